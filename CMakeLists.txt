@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.21)
+project(akscan VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Parallel scans on the host, OpenCL and CUDA, tuned for each device")
+
+option(AKSCAN_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(AKSCAN_BENCHMARKS "Build the benchmarks and their peers" OFF)
+option(AKSCAN_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endif()
+
+# These are scoped to this directory: a parent project's flags stay its own.
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_definitions("$<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>")
+add_compile_options("$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-ffp-contract=off>")
+if(AKSCAN_WERROR)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Werror>")
+endif()
+
+include(core/cmake/Dependencies.cmake)
+include(core/cmake/Embed.cmake)
+
+add_subdirectory(codegen)
+add_subdirectory(backends)
+add_subdirectory(tunedb)
+add_subdirectory(core)
+add_subdirectory(tuner)
+
+if(AKSCAN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(AKSCAN_BENCHMARKS)
+  add_subdirectory(tests/bench)
+endif()

@@ -1,0 +1,7 @@
+add_library(akscan_backends OBJECT failure.c)
+target_include_directories(akscan_backends PUBLIC include PRIVATE .)
+target_link_libraries(akscan_backends PRIVATE PkgConfig::AkscanJansson Threads::Threads)
+
+include(host/sources.cmake)
+include(opencl/sources.cmake)
+include(cuda/sources.cmake)

@@ -1,0 +1,193 @@
+/* One interface over the host, OpenCL and CUDA: facts, memory, compile, launch, time.
+ * The host compiles nothing; it runs whole jobs with kernels that were made at build time. */
+#ifndef AKSCAN_BACKEND_H
+#define AKSCAN_BACKEND_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Numbered like the public ak_status. */
+typedef enum {
+    BACKEND_OK = 0,
+    BACKEND_ARGUMENT = 1,
+    BACKEND_UNSUPPORTED = 2,
+    BACKEND_COMPILE = 3,
+    BACKEND_MEMORY = 4,
+    BACKEND_DEVICE = 5
+} backend_status;
+
+/* Describes this thread's latest failure in a backend. */
+const char *backend_error(void);
+
+/* ---- Devices ------------------------------------------------------------ */
+
+typedef struct backend backend;
+typedef struct backend_program backend_program;
+typedef struct backend_kernel backend_kernel;
+
+/* The part of an open device that every backend has; each puts its own state after it. */
+typedef struct backend_device {
+    const backend *backend;
+    void *queue; /* The cl_command_queue or CUstream. */
+    char name[128], vendor[64], architecture[64], driver[128];
+    int compute_units;
+    bool is_gpu;
+    char *facts; /* A JSON object for the templates; templates/facts.lua lists the keys. */
+} backend_device;
+
+/* Where a buffer lies. Buffers of different `space` share no byte. */
+typedef struct {
+    const void *space;
+    uint64_t address;    /* Of `data` within the space; its low bits tell the true alignment. */
+    uint64_t begin, end; /* The addresses that may be reached from `data`; all, if unknown. */
+} backend_place;
+
+typedef struct {
+    void *data;
+    int64_t offset;
+    bool on_host;
+} backend_memory;
+
+typedef struct {
+    const void *value;
+    size_t size;
+} backend_argument;
+
+typedef struct {
+    int64_t groups; /* At least one. */
+    int threads;
+    const backend_argument *arguments;
+    size_t argument_count;
+} backend_launch;
+
+/* Any thread may call these, but launches of one kernel, and a timing, must not overlap.
+ * A `queue` is the device's own or another of its context. Entries marked "or NULL" are absent
+ * where they have no meaning, and the host has none from `compile` to `launch`. */
+struct backend {
+    const char *name;
+
+    /* Loads the driver. With no device, backend_error() gives the reason and the remedy. */
+    int (*count)(void);
+    backend_status (*open)(int index, backend_device **device);
+    backend_status (*adopt)(void *queue, backend_device **device); /* Or NULL. */
+    void (*close)(backend_device *device);
+    backend_status (*sync)(backend_device *device, void *queue);
+
+    backend_status (*alloc)(backend_device *device, size_t bytes, void **data); /* bytes > 0 */
+    void (*free)(backend_device *device, void *data); /* May follow queued work. */
+    /* Presents host memory as a buffer, to be freed like any other. Or NULL. */
+    backend_status (*wrap)(backend_device *device, void *memory, size_t bytes, void **data);
+    backend_status (*locate)(backend_device *device, void *data, backend_place *place);
+    /* Queued if both sides are on the device; otherwise finished on return. */
+    backend_status (*copy)(backend_device *device, void *queue, backend_memory to,
+                           backend_memory from, size_t bytes);
+    backend_status (*zero)(backend_device *device, void *queue, backend_memory to, size_t bytes);
+
+    backend_status (*compile)(backend_device *device, const char *source,
+                              backend_program **program);
+    /* A program as bytes from malloc, which `load` takes back under the same device and facts. */
+    backend_status (*save)(backend_program *program, void **bytes, size_t *size);
+    backend_status (*load)(backend_device *device, const void *bytes, size_t size,
+                           backend_program **program);
+    void (*program_free)(backend_program *program); /* May follow queued work. */
+    /* BACKEND_UNSUPPORTED if the compiled kernel cannot have so many threads, or `shared_bytes` of
+     * dynamic shared memory. Several may exist for one name; each is freed before its program. */
+    backend_status (*kernel)(backend_program *program, const char *name, int threads,
+                             size_t shared_bytes, backend_kernel **kernel);
+    void (*kernel_free)(backend_kernel *kernel);
+    backend_status (*launch)(backend_kernel *kernel, void *queue, const backend_launch *launch);
+
+    /* Times the work put on the device's own queue between the two; `stop` waits for it. */
+    backend_status (*timer_start)(backend_device *device);
+    backend_status (*timer_stop)(backend_device *device, double *seconds);
+};
+
+extern const backend backend_host, backend_opencl, backend_cuda;
+
+/* ---- CUDA without a device ---------------------------------------------- */
+
+/* The facts, from malloc, of a typical device of an architecture such as "sm_90". */
+backend_status cuda_target_facts(const char *architecture, char **facts);
+
+/* Compiles for that architecture; `report`, from malloc, has each kernel's registers, spills and
+ * shared memory. */
+backend_status cuda_resources(const char *architecture, const char *source, char **report);
+
+/* Loads NVRTC and names its version and file; NULL, with backend_error(), if there is none. */
+const char *cuda_compiler(void);
+
+/* ---- The arrays of one call --------------------------------------------- */
+
+enum { GRID_MAX_RANK = 9, GRID_MAX_EXTRAS = 8 };
+
+typedef enum {
+    ROLE_DST,
+    ROLE_SRC,
+    ROLE_HEADS,
+    ROLE_KEYS,
+    ROLE_OFFSETS,
+    ROLE_CARRY_IN,
+    ROLE_CARRY_OUT, /* Also the count of a findall. */
+    ROLE_INIT,
+    ROLE_NEUTRAL,
+    ROLE_SCALE,
+    ROLE_EXTRA,
+    ROLE_COUNT = ROLE_EXTRA + GRID_MAX_EXTRAS
+} grid_role;
+
+/* Offsets and strides are in bytes. An "index" view has no data: its address is its value.
+ * Views with one element a slice (the carries, a reduction's dst) have the outer strides only.
+ * The offsets vector and a findall's dst have strides[0] only. Scalars have none. */
+typedef struct {
+    void *data;
+    int64_t offset;
+    int64_t strides[GRID_MAX_RANK];
+} grid_view;
+
+/* A call as slices x length, with every axis merged that can be. The first `outer_rank` extents
+ * count the slices and the next `inner_rank` (at least one) the positions, both row-major.
+ * Positions are logical: a reverse scan begins at length - 1. Only given views are filled in. */
+typedef struct {
+    int64_t slices, length;
+    int64_t offset_count; /* Entries in the offsets vector. */
+    int64_t capacity;     /* Elements in a findall's dst. */
+    int64_t extents[GRID_MAX_RANK];
+    grid_view views[ROLE_COUNT];
+    int32_t outer_rank, inner_rank;
+} grid;
+
+/* ---- The host's own algorithm ------------------------------------------- */
+
+typedef enum { HOST_SCAN, HOST_REDUCE, HOST_FINDALL } host_operation;
+
+/* Types and operators go by their names in the templates ("i32", "index", "add"). A custom type
+ * is "custom"; it only meets a callback and is never converted. */
+typedef struct {
+    host_operation operation;
+    const char *types[ROLE_COUNT]; /* NULL for a view that is not given. */
+    const char *acc;
+    size_t acc_size, acc_alignment;
+    const char *op; /* NULL for a callback or a findall. */
+    void (*combine)(void *result, const void *a, const void *b, void *context);
+    void *context;
+    bool commutative, exact, exclusive, reverse;
+    const char *algorithm; /* Checked and complete: "partitioned key=value ...". */
+} host_problem;
+
+typedef struct host_plan host_plan;
+
+backend_status host_plan_create(const host_problem *problem, host_plan **plan);
+void host_plan_destroy(host_plan *plan);
+
+/* The scratch that a run needs, at any alignment, for at most so many slices and positions. */
+size_t host_plan_workspace(const host_plan *plan, int64_t slices, int64_t length);
+
+/* Runs a checked call on at most `threads` threads (0: all that the process may use). Threads may
+ * share a plan. With a NULL `workspace` the run borrows scratch, which is kept for later ones. */
+backend_status host_run(const host_plan *plan, const grid *call, int threads, void *workspace);
+
+/* A copy on the same threads: the yardstick for a scan's speed. */
+void host_copy(void *to, const void *from, size_t bytes, int threads, bool streaming);
+
+#endif

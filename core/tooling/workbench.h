@@ -1,0 +1,63 @@
+/* What aktune needs beyond the public API. It is linked statically and promises nothing to other
+ * programs. Failures are described by ak_error(); a json_t result belongs to the caller. */
+#ifndef AKSCAN_WORKBENCH_H
+#define AKSCAN_WORKBENCH_H
+
+#include "akscan.h"
+#include "tunedb.h"
+
+#include <jansson.h>
+#include <stdbool.h>
+
+/* The arguments of ak_plan_create. As there, no `data` is looked at. */
+typedef struct {
+    int32_t operation;
+    const ak_array *dst, *src;
+    ak_op op;
+    const ak_options *options;
+} workbench_call;
+
+/* ---- Devices ------------------------------------------------------------ */
+
+/* The device as the database knows it; the text lasts until it closes. */
+tunedb_device workbench_identity(ak_device *device);
+
+/* The facts that the templates see; templates/facts.lua lists the keys. */
+ak_status workbench_facts(ak_device *device, json_t **facts);
+
+/* Looks for "opencl", "cuda" or "nvrtc". `finding` says what is there, or why it is not and the
+ * remedy; it lasts until this thread's next call. */
+bool workbench_probe(const char *part, const char **finding);
+
+/* Times the work between the two, with the device's own clock where that is better. */
+ak_status workbench_timer_start(ak_device *device);
+ak_status workbench_timer_stop(ak_device *device, double *seconds);
+
+/* Queues a copy between two buffers from ak_alloc. The fastest way is the yardstick for a scan. */
+enum { WORKBENCH_COPY_WAYS = 3 };
+ak_status workbench_copy(ak_device *device, int way, void *to, void *from, size_t bytes);
+
+/* ---- Problems and variants ---------------------------------------------- */
+
+/* Checks the call and gives the key that Auto looks up for it. */
+ak_status workbench_problem(const workbench_call *call, tunedb_problem *problem);
+
+/* Every variant that the device knows, outside ones included, as an array of
+ *   {"name", "summary", "operations": [...], "backends": [...], "reproducible",
+ *    "hash": of an outside variant's file, else "",
+ *    "params": [{"name", "summary", "try": [integers or words, in order], "default",
+ *                "recompiles": false if it changes only a run-time argument}],
+ *    "default": its whole untuned algorithm string,  "refusal": null, or why it cannot run this,
+ *    "fallback": true for the one that an untuned Auto takes}
+ * `try` and the defaults suit the call and its device; some combinations may still be illegal. */
+ak_status workbench_variants(const workbench_call *call, json_t **variants);
+
+/* Chooses and generates as ak_plan_create would, without compiling. `target` is NULL for the
+ * arrays' device, or "opencl" or "cuda:sm_90" for a typical such device. The result is
+ *   {"algorithm", "origin", "why", "source", "source_hash", "reproducible"}. */
+ak_status workbench_generate(const workbench_call *call, const char *target, json_t **result);
+
+/* Registers, spills and shared memory of `source` under a "cuda:sm_90" target; from malloc. */
+ak_status workbench_resources(const char *target, const char *source, char **report);
+
+#endif

@@ -1,0 +1,68 @@
+-- Fills the ${holes} of kernel text, so that a template reads like the code that it makes.
+local text = {}
+
+---@param source string
+---@return string[]
+local function lines_of(source)
+  local lines = {}
+  for line in (source .. "\n"):gmatch("(.-)\r?\n") do lines[#lines + 1] = line end
+  return lines
+end
+
+---Drops the indentation that all lines share, and the blank lines around them.
+---@param source string
+---@return string[]
+local function dedent(source)
+  local lines, margin = lines_of(source), math.maxinteger
+  while lines[#lines] and not lines[#lines]:find("%S") do lines[#lines] = nil end
+  for _, line in ipairs(lines) do margin = math.min(margin, line:find("%S") or margin) end
+  for index, line in ipairs(lines) do lines[index] = line:sub(margin) end
+  return lines
+end
+
+---@param values table
+---@param path string a key, or keys joined by dots
+---@return string
+local function spell(values, path)
+  local value = values ---@type any
+  for key in path:gmatch("[^.]+") do
+    if type(value) ~= "table" or value[key] == nil then error("nothing fills ${" .. path .. "}", 0) end
+    value = value[key]
+  end
+  if value == false then return "" end
+  if type(value) == "table" and not getmetatable(value) then return table.concat(value, "\n") end
+  if math.type(value) == "float" then
+    return tostring(math.tointeger(value) or error("${" .. path .. "} is not a whole number", 0))
+  end
+  return tostring(value)
+end
+
+---A hole takes text, a whole number, a list of lines, or false for nothing. Text of several lines
+---is indented like its hole, and a line that held only empty holes disappears.
+---@param template string
+---@param values? table
+---@return string
+function text.fill(template, values)
+  local filled = {}
+  for _, line in ipairs(dedent(template)) do
+    local indent = line:match("^ *")
+    local result, holes = line:gsub("%${([%w_.]+)}", function(path)
+      return (spell(values or {}, path):gsub("\n([^\n])", "\n" .. indent .. "%1"))
+    end)
+    if holes == 0 or result:find("%S") then filled[#filled + 1] = result end
+  end
+  return table.concat(filled, "\n")
+end
+
+---Calls `make` with 0 to count - 1 and joins what it returns.
+---@param count integer
+---@param separator string
+---@param make fun(index: integer): string|integer
+---@return string
+function text.join(count, separator, make)
+  local parts = {}
+  for index = 0, count - 1 do parts[index + 1] = make(index) end
+  return table.concat(parts, separator)
+end
+
+return text
