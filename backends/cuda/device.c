@@ -1,0 +1,188 @@
+/* Opens a CUDA device in its primary context, or in the context of a caller's stream. */
+#include "device.h"
+
+#include "failure.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+cuda_scope cuda_enter(const cuda_device *device) {
+    cuda_scope scope = {0};
+    CUcontext current = NULL;
+    if (CUDA_CALL(scope, cuCtxGetCurrent, &current) || current == device->context) return scope;
+    scope.pushed = CUDA_CALL(scope, cuCtxPushCurrent_v2, device->context) == BACKEND_OK;
+    return scope;
+}
+
+backend_status cuda_leave(cuda_scope scope) {
+    CUcontext ours;
+    if (scope.pushed) cuda.cuCtxPopCurrent_v2(&ours);
+    return scope.status;
+}
+
+static backend_status read_limits(cuda_device *device) {
+    cuda_limits *limits = &device->limits;
+    int major = 0, minor = 0, pageable = 0;
+    const struct {
+        CUdevice_attribute attribute;
+        int *value;
+    } wanted[] = {
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
+        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
+        {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &pageable},
+        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &limits->compute_units},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, &limits->threads_per_unit},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, &limits->shared_per_unit},
+        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &limits->max_threads},
+        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &limits->shared_bytes},
+        {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &limits->cache_bytes},
+    };
+    cuda_scope scope = cuda_enter(device);
+    for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++)
+        CUDA_CALL(scope, cuDeviceGetAttribute, wanted[i].value, wanted[i].attribute,
+                  device->handle);
+    CUDA_CALL(scope, cuDeviceTotalMem_v2, &limits->memory_bytes, device->handle);
+    CUDA_CALL(scope, cuDeviceGetName, device->base.name, sizeof device->base.name, device->handle);
+    limits->architecture = major * 10 + minor;
+    device->reaches_pageable_memory = pageable;
+    return cuda_leave(scope);
+}
+
+static backend_status describe(cuda_device *device) {
+    backend_device *base = &device->base;
+    backend_status status = read_limits(device);
+    if (status) return status;
+    /* The kernels rely on the memory model and the independent threads that came with Volta. */
+    if (device->limits.architecture < 70)
+        return backend_fail(BACKEND_UNSUPPORTED,
+                            "%s is sm_%d, and the CUDA kernels need sm_70 or later; try OpenCL",
+                            base->name, device->limits.architecture);
+    int version = cuda_driver_version();
+    base->backend = &backend_cuda;
+    base->compute_units = device->limits.compute_units;
+    base->is_gpu = true;
+    snprintf(base->vendor, sizeof base->vendor, "NVIDIA");
+    snprintf(base->architecture, sizeof base->architecture, "sm_%d", device->limits.architecture);
+    snprintf(base->driver, sizeof base->driver, "CUDA %d.%d", version / 1000, version % 1000 / 10);
+    return cuda_facts(&device->limits, &base->facts);
+}
+
+static void close_device(backend_device *base) {
+    cuda_device *device = cuda_device_of(base);
+    if (device->context) {
+        cuda_scope scope = cuda_enter(device);
+        if (!scope.status) {
+            if (base->queue || device->adopted) cuda.cuStreamSynchronize(base->queue);
+            if (device->timer_start) cuda.cuEventDestroy_v2(device->timer_start);
+            if (device->timer_stop) cuda.cuEventDestroy_v2(device->timer_stop);
+            if (base->queue && !device->adopted) cuda.cuStreamDestroy_v2(base->queue);
+        }
+        cuda_leave(scope);
+        if (!device->adopted) cuda.cuDevicePrimaryCtxRelease_v2(device->handle);
+    }
+    free(base->facts);
+    free(device);
+}
+
+static backend_status use_primary_context(cuda_device *device, int index) {
+    cuda_scope scope = {0};
+    CUcontext context = NULL;
+    CUDA_CALL(scope, cuDeviceGet, &device->handle, index);
+    if (CUDA_CALL(scope, cuDevicePrimaryCtxRetain, &context, device->handle)) return scope.status;
+    device->context = context;
+
+    /* A blocking stream is ordered after the caller's cudaMemcpy and other default-stream work. */
+    CUstream stream = NULL;
+    scope = cuda_enter(device);
+    if (!CUDA_CALL(scope, cuStreamCreate, &stream, CU_STREAM_DEFAULT)) device->base.queue = stream;
+    return cuda_leave(scope);
+}
+
+static backend_status use_stream(cuda_device *device, CUstream stream) {
+    CUcontext context = NULL;
+    CUresult result = cuda.cuStreamGetCtx(stream, &context);
+    if (result == CUDA_ERROR_INVALID_CONTEXT)
+        return backend_fail(BACKEND_ARGUMENT,
+                            "this thread has no current CUDA context, so there is no default "
+                            "stream to adopt; call cudaSetDevice first, or pass a stream");
+    if (result != CUDA_SUCCESS) return cuda_check(result, "cuStreamGetCtx");
+    device->adopted = true;
+    device->context = context;
+    device->base.queue = stream;
+    cuda_scope scope = cuda_enter(device);
+    CUDA_CALL(scope, cuCtxGetDevice, &device->handle);
+    return cuda_leave(scope);
+}
+
+/* Opens the device of that index, or with a negative one adopts the stream. */
+static backend_status create(int index, CUstream stream, backend_device **result) {
+    if (cuda_driver_devices() == 0) return BACKEND_UNSUPPORTED;
+    cuda_device *device = calloc(1, sizeof *device);
+    if (!device) return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA device");
+    backend_status status =
+        index < 0 ? use_stream(device, stream) : use_primary_context(device, index);
+    if (!status) status = describe(device);
+    if (status)
+        close_device(&device->base);
+    else
+        *result = &device->base;
+    return status;
+}
+
+static backend_status open_device(int index, backend_device **device) {
+    return create(index, NULL, device);
+}
+
+static backend_status adopt_stream(void *queue, backend_device **device) {
+    return create(-1, queue, device);
+}
+
+static backend_status synchronize(backend_device *device, void *queue) {
+    cuda_scope scope = cuda_enter(cuda_device_of(device));
+    CUDA_CALL(scope, cuStreamSynchronize, queue);
+    return cuda_leave(scope);
+}
+
+static backend_status timer_start(backend_device *base) {
+    cuda_device *device = cuda_device_of(base);
+    cuda_scope scope = cuda_enter(device);
+    if (!device->timer_start)
+        CUDA_CALL(scope, cuEventCreate, &device->timer_start, CU_EVENT_DEFAULT);
+    if (!device->timer_stop) CUDA_CALL(scope, cuEventCreate, &device->timer_stop, CU_EVENT_DEFAULT);
+    CUDA_CALL(scope, cuEventRecord, device->timer_start, base->queue);
+    return cuda_leave(scope);
+}
+
+static backend_status timer_stop(backend_device *base, double *seconds) {
+    cuda_device *device = cuda_device_of(base);
+    float milliseconds = 0;
+    cuda_scope scope = cuda_enter(device);
+    CUDA_CALL(scope, cuEventRecord, device->timer_stop, base->queue);
+    CUDA_CALL(scope, cuEventSynchronize, device->timer_stop);
+    CUDA_CALL(scope, cuEventElapsedTime, &milliseconds, device->timer_start, device->timer_stop);
+    *seconds = milliseconds * 1e-3;
+    return cuda_leave(scope);
+}
+
+const backend backend_cuda = {
+    .name = "cuda",
+    .count = cuda_driver_devices,
+    .open = open_device,
+    .adopt = adopt_stream,
+    .close = close_device,
+    .sync = synchronize,
+    .alloc = cuda_alloc,
+    .free = cuda_free,
+    .locate = cuda_locate,
+    .copy = cuda_copy,
+    .zero = cuda_zero,
+    .compile = cuda_program_compile,
+    .save = cuda_program_save,
+    .load = cuda_program_load,
+    .program_free = cuda_program_free,
+    .kernel = cuda_kernel_create,
+    .kernel_free = cuda_kernel_free,
+    .launch = cuda_launch,
+    .timer_start = timer_start,
+    .timer_stop = timer_stop,
+};

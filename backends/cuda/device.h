@@ -1,0 +1,57 @@
+/* An open CUDA device, and the entries of backend_cuda that live outside device.c. */
+#ifndef AKSCAN_CUDA_DEVICE_H
+#define AKSCAN_CUDA_DEVICE_H
+
+#include "driver.h"
+#include "facts.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    backend_device base;
+    CUdevice handle;
+    CUcontext context;
+    bool adopted; /* The context and the stream are the caller's. */
+    bool reaches_pageable_memory;
+    atomic_bool refuses_cubin;
+    cuda_limits limits;
+    CUevent timer_start, timer_stop; /* Made at the first timing. */
+} cuda_device;
+
+static inline cuda_device *cuda_device_of(backend_device *device) {
+    return (cuda_device *)device;
+}
+
+/* A stretch of driver calls in a device's context. It restores the thread's own when it ends. */
+typedef struct {
+    backend_status status; /* Of entering; a scope that failed is left like any other. */
+    bool pushed;
+} cuda_scope;
+
+cuda_scope cuda_enter(const cuda_device *device);
+backend_status cuda_leave(cuda_scope scope); /* Returns scope.status. */
+
+/* Runs a driver function unless the scope has failed already. */
+#define CUDA_CALL(scope, function, ...)                                                            \
+    ((scope).status =                                                                              \
+         (scope).status ? (scope).status : cuda_check(cuda.function(__VA_ARGS__), #function))
+
+backend_status cuda_alloc(backend_device *device, size_t bytes, void **data);
+void cuda_free(backend_device *device, void *data);
+backend_status cuda_locate(backend_device *device, void *data, backend_place *place);
+backend_status cuda_copy(backend_device *device, void *queue, backend_memory to,
+                         backend_memory from, size_t bytes);
+backend_status cuda_zero(backend_device *device, void *queue, backend_memory to, size_t bytes);
+
+backend_status cuda_program_compile(backend_device *device, const char *source,
+                                    backend_program **program);
+backend_status cuda_program_save(backend_program *program, void **bytes, size_t *size);
+backend_status cuda_program_load(backend_device *device, const void *bytes, size_t size,
+                                 backend_program **program);
+void cuda_program_free(backend_program *program);
+backend_status cuda_kernel_create(backend_program *program, const char *name, int threads,
+                                  size_t shared_bytes, backend_kernel **kernel);
+void cuda_kernel_free(backend_kernel *kernel);
+backend_status cuda_launch(backend_kernel *kernel, void *queue, const backend_launch *launch);
+
+#endif

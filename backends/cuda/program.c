@@ -1,0 +1,169 @@
+/* CUDA modules and their kernels: loading compiled code and launching it. */
+#include "compiler.h"
+#include "device.h"
+#include "failure.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_ARGUMENTS = 128, SHARED_WITHOUT_ASKING = 48 << 10 };
+
+typedef struct {
+    cuda_device *device;
+    CUmodule module;
+    cuda_image image; /* A CUBIN, or PTX. */
+} cuda_program;
+
+typedef struct {
+    cuda_device *device;
+    CUfunction function;
+    unsigned shared_bytes;
+} cuda_kernel;
+
+static backend_status copy_image(const void *bytes, size_t size, cuda_image *image) {
+    *image = (cuda_image){calloc(size + 1, 1), size};
+    if (!image->bytes) return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA program");
+    memcpy(image->bytes, bytes, size);
+    return BACKEND_OK;
+}
+
+/* Takes the image, whether it succeeds or not. `result` gets the driver's own verdict. */
+static backend_status load_image(cuda_device *device, cuda_image image, CUresult *result,
+                                 backend_program **loaded) {
+    cuda_program *program = malloc(sizeof *program);
+    cuda_scope scope = cuda_enter(device);
+    *result = CUDA_SUCCESS;
+    if (!program) {
+        scope.status = backend_fail(BACKEND_MEMORY, "out of memory for a CUDA program");
+    } else if (!scope.status) {
+        *program = (cuda_program){.device = device, .image = image};
+        *result = cuda.cuModuleLoadData(&program->module, image.bytes);
+        scope.status = cuda_check(*result, "cuModuleLoadData");
+    }
+    if (scope.status) {
+        free(image.bytes);
+        free(program);
+    } else {
+        *loaded = (backend_program *)program;
+    }
+    return cuda_leave(scope);
+}
+
+/* Machine code comes first, because a driver refuses PTX from any NVRTC newer than itself. */
+backend_status cuda_program_compile(backend_device *base, const char *source,
+                                    backend_program **program) {
+    cuda_device *device = cuda_device_of(base);
+    cuda_image cubin = {0}, ptx = {0};
+    CUresult result;
+    backend_status status = cuda_compile(device->limits.architecture, source,
+                                         device->refuses_cubin ? NULL : &cubin, &ptx);
+    if (status) return status;
+    if (cubin.bytes) {
+        status = load_image(device, cubin, &result, program);
+        if (result != CUDA_ERROR_NO_BINARY_FOR_GPU && result != CUDA_ERROR_INVALID_IMAGE) {
+            free(ptx.bytes);
+            return status;
+        }
+        device->refuses_cubin = true;
+    }
+    status = load_image(device, ptx, &result, program);
+    if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
+        return backend_fail(BACKEND_UNSUPPORTED,
+                            "%s is too new for the driver (%s); update the driver, or install the "
+                            "NVRTC of that CUDA release",
+                            cuda_compiler(), base->driver);
+    return status;
+}
+
+backend_status cuda_program_save(backend_program *handle, void **bytes, size_t *size) {
+    const cuda_program *program = (cuda_program *)handle;
+    cuda_image copy;
+    backend_status status = copy_image(program->image.bytes, program->image.size, &copy);
+    *bytes = copy.bytes;
+    *size = copy.size;
+    return status;
+}
+
+backend_status cuda_program_load(backend_device *device, const void *bytes, size_t size,
+                                 backend_program **program) {
+    cuda_image image;
+    CUresult result;
+    backend_status status = copy_image(bytes, size, &image);
+    return status ? status : load_image(cuda_device_of(device), image, &result, program);
+}
+
+void cuda_program_free(backend_program *handle) {
+    cuda_program *program = (cuda_program *)handle;
+    if (!program) return;
+    cuda_scope scope = cuda_enter(program->device);
+    if (!scope.status) {
+        cuda.cuCtxSynchronize(); /* Its kernels may be queued on any stream of the context. */
+        cuda.cuModuleUnload(program->module);
+    }
+    cuda_leave(scope);
+    free(program->image.bytes);
+    free(program);
+}
+
+static backend_status fit_function(const cuda_program *program, const char *name, int threads,
+                                   size_t shared_bytes, CUfunction *function) {
+    int max_threads = 0, static_bytes = 0;
+    cuda_scope scope = cuda_enter(program->device);
+    CUDA_CALL(scope, cuModuleGetFunction, function, program->module, name);
+    CUDA_CALL(scope, cuFuncGetAttribute, &max_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+              *function);
+    CUDA_CALL(scope, cuFuncGetAttribute, &static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
+              *function);
+    int max_bytes = program->device->limits.shared_bytes - static_bytes;
+
+    if (!scope.status && threads > max_threads)
+        scope.status = backend_fail(BACKEND_UNSUPPORTED,
+                                    "the compiled kernel %s allows %d threads in a block, not %d",
+                                    name, max_threads, threads);
+    if (!scope.status && shared_bytes > (size_t)max_bytes)
+        scope.status = backend_fail(BACKEND_UNSUPPORTED,
+                                    "the kernel %s can have %d bytes of shared memory, not %zu",
+                                    name, max_bytes, shared_bytes);
+    /* The limit belongs to the function, which other kernels share, so it is raised to the top. */
+    if (shared_bytes + (size_t)static_bytes > SHARED_WITHOUT_ASKING)
+        CUDA_CALL(scope, cuFuncSetAttribute, *function,
+                  CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, max_bytes);
+    return cuda_leave(scope);
+}
+
+backend_status cuda_kernel_create(backend_program *handle, const char *name, int threads,
+                                  size_t shared_bytes, backend_kernel **created) {
+    const cuda_program *program = (cuda_program *)handle;
+    CUfunction function = NULL;
+    backend_status status = fit_function(program, name, threads, shared_bytes, &function);
+    if (status) return status;
+    cuda_kernel *kernel = malloc(sizeof *kernel);
+    if (!kernel) return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA kernel");
+    *kernel = (cuda_kernel){program->device, function, (unsigned)shared_bytes};
+    *created = (backend_kernel *)kernel;
+    return BACKEND_OK;
+}
+
+void cuda_kernel_free(backend_kernel *kernel) {
+    free(kernel);
+}
+
+backend_status cuda_launch(backend_kernel *handle, void *queue, const backend_launch *launch) {
+    const cuda_kernel *kernel = (cuda_kernel *)handle;
+    if (launch->groups > INT32_MAX)
+        return backend_fail(
+            BACKEND_UNSUPPORTED,
+            "a CUDA launch takes at most 2^31 - 1 blocks, not %lld; use larger tiles",
+            (long long)launch->groups);
+    if (launch->argument_count > MAX_ARGUMENTS)
+        return backend_fail(BACKEND_UNSUPPORTED, "a kernel takes at most %d arguments, not %zu",
+                            MAX_ARGUMENTS, launch->argument_count);
+    void *arguments[MAX_ARGUMENTS];
+    for (size_t i = 0; i < launch->argument_count; i++)
+        arguments[i] = (void *)launch->arguments[i].value;
+
+    cuda_scope scope = cuda_enter(kernel->device);
+    CUDA_CALL(scope, cuLaunchKernel, kernel->function, (unsigned)launch->groups, 1, 1,
+              (unsigned)launch->threads, 1, 1, kernel->shared_bytes, queue, arguments, NULL);
+    return cuda_leave(scope);
+}

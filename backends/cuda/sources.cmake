@@ -1,0 +1,3 @@
+target_sources(akscan_backends PRIVATE
+  cuda/compiler.c cuda/device.c cuda/driver.c cuda/facts.c cuda/memory.c cuda/program.c)
+target_link_libraries(akscan_backends PRIVATE ${CMAKE_DL_LIBS})
