@@ -1,0 +1,22 @@
+/* The commands of aktune. Each is a file in this folder, and a line here and in main.c. */
+#ifndef AKTUNE_COMMAND_H
+#define AKTUNE_COMMAND_H
+
+#include "console.h"
+#include "options.h"
+
+typedef struct {
+    const char *name;
+    const char *operand; /* As --help shows it: "FILE" is required, "[FILE]" optional, NULL none. */
+    const char *summary; /* One line; NULL keeps the command out of every list. */
+    const char *details; /* Lines for its own --help, or NULL. */
+    const char *example;
+    uint64_t options; /* Besides TAKES_ALWAYS. */
+
+    /* Returns an exit status. By now --db and --variants are in $AK_TUNEDB and $AK_VARIANTS. */
+    int (*run)(const cli_arguments *arguments);
+} cli_command;
+
+extern const cli_command command_explain;
+
+#endif

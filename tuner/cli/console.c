@@ -1,0 +1,59 @@
+/* How aktune speaks: results on standard output, messages on standard error, and exit statuses. */
+#include "console.h"
+
+#include "akscan.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static void say(const char *format, va_list values) {
+    fflush(stdout);
+    fputs("aktune: ", stderr);
+    vfprintf(stderr, format, values);
+    fputc('\n', stderr);
+}
+
+int console_fail(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    say(format, values);
+    va_end(values);
+    return EXIT_FAILED;
+}
+
+int console_misuse(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    say(format, values);
+    va_end(values);
+    return EXIT_USAGE;
+}
+
+int console_fail_library(void) {
+    return console_fail("%s", ak_error());
+}
+
+int console_print_json(json_t *result) {
+    if (!result) return console_fail("cannot make JSON: out of memory, or text that is not UTF-8");
+    int failed = json_dumpf(result, stdout, JSON_INDENT(2));
+    putchar('\n');
+    json_decref(result);
+    return failed ? console_fail("cannot write the result") : EXIT_DONE;
+}
+
+const char *console_text(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+bool console_is_terminal(FILE *stream) {
+    const char *terminal = getenv("TERM");
+    return isatty(fileno(stream)) && !(terminal && !strcmp(terminal, "dumb"));
+}
+
+bool console_has_colour(FILE *stream) {
+    const char *refusal = getenv("NO_COLOR");
+    return console_is_terminal(stream) && !(refusal && *refusal);
+}

@@ -1,0 +1,30 @@
+/* How aktune speaks: results on standard output, messages on standard error, and exit statuses. */
+#ifndef AKTUNE_CONSOLE_H
+#define AKTUNE_CONSOLE_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
+
+/* Prints "aktune: " and a line on standard error. Returns EXIT_FAILED. */
+int console_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The same for a mistake on the command line. Returns EXIT_USAGE. */
+int console_misuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Prints ak_error(). Returns EXIT_FAILED. */
+int console_fail_library(void);
+
+/* Prints and releases a result; NULL stands for a failed allocation. Returns an exit status. */
+int console_print_json(json_t *result);
+
+/* The text under `key`; empty if there is none. */
+const char *console_text(const json_t *object, const char *key);
+
+/* Whether progress may be drawn, and colour used, on this stream. */
+bool console_is_terminal(FILE *stream);
+bool console_has_colour(FILE *stream);
+
+#endif

@@ -1,0 +1,96 @@
+/* aktune's entry: finds the command, reads its options and runs it. */
+#include "akscan.h"
+#include "command.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* The first runs when none is named. */
+static const cli_command *const commands[] = {
+    &command_explain,
+};
+enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
+
+static void print_commands(FILE *stream) {
+    for (int i = 0; i < COMMAND_COUNT; i++)
+        if (commands[i]->summary)
+            fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+}
+
+static int print_overview(void) {
+    puts("Usage: aktune [COMMAND] [OPTIONS]\n\n"
+         "Tunes, explains, checks and runs akscan's parallel scans.\n\nCommands:");
+    print_commands(stdout);
+    printf("\nWith no command, aktune runs %s. Each command has its own --help; aktune --version\n"
+           "prints the version.\n\nExample:\n  %s\n",
+           commands[0]->name, commands[0]->example);
+    return EXIT_DONE;
+}
+
+static int print_help(const cli_command *command) {
+    printf("Usage: aktune %s [OPTIONS]%s%s\n\n%s\n", command->name, command->operand ? " " : "",
+           command->operand ? command->operand : "", command->summary ? command->summary : "");
+    if (command->details) puts(command->details);
+    puts("\nOptions:");
+    options_print_help(stdout, command->options | TAKES_ALWAYS);
+    if (command->example) printf("\nExample:\n  %s\n", command->example);
+    return EXIT_DONE;
+}
+
+static int print_version(void) {
+    int version = ak_version();
+    printf("aktune %d.%d.%d\n", version / 10000, version / 100 % 100, version % 100);
+    return EXIT_DONE;
+}
+
+static const cli_command *find_command(const char *name) {
+    for (int i = 0; i < COMMAND_COUNT; i++)
+        if (!strcasecmp(name, commands[i]->name)) return commands[i];
+    console_fail("unknown command '%s'; the commands are:", name);
+    print_commands(stderr);
+    return NULL;
+}
+
+/* Through the environment a setting reaches every device, and every process that we start. */
+static bool export_setting(const char *variable, const char *value) {
+    return !value || setenv(variable, value, 1) == 0;
+}
+
+static int run_command(const cli_command *command, int argc, char **argv) {
+    cli_arguments arguments;
+    if (!options_read(argc, argv, command->options | TAKES_ALWAYS, &arguments)) return EXIT_USAGE;
+    if (arguments.option[OPTION_HELP]) return print_help(command);
+    if (arguments.operand && !command->operand)
+        return console_misuse("unexpected '%s': a command comes before its options, and %s takes "
+                              "no file",
+                              arguments.operand, command->name);
+    if (!arguments.operand && command->operand && command->operand[0] != '[')
+        return console_misuse("%s needs %s, as in: %s", command->name, command->operand,
+                              command->example);
+    if (!export_setting("AK_TUNEDB", arguments.option[OPTION_DB]) ||
+        !export_setting("AK_VARIANTS", arguments.option[OPTION_VARIANTS]))
+        return console_fail("out of memory");
+    return command->run(&arguments);
+}
+
+static int dispatch(int argc, char **argv) {
+    const char *first = argc > 1 ? argv[1] : "-";
+    if (!strcmp(first, "--version")) return print_version();
+    if (!strcmp(first, "--help") || !strcmp(first, "-h")) return print_overview();
+    if (first[0] == '-') return run_command(commands[0], argc, argv);
+
+    bool wants_help = !strcasecmp(first, "help");
+    if (wants_help && argc == 2) return print_overview();
+    const cli_command *command = find_command(wants_help ? argv[2] : first);
+    if (!command) return EXIT_USAGE;
+    return wants_help ? print_help(command) : run_command(command, argc - 1, argv + 1);
+}
+
+int main(int argc, char **argv) {
+    int status = dispatch(argc, argv);
+    if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_DONE)
+        return console_fail("cannot write to standard output: %s", strerror(errno));
+    return status;
+}

@@ -1,0 +1,34 @@
+/* The words of the command line as values. Each function is false after a message that says what
+ * was given and what would do; `option` is the name to blame, without dashes. */
+#ifndef AKTUNE_PARSE_H
+#define AKTUNE_PARSE_H
+
+#include "akscan.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    int32_t rank;
+    int64_t extents[AK_MAX_RANK];
+} array_shape;
+
+/* One of `count` names, in any letter case; *index says which. */
+bool parse_choice(const char *option, const char *text, const char *const *names, int count,
+                  int *index);
+
+bool parse_type(const char *option, const char *text, ak_type *type);
+bool parse_op(const char *option, const char *text, ak_op *op);
+
+/* "1000", "2^26" or "3x2^24". The bytes of such an array fit in 63 bits for any built-in type. */
+bool parse_shape(const char *option, const char *text, array_shape *shape);
+
+/* "90s", "1.5m", "2h", "500ms", or a bare number of seconds. It is positive and finite. */
+bool parse_duration(const char *option, const char *text, double *seconds);
+
+bool parse_integer(const char *option, const char *text, int64_t least, int64_t most,
+                   int64_t *value);
+
+/* The axis_mask for --axis, which may be NULL, on an array of this rank. */
+bool parse_axis(const char *text, int32_t rank, uint32_t *mask);
+
+#endif
