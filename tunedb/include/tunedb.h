@@ -2,6 +2,7 @@
 #ifndef AKSCAN_TUNEDB_H
 #define AKSCAN_TUNEDB_H
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -52,5 +53,61 @@ typedef bool tunedb_visitor(void *context, const tunedb_choice *choice);
  * shipped data is offered all the same. */
 bool tunedb_lookup(const char *path, const tunedb_device *device, const tunedb_problem *problem,
                    tunedb_visitor *visit, void *context);
+
+/* ---- Writing and reading whole: what aktune does ------------------------ */
+
+/* Rows travel as JSON with the keys of the export format, which docs/database.md lists. Each write
+ * is one transaction. A json_t result belongs to the caller; NULL and false mean failure. */
+typedef struct tunedb tunedb;
+
+/* To read, a missing or empty file is an empty database. To write, the file and its folders are
+ * made. A file that is damaged, newer or another program's is refused and left as it is. */
+typedef enum { TUNEDB_READ, TUNEDB_WRITE } tunedb_access;
+tunedb *tunedb_open(const char *path, tunedb_access access);
+void tunedb_close(tunedb *database);
+
+/* One sitting of the tuner at one device. */
+typedef struct {
+    long long device;
+    char started[32];
+} tunedb_run;
+
+bool tunedb_begin_run(tunedb *database, const tunedb_device *device, const char *version,
+                      tunedb_run *run);
+
+/* Replaces the run's earlier measurement of the same algorithm at the same stage. */
+bool tunedb_add_measurement(tunedb *database, const tunedb_run *run, const tunedb_problem *problem,
+                            json_t *measurement);
+
+/* Replaces the problem's tuning on the run's device, choices and all. */
+bool tunedb_set_tuning(tunedb *database, const tunedb_run *run, const tunedb_problem *problem,
+                       json_t *tuning);
+
+/* What is known of a problem on the run's device: {"tuning" if any, "measurements": oldest first}
+ */
+json_t *tunedb_history(tunedb *database, const tunedb_run *run, const tunedb_problem *problem);
+
+json_t *tunedb_export(tunedb *database, bool with_measurements);
+
+/* Merges an export, all or nothing. Of two tunings of one problem the later stays. */
+bool tunedb_import(tunedb *database, json_t *export);
+
+/* ---- Files of JSON ------------------------------------------------------ */
+
+/* A document is an object that names its "format" and "version". */
+typedef struct {
+    const char *name;
+    int version;       /* The latest; all before it are read too. */
+    size_t most_bytes; /* A larger file is refused. */
+} tunedb_format;
+
+extern const tunedb_format tunedb_export_format, tunedb_workload_format;
+enum { TUNEDB_WORKLOAD_MOST_CALLS = 1000 };
+
+json_t *tunedb_document_new(const tunedb_format *format);
+json_t *tunedb_document_read(const tunedb_format *format, const char *path);
+
+/* A JSON string of text from anywhere. If it is not UTF-8, its bytes beyond ASCII become '?'. */
+json_t *tunedb_text(const char *text);
 
 #endif

@@ -1,0 +1,110 @@
+/* Writes a call down as JSON: its types, shapes and source text. No array's data is read. */
+#include "note.h"
+
+#include "definitions.h"
+
+#include <string.h>
+
+/* Takes `value`. One failure spoils the whole object, which is then NULL. */
+static void put(json_t **object, const char *key, json_t *value) {
+    if (!json_object_set_new(*object, key, value)) return;
+    json_decref(*object);
+    *object = NULL;
+}
+
+static void append(json_t **array, json_t *value) {
+    if (!json_array_append_new(*array, value)) return;
+    json_decref(*array);
+    *array = NULL;
+}
+
+static json_t *describe_type(ak_type id) {
+    if (id == AK_INDEX) return json_string("index");
+    const type_definition *type = definition_of_type(id);
+    if (type->kind != KIND_CUSTOM) return json_string(type->name);
+    return json_pack("{ss ss sI sI}", "name", type->name, "source", type->source, "size",
+                     (json_int_t)type->size, "alignment", (json_int_t)type->alignment);
+}
+
+static json_t *describe_op(ak_op id) {
+    const op_definition *op = definition_of_op(id);
+    switch (op->form) {
+    case OP_BUILT_IN: return json_string(op->name);
+    case OP_CALLBACK: return json_string("callback");
+    case OP_STEP: return json_pack("{ss ss}", "step", op->body, "helpers", op->helpers);
+    default:
+        return json_pack("{ss ss sb sb}", "body", op->body, "helpers", op->helpers, "commutative",
+                         (op->traits & AK_OP_COMMUTATIVE) != 0, "exact",
+                         (op->traits & AK_OP_EXACT) != 0);
+    }
+}
+
+static json_t *describe_integers(const int64_t *values, int32_t count) {
+    json_t *array = json_array();
+    for (int32_t k = 0; k < count; k++) append(&array, json_integer(values[k]));
+    return array;
+}
+
+static json_t *describe_array(const ak_array *array) {
+    json_t *note = json_pack("{so so}", "type", describe_type(array->type), "shape",
+                             describe_integers(array->shape, array->rank));
+    ak_array dense = ak_dense(NULL, array->type, NULL, array->rank, array->shape);
+    if (memcmp(dense.strides, array->strides, (size_t)array->rank * sizeof *array->strides) != 0)
+        put(&note, "strides", describe_integers(array->strides, array->rank));
+    return note;
+}
+
+static void put_array(json_t **note, const char *key, const ak_array *array) {
+    if (array && array->type != AK_NONE) put(note, key, describe_array(array));
+}
+
+static void put_options(json_t **note, const ak_options *options) {
+    if (options->flags & AK_EXCLUSIVE) put(note, "exclusive", json_true());
+    if (options->flags & AK_REVERSE) put(note, "reverse", json_true());
+    if (options->flags & AK_MAY_VARY) put(note, "may_vary", json_true());
+    if (options->axis_mask) {
+        json_t *axes = json_array();
+        for (int axis = 0; axis < 32; axis++)
+            if (options->axis_mask & AK_AXIS(axis)) append(&axes, json_integer(axis));
+        put(note, "axes", axes);
+    }
+    if (options->acctype) put(note, "acctype", describe_type(options->acctype));
+    if (options->map) put(note, "map", json_string(options->map));
+    if (options->store) put(note, "store", json_string(options->store));
+    if (options->extra_count) {
+        json_t *extra = json_array();
+        for (size_t k = 0; k < options->extra_count; k++)
+            append(&extra, describe_array(&options->extra[k]));
+        put(note, "extra", extra);
+    }
+    put_array(note, "scale", &options->scale);
+    put_array(note, "init", &options->init);
+    put_array(note, "neutral", &options->neutral);
+    put_array(note, "heads", &options->heads);
+    put_array(note, "keys", &options->keys);
+    put_array(note, "offsets", &options->offsets);
+    put_array(note, "carry_in", &options->carry_in);
+    put_array(note, "carry_out", &options->carry_out);
+}
+
+static bool is_in_place(const workbench_call *call) {
+    const ak_array *dst = call->dst, *src = call->src;
+    return dst == src || (dst && dst->data && dst->data == src->data && dst->offset == src->offset);
+}
+
+json_t *note_describe(const workbench_call *call) {
+    static const char *const operations[] = {
+        [AK_SCAN] = "scan", [AK_REDUCE] = "reduce", [AK_FINDALL] = "findall", [AK_LOOP] = "loop"};
+    json_t *note = json_pack("{ss}", "operation", operations[call->operation]);
+    if (call->op != AK_NONE) put(&note, "op", describe_op(call->op));
+    put_array(&note, "src", call->src);
+    put_array(&note, "dst", call->dst);
+    if (is_in_place(call)) put(&note, "in_place", json_true());
+    if (call->options) {
+        ak_options options = {0}; /* The caller's may be older, and so shorter. */
+        size_t size = call->options->size;
+        memcpy(&options, call->options, size < sizeof options ? size : sizeof options);
+        put_options(&note, &options);
+    }
+    return note;
+}

@@ -1,0 +1,75 @@
+/* Reads the files of JSON that people carry about: exports and workloads. */
+#include "connection.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const tunedb_format tunedb_export_format = {"akscan-tuning", 1, (size_t)64 << 20};
+const tunedb_format tunedb_workload_format = {"akscan-workload", 1, (size_t)16 << 20};
+
+json_t *tunedb_text(const char *text) {
+    json_t *string = json_string(text ? text : "");
+    char *plain = string || !text ? NULL : strdup(text);
+    if (!plain) return string;
+    for (char *byte = plain; *byte; byte++)
+        if (*byte & 0x80) *byte = '?';
+    string = json_string(plain);
+    free(plain);
+    return string;
+}
+
+json_t *tunedb_document_new(const tunedb_format *format) {
+    return json_pack("{ss si}", "format", format->name, "version", format->version);
+}
+
+static bool check_heading(const tunedb_format *format, const char *name, json_t *document) {
+    const char *found = json_string_value(json_object_get(document, "format"));
+    json_int_t version = json_integer_value(json_object_get(document, "version"));
+    if (!found) return tunedb_fail("%s lacks \"format\": \"%s\"", name, format->name);
+    if (strcmp(found, format->name) != 0)
+        return tunedb_fail("%s has the format \"%s\", where \"%s\" is needed", name, found,
+                           format->name);
+    if (version < 1) return tunedb_fail("%s lacks a \"version\", an integer from 1", name);
+    if (version > format->version)
+        return tunedb_fail("%s has version %lld, from a newer akscan; this one reads up to %d",
+                           name, version, format->version);
+    return true;
+}
+
+json_t *document_parse(const tunedb_format *format, const char *name, const char *text,
+                       size_t length) {
+    size_t mark = length >= 3 && !memcmp(text, "\xEF\xBB\xBF", 3) ? 3 : 0;
+    json_error_t error;
+    json_t *document = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES, &error);
+    if (!document)
+        tunedb_fail("%s is not JSON in UTF-8: line %d: %s", name, error.line, error.text);
+    else if (check_heading(format, name, document))
+        return document;
+    json_decref(document);
+    return NULL;
+}
+
+json_t *tunedb_document_read(const tunedb_format *format, const char *path) {
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        tunedb_fail("%s: %s", path, strerror(errno));
+        return NULL;
+    }
+    /* A pipe does not tell its length, and pages that stay untouched cost nothing. */
+    char *text = malloc(format->most_bytes + 1);
+    size_t length = text ? fread(text, 1, format->most_bytes + 1, file) : 0;
+    json_t *document = NULL;
+    if (!text)
+        tunedb_fail("out of memory");
+    else if (ferror(file))
+        tunedb_fail("%s: %s", path, strerror(errno));
+    else if (length > format->most_bytes)
+        tunedb_fail("%s is larger than the limit of %zu MiB", path, format->most_bytes >> 20);
+    else
+        document = document_parse(format, path, text, length);
+    free(text);
+    fclose(file);
+    return document;
+}

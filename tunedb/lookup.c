@@ -1,0 +1,99 @@
+/* Auto's ladder: one query, put to the user's database and then to the shipped data. */
+#include "connection.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+extern const char *const tunedb_shipped[];
+
+static pthread_mutex_t shipped_lock = PTHREAD_MUTEX_INITIALIZER;
+static tunedb *shipped; /* Loaded at first need, and kept. */
+
+static json_t *query(tunedb *database, const tunedb_device *device, const tunedb_problem *problem,
+                     bool is_shipped) {
+    json_t *values = statement_device(device), *key = statement_problem(problem), *rows = NULL;
+    if (json_object_update(values, key) ||
+        json_object_set_new(values, "shipped", json_boolean(is_shipped)))
+        tunedb_fail("out of memory");
+    else
+        rows = statement_query(database, "lookup.sql", (statement_scope){0}, values);
+    json_decref(values);
+    json_decref(key);
+    return rows;
+}
+
+static tunedb *load_shipped(void) {
+    tunedb *database = connection_in_memory("the shipped data");
+    for (const char *const *file = tunedb_shipped; database && *file; file += 2) {
+        json_t *export = document_parse(&tunedb_export_format, file[0], file[1], strlen(file[1]));
+        if (!export || !tunedb_import(database, export)) {
+            tunedb_close(database);
+            database = NULL;
+        }
+        json_decref(export);
+    }
+    return database;
+}
+
+static json_t *query_shipped(const tunedb_device *device, const tunedb_problem *problem) {
+    if (!tunedb_shipped[0]) return NULL;
+    pthread_mutex_lock(&shipped_lock);
+    if (!shipped) shipped = load_shipped();
+    json_t *rows = shipped ? query(shipped, device, problem, true) : NULL;
+    pthread_mutex_unlock(&shipped_lock);
+    return rows;
+}
+
+static const char *text_of(json_t *row, const char *key) {
+    const char *text = json_string_value(json_object_get(row, key));
+    return text ? text : "";
+}
+
+static int integer_of(json_t *row, const char *key) {
+    return (int)json_integer_value(json_object_get(row, key));
+}
+
+static tunedb_problem problem_of(json_t *row) {
+    tunedb_problem problem = {.width = integer_of(row, "width"),
+                              .length_class = integer_of(row, "length_class"),
+                              .slices_class = integer_of(row, "slices_class")};
+    snprintf(problem.operation, sizeof problem.operation, "%s", text_of(row, "operation"));
+    snprintf(problem.src, sizeof problem.src, "%s", text_of(row, "src"));
+    snprintf(problem.acc, sizeof problem.acc, "%s", text_of(row, "acc"));
+    snprintf(problem.dst, sizeof problem.dst, "%s", text_of(row, "dst"));
+    snprintf(problem.op, sizeof problem.op, "%s", text_of(row, "op"));
+    snprintf(problem.layout, sizeof problem.layout, "%s", text_of(row, "layout"));
+    snprintf(problem.features, sizeof problem.features, "%s", text_of(row, "features"));
+    return problem;
+}
+
+/* Takes `rows`. Returns true if the visitor stopped. */
+static bool offer(json_t *rows, tunedb_step exact, tunedb_step near, tunedb_visitor *visit,
+                  void *context) {
+    bool stopped = false;
+    for (size_t k = 0; !stopped && k < json_array_size(rows); k++) {
+        json_t *row = json_array_get(rows, k);
+        tunedb_choice choice = {integer_of(row, "exact") ? exact : near, problem_of(row),
+                                text_of(row, "algorithm"), text_of(row, "variant_hash")};
+        stopped = visit(context, &choice);
+    }
+    json_decref(rows);
+    return stopped;
+}
+
+bool tunedb_lookup(const char *path, const tunedb_device *device, const tunedb_problem *problem,
+                   tunedb_visitor *visit, void *context) {
+    bool absent = !*path || (access(path, F_OK) && errno == ENOENT);
+    tunedb *database = absent ? NULL : connection_glance(path);
+    json_t *rows = database ? query(database, device, problem, false) : NULL;
+    bool usable = absent || rows;
+    tunedb_close(database); /* A visitor may compile for seconds, and must not hold up a tuner. */
+
+    if (!offer(rows, TUNEDB_THIS_DRIVER, TUNEDB_OTHER_DRIVER, visit, context))
+        offer(query_shipped(device, problem), TUNEDB_SHIPPED_DEVICE, TUNEDB_SHIPPED_ARCHITECTURE,
+              visit, context);
+    return usable;
+}

@@ -1,0 +1,2 @@
+INSERT INTO runs (device, started, version) VALUES (@device, :started, :version)
+ON CONFLICT DO NOTHING

@@ -1,0 +1,6 @@
+INSERT INTO tunings (device, problem, run, label, call, bytes, copy_seconds, default_algorithm,
+                     default_seconds)
+VALUES (@device, @problem, (SELECT id FROM runs WHERE device = @device AND started = :run), :label,
+        :call, :bytes, :copy_seconds, :default_algorithm, :default_seconds)
+ON CONFLICT DO NOTHING
+RETURNING id

@@ -1,0 +1,1 @@
+SELECT started, version FROM runs WHERE device = @device ORDER BY started

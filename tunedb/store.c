@@ -1,0 +1,144 @@
+/* Writes rows, be they a tuner's or an export's: they have the same form. */
+#include "connection.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+typedef bool row_adder(tunedb *database, statement_scope scope, json_t *row);
+
+/* Rows within a row are the only members that a statement does not check for itself. */
+static bool check_nesting(json_t *row, const char *first, const char *second) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(row, key, value) {
+        if ((json_is_array(value) || json_is_object(value)) && strcmp(key, first) != 0 &&
+            strcmp(key, second) != 0)
+            return tunedb_fail("the key \"%s\" is unknown, or must be text or a number", key);
+    }
+    return true;
+}
+
+static bool add_each(tunedb *database, statement_scope scope, json_t *parent, const char *key,
+                     row_adder *add) {
+    json_t *rows = json_object_get(parent, key);
+    if (rows && !json_is_array(rows)) return tunedb_fail("\"%s\" must be an array", key);
+    for (size_t k = 0; k < json_array_size(rows); k++)
+        if (!add(database, scope, json_array_get(rows, k)))
+            return tunedb_fail("%s[%zu]: %s", key, k, tunedb_error());
+    return true;
+}
+
+static bool add_run(tunedb *database, statement_scope scope, json_t *row) {
+    return check_nesting(row, "", "") && statement_run(database, "add_run.sql", scope, row, NULL);
+}
+
+static bool add_choice(tunedb *database, statement_scope scope, json_t *row) {
+    return check_nesting(row, "", "") &&
+           statement_run(database, "add_choice.sql", scope, row, NULL);
+}
+
+static bool add_measurement(tunedb *database, statement_scope scope, json_t *row) {
+    return check_nesting(row, "", "") &&
+           statement_run(database, "add_measurement.sql", scope, row, NULL);
+}
+
+/* Takes the place of a tuning from a run before `before`, or of any if that is NULL. */
+static bool add_tuning(tunedb *database, statement_scope scope, json_t *tuning, json_t *before) {
+    if (!json_is_object(json_object_get(tuning, "call")))
+        return tunedb_fail("a tuning needs a \"call\", an object");
+    char *call = json_dumps(json_object_get(tuning, "call"), JSON_COMPACT);
+    json_t *row = json_copy(tuning), *limit = json_pack("{sO?}", "before", before);
+    bool ok = (limit && !json_object_set_new(row, "call", json_string(call))) ||
+              tunedb_fail("out of memory");
+    ok = ok && check_nesting(row, "choices", "") &&
+         statement_run(database, "drop_tuning.sql", scope, limit, NULL) &&
+         statement_run(database, "add_tuning.sql", scope, row, &scope.tuning) &&
+         (!scope.tuning || add_each(database, scope, tuning, "choices", add_choice));
+    free(call);
+    json_decref(row);
+    json_decref(limit);
+    return ok;
+}
+
+static bool replace_tuning(tunedb *database, statement_scope scope, json_t *tuning) {
+    return add_tuning(database, scope, tuning, NULL);
+}
+
+static bool add_problem(tunedb *database, statement_scope scope, json_t *row) {
+    json_t *tuning = json_object_get(row, "tuning");
+    return check_nesting(row, "measurements", "tuning") &&
+           statement_run(database, "add_problem.sql", scope, row, &scope.problem) &&
+           add_each(database, scope, row, "measurements", add_measurement) &&
+           (!tuning || add_tuning(database, scope, tuning, json_object_get(tuning, "run")) ||
+            tunedb_fail("tuning: %s", tunedb_error()));
+}
+
+static bool add_device(tunedb *database, statement_scope scope, json_t *row) {
+    return check_nesting(row, "runs", "problems") &&
+           statement_run(database, "add_device.sql", scope, row, &scope.device) &&
+           add_each(database, scope, row, "runs", add_run) &&
+           add_each(database, scope, row, "problems", add_problem);
+}
+
+bool tunedb_import(tunedb *database, json_t *export) {
+    json_t *devices;
+    json_error_t error;
+    if (json_unpack_ex(export, &error, JSON_STRICT, "{so so so}", "format", &(json_t *){NULL},
+                       "version", &(json_t *){NULL}, "devices", &devices))
+        return tunedb_fail("%s", error.text);
+    return connection_begin(database, TUNEDB_WRITE) &&
+           connection_end(database,
+                          add_each(database, (statement_scope){0}, export, "devices", add_device));
+}
+
+static void write_time(char *text, size_t size) {
+    struct timespec now;
+    struct tm fields;
+    clock_gettime(CLOCK_REALTIME, &now);
+    size_t length = strftime(text, size, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &fields));
+    snprintf(text + length, size - length, ".%06dZ", (int)(now.tv_nsec / 1000));
+}
+
+bool tunedb_begin_run(tunedb *database, const tunedb_device *device, const char *version,
+                      tunedb_run *run) {
+    write_time(run->started, sizeof run->started);
+    json_t *identity = statement_device(device);
+    json_t *row = json_pack("{ss ss}", "started", run->started, "version", version);
+    statement_scope scope = {0};
+    bool ok = ((identity && row) || tunedb_fail("out of memory")) &&
+              connection_begin(database, TUNEDB_WRITE) &&
+              connection_end(database, statement_run(database, "add_device.sql", scope, identity,
+                                                     &scope.device) &&
+                                           add_run(database, scope, row));
+    run->device = scope.device;
+    json_decref(identity);
+    json_decref(row);
+    return ok;
+}
+
+static bool add_to_run(tunedb *database, const tunedb_run *run, const tunedb_problem *problem,
+                       row_adder *add, json_t *given) {
+    json_t *key = statement_problem(problem), *row = json_copy(given);
+    statement_scope scope = {.device = run->device};
+    bool ok = (key && !json_object_set_new(row, "run", json_string(run->started))) ||
+              tunedb_fail("out of memory");
+    ok = ok && connection_begin(database, TUNEDB_WRITE) &&
+         connection_end(database,
+                        statement_run(database, "add_problem.sql", scope, key, &scope.problem) &&
+                            add(database, scope, row));
+    json_decref(key);
+    json_decref(row);
+    return ok;
+}
+
+bool tunedb_add_measurement(tunedb *database, const tunedb_run *run, const tunedb_problem *problem,
+                            json_t *measurement) {
+    return add_to_run(database, run, problem, add_measurement, measurement);
+}
+
+bool tunedb_set_tuning(tunedb *database, const tunedb_run *run, const tunedb_problem *problem,
+                       json_t *tuning) {
+    return add_to_run(database, run, problem, replace_tuning, tuning);
+}
