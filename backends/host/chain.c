@@ -1,0 +1,147 @@
+/* Several threads on one strip, in one pass over memory and with no unbounded wait.
+ *
+ * Threads take tiles by ticket. Each folds its next tile while it scans its current one, and
+ * publishes only the total. Every thread joins the totals in order for itself, so the grouping is
+ * that of a single thread. One that finds a total late folds that tile too, rather than wait. */
+#include "ledger.h"
+#include "pool.h"
+
+/* An entry's state. In place, a tile must not be written while anyone folds it. So a thread that
+ * folds a late tile signs in as a reader, which is possible only until the total is published; and
+ * the tile is scanned by whoever lets go of it last, its owner or a reader. */
+enum { PUBLISHED = 1, OWNER_LEFT = 2, READER = 4 };
+
+typedef struct {
+    ledger book;
+    _Alignas(HOST_LINE_BYTES) atomic_int_fast64_t tickets;
+} chain;
+
+typedef struct {
+    int64_t strip, tile;
+    host_block block;
+} ticket;
+
+/* A thread's running values from before a tile. */
+typedef struct {
+    int64_t strip, tile;
+    host_running running;
+} cursor;
+
+static bool take(chain *shared, ticket *taken) {
+    const host_job *job = shared->book.job;
+    int64_t number = atomic_fetch_add_explicit(&shared->tickets, 1, memory_order_relaxed);
+    if (number >= job->strips * job->tiles) return false;
+    taken->strip = number / job->tiles;
+    taken->tile = number % job->tiles;
+    taken->block = job_tile(job, taken->strip, taken->tile);
+    return true;
+}
+
+/* Scans a tile from the cursor, which stays as it is, and folds another meanwhile. */
+static void scan_from(const host_job *job, const cursor *at, const host_block *scanned,
+                      const host_block *folded, host_running *total) {
+    host_buffer buffer;
+    host_running running = {.values = buffer.bytes};
+    if (at->running.present) block_join(job, job->strip_width, &running, &at->running);
+    tile_pass(job, scanned, &running, folded, total);
+}
+
+/* Waits about as long as folding the tile would take; then signs in, unless that is too late. */
+static bool await_total(const host_job *job, ledger_entry *entry) {
+    double patience = (double)(job->tile_rows * job->strip_width) *
+                      (job->plan->costly ? 10e-9 : (double)job->plan->size * 0.1e-9);
+    double deadline = 0;
+    for (unsigned turn = 1;; turn++) {
+        unsigned state = atomic_load(&entry->state);
+        if (state & PUBLISHED) return true;
+        pool_pause();
+        if (turn % 16) continue;
+        double now = pool_seconds();
+        if (turn == 16) deadline = now + patience;
+        if (now > deadline && atomic_compare_exchange_strong(&entry->state, &state, state + READER))
+            return false;
+    }
+}
+
+static void advance(const ledger *book, cursor *at, const ticket *to) {
+    const host_job *job = book->job;
+    if (at->strip != to->strip) {
+        at->strip = to->strip;
+        at->tile = 0;
+        ledger_read(book, at->strip, LEDGER_START, &at->running);
+    }
+    host_buffer buffer;
+    host_running total = {.values = buffer.bytes};
+    for (; at->tile < to->tile; at->tile++) {
+        ledger_entry *entry = ledger_at(book, at->strip, at->tile);
+        if (await_total(job, entry)) {
+            ledger_read(book, at->strip, at->tile, &total);
+        } else {
+            host_block late = job_tile(job, at->strip, at->tile);
+            tile_pass(job, NULL, NULL, &late, &total);
+            if (atomic_fetch_sub(&entry->state, READER) == (PUBLISHED | OWNER_LEFT | READER))
+                scan_from(job, at, &late, NULL, NULL);
+        }
+        block_join(job, job->strip_width, &at->running, &total);
+    }
+}
+
+static void scan_tiles(void *context, bool is_caller) {
+    (void)is_caller;
+    chain *shared = context;
+    const ledger *book = &shared->book;
+    const host_job *job = book->job;
+    host_buffer buffers[2];
+    cursor at = {.strip = -1, .running.values = buffers[0].bytes};
+    host_running total = {.values = buffers[1].bytes};
+
+    ticket current, next;
+    bool more = take(shared, &next);
+    if (more) tile_pass(job, NULL, NULL, &next.block, &total);
+    while (more) {
+        current = next;
+        ledger_entry *entry = ledger_at(book, current.strip, current.tile);
+        ledger_write(book, current.strip, current.tile, &total);
+        atomic_fetch_or(&entry->state, PUBLISHED);
+
+        advance(book, &at, &current);
+        bool is_last_holder = atomic_fetch_or(&entry->state, OWNER_LEFT) == PUBLISHED;
+        more = take(shared, &next);
+        scan_from(job, &at, is_last_holder ? &current.block : NULL, more ? &next.block : NULL,
+                  &total);
+    }
+    host_stream_fence();
+}
+
+void chain_scan(const host_job *job, void *scratch) {
+    chain shared = {.book = ledger_open(job, scratch)};
+    pool_run((int)host_min(job->threads, job->strips * job->tiles), scan_tiles, &shared);
+}
+
+static void fold_tiles(void *context, bool is_caller) {
+    (void)is_caller;
+    chain *shared = context;
+    host_buffer buffer;
+    host_running total = {.values = buffer.bytes};
+    for (ticket taken; take(shared, &taken);) {
+        tile_pass(shared->book.job, NULL, NULL, &taken.block, &total);
+        ledger_write(&shared->book, taken.strip, taken.tile, &total);
+    }
+}
+
+void chain_reduce(const host_job *job, void *scratch) {
+    chain shared = {.book = ledger_open(job, scratch)};
+    pool_run((int)host_min(job->threads, job->strips * job->tiles), fold_tiles, &shared);
+
+    host_buffer buffers[2];
+    host_running running = {.values = buffers[0].bytes}, total = {.values = buffers[1].bytes};
+    for (int64_t strip = 0; strip < job->strips; strip++) {
+        host_block first = job_tile(job, strip, 0);
+        ledger_read(&shared.book, strip, LEDGER_START, &running);
+        for (int64_t tile = 0; tile < job->tiles; tile++) {
+            ledger_read(&shared.book, strip, tile, &total);
+            block_join(job, first.width, &running, &total);
+        }
+        tile_end_strip(job, &first, &running);
+    }
+}

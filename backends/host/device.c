@@ -1,0 +1,157 @@
+/* The host as a device: its facts, its memory and its clock. */
+#include "failure.h"
+#include "kernels.h"
+#include "pool.h"
+
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
+typedef struct {
+    backend_device base;
+    double started;
+} host_device;
+
+/* Copies the value of the first line of /proc/cpuinfo with this key, if there is one. */
+static void read_processor(const char *key, char *value, size_t size) {
+    FILE *file = fopen("/proc/cpuinfo", "re");
+    if (!file) return;
+    for (char text[256]; fgets(text, sizeof text, file);) {
+        const char *colon = strstr(text, ": ");
+        if (strncmp(text, key, strlen(key)) != 0 || !colon) continue;
+        snprintf(value, size, "%.*s", (int)strcspn(colon + 2, "\n"), colon + 2);
+        break;
+    }
+    fclose(file);
+}
+
+static json_int_t last_cache_bytes(void) {
+    json_int_t bytes = 8 << 20; /* A guess, where the system does not say. */
+    for (int index = 0;; index++) {
+        char text[80];
+        snprintf(text, sizeof text, "/sys/devices/system/cpu/cpu0/cache/index%d/size", index);
+        FILE *file = fopen(text, "re");
+        if (!file) return bytes;
+        if (fgets(text, sizeof text, file)) bytes = strtoll(text, NULL, 10) << 10;
+        fclose(file);
+    }
+}
+
+static char *describe(const backend_device *device, const host_isa *isa) {
+    json_int_t memory = (json_int_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    json_t *facts = json_pack("{ss ss si si si sI sI si si sb sb sb sb}", "backend", "host", "kind",
+                              "cpu", "compute_units", device->compute_units, "max_threads", 1,
+                              "shared_bytes", 0, "cache_bytes", last_cache_bytes(), "memory_bytes",
+                              memory, "warp_size", 1, "vector_bytes", isa->vector_bytes, "fp64", 1,
+                              "forward_progress", 0, "acquire_release", 1, "cache_hints", 1);
+    char *text = json_dumps(facts, JSON_COMPACT);
+    json_decref(facts);
+    return text;
+}
+
+static int count_devices(void) {
+    return 1;
+}
+
+static void close_device(backend_device *device) {
+    if (device) free(device->facts);
+    free(device);
+}
+
+static backend_status open_device(int index, backend_device **result) {
+    if (index) return backend_fail(BACKEND_ARGUMENT, "there is one host, not %d", index + 1);
+    const host_isa *isa;
+    backend_status status = host_isa_choose(&isa);
+    if (status) return status;
+
+    host_device *host = calloc(1, sizeof *host);
+    if (!host) return backend_fail(BACKEND_MEMORY, "out of memory for the host device");
+    backend_device *device = &host->base;
+    device->backend = &backend_host;
+    device->compute_units = pool_thread_count(0);
+    struct utsname system;
+    snprintf(device->name, sizeof device->name, "%s", uname(&system) ? "CPU" : system.machine);
+    read_processor("model name", device->name, sizeof device->name);
+    read_processor("vendor_id", device->vendor, sizeof device->vendor);
+    snprintf(device->architecture, sizeof device->architecture, "%s", isa->name);
+    snprintf(device->driver, sizeof device->driver, "built-in %s", isa->name);
+
+    device->facts = describe(device, isa);
+    if (!device->facts) {
+        close_device(device);
+        return backend_fail(BACKEND_MEMORY, "out of memory for the host's facts");
+    }
+    *result = device;
+    return BACKEND_OK;
+}
+
+static backend_status sync_device(backend_device *device, void *queue) {
+    (void)device, (void)queue;
+    return BACKEND_OK;
+}
+
+/* Huge pages spare a pass over memory most of its TLB misses. */
+static backend_status allocate(backend_device *device, size_t bytes, void **data) {
+    (void)device;
+    bool huge = bytes >= 2 * HUGE_PAGE_BYTES;
+    if (bytes > PTRDIFF_MAX ||
+        posix_memalign(data, huge ? HUGE_PAGE_BYTES : HOST_MAX_ELEMENT_BYTES, bytes))
+        return backend_fail(BACKEND_MEMORY, "the host cannot allocate %zu bytes", bytes);
+    if (huge) madvise(*data, bytes, MADV_HUGEPAGE);
+    return BACKEND_OK;
+}
+
+static void release(backend_device *device, void *data) {
+    (void)device;
+    free(data);
+}
+
+static backend_status locate(backend_device *device, void *data, backend_place *place) {
+    (void)device;
+    *place = (backend_place){.space = &backend_host, .address = (uintptr_t)data, .end = UINT64_MAX};
+    return BACKEND_OK;
+}
+
+static backend_status copy(backend_device *device, void *queue, backend_memory to,
+                           backend_memory from, size_t bytes) {
+    (void)device, (void)queue;
+    if (bytes) memmove((char *)to.data + to.offset, (char *)from.data + from.offset, bytes);
+    return BACKEND_OK;
+}
+
+static backend_status zero(backend_device *device, void *queue, backend_memory to, size_t bytes) {
+    (void)device, (void)queue;
+    if (bytes) memset((char *)to.data + to.offset, 0, bytes);
+    return BACKEND_OK;
+}
+
+static backend_status timer_start(backend_device *device) {
+    ((host_device *)device)->started = pool_seconds();
+    return BACKEND_OK;
+}
+
+static backend_status timer_stop(backend_device *device, double *seconds) {
+    *seconds = pool_seconds() - ((host_device *)device)->started;
+    return BACKEND_OK;
+}
+
+const backend backend_host = {
+    .name = "host",
+    .count = count_devices,
+    .open = open_device,
+    .close = close_device,
+    .sync = sync_device,
+    .alloc = allocate,
+    .free = release,
+    .locate = locate,
+    .copy = copy,
+    .zero = zero,
+    .timer_start = timer_start,
+    .timer_stop = timer_stop,
+};

@@ -1,0 +1,38 @@
+/* A findall as a scan of counts: folding a block counts its matches, scanning it stores them. */
+#include "job.h"
+
+#include <string.h>
+
+void findall_count(const host_job *job, const host_block *block, int64_t *count) {
+    host_buffer buffer;
+    const uint8_t *flags = stage_load(job, ROLE_SRC, block, buffer.bytes);
+    uint16_t found = 0; /* Enough for a block, and narrow sums fill vectors. */
+    for (int64_t row = 0; row < block->rows; row++) found = (uint16_t)(found + flags[row]);
+    *count += found;
+}
+
+void findall_store(const host_job *job, const host_block *block, int64_t *count) {
+    int64_t room = job->call->capacity - *count;
+    if (room <= 0) {
+        findall_count(job, block, count);
+        return;
+    }
+    host_buffer buffer;
+    const uint8_t *flags = stage_load(job, ROLE_SRC, block, buffer.bytes);
+
+    /* Every position is written, and only a match keeps it, so dense matches cost no branches. */
+    enum { GROUP = 32 };
+    static const uint8_t none[GROUP];
+    int64_t positions[HOST_BLOCK_BYTES / sizeof(int64_t)], found = 0;
+    for (int64_t first = 0; first < block->rows; first += GROUP) {
+        int64_t end = host_min(first + GROUP, block->rows);
+        if (end - first == GROUP && !memcmp(flags + first, none, GROUP)) continue;
+#pragma GCC unroll 8
+        for (int64_t row = first; row < end; row++) {
+            positions[found] = block->position + row;
+            found += flags[row];
+        }
+    }
+    stage_store_entries(job, ROLE_DST, *count, host_min(found, room), positions);
+    *count += found;
+}

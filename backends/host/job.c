@@ -1,0 +1,137 @@
+/* Lays a call out: views in scan order, scalars in the running type, strips, tiles and blocks. */
+#include "job.h"
+
+#include "pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Along a slice of fewer elements, the cost of a kernel call outweighs that of transposing. */
+enum { SHORT_SLICE = 48 };
+
+static void prepare_views(host_job *job) {
+    const grid *call = job->call;
+    int rank = call->outer_rank + call->inner_rank;
+    for (grid_role role = ROLE_DST; role < ROLE_INIT; role++) {
+        host_view *view = &job->views[role];
+        view->format = &job->plan->formats[role];
+        if (!view->format->given) continue;
+        const grid_view *given = &call->views[role];
+        view->origin = given->offset + (view->format->is_index ? 0 : (intptr_t)given->data);
+        memcpy(view->strides, given->strides, sizeof view->strides);
+
+        bool is_vector =
+            role == ROLE_OFFSETS || (role == ROLE_DST && job->plan->operation == HOST_FINDALL);
+        bool per_slice = role == ROLE_CARRY_IN || role == ROLE_CARRY_OUT ||
+                         (role == ROLE_DST && job->plan->operation == HOST_REDUCE);
+        for (int axis = call->outer_rank; axis < rank && !is_vector; axis++) {
+            if (per_slice) view->strides[axis] = 0;
+            if (!job->plan->reverse || !call->length) continue;
+            view->origin += (call->extents[axis] - 1) * view->strides[axis];
+            view->strides[axis] = -view->strides[axis];
+        }
+    }
+}
+
+static const void *read_scalar(const host_job *job, grid_role role, void *value) {
+    const host_format *format = &job->plan->formats[role];
+    if (!format->given) return NULL;
+    const grid_view *view = &job->call->views[role];
+    const void *stored =
+        format->is_index ? (const void *)&view->offset : (const char *)view->data + view->offset;
+    if (format->convert)
+        format->convert(value, stored, 1);
+    else
+        memcpy(value, stored, format->size);
+    return value;
+}
+
+/* This decides how operands are grouped, so it looks at nothing but the plan and the layout. */
+static bool should_sweep(const host_job *job) {
+    const grid *call = job->call;
+    if (job->run < 2) return false;
+    if (call->length < SHORT_SLICE && job->run > call->length) return true;
+
+    /* A segmented sweep has no tiles, so a narrow one would have no threads. */
+    if (job->plan->segmented && job->run < 8) return false;
+    bool follows_dst = job->plan->operation == HOST_SCAN;
+    const int64_t *strides = job->views[follows_dst ? ROLE_DST : ROLE_SRC].strides;
+    int outer = call->outer_rank - 1, inner = outer + call->inner_rank;
+    return llabs(strides[outer]) < llabs(strides[inner]);
+}
+
+static void cut_sweep(host_job *job) {
+    const host_plan *plan = job->plan;
+    const grid *call = job->call;
+    const host_view *src = &job->views[ROLE_SRC];
+    int64_t size = (int64_t)plan->size, width = job->run;
+
+    bool narrow = width * size <= HOST_TILED_ROW_BYTES && width <= plan->block_length;
+    if (narrow && !plan->segmented)
+        job->tile_rows = host_max(plan->tile_length / width, HOST_MIN_TILE_ROWS);
+
+    /* Slices that lie far apart are read whole while their cache lines are at hand. */
+    bool transposes = llabs(src->strides[call->outer_rank - 1]) > (int64_t)src->format->size;
+    if (call->length <= job->tile_rows && !(narrow && call->length >= SHORT_SLICE)) {
+        int64_t most = plan->block_length;
+        if (transposes && call->length < SHORT_SLICE) most /= host_max(call->length, 1);
+        int64_t parts = host_max(host_divide_up(width, host_max(most, 1)),
+                                 host_divide_up(job->threads, call->slices / job->run));
+        /* Whole cache lines, so that a column meets the same instructions however they are cut. */
+        int64_t line = host_divide_up(HOST_LINE_BYTES, size);
+        width = host_divide_up(host_divide_up(width, parts), line) * line;
+        width = host_min(host_min(width, job->run), plan->block_length);
+    }
+    job->strip_width = width;
+    job->block_rows = plan->block_length / width;
+    if (!transposes && width < job->run && width * size >= HOST_WIDE_ROW_BYTES) job->block_rows = 1;
+}
+
+static void cut(host_job *job) {
+    const host_plan *plan = job->plan;
+    const grid *call = job->call;
+    int64_t whole = host_max(call->length, 1);
+    job->run = call->outer_rank ? call->extents[call->outer_rank - 1] : 1;
+    job->sweeps = should_sweep(job);
+    job->strip_width = 1;
+    job->block_rows = plan->block_length;
+    job->tile_rows = job->sweeps ? whole : plan->tile_length;
+    if (job->sweeps) cut_sweep(job);
+
+    /* Tiles would double the calls of an inexact callback, on one thread too. */
+    if (plan->operation == HOST_SCAN && plan->callback.combine && !plan->exact)
+        job->tile_rows = whole;
+    job->tiles = host_divide_up(whole, job->tile_rows);
+    job->strips_per_run = host_divide_up(job->run, job->strip_width);
+    job->strips = call->slices / job->run * job->strips_per_run;
+}
+
+void job_prepare(host_job *job, const host_plan *plan, const grid *call, int threads) {
+    job->plan = plan;
+    job->call = call;
+    prepare_views(job);
+    read_scalar(job, ROLE_SCALE, job->factor);
+    job->neutral = read_scalar(job, ROLE_NEUTRAL, job->neutral_value);
+    if (!job->neutral) job->neutral = plan->neutral;
+    job->init = read_scalar(job, ROLE_INIT, job->init_value);
+    if (!job->init && plan->exclusive) job->init = job->neutral;
+
+    int64_t elements = call->slices * call->length;
+    job->threads = elements < plan->thread_length ? 1 : pool_thread_count(threads);
+    /* In place, the lines to be written are in the cache already. */
+    job->streaming = plan->operation == HOST_SCAN && !plan->costly &&
+                     elements >= plan->stream_length &&
+                     job->views[ROLE_DST].origin != job->views[ROLE_SRC].origin;
+    cut(job);
+}
+
+host_block job_tile(const host_job *job, int64_t strip, int64_t tile) {
+    host_block block = {.slice = strip, .width = 1, .position = tile * job->tile_rows};
+    block.rows = host_min(job->tile_rows, job->call->length - block.position);
+    if (job->sweeps) {
+        int64_t column = strip % job->strips_per_run * job->strip_width;
+        block.slice = strip / job->strips_per_run * job->run + column;
+        block.width = host_min(job->strip_width, job->run - column);
+    }
+    return block;
+}

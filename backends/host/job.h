@@ -1,0 +1,141 @@
+/* One call, as the parts of `partitioned` share it.
+ *
+ * Neighbouring slices that advance together form a strip: one slice where SIMD runs along it, many
+ * in a sweep, where SIMD runs across them. A strip is cut into tiles, which threads take and which
+ * fix the grouping of operands, and a tile into blocks, which fit the staging buffers. */
+#ifndef AKSCAN_HOST_JOB_H
+#define AKSCAN_HOST_JOB_H
+
+#include "plan.h"
+
+enum {
+    /* A sweep is cut into tiles only if its rows are at most so wide, and then into tiles of at
+     * least so many rows. Together they bound the scratch. */
+    HOST_TILED_ROW_BYTES = 1024,
+    HOST_MIN_TILE_ROWS = 512,
+    HOST_MAX_SHARED_STRIPS = 256 /* With more, each goes to one thread. */
+};
+
+/* A grid_view in scan order. */
+typedef struct {
+    const host_format *format;
+    int64_t origin;
+    int64_t strides[GRID_MAX_RANK];
+} host_view;
+
+/* Positions [position, position + rows) of slices [slice, slice + width). */
+typedef struct {
+    int64_t slice, width, position, rows;
+} host_block;
+
+/* A row of running values. */
+typedef struct {
+    void *values;
+    bool present;  /* Something has been combined. */
+    bool restarts; /* A head was met, so nothing earlier counts. */
+} host_running;
+
+/* Room for a row of running values, or for one block, of any type. */
+typedef struct {
+    _Alignas(HOST_MAX_ELEMENT_BYTES) char bytes[HOST_BLOCK_BYTES];
+} host_buffer;
+
+typedef struct {
+    _Alignas(HOST_MAX_ELEMENT_BYTES) char init_value[HOST_MAX_ELEMENT_BYTES];
+    char neutral_value[HOST_MAX_ELEMENT_BYTES];
+    _Alignas(16) char factor[16];
+    const void *init, *neutral; /* Or NULL. */
+
+    const host_plan *plan;
+    const grid *call;
+    host_view views[ROLE_INIT];
+
+    bool sweeps, streaming;
+    int threads;
+    int64_t run; /* Slices along the last outer axis; no strip crosses its end. */
+    int64_t strip_width, strips_per_run, strips;
+    int64_t tile_rows, tiles; /* In each strip. */
+    int64_t block_rows;
+} host_job;
+
+static inline int64_t host_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t host_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t host_divide_up(int64_t a, int64_t b) {
+    return a / b + (a % b != 0);
+}
+
+/* ---- job.c ---- */
+
+void job_prepare(host_job *job, const host_plan *plan, const grid *call, int threads);
+
+host_block job_tile(const host_job *job, int64_t strip, int64_t tile);
+
+/* ---- stage.c: between views and dense blocks ---- */
+
+/* The lowest address of a block whose bytes have no gaps, forwards or backwards; else 0. */
+uintptr_t stage_extent(const host_job *job, grid_role role, const host_block *block);
+
+/* The block's own memory if kernels can work on it as it is; else NULL. */
+void *stage_direct(const host_job *job, grid_role role, const host_block *block);
+
+/* Gives the block's own memory, or fills `buffer`. */
+const void *stage_load(const host_job *job, grid_role role, const host_block *block, void *buffer);
+
+void stage_store(const host_job *job, grid_role role, const host_block *block, const void *staged);
+
+/* The same for `count` entries of a vector of its own: the offsets, or a findall's dst. */
+void stage_load_entries(const host_job *job, grid_role role, int64_t first, int64_t count,
+                        int64_t *buffer);
+void stage_store_entries(const host_job *job, grid_role role, int64_t first, int64_t count,
+                         const int64_t *entries);
+
+/* ---- segments.c ---- */
+
+/* Marks where segments begin, with a 0 or 1 for each element; NULL if none does. */
+const uint8_t *segments_heads(const host_job *job, const host_block *block, uint8_t *buffer);
+
+/* ---- block.c and findall.c: one block ---- */
+
+/* Folds a block into `running`, or scans it from there. `ahead` is memory to prefetch meanwhile. */
+void block_fold(const host_job *job, const host_block *block, host_running *running,
+                uintptr_t ahead);
+void block_scan(const host_job *job, const host_block *block, host_running *running,
+                uintptr_t ahead);
+
+/* Combines `running` with the total of what follows it. */
+void block_join(const host_job *job, int64_t width, host_running *running,
+                const host_running *total);
+
+/* Repeats one value along a row. */
+void block_fill(const host_job *job, int64_t width, host_running *running, const void *value);
+
+void findall_count(const host_job *job, const host_block *block, int64_t *count);
+void findall_store(const host_job *job, const host_block *block, int64_t *count);
+
+/* ---- tile.c ---- */
+
+/* What precedes a strip's first element, and what becomes of the values after its last. */
+void tile_begin_strip(const host_job *job, const host_block *tile, host_running *running);
+void tile_end_strip(const host_job *job, const host_block *tile, host_running *running);
+
+/* Scans one tile from `running` while it folds another, or the same one, into `total`. Either tile
+ * may be NULL. Scanning a strip's last tile ends the strip. */
+void tile_pass(const host_job *job, const host_block *scanned, host_running *running,
+               const host_block *folded, host_running *total);
+
+/* Does a whole strip on this thread, grouping as any number of threads would. */
+void tile_walk_strip(const host_job *job, int64_t strip);
+
+/* ---- chain.c and relay.c: several threads on one strip ---- */
+
+void chain_scan(const host_job *job, void *scratch);
+void chain_reduce(const host_job *job, void *scratch);
+void relay_scan(const host_job *job, void *scratch);
+
+#endif

@@ -1,0 +1,95 @@
+/* The kernels that templates/host generates at build time, and the choice among them. */
+#ifndef AKSCAN_HOST_KERNELS_H
+#define AKSCAN_HOST_KERNELS_H
+
+#include "backend.h"
+
+enum {
+    HOST_LINE_BYTES = 64,
+    HOST_STREAM_ALIGNMENT = 16,
+    HOST_WIDE_ROW_BYTES =
+        256, /* A sweep takes narrower rows column by column, and never streams. */
+    HOST_MAX_ELEMENT_BYTES = 1024
+};
+
+typedef struct {
+    void (*combine)(void *result, const void *a, const void *b, void *context);
+    void *context;
+    size_t size;
+} host_callback;
+
+/* Dense rows of running-type elements. Each column is a sequence of its own. */
+typedef struct {
+    void *dst; /* May be src; NULL to fold only. */
+    const void *src;
+    size_t rows, width;
+    void *carry;          /* A row: the running values before the first row, and after the last. */
+    const uint8_t *heads; /* 0 or 1 for each element; or NULL. */
+    const void *init;     /* What a head restarts from; or NULL. */
+    const host_callback *callback;
+    uintptr_t ahead; /* An address from which to prefetch, at the pace of the work. */
+    bool exclusive, streaming;
+} host_span;
+
+typedef void host_kernel(const host_span *span);
+
+/* Does any span, one element at a time, leaving out the columns before `first`. */
+typedef void host_serial_kernel(const host_span *span, size_t first);
+
+typedef struct {
+    const char *type, *op;
+    const void *neutral;
+    host_serial_kernel *serial;
+} host_serial_kernels;
+
+typedef struct {
+    const char *type, *op;
+    const void *identity;   /* Changes no bit of the other operand. */
+    host_kernel *scan;      /* One column. */
+    host_kernel *segmented; /* One column with heads; never streams. */
+    host_kernel *fold;      /* One column, no dst. */
+    host_kernel *sweep;     /* Any columns, no heads. */
+} host_vector_kernels;
+
+typedef void host_convert(void *restrict to, const void *restrict from, size_t count);
+
+typedef struct {
+    const char *from, *to;
+    host_convert *convert; /* NULL if the bits stay as they are. */
+} host_conversion;
+
+/* Stores the product of each element and *factor; `to` may be `from`. */
+typedef void host_scale(void *to, const void *from, size_t count, const void *factor);
+
+typedef struct {
+    const char *name;
+    size_t size;
+    host_convert *reverse;
+    host_scale *scale; /* NULL for a type that is only stored. */
+} host_type;
+
+/* Every table ends with a row of zeros. */
+typedef struct {
+    const char *name;
+    int vector_bytes;
+    const host_vector_kernels *kernels;
+    const host_conversion *conversions;
+    const host_type *types;
+    /* A copy past the caches, at any alignment. Other threads see it after host_stream_fence. */
+    host_convert *stream;
+} host_isa;
+
+extern const host_serial_kernels host_serial_table[];
+
+host_serial_kernel host_callback_kernel;
+
+/* The widest instruction set that the processor has, or the one that $AK_ISA names. */
+backend_status host_isa_choose(const host_isa **isa);
+
+static inline void host_stream_fence(void) {
+#ifdef __x86_64__
+    __builtin_ia32_sfence();
+#endif
+}
+
+#endif

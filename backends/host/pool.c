@@ -1,0 +1,159 @@
+/* Workers start at first need and each watch a mailbox. A caller posts its task to the idle ones
+ * and takes back what was not picked up, so callers never queue behind each other. */
+#include "pool.h"
+
+#include <fenv.h>
+#include <pthread.h>
+#include <sched.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Long enough to bridge the gap between calls in a loop: waking a sleeper costs about this much. */
+static const double spin_seconds = 100e-6;
+
+typedef struct {
+    void (*work)(void *context, bool is_caller);
+    void *context;
+    fenv_t rounding; /* The caller's, or the bits would depend on who computed them. */
+    atomic_int finished;
+} task;
+
+typedef struct {
+    _Alignas(64) task *_Atomic mailbox; /* NULL when idle, a posted task, &busy or &quit. */
+    atomic_bool sleeping;
+    sem_t wake;
+    pthread_t thread;
+} worker;
+
+static task busy, quit;
+static worker workers[POOL_MAX_THREADS - 1];
+static atomic_int started;
+static atomic_flag starting = ATOMIC_FLAG_INIT;
+
+double pool_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+int pool_thread_count(int wanted) {
+    cpu_set_t mask;
+    if (wanted <= 0)
+        wanted = sched_getaffinity(0, sizeof mask, &mask) ? (int)sysconf(_SC_NPROCESSORS_ONLN)
+                                                          : CPU_COUNT(&mask);
+    return wanted < 1 ? 1 : wanted > POOL_MAX_THREADS ? POOL_MAX_THREADS : wanted;
+}
+
+/* Takes one turn of a wait, or says that it is time to sleep. The yield lets the awaited thread
+ * run if it shares this core. */
+typedef struct {
+    unsigned turns;
+    double deadline;
+} patience;
+
+static bool keep_spinning(patience *wait) {
+    pool_pause();
+    if (++wait->turns % 128) return true;
+    double now = pool_seconds();
+    if (wait->turns == 128) wait->deadline = now + spin_seconds;
+    sched_yield();
+    return now < wait->deadline;
+}
+
+/* The sleeper sets its flag and then reads the mailbox; a poster does the reverse. Both are
+ * sequentially consistent, so one sees the other. A spare wake-up only costs another spin. */
+static task *await_task(worker *self) {
+    patience wait = {0};
+    for (;;) {
+        task *posted = atomic_load(&self->mailbox);
+        if (posted && atomic_compare_exchange_strong(&self->mailbox, &posted, &busy)) return posted;
+        if (keep_spinning(&wait)) continue;
+        atomic_store(&self->sleeping, true);
+        if (!atomic_load(&self->mailbox)) sem_wait(&self->wake);
+        atomic_store(&self->sleeping, false);
+        wait = (patience){0};
+    }
+}
+
+static bool post(worker *to, task *posted) {
+    task *idle = NULL;
+    if (!atomic_compare_exchange_strong(&to->mailbox, &idle, posted)) return false;
+    if (atomic_load(&to->sleeping) && atomic_exchange(&to->sleeping, false)) sem_post(&to->wake);
+    return true;
+}
+
+static void *serve(void *argument) {
+    worker *self = argument;
+    for (task *taken; (taken = await_task(self)) != &quit;) {
+        fesetenv(&taken->rounding);
+        taken->work(taken->context, false);
+        /* Idle first, so that the caller's next task finds us; `taken` dies with the count. */
+        atomic_store(&self->mailbox, NULL);
+        atomic_fetch_add(&taken->finished, 1);
+    }
+    return NULL;
+}
+
+/* A child has none of its parent's threads, and starts its own. */
+static void forget_workers(void) {
+    atomic_store(&started, 0);
+    atomic_flag_clear(&starting);
+}
+
+/* Whoever finds another thread at this, or cannot start one, makes do with fewer. */
+static void start_workers(int count) {
+    static bool fork_is_handled;
+    if (atomic_flag_test_and_set(&starting)) return;
+    if (!fork_is_handled) fork_is_handled = !pthread_atfork(NULL, NULL, forget_workers);
+
+    /* The program's signals stay with its own threads, but for those that a callback may cause. */
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL};
+    for (size_t index = 0; index < sizeof faults / sizeof *faults; index++)
+        sigdelset(&blocked, faults[index]);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    while (fork_is_handled && atomic_load(&started) < count) {
+        worker *fresh = &workers[atomic_load(&started)];
+        atomic_store(&fresh->mailbox, NULL);
+        atomic_store(&fresh->sleeping, false);
+        if (sem_init(&fresh->wake, 0, 0) || pthread_create(&fresh->thread, NULL, serve, fresh))
+            break;
+        pthread_setname_np(fresh->thread, "akscan");
+        atomic_fetch_add(&started, 1);
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    atomic_flag_clear(&starting);
+}
+
+/* No worker may outlive the library's code. */
+__attribute__((destructor)) static void stop_workers(void) {
+    for (int index = 0; index < atomic_load(&started); index++)
+        if (post(&workers[index], &quit)) pthread_join(workers[index].thread, NULL);
+}
+
+void pool_run(int threads, void (*work)(void *context, bool is_caller), void *context) {
+    if (atomic_load(&started) < threads - 1) start_workers(threads - 1);
+
+    task mine = {.work = work, .context = context};
+    fegetenv(&mine.rounding);
+    worker *invited[POOL_MAX_THREADS];
+    int count = 0, available = atomic_load(&started);
+    for (int index = 0; index < available && count < threads - 1; index++)
+        if (post(&workers[index], &mine)) invited[count++] = &workers[index];
+
+    work(context, true);
+
+    int joined = 0;
+    for (int index = 0; index < count; index++) {
+        task *unread = &mine;
+        joined += !atomic_compare_exchange_strong(&invited[index]->mailbox, &unread, NULL);
+    }
+    for (patience wait = {0}; atomic_load(&mine.finished) < joined;)
+        while (!keep_spinning(&wait) && atomic_load(&mine.finished) < joined) {
+            nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+        }
+}

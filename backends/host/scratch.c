@@ -1,0 +1,33 @@
+/* A shelf of scratch areas. It has no lock, so a child of fork can use it too. */
+#include "scratch.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { SHELF_PLACES = 64 };
+
+static scratch_area *_Atomic shelf[SHELF_PLACES];
+
+scratch_area *scratch_borrow(size_t size) {
+    scratch_area *area = NULL;
+    for (int place = 0; !area && place < SHELF_PLACES; place++)
+        area = atomic_exchange(&shelf[place], NULL);
+    if (area && area->size >= size) return area;
+    free(area);
+
+    /* With room to spare, so that slowly growing arrays seldom allocate. */
+    size = 2 * size + 4096;
+    area = malloc(sizeof *area + size);
+    if (area) area->size = size;
+    return area;
+}
+
+void scratch_return(scratch_area *area) {
+    for (int place = 0; area && place < SHELF_PLACES; place++)
+        area = atomic_exchange(&shelf[place], area);
+    free(area);
+}
+
+__attribute__((destructor)) static void clear_shelf(void) {
+    for (int place = 0; place < SHELF_PLACES; place++) free(atomic_exchange(&shelf[place], NULL));
+}

@@ -1,0 +1,42 @@
+# The host backend, and the kernels that templates/host generates for it.
+file(GLOB host_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
+target_sources(akscan_backends PRIVATE ${host_sources})
+target_link_libraries(akscan_backends PRIVATE m)
+
+# The generator runs on the machine that builds, which need not be the one that is built for.
+find_program(AKSCAN_LUA NAMES lua5.4 lua-5.4 lua54 lua REQUIRED NO_CMAKE_FIND_ROOT_PATH)
+set(host_templates ${PROJECT_SOURCE_DIR}/templates)
+file(GLOB host_generator CONFIGURE_DEPENDS ${host_templates}/host/*.lua)
+foreach(module conversions operators text types)
+  list(APPEND host_generator ${host_templates}/${module}.lua)
+endforeach()
+
+# akscan_host_kernels(PART ISA FLAG...) adds one generated file. It is optimised in every build
+# type: unoptimised, vector code is huge and says nothing to a debugger.
+function(akscan_host_kernels part isa)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/host_${part}_${isa}.c)
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${AKSCAN_LUA} ${host_templates}/host/generate.lua ${part} ${isa} ${output}
+    DEPENDS ${host_generator}
+    COMMENT "Generating the host's ${part} for ${isa}"
+    VERBATIM)
+  target_sources(akscan_backends PRIVATE ${output})
+  set_property(SOURCE ${output} PROPERTY COMPILE_OPTIONS
+               -O2 -g1 -fno-strict-aliasing -fno-trapping-math -fno-math-errno ${ARGN})
+endfunction()
+
+akscan_host_kernels(serial baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  akscan_host_kernels(spans sse2)
+  akscan_host_kernels(moves sse2 -ftree-vectorize)
+  akscan_host_kernels(spans avx2 -mavx2)
+  akscan_host_kernels(moves avx2 -mavx2 -mf16c -ftree-vectorize)
+  akscan_host_kernels(spans avx512 -mavx512bw -mavx512dq -mavx512vl)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  akscan_host_kernels(spans neon)
+  akscan_host_kernels(moves neon -ftree-vectorize)
+else()
+  akscan_host_kernels(spans baseline)
+  akscan_host_kernels(moves baseline -ftree-vectorize)
+endif()

@@ -1,0 +1,103 @@
+/* Takes tiles block by block, and strips tile by tile. */
+#include "job.h"
+
+#include <string.h>
+
+static host_block first_row(const host_block *tile) {
+    return (host_block){.slice = tile->slice, .width = tile->width, .rows = 1};
+}
+
+void tile_begin_strip(const host_job *job, const host_block *tile, host_running *running) {
+    running->present = running->restarts = false;
+    if (job->plan->formats[ROLE_CARRY_IN].given) {
+        host_block row = first_row(tile);
+        const void *carries = stage_load(job, ROLE_CARRY_IN, &row, running->values);
+        memmove(running->values, carries, (size_t)row.width * job->plan->size);
+        running->present = true;
+    } else if (job->init) {
+        block_fill(job, tile->width, running, job->init);
+    } else if (job->plan->operation == HOST_FINDALL) {
+        block_fill(job, 1, running, &(int64_t){0});
+    }
+}
+
+void tile_end_strip(const host_job *job, const host_block *tile, host_running *running) {
+    bool reduces = job->plan->operation == HOST_REDUCE;
+    bool carries = job->plan->formats[ROLE_CARRY_OUT].given;
+    if (!reduces && !carries) return;
+    host_block row = first_row(tile);
+    if (!running->present) block_fill(job, row.width, running, job->neutral);
+    if (reduces) stage_store(job, ROLE_DST, &row, running->values);
+    if (carries) stage_store(job, ROLE_CARRY_OUT, &row, running->values);
+}
+
+static host_block block_at(const host_job *job, const host_block *tile, int64_t row) {
+    return (host_block){tile->slice, tile->width, tile->position + row,
+                        host_min(job->block_rows, tile->rows - row)};
+}
+
+/* The memory of the block that follows this one, or 0. */
+static uintptr_t source_after(const host_job *job, const host_block *block) {
+    host_block next = *block;
+    next.position += block->rows;
+    if (next.position >= job->call->length) {
+        next.position = 0;
+        next.slice += block->width;
+        if (next.slice >= job->call->slices) return 0;
+    }
+    next.rows = host_min(job->block_rows, job->call->length - next.position);
+    return stage_extent(job, ROLE_SRC, &next);
+}
+
+/* Blocks of the two tiles alternate, and the scan, whose input is in the cache, prefetches for the
+ * fold. So memory is read and written at the same time, as in a copy. */
+void tile_pass(const host_job *job, const host_block *scanned, host_running *running,
+               const host_block *folded, host_running *total) {
+    bool finds = job->plan->operation == HOST_FINDALL;
+    if (folded) total->present = total->restarts = false;
+    if (folded && finds) block_fill(job, 1, total, &(int64_t){0});
+
+    int64_t scan_rows = scanned ? scanned->rows : 0, fold_rows = folded ? folded->rows : 0;
+    for (int64_t row = 0; row < scan_rows || row < fold_rows; row += job->block_rows) {
+        host_block block = block_at(job, row < fold_rows ? folded : scanned, row);
+        uintptr_t ahead = source_after(job, &block);
+        if (row < fold_rows && finds)
+            findall_count(job, &block, total->values);
+        else if (row < fold_rows)
+            block_fold(job, &block, total, row < scan_rows ? 0 : ahead);
+        if (row >= scan_rows) continue;
+
+        block = block_at(job, scanned, row);
+        if (finds)
+            findall_store(job, &block, running->values);
+        else
+            block_scan(job, &block, running, ahead);
+    }
+    if (scanned && scanned->position + scan_rows == job->call->length)
+        tile_end_strip(job, scanned, running);
+}
+
+void tile_walk_strip(const host_job *job, int64_t strip) {
+    host_buffer buffers[3];
+    host_running running = {.values = buffers[0].bytes}, total = {.values = buffers[1].bytes};
+    host_block tile = job_tile(job, strip, 0);
+    tile_begin_strip(job, &tile, &running);
+
+    bool reduces = job->plan->operation == HOST_REDUCE;
+    for (int64_t index = 0; index < job->tiles; index++) {
+        if (index) tile = job_tile(job, strip, index);
+        if (reduces) {
+            tile_pass(job, NULL, NULL, &tile, &total);
+            if (tile.rows) block_join(job, tile.width, &running, &total);
+        } else if (job->plan->exact || index == job->tiles - 1) {
+            tile_pass(job, &tile, &running, NULL, NULL);
+        } else {
+            /* The next tile begins from this one's total, not from where its scan ends. */
+            host_running copy = {.values = buffers[2].bytes};
+            if (running.present) block_join(job, tile.width, &copy, &running);
+            tile_pass(job, &tile, &copy, &tile, &total);
+            block_join(job, tile.width, &running, &total);
+        }
+    }
+    if (reduces) tile_end_strip(job, &tile, &running);
+}

@@ -1,0 +1,101 @@
+-- The instruction sets. Kernels are written in the compilers' vector extensions; here is the little
+-- that those cannot say.
+
+---@class Isa
+---@field name string
+---@field bytes integer          of a vector
+---@field header? string
+---@field moves? string          the instruction set whose conversions it shares
+---@field zero_fill? boolean     a shift is cheap only if it brings in zeros
+---@field f16c? boolean
+---@field stream? fun(address: string, vector: string): string  a store past the caches, aligned to 16
+---@field widen? fun(bits: integer, address: string): string  loads bytes as a vector of wider elements
+---@field extreme? fun(which: "min"|"max", type: Type): string?, string?  an intrinsic and its operand type
+
+local join = require("text").join
+
+---In pieces of 16 bytes, which is all the alignment that malloc gives. They merge on their way out.
+---@param extract string[]
+local function x86_stream(extract)
+  return function(address, vector)
+    return join(#extract, "\n", function(piece)
+      return ("_mm_stream_si128((__m128i *)%s + %d, %s);"):format(address, piece,
+        extract[piece + 1]:format(vector))
+    end)
+  end
+end
+
+---@param bits integer
+---@param has fun(type: Type): boolean
+local function x86_extreme(bits, has)
+  local prefix, vector = bits == 128 and "_mm" or "_mm" .. bits, "__m" .. bits
+  return function(which, type)
+    if type.kind == "float" then
+      local double = type.size == 8
+      return ("%s_%s_p%s"):format(prefix, which, double and "d" or "s"), vector .. (double and "d" or "")
+    end
+    if not has(type) then return nil end
+    return ("%s_%s_ep%s%d"):format(prefix, which, type.signed and "i" or "u", type.size * 8), vector .. "i"
+  end
+end
+
+---@param bits integer
+local function x86_widen(bits)
+  return function(element_bits, address)
+    local bytes = bits // element_bits
+    local load = ({
+      [4] = "_mm_loadu_si32(%s)",
+      [8] = "_mm_loadl_epi64((const void *)%s)",
+      [16] = "_mm_loadu_si128((const void *)%s)",
+      [32] = "_mm256_loadu_si256((const void *)%s)",
+    })[bytes]
+    return ("_mm%d_cvtepu8_epi%d(%s)"):format(bits, element_bits, load:format(address))
+  end
+end
+
+---@type table<string, Isa>
+return {
+  baseline = { name = "baseline", bytes = 16 },
+  sse2 = {
+    name = "sse2",
+    bytes = 16,
+    header = "emmintrin.h",
+    zero_fill = true,
+    stream = x86_stream { "(__m128i)%s" },
+    extreme = x86_extreme(128, function(type) return type.size == (type.signed and 2 or 1) end),
+  },
+  avx2 = {
+    name = "avx2",
+    bytes = 32,
+    header = "immintrin.h",
+    f16c = true,
+    stream = x86_stream { "_mm256_castsi256_si128((__m256i)%s)", "_mm256_extracti128_si256((__m256i)%s, 1)" },
+    widen = x86_widen(256),
+    extreme = x86_extreme(256, function(type) return type.size < 8 end),
+  },
+  avx512 = {
+    name = "avx512",
+    bytes = 64,
+    header = "immintrin.h",
+    moves = "avx2",
+    stream = x86_stream {
+      "_mm512_castsi512_si128((__m512i)%s)",
+      "_mm512_extracti32x4_epi32((__m512i)%s, 1)",
+      "_mm512_extracti32x4_epi32((__m512i)%s, 2)",
+      "_mm512_extracti32x4_epi32((__m512i)%s, 3)",
+    },
+    widen = x86_widen(512),
+    extreme = x86_extreme(512, function() return true end),
+  },
+  neon = {
+    name = "neon",
+    bytes = 16,
+    header = "arm_neon.h",
+    extreme = function(which, type)
+      if type.kind == "float" or type.size == 8 then return nil end
+      local bits = type.size * 8
+      return ("v%sq_%s%d"):format(which, type.signed and "s" or "u", bits),
+        ("%sint%dx%d_t"):format(type.signed and "" or "u", bits, 128 // bits)
+    end,
+  },
+}

@@ -1,0 +1,195 @@
+-- The kernels that stage data for one instruction set: convert, scale, reverse and stream. Most are
+-- plain loops, which the compiler vectorises.
+local Vector = require("host.vector")
+local catalogue = require("host.catalogue")
+local conversions = require("conversions")
+local fill = require("text").fill
+local operators = require("operators")
+local types = require("types")
+
+local floats = [[
+  INLINE uint32_t ak_f32_bits(float x) {
+      uint32_t bits;
+      memcpy(&bits, &x, sizeof bits);
+      return bits;
+  }
+  INLINE float ak_f32_from_bits(uint32_t bits) {
+      float x;
+      memcpy(&x, &bits, sizeof x);
+      return x;
+  }
+  INLINE float ak_f16_to_f32(uint16_t x) {
+      uint32_t size = x & 0x7fff, bits = (size << 13) + ((127 - 15) << 23);
+      if (size >= 0x7c00) bits |= size > 0x7c00 ? 0x7fc00000 : 0x7f800000;
+      if (size < 0x400) bits = ak_f32_bits((float)(int32_t)size * 0x1p-24f);
+      return ak_f32_from_bits(bits | (uint32_t)(x & 0x8000) << 16);
+  }
+  // Adding a half leaves a subnormal result, rounded to even, in the low bits.
+  INLINE uint16_t ak_f32_to_f16(float x) {
+      uint32_t size = ak_f32_bits(x) & 0x7fffffff;
+      uint32_t bits = (size - ((127 - 15) << 23) + 0xfff + (size >> 13 & 1)) >> 13;
+      if (size < 0x38800000) bits = ak_f32_bits(ak_f32_from_bits(size) + 0.5f) - 0x3f000000;
+      if (size >= 0x47800000) bits = size > 0x7f800000 ? 0x7e00 | (size >> 13 & 0x3ff) : 0x7c00;
+      return (uint16_t)(bits | (ak_f32_bits(x) >> 16 & 0x8000));
+  }
+]]
+
+local f16c = {
+  f16_to_f32 = "_mm256_storeu_ps(out + at, _mm256_cvtph_ps(_mm_loadu_si128((const void *)(in + at))));",
+  f32_to_f16 = "_mm_storeu_si128((void *)(out + at), _mm256_cvtps_ph(_mm256_loadu_ps(in + at), 0));",
+}
+
+---@param from Type
+---@param to Type
+---@param value string
+---@return string
+local function call(from, to, value) return ("%s_to_%s(%s)"):format(from.name, to.name, value) end
+
+---Integers of one size convert alike, unless the source's sign is to be extended.
+---@param from Type
+---@param to Type
+---@return Type from, Type to
+local function plainest(from, to)
+  local function unsigned(type) return type.kind == "integer" and types["u" .. type.size * 8] or type end
+  if from.kind == "integer" and to.kind == "bool" then return unsigned(from), to end
+  if from.kind == "bool" then return from, unsigned(to) end
+  if from.kind ~= "integer" or to.kind ~= "integer" then return from, to end
+  return to.size <= from.size and unsigned(from) or from, unsigned(to)
+end
+
+---@param isa Isa
+---@param from Type
+---@param to Type
+---@param parts table<string, string[]>
+local function add_conversion(isa, from, to, parts)
+  local name = from.name .. "_to_" .. to.name
+  local holes = { name = name, from = from, to = to, body = conversions.body(from, to, call) or "return x;" }
+  table.insert(parts.declarations, fill("INLINE ${to.c} ${name}(${from.c} x);", holes))
+  table.insert(parts.definitions, fill([[
+    INLINE ${to.c} ${name}(${from.c} x) {
+        ${body}
+    }
+  ]], holes))
+
+  local plain_from, plain_to = plainest(from, to)
+  local copies = plain_from == plain_to and from.kind ~= "bool"
+  holes.loop = copies and "NULL" or ("convert_%s_to_%s"):format(plain_from.name, plain_to.name)
+  table.insert(parts.conversions, fill('{"${from.name}", "${to.name}", ${loop}},', holes))
+  if copies or plain_from ~= from or plain_to ~= to then return end
+
+  holes.eights = isa.f16c and f16c[name] and "for (; at + 8 <= count; at += 8) " .. f16c[name] or false
+  table.insert(parts.definitions, fill([[
+    static void ${loop}(void *restrict to, const void *restrict from, size_t count) {
+        const ${from.c} *in = from;
+        ${to.c} *out = to;
+        size_t at = 0;
+        ${eights}
+        for (; at < count; at++) out[at] = ${name}(in[at]);
+    }
+  ]], holes))
+end
+
+---@param type Type
+---@param parts table<string, string[]>
+local function add_type(type, parts)
+  local holes = { T = type.c, name = type.name, size = type.size, scale = "NULL" }
+  if not type.stored_only then
+    holes.scale = "scale_" .. type.name
+    holes.multiply = operators.mul.scalar(type)
+    table.insert(parts.definitions, fill([[
+      INLINE ${T} multiply_${name}(${T} a, ${T} b) {
+          ${multiply}
+      }
+      static void scale_${name}(void *to, const void *from, size_t count, const void *factor) {
+          const ${T} *in = from, by = *(const ${T} *)factor;
+          ${T} *out = to;
+          for (size_t at = 0; at < count; at++) out[at] = multiply_${name}(in[at], by);
+      }
+    ]], holes))
+  end
+  table.insert(parts.types, fill('{"${name}", ${size}, reverse_${size}, ${scale}},', holes))
+end
+
+---@param isa Isa
+---@param size integer
+---@return string
+local function reverse(isa, size)
+  local v = Vector.new(isa, types["u" .. math.min(size, 8) * 8])
+  local words = size // v.type.size
+  return fill([[
+    ${declarations}
+    static void reverse_${size}(void *restrict to, const void *restrict from, size_t count) {
+        const char *in = (const char *)from + count * ${size};
+        char *out = to;
+        for (; count >= ${step}; count -= ${step}, out += ${bytes}) {
+            ${V} x;
+            memcpy(&x, in -= ${bytes}, ${bytes});
+            x = ${reversed};
+            memcpy(out, &x, ${bytes});
+        }
+        for (; count; count--, out += ${size}) memcpy(out, in -= ${size}, ${size});
+    }
+  ]], {
+    declarations = words == 1 and v:declarations(),
+    V = v.c,
+    size = size,
+    bytes = isa.bytes,
+    step = isa.bytes // size,
+    reversed = v:shuffle("x", "x", function(index) return (v.count - 1 - index) ~ (words - 1) end),
+  })
+end
+
+---@param isa Isa
+---@return string
+return function(isa)
+  local parts = { declarations = {}, definitions = {}, conversions = {}, types = {} }
+  for _, size in ipairs { 1, 2, 4, 8, 16 } do table.insert(parts.definitions, reverse(isa, size)) end
+  for _, from in ipairs(catalogue.types) do
+    add_type(from, parts)
+    for _, to in ipairs(catalogue.types) do
+      if not from.part or to.part or to.kind == "bool" then add_conversion(isa, from, to, parts) end
+    end
+  end
+  return fill([[
+    ${prelude}
+    ${macros}
+
+    ${floats}
+
+    ${parts.declarations}
+
+    ${parts.definitions}
+
+    // Only whole cache lines are streamed.
+    void host_stream_${isa.name}(void *restrict to, const void *restrict from, size_t count) {
+        const uint8_t *in = from;
+        uint8_t *out = to;
+        size_t at = -(uintptr_t)to % HOST_LINE_BYTES;
+        if (at > count) at = count;
+        if (at) memcpy(out, in, at);
+        for (; at + HOST_LINE_BYTES <= count; at += HOST_LINE_BYTES) {
+            __builtin_prefetch((const void *)((uintptr_t)in + at + 1024));
+    #pragma GCC unroll 4
+            for (size_t part = 0; part < HOST_LINE_BYTES; part += ${isa.bytes})
+                store_u8(out + at + part, load_u8(in + at + part), true);
+        }
+        if (at < count) memcpy(out + at, in + at, count - at);
+    }
+
+    const host_conversion host_conversions_${isa.name}[] = {
+        ${parts.conversions}
+        {0},
+    };
+
+    const host_type host_types_${isa.name}[] = {
+        ${parts.types}
+        {0},
+    };
+  ]], {
+    isa = isa,
+    prelude = catalogue.prelude(isa.header),
+    macros = Vector.macros,
+    floats = fill(floats),
+    parts = parts,
+  })
+end

@@ -1,0 +1,136 @@
+-- Expressions on the vectors of one instruction set and element type. A vector is made of 16-byte
+-- lanes: moving elements is cheap inside a lane and dear between lanes.
+local text = require("text")
+
+---@class Vector: Simd
+---@field isa Isa
+---@field type Type
+---@field c string         the vector's type
+---@field unsigned string  that of its bits
+---@field count integer    elements in a vector
+---@field lane integer     elements in a lane
+local Vector = {}
+Vector.__index = Vector
+
+---@param isa Isa
+---@param type Type
+---@return Vector
+function Vector.new(isa, type)
+  local self = setmetatable({
+    isa = isa,
+    type = type,
+    c = "vector_" .. type.name,
+    unsigned = "vector_u" .. type.size * 8,
+    count = isa.bytes // type.size,
+    lane = 16 // type.size,
+  }, Vector)
+  function self.bits(value) return ("(%s)(%s)"):format(self.unsigned, value) end
+  function self.typed(value) return ("(%s)(%s)"):format(self.c, value) end
+  function self.select(comparison, yes, no)
+    local which = ({ [yes .. " < " .. no] = "min", [yes .. " > " .. no] = "max" })[comparison]
+    if which and isa.extreme then
+      local intrinsic, operand = isa.extreme(which, type)
+      if intrinsic then
+        return self.typed(("%s((%s)%s, (%s)%s)"):format(intrinsic, operand, yes, operand, no))
+      end
+    end
+    return self.typed(("SELECT(%s, %s, %s)"):format(self.bits(comparison), self.bits(yes), self.bits(no)))
+  end
+  return self
+end
+
+---Element i of the result is element pick(i) of `value`, or where that is nil, one of `fill`.
+---@param value string
+---@param fill string  its elements are equal within each lane
+---@param pick fun(index: integer): integer?, integer?  the second result chooses among `fill`'s
+---@return string
+function Vector:shuffle(value, fill, pick)
+  local indices = text.join(self.count, ", ", function(index)
+    local own, filler = pick(index)
+    return own and self.count + own or filler or index
+  end)
+  local both = self.bits(fill) .. ", " .. self.bits(value)
+  return self.typed(("SHUFFLE(%s, %s, %s)"):format(self.unsigned, both, indices))
+end
+
+---Moves elements up by `distance` inside each lane.
+---@param value string
+---@param distance integer
+---@param fill string
+---@return string
+function Vector:shift(value, distance, fill)
+  local function pick(index)
+    if index % self.lane >= distance then return index - distance end
+    return nil, index + self.lane - distance
+  end
+  if not self.isa.zero_fill then return self:shuffle(value, fill, pick) end
+  local mask = text.join(self.count, ", ", function(index) return pick(index) and 0 or -1 end)
+  local shifted = self:shuffle(value, ("(%s){0}"):format(self.unsigned), pick)
+  return self.typed(("%s | (%s & (%s){%s})"):format(self.bits(shifted), self.bits(fill), self.unsigned, mask))
+end
+
+---Moves whole lanes up by `lanes`.
+---@param value string
+---@param lanes integer
+---@param fill string
+---@return string
+function Vector:shift_lanes(value, lanes, fill)
+  local distance = lanes * self.lane
+  return self:shuffle(value, fill, function(index)
+    if index >= distance then return index - distance end
+    return nil, index + self.count - distance
+  end)
+end
+
+---Repeats the last element of each lane throughout it.
+---@param value string
+---@return string
+function Vector:lane_ends(value)
+  return self:shuffle(value, value, function(index) return index | (self.lane - 1) end)
+end
+
+---Repeats the last element throughout.
+---@param value string
+---@return string
+function Vector:last(value)
+  return self:shuffle(value, value, function() return self.count - 1 end)
+end
+
+---Declares the vector type, and load_TYPE, store_TYPE and splat_TYPE.
+---@return string
+function Vector:declarations()
+  return text.fill([[
+    typedef ${T} ${V} __attribute__((vector_size(${bytes})));
+    INLINE ${V} load_${name}(const ${T} *from) {
+        ${V} value;
+        memcpy(&value, from, sizeof value);
+        return value;
+    }
+    INLINE void store_${name}(${T} *to, ${V} value, bool streaming) {
+        if (streaming) {
+            ${stream}
+        } else {
+            memcpy(to, &value, sizeof value);
+        }
+    }
+    INLINE ${V} splat_${name}(${T} x) { return (${V}){${copies}}; }
+  ]], {
+    T = self.type.c,
+    V = self.c,
+    name = self.type.name,
+    bytes = self.isa.bytes,
+    stream = self.isa.stream and self.isa.stream("to", "value") or "memcpy(to, &value, sizeof value);",
+    copies = text.join(self.count, ", ", function() return "x" end),
+  })
+end
+
+Vector.macros = text.fill [[
+  #define SELECT(mask, yes, no) (((mask) & (yes)) | (~(mask) & (no)))
+  #ifdef __clang__
+  #define SHUFFLE(V, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+  #else
+  #define SHUFFLE(V, a, b, ...) __builtin_shuffle(a, b, (V){__VA_ARGS__})
+  #endif
+]]
+
+return Vector
