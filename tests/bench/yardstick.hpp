@@ -1,0 +1,14 @@
+// The limits that memory sets, measured by code that shares nothing with the library.
+#ifndef AKSCAN_BENCH_YARDSTICK_HPP
+#define AKSCAN_BENCH_YARDSTICK_HPP
+
+#include "bench.hpp"
+
+// Ways to copy from SRC to DST, and to read SRC, on every processor.
+Side fastest_copy(Bench &bench, size_t bytes);
+Side fastest_read(Bench &bench, size_t bytes);
+
+// Runs `work` on one thread for each processor, pinned to it, and waits for them all.
+void on_every_processor(const std::function<void(size_t index, size_t count)> &work);
+
+#endif
