@@ -20,78 +20,129 @@ static void skip_rows(host_span *span, size_t rows, size_t size) {
 
 /* Kernels need values to continue from. Where there are none yet, the identity stands in, and
  * failing that the first row is its own result. */
-static void run_kernel(const host_job *job, host_span *span, host_running *running) {
+static void seed(const host_job *job, host_span *span, host_running *running) {
     const host_plan *plan = job->plan;
-    const host_vector_kernels *vector = plan->vector;
-    if (!running->present && vector && !job->sweeps) {
-        block_fill(job, 1, running, vector->identity);
-    } else if (!running->present) {
-        memcpy(running->values, span->src, span->width * plan->size);
-        if (span->dst) memcpy(span->dst, running->values, span->width * plan->size);
-        running->present = true;
-        skip_rows(span, 1, plan->size);
-        if (!span->rows) return;
-    }
     span->carry = running->values;
     span->callback = &plan->callback;
+    if (running->present) return;
+    if (plan->vector) {
+        block_fill(job, (int64_t)span->width, running, plan->vector->identity);
+        return;
+    }
+    memcpy(running->values, span->src, span->width * plan->size);
+    if (span->dst) memcpy(span->dst, running->values, span->width * plan->size);
+    running->present = true;
+    skip_rows(span, 1, plan->size);
+}
 
+/* Narrow rows fill no vector, so several are folded side by side as one wide row. */
+static void fold_narrow(const host_job *job, host_span span) {
+    const host_plan *plan = job->plan;
+    size_t together = HOST_WIDE_ROW_BYTES / plan->size;
+    together /= span.width < 4 ? 1 : 4;
+    if (span.width * plan->size < HOST_LINE_BYTES && span.rows >= 4 * together) {
+        host_buffer buffer;
+        host_running partial = {.values = buffer.bytes};
+        host_span wide = span, sums = span;
+        wide.width *= together;
+        wide.rows /= together;
+        seed(job, &wide, &partial);
+        plan->vector->sweep(&wide);
+
+        sums.src = buffer.bytes;
+        sums.rows = together;
+        plan->serial(&sums, 0);
+        skip_rows(&span, wide.rows * together, plan->size);
+    }
+    plan->vector->sweep(&span);
+}
+
+static void run_kernel(const host_job *job, const host_span *span) {
+    const host_vector_kernels *vector = job->plan->vector;
+    if (!span->rows) return;
     if (!vector || (job->sweeps && span->heads))
-        plan->serial(span, 0);
+        job->plan->serial(span, 0);
+    else if (job->sweeps && !span->dst && job->strips_per_run == 1)
+        fold_narrow(job, *span);
     else if (job->sweeps)
         vector->sweep(span);
     else
         (span->heads ? vector->segmented : span->dst ? vector->scan : vector->fold)(span);
 }
 
-static host_span load_span(const host_job *job, const host_block *block, uintptr_t ahead,
-                           host_buffer *elements, host_buffer *heads) {
+typedef struct {
+    host_buffer elements, heads;
+} staging;
+
+static host_span load_span(const host_job *job, const host_block *block, staging *room) {
     const host_plan *plan = job->plan;
     host_span span = {.rows = (size_t)block->rows, .width = (size_t)block->width};
-    span.src = stage_load(job, ROLE_SRC, block, elements->bytes);
+    span.src = stage_load(job, ROLE_SRC, block, room->elements.bytes);
     if (plan->formats[ROLE_SCALE].given) {
-        plan->scale(elements->bytes, span.src, span.rows * span.width, job->factor);
-        span.src = elements->bytes;
+        plan->scale(room->elements.bytes, span.src, span.rows * span.width, job->factor);
+        span.src = room->elements.bytes;
     }
-    if (plan->segmented) span.heads = segments_heads(job, block, (uint8_t *)heads->bytes);
-    span.ahead = ahead ? ahead : (uintptr_t)span.src;
+    if (plan->segmented) span.heads = segments_heads(job, block, (uint8_t *)room->heads.bytes);
+    if (job->packed) span.heads = job->packed_heads;
     return span;
 }
 
-void block_fold(const host_job *job, const host_block *block, host_running *running,
-                uintptr_t ahead) {
-    host_buffer elements, heads;
-    host_span span = load_span(job, block, ahead, &elements, &heads);
-    if (span.heads) { /* Only single slices are folded in segments. */
+/* Nothing before the last head counts. Only single slices are folded in segments. */
+static host_span load_fold(const host_job *job, const host_block *block, host_running *total,
+                           staging *room) {
+    host_span span = load_span(job, block, room);
+    if (span.heads) {
         const uint8_t *last = memrchr(span.heads, 1, span.rows);
         skip_rows(&span, (size_t)(last - span.heads), job->plan->size);
         span.heads = NULL;
-        running->present = false;
-        running->restarts = true;
-        if (job->init) block_fill(job, 1, running, job->init);
+        total->present = false;
+        total->restarts = true;
+        if (job->init) block_fill(job, 1, total, job->init);
     }
-    run_kernel(job, &span, running);
+    seed(job, &span, total);
+    return span;
 }
 
 static bool kernel_can_stream(const host_job *job, const host_span *span) {
     size_t row_bytes = span->width * job->plan->size;
-    if (!job->plan->vector || span->heads || (uintptr_t)span->dst % HOST_STREAM_ALIGNMENT)
-        return false;
-    return !job->sweeps || (row_bytes >= HOST_WIDE_ROW_BYTES && row_bytes % HOST_LINE_BYTES == 0);
+    if (!job->plan->vector || (uintptr_t)span->dst % HOST_STREAM_ALIGNMENT) return false;
+    return !job->sweeps ||
+           (!span->heads && row_bytes >= HOST_WIDE_ROW_BYTES && row_bytes % HOST_LINE_BYTES == 0);
 }
 
-void block_scan(const host_job *job, const host_block *block, host_running *running,
-                uintptr_t ahead) {
-    host_buffer elements, heads;
-    host_span span = load_span(job, block, ahead, &elements, &heads);
+/* The results go straight to dst if they can, else to the staging buffer. */
+static host_span load_scan(const host_job *job, const host_block *block, host_running *running,
+                           staging *room, bool *staged) {
+    host_span span = load_span(job, block, room);
     span.init = job->init;
     span.exclusive = job->plan->exclusive;
     span.dst = stage_direct(job, ROLE_DST, block);
     span.streaming = job->streaming && span.dst && kernel_can_stream(job, &span);
+    *staged = !span.dst || span.streaming != job->streaming;
+    if (*staged) span.dst = room->elements.bytes;
+    seed(job, &span, running);
+    return span;
+}
 
-    bool staged = !span.dst || span.streaming != job->streaming;
-    if (staged) span.dst = elements.bytes;
-    run_kernel(job, &span, running);
-    if (staged) stage_store(job, ROLE_DST, block, elements.bytes);
+void block_pass(const host_job *job, const host_block *scanned, host_running *running,
+                const host_block *folded, host_running *total, uintptr_t ahead) {
+    staging rooms[2];
+    host_span scan, fold;
+    bool staged = false;
+    if (folded) fold = load_fold(job, folded, total, &rooms[0]);
+    if (scanned) scan = load_scan(job, scanned, running, &rooms[1], &staged);
+    fold.ahead = scan.ahead = ahead ? ahead : (uintptr_t)rooms;
+
+    const host_vector_kernels *vector = job->plan->vector;
+    if (folded && scanned && vector && !job->sweeps && !scan.heads && scan.rows == fold.rows) {
+        vector->fused(&scan, &fold);
+    } else {
+        /* The longer of the two has more time to prefetch. */
+        if (scanned) fold.ahead = (uintptr_t)rooms;
+        if (folded) run_kernel(job, &fold);
+        if (scanned) run_kernel(job, &scan);
+    }
+    if (staged) stage_store(job, ROLE_DST, scanned, rooms[1].elements.bytes);
 }
 
 void block_join(const host_job *job, int64_t width, host_running *running,
@@ -107,7 +158,8 @@ void block_join(const host_job *job, int64_t width, host_running *running,
                           .rows = 1,
                           .width = (size_t)width,
                           .carry = running->values,
-                          .callback = &plan->callback};
+                          .callback = &plan->callback,
+                          .ahead = (uintptr_t)total->values};
         plan->serial(&span, 0);
     }
 }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-void findall_count(const host_job *job, const host_block *block, int64_t *count) {
+static void count_matches(const host_job *job, const host_block *block, int64_t *count) {
     host_buffer buffer;
     const uint8_t *flags = stage_load(job, ROLE_SRC, block, buffer.bytes);
     uint16_t found = 0; /* Enough for a block, and narrow sums fill vectors. */
@@ -11,10 +11,10 @@ void findall_count(const host_job *job, const host_block *block, int64_t *count)
     *count += found;
 }
 
-void findall_store(const host_job *job, const host_block *block, int64_t *count) {
+static void store_matches(const host_job *job, const host_block *block, int64_t *count) {
     int64_t room = job->call->capacity - *count;
     if (room <= 0) {
-        findall_count(job, block, count);
+        count_matches(job, block, count);
         return;
     }
     host_buffer buffer;
@@ -35,4 +35,12 @@ void findall_store(const host_job *job, const host_block *block, int64_t *count)
     }
     stage_store_entries(job, ROLE_DST, *count, host_min(found, room), positions);
     *count += found;
+}
+
+void findall_pass(const host_job *job, const host_block *scanned, host_running *running,
+                  const host_block *folded, host_running *total, uintptr_t ahead) {
+    (void)ahead;
+    if (folded && !total->present) block_fill(job, 1, total, &(int64_t){0});
+    if (folded) count_matches(job, folded, total->values);
+    if (scanned) store_matches(job, scanned, running->values);
 }

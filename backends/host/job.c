@@ -9,6 +9,9 @@
 /* Along a slice of fewer elements, the cost of a kernel call outweighs that of transposing. */
 enum { SHORT_SLICE = 48 };
 
+/* And up to so many, it outweighs that of a segmented scan. */
+enum { PACKED_SLICE = 256 };
+
 static void prepare_views(host_job *job) {
     const grid *call = job->call;
     int rank = call->outer_rank + call->inner_rank;
@@ -106,9 +109,43 @@ static void cut(host_job *job) {
     job->strips = call->slices / job->run * job->strips_per_run;
 }
 
+static bool should_pack(const host_plan *plan, const grid *call) {
+    if (plan->operation != HOST_SCAN || !plan->vector || plan->segmented ||
+        plan->formats[ROLE_CARRY_IN].given || plan->formats[ROLE_CARRY_OUT].given ||
+        call->outer_rank != 1 || call->inner_rank != 1 || call->length < 1 ||
+        call->length > PACKED_SLICE)
+        return false;
+    const int64_t *dst = call->views[ROLE_DST].strides, *src = call->views[ROLE_SRC].strides;
+    return dst[0] == call->length * dst[1] && src[0] == call->length * src[1];
+}
+
+static void pack(host_job *job) {
+    const grid *call = job->call;
+    int64_t length = call->slices * call->length;
+    job->packed_call = *call;
+    job->packed_call.slices = 1;
+    job->packed_call.length = job->packed_call.extents[1] = length;
+    job->call = &job->packed_call;
+
+    job->sweeps = false;
+    job->run = job->strip_width = job->strips_per_run = job->tiles = 1;
+    job->block_rows = host_min(job->plan->block_length / call->length * call->length, length);
+    /* Blocks of whole cache lines can be streamed. */
+    int64_t unit = call->length * (HOST_LINE_BYTES / (int64_t)job->plan->size);
+    if (job->block_rows < length && job->block_rows >= unit)
+        job->block_rows -= job->block_rows % unit;
+    job->tile_rows = job->block_rows;
+    job->strips = host_divide_up(length, job->block_rows);
+    memset(job->packed_heads, 0, (size_t)job->block_rows);
+    for (int64_t head = 0; head < job->block_rows; head += call->length)
+        job->packed_heads[head] = 1;
+}
+
 void job_prepare(host_job *job, const host_plan *plan, const grid *call, int threads) {
     job->plan = plan;
     job->call = call;
+    job->packed = should_pack(plan, call);
+    if (job->packed) pack(job);
     prepare_views(job);
     read_scalar(job, ROLE_SCALE, job->factor);
     job->neutral = read_scalar(job, ROLE_NEUTRAL, job->neutral_value);
@@ -122,11 +159,12 @@ void job_prepare(host_job *job, const host_plan *plan, const grid *call, int thr
     job->streaming = plan->operation == HOST_SCAN && !plan->costly &&
                      elements >= plan->stream_length &&
                      job->views[ROLE_DST].origin != job->views[ROLE_SRC].origin;
-    cut(job);
+    if (!job->packed) cut(job);
 }
 
 host_block job_tile(const host_job *job, int64_t strip, int64_t tile) {
-    host_block block = {.slice = strip, .width = 1, .position = tile * job->tile_rows};
+    host_block block = {.slice = job->packed ? 0 : strip, .width = 1};
+    block.position = (job->packed ? strip : tile) * job->tile_rows;
     block.rows = host_min(job->tile_rows, job->call->length - block.position);
     if (job->sweeps) {
         int64_t column = strip % job->strips_per_run * job->strip_width;

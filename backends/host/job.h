@@ -56,6 +56,12 @@ typedef struct {
     int64_t strip_width, strips_per_run, strips;
     int64_t tile_rows, tiles; /* In each strip. */
     int64_t block_rows;
+
+    /* Short dense slices are packed: taken as one long slice in which each begins a segment. Then
+     * every strip is one block of whole slices, so that all have the same heads. */
+    bool packed;
+    grid packed_call;
+    uint8_t packed_heads[HOST_BLOCK_BYTES];
 } host_job;
 
 static inline int64_t host_min(int64_t a, int64_t b) {
@@ -102,11 +108,10 @@ const uint8_t *segments_heads(const host_job *job, const host_block *block, uint
 
 /* ---- block.c and findall.c: one block ---- */
 
-/* Folds a block into `running`, or scans it from there. `ahead` is memory to prefetch meanwhile. */
-void block_fold(const host_job *job, const host_block *block, host_running *running,
-                uintptr_t ahead);
-void block_scan(const host_job *job, const host_block *block, host_running *running,
-                uintptr_t ahead);
+/* Scans one block from `running` and folds another, or the same one, into `total`. Either block
+ * may be NULL. `ahead` is memory to prefetch meanwhile, or 0. */
+void block_pass(const host_job *job, const host_block *scanned, host_running *running,
+                const host_block *folded, host_running *total, uintptr_t ahead);
 
 /* Combines `running` with the total of what follows it. */
 void block_join(const host_job *job, int64_t width, host_running *running,
@@ -115,8 +120,9 @@ void block_join(const host_job *job, int64_t width, host_running *running,
 /* Repeats one value along a row. */
 void block_fill(const host_job *job, int64_t width, host_running *running, const void *value);
 
-void findall_count(const host_job *job, const host_block *block, int64_t *count);
-void findall_store(const host_job *job, const host_block *block, int64_t *count);
+/* As block_pass, with counts for running values. */
+void findall_pass(const host_job *job, const host_block *scanned, host_running *running,
+                  const host_block *folded, host_running *total, uintptr_t ahead);
 
 /* ---- tile.c ---- */
 

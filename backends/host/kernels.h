@@ -44,10 +44,12 @@ typedef struct {
 
 typedef struct {
     const char *type, *op;
-    const void *identity;   /* Changes no bit of the other operand. */
-    host_kernel *scan;      /* One column. */
-    host_kernel *segmented; /* One column with heads; never streams. */
-    host_kernel *fold;      /* One column, no dst. */
+    const void *identity; /* Changes no bit of the other operand. */
+    host_kernel *scan;    /* One column. */
+    host_kernel *fold;    /* One column, no dst. */
+    /* Both in one loop, over equally many rows, which may be the same ones. */
+    void (*fused)(const host_span *scan, const host_span *fold);
+    host_kernel *segmented; /* One column with heads. */
     host_kernel *sweep;     /* Any columns, no heads. */
 } host_vector_kernels;
 

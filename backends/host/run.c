@@ -22,7 +22,7 @@ static void walk_strips(void *context, bool is_caller) {
 }
 
 static void share_strips(const host_job *job) {
-    int64_t elements = host_max(job->call->length * job->strip_width, 1);
+    int64_t elements = job->call->slices * job->call->length / job->strips + 1;
     int64_t batch = host_min(4 * job->plan->tile_length / elements, job->strips / job->threads / 4);
     strip_queue queue = {.job = job, .batch = host_max(batch, 1)};
     if (job->threads > 1 && job->strips > 1)

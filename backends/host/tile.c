@@ -31,9 +31,12 @@ void tile_end_strip(const host_job *job, const host_block *tile, host_running *r
     if (carries) stage_store(job, ROLE_CARRY_OUT, &row, running->values);
 }
 
-static host_block block_at(const host_job *job, const host_block *tile, int64_t row) {
-    return (host_block){tile->slice, tile->width, tile->position + row,
-                        host_min(job->block_rows, tile->rows - row)};
+static const host_block *block_at(const host_job *job, const host_block *tile, int64_t row,
+                                  host_block *block) {
+    if (!tile || row >= tile->rows) return NULL;
+    *block = (host_block){tile->slice, tile->width, tile->position + row,
+                          host_min(job->block_rows, tile->rows - row)};
+    return block;
 }
 
 /* The memory of the block that follows this one, or 0. */
@@ -49,29 +52,18 @@ static uintptr_t source_after(const host_job *job, const host_block *block) {
     return stage_extent(job, ROLE_SRC, &next);
 }
 
-/* Blocks of the two tiles alternate, and the scan, whose input is in the cache, prefetches for the
- * fold. So memory is read and written at the same time, as in a copy. */
+/* The two tiles advance together, the scanned one from the cache and the folded one from memory.
+ * So memory is read and written at the same time, as in a copy. */
 void tile_pass(const host_job *job, const host_block *scanned, host_running *running,
                const host_block *folded, host_running *total) {
-    bool finds = job->plan->operation == HOST_FINDALL;
     if (folded) total->present = total->restarts = false;
-    if (folded && finds) block_fill(job, 1, total, &(int64_t){0});
-
     int64_t scan_rows = scanned ? scanned->rows : 0, fold_rows = folded ? folded->rows : 0;
     for (int64_t row = 0; row < scan_rows || row < fold_rows; row += job->block_rows) {
-        host_block block = block_at(job, row < fold_rows ? folded : scanned, row);
-        uintptr_t ahead = source_after(job, &block);
-        if (row < fold_rows && finds)
-            findall_count(job, &block, total->values);
-        else if (row < fold_rows)
-            block_fold(job, &block, total, row < scan_rows ? 0 : ahead);
-        if (row >= scan_rows) continue;
-
-        block = block_at(job, scanned, row);
-        if (finds)
-            findall_store(job, &block, running->values);
-        else
-            block_scan(job, &block, running, ahead);
+        host_block blocks[2];
+        const host_block *scan = block_at(job, scanned, row, &blocks[0]);
+        const host_block *fold = block_at(job, folded, row, &blocks[1]);
+        (job->plan->operation == HOST_FINDALL ? findall_pass : block_pass)(
+            job, scan, running, fold, total, source_after(job, fold ? fold : scan));
     }
     if (scanned && scanned->position + scan_rows == job->call->length)
         tile_end_strip(job, scanned, running);

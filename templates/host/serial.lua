@@ -6,37 +6,45 @@ local fill = require("text").fill
 local kernel = [[
   ${combine}
 
-  void host_serial_${name}(const host_span *span, size_t first) {
+  // Several columns at a time hide each other's latency.
+  INLINE void columns_${name}(const host_span *span, size_t first, int count) {
+      const ${T} *src = (const ${T} *)span->src + first, *ahead = (const ${T} *)span->ahead;
+      ${T} *dst = span->dst, *carry = (${T} *)span->carry + first, before[3];
+      const size_t width = span->width, end = span->rows * width;
+      const bool exclusive = span->exclusive;
+      EACH_COLUMN before[column] = carry[column];
+      for (size_t at = 0; at < end; at += width) {
+          __builtin_prefetch(ahead + at);
+          ${T} after[3];
+          EACH_COLUMN after[column] = combine_${name}(before[column], src[at + column]);
+          if (dst && exclusive) EACH_COLUMN dst[first + at + column] = before[column];
+          else if (dst) EACH_COLUMN dst[first + at + column] = after[column];
+          EACH_COLUMN before[column] = after[column];
+      }
+      EACH_COLUMN carry[column] = before[column];
+  }
+
+  INLINE void segments_${name}(const host_span *span, size_t column) {
       const ${T} *src = span->src, *init = span->init;
-      ${T} *dst = span->dst, *carry = span->carry;
+      ${T} *dst = span->dst, before = ((${T} *)span->carry)[column];
       const uint8_t *heads = span->heads;
       const size_t width = span->width, end = span->rows * width;
       const bool exclusive = span->exclusive;
-      size_t column = first;
-
-      // Two columns at a time hide each other's latency.
-      for (; !heads && column + 2 <= width; column += 2) {
-          ${T} left = carry[column], right = carry[column + 1];
-          for (size_t at = column; at < end; at += width) {
-              ${T} next_left = combine_${name}(left, src[at]);
-              ${T} next_right = combine_${name}(right, src[at + 1]);
-              if (dst && exclusive) dst[at] = left, dst[at + 1] = right;
-              else if (dst) dst[at] = next_left, dst[at + 1] = next_right;
-              left = next_left, right = next_right;
-          }
-          carry[column] = left, carry[column + 1] = right;
+      for (size_t at = column; at < end; at += width) {
+          if (heads[at] && init) before = *init;
+          ${T} after = heads[at] && !init ? src[at] : combine_${name}(before, src[at]);
+          dst[at] = exclusive ? before : after;
+          before = after;
       }
-      for (; column < width; column++) {
-          ${T} before = carry[column];
-          for (size_t at = column; at < end; at += width) {
-              bool restarts = heads && heads[at];
-              if (restarts && init) before = *init;
-              ${T} after = restarts && !init ? src[at] : combine_${name}(before, src[at]);
-              if (dst && exclusive) dst[at] = before;
-              else if (dst) dst[at] = after;
-              before = after;
-          }
-          carry[column] = before;
+      ((${T} *)span->carry)[column] = before;
+  }
+
+  void host_serial_${name}(const host_span *span, size_t first) {
+      for (size_t left; (left = span->width - first);) {
+          if (span->heads) segments_${name}(span, first++);
+          else if (left == 1) columns_${name}(span, first++, 1);
+          else if (left == 2 || left == 4) columns_${name}(span, first, 2), first += 2;
+          else columns_${name}(span, first, 3), first += 3;
       }
   }
 ]]
@@ -61,6 +69,7 @@ return function()
   end
   return fill([[
     ${prelude}
+    #define EACH_COLUMN _Pragma("GCC unroll 3") for (int column = 0; column < count; column++)
 
     ${definitions}
     const host_serial_kernels host_serial_table[] = {

@@ -22,14 +22,22 @@ local scan = [[
       return y;
   }
 
-  INLINE size_t scan_lines_${name}(const host_span *span, ${V} *carry, bool exclusive) {
-      const ${T} *in = span->src;
-      ${T} *dst = span->dst;
-      const size_t end = span->rows - span->rows % ${line};
-      const ${T} *ahead = (const ${T} *)span->ahead;
-      const bool streaming = span->streaming;
-      for (size_t at = 0; at < end; at += ${line}, in += ${line}) {
+  // The one loop over cache lines, so that a fold groups alike with and without a scan beside it.
+  INLINE void pass_${name}(const host_span *scan, const host_span *fold, bool exclusive) {
+      const host_span *lead = fold ? fold : scan;
+      const ${T} *src = scan ? scan->src : NULL, *folded = fold ? fold->src : NULL;
+      const ${T} *ahead = (const ${T} *)lead->ahead;
+      ${T} *dst = scan ? scan->dst : NULL;
+      const size_t end = lead->rows - lead->rows % ${line};
+      const bool streaming = scan && scan->streaming;
+      ${V} carry = splat_${type}(scan ? *(${T} *)scan->carry : 0);
+      ${declare_sums}
+      for (size_t at = 0; at < end; at += ${line}) {
           __builtin_prefetch(ahead + at);
+          if (fold) {
+              ${fold_line}
+          }
+          if (!scan) continue;
           ${scan_line}
           if (streaming) {
               ${stream_line}
@@ -37,15 +45,29 @@ local scan = [[
               ${store_line}
           }
       }
-      return end;
+      if (fold) {
+          ${V} total = splat_${type}(*(${T} *)fold->carry);
+          ${join_sums}
+          step_${name}(sum0, &total, false);
+          *(${T} *)fold->carry = total[0];
+          if (end < fold->rows) finish(fold, end, sizeof(${T}), host_serial_${name});
+      }
+      if (scan) {
+          *(${T} *)scan->carry = carry[0];
+          if (end < scan->rows) finish(scan, end, sizeof(${T}), host_serial_${name});
+      }
   }
 
-  static void scan_${name}(const host_span *span) {
-      ${V} carry = splat_${type}(*(${T} *)span->carry);
-      size_t done = span->exclusive ? scan_lines_${name}(span, &carry, true)
-                                    : scan_lines_${name}(span, &carry, false);
-      *(${T} *)span->carry = carry[0];
-      if (done < span->rows) finish(span, done, sizeof(${T}), host_serial_${name});
+  NONNULL static void scan_${name}(const host_span *span) {
+      if (span->exclusive) pass_${name}(span, NULL, true);
+      else pass_${name}(span, NULL, false);
+  }
+
+  NONNULL static void fold_${name}(const host_span *span) { pass_${name}(NULL, span, false); }
+
+  NONNULL static void fused_${name}(const host_span *scan, const host_span *fold) {
+      if (scan->exclusive) pass_${name}(scan, fold, true);
+      else pass_${name}(scan, fold, false);
   }
 ]]
 
@@ -57,7 +79,7 @@ local segmented = [[
       const uint8_t *heads = span->heads;
       const size_t end = span->rows - span->rows % ${count};
       const ${T} *ahead = (const ${T} *)span->ahead;
-      const bool exclusive = span->exclusive;
+      const bool exclusive = span->exclusive, streaming = span->streaming;
       const ${V} identity = splat_${type}(identity_${name}), zero = {0};
       const ${V} init = span->init ? splat_${type}(*(const ${T} *)span->init) : identity;
       ${V} carry = splat_${type}(*(${T} *)span->carry);
@@ -68,31 +90,9 @@ local segmented = [[
           ${V} x = ${op}(${seed}, load_${type}(src + at));
           ${cut_lanes}
           x = ${uncut};
-          store_${type}(dst + at, exclusive ? ${preceding} : x, false);
+          store_${type}(dst + at, exclusive ? ${preceding} : x, streaming);
           carry = ${last};
       }
-      *(${T} *)span->carry = carry[0];
-      if (end < span->rows) finish(span, end, sizeof(${T}), host_serial_${name});
-  }
-]]
-
-local fold = [[
-  static void fold_${name}(const host_span *span) {
-      const ${T} *src = span->src, *ahead = (const ${T} *)span->ahead;
-      const size_t end = span->rows - span->rows % ${count};
-      const ${V} identity = splat_${type}(identity_${name});
-      ${V} a = identity, b = identity, c = identity, d = identity;
-      size_t at = 0;
-      for (; at + 4 * ${count} <= end; at += 4 * ${count}) {
-          ${prefetch_four}
-          a = ${op}(a, load_${type}(src + at));
-          b = ${op}(b, load_${type}(src + at + ${count}));
-          c = ${op}(c, load_${type}(src + at + 2 * ${count}));
-          d = ${op}(d, load_${type}(src + at + 3 * ${count}));
-      }
-      for (; at < end; at += ${count}) a = ${op}(a, load_${type}(src + at));
-      ${V} carry = splat_${type}(*(${T} *)span->carry);
-      step_${name}(${op}(${op}(a, b), ${op}(c, d)), &carry, false);
       *(${T} *)span->carry = carry[0];
       if (end < span->rows) finish(span, end, sizeof(${T}), host_serial_${name});
   }
@@ -173,11 +173,13 @@ local function describe_scan(v, holes)
   local per_line = 64 // v.isa.bytes
   holes.line = per_line * v.count
   local function each(template) return repeated(per_line, template, v.count, holes) end
-  holes.scan_line = each "${V} y${index} = step_${name}(load_${type}(in + ${offset}), carry, exclusive);"
+  holes.scan_line =
+    each "${V} y${index} = step_${name}(load_${type}(src + at + ${offset}), &carry, exclusive);"
   holes.stream_line = each "store_${type}(dst + at + ${offset}, y${index}, true);"
   holes.store_line = each "store_${type}(dst + at + ${offset}, y${index}, false);"
-  holes.prefetch_four =
-    repeated(4 // per_line, "__builtin_prefetch(ahead + at + ${offset});", holes.line, holes)
+  holes.declare_sums = each "${V} sum${index} = splat_${type}(identity_${name});"
+  holes.fold_line = each "sum${index} = ${op}(sum${index}, load_${type}(folded + at + ${offset}));"
+  holes.join_sums = { table.unpack(each "sum0 = ${op}(sum0, sum${index});", 2) }
 end
 
 ---The holes of the segmented scan, which takes the same steps with a mask beside the values.
@@ -224,7 +226,7 @@ local function kernels(pair, v, expression)
   }
   describe_scan(v, holes)
   describe_segmented(v, holes)
-  return fill(table.concat({ operator, scan, segmented, fold, sweep }, "\n"), holes) .. "\n"
+  return fill(table.concat({ operator, scan, segmented, sweep }, "\n"), holes) .. "\n"
 end
 
 ---Defines masks_uN, which widens bytes of 0 and 1 to elements of no bits and all bits.
@@ -265,13 +267,14 @@ return function(isa)
       if pair.kernels == pair.name then table.insert(definitions, kernels(pair, v, expression)) end
       table.insert(rows, fill([[
         {"${type.name}", "${op}", &identity_${kernels},
-         scan_${kernels}, segmented_${kernels}, fold_${kernels}, sweep_${kernels}},
+         scan_${kernels}, fold_${kernels}, fused_${kernels}, segmented_${kernels}, sweep_${kernels}},
       ]], pair))
     end
   end
   return fill([[
     ${prelude}
     ${macros}
+    #define NONNULL __attribute__((nonnull))
 
     ${declarations}
 

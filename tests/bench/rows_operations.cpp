@@ -128,7 +128,8 @@ struct Matrix {
     uint64_t at[4][4];
 };
 
-void multiply(void *result, const void *a, const void *b, void *) {
+// Not inlined, so that the plain loop pays for the call too.
+__attribute__((noinline)) void multiply(void *result, const void *a, const void *b, void *) {
     const auto *left = static_cast<const Matrix *>(a), *right = static_cast<const Matrix *>(b);
     Matrix product{};
     for (int row = 0; row < 4; row++)
