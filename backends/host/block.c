@@ -118,7 +118,7 @@ static host_span load_scan(const host_job *job, const host_block *block, host_ru
     span.exclusive = job->plan->exclusive;
     span.dst = stage_direct(job, ROLE_DST, block);
     span.streaming = job->streaming && span.dst && kernel_can_stream(job, &span);
-    *staged = !span.dst || span.streaming != job->streaming;
+    *staged = !job->direct && (!span.dst || span.streaming != job->streaming);
     if (*staged) span.dst = room->elements.bytes;
     seed(job, &span, running);
     return span;

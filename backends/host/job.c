@@ -90,6 +90,21 @@ static void cut_sweep(host_job *job) {
     if (!transposes && width < job->run && width * size >= HOST_WIDE_ROW_BYTES) job->block_rows = 1;
 }
 
+static bool is_direct(const host_job *job) {
+    const host_plan *plan = job->plan;
+    if (job->sweeps || plan->segmented || plan->formats[ROLE_SCALE].given ||
+        plan->operation == HOST_FINDALL || job->call->inner_rank > 1)
+        return false;
+    for (grid_role role = plan->operation == HOST_SCAN ? ROLE_DST : ROLE_SRC; role <= ROLE_SRC;
+         role++) {
+        const host_format *format = &plan->formats[role];
+        if (format->convert || format->is_index ||
+            job->views[role].strides[job->call->outer_rank] != (int64_t)plan->size)
+            return false;
+    }
+    return true;
+}
+
 static void cut(host_job *job) {
     const host_plan *plan = job->plan;
     const grid *call = job->call;
@@ -104,6 +119,8 @@ static void cut(host_job *job) {
     /* Tiles would double the calls of an inexact callback, on one thread too. */
     if (plan->operation == HOST_SCAN && plan->callback.combine && !plan->exact)
         job->tile_rows = whole;
+    job->direct = is_direct(job);
+    if (job->direct) job->block_rows = job->tile_rows;
     job->tiles = host_divide_up(whole, job->tile_rows);
     job->strips_per_run = host_divide_up(job->run, job->strip_width);
     job->strips = call->slices / job->run * job->strips_per_run;
@@ -127,7 +144,7 @@ static void pack(host_job *job) {
     job->packed_call.length = job->packed_call.extents[1] = length;
     job->call = &job->packed_call;
 
-    job->sweeps = false;
+    job->sweeps = job->direct = false;
     job->run = job->strip_width = job->strips_per_run = job->tiles = 1;
     job->block_rows = host_min(job->plan->block_length / call->length * call->length, length);
     /* Blocks of whole cache lines can be streamed. */

@@ -51,6 +51,7 @@ typedef struct {
     host_view views[ROLE_INIT];
 
     bool sweeps, streaming;
+    bool direct; /* Nothing is staged, so a block is a whole tile. */
     int threads;
     int64_t run; /* Slices along the last outer axis; no strip crosses its end. */
     int64_t strip_width, strips_per_run, strips;

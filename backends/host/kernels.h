@@ -7,6 +7,7 @@
 enum {
     HOST_LINE_BYTES = 64,
     HOST_STREAM_ALIGNMENT = 16,
+    HOST_PREFETCH_BYTES = 2048,
     HOST_WIDE_ROW_BYTES =
         256, /* A sweep takes narrower rows column by column, and never streams. */
     HOST_MAX_ELEMENT_BYTES = 1024

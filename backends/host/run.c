@@ -79,7 +79,7 @@ static bool run_plain(const host_plan *plan, const grid *call) {
                       .width = 1,
                       .carry = carry,
                       .exclusive = plan->exclusive};
-    span.ahead = (uintptr_t)span.src + 1024;
+    span.ahead = (uintptr_t)span.src + HOST_PREFETCH_BYTES;
     plan->vector->scan(&span);
     return true;
 }

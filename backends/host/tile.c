@@ -39,8 +39,12 @@ static const host_block *block_at(const host_job *job, const host_block *tile, i
     return block;
 }
 
-/* The memory of the block that follows this one, or 0. */
+/* Memory to prefetch during a block, or 0. Staging reads a block at once, so then it is the next.
+ */
 static uintptr_t source_after(const host_job *job, const host_block *block) {
+    /* With no stores to share the memory's queues, a short lead is faster. */
+    size_t lead = HOST_PREFETCH_BYTES / (job->plan->operation == HOST_REDUCE ? 4 : 1);
+    if (job->direct) return stage_extent(job, ROLE_SRC, block) + lead;
     host_block next = *block;
     next.position += block->rows;
     if (next.position >= job->call->length) {

@@ -168,7 +168,7 @@ return function(isa)
         if (at > count) at = count;
         if (at) memcpy(out, in, at);
         for (; at + HOST_LINE_BYTES <= count; at += HOST_LINE_BYTES) {
-            __builtin_prefetch((const void *)((uintptr_t)in + at + 1024));
+            __builtin_prefetch((const void *)((uintptr_t)in + at + HOST_PREFETCH_BYTES));
     #pragma GCC unroll 4
             for (size_t part = 0; part < HOST_LINE_BYTES; part += ${isa.bytes})
                 store_u8(out + at + part, load_u8(in + at + part), true);
