@@ -49,44 +49,52 @@ static const void *read_scalar(const host_job *job, grid_role role, void *value)
     return value;
 }
 
+/* Counts the arrays in which a slice's neighbour lies nearer than its own next element. */
+static int count_column_major(const host_job *job) {
+    int outer = job->call->outer_rank - 1, inner = outer + job->call->inner_rank;
+    const int64_t *src = job->views[ROLE_SRC].strides;
+    const int64_t *dst = job->plan->operation == HOST_SCAN ? job->views[ROLE_DST].strides : src;
+    return (llabs(src[outer]) < llabs(src[inner])) + (llabs(dst[outer]) < llabs(dst[inner]));
+}
+
 /* This decides how operands are grouped, so it looks at nothing but the plan and the layout. */
 static bool should_sweep(const host_job *job) {
-    const grid *call = job->call;
+    int64_t length = job->call->length;
     if (job->run < 2) return false;
-    if (call->length < SHORT_SLICE && job->run > call->length) return true;
+    if (length < SHORT_SLICE && job->run > length) return true;
 
     /* A segmented sweep has no tiles, so a narrow one would have no threads. */
     if (job->plan->segmented && job->run < 8) return false;
-    bool follows_dst = job->plan->operation == HOST_SCAN;
-    const int64_t *strides = job->views[follows_dst ? ROLE_DST : ROLE_SRC].strides;
-    int outer = call->outer_rank - 1, inner = outer + call->inner_rank;
-    return llabs(strides[outer]) < llabs(strides[inner]);
+    return count_column_major(job) > 0;
 }
 
+/* Strips are whole cache lines wide, so a column meets the same instructions however many there
+ * are. Where staging transposes, blocks are deep, to use all of each line that they touch. */
+static int64_t width_of_strips(const host_job *job, bool transposes) {
+    const grid *call = job->call;
+    int64_t most = job->plan->block_length;
+    if (transposes) most = host_max(most / host_min(host_max(call->length, 1), 64), 1);
+    int64_t parts = host_max(host_divide_up(job->run, most),
+                             host_divide_up(job->threads, call->slices / job->run));
+    int64_t line = host_divide_up(HOST_LINE_BYTES, (int64_t)job->plan->size);
+    int64_t width = host_divide_up(host_divide_up(job->run, parts), line) * line;
+    return host_min(host_min(width, job->run), job->plan->block_length);
+}
+
+/* Threads share wide rows by columns, and narrow ones by tiles. */
 static void cut_sweep(host_job *job) {
     const host_plan *plan = job->plan;
-    const grid *call = job->call;
-    const host_view *src = &job->views[ROLE_SRC];
     int64_t size = (int64_t)plan->size, width = job->run;
-
-    bool narrow = width * size <= HOST_TILED_ROW_BYTES && width <= plan->block_length;
-    if (narrow && !plan->segmented)
+    bool transposes = count_column_major(job) < 2;
+    if (width * size <= HOST_TILED_ROW_BYTES && width <= plan->block_length && !plan->segmented &&
+        job->call->length > HOST_MIN_TILE_ROWS)
         job->tile_rows = host_max(plan->tile_length / width, HOST_MIN_TILE_ROWS);
+    else
+        width = width_of_strips(job, transposes);
 
-    /* Slices that lie far apart are read whole while their cache lines are at hand. */
-    bool transposes = llabs(src->strides[call->outer_rank - 1]) > (int64_t)src->format->size;
-    if (call->length <= job->tile_rows && !(narrow && call->length >= SHORT_SLICE)) {
-        int64_t most = plan->block_length;
-        if (transposes && call->length < SHORT_SLICE) most /= host_max(call->length, 1);
-        int64_t parts = host_max(host_divide_up(width, host_max(most, 1)),
-                                 host_divide_up(job->threads, call->slices / job->run));
-        /* Whole cache lines, so that a column meets the same instructions however they are cut. */
-        int64_t line = host_divide_up(HOST_LINE_BYTES, size);
-        width = host_divide_up(host_divide_up(width, parts), line) * line;
-        width = host_min(host_min(width, job->run), plan->block_length);
-    }
     job->strip_width = width;
     job->block_rows = plan->block_length / width;
+    /* One row of a strip is dense, and needs no staging. */
     if (!transposes && width < job->run && width * size >= HOST_WIDE_ROW_BYTES) job->block_rows = 1;
 }
 

@@ -1,6 +1,7 @@
 /* The layout and size of the scratch. */
 #include "ledger.h"
 
+#include <math.h>
 #include <string.h>
 
 static size_t entry_size(size_t value_bytes) {
@@ -13,26 +14,21 @@ size_t ledger_size(const host_job *job) {
     return entries * entry_size((size_t)job->strip_width * job->plan->size) + HOST_LINE_BYTES;
 }
 
-/* Strips of one tile need no ledger, and those of a tiled sweep are at least two slices wide. */
+/* A bound on ledger_size for every layout. Strips of one tile need no ledger, and many strips are
+ * shared out whole. It is reckoned in floating point, where it cannot overflow. */
 size_t host_plan_workspace(const host_plan *plan, int64_t slices, int64_t length) {
-    int64_t tile_rows = plan->tile_length;
-    if (slices > 1 && !plan->segmented)
-        tile_rows = host_min(tile_rows, host_max(tile_rows / slices, HOST_MIN_TILE_ROWS));
-    if (length <= tile_rows || slices < 1) return 0;
+    double tiles = (double)length / (double)plan->tile_length, bytes = 0;
+    double strips = (double)host_min(slices, HOST_MAX_SHARED_STRIPS);
+    if (tiles > 1) bytes = strips * (tiles + 2) * (double)entry_size(plan->size);
 
-    /* Many strips are shared out whole, and never reach the ledger. */
-    size_t strips = (size_t)host_min(slices, HOST_MAX_SHARED_STRIPS);
-    size_t along = strips * entry_size(plan->size), across = 0;
-    if (slices > 1) {
-        size_t columns = (size_t)host_min(slices, HOST_MAX_SHARED_STRIPS * HOST_TILED_ROW_BYTES);
-        across = columns * plan->size + strips * entry_size(1);
+    /* A sweep's tile has at least half the elements of a slice's, and at least so many rows. */
+    int64_t rows = host_max(plan->tile_length / host_max(slices, 1), HOST_MIN_TILE_ROWS);
+    if (slices > 1 && length > rows && !plan->segmented) {
+        double columns = (double)host_min(slices, HOST_MAX_SHARED_STRIPS * HOST_TILED_ROW_BYTES);
+        double values = columns * ((double)length / (double)rows + 2) * (double)plan->size;
+        bytes = fmax(bytes, values + 2 * (columns * tiles + strips) * (double)entry_size(1));
     }
-    size_t along_entries = (size_t)host_divide_up(length, plan->tile_length) + 1;
-    size_t across_entries = (size_t)host_divide_up(length, tile_rows) + 1;
-    if (__builtin_mul_overflow(along, along_entries, &along) ||
-        __builtin_mul_overflow(across, across_entries, &across))
-        return SIZE_MAX / 2;
-    return (along > across ? along : across) + HOST_LINE_BYTES;
+    return bytes > 0 ? (size_t)fmin(bytes, (double)(SIZE_MAX / 4)) + 2 * HOST_LINE_BYTES : 0;
 }
 
 ledger ledger_open(const host_job *job, void *scratch) {

@@ -2,6 +2,7 @@
  * strides, direction or stored types. */
 #include "job.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* A line of elements, in a view and in a buffer. Strides are in bytes. */
@@ -59,10 +60,13 @@ static void move_line(const host_format *format, direction way, int64_t address,
     }
 }
 
-/* Short lines would spend their time on being set up, so then the other axis goes inside. */
+/* The axis that is nearer in the view goes inside, unless it is so short that its lines would spend
+ * their time on being set up. */
 static void move_plane(const host_format *format, direction way, int64_t address, char *buffer,
                        line down, line across) {
-    bool swap = across.count < 16 && down.count > across.count;
+    bool swap = across.count < 16 || down.count < 16
+                    ? down.count > across.count
+                    : llabs(down.view_stride) < llabs(across.view_stride);
     line outer = swap ? across : down, inner = swap ? down : across;
     for (int64_t index = 0; index < outer.count; index++)
         move_line(format, way, address + index * outer.view_stride,
