@@ -103,11 +103,12 @@ static host_span load_fold(const host_job *job, const host_block *block, host_ru
     return span;
 }
 
+/* A cache line that is partly streamed and partly stored is slow, so that must be rare. */
 static bool kernel_can_stream(const host_job *job, const host_span *span) {
-    size_t row_bytes = span->width * job->plan->size;
     if (!job->plan->vector || (uintptr_t)span->dst % HOST_STREAM_ALIGNMENT) return false;
-    return !job->sweeps ||
-           (!span->heads && row_bytes >= HOST_WIDE_ROW_BYTES && row_bytes % HOST_LINE_BYTES == 0);
+    size_t bytes = (job->sweeps ? span->width : span->rows) * job->plan->size;
+    if (!job->sweeps) return bytes % HOST_LINE_BYTES == 0 || bytes > 2 * HOST_BLOCK_BYTES;
+    return !span->heads && bytes >= HOST_WIDE_ROW_BYTES && bytes % HOST_LINE_BYTES == 0;
 }
 
 /* The results go straight to dst if they can, else to the staging buffer. */
@@ -118,7 +119,7 @@ static host_span load_scan(const host_job *job, const host_block *block, host_ru
     span.exclusive = job->plan->exclusive;
     span.dst = stage_direct(job, ROLE_DST, block);
     span.streaming = job->streaming && span.dst && kernel_can_stream(job, &span);
-    *staged = !job->direct && (!span.dst || span.streaming != job->streaming);
+    *staged = !span.dst || (job->sweeps && span.streaming != job->streaming);
     if (*staged) span.dst = room->elements.bytes;
     seed(job, &span, running);
     return span;

@@ -8,6 +8,7 @@
 ---@field moves? string          the instruction set whose conversions it shares
 ---@field zero_fill? boolean     a shift is cheap only if it brings in zeros
 ---@field f16c? boolean
+---@field blend? string          picks from `yes` and `no` by `mask` faster than bitwise operations do
 ---@field stream? fun(address: string, vector: string): string  a store past the caches, aligned to 16
 ---@field widen? fun(bits: integer, address: string): string  loads bytes as a vector of wider elements
 ---@field extreme? fun(which: "min"|"max", type: Type): string?, string?  an intrinsic and its operand type
@@ -69,6 +70,7 @@ return {
     bytes = 32,
     header = "immintrin.h",
     f16c = true,
+    blend = "_mm256_blendv_epi8((__m256i)(no), (__m256i)(yes), (__m256i)(mask))",
     stream = x86_stream { "_mm256_castsi256_si128((__m256i)%s)", "_mm256_extracti128_si256((__m256i)%s, 1)" },
     widen = x86_widen(256),
     extreme = x86_extreme(256, function(type) return type.size < 8 end),

@@ -188,7 +188,7 @@ return function(isa)
   ]], {
     isa = isa,
     prelude = catalogue.prelude(isa.header),
-    macros = Vector.macros,
+    macros = Vector.macros(isa),
     floats = fill(floats),
     parts = parts,
   })

@@ -89,9 +89,10 @@ local segmented = [[
           ${U} cut = head;
           ${V} x = ${op}(${seed}, load_${type}(src + at));
           ${cut_lanes}
+          const ${V} next = ${next_carry};
           x = ${uncut};
           store_${type}(dst + at, exclusive ? ${preceding} : x, streaming);
-          carry = ${last};
+          carry = next;
       }
       *(${T} *)span->carry = carry[0];
       if (end < span->rows) finish(span, end, sizeof(${T}), host_serial_${name});
@@ -204,6 +205,9 @@ local function describe_segmented(v, holes)
   local lane_before = v.count > v.lane and v:shift_lanes(v:lane_ends("x"), 1, "carry") or "carry"
   holes.seed = choose("head", "init", "identity")
   holes.uncut = add("carry")
+  -- Equal to the last of the results, but with no shuffle between one carry and the next.
+  holes.next_carry =
+    ("%s(%s, %s)"):format(holes.op, choose(v.bits(v:last("cut")), "identity", "carry"), holes.last)
   holes.preceding = choose("head", "init", v:shift("x", 1, lane_before))
 end
 
@@ -306,7 +310,7 @@ return function(isa)
     isa = isa,
     moves = isa.moves or isa.name,
     prelude = catalogue.prelude(isa.header),
-    macros = Vector.macros,
+    macros = Vector.macros(isa),
     declarations = declarations,
     definitions = definitions,
     rows = rows,

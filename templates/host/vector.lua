@@ -124,13 +124,17 @@ function Vector:declarations()
   })
 end
 
-Vector.macros = text.fill [[
-  #define SELECT(mask, yes, no) (((mask) & (yes)) | (~(mask) & (no)))
-  #ifdef __clang__
-  #define SHUFFLE(V, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-  #else
-  #define SHUFFLE(V, a, b, ...) __builtin_shuffle(a, b, (V){__VA_ARGS__})
-  #endif
-]]
+---@param isa Isa
+---@return string
+function Vector.macros(isa)
+  return text.fill([[
+    #define SELECT(mask, yes, no) (${select})
+    #ifdef __clang__
+    #define SHUFFLE(V, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+    #else
+    #define SHUFFLE(V, a, b, ...) __builtin_shuffle(a, b, (V){__VA_ARGS__})
+    #endif
+  ]], { select = isa.blend or "((mask) & (yes)) | (~(mask) & (no))" })
+end
 
 return Vector

@@ -10,7 +10,10 @@ return {
   params = {
     tile_bytes = {
       try = { 32 << 10, 64 << 10, 128 << 10, 256 << 10, 512 << 10 },
-      default = 128 << 10,
+      -- A small array needs smaller tiles to keep two threads evenly busy.
+      default = function(problem)
+        return problem.length_bound <= (512 << 10) // problem.acc.size and 64 << 10 or 128 << 10
+      end,
       minimum = 1,
       maximum = 1 << 30,
       recompiles = false,
