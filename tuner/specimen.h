@@ -12,7 +12,8 @@ const char *specimen_error(void);
 
 /* Takes the layout of the arrays, and the `offset` of each as a misalignment; of their data only
  * that of `neutral`, if any. The call is in place if dst and src are one pointer. Its strings and
- * its device must outlive the specimen. NULL on failure. */
+ * its device must outlive the specimen. A workspace grows to fit each plan that is verified.
+ * NULL on failure. */
 specimen *specimen_create(const workbench_call *call, uint64_t seed);
 void specimen_destroy(specimen *subject);
 
@@ -26,13 +27,13 @@ ak_status specimen_plan(const specimen *subject, const char *algorithm, ak_plan 
  */
 ak_status specimen_run(const specimen *subject, const ak_plan *plan);
 
-/* Spoils the outputs and their guard zones' neighbours, and restores an input that is one. */
+/* Spoils the outputs and the workspace; in place, restores the input. */
 bool specimen_reset(specimen *subject);
 
 typedef enum {
     SPECIMEN_RIGHT,
     SPECIMEN_WRONG,       /* An output differs from what was expected. */
-    SPECIMEN_STRAY_WRITE, /* A guard zone changed. */
+    SPECIMEN_STRAY_WRITE, /* A guard zone or an input changed. */
     SPECIMEN_FAILED       /* The library reported an error. */
 } specimen_verdict;
 
