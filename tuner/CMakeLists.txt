@@ -1,5 +1,5 @@
 # aktune. Everything but main() is a library, so that tests can link to it.
-file(GLOB sources CONFIGURE_DEPENDS *.c check/*.c cli/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c check/*.c cli/*.c report/*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 
 add_library(akscan_tuner STATIC ${sources})

@@ -18,5 +18,7 @@ typedef struct {
 } cli_command;
 
 extern const cli_command command_explain;
+extern const cli_command command_tune, command_worker, command_show, command_report;
+extern const cli_command command_export, command_import;
 
 #endif

@@ -9,7 +9,8 @@
 
 /* The first runs when none is named. */
 static const cli_command *const commands[] = {
-    &command_explain,
+    &command_tune,   &command_show,   &command_explain, &command_report,
+    &command_export, &command_import, &command_worker,
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 

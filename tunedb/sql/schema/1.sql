@@ -41,7 +41,7 @@ CREATE TABLE measurements (
   problem     INTEGER NOT NULL REFERENCES problems,
   stage       TEXT NOT NULL, -- search, or final: timed in turns with the other finalists
   algorithm   TEXT NOT NULL,
-  source_hash TEXT NOT NULL, -- of the kernel text
+  source_hash TEXT NOT NULL, -- of the kernel text and its launches
   bytes       INTEGER NOT NULL CHECK (bytes >= 0), -- read plus written by one call
   status      TEXT NOT NULL, -- ok, or the kind of failure
   reason      TEXT,

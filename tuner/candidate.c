@@ -1,0 +1,24 @@
+/* Asks the templates about one candidate. */
+#include "candidate.h"
+
+#include "cli/console.h"
+
+json_t *candidate_describe(const workbench_call *call, const char *algorithm,
+                           const char *variant_hash, ak_status *status) {
+    ak_options options = *call->options;
+    options.algorithm = algorithm;
+    workbench_call named = *call;
+    named.options = &options;
+    json_t *generated = NULL;
+    *status = workbench_generate(&named, NULL, &generated);
+    if (*status) return NULL;
+    json_t *candidate = json_pack("{sO so sO sO}", "algorithm",
+                                  json_object_get(generated, "algorithm"), "source_hash",
+                                  json_sprintf("%s%s%s", console_text(generated, "recipe_hash"),
+                                               *variant_hash ? "-" : "", variant_hash),
+                                  "reproducible", json_object_get(generated, "reproducible"),
+                                  "kernel", json_object_get(generated, "source_hash"));
+    json_decref(generated);
+    if (!candidate) *status = AK_ERR_MEMORY;
+    return candidate;
+}

@@ -1,0 +1,14 @@
+/* What a call would run, found without compiling. */
+#ifndef AKTUNE_CANDIDATE_H
+#define AKTUNE_CANDIDATE_H
+
+#include "workbench.h"
+
+/* Describes this algorithm or, with NULL, Auto's choice; NULL, with ak_error(), if it is illegal.
+ *   "algorithm", "reproducible"
+ *   "source_hash"  what a measurement holds for: the kernels, their launches and `variant_hash`
+ *   "kernel"       equal for candidates that need only one compilation between them */
+json_t *candidate_describe(const workbench_call *call, const char *algorithm,
+                           const char *variant_hash, ak_status *status);
+
+#endif

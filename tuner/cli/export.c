@@ -1,0 +1,138 @@
+/* aktune export and aktune import: tuning as text, to move between machines or to analyse. */
+#include "command.h"
+#include "summary.h"
+#include "workbench.h"
+
+#include <string.h>
+
+/* Where each column of the CSV comes from. */
+enum { DEVICE, PROBLEM, MEASUREMENT };
+static const struct {
+    int level;
+    const char *key;
+} columns[] = {
+    {DEVICE, "backend"},
+    {DEVICE, "name"},
+    {DEVICE, "compute_units"},
+    {DEVICE, "driver"},
+    {PROBLEM, "operation"},
+    {PROBLEM, "layout"},
+    {PROBLEM, "src"},
+    {PROBLEM, "acc"},
+    {PROBLEM, "dst"},
+    {PROBLEM, "op"},
+    {PROBLEM, "features"},
+    {PROBLEM, "length_class"},
+    {PROBLEM, "slices_class"},
+    {MEASUREMENT, "run"},
+    {MEASUREMENT, "stage"},
+    {MEASUREMENT, "algorithm"},
+    {MEASUREMENT, "source_hash"},
+    {MEASUREMENT, "bytes"},
+    {MEASUREMENT, "status"},
+    {MEASUREMENT, "seconds"},
+    {MEASUREMENT, "samples"},
+    {MEASUREMENT, "reason"},
+};
+enum { COLUMN_COUNT = sizeof columns / sizeof *columns };
+
+/* An apostrophe keeps a spreadsheet from running text as a formula. */
+static void write_cell(FILE *stream, json_t *value) {
+    const char *text = json_string_value(value);
+    if (json_is_integer(value)) fprintf(stream, "%lld", json_integer_value(value));
+    if (json_is_real(value)) fprintf(stream, "%.9g", json_real_value(value));
+    if (!text || !*text) return;
+    fputs(strchr("=+-@\t\r", *text) ? "\"'" : "\"", stream);
+    for (; *text; text++) {
+        if (*text == '"') fputc('"', stream);
+        fputc(*text, stream);
+    }
+    fputc('"', stream);
+}
+
+static bool write_csv(FILE *stream, json_t *export) {
+    for (int k = 0; k < COLUMN_COUNT; k++)
+        fprintf(stream, "%s%c", columns[k].key, k + 1 < COLUMN_COUNT ? ',' : '\n');
+    json_t *row[3];
+    size_t device, problem, measurement;
+    json_array_foreach(json_object_get(export, "devices"), device, row[DEVICE]) {
+        json_array_foreach(json_object_get(row[DEVICE], "problems"), problem, row[PROBLEM]) {
+            json_t *measurements = json_object_get(row[PROBLEM], "measurements");
+            json_array_foreach(measurements, measurement, row[MEASUREMENT]) {
+                for (int k = 0; k < COLUMN_COUNT; k++) {
+                    write_cell(stream, json_object_get(row[columns[k].level], columns[k].key));
+                    fputc(k + 1 < COLUMN_COUNT ? ',' : '\n', stream);
+                }
+            }
+        }
+    }
+    return true;
+}
+
+static bool write_json(FILE *stream, json_t *export) {
+    return !json_dumpf(export, stream, JSON_INDENT(1)) && fputc('\n', stream) != EOF;
+}
+
+static int run_export(const cli_arguments *arguments) {
+    const char *const *option = arguments->option;
+    if (!options_at_most_one(arguments, TAKES(CSV) | TAKES(JSON)) ||
+        !options_at_most_one(arguments, TAKES(CSV) | TAKES(CHOICES_ONLY)))
+        return EXIT_USAGE;
+    return summary_publish(option[OPTION_OUTPUT], !option[OPTION_CHOICES_ONLY],
+                           option[OPTION_CSV] ? write_csv : write_json);
+}
+
+const cli_command command_export = {
+    .name = "export",
+    .summary = "Print the database as JSON, for aktune import on another machine.",
+    .example = "aktune export -o tuning.json",
+    .options = TAKES(OUTPUT) | TAKES(CSV) | TAKES(CHOICES_ONLY),
+    .run = run_export,
+};
+
+static int print_totals(const cli_arguments *arguments, json_t *export) {
+    json_t *devices = json_object_get(export, "devices"), *device, *problem;
+    int tunings = 0, measurements = 0;
+    size_t k, index;
+    json_array_foreach(devices, k, device) {
+        json_array_foreach(json_object_get(device, "problems"), index, problem) {
+            tunings += json_object_get(problem, "tuning") != NULL;
+            measurements += (int)json_array_size(json_object_get(problem, "measurements"));
+        }
+    }
+    if (arguments->option[OPTION_JSON])
+        return console_print_json(json_pack("{si si si}", "devices", (int)json_array_size(devices),
+                                            "tunings", tunings, "measurements", measurements));
+    printf("Merged: devices %zu, tunings %d, measurements %d\n", json_array_size(devices), tunings,
+           measurements);
+    return EXIT_DONE;
+}
+
+static bool merge(const char *path, tunedb_access access, json_t *export, const char *name) {
+    tunedb *database = tunedb_open(path ? path : "", access);
+    bool ok = database && tunedb_import(database, export);
+    if (!ok) console_fail("nothing was imported from %s: %s", name, tunedb_error());
+    tunedb_close(database);
+    return ok;
+}
+
+static int run_import(const cli_arguments *arguments) {
+    const char *name = arguments->operand;
+    json_t *export = tunedb_document_read(&tunedb_export_format, name);
+    if (!export) return console_fail("%s", tunedb_error());
+    /* A rehearsal in memory, so that a bad file does not so much as create the database. */
+    bool ok = merge("", TUNEDB_READ, export, name) &&
+              merge(ak_device_get(NULL, "tunedb"), TUNEDB_WRITE, export, name);
+    int status = ok ? print_totals(arguments, export) : EXIT_FAILED;
+    json_decref(export);
+    return status;
+}
+
+const cli_command command_import = {
+    .name = "import",
+    .operand = "FILE",
+    .summary = "Merge an export into the database.",
+    .details = "All of the file is merged or none. Of two tunings of one problem the later stays.",
+    .example = "aktune import tuning.json",
+    .run = run_import,
+};

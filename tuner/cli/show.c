@@ -1,0 +1,113 @@
+/* aktune show: the stored choices, and which of them are stale. */
+#include "candidate.h"
+#include "command.h"
+#include "problem.h"
+#include "space.h"
+#include "summary.h"
+#include "workload.h"
+
+#include <string.h>
+
+static bool is_stored_as(ak_device *device, json_t *stored) {
+    tunedb_device identity = workbench_identity(device);
+    return !strcmp(identity.backend, console_text(stored, "backend")) &&
+           !strcmp(identity.name, console_text(stored, "name")) &&
+           !strcmp(identity.driver, console_text(stored, "driver")) &&
+           identity.compute_units == summary_number(stored, "compute_units");
+}
+
+/* Opens the device of this machine that a stored one is, and returns its id; or NULL. */
+static const char *open_stored(json_t *stored, ak_device **device) {
+    const char *backend = console_text(stored, "backend"), *id;
+    /* The host is first in the list, and the rest would load every driver. */
+    for (int k = 0; (id = !strcmp(backend, "host") ? (k ? NULL : "host") : ak_device_list(k));
+         k++) {
+        if (strncmp(id, backend, strlen(backend)) != 0 || ak_device_open(id, device)) continue;
+        if (is_stored_as(*device, stored)) return id;
+        ak_device_close(*device);
+    }
+    *device = NULL;
+    return NULL;
+}
+
+/* Whether the winner stands for other kernels today than those that were measured. */
+static bool is_stale(ak_device *device, json_t *tuning) {
+    json_t *winner = json_array_get(json_object_get(tuning, "choices"), 0);
+    json_t *variants = NULL, *today = NULL;
+    const char *algorithm = console_text(winner, "algorithm");
+    workload_call parsed;
+    if (!workload_parse(json_object_get(tuning, "call"), device, &parsed) ||
+        workbench_variants(&parsed.call, &variants))
+        return true;
+    for (size_t k = 0; k < json_array_size(variants); k++) {
+        json_t *variant = json_array_get(variants, k);
+        if (!today && space_is_named(algorithm, console_text(variant, "name")))
+            today = candidate_describe(&parsed.call, algorithm, console_text(variant, "hash"),
+                                       &(ak_status){AK_OK});
+    }
+    bool same =
+        json_equal(json_object_get(today, "source_hash"), json_object_get(winner, "source_hash"));
+    json_decref(today);
+    json_decref(variants);
+    return !same;
+}
+
+static bool add_rows(json_t *stored, json_t *rows) {
+    ak_device *device;
+    const char *id = open_stored(stored, &device);
+    char title[512];
+    snprintf(title, sizeof title, "%s (%s, %.0f compute units, driver %s)%s",
+             id ? id : console_text(stored, "backend"), console_text(stored, "name"),
+             summary_number(stored, "compute_units"), console_text(stored, "driver"),
+             id ? "" : ", not on this machine");
+    json_t *problems = json_object_get(stored, "problems");
+    bool ok = true;
+    for (size_t k = 0; ok && k < json_array_size(problems); k++) {
+        json_t *tuning = json_object_get(json_array_get(problems, k), "tuning");
+        json_t *row = summary_row(title, tuning);
+        ok = !row || (!json_array_append_new(rows, row) &&
+                      !json_object_set_new(row, "id", id ? json_string(id) : json_null()) &&
+                      !json_object_set_new(
+                          row, "stale", id ? json_boolean(is_stale(device, tuning)) : json_null()));
+    }
+    ak_device_close(device);
+    return ok;
+}
+
+static int show(const cli_arguments *arguments, ak_device *only, json_t *devices) {
+    json_t *rows = json_array();
+    bool ok = rows;
+    for (size_t k = 0; ok && k < json_array_size(devices); k++) {
+        json_t *stored = json_array_get(devices, k);
+        if (!arguments->option[OPTION_DEVICE] || is_stored_as(only, stored))
+            ok = add_rows(stored, rows);
+    }
+    if (ok && !json_array_size(rows))
+        fputs("Nothing is tuned yet; aktune tune does that.\n", stderr);
+    int status = !ok                              ? console_fail("out of memory")
+                 : arguments->option[OPTION_JSON] ? console_print_json(json_incref(rows))
+                                                  : summary_print(rows);
+    json_decref(rows);
+    return status;
+}
+
+static int run(const cli_arguments *arguments) {
+    ak_device *only = NULL;
+    int status = arguments->option[OPTION_DEVICE] ? problem_open_device(arguments, &only) : 0;
+    if (status) return status;
+    json_t *export = summary_read_database(false);
+    status = export ? show(arguments, only, json_object_get(export, "devices")) : EXIT_FAILED;
+    json_decref(export);
+    ak_device_close(only);
+    return status;
+}
+
+const cli_command command_show = {
+    .name = "show",
+    .summary = "List the stored choices.",
+    .details = "A choice is stale if its kernels have changed since it was measured. Auto uses it\n"
+               "while it is legal, and the next aktune tune measures it again.",
+    .example = "aktune show --device host",
+    .options = TAKES(DEVICE),
+    .run = run,
+};

@@ -1,0 +1,244 @@
+/* aktune tune: measures devices and stores their best settings. */
+#include "agenda.h"
+#include "command.h"
+#include "note.h"
+#include "problem.h"
+#include "summary.h"
+#include "worker.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_WORDS = 64 };
+
+#define TAKES_LISTS (TAKES(TYPES) | TAKES(OPS) | TAKES(SHAPES))
+
+static bool read_settings(const cli_arguments *arguments, session_settings *settings) {
+    const char *const *option = arguments->option;
+    *settings = (session_settings){.budget = option[OPTION_EXHAUSTIVE] ? INFINITY : 120,
+                                   .deadline = 15,
+                                   .exhaustive = option[OPTION_EXHAUSTIVE],
+                                   .fresh = option[OPTION_FRESH],
+                                   .seed = 1,
+                                   .variants = arguments->algorithms,
+                                   .variant_count = arguments->algorithm_count};
+    return (!option[OPTION_BUDGET] ||
+            parse_duration("budget", option[OPTION_BUDGET], &settings->budget)) &&
+           (!option[OPTION_DEADLINE] ||
+            parse_duration("deadline", option[OPTION_DEADLINE], &settings->deadline)) &&
+           (!option[OPTION_SEED] ||
+            parse_integer("seed", option[OPTION_SEED], 0, INT64_MAX, &settings->seed));
+}
+
+/* ---- What to tune ------------------------------------------------------- */
+
+typedef struct {
+    char text[1024];
+    const char *words[MOST_WORDS];
+    int count;
+} word_list;
+
+/* The plural option, else the singular, else `otherwise`. */
+static bool read_list(const cli_arguments *arguments, option_id plural, option_id singular,
+                      const char *otherwise, word_list *list) {
+    if (!options_at_most_one(arguments, UINT64_C(1) << plural | UINT64_C(1) << singular))
+        return false;
+    const char *given = arguments->option[arguments->option[plural] ? plural : singular];
+    size_t length =
+        (size_t)snprintf(list->text, sizeof list->text, "%s", given ? given : otherwise);
+    char *rest = list->text;
+    for (list->count = 0; rest && list->count < MOST_WORDS; list->count++) {
+        rest += strspn(rest, " ");
+        list->words[list->count] = strsep(&rest, ",");
+    }
+    if (!rest && length < sizeof list->text) return true;
+    console_misuse("--%s takes at most %d values", options_name(plural), MOST_WORDS);
+    return false;
+}
+
+/* Lists may hold pairs that make no sense, such as f32 and xor; those are passed over. */
+static int add_described(const cli_arguments *arguments, const char *type_name,
+                         const char *shape_text, json_t *notes) {
+    ak_type type;
+    array_shape shape;
+    cli_problem problem;
+    tunedb_problem key;
+    if (!parse_type("types", type_name, &type) || !parse_shape("shapes", shape_text, &shape))
+        return EXIT_USAGE;
+    int status = problem_describe_as(arguments, NULL, type, &shape, &problem);
+    if (status) return status;
+    problem.options.algorithm = NULL;
+    if (workbench_problem(&problem.call, &key))
+        console_fail("passing over %s %s: %s", type_name, shape_text, ak_error());
+    else if (json_array_append_new(notes, note_describe(&problem.call)))
+        return console_fail("out of memory, or source text that is not UTF-8");
+    return EXIT_DONE;
+}
+
+static int list_described(const cli_arguments *arguments, json_t *notes) {
+    const char *usual_shapes = arguments->option[OPTION_AXIS] ? "4096x4096" : "2^26,2^20,2^16,2^10";
+    word_list types, ops, shapes;
+    if (!read_list(arguments, OPTION_TYPES, OPTION_TYPE, "i32,f32", &types) ||
+        !read_list(arguments, OPTION_OPS, OPTION_OP, "add", &ops) ||
+        !read_list(arguments, OPTION_SHAPES, OPTION_SHAPE, usual_shapes, &shapes))
+        return EXIT_USAGE;
+    cli_arguments single = *arguments;
+    int status = EXIT_DONE;
+    for (int op = 0; op < ops.count; op++) {
+        if (arguments->option[OPTION_OPS] || arguments->option[OPTION_OP])
+            single.option[OPTION_OP] = ops.words[op];
+        for (int shape = 0; shape < shapes.count; shape++)
+            for (int type = 0; !status && type < types.count; type++)
+                status = add_described(&single, types.words[type], shapes.words[shape], notes);
+    }
+    return status;
+}
+
+static int list_recorded(const char *path, json_t *notes) {
+    json_t *calls = workload_read(path);
+    int status = calls ? EXIT_DONE : console_fail("%s", workload_error());
+    for (size_t k = 0; !status && k < json_array_size(calls); k++) {
+        json_t *note = json_array_get(calls, k);
+        workload_call parsed;
+        if (workload_is_callback(note))
+            console_fail("%s: passing over calls[%zu], whose operator is a C function", path, k);
+        else if (!workload_parse(note, NULL, &parsed))
+            status = console_fail("%s: calls[%zu]: %s", path, k, workload_error());
+        else if (json_array_append(notes, note))
+            status = console_fail("out of memory");
+    }
+    json_decref(calls);
+    return status;
+}
+
+/* Leaves `notes` empty if the usual problems are wanted. */
+static int list_problems(const cli_arguments *arguments, json_t *notes) {
+    const char *workload = arguments->option[OPTION_WORKLOAD];
+    bool described = false;
+    for (int id = 0; id < OPTION_COUNT; id++) {
+        if (!((TAKES_PROBLEM | TAKES_LISTS) >> id & 1) || !arguments->option[id]) continue;
+        if (!options_at_most_one(arguments, TAKES(WORKLOAD) | UINT64_C(1) << id)) return EXIT_USAGE;
+        described = true;
+    }
+    if (!workload && !described) return EXIT_DONE;
+    int status = workload ? list_recorded(workload, notes) : list_described(arguments, notes);
+    return status || json_array_size(notes) ? status : console_fail("there is nothing to tune");
+}
+
+static bool is_listed(json_t *variants, const char *name) {
+    for (size_t k = 0; k < json_array_size(variants); k++)
+        if (!strcmp(console_text(json_array_get(variants, k), "name"), name)) return true;
+    return false;
+}
+
+static int check_variant_names(const cli_arguments *arguments, const tuning_task *task) {
+    workload_call parsed;
+    json_t *variants;
+    if (!arguments->algorithm_count) return EXIT_DONE;
+    if (!workload_parse(task->note, task->device->handle, &parsed) ||
+        workbench_variants(&parsed.call, &variants))
+        return console_fail_library();
+    int status = EXIT_DONE;
+    for (int k = 0; !status && k < arguments->algorithm_count; k++) {
+        if (is_listed(variants, arguments->algorithms[k])) continue;
+        status =
+            console_misuse("tune takes the bare name of an algorithm, not '%s'; the names are:",
+                           arguments->algorithms[k]);
+        for (size_t index = 0; index < json_array_size(variants); index++)
+            fprintf(stderr, "  %s\n", console_text(json_array_get(variants, index), "name"));
+    }
+    json_decref(variants);
+    return status;
+}
+
+static int plan_agenda(const cli_arguments *arguments, double budget, tuning_agenda *agenda) {
+    json_t *notes = json_array();
+    int status = notes ? list_problems(arguments, notes) : console_fail("out of memory");
+    if (!status && !agenda_open_devices(agenda, arguments->option[OPTION_DEVICE]))
+        status = EXIT_FAILED;
+    if (!status && !json_array_size(notes) && !agenda_add_usual(agenda, budget))
+        status = EXIT_FAILED;
+    for (size_t k = 0; !status && k < json_array_size(notes); k++)
+        if (!agenda_add(agenda, json_array_get(notes, k), 0)) status = EXIT_FAILED;
+    json_decref(notes);
+    return status ? status : check_variant_names(arguments, agenda->tasks);
+}
+
+/* ---- The outcome -------------------------------------------------------- */
+
+static bool add_row(tunedb *database, const tuning_task *task, json_t *rows) {
+    json_t *history = tunedb_history(database, &task->device->run, &task->key);
+    if (!history) return !console_fail("%s", tunedb_error());
+    json_t *row = summary_row(task->device->id, json_object_get(history, "tuning"));
+    json_decref(history);
+    if (!row) return true;
+    return (!json_array_append_new(rows, row) &&
+            !json_object_set_new(row, "timed", json_integer(task->timed)) &&
+            !json_object_set_new(row, "failed", json_integer(task->failed))) ||
+           !console_fail("out of memory");
+}
+
+static int print_outcome(const cli_arguments *arguments, const tuning_agenda *agenda,
+                         tuning_session *session) {
+    json_t *rows = json_array();
+    int unfinished = 0;
+    bool ok = true;
+    for (int device = 0; device < agenda->device_count; device++)
+        for (int k = device; ok && k < agenda->task_count; k += agenda->device_count) {
+            ok = add_row(session->database, &agenda->tasks[k], rows);
+            unfinished += !agenda->tasks[k].finished;
+        }
+    size_t tuned = json_array_size(rows);
+    progress_say(&session->progress, "%s after %.0f s: %zu of %d problems are tuned in %s.%s",
+                 session->interrupted ? "Interrupted" : "Done", session_now() - session->started,
+                 tuned, agenda->task_count, ak_device_get(NULL, "tunedb"),
+                 unfinished ? " Another run goes on from here." : "");
+    int status = !ok                              ? EXIT_FAILED
+                 : arguments->option[OPTION_JSON] ? console_print_json(json_incref(rows))
+                                                  : summary_print(rows);
+    json_decref(rows);
+    return session->interrupted ? EXIT_INTERRUPTED : tuned ? status : EXIT_FAILED;
+}
+
+static int run(const cli_arguments *arguments) {
+    session_settings settings;
+    tuning_session session;
+    tuning_agenda agenda = {0};
+    if (!read_settings(arguments, &settings)) return EXIT_USAGE;
+    unsetenv("AK_RECORD"); /* The tuner's own calls are no program's workload. */
+
+    int status = session_begin(&session, settings) ? EXIT_DONE : EXIT_FAILED;
+    if (!status) status = plan_agenda(arguments, settings.budget, &agenda);
+    if (!status) {
+        const char *path = ak_device_get(NULL, "tunedb");
+        session.database = tunedb_open(path ? path : "", TUNEDB_WRITE);
+        if (session.database)
+            agenda_run(&agenda, &session);
+        else
+            session_break(&session, tunedb_error());
+        status = session.broken ? EXIT_FAILED : print_outcome(arguments, &agenda, &session);
+    }
+    session_end(&session);
+    agenda_release(&agenda);
+    return status;
+}
+
+const cli_command command_tune = {
+    .name = "tune",
+    .summary = "Measure a device and store its best settings.",
+    .details = "With no options it spends two minutes on the common problems, on the first GPU or\n"
+               "else on every CPU device; --device also takes all. Another run goes on from where\n"
+               "the last one stopped. --algorithm NAME explores only that algorithm.",
+    .example = "aktune tune --types i32,f64 --shapes 2^20,2^26 --budget 90s",
+    .options = TAKES_PROBLEM | TAKES_LISTS | TAKES(ALGORITHM) | TAKES(BUDGET) | TAKES(DEADLINE) |
+               TAKES(EXHAUSTIVE) | TAKES(WORKLOAD) | TAKES(FRESH) | TAKES(SEED) | TAKES(DEVICE),
+    .run = run,
+};
+
+static int run_worker(const cli_arguments *arguments) {
+    (void)arguments;
+    return worker_serve() ? EXIT_DONE : console_misuse("only aktune tune starts a worker");
+}
+
+const cli_command command_worker = {.name = "worker", .run = run_worker};

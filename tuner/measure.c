@@ -1,0 +1,101 @@
+/* Times calls. A short one is timed in a batch, after a call that warms the caches and wakes the
+ * threads: alone, it would measure the clock and whatever ran before it. */
+#include "measure.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double BATCH_SECONDS = 5e-4, LONG_CALL = 4e-3;
+enum { LARGEST_BATCH = 10000 };
+
+typedef struct {
+    ak_device *device;
+    const specimen *subject;
+    const ak_plan *plan;
+    const measure_copier *copier;
+} timed_call;
+
+static size_t buffer_size(const measure_copier *copier) {
+    return (size_t)(copier->bytes / 2 > 0 ? copier->bytes / 2 : 1);
+}
+
+static ak_status run(const timed_call *call) {
+    const measure_copier *copier = call->copier;
+    if (!copier) return specimen_run(call->subject, call->plan);
+    return workbench_copy(call->device, copier->way, copier->to, copier->from, buffer_size(copier));
+}
+
+static ak_status time_batch(const timed_call *call, int count, double *seconds) {
+    ak_status status = ak_sync(call->device);
+    if (!status) status = workbench_timer_start(call->device);
+    for (int k = 0; !status && k < count; k++) status = run(call);
+    if (!status) status = workbench_timer_stop(call->device, seconds);
+    if (!status) *seconds /= count;
+    return status;
+}
+
+static ak_status sample(const timed_call *call, double *last, double *seconds) {
+    ak_status status = time_batch(call, 1, seconds);
+    if (!status && *last <= 0) *last = *seconds;
+    if (!status && fmin(*last, *seconds) < LONG_CALL) {
+        double count = ceil(BATCH_SECONDS / fmin(*last, *seconds));
+        status = time_batch(call, (int)fmin(count, LARGEST_BATCH), seconds);
+    }
+    if (!status) *last = *seconds;
+    return status;
+}
+
+ak_status measure_plan(const specimen *subject, const ak_plan *plan, double *last,
+                       double *seconds) {
+    timed_call call = {specimen_call(subject)->src->device, subject, plan, NULL};
+    return sample(&call, last, seconds);
+}
+
+/* Pages that were never written are all one page, and copy too fast. */
+static ak_status fill_source(const measure_copier *copier) {
+    enum { PIECE = 1 << 22 };
+    unsigned char *noise = malloc(PIECE);
+    if (!noise) return AK_ERR_MEMORY;
+    for (uint32_t k = 0; k < PIECE; k++) noise[k] = (unsigned char)(k * k * 2654435761U >> 24);
+    ak_status status = AK_OK;
+    int64_t size = (int64_t)buffer_size(copier);
+    for (int64_t done = 0; !status && done < size; done += PIECE) {
+        int64_t length = size - done < PIECE ? size - done : PIECE;
+        ak_array from = ak_vector(NULL, AK_U8, noise, length);
+        ak_array to = ak_vector(copier->device, AK_U8, copier->from, length);
+        to.offset = done;
+        status = ak_copy(&to, &from);
+    }
+    free(noise);
+    return status;
+}
+
+static ak_status prepare(measure_copier *copier, const timed_call *call) {
+    enum { ROUNDS = 3 };
+    ak_status status = ak_alloc(copier->device, buffer_size(copier), &copier->from);
+    if (!status) status = ak_alloc(copier->device, buffer_size(copier), &copier->to);
+    if (!status) status = fill_source(copier);
+    double fastest = INFINITY, seconds = 0;
+    int best = 0;
+    for (int k = 0; !status && k < ROUNDS * WORKBENCH_COPY_WAYS; k++) {
+        copier->way = k % WORKBENCH_COPY_WAYS;
+        status = sample(call, &copier->last, &seconds);
+        if (seconds < fastest) best = copier->way;
+        fastest = fmin(fastest, seconds);
+    }
+    copier->way = best;
+    if (status) measure_copier_release(copier);
+    return status;
+}
+
+ak_status measure_copy(measure_copier *copier, double *seconds) {
+    timed_call call = {.device = copier->device, .copier = copier};
+    ak_status status = copier->to ? AK_OK : prepare(copier, &call);
+    return status ? status : sample(&call, &copier->last, seconds);
+}
+
+void measure_copier_release(measure_copier *copier) {
+    if (copier->to) ak_free(copier->device, copier->to);
+    if (copier->from) ak_free(copier->device, copier->from);
+    copier->to = copier->from = NULL;
+}

@@ -1,0 +1,23 @@
+/* One sample of the time that a call takes, or that the fastest copy of its bytes does. */
+#ifndef AKTUNE_MEASURE_H
+#define AKTUNE_MEASURE_H
+
+#include "specimen.h"
+
+/* Keep `*last`, at first 0, from one sample of a plan to the next: it sizes the batch. */
+ak_status measure_plan(const specimen *subject, const ak_plan *plan, double *last, double *seconds);
+
+/* Set `device` and `bytes`, read plus written, and zero the rest. */
+typedef struct {
+    ak_device *device;
+    int64_t bytes;
+    void *to, *from;
+    int way;
+    double last;
+} measure_copier;
+
+/* The first sample allocates, and finds the fastest way. */
+ak_status measure_copy(measure_copier *copier, double *seconds);
+void measure_copier_release(measure_copier *copier);
+
+#endif

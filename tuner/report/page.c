@@ -1,0 +1,233 @@
+/* Lays out the report: for each device its figures, its winners and its failures. */
+#include "page.h"
+
+#include "cli/console.h"
+#include "figures.h"
+#include "markup.h"
+#include "summary.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char heading[] =
+    "<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<title>akscan tuning report</title>\n<style>\n"
+    "body { font: 15px/1.45 Georgia, 'Times New Roman', serif; color: #222; background: #fff;\n"
+    "  max-width: 940px; margin: 2.5em auto; padding: 0 1em }\n"
+    "h1, h2, table, summary { font-family: Helvetica, Arial, sans-serif }\n"
+    "h1 { font-size: 24px } h2 { font-size: 18px; margin: 2.2em 0 0.2em; overflow-wrap: anywhere "
+    "}\n"
+    "h2 + p { margin-top: 0; color: #555 }\n"
+    "figure { margin: 1.8em 0; overflow-x: auto }\n"
+    "svg { max-width: 100%; height: auto; margin: 0 4px 10px; vertical-align: top;\n"
+    "  break-inside: avoid }\n"
+    "figcaption { font-size: 13.5px; margin: 0.4em 0 }\n"
+    "table { border-collapse: collapse; font-size: 12px; width: 100%; border: solid #222;\n"
+    "  border-width: 1.5px 0; font-variant-numeric: tabular-nums }\n"
+    "th { border-bottom: 1px solid #222 }\n"
+    "th, td { padding: 3px 8px; text-align: left; vertical-align: top }\n"
+    "td:first-child, .number { white-space: nowrap } .number { text-align: right }\n"
+    ".bar { display: inline-block; width: 70px; margin-left: 6px; text-align: left }\n"
+    ".bar i { display: inline-block; height: 9px; background: #0072b2; print-color-adjust: exact "
+    "}\n"
+    ".reason { white-space: pre-wrap; overflow-wrap: anywhere }\n"
+    "summary { font-size: 13px; color: #555; cursor: pointer; margin-bottom: 1em }\n"
+    "</style></head><body>\n<h1>akscan tuning report</h1>\n"
+    "<p>Throughput counts the bytes read plus the bytes written. Every candidate was checked "
+    "against a serial result before it was timed. A problem&#8217;s winner, its untuned default "
+    "and "
+    "the device&#8217;s fastest copy of as many bytes were timed in turns; the values are "
+    "medians.</p>\n";
+
+typedef struct {
+    FILE *stream;
+    int figures, tables;
+} page_state;
+
+static void write_throughput(page_state *page, json_t *problems) {
+    if (!figure_throughput(NULL, problems)) return;
+    markup_print(page->stream, "<figure>\n");
+    figure_throughput(page->stream, problems);
+    markup_print(
+        page->stream,
+        "<figcaption><b>Figure %d.</b> Throughput against the length of the array, rounded "
+        "up to a power of two.</figcaption></figure>\n",
+        ++page->figures);
+}
+
+/* ---- Winners ------------------------------------------------------------ */
+
+static json_t *list_winners(json_t *problems) {
+    json_t *rows = json_array(), *problem;
+    size_t k;
+    json_array_foreach(problems, k, problem) {
+        json_t *row = summary_row("", json_object_get(problem, "tuning"));
+        if (row) json_array_append_new(rows, row);
+    }
+    return rows;
+}
+
+static void write_ratio(FILE *stream, double ratio, const char *unit, double full_bar) {
+    if (ratio > 0 && isfinite(ratio))
+        markup_print(stream,
+                     "<td class=\"number\">%.2f%s<span class=\"bar\"><i style=\"width:%.0f%%\"></i>"
+                     "</span></td>",
+                     ratio, unit, 100 * fmin(1, ratio / full_bar));
+    else
+        markup_print(stream, "<td></td>");
+}
+
+static void write_winners(page_state *page, json_t *rows) {
+    if (!json_array_size(rows)) return;
+    double highest_gain = 1;
+    size_t k;
+    json_t *row;
+    json_array_foreach(rows, k, row) highest_gain = fmax(highest_gain, summary_number(row, "gain"));
+    markup_print(
+        page->stream,
+        "<figure><figcaption><b>Table %d.</b> The winners, their share of the speed of a "
+        "copy, and their gain over the untuned default.</figcaption>\n<table><tr><th>Problem"
+        "</th><th class=\"number\">GB/s</th><th>Share of copy</th><th>Gain</th><th>Winner"
+        "</th></tr>\n",
+        ++page->tables);
+    json_array_foreach(rows, k, row) {
+        double gbps = summary_number(row, "gbps");
+        markup_print(page->stream, "<tr><td>%s</td><td class=\"number\">%.1f</td>",
+                     console_text(row, "problem"), gbps);
+        write_ratio(page->stream, gbps / summary_number(row, "copy_gbps"), "", 1);
+        write_ratio(page->stream, summary_number(row, "gain"), "\xC3\x97", highest_gain);
+        markup_print(page->stream, "<td>%s</td></tr>\n", console_text(row, "algorithm"));
+    }
+    markup_print(page->stream, "</table></figure>\n");
+}
+
+/* ---- Heat maps ---------------------------------------------------------- */
+
+/* How many measurements each variant has on each problem: {variant: [count, ...]}. */
+static json_t *count_by_variant(json_t *problems) {
+    json_t *counts = json_object(), *problem, *row;
+    size_t k, index;
+    json_array_foreach(problems, k, problem) {
+        json_array_foreach(json_object_get(problem, "measurements"), index, row) {
+            const char *algorithm = console_text(row, "algorithm");
+            char name[256];
+            snprintf(name, sizeof name, "%.*s", (int)strcspn(algorithm, " "), algorithm);
+            json_t *list = json_object_get(counts, name);
+            bool ok = list || !json_object_set_new_nocheck(counts, name, list = json_array());
+            while (ok && json_array_size(list) <= k)
+                ok = !json_array_append_new(list, json_integer(0));
+            if (!ok) {
+                json_decref(counts);
+                return NULL;
+            }
+            json_t *count = json_array_get(list, k);
+            json_integer_set(count, json_integer_value(count) + 1);
+        }
+    }
+    return counts;
+}
+
+static json_int_t count_at(json_t *list, size_t problem) {
+    return json_integer_value(json_array_get(list, problem));
+}
+
+static size_t most_measured(json_t *list) {
+    size_t most = 0;
+    for (size_t k = 0; k < json_array_size(list); k++)
+        if (count_at(list, k) >= count_at(list, most)) most = k;
+    return most;
+}
+
+static bool write_heat_maps(page_state *page, json_t *problems, json_t *counts) {
+    enum { WORTH_A_MAP = 4 };
+    if (!json_object_size(counts)) return true;
+    const char *variant;
+    json_t *list;
+    bool ok = true, folded = false;
+    markup_print(page->stream, "<figure>\n");
+    json_object_foreach(counts, variant, list) {
+        ok &= figure_heat_map(page->stream, json_array_get(problems, most_measured(list)), variant);
+    }
+    markup_print(
+        page->stream,
+        "<figcaption><b>Figure %d.</b> GB/s over the settings of each variant, on the "
+        "problem where most were tried. A cell is the best over the other parameters; bold "
+        "is the best of all, &#215; a failure, and blank untried or illegal.</figcaption>"
+        "</figure>\n",
+        ++page->figures);
+    json_object_foreach(counts, variant, list) {
+        for (size_t k = 0; k < json_array_size(list); k++) {
+            if (count_at(list, k) < WORTH_A_MAP || k == most_measured(list)) continue;
+            if (!folded)
+                markup_print(page->stream, "<details><summary>The other problems</summary>\n");
+            folded = true;
+            ok &= figure_heat_map(page->stream, json_array_get(problems, k), variant);
+        }
+    }
+    if (folded) markup_print(page->stream, "</details>\n");
+    return ok;
+}
+
+/* ---- Failures ----------------------------------------------------------- */
+
+static void write_failures(page_state *page, json_t *problems) {
+    json_t *problem, *row;
+    size_t k, index;
+    int failures = 0;
+    json_array_foreach(problems, k, problem) {
+        json_array_foreach(json_object_get(problem, "measurements"), index, row) {
+            if (!strcmp(console_text(row, "status"), "ok")) continue;
+            if (!failures++)
+                markup_print(
+                    page->stream,
+                    "<figure><figcaption><b>Table %d.</b> Candidates that failed."
+                    "</figcaption>\n<table><tr><th>Problem</th><th>Candidate</th><th>Failure"
+                    "</th><th>Reason</th></tr>\n",
+                    ++page->tables);
+            char label[256];
+            markup_print(page->stream,
+                         "<tr><td>%s</td><td>%s</td><td>%s</td><td class=\"reason\">%s</td></tr>\n",
+                         summary_label(problem, label, sizeof label),
+                         console_text(row, "algorithm"), console_text(row, "status"),
+                         console_text(row, "reason"));
+        }
+    }
+    fputs(failures ? "</table></figure>\n" : "<p>No failure is on record.</p>\n", page->stream);
+}
+
+static bool write_device(page_state *page, json_t *device) {
+    json_t *problems = json_object_get(device, "problems"), *runs = json_object_get(device, "runs");
+    json_t *last_run = json_array_get(runs, json_array_size(runs) - 1);
+    char day[sizeof "2000-01-01"];
+    snprintf(day, sizeof day, "%s", console_text(last_run, "started"));
+    markup_print(page->stream,
+                 "<h2>%s</h2>\n<p>Backend %s, %.0f compute units, driver %s. Last tuned on %s with "
+                 "akscan %s.</p>\n",
+                 console_text(device, "name"), console_text(device, "backend"),
+                 summary_number(device, "compute_units"), console_text(device, "driver"), day,
+                 console_text(last_run, "version"));
+    json_t *winners = list_winners(problems), *counts = count_by_variant(problems);
+    write_throughput(page, problems);
+    write_winners(page, winners);
+    bool ok = winners && counts && write_heat_maps(page, problems, counts);
+    write_failures(page, problems);
+    json_decref(winners);
+    json_decref(counts);
+    return ok;
+}
+
+bool page_write(FILE *stream, json_t *export) {
+    page_state page = {.stream = stream};
+    json_t *device;
+    size_t k;
+    bool ok = true, any = false;
+    fputs(heading, stream);
+    json_array_foreach(json_object_get(export, "devices"), k, device) {
+        if (!json_array_size(json_object_get(device, "problems"))) continue;
+        ok &= write_device(&page, device);
+        any = true;
+    }
+    fputs(any ? "</body></html>\n" : "<p>Nothing is tuned yet.</p></body></html>\n", stream);
+    return ok;
+}

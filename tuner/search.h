@@ -1,0 +1,82 @@
+/* The search for the fastest point of a space. It reaches a device only through a rig, so that it
+ * runs as well on recorded measurements. */
+#ifndef AKTUNE_SEARCH_H
+#define AKTUNE_SEARCH_H
+
+#include "space.h"
+
+#include <stdint.h>
+
+/* Two times whose ratio is below this are a tie. */
+#define SEARCH_TIE 1.02
+
+/* In place of a point: a copy of as many bytes as the problem moves. */
+enum { COPY_POINT = -2 };
+
+typedef enum {
+    SAMPLE_TAKEN,
+    SAMPLE_FAILED, /* The point is of no use; the rig has noted why. */
+    SAMPLE_STOPPED /* Nothing more can be measured, through no fault of the point. */
+} sample_outcome;
+
+typedef struct {
+    void *context;
+    double (*now)(void *context);
+    bool (*is_legal)(void *context, int point);
+
+    /* The first of these is sampled next, and the rest may follow. */
+    void (*foresee)(void *context, const int *points, int count);
+
+    /* The time of one call. A point is verified before its first sample. */
+    sample_outcome (*sample)(void *context, int point, double *seconds);
+
+    /* A point's measurement is complete. `seconds` is 0 if the clock gave nonsense. */
+    void (*report)(void *context, int point, bool final, double seconds, int samples);
+} search_rig;
+
+typedef enum { POINT_UNKNOWN, POINT_LEGAL, POINT_ILLEGAL, POINT_FAILED, POINT_TIMED } point_state;
+
+/* A score is a time in seconds, set from a ratio to the leader's, so that it does not follow the
+ * machine's changing load. */
+typedef struct {
+    point_state state;
+    double score;
+} point_standing;
+
+typedef struct {
+    const search_space *space;
+    search_rig rig;
+    point_standing *points;
+    int *tried; /* The points that were timed or failed, in order. */
+    int tried_count;
+    int incumbent; /* What Auto takes now, or NO_POINT. */
+    uint64_t seed;
+
+    /* Results. */
+    int winner;
+    double copy_seconds; /* 0 if unknown. */
+    bool stopped;        /* The rig stopped. */
+    bool settled;        /* More time would not be used. */
+} search_state;
+
+bool search_init(search_state *search, const search_space *space, search_rig rig, int incumbent,
+                 uint64_t seed);
+void search_release(search_state *search);
+
+/* Enters what is known of a point; `score` is 0 for a failure. */
+void search_enter(search_state *search, int point, double score);
+
+/* Measures the incumbent and the default, then promising points until the rig's clock says
+ * `until` or none is left. An exhaustive search finds every point promising. */
+void search_explore(search_state *search, double until, bool exhaustive);
+
+/* Times the finalists and a copy in turns, and sets the winner. */
+void search_decide(search_state *search, double until);
+
+/* The timed point with the lowest score, of one variant or, with NULL, of all; or NO_POINT. */
+int search_best(const search_state *search, const space_variant *variant);
+
+/* Whether the point is neither tried nor illegal. */
+bool search_is_open(search_state *search, int point);
+
+#endif

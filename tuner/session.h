@@ -1,0 +1,62 @@
+/* One sitting of the tuner: its settings, its clock and its processes. Only this process writes to
+ * the database, and it never runs a kernel. */
+#ifndef AKTUNE_SESSION_H
+#define AKTUNE_SESSION_H
+
+#include "child.h"
+#include "progress.h"
+#include "tunedb.h"
+
+#include <stdint.h>
+
+typedef struct {
+    double budget;   /* Seconds for everything; INFINITY for no limit. */
+    double deadline; /* Seconds for one candidate to compile and run. */
+    bool exhaustive, fresh;
+    int64_t seed;
+    const char *const *variants; /* Those to explore; all, if there are none. */
+    int variant_count;
+} session_settings;
+
+enum { SESSION_MOST_COMPILERS = 8 };
+
+/* A worker that only fills the kernel caches. */
+typedef struct {
+    child_process process;
+    char kernel[128]; /* What it is working on; empty if it is idle. */
+    double since;
+} session_compiler;
+
+typedef struct {
+    session_settings settings;
+    tunedb *database;
+    progress_bar progress;
+    double started;
+    int signals; /* Readable once the user has asked to stop. */
+    bool interrupted;
+    bool broken;     /* After a failure that was reported, and that ends the sitting. */
+    bool has_result; /* The budget cuts nothing short before this. */
+
+    child_process worker;
+    session_compiler compilers[SESSION_MOST_COMPILERS];
+    int compiler_count;
+    bool compilers_paused;
+    json_t *kernels; /* Has a key for each kernel that a process was given. */
+} tuning_session;
+
+/* Call this before any driver starts a thread or takes over signals. False after a message. */
+bool session_begin(tuning_session *session, session_settings settings);
+void session_end(tuning_session *session);
+
+double session_now(void);
+double session_time_left(const tuning_session *session);
+bool session_is_over(tuning_session *session);
+
+/* Reports a failure that ends the sitting. Returns false. */
+bool session_break(tuning_session *session, const char *reason);
+
+/* The reply to the process's request, or one with the status "crash" or "hang", in which case the
+ * process is gone. NULL if the session is over. */
+json_t *session_await(tuning_session *session, child_process *process, double seconds);
+
+#endif

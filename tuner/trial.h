@@ -1,0 +1,26 @@
+/* The search's rig for a real device. It has a worker verify and time points, and writes each
+ * outcome to the database at once. */
+#ifndef AKTUNE_TRIAL_H
+#define AKTUNE_TRIAL_H
+
+#include "search.h"
+#include "task.h"
+
+typedef struct {
+    tuning_session *session;
+    tuning_task *task;
+    const workbench_call *call;
+    const search_state *search;
+    json_t *candidates; /* By the text of their points: as candidate_describe, or null. */
+    json_t *verified;   /* Has a key for each algorithm that the present worker has verified. */
+    bool loaded;        /* The present worker has the task's arrays. */
+    bool abandoned;     /* The problem itself cannot be set up. */
+    bool told_of_mistake;
+} trial_state;
+
+search_rig trial_rig(trial_state *trial);
+
+/* NULL for an illegal point. The trial keeps the result. */
+json_t *trial_candidate(trial_state *trial, int point);
+
+#endif

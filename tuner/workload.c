@@ -1,0 +1,277 @@
+/* Reads the notes that core/note.c writes. */
+#include "workload.h"
+
+#include "definitions.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+static char latest_error[1024];
+
+const char *workload_error(void) {
+    return latest_error;
+}
+
+/* The present message may be an argument. */
+__attribute__((format(printf, 1, 2))) static bool fail(const char *format, ...) {
+    char message[sizeof latest_error];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    memcpy(latest_error, message, strlen(message) + 1);
+    return false;
+}
+
+static bool unpack(json_t *value, const char *format, ...) {
+    json_error_t error;
+    va_list arguments;
+    va_start(arguments, format);
+    int failed = json_vunpack_ex(value, &error, JSON_STRICT, format, arguments);
+    va_end(arguments);
+    return !failed || fail("%s", error.text);
+}
+
+static bool library(ak_status status) {
+    return !status || fail("%s", ak_error());
+}
+
+json_t *workload_read(const char *path) {
+    json_t *document = tunedb_document_read(&tunedb_workload_format, path), *calls = NULL, *seen;
+    bool ok = document || fail("%s", tunedb_error());
+    if (ok && !unpack(document, "{so so so}", "format", &seen, "version", &seen, "calls", &calls))
+        ok = fail("%s: %s", path, latest_error);
+    if (ok && !json_is_array(calls)) ok = fail("%s: \"calls\" must be an array", path);
+    if (ok && json_array_size(calls) > TUNEDB_WORKLOAD_MOST_CALLS)
+        ok = fail("%s has %zu calls, and the limit is %d", path, json_array_size(calls),
+                  TUNEDB_WORKLOAD_MOST_CALLS);
+    calls = ok ? json_incref(calls) : NULL;
+    json_decref(document);
+    return calls;
+}
+
+bool workload_is_callback(json_t *note) {
+    const char *op = json_string_value(json_object_get(note, "op"));
+    return op && !strcmp(op, "callback");
+}
+
+static const char *type_name(ak_type type) {
+    return type == AK_INDEX ? "index" : definition_of_type(type)->name;
+}
+
+static bool parse_type(json_t *note, ak_type *type) {
+    const char *name = json_string_value(note), *source;
+    json_int_t size, alignment;
+    if (!name)
+        return unpack(note, "{ss ss sI sI}", "name", &name, "source", &source, "size", &size,
+                      "alignment", &alignment) &&
+               library(ak_type_define(name, source, (size_t)size, (size_t)alignment, type));
+    for (*type = AK_BOOL; *type <= AK_INDEX; ++*type)
+        if (!strcmp(name, type_name(*type))) return true;
+    return fail("the type \"%s\" is unknown; the types are bool, i8 to i64, u8 to u64, f16, bf16, "
+                "f32, f64, c64, c128 and index",
+                name);
+}
+
+static bool parse_op(json_t *note, ak_op *op) {
+    const char *name = json_string_value(note), *text, *helpers = NULL;
+    int commutative = 0, exact = 0;
+    if (json_object_get(note, "step"))
+        return unpack(note, "{ss s?s}", "step", &text, "helpers", &helpers) &&
+               library(ak_step_define(text, helpers, op));
+    if (!name)
+        return unpack(note, "{ss s?s s?b s?b}", "body", &text, "helpers", &helpers, "commutative",
+                      &commutative, "exact", &exact) &&
+               library(ak_op_define(
+                   text, helpers, (commutative ? AK_OP_COMMUTATIVE : 0) | (exact ? AK_OP_EXACT : 0),
+                   op));
+    for (*op = AK_ADD; *op <= AK_LOGADDEXP; ++*op)
+        if (!strcmp(name, definition_of_op(*op)->name)) return true;
+    return fail(
+        "\"%s\" is unknown; the operators are add, mul, min, max, and, or, xor and logaddexp",
+        name);
+}
+
+static bool parse_integers(json_t *note, const char *key, size_t most, int64_t *values) {
+    bool ok = json_is_array(note) && json_array_size(note) <= most;
+    for (size_t k = 0; ok && k < json_array_size(note); k++) {
+        ok = json_is_integer(json_array_get(note, k));
+        values[k] = json_integer_value(json_array_get(note, k));
+    }
+    return ok || fail("\"%s\" must be an array of at most %zu integers", key, most);
+}
+
+static bool parse_array(json_t *note, ak_device *device, ak_array *array) {
+    json_t *type_note, *shape, *strides = NULL;
+    int64_t extents[AK_MAX_RANK];
+    ak_type type;
+    if (!unpack(note, "{so so s?o}", "type", &type_note, "shape", &shape, "strides", &strides) ||
+        !parse_type(type_note, &type) || !parse_integers(shape, "shape", AK_MAX_RANK, extents))
+        return false;
+    int32_t rank = (int32_t)json_array_size(shape);
+    *array = ak_dense(rank ? device : NULL, type, NULL, rank, extents);
+    if (array->type != type) return fail("\"shape\" is negative or too large");
+    if (strides && json_array_size(strides) != (size_t)rank)
+        return fail("\"strides\" must have as many integers as \"shape\"");
+    return !strides || parse_integers(strides, "strides", AK_MAX_RANK, array->strides);
+}
+
+static bool parse_extras(json_t *note, ak_device *device, workload_call *parsed) {
+    if (!json_is_array(note) || json_array_size(note) > WORKLOAD_MOST_EXTRAS)
+        return fail("an array of at most %d arrays is needed", WORKLOAD_MOST_EXTRAS);
+    parsed->options.extra = parsed->extra;
+    parsed->options.extra_count = json_array_size(note);
+    for (size_t k = 0; k < json_array_size(note); k++)
+        if (!parse_array(json_array_get(note, k), device, &parsed->extra[k])) return false;
+    return true;
+}
+
+static bool parse_axes(json_t *note, uint32_t *mask) {
+    int64_t axes[32];
+    if (!parse_integers(note, "axes", 32, axes)) return false;
+    for (size_t k = 0; k < json_array_size(note); k++) {
+        if (axes[k] < 0 || axes[k] > 30) return fail("an axis is from 0 to 30");
+        *mask |= AK_AXIS(axes[k]);
+    }
+    return true;
+}
+
+static bool parse_operation(json_t *note, int32_t *operation) {
+    static const char *const names[] = {"scan", "reduce", "findall", "loop"};
+    const char *name = json_string_value(note);
+    for (*operation = AK_SCAN; name && *operation <= AK_LOOP; ++*operation)
+        if (!strcmp(name, names[*operation - AK_SCAN])) return true;
+    return fail("it must be \"scan\", \"reduce\", \"findall\" or \"loop\"");
+}
+
+static bool parse_flag(json_t *note, uint32_t flag, uint32_t *flags) {
+    if (json_is_true(note)) *flags |= flag;
+    return json_is_boolean(note) || fail("it must be true or false");
+}
+
+typedef struct {
+    const char *key;
+    ak_array *array;
+} named_array;
+
+enum { NAMED_ARRAYS = 10 };
+
+static named_array array_at(workload_call *parsed, int index) {
+    ak_options *options = &parsed->options;
+    const named_array arrays[NAMED_ARRAYS] = {
+        {"src", &parsed->src},          {"dst", &parsed->dst},
+        {"scale", &options->scale},     {"init", &options->init},
+        {"neutral", &options->neutral}, {"heads", &options->heads},
+        {"keys", &options->keys},       {"carry_in", &options->carry_in},
+        {"offsets", &options->offsets}, {"carry_out", &options->carry_out}};
+    return arrays[index];
+}
+
+static bool parse_member(const char *key, json_t *value, ak_device *device, workload_call *parsed) {
+    ak_options *options = &parsed->options;
+    if (!strcmp(key, "operation")) return parse_operation(value, &parsed->call.operation);
+    if (!strcmp(key, "op")) return parse_op(value, &parsed->call.op);
+    if (!strcmp(key, "acctype")) return parse_type(value, &options->acctype);
+    if (!strcmp(key, "axes")) return parse_axes(value, &options->axis_mask);
+    if (!strcmp(key, "map")) return unpack(value, "s", &options->map);
+    if (!strcmp(key, "store")) return unpack(value, "s", &options->store);
+    if (!strcmp(key, "extra")) return parse_extras(value, device, parsed);
+    if (!strcmp(key, "exclusive")) return parse_flag(value, AK_EXCLUSIVE, &options->flags);
+    if (!strcmp(key, "reverse")) return parse_flag(value, AK_REVERSE, &options->flags);
+    if (!strcmp(key, "may_vary")) return parse_flag(value, AK_MAY_VARY, &options->flags);
+    if (!strcmp(key, "in_place")) return parse_flag(value, 0, &options->flags);
+    for (int k = 0; k < NAMED_ARRAYS; k++)
+        if (!strcmp(key, array_at(parsed, k).key))
+            return parse_array(value, device, array_at(parsed, k).array);
+    return fail("this key is unknown");
+}
+
+/* A note lacks the value of the neutral element, and a made-up one would give wrong results. Where
+ * the call may need it, `init` serves, for which any value is right. */
+static void replace_neutral(workload_call *parsed) {
+    ak_options *options = &parsed->options;
+    bool needed = (options->flags & AK_EXCLUSIVE) && !options->init.type &&
+                  definition_of_op(parsed->call.op)->form != OP_BUILT_IN;
+    if (needed) options->init = options->neutral;
+    options->neutral = (ak_array){0};
+}
+
+bool workload_parse(json_t *note, ak_device *device, workload_call *parsed) {
+    *parsed = (workload_call){.call = {.src = &parsed->src, .options = &parsed->options},
+                              .options = {.size = sizeof(ak_options)}};
+    const char *key;
+    json_t *value;
+    json_object_foreach(note, key, value) {
+        if (!parse_member(key, value, device, parsed)) return fail("%s: %s", key, latest_error);
+    }
+    if (!parsed->call.operation || !parsed->src.type)
+        return fail("a call is an object with an \"operation\" and a \"src\"");
+    if (!parsed->src.rank) parsed->src.device = device;
+    if (parsed->dst.type) parsed->call.dst = &parsed->dst;
+    if (json_is_true(json_object_get(note, "in_place"))) parsed->call.dst = &parsed->src;
+    if (!library(workbench_problem(&parsed->call, &parsed->key))) return false;
+    if (parsed->options.neutral.type) replace_neutral(parsed);
+    return true;
+}
+
+static void shorten_vector(ak_array *array, int64_t length) {
+    if (array->rank == 1 && array->shape[0] > length) array->shape[0] = length;
+}
+
+bool workload_shorten(workload_call *parsed) {
+    enum { LONGEST = 300007 }; /* A prime, and several of the usual tiles. */
+    int64_t whole = parsed->src.shape[0], length = whole - whole / 8 - 1;
+    if (parsed->src.rank != 1 || whole < 8) return false;
+    length = length > LONGEST ? LONGEST : length | 1;
+    for (int k = 0; k < NAMED_ARRAYS; k++) shorten_vector(array_at(parsed, k).array, length);
+    for (size_t k = 0; k < parsed->options.extra_count; k++)
+        shorten_vector(&parsed->extra[k], length);
+    return true;
+}
+
+static double array_bytes(const ak_array *array) {
+    if (!array || array->type == AK_INDEX) return 0;
+    double bytes = (double)ak_type_size(array->type);
+    for (int axis = 0; axis < array->rank; axis++)
+        if (array->strides[axis] || !array->shape[axis]) bytes *= (double)array->shape[axis];
+    return bytes;
+}
+
+int64_t workload_bytes(const workload_call *parsed) {
+    const ak_options *options = &parsed->options;
+    double bytes = array_bytes(&parsed->src) + array_bytes(&options->heads) +
+                   array_bytes(&options->keys) + array_bytes(&options->offsets);
+    if (parsed->call.operation != AK_FINDALL) bytes += array_bytes(parsed->call.dst);
+    for (size_t k = 0; k < options->extra_count; k++) bytes += array_bytes(&parsed->extra[k]);
+    return bytes < 0x1p62 ? (int64_t)bytes : INT64_C(1) << 62;
+}
+
+__attribute__((format(printf, 2, 3))) static void extend(char *label, const char *format, ...) {
+    size_t used = strlen(label);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(label + used, WORKLOAD_LABEL_SIZE - used, format, arguments);
+    va_end(arguments);
+}
+
+void workload_label(const workload_call *parsed, char label[WORKLOAD_LABEL_SIZE]) {
+    const ak_array *src = &parsed->src, *dst = parsed->call.dst;
+    const tunedb_problem *key = &parsed->key;
+    label[0] = '\0';
+    if (parsed->call.operation != AK_SCAN) extend(label, "%s ", key->operation);
+    extend(label, "%s", type_name(src->type));
+    if (dst && dst->type != src->type && parsed->call.operation != AK_FINDALL)
+        extend(label, " to %s", type_name(dst->type));
+    if (parsed->options.acctype) extend(label, " in %s", type_name(parsed->options.acctype));
+    if (parsed->call.op) extend(label, " %.15s", key->op);
+    for (int axis = 0; axis < src->rank; axis++) {
+        long long extent = src->shape[axis];
+        bool as_power = extent >= (src->rank > 1 ? 65536 : 1024) && !(extent & (extent - 1));
+        extend(label, as_power ? "%s2^%lld" : "%s%lld", axis ? "x" : " ",
+               as_power ? __builtin_ctzll((unsigned long long)extent) : extent);
+    }
+    for (int axis = 0; axis < 31; axis++)
+        if (parsed->options.axis_mask & AK_AXIS(axis)) extend(label, " axis %d", axis);
+    if (key->features[0]) extend(label, " %s", key->features);
+}
