@@ -1,8 +1,6 @@
 /* A findall as a scan of counts: folding a block counts its matches, scanning it stores them. */
 #include "job.h"
 
-#include <string.h>
-
 static void count_matches(const host_job *job, const host_block *block, int64_t *count) {
     host_buffer buffer;
     const uint8_t *flags = stage_load(job, ROLE_SRC, block, buffer.bytes);
@@ -11,7 +9,8 @@ static void count_matches(const host_job *job, const host_block *block, int64_t 
     *count += found;
 }
 
-static void store_matches(const host_job *job, const host_block *block, int64_t *count) {
+static void store_matches(const host_job *job, const host_block *block, int64_t *count,
+                          uintptr_t ahead) {
     int64_t room = job->call->capacity - *count;
     if (room <= 0) {
         count_matches(job, block, count);
@@ -19,28 +18,18 @@ static void store_matches(const host_job *job, const host_block *block, int64_t 
     }
     host_buffer buffer;
     const uint8_t *flags = stage_load(job, ROLE_SRC, block, buffer.bytes);
-
-    /* Every position is written, and only a match keeps it, so dense matches cost no branches. */
-    enum { GROUP = 32 };
-    static const uint8_t none[GROUP];
-    int64_t positions[HOST_BLOCK_BYTES / sizeof(int64_t)], found = 0;
-    for (int64_t first = 0; first < block->rows; first += GROUP) {
-        int64_t end = host_min(first + GROUP, block->rows);
-        if (end - first == GROUP && !memcmp(flags + first, none, GROUP)) continue;
-#pragma GCC unroll 8
-        for (int64_t row = first; row < end; row++) {
-            positions[found] = block->position + row;
-            found += flags[row];
-        }
-    }
+    int64_t positions[HOST_BLOCK_BYTES / sizeof(int64_t)];
+    size_t pace = ahead ? job->plan->formats[ROLE_SRC].size : 0;
+    int64_t found =
+        (int64_t)job->plan->isa->compact(positions, flags, (size_t)block->rows, block->position,
+                                         ahead ? ahead : (uintptr_t)flags, pace);
     stage_store_entries(job, ROLE_DST, *count, host_min(found, room), positions);
     *count += found;
 }
 
 void findall_pass(const host_job *job, const host_block *scanned, host_running *running,
                   const host_block *folded, host_running *total, uintptr_t ahead) {
-    (void)ahead;
     if (folded && !total->present) block_fill(job, 1, total, &(int64_t){0});
     if (folded) count_matches(job, folded, total->values);
-    if (scanned) store_matches(job, scanned, running->values);
+    if (scanned) store_matches(job, scanned, running->values, ahead);
 }

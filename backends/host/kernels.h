@@ -71,6 +71,11 @@ typedef struct {
     host_scale *scale; /* NULL for a type that is only stored. */
 } host_type;
 
+/* Lists the positions, from `first`, of the flags that are 1, with room for `count`; gives how
+ * many. It prefetches `pace` bytes a flag from `ahead`. */
+typedef size_t host_compact(int64_t *positions, const uint8_t *flags, size_t count, int64_t first,
+                            uintptr_t ahead, size_t pace);
+
 /* Every table ends with a row of zeros. */
 typedef struct {
     const char *name;
@@ -78,6 +83,7 @@ typedef struct {
     const host_vector_kernels *kernels;
     const host_conversion *conversions;
     const host_type *types;
+    host_compact *compact;
     /* A copy past the caches, at any alignment. Other threads see it after host_stream_fence. */
     host_convert *stream;
 } host_isa;

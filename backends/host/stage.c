@@ -201,8 +201,12 @@ void stage_store_entries(const host_job *job, grid_role role, int64_t first, int
     const host_view *view = &job->views[role];
     const host_format *format = view->format;
     host_buffer converted;
-    if (format->convert) format->convert(converted.bytes, entries, (size_t)count);
-    move_line(format, STORE, view->origin + first * view->strides[0],
-              format->convert ? converted.bytes : (char *)entries,
-              (line){count, view->strides[0], (int64_t)format->size});
+    int64_t address = view->origin + first * view->strides[0], size = (int64_t)format->size;
+    char *stored = (char *)entries;
+    if (format->convert) {
+        stored = view->strides[0] == size ? pointer(address) : converted.bytes;
+        format->convert(stored, entries, (size_t)count);
+    }
+    if (stored != pointer(address))
+        move_line(format, STORE, address, stored, (line){count, view->strides[0], size});
 }

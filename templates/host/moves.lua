@@ -1,5 +1,5 @@
--- The kernels that stage data for one instruction set: convert, scale, reverse and stream. Most are
--- plain loops, which the compiler vectorises.
+-- The kernels that stage data for one instruction set: convert, scale, reverse, compact and stream.
+-- Most are plain loops, which the compiler vectorises.
 local Vector = require("host.vector")
 local catalogue = require("host.catalogue")
 local conversions = require("conversions")
@@ -141,9 +141,53 @@ end
 
 ---@param isa Isa
 ---@return string
+local function compact(isa)
+  local places, counts = {}, {}
+  for mask = 0, 15 do
+    local set = {}
+    for bit = 0, 3 do set[#set + 1] = mask >> bit & 1 == 1 and bit or nil end
+    table.insert(places, ("{%s},"):format(mask == 0 and 0 or table.concat(set, ", ")))
+    table.insert(counts, #set)
+  end
+  return fill([[
+    // Four positions are always stored, and only the matches kept, so there is no branch to miss.
+    size_t host_compact_${name}(int64_t *positions, const uint8_t *flags, size_t count, int64_t first,
+                                uintptr_t ahead, size_t pace) {
+        typedef int64_t four __attribute__((vector_size(32), aligned(8)));
+        static const four places[16] = {
+            ${places}
+        };
+        static const uint8_t counts[16] = {${counts}};
+        const uint32_t gather = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0x01020408 : 0x08040201;
+        four base = {first, first, first, first};
+        size_t found = 0, at = 0;
+        for (; at + 16 <= count; at += 16) {
+            __builtin_prefetch((const void *)(ahead + at * pace));
+            uint32_t words[4];
+            memcpy(words, flags + at, sizeof words);
+            if (!(words[0] | words[1] | words[2] | words[3])) {
+                base += 16;
+                continue;
+            }
+    #pragma GCC unroll 4
+            for (int word = 0; word < 4; word++, base += 4) {
+                uint32_t mask = words[word] * gather >> 24;
+                *(four *)(positions + found) = base + places[mask];
+                found += counts[mask];
+            }
+        }
+        for (; at < count; found += flags[at++]) positions[found] = first + (int64_t)at;
+        return found;
+    }
+  ]], { name = isa.name, places = places, counts = table.concat(counts, ", ") })
+end
+
+---@param isa Isa
+---@return string
 return function(isa)
   local parts = { declarations = {}, definitions = {}, conversions = {}, types = {} }
   for _, size in ipairs { 1, 2, 4, 8, 16 } do table.insert(parts.definitions, reverse(isa, size)) end
+  table.insert(parts.definitions, compact(isa))
   for _, from in ipairs(catalogue.types) do
     add_type(from, parts)
     for _, to in ipairs(catalogue.types) do

@@ -301,10 +301,11 @@ return function(isa)
 
     extern const host_conversion host_conversions_${moves}[];
     extern const host_type host_types_${moves}[];
+    host_compact host_compact_${moves};
     host_convert host_stream_${moves};
     const host_isa host_isa_${isa.name} = {
         "${isa.name}", ${isa.bytes}, kernels,
-        host_conversions_${moves}, host_types_${moves}, host_stream_${moves},
+        host_conversions_${moves}, host_types_${moves}, host_compact_${moves}, host_stream_${moves},
     };
   ]], {
     isa = isa,
