@@ -1,0 +1,154 @@
+/* OpenCL devices: their contexts and queues, and the backend's vtable. */
+#include "opencl.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+static opencl_device *open_devices;
+static pid_t opening_process;
+
+static void finish_open_devices(void) {
+    if (getpid() != opening_process) return; /* A forked child has none of the driver's threads. */
+    pthread_mutex_lock(&open_lock);
+    for (opencl_device *device = open_devices; device; device = device->next_open)
+        opencl.Finish(device->base.queue);
+    pthread_mutex_unlock(&open_lock);
+}
+
+static void register_finish(void) {
+    opening_process = getpid();
+    atexit(finish_open_devices);
+}
+
+void opencl_finish_at_exit(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, register_finish);
+}
+
+static void close_device(backend_device *base) {
+    opencl_device *device = (opencl_device *)base;
+    pthread_mutex_lock(&open_lock);
+    opencl_device **link = &open_devices;
+    while (*link && *link != device) link = &(*link)->next_open;
+    if (*link) *link = device->next_open;
+    pthread_mutex_unlock(&open_lock);
+
+    opencl.Finish(base->queue);
+    opencl.ReleaseCommandQueue(base->queue);
+    opencl.ReleaseContext(device->context);
+    free(base->facts);
+    free(device);
+}
+
+static backend_status check_in_order(cl_command_queue queue, cl_context *context) {
+    cl_command_queue_properties properties = 0;
+    cl_int code = opencl.GetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties,
+                                             &properties, NULL);
+    if (!code)
+        code = opencl.GetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof *context, context, NULL);
+    if (!code && properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return backend_fail(BACKEND_ARGUMENT, "the queue runs out of order; give an in-order one");
+    return opencl_check(code, "clGetCommandQueueInfo");
+}
+
+backend_status opencl_check_queue(opencl_device *device, cl_command_queue queue) {
+    if (queue == device->base.queue) return BACKEND_OK;
+    cl_context context = NULL;
+    backend_status status = check_in_order(queue, &context);
+    if (!status && context != device->context)
+        return backend_fail(BACKEND_ARGUMENT, "the queue is of another context than the device");
+    return status;
+}
+
+static backend_status adopt_queue(void *queue, backend_device **result) {
+    if (!queue) return backend_fail(BACKEND_ARGUMENT, "the queue is NULL; give a cl_command_queue");
+    cl_context context = NULL;
+    backend_status status = opencl_load();
+    if (!status) status = check_in_order(queue, &context);
+    if (status) return status;
+
+    opencl_device *device = calloc(1, sizeof *device);
+    if (!device) return backend_fail(BACKEND_MEMORY, "out of memory");
+    device->base.backend = &backend_opencl;
+    device->base.queue = queue;
+    device->context = context;
+    opencl.RetainCommandQueue(queue);
+    opencl.RetainContext(context);
+    opencl.GetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device->id, &device->id, NULL);
+    status = opencl_describe(device);
+    if (status) {
+        close_device(&device->base);
+        return status;
+    }
+    pthread_mutex_lock(&open_lock);
+    device->next_open = open_devices;
+    open_devices = device;
+    pthread_mutex_unlock(&open_lock);
+    *result = &device->base;
+    return BACKEND_OK;
+}
+
+static backend_status open_device(int index, backend_device **result) {
+    cl_device_id id = opencl_device_at(index);
+    cl_platform_id platform = NULL;
+    opencl.GetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
+
+    cl_int code;
+    cl_context context = opencl.CreateContext(properties, 1, &id, NULL, NULL, &code);
+    if (code) return opencl_check(code, "clCreateContext");
+    cl_command_queue queue = opencl.CreateCommandQueue(context, id, 0, &code);
+    backend_status status = opencl_check(code, "clCreateCommandQueue");
+    if (!status) {
+        status = adopt_queue(queue, result);
+        opencl.ReleaseCommandQueue(queue);
+    }
+    opencl.ReleaseContext(context);
+    return status;
+}
+
+static backend_status sync_queue(backend_device *device, void *queue) {
+    (void)device;
+    return opencl_check(opencl.Finish(queue), "clFinish");
+}
+
+/* The host's clock serves: an adopted queue may have no profiling, and callers time batches. */
+static backend_status timer_start(backend_device *device) {
+    backend_status status = sync_queue(device, device->queue);
+    clock_gettime(CLOCK_MONOTONIC, &((opencl_device *)device)->timer);
+    return status;
+}
+
+static backend_status timer_stop(backend_device *device, double *seconds) {
+    backend_status status = sync_queue(device, device->queue);
+    struct timespec start = ((opencl_device *)device)->timer, now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    *seconds = (double)(now.tv_sec - start.tv_sec) + 1e-9 * (double)(now.tv_nsec - start.tv_nsec);
+    return status;
+}
+
+const backend backend_opencl = {
+    .name = "opencl",
+    .count = opencl_count,
+    .open = open_device,
+    .adopt = adopt_queue,
+    .close = close_device,
+    .sync = sync_queue,
+    .alloc = opencl_alloc,
+    .free = opencl_free,
+    .wrap = opencl_wrap,
+    .locate = opencl_locate,
+    .copy = opencl_copy,
+    .zero = opencl_zero,
+    .compile = opencl_compile,
+    .save = opencl_save,
+    .load = opencl_restore,
+    .program_free = opencl_program_free,
+    .kernel = opencl_kernel,
+    .kernel_free = opencl_kernel_free,
+    .launch = opencl_launch,
+    .timer_start = timer_start,
+    .timer_stop = timer_stop,
+};

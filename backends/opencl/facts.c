@@ -1,0 +1,79 @@
+/* Asks the driver what a device is and can do. */
+#include "opencl.h"
+
+#include <jansson.h>
+#include <stdio.h>
+#include <string.h>
+
+/* A query that the driver does not know leaves its answer as it was. */
+#define QUERY(device, name, answer)                                                                \
+    opencl.GetDeviceInfo((device)->id, name, sizeof(answer), &(answer), NULL)
+
+static void query_text(opencl_device *device, cl_device_info name, char *text, size_t size) {
+    char whole[1024] = "";
+    QUERY(device, name, whole);
+    snprintf(text, size, "%.*s", (int)size - 1, whole);
+}
+
+static bool has_acquire_release(opencl_device *device) {
+    const cl_bitfield needed = CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_DEVICE;
+    char version[16];
+    query_text(device, CL_DEVICE_VERSION, version, sizeof version);
+    cl_bitfield atomics = 0;
+    if (strcmp(version, "OpenCL 3") > 0)
+        QUERY(device, CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, atomics);
+    return (atomics & needed) == needed;
+}
+
+backend_status opencl_describe(opencl_device *device) {
+    backend_device *base = &device->base;
+    cl_device_type type = 0;
+    backend_status status = opencl_check(QUERY(device, CL_DEVICE_TYPE, type), "clGetDeviceInfo");
+    if (status) return status;
+
+    cl_uint compute_units = 1, float_lanes = 1;
+    cl_ulong cache_bytes = 0;
+    cl_device_fp_config fp64 = 0;
+    size_t max_threads = 1;
+    QUERY(device, CL_DEVICE_MAX_COMPUTE_UNITS, compute_units);
+    QUERY(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, float_lanes);
+    QUERY(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, cache_bytes);
+    QUERY(device, CL_DEVICE_DOUBLE_FP_CONFIG, fp64);
+    QUERY(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, max_threads);
+    QUERY(device, CL_DEVICE_LOCAL_MEM_SIZE, device->shared_bytes);
+    QUERY(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device->memory_bytes);
+    query_text(device, CL_DEVICE_NAME, base->name, sizeof base->name);
+    query_text(device, CL_DEVICE_VENDOR, base->vendor, sizeof base->vendor);
+    query_text(device, CL_DRIVER_VERSION, base->driver, sizeof base->driver);
+    device->acquire_release = has_acquire_release(device);
+
+    /* Oclgrind claims every type. It counts as a CPU, but one with no caches to give hints to. */
+    bool is_cpu = type & CL_DEVICE_TYPE_CPU, is_real_cpu = is_cpu && !(type & CL_DEVICE_TYPE_GPU);
+    int vector_bytes = is_cpu && float_lanes > 4 ? 4 * (int)float_lanes : 16;
+    base->is_gpu = !is_cpu;
+    base->compute_units = (int)compute_units;
+    if (is_cpu)
+        snprintf(base->architecture, sizeof base->architecture, "cpu-%d", 8 * vector_bytes);
+    else
+        snprintf(base->architecture, sizeof base->architecture, "gpu-%.58s", base->vendor);
+
+    // clang-format off
+    json_t *facts = json_pack("{ss ss si sI sI sI sI si si sb sb sb sb}",
+        "backend", "opencl",
+        "kind", is_cpu ? "cpu" : "gpu",
+        "compute_units", base->compute_units,
+        "max_threads", (json_int_t)max_threads,
+        "shared_bytes", (json_int_t)device->shared_bytes,
+        "cache_bytes", (json_int_t)cache_bytes,
+        "memory_bytes", (json_int_t)device->memory_bytes,
+        "warp_size", 1,
+        "vector_bytes", vector_bytes,
+        "fp64", fp64 != 0,
+        "forward_progress", false,
+        "acquire_release", device->acquire_release,
+        "cache_hints", is_real_cpu);
+    // clang-format on
+    base->facts = json_dumps(facts, 0);
+    json_decref(facts);
+    return base->facts ? BACKEND_OK : backend_fail(BACKEND_MEMORY, "out of memory");
+}

@@ -1,0 +1,87 @@
+/* What the files of the OpenCL backend share. */
+#ifndef AKSCAN_BACKENDS_OPENCL_H
+#define AKSCAN_BACKENDS_OPENCL_H
+
+#include "failure.h"
+
+/* Only OpenCL 1.2 functions are called; the 3.0 header supplies the names of newer queries. */
+#define CL_TARGET_OPENCL_VERSION 300
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#include <CL/cl.h>
+#include <time.h>
+
+/* ---- loader.c ---- */
+
+// clang-format off
+#define OPENCL_FUNCTIONS(X)                                                                        \
+    X(GetPlatformIDs) X(GetDeviceIDs) X(GetDeviceInfo)                                             \
+    X(CreateContext) X(RetainContext) X(ReleaseContext)                                            \
+    X(CreateCommandQueue) X(RetainCommandQueue) X(ReleaseCommandQueue) X(GetCommandQueueInfo)      \
+    X(Flush) X(Finish)                                                                             \
+    X(CreateBuffer) X(ReleaseMemObject) X(GetMemObjectInfo)                                        \
+    X(EnqueueReadBuffer) X(EnqueueWriteBuffer) X(EnqueueCopyBuffer) X(EnqueueFillBuffer)           \
+    X(EnqueueMapBuffer) X(EnqueueUnmapMemObject)                                                   \
+    X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) X(ReleaseProgram)        \
+    X(GetProgramInfo) X(GetProgramBuildInfo)                                                       \
+    X(CreateKernel) X(ReleaseKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg)                     \
+    X(EnqueueNDRangeKernel)
+// clang-format on
+
+/* Filled in once opencl_load has succeeded. */
+extern struct opencl_functions {
+#define OPENCL_DECLARE(name) __typeof__(cl##name) *(name);
+    OPENCL_FUNCTIONS(OPENCL_DECLARE)
+} opencl;
+
+backend_status opencl_load(void);
+int opencl_count(void);
+cl_device_id opencl_device_at(int index);
+
+/* BACKEND_OK for CL_SUCCESS; otherwise reports that `call` failed. */
+backend_status opencl_check(cl_int code, const char *call);
+
+/* ---- device.c ---- */
+
+typedef struct opencl_device {
+    backend_device base;
+    cl_device_id id;
+    cl_context context;
+    cl_ulong shared_bytes, memory_bytes;
+    bool acquire_release;
+    struct timespec timer;
+    struct opencl_device *next_open;
+} opencl_device;
+
+/* Refuses a queue that is out of order or of another context. */
+backend_status opencl_check_queue(opencl_device *device, cl_command_queue queue);
+
+/* Makes sure that queued work is finished before the process tears the driver down. */
+void opencl_finish_at_exit(void);
+
+/* ---- facts.c ---- */
+
+/* Fills in all that the driver says of `device->id`. */
+backend_status opencl_describe(opencl_device *device);
+
+/* ---- memory.c and program.c: entries of the vtable ---- */
+
+backend_status opencl_alloc(backend_device *device, size_t bytes, void **data);
+backend_status opencl_wrap(backend_device *device, void *memory, size_t bytes, void **data);
+void opencl_free(backend_device *device, void *data);
+backend_status opencl_locate(backend_device *device, void *data, backend_place *place);
+backend_status opencl_copy(backend_device *device, void *queue, backend_memory to,
+                           backend_memory from, size_t bytes);
+backend_status opencl_zero(backend_device *device, void *queue, backend_memory to, size_t bytes);
+
+backend_status opencl_compile(backend_device *device, const char *source,
+                              backend_program **program);
+backend_status opencl_save(backend_program *program, void **bytes, size_t *size);
+backend_status opencl_restore(backend_device *device, const void *bytes, size_t size,
+                              backend_program **program);
+void opencl_program_free(backend_program *program);
+backend_status opencl_kernel(backend_program *program, const char *name, int threads,
+                             size_t shared_bytes, backend_kernel **kernel);
+void opencl_kernel_free(backend_kernel *kernel);
+backend_status opencl_launch(backend_kernel *kernel, void *queue, const backend_launch *launch);
+
+#endif

@@ -1,0 +1,144 @@
+/* Building OpenCL programs and launching their kernels. */
+#include "opencl.h"
+
+#include <stdlib.h>
+
+/* A program or a kernel, with its device. */
+typedef struct {
+    opencl_device *device;
+    void *handle;
+} owned;
+
+static owned *own(opencl_device *device, void *handle) {
+    owned *result = malloc(sizeof *result);
+    if (result) *result = (owned){device, handle};
+    return result;
+}
+
+static backend_status report_build_log(opencl_device *device, cl_program program) {
+    size_t size = 0;
+    opencl.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = calloc(size + 1, 1);
+    if (!log) return backend_fail(BACKEND_MEMORY, "out of memory");
+    opencl.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    backend_fail(BACKEND_COMPILE, "the OpenCL compiler says:\n%s", log);
+    free(log);
+    return BACKEND_COMPILE;
+}
+
+/* Takes over `program`. Warnings are off because PoCL would print their count. */
+static backend_status build(opencl_device *device, cl_program program, backend_program **result) {
+    const char *options = device->acquire_release ? "-w -cl-std=CL3.0" : "-w -cl-std=CL1.2";
+    cl_int code = opencl.BuildProgram(program, 1, &device->id, options, NULL, NULL);
+    backend_status status = code == CL_BUILD_PROGRAM_FAILURE ? report_build_log(device, program)
+                                                             : opencl_check(code, "clBuildProgram");
+    if (!status && !(*result = (backend_program *)own(device, program)))
+        status = backend_fail(BACKEND_MEMORY, "out of memory");
+    if (status) opencl.ReleaseProgram(program);
+    /* Exit handlers run last to first, so ours must come after those of the driver's compiler. */
+    opencl_finish_at_exit();
+    return status;
+}
+
+backend_status opencl_compile(backend_device *base, const char *source, backend_program **result) {
+    opencl_device *device = (opencl_device *)base;
+    cl_int code;
+    cl_program program = opencl.CreateProgramWithSource(device->context, 1, &source, NULL, &code);
+    return code ? opencl_check(code, "clCreateProgramWithSource") : build(device, program, result);
+}
+
+backend_status opencl_restore(backend_device *base, const void *bytes, size_t size,
+                              backend_program **result) {
+    opencl_device *device = (opencl_device *)base;
+    const unsigned char *binary = bytes;
+    cl_int code;
+    cl_program program = opencl.CreateProgramWithBinary(device->context, 1, &device->id, &size,
+                                                        &binary, NULL, &code);
+    return code ? opencl_check(code, "clCreateProgramWithBinary") : build(device, program, result);
+}
+
+/* A program has a binary for each device of its context; only ours is not empty. */
+backend_status opencl_save(backend_program *program, void **bytes, size_t *size) {
+    enum { MAX_DEVICES = 64 };
+    cl_program handle = ((owned *)program)->handle;
+    size_t sizes[MAX_DEVICES] = {0}, filled = 0, ours = 0;
+    cl_int code =
+        opencl.GetProgramInfo(handle, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &filled);
+    if (code) return opencl_check(code, "clGetProgramInfo");
+    while (ours < MAX_DEVICES && !sizes[ours]) ours++;
+    if (ours == MAX_DEVICES) return backend_fail(BACKEND_UNSUPPORTED, "the driver has no binary");
+
+    void *binaries[MAX_DEVICES] = {0};
+    binaries[ours] = malloc(sizes[ours]);
+    if (!binaries[ours]) return backend_fail(BACKEND_MEMORY, "out of memory");
+    code = opencl.GetProgramInfo(handle, CL_PROGRAM_BINARIES, filled, binaries, NULL);
+    if (code) {
+        free(binaries[ours]);
+        return opencl_check(code, "clGetProgramInfo");
+    }
+    *bytes = binaries[ours];
+    *size = sizes[ours];
+    return BACKEND_OK;
+}
+
+void opencl_program_free(backend_program *program) {
+    opencl.ReleaseProgram(((owned *)program)->handle);
+    free(program);
+}
+
+static backend_status check_limits(opencl_device *device, cl_kernel kernel, int threads) {
+    size_t max_threads = 0;
+    cl_ulong shared_bytes = 0;
+    cl_int code = opencl.GetKernelWorkGroupInfo(kernel, device->id, CL_KERNEL_WORK_GROUP_SIZE,
+                                                sizeof max_threads, &max_threads, NULL);
+    if (!code)
+        code = opencl.GetKernelWorkGroupInfo(kernel, device->id, CL_KERNEL_LOCAL_MEM_SIZE,
+                                             sizeof shared_bytes, &shared_bytes, NULL);
+    if (code) return opencl_check(code, "clGetKernelWorkGroupInfo");
+    if ((size_t)threads > max_threads)
+        return backend_fail(BACKEND_UNSUPPORTED,
+                            "block_size=%d is more than the compiled kernel can have; try %zu",
+                            threads, max_threads);
+    if (shared_bytes > device->shared_bytes)
+        return backend_fail(BACKEND_UNSUPPORTED,
+                            "the kernel needs %llu bytes of local memory and the device has %llu; "
+                            "try a smaller block_size",
+                            (unsigned long long)shared_bytes,
+                            (unsigned long long)device->shared_bytes);
+    return BACKEND_OK;
+}
+
+backend_status opencl_kernel(backend_program *program, const char *name, int threads,
+                             size_t shared_bytes, backend_kernel **result) {
+    (void)shared_bytes; /* OpenCL kernels declare their own. */
+    opencl_device *device = ((owned *)program)->device;
+    cl_int code;
+    cl_kernel kernel = opencl.CreateKernel(((owned *)program)->handle, name, &code);
+    if (code) return opencl_check(code, "clCreateKernel");
+    backend_status status = check_limits(device, kernel, threads);
+    if (!status && !(*result = (backend_kernel *)own(device, kernel)))
+        status = backend_fail(BACKEND_MEMORY, "out of memory");
+    if (status) opencl.ReleaseKernel(kernel);
+    return status;
+}
+
+void opencl_kernel_free(backend_kernel *kernel) {
+    opencl.ReleaseKernel(((owned *)kernel)->handle);
+    free(kernel);
+}
+
+backend_status opencl_launch(backend_kernel *kernel, void *queue, const backend_launch *launch) {
+    const owned *self = (owned *)kernel;
+    backend_status status = opencl_check_queue(self->device, queue);
+    for (cl_uint i = 0; !status && i < launch->argument_count; i++) {
+        const backend_argument *argument = &launch->arguments[i];
+        status = opencl_check(opencl.SetKernelArg(self->handle, i, argument->size, argument->value),
+                              "clSetKernelArg");
+    }
+    if (status) return status;
+    size_t threads = (size_t)launch->threads, all_threads = (size_t)launch->groups * threads;
+    status = opencl_check(opencl.EnqueueNDRangeKernel(queue, self->handle, 1, NULL, &all_threads,
+                                                      &threads, 0, NULL, NULL),
+                          "clEnqueueNDRangeKernel");
+    return status ? status : opencl_check(opencl.Flush(queue), "clFlush");
+}

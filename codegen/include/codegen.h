@@ -1,0 +1,79 @@
+/* Runs the templates in a restricted Lua state, and turns what they return into a recipe: plain
+ * data that can be evaluated for any length long after the state is gone. */
+#ifndef AKSCAN_CODEGEN_H
+#define AKSCAN_CODEGEN_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Numbered like the public ak_status. */
+typedef enum {
+    CODEGEN_OK = 0,
+    CODEGEN_ARGUMENT = 1,    /* A template refused what is wrong anywhere, */
+    CODEGEN_UNSUPPORTED = 2, /* or what it cannot do here. */
+    CODEGEN_MISTAKE = 3,     /* A template is at fault; the message has its file and line. */
+    CODEGEN_MEMORY = 4
+} codegen_status;
+
+/* Describes this thread's latest failure in code generation. */
+const char *codegen_error(void);
+
+/* ---- Asking the templates ----------------------------------------------- */
+
+typedef struct codegen codegen;
+
+/* `variants` is a folder of outside variants, or empty; it must outlast the state. */
+codegen_status codegen_open(const char *variants, codegen **state);
+void codegen_close(codegen *state);
+
+/* Calls the function `question` of templates/main.lua, which documents requests and answers. */
+codegen_status codegen_ask(codegen *state, const char *question, const json_t *request,
+                           json_t **answer);
+
+/* ---- Recipes ------------------------------------------------------------ */
+
+/* What varies between runs lies in a *frame*: a block of the caller's, whose 64-bit integers and
+ * pointers the request names to the templates by their byte offsets. */
+
+enum { RECIPE_MAX_SIZES = 1024, RECIPE_MAX_ARGUMENTS = 192 };
+
+typedef struct {
+    enum {
+        RECIPE_SIZE,   /* The size numbered `index`. */
+        RECIPE_BUFFER, /* The pointer at `index` in the frame. */
+        RECIPE_BYTES   /* `size` bytes from `offset` past where that pointer points. */
+    } kind;
+    int index, offset, size;
+} recipe_argument;
+
+typedef struct {
+    const char *kernel;
+    int groups; /* The number of a size; a launch of no groups is left out. */
+    int threads;
+    size_t shared_bytes;
+    recipe_argument *arguments;
+    size_t argument_count;
+} recipe_launch;
+
+typedef struct {
+    const char *source;
+    size_t scratch_bytes; /* May hold anything at the start of a run. */
+    size_t signal_bytes;  /* Must be zero, or as an earlier run left them. */
+    recipe_launch *launches;
+    size_t launch_count;
+
+    struct recipe_step *steps;
+    size_t step_count;
+    json_t *text; /* Owns the strings. */
+} recipe;
+
+/* Checks that the recipe stays within a frame of `frame_size` bytes and its own tables. */
+codegen_status recipe_read(json_t *text, size_t frame_size, recipe **result);
+void recipe_free(recipe *self);
+
+/* Computes every size. False if one overflows or divides by zero. */
+bool recipe_evaluate(const recipe *self, const void *frame, int64_t sizes[RECIPE_MAX_SIZES]);
+
+#endif

@@ -1,0 +1,80 @@
+/* Carries plain data between JSON and Lua. */
+#include "internal.h"
+
+#include <lauxlib.h>
+
+enum { MAX_DEPTH = 16 };
+
+void codegen_push_json(lua_State *lua, const json_t *value) {
+    const char *key;
+    size_t index;
+    json_t *member;
+    luaL_checkstack(lua, 3, "request");
+    switch (json_typeof(value)) {
+    case JSON_OBJECT:
+        lua_newtable(lua);
+        json_object_foreach((json_t *)value, key, member) {
+            codegen_push_json(lua, member);
+            lua_setfield(lua, -2, key);
+        }
+        break;
+    case JSON_ARRAY:
+        lua_newtable(lua);
+        json_array_foreach(value, index, member) {
+            codegen_push_json(lua, member);
+            lua_rawseti(lua, -2, (lua_Integer)index + 1);
+        }
+        break;
+    case JSON_STRING: lua_pushstring(lua, json_string_value(value)); break;
+    case JSON_INTEGER: lua_pushinteger(lua, json_integer_value(value)); break;
+    case JSON_REAL: lua_pushnumber(lua, json_real_value(value)); break;
+    case JSON_NULL: lua_pushnil(lua); break;
+    default: lua_pushboolean(lua, json_is_true(value));
+    }
+}
+
+static json_t *to_json(lua_State *lua, int depth);
+
+static json_t *to_array(lua_State *lua, int depth) {
+    json_t *array = json_array();
+    for (lua_Unsigned i = 1; array && i <= lua_rawlen(lua, -1); i++) {
+        lua_rawgeti(lua, -1, (lua_Integer)i);
+        if (json_array_append_new(array, to_json(lua, depth))) {
+            json_decref(array);
+            array = NULL;
+        }
+        lua_pop(lua, 1);
+    }
+    return array;
+}
+
+static json_t *to_object_or_array(lua_State *lua, int depth) {
+    json_t *object = json_object();
+    if (!object) return NULL;
+    for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
+        if (lua_type(lua, -2) == LUA_TSTRING &&
+            json_object_set_new_nocheck(object, lua_tostring(lua, -2), to_json(lua, depth))) {
+            json_decref(object);
+            lua_pop(lua, 2);
+            return NULL;
+        }
+    }
+    if (json_object_size(object)) return object;
+    json_decref(object);
+    return to_array(lua, depth);
+}
+
+static json_t *to_json(lua_State *lua, int depth) {
+    if (depth == MAX_DEPTH || !lua_checkstack(lua, 3)) return NULL;
+    switch (lua_type(lua, -1)) {
+    case LUA_TTABLE: return to_object_or_array(lua, depth + 1);
+    case LUA_TSTRING: return json_string_nocheck(lua_tostring(lua, -1));
+    case LUA_TBOOLEAN: return json_boolean(lua_toboolean(lua, -1));
+    case LUA_TNUMBER: return lua_isinteger(lua, -1) ? json_integer(lua_tointeger(lua, -1)) : NULL;
+    default: return NULL;
+    }
+}
+
+json_t *codegen_to_json(lua_State *lua) {
+    return to_json(lua, 0);
+}
