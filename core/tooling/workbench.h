@@ -54,7 +54,8 @@ ak_status workbench_variants(const workbench_call *call, json_t **variants);
 
 /* Chooses and generates as ak_plan_create would, without compiling. `target` is NULL for the
  * arrays' device, or "opencl" or "cuda:sm_90" for a typical such device. The result is
- *   {"algorithm", "origin", "why", "source", "source_hash", "reproducible"}. */
+ *   {"algorithm", "origin", "why", "source", "source_hash", "recipe_hash", "reproducible"}.
+ * Choices with one recipe_hash are the very same run, whatever their settings say. */
 ak_status workbench_generate(const workbench_call *call, const char *target, json_t **result);
 
 /* Registers, spills and shared memory of `source` under a "cuda:sm_90" target; from malloc. */

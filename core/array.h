@@ -1,0 +1,46 @@
+/* Facts about one array view, or a pair of them. */
+#ifndef AKSCAN_ARRAY_H
+#define AKSCAN_ARRAY_H
+
+#include "backend.h"
+#include "definitions.h"
+
+typedef struct {
+    const ak_array *view;
+    const char *name; /* For messages. */
+    const type_definition *type;
+    int64_t count;
+    int64_t low, high;   /* Its bytes lie from `low` to before `high`, counted from `data`. */
+    backend_place place; /* Known after array_check_memory. */
+} checked_array;
+
+/* ---- array.c ---- */
+
+/* Checks all that can be known without `data`. */
+ak_status array_check(const ak_array *view, const char *name, checked_array *result);
+
+/* Checks that a view with elements has data, is aligned, and stays within its buffer. */
+ak_status array_check_memory(checked_array *array);
+
+static inline bool array_is_scalar(const ak_array *view) {
+    return view->rank == 0 && !view->device && view->type != AK_INDEX;
+}
+
+static inline bool array_has_memory(const checked_array *array) {
+    return array->count > 0 && array->view->type != AK_INDEX;
+}
+
+bool array_shapes_match(const ak_array *a, const ak_array *b);
+
+/* Refuses `array` for its shape, which should be that of `model`, described as `wanted`. */
+ak_status array_refuse_shape(const checked_array *array, const ak_array *model, const char *wanted);
+
+/* ---- overlap.c ---- */
+
+/* These may also say true of interleavings that are too tangled to be proved apart. */
+bool array_overlaps_itself(const checked_array *array);
+bool arrays_overlap(const checked_array *output, const checked_array *other);
+
+bool arrays_are_same_view(const checked_array *a, const checked_array *b);
+
+#endif

@@ -1,0 +1,164 @@
+/* Checks the arrays of a call against each other. Nothing is written before all of it has passed. */
+#include "call.h"
+
+#include "error.h"
+
+#include <inttypes.h>
+
+const char *const call_role_names[CALL_ROLES] = {
+    "dst",      "src",      "heads",    "keys",     "offsets",  "carry_in", "carry_out",
+    "init",     "neutral",  "scale",    "extra[0]", "extra[1]", "extra[2]", "extra[3]",
+    "extra[4]", "extra[5]", "extra[6]", "extra[7]", "workspace"};
+
+static ak_status find_device(call *self) {
+    const checked_array *first = NULL;
+    FOR_EACH_ROLE(role, self->given) {
+        const checked_array *array = &self->arrays[role];
+        const ak_array *view = array->view;
+        if (!view->device && (view->rank == 0 || view->type == AK_INDEX)) continue;
+        if (!first) first = array;
+        if (view->device != first->view->device)
+            return error_set(AK_ERR_ARGUMENT,
+                             "%s and %s are on different devices; ak_copy moves an array",
+                             first->name, array->name);
+    }
+    ak_device *handle = first ? first->view->device : NULL;
+    if (!handle && self->options->queue)
+        return error_set(AK_ERR_ARGUMENT, "queue has no use with host arrays; leave it NULL");
+    return device_resolve(handle, &self->device);
+}
+
+static void sort_roles(call *self) {
+    int32_t operation = self->problem.operation;
+    role_set per_element = ROLE_BIT(ROLE_SRC) | ROLE_BIT(ROLE_HEADS) | ROLE_BIT(ROLE_KEYS);
+    role_set per_slice = ROLES_CARRIES;
+    if (operation == AK_REDUCE) per_slice |= ROLE_BIT(ROLE_DST);
+    if (operation == AK_SCAN || operation == AK_LOOP) per_element |= ROLE_BIT(ROLE_DST);
+    FOR_EACH_ROLE(role, self->given & ~ROLE_BIT(ROLE_WORKSPACE)) {
+        const ak_array *view = self->arrays[role].view;
+        self->problem.types[role] = view->type;
+        if (array_is_scalar(view))
+            self->problem.scalars |= ROLE_BIT(role);
+        else if (role >= ROLE_EXTRA)
+            per_element |= ROLE_BIT(role);
+    }
+    self->per_element = per_element & self->given;
+    self->per_slice = per_slice & self->given;
+}
+
+/* Extents of 1 do not count, so the slice's axes may be left out or kept. */
+static ak_status check_one_per_slice(const call *self, const checked_array *array) {
+    const ak_array *src = self->arrays[ROLE_SRC].view, *view = array->view;
+    uint32_t mask = self->options->axis_mask;
+    ak_array slices = {0};
+    for (int axis = 0; mask && axis < src->rank; axis++)
+        if (!(mask & AK_AXIS(axis))) slices.shape[slices.rank++] = src->shape[axis];
+
+    for (int want = 0, have = 0;; want++, have++) {
+        while (want < slices.rank && slices.shape[want] == 1) want++;
+        while (have < view->rank && view->shape[have] == 1) have++;
+        if (want == slices.rank && have == view->rank) return AK_OK;
+        if (want == slices.rank || have == view->rank || slices.shape[want] != view->shape[have])
+            return array_refuse_shape(array, &slices, "one element for each slice");
+    }
+}
+
+static ak_status check_shape(const call *self, int role) {
+    const checked_array *array = &self->arrays[role];
+    const ak_array *src = self->arrays[ROLE_SRC].view, *view = array->view;
+    if (self->per_element & ROLE_BIT(role))
+        return array_shapes_match(view, src) ? AK_OK : array_refuse_shape(array, src, "src's");
+    if (self->per_slice & ROLE_BIT(role)) return check_one_per_slice(self, array);
+    if (role == ROLE_WORKSPACE && (view->type != AK_U8 || view->rank != 1 || view->strides[0] != 1))
+        return error_set(AK_ERR_ARGUMENT, "workspace must be a dense vector of AK_U8");
+    if (role == ROLE_DST || role == ROLE_OFFSETS || role == ROLE_WORKSPACE)
+        return view->rank == 1 ? AK_OK
+                               : error_set(AK_ERR_ARGUMENT, "%s.rank=%d; it must be a vector",
+                                           array->name, view->rank);
+    if (array_is_scalar(view)) return AK_OK;
+    return error_set(AK_ERR_ARGUMENT, "%s must be a scalar on the host; see ak_scalar", array->name);
+}
+
+static ak_status check_array(const call *self, int role) {
+    const checked_array *array = &self->arrays[role];
+    ak_status status = check_shape(self, role);
+    if (status) return status;
+    if (ROLE_BIT(role) & ROLES_SEGMENTS && array->type->kind > KIND_INTEGER)
+        return error_set(AK_ERR_ARGUMENT, "%s is %s; it must be of integers", array->name,
+                         array->type->name);
+    if (!(ROLE_BIT(role) & ROLES_OUTPUT)) return AK_OK;
+    if (array->view->type == AK_INDEX)
+        return error_set(AK_ERR_ARGUMENT, "%s is an AK_INDEX array, which cannot be written",
+                         array->name);
+    if (!array_overlaps_itself(array)) return AK_OK;
+    return error_set(AK_ERR_ARGUMENT,
+                     "%s overlaps itself; an output's strides must keep its elements apart",
+                     array->name);
+}
+
+/* Wherever nothing has been combined yet, a result needs a value from elsewhere. */
+static ak_status check_start(const call *self) {
+    const grid *shape = &self->frame.grid;
+    if (self->problem.operation == AK_FINDALL || self->op->form == OP_BUILT_IN ||
+        call_has(self, ROLE_INIT) || call_has(self, ROLE_NEUTRAL))
+        return AK_OK;
+    if (call_has(self, ROLE_CARRY_IN) && !(self->given & ROLES_SEGMENTS)) return AK_OK;
+    if (self->options->flags & AK_EXCLUSIVE)
+        return error_set(AK_ERR_ARGUMENT,
+                         "an exclusive scan with a custom operator needs init or neutral");
+    if (shape->length || !shape->slices || !self->per_slice || call_has(self, ROLE_CARRY_IN))
+        return AK_OK;
+    return error_set(AK_ERR_ARGUMENT,
+                     "an empty slice with a custom operator needs carry_in, init or neutral");
+}
+
+static ak_status check_positions_fit(const call *self) {
+    const type_definition *type = self->arrays[ROLE_DST].type;
+    int64_t last = self->frame.grid.length - 1;
+    int bits = 8 * (int)type->size - !type->is_unsigned;
+    if (type->kind == KIND_INTEGER && (bits >= 63 || last >> bits <= 0)) return AK_OK;
+    return error_set(AK_ERR_ARGUMENT,
+                     "dst is %s, which cannot hold the positions up to %" PRId64 "; try AK_I64",
+                     type->name, last);
+}
+
+ak_status call_describe(call *self, const workbench_call *arguments) {
+    ak_status status = options_gather(self, arguments);
+    if (!status) status = find_device(self);
+    if (status) return status;
+    sort_roles(self);
+    FOR_EACH_ROLE(role, self->given & ~ROLE_BIT(ROLE_SRC)) {
+        if ((status = check_array(self, role))) return status;
+    }
+    if ((status = running_type_settle(self))) return status;
+    self->problem.flags = self->options->flags;
+    canonical_form(self);
+    if (arguments->operation == AK_FINDALL && !self->options->store)
+        return check_positions_fit(self);
+    return check_start(self);
+}
+
+static bool may_be_same_view(const call *self, int output, int other) {
+    if (output == ROLE_CARRY_OUT) return other == ROLE_CARRY_IN;
+    return output == ROLE_DST && other == ROLE_SRC && self->per_element & ROLE_BIT(ROLE_DST);
+}
+
+ak_status call_check_memory(call *self) {
+    role_set in_memory = 0;
+    FOR_EACH_ROLE(role, self->given) {
+        if (!array_has_memory(&self->arrays[role])) continue;
+        in_memory |= ROLE_BIT(role);
+        ak_status status = array_check_memory(&self->arrays[role]);
+        if (status) return status;
+    }
+    FOR_EACH_ROLE(output, in_memory & ROLES_OUTPUT) {
+        FOR_EACH_ROLE(other, in_memory & ~ROLE_BIT(output)) {
+            const checked_array *a = &self->arrays[output], *b = &self->arrays[other];
+            bool may_be_same = may_be_same_view(self, output, other);
+            if ((may_be_same && arrays_are_same_view(a, b)) || !arrays_overlap(a, b)) continue;
+            return error_set(AK_ERR_ARGUMENT, "%s overlaps %s; give it memory of its own%s", a->name,
+                             b->name, may_be_same ? ", or the very same view" : "");
+        }
+    }
+    return AK_OK;
+}

@@ -1,0 +1,63 @@
+/* An open device: its driver, settings, caches and workspace. */
+#ifndef AKSCAN_DEVICE_H
+#define AKSCAN_DEVICE_H
+
+#include "akscan.h"
+#include "backend.h"
+#include "cache.h"
+#include "tunedb.h"
+
+typedef enum {
+    SETTING_TUNEDB,
+    SETTING_CACHE,
+    SETTING_VARIANTS,
+    SETTING_THREADS,
+    SETTING_RECORD,
+    SETTING_COUNT
+} setting;
+
+typedef struct {
+    void *data;
+    size_t bytes;
+} device_area;
+
+struct ak_device {
+    backend_device *driver;
+    cache plans, programs;
+
+    /* Every value that a setting has had lives until the device closes, so readers take no lock. */
+    _Atomic(const char *) settings[SETTING_COUNT];
+    _Atomic(struct setting_text *) setting_texts;
+    atomic_int threads;     /* SETTING_THREADS as a number; 0 for no limit. */
+    atomic_uint generation; /* Counts changes to settings, so that older choices are not found. */
+
+    /* Held while one call enqueues all its launches, which share the workspace below. */
+    pthread_mutex_t launching;
+    device_area scratch, signals;
+    uint32_t signal_uses; /* Runs since the signals were zeroed. */
+};
+
+/* ---- device.c ---- */
+
+/* The device that a public handle stands for: NULL is the host, which is set up at first use. */
+ak_status device_resolve(ak_device *handle, ak_device **device);
+
+/* The OpenCL CPU device that runs kernels over host arrays; opened at first use. */
+ak_status device_for_host_kernels(ak_device **device);
+
+tunedb_device device_identity(const ak_device *device);
+
+static inline const backend *device_backend(const ak_device *device) {
+    return device->driver->backend;
+}
+
+static inline bool device_is_host(const ak_device *device) {
+    return device_backend(device) == &backend_host;
+}
+
+/* ---- settings.c ---- */
+
+ak_status settings_read_environment(ak_device *device);
+void settings_free(ak_device *device);
+
+#endif

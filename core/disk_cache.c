@@ -1,0 +1,116 @@
+/* An entry is a checksum and a binary. It appears by rename and is checked on reading, because a
+ * driver may abort on a damaged binary. */
+#include "disk_cache.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { KEY_DIGITS = 32 };
+#define SUFFIX ".akbin"
+
+static bool entry_path(char path[PATH_MAX], const char *folder, XXH128_hash_t key,
+                       const char *tail) {
+    return snprintf(path, PATH_MAX, "%s/%016llx%016llx" SUFFIX "%s", folder,
+                    (unsigned long long)key.high64, (unsigned long long)key.low64, tail) < PATH_MAX;
+}
+
+/* Seeded by the key, so that an entry under another's name is damaged too. */
+static uint64_t checksum(XXH128_hash_t key, const void *bytes, size_t size) {
+    return XXH3_64bits_withSeed(bytes, size, key.low64);
+}
+
+void *disk_cache_read(const char *folder, XXH128_hash_t key, size_t *size) {
+    char path[PATH_MAX];
+    int file = entry_path(path, folder, key, "") ? open(path, O_RDONLY | O_CLOEXEC) : -1;
+    if (file < 0) return NULL;
+
+    struct stat about;
+    uint64_t expected;
+    void *bytes = NULL;
+    if (fstat(file, &about) == 0 && about.st_size > (off_t)sizeof expected &&
+        about.st_size <= DISK_CACHE_MAX_BYTES) {
+        *size = (size_t)about.st_size - sizeof expected;
+        bytes = malloc(*size);
+    }
+    if (bytes && read(file, &expected, sizeof expected) == sizeof expected &&
+        read(file, bytes, *size) == (ssize_t)*size && checksum(key, bytes, *size) == expected) {
+        futimens(file, NULL); /* Marks it as used. */
+    } else {
+        free(bytes);
+        bytes = NULL;
+    }
+    close(file);
+    return bytes;
+}
+
+/* Ours alone, half-written ones included: the folder may hold the user's files too. */
+static int is_entry(const struct dirent *entry) {
+    return strspn(entry->d_name, "0123456789abcdef") == KEY_DIGITS &&
+           strncmp(entry->d_name + KEY_DIGITS, SUFFIX, strlen(SUFFIX)) == 0;
+}
+
+typedef struct {
+    const char *name;
+    time_t used;
+    off_t bytes;
+} listed_entry;
+
+static int newest_first(const void *a, const void *b) {
+    time_t x = ((const listed_entry *)a)->used, y = ((const listed_entry *)b)->used;
+    return (x < y) - (x > y);
+}
+
+static void trim(int folder) {
+    struct dirent **names;
+    int count = scandirat(folder, ".", &names, is_entry, NULL);
+    if (count < 0) return;
+    listed_entry *entries = calloc((size_t)count + 1, sizeof *entries);
+    if (entries) {
+        for (int i = 0; i < count; i++) {
+            struct stat about = {0};
+            fstatat(folder, names[i]->d_name, &about, 0);
+            entries[i] = (listed_entry){names[i]->d_name, about.st_mtime, about.st_size};
+        }
+        qsort(entries, (size_t)count, sizeof *entries, newest_first);
+        off_t kept = 0;
+        for (int i = 0; i < count; i++)
+            if ((kept += entries[i].bytes) > DISK_CACHE_MAX_BYTES)
+                unlinkat(folder, entries[i].name, 0);
+    }
+    free(entries);
+    for (int i = 0; i < count; i++) free(names[i]);
+    free(names);
+}
+
+static void make_parents(char *path) {
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path, 0700);
+    }
+}
+
+void disk_cache_write(const char *folder, XXH128_hash_t key, const void *bytes, size_t size) {
+    char path[PATH_MAX], draft[PATH_MAX];
+    if (!entry_path(path, folder, key, "") || !entry_path(draft, folder, key, ".XXXXXX")) return;
+    make_parents(draft);
+    int file = mkostemp(draft, O_CLOEXEC);
+    if (file < 0) return;
+
+    uint64_t sum = checksum(key, bytes, size);
+    bool whole = write(file, &sum, sizeof sum) == sizeof sum &&
+                 write(file, bytes, size) == (ssize_t)size;
+    if (close(file) || !whole || rename(draft, path)) unlink(draft);
+
+    int directory = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory < 0) return;
+    trim(directory);
+    close(directory);
+}

@@ -1,0 +1,139 @@
+/* Makes plans, and keeps them for the calls that follow. */
+#include "plan.h"
+
+#include "error.h"
+#include "record.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    plan *plan;
+    const call *call;
+} building;
+
+static void drop_parts(plan *self) {
+    for (size_t i = 0; self->kernels && self->kernels[i]; i++)
+        device_backend(self->runner)->kernel_free(self->kernels[i]);
+    free(self->kernels);
+    if (self->program) cache_release(&self->program->item);
+    recipe_free(self->recipe);
+    if (self->on_host) host_plan_destroy(self->on_host);
+    *self = (plan){.item = {1, self->item.destroy}, .choice = self->choice};
+}
+
+static void destroy(cache_item *item) {
+    plan *self = (plan *)item;
+    drop_parts(self);
+    choice_free(&self->choice);
+    free(self);
+}
+
+static const char *host_type_name(ak_type id) {
+    const type_definition *type = definition_of_type(id);
+    return !type ? NULL : type->kind == KIND_CUSTOM ? "custom" : type->name;
+}
+
+static ak_status build_for_host(plan *self, const call *subject, json_t *generated) {
+    const call_problem *problem = &subject->problem;
+    const op_definition *op = subject->op;
+    host_problem job = {
+        .operation = problem->operation == AK_SCAN     ? HOST_SCAN
+                     : problem->operation == AK_REDUCE ? HOST_REDUCE
+                                                       : HOST_FINDALL,
+        .acc = host_type_name(problem->acc),
+        .acc_size = definition_of_type(problem->acc)->size,
+        .acc_alignment = definition_of_type(problem->acc)->alignment,
+        .op = op && op->form == OP_BUILT_IN ? op->name : NULL,
+        .combine = op ? op->combine : NULL,
+        .context = op ? op->context : NULL,
+        .commutative = !op || op->traits & AK_OP_COMMUTATIVE,
+        .exact = problem->exact,
+        .exclusive = problem->flags & AK_EXCLUSIVE,
+        .reverse = problem->flags & AK_REVERSE,
+        .algorithm = json_string_value(json_object_get(generated, "algorithm")),
+    };
+    for (int role = 0; role < ROLE_COUNT; role++) job.types[role] = host_type_name(problem->types[role]);
+    ak_status status = error_from_backend(host_plan_create(&job, &self->on_host));
+    if (!status)
+        self->workspace_bytes = host_plan_workspace(self->on_host, INT64_C(1) << problem->slices_class,
+                                                    INT64_C(1) << problem->length_class);
+    return status;
+}
+
+static ak_status build_kernels(plan *self, const call *subject, json_t *generated) {
+    ak_status status = error_from_codegen(
+        recipe_read(json_object_get(generated, "recipe"), sizeof(call_frame), &self->recipe));
+    if (!status)
+        status = program_obtain(self->runner, subject->device->settings[SETTING_CACHE],
+                                self->recipe->source, &self->program);
+    if (status) return status;
+
+    self->workspace_bytes = launch_workspace_bytes(self->recipe, &subject->problem);
+    self->kernels = calloc(self->recipe->launch_count + 1, sizeof *self->kernels);
+    if (!self->kernels) return error_out_of_memory();
+    for (size_t i = 0; !status && i < self->recipe->launch_count; i++) {
+        const recipe_launch *launch = &self->recipe->launches[i];
+        backend_kernel *kernel;
+        status = error_from_backend(device_backend(self->runner)->kernel(
+            self->program->compiled, launch->kernel, launch->threads, launch->shared_bytes, &kernel));
+        if (!status) self->kernels[i] = kernel;
+    }
+    return status;
+}
+
+static ak_status build(void *context, ak_device *runner, json_t *generated) {
+    const building *work = context;
+    work->plan->runner = runner;
+    ak_status status = device_is_host(runner) ? build_for_host(work->plan, work->call, generated)
+                                              : build_kernels(work->plan, work->call, generated);
+    if (status) drop_parts(work->plan);
+    return status;
+}
+
+static XXH128_hash_t key_of(const call *subject) {
+    const ak_options *options = subject->options;
+    const char *const texts[] = {options->algorithm, options->map, options->store};
+    uint64_t seed = subject->device->generation;
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        if (texts[i]) seed = XXH3_64bits_withSeed(texts[i], strlen(texts[i]), seed * 4 + i);
+    return XXH3_128bits_withSeed(&subject->problem, sizeof subject->problem, seed);
+}
+
+ak_status plan_obtain(const call *subject, const workbench_call *arguments, plan **result) {
+    ak_device *device = subject->device;
+    XXH128_hash_t key = key_of(subject);
+    if ((*result = (plan *)cache_find(&device->plans, key))) return AK_OK;
+
+    plan *self = malloc(sizeof *self);
+    if (!self) return error_out_of_memory();
+    *self = (plan){.item = {1, destroy}};
+    ak_status status = choose(subject, NULL, build, &(building){self, subject}, &self->choice);
+    if (status) {
+        destroy(&self->item);
+        return status;
+    }
+    const char *record = device->settings[SETTING_RECORD];
+    if (*record && arguments) record_call(record, arguments);
+    cache_insert(&device->plans, key, &self->item);
+    *result = self;
+    return AK_OK;
+}
+
+ak_status plan_run(const plan *self, call *subject) {
+    const ak_array *given = call_has(subject, ROLE_WORKSPACE) ? &subject->options->workspace : NULL;
+    if (given && (uint64_t)given->shape[0] < self->workspace_bytes)
+        return error_set(AK_ERR_ARGUMENT,
+                         "workspace has %" PRId64 " bytes and this call needs %zu, as "
+                         "ak_plan_workspace tells",
+                         given->shape[0], self->workspace_bytes);
+    if (!self->workspace_bytes) given = NULL;
+
+    if (self->on_host)
+        return error_from_backend(host_run(self->on_host, &subject->frame.grid,
+                                           subject->device->threads,
+                                           given ? (char *)given->data + given->offset : NULL));
+    if (self->runner != subject->device) return borrow_and_launch(self, subject);
+    return launch_recipe(self, subject, given ? &(grid_view){given->data, given->offset, {0}} : NULL);
+}

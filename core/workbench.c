@@ -1,0 +1,170 @@
+/* What aktune needs beyond the public API. */
+#include "workbench.h"
+
+#include "error.h"
+#include "plan.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+tunedb_device workbench_identity(ak_device *handle) {
+    ak_device *device;
+    if (device_resolve(handle, &device)) return (tunedb_device){"host", "", "", "", 0};
+    return device_identity(device);
+}
+
+ak_status workbench_facts(ak_device *handle, json_t **facts) {
+    ak_device *device;
+    ak_status status = device_resolve(handle, &device);
+    if (status) return status;
+    return (*facts = json_loads(device->driver->facts, 0, NULL)) ? AK_OK : error_out_of_memory();
+}
+
+bool workbench_probe(const char *part, const char **finding) {
+    static _Thread_local char found[32];
+    if (strcmp(part, "nvrtc") == 0) {
+        const char *compiler = cuda_compiler();
+        *finding = compiler ? compiler : backend_error();
+        return compiler;
+    }
+    int count = strcmp(part, "cuda") == 0 ? backend_cuda.count() : backend_opencl.count();
+    snprintf(found, sizeof found, "%d device%s", count, count == 1 ? "" : "s");
+    *finding = count ? found : backend_error();
+    return count;
+}
+
+ak_status workbench_timer_start(ak_device *handle) {
+    ak_device *device;
+    ak_status status = device_resolve(handle, &device);
+    return status ? status : error_from_backend(device_backend(device)->timer_start(device->driver));
+}
+
+ak_status workbench_timer_stop(ak_device *handle, double *seconds) {
+    ak_device *device;
+    ak_status status = device_resolve(handle, &device);
+    if (status) return status;
+    return error_from_backend(device_backend(device)->timer_stop(device->driver, seconds));
+}
+
+static ak_status copy_by_kernel(ak_device *device, bool streaming, void *to, void *from,
+                                size_t bytes) {
+    ak_type type = bytes % 4 ? AK_U8 : AK_U32;
+    int64_t count = (int64_t)(bytes / ak_type_size(type));
+    ak_array dst = ak_vector(device, type, to, count), src = ak_vector(device, type, from, count);
+    const ak_options *options =
+        AK_WITH(.algorithm = streaming ? "copy streaming=1" : "copy streaming=0");
+    call subject;
+    plan *found;
+    ak_status status = call_describe(&subject, &(workbench_call){AK_SCAN, &dst, &src, AK_ADD, options});
+    subject.problem.operation = OPERATION_COPY;
+    if (!status) status = call_check_memory(&subject);
+    if (!status) status = plan_obtain(&subject, NULL, &found);
+    if (status) return status;
+    status = plan_run(found, &subject);
+    cache_release(&found->item);
+    return status;
+}
+
+/* Way 0 is the driver's own, or one thread of the host; way 2 has streaming stores. */
+ak_status workbench_copy(ak_device *handle, int way, void *to, void *from, size_t bytes) {
+    ak_device *device;
+    ak_status status = device_resolve(handle, &device);
+    if (status || !bytes) return status;
+    if (device_is_host(device)) {
+        host_copy(to, from, bytes, way == 0 ? 1 : device->threads, way == 2);
+        return AK_OK;
+    }
+    if (way) return copy_by_kernel(device, way == 2, to, from, bytes);
+    return error_from_backend(device_backend(device)->copy(
+        device->driver, device->driver->queue, (backend_memory){.data = to},
+        (backend_memory){.data = from}, bytes));
+}
+
+ak_status workbench_problem(const workbench_call *arguments, tunedb_problem *problem) {
+    call subject;
+    ak_status status = call_describe(&subject, arguments);
+    if (!status) request_tuning_key(&subject, problem);
+    return status;
+}
+
+ak_status workbench_variants(const workbench_call *arguments, json_t **variants) {
+    call subject;
+    ak_status status = call_describe(&subject, arguments);
+    if (!status) status = choose_ask(&subject, "variants", variants);
+    if (status) return status;
+    size_t index;
+    json_t *variant;
+    json_array_foreach(*variants, index, variant) { /* Lua has no null to put in a table. */
+        if (!json_object_get(variant, "refusal")) json_object_set(variant, "refusal", json_null());
+    }
+    return AK_OK;
+}
+
+static const char *cuda_architecture(const char *target) {
+    return strncmp(target, "cuda:", 5) == 0 ? target + 5 : NULL;
+}
+
+static ak_status facts_of_target(const char *target, json_t **facts) {
+    if (strcmp(target, "opencl") == 0) {
+        codegen *templates;
+        codegen_status status = codegen_open("", &templates);
+        if (status) return error_from_codegen(status);
+        status = codegen_ask(templates, "typical_device", json_null(), facts);
+        codegen_close(templates);
+        return error_from_codegen(status);
+    }
+    if (!cuda_architecture(target))
+        return error_set(AK_ERR_ARGUMENT, "there is no target \"%s\"; try opencl or cuda:sm_90",
+                         target);
+    char *text;
+    ak_status status = error_from_backend(cuda_target_facts(cuda_architecture(target), &text));
+    if (status) return status;
+    *facts = json_loads(text, 0, NULL);
+    free(text);
+    return *facts ? AK_OK : error_out_of_memory();
+}
+
+static json_t *hash_of(const char *text) {
+    return text ? json_sprintf("%016llx", (unsigned long long)XXH3_64bits(text, strlen(text))) : NULL;
+}
+
+static json_t *describe_choice(const choice *chosen) {
+    json_t *algorithm = json_object_get(chosen->generated, "algorithm");
+    json_t *steps = json_object_get(chosen->generated, "recipe");
+    const char *source = steps ? json_string_value(json_object_get(steps, "source")) : "";
+    /* The host has no recipe: its settings are all that tells one run from another. */
+    char *run = json_dumps(steps ? steps : algorithm, JSON_SORT_KEYS | JSON_ENCODE_ANY);
+    // clang-format off
+    json_t *result = json_pack("{sO ss so so so so sO}",
+        "algorithm", algorithm,
+        "origin", chosen->origin,
+        "why", json_string_nocheck(chosen->why),
+        "source", json_string_nocheck(source),
+        "source_hash", hash_of(source),
+        "recipe_hash", hash_of(run ? run : json_string_value(algorithm)),
+        "reproducible", json_object_get(chosen->generated, "reproducible"));
+    // clang-format on
+    free(run);
+    return result;
+}
+
+ak_status workbench_generate(const workbench_call *arguments, const char *target, json_t **result) {
+    call subject;
+    choice chosen;
+    json_t *facts = NULL;
+    ak_status status = call_describe(&subject, arguments);
+    if (!status && target) status = facts_of_target(target, &facts);
+    if (!status) status = choose(&subject, facts, NULL, NULL, &chosen);
+    json_decref(facts);
+    if (status) return status;
+    *result = describe_choice(&chosen);
+    choice_free(&chosen);
+    return *result ? AK_OK : error_out_of_memory();
+}
+
+ak_status workbench_resources(const char *target, const char *source, char **report) {
+    if (!cuda_architecture(target))
+        return error_set(AK_ERR_ARGUMENT, "only a target such as cuda:sm_90 reports resources");
+    return error_from_backend(cuda_resources(cuda_architecture(target), source, report));
+}
