@@ -65,4 +65,22 @@ function text.join(count, separator, make)
   return table.concat(parts, separator)
 end
 
+---Like `pairs`, in an order that is the same on every run: numbers, then text.
+---@generic K, V
+---@param map table<K, V>
+---@return fun(): K, V
+function text.sorted_pairs(map)
+  local keys = {}
+  for key in next, map do keys[#keys + 1] = key end
+  table.sort(keys, function(a, b)
+    if type(a) ~= type(b) then return type(a) < type(b) end
+    return a < b
+  end)
+  local index = 0
+  return function()
+    index = index + 1
+    return keys[index], map[keys[index]]
+  end
+end
+
 return text

@@ -1,0 +1,164 @@
+-- Finds variants by name, among the built-in ones and in the user's folder, and checks their form.
+local refuse = require("refuse")
+local sources = require("sources")
+local text = require("text")
+
+---@class Parameter
+---@field summary? string
+---@field try? (integer|string)[]|fun(problem: Problem, device: Device): (integer|string)[]
+---@field choices? string[]    makes it a word, not a number
+---@field default integer|string|fun(problem: Problem, device: Device, config: table): integer|string
+---@field minimum? integer
+---@field maximum? integer
+---@field recompiles? boolean|fun(problem: Problem, device: Device): boolean
+
+---@class Variant
+---@field contract integer
+---@field operation string|string[]
+---@field backends? string[]
+---@field takes? "whole"|"axes"|"any"
+---@field reproducible boolean
+---@field summary? string
+---@field params table<string, Parameter>
+---@field reject? fun(problem: Problem, config: table, device: Device): string?
+---@field build? fun(k: Kit, problem: Problem, config: table, device: Device)
+---@field name? string         set on loading, like the next two
+---@field operations? string[]
+---@field hash? string         of an outside variant's file; empty for a built-in one
+
+local catalog = {}
+
+---Names ignore letter case and underscores, so that ScanPrefixes is scan_prefixes.
+---@param name string
+---@return string
+function catalog.plain(name) return (name:lower():gsub("_", "")) end
+
+---All that an outside variant can reach. It gets copies, so that it cannot disturb the kit.
+---@return table
+local function sandbox()
+  local function copy(library, ...)
+    local result = {}
+    for name, value in pairs(library) do result[name] = value end
+    for _, name in ipairs { ... } do result[name] = nil end
+    return result
+  end
+  return {
+    assert = assert, error = error, ipairs = ipairs, pairs = text.sorted_pairs, select = select,
+    tonumber = tonumber, tostring = tostring, type = type,
+    math = copy(math, "random", "randomseed"), string = copy(string, "dump"), table = copy(table),
+  }
+end
+
+---@param variant any
+---@return string? mistake
+local function find_mistake(variant)
+  if type(variant) ~= "table" then return "it must return a table" end
+  if variant.contract ~= 1 then return "it must have contract = 1, the only one that this version knows" end
+  if variant.operation ~= "scan" and variant.operation ~= "reduce" then
+    return 'operation must be "scan" or "reduce"'
+  end
+  if type(variant.reproducible) ~= "boolean" then return "reproducible must be true or false" end
+  if type(variant.build) ~= "function" then return "build must be a function" end
+  local kinds = { contract = "number", operation = "string", reproducible = "boolean", build = "function",
+    summary = "string", takes = "string", backends = "table", params = "table", reject = "function" }
+  for field, value in text.sorted_pairs(variant) do
+    if not kinds[field] then return ("%s is not a field of a variant"):format(field) end
+    if type(value) ~= kinds[field] then return ("%s must be a %s"):format(field, kinds[field]) end
+  end
+  if not ({ whole = true, axes = true, any = true })[variant.takes or "whole"] then
+    return 'takes must be "whole", "axes" or "any"'
+  end
+  for _, backend in ipairs(variant.backends or {}) do
+    if backend ~= "opencl" and backend ~= "cuda" then return 'backends may hold "opencl" and "cuda"' end
+  end
+  for name, parameter in text.sorted_pairs(variant.params or {}) do
+    if not tostring(name):find("^%l[%l%d_]*$") or type(parameter) ~= "table" or not parameter.default then
+      return ("params.%s needs a lower-case name and a table with a default"):format(name)
+    end
+  end
+end
+
+---@param name string
+---@return Variant
+local function load_outside(name)
+  local path = sources.folder .. "/" .. name .. ".lua"
+  local source, hash = sources.read(path)
+  if not source then error(hash, 0) end
+  local chunk, mistake = load((source:gsub("^\xEF\xBB\xBF", "")), "@" .. path, "t", sandbox())
+  if not chunk then error(mistake, 0) end
+  local variant = chunk()
+  mistake = find_mistake(variant)
+  if mistake then error(("%s:1: %s"):format(path, mistake), 0) end
+  variant.hash = hash
+  require("kit.contract").confine(variant)
+  return variant
+end
+
+---@param files string[]
+---@return string[]
+local function names_of(files)
+  local names = {}
+  for _, file in ipairs(files) do names[#names + 1] = file:match("^(%a[%w_]*)%.lua$") end
+  table.sort(names)
+  return names
+end
+
+---@return string[] names
+---@return string? trouble with the folder
+local function outside_names()
+  if sources.folder == "" then return {} end
+  local files, trouble = sources.list(sources.folder)
+  return names_of(files or {}), trouble
+end
+
+---@param names string[]
+---@param wanted string
+---@return string?
+local function among(names, wanted)
+  for _, name in ipairs(names) do
+    if catalog.plain(name) == catalog.plain(wanted) then return name end
+  end
+end
+
+local built_in = names_of(sources.built_in)
+local loaded = {}
+
+---The built-in variants that users may name, then the outside ones.
+---@return string[]
+function catalog.names()
+  local names = {}
+  for _, name in ipairs(built_in) do
+    if name ~= "copy" then names[#names + 1] = name end
+  end
+  local outside, trouble = outside_names()
+  if trouble then refuse.argument("the folder of variants cannot be read: %s", trouble) end
+  for _, name in ipairs(outside) do
+    if among(built_in, name) then
+      refuse.argument("%s/%s.lua has the name of a built-in algorithm; rename it", sources.folder, name)
+    end
+    names[#names + 1] = name
+  end
+  return names
+end
+
+---@param wanted string
+---@return Variant
+function catalog.find(wanted)
+  local inside = among(built_in, wanted)
+  local name = inside or among(outside_names(), wanted)
+  if not name then
+    refuse.argument('there is no algorithm "%s"; try %s', wanted:sub(1, 80), table.concat(catalog.names(), ", "))
+  end
+  ---@cast name string
+  if loaded[name] then return loaded[name] end
+  local variant = inside and require("variants." .. name) or load_outside(name)
+  local operation = variant.operation
+  variant.name, variant.hash, variant.params = name, variant.hash or "", variant.params or {}
+  variant.operations = type(operation) == "table" and operation or { operation }
+  variant.backends = variant.backends or { "opencl", "cuda" }
+  variant.takes = variant.takes or (variant.build and "whole" or "any")
+  loaded[name] = variant
+  return variant
+end
+
+return catalog

@@ -1,0 +1,50 @@
+-- What the shared kernel text needs in order to be OpenCL C.
+local fill = require("text").fill
+
+local opencl = {}
+
+local MATH = [[acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1
+  fabs fdim floor fma fmax fmin fmod frexp hypot ilogb ldexp lgamma log log10 log1p log2 logb modf nextafter
+  pow remainder rint round sin sinh sqrt tan tanh tgamma trunc]]
+
+---@param k Kit
+function opencl.prelude(k)
+  k.emit(fill([[
+    #pragma OPENCL FP_CONTRACT OFF
+    ${fp64}
+    typedef char int8_t;   typedef uchar uint8_t;
+    typedef short int16_t; typedef ushort uint16_t;
+    typedef int int32_t;   typedef uint uint32_t;
+    typedef long int64_t;  typedef ulong uint64_t;
+    #define AK_KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+    #define AK_FUNCTION static inline __attribute__((always_inline))
+    #define AK_GLOBAL __global
+    #define AK_SHARED __local
+    #define AK_BLANK {0}
+    #define ak_thread() ((int)get_local_id(0))
+    #define ak_group() ((int64_t)get_group_id(0))
+    #define ak_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+  ]], { fp64 = k.device.fp64 and "#pragma OPENCL EXTENSION cl_khr_fp64 : enable" }))
+
+  for name in MATH:gmatch("%w+") do k.define_macro(name .. "f", name) end
+  k.define "#define ak_f32_bits(x) as_uint(x)"
+  k.define "#define ak_f32_from_bits(x) as_float((uint32_t)(x))"
+  k.define "AK_FUNCTION float ak_f16_to_f32(uint16_t x) { return vload_half(0, (const half *)&x); }"
+  k.define [[
+    AK_FUNCTION uint16_t ak_f32_to_f16(float x) {
+        uint16_t bits;
+        vstore_half_rte(x, 0, (half *)&bits);
+        return bits;
+    }
+  ]]
+end
+
+---@param name string
+---@param type Type
+---@param count integer
+---@return string
+function opencl.shared(name, type, count)
+  return ("__local %s %s[%d];"):format(type.c, name, count)
+end
+
+return opencl

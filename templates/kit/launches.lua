@@ -1,0 +1,162 @@
+-- Records a variant's scratch and launches, and wraps each body in a kernel.
+local refuse = require("refuse")
+local sizes = require("sizes")
+local text = require("text")
+local types = require("types")
+
+---One parameter of a kernel, with what a launch passes for it.
+---@class Binding
+---@field declaration string
+---@field size? Size|integer
+---@field buffer? integer       where the frame has the pointer
+---@field bytes? integer[]      where it has the pointer, an offset from that, and a count
+
+---@class Scratch
+---@field type Type
+---@field buffer integer
+---@field offset Size
+
+---@class Launch
+---@field name string
+---@field groups Size|integer
+---@field threads integer
+---@field body string
+---@field with? table           fills the body's holes, as the settings do
+---@field args? table<string, Size|integer|Scratch>
+---@field shared? table<string, integer|Type>  so many T, or one of a type
+
+local launches = {}
+
+local ALIGNMENT = 128
+
+---@param bytes integer
+---@param alignment integer
+---@return integer
+local function align(bytes, alignment) return sizes.cdiv(bytes, alignment) * alignment end
+
+---@param k Kit
+---@param launch Launch
+---@return string[] declarations
+---@return integer bytes
+local function lay_out_shared(k, launch)
+  local lines, bytes = {}, 0
+  for name, wanted in text.sorted_pairs(launch.shared or {}) do
+    local type, count = k.problem.acc, math.tointeger(wanted)
+    if not count then type, count = wanted --[[@as Type]], 1 end
+    bytes = align(bytes, math.max(type.alignment, 16))
+    lines[#lines + 1] = k.dialect.shared(name, type, count, bytes)
+    bytes = bytes + type.size * count
+  end
+  if bytes > k.device.shared_bytes then
+    refuse.unsupported("%s needs %d bytes of shared memory and the device has %d; try a smaller block_size",
+      launch.name, bytes, k.device.shared_bytes)
+  end
+  return lines, bytes
+end
+
+---@param args table<string, Size|integer|Scratch>
+---@return Binding[]
+---@return string[] pointers declares each scratch array
+local function bind_arguments(args)
+  local bindings, pointers = {}, {}
+  for name, value in text.sorted_pairs(args) do
+    if type(value) == "table" and not sizes.is_symbolic(value) then
+      ---@cast value Scratch
+      bindings[#bindings + 1] = { declaration = "AK_GLOBAL char *" .. name .. "_buffer", buffer = value.buffer }
+      bindings[#bindings + 1] = { declaration = "int64_t " .. name .. "_offset", size = value.offset }
+      pointers[#pointers + 1] = text.fill(
+        "AK_GLOBAL ${c} *const ${name} = (AK_GLOBAL ${c} *)(${name}_buffer + ${name}_offset);",
+        { c = value.type.c, name = name })
+    else
+      bindings[#bindings + 1] = { declaration = "const int64_t " .. name, size = value }
+    end
+  end
+  return bindings, pointers
+end
+
+---@param k Kit
+---@param launch Launch
+local function check(k, launch)
+  if type(launch) ~= "table" or type(launch.name) ~= "string" or not launch.name:find("^[%w_]+$")
+      or type(launch.body) ~= "string" or not launch.groups or math.type(launch.threads) ~= "integer" then
+    error("a launch needs a name, groups, a body and a whole number of threads", 0)
+  end
+  if launch.threads < 1 or launch.threads > k.device.max_threads then
+    refuse.unsupported("%s has %d threads; this device takes 1 to %d", launch.name, launch.threads,
+      k.device.max_threads)
+  end
+end
+
+---@param k Kit gains scratch, signals, launch and launch_always
+---@return fun(): table finish gives the recipe, less its source
+function launches.install(k)
+  local problem = k.problem
+  local steps, number = sizes.program()
+  local list, kernels, used = {}, {}, { scratch = 0, signals = 0 }
+
+  local function reserve(area, element, count)
+    element = type(element) == "table" and element or types[element]
+    if not element then error("scratch holds problem.acc or a built-in type such as \"u32\"", 0) end
+    local start = used[area]
+    used[area] = start + align(sizes.most(count * element.size + 1), ALIGNMENT)
+    local at = problem.frame[area]
+    return { type = element, buffer = at, offset = sizes.symbol(at + problem.frame.view_offset) + start }
+  end
+
+  function k.scratch(element, count) return reserve("scratch", element, count) end
+
+  function k.signals(element, count) return reserve("signals", element, count) end
+
+  local function encode(arguments, bindings)
+    for _, binding in ipairs(bindings) do
+      arguments[#arguments + 1] = binding.size and { "size", number(binding.size), 0, 0 }
+          or binding.buffer and { "buffer", binding.buffer, 0, 0 } or { "bytes", table.unpack(binding.bytes) }
+    end
+    return arguments
+  end
+
+  function k.launch_always(launch, instead_of_views)
+    check(k, launch)
+    local own, pointers = bind_arguments(launch.args or {})
+    local shared, shared_bytes = lay_out_shared(k, launch)
+    local parameters = { instead_of_views and instead_of_views.declaration or "AK_VIEWS_PARAMETERS" }
+    for index, binding in ipairs(own) do parameters[index + 1] = binding.declaration end
+
+    local kernel = "akscan_" .. launch.name
+    local source = text.fill([[
+      AK_KERNEL(${threads}) ${kernel}(
+              ${parameters}) {
+          ${shared}
+          ${views}
+          ${pointers}
+          ${body}
+      }
+    ]], {
+      threads = launch.threads, kernel = kernel, parameters = table.concat(parameters, ",\n"), shared = shared,
+      views = not instead_of_views and "ak_views views = AK_VIEWS, *const io = &views;", pointers = pointers,
+      body = text.fill(launch.body, setmetatable(launch.with or {}, { __index = k.config })),
+    })
+    if not kernels[kernel] then k.emit(source) end
+    if (kernels[kernel] or source) ~= source then error("two kernels are named " .. launch.name, 0) end
+    kernels[kernel] = source
+
+    list[#list + 1] = {
+      kernel = kernel, groups = number(launch.groups), threads = launch.threads, shared_bytes = shared_bytes,
+      arguments = encode(encode({}, instead_of_views and { instead_of_views } or k.bind_views()), own),
+    }
+  end
+
+  local any_elements = sizes.min(sizes.min(problem.length, problem.slices), 1)
+
+  function k.launch(launch)
+    check(k, launch)
+    local guarded = setmetatable({ groups = launch.groups * any_elements }, { __index = launch })
+    k.launch_always(guarded)
+  end
+
+  return function()
+    return { sizes = steps, launches = list, scratch_bytes = used.scratch, signal_bytes = used.signals }
+  end
+end
+
+return launches

@@ -1,0 +1,65 @@
+-- Assembles a source text from definitions, leaving out those that nothing uses, so that what
+-- `aktune emit` prints is only what runs.
+local fill = require("text").fill
+
+local linker = {}
+
+local RESUME = "#line AK_RESUME"
+
+---@param source string
+---@return fun(): string?
+function linker.identifiers(source)
+  return source:gsub("//[^\n]*", ""):gmatch("%f[%w_][%a_][%w_]*")
+end
+
+---Marks a user's text, so that the compiler's messages name it and count its lines.
+---@param label string
+---@param source string
+---@return string
+function linker.quote(label, source)
+  return ('#line 1 "%s"\n%s\n%s'):format(label, source:gsub("^\xEF\xBB\xBF", ""), RESUME)
+end
+
+---@param source string
+---@return string
+local function name_of(source)
+  local code = source:gsub("//[^\n]*", ""):match("^%s*(.*)$")
+  return code:match("^#define ([%w_]+)") or (code:find("^typedef") and code:match("([%w_]+);$"))
+      or code:match("(ak_[%w_]+)%(")
+end
+
+---@param k Kit gains define, define_macro and emit
+---@return fun(): string finish gives the whole text
+function linker.install(k)
+  local waiting, known, parts = {}, {}, {}
+
+  function k.define(template, values, name)
+    local source = fill(template, values)
+    name = name or name_of(source)
+    if not known[name] then known[name], waiting[name] = true, source end
+  end
+
+  function k.define_macro(signature, value)
+    local name = signature:match("^[%w_]+")
+    waiting[name] = ("#ifndef %s\n#define %s %s\n#endif"):format(name, signature, value)
+  end
+
+  function k.emit(source)
+    for name in linker.identifiers(source) do
+      local needed = waiting[name]
+      waiting[name] = nil
+      if needed then k.emit(needed) end
+    end
+    parts[#parts + 1] = source
+  end
+
+  return function()
+    local line = 0
+    return ((table.concat(parts, "\n\n") .. "\n"):gsub("([^\n]*)\n", function(content)
+      line = line + 1
+      return content == RESUME and ('#line %d "akscan"\n'):format(line + 1) or nil
+    end))
+  end
+end
+
+return linker

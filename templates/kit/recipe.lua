@@ -1,0 +1,65 @@
+-- Sets up the kit for one problem, lets a variant build with it, and returns the recipe.
+local edges = require("kit.edges")
+local launches = require("kit.launches")
+local linker = require("kit.linker")
+local loads = require("kit.loads")
+local stores = require("kit.stores")
+local text = require("text")
+local values = require("kit.values")
+local views = require("kit.views")
+
+---@class Kit
+---@field problem Problem
+---@field config table
+---@field device Device
+---@field dialect table
+---@field fill fun(template: string, values?: table): string
+---linker.lua:
+---@field emit fun(source: string)  adds text, after whatever definitions it mentions
+---@field define fun(template: string, values?: table, name?: string)  offers text, emitted if mentioned
+---@field define_macro fun(signature: string, value: string?)  the same, unless the compiler has it
+---launches.lua:
+---@field scratch fun(element: Type|string, count: Size|integer): Scratch
+---@field signals fun(element: Type|string, count: Size|integer): Scratch  zero, or as the last run left them
+---@field launch fun(launch: Launch)  left out when there are no elements
+---@field launch_always fun(launch: Launch, instead_of_views?: Binding)
+---views.lua:
+---@field bind_views fun(): Binding[]
+---values.lua:
+---@field value string     the running type's name, which is T unless there are segments
+---@field operator string  the function that combines two of those
+---@field convert fun(from: Type, to: Type, value: string): string
+---loads.lua:
+---@field start string?       what a segment begins with, if anything
+---@field opening string?     what a slice begins with
+---@field when_empty string?  the total of no elements
+---@field input Type          what ak_input gives
+---@field item fun(input: string, is_head: string): string  makes a T of that
+---@field seeded fun(item: string, is_first: string): string
+---stores.lua:
+---@field has_total boolean
+---@field result fun(is_first: string, is_head: string): string  chooses between `before` and `after`
+
+---@param variant Variant
+---@param problem Problem
+---@param config table
+---@param device Device
+---@return table recipe as codegen/recipe.c reads it
+return function(variant, problem, config, device)
+  local dialect = require("dialects." .. device.backend)
+  local k = { problem = problem, config = config, device = device, dialect = dialect, fill = text.fill } --[[@as Kit]]
+  local finish_source, finish_recipe = linker.install(k), launches.install(k)
+  dialect.prelude(k)
+  require("dialects.standard")(k)
+  values.install(k)
+  views.install(k)
+  loads.install(k)
+  stores.install(k)
+  values.finish(k)
+  edges.launch(k)
+  variant.build(k, problem, config, device)
+
+  local recipe = finish_recipe()
+  recipe.source = finish_source()
+  return recipe
+end

@@ -1,0 +1,138 @@
+-- What values are: the types, conversions between them, T and ak_combine.
+local conversions = require("conversions")
+local operators = require("operators")
+local quote = require("kit.linker").quote
+local refuse = require("refuse")
+local fill = require("text").fill
+local types = require("types")
+
+local values = {}
+
+---The type that source text sees an element as.
+---@param type Type
+---@return Type
+function values.seen(type) return type.stored_only and types.f32 or type.name == "index" and types.i64 or type end
+
+---Emits a function whose body is a user's text: statements or, with no semicolon, an expression.
+---@param k Kit
+---@param label string
+---@param result Type
+---@param signature string
+---@param body string
+function values.emit_user_function(k, label, result, signature, body)
+  local opening, closing = "", ""
+  if not body:gsub("//[^\n]*", ""):gsub("/%*.-%*/", ""):find(";") then
+    opening, closing = "\n    return (", "\n    );"
+    if result.kind == "integer" then
+      -- The test is true of a float and false of an integer, and costs nothing when it runs.
+      local real = k.device.fp64 and types.f64 or types.f32
+      k.define("#define ak_as_${to.name}(v) ((1 ? 1 : (v)) / 2 != 0 ? ${saturated} : (${to.c})(v))",
+        { to = result, saturated = k.convert(real, result, ("(%s)(v)"):format(real.c)) })
+      opening, closing = ("\n    return ak_as_%s(("):format(result.name), "\n    ));"
+    end
+  end
+  local c = result.kind == "bool" and "bool" or result.c
+  k.emit(("AK_FUNCTION %s %s {%s\n%s%s\n}"):format(c, signature, opening, quote(label, body), closing))
+end
+
+---@param k Kit
+local function define_conversions(k)
+  function k.convert(from, to, value)
+    if from.kind == "custom" then return value end
+    local body = conversions.body(from, to, k.convert)
+    if not body then return from.c == to.c and value or ("(%s)(%s)"):format(to.c, value) end
+    k.define([[
+      AK_FUNCTION ${to.c} ak_${to.name}_of_${from.name}(${from.c} x) {
+          ${body}
+      }
+    ]], { from = from, to = to, body = body })
+    return ("ak_%s_of_%s(%s)"):format(to.name, from.name, value)
+  end
+
+  for _, type in ipairs { types.c64, types.c128 } do
+    k.define("typedef struct { ${part.c} re, im; } ${c};", type)
+    k.define([[
+      AK_FUNCTION ${c} ak_make_${name}(${part.c} re, ${part.c} im) {
+          const ${c} z = {re, im};
+          return z;
+      }
+    ]], type)
+  end
+end
+
+---@param k Kit
+local function declare_types(k)
+  local used, declared = { k.problem.value }, {}
+  for index, view in ipairs(k.problem.views) do used[index + 1] = view.type end
+  for _, type in ipairs(used) do
+    if (type.part or type) == types.f64 and not k.device.fp64 then
+      refuse.unsupported("this device has no double precision, which %s needs", type.name)
+    end
+    if type.source and not declared[type.source] then k.emit(quote("type " .. type.name, type.source)) end
+    local identity = type.source and table.concat({ type.name, type.size, type.alignment }, " ")
+    if identity and not declared[identity] then
+      declared[type.source], declared[identity] = true, true
+      k.emit(fill([[
+        typedef ${name} ${c};
+        typedef char ak_size_or_alignment_differs_${name}[sizeof(${c}) == ${size} && __alignof__(${c}) == ${alignment} ? 1 : -1];
+      ]], type))
+    end
+  end
+end
+
+---Segments lift the operator to pairs, in which a head cuts off all that came before it.
+---@param k Kit
+local function lift_to_segments(k)
+  k.emit(fill([[
+    typedef T ak_value;
+    typedef struct {
+        ak_value value;
+        uint${flag_bits}_t head;
+    } ak_segment;
+    #define T ak_segment
+  ]], { flag_bits = 8 * math.min(k.problem.value.alignment, 8) }))
+  k.define [[
+    AK_FUNCTION T ak_combine(T a, T b) {
+        if (!b.head) {
+            b.value = ak_operator(a.value, b.value);
+            b.head = a.head;
+        }
+        return b;
+    }
+  ]]
+end
+
+---Emits all that users' text may refer to, and the operator.
+---@param k Kit gains convert, value and operator
+function values.install(k)
+  local problem = k.problem
+  local op, value = problem.op, problem.value
+  k.value = problem.segmented and "ak_value" or "T"
+  k.operator = problem.segmented and "ak_operator" or "ak_combine"
+  define_conversions(k)
+  declare_types(k)
+  k.emit(("typedef %s T;"):format(value.c))
+  if (op.helpers or "") ~= "" then k.emit(quote("helpers", op.helpers)) end
+
+  local built_in = [[
+    AK_FUNCTION ${c} ${name}(${c} a, ${c} b) {
+        ${body}
+    }
+  ]]
+  if problem.view.scale then
+    k.define(built_in, { c = value.c, name = "ak_multiply", body = operators.mul.scalar(value) })
+  end
+  if not op.body then
+    k.define(built_in, { c = value.c, name = k.operator, body = operators[op.name].scalar(value) })
+  elseif problem.operation ~= "loop" then
+    values.emit_user_function(k, "operator", value, k.operator .. "(T a, T b)", op.body)
+  end
+end
+
+---Comes after the last of the users' text, to which T is the running type.
+---@param k Kit
+function values.finish(k)
+  if k.problem.segmented then lift_to_segments(k) end
+end
+
+return values

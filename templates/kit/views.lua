@@ -1,0 +1,199 @@
+-- Where elements lie. Every kernel gets all of a call's arrays as one `ak_views`, and reaches them
+-- by scan order: element k is the k-th to be combined, whatever the strides and the direction.
+local sizes = require("sizes")
+local text = require("text")
+
+local views = {}
+
+---Larger scalars would crowd a kernel's parameters, so they are copied to scratch first.
+local MAX_SCALAR_PARAMETER = 32
+
+---@param view View
+---@return "lazy"|"value"|"memory"
+function views.form(view)
+  if view.type.name == "index" then return "lazy" end
+  return view.scalar and not view.output and view.type.size <= MAX_SCALAR_PARAMETER and "value" or "memory"
+end
+
+---@param view View
+---@return boolean
+local function is_vector(view) return not (view.scalar or view.per_element or view.per_slice) end
+
+---@param problem Problem
+---@param view View
+---@param dimension integer
+---@return boolean
+local function needs_stride(problem, view, dimension)
+  if view.scalar or is_vector(view) then return not view.scalar and dimension == 0 end
+  if dimension >= problem.outer_rank then return view.per_element and not view.dense_along end
+  return not (view.dense_across and dimension == problem.outer_rank - 1)
+end
+
+---@param problem Problem
+---@param view View
+---@param dimension integer
+---@return string
+local function stride(problem, view, dimension)
+  if not needs_stride(problem, view, dimension) then return tostring(view.type.size) end
+  return ("io->%s_stride%d"):format(view.name, dimension)
+end
+
+---@param view View
+---@return string
+local function pointer_to(view, c) return ("AK_GLOBAL %s%s *"):format(view.output and "" or "const ", c) end
+
+---The members of ak_views. Each has a declaration, an initial value and the parameters behind it.
+---@param problem Problem
+---@return { declaration: string, value: string, bindings: Binding[] }[]
+local function members(problem)
+  local list = {}
+  local function add(c, name, value, ...)
+    list[#list + 1] = { declaration = c .. name .. ";", value = value, bindings = { ... } }
+  end
+  local function add_size(name, size)
+    add("int64_t ", name, "ak_" .. name, { declaration = "int64_t ak_" .. name, size = size })
+  end
+
+  add_size("length", problem.length)
+  if problem.outer_rank > 0 then add_size("slices", problem.slices) else add("int64_t ", "slices", "1") end
+  for dimension = 1, problem.outer_rank + problem.inner_rank - 1 do
+    if dimension ~= problem.outer_rank then add_size("extent" .. dimension, problem.extents[dimension]) end
+  end
+  if problem.operation == "findall" then add_size("capacity", sizes.symbol(problem.frame.capacity)) end
+  if problem.view.offsets then
+    add_size("offset_count", sizes.symbol(problem.frame.offset_count))
+    add("int64_t ", "entry, below, above", "0, 0, -1")
+  end
+  for _, view in ipairs(problem.views) do
+    local name, form, c = view.name, views.form(view), view.type.c
+    if form == "lazy" then
+      add_size(name, view.offset)
+    elseif form == "value" then
+      add(c .. " ", name, "ak_" .. name, { declaration = c .. " ak_" .. name, bytes = { view.at, 0, view.type.size } })
+    else
+      add(pointer_to(view, "char"), name, ("ak_%s + ak_%s_offset"):format(name, name),
+        { declaration = pointer_to(view, "char") .. "ak_" .. name, buffer = view.at },
+        { declaration = ("int64_t ak_%s_offset"):format(name), size = view.offset })
+    end
+    for dimension = 0, problem.outer_rank + problem.inner_rank - 1 do
+      if needs_stride(problem, view, dimension) then add_size(name .. "_stride" .. dimension, view.strides[dimension]) end
+    end
+  end
+  return list
+end
+
+---@param k Kit
+local function define_struct(k)
+  local declarations, values, parameters = {}, {}, {}
+  for index, member in ipairs(members(k.problem)) do
+    declarations[index], values[index] = member.declaration, member.value
+    for _, binding in ipairs(member.bindings) do parameters[#parameters + 1] = binding.declaration end
+  end
+  k.define([[
+    typedef struct {
+        ${declarations}
+    } ak_views;
+  ]], { declarations = declarations })
+  k.define([[
+    #define AK_VIEWS_PARAMETERS \
+        ${parameters}
+  ]], { parameters = table.concat(parameters, ", \\\n") })
+  k.define([[
+    #define AK_VIEWS { \
+        ${values} }
+  ]], { values = table.concat(values, ", \\\n") })
+end
+
+---@param k Kit
+local function define_slicing(k)
+  local problem = k.problem
+  local function move(dimension, index)
+    local lines = {}
+    for _, view in ipairs(problem.views) do
+      if dimension >= 0 and (view.per_element or view.per_slice) then
+        lines[#lines + 1] = ("moved.%s += %s * %s;"):format(view.name, index, stride(problem, view, dimension))
+      end
+    end
+    return table.concat(lines, "\n")
+  end
+  local moves = {}
+  for dimension = problem.outer_rank - 1, 1, -1 do
+    moves[#moves + 1] = move(dimension, "slice % io->extent" .. dimension)
+    moves[#moves + 1] = ("slice /= io->extent%d;"):format(dimension)
+  end
+  moves[#moves + 1] = problem.outer_rank > 0 and move(0, "slice") or nil
+
+  local template = [[
+    // ${comment}
+    AK_FUNCTION ak_views ${name}(const ak_views *io, int64_t ${index}) {
+        ak_views moved = *io;
+        ${moves}
+        return moved;
+    }
+  ]]
+  k.define(template, { comment = "The views of one slice.", name = "ak_slice", index = "slice", moves = moves })
+  k.define(template, { comment = "Those of a later slice, along the last outer axis.", name = "ak_beside",
+    index = "steps", moves = move(problem.outer_rank - 1, "steps") })
+end
+
+---@param k Kit
+---@param view View
+local function define_address(k, view)
+  local problem, first = k.problem, k.problem.outer_rank
+  local lines, last_stride = {}, is_vector(view) and stride(problem, view, 0) or stride(problem, view, first)
+  if not (is_vector(view) or view.dense_along) then
+    for dimension = first + problem.inner_rank - 1, first + 1, -1 do
+      lines[#lines + 1] = text.fill([[
+        at += i % io->extent${dimension} * ${stride};
+        i /= io->extent${dimension};
+      ]], { dimension = dimension, stride = stride(problem, view, dimension) })
+    end
+  end
+  local lazy = views.form(view) == "lazy"
+  local result = lazy and "int64_t " or pointer_to(view, view.type.c)
+  k.define([[
+    AK_FUNCTION ${result}ak_${name}_at(const ak_views *io, int64_t k) {
+        int64_t i = ${position}, at = 0;
+        ${lines}
+        return ${cast}(io->${name} + at + i * ${stride});
+    }
+  ]], { result = result, name = view.name, position = is_vector(view) and "k" or views.position(problem, "k"),
+    lines = lines, cast = not lazy and "(" .. result .. ")", stride = last_stride })
+end
+
+---The position that users see for element `k`.
+---@param problem Problem
+---@param k string
+---@return string
+function views.position(problem, k) return problem.reverse and ("io->length - 1 - (%s)"):format(k) or k end
+
+---An expression for an element of a view, which can be assigned to if the view is an output.
+---@param view View
+---@param k? string not needed for scalars and views of one element a slice
+---@return string
+function views.element(view, k)
+  local form = views.form(view)
+  if form ~= "value" and not view.scalar and not view.per_slice and k then
+    return ("%sak_%s_at(io, %s)"):format(form == "lazy" and "" or "*", view.name, k)
+  end
+  return form == "memory" and ("*(%s)io->%s"):format(pointer_to(view, view.type.c), view.name) or "io->" .. view.name
+end
+
+---@param k Kit gains bind_views
+function views.install(k)
+  define_struct(k)
+  define_slicing(k)
+  for _, view in ipairs(k.problem.views) do
+    if not view.scalar and not view.per_slice then define_address(k, view) end
+  end
+
+  function k.bind_views()
+    local bindings = {}
+    for _, member in ipairs(members(k.problem)) do
+      table.move(member.bindings, 1, #member.bindings, #bindings + 1, bindings)
+    end
+    return bindings
+  end
+end
+
+return views

@@ -1,0 +1,165 @@
+-- What scans and reductions along slices share: their settings, the choice of a walker, and the
+-- splitting of slices that are too few to keep the device busy.
+local sizes = require("sizes")
+local sweep = require("layers.sweep")
+local tile = require("layers.tile")
+local walkers = require("layers.walkers")
+
+local slices = {}
+
+---A part is at least this long, so that its total is a small share of the memory that it covers.
+local MIN_PART = 1024
+
+---@param problem Problem
+---@param config table
+---@param device Device
+---@return "thread"|"warp"|"block"|"sweep"
+local function walker_name(problem, config, device)
+  if config.strategy ~= "split" then return config.strategy end
+  return problem.layout == "columns" and "sweep" or device.kind == "cpu" and "thread" or "block"
+end
+
+---@param problem Problem
+---@param device Device
+---@return string
+local function default_strategy(problem, device)
+  local is_long = 1.0 * problem.length_bound * problem.slices_bound >= 1 << 18 and problem.length_bound >= 4 * MIN_PART
+  if device.kind == "gpu" then
+    if problem.operation == "reduce" and is_long and problem.slices_bound < 4 * device.compute_units then return "split" end
+    return problem.more_slices_than_length and "thread" or "block"
+  end
+  local units = problem.layout == "columns" and problem.slices_bound // 64 or problem.slices_bound
+  if is_long and units < device.compute_units then return "split" end
+  return problem.layout == "columns" and "sweep" or "thread"
+end
+
+---@param problem Problem
+---@param device Device
+---@param config table
+---@return integer
+local function default_threads(problem, device, config)
+  local walker, most = walker_name(problem, config, device), tile.default_threads(problem, device)
+  if device.kind == "cpu" and walker ~= "block" then
+    return walker == "thread" and problem.length_bound < 256 and problem.slices_bound >= 4096 and most or 1
+  end
+  return walker == "block" and math.min(most, math.max(32, problem.length_bound // 4)) or most
+end
+
+---@return table<string, Parameter>
+function slices.parameters()
+  local params = tile.parameters()
+  local items, threads = params.items_per_thread, params.block_size
+  local tile_items, tile_items_to_try, threads_to_try = items.default, items.try, threads.try
+  params.strategy = {
+    summary = "who takes a slice: a thread, a warp or a block; a sweep over rows; or several, split",
+    choices = { "thread", "warp", "block", "sweep", "split" },
+    default = default_strategy,
+    try = function(problem, device)
+      if device.kind == "cpu" then return { problem.layout == "columns" and "sweep" or "thread", "split" } end
+      if problem.layout == "columns" then return { "thread", "sweep", "split" } end
+      return device.warp_size > 1 and { "thread", "warp", "block", "split" } or { "thread", "block", "split" }
+    end,
+  }
+  threads.default = default_threads
+  function threads.try(problem, device)
+    if device.kind == "gpu" then return threads_to_try(problem, device) end
+    return problem.layout == "columns" and { 1 } or { 1, 16, 256 }
+  end
+
+  items.summary = "elements that each thread takes at a time; in a CPU's sweep, slices"
+  function items.default(problem, device, config)
+    if device.kind == "gpu" or walker_name(problem, config, device) ~= "sweep" then
+      return math.min(tile_items(problem), problem.length_bound)
+    end
+    local sharing = config.strategy == "split" and 1 or device.compute_units
+    local widest = sizes.floor_power((8 << 10) // problem.acc.size)
+    return math.min(problem.slices_bound, sizes.clamp(sizes.floor_power(problem.slices_bound // sharing), 16, widest))
+  end
+  function items.try(problem, device)
+    if device.kind == "gpu" then return { 1, 2, table.unpack(tile_items_to_try(problem, device)) } end
+    if problem.layout ~= "columns" then return { math.min(tile_items(problem), problem.length_bound) } end
+    local list = {}
+    for power = 0, 5 do table.insert(list, 1, math.min(problem.slices_bound, 8192) >> power) end
+    while list[1] == 0 do table.remove(list, 1) end
+    return list
+  end
+
+  for _, name in ipairs { "block_scan", "staging" } do
+    local try = params[name].try
+    params[name].try = function(problem, device)
+      return device.kind == "gpu" and try(problem, device) or { name == "staging" and "registers" or "raking" }
+    end
+  end
+  return params
+end
+
+---@param problem Problem
+---@param config table
+---@param device Device
+---@return string? reason
+function slices.reject(problem, config, device)
+  local walker = walker_name(problem, config, device)
+  if walker == "warp" and device.warp_size == 1 then return "strategy=warp needs the shuffles of CUDA; try block" end
+  if walker == "block" then return tile.reject(problem, config, device) end
+  if config.staging ~= "registers" then return ("staging=%s goes with strategy=block only"):format(config.staging) end
+  return tile.reject_private(problem, config, device)
+end
+
+---@param k Kit
+---@return Walker
+function slices.walker(k)
+  local name = walker_name(k.problem, k.config, k.device)
+  return name == "sweep" and sweep(k) or walkers[name](k)
+end
+
+---@param k Kit
+---@param name string
+---@param walker Walker
+---@param pass Pass
+---@param split? table from slices.split
+function slices.launch(k, name, walker, pass, split)
+  k.launch {
+    name = name, threads = k.config.block_size, shared = walker.shared, args = split,
+    groups = split and walker.groups * split.parts or walker.groups,
+    with = { walk = walker.body(pass) },
+    body = split and [[
+      const int64_t group = ak_group() / parts, part = ak_group() % parts;
+      const int64_t first = part * part_length, end = ak_min(first + part_length, io->length);
+      ${walk}
+    ]] or [[
+      const int64_t group = ak_group(), first = 0, end = io->length;
+      ${walk}
+    ]],
+  }
+end
+
+---Cuts each slice into parts, launches the fold of each, and defines ak_fold_parts.
+---@param k Kit
+---@param walker Walker
+---@return table split the arguments for a kernel that goes on from the parts' totals
+function slices.split(k, walker)
+  local problem, device = k.problem, k.device
+  local wanted = device.compute_units * (device.kind == "cpu" and 8 or 4)
+  local at_once = problem.layout == "columns" and sizes.cdiv(problem.slices_bound, device.kind == "cpu"
+    and k.config.items_per_thread or 32) or problem.slices_bound
+  local most = sizes.clamp(sizes.cdiv(wanted, at_once), 1, sizes.cdiv(problem.length_bound, MIN_PART))
+  local part_length = sizes.max(sizes.cdiv(sizes.cdiv(problem.length, most), MIN_PART), 1) * MIN_PART
+  local parts = sizes.min(sizes.cdiv(problem.length, part_length), most)
+  local split = { parts = parts, part_length = part_length, totals = k.scratch(problem.acc, parts * problem.slices) }
+
+  k.define [[
+    // The total of a slice's first `count` parts.
+    AK_FUNCTION T ak_fold_parts(ak_views *io, AK_GLOBAL const T *totals, int64_t slice, int64_t count) {
+        T sum = totals[slice];
+        for (int64_t part = 1; part < count; part++) sum = ak_combine(sum, totals[part * io->slices + slice]);
+        return sum;
+    }
+  ]]
+  slices.launch(k, "fold_parts", walker, {
+    scans = false,
+    deliver = function(_, slice, total) return ("totals[part * io->slices + %s] = %s;"):format(slice, total) end,
+  }, split)
+  return split
+end
+
+return slices

@@ -1,0 +1,85 @@
+-- How CUDA blocks tell each other their tiles' values within one launch.
+--
+-- Every 32 bits of a value travel in a 64-bit word with a stamp, so a reader that sees equal stamps
+-- on all the words has a whole value, and no fence is needed. A stamp holds the run's epoch, which
+-- makes the words of earlier runs stale without a launch to clear them. The epoch lives in device
+-- memory, beside the ticket counter, because a captured graph would freeze an argument.
+local sizes = require("sizes")
+local warp = require("layers.warp")
+
+local status = {}
+
+---Defines ak_draw_ticket, ak_publish and ak_poll.
+---@param k Kit
+---@param tiles Size
+---@return Scratch signals the counter, then each tile's words
+---@return integer lanes of the warp that polls
+function status.install(k, tiles)
+  local lanes = math.min(k.device.warp_size, k.config.block_size)
+  local with = { words = sizes.cdiv(k.problem.acc.size, 4), unroll = k.problem.acc.size <= 64 and "#pragma unroll" or "#pragma unroll 1" }
+  warp.install(k, lanes)
+  k.define "typedef struct { uint32_t tile, stamp; } ak_ticket;"
+  k.define [[
+    // Tiles are taken in the order in which blocks start, so a block only ever waits for one that
+    // is running. The last of the `draws` opens the next epoch. A stamp is even; add 1 for a prefix.
+    AK_FUNCTION ak_ticket ak_draw_ticket(uint64_t *signals, int64_t draws) {
+        unsigned long long *const counter = (unsigned long long *)signals;
+        const uint64_t drawn = atomicAdd(counter, 1ull), next_epoch = (drawn >> 32) + 1;
+        const ak_ticket ticket = {(uint32_t)drawn, 2 * (uint32_t)next_epoch};
+        if (ticket.tile == draws - 1) atomicExch(counter, next_epoch << 32);
+        return ticket;
+    }
+  ]]
+  -- The counter has a cache line to itself.
+  k.define("#define ak_status_of(signals, tile) ((signals) + 16 + (int64_t)(tile) * ${words})", with)
+  k.define([[
+    AK_FUNCTION void ak_publish(uint64_t *signals, int64_t tile, uint32_t stamp, T value) {
+        ak_words both = {};
+        both.value = value;
+        ${unroll}
+        for (int w = 0; w < ${words}; w++)
+            asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::
+                         "l"(ak_status_of(signals, tile) + w), "l"((uint64_t)stamp << 32 | both.words[w]) : "memory");
+    }
+  ]], with)
+  k.define([[
+    // Reads a tile's value and returns its stamp, or 0 if the words disagree.
+    AK_FUNCTION uint32_t ak_poll(const uint64_t *signals, int64_t tile, T *value) {
+        ak_words both;
+        uint32_t stamp = 0;
+        ${unroll}
+        for (int w = 0; w < ${words}; w++) {
+            uint64_t word;
+            asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(word) : "l"(ak_status_of(signals, tile) + w) : "memory");
+            both.words[w] = (uint32_t)word;
+            stamp = w == 0 || stamp == word >> 32 ? (uint32_t)(word >> 32) : 0;
+        }
+        *value = both.value;
+        return stamp;
+    }
+  ]], with)
+  return k.signals("u64", tiles * with.words + 16), lanes
+end
+
+---@type Type
+status.ticket = { name = "ticket", c = "ak_ticket", kind = "custom", size = 8, alignment = 4 }
+
+---@param problem Problem
+---@param tile_length integer
+---@return string? reason
+function status.reject(problem, tile_length)
+  if problem.length_bound // tile_length > 1 << 30 then
+    return ("tiles of %d elements are too many to count for this length; try larger ones"):format(tile_length)
+  end
+end
+
+---@param summary string
+---@param try integer[]
+---@param default integer
+---@return Parameter
+function status.delay(summary, try, default)
+  return { summary = summary, default = default, maximum = 1000000, recompiles = false,
+    try = function(_, device) return device.backend == "cuda" and try or { default } end }
+end
+
+return status

@@ -1,0 +1,130 @@
+-- A team is the lanes of a warp, or one thread where there are no shuffles. It covers its span in
+-- rounds, each lane taking the next chunk, so that every access of a round is coalesced.
+local chunk = require("layers.chunk")
+local warp = require("layers.warp")
+
+local team = {}
+
+local FOLD_ALONE = [[
+  if (at >= count) break;
+  const T sum = ak_fold_chunk(io, ${chunk}, ${heads}, first + at, count - at);
+  total = round == 0 ? sum : ak_combine(total, sum);
+]]
+
+local FOLD_TOGETHER = [[
+  const int remaining = count - round * ${round_items};
+  if (remaining <= 0) break;
+  T sum = AK_BLANK;
+  if (at < count) sum = ak_fold_chunk(io, ${chunk}, ${heads}, first + at, count - at);
+  sum = ak_warp_scan(sum, at < count ? lane : -1);
+  T before = ak_shuffle_up(sum, 1);
+  sum = ak_shuffle(sum, remaining >= ${round_items} ? ${lanes} - 1 : (remaining - 1) / ${width});
+  if (round > 0 && at < count) before = lane == 0 ? total : ak_combine(total, before);
+  share->before[round] = before;
+  total = round == 0 ? sum : ak_combine(total, sum);
+]]
+
+local SCAN_ALONE = "prefix = ak_scan_chunk(io, ${chunk}, ${heads}, first + at, count - at, aligned, prefix);"
+
+local SCAN_TOGETHER = [[
+  T before = share->before[round];
+  if (first > 0) before = round == 0 && lane == 0 ? prefix : ak_combine(prefix, before);
+  ak_scan_chunk(io, ${chunk}, ${heads}, first + at, count - at, aligned, before);
+]]
+
+---Defines ak_share, which is what one lane keeps between ak_team_fold and ak_team_scan. Both take
+---the team's `count` elements from `first` on. With `staged`, the chunks are in shared memory
+---already, and both take a pointer to them.
+---@param k Kit
+---@param lanes integer
+---@param items integer of each lane
+---@param staged boolean
+function team.install(k, lanes, items, staged)
+  local problem = k.problem
+  local width = chunk.width(problem, items)
+  chunk.install(k, width)
+  if lanes > 1 then warp.install(k, lanes) end
+
+  local rounds = items // width
+  local with = {
+    lanes = lanes, width = width, rounds = rounds, round_items = lanes * width, span = lanes * items,
+    lane = lanes > 1 and "ak_lane()" or "0",
+    -- Registers can only be indexed by constants; on a CPU, unrolling buys nothing but compile time.
+    unroll = k.device.kind == "gpu" and items * problem.acc.size <= 1024 and problem.acc.size <= 64 and "#pragma unroll"
+        or "#pragma unroll 1",
+    staged = staged and "AK_SHARED const ak_chunk *chunks, ",
+    pass = staged and "chunks, ",
+    chunk = staged and ("chunks[round * %d + lane]"):format(lanes) or "share->chunks[round]",
+    heads = problem.segmented and "share->heads[round]" or "0",
+  }
+  with.members = {
+    staged and "" or ("ak_chunk chunks[%d];"):format(rounds),
+    problem.segmented and ("uint32_t heads[%d];"):format(rounds) or "",
+    lanes > 1 and ("T before[%d]; // All that precedes each chunk in the span."):format(rounds) or "",
+  }
+  with.members = table.concat(with.members, "\n"):gsub("\n+", "\n"):match("^\n?(.-)\n?$")
+  k.define([[
+    typedef struct {
+        bool aligned;
+        ${members}
+    } ak_share;
+  ]], with)
+
+  with.loads = (problem.segmented or not staged) and k.fill([[
+    // Every load is issued before the first is used.
+    ${unroll}
+    for (int round = 0; round < ${rounds}; round++) {
+        const int at = (round * ${lanes} + lane) * ${width};
+        if (at - lane * ${width} >= count) break;
+        ${load_chunk}
+        ${load_heads}
+    }
+  ]], setmetatable({
+    load_chunk = not staged and "share->chunks[round] = ak_load_chunk(io, first + at, count - at, aligned);",
+    load_heads = problem.segmented and "share->heads[round] = ak_load_heads(io, first + at, count - at, aligned);",
+  }, { __index = with }))
+  with.fold = k.fill(lanes > 1 and FOLD_TOGETHER or FOLD_ALONE, with)
+  with.scan = k.fill(lanes > 1 and SCAN_TOGETHER or SCAN_ALONE, with)
+
+  k.define([[
+    AK_FUNCTION T ak_fold_rounds(ak_share *share, ${staged}ak_views *io, int64_t first, int count, bool aligned) {
+        const int lane = ${lane};
+        ${loads}
+        T total = AK_BLANK;
+        ${unroll}
+        for (int round = 0; round < ${rounds}; round++) {
+            const int at = (round * ${lanes} + lane) * ${width};
+            ${fold}
+        }
+        return total;
+    }
+  ]], with)
+  k.define([[
+    AK_FUNCTION void ak_scan_rounds(ak_share *share, ${staged}ak_views *io, int64_t first, int count, bool aligned,
+                                    T prefix) {
+        const int lane = ${lane};
+        ${unroll}
+        for (int round = 0; round < ${rounds}; round++) {
+            const int at = (round * ${lanes} + lane) * ${width};
+            if (at >= count) break;
+            ${scan}
+        }
+    }
+  ]], with)
+  k.define([[
+    // A full, aligned span gets a copy of the code in which every test is a constant.
+    AK_FUNCTION T ak_team_fold(ak_share *share, ${staged}ak_views *io, int64_t first, int count) {
+        share->aligned = ak_is_aligned(io, first);
+        if (count >= ${span} && share->aligned) return ak_fold_rounds(share, ${pass}io, first, ${span}, true);
+        return ak_fold_rounds(share, ${pass}io, first, count, share->aligned);
+    }
+  ]], with)
+  k.define([[
+    AK_FUNCTION void ak_team_scan(ak_share *share, ${staged}ak_views *io, int64_t first, int count, T prefix) {
+        if (count >= ${span} && share->aligned) ak_scan_rounds(share, ${pass}io, first, ${span}, true, prefix);
+        else ak_scan_rounds(share, ${pass}io, first, count, share->aligned, prefix);
+    }
+  ]], with)
+end
+
+return team

@@ -1,0 +1,108 @@
+-- single_pass where nobody is promised forward progress, as on a CPU whose threads may share a
+-- core. Each work-item is a worker that takes tiles of items_per_thread elements by ticket, and
+-- scans one while it folds the next. It never waits without bound: if a total is late, it visits
+-- that tile and folds it too.
+--
+-- A scan may be in place, so a tile must not be written while it is visited. Each has a state word
+-- with a count of visitors and a CLOSED bit, which the owner sets when it publishes the total and
+-- which admits no more visitors. Whoever leaves the tile last scans it.
+local sizes = require("sizes")
+local span = require("layers.span")
+
+local workers = {}
+
+local ATOMICS = [[
+  #define AK_CLOSED 0x80000000u
+  #define ak_atomic(operation, word, ...) \
+      atomic_##operation##_explicit((volatile AK_GLOBAL atomic_uint *)(word), __VA_ARGS__, memory_scope_device)
+]]
+
+local VISIT = [[
+  // True once the caller is a visitor; false if the total is there to be read.
+  AK_FUNCTION bool ak_visit_if_late(AK_GLOBAL uint32_t *state, int64_t patience) {
+      uint32_t seen;
+      do seen = ak_atomic(load, state, memory_order_acquire);
+      while (!(seen & AK_CLOSED) && patience-- > 0);
+      while (!(seen & AK_CLOSED))
+          if (ak_atomic(compare_exchange_weak, state, &seen, seen + 1, memory_order_acquire, memory_order_acquire))
+              return true;
+      return false;
+  }
+]]
+
+local FUSED = [[
+  AK_GLOBAL uint32_t *const tickets = signals, *const finished = signals + 1, *const states = signals + 32;
+  T prefix = AK_BLANK; // Of the first `folded` tiles.
+  int64_t folded = 0, first = 0, end = 0;
+  for (;;) {
+      // Nobody needs the total of the last tile.
+      const int64_t tile = ak_atomic(fetch_add, tickets, 1, memory_order_relaxed);
+      const int64_t next = tile < tiles - 1 ? tile * length : 0, next_end = tile < tiles - 1 ? next + length : 0;
+      const T own_total = ak_scan_and_fold(io, first, end, prefix, next, next_end);
+      if (tile >= tiles) break;
+      if (tile < tiles - 1) totals[tile] = own_total;
+      const bool is_last_out = ak_atomic(fetch_or, states + tile, AK_CLOSED, memory_order_acq_rel) == 0;
+
+      for (; folded < tile; folded++) {
+          T total;
+          if (ak_visit_if_late(states + folded, patience)) {
+              const int64_t late = folded * length;
+              total = ak_fold_span(io, late, late + length);
+              if (ak_atomic(fetch_sub, states + folded, 1, memory_order_acq_rel) == AK_CLOSED + 1)
+                  ak_scan_span(io, late, late + length, prefix);
+          } else {
+              total = totals[folded];
+          }
+          prefix = folded > 0 ? ak_combine(prefix, total) : total;
+      }
+      first = is_last_out ? tile * length : 0;
+      end = is_last_out ? ak_min(first + length, io->length) : 0;
+  }
+  // The last worker leaves the signals zero for the next run.
+  if (ak_atomic(fetch_add, finished, 1, memory_order_acq_rel) == get_global_size(0) - 1)
+      for (int64_t at = 0; at < 32 + tiles; at++) signals[at] = 0;
+]]
+
+local FOLD_TILES = [[
+  const int64_t tile = ak_group() * ${block_size} + ak_thread();
+  if (tile < tiles - 1) totals[tile] = ak_fold_span(io, tile * length, (tile + 1) * length);
+]]
+
+local SCAN_TILES = [[
+  T prefix = AK_BLANK;
+  int64_t folded = 0;
+  for (int64_t tile = ak_group() * ${block_size} + ak_thread(); tile < tiles; tile += get_global_size(0)) {
+      for (; folded < tile; folded++) prefix = folded > 0 ? ak_combine(prefix, totals[folded]) : totals[0];
+      ak_scan_span(io, tile * length, ak_min((tile + 1) * length, io->length), prefix);
+  }
+]]
+
+---@param k Kit
+function workers.build(k)
+  local problem, threads, length = k.problem, k.config.block_size, k.config.items_per_thread
+  span.install(k)
+  if problem.length_bound <= length then
+    k.launch { name = "scan_tile", groups = 1, threads = threads, body = [[
+      const T nothing = AK_BLANK;
+      if (ak_thread() == 0) ak_scan_span(io, 0, io->length, nothing);
+    ]] }
+    return
+  end
+
+  local tiles = sizes.cdiv(problem.length, length)
+  local args = { length = length, tiles = tiles, totals = k.scratch(problem.acc, tiles) }
+  local groups = sizes.min(sizes.cdiv(tiles, threads), k.device.compute_units)
+  if not k.device.acquire_release then -- The same grouping, in two passes.
+    k.launch { name = "fold_tiles", groups = sizes.cdiv(tiles - 1, threads), threads = threads, args = args, body = FOLD_TILES }
+    k.launch { name = "scan_tiles", groups = groups, threads = threads, args = args, body = SCAN_TILES }
+    return
+  end
+  k.emit(k.fill(ATOMICS))
+  k.define(VISIT)
+  -- A poll takes a cycle or two, so a worker waits about as long as it would take to help.
+  args.patience = length * problem.src.size // 4
+  args.signals = k.signals("u32", tiles + 32)
+  k.launch { name = "single_pass", groups = groups, threads = threads, args = args, body = FUSED }
+end
+
+return workers

@@ -1,0 +1,166 @@
+-- The questions that the library asks of the templates. Each takes and returns plain data.
+local catalog = require("catalog")
+local read_problem = require("problem")
+local refuse = require("refuse")
+local settings = require("settings")
+local sorted_pairs = require("text").sorted_pairs
+
+local main = {}
+
+---@param list string[]
+---@param wanted string
+---@return boolean
+local function has(list, wanted)
+  for _, item in ipairs(list) do
+    if item == wanted then return true end
+  end
+  return false
+end
+
+---What an untuned Auto takes.
+---@param problem Problem
+---@param device Device
+---@return string
+local function fallback(problem, device)
+  if device.backend == "host" then return "partitioned" end
+  local by_operation = { reduce = "block_reduce", findall = "scan_scatter", loop = "carry_loop" }
+  if by_operation[problem.operation] then return by_operation[problem.operation] end
+  if problem.layout ~= "whole" then return "slice_scan" end
+  return device.kind == "cpu" and "single_pass" or "scan_prefixes"
+end
+
+---@param variant Variant
+---@param problem Problem
+---@param device Device
+---@return string? reason that no settings would help
+local function misfit(variant, problem, device)
+  local instead = fallback(problem, device)
+  if not has(variant.operations, problem.operation) then
+    return ("it does not serve ak_%s; try %s"):format(problem.operation, instead)
+  end
+  if not has(variant.backends, device.backend) then
+    local reason = variant.name == "decoupled_lookback" and ", where blocks are promised forward progress" or ""
+    return ("it runs on %s only%s, not on %s; try %s"):format(table.concat(variant.backends, " and "), reason,
+      device.backend, instead)
+  end
+  if variant.takes == "whole" and problem.layout ~= "whole" then
+    return ("it takes whole arrays, not axes; try %s"):format(instead)
+  end
+  if variant.takes == "axes" and not problem.has_axes then
+    return ("it takes axes; set axis_mask, or try %s"):format(instead)
+  end
+end
+
+---@param variant Variant
+---@param problem Problem
+---@param config table
+---@param device Device
+---@return string? reason
+local function objection(variant, problem, config, device)
+  if variant.build and (config.block_size or 1) > device.max_threads then
+    return ("block_size=%d is more than this device's %d"):format(config.block_size, device.max_threads)
+  end
+  return variant.reject and variant.reject(problem, config, device)
+end
+
+---@param variant Variant
+---@param config table
+---@return string
+local function spell(variant, config)
+  return (variant.name .. " " .. settings.spell(config)):match("^(.-) ?$")
+end
+
+---@return Device
+function main.typical_device() return require("facts") end
+
+---What can be said of an algorithm string without a problem.
+---@param algorithm string
+---@return table
+function main.describe(algorithm)
+  local variant, given = settings.parse(algorithm)
+  local complete = true
+  for key in pairs(variant.params) do complete = complete and given[key] ~= nil end
+  return {
+    name = variant.name,
+    hash = variant.hash,
+    reproducible = variant.reproducible,
+    complete = complete,
+    block_size = given.block_size ~= nil,
+    host = has(variant.backends, "host"),
+    opencl = has(variant.backends, "opencl"),
+  }
+end
+
+---Settles a variant's settings and makes its recipe. Those that `algorithm` omits come from
+---`stored`, then from the defaults; with neither string, the variant is the untuned Auto's.
+---@param request { problem: table, device: Device, algorithm: string?, stored: string? }
+---@return table
+function main.generate(request)
+  local problem, device = read_problem(request.problem), request.device
+  local variant, wanted = settings.parse(request.stored or request.algorithm or fallback(problem, device))
+  local given = request.algorithm and select(2, settings.parse(request.algorithm)) or {}
+  for key, value in pairs(given) do wanted[key] = value end
+
+  local reason = misfit(variant, problem, device)
+  local config = reason and {} or settings.complete(variant, wanted, problem, device)
+  reason = reason or objection(variant, problem, config, device)
+  if reason then refuse.unsupported("%s: %s", variant.name, reason) end
+  return {
+    name = variant.name,
+    algorithm = spell(variant, config),
+    reproducible = variant.reproducible,
+    given = settings.spell(given),
+    stored = settings.spell(wanted, function(key) return not given[key] end),
+    defaults = settings.spell(config, function(key) return not wanted[key] end),
+    recipe = variant.build and require("kit.recipe")(variant, problem, config, device),
+  }
+end
+
+---@param variant Variant
+---@param problem Problem
+---@param config table
+---@param device Device
+---@return table[]
+local function list_parameters(variant, problem, config, device)
+  local function here(field)
+    if type(field) == "function" then return field(problem, device) end
+    return field
+  end
+  local list = {}
+  for name, parameter in sorted_pairs(variant.params) do
+    local try = {}
+    for index, value in ipairs(here(parameter.try) or parameter.choices or { config[name] }) do
+      try[index] = math.tointeger(value) or tostring(value)
+    end
+    list[#list + 1] = { name = name, summary = tostring(parameter.summary or ""), try = try,
+      default = config[name], recompiles = here(parameter.recompiles) ~= false }
+  end
+  return list
+end
+
+---Every variant with its space of settings, as core/tooling/workbench.h describes it.
+---@param request { problem: table, device: Device }
+---@return table[]
+function main.variants(request)
+  local problem, device = read_problem(request.problem), request.device
+  local list = {}
+  for index, name in ipairs(catalog.names()) do
+    local variant = catalog.find(name)
+    local config = settings.complete(variant, {}, problem, device)
+    list[index] = {
+      name = name,
+      summary = variant.summary or "",
+      operations = variant.operations,
+      backends = variant.backends,
+      reproducible = variant.reproducible,
+      hash = variant.hash,
+      params = list_parameters(variant, problem, config, device),
+      default = spell(variant, config),
+      refusal = misfit(variant, problem, device) or objection(variant, problem, config, device),
+      fallback = name == fallback(problem, device),
+    }
+  end
+  return list
+end
+
+return main

@@ -1,0 +1,158 @@
+-- ak_loop: each slice in sequence, slices in parallel.
+local operands = require("kit.operands")
+local quote = require("kit.linker").quote
+local seen = require("kit.values").seen
+local sizes = require("sizes")
+local tile = require("layers.tile")
+
+-- A thread takes a band of slices in step. On a CPU that hides the step's latency and reads
+-- interleaved slices a line at a time; on a GPU the band is one slice, and the warp does the same.
+local DIRECT = [[
+  const int64_t leftmost = (ak_group() * ${block_size} + ak_thread()) * ${band};
+  const int width = (int)ak_min(io->slices - leftmost, ${band});
+  T carries[${band}];
+  for (int j = 0; j < width; j++) {
+      ak_views one = ak_slice(io, leftmost + j);
+      carries[j] = ak_first_carry(&one);
+  }
+  for (int64_t k = 0; k < io->length; k++) {
+      for (int j = 0; j < width; j++) {
+          ak_views one = ak_slice(io, leftmost + j);
+          ak_put_y(&one, k, ak_step(&carries[j], ak_operands_at(&one, k)));
+      }
+  }
+  for (int j = 0; j < width; j++) {
+      ak_views one = ak_slice(io, leftmost + j);
+      ak_store_total(&one, carries[j]);
+  }
+]]
+
+-- Where each slice is contiguous, a GPU block moves ${steps} steps of all its slices through shared
+-- memory, so that neighbouring threads touch neighbouring elements. Rows are padded against bank conflicts.
+local STAGED = [[
+  const int thread = ak_thread();
+  const int64_t topmost = ak_group() * ${block_size};
+  const int rows = (int)ak_min(io->slices - topmost, ${block_size});
+  ak_views mine = ak_slice(io, topmost + (thread < rows ? thread : 0));
+  T carry = AK_BLANK;
+  if (thread < rows) carry = ak_first_carry(&mine);
+  for (int64_t first = 0; first < io->length; first += ${steps}) {
+      const int steps = (int)ak_min(io->length - first, ${steps});
+      for (int at = thread; at < rows * ${steps}; at += ${block_size}) {
+          const int row = at / ${steps}, step = at % ${steps};
+          ak_views one = ak_slice(io, topmost + row);
+          if (step < steps) memory->operands[row][step] = ak_operands_at(&one, first + step);
+      }
+      ak_barrier();
+      for (int step = 0; thread < rows && step < steps; step++)
+          memory->ys[thread][step] = ak_step(&carry, memory->operands[thread][step]);
+      ak_barrier();
+      for (int at = thread; at < rows * ${steps}; at += ${block_size}) {
+          const int row = at / ${steps}, step = at % ${steps};
+          ak_views one = ak_slice(io, topmost + row);
+          if (step < steps) ak_put_y(&one, first + step, memory->ys[row][step]);
+      }
+  }
+  if (thread < rows) ak_store_total(&mine, carry);
+]]
+
+---@param k Kit
+local function define_step(k)
+  local problem = k.problem
+  local y = seen(problem.dst)
+  local declarations, values, names = operands(k, true)
+  local locals = {}
+  for index, name in ipairs(names) do locals[index] = ("%s = ak_in.%s;"):format(declarations[index], name) end
+  local with = { y = y.kind == "bool" and "bool" or y.c, opening = k.opening, locals = locals,
+    members = table.concat(declarations, "; "), values = table.concat(values, ", "),
+    put = problem.view.dst ~= nil and ("*ak_dst_at(io, k) = %s;"):format(k.convert(y, problem.dst, "y")) }
+  k.define("typedef ${y} ak_y;", with)
+  k.define("typedef struct { ${members}; } ak_operands;", with)
+  k.define("AK_FUNCTION T ak_first_carry(ak_views *io) { return ${opening}; }", with)
+  k.define([[
+    AK_FUNCTION ak_operands ak_operands_at(ak_views *io, int64_t k) {
+        const ak_operands operands = {${values}};
+        return operands;
+    }
+  ]], with)
+  k.define([[
+    AK_FUNCTION void ak_put_y(ak_views *io, int64_t k, ak_y y) {
+        ${put}
+    }
+  ]], with)
+  k.emit(table.concat({ k.fill([[
+    AK_FUNCTION ak_y ak_step(T *ak_carry, ak_operands ak_in) {
+        ${locals}
+        T carry = *ak_carry;
+        ak_y y = AK_BLANK;
+        {
+  ]], with), quote("step", problem.op.body), "    ;}\n    *ak_carry = carry;\n    return y;\n}" }, "\n"))
+end
+
+---@param problem Problem
+---@return integer bytes at most, of one step's operands and y
+local function step_bytes(problem)
+  local bytes, alignment = 8, 8
+  for _, view in ipairs(problem.views) do
+    if view.name == "src" or view.name:find("^x%d") then
+      local type = seen(view.type)
+      alignment = math.max(alignment, type.alignment)
+      bytes = sizes.cdiv(bytes + type.size, alignment) * alignment
+    end
+  end
+  return bytes + alignment + seen(problem.dst).size
+end
+
+---@param problem Problem
+---@param device Device
+---@return boolean
+local function is_staged(problem, device) return device.kind == "gpu" and problem.layout == "rows" end
+
+---@type Variant
+return {
+  contract = 1,
+  operation = "loop",
+  takes = "any",
+  summary = "A sequential loop over each slice, slices in parallel",
+  reproducible = true,
+  params = {
+    block_size = {
+      summary = "threads in a block",
+      try = function(_, device) return device.kind == "cpu" and { 1 } or { 32, 64, 128, 256 } end,
+      default = function(problem, device)
+        if device.kind == "cpu" then return 1 end
+        return sizes.floor_power(math.min(64, device.max_threads, problem.slices_bound, (8 << 10) // step_bytes(problem)))
+      end,
+    },
+    items_per_thread = {
+      summary = "on a CPU, slices that a thread takes in step; on a GPU, steps that are staged at a time",
+      try = function(_, device) return device.kind == "cpu" and { 1, 2, 4, 8, 16, 64, 256 } or { 4, 8, 16, 32 } end,
+      default = function(problem, device, config)
+        if device.kind == "gpu" then
+          return sizes.floor_power(math.min(16, (28 << 10) // (config.block_size * step_bytes(problem)) - 1))
+        end
+        local band = problem.layout == "columns" and 256 or 4
+        return sizes.floor_power(math.min(band, problem.slices_bound // device.compute_units, 4096 // problem.acc.size))
+      end,
+    },
+  },
+  reject = tile.reject_private,
+
+  build = function(k, problem, config, device)
+    local threads, items = config.block_size, config.items_per_thread
+    local staged, band = is_staged(problem, device), device.kind == "cpu" and items or 1
+    define_step(k)
+    k.define([[
+      typedef struct {
+          ak_operands operands[${threads}][${row}];
+          ak_y ys[${threads}][${row}];
+      } ak_loop_memory;
+    ]], { threads = threads, row = items | 1 })
+    k.launch {
+      name = "carry_loop", groups = sizes.cdiv(problem.slices, threads * band), threads = threads,
+      shared = staged and { memory = { name = "loop_memory", c = "ak_loop_memory", kind = "custom", alignment = 128,
+        size = threads * (items | 1) * step_bytes(problem) + 256 } } or nil,
+      body = staged and STAGED or DIRECT, with = { band = band, steps = items },
+    }
+  end,
+}

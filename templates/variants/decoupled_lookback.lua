@@ -1,0 +1,83 @@
+-- One pass. Each block publishes its tile's total, looks back over its predecessors until it meets
+-- a finished prefix, and publishes its own. How far it looks depends on timing, so a float's
+-- rounding may differ from run to run.
+local sizes = require("sizes")
+local status = require("layers.status")
+local tile = require("layers.tile")
+
+local LOOK_BACK = [[
+  // One warp inspects ${lanes} predecessors at a time, the nearest in its last lane.
+  AK_FUNCTION T ak_look_back(const uint64_t *signals, ak_ticket ticket, uint32_t poll_delay) {
+      T prefix = AK_BLANK;
+      for (int64_t end = ticket.tile;; end -= ${lanes}) {
+          const int64_t tile = end - ${lanes} + ak_lane();
+          T value = AK_BLANK;
+          uint32_t finished;
+          for (;; __nanosleep(poll_delay)) {
+              const uint32_t stamp = tile >= 0 ? ak_poll(signals, tile, &value) : ticket.stamp;
+              finished = __ballot_sync(AK_LANES, stamp == ticket.stamp + 1);
+              const uint32_t missing = __ballot_sync(AK_LANES, (stamp & ~1u) != ticket.stamp);
+              // No lane is in both, so this says that none is missing after the nearest prefix.
+              if (missing == 0 || missing < finished) break;
+          }
+          const int nearest = finished ? 31 - __clz(finished) : 0;
+          value = ak_shuffle(ak_warp_scan(value, ak_lane() - nearest), ${lanes} - 1);
+          prefix = end == ticket.tile ? value : ak_combine(value, prefix);
+          if (finished) return prefix;
+      }
+  }
+]]
+
+local SCAN = [[
+  if (ak_thread() == 0) *drawn = ak_draw_ticket(signals, tiles);
+  ak_barrier();
+  const ak_ticket ticket = *drawn;
+  const int64_t first = (int64_t)ticket.tile * ${length};
+  const int count = (int)ak_min(io->length - first, ${length});
+  ak_share share;
+  const T total = ak_tile_fold(&share, memory, io, first, count);
+
+  if (ak_thread() == 0) ak_publish(signals, ticket.tile, ticket.stamp + (first == 0), total);
+  if (ak_thread() < ${lanes} && first > 0) {
+      if (first_delay) __nanosleep((uint32_t)first_delay);
+      const T earlier = ak_look_back(signals, ticket, (uint32_t)poll_delay);
+      if (ak_thread() == 0) {
+          ak_publish(signals, ticket.tile, ticket.stamp + 1, ak_combine(earlier, total));
+          *prefix = earlier;
+      }
+  }
+  ak_barrier();
+  ak_tile_scan(&share, memory, io, first, count, first > 0 ? *prefix : total);
+]]
+
+local params = tile.parameters()
+params.first_delay = status.delay("nanoseconds before the first look back", { 0, 300, 600, 1200 }, 600)
+params.poll_delay = status.delay("nanoseconds between looks", { 0, 100, 300, 650 }, 300)
+
+---@type Variant
+return {
+  contract = 1,
+  operation = "scan",
+  backends = { "cuda" },
+  summary = "One pass; each block looks back at the totals and prefixes that others have published",
+  reproducible = false,
+  params = params,
+
+  reject = function(problem, config, device)
+    return tile.reject(problem, config, device) or status.reject(problem, config.block_size * config.items_per_thread)
+  end,
+
+  build = function(k, problem, config)
+    local length, memory = tile.install(k)
+    if tile.launch_if_single(k, length, memory) then return end
+    local tiles = sizes.cdiv(problem.length, length)
+    local signals, lanes = status.install(k, tiles)
+    k.define(LOOK_BACK, { lanes = lanes })
+    k.launch {
+      name = "look_back", groups = tiles, threads = config.block_size,
+      args = { signals = signals, tiles = tiles, first_delay = config.first_delay, poll_delay = config.poll_delay },
+      shared = { memory = memory, drawn = status.ticket, prefix = 1 },
+      body = SCAN, with = { length = length, lanes = lanes },
+    }
+  end,
+}
