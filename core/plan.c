@@ -49,7 +49,7 @@ static ak_status build_for_host(plan *self, const call *subject, json_t *generat
         .combine = op ? op->combine : NULL,
         .context = op ? op->context : NULL,
         .commutative = !op || op->traits & AK_OP_COMMUTATIVE,
-        .exact = problem->exact,
+        .exact = problem->exact || problem->flags & AK_MAY_VARY,
         .exclusive = problem->flags & AK_EXCLUSIVE,
         .reverse = problem->flags & AK_REVERSE,
         .algorithm = json_string_value(json_object_get(generated, "algorithm")),
