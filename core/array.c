@@ -20,7 +20,8 @@ ak_array ak_dense(ak_device *device, ak_type type, const void *data, int32_t ran
     for (int axis = rank - 1; axis >= 0; axis--) {
         view.shape[axis] = shape[axis];
         view.strides[axis] = stride;
-        if (shape[axis] < 0 || (shape[axis] && __builtin_mul_overflow(stride, shape[axis], &stride)))
+        if (shape[axis] < 0 ||
+            (shape[axis] && __builtin_mul_overflow(stride, shape[axis], &stride)))
             return bad;
     }
     return view;

@@ -1,4 +1,5 @@
-/* Checks the arrays of a call against each other. Nothing is written before all of it has passed. */
+/* Checks the arrays of a call against each other. Nothing is written before all of it has passed.
+ */
 #include "call.h"
 
 #include "error.h"
@@ -76,7 +77,8 @@ static ak_status check_shape(const call *self, int role) {
                                : error_set(AK_ERR_ARGUMENT, "%s.rank=%d; it must be a vector",
                                            array->name, view->rank);
     if (array_is_scalar(view)) return AK_OK;
-    return error_set(AK_ERR_ARGUMENT, "%s must be a scalar on the host; see ak_scalar", array->name);
+    return error_set(AK_ERR_ARGUMENT, "%s must be a scalar on the host; see ak_scalar",
+                     array->name);
 }
 
 static ak_status check_array(const call *self, int role) {
@@ -156,8 +158,8 @@ ak_status call_check_memory(call *self) {
             const checked_array *a = &self->arrays[output], *b = &self->arrays[other];
             bool may_be_same = may_be_same_view(self, output, other);
             if ((may_be_same && arrays_are_same_view(a, b)) || !arrays_overlap(a, b)) continue;
-            return error_set(AK_ERR_ARGUMENT, "%s overlaps %s; give it memory of its own%s", a->name,
-                             b->name, may_be_same ? ", or the very same view" : "");
+            return error_set(AK_ERR_ARGUMENT, "%s overlaps %s; give it memory of its own%s",
+                             a->name, b->name, may_be_same ? ", or the very same view" : "");
         }
     }
     return AK_OK;

@@ -89,8 +89,9 @@ static ak_status begin(ladder *self, json_t *target) {
     if (status) return status;
 
     json_t *facts = target ? json_copy(target) : json_loads(self->runner->driver->facts, 0, NULL);
-    self->request = json_pack("{so so so}", "problem", request_problem(subject), "device", facts,
-                              "algorithm", algorithm ? json_string_nocheck(algorithm) : json_null());
+    self->request =
+        json_pack("{so so so}", "problem", request_problem(subject), "device", facts, "algorithm",
+                  algorithm ? json_string_nocheck(algorithm) : json_null());
     return self->request ? AK_OK : error_out_of_memory();
 }
 
@@ -141,9 +142,11 @@ static void credit(ladder *self, const tunedb_choice *stored) {
         [TUNEDB_SHIPPED_ARCHITECTURE] = "shipped for this architecture"};
     const tunedb_problem *was = &stored->problem;
     char slices[32] = "";
-    if (was->slices_class) snprintf(slices, sizeof slices, "2^%d %s of ", was->slices_class, was->layout);
+    if (was->slices_class)
+        snprintf(slices, sizeof slices, "2^%d %s of ", was->slices_class, was->layout);
     snprintf(self->source, sizeof self->source, "%s, for %s %s%s%s at %s2^%d", steps[stored->step],
-             was->acc, was->op, *was->features ? " " : "", was->features, slices, was->length_class);
+             was->acc, was->op, *was->features ? " " : "", was->features, slices,
+             was->length_class);
     self->result->origin = stored->step <= TUNEDB_OTHER_DRIVER ? "tuned" : "shipped";
 }
 
@@ -152,7 +155,8 @@ static bool try_stored(void *context, const tunedb_choice *stored) {
     json_t *variant = NULL;
     bool was_generated = false;
     ak_status status = describe(self, stored->algorithm, &variant);
-    bool is_other = self->named && strcmp(text_of(variant, "name"), text_of(self->named, "name")) != 0;
+    bool is_other =
+        self->named && strcmp(text_of(variant, "name"), text_of(self->named, "name")) != 0;
     if (!status && !self->named) status = check_fit_for_auto(self, stored, variant);
     if (!status && !is_other) status = attempt(self, stored->algorithm, &was_generated);
     json_decref(variant);
@@ -175,8 +179,10 @@ static void try_database(ladder *self) {
     if (!tunedb_lookup(path, &identity, &self->key, try_stored, self))
         note(self, "\nThe tuning database was not used: %s", tunedb_error());
     else if (!self->result->generated && !self->ruled_out)
-        note(self, *path ? "\nNothing fits in the tuning database, %s; aktune fills it"
-                         : "\nNo tuning database is set%s", path);
+        note(self,
+             *path ? "\nNothing fits in the tuning database, %s; aktune fills it"
+                   : "\nNo tuning database is set%s",
+             path);
 }
 
 /* A compiled kernel may allow fewer threads than its device does, and defaults follow the facts. */

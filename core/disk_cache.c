@@ -105,8 +105,8 @@ void disk_cache_write(const char *folder, XXH128_hash_t key, const void *bytes, 
     if (file < 0) return;
 
     uint64_t sum = checksum(key, bytes, size);
-    bool whole = write(file, &sum, sizeof sum) == sizeof sum &&
-                 write(file, bytes, size) == (ssize_t)size;
+    bool whole =
+        write(file, &sum, sizeof sum) == sizeof sum && write(file, bytes, size) == (ssize_t)size;
     if (close(file) || !whole || rename(draft, path)) unlink(draft);
 
     int directory = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

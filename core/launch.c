@@ -68,7 +68,8 @@ static ak_status bind_own_workspace(const plan *self, call *subject) {
     subject->frame.signals = (grid_view){.data = device->signals.data};
     if (status || !self->recipe->signal_bytes) return status;
     if (device->signal_uses == SIGNAL_LIFETIME) {
-        status = zero(device, device->driver->queue, &subject->frame.signals, device->signals.bytes);
+        status =
+            zero(device, device->driver->queue, &subject->frame.signals, device->signals.bytes);
         if (status) return status;
         device->signal_uses = 0;
     }
@@ -93,7 +94,8 @@ static ak_status enqueue(const plan *self, const call_frame *frame, void *queue)
     const recipe *steps = self->recipe;
     int64_t sizes[RECIPE_MAX_SIZES];
     if (!recipe_evaluate(steps, frame, sizes))
-        return error_set(AK_ERR_UNSUPPORTED, "a size of the algorithm overflows or divides by zero");
+        return error_set(AK_ERR_UNSUPPORTED,
+                         "a size of the algorithm overflows or divides by zero");
 
     ak_status status = AK_OK;
     for (size_t at = 0; !status && at < steps->launch_count; at++) {
@@ -108,7 +110,8 @@ static ak_status enqueue(const plan *self, const call_frame *frame, void *queue)
             else if (argument->kind == RECIPE_BUFFER)
                 arguments[i] = (backend_argument){pointer, sizeof *pointer};
             else
-                arguments[i] = (backend_argument){*pointer + argument->offset, (size_t)argument->size};
+                arguments[i] =
+                    (backend_argument){*pointer + argument->offset, (size_t)argument->size};
         }
         backend_launch ready = {sizes[launch->groups], launch->threads, arguments,
                                 launch->argument_count};
@@ -133,8 +136,9 @@ static ak_status enqueue_and_fetch(const plan *self, call *subject, void *queue)
         backend_memory to = {result->view->data, result->view->offset, true};
         backend_memory from = {views[role].data, views[role].offset, false};
         if (!status)
-            status = error_from_backend(device_backend(self->runner)->copy(
-                self->runner->driver, queue, to, from, result->type->size));
+            status = error_from_backend(
+                device_backend(self->runner)
+                    ->copy(self->runner->driver, queue, to, from, result->type->size));
     }
     return status;
 }

@@ -18,7 +18,8 @@ ak_status ak_alloc(ak_device *handle, size_t bytes, void **data) {
 
 void ak_free(ak_device *handle, void *data) {
     ak_device *device;
-    if (data && !device_resolve(handle, &device)) device_backend(device)->free(device->driver, data);
+    if (data && !device_resolve(handle, &device))
+        device_backend(device)->free(device->driver, data);
 }
 
 static ak_status check_dense(const ak_array *view, const char *name, checked_array *array) {

@@ -1,4 +1,5 @@
-/* Reads ak_options: which arrays a call has, and whether its operation has a use for each option. */
+/* Reads ak_options: which arrays a call has, and whether its operation has a use for each option.
+ */
 #include "call.h"
 #include "error.h"
 
@@ -43,8 +44,8 @@ ak_status options_check_size(const ak_options **options) {
     if (!*options) *options = &defaults;
     uint32_t size = (*options)->size;
     if (size < FIRST_SIZE || size > MAX_SIZE)
-        return error_set(AK_ERR_ARGUMENT, "options.size=%u; set it to sizeof(ak_options), %zu", size,
-                         sizeof(ak_options));
+        return error_set(AK_ERR_ARGUMENT, "options.size=%u; set it to sizeof(ak_options), %zu",
+                         size, sizeof(ak_options));
     for (size_t at = sizeof(ak_options); at < size; at++)
         if (((const unsigned char *)*options)[at])
             return error_set(AK_ERR_ARGUMENT,
@@ -121,7 +122,8 @@ static ak_status take_option_arrays(call *self) {
     }
     if (status || !options->extra_count) return status;
     if (options->extra_count > GRID_MAX_EXTRAS || !options->extra)
-        return error_set(AK_ERR_ARGUMENT, "extra_count=%zu needs as many arrays in extra, at most %d",
+        return error_set(AK_ERR_ARGUMENT,
+                         "extra_count=%zu needs as many arrays in extra, at most %d",
                          options->extra_count, GRID_MAX_EXTRAS);
     for (int i = 0; !status && i < (int)options->extra_count; i++)
         status = take(self, ROLE_EXTRA + i, call_role_names[ROLE_EXTRA + i], &options->extra[i]);

@@ -54,11 +54,13 @@ static ak_status build_for_host(plan *self, const call *subject, json_t *generat
         .reverse = problem->flags & AK_REVERSE,
         .algorithm = json_string_value(json_object_get(generated, "algorithm")),
     };
-    for (int role = 0; role < ROLE_COUNT; role++) job.types[role] = host_type_name(problem->types[role]);
+    for (int role = 0; role < ROLE_COUNT; role++)
+        job.types[role] = host_type_name(problem->types[role]);
     ak_status status = error_from_backend(host_plan_create(&job, &self->on_host));
     if (!status)
-        self->workspace_bytes = host_plan_workspace(self->on_host, INT64_C(1) << problem->slices_class,
-                                                    INT64_C(1) << problem->length_class);
+        self->workspace_bytes =
+            host_plan_workspace(self->on_host, INT64_C(1) << problem->slices_class,
+                                INT64_C(1) << problem->length_class);
     return status;
 }
 
@@ -76,8 +78,9 @@ static ak_status build_kernels(plan *self, const call *subject, json_t *generate
     for (size_t i = 0; !status && i < self->recipe->launch_count; i++) {
         const recipe_launch *launch = &self->recipe->launches[i];
         backend_kernel *kernel;
-        status = error_from_backend(device_backend(self->runner)->kernel(
-            self->program->compiled, launch->kernel, launch->threads, launch->shared_bytes, &kernel));
+        status = error_from_backend(device_backend(self->runner)
+                                        ->kernel(self->program->compiled, launch->kernel,
+                                                 launch->threads, launch->shared_bytes, &kernel));
         if (!status) self->kernels[i] = kernel;
     }
     return status;
@@ -135,5 +138,6 @@ ak_status plan_run(const plan *self, call *subject) {
                                            subject->device->threads,
                                            given ? (char *)given->data + given->offset : NULL));
     if (self->runner != subject->device) return borrow_and_launch(self, subject);
-    return launch_recipe(self, subject, given ? &(grid_view){given->data, given->offset, {0}} : NULL);
+    return launch_recipe(self, subject,
+                         given ? &(grid_view){given->data, given->offset, {0}} : NULL);
 }

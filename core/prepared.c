@@ -74,7 +74,8 @@ static const char *difference(const ak_array *given, const ak_array *planned) {
     if (given->device != planned->device) return "device";
     if (given->type != planned->type) return "type";
     if (given->rank != planned->rank) return "rank";
-    if (given->rank == 1 ? given->shape[0] > planned->shape[0] : !array_shapes_match(given, planned))
+    if (given->rank == 1 ? given->shape[0] > planned->shape[0]
+                         : !array_shapes_match(given, planned))
         return "shape";
     for (int axis = 0; axis < given->rank; axis++)
         if (given->strides[axis] != planned->strides[axis]) return "strides";
@@ -119,7 +120,8 @@ ak_status ak_plan_run(const ak_plan *self, const ak_array *dst, const ak_array *
     whole.map = self->options.map;
     whole.store = self->options.store;
     call subject;
-    status = call_describe(&subject, &(workbench_call){self->operation, dst, src, self->op, &whole});
+    status =
+        call_describe(&subject, &(workbench_call){self->operation, dst, src, self->op, &whole});
     if (!status) status = check_as_planned(self, &subject);
     if (!status) status = call_check_memory(&subject);
     return status ? status : plan_run(self->shared, &subject);

@@ -104,7 +104,10 @@ static void name_op(const op_definition *op, char name[KEY_NAME]) {
     if (op && (op->form == OP_SOURCE || op->form == OP_STEP))
         snprintf(name, KEY_NAME, "custom#%016llx", hash_text(op->body, hash_text(op->helpers, 0)));
     else
-        snprintf(name, KEY_NAME, "%s", !op ? "none" : op->form == OP_CALLBACK ? "callback" : op->name);
+        snprintf(name, KEY_NAME, "%s",
+                 !op                       ? "none"
+                 : op->form == OP_CALLBACK ? "callback"
+                                           : op->name);
 }
 
 static void add_feature(tunedb_problem *key, const char *name, const char *text) {

@@ -133,8 +133,9 @@ static ak_status check_testable(const call *self) {
     FOR_EACH_ROLE(role, inputs_of(self)) {
         const checked_array *input = &self->arrays[role];
         if (input->type->kind == KIND_CUSTOM)
-            return error_set(AK_ERR_ARGUMENT, "%s is %s, which is never zero or nonzero; give a map",
-                             input->name, input->type->name);
+            return error_set(AK_ERR_ARGUMENT,
+                             "%s is %s, which is never zero or nonzero; give a map", input->name,
+                             input->type->name);
     }
     return AK_OK;
 }
@@ -174,7 +175,8 @@ static ak_status settle_loop(call *self) {
                                           "give exactly one");
     if (!call_has(self, ROLE_DST) && !call_has(self, ROLE_CARRY_OUT))
         return error_set(AK_ERR_ARGUMENT, "ak_loop has no result; give dst or carry_out");
-    const checked_array *start = &self->arrays[call_has(self, ROLE_INIT) ? ROLE_INIT : ROLE_CARRY_IN];
+    const checked_array *start =
+        &self->arrays[call_has(self, ROLE_INIT) ? ROLE_INIT : ROLE_CARRY_IN];
     self->problem.acc = running_form(start->view->type);
     self->problem.exact = true;
     return check_same(self, ROLE_BIT(ROLE_CARRY_OUT),

@@ -37,7 +37,8 @@ bool workbench_probe(const char *part, const char **finding) {
 ak_status workbench_timer_start(ak_device *handle) {
     ak_device *device;
     ak_status status = device_resolve(handle, &device);
-    return status ? status : error_from_backend(device_backend(device)->timer_start(device->driver));
+    return status ? status
+                  : error_from_backend(device_backend(device)->timer_start(device->driver));
 }
 
 ak_status workbench_timer_stop(ak_device *handle, double *seconds) {
@@ -56,7 +57,8 @@ static ak_status copy_by_kernel(ak_device *device, bool streaming, void *to, voi
         AK_WITH(.algorithm = streaming ? "copy streaming=1" : "copy streaming=0");
     call subject;
     plan *found;
-    ak_status status = call_describe(&subject, &(workbench_call){AK_SCAN, &dst, &src, AK_ADD, options});
+    ak_status status =
+        call_describe(&subject, &(workbench_call){AK_SCAN, &dst, &src, AK_ADD, options});
     subject.problem.operation = OPERATION_COPY;
     if (!status) status = call_check_memory(&subject);
     if (!status) status = plan_obtain(&subject, NULL, &found);
@@ -76,9 +78,9 @@ ak_status workbench_copy(ak_device *handle, int way, void *to, void *from, size_
         return AK_OK;
     }
     if (way) return copy_by_kernel(device, way == 2, to, from, bytes);
-    return error_from_backend(device_backend(device)->copy(
-        device->driver, device->driver->queue, (backend_memory){.data = to},
-        (backend_memory){.data = from}, bytes));
+    return error_from_backend(device_backend(device)->copy(device->driver, device->driver->queue,
+                                                           (backend_memory){.data = to},
+                                                           (backend_memory){.data = from}, bytes));
 }
 
 ak_status workbench_problem(const workbench_call *arguments, tunedb_problem *problem) {
@@ -126,7 +128,8 @@ static ak_status facts_of_target(const char *target, json_t **facts) {
 }
 
 static json_t *hash_of(const char *text) {
-    return text ? json_sprintf("%016llx", (unsigned long long)XXH3_64bits(text, strlen(text))) : NULL;
+    return text ? json_sprintf("%016llx", (unsigned long long)XXH3_64bits(text, strlen(text)))
+                : NULL;
 }
 
 static json_t *describe_choice(const choice *chosen) {

@@ -58,6 +58,7 @@ local function shown_kit(k)
     cdiv = sizes.cdiv,
     min = sizes.min,
     max = sizes.max,
+    fill = fill,
     helper = function(template, with) k.emit(fill(template, with)) end,
     scratch = function(element, count) return k.scratch(type(element) == "table" and k.problem.acc or element, count) end,
     launch = function(launch)
