@@ -87,9 +87,12 @@ static void make_mbarrier(warp *w, const instruction *in, lane_set lanes) {
         mbarrier *m = mbarrier_at(b, at.address);
         if (!m && b->mbarrier_count == MAX_MBARRIERS)
             warp_fail(w, lane, CUDA_ERROR_NOT_SUPPORTED, "makes more mbarriers than are modelled");
+        if (m && m->arrivals)
+            warp_fail(w, lane, CUDA_ERROR_LAUNCH_FAILED, "initialises an mbarrier that is in use");
+        uint32_t seen_by_all = m ? m->seen_by_all : 0;
         if (!m) m = &APPEND(b->mbarriers, b->mbarrier_count);
         uint32_t arrivals = number(w, in, 1, lane);
-        *m = (mbarrier){(uint32_t)at.address, arrivals, arrivals, .made_at = b->now};
+        *m = (mbarrier){(uint32_t)at.address, arrivals, arrivals, .made_at = b->now, .seen_by_all = seen_by_all};
     }
 }
 
@@ -97,8 +100,17 @@ static mbarrier *use_mbarrier(warp *w, const instruction *in, int source, uint32
     place at = place_of(w, lane, in->space, in->sources[source], 8, 8);
     races_visit(w, lane, &at, VISIT_READ, w->first_thread + lane);
     mbarrier *m = mbarrier_at(w->block, at.address);
-    if (!m) warp_fail(w, lane, CUDA_ERROR_LAUNCH_FAILED, "uses an uninitialised mbarrier");
+    if (!m || !m->arrivals) warp_fail(w, lane, CUDA_ERROR_LAUNCH_FAILED, "uses an uninitialised mbarrier");
     return m;
+}
+
+/* Its slot stays, because the copies that reported to it are known by that. */
+static void invalidate(warp *w, const instruction *in, lane_set lanes) {
+    FOR_LANES(lane, lanes) {
+        use_mbarrier(w, in, 0, lane)->arrivals = 0;
+        place at = place_of(w, lane, in->space, in->sources[0], 8, 8);
+        races_visit(w, lane, &at, VISIT_WRITE, w->first_thread + lane);
+    }
 }
 
 static void complete_phase_if_due(block *b, mbarrier *m) {
@@ -146,12 +158,16 @@ static void require_proxy_fence(const warp *w, uint32_t lane, uint32_t written_a
                   "starts a bulk copy with no proxy fence after a write to shared memory it uses");
 }
 
+static uint32_t bulk_size(const warp *w, const instruction *in, int source, uint32_t lane) {
+    uint32_t size = number(w, in, source, lane);
+    if (size % 16)
+        warp_fail(w, lane, CUDA_ERROR_MISALIGNED_ADDRESS, "is misaligned: it takes %u bytes", size);
+    return size;
+}
+
 /* The copy engine sees what threads wrote to shared memory only after a proxy fence. */
 static void bulk_places(warp *w, const instruction *in, uint32_t lane, place *to, place *from) {
-    uint32_t size = number(w, in, 2, lane);
-    if (size % 16)
-        warp_fail(w, lane, CUDA_ERROR_MISALIGNED_ADDRESS, "is misaligned: it copies %u bytes",
-                  size);
+    uint32_t size = bulk_size(w, in, 2, lane);
     *to = place_of(w, lane, in->space, in->sources[0], size, 16);
     *from = place_of(w, lane, in->source_space, in->sources[1], size, 16);
     const history *words = (to->memory ? from : to)->histories;
@@ -186,6 +202,11 @@ static void copy_bulk_out(warp *w, const instruction *in, lane_set lanes) {
     }
 }
 
+static void prefetch_bulk(warp *w, const instruction *in, lane_set lanes) {
+    FOR_LANES(lane, lanes)
+        place_of(w, lane, SPACE_GLOBAL, in->sources[0], bulk_size(w, in, 1, lane), 16);
+}
+
 const opcode copy_opcodes[] = {
     {"cp.async", .execute = copy_async, .no_result = true},
     {"cp.async.commit_group", .execute = commit},
@@ -197,6 +218,8 @@ const opcode copy_opcodes[] = {
     {"cp.async.bulk.wait_group", .execute = wait_for_copies, .variant = true, .no_result = true},
     {"cp.async.bulk.wait_group.read", .execute = wait_for_copies, .variant = true,
      .no_result = true},
+    {"cp.async.bulk.prefetch", .execute = prefetch_bulk, .no_result = true},
+    {"mbarrier.inval", .execute = invalidate, .no_result = true},
     {"mbarrier.init", .execute = make_mbarrier, .no_result = true},
     {"mbarrier.arrive.expect_tx", .execute = arrive},
     {"mbarrier.try_wait.parity", .execute = try_wait, .steers = true},

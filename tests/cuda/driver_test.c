@@ -1,0 +1,308 @@
+/* The library as a guest in a CUDA program, on the simulator: contexts, streams, graphs, memory
+ * of other kinds, and a driver that fails. Every test must leave no driver object behind. */
+#include "akscan.h"
+#include "ptxsim.h"
+
+#include <cuda.h>
+#include <pthread.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+#define assert_ok(call)                                                                            \
+    do {                                                                                           \
+        if (call) fail_msg("%s: %s", #call, ak_error());                                           \
+    } while (0)
+#define assert_cuda(call) assert_int_equal(call, CUDA_SUCCESS)
+
+enum { LENGTH = 5000, BYTES = LENGTH * sizeof(int32_t) };
+
+/* Small tiles, so that each of them takes many blocks. */
+static const char *const algorithms[] = {"scan_prefixes block_size=32 items_per_thread=4",
+                                         "decoupled_lookback block_size=32 items_per_thread=4",
+                                         "single_pass block_size=32 items_per_thread=4"};
+#define FOR_ALGORITHMS(each)                                                                       \
+    for (const char *const *each = algorithms; (each) < algorithms + 3; (each)++)
+
+static ak_status new_vector(ak_device *device, ak_type type, size_t length, ak_array *vector) {
+    void *data = NULL;
+    ak_status status = ak_alloc(device, length * ak_type_size(type), &data);
+    *vector = ak_vector(device, type, data, (int64_t)length);
+    return status;
+}
+
+static ak_status fill(const ak_array *vector, int32_t value) {
+    int32_t values[LENGTH];
+    for (int i = 0; i < LENGTH; i++) values[i] = value;
+    ak_array host = ak_vector(NULL, AK_I32, values, LENGTH);
+    return ak_copy(vector, &host);
+}
+
+static void assert_multiples(const ak_array *vector, int32_t value) {
+    int32_t values[LENGTH] = {0};
+    ak_array host = ak_vector(NULL, AK_I32, values, LENGTH);
+    assert_ok(ak_copy(&host, vector));
+    for (int i = 0; i < LENGTH; i++) assert_int_equal(values[i], (i + 1) * value);
+}
+
+/* Stops at the first failure, and releases what it made. */
+static ak_status scan_threes(ak_device *device, const char *algorithm) {
+    ak_array vector;
+    ak_status status = new_vector(device, AK_I32, LENGTH, &vector);
+    if (!status) status = fill(&vector, 3);
+    if (!status) status = ak_scan(&vector, &vector, AK_ADD, AK_WITH(.algorithm = algorithm));
+    if (!status) assert_multiples(&vector, 3);
+    ak_free(device, vector.data);
+    return status;
+}
+
+static void assert_current_context(CUcontext expected) {
+    CUcontext current;
+    assert_cuda(cuCtxGetCurrent(&current));
+    assert_ptr_equal(current, expected);
+}
+
+static int nothing_is_left(void **state) {
+    (void)state;
+    assert_current_context(NULL);
+    assert_int_equal(ptxsim_live_objects(), 0);
+    return 0;
+}
+
+/* A program's own context and stream, with the library working in them. */
+typedef struct {
+    CUcontext context;
+    CUstream stream;
+    ak_device *device;
+} host_program;
+
+static host_program start_program(void) {
+    host_program program;
+    assert_cuda(cuCtxCreate(&program.context, NULL, 0, 0));
+    assert_cuda(cuStreamCreate(&program.stream, CU_STREAM_NON_BLOCKING));
+    assert_ok(ak_device_adopt("cuda", program.stream, &program.device));
+    return program;
+}
+
+static void end_program(host_program program) {
+    ak_device_close(program.device);
+    assert_cuda(cuStreamDestroy(program.stream));
+    assert_cuda(cuCtxDestroy(program.context));
+}
+
+/* ---- Contexts and streams ----------------------------------------------- */
+
+static void the_callers_context_stays_current(void **state) {
+    (void)state;
+    CUcontext own;
+    ak_device *device;
+    assert_cuda(cuCtxCreate(&own, NULL, 0, 0));
+    assert_ok(ak_device_open("cuda:0", &device));
+    assert_non_null(strstr(ak_device_get(device, "name"), "simulator"));
+    assert_ok(scan_threes(device, algorithms[0]));
+    assert_current_context(own);
+    ak_device_close(device);
+    assert_current_context(own);
+    assert_cuda(cuCtxDestroy(own));
+}
+
+static void an_adopted_stream_brings_its_context(void **state) {
+    (void)state;
+    host_program program = start_program();
+    assert_ptr_equal(ak_device_queue(program.device), program.stream);
+    assert_cuda(cuCtxPopCurrent(NULL));
+    assert_ok(scan_threes(program.device, algorithms[1]));
+    assert_current_context(NULL);
+    end_program(program);
+}
+
+static void the_default_stream_needs_a_current_context(void **state) {
+    (void)state;
+    CUcontext own;
+    ak_device *device;
+    assert_int_equal(ak_device_adopt("cuda", NULL, &device), AK_ERR_ARGUMENT);
+    assert_non_null(strstr(ak_error(), "no current CUDA context"));
+    assert_cuda(cuCtxCreate(&own, NULL, 0, 0));
+    assert_ok(ak_device_adopt("cuda", NULL, &device));
+    assert_ok(scan_threes(device, algorithms[2]));
+    ak_device_close(device);
+    assert_cuda(cuCtxDestroy(own));
+}
+
+static void *scan_on_thread(void *device) {
+    FOR_ALGORITHMS(each) assert_ok(scan_threes(device, *each));
+    return NULL;
+}
+
+static void threads_without_a_context_share_a_device(void **state) {
+    (void)state;
+    ak_device *device;
+    pthread_t threads[4];
+    assert_ok(ak_device_open("cuda", &device));
+    for (int i = 0; i < 4; i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, scan_on_thread, device), 0);
+    for (int i = 0; i < 4; i++) pthread_join(threads[i], NULL);
+    ak_device_close(device);
+}
+
+/* ---- Graphs ------------------------------------------------------------- */
+
+static CUgraphExec capture(const ak_plan *plan, const ak_array *vector, const ak_options *options,
+                           CUstream stream) {
+    CUgraph graph;
+    CUgraphExec executable;
+    long launches = ptxsim_launches();
+    assert_cuda(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    assert_ok(ak_plan_run(plan, vector, vector, options));
+    assert_cuda(cuStreamEndCapture(stream, &graph));
+    assert_int_equal(ptxsim_launches(), launches);
+    assert_cuda(cuGraphInstantiate(&executable, graph, 0));
+    assert_cuda(cuGraphDestroy(graph));
+    return executable;
+}
+
+static void replay(host_program program, const char *algorithm, CUstream stream) {
+    ak_array vector, workspace = ak_vector(program.device, AK_U8, NULL, 0);
+    ak_plan *plan;
+    assert_ok(new_vector(program.device, AK_I32, LENGTH, &vector));
+    assert_ok(ak_plan_create(AK_SCAN, &vector, &vector, AK_ADD,
+                             AK_WITH(.algorithm = algorithm, .workspace = workspace), &plan));
+    assert_ok(new_vector(program.device, AK_U8, ak_plan_workspace(plan), &workspace));
+    CUgraphExec graph =
+        capture(plan, &vector, AK_WITH(.workspace = workspace, .queue = stream), stream);
+    for (int32_t round = 1; round <= 3; round++) {
+        assert_ok(fill(&vector, round));
+        assert_cuda(cuGraphLaunch(graph, stream));
+        assert_cuda(cuStreamSynchronize(stream));
+        assert_multiples(&vector, round);
+    }
+    assert_cuda(cuGraphExecDestroy(graph));
+    ak_plan_destroy(plan);
+    ak_free(program.device, workspace.data);
+    ak_free(program.device, vector.data);
+}
+
+static void a_captured_run_replays_on_new_data(void **state) {
+    (void)state;
+    host_program program = start_program();
+    CUstream other;
+    assert_cuda(cuStreamCreate(&other, CU_STREAM_NON_BLOCKING));
+    FOR_ALGORITHMS(each) {
+        replay(program, *each, program.stream);
+        replay(program, *each, other);
+    }
+    assert_cuda(cuStreamDestroy(other));
+    end_program(program);
+}
+
+/* ---- Launches ----------------------------------------------------------- */
+
+static long launches_of(ak_array vector, int64_t length, const char *algorithm) {
+    vector.shape[0] = length;
+    long before = ptxsim_launches();
+    assert_ok(ak_scan(&vector, &vector, AK_ADD, AK_WITH(.algorithm = algorithm)));
+    return ptxsim_launches() - before;
+}
+
+static void one_pass_or_one_tile_takes_one_launch(void **state) {
+    (void)state;
+    ak_device *device;
+    ak_array vector;
+    assert_ok(ak_device_open("cuda", &device));
+    assert_ok(new_vector(device, AK_I32, LENGTH, &vector));
+    assert_int_equal(launches_of(vector, 1024, NULL), 1);
+    assert_int_equal(launches_of(vector, LENGTH, algorithms[1]), 1);
+    assert_int_equal(launches_of(vector, LENGTH, algorithms[2]), 1);
+    ak_free(device, vector.data);
+    ak_device_close(device);
+}
+
+/* ---- Memory ------------------------------------------------------------- */
+
+static void only_what_is_surely_wrong_is_refused(void **state) {
+    (void)state;
+    host_program program = start_program();
+    const ak_options *options = AK_WITH(.algorithm = algorithms[0]);
+    static int32_t on_host[LENGTH];
+    ak_array vector = ak_vector(program.device, AK_I32, on_host, LENGTH);
+    assert_int_equal(ak_scan(&vector, &vector, AK_ADD, options), AK_ERR_ARGUMENT);
+    assert_non_null(strstr(ak_error(), "host memory"));
+
+    CUdeviceptr whole, pooled;
+    assert_cuda(cuMemAlloc(&whole, BYTES + 4));
+    assert_cuda(cuMemAllocAsync(&pooled, BYTES, program.stream));
+    vector.data = (void *)(whole + 8);
+    assert_int_equal(ak_scan(&vector, &vector, AK_ADD, options), AK_ERR_ARGUMENT);
+    for (int i = 0; i < 2; i++) {
+        vector.data = (void *)(i ? pooled : whole + 4);
+        assert_ok(fill(&vector, 2));
+        assert_ok(ak_scan(&vector, &vector, AK_ADD, options));
+        assert_multiples(&vector, 2);
+    }
+    assert_cuda(cuMemFree(whole));
+    assert_cuda(cuMemFree(pooled));
+    end_program(program);
+}
+
+/* ---- A driver that fails ------------------------------------------------ */
+
+/* Returns whether the failure struck. */
+static bool survives_failure(int site, const char *algorithm) {
+    ak_device *device = NULL;
+    ptxsim_fail_after(site);
+    ak_status status = ak_device_open("cuda:0", &device);
+    if (!status) status = scan_threes(device, algorithm);
+    bool struck = ptxsim_fail_after(-1) < 0;
+    if (status) {
+        assert_true(struck);
+        assert_int_equal(status, AK_ERR_MEMORY);
+    }
+    if (device) assert_ok(scan_threes(device, algorithm));
+    ak_device_close(device);
+    nothing_is_left(NULL);
+    return struck;
+}
+
+static void every_allocation_on_the_device_may_fail(void **state) {
+    (void)state;
+    FOR_ALGORITHMS(each) {
+        int site = 0;
+        while (survives_failure(site, *each)) site++;
+        assert_true(site >= 5); /* Context, stream, vector, module, workspace. */
+    }
+}
+
+static void a_faulting_kernel_is_reported_and_the_device_closes(void **state) {
+    (void)state;
+    ak_device *device;
+    ak_array vector;
+    assert_ok(ak_device_open("cuda:0", &device));
+    assert_ok(new_vector(device, AK_I32, LENGTH, &vector));
+    ak_free(device, vector.data);
+    assert_ok(ak_scan(&vector, &vector, AK_ADD, AK_WITH(.algorithm = algorithms[1])));
+    assert_int_equal(ak_sync(device), AK_ERR_DEVICE);
+    assert_non_null(strstr(ak_error(), "CUDA_ERROR_ILLEGAL_ADDRESS"));
+    ak_device_close(device);
+    assert_non_null(strstr(ptxsim_take_finding(), "out of bounds"));
+}
+
+int main(void) {
+#define TEST(name) cmocka_unit_test_teardown(name, nothing_is_left)
+    const struct CMUnitTest tests[] = {
+        TEST(the_callers_context_stays_current),
+        TEST(an_adopted_stream_brings_its_context),
+        TEST(the_default_stream_needs_a_current_context),
+        TEST(threads_without_a_context_share_a_device),
+        TEST(a_captured_run_replays_on_new_data),
+        TEST(one_pass_or_one_tile_takes_one_launch),
+        TEST(only_what_is_surely_wrong_is_refused),
+        TEST(every_allocation_on_the_device_may_fail),
+        TEST(a_faulting_kernel_is_reported_and_the_device_closes),
+    };
+    return cuInit(0) ? EXIT_FAILURE : cmocka_run_group_tests(tests, NULL, NULL);
+}
