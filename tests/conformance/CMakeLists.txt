@@ -1,0 +1,27 @@
+# The contract, tested through the public API alone. One executable serves every device.
+file(GLOB kit CONFIGURE_DEPENDS kit/*.c)
+add_library(conformance_kit OBJECT ${kit})
+target_include_directories(conformance_kit PUBLIC kit)
+target_link_libraries(conformance_kit PUBLIC akscan PkgConfig::CMocka m)
+
+file(GLOB suites CONFIGURE_DEPENDS suites/*.c)
+add_executable(conformance main.c ${suites})
+target_link_libraries(conformance PRIVATE conformance_kit)
+
+akscan_test(conformance_host COMMAND conformance host --no-source --thorough --calls 400)
+foreach(suite algorithms cases values refusals plans operations property)
+  akscan_test(conformance_opencl_${suite} COMMAND conformance opencl:0 ${suite})
+endforeach()
+akscan_test(conformance_host_source COMMAND conformance host plans operations refusals)
+
+# Oclgrind finds races and stray accesses that still give right results. It exits with 0 even then,
+# so anything that it writes fails the test.
+find_program(AKSCAN_OCLGRIND oclgrind)
+if(AKSCAN_OCLGRIND)
+  akscan_test(conformance_oclgrind COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under_oclgrind
+              $<TARGET_FILE:conformance> opencl:0 --small)
+elseif(AKSCAN_REQUIRE_ALL)
+  message(FATAL_ERROR "Oclgrind is missing; on Debian, install oclgrind")
+else()
+  akscan_skip(conformance_oclgrind "Oclgrind is not installed")
+endif()

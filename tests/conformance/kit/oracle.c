@@ -1,0 +1,202 @@
+/* The contract as serial loops over the arrays' mirrors. */
+#include "oracle.h"
+
+#include "bodies.h"
+#include "customs.h"
+
+/* ---- The running type --------------------------------------------------- */
+
+static ak_type integer_type(bool is_signed, size_t size) {
+    for (ak_type type = AK_I8; type <= AK_U64; type++)
+        if (type_is_signed(type) == is_signed && ak_type_size(type) == size) return type;
+    return AK_NONE;
+}
+
+static ak_type join(const ak_type *types, size_t count, bool ordered) {
+    type_kind kind = KIND_BOOL;
+    size_t widest[2] = {0, 0}; /* Unsigned, signed. */
+    bool doubles = false;
+    for (const ak_type *t = types; t < types + count; t++) {
+        if (!*t) continue;
+        if (type_kind_of(*t) == KIND_CUSTOM) return *t;
+        if (type_kind_of(*t) > kind) kind = type_kind_of(*t);
+        doubles |= *t == AK_F64 || *t == AK_C128;
+        size_t size = *t == AK_INDEX ? 8 : ak_type_size(*t), *most = &widest[type_is_signed(*t)];
+        if (type_kind_of(*t) == KIND_INTEGER && size > *most) *most = size;
+    }
+    if (kind == KIND_BOOL) return AK_BOOL;
+    if (kind == KIND_FLOAT) return doubles ? AK_F64 : AK_F32;
+    if (kind == KIND_COMPLEX) return doubles ? AK_C128 : AK_C64;
+    if (widest[1] > widest[0]) return integer_type(true, widest[1]);
+    return ordered && widest[1] ? integer_type(true, 2 * widest[0])
+                                : integer_type(false, widest[0]);
+}
+
+ak_type oracle_running_type(const call *c) {
+    const ak_options *o = &c->options;
+    ak_type dst = c->dst->type;
+    if (o->acctype) return join(&o->acctype, 1, false);
+    if (c->operation == AK_REDUCE && dst == AK_BOOL && (c->op == AK_OR || c->op == AK_AND))
+        return AK_BOOL;
+    ak_type types[] = {o->store && type_kind_of(dst) == KIND_CUSTOM ? AK_NONE : dst,
+                       o->map ? AK_NONE : c->src->type, o->init.type, o->scale.type};
+    return join(types, COUNT(types), c->op == AK_MIN || c->op == AK_MAX);
+}
+
+/* ---- Slices ------------------------------------------------------------- */
+
+/* One slice of a call. */
+typedef struct {
+    const call *call;
+    int64_t slice, length;
+    ak_type type;
+} walk;
+
+static bool along(const call *c, int axis) {
+    return !c->options.axis_mask || c->options.axis_mask >> axis & 1;
+}
+
+/* The row-major position in src of position i of the slice. */
+static int64_t position_of(const walk *w, int64_t i) {
+    int64_t position = 0, weight = 1, slice = w->slice;
+    for (int axis = w->call->src->rank - 1; axis >= 0; axis--) {
+        int64_t extent = w->call->src->shape[axis], *rest = along(w->call, axis) ? &i : &slice;
+        position += *rest % extent * weight;
+        *rest /= extent;
+        weight *= extent;
+    }
+    return position;
+}
+
+static int64_t visited(const walk *w, int64_t step) {
+    return w->call->options.flags & AK_REVERSE ? w->length - 1 - step : step;
+}
+
+static scope scope_at(const walk *w, int64_t i) {
+    const ak_options *o = &w->call->options;
+    int64_t position = position_of(w, i);
+    scope s = {.x = array_get(w->call->src, position), .i = i};
+    for (size_t k = 0; k < o->extra_count && k < COUNT(s.extra); k++)
+        s.extra[k] = array_get(&o->extra[k], position);
+    return s;
+}
+
+static element given(const ak_array *array, int64_t position, ak_type type) {
+    return array->type ? element_convert(array_get(array, position), type) : (element){0};
+}
+
+static element either(element first, element second) {
+    return first.type ? first : second;
+}
+
+static void put(const ak_array *array, int64_t position, element value) {
+    if (array && array->type) array_set(array, position, element_convert(value, array->type));
+}
+
+static element through(const char *text, scope *s, element plain) {
+    return text ? body_with_text(text)->evaluate(s) : plain;
+}
+
+/* ---- Scans and reductions ----------------------------------------------- */
+
+static element neutral_of(const walk *w) {
+    const call *c = w->call;
+    if (c->options.neutral.type || c->op > AK_LOGADDEXP)
+        return given(&c->options.neutral, 0, w->type);
+    return element_neutral(c->op, w->type);
+}
+
+static element combine(ak_op op, element a, element b) {
+    if (!a.type) return b;
+    const custom *mine = custom_with_op(op);
+    if (!mine) return element_combine(op, a, b);
+    element result = {.type = a.type};
+    mine->combine(result.bytes, a.bytes, b.bytes, NULL);
+    return result;
+}
+
+static bool is_listed(const ak_array *offsets, int64_t value) {
+    int64_t low = 0, high = offsets->shape[0];
+    while (low < high) {
+        int64_t middle = (low + high) / 2;
+        long double entry = element_real(array_get(offsets, middle));
+        if (entry == value) return true;
+        if (entry < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return false;
+}
+
+static bool starts_segment(const walk *w, int64_t step) {
+    const ak_options *o = &w->call->options;
+    int64_t i = visited(w, step), previous = visited(w, step - 1);
+    if (o->heads.type) return element_bits(array_get(&o->heads, position_of(w, i))) != 0;
+    if (step == 0) return false;
+    if (o->keys.type)
+        return element_bits(array_get(&o->keys, position_of(w, i))) !=
+               element_bits(array_get(&o->keys, position_of(w, previous)));
+    return o->offsets.type && is_listed(&o->offsets, i > previous ? i : previous);
+}
+
+static void scan_or_reduce(const walk *w) {
+    const call *c = w->call;
+    const ak_options *o = &c->options;
+    bool exclusive = o->flags & AK_EXCLUSIVE;
+    element fresh = either(given(&o->init, 0, w->type), exclusive ? neutral_of(w) : (element){0});
+    element running = either(given(&o->carry_in, w->slice, w->type), fresh);
+    for (int64_t step = 0; step < w->length; step++) {
+        scope s = scope_at(w, visited(w, step));
+        element x = element_convert(through(o->map, &s, s.x), w->type);
+        if (o->scale.type) x = element_combine(AK_MUL, x, given(&o->scale, 0, w->type));
+        element before = starts_segment(w, step) ? fresh : running;
+        running = combine(c->op, before, x);
+        s.y = exclusive ? before : running;
+        if (c->operation == AK_SCAN) put(c->dst, position_of(w, s.i), through(o->store, &s, s.y));
+    }
+    scope last = {.y = either(running, neutral_of(w))};
+    put(&o->carry_out, w->slice, last.y);
+    if (c->operation == AK_REDUCE) put(c->dst, w->slice, through(o->store, &last, last.y));
+}
+
+/* ---- The other operations ----------------------------------------------- */
+
+static void findall(const walk *w) {
+    const call *c = w->call;
+    int64_t count = 0;
+    for (int64_t i = 0; i < w->length; i++) {
+        scope s = scope_at(w, i);
+        if (!element_bits(element_convert(through(c->options.map, &s, s.x), AK_BOOL))) continue;
+        s.y = element_of(AK_I64, count);
+        if (count < c->dst->shape[0])
+            put(c->dst, count, through(c->options.store, &s, element_of(AK_I64, i)));
+        count++;
+    }
+    put(&c->options.carry_out, 0, element_of(AK_I64, count));
+}
+
+static void loop(const walk *w) {
+    const ak_options *o = &w->call->options;
+    const body *step = body_with_step(w->call->op);
+    element carry = array_get(o->carry_in.type ? &o->carry_in : &o->init, w->slice);
+    for (int64_t k = 0; k < w->length; k++) {
+        scope s = scope_at(w, visited(w, k));
+        s.carry = carry;
+        put(w->call->dst, position_of(w, s.i), step->evaluate(&s));
+        carry = s.carry;
+    }
+    put(&o->carry_out, w->slice, carry);
+}
+
+void oracle_run(const call *c) {
+    walk w = {.call = c, .length = 1};
+    int64_t slices = 1;
+    for (int axis = 0; axis < c->src->rank; axis++)
+        *(along(c, axis) ? &w.length : &slices) *= c->src->shape[axis];
+    void (*run)(const walk *) = c->operation == AK_FINDALL ? findall
+                                : c->operation == AK_LOOP  ? loop
+                                                           : scan_or_reduce;
+    if (run == scan_or_reduce) w.type = oracle_running_type(c);
+    for (; w.slice < slices; w.slice++) run(&w);
+}

@@ -1,0 +1,98 @@
+/* Runs the conformance suites on one device. */
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "suites/suites.h"
+
+static const char usage[] =
+    "usage: conformance DEVICE [SUITE...] [OPTION...]\n"
+    "Suites: algorithms cases values refusals plans operations property; by default all.\n"
+    "  --small      keep arrays short enough for a simulator\n"
+    "  --no-source  use only built-in operators and callbacks, which need no compiler\n"
+    "  --thorough   run the long forms, and the values suite under every algorithm\n"
+    "  --calls N    kinds of call for the property suite to draw (24)\n"
+    "  --seed S     the seed of the first of them (1)\n"
+    "  --only GLOB  run only the tests whose names match\n"
+    "  --verbose    print each call before it runs\n";
+
+static const suite *const suites[] = {&algorithms_suite, &cases_suite, &values_suite,
+                                      &refusals_suite,   &plans_suite, &operations_suite,
+                                      &property_suite};
+
+/* Small tiles, so that short arrays reach every path. */
+static const contender contenders[] = {
+    {ON_HOST, SMALL_PARTITIONS, SMALL_PARTITIONS, SMALL_PARTITION},
+    {ON_HOST, SMALL_PARTITIONS " stream_bytes=0", SMALL_PARTITIONS " stream_bytes=0",
+     SMALL_PARTITION},
+    {ON_DEVICES, "scan_prefixes block_size=8 items_per_thread=2",
+     "slice_scan strategy=block block_size=8 items_per_thread=2", 16},
+    {ON_OPENCL, "single_pass items_per_thread=16", "slice_scan strategy=thread", 16},
+    {ON_CUDA, "single_pass block_size=32 items_per_thread=1", "slice_scan strategy=thread", 32},
+    {ON_CUDA, "decoupled_lookback block_size=32 items_per_thread=1",
+     "slice_scan strategy=warp items_per_thread=1", 32},
+};
+
+static int run_with(const suite *s, contender c) {
+    rig.contender = c;
+    printf("== %s on %s: %s\n", s->name, rig.name, c.whole ? c.whole : "Auto");
+    (void)fflush(stdout);
+    return _cmocka_run_group_tests(s->name, s->tests, s->count, NULL, NULL);
+}
+
+static int run_suite(const suite *s) {
+    bool contested =
+        s->runs == UNDER_EACH_ALGORITHM || (s->runs == UNDER_EACH_IF_THOROUGH && rig.thorough);
+    int failures = s->runs == UNDER_EACH_ALGORITHM ? 0 : run_with(s, (contender){.tile = 16});
+    for (size_t k = 0; contested && k < COUNT(contenders); k++)
+        if (contenders[k].runs_on & rig.backend) failures += run_with(s, contenders[k]);
+    return failures;
+}
+
+static const suite *suite_named(const char *name) {
+    for (size_t k = 0; k < COUNT(suites); k++)
+        if (!strcmp(suites[k]->name, name)) return suites[k];
+    return NULL;
+}
+
+static bool read_options(int argc, char **argv) {
+    static const struct option options[] = {{"small", 0, NULL, 's'},    {"no-source", 0, NULL, 'n'},
+                                            {"thorough", 0, NULL, 't'}, {"calls", 1, NULL, 'c'},
+                                            {"seed", 1, NULL, 'r'},     {"only", 1, NULL, 'o'},
+                                            {"verbose", 0, NULL, 'v'},  {0}};
+    rig.seed = 1;
+    rig.calls = 24;
+    for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
+        switch (option) {
+        case 's': rig.small = true; break;
+        case 'n': rig.no_source = true; break;
+        case 't': rig.thorough = true; break;
+        case 'v': rig.verbose = true; break;
+        case 'c': rig.calls = strtoll(optarg, NULL, 10); break;
+        case 'r': rig.seed = strtoull(optarg, NULL, 10); break;
+        case 'o': cmocka_set_test_filter(optarg); break;
+        default: return false;
+        }
+    }
+    for (int k = optind + 1; k < argc; k++)
+        if (!suite_named(argv[k])) return false;
+    return optind < argc && rig.calls > 0;
+}
+
+int main(int argc, char **argv) {
+    if (!read_options(argc, argv)) {
+        (void)fputs(usage, stderr);
+        return 2;
+    }
+    if (rig_open(argv[optind])) {
+        (void)fprintf(stderr, "conformance: %s\n", ak_error());
+        return 1;
+    }
+    int failures = 0;
+    for (int k = optind + 1; k < argc; k++) failures += run_suite(suite_named(argv[k]));
+    for (size_t k = 0; optind + 1 == argc && k < COUNT(suites); k++)
+        failures += run_suite(suites[k]);
+    ak_device_close(rig.device);
+    return failures != 0;
+}

@@ -1,0 +1,144 @@
+/* Every algorithm, block scan and strategy, at the lengths where its structure changes. */
+#include <stdio.h>
+
+#include "suites.h"
+
+static dice data = {1};
+
+static void check(int32_t operation, ak_op op, shape s, ak_options options) {
+    ak_array *src = samples_fill_for(array_new(AK_U32, s), op, AK_U32, &data);
+    shape results = operation == AK_SCAN ? s : shape_of_slices(s, options.axis_mask);
+    if (custom_with_op(op) && (options.flags & AK_EXCLUSIVE || !shape_size(s)))
+        options.neutral = *array_holding(custom_with_op(op)->neutral);
+    call c = call_of(operation, array_new(AK_U32, results), src, op, &options);
+    verify(&c);
+    if (operation == AK_SCAN) verify_scan(src, src, op, &options);
+    arrays_release(NULL);
+}
+
+static void check_whole(int32_t operation, const char *algorithm, int64_t tile, ak_op op,
+                        uint32_t flags) {
+    int64_t tiles = rig.backend == ON_HOST ? 64 * tile : tile * tile;
+    const int64_t lengths[] = {0,
+                               1,
+                               2,
+                               tile - 1,
+                               tile,
+                               tile + 1,
+                               3 * tile + 5,
+                               tiles - 1,
+                               tiles,
+                               tiles + 1,
+                               rig_size(17 * tiles + 3, 2 * tiles + 3)};
+    for (size_t k = 0; k < COUNT(lengths); k++)
+        check(operation, op, SHAPE(lengths[k]), *AK_WITH(.algorithm = algorithm, .flags = flags));
+}
+
+static void check_axis(int32_t operation, const char *algorithm, int axis, ak_op op) {
+    /* Slices, then their length. */
+    const int64_t sizes[][2] = {
+        {2, 2},  {3, 15}, {3, 16}, {3, 17},  {9, 33},
+        {70, 3}, {0, 5},  {5, 0},  {2, 257}, {rig_size(130, 2), rig_size(1100, 300)}};
+    for (size_t k = 0; k < COUNT(sizes); k++)
+        check(operation, op, SHAPE(sizes[k][!axis], sizes[k][axis]),
+              *AK_WITH(.algorithm = algorithm, .axis_mask = AK_AXIS(axis)));
+}
+
+/* Both a sum, which may take a vector path, and an operator that shows any change of order. */
+static void check_algorithm(const char *algorithm, int64_t tile) {
+    check_whole(AK_SCAN, algorithm, tile, AK_ADD, 0);
+    check_whole(AK_SCAN, algorithm, tile, custom_get(CUSTOM_PACKED)->op, AK_EXCLUSIVE);
+}
+
+static void check_block_scans(const char *name) {
+    static const char *const block_scans[] = {"hillis_steele", "blelloch", "sklansky", "raking",
+                                              "warp_shuffle"};
+    bool cuda = rig.backend == ON_CUDA;
+    int block_size = cuda ? 64 : 8, items = cuda ? 1 : 3;
+    for (size_t k = 0; k < COUNT(block_scans) - !cuda; k++) {
+        char algorithm[128];
+        (void)snprintf(algorithm, sizeof algorithm,
+                       "%s block_size=%d items_per_thread=%d block_scan=%s", name, block_size,
+                       items, block_scans[k]);
+        check_whole(AK_SCAN, algorithm, block_size * items, custom_get(CUSTOM_PACKED)->op, 0);
+    }
+}
+
+TEST(auto_is_right_at_every_size) {
+    for (int64_t length = 1; length < rig_size(1 << 22, 1 << 13); length *= 8)
+        for (int64_t near = length - 1; near <= length + 1; near++)
+            check(AK_SCAN, AK_ADD, SHAPE(near), *AK_WITH(.flags = 0));
+    for (int axis = 0; axis < 2; axis++) check_axis(AK_SCAN, NULL, axis, AK_ADD);
+}
+
+TEST(whole_array_algorithms_keep_order_across_tiles) {
+    if (rig.backend == ON_HOST) {
+        check_algorithm(SMALL_PARTITIONS, SMALL_PARTITION);
+        return;
+    }
+    check_algorithm("scan_prefixes block_size=8 items_per_thread=2 staging=registers", 16);
+    check_algorithm("scan_prefixes block_size=4 items_per_thread=4 staging=shared", 16);
+    if (rig.backend == ON_OPENCL) {
+        check_algorithm("single_pass items_per_thread=32 streaming=0", 32);
+        check_whole(AK_SCAN, "single_pass items_per_thread=32 streaming=1", 32, AK_ADD,
+                    AK_EXCLUSIVE);
+    } else {
+        check_algorithm("single_pass block_size=32 items_per_thread=1", 32);
+        check_algorithm("decoupled_lookback block_size=32 items_per_thread=1", 32);
+    }
+}
+
+TEST(every_block_scan_keeps_order) {
+    if (rig.backend == ON_HOST) skip(); /* It has no blocks. */
+    check_block_scans("scan_prefixes");
+    if (rig.backend == ON_CUDA && rig.thorough) {
+        check_block_scans("single_pass");
+        check_block_scans("decoupled_lookback");
+    }
+}
+
+static void check_strategies(int32_t operation, const char *name) {
+    static const struct {
+        const char *settings;
+        uint32_t axes;
+    } strategies[] = {
+        {"strategy=thread", AK_AXIS(1)},
+        {"strategy=block block_size=8 items_per_thread=2", AK_AXIS(1)},
+        {"strategy=sweep", AK_AXIS(0)},
+        {"strategy=split block_size=8 items_per_thread=2", AK_AXIS(0) | AK_AXIS(1)},
+        {"strategy=warp block_size=64 items_per_thread=1", AK_AXIS(1)},
+    };
+    ak_op op = custom_get(CUSTOM_PACKED)->op;
+    for (int axis = 0; axis < 2; axis++) {
+        if (rig.backend == ON_HOST) {
+            check_axis(operation, SMALL_PARTITIONS, axis, op);
+            continue;
+        }
+        for (size_t k = 0; k < COUNT(strategies) - (rig.backend != ON_CUDA); k++) {
+            char algorithm[128];
+            (void)snprintf(algorithm, sizeof algorithm, "%s %s", name, strategies[k].settings);
+            if (strategies[k].axes & AK_AXIS(axis)) check_axis(operation, algorithm, axis, op);
+        }
+    }
+}
+
+TEST(every_slice_strategy_keeps_order) {
+    check_strategies(AK_SCAN, "slice_scan");
+}
+
+TEST(every_reduction_keeps_order) {
+    check_strategies(AK_REDUCE, "block_reduce");
+    bool host = rig.backend == ON_HOST;
+    const char *algorithm =
+        host ? SMALL_PARTITIONS : "block_reduce block_size=8 items_per_thread=2";
+    check_whole(AK_REDUCE, algorithm, host ? SMALL_PARTITION : 16, custom_get(CUSTOM_PACKED)->op,
+                0);
+}
+
+static const struct CMUnitTest tests[] = {
+    LISTED(auto_is_right_at_every_size),  LISTED(whole_array_algorithms_keep_order_across_tiles),
+    LISTED(every_block_scan_keeps_order), LISTED(every_slice_strategy_keeps_order),
+    LISTED(every_reduction_keeps_order),
+};
+
+const suite algorithms_suite = {"algorithms", UNDER_AUTO, tests, COUNT(tests)};

@@ -1,0 +1,153 @@
+/* ak_reduce, ak_findall and ak_loop. */
+#include <math.h>
+
+#include "suites.h"
+
+static dice data = {1};
+
+static int64_t length_number(size_t k) {
+    const int64_t lengths[] = {0, 1, 15, 16, 17, 255, 257, rig_size(200003, 1100)};
+    return k < COUNT(lengths) ? lengths[k] : -1;
+}
+
+/* ---- Reduce ------------------------------------------------------------- */
+
+TEST(reduce_sums_any_length_into_a_host_scalar) {
+    for (size_t k = 0; length_number(k) >= 0; k++) {
+        ak_array *x = samples_fill(array_new(AK_I32, SHAPE(length_number(k))), SAMPLES_BITS, &data);
+        call c = call_of(AK_REDUCE, &SCALAR(AK_I64, 0), x, AK_ADD, NULL);
+        verify(&c);
+    }
+}
+
+TEST(a_host_scalar_is_ready_when_the_call_returns) {
+    int64_t total = 0;
+    ak_array result = ak_scalar(AK_I64, &total);
+    assert_ok(ak_reduce(&result, VECTOR(AK_I32, 1, 2, 3, 4), AK_ADD, NULL));
+    assert_int_equal(total, 10);
+}
+
+TEST(reduce_drops_or_keeps_its_axes) {
+    ak_array *x = array_listed(AK_I32, SHAPE(2, 3), NUMBERS(1, 2, 3, 4, 5, 6));
+    assert_holds(reduced(AK_I32, x, AK_ADD, AK_WITH(.axis_mask = AK_AXIS(0))), 5, 7, 9);
+    call c = call_of(AK_REDUCE, array_new(AK_I32, SHAPE(2, 1)), x, AK_ADD,
+                     AK_WITH(.axis_mask = AK_AXIS(1)));
+    assert_holds(verify(&c), 6, 15);
+}
+
+TEST(reducing_nothing_gives_carry_or_init_or_neutral) {
+    ak_array *none = array_new(AK_F32, SHAPE(2, 0));
+    ak_options options = *AK_WITH(.axis_mask = AK_AXIS(1));
+    assert_holds(reduced(AK_F32, none, AK_ADD, &options), 0.0, 0.0);
+    options.init = SCALAR(AK_F32, 5);
+    assert_holds(reduced(AK_F32, none, AK_ADD, &options), 5, 5);
+    options.carry_in = *VECTOR(AK_F32, 8, 9);
+    assert_holds(reduced(AK_F32, none, AK_ADD, &options), 8, 9);
+}
+
+TEST(any_and_all_test_each_element_against_zero) {
+    assert_holds(reduced(AK_BOOL, VECTOR(AK_I32, 1, 2, 256), AK_AND, NULL), 1);
+    assert_holds(reduced(AK_BOOL, VECTOR(AK_I32, 1, 0, 256), AK_AND, NULL), 0);
+    assert_holds(reduced(AK_BOOL, VECTOR(AK_F32, 0, -0.0, 0), AK_OR, NULL), 0);
+    assert_holds(reduced(AK_BOOL, VECTOR(AK_F32, 0, 0.25, 0), AK_OR, NULL), 1);
+}
+
+/* ---- Findall ------------------------------------------------------------ */
+
+static int64_t find(const ak_array *dst, const ak_array *src, const ak_options *options) {
+    call c = call_of(AK_FINDALL, dst, src, AK_NONE, options);
+    c.options.carry_out = SCALAR(AK_I64, -1);
+    verify(&c);
+    return (int64_t)element_bits(array_get(&c.options.carry_out, 0));
+}
+
+TEST(findall_gives_row_major_positions_as_far_as_they_fit) {
+    ak_array *x = array_listed(AK_F32, SHAPE(2, 3), NUMBERS(0, 0.5, -0.0, NAN, 0, 7));
+    ak_array *roomy = array_filled(AK_I32, SHAPE(4), -1), *tight = array_new(AK_I32, SHAPE(2));
+    assert_int_equal(find(roomy, x, NULL), 3);
+    assert_holds(roomy, 1, 3, 5, -1);
+    assert_int_equal(find(tight, x, NULL), 3);
+    assert_holds(tight, 1, 3);
+    assert_int_equal(find(array_new(AK_I32, SHAPE(0)), x, NULL), 3);
+}
+
+TEST(findall_keeps_order_across_tiles) {
+    const char *algorithms[] = {NULL, rig.device ? "scan_scatter block_size=8 items_per_thread=2"
+                                                 : SMALL_PARTITIONS};
+    for (size_t k = 0; length_number(k) >= 0; k++) {
+        for (size_t a = 0; a < COUNT(algorithms); a++) {
+            shape s = SHAPE(length_number(k));
+            ak_array *x =
+                samples_fill(array_new(AK_F32, s), a ? SAMPLES_DENSE : SAMPLES_SPARSE, &data);
+            find(array_new(AK_I32, s), x, AK_WITH(.algorithm = algorithms[a]));
+        }
+    }
+}
+
+TEST(findall_tests_its_condition_in_its_own_type_and_can_keep_values) {
+    rig_needs_source();
+    ak_array *kept = array_new(AK_I32, SHAPE(3));
+    ak_options options =
+        *AK_WITH(.map = bodies[MAP_FRACTION].text, .store = bodies[STORE_VALUE].text);
+    assert_int_equal(find(kept, VECTOR(AK_I32, 5, 1, -3, 2, 0, 9), &options), 3);
+    assert_holds(kept, 5, 2, 9);
+}
+
+/* ---- The carry loop ----------------------------------------------------- */
+
+static void loop(const ak_array *dst, const ak_array *src, body_id step,
+                 const ak_options *options) {
+    rig_needs_source();
+    call c = call_of(AK_LOOP, dst, src, body_step(step), options);
+    verify(&c);
+}
+
+TEST(a_loop_gives_each_output_and_the_last_carry) {
+    ak_array *x = VECTOR(AK_I64, 1, 2, 3, 4), *y = array_like(x), carry = SCALAR(AK_I64, -1);
+    ak_options options = *AK_WITH(.init = SCALAR(AK_I64, 0), .carry_out = carry);
+    loop(y, x, STEP_SUM, &options);
+    assert_holds(y, 1, 3, 6, 10);
+    assert_holds(&carry, 10);
+    options.flags = AK_REVERSE;
+    loop(x, x, STEP_SUM, &options);
+    assert_holds(x, 10, 9, 7, 4);
+}
+
+TEST(a_counted_loop_may_run_for_its_carry_alone_or_not_at_all) {
+    ak_array carry = SCALAR(AK_I64, 7), steps = ak_vector(rig.device, AK_INDEX, NULL, 100);
+    loop(NULL, &steps, STEP_SUM, AK_WITH(.carry_in = carry, .carry_out = carry));
+    assert_holds(&carry, 4957);
+    steps.shape[0] = 0;
+    loop(NULL, &steps, STEP_SUM, AK_WITH(.carry_in = carry, .carry_out = carry));
+    assert_holds(&carry, 4957);
+}
+
+TEST(slices_loop_apart_with_struct_carries_and_several_inputs) {
+    const custom *f = custom_get(CUSTOM_AFFINE);
+    shape s = SHAPE(rig_size(300, 20), 37);
+    ak_array *x = samples_fill(array_new(AK_I8, s), SAMPLES_SMALL, &data);
+    ak_array *x1 = samples_fill(array_new(AK_F32, s), SAMPLES_SMALL, &data);
+    for (int axis = 0; axis < 2; axis++) {
+        ak_array *carries =
+            samples_fill_for(array_new(f->type, SHAPE(s.extents[!axis])), f->op, f->type, &data);
+        loop(array_new(f->type, s), x, STEP_AFFINE,
+             AK_WITH(.axis_mask = AK_AXIS(axis), .extra = x1, .extra_count = 1,
+                     .carry_in = *carries, .carry_out = *carries));
+    }
+}
+
+static const struct CMUnitTest tests[] = {
+    LISTED(reduce_sums_any_length_into_a_host_scalar),
+    LISTED(a_host_scalar_is_ready_when_the_call_returns),
+    LISTED(reduce_drops_or_keeps_its_axes),
+    LISTED(reducing_nothing_gives_carry_or_init_or_neutral),
+    LISTED(any_and_all_test_each_element_against_zero),
+    LISTED(findall_gives_row_major_positions_as_far_as_they_fit),
+    LISTED(findall_keeps_order_across_tiles),
+    LISTED(findall_tests_its_condition_in_its_own_type_and_can_keep_values),
+    LISTED(a_loop_gives_each_output_and_the_last_carry),
+    LISTED(a_counted_loop_may_run_for_its_carry_alone_or_not_at_all),
+    LISTED(slices_loop_apart_with_struct_carries_and_several_inputs),
+};
+
+const suite operations_suite = {"operations", UNDER_AUTO, tests, COUNT(tests)};

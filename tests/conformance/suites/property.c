@@ -1,0 +1,54 @@
+/* Random calls against the oracle. A seed fixes a kind of call, and so its kernels; each kind then
+ * runs at several sizes. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "draw.h"
+#include "suites.h"
+
+enum { SIZES_PER_KIND = 4 };
+
+/* Returns false if the drawn settings were refused, as they may be. */
+static bool try_call(drawing *d) {
+    call *c = &d->call;
+    ak_plan *plan = NULL;
+    ak_status status = d->route == ROUTE_DIRECT ? call_run(c) : call_plan(c, &plan);
+    if (plan) {
+        if (d->route == ROUTE_PLAN_AND_WORKSPACE)
+            c->options.workspace = workspace_for(plan, (int)dice_between(&d->sizes, 0, 17));
+        status = ak_plan_run(plan, c->dst, c->src, &c->options);
+        ak_plan_destroy(plan);
+    }
+    if (status == AK_ERR_UNSUPPORTED && c->options.algorithm) {
+        verify_refusal(status, AK_ERR_UNSUPPORTED, "", __FILE__, __LINE__);
+        return false;
+    }
+    verify_outcome(c, status);
+    return true;
+}
+
+TEST(random_calls_agree_with_the_oracle) {
+    int64_t agreed = 0, refused = 0;
+    for (uint64_t seed = rig.seed; seed < rig.seed + (uint64_t)rig.calls; seed++) {
+        (void)snprintf(rig.replay, sizeof rig.replay,
+                       "Replay: conformance %s property --seed %" PRIu64 " --calls 1%s%s\n",
+                       rig.name, seed, rig.small ? " --small" : "",
+                       rig.no_source ? " --no-source" : "");
+        if (rig.verbose) (void)fputs(rig.replay, stderr);
+        for (int size = 0; size < SIZES_PER_KIND; size++) {
+            drawing d;
+            draw_call(&d, seed, size);
+            ++*(try_call(&d) ? &agreed : &refused);
+            assert_ok(arrays_release(NULL));
+        }
+    }
+    rig.replay[0] = '\0';
+    printf("%" PRId64 " calls agreed; the settings of %" PRId64 " were refused\n", agreed, refused);
+    assert_true(agreed > refused || rig.calls < 8);
+}
+
+static const struct CMUnitTest tests[] = {
+    LISTED(random_calls_agree_with_the_oracle),
+};
+
+const suite property_suite = {"property", UNDER_AUTO, tests, COUNT(tests)};

@@ -1,0 +1,23 @@
+/* The suites, and what each of them includes. */
+#ifndef SUITES_H
+#define SUITES_H
+
+#include "bodies.h"
+#include "customs.h"
+#include "samples.h"
+#include "verify.h"
+
+typedef struct {
+    const char *name;
+    enum { UNDER_AUTO, UNDER_EACH_IF_THOROUGH, UNDER_EACH_ALGORITHM } runs;
+    const struct CMUnitTest *tests;
+    size_t count;
+} suite;
+
+#define TEST(name) static void name(void **state __attribute__((unused)))
+#define LISTED(name) cmocka_unit_test_teardown(name, arrays_release)
+
+extern const suite algorithms_suite, cases_suite, values_suite, refusals_suite, plans_suite,
+    operations_suite, property_suite;
+
+#endif
