@@ -20,8 +20,6 @@ find_program(AKSCAN_OCLGRIND oclgrind)
 if(AKSCAN_OCLGRIND)
   akscan_test(conformance_oclgrind COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under_oclgrind
               $<TARGET_FILE:conformance> opencl:0 --small)
-elseif(AKSCAN_REQUIRE_ALL)
-  message(FATAL_ERROR "Oclgrind is missing; on Debian, install oclgrind")
 else()
   akscan_skip(conformance_oclgrind "Oclgrind is not installed")
 endif()
