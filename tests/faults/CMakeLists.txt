@@ -1,0 +1,34 @@
+# The library under strain: failing allocations, many threads, many problems, a foreign locale.
+add_library(faults_spy OBJECT spy.c spy_opencl.c)
+find_package(OpenCL REQUIRED)
+target_include_directories(faults_spy SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_link_libraries(faults_spy PUBLIC akscan_tooling PkgConfig::CMocka PkgConfig::AkscanLua
+                                        PkgConfig::AkscanSQLite)
+foreach(function malloc calloc realloc strdup posix_memalign open_memstream pthread_create
+                 lua_pcallk sqlite3_open_v2 sqlite3_step dlsym)
+  target_link_options(faults_spy INTERFACE LINKER:--wrap=${function})
+endforeach()
+
+foreach(name allocation endurance locale threads warm_call)
+  add_executable(${name}_test ${name}_test.c counting.c)
+  target_link_libraries(${name}_test PRIVATE faults_spy)
+endforeach()
+
+foreach(device host opencl)
+  foreach(name allocation threads warm_call)
+    akscan_test(faults_${name}_${device} COMMAND ${name}_test ${device})
+  endforeach()
+  akscan_test(faults_endurance_${device} COMMAND endurance_test ${device})
+endforeach()
+set_tests_properties(faults_allocation_opencl faults_endurance_host faults_endurance_opencl
+                     PROPERTIES LABELS slow)
+
+find_program(AKSCAN_LOCALEDEF localedef)
+if(AKSCAN_LOCALEDEF AND EXISTS /usr/share/i18n/locales/de_DE)
+  add_custom_command(OUTPUT de_DE/LC_NUMERIC VERBATIM
+                     COMMAND ${AKSCAN_LOCALEDEF} -i de_DE -f ISO-8859-1 ./de_DE)
+  target_sources(locale_test PRIVATE de_DE/LC_NUMERIC)
+  akscan_test(faults_locale COMMAND locale_test opencl ENV LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
+else()
+  akscan_skip(faults_locale "no sources of locales; on Debian, install locales")
+endif()

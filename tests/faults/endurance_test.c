@@ -1,0 +1,59 @@
+/* endurance_test DEVICE [PROBLEMS]: after ten thousand different problems the process is no larger
+ * than after the first thousand, and closing the device leaves no OpenCL object. */
+#include <malloc.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "counting.h"
+#include "spy.h"
+
+static const char *device_name = "host";
+static long problems = 10000;
+
+/* A setting that kernels take as an argument makes a new plan each time, but no compilation. */
+static void solve(const counting *c, long number) {
+    char algorithm[64];
+    (void)snprintf(algorithm, sizeof algorithm,
+                   c->ones.device ? "single_pass items_per_thread=%ld"
+                                  : "partitioned tile_bytes=%ld",
+                   64 + number);
+    assert_ok(ak_scan(&c->counts, &c->ones, AK_ADD, AK_WITH(.algorithm = algorithm)));
+    assert_true(counting_is_right(c, 1));
+}
+
+static size_t heap_bytes(void) {
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+static void memory_and_driver_objects_are_bounded(void **state) {
+    (void)state;
+    ak_device *device;
+    counting c;
+    assert_ok(ak_device_open(device_name, &device));
+    assert_ok(counting_open(&c, device, 20000));
+    long number = 0;
+    while (number < 1000) solve(&c, number++);
+    size_t bytes = heap_bytes();
+    long objects = spy.live_opencl_objects;
+    assert_true(objects > 0 || !device);
+
+    spy.lua_calls = 0;
+    while (number < problems) solve(&c, number++);
+    assert_true(spy.lua_calls >= problems - 1000); /* They were new to the library. */
+    printf("heap: %zu bytes, then %zu; OpenCL objects: %ld, then %ld\n", bytes, heap_bytes(),
+           objects, (long)spy.live_opencl_objects);
+    assert_in_range(heap_bytes(), 0, bytes + (256 << 10));
+    assert_in_range(spy.live_opencl_objects, 0, objects + 16);
+
+    counting_close(&c);
+    ak_device_close(device);
+    assert_int_equal(spy.live_opencl_objects, 0);
+}
+
+int main(int argc, char **argv) {
+    if (argc > 1) device_name = argv[1];
+    if (argc > 2) problems = strtol(argv[2], NULL, 10);
+    const struct CMUnitTest tests[] = {cmocka_unit_test(memory_and_driver_objects_are_bounded)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

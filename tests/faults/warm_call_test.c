@@ -1,0 +1,75 @@
+/* warm_call_test DEVICE: a warm call runs no Lua and no SQL, and allocates nothing. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "counting.h"
+#include "spy.h"
+
+static ak_device *device;
+
+static void reset_counters(void) {
+    spy.allocations = spy.lua_calls = spy.sql_calls = 0;
+}
+
+static void assert_nothing_counted(void) {
+    assert_int_equal(spy.lua_calls, 0);
+    assert_int_equal(spy.sql_calls, 0);
+    assert_int_equal(spy.allocations, 0);
+}
+
+static void run_each_operation(counting *c, int32_t init) {
+    int64_t total = 0, length = c->ones.shape[0];
+    ak_array result = ak_scalar(AK_I64, &total);
+    assert_ok(ak_scan(&c->counts, &c->ones, AK_ADD, AK_WITH(.init = ak_scalar(AK_I32, &init))));
+    assert_true(counting_is_right(c, init + 1));
+    assert_ok(ak_reduce(&result, &c->ones, AK_ADD, NULL));
+    assert_int_equal(total, length);
+    assert_ok(ak_findall(&c->counts, &result, &c->ones, NULL));
+    assert_true(counting_is_right(c, 0));
+}
+
+static void a_new_length_or_scalar_is_still_warm(void **state) {
+    (void)state;
+    counting c;
+    assert_ok(counting_open(&c, device, COUNTING_MOST));
+    reset_counters();
+    run_each_operation(&c, 0);
+    assert_true(spy.lua_calls > 0 && spy.sql_calls > 0 && spy.allocations > 0);
+
+    reset_counters();
+    for (int32_t k = 1; k < 10; k++) {
+        c.ones.shape[0] = c.counts.shape[0] -= 1001;
+        run_each_operation(&c, k);
+    }
+    assert_nothing_counted();
+    counting_close(&c);
+}
+
+static void even_the_first_run_of_a_plan_is_warm(void **state) {
+    (void)state;
+    ak_device *fresh; /* One whose workspace has not yet grown. */
+    counting c;
+    ak_plan *plan;
+    assert_ok(ak_device_open(ak_device_get(device, "backend"), &fresh));
+    assert_ok(counting_open(&c, fresh, COUNTING_MOST));
+    assert_ok(ak_plan_create(AK_SCAN, &c.counts, &c.ones, AK_ADD, NULL, &plan));
+    reset_counters();
+    assert_ok(ak_plan_run(plan, &c.counts, &c.ones, NULL));
+    assert_nothing_counted();
+    assert_true(counting_is_right(&c, 1));
+    ak_plan_destroy(plan);
+    counting_close(&c);
+    ak_device_close(fresh);
+}
+
+int main(int argc, char **argv) {
+    /* An empty file is a database with no tuning, which a cold call does consult. */
+    FILE *database = fopen("warm_call.db", "a");
+    if (!database || fclose(database) || setenv("AK_TUNEDB", "warm_call.db", 1)) return 1;
+    assert_ok(ak_device_open(argc > 1 ? argv[1] : "host", &device));
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_new_length_or_scalar_is_still_warm),
+                                       cmocka_unit_test(even_the_first_run_of_a_plan_is_warm)};
+    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    ak_device_close(device);
+    return failures;
+}
