@@ -139,8 +139,7 @@ TEST(operators_that_do_not_suit_the_type) {
     assert_wrong(ak_scan(ones(AK_C64), ones(AK_C64), AK_MAX, NULL), "max");
     assert_wrong(ak_scan(ones(AK_F64), ones(AK_C64), AK_ADD, NULL), "c64");
     assert_wrong(ak_scan(ones(AK_U64), ones(AK_I8), AK_MIN, NULL), "u64");
-    assert_wrong(ak_scan(ones(AK_I64), ones(AK_I64), custom_get(CUSTOM_PACKED)->callback, NULL),
-                 "u32");
+    assert_wrong(ak_scan(ones(AK_I64), ones(AK_I64), custom_get(CUSTOM_PACKED)->callback, AK_WITH(.acctype = AK_I64)), "u32");
 }
 
 TEST(running_types_that_cannot_hold_the_elements) {
@@ -204,7 +203,7 @@ TEST(source_that_does_not_compile) {
                              &mismeasured));
     assert_ok(ak_op_define("b", NULL, 0, &op));
     ak_array *x = array_new(mismeasured, SHAPE(8));
-    assert_refused(ak_scan(x, x, op, NULL), AK_ERR_COMPILE, "mismeasured");
+    assert_unsupported(ak_scan(x, x, op, NULL), "size");
 }
 
 TEST(definitions_past_the_limits) {
