@@ -10,6 +10,7 @@ struct ak_plan {
     const ak_device *device;
     int32_t operation;
     ak_op op;
+    ak_type running_type;
     ak_options options; /* Only those that are not arrays or the queue; it owns the texts. */
     role_set given;
     ak_array arrays[CALL_ROLES];
@@ -24,6 +25,7 @@ static ak_status remember(ak_plan *self, const call *subject) {
     self->device = subject->device;
     self->operation = subject->problem.operation;
     self->op = subject->problem.op;
+    self->running_type = subject->problem.acc;
     self->options.flags = options->flags;
     self->options.axis_mask = options->axis_mask;
     self->options.acctype = options->acctype;
@@ -129,6 +131,10 @@ ak_status ak_plan_run(const ak_plan *self, const ak_array *dst, const ak_array *
 
 size_t ak_plan_workspace(const ak_plan *self) {
     return self ? self->shared->workspace_bytes : 0;
+}
+
+ak_type ak_plan_acctype(const ak_plan *self) {
+    return self ? self->running_type : AK_NONE;
 }
 
 const char *ak_plan_get(const ak_plan *self, const char *key) {

@@ -14,6 +14,8 @@ static bool try_call(drawing *d) {
     ak_plan *plan = NULL;
     ak_status status = d->route == ROUTE_DIRECT ? call_run(c) : call_plan(c, &plan);
     if (plan) {
+        if (c->operation == AK_SCAN || c->operation == AK_REDUCE)
+            assert_int_equal(ak_plan_acctype(plan), oracle_running_type(c));
         if (d->route == ROUTE_PLAN_AND_WORKSPACE)
             c->options.workspace = workspace_for(plan, (int)dice_between(&d->sizes, 0, 17));
         status = ak_plan_run(plan, c->dst, c->src, &c->options);

@@ -139,7 +139,9 @@ TEST(operators_that_do_not_suit_the_type) {
     assert_wrong(ak_scan(ones(AK_C64), ones(AK_C64), AK_MAX, NULL), "max");
     assert_wrong(ak_scan(ones(AK_F64), ones(AK_C64), AK_ADD, NULL), "c64");
     assert_wrong(ak_scan(ones(AK_U64), ones(AK_I8), AK_MIN, NULL), "u64");
-    assert_wrong(ak_scan(ones(AK_I64), ones(AK_I64), custom_get(CUSTOM_PACKED)->callback, AK_WITH(.acctype = AK_I64)), "u32");
+    assert_wrong(ak_scan(ones(AK_I64), ones(AK_I64), custom_get(CUSTOM_PACKED)->callback,
+                         AK_WITH(.acctype = AK_I64)),
+                 "u32");
 }
 
 TEST(running_types_that_cannot_hold_the_elements) {
