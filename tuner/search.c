@@ -57,9 +57,9 @@ int search_best(const search_state *search, const space_variant *variant) {
 
 bool search_is_open(search_state *search, int point) {
     point_state *state = &search->points[point].state;
-    if (*state == POINT_UNKNOWN)
-        *state = search->rig.is_legal(search->rig.context, point) ? POINT_LEGAL : POINT_ILLEGAL;
-    return *state == POINT_LEGAL;
+    if (*state == POINT_OPEN && !search->rig.is_legal(search->rig.context, point))
+        *state = POINT_ILLEGAL;
+    return *state == POINT_OPEN;
 }
 
 void search_enter(search_state *search, int point, double score) {

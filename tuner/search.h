@@ -22,6 +22,8 @@ typedef enum {
 typedef struct {
     void *context;
     double (*now)(void *context);
+
+    /* A point may cease to be, when another that makes the very same run has been tried. */
     bool (*is_legal)(void *context, int point);
 
     /* The first of these is sampled next, and the rest may follow. */
@@ -34,7 +36,7 @@ typedef struct {
     void (*report)(void *context, int point, bool final, double seconds, int samples);
 } search_rig;
 
-typedef enum { POINT_UNKNOWN, POINT_LEGAL, POINT_ILLEGAL, POINT_FAILED, POINT_TIMED } point_state;
+typedef enum { POINT_OPEN, POINT_ILLEGAL, POINT_FAILED, POINT_TIMED } point_state;
 
 /* A score is a time in seconds, set from a ratio to the leader's, so that it does not follow the
  * machine's changing load. */

@@ -95,7 +95,7 @@ static bool build_space(tuning_session *session, tuning_task *task, const workbe
 
 /* ---- Earlier runs ------------------------------------------------------- */
 
-/* Whether a stored row is about the very kernels that its algorithm stands for today. */
+/* NO_POINT unless the row is about the very kernels that its algorithm stands for today. */
 static int point_of_row(trial_state *trial, search_state *search, json_t *row) {
     int point = space_find(search->space, console_text(row, "algorithm"));
     if (point == NO_POINT) return NO_POINT;
@@ -123,6 +123,7 @@ static bool recall(trial_state *trial, search_state *search, json_t *history) {
         int point = is_usable(trial, row) ? point_of_row(trial, search, row) : NO_POINT;
         if (point == NO_POINT) continue;
         search_enter(search, point, json_number_value(json_object_get(row, "seconds")));
+        trial_mark_tried(trial, point);
         decided = !strcmp(console_text(row, "stage"), "final");
     }
     json_array_foreach(choices, k, row) decided &= point_of_row(trial, search, row) != NO_POINT;
@@ -229,7 +230,7 @@ void task_tune(tuning_session *session, tuning_task *task, double until) {
                          &parsed.call,
                          &search,
                          .candidates = json_object(),
-                         .verified = json_object()};
+                         .verified = json_object(), .tried = json_object()};
     json_t *history = tunedb_history(session->database, &task->device->run, &task->key);
     int incumbent = NO_POINT;
     task->visits++;
@@ -242,7 +243,7 @@ void task_tune(tuning_session *session, tuning_task *task, double until) {
     } else if (!workload_parse(task->note, task->device->handle, &parsed)) {
         give_up(session, task, workload_error());
     } else if (build_space(session, task, &parsed.call, &space, &incumbent)) {
-        if (trial.candidates && trial.verified &&
+        if (trial.candidates && trial.verified && trial.tried &&
             search_init(&search, &space, trial_rig(&trial), incumbent,
                         (uint64_t)session->settings.seed))
             run_search(&trial, &search, history, until);
@@ -253,5 +254,6 @@ void task_tune(tuning_session *session, tuning_task *task, double until) {
     space_release(&space);
     json_decref(trial.candidates);
     json_decref(trial.verified);
+    json_decref(trial.tried);
     json_decref(history);
 }

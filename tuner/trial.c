@@ -35,6 +35,11 @@ json_t *trial_candidate(trial_state *trial, int point) {
     return NULL;
 }
 
+void trial_mark_tried(trial_state *trial, int point) {
+    json_object_set_new(trial->tried, console_text(trial_candidate(trial, point), "source_hash"),
+                        json_true());
+}
+
 static const char *algorithm_of(trial_state *trial, int point) {
     return point == COPY_POINT ? NULL : console_text(trial_candidate(trial, point), "algorithm");
 }
@@ -59,6 +64,7 @@ static void store(trial_state *trial, int point, bool final, const char *status,
     if (!tunedb_add_measurement(trial->session->database, &task->device->run, &task->key, row))
         session_break(trial->session, tunedb_error());
     json_decref(row);
+    trial_mark_tried(trial, point);
 }
 
 static void store_failure(trial_state *trial, int point, const char *status, const char *reason) {
@@ -185,7 +191,12 @@ static void foresee(void *context, const int *points, int count) {
 }
 
 static bool is_legal(void *context, int point) {
-    return trial_candidate(context, point) != NULL;
+    trial_state *trial = context;
+    json_t *candidate = trial_candidate(trial, point);
+    bool obligatory =
+        point == trial->search->incumbent || point == trial->search->space->default_point;
+    return candidate &&
+           (obligatory || !json_object_get(trial->tried, console_text(candidate, "source_hash")));
 }
 
 static double now(void *context) {

@@ -13,6 +13,7 @@ typedef struct {
     const search_state *search;
     json_t *candidates; /* By the text of their points: as candidate_describe, or null. */
     json_t *verified;   /* Has a key for each algorithm that the present worker has verified. */
+    json_t *tried;      /* Has a key for the source hash of each point that was tried. */
     bool loaded;        /* The present worker has the task's arrays. */
     bool abandoned;     /* The problem itself cannot be set up. */
     bool told_of_mistake;
@@ -22,5 +23,8 @@ search_rig trial_rig(trial_state *trial);
 
 /* NULL for an illegal point. The trial keeps the result. */
 json_t *trial_candidate(trial_state *trial, int point);
+
+/* Rules out the points that differ from this one only in settings that have no effect. */
+void trial_mark_tried(trial_state *trial, int point);
 
 #endif
