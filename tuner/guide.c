@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 static const double REACH = 1.15;       /* The worst outlook that is worth a measurement. */
-static const double PER_STEP = 1.03;    /* Nearer values come first, */
-static const double PER_COMPILE = 1.02; /* and so do those that need no compiler. */
+static const double PER_STEP = 1.03;    /* Nearer values come first. */
+static const double CHEAPNESS = 3;      /* With nothing to compile, the reach is to this power. */
 static const double LAST_RESORT = 1.12; /* The outlook of a doubted or failing variant. */
 enum { PATIENCE = 32, MOST_FAILURES = 3, MOST_DRAWS = 64 };
 
@@ -62,13 +62,13 @@ static double seen_effect(const search_state *search, const space_variant *varia
 static void propose_along(shortlist *list, const space_variant *variant, const space_axis *axis,
                           int parent, double outlook) {
     int from = space_position(variant, axis, parent);
-    if (axis->recompiles) outlook *= PER_COMPILE;
+    double power = axis->recompiles ? 1 : 1 / CHEAPNESS;
     for (int step = -1; step <= 1; step += 2) {
         double expected = 1;
         for (int to = from + step; to >= 0 && to < axis->count; to += step) {
             double seen = seen_effect(list->search, variant, axis, from, to);
             if (seen > 0) expected = seen;
-            propose(list, space_move(variant, axis, parent, to), outlook * expected);
+            propose(list, space_move(variant, axis, parent, to), pow(outlook * expected, power));
             expected = axis->ordered ? fmax(expected, 1) * PER_STEP : 1;
         }
     }
@@ -97,7 +97,7 @@ static void propose_neighbours(shortlist *list, const space_variant *variant, in
         int parent = search->tried[k];
         if (!is_timed(search, variant, parent)) continue;
         double outlook = handicap * search->points[parent].score / best;
-        for (int axis = 0; outlook <= REACH && axis < variant->axis_count; axis++)
+        for (int axis = 0; outlook <= pow(REACH, CHEAPNESS) && axis < variant->axis_count; axis++)
             propose_along(list, variant, &variant->axes[axis], parent, outlook);
     }
 }
