@@ -55,7 +55,7 @@ TEST(a_plan_refuses_what_it_was_not_made_for) {
     ak_array nowhere = ak_vector(rig.device, AK_I32, NULL, 100), from = *noise(100), to = from;
     from.shape[0] = to.shape[0] = 50;
     to.offset += sizeof(int32_t);
-    assert_refused(ak_plan_run(plan, noise(101), noise(101), NULL), AK_ERR_ARGUMENT, "101");
+    assert_refused(ak_plan_run(plan, noise(101), noise(101), NULL), AK_ERR_ARGUMENT, "shape");
     assert_refused(ak_plan_run(plan, array_new(AK_U32, SHAPE(100)), x, NULL), AK_ERR_ARGUMENT,
                    "dst");
     assert_refused(ak_plan_run(plan, x, spaced, NULL), AK_ERR_ARGUMENT, "src");

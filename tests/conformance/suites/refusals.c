@@ -137,7 +137,7 @@ TEST(operators_that_do_not_suit_the_type) {
     assert_wrong(ak_scan(ones(AK_I32), ones(AK_I32), AK_LOGADDEXP, NULL), "logaddexp");
     assert_wrong(ak_scan(ones(AK_F32), ones(AK_F32), AK_XOR, NULL), "xor");
     assert_wrong(ak_scan(ones(AK_C64), ones(AK_C64), AK_MAX, NULL), "max");
-    assert_wrong(ak_scan(ones(AK_F64), ones(AK_C64), AK_ADD, NULL), "c64");
+    assert_wrong(ak_scan(ones(AK_F64), ones(AK_C64), AK_ADD, NULL), "dst");
     assert_wrong(ak_scan(ones(AK_U64), ones(AK_I8), AK_MIN, NULL), "u64");
     assert_wrong(ak_scan(ones(AK_I64), ones(AK_I64), custom_get(CUSTOM_PACKED)->callback,
                          AK_WITH(.acctype = AK_I64)),
@@ -286,18 +286,18 @@ TEST(options_that_an_operation_has_no_use_for) {
 }
 
 TEST(algorithms_are_obeyed_or_refused) {
-    assert_unsupported(sum_by("bubble_scan"), "bubble_scan");
+    assert_wrong(sum_by("bubble_scan"), "bubble_scan");
     if (rig.no_source) return;
     assert_unsupported(sum_by("block_reduce"), "block_reduce");
     assert_unsupported(sum_by("slice_scan"), "slice_scan");
-    assert_unsupported(sum_by("scan_prefixes colour=red"), "colour");
-    assert_unsupported(sum_by("scan_prefixes block_size=384"), "384");
-    assert_unsupported(sum_by("scan_prefixes block_size=2048"), "2048");
-    assert_unsupported(sum_by("scan_prefixes block_size=0"), "block_size");
-    assert_unsupported(sum_by("scan_prefixes block_size=many"), "block_size");
-    assert_unsupported(sum_by("scan_prefixes items_per_thread=0"), "items_per_thread");
+    assert_wrong(sum_by("scan_prefixes colour=red"), "colour");
+    assert_wrong(sum_by("scan_prefixes block_size=384"), "384");
+    assert_wrong(sum_by("scan_prefixes block_size=2048"), "2048");
+    assert_wrong(sum_by("scan_prefixes block_size=0"), "block_size");
+    assert_wrong(sum_by("scan_prefixes block_size=many"), "block_size");
+    assert_wrong(sum_by("scan_prefixes items_per_thread=0"), "items_per_thread");
     assert_unsupported(sum_by("scan_prefixes items_per_thread=100000000"), "items_per_thread");
-    assert_unsupported(sum_by("scan_prefixes block_scan=bogus"), "bogus");
+    assert_wrong(sum_by("scan_prefixes block_scan=bogus"), "bogus");
     if (rig.backend != ON_CUDA)
         assert_unsupported(sum_by("decoupled_lookback"), "decoupled_lookback");
     if (rig.backend != ON_HOST) assert_unsupported(sum_by("partitioned"), "partitioned");
