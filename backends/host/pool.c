@@ -18,6 +18,7 @@ typedef struct {
     void (*work)(void *context, bool is_caller);
     void *context;
     fenv_t rounding; /* The caller's, or the bits would depend on who computed them. */
+    int joined;
     atomic_int finished;
 } task;
 
@@ -47,34 +48,40 @@ int pool_thread_count(int wanted) {
     return wanted < 1 ? 1 : wanted > POOL_MAX_THREADS ? POOL_MAX_THREADS : wanted;
 }
 
-/* Takes one turn of a wait, or says that it is time to sleep. The yield lets the awaited thread
- * run if it shares this core. */
-typedef struct {
-    unsigned turns;
-    double deadline;
-} patience;
+/* Polls until `arrived` holds, or says that it is time to sleep. An idle worker yields its core to
+ * anyone who wants it; a caller does not, since it could lose a whole time slice. */
+static bool spin_until(bool (*arrived)(void *subject), void *subject, bool yields) {
+    double deadline = 0;
+    for (unsigned turn = 1; !arrived(subject); turn++) {
+        pool_pause();
+        if (turn % 128) continue;
+        double now = pool_seconds();
+        if (turn == 128) deadline = now + spin_seconds;
+        if (now > deadline) return false;
+        if (yields) sched_yield();
+    }
+    return true;
+}
 
-static bool keep_spinning(patience *wait) {
-    pool_pause();
-    if (++wait->turns % 128) return true;
-    double now = pool_seconds();
-    if (wait->turns == 128) wait->deadline = now + spin_seconds;
-    sched_yield();
-    return now < wait->deadline;
+static bool has_mail(void *self) {
+    return atomic_load(&((worker *)self)->mailbox);
+}
+
+static bool is_finished(void *mine) {
+    return atomic_load(&((task *)mine)->finished) == ((task *)mine)->joined;
 }
 
 /* The sleeper sets its flag and then reads the mailbox; a poster does the reverse. Both are
  * sequentially consistent, so one sees the other. A spare wake-up only costs another spin. */
 static task *await_task(worker *self) {
-    patience wait = {0};
     for (;;) {
+        if (!spin_until(has_mail, self, true)) {
+            atomic_store(&self->sleeping, true);
+            if (!has_mail(self)) sem_wait(&self->wake);
+            atomic_store(&self->sleeping, false);
+        }
         task *posted = atomic_load(&self->mailbox);
         if (posted && atomic_compare_exchange_strong(&self->mailbox, &posted, &busy)) return posted;
-        if (keep_spinning(&wait)) continue;
-        atomic_store(&self->sleeping, true);
-        if (!atomic_load(&self->mailbox)) sem_wait(&self->wake);
-        atomic_store(&self->sleeping, false);
-        wait = (patience){0};
     }
 }
 
@@ -147,13 +154,10 @@ void pool_run(int threads, void (*work)(void *context, bool is_caller), void *co
 
     work(context, true);
 
-    int joined = 0;
     for (int index = 0; index < count; index++) {
         task *unread = &mine;
-        joined += !atomic_compare_exchange_strong(&invited[index]->mailbox, &unread, NULL);
+        mine.joined += !atomic_compare_exchange_strong(&invited[index]->mailbox, &unread, NULL);
     }
-    for (patience wait = {0}; atomic_load(&mine.finished) < joined;)
-        while (!keep_spinning(&wait) && atomic_load(&mine.finished) < joined) {
-            nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
-        }
+    if (spin_until(is_finished, &mine, false)) return;
+    while (!is_finished(&mine)) nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
 }

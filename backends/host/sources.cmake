@@ -24,6 +24,9 @@ function(akscan_host_kernels part isa)
   target_sources(akscan_backends PRIVATE ${output})
   set_property(SOURCE ${output} PROPERTY COMPILE_OPTIONS
                -O2 -g1 -fno-strict-aliasing -fno-trapping-math -fno-math-errno ${ARGN})
+  if(part STREQUAL spans)
+    set_property(TARGET akscan_backends APPEND PROPERTY AKSCAN_HOST_ISAS ${isa})
+  endif()
 endfunction()
 
 akscan_host_kernels(serial baseline)
