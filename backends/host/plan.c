@@ -62,7 +62,7 @@ static backend_status settle_operator(host_plan *plan, const host_problem *probl
         return BACKEND_OK;
     }
     /* Even a float min is not exact here: grouping shows in the bits of a NaN. */
-    plan->exact = problem->exact && problem->acc[0] != 'f';
+    plan->exact = problem->acc[0] != 'f' && problem->acc[0] != 'c';
     plan->costly = is(problem->op, "logaddexp");
     for (const host_vector_kernels *row = plan->isa->kernels; row->type; row++)
         if (is(row->type, problem->acc) && is(row->op, problem->op)) plan->vector = row;
