@@ -17,8 +17,8 @@ typedef struct {
     int (*run)(const cli_arguments *arguments);
 } cli_command;
 
-extern const cli_command command_explain;
-extern const cli_command command_tune, command_worker, command_show, command_report;
-extern const cli_command command_export, command_import;
+extern const cli_command command_tune, command_devices, command_doctor, command_show,
+    command_explain, command_scan, command_bench, command_variants, command_emit, command_check,
+    command_report, command_export, command_import, command_worker;
 
 #endif

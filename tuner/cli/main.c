@@ -9,8 +9,9 @@
 
 /* The first runs when none is named. */
 static const cli_command *const commands[] = {
-    &command_tune,   &command_show,   &command_explain, &command_report,
-    &command_export, &command_import, &command_worker,
+    &command_tune,   &command_devices, &command_doctor,   &command_show,   &command_explain,
+    &command_scan,   &command_bench,   &command_variants, &command_emit,   &command_check,
+    &command_report, &command_export,  &command_import,   &command_worker,
 };
 enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
 

@@ -5,6 +5,7 @@
 
 #include <getopt.h>
 #include <string.h>
+#include <strings.h>
 
 static const struct {
     const char *name, *value, *help;
@@ -88,7 +89,8 @@ static bool add_option(cli_arguments *arguments, int id, const char *value) {
         console_fail("--algorithm can be given at most %d times", OPTIONS_MAX_ALGORITHMS);
         return false;
     }
-    arguments->algorithms[arguments->algorithm_count++] = value;
+    if (value && !strcasecmp(value, "auto")) arguments->option[id] = NULL;
+    arguments->algorithms[arguments->algorithm_count++] = arguments->option[id];
     return true;
 }
 

@@ -68,7 +68,7 @@ enum { OPTIONS_MAX_ALGORITHMS = 64 };
 
 typedef struct {
     const char *option[OPTION_COUNT]; /* NULL if absent, "" for a flag, else the last value. */
-    const char *algorithms[OPTIONS_MAX_ALGORITHMS]; /* Every --algorithm, in order. */
+    const char *algorithms[OPTIONS_MAX_ALGORITHMS]; /* Every --algorithm; NULL for "auto". */
     int algorithm_count;
     const char *operand; /* The one word that is no option, or NULL. */
 } cli_arguments;

@@ -88,17 +88,23 @@ static bool read_extent(const char **cursor, int64_t *extent) {
     return true;
 }
 
+bool parse_shape_fits(const array_shape *shape) {
+    int64_t elements = 1;
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (shape->extents[axis]) elements = saturating_product(elements, shape->extents[axis]);
+    return elements <= max_elements;
+}
+
 bool parse_shape(const char *option, const char *text, array_shape *shape) {
     *shape = (array_shape){0};
-    int64_t elements = 1, extent;
+    int64_t extent;
     for (const char *cursor = text; read_extent(&cursor, &extent); cursor++) {
         if (shape->rank == AK_MAX_RANK) {
             console_fail("--%s: '%s' has more than %d axes", option, text, AK_MAX_RANK);
             return false;
         }
         shape->extents[shape->rank++] = extent;
-        elements = saturating_product(elements, extent ? extent : 1);
-        if (elements > max_elements) {
+        if (!parse_shape_fits(shape)) {
             console_fail("--%s: '%s' is too large; the limit is 2^58 elements", option, text);
             return false;
         }
@@ -134,6 +140,13 @@ bool parse_integer(const char *option, const char *text, int64_t least, int64_t 
     console_fail("--%s: '%s' is not an integer from %" PRId64 " to %" PRId64, option, text, least,
                  most);
     return false;
+}
+
+bool parse_seed(const char *text, uint64_t *seed) {
+    int64_t value = 1;
+    bool parsed = !text || parse_integer("seed", text, 0, INT64_MAX, &value);
+    *seed = (uint64_t)value;
+    return parsed;
 }
 
 bool parse_axis(const char *text, int32_t rank, uint32_t *mask) {

@@ -19,7 +19,10 @@ bool parse_choice(const char *option, const char *text, const char *const *names
 bool parse_type(const char *option, const char *text, ak_type *type);
 bool parse_op(const char *option, const char *text, ak_op *op);
 
-/* "1000", "2^26" or "3x2^24". The bytes of such an array fit in 63 bits for any built-in type. */
+/* Whether the bytes of such an array fit in 63 bits for any built-in type. It prints nothing. */
+bool parse_shape_fits(const array_shape *shape);
+
+/* "1000", "2^26" or "3x2^24", if it fits. */
 bool parse_shape(const char *option, const char *text, array_shape *shape);
 
 /* "90s", "1.5m", "2h", "500ms", or a bare number of seconds. It is positive and finite. */
@@ -27,6 +30,9 @@ bool parse_duration(const char *option, const char *text, double *seconds);
 
 bool parse_integer(const char *option, const char *text, int64_t least, int64_t most,
                    int64_t *value);
+
+/* --seed, which may be NULL. */
+bool parse_seed(const char *text, uint64_t *seed);
 
 /* The axis_mask for --axis, which may be NULL, on an array of this rank. */
 bool parse_axis(const char *text, int32_t rank, uint32_t *mask);

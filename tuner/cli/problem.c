@@ -2,6 +2,7 @@
 #include "problem.h"
 
 #include "console.h"
+#include "grid.h"
 #include "number.h"
 
 #include <stdlib.h>
@@ -70,9 +71,7 @@ static bool read_segments(const cli_arguments *arguments, cli_problem *problem) 
     if (!text) return true;
     if (!parse_choice("segments", text, names, 3, &kind)) return false;
 
-    int64_t length = 1;
-    for (int axis = 0; axis < src->rank; axis++)
-        if (!options->axis_mask || options->axis_mask & AK_AXIS(axis)) length *= src->shape[axis];
+    int64_t length = grid_of(src, options->axis_mask).positions.count;
     if (kind == HEADS) options->heads = ak_dense(src->device, AK_U8, NULL, src->rank, src->shape);
     if (kind == KEYS) options->keys = ak_dense(src->device, AK_I32, NULL, src->rank, src->shape);
     if (kind == OFFSETS)

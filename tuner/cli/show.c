@@ -3,18 +3,11 @@
 #include "command.h"
 #include "problem.h"
 #include "space.h"
+#include "stored.h"
 #include "summary.h"
 #include "workload.h"
 
 #include <string.h>
-
-static bool is_stored_as(ak_device *device, json_t *stored) {
-    tunedb_device identity = workbench_identity(device);
-    return !strcmp(identity.backend, console_text(stored, "backend")) &&
-           !strcmp(identity.name, console_text(stored, "name")) &&
-           !strcmp(identity.driver, console_text(stored, "driver")) &&
-           identity.compute_units == summary_number(stored, "compute_units");
-}
 
 /* Opens the device of this machine that a stored one is, and returns its id; or NULL. */
 static const char *open_stored(json_t *stored, ak_device **device) {
@@ -23,7 +16,7 @@ static const char *open_stored(json_t *stored, ak_device **device) {
     for (int k = 0; (id = !strcmp(backend, "host") ? (k ? NULL : "host") : ak_device_list(k));
          k++) {
         if (strncmp(id, backend, strlen(backend)) != 0 || ak_device_open(id, device)) continue;
-        if (is_stored_as(*device, stored)) return id;
+        if (stored_is_device(stored, *device)) return id;
         ak_device_close(*device);
     }
     *device = NULL;
@@ -79,7 +72,7 @@ static int show(const cli_arguments *arguments, ak_device *only, json_t *devices
     bool ok = rows;
     for (size_t k = 0; ok && k < json_array_size(devices); k++) {
         json_t *stored = json_array_get(devices, k);
-        if (!arguments->option[OPTION_DEVICE] || is_stored_as(only, stored))
+        if (!arguments->option[OPTION_DEVICE] || stored_is_device(stored, only))
             ok = add_rows(stored, rows);
     }
     if (ok && !json_array_size(rows))

@@ -1,0 +1,111 @@
+/* Looks for values on which an operator breaks the laws that a scan relies on. Scanning the rows
+ * of an n x 2 array applies it to n pairs, whatever its algebra. */
+#include "algebra.h"
+
+#include "oracle.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Columns of operands, then the results in the order of `products`. */
+enum { A, B, C, E, AB, BC, AB_C, A_BC, BA, EA, AE, COLUMN_COUNT };
+static const int products[][2] = {{A, B}, {B, C}, {AB, C}, {A, BC}, {B, A}, {E, A}, {A, E}};
+
+typedef struct {
+    ak_type type;
+    ak_op op;
+    ak_array here, there;
+    element columns[COLUMN_COUNT][ALGEBRA_TRIALS];
+    element_storage pairs[2 * ALGEBRA_TRIALS];
+} examination;
+
+/* Every triple of a few small numbers comes first, so that a counterexample is easy to follow. */
+static element draw(ak_type type, int trial, int operand, uint64_t *state) {
+    static const int small[] = {1, 2, 3, 0, -1, -2, 5, 10};
+    static const int places[] = {64, 8, 1};
+    if (trial < 8 * 8 * 8)
+        return element_convert((element){.bits = (uint64_t)small[trial / places[operand] % 8]},
+                               AK_I64, type);
+    int64_t random = (int64_t)oracle_random(state), other = (int64_t)oracle_random(state);
+    double size = trial % 2 ? 0x1p-63 : 0x1p-53;
+    return element_round(type, (element){.bits = (uint64_t)(random >> trial % 64),
+                                         .real = (double)random * size,
+                                         .imaginary = (double)other * size});
+}
+
+static ak_status apply(examination *exam, int first, int second, int result) {
+    char *pairs = (char *)exam->pairs;
+    size_t size = ak_type_size(exam->type);
+    for (size_t k = 0; k < ALGEBRA_TRIALS; k++) {
+        element_store(exam->type, pairs + 2 * k * size, exam->columns[first][k]);
+        element_store(exam->type, pairs + (2 * k + 1) * size, exam->columns[second][k]);
+    }
+    ak_status status = ak_copy(&exam->there, &exam->here);
+    if (!status)
+        status = ak_scan(&exam->there, &exam->there, exam->op, AK_WITH(.axis_mask = AK_AXIS(1)));
+    if (!status) status = ak_copy(&exam->here, &exam->there);
+    for (size_t k = 0; k < ALGEBRA_TRIALS; k++)
+        exam->columns[result][k] = element_load(exam->type, pairs + (2 * k + 1) * size);
+    return status;
+}
+
+/* Floats differ if they do by far more than the rounding of anything in the trial. */
+static bool differ(const examination *exam, int first, int second, int trial) {
+    element x = exam->columns[first][trial], y = exam->columns[second][trial];
+    if (element_is_integer(exam->type)) return x.bits != y.bits;
+    double largest = 0;
+    for (int column = A; column <= A_BC; column++) {
+        element value = exam->columns[column][trial];
+        if (column != E) largest = fmax(largest, hypot(value.real, value.imaginary));
+    }
+    bool is_wide = exam->type == AK_F64 || exam->type == AK_C128;
+    return hypot(x.real - y.real, x.imaginary - y.imaginary) > largest * (is_wide ? 1e-9 : 1e-4);
+}
+
+static int first_difference(const examination *exam, int first, int second) {
+    for (int trial = 0; trial < ALGEBRA_TRIALS; trial++)
+        if (differ(exam, first, second, trial)) return trial;
+    return -1;
+}
+
+static void conclude(const examination *exam, bool has_neutral, algebra_findings *findings) {
+    int grouped = first_difference(exam, AB_C, A_BC), changed = first_difference(exam, EA, A);
+    if (changed < 0) changed = first_difference(exam, AE, A);
+    *findings = (algebra_findings){.is_associative = grouped < 0,
+                                   .is_commutative = first_difference(exam, AB, BA) < 0,
+                                   .has_that_neutral = !has_neutral || changed < 0};
+    if (changed >= 0) element_store(exam->type, &findings->changed, exam->columns[A][changed]);
+    if (grouped < 0) return;
+    element_store(exam->type, &findings->a, exam->columns[A][grouped]);
+    element_store(exam->type, &findings->b, exam->columns[B][grouped]);
+    element_store(exam->type, &findings->c, exam->columns[C][grouped]);
+    element_store(exam->type, &findings->left, exam->columns[AB_C][grouped]);
+    element_store(exam->type, &findings->right, exam->columns[A_BC][grouped]);
+}
+
+bool algebra_examine(ak_device *device, ak_type type, ak_op op, const void *neutral, uint64_t seed,
+                     algebra_findings *findings, const char **failure) {
+    examination *exam = calloc(1, sizeof *exam);
+    *failure = "out of memory";
+    if (!exam) return false;
+    const int64_t shape[] = {ALGEBRA_TRIALS, 2};
+    exam->type = type;
+    exam->op = op;
+    exam->here = ak_dense(NULL, type, exam->pairs, 2, shape);
+    exam->there = ak_dense(device, type, NULL, 2, shape);
+    for (int trial = 0; trial < ALGEBRA_TRIALS; trial++) {
+        for (int operand = A; operand <= C; operand++)
+            exam->columns[operand][trial] = draw(type, trial, operand, &seed);
+        if (neutral) exam->columns[E][trial] = element_load(type, neutral);
+    }
+    ak_status status = ak_alloc(device, sizeof exam->pairs, &exam->there.data);
+    for (int result = AB; !status && result < (neutral ? COLUMN_COUNT : EA); result++)
+        status = apply(exam, products[result - AB][0], products[result - AB][1], result);
+    if (status)
+        *failure = ak_error();
+    else
+        conclude(exam, neutral != NULL, findings);
+    if (exam->there.data) ak_free(device, exam->there.data);
+    free(exam);
+    return !status;
+}

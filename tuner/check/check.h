@@ -1,0 +1,37 @@
+/* Conformance checks of a device or of one variant, for aktune check. */
+#ifndef AKTUNE_CHECK_H
+#define AKTUNE_CHECK_H
+
+#include "workbench.h"
+
+typedef enum { CHECK_PASSED, CHECK_FAILED, CHECK_SKIPPED } check_outcome;
+
+typedef struct check_run check_run;
+struct check_run {
+    ak_device *device;
+    const char *algorithm; /* The only one to check; NULL for all of the device's. */
+    bool large;            /* Long arrays too, which a simulator could not finish. */
+    uint64_t seed;
+
+    /* Hears of each case. `detail` says why it failed or was skipped. */
+    void (*report)(check_run *run, const char *name, const char *algorithm, check_outcome outcome,
+                   const char *detail);
+};
+
+/* Runs every suite below. */
+void check_all(check_run *run);
+
+void check_against_oracle(check_run *run);
+void check_past_32_bits(check_run *run);
+
+/* For suites: calls `check` with run->algorithm, or else with each variant of the device that can
+ * run the call. */
+typedef void check_action(check_run *run, const char *algorithm, const void *context);
+void check_each_algorithm(check_run *run, const char *name, const workbench_call *call,
+                          check_action *check, const void *context);
+
+/* Reports a plan that could not be made: a refusal skips the case, anything else fails it. */
+void check_report_no_plan(check_run *run, const char *name, const char *algorithm,
+                          ak_status status);
+
+#endif

@@ -1,0 +1,148 @@
+/* aktune bench: times algorithms beside a copy of the same bytes, interleaved. */
+#include "command.h"
+#include "measure.h"
+#include "problem.h"
+#include "table.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+enum { FEWEST_ROUNDS = 5, MOST_ROUNDS = 201 };
+
+typedef struct {
+    ak_plan *plan;
+    double last, samples[MOST_ROUNDS];
+} contestant;
+
+typedef struct {
+    specimen *subject;
+    contestant entries[OPTIONS_MAX_ALGORITHMS], copy;
+    int entry_count, rounds;
+    int64_t bytes;
+} contest;
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+static int compare_doubles(const void *a, const void *b) {
+    double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+static double median(contestant *entry, int rounds) {
+    qsort(entry->samples, (size_t)rounds, sizeof *entry->samples, compare_doubles);
+    return (entry->samples[(rounds - 1) / 2] + entry->samples[rounds / 2]) / 2;
+}
+
+/* A wrong result is never timed. */
+static int enter(contest *race, const char *algorithm) {
+    ak_plan *plan;
+    if (specimen_plan(race->subject, algorithm, &plan)) return console_fail_library();
+    race->entries[race->entry_count++].plan = plan;
+    if (specimen_verify(race->subject, plan) == SPECIMEN_RIGHT) return EXIT_DONE;
+    return console_fail("%s: %s", ak_plan_get(plan, "algorithm"), specimen_error());
+}
+
+static int time_round(contest *race, measure_copier *copier) {
+    const workbench_call *call = specimen_call(race->subject);
+    if (measure_copy(copier, &race->copy.samples[race->rounds])) return console_fail_library();
+    for (int k = 0; k < race->entry_count; k++) {
+        /* Each takes its turn at following the copy, and so at finding the caches cold. */
+        contestant *entry = &race->entries[(k + race->rounds) % race->entry_count];
+        if (call->dst == call->src && !specimen_reset(race->subject))
+            return console_fail("%s", specimen_error());
+        if (measure_plan(race->subject, entry->plan, &entry->last, &entry->samples[race->rounds]))
+            return console_fail_library();
+    }
+    race->rounds++;
+    return EXIT_DONE;
+}
+
+static int time_all(contest *race, ak_device *device, double budget) {
+    race->bytes = specimen_bytes_moved(race->subject);
+    measure_copier copier = {.device = device, .bytes = race->bytes};
+    int status = time_round(race, &copier); /* It prepares the copy, and warms everything. */
+    race->rounds = 0;
+    double end = now() + budget;
+    while (!status && race->rounds < MOST_ROUNDS && (race->rounds < FEWEST_ROUNDS || now() < end))
+        status = time_round(race, &copier);
+    measure_copier_release(&copier);
+    return status;
+}
+
+static double gbps(const contest *race, double seconds) {
+    return seconds > 0 ? (double)race->bytes / seconds / 1e9 : 0;
+}
+
+static int print_json(contest *race, double copy_seconds) {
+    json_t *results = json_array();
+    for (int k = 0; k < race->entry_count && results; k++) {
+        contestant *entry = &race->entries[k];
+        double seconds = median(entry, race->rounds);
+        json_t *result = json_pack(
+            "{ss ss sf sf sf si}", "algorithm", ak_plan_get(entry->plan, "algorithm"), "origin",
+            ak_plan_get(entry->plan, "origin"), "seconds", seconds, "gbps", gbps(race, seconds),
+            "copy_gbps", gbps(race, copy_seconds), "samples", race->rounds);
+        if (json_array_append_new(results, result) == 0) continue;
+        json_decref(results);
+        results = NULL;
+    }
+    return console_print_json(results);
+}
+
+static int print_table(contest *race, double copy_seconds) {
+    text_table table = {0};
+    table_row(&table, ">median ms\t>GB/s\t>of copy\talgorithm");
+    table_row(&table, "%.4g\t%.2f\t1.00\tcopy", copy_seconds * 1e3, gbps(race, copy_seconds));
+    for (int k = 0; k < race->entry_count; k++) {
+        contestant *entry = &race->entries[k];
+        double seconds = median(entry, race->rounds);
+        table_row(&table, "%.4g\t%.2f\t%.2f\t%s (%s)", seconds * 1e3, gbps(race, seconds),
+                  copy_seconds / seconds, ak_plan_get(entry->plan, "algorithm"),
+                  ak_plan_get(entry->plan, "origin"));
+    }
+    return table_print(&table, stdout);
+}
+
+static int bench(const cli_arguments *arguments, ak_device *device, const cli_problem *problem) {
+    const char *const *option = arguments->option;
+    double budget = 1;
+    uint64_t seed;
+    if ((option[OPTION_BUDGET] && !parse_duration("budget", option[OPTION_BUDGET], &budget)) ||
+        !parse_seed(option[OPTION_SEED], &seed))
+        return EXIT_USAGE;
+    contest *race = calloc(1, sizeof *race);
+    if (!race) return console_fail("out of memory");
+
+    race->subject = specimen_create(&problem->call, seed);
+    int status = race->subject ? EXIT_DONE : console_fail("%s", specimen_error());
+    for (int k = 0; !status && (k == 0 || k < arguments->algorithm_count); k++)
+        status = enter(race, arguments->algorithms[k]);
+    if (!status) status = time_all(race, device, budget);
+    if (!status)
+        status = (option[OPTION_JSON] ? print_json
+                                      : print_table)(race, median(&race->copy, race->rounds));
+
+    for (int k = 0; k < race->entry_count; k++) ak_plan_destroy(race->entries[k].plan);
+    specimen_destroy(race->subject);
+    free(race);
+    return status;
+}
+
+static int run(const cli_arguments *arguments) {
+    return problem_run(arguments, bench);
+}
+
+const cli_command command_bench = {
+    .name = "bench",
+    .summary = "Time algorithms beside a copy of the same bytes.",
+    .details = "Each --algorithm (Auto if there is none, or for \"auto\") is verified, then timed "
+               "in turn\n"
+               "with the device's fastest copy for one second or --budget. Nothing is stored.",
+    .example = "aktune bench --type f32 --shape 2^22",
+    .options = TAKES_PROBLEM | TAKES(ALGORITHM) | TAKES(BUDGET) | TAKES(SEED) | TAKES(DEVICE),
+    .run = run,
+};

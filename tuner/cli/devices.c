@@ -1,0 +1,83 @@
+/* aktune devices: the devices, their limits, and whether each is tuned. */
+#include "command.h"
+#include "problem.h"
+#include "stored.h"
+#include "table.h"
+
+static bool is_tuned(ak_device *device, json_t *export) {
+    json_t *devices = json_object_get(export, "devices");
+    for (size_t k = 0; k < json_array_size(devices); k++) {
+        json_t *stored = json_array_get(devices, k);
+        if (stored_is_device(stored, device) &&
+            json_array_size(json_object_get(stored, "problems")))
+            return true;
+    }
+    return false;
+}
+
+/* A database that cannot be read leaves the devices untuned, as it does for the library. */
+static json_t *read_database(void) {
+    const char *path = ak_device_get(NULL, "tunedb");
+    if (!path || !*path) return NULL;
+    tunedb *database = tunedb_open(path, TUNEDB_READ);
+    json_t *export = database ? tunedb_export(database, false) : NULL;
+    if (!export) console_fail("%s", tunedb_error());
+    if (database) tunedb_close(database);
+    return export;
+}
+
+static json_t *describe(const char *id, json_t *export) {
+    ak_device *device = NULL;
+    json_t *facts = NULL, *entry = NULL;
+    if (ak_device_open(id, &device) || workbench_facts(device, &facts)) {
+        console_fail("%s: %s", id, ak_error());
+    } else {
+        tunedb_device identity = workbench_identity(device);
+        entry = json_pack("{ss so ss sb so so so}", "id", id, "name", tunedb_text(identity.name),
+                          "backend", identity.backend, "tuned", is_tuned(device, export),
+                          "architecture", tunedb_text(identity.architecture), "driver",
+                          tunedb_text(identity.driver), "facts", facts);
+    }
+    ak_device_close(device);
+    return entry;
+}
+
+static double fact(const json_t *entry, const char *key) {
+    return json_number_value(json_object_get(json_object_get(entry, "facts"), key));
+}
+
+static int print_table(json_t *entries) {
+    text_table table = {0};
+    table_row(&table, "device\tname\tkind\t>units\t>block\t>shared KiB\t>largest MiB\ttuned");
+    for (size_t k = 0; k < json_array_size(entries); k++) {
+        const json_t *entry = json_array_get(entries, k);
+        table_row(&table, "%s\t%s\t%s\t%.0f\t%.0f\t%.0f\t%.0f\t%s", console_text(entry, "id"),
+                  console_text(entry, "name"),
+                  console_text(json_object_get(entry, "facts"), "kind"),
+                  fact(entry, "compute_units"), fact(entry, "max_threads"),
+                  fact(entry, "shared_bytes") / 0x1p10, fact(entry, "memory_bytes") / 0x1p20,
+                  json_is_true(json_object_get(entry, "tuned")) ? "yes" : "no");
+    }
+    json_decref(entries);
+    return table_print(&table, stdout);
+}
+
+static int run(const cli_arguments *arguments) {
+    json_t *export = read_database(), *entries = json_array();
+    const char *id;
+    bool all_listed = true;
+    for (int k = 0; (id = ak_device_list(k)); k++)
+        if (json_array_append_new(entries, describe(id, export))) all_listed = false;
+    json_decref(export);
+    int status =
+        arguments->option[OPTION_JSON] ? console_print_json(entries) : print_table(entries);
+    return all_listed ? status : EXIT_FAILED;
+}
+
+const cli_command command_devices = {
+    .name = "devices",
+    .summary = "List the devices, their limits, and whether each is tuned.",
+    .details = "If one is missing, aktune doctor says why.",
+    .example = "aktune devices --json",
+    .run = run,
+};

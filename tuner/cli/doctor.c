@@ -1,0 +1,180 @@
+/* aktune doctor: what was found, and for what is missing, why and the remedy. */
+#include "command.h"
+#include "problem.h"
+#include "table.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    json_t *findings;
+    bool out_of_memory;
+} examination;
+
+/* `status` is "ok", "missing" or "broken". */
+__attribute__((format(printf, 4, 5))) static void
+note(examination *exam, const char *part, const char *status, const char *format, ...) {
+    char text[2 * PATH_MAX];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    json_t *finding =
+        json_pack("{ss ss so}", "part", part, "status", status, "finding", tunedb_text(text));
+    if (json_array_append_new(exam->findings, finding)) exam->out_of_memory = true;
+}
+
+static const char *setting(const char *variable) {
+    const char *value = getenv(variable);
+    return value && *value ? value : NULL;
+}
+
+/* Whether files can be made in the folder, once it has been made itself. If not, errno says why. */
+static bool can_write_in(const char *folder) {
+    char path[PATH_MAX], *nearest = path;
+    snprintf(path, sizeof path, "%s", folder);
+    struct stat facts;
+    while (stat(nearest, &facts) != 0) {
+        if (errno != ENOENT || !strcmp(nearest, ".")) return false;
+        nearest = dirname(nearest);
+    }
+    errno = ENOTDIR;
+    return S_ISDIR(facts.st_mode) && access(nearest, W_OK | X_OK) == 0;
+}
+
+static bool is_on_path(const char *program) {
+    for (const char *rest = getenv("PATH"); rest && *rest;) {
+        int length = (int)strcspn(rest, ":");
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%.*s/%s", length, rest, program);
+        if (access(path, X_OK) == 0) return true;
+        rest += length + (rest[length] == ':');
+    }
+    return false;
+}
+
+static bool examine_part(examination *exam, const char *part, const char *title) {
+    const char *finding;
+    bool found = workbench_probe(part, &finding);
+    note(exam, part, found ? "ok" : "missing", "%s: %s", title, finding);
+    return found;
+}
+
+static void examine_devices(examination *exam) {
+    const char *id;
+    for (int k = 0; (id = ak_device_list(k)); k++) {
+        ak_device *device;
+        if (ak_device_open(id, &device)) {
+            note(exam, id, "broken", "%s", ak_error());
+            continue;
+        }
+        const char *driver = ak_device_get(device, "driver");
+        note(exam, id, "ok", "%s, driver %s", ak_device_get(device, "name"), driver);
+        ak_device_close(device);
+    }
+}
+
+/* PoCL hides its device if it cannot write a cache, and aborts if it cannot run a linker. */
+static void examine_pocl(examination *exam, bool has_opencl) {
+    const char *folder = setting("POCL_CACHE_DIR");
+    char cache[PATH_MAX];
+    if (!folder) folder = setting("XDG_CACHE_HOME");
+    if (!folder && setting("HOME")) {
+        snprintf(cache, sizeof cache, "%s/.cache", setting("HOME"));
+        folder = cache;
+    }
+    if (!has_opencl && folder && !can_write_in(folder))
+        note(exam, "pocl", "broken",
+             "PoCL shows no device when it cannot write in %s (%s); set POCL_CACHE_DIR to a "
+             "folder of yours",
+             folder, strerror(errno));
+    if (has_opencl && !is_on_path("ld"))
+        note(exam, "pocl", "missing",
+             "there is no ld on PATH, and PoCL can abort without it; install binutils");
+}
+
+static void examine_cache(examination *exam) {
+    const char *folder = ak_device_get(NULL, "cache");
+    if (!folder || !*folder)
+        note(exam, "cache", "missing",
+             "none, so every process compiles its kernels; set AK_CACHE to a folder, or set HOME");
+    else if (can_write_in(folder))
+        note(exam, "cache", "ok", "%s", folder);
+    else
+        note(exam, "cache", "broken", "cannot write in %s (%s); set AK_CACHE to another folder",
+             folder, strerror(errno));
+}
+
+static void examine_database(examination *exam) {
+    const char *path = ak_device_get(NULL, "tunedb");
+    if (!path || !*path) {
+        note(exam, "database", "missing",
+             "none, so Auto takes defaults; set AK_TUNEDB to a file, or set HOME");
+        return;
+    }
+    tunedb *database = tunedb_open(path, TUNEDB_READ);
+    json_t *export = database ? tunedb_export(database, false) : NULL;
+    json_t *devices = json_object_get(export, "devices");
+    size_t problems = 0;
+    for (size_t k = 0; k < json_array_size(devices); k++)
+        problems += json_array_size(json_object_get(json_array_get(devices, k), "problems"));
+    if (!export)
+        note(exam, "database", "broken", "%s", tunedb_error());
+    else if (problems)
+        note(exam, "database", "ok", "%s: %zu tuned problems", path, problems);
+    else
+        note(exam, "database", "missing", "%s holds no tuning yet; run aktune", path);
+    json_decref(export);
+    if (database) tunedb_close(database);
+}
+
+static void examine_variants(examination *exam) {
+    const char *folder = setting("AK_VARIANTS");
+    if (!folder) return;
+    ak_array array = ak_vector(NULL, AK_I32, NULL, 1);
+    workbench_call call = {AK_SCAN, &array, &array, AK_ADD, NULL};
+    json_t *variants = NULL;
+    if (ak_device_set(NULL, "variants", folder) || workbench_variants(&call, &variants))
+        note(exam, "variants", "broken", "%s", ak_error());
+    else
+        note(exam, "variants", "ok", "%s", folder);
+    json_decref(variants);
+}
+
+static int run(const cli_arguments *arguments) {
+    examination exam = {.findings = json_array()};
+    examine_pocl(&exam, examine_part(&exam, "opencl", "OpenCL ICD loader and platforms"));
+    examine_part(&exam, "cuda", "CUDA driver");
+    examine_part(&exam, "nvrtc", "NVRTC");
+    examine_devices(&exam);
+    examine_cache(&exam);
+    examine_database(&exam);
+    examine_variants(&exam);
+    if (exam.out_of_memory) {
+        json_decref(exam.findings);
+        return console_fail("out of memory");
+    }
+    if (arguments->option[OPTION_JSON]) return console_print_json(exam.findings);
+
+    text_table table = {0};
+    table_row(&table, "part\tstatus\tfinding");
+    for (size_t k = 0; k < json_array_size(exam.findings); k++) {
+        const json_t *finding = json_array_get(exam.findings, k);
+        table_row(&table, "%s\t%s\t%s", console_text(finding, "part"),
+                  console_text(finding, "status"), console_text(finding, "finding"));
+    }
+    json_decref(exam.findings);
+    return table_print(&table, stdout);
+}
+
+const cli_command command_doctor = {
+    .name = "doctor",
+    .summary = "Say which drivers and files were found, and how to get the rest.",
+    .example = "aktune doctor",
+    .run = run,
+};

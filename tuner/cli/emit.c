@@ -1,0 +1,71 @@
+/* aktune emit: the kernels that a problem would run, as source text. */
+#include "command.h"
+#include "problem.h"
+
+#include <stdlib.h>
+
+/* As comments, so that the whole output still compiles. */
+static void print_commented(const char *text) {
+    while (*text) {
+        int length = (int)strcspn(text, "\n");
+        printf("// %.*s\n", length, text);
+        text += length + (text[length] == '\n');
+    }
+}
+
+static int print_kernels(const cli_arguments *arguments, json_t *generated) {
+    const char *source = console_text(generated, "source");
+    const char *target = arguments->option[OPTION_TARGET];
+    char *resources = NULL;
+    if (!*source)
+        return console_fail("%s is built into the library and has no kernel text; try --target "
+                            "opencl or --target cuda:sm_90",
+                            console_text(generated, "algorithm"));
+    if (arguments->option[OPTION_RESOURCES] && workbench_resources(target, source, &resources))
+        return console_fail_library();
+
+    int status = EXIT_DONE;
+    if (arguments->option[OPTION_JSON]) {
+        status = console_print_json(
+            json_pack("{ss ss ss ss*}", "algorithm", console_text(generated, "algorithm"), "origin",
+                      console_text(generated, "origin"), "source", source, "resources", resources));
+    } else {
+        fputs(source, stdout);
+        if (resources) print_commented(resources);
+    }
+    free(resources);
+    return status;
+}
+
+static int emit(const cli_arguments *given, ak_device *device, const cli_problem *problem) {
+    cli_arguments arguments = *given;
+    char own_target[64];
+    if (arguments.option[OPTION_RESOURCES] && !arguments.option[OPTION_TARGET]) {
+        if (strcmp(ak_device_get(device, "backend"), "cuda") != 0)
+            return console_misuse("--resources needs a CUDA device, or --target cuda:sm_90");
+        snprintf(own_target, sizeof own_target, "cuda:%s", ak_device_get(device, "architecture"));
+        arguments.option[OPTION_TARGET] = own_target;
+    }
+    json_t *generated;
+    if (workbench_generate(&problem->call, given->option[OPTION_TARGET], &generated))
+        return console_fail_library();
+    int status = print_kernels(&arguments, generated);
+    json_decref(generated);
+    return status;
+}
+
+static int run(const cli_arguments *given) {
+    if (!options_at_most_one(given, TAKES(TARGET) | TAKES(DEVICE))) return EXIT_USAGE;
+    cli_arguments arguments = *given;
+    if (given->option[OPTION_TARGET])
+        arguments.option[OPTION_DEVICE] = "host"; /* Loads no driver. */
+    return problem_run(&arguments, emit);
+}
+
+const cli_command command_emit = {
+    .name = "emit",
+    .summary = "Print the generated kernels.",
+    .example = "aktune emit --target cuda:sm_90 --type f32 --algorithm decoupled_lookback",
+    .options = TAKES_PROBLEM | TAKES(ALGORITHM) | TAKES(TARGET) | TAKES(RESOURCES) | TAKES(DEVICE),
+    .run = run,
+};

@@ -1,0 +1,20 @@
+/* NumPy's .npy files. Each function is false after a message that names the file and the cause. */
+#ifndef AKTUNE_NPY_H
+#define AKTUNE_NPY_H
+
+#include "akscan.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Gives a host array without gaps, in C or Fortran order and this machine's byte order. Its
+ * `data` is from malloc. */
+bool npy_read(const char *path, ak_array *array);
+
+/* Takes a dense host array of any built-in type but bf16. The file appears whole or not at all. */
+bool npy_write(const char *path, const ak_array *array);
+
+/* The size of an array without gaps. */
+size_t npy_bytes(const ak_array *array);
+
+#endif
