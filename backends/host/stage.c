@@ -101,7 +101,7 @@ static void move_block(const grid *call, const host_view *view, direction way,
         line down = {rows, view->strides[last], block->width * size}, across = down;
         if (block->width > 1) {
             across = (line){block->width, view->strides[call->outer_rank - 1], size};
-        } else if (rows == extent && call->inner_rank > 1) {
+        } else if (rows == extent && left > extent) {
             int64_t above = call->extents[last - 1];
             down = (line){host_min(left / extent, above - position / extent % above),
                           view->strides[last - 1], extent * size};
