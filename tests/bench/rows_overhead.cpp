@@ -11,11 +11,7 @@ namespace {
 
 void tiny_call(Bench &bench, const std::string &row) {
     ReadyScan ready = prepare_scan(bench, {AK_F32, {16}});
-    ak_options options = bench.options();
-    Work run = [&] {
-        check(ak_scan(&ready.dst, &ready.src, AK_ADD, bench.algorithm ? &options : nullptr));
-    };
-    auto results = race({{timed("akscan", run)}, {numpy_scan({16}, 0)}}, 5);
+    auto results = race({{ready.contestant}, {numpy_scan({16}, 0)}}, 5);
     print_speed(row, results[0], results[1], 4);
 }
 

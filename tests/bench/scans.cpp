@@ -154,8 +154,10 @@ ReadyScan prepare_scan(Bench &bench, const Scan &scan) {
     });
 
     ak_array dst = ready.dst, src = ready.src, input = scan.in_place ? dst : src;
-    Work run = [&bench, dst, input, op = scan.op, options = options_of(bench, scan, count)] {
-        bench.finish(ak_scan(&dst, &input, op, &options));
+    bool plain =
+        !bench.algorithm && !scan.flags && scan.axis < 0 && !scan.scaled && !scan.head_spacing;
+    Work run = [&bench, dst, input, op = scan.op, plain, options = options_of(bench, scan, count)] {
+        bench.finish(ak_scan(&dst, &input, op, plain ? nullptr : &options));
     };
     Work restore = [&bench, dst, src] { bench.finish(ak_copy(&dst, &src)); };
     ready.contestant = scan.in_place ? timed("akscan", restore, run) : timed("akscan", run);

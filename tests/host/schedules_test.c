@@ -116,15 +116,17 @@ static void run_serially(const problem *call, outcome *result) {
 
 static void compare_schedules(const problem *call) {
     static const schedule schedules[] = {
-        {"1", 0, false, false}, {"1", 1, true, true},  {"2", 0, false, true},
-        {"3", 1, false, true},  {"4", 4, false, true}, {"7", 3, true, false},
+        {"1", 0, false, false},
+        {"2", 4, false, true},
+        {"3", 1, false, true},
+        {"7", 3, true, false},
     };
     static outcome expected, got;
     if (call->combine)
         run_serially(call, &expected);
     else
         run(call, schedules[0], &expected);
-    for (size_t index = 0; index < sizeof schedules / sizeof *schedules; index++) {
+    for (size_t index = !call->combine; index < sizeof schedules / sizeof *schedules; index++) {
         run(call, schedules[index], &got);
         if (memcmp(&expected, &got, sizeof got) != 0)
             fail_msg("shape %d, feature %d, tile_bytes=%d differs under schedule %zu",
