@@ -161,7 +161,7 @@ static ak_status refuse_name(const char *name) {
 }
 
 static ak_status open_named(const char *name, ak_device **device) {
-    if (strcasecmp(name, "host") == 0) return AK_OK;
+    if (strcasecmp(name, "host") == 0) return device_resolve(NULL, &(ak_device *){NULL});
     size_t length = strcspn(name, ":");
     const backend *driver = find_driver(name, length);
     const char *number = name[length] ? name + length + 1 : "0";
