@@ -18,7 +18,7 @@ typedef struct {
     void (*work)(void *context, bool is_caller);
     void *context;
     fenv_t rounding; /* The caller's, or the bits would depend on who computed them. */
-    int joined;
+    int processor, joined;
     atomic_int finished;
 } task;
 
@@ -48,9 +48,9 @@ int pool_thread_count(int wanted) {
     return wanted < 1 ? 1 : wanted > POOL_MAX_THREADS ? POOL_MAX_THREADS : wanted;
 }
 
-/* Polls until `arrived` holds, or says that it is time to sleep. An idle worker yields its core to
- * anyone who wants it; a caller does not, since it could lose a whole time slice. */
-static bool spin_until(bool (*arrived)(void *subject), void *subject, bool yields) {
+/* Polls until `arrived` holds, or says that it is time to sleep. It never yields, which on a busy
+ * machine would cost a whole time slice. */
+static bool spin_until(bool (*arrived)(void *subject), void *subject) {
     double deadline = 0;
     for (unsigned turn = 1; !arrived(subject); turn++) {
         pool_pause();
@@ -58,7 +58,6 @@ static bool spin_until(bool (*arrived)(void *subject), void *subject, bool yield
         double now = pool_seconds();
         if (turn == 128) deadline = now + spin_seconds;
         if (now > deadline) return false;
-        if (yields) sched_yield();
     }
     return true;
 }
@@ -73,9 +72,10 @@ static bool is_finished(void *mine) {
 
 /* The sleeper sets its flag and then reads the mailbox; a poster does the reverse. Both are
  * sequentially consistent, so one sees the other. A spare wake-up only costs another spin. */
-static task *await_task(worker *self) {
+static task *await_task(worker *self, int callers_processor) {
     for (;;) {
-        if (!spin_until(has_mail, self, true)) {
+        /* Polling on the caller's own processor would only keep it from calling. */
+        if (sched_getcpu() == callers_processor || !spin_until(has_mail, self)) {
             atomic_store(&self->sleeping, true);
             if (!has_mail(self)) sem_wait(&self->wake);
             atomic_store(&self->sleeping, false);
@@ -94,7 +94,9 @@ static bool post(worker *to, task *posted) {
 
 static void *serve(void *argument) {
     worker *self = argument;
-    for (task *taken; (taken = await_task(self)) != &quit;) {
+    int callers_processor = -1;
+    for (task *taken; (taken = await_task(self, callers_processor)) != &quit;) {
+        callers_processor = taken->processor;
         fesetenv(&taken->rounding);
         taken->work(taken->context, false);
         /* Idle first, so that the caller's next task finds us; `taken` dies with the count. */
@@ -145,7 +147,7 @@ __attribute__((destructor)) static void stop_workers(void) {
 void pool_run(int threads, void (*work)(void *context, bool is_caller), void *context) {
     if (atomic_load(&started) < threads - 1) start_workers(threads - 1);
 
-    task mine = {.work = work, .context = context};
+    task mine = {.work = work, .context = context, .processor = sched_getcpu()};
     fegetenv(&mine.rounding);
     worker *invited[POOL_MAX_THREADS];
     int count = 0, available = atomic_load(&started);
@@ -158,6 +160,6 @@ void pool_run(int threads, void (*work)(void *context, bool is_caller), void *co
         task *unread = &mine;
         mine.joined += !atomic_compare_exchange_strong(&invited[index]->mailbox, &unread, NULL);
     }
-    if (spin_until(is_finished, &mine, false)) return;
+    if (spin_until(is_finished, &mine)) return;
     while (!is_finished(&mine)) nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
 }
