@@ -112,30 +112,34 @@ static bool is_usable(const trial_state *trial, json_t *row) {
             !strcmp(console_text(row, "run"), task->device->run.started));
 }
 
-/* Returns whether the stored choices are up to date: they are for today's kernels, and a final has
- * been run since the last point was tried. */
-static bool recall(trial_state *trial, search_state *search, json_t *history) {
-    json_t *tuning = json_object_get(history, "tuning"), *row;
-    json_t *choices = json_object_get(tuning, "choices");
+/* Returns whether a final has been run since the last point was tried. */
+static bool recall(trial_state *trial, search_state *search, json_t *measurements) {
     bool decided = false;
     size_t k;
-    json_array_foreach(json_object_get(history, "measurements"), k, row) {
+    json_t *row;
+    json_array_foreach(measurements, k, row) {
         int point = is_usable(trial, row) ? point_of_row(trial, search, row) : NO_POINT;
         if (point == NO_POINT) continue;
         search_enter(search, point, json_number_value(json_object_get(row, "seconds")));
         trial_mark_tried(trial, point);
         decided = !strcmp(console_text(row, "stage"), "final");
     }
-    json_array_foreach(choices, k, row) decided &= point_of_row(trial, search, row) != NO_POINT;
-    for (int index = 0; index < search->space->variant_count; index++) {
-        const space_variant *variant = &search->space->variants[index];
-        bool chosen = search_best(search, variant) == NO_POINT;
-        json_array_foreach(choices, k, row) {
-            chosen |= space_is_named(console_text(row, "algorithm"), variant->name);
-        }
-        decided &= chosen;
-    }
-    return decided && is_usable(trial, tuning);
+    return decided;
+}
+
+/* Whether there is a winner, and it is for today's kernels and has not failed since. */
+static bool winner_stands(trial_state *trial, search_state *search, json_t *choices) {
+    int winner = point_of_row(trial, search, json_array_get(choices, 0));
+    return winner != NO_POINT && search->points[winner].state != POINT_FAILED;
+}
+
+static bool has_every_variant(trial_state *trial, search_state *search, json_t *choices) {
+    int missing = 0;
+    for (int k = 0; k < search->space->variant_count; k++)
+        missing += search_best(search, &search->space->variants[k]) != NO_POINT;
+    for (size_t k = 0; k < json_array_size(choices); k++)
+        missing -= point_of_row(trial, search, json_array_get(choices, k)) != NO_POINT;
+    return missing <= 0;
 }
 
 /* ---- The verdict -------------------------------------------------------- */
@@ -190,20 +194,25 @@ static void store_verdict(trial_state *trial, const search_state *search) {
     json_decref(tuning);
 }
 
-/* When the budget leaves no room for a final, duels still beat having no choice at all. If every
+/* When the budget leaves no room for a final, duels still beat having no sound choice. If every
  * point failed, there is a verdict only in that an old choice has to go. */
-static bool has_verdict(const trial_state *trial, search_state *search, bool had_tuning) {
+static bool has_verdict(trial_state *trial, search_state *search, json_t *old_choices) {
     int untuned = search->space->default_point;
     if (trial->session->interrupted || trial->session->broken || trial->abandoned) return false;
-    if (search->winner == NO_POINT) return had_tuning && search->settled;
+    if (search->winner == NO_POINT) return old_choices && search->settled;
     if (untuned != NO_POINT && search_is_open(search, untuned)) return false;
-    return !search->stopped || search->copy_seconds > 0 || !had_tuning;
+    return !search->stopped || search->copy_seconds > 0 ||
+           !winner_stands(trial, search, old_choices);
 }
 
 static void run_search(trial_state *trial, search_state *search, json_t *history, double until) {
     tuning_task *task = trial->task;
+    json_t *tuning = json_object_get(history, "tuning");
+    json_t *choices = json_object_get(tuning, "choices");
     double start = session_now();
-    bool decided = recall(trial, search, history);
+    bool decided = recall(trial, search, json_object_get(history, "measurements")) &&
+                   is_usable(trial, tuning) && winner_stands(trial, search, choices) &&
+                   has_every_variant(trial, search, choices);
     int recalled = search->tried_count;
     search_explore(search, start + EXPLORING_SHARE * (until - start),
                    trial->session->settings.exhaustive);
@@ -212,7 +221,7 @@ static void run_search(trial_state *trial, search_state *search, json_t *history
     if (decided && idle) return;
 
     search_decide(search, until);
-    if (!has_verdict(trial, search, json_object_get(history, "tuning"))) return;
+    if (!has_verdict(trial, search, choices)) return;
     store_verdict(trial, search);
     if (search->winner == NO_POINT || trial->session->broken) return;
     note_experience(task, search);
