@@ -82,13 +82,14 @@ bool agenda_add(tuning_agenda *agenda, json_t *note, double least_seconds) {
     agenda->tasks = tasks;
 
     for (int k = 0; k < agenda->device_count; k++) {
+        double cost = agenda->devices[k].handle ? 1 : 0.5; /* The host has nothing to compile. */
         tuning_task *task = &tasks[agenda->task_count++];
         *task = (tuning_task){.device = &agenda->devices[k],
                               .note = json_incref(note),
                               .key = parsed.key,
                               .bytes = workload_bytes(&parsed),
-                              .least_seconds = least_seconds};
-        task->weight = 1 + fmin(3, (double)task->bytes / 0x1p27);
+                              .least_seconds = cost * least_seconds};
+        task->weight = cost * (1 + fmin(3, (double)task->bytes / 0x1p27));
         workload_label(&parsed, task->label);
     }
     return true;
