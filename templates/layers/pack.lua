@@ -19,6 +19,25 @@ local function vector_of(type, lanes)
   return (type.signed and "" or "u") .. SIGNED[type.size] .. lanes
 end
 
+---The vector at an address that is aligned only for its elements, to read or assign. PoCL would
+---split a vloadN into pieces.
+---@param k Kit
+---@param type Type
+---@param space string "AK_GLOBAL ", or empty for private memory
+---@param address string
+---@return string
+function pack.at(k, type, space, address)
+  local vector = vector_of(type, pack.lanes(k))
+  k.define("typedef ${vector} __attribute__((aligned(${size}), may_alias)) ak_loose_${vector};",
+    { vector = vector, size = type.size })
+  return ("(*(%sak_loose_%s *)(%s))"):format(space, vector, address)
+end
+
+---@param vector string
+---@param to string the name of a vector type
+---@return string
+local function cast(vector, to) return ("__builtin_convertvector(%s, %s)"):format(vector, to) end
+
 ---@param problem Problem
 ---@param lanes integer
 ---@param operator Operator?
@@ -63,10 +82,45 @@ local function define_shuffle(k, name, source)
       or ("{%s,\n    %s}"):format(shuffled("ak_vector", ".value"), shuffled("ak_mask", ".head")) })
 end
 
+---In each step the upper half of every run of lanes takes the last lane of the lower half.
+---@param k Kit
+---@param lanes integer
+local function define_scan(k, lanes)
+  local steps, within = {}, 16 // k.problem.value.size
+  define_shuffle(k, "ak_last_of_blocks", function(lane) return math.min(lane | within - 1, lanes - 1) end)
+  k.define([[
+    // Shuffles are cheap within blocks of 128 bits, and so are moves of whole blocks. Left to merge
+    // the two, LLVM goes by way of whichever register is at hand, and so waits for the carry.
+    AK_FUNCTION ak_pack ak_block_ends(ak_pack x) {
+        ak_pack ends = ak_last_of_blocks(x, x);
+    #ifdef __AVX__
+        __asm__("" : ${operands});
+    #endif
+        return ends;
+    }
+  ]], { operands = k.problem.segmented and '"+v"(ends.value), "+v"(ends.head)' or '"+v"(ends)' })
+  for power = 0, 3 do
+    local half = 1 << power
+    if half >= lanes then break end
+    local crosses = half >= within
+    define_shuffle(k, "ak_reach_" .. half, function(lane)
+      return lane & half ~= 0 and (crosses and (lane & -half) - within + lane % within or (lane & -half) - 1)
+    end)
+    steps[#steps + 1] = ("x = ak_combine_packs(ak_reach_%d(%s, identity), x);"):format(half, crosses and "ak_block_ends(x)" or "x")
+  end
+  k.define([[
+    AK_FUNCTION ak_pack ak_scan_pack(ak_pack x) {
+        const ak_pack identity = ak_spread(AK_IDENTITY);
+        ${steps}
+        return x;
+    }
+  ]], { steps = steps })
+end
+
 ---@param k Kit
 ---@param with table
 local function define_arithmetic(k, with)
-  local lanes, size = with.lanes, k.problem.value.size
+  local lanes = with.lanes
   k.define("typedef ${vector} ak_vector;", with)
   k.define("typedef ${mask} ak_mask;", with)
   k.define("AK_FUNCTION ak_vector ak_combine_vectors(ak_vector a, ak_vector b) { return ${operator}; }", with)
@@ -95,24 +149,7 @@ local function define_arithmetic(k, with)
   k.define("#define AK_IDENTITY ((T){${identity}})", with)
   k.define("AK_FUNCTION T ak_opening(ak_views *io) { return (T){${opening}}; }", with)
 
-  -- Shifts are cheap within 128 bits and dear across, so only the last steps cross.
-  local steps, within = {}, math.min(lanes, 16 // size)
-  for power = 0, 3 do
-    local step = 1 << power
-    if step >= lanes then break end
-    define_shuffle(k, "ak_reach_" .. step, function(lane)
-      if step < within then return lane % within >= step and lane - step end
-      return lane & step ~= 0 and (lane & -step) - 1
-    end)
-    steps[#steps + 1] = ("x = ak_combine_packs(ak_reach_%d(x, identity), x);"):format(step)
-  end
-  k.define([[
-    AK_FUNCTION ak_pack ak_scan_pack(ak_pack x) {
-        const ak_pack identity = ak_spread(AK_IDENTITY);
-        ${steps}
-        return x;
-    }
-  ]], { steps = steps })
+  define_scan(k, lanes)
   define_shuffle(k, "ak_last_lanes", function() return lanes - 1 end)
   define_shuffle(k, "ak_shift_in", function(lane) return lane > 0 and lane - 1 end)
   define_shuffle(k, "ak_keep_first", function(lane) return lane == 0 and 0 end)
@@ -122,7 +159,8 @@ end
 ---@class Direction
 ---@field name string
 ---@field dense string  the view's field that says its lanes are adjacent in memory
----@field lane string   makes `io` and `k` those of lane j
+---@field lane string   declares `lane` and `at`, the `io` and `k` of lane j
+---@field next string   declares `next_io` and `next_k`, those of the next pack
 ---@field backward boolean
 
 ---@param direction Direction
@@ -158,13 +196,14 @@ local function read_values(k, direction, with)
   local problem, lanes = k.problem, with.lanes
   local src, value = problem.src, problem.value
   local at = not problem.map and address(direction, problem.view.src, lanes)
-  local loaded = at and ("vload%d(0, %s)"):format(lanes, at)
+  local loaded = at and src.kind ~= "complex" and pack.at(k, src, "AK_GLOBAL ", at)
   if at and src.name == "f16" then
     loaded, src = ("vload_half%d(0, (AK_GLOBAL const half *)%s)"):format(lanes, at), types.f32
   elseif at and src.name == "bf16" then
-    loaded, src = ("as_float%d(convert_uint%d(%s) << 16)"):format(lanes, lanes, loaded), types.f32
-  elseif at and (src.kind == "bool" or value.kind == "bool") and src.kind ~= "complex" then
-    loaded = ("convert_uchar%d(-(%s != (%s)(0)))"):format(lanes, loaded, vector_of(src, lanes))
+    loaded, src = ("as_float%d(%s << 16)"):format(lanes, cast(loaded, "uint" .. lanes)), types.f32
+  end
+  if loaded and (src.kind == "bool" or value.kind == "bool") then
+    loaded = cast(("-(%s != (%s)(0))"):format(loaded, vector_of(src, lanes)), "uchar" .. lanes)
     src, value = types.u8, value.kind == "bool" and types.u8 or value
   end
   if not (at and is_cast(k, src, value)) then
@@ -175,14 +214,14 @@ local function read_values(k, direction, with)
           ${lane}
           lanes[j] = ak_value_of(lane, ak_input(lane, at));
       }
-      ak_vector value = vload${lanes}(0, lanes);
-    ]], { V = k.value, lanes = lanes, lane = direction.lane })
+      ak_vector value = ${gathered};
+    ]], { V = k.value, lanes = lanes, lane = direction.lane, gathered = pack.at(k, problem.value, "", "lanes") })
   end
   local scale = problem.view.scale
   return k.fill([[
-    ak_vector value = ${convert}(${loaded})${order};
+    ak_vector value = ${loaded}${order};
     ${scale}
-  ]], { convert = src ~= value and "convert_" .. with.vector, loaded = loaded, order = order(direction, lanes),
+  ]], { loaded = src == value and loaded or cast(loaded, with.vector), order = order(direction, lanes),
     scale = scale ~= nil and ("value = ak_multiply_vectors(value, (ak_vector)(%s));"):format(
       k.convert(scale.type, problem.value, views.element(scale))) })
 end
@@ -193,7 +232,7 @@ end
 ---@return string statements that set the mask `head`
 local function read_heads(k, direction, with)
   local view, lanes = k.problem.view, with.lanes
-  local marks = view.heads or view.keys
+  local marks, flag = view.heads or view.keys, types["i" .. 8 * k.problem.value.size]
   local at = marks and marks.type.kind == "integer" or view.heads
   at = at and address(direction, marks, lanes)
   local one_by_one = k.fill([[
@@ -203,12 +242,13 @@ local function read_heads(k, direction, with)
         ${lane}
         flags[j] = ak_is_head(lane, at) ? -1 : 0;
     }
-    head = vload${lanes}(0, flags);
-  ]], { flag = SIGNED[k.problem.value.size], lanes = lanes, lane = direction.lane })
+    head = ${gathered};
+  ]], { flag = flag.c, lanes = lanes, lane = direction.lane, gathered = pack.at(k, flag, "", "flags") })
   if not at then return one_by_one end
   local other = view.heads and ("(%s)(0)"):format(vector_of(marks.type, lanes))
-      or ("vload%d(0, %s %s 1)"):format(lanes, at, direction.backward and "+" or "-")
-  local together = ("head = convert_%s(vload%d(0, %s) != %s)%s;"):format(with.mask, lanes, at, other, order(direction, lanes))
+      or pack.at(k, marks.type, "AK_GLOBAL ", at .. (direction.backward and " + 1" or " - 1"))
+  local differs = pack.at(k, marks.type, "AK_GLOBAL ", at) .. " != " .. other
+  local together = ("head = %s%s;"):format(cast(differs, with.mask), order(direction, lanes))
   if view.heads then return together end
   return k.fill([[
     if (k > 0) {
@@ -221,42 +261,79 @@ end
 
 ---@param k Kit
 ---@param direction Direction
----@param with table
----@return string statements that store the vector `y`
-local function write_values(k, direction, with)
-  local problem, lanes = k.problem, with.lanes
-  local dst, value = problem.dst, problem.value
-  local at = dst.kind ~= "custom" and dst.kind ~= "complex" and address(direction, problem.view.dst, lanes)
-  local each = k.fill([[
+---@param target string
+---@return string statements that give `target` the result for each lane of `y`
+local function output_by_lanes(k, direction, target)
+  return k.fill([[
     ${V} lanes[${lanes}];
-    vstore${lanes}(y, 0, lanes);
-    ${outputs}
+    ${scattered} = y;
     #pragma unroll
     for (int j = 0; j < ${lanes}; j++) {
         ${lane}
         ${target} = ak_output(lane, at, lanes[j]);
     }
-  ]], { V = k.value, lanes = lanes, lane = direction.lane, target = at and "outputs[j]" or "*ak_dst_at(lane, at)",
-    outputs = at and ("%s outputs[%d];"):format(dst.c, lanes) or false })
-  if not at then return each end
+  ]], { V = k.value, lanes = pack.lanes(k), lane = direction.lane, target = target,
+    scattered = pack.at(k, k.problem.value, "", "lanes") })
+end
 
-  local vector, output = vector_of(dst, lanes), nil
-  if not problem.store and (dst == value or is_cast(k, value, dst)) then
-    each, output = "", dst == value and "y" or ("convert_%s(y)"):format(vector)
-  elseif not problem.store and dst.name == "f16" and value == types.f32 then
-    each = ("uint16_t outputs[%d];\nvstore_half%d_rte(y, 0, (half *)outputs);"):format(lanes, lanes)
-  end
+---@param k Kit
+---@param direction Direction
+---@return string statements that return what dst gets for the vector `y`
+local function output_vector(k, direction)
+  local problem, lanes = k.problem, pack.lanes(k)
+  local dst, value = problem.dst, problem.value
+  if not problem.store and dst == value then return "return y;" end
+  if not problem.store and is_cast(k, value, dst) then return ("return %s;"):format(cast("y", vector_of(dst, lanes))) end
+  local to_half = not problem.store and dst.name == "f16" and value == types.f32
   return k.fill([[
-    ${each}
-    const ${vector} output = ${output}${order};
-    AK_GLOBAL ${c} *const to = ${at};
-    ${streaming}vstore${lanes}(output, 0, to);
-  ]], { each = each, vector = vector, output = output or ("vload%d(0, outputs)"):format(lanes),
-    order = order(direction, lanes), c = dst.c, at = at, lanes = lanes,
-    streaming = k.config.streaming == 1 and k.device.cache_hints == true and k.fill([[
-      if ((uintptr_t)to % sizeof output == 0) __builtin_nontemporal_store(output, (AK_GLOBAL ${vector} *)to);
-      else${space}
-    ]], { vector = vector, space = " " }) })
+    ${c} outputs[${lanes}] __attribute__((aligned(64)));
+    ${fill}
+    return ${gathered};
+  ]], { c = dst.c, lanes = lanes, gathered = pack.at(k, dst, "", "outputs"),
+    fill = to_half and ("vstore_half%d_rte(y, 0, (half *)outputs);"):format(lanes) or output_by_lanes(k, direction, "outputs[j]") })
+end
+
+---Two packs are stored together, so that a streamed cache line is filled without a pause.
+---@param k Kit
+---@param direction Direction
+local function define_store(k, direction)
+  local dst, lanes = k.problem.dst, pack.lanes(k)
+  local at = dst.kind ~= "custom" and dst.kind ~= "complex" and address(direction, k.problem.view.dst, lanes)
+  local with = { name = direction.name, next = direction.next, vector = at and vector_of(dst, lanes) or "void",
+    body = at and output_vector(k, direction) or output_by_lanes(k, direction, "*ak_dst_at(lane, at)") }
+  k.define([[
+    AK_FUNCTION ${vector} ak_output_${name}(ak_views *io, int64_t k, ak_vector y) {
+        ${body}
+    }
+  ]], with)
+  with.body = k.fill("ak_output_${name}(io, k, y);\nak_output_${name}(next_io, next_k, next_y);", with)
+  if at then
+    with.c, with.order, with.lanes = dst.c, order(direction, lanes), lanes
+    with.at = direction.backward and at .. " - " .. lanes or at
+    with.low, with.high = direction.backward and "b" or "a", direction.backward and "a" or "b"
+    with.first, with.second = pack.at(k, dst, "AK_GLOBAL ", "to"), pack.at(k, dst, "AK_GLOBAL ", "to + " .. lanes)
+    with.streaming = k.config.streaming == 1 and k.device.cache_hints == true and k.fill([[
+      if (__builtin_expect((uintptr_t)to % sizeof a == 0, 1)) {
+          __builtin_nontemporal_store(${low}, (AK_GLOBAL ${vector} *)to);
+          __builtin_nontemporal_store(${high}, (AK_GLOBAL ${vector} *)to + 1);
+          return;
+      }
+    ]], with)
+    with.body = k.fill([[
+      const ${vector} a = ak_output_${name}(io, k, y)${order};
+      const ${vector} b = ak_output_${name}(next_io, next_k, next_y)${order};
+      AK_GLOBAL ${c} *const to = ${at};
+      ${streaming}
+      ${first} = ${low};
+      ${second} = ${high};
+    ]], with)
+  end
+  k.define([[
+    AK_FUNCTION void ak_store_${name}(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
+        ${next}
+        ${body}
+    }
+  ]], with)
 end
 
 ---@param k Kit
@@ -277,12 +354,7 @@ local function define_access(k, direction, with)
     ]], { heads = read_heads(k, direction, with), restart = k.start ~= nil
         and ("value = head ? ak_combine_vectors((ak_vector)((ak_value)%s), value) : value;"):format(k.start) })
     or "return value;" })
-  if k.problem.operation == "reduce" then return end
-  k.define([[
-    AK_FUNCTION void ak_store_${name}(ak_views *io, int64_t k, ak_vector y) {
-        ${statements}
-    }
-  ]], { name = direction.name, statements = write_values(k, direction, with) })
+  if k.problem.operation ~= "reduce" then define_store(k, direction) end
 end
 
 ---Defines ak_pack and its arithmetic, ak_load_along and ak_store_along, the same across, and
@@ -299,9 +371,11 @@ function pack.install(k)
   }
   define_arithmetic(k, with)
   define_access(k, { name = "along", dense = "dense_along", backward = problem.reverse,
-    lane = "ak_views *const lane = io;\nconst int64_t at = k + j;" }, with)
+    lane = "ak_views *const lane = io;\nconst int64_t at = k + j;",
+    next = ("ak_views *const next_io = io;\nconst int64_t next_k = k + %d;"):format(lanes) }, with)
   define_access(k, { name = "across", dense = "dense_across", backward = false,
-    lane = "ak_views beside = ak_beside(io, j), *const lane = &beside;\nconst int64_t at = k;" }, with)
+    lane = "ak_views beside = ak_beside(io, j), *const lane = &beside;\nconst int64_t at = k;",
+    next = ("ak_views beside = ak_beside(io, %d), *const next_io = &beside;\nconst int64_t next_k = k;"):format(lanes) }, with)
 end
 
 return pack

@@ -1,19 +1,20 @@
 -- The walker for slices that interleave in memory: it sweeps over rows, carrying a running value for
 -- each of a band of neighbouring slices, so that every access is contiguous.
+local hints = require("layers.hints")
 local pack = require("layers.pack")
 local sizes = require("sizes")
-
----Narrower bands keep their running values in registers.
-local MAX_UNROLLED_BAND = 8
 
 local BAND = [[
   const int64_t columns = ${columns}, bands = (columns + ${band} - 1) / ${band};
   const int64_t band = group * ${threads} + ak_thread(), column = band % bands * ${band};
   const int64_t slice = band / bands * columns + column;
   if (slice >= io->slices) return;
-  const int width = (int)ak_min(columns - column, ${band});
   ak_views leftmost = ak_slice(io, slice);
-  T running[${band}];
+  T running[${band}] __attribute__((aligned(128)));
+  ${rows}
+]]
+
+local ROWS = [[
   ${open}
   for (int64_t k = ${from}; k < end; k++) {
       ${packs}
@@ -23,13 +24,15 @@ local BAND = [[
 ]]
 
 local PACKS = [[
-  for (int j = 0; j < packed; j += ${lanes}) {
-      ak_views one = ak_beside(&leftmost, j);
+  for (int j = 0; j < packed; j += 2 * ${lanes}) {
+      ak_views left = ak_beside(&leftmost, j), right = ak_beside(&left, ${lanes});
       ${prefetch}
-      const ak_pack before = vload${lanes}(0, running + j);
-      const ak_pack after = ak_combine_packs(before, ak_load_across(&one, k));
-      vstore${lanes}(after, 0, running + j);
+      const ak_pack before_a = ${carried_a}, before_b = ${carried_b};
+      const ak_pack after_a = ak_combine_packs(before_a, ak_load_across(&left, k));
+      const ak_pack after_b = ak_combine_packs(before_b, ak_load_across(&right, k));
       ${store}
+      ${carried_a} = after_a;
+      ${carried_b} = after_b;
   }
 ]]
 
@@ -38,7 +41,8 @@ local PACKS = [[
 ---@return Walker
 local function bands(k)
   local problem, band, threads = k.problem, k.config.items_per_thread, k.config.block_size
-  local lanes = (problem.segmented or band <= MAX_UNROLLED_BAND) and 1 or pack.lanes(k)
+  local is_narrow = band <= hints.MAX_UNROLLED and problem.acc.size <= 16 -- Then the running values stay in registers.
+  local lanes = (problem.segmented or is_narrow) and 1 or pack.lanes(k)
   if lanes > 1 then pack.install(k) end
   local last = problem.outer_rank - 1
   local columns = last > 0 and sizes.max(problem.extents[last], 1) or sizes.max(problem.slices, 1)
@@ -46,20 +50,18 @@ local function bands(k)
   local function each(statements, from)
     return k.fill([[
       ${unroll}
-      for (int j = ${from}; j < ${limit}; j++) {
-          ${guard}
+      for (int j = ${from}; j < width; j++) {
           ak_views one = ak_beside(&leftmost, j);
           ${statements}
       }
-    ]], { statements = statements, from = from or 0, unroll = band <= MAX_UNROLLED_BAND and "#pragma unroll",
-      limit = band <= MAX_UNROLLED_BAND and band or "width", guard = band <= MAX_UNROLLED_BAND and "if (j >= width) continue;" })
+    ]], { statements = statements, from = from or 0, unroll = is_narrow and "#pragma unroll" })
   end
 
   local function body(pass)
     local put = pass.scans and "ak_put(&one, k, running[j], after);"
     local open
     if lanes > 1 then
-      open = ("const int packed = width - width %% %d;\n"):format(lanes)
+      open = ("const int packed = width - width %% %d, rows_ahead = 1 + %d / width;\n"):format(2 * lanes, 1024 // problem.src.size)
           .. each(("running[j] = first == 0 ? ak_opening(&one) : %s;"):format(pass.scans and pass.prefix("slice + j") or "AK_IDENTITY"))
     else -- With no identity to begin from, the first row is a case of its own.
       open = each(pass.scans and k.fill([[
@@ -68,13 +70,14 @@ local function bands(k)
         ak_put(&one, first, before, running[j]);
       ]], { prefix = pass.prefix("slice + j") }) or "running[j] = ak_load(&one, first);")
     end
-    return k.fill(BAND, {
-      columns = last > 0 and "io->extent" .. last or "io->slices", band = band, threads = threads,
+    local rows = k.fill(ROWS, {
       open = open, from = lanes > 1 and "first" or "first + 1",
-      packs = lanes > 1 and k.fill(PACKS, { lanes = lanes,
+      packs = lanes > 1 and k.fill(PACKS, { lanes = lanes, carried_a = pack.at(k, problem.value, "", "running + j"),
+        carried_b = pack.at(k, problem.value, "", "running + j + " .. lanes),
         prefetch = k.device.cache_hints == true and problem.view.src.dense_across
-            and "__builtin_prefetch((const void *)((uintptr_t)ak_src_at(&one, k) + 1024));",
-        store = pass.scans and ("ak_store_across(&one, k, %s);"):format(problem.exclusive and "before" or "after") }),
+            and "__builtin_prefetch((const void *)(uintptr_t)ak_src_at(&left, k + rows_ahead));",
+        store = pass.scans and k.fill("ak_store_across(&left, k, ${y}_a, ${y}_b);", { y = problem.exclusive and "before" or "after" }) })
+        or is_narrow and hints.prefetch(k, { io = "&leftmost", dense = "dense_across", backward = problem.reverse, outputs = true }, 1),
       step = each(k.fill([[
         const T after = ak_combine(running[j], ak_element(&one, k));
         ${put}
@@ -83,6 +86,8 @@ local function bands(k)
       close = not pass.scans and each(pass.deliver("&one", "slice + j", "running[j]"))
           or k.has_total and each("if (end == io->length) ak_store_total(&one, running[j]);"),
     })
+    return k.fill(BAND, { columns = last > 0 and "io->extent" .. last or "io->slices", band = band, threads = threads,
+      rows = hints.for_each_count("width", ("ak_min(columns - column, %d)"):format(band), is_narrow and band or 0, rows) })
   end
   return { groups = sizes.cdiv(problem.slices // columns * sizes.cdiv(columns, band), threads), body = body }
 end

@@ -2,6 +2,7 @@
 --
 -- A walker's body covers elements `first` to before `end` of the slices that fall to `group`. It
 -- scans them or only folds them, as the pass says.
+local hints = require("layers.hints")
 local sizes = require("sizes")
 local span = require("layers.span")
 local team = require("layers.team")
@@ -26,13 +27,20 @@ local function lone_thread(k)
   return {
     groups = sizes.cdiv(k.problem.slices, k.config.block_size),
     body = function(pass)
+      local work = pass.scans and ("ak_scan_span(&row, first, stop, %s);"):format(pass.prefix("slice"))
+          or pass.deliver("&row", "slice", "ak_fold_span(&row, first, stop)")
       return k.fill([[
-        const int64_t slice = group * ${threads} + ak_thread();
+        const int64_t slice = group * ${threads} + ak_thread(), k = first;
         if (slice >= io->slices) return;
         ak_views row = ak_slice(io, slice);
+        ${prefetches}
         ${work}
-      ]], { threads = k.config.block_size, work = pass.scans and ("ak_scan_span(&row, first, end, %s);"):format(pass.prefix("slice"))
-          or pass.deliver("&row", "slice", "ak_fold_span(&row, first, end)") })
+      ]], {
+        threads = k.config.block_size,
+        prefetches = k.problem.length_bound <= 2 * hints.MAX_UNROLLED
+            and hints.prefetch(k, { io = "&row", dense = "dense_along", outputs = true }, 1),
+        work = hints.for_each_count("stop", "end", k.problem.acc.size <= 16 and k.problem.length_bound or 0, work),
+      })
     end,
   }
 end

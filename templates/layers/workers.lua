@@ -80,7 +80,7 @@ local SCAN_TILES = [[
 ---@param k Kit
 function workers.build(k)
   local problem, threads, length = k.problem, k.config.block_size, k.config.items_per_thread
-  span.install(k)
+  span.install(k, true)
   if problem.length_bound <= length then
     k.launch { name = "scan_tile", groups = 1, threads = threads, body = [[
       const T nothing = AK_BLANK;

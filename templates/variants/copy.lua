@@ -1,14 +1,15 @@
 -- Not a scan, and not listed: the plain copy that aktune measures scans against.
 local chunk = require("layers.chunk")
+local hints = require("layers.hints")
 local pack = require("layers.pack")
 local sizes = require("sizes")
 
 local BY_PACKS = [[
   int64_t k = ak_group() * ${length};
   const int64_t end = ak_min(k + ${length}, io->length);
-  for (; k + ${lanes} <= end; k += ${lanes}) {
+  for (; k + 2 * ${lanes} <= end; k += 2 * ${lanes}) {
       ${prefetch}
-      ak_store_along(io, k, ak_load_along(io, k));
+      ak_store_along(io, k, ak_load_along(io, k), ak_load_along(io, k + ${lanes}));
   }
   for (; k < end; k++) *ak_dst_at(io, k) = *ak_src_at(io, k);
 ]]
@@ -33,8 +34,7 @@ return {
       local length = (256 << 10) // problem.src.size
       pack.install(k)
       k.launch { name = "copy", groups = sizes.cdiv(problem.length, length), threads = 1, body = BY_PACKS,
-        with = { length = length, lanes = pack.lanes(k), prefetch = device.cache_hints == true
-            and "__builtin_prefetch((const void *)((uintptr_t)ak_src_at(io, k) + 1024));" } }
+        with = { length = length, lanes = pack.lanes(k), prefetch = hints.prefetch(k, { io = "io", dense = "dense_along" }, 1) } }
       return
     end
     local width, threads = 16 // problem.src.size, math.min(256, device.max_threads)

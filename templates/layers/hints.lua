@@ -1,0 +1,53 @@
+-- What a CPU's caches and compiler need to be told in order to keep up with memory.
+local text = require("text")
+local views = require("kit.views")
+
+local hints = {}
+
+---A page ahead, which warms the TLB as well.
+local PREFETCH_BYTES = 4096
+
+---Up to here, a loop's own overhead is a large part of its cost.
+hints.MAX_UNROLLED = 8
+
+---Statements that ask for what lies ahead of element k in every view that is dense in some way.
+---@param k Kit
+---@param at { io: string, dense: string, backward: boolean?, outputs: boolean? }
+---@param step integer the elements to be covered
+---@return string[]
+function hints.prefetch(k, at, step)
+  local lines = {}
+  for _, view in ipairs(k.device.cache_hints and k.problem.views or {}) do
+    if view[at.dense] and (at.outputs or not view.output) and views.form(view) == "memory" then
+      for line = 0, math.max(1, step * view.type.size // 64) - 1 do
+        lines[#lines + 1] = ("__builtin_prefetch((const void *)((uintptr_t)ak_%s_at(%s, k) %s %d));"):format(
+          view.name, at.io, at.backward and "-" or "+", PREFETCH_BYTES + 64 * line)
+      end
+    end
+  end
+  return lines
+end
+
+---Repeats `body` for each value that `count` usually has in a small size class, with `name` a
+---constant, so that its loops unroll whole; a last copy takes any value.
+---@param name string
+---@param count string
+---@param bound integer
+---@param body string
+---@return string
+function hints.for_each_count(name, count, bound, body)
+  local cases = {}
+  for value = bound // 2 + 1, bound <= hints.MAX_UNROLLED and bound or 0 do
+    cases[#cases + 1] = text.fill([[
+      if (${count} == ${value}) {
+          const int64_t ${name} = ${value};
+          ${body}
+          return;
+      }
+    ]], { name = name, count = count, value = value, body = body })
+  end
+  cases[#cases + 1] = ("const int64_t %s = %s;\n%s"):format(name, count, body)
+  return table.concat(cases, "\n")
+end
+
+return hints
