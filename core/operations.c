@@ -1,14 +1,18 @@
 /* The operations: check the call, find its plan, run it. */
 #include "error.h"
-#include "plan.h"
+#include "shortcut.h"
 
 static ak_status perform(const workbench_call *arguments) {
+    shortcut way;
+    if (shortcut_take(&way, arguments)) return AK_OK;
+
     call subject;
     plan *found;
     ak_status status = call_describe(&subject, arguments);
     if (!status) status = call_check_memory(&subject);
     if (!status) status = plan_obtain(&subject, arguments, &found);
     if (status) return status;
+    shortcut_remember(&way, found);
     status = plan_run(found, &subject);
     cache_release(&found->item);
     return status;

@@ -1,0 +1,48 @@
+/* Plans are filed a second time in the host's cache, under a key that needs no hashing. */
+#include "shortcut.h"
+
+static bool is_plain_vector(const ak_array *view, const ak_array *model, int64_t size) {
+    return !view->device && view->data && !view->offset && view->type == model->type &&
+           view->rank == 1 && view->shape[0] == model->shape[0] && view->strides[0] == size &&
+           !view->reserved && !((uintptr_t)view->data & (uintptr_t)(size - 1));
+}
+
+/* Whatever this lets through must pass every check, given that a call of its key once did. */
+static bool is_plain(const workbench_call *arguments) {
+    const ak_array *dst = arguments->dst, *src = arguments->src;
+    if (arguments->operation != AK_SCAN || arguments->options || !dst || !src ||
+        src->type < AK_BOOL || src->type > AK_C128)
+        return false;
+    int64_t size = (int64_t)definition_of_type(src->type)->size;
+    if (!is_plain_vector(src, src, size) || !is_plain_vector(dst, src, size)) return false;
+    int64_t length = src->shape[0];
+    uintptr_t to = (uintptr_t)dst->data, from = (uintptr_t)src->data;
+    return length >= 2 && length <= 1 << 24 &&
+           (to == from || (to < from ? from - to : to - from) >= (uintptr_t)(length * size));
+}
+
+bool shortcut_take(shortcut *way, const workbench_call *arguments) {
+    way->host = NULL;
+    if (!is_plain(arguments) || device_resolve(NULL, &way->host)) return false;
+    const ak_array *dst = arguments->dst, *src = arguments->src;
+    uint64_t size_class = (uint64_t)__builtin_clzll((uint64_t)src->shape[0] - 1);
+    uint64_t op = (uint32_t)arguments->op, type = (uint64_t)src->type;
+    way->key.high64 = op << 16 | type << 8 | size_class;
+    way->key.low64 = (uint64_t)way->host->generation << 32 | (uint32_t)(op + 7 * type + size_class);
+    plan *found = (plan *)cache_find(&way->host->plans, way->key);
+    if (!found) return false;
+
+    grid shape;
+    shape.slices = shape.inner_rank = 1;
+    shape.outer_rank = 0;
+    shape.length = shape.extents[0] = src->shape[0];
+    shape.views[ROLE_DST] = (grid_view){dst->data, 0, {dst->strides[0]}};
+    shape.views[ROLE_SRC] = (grid_view){src->data, 0, {src->strides[0]}};
+    bool done = host_run(found->on_host, &shape, way->host->threads, NULL) == BACKEND_OK;
+    cache_release(&found->item);
+    return done;
+}
+
+void shortcut_remember(const shortcut *way, plan *found) {
+    if (way->host && found->on_host) cache_insert(&way->host->plans, way->key, &found->item);
+}
