@@ -1,7 +1,6 @@
 -- What scans and reductions along slices share: their settings, the choice of a walker, and the
 -- splitting of slices that are too few to keep the device busy.
 local sizes = require("sizes")
-local sweep = require("layers.sweep")
 local tile = require("layers.tile")
 local walkers = require("layers.walkers")
 
@@ -109,7 +108,7 @@ end
 ---@return Walker
 function slices.walker(k)
   local name = walker_name(k.problem, k.config, k.device)
-  return name == "sweep" and sweep(k) or walkers[name](k)
+  return name == "sweep" and require("layers.sweep_" .. k.device.kind)(k) or walkers[name](k)
 end
 
 ---@param k Kit

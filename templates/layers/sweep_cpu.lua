@@ -1,0 +1,185 @@
+-- A CPU's walker for slices that interleave in memory. A thread sweeps over the rows of a band of
+-- items_per_thread neighbouring slices, with a running value for each, so every access is contiguous.
+local hints = require("layers.hints")
+local pack = require("layers.pack")
+local sizes = require("sizes")
+
+local BAND = [[
+  const int64_t columns = ${columns}, bands = (columns + ${band} - 1) / ${band};
+  const int64_t band = group * ${threads} + ak_thread(), column = band % bands * ${band};
+  const int64_t slice = band / bands * columns + column;
+  if (slice >= io->slices) return;
+  ak_views leftmost = ak_slice(io, slice);
+  T running[${band}] __attribute__((aligned(128)));
+  ${rows}
+]]
+
+local IN_PACKS = [[
+  const int packed = width - width % (2 * ${lanes}), rows_ahead = 1 + ${ahead} / width;
+  ${open}
+  for (int64_t k = first; k < end; k++) {
+      for (int j = 0; j < packed; j += 2 * ${lanes}) {
+          ak_views left = ak_beside(&leftmost, j), right = ak_beside(&left, ${lanes});
+          ${prefetch}
+          const ak_pack before_a = ${carried_a};
+          const ak_pack before_b = ${carried_b};
+          const ak_pack after_a = ak_combine_packs(before_a, ak_load_across(&left, k));
+          const ak_pack after_b = ak_combine_packs(before_b, ak_load_across(&right, k));
+          ${store}
+          ${carried_a} = after_a;
+          ${carried_b} = after_b;
+      }
+      ${rest}
+  }
+]]
+
+local ONE_BY_ONE = [[
+  // With no identity to begin from, the first row is a case of its own.
+  ${open}
+  int64_t k = first + 1;
+  ${faster}
+  for (; k < end; k++) {
+      ${prefetches}
+      ${row}
+  }
+]]
+
+local STEP = [[
+  const T after = ak_combine(running[j], ak_element(&one, k));
+  ${put}
+  running[j] = after;
+]]
+
+---A narrow band keeps its running values in registers.
+---@param k Kit
+---@return boolean
+local function is_narrow(k)
+  return k.config.items_per_thread <= hints.MAX_UNROLLED and k.problem.acc.size <= 16
+end
+
+---Runs statements for each column `j` of the band, whose views are `one`.
+---@param k Kit
+---@param statements string
+---@param from? string
+---@return string
+local function each_column(k, statements, from)
+  return k.fill([[
+    ${unroll}
+    for (int j = ${from}; j < width; j++) {
+        ak_views one = ak_beside(&leftmost, j);
+        ${statements}
+    }
+  ]], { statements = statements, from = from or 0, unroll = is_narrow(k) and "#pragma unroll" })
+end
+
+---@param k Kit
+---@param pass Pass
+---@return string
+local function step(k, pass)
+  return k.fill(STEP, { put = pass.scans and "ak_put(&one, k, running[j], after);" })
+end
+
+---@param k Kit
+---@param pass Pass
+---@return string
+local function in_packs(k, pass)
+  local problem, lanes = k.problem, pack.lanes(k)
+  local prefix = pass.scans and pass.prefix("slice + j") or "AK_IDENTITY"
+  return k.fill(IN_PACKS, {
+    lanes = lanes,
+    ahead = 1024 // problem.src.size,
+    open = each_column(k, ("running[j] = first == 0 ? ak_opening(&one) : %s;"):format(prefix)),
+    carried_a = pack.at(k, problem.value, "", "running + j"),
+    carried_b = pack.at(k, problem.value, "", "running + j + " .. lanes),
+    prefetch = k.device.cache_hints == true and problem.view.src.dense_across
+        and "__builtin_prefetch((const void *)(uintptr_t)ak_src_at(&left, k + rows_ahead));",
+    store = pass.scans and k.fill("ak_store_across(&left, k, ${y}_a, ${y}_b);",
+      { y = problem.exclusive and "before" or "after" }),
+    rest = each_column(k, step(k, pass), "packed"),
+  })
+end
+
+---A narrow fold is bound by the operator's latency, unless it takes several rows at a time.
+---@param k Kit
+---@param prefetches string[]
+---@return string
+local function fold_in_fours(k, prefetches)
+  return k.fill([[
+    for (; k + 4 <= end; k += 4) {
+        ${prefetches}
+        ${rows}
+    }
+  ]], { prefetches = prefetches, rows = each_column(k, k.fill [[
+    const T ab = ak_combine(ak_element(&one, k), ak_element(&one, k + 1));
+    const T cd = ak_combine(ak_element(&one, k + 2), ak_element(&one, k + 3));
+    running[j] = ak_combine(running[j], ak_combine(ab, cd));
+  ]]) })
+end
+
+---Single elements can be streamed too, if they fill whole lines that are not being read.
+---@param k Kit
+---@param prefetches string[]
+---@return string|false
+local function scan_streaming(k, prefetches)
+  local dst, view = k.problem.dst, k.problem.view
+  if k.config.streaming ~= 1 or not k.device.cache_hints or not (view.dst.dense_across and view.src.dense_across)
+      or dst.size < 4 or (dst.kind ~= "integer" and dst.kind ~= "float") then
+    return false
+  end
+  local put = k.fill([[
+    const T before = running[j];
+    __builtin_nontemporal_store(as_${bits}(ak_output(&one, k, ${y})), (AK_GLOBAL ${bits} *)ak_dst_at(&one, k));
+  ]], { bits = dst.size == 4 and "uint" or "ulong", y = k.result("false", "ak_is_head(&one, k)") })
+  return k.fill([[
+    if (leftmost.dst != leftmost.src && abs(ak_dst_at(io, 1) - ak_dst_at(io, 0)) == width) {
+        for (; k < end; k++) {
+            ${prefetches}
+            ${row}
+        }
+    }
+  ]], { prefetches = prefetches, row = each_column(k, k.fill(STEP, { put = put })) })
+end
+
+---@param k Kit
+---@param pass Pass
+---@return string
+local function one_by_one(k, pass)
+  local narrow = is_narrow(k)
+  local function prefetches(outputs)
+    local at = { io = "&leftmost", dense = "dense_across", backward = k.problem.reverse, outputs = outputs }
+    return narrow and hints.prefetch(k, at, 1) or {}
+  end
+  return k.fill(ONE_BY_ONE, {
+    open = each_column(k, pass.scans and k.fill([[
+      const T before = ${prefix}, item = ak_load(&one, first);
+      running[j] = first > 0 ? ak_combine(before, item) : item;
+      ak_put(&one, first, before, running[j]);
+    ]], { prefix = pass.prefix("slice + j") }) or "running[j] = ak_load(&one, first);"),
+    faster = narrow and (pass.scans and scan_streaming or fold_in_fours)(k, prefetches(false)),
+    prefetches = prefetches(pass.scans),
+    row = each_column(k, step(k, pass)),
+  })
+end
+
+---@param k Kit
+---@return Walker
+return function(k)
+  local problem, band, threads = k.problem, k.config.items_per_thread, k.config.block_size
+  local has_packs = pack.lanes(k) > 1 and not problem.segmented and not is_narrow(k)
+  if has_packs then pack.install(k) end
+  local last = problem.outer_rank - 1
+  local columns = sizes.max(last > 0 and problem.extents[last] or problem.slices, 1)
+  return {
+    groups = sizes.cdiv(problem.slices // columns * sizes.cdiv(columns, band), threads),
+    body = function(pass)
+      local rows = k.fill("${rows}\n${close}", {
+        rows = (has_packs and in_packs or one_by_one)(k, pass),
+        close = not pass.scans and each_column(k, pass.deliver("&one", "slice + j", "running[j]"))
+            or k.has_total and each_column(k, "if (end == io->length) ak_store_total(&one, running[j]);"),
+      })
+      local width = ("ak_min(columns - column, %d)"):format(band)
+      return k.fill(BAND, { columns = last > 0 and "io->extent" .. last or "io->slices", band = band, threads = threads,
+        rows = hints.for_each_count("width", width, is_narrow(k) and band or 0, rows) })
+    end,
+  }
+end
