@@ -44,11 +44,16 @@ static ak_status load_or_compile(backend_device *driver, const char *folder, XXH
     if (loaded) return AK_OK;
 
     ak_status status = compile(driver, source, compiled);
-    if (!status && *folder && driver->backend->save(*compiled, &bytes, &size) == BACKEND_OK) {
-        disk_cache_write(folder, key, bytes, size);
-        free(bytes);
+    if (status || !*folder || driver->backend->save(*compiled, &bytes, &size)) return status;
+    disk_cache_write(folder, key, bytes, size);
+    /* PoCL would compile the kernels once more at their first launch, but not from a binary. */
+    backend_program *reloaded;
+    if (driver->backend->load(driver, bytes, size, &reloaded) == BACKEND_OK) {
+        driver->backend->program_free(*compiled);
+        *compiled = reloaded;
     }
-    return status;
+    free(bytes);
+    return AK_OK;
 }
 
 ak_status program_obtain(ak_device *device, const char *folder, const char *source,
