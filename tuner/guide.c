@@ -53,7 +53,7 @@ static double seen_effect(const search_state *search, const space_variant *varia
         const point_standing *after = &search->points[space_move(variant, axis, point, to)];
         if (after->state < POINT_FAILED || before->score >= fastest) continue;
         fastest = before->score;
-        effect = after->state == POINT_TIMED ? after->score / before->score : LAST_RESORT;
+        effect = after->state == POINT_TIMED ? after->score / before->score : PER_STEP;
     }
     return effect;
 }

@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-static const double CONTENDER = 1.15;     /* Lags up to this may be noise. */
+static const double CONTENDER = 1.15; /* Lags up to this may be noise. */
+static const double CLEAR_LEAD = 1.12;
 static const double SHORTEST_DUEL = 0.02; /* Seconds; one interruption can spoil less. */
 static const double LONG_DUEL = 0.1, LONG_FINAL = 0.6;
 enum { FINALISTS = 6, LEAST_FINAL_ROUNDS = 5, ENOUGH_FINAL_ROUNDS = 25 };
@@ -20,6 +21,7 @@ bool search_init(search_state *search, const search_space *space, search_rig rig
                              .points = calloc(count, sizeof *search->points),
                              .tried = calloc(count, sizeof *search->tried),
                              .incumbent = incumbent,
+                             .pacemaker = NO_POINT,
                              .seed = seed,
                              .winner = NO_POINT};
     return search->points && search->tried;
@@ -84,9 +86,19 @@ static bool duel_is_over(const race_state *race) {
     return spent >= LONG_DUEL && race->rounds >= (race_ratio(race, challenger) < 1 ? 9 : 5);
 }
 
+/* The best score is a lucky one. If each took over as the yardstick, luck would pile up, and later
+ * points would look ever faster than earlier ones. */
+static int choose_pacemaker(search_state *search) {
+    int best = search_best(search, NULL);
+    if (!is_timed(search, search->pacemaker) ||
+        search->points[search->pacemaker].score > CLEAR_LEAD * search->points[best].score)
+        search->pacemaker = best;
+    return search->pacemaker;
+}
+
 /* If it is the leader that fails, the point stays open. */
 static void duel(search_state *search, int point) {
-    int leader = search_best(search, NULL);
+    int leader = choose_pacemaker(search);
     race_state race = {0};
     race_add(&race, leader);
     race_add(&race, point);
@@ -96,7 +108,7 @@ static void duel(search_state *search, int point) {
     const race_lane *lane = &race.lanes[race.lane_count - 1];
     double pace = leader == NO_POINT ? race_median(lane) : search->points[leader].score;
     search_enter(search, point, pace * race_ratio(&race, lane));
-    search->rig.report(search->rig.context, point, false, race_median(lane), lane->count);
+    search->rig.report(search->rig.context, point, false, search->points[point].score, lane->count);
 }
 
 /* `*swept` is the point below which none is open. */
@@ -183,12 +195,16 @@ static bool run_final(race_state *race, search_state *search, double until) {
     return search->stopped && race->rounds >= LEAST_FINAL_ROUNDS;
 }
 
-/* Puts all scores on the final's scale. No point that missed the final may pass one that ran. */
+/* The margin keeps a point that missed the final from passing the leader. */
+void search_rescale(search_state *search, int leader, double seconds) {
+    if (!is_timed(search, leader)) return;
+    double scale = SEARCH_TIE * seconds / search->points[leader].score;
+    for (int k = 0; k < search->tried_count; k++) search->points[search->tried[k]].score *= scale;
+}
+
 static void enter_final(search_state *search, const race_state *race) {
     double pace = race_median(&race->lanes[0]);
-    double scale = pace / search->points[race->lanes[0].point].score;
-    for (int k = 0; k < search->tried_count; k++)
-        search->points[search->tried[k]].score *= scale * SEARCH_TIE;
+    search_rescale(search, race->lanes[0].point, pace);
     for (const race_lane *lane = race->lanes; lane < race->lanes + race->lane_count; lane++) {
         double score = pace * race_ratio(race, lane);
         if (lane->point == COPY_POINT) {

@@ -32,13 +32,13 @@ typedef struct {
     /* The time of one call. A point is verified before its first sample. */
     sample_outcome (*sample)(void *context, int point, double *seconds);
 
-    /* A point's measurement is complete. `seconds` is 0 if the clock gave nonsense. */
+    /* A point has its score; 0 if the clock gave nonsense. A final reports its leader first. */
     void (*report)(void *context, int point, bool final, double seconds, int samples);
 } search_rig;
 
 typedef enum { POINT_OPEN, POINT_ILLEGAL, POINT_FAILED, POINT_TIMED } point_state;
 
-/* A score is a time in seconds, set from a ratio to the leader's, so that it does not follow the
+/* A score is a time in seconds, set from a ratio to the pacemaker's, so that it does not follow the
  * machine's changing load. */
 typedef struct {
     point_state state;
@@ -52,6 +52,7 @@ typedef struct {
     int *tried; /* The points that were timed or failed, in order. */
     int tried_count;
     int incumbent; /* What Auto takes now, or NO_POINT. */
+    int pacemaker; /* The opponent in duels: a point that is about as fast as the best. */
     uint64_t seed;
 
     /* Results. */
@@ -67,6 +68,9 @@ void search_release(search_state *search);
 
 /* Enters what is known of a point; `score` is 0 for a failure. */
 void search_enter(search_state *search, int point, double score);
+
+/* Puts all scores on the scale of a final in which the leader took this long. */
+void search_rescale(search_state *search, int leader, double seconds);
 
 /* Measures the incumbent and the default, then promising points until the rig's clock says
  * `until` or none is left. An exhaustive search finds every point promising. */

@@ -120,9 +120,12 @@ static bool recall(trial_state *trial, search_state *search, json_t *measurement
     json_array_foreach(measurements, k, row) {
         int point = is_usable(trial, row) ? point_of_row(trial, search, row) : NO_POINT;
         if (point == NO_POINT) continue;
-        search_enter(search, point, json_number_value(json_object_get(row, "seconds")));
+        double seconds = json_number_value(json_object_get(row, "seconds"));
+        bool final = !strcmp(console_text(row, "stage"), "final");
+        if (final && !decided && seconds > 0) search_rescale(search, point, seconds);
+        search_enter(search, point, seconds);
         trial_mark_tried(trial, point);
-        decided = !strcmp(console_text(row, "stage"), "final");
+        decided = final;
     }
     return decided;
 }
@@ -239,7 +242,8 @@ void task_tune(tuning_session *session, tuning_task *task, double until) {
                          &parsed.call,
                          &search,
                          .candidates = json_object(),
-                         .verified = json_object(), .tried = json_object()};
+                         .verified = json_object(),
+                         .tried = json_object()};
     json_t *history = tunedb_history(session->database, &task->device->run, &task->key);
     int incumbent = NO_POINT;
     task->visits++;

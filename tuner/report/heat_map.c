@@ -52,12 +52,14 @@ static int place_on(map_axis *axis, const char *algorithm) {
     return place;
 }
 
-/* The latest measurement of each of the variant's algorithms, by algorithm. */
+/* The latest measurement of each of the variant's algorithms, by algorithm. Those of a final are
+ * left out, since they are on a scale of their own. */
 static json_t *latest_measurements(json_t *problem, const char *variant) {
     json_t *latest = json_object(), *row;
     size_t k;
     json_array_foreach(json_object_get(problem, "measurements"), k, row) {
         const char *algorithm = console_text(row, "algorithm");
+        if (!strcmp(console_text(row, "stage"), "final")) continue;
         if (space_is_named(algorithm, variant) && json_object_set(latest, algorithm, row)) {
             json_decref(latest);
             return NULL;
@@ -116,13 +118,17 @@ static void draw_cell(FILE *stream, int x, int y, double gbps, double highest) {
 }
 
 static void draw_value(FILE *stream, int x, int y, const char *anchor, json_t *value) {
-    char text[NAME_SIZE];
-    if (json_is_integer(value))
-        snprintf(text, sizeof text, "%lld", json_integer_value(value));
+    long long number = json_integer_value(value);
+    char digits[32];
+    snprintf(digits, sizeof digits, "%lld", number);
+    markup_print(stream, "<text x=\"%d\" y=\"%d\" text-anchor=\"%s\" font-size=\"10\">", x, y,
+                 anchor);
+    if (number >= 4096 && !(number & (number - 1)))
+        markup_print(stream, "2<tspan dy=\"-4\" font-size=\"8\">%d</tspan>",
+                     __builtin_ctzll((unsigned long long)number));
     else
-        snprintf(text, sizeof text, "%s", json_string_value(value));
-    markup_print(stream, "<text x=\"%d\" y=\"%d\" text-anchor=\"%s\" font-size=\"10\">%s</text>\n",
-                 x, y, anchor, text);
+        markup_print(stream, "%s", json_is_integer(value) ? digits : json_string_value(value));
+    markup_print(stream, "</text>\n");
 }
 
 static void draw(FILE *stream, const heat_map *map, const char *variant, const char *label) {

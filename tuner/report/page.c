@@ -27,7 +27,7 @@ static const char heading[] =
     "  border-width: 1.5px 0; font-variant-numeric: tabular-nums }\n"
     "th { border-bottom: 1px solid #222 }\n"
     "th, td { padding: 3px 8px; text-align: left; vertical-align: top }\n"
-    "td:first-child, .number { white-space: nowrap } .number { text-align: right }\n"
+    "td:first-child, .number, .ratio { white-space: nowrap } .number { text-align: right }\n"
     ".bar { display: inline-block; width: 70px; margin-left: 6px; text-align: left }\n"
     ".bar i { display: inline-block; height: 9px; background: #0072b2; print-color-adjust: exact "
     "}\n"
@@ -35,7 +35,7 @@ static const char heading[] =
     "summary { font-size: 13px; color: #555; cursor: pointer; margin-bottom: 1em }\n"
     "</style></head><body>\n<h1>akscan tuning report</h1>\n"
     "<p>Throughput counts the bytes read plus the bytes written. Every candidate was checked "
-    "against a serial result before it was timed. A problem&#8217;s winner, its untuned default "
+    "against a reference result before it was timed. A problem&#8217;s winner, its untuned default "
     "and "
     "the device&#8217;s fastest copy of as many bytes were timed in turns; the values are "
     "medians.</p>\n";
@@ -71,7 +71,7 @@ static json_t *list_winners(json_t *problems) {
 static void write_ratio(FILE *stream, double ratio, const char *unit, double full_bar) {
     if (ratio > 0 && isfinite(ratio))
         markup_print(stream,
-                     "<td class=\"number\">%.2f%s<span class=\"bar\"><i style=\"width:%.0f%%\"></i>"
+                     "<td class=\"ratio\">%.2f%s<span class=\"bar\"><i style=\"width:%.0f%%\"></i>"
                      "</span></td>",
                      ratio, unit, 100 * fmin(1, ratio / full_bar));
     else

@@ -45,7 +45,7 @@ CREATE TABLE measurements (
   bytes       INTEGER NOT NULL CHECK (bytes >= 0), -- read plus written by one call
   status      TEXT NOT NULL, -- ok, or the kind of failure
   reason      TEXT,
-  seconds     REAL CHECK (seconds BETWEEN 1e-12 AND 1e9), -- of one call: the median
+  seconds     REAL CHECK (seconds BETWEEN 1e-12 AND 1e9), -- of one call
   samples     INTEGER NOT NULL CHECK (samples >= 0),
   UNIQUE (problem, run, stage, algorithm),
   CHECK ((status = 'ok') = (seconds IS NOT NULL))

@@ -1,0 +1,288 @@
+"""Databases that cannot be used, sharing one, export, import, the report, and the first formats."""
+
+import contextlib
+import copy
+import csv
+import ctypes
+import html.parser
+import io
+import json
+import resource
+import shutil
+import signal
+import sqlite3
+import subprocess
+import unittest
+
+from tuning_case import FIXTURES, SMALL, TuningCase
+
+EXPORT = FIXTURES / "export-1.json"
+QUICK = ("tune", *SMALL, "--budget", "1ms")
+
+
+def read_export():
+    return json.loads(EXPORT.read_text())
+
+
+def obey_permissions():
+    """Takes from a child of root the right to write to any file; other users never had it."""
+    drop_from_bounding_set, override_permissions = 24, 1
+    ctypes.CDLL(None).prctl(drop_from_bounding_set, override_permissions, 0, 0, 0)
+
+
+class Faults(TuningCase):
+    def expect_defaults(self, cause):
+        choice = self.json("explain", *SMALL)
+        self.assertEqual(choice["origin"], "default")
+        self.assertIn(cause, choice["why"])
+        self.assertEqual(
+            self.aktune("scan", "--values", "1,2,3").stdout.split(), ["1", "3", "6"]
+        )
+
+    def expect_untouched(self, cause, **options):
+        before = self.database.read_bytes()
+        self.refused(cause, *QUICK, **options)
+        self.refused(cause, "import", EXPORT, **options)
+        self.assertEqual(self.database.read_bytes(), before)
+
+    def expect_unusable(self, cause):
+        self.expect_defaults(cause)
+        self.expect_untouched(cause)
+        for command in (["show"], ["export"], ["report", "-o", "page.html"]):
+            self.refused(cause, *command)
+        self.assertEqual(list(self.folder.iterdir()), [self.database])
+
+    def test_missing_is_made_by_writers_only_with_its_folders(self):
+        self.database = self.folder / "a" / "b" / "file:tuning.db?mode=ro"
+        self.variables["AK_TUNEDB"] = str(self.database)
+        self.expect_defaults("aktune")
+        self.assertEqual(self.json("show"), [])
+        self.assertEqual(self.json("export")["devices"], [])
+        self.assertEqual(list(self.folder.iterdir()), [])
+        self.aktune(*QUICK)
+        self.assertEqual(self.sql("SELECT label FROM winners"), [("i32 add 1000",)])
+
+    def test_none_is_named(self):
+        self.refused("--db", *QUICK, "--db", "")
+
+    def test_empty_is_brought_up_to_the_present_format(self):
+        self.database.touch()
+        self.expect_defaults("empty")
+        self.aktune(*QUICK)
+        self.assertEqual(self.sql("PRAGMA user_version"), [(1,)])
+
+    def test_junk(self):
+        for junk in (b"\n", b"precious notes\n" * 1000):
+            self.database.write_bytes(junk)
+            self.expect_unusable("not a database")
+
+    def test_cut_off(self):
+        self.aktune(*QUICK)
+        self.database.write_bytes(self.database.read_bytes()[:-100])
+        self.expect_unusable("cut off")
+
+    def test_newer(self):
+        self.aktune(*QUICK)
+        self.sql("PRAGMA user_version = 1000")
+        self.expect_unusable("newer akscan")
+
+    def test_locked(self):
+        self.aktune(*QUICK)
+        with contextlib.closing(sqlite3.connect(self.database)) as holder:
+            holder.execute("BEGIN EXCLUSIVE")
+            self.expect_defaults("locked")
+            self.refused("locked", *QUICK)
+
+    def test_read_only_serves_but_takes_nothing(self):
+        self.aktune(*QUICK)
+        self.addCleanup(self.folder.chmod, 0o700)
+        for file_mode, folder_mode in ((0o444, 0o700), (0o644, 0o500)):
+            self.database.chmod(file_mode)
+            self.folder.chmod(folder_mode)
+            self.expect_untouched("read-only", preexec_fn=obey_permissions)
+            self.assertIn(
+                "tuned",
+                self.aktune("explain", *SMALL, preexec_fn=obey_permissions).stdout,
+            )
+
+    def test_no_room_to_write(self):
+        def leave_no_room():
+            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+            resource.setrlimit(resource.RLIMIT_FSIZE, (2048, 2048))
+
+        self.aktune(*QUICK)
+        self.expect_untouched("File too large", preexec_fn=leave_no_room)
+        self.assertEqual(self.json("explain", *SMALL)["origin"], "tuned")
+
+    def test_a_winner_edited_into_nonsense_is_passed_over(self):
+        self.aktune(*QUICK)
+        for nonsense in ("partitioned tile_bytes=-1", "no_such_variant", "%s%n \x1b"):
+            self.sql("UPDATE choices SET algorithm = ?", nonsense)
+            self.expect_defaults(nonsense)
+            self.assertIs(self.json("show")[0]["stale"], True)
+        self.aktune("tune", *SMALL, "--budget", "0.5s")
+        self.assertEqual(self.json("explain", *SMALL)["origin"], "tuned")
+
+    def test_eight_tuners_and_eight_readers_at_once(self):
+        shapes = [2**power for power in range(4, 12)]
+        tuners = [self.start(*QUICK, "--shape", shape) for shape in shapes]
+        sums = ("scan", "--values", "1,2,3")
+        readers = [self.start(*sums, stdout=subprocess.PIPE) for _ in shapes]
+        self.assertEqual(
+            [r.communicate()[0].split() for r in readers], [[b"1", b"3", b"6"]] * 8
+        )
+        self.assertEqual([tuner.wait() for tuner in tuners], [0] * 8)
+        self.assertEqual(len(self.json("show")), 8)
+        self.assertEqual(self.sql("PRAGMA integrity_check"), [("ok",)])
+
+
+class Exchange(TuningCase):
+    def write(self, export):
+        path = self.folder / "an export.json"
+        path.write_bytes(
+            export if isinstance(export, bytes) else json.dumps(export).encode()
+        )
+        return path
+
+    def test_the_first_format_of_database_opens_whole(self):
+        shutil.copy(FIXTURES / "database-1.db", self.database)
+        self.assertEqual(self.json("export"), read_export())
+        self.aktune("import", EXPORT)
+        self.assertEqual(self.json("export"), read_export())
+
+    def test_the_first_format_of_export_imports_whole_and_once(self):
+        for _ in range(2):
+            self.aktune("import", EXPORT)
+            self.assertEqual(self.json("export"), read_export())
+
+    def test_choices_alone_move_to_another_database_and_serve(self):
+        (row,) = self.json(*QUICK)
+        self.aktune("export", "--choices-only", "-o", "choices.json")
+        self.database.unlink()
+        totals = self.json("import", "choices.json")
+        self.assertEqual(totals, {"devices": 1, "tunings": 1, "measurements": 0})
+        choice = self.json("explain", *SMALL)
+        self.assertEqual(
+            (choice["origin"], choice["algorithm"]), ("tuned", row["algorithm"])
+        )
+
+    def test_a_byte_order_mark_and_any_spacing_read_the_same(self):
+        spaced = json.dumps(read_export(), indent="\t", sort_keys=True).replace(
+            "\n", "\r\n"
+        )
+        self.aktune(
+            "import", self.write(b"\xef\xbb\xbf\r\n" + spaced.encode() + b"\r\n\r\n")
+        )
+        self.assertEqual(self.json("export"), read_export())
+
+    def test_an_import_is_all_or_nothing(self):
+        self.aktune(*QUICK)
+        before = self.database.read_bytes()
+        for key, value, cause in [
+            ("seconds", 0, "seconds"),
+            ("seconds", "fast", "seconds"),
+            ("seconds", [1], "seconds"),
+            ("algorithm", None, "algorithm"),
+            ("run", "1999-01-01T00:00:00Z", "run"),
+            ("secnds", 1, "secnds"),
+        ]:
+            export = read_export()
+            rows = export["devices"][-1]["problems"][-1]["measurements"]
+            rows[-1][key] = value
+            self.refused(cause, "import", self.write(export))
+            self.refused(
+                f"measurements[{len(rows) - 1}]",
+                "import",
+                self.write(export),
+                "--db",
+                "n",
+            )
+        self.assertEqual(self.database.read_bytes(), before)
+        self.assertFalse((self.folder / "n").exists())
+
+    def test_other_files_are_refused_by_name(self):
+        text = EXPORT.read_bytes()
+        for cause, content in [
+            ("line", text[: len(text) // 2]),
+            ("line", b""),
+            ("UTF-8", text.decode().encode("utf-16")),
+            ("duplicate", text.replace(b'"version"', b'"version": 1, "version"', 1)),
+            ("newer", {**read_export(), "version": 2}),
+            ("akscan-workload", (FIXTURES / "workload-1.json").read_bytes()),
+            ("format", []),
+            ("devices", {**read_export(), "devices": {}}),
+            ("64 MiB", b" " * (64 << 20) + text),
+        ]:
+            self.refused(cause, "import", self.write(content))
+        self.refused("No such file", "import", "absent.json")
+        self.assertFalse(self.database.exists())
+
+    def test_no_output_overwrites_the_database(self):
+        self.aktune("import", EXPORT)
+        for command in ("export", "report"):
+            self.refused("database itself", command, "-o", "tuning.db", status=2)
+        self.assertEqual(self.json("export"), read_export())
+
+    def test_names_stay_text(self):
+        name = "=1+\"<script>alert(1)</script>', &amp; é\n'); DROP TABLE runs; --\x1b[2J %s"
+        export = read_export()
+        device = export["devices"][0]
+        export["devices"] = [device]
+        device["name"] = device["driver"] = name
+        device["problems"] = [problem := copy.deepcopy(device["problems"][0])]
+        problem["op"] = problem["tuning"]["label"] = name
+        problem["tuning"]["choices"][0]["algorithm"] = name
+        failure = {**problem["measurements"][-1], "status": "crash", "reason": name}
+        del failure["seconds"]
+        problem["measurements"].append({**failure, "algorithm": "<b> <i>=<u>"})
+        self.aktune("import", self.write(export))
+
+        self.assertEqual(self.json("export"), export)
+        self.assertNotIn("\x1b", self.aktune("show").stdout)
+        rows = list(csv.DictReader(io.StringIO(self.aktune("export", "--csv").stdout)))
+        self.assertEqual(len(rows), len(problem["measurements"]))
+        self.assertEqual(
+            (rows[-1]["name"], rows[-1]["reason"]), ("'" + name, "'" + name)
+        )
+        page = self.report()
+        self.assertFalse(page.tags & {"script", "u"})
+        self.assertGreaterEqual(page.texts.count(name), 4)
+
+    def report(self):
+        self.aktune("report", "-o", "page.html")
+        page = Page()
+        page.feed((self.folder / "page.html").read_text())
+        return page
+
+    def test_the_report_stands_alone_and_shows_what_is_stored(self):
+        self.assertIn("Nothing is tuned yet.", self.report().texts)
+        self.aktune("import", EXPORT)
+        page = self.report()
+        self.assertFalse(page.attributes & {"src", "href", "xlink:href"})
+        self.assertLessEqual(
+            {"copy", "tuned", "block_size", "items_per_thread"}, set(page.texts)
+        )
+        for algorithm, gbps in self.sql("SELECT algorithm, gbps FROM winners"):
+            self.assertIn(algorithm, page.texts)
+            self.assertIn(f"{gbps:.1f}", page.texts)
+        reasons = self.sql("SELECT reason FROM measurements WHERE status <> 'ok'")
+        self.assertTrue(reasons)
+        for (reason,) in reasons:
+            self.assertIn(reason, page.texts)
+
+
+class Page(html.parser.HTMLParser):
+    def __init__(self):
+        super().__init__()
+        self.tags, self.attributes, self.texts = set(), set(), []
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.attributes.update(name for name, _ in attrs)
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,127 @@
+"""Variants of one's own on OpenCL: those that misbehave, and those that Auto may take."""
+
+import signal
+import time
+import unittest
+from pathlib import Path
+
+from tuning_case import TuningCase
+
+FAULTY = (Path(__file__).parent / "variants" / "faulty.lua").read_text()
+PROBLEM = ("--device", "opencl:0", "--type", "i32", "--shape", "4096")
+TUNE = ("tune", *PROBLEM, "--algorithm", "faulty", "--exhaustive")
+
+
+class Variants(TuningCase):
+    def setUp(self):
+        super().setUp()
+        self.variables["AK_VARIANTS"] = str(self.folder)
+        self.file = self.folder / "faulty.lua"
+
+    def offer(self, *faults):
+        words = ", ".join(f'"{fault}"' for fault in faults)
+        self.file.write_text(FAULTY.replace("TRIED = FAULTS", f"TRIED = {{ {words} }}"))
+
+    def outcomes(self):
+        rows = self.sql("SELECT algorithm, status, reason FROM measurements")
+        prefix = "faulty fault="
+        return {
+            row[0].removeprefix(prefix): row[1:]
+            for row in rows
+            if row[0].startswith(prefix)
+        }
+
+    def chosen(self):
+        return [
+            row[0] for row in self.sql("SELECT algorithm FROM choices ORDER BY place")
+        ]
+
+    def warm_the_compiler_cache(self):
+        self.offer("none")
+        self.aktune(*TUNE)
+
+    def test_each_fault_is_stored_with_its_reason_never_wins_and_is_not_tried_twice(
+        self,
+    ):
+        self.offer("idle", "ragged", "stray", "crash", "syntax", "mistake", "none")
+        result = self.aktune(*TUNE)
+        outcomes = self.outcomes()
+        for fault, status, reason in [
+            ("idle", "wrong", "element 0 of dst"),
+            ("ragged", "wrong", "should be"),
+            ("stray", "overrun", "stray write"),
+            ("crash", "crash", "signal 11"),
+            ("syntax", "compile", "no_such_function"),
+        ]:
+            self.assertEqual(outcomes[fault][0], status)
+            self.assertIn(reason, outcomes[fault][1])
+            self.assertIn(f"fault={fault}: {status}", result.stderr)
+        self.assertRegex(result.stderr, r"faulty\.lua:\d+")
+        self.assertEqual(
+            [c for c in self.chosen() if "faulty" in c], ["faulty fault=none"]
+        )
+        self.assertEqual(len(self.chosen()), 2)
+        self.assertEqual(self.json(*TUNE)[0]["failed"], 0)
+
+    def test_a_hang_costs_only_its_deadline(self):
+        self.warm_the_compiler_cache()
+        self.offer("none", "hang")
+        self.aktune(*TUNE, "--deadline", "3s")
+        self.assertEqual(self.outcomes()["hang"][0], "hang")
+        self.assertIn("faulty fault=none", self.chosen())
+        self.assertNotIn("faulty fault=hang", self.chosen())
+
+    def test_a_hang_outlasts_neither_the_budget_nor_the_tuner_and_is_not_blamed_early(
+        self,
+    ):
+        self.warm_the_compiler_cache()
+        self.offer("hang")
+        patient = (*TUNE, "--deadline", "1h", "--fresh")
+        self.aktune(*patient, "--budget", "1s")
+        count = "SELECT count(*) FROM measurements"
+        before = self.sql(count)
+        tuner = self.start(*patient)
+        while self.sql(count) == before:
+            self.assertIsNone(tuner.poll())
+            time.sleep(0.01)
+        time.sleep(0.5)
+        self.stop(tuner, signal.SIGKILL)
+        self.assertNotIn("hang", self.outcomes())
+
+    def test_source_text_is_checked_against_a_serial_run(self):
+        self.offer("swapped", "none")
+        self.aktune(*TUNE, "--op-source", "b")
+        outcomes = self.outcomes()
+        self.assertEqual((outcomes["swapped"][0], outcomes["none"][0]), ("wrong", "ok"))
+
+    def test_auto_takes_a_winner_only_for_the_file_and_call_that_were_verified(self):
+        def explain(*words):
+            return self.json("explain", *PROBLEM, *words)
+
+        self.offer("none")
+        self.assertNotIn("faulty", explain()["algorithm"])
+        self.aktune(*TUNE)
+        self.sql("DELETE FROM choices WHERE algorithm NOT LIKE 'faulty%'")
+        self.assertEqual(explain()["algorithm"], "faulty fault=none")
+        self.assertIn("not verified", explain("--exclusive")["why"])
+
+        self.offer("none", "idle")
+        self.assertEqual(explain()["origin"], "default")
+        self.assertIn("changed", explain()["why"])
+        self.assertIs(self.json("show")[0]["stale"], True)
+        self.aktune(*TUNE)
+        self.sql("DELETE FROM choices WHERE algorithm NOT LIKE 'faulty%'")
+        self.assertEqual(explain()["algorithm"], "faulty fault=none")
+
+    def test_a_stored_winner_that_is_no_longer_legal_is_skipped(self):
+        self.warm_the_compiler_cache()
+        self.sql("UPDATE choices SET algorithm = 'scan_prefixes block_size=4096'")
+        choice = self.json("explain", *PROBLEM)
+        self.assertEqual(choice["origin"], "default")
+        self.assertIn("block_size=4096", choice["why"])
+        sums = self.aktune("scan", "--device", "opencl:0", "--values", "1,2,3").stdout
+        self.assertEqual(sums.split(), ["1", "3", "6"])
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,143 @@
+"""Recording a program's calls, and tuning exactly those."""
+
+import json
+import os
+import subprocess
+import unittest
+
+from tuning_case import FIXTURES, TuningCase
+
+PROGRAM = os.environ["RECORDED_PROGRAM"]
+SUM = {
+    "operation": "scan",
+    "op": "add",
+    "src": {"type": "i32", "shape": [100]},
+    "dst": {"type": "i32", "shape": [100]},
+}
+
+
+def workload_of(*calls):
+    return json.dumps(
+        {"format": "akscan-workload", "version": 1, "calls": calls}, indent=1
+    )
+
+
+class Workloads(TuningCase):
+    def setUp(self):
+        super().setUp()
+        self.file = self.folder / "my calls.json"
+        self.tune = ("tune", "--workload", self.file, "--device")
+
+    def launch(self, *words):
+        environment = self.environment(
+            {"AK_RECORD": self.file, "AK_DEVICE": "opencl:0"}
+        )
+        return subprocess.Popen(
+            [PROGRAM, *words], env=environment, stdout=subprocess.PIPE, text=True
+        )
+
+    def run_program(self, *words):
+        with self.launch(*words) as program:
+            output = program.stdout.read()
+        self.assertEqual(program.returncode, 0)
+        return output.split()
+
+    def calls(self):
+        return json.loads(self.file.read_text())["calls"]
+
+    def test_each_operation_is_recorded_tuned_and_then_served(self):
+        self.assertEqual(self.run_program(), ["default"] * 4)
+        operations = [call["operation"] for call in self.calls()]
+        self.assertEqual(operations, ["scan", "reduce", "findall", "loop"])
+        self.assertNotIn("987654321", self.file.read_text())
+        self.assertEqual(
+            self.calls(),
+            json.loads((FIXTURES / "workload-1.json").read_text())["calls"],
+        )
+
+        # Naming an algorithm that cannot run leaves only the defaults to compile.
+        rows = self.json(*self.tune, "opencl:0", "--algorithm", "partitioned")
+        self.assertEqual([(row["timed"], row["failed"]) for row in rows], [(1, 0)] * 4)
+        self.assertEqual(self.run_program(), ["tuned"] * 4)
+        self.assertEqual(len(self.calls()), 4)
+        self.assertEqual([row["stale"] for row in self.json("show")], [False] * 4)
+
+    def test_many_programs_share_a_file_that_holds_each_kind_once(self):
+        lengths = [2**power + 1 for power in range(4, 12)]
+        for program in [self.launch(str(length)) for length in lengths * 2]:
+            program.communicate()
+            self.assertEqual(program.returncode, 0)
+        self.assertEqual(
+            sorted(call["src"]["shape"][0] for call in self.calls()), lengths
+        )
+        self.assertTrue(all(call["in_place"] for call in self.calls()))
+        self.assertEqual(list(self.folder.iterdir()), [self.file])
+
+    def test_a_file_that_holds_something_else_is_left_alone(self):
+        self.file.write_text("precious notes")
+        self.run_program("100")
+        self.assertEqual(self.file.read_text(), "precious notes")
+
+    def test_recording_stops_at_the_limit(self):
+        self.file.write_text(workload_of(*[SUM] * 1000))
+        self.run_program("5000")
+        self.assertEqual(len(self.calls()), 1000)
+
+    def test_strides_segments_carries_and_callbacks_as_a_windows_editor_saves_them(
+        self,
+    ):
+        matrix = {"type": "i16", "shape": [30, 7], "strides": [-4, 120]}
+        carries = {"type": "i64", "shape": [7]}
+        call = {
+            **SUM,
+            "src": matrix,
+            "dst": {"type": "i64", "shape": [30, 7]},
+            "axes": [0],
+            "reverse": True,
+            "heads": {"type": "u8", "shape": [30, 7]},
+            "carry_in": carries,
+            "carry_out": carries,
+        }
+        text = workload_of({**SUM, "op": "callback"}, call, call)
+        self.file.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+        result = self.aktune(*self.tune, "host", "--budget", "1ms", "--json")
+        (row,) = json.loads(result.stdout)
+        self.assertRegex(row["problem"], "^i16 to i64 add 30x7 axis 0 reverse,heads")
+        self.assertIn("calls[0], whose operator is a C function", result.stderr)
+
+    def test_a_bad_call_is_named_before_anything_is_tuned(self):
+        for cause, change in [
+            ("exclusiv: this key is unknown", {"exclusiv": True}),
+            ("exclusive: it must be true or false", {"exclusive": "yes"}),
+            ('op: "plus" is unknown', {"op": "plus"}),
+            (
+                'src: the type "int" is unknown',
+                {"src": {"type": "int", "shape": [100]}},
+            ),
+            ('src: "shape" must be', {"src": {"type": "i32", "shape": [1] * 9}}),
+            ('src: "shape" must be', {"src": {"type": "i32", "shape": [1.5]}}),
+            (
+                'src: "shape" is negative or too large',
+                {"src": {"type": "i32", "shape": [2**62, 4]}},
+            ),
+            ("axes: an axis is", {"axes": [-1]}),
+            ("dst", {"dst": {"type": "i32", "shape": [99]}}),
+        ]:
+            self.file.write_text(workload_of(SUM, {**SUM, **change}))
+            self.refused(f"calls[1]: {cause}", *self.tune, "host")
+        self.file.write_text(workload_of(*[SUM] * 1001))
+        self.refused("the limit is 1000", *self.tune, "host")
+        self.file.write_text(workload_of())
+        self.refused("nothing to tune", *self.tune, "host")
+        self.assertFalse(self.database.exists())
+
+    def test_a_problem_too_large_for_memory_does_not_stop_the_others(self):
+        huge = {"type": "i32", "shape": [2**46]}
+        self.file.write_text(workload_of({**SUM, "src": huge, "dst": huge}, SUM))
+        result = self.aktune(*self.tune, "host", "--budget", "1ms")
+        self.assertIn("2^46 cannot be tuned", result.stderr)
+        self.assertIn("i32 add 100", result.stdout)
+
+
+if __name__ == "__main__":
+    unittest.main()
