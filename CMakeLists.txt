@@ -35,6 +35,7 @@ add_subdirectory(backends)
 add_subdirectory(tunedb)
 add_subdirectory(core)
 add_subdirectory(tuner)
+include(core/cmake/Install.cmake)
 
 if(AKSCAN_TESTS)
   enable_testing()

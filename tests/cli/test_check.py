@@ -1,0 +1,77 @@
+"""aktune check passes what is right, and catches what is planted."""
+
+import json
+import unittest
+
+from aktune_case import FAILED, REPOSITORY, AktuneCase
+
+
+class Conformance(AktuneCase):
+    def test_the_host_passes_every_case(self):
+        result = self.json("check", "--device=host", env=self.without_opencl())
+        self.assertEqual((result["failed"], result["skipped"]), (0, 0))
+        self.assertGreater(result["passed"], 20)
+
+    def test_checking_nothing_is_a_failure(self):
+        result = self.aktune(
+            "check",
+            "--device=opencl:0",
+            "--algorithm=decoupled_lookback",
+            status=FAILED,
+        )
+        self.assertIn("nothing was checked", result.stderr)
+        self.refused("single_pass", "check", "--algorithm=single_pas")
+
+    def test_planted_bugs_are_caught(self):
+        example = (REPOSITORY / "docs/examples/variants/two_pass.lua").read_text()
+        for right, wrong, running, finding in (
+            ("(earlier, prefix)", "(prefix, earlier)", "u64", r"element \d+ of dst"),
+            ("io, first, end);", "io, first, end - 1);", "f32", r"element \d+ of dst"),
+            ("io->length)", "io->length + 1)", "u8", "stray write"),
+        ):
+            # Each plant takes one running type only, which spares compilations.
+            guard = f'if problem.acc.name ~= "{running}" then return "no" end'
+            reject = "reject = function(problem, config)"
+            planted = example.replace(right, wrong).replace(reject, f"{reject} {guard}")
+            (self.folder / "planted.lua").write_text(planted)
+            result = self.aktune(
+                *("check", "--device=opencl:0", "--variants=.", "--algorithm=planted"),
+                "--json",
+                status=FAILED,
+            )
+            cases = json.loads(result.stdout)["cases"]
+            failures = [case["detail"] for case in cases if case["status"] == "failed"]
+            self.assertRegex("\n".join(failures), finding)
+
+
+class Algebra(AktuneCase):
+    def check(self, body, *options, **more):
+        return self.json(
+            "check", "--device=host", "--op-source", body, *options, **more
+        )
+
+    def test_a_counterexample_is_a_real_one(self):
+        found = self.check("a * 0.5 + b", "--type=f64", status=FAILED)["counterexample"]
+        a, b, c, left, right = (
+            float(found[k]) for k in ["a", "b", "c", "left", "right"]
+        )
+        self.assertEqual(left, (a * 0.5 + b) * 0.5 + c)
+        self.assertEqual(right, a * 0.5 + (b * 0.5 + c))
+        self.assertNotEqual(left, right)
+
+    def test_large_operands_are_tried(self):
+        saturating = "max(-1000000, min(1000000, a + b))"
+        self.assertFalse(self.check(saturating, status=FAILED)["associative"])
+
+    def test_rounding_is_no_counterexample(self):
+        found = self.check("a + b + a * b", "--type=f32", "--neutral=0")
+        self.assertTrue(found["commutative"] and found["neutral"])
+
+    def test_order_and_a_wrong_neutral_are_told(self):
+        found = self.check("b ? b : a", "--neutral=1", status=FAILED)
+        self.assertTrue(found["associative"])
+        self.assertFalse(found["commutative"] or found["neutral"])
+
+
+if __name__ == "__main__":
+    unittest.main()

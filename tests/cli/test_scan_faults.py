@@ -1,0 +1,103 @@
+"""aktune scan names what is wrong with a file, and never leaves half an output."""
+
+import io
+import os
+import resource
+import unittest
+
+import numpy as np
+from aktune_case import USAGE, AktuneCase
+
+
+def saved(array, save=np.save):
+    file = io.BytesIO()
+    save(file, array)
+    return file.getvalue()
+
+
+def with_header(text):
+    return b"\x93NUMPY\x01\x00" + len(text).to_bytes(2, "little") + text.encode()
+
+
+GOOD = saved(np.arange(3, dtype=np.int16))
+FIELDS = "'descr': '<i4', 'fortran_order': False"
+
+
+class Faults(AktuneCase):
+    def assert_refused(self, content, pattern, *options, **more):
+        (self.folder / "in.npy").write_bytes(content)
+        (self.folder / "out.npy").write_text("precious")
+        self.refused(pattern, "scan", "in.npy", "-o", "out.npy", *options, **more)
+        self.assertEqual((self.folder / "out.npy").read_text(), "precious")
+        self.assertEqual(sorted(os.listdir(self.folder)), ["in.npy", "out.npy"])
+
+    def test_other_kinds_of_file_are_refused_by_name(self):
+        for content, pattern in (
+            (b"", "in.npy is empty"),
+            (b"1,2,3\n", "not a .npy"),
+            (saved([1], np.savez), "npz"),
+            (saved(np.array([{}])), "object"),
+            (saved(np.zeros(2, "i4,f4")), "structured"),
+            (saved(["a"]), "strings"),
+            (saved(np.zeros(2, "M8[s]")), "datetime"),
+            (saved(np.zeros([1] * 9)), "8 axes"),
+            (GOOD.replace(b"<i2", b"<f9"), "long double"),
+            (GOOD[:6] + b"\x04" + GOOD[7:], "version"),
+            (GOOD + GOOD, "more data"),
+            (b"\x93NUMPY\x02\x00\xff\xff\xff\xff", "1 MiB"),
+            (with_header(f"{{{FIELDS}}}"), "damaged header"),
+            (with_header(f"{{{FIELDS}, {FIELDS}, 'shape': ()}}"), "damaged header"),
+            (with_header(f"{{{FIELDS}, 'shape': (-1,)}}"), "damaged shape"),
+            (with_header(f"{{{FIELDS}, 'shape': ({2**62}, 4)}}"), "too large"),
+            (with_header(f"{{{FIELDS}, 'shape': ({2**50},)}}"), "cut off"),
+        ):
+            with self.subTest(pattern):
+                self.assert_refused(content, pattern)
+
+    def test_a_file_cut_anywhere_is_refused(self):
+        for length in range(1, len(GOOD)):
+            self.assert_refused(GOOD[:length], "in.npy is cut off")
+
+    def test_a_header_in_another_style_is_read(self):
+        text = '{"shape":(2L,),"fortran_order":True,\t"descr":"u1"}\n'
+        (self.folder / "in.npy").write_bytes(with_header(text) + b"\x01\x02")
+        self.assertEqual(self.json("scan", "in.npy")["values"], [1, 3])
+
+    def test_a_refused_call_writes_nothing(self):
+        self.assert_refused(GOOD, "logaddexp", "--op", "logaddexp")
+        self.assert_refused(GOOD, "holds i16", "--type", "f32", status=USAGE)
+        self.assert_refused(
+            GOOD,
+            "384",
+            *("--device", "opencl:0", "--algorithm", "scan_prefixes block_size=384"),
+        )
+
+    def test_a_failed_write_keeps_the_old_output(self):
+        def limit():
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+        self.assert_refused(
+            saved(np.arange(5000)),
+            "cannot write out.npy: File too large",
+            "--device=host",
+            preexec_fn=limit,
+        )
+
+    def test_paths_that_cannot_be_used(self):
+        self.refused("absent.npy: No such", "scan", "absent.npy", "-o", "out.npy")
+        self.refused("Is a directory", "scan", ".", "-o", "out.npy")
+        self.refused("no/out.npy: No such", "scan", "--values=1", "-o", "no/out.npy")
+        self.refused("Is a directory", "scan", "--values=1", "-o", ".")
+        self.refused("needs -o", "scan", "in.npy", status=USAGE)
+
+    def test_replacing_a_file_keeps_its_link_and_permissions(self):
+        target, link = self.folder / "résultat 1.npy", self.folder / "link.npy"
+        target.touch(0o600)
+        link.symlink_to(target)
+        self.aktune("scan", "--values", "1,2", "-o", link)
+        self.assertEqual(np.load(target).tolist(), [1, 3])
+        self.assertEqual(target.stat().st_mode & 0o777, 0o600)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,71 @@
+"""The command line itself: help, mistakes and exit statuses."""
+
+import shlex
+import subprocess
+import unittest
+
+from aktune_case import AKTUNE, FAILED, USAGE, AktuneCase
+
+
+class Usage(AktuneCase):
+    def test_every_command_has_help_with_an_example_that_parses(self):
+        self.assertGreaterEqual(len(self.commands()), 12)
+        for command in self.commands():
+            with self.subTest(command):
+                text = self.aktune(command, "--help").stdout
+                self.assertEqual(text, self.aktune("help", command).stdout)
+                example = shlex.split(text.split("Example:\n")[1].splitlines()[0])
+                self.assertEqual(example[0], "aktune")
+                self.aktune(*example[1:], "--help")
+
+    def test_a_mistyped_name_gets_the_right_ones(self):
+        self.refused(r"(?s)'scna'.*scan", "scna", status=USAGE)
+        for pattern, *words in (
+            (r"(?s)--exclusve.*--exclusive", "--exclusve"),
+            (r"(?s)--excl;.*--exclusive", "--excl"),
+            (r"(?s)--csv;", "--csv"),
+            (r"'i33'.* i32 .* c128", "--type", "i33"),
+            (r"'sum'.* add .* logaddexp", "--op", "sum"),
+            (r"'sort'.* reduce", "--operation", "sort"),
+        ):
+            self.refused(pattern, "explain", *words, status=USAGE)
+        self.refused(r"scan_prefixes", "explain", "--algorithm", "scan_prefix")
+        self.refused(r"opncl.*host", "explain", "--device", "opncl")
+
+    def test_names_ignore_case_and_take_numpy_spellings(self):
+        plain = self.json("emit", "--target", "opencl", "--type", "f32", "--op", "max")
+        fancy = self.json(
+            *("Emit", "--target=opencl", "--type", "Float32", "--op", "MAX"),
+            *("--algorithm", "ScanPrefixes"),
+        )
+        self.assertEqual(plain["source"], fancy["source"])
+
+    def test_bad_values_are_wrong_usage(self):
+        for shape in ("", "x", "3x", "-1", "1.5", "2^", "4,4", "1 2"):
+            self.refused("is not a shape", "explain", "--shape", shape, status=USAGE)
+        for shape in ("2^64", "9" * 30, "2^30x2^30", "0x2^40x2^40"):
+            self.refused("too large", "explain", "--shape", shape, status=USAGE)
+        self.refused("8 axes", "explain", "--shape", "x".join("2" * 9), status=USAGE)
+        for budget in ("", "0", "-1s", "nan", "inf", "1d", "s"):
+            self.refused("duration", "bench", "--budget", budget, status=USAGE)
+        self.refused("--axis", "explain", "--axis", "-2", status=USAGE)
+        self.refused("needs a value", "explain", "--type", status=USAGE)
+        self.refused("unexpected 'x'", "explain", "x", status=USAGE)
+        self.refused(
+            "together", "explain", "--op", "add", "--op-source", "a", status=USAGE
+        )
+        self.refused(
+            "--in-place", "explain", "--in-place", "--out-type", "i64", status=USAGE
+        )
+
+    def test_a_full_standard_output_is_a_failure(self):
+        with open("/dev/full", "w") as full:
+            result = subprocess.run(
+                [AKTUNE, "--version"], stdout=full, stderr=subprocess.PIPE, check=False
+            )
+        self.assertEqual(result.returncode, FAILED)
+        self.assertIn(b"No space", result.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,15 @@
+# One test for the links and excerpts of every page, and one for the commands of each.
+set(script ${AKSCAN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/test_pages.py)
+akscan_test(docs_text COMMAND ${script} Text)
+
+file(GLOB_RECURSE pages CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/docs/*.md)
+file(GLOB readme CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/README.md)
+foreach(page IN LISTS readme pages)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${page})
+  file(STRINGS ${PROJECT_SOURCE_DIR}/${page} blocks REGEX "^ *```sh$")
+  if(blocks)
+    string(REGEX REPLACE "^docs/|\\.md$" "" name ${page})
+    string(MAKE_C_IDENTIFIER docs_${name} name)
+    akscan_test(${name} COMMAND ${script} Commands ENV PAGE=${page} PROGRAMS=$<TARGET_FILE_DIR:aktune>)
+  endif()
+endforeach()

@@ -1,0 +1,92 @@
+"""The documentation is true: its commands run, its code is the examples', its links lead somewhere."""
+
+import os
+import re
+import subprocess
+import tempfile
+import textwrap
+import unittest
+from pathlib import Path
+from urllib.parse import unquote
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+PAGES = [*REPOSITORY.glob("README.md"), *sorted(REPOSITORY.glob("docs/**/*.md"))]
+BLOCK = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```$")
+# Any failure counts, within a pipeline too, but for that of a program which head has cut short.
+STRICT = "set -o pipefail; trap '[ $? = 141 ] || exit 1' ERR\n"
+
+
+def read(path):
+    return path.read_text(encoding="utf-8")
+
+
+def blocks(page, language):
+    found = BLOCK.findall(read(page))
+    return [textwrap.dedent(text) for kind, text in found if kind == language]
+
+
+def prose(page):
+    return BLOCK.sub("", read(page))
+
+
+def anchors(page):
+    """As GitHub makes them from headings."""
+    headings = re.findall(r"(?m)^#+ +(.*)", prose(page))
+    return [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings]
+
+
+def without_layout(code):
+    """An excerpt may be indented and wrapped differently."""
+    return " ".join(code.split())
+
+
+class Text(unittest.TestCase):
+    def test_code_is_an_excerpt_of_an_example(self):
+        for language in ("c", "lua"):
+            files = REPOSITORY.glob(f"docs/examples/**/*.{language}")
+            examples = [without_layout(read(path)) for path in files]
+            excerpts = [
+                (page, code) for page in PAGES for code in blocks(page, language)
+            ]
+            self.assertTrue(excerpts)
+            for page, code in excerpts:
+                with self.subTest(page=page.name):
+                    found = any(without_layout(code) in text for text in examples)
+                    self.assertTrue(found, f"not in docs/examples:\n{code}")
+
+    def test_no_block_escapes_by_another_name(self):
+        for page in PAGES:
+            kinds = {kind for kind, _ in BLOCK.findall(read(page))}
+            self.assertFalse(kinds & {"", "bash", "shell", "C", "Lua"}, page)
+
+    def test_relative_links_resolve(self):
+        for page in PAGES:
+            text = re.sub(r"`[^`]*`", "", prose(page))
+            for path, anchor in re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", text):
+                target = page.parent / unquote(path) if path else page
+                with self.subTest(page=page.name, link=f"{path}#{anchor}"):
+                    self.assertTrue(target.exists())
+                    if anchor and target.suffix == ".md":
+                        self.assertIn(anchor, anchors(target))
+
+
+class Commands(unittest.TestCase):
+    def test_the_sh_blocks_of_the_page_run_in_order(self):
+        script = "\n".join(blocks(REPOSITORY / os.environ["PAGE"], "sh"))
+        self.assertTrue(script)
+        with tempfile.TemporaryDirectory() as home:
+            folder = Path(home, "work")
+            folder.mkdir()
+            environment = {
+                **os.environ,
+                "PATH": os.environ["PROGRAMS"] + os.pathsep + os.environ["PATH"],
+                "AK_TUNEDB": f"{home}/tuning.db",
+                "AK_CACHE": f"{home}/cache",
+            }
+            command = ["bash", "-Eux", "-c", STRICT + script + "true"]
+            options = {"cwd": folder, "env": environment, "stdin": subprocess.DEVNULL}
+            subprocess.run(command, check=True, **options)
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,22 @@
+/* What a fuzz target is, and what it can use. */
+#ifndef FUZZ_H
+#define FUZZ_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* libFuzzer's entry point. Returns 0, or aborts. */
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* A target counts the inputs that its parser took: a run without any has tested little. */
+extern long fuzz_accepted;
+
+/* The input as a string, or as the path of a file. Each lasts until the next call. */
+const char *fuzz_text(const uint8_t *data, size_t size);
+const char *fuzz_file(const uint8_t *data, size_t size);
+
+/* Aborts unless it holds. */
+void fuzz_require(bool holds, const char *promise);
+
+#endif

@@ -1,0 +1,34 @@
+/* Whatever the command line accepts as a shape, a duration, an axis or a number is usable. */
+#include "cli/number.h"
+#include "cli/parse.h"
+#include "element.h"
+#include "fuzz.h"
+
+#include <math.h>
+
+static void try_number(const char *text, ak_type type) {
+    element_storage value, again;
+    char first[ELEMENT_TEXT_SIZE], second[ELEMENT_TEXT_SIZE];
+    if (!number_read("init", text, type, &value)) return;
+    fuzz_accepted++;
+    fuzz_require(number_read("init", element_format(type, &value, first), type, &again) &&
+                     !strcmp(first, element_format(type, &again, second)) &&
+                     (strstr(first, "nan") || !memcmp(&value, &again, ak_type_size(type))),
+                 "a number that we print reads back");
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    const char *text = fuzz_text(data, size);
+    array_shape shape;
+    double seconds;
+    uint32_t mask;
+    if (parse_shape("shape", text, &shape))
+        fuzz_require(ak_dense(NULL, AK_C128, NULL, shape.rank, shape.extents).type == AK_C128,
+                     "the library takes the shape");
+    if (parse_duration("budget", text, &seconds))
+        fuzz_require(seconds > 0 && isfinite(seconds), "a duration is positive and finite");
+    if (parse_axis(text, 3, &mask))
+        fuzz_require(__builtin_popcount(mask) == 1 && !(mask >> 31), "an axis is one valid bit");
+    for (ak_type type = AK_BOOL; type <= AK_C128; type++) try_number(text, type);
+    return 0;
+}

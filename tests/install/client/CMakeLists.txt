@@ -1,0 +1,23 @@
+# A dependant of akscan: of an installed one, or with -DAKSCAN_URL of a git repository.
+cmake_minimum_required(VERSION 3.21)
+project(client C CXX)
+
+if(AKSCAN_URL)
+  include(FetchContent)
+  FetchContent_Declare(akscan GIT_REPOSITORY ${AKSCAN_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(akscan)
+  enable_testing()
+else()
+  find_package(akscan 0.1 REQUIRED COMPONENTS ${AKSCAN_COMPONENTS})
+endif()
+
+add_executable(client_c client.c)
+add_executable(client_static client.c)
+add_executable(client_cpp client.cpp)
+target_link_libraries(client_c akscan::akscan)
+target_link_libraries(client_static akscan::akscan_static)
+target_link_libraries(client_cpp akscan::akscan)
+if("mpi" IN_LIST AKSCAN_COMPONENTS)
+  add_executable(client_mpi client_mpi.c)
+  target_link_libraries(client_mpi akscan::mpi)
+endif()
