@@ -48,7 +48,7 @@ static bool add_measurement(tunedb *database, statement_scope scope, json_t *row
 static bool add_tuning(tunedb *database, statement_scope scope, json_t *tuning, json_t *before) {
     if (!json_is_object(json_object_get(tuning, "call")))
         return tunedb_fail("a tuning needs a \"call\", an object");
-    char *call = json_dumps(json_object_get(tuning, "call"), JSON_COMPACT);
+    char *call = json_dumps(json_object_get(tuning, "call"), JSON_COMPACT | JSON_SORT_KEYS);
     json_t *row = json_copy(tuning), *limit = json_pack("{sO?}", "before", before);
     bool ok = (limit && !json_object_set_new(row, "call", json_string(call))) ||
               tunedb_fail("out of memory");

@@ -3,6 +3,7 @@
 
 #include "element.h"
 #include "grid.h"
+#include "padding.h"
 
 #include <float.h>
 #include <math.h>
@@ -250,9 +251,12 @@ static bool is_near(const workbench_call *call, ak_type type, double expected, d
 
 bool oracle_agrees(const workbench_call *call, ak_type type, const void *expected,
                    const void *got) {
+    _Alignas(16) unsigned char fields[2][DEFINITION_MAX_SIZE];
+    padding_clear(type, memcpy(fields[0], expected, ak_type_size(type)));
+    padding_clear(type, memcpy(fields[1], got, ak_type_size(type)));
     ak_type lane = oracle_lane_type(type);
     for (size_t at = 0; at < ak_type_size(type); at += ak_type_size(lane)) {
-        const char *first = (const char *)expected + at, *second = (const char *)got + at;
+        const unsigned char *first = fields[0] + at, *second = fields[1] + at;
         if (!memcmp(first, second, ak_type_size(lane))) continue;
         if (element_is_integer(lane)) return false;
         element a = element_load(lane, first), b = element_load(lane, second);

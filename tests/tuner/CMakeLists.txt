@@ -1,7 +1,9 @@
-add_executable(search_test search_test.c)
-target_link_libraries(search_test PRIVATE akscan_tuner PkgConfig::CMocka)
+foreach(subject search padding)
+  add_executable(${subject}_test ${subject}_test.c)
+  target_link_libraries(${subject}_test PRIVATE akscan_tuner PkgConfig::CMocka)
+  akscan_test(tuner_${subject} COMMAND ${subject}_test)
+endforeach()
 target_compile_definitions(search_test PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
-akscan_test(tuner_search COMMAND search_test)
 
 add_executable(recorded_program recorded_program.c)
 target_link_libraries(recorded_program PRIVATE akscan)

@@ -184,6 +184,7 @@ class Exchange(TuningCase):
             ("seconds", [1], "seconds"),
             ("algorithm", None, "algorithm"),
             ("run", "1999-01-01T00:00:00Z", "run"),
+            ("stage", "Search", "lower-case"),
             ("secnds", 1, "secnds"),
         ]:
             export = read_export()

@@ -17,7 +17,8 @@ CREATE TABLE runs (
   started TEXT NOT NULL, -- UTC, ISO 8601, so that later sorts later
   version TEXT NOT NULL, -- of akscan
   UNIQUE (device, started),
-  CHECK (started GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]T*Z')
+  CONSTRAINT "started is in UTC, as in 2030-01-31T12:00:00.000000Z"
+    CHECK (started GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]T*Z')
 ) STRICT;
 
 CREATE TABLE problems (
@@ -32,7 +33,9 @@ CREATE TABLE problems (
   width        INTEGER NOT NULL CHECK (width >= 0),
   length_class INTEGER NOT NULL CHECK (length_class BETWEEN 0 AND 64),
   slices_class INTEGER NOT NULL CHECK (slices_class BETWEEN 0 AND 64),
-  UNIQUE (operation, layout, src, acc, dst, op, features, length_class, slices_class)
+  UNIQUE (operation, layout, src, acc, dst, op, features, length_class, slices_class),
+  CONSTRAINT "operation and layout are lower-case words"
+    CHECK (operation || layout NOT GLOB '*[^a-z_]*')
 ) STRICT;
 
 CREATE TABLE measurements (
@@ -48,7 +51,9 @@ CREATE TABLE measurements (
   seconds     REAL CHECK (seconds BETWEEN 1e-12 AND 1e9), -- of one call
   samples     INTEGER NOT NULL CHECK (samples >= 0),
   UNIQUE (problem, run, stage, algorithm),
-  CHECK ((status = 'ok') = (seconds IS NOT NULL))
+  CONSTRAINT "stage and status are lower-case words" CHECK (stage || status NOT GLOB '*[^a-z_]*'),
+  CONSTRAINT "seconds go with the status ok, and only with it"
+    CHECK ((status = 'ok') = (seconds IS NOT NULL))
 ) STRICT;
 
 -- The latest verdict on a problem on a device. Its times were taken together.
