@@ -14,6 +14,7 @@
 ---@field forward_progress boolean  a block that has started will not be starved by one that waits
 ---@field acquire_release boolean   atomics can order memory between blocks
 ---@field cache_hints boolean?      prefetches and streaming stores can be written
+---@field interpreted boolean?      Oclgrind, which cannot run what LLVM leaves of an inlined call
 ---@field async_copy boolean?       cp.async, from sm_80
 ---@field bulk_copy boolean?        cp.async.bulk, from sm_90
 ---@field threads_per_unit integer? CUDA: resident threads on one compute unit

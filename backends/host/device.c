@@ -1,4 +1,5 @@
 /* The host as a device: its facts, its memory and its clock. */
+#include "facts_text.h"
 #include "failure.h"
 #include "kernels.h"
 #include "pool.h"
@@ -50,9 +51,7 @@ static char *describe(const backend_device *device, const host_isa *isa) {
                               "shared_bytes", 0, "cache_bytes", last_cache_bytes(), "memory_bytes",
                               memory, "warp_size", 1, "vector_bytes", isa->vector_bytes, "fp64", 1,
                               "forward_progress", 0, "acquire_release", 1, "cache_hints", 1);
-    char *text = json_dumps(facts, JSON_COMPACT);
-    json_decref(facts);
-    return text;
+    return backend_facts_text(facts);
 }
 
 static int count_devices(void) {

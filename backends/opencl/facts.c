@@ -1,7 +1,8 @@
 /* Asks the driver what a device is and can do. */
 #include "opencl.h"
 
-#include <jansson.h>
+#include "facts_text.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -58,7 +59,7 @@ backend_status opencl_describe(opencl_device *device) {
         snprintf(base->architecture, sizeof base->architecture, "gpu-%.58s", base->vendor);
 
     // clang-format off
-    json_t *facts = json_pack("{ss ss si sI sI sI sI si si sb sb sb sb}",
+    json_t *facts = json_pack("{ss ss si sI sI sI sI si si sb sb sb sb sb}",
         "backend", "opencl",
         "kind", is_cpu ? "cpu" : "gpu",
         "compute_units", base->compute_units,
@@ -71,9 +72,9 @@ backend_status opencl_describe(opencl_device *device) {
         "fp64", fp64 != 0,
         "forward_progress", false,
         "acquire_release", device->acquire_release,
-        "cache_hints", is_real_cpu);
+        "cache_hints", is_real_cpu,
+        "interpreted", strstr(base->name, "Oclgrind") != NULL);
     // clang-format on
-    base->facts = json_dumps(facts, 0);
-    json_decref(facts);
+    base->facts = backend_facts_text(facts);
     return base->facts ? BACKEND_OK : backend_fail(BACKEND_MEMORY, "out of memory");
 }

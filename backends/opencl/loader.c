@@ -22,10 +22,13 @@ static void open_loader(void) {
         void *slot;
     } entries[] = {OPENCL_FUNCTIONS(OPENCL_ENTRY)};
 
-    void *library = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
+    /* A program that has OpenCL already, perhaps through a preloaded tool such as Oclgrind, must
+     * meet the same one here. */
+    bool is_present = dlsym(RTLD_DEFAULT, "clGetPlatformIDs");
+    void *library = dlopen(is_present ? NULL : "libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
     void *found = library;
     for (size_t i = 0; found && i < sizeof entries / sizeof *entries; i++) {
-        found = dlsym(library, entries[i].name);
+        found = dlsym(is_present ? RTLD_DEFAULT : library, entries[i].name);
         memcpy(entries[i].slot, &found, sizeof found);
     }
     if (!found) snprintf(load_failure, sizeof load_failure, "%s", dlerror());

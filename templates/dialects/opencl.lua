@@ -17,14 +17,15 @@ function opencl.prelude(k)
     typedef int int32_t;   typedef uint uint32_t;
     typedef long int64_t;  typedef ulong uint64_t;
     #define AK_KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
-    #define AK_FUNCTION static inline __attribute__((always_inline))
+    #define AK_FUNCTION static inline __attribute__((${inlining}))
     #define AK_GLOBAL __global
     #define AK_SHARED __local
     #define AK_BLANK {0}
     #define ak_thread() ((int)get_local_id(0))
     #define ak_group() ((int64_t)get_group_id(0))
     #define ak_barrier() barrier(CLK_LOCAL_MEM_FENCE)
-  ]], { fp64 = k.device.fp64 and "#pragma OPENCL EXTENSION cl_khr_fp64 : enable" }))
+  ]], { fp64 = k.device.fp64 and "#pragma OPENCL EXTENSION cl_khr_fp64 : enable",
+    inlining = k.device.interpreted and "noinline" or "always_inline" }))
 
   for name in MATH:gmatch("%w+") do k.define_macro(name .. "f", name) end
   k.define "#define ak_f32_bits(x) as_uint(x)"

@@ -14,6 +14,11 @@ foreach(suite algorithms cases values refusals plans operations property)
 endforeach()
 akscan_test(conformance_host_source COMMAND conformance host plans operations refusals)
 
+find_package(OpenCL REQUIRED)
+add_library(pose_as_gpu MODULE pose_as_gpu.c)
+target_include_directories(pose_as_gpu SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_link_libraries(pose_as_gpu PRIVATE ${CMAKE_DL_LIBS})
+
 # Oclgrind finds races and stray accesses that still give right results. It exits with 0 even then,
 # so anything that it writes fails the test.
 find_program(AKSCAN_OCLGRIND oclgrind)
