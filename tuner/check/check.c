@@ -5,6 +5,7 @@
 
 void check_all(check_run *run) {
     check_against_oracle(run);
+    check_cuda_streams(run);
     if (run->large) check_past_32_bits(run);
 }
 

@@ -22,6 +22,7 @@ struct check_run {
 void check_all(check_run *run);
 
 void check_against_oracle(check_run *run);
+void check_cuda_streams(check_run *run);
 void check_past_32_bits(check_run *run);
 
 /* For suites: calls `check` with run->algorithm, or else with each variant of the device that can

@@ -1,0 +1,163 @@
+/* What only CUDA has: scans in a stream that the library did not make, and replayed from a graph.
+ * This file plays the user's program, so it calls the driver itself. */
+#include "check.h"
+
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LENGTH = 70001, ROUNDS = 3, STREAM_NON_BLOCKING = 1, CAPTURE_MODE_GLOBAL = 0 };
+
+/* Each takes handles, or places for them, and returns 0 or an error. */
+static struct {
+    int (*context_of)(void *stream, void **context);
+    int (*push_context)(void *context);
+    int (*pop_context)(void **context);
+    int (*create_stream)(void **stream, unsigned flags);
+    int (*destroy_stream)(void *stream);
+    int (*begin_capture)(void *stream, int mode);
+    int (*end_capture)(void *stream, void **graph);
+    int (*instantiate)(void **executable, void *graph, unsigned long long flags);
+    int (*launch)(void *executable, void *stream);
+    int (*destroy_graph)(void *graph);
+    int (*destroy_executable)(void *executable);
+} driver;
+
+static bool find_driver(void) {
+    static const struct {
+        const char *name;
+        void *pointer;
+    } symbols[] = {
+        {"cuStreamGetCtx", &driver.context_of},
+        {"cuCtxPushCurrent_v2", &driver.push_context},
+        {"cuCtxPopCurrent_v2", &driver.pop_context},
+        {"cuStreamCreate", &driver.create_stream},
+        {"cuStreamDestroy_v2", &driver.destroy_stream},
+        {"cuStreamBeginCapture_v2", &driver.begin_capture},
+        {"cuStreamEndCapture", &driver.end_capture},
+        {"cuGraphInstantiateWithFlags", &driver.instantiate},
+        {"cuGraphLaunch", &driver.launch},
+        {"cuGraphDestroy", &driver.destroy_graph},
+        {"cuGraphExecDestroy", &driver.destroy_executable},
+    };
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
+        void *address = library ? dlsym(library, symbols[i].name) : NULL;
+        if (!address) return false;
+        memcpy(symbols[i].pointer, &address, sizeof address);
+    }
+    return true;
+}
+
+typedef struct {
+    const char *name;
+    bool captures;
+    ak_array array, on_host; /* The first is of the adopted device. */
+} stream_case;
+
+/* The steps below return NULL, or what went wrong. */
+static const char *of_library(ak_status status) {
+    return status ? ak_error() : NULL;
+}
+
+static const char *of_driver(int error, const char *step) {
+    static char text[80];
+    snprintf(text, sizeof text, "%s failed with CUDA error %d", step, error);
+    return error ? text : NULL;
+}
+
+static uint32_t input_at(uint32_t position, uint32_t round) {
+    return position * 2654435761u + round;
+}
+
+/* Each round has other data, so that a status left by the last one gives a wrong sum. */
+static const char *run_round(const stream_case *c, const ak_plan *plan, void *graph,
+                             uint32_t round) {
+    uint32_t *values = c->on_host.data, sum = 0;
+    for (uint32_t i = 0; i < LENGTH; i++) values[i] = input_at(i, round);
+    const char *failure = of_library(ak_copy(&c->array, &c->on_host));
+    if (failure) return failure;
+    failure = graph ? of_driver(driver.launch(graph, ak_device_queue(c->array.device)), "replay")
+                    : of_library(ak_plan_run(plan, &c->array, &c->array, NULL));
+    if (!failure) failure = of_library(ak_copy(&c->on_host, &c->array));
+    for (uint32_t i = 0; !failure && i < LENGTH; i++) {
+        sum += input_at(i, round);
+        if (values[i] != sum) failure = "the result is wrong";
+    }
+    return failure;
+}
+
+static const char *capture(const stream_case *c, const ak_plan *plan, ak_array *workspace,
+                           void **executable) {
+    void *stream = ak_device_queue(c->array.device), *graph = NULL;
+    workspace->shape[0] = (int64_t)ak_plan_workspace(plan);
+    const char *failure =
+        of_library(ak_alloc(c->array.device, (size_t)workspace->shape[0] + 1, &workspace->data));
+    if (!failure)
+        failure =
+            of_driver(driver.begin_capture(stream, CAPTURE_MODE_GLOBAL), "starting a capture");
+    if (failure) return failure;
+    failure = of_library(ak_plan_run(plan, &c->array, &c->array, AK_WITH(.workspace = *workspace)));
+    int error = driver.end_capture(stream, &graph);
+    if (!failure) failure = of_driver(error, "the capture");
+    if (!failure) failure = of_driver(driver.instantiate(executable, graph, 0), "instantiating");
+    if (graph) driver.destroy_graph(graph);
+    return failure;
+}
+
+static void check_one(check_run *run, const char *algorithm, const void *context) {
+    const stream_case *c = context;
+    ak_array workspace = c->captures ? ak_vector(c->array.device, AK_U8, NULL, 0) : (ak_array){0};
+    ak_plan *plan;
+    ak_status status =
+        ak_plan_create(AK_SCAN, &c->array, &c->array, AK_ADD,
+                       AK_WITH(.algorithm = algorithm, .workspace = workspace), &plan);
+    if (status) {
+        check_report_no_plan(run, c->name, algorithm, status);
+        return;
+    }
+    void *graph = NULL;
+    const char *failure = c->captures ? capture(c, plan, &workspace, &graph) : NULL;
+    for (uint32_t round = 0; !failure && round < ROUNDS; round++)
+        failure = run_round(c, plan, graph, round);
+    run->report(run, c->name, algorithm, failure ? CHECK_FAILED : CHECK_PASSED,
+                failure ? failure : "");
+    if (graph) driver.destroy_executable(graph);
+    ak_free(c->array.device, workspace.data);
+    ak_plan_destroy(plan);
+}
+
+static const char *check_in_stream(check_run *run, void *stream) {
+    static uint32_t values[LENGTH];
+    ak_device *device = NULL;
+    void *data = NULL;
+    ak_status status = ak_device_adopt("cuda", stream, &device);
+    if (!status) status = ak_alloc(device, sizeof values, &data);
+    for (int captures = 0; !status && captures < 2; captures++) {
+        stream_case c = {captures ? "graph replay" : "adopted stream", captures,
+                         ak_vector(device, AK_U32, data, LENGTH),
+                         ak_vector(NULL, AK_U32, values, LENGTH)};
+        workbench_call call = {AK_SCAN, &c.array, &c.array, AK_ADD, NULL};
+        check_each_algorithm(run, c.name, &call, check_one, &c);
+    }
+    if (data) ak_free(device, data);
+    ak_device_close(device);
+    return of_library(status);
+}
+
+void check_cuda_streams(check_run *run) {
+    if (strcmp(ak_device_get(run->device, "backend"), "cuda") != 0) return;
+    void *context = NULL, *stream = NULL;
+    const char *failure = find_driver() ? NULL : "the CUDA driver has no graphs";
+    if (!failure)
+        failure = of_driver(driver.context_of(ak_device_queue(run->device), &context),
+                            "finding the context");
+    if (!failure) failure = of_driver(driver.push_context(context), "entering the context");
+    if (!failure) {
+        failure = of_driver(driver.create_stream(&stream, STREAM_NON_BLOCKING), "making a stream");
+        if (!failure) failure = check_in_stream(run, stream);
+        if (stream) driver.destroy_stream(stream);
+        driver.pop_context(&context);
+    }
+    if (failure) run->report(run, "adopted stream", "", CHECK_FAILED, failure);
+}
