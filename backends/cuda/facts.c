@@ -47,7 +47,7 @@ backend_status cuda_facts(const cuda_limits *limits, char **facts) {
         "{\"backend\": \"cuda\", \"kind\": \"gpu\", \"compute_units\": %d, \"max_threads\": %d, "
         "\"shared_bytes\": %d, \"cache_bytes\": %d, \"memory_bytes\": %zu, \"warp_size\": 32, "
         "\"vector_bytes\": 16, \"fp64\": true, \"forward_progress\": true, "
-        "\"acquire_release\": true, \"cache_hints\": true, \"async_copy\": %s, "
+        "\"acquire_release\": true, \"async_copy\": %s, "
         "\"bulk_copy\": %s, \"threads_per_unit\": %d, \"shared_per_unit\": %d}",
         limits->compute_units, limits->max_threads, limits->shared_bytes, limits->cache_bytes,
         limits->memory_bytes, from_architecture(limits, 80), from_architecture(limits, 90),

@@ -20,9 +20,10 @@ function chunk.input(problem)
   return problem.operation == "findall" and require("types").bool or problem.value
 end
 
+---Whether a chunk's results go to dst in one access.
 ---@param problem Problem
 ---@return boolean
-local function writes_chunks(problem)
+function chunk.is_written(problem)
   return problem.view.dst.per_element and problem.view.dst.dense_along and packs_into_words(problem.dst)
 end
 
@@ -40,7 +41,7 @@ end
 function chunk.width(problem, items)
   local input = chunk.input(problem)
   if not packs_into_words(input) then return 1 end
-  local widest = math.max(input.size, writes_chunks(problem) and problem.dst.size or 1)
+  local widest = math.max(input.size, chunk.is_written(problem) and problem.dst.size or 1)
   return math.min(items & -items, sizes.floor_power(16 // widest))
 end
 
@@ -98,12 +99,21 @@ local function define_loads(k, with, wide_heads)
   ]], setmetatable({ whole = chunk.is_copied(problem) and k.fill(
     "if (aligned && count >= ${width}) return *(AK_GLOBAL const ak_chunk *)ak_src_at(io, ${lowest});", with) },
     { __index = with }))
+  -- A search of the offsets is long code, and leaves the bounds of the gap that it ended in.
+  local searches = problem.view.offsets ~= nil
+  with.rolled = searches and "#pragma unroll 1"
+  with.no_more = searches and k.fill(problem.reverse and "if (io->below <= io->length - k - ${width}) break;"
+    or "if (io->above >= k + ${width}) break;", with)
   k.define([[
     // A bit for each element of a chunk that begins a segment.
     AK_FUNCTION uint32_t ak_load_heads(ak_views *io, int64_t k, int count, bool aligned) {
         uint32_t heads = 0;
         ${whole}
-        for (int j = 0; j < ${width} && j < count; j++) heads |= (uint32_t)ak_is_head(io, k + j) << j;
+        ${rolled}
+        for (int j = 0; j < ${width} && j < count; j++) {
+            heads |= (uint32_t)ak_is_head(io, k + j) << j;
+            ${no_more}
+        }
         return heads;
     }
   ]], setmetatable({ whole = wide_heads and k.fill([[
@@ -138,19 +148,18 @@ local function define_arithmetic(k, with)
     }
   ]], with)
 
-  local wide = writes_chunks(problem)
+  local wide = chunk.is_written(problem)
   with.result = k.result("j == 0 && k == 0", "heads >> j & 1")
   with.declare = wide and k.fill("const bool whole = aligned && count >= ${width};\nak_outputs outputs = AK_BLANK;", with)
   with.keep = wide and k.fill("if (whole) ak_outputs_set(&outputs, ${slot}, ak_output(io, k + j, ${result}));\nelse ", with)
-  with.store = wide and k.fill("if (whole) *(AK_GLOBAL ak_outputs *)ak_dst_at(io, ${lowest}) = outputs;", with)
   with.total = k.has_total and k.fill("if (k + ak_min(count, ${width}) == io->length) ak_store_total(io, before);", with)
   -- Hiding that the words are those of the fold stops the compiler from keeping them unpacked.
   with.repack = k.device.backend == "cuda" and k.input.size < 4 and with.width * k.input.size >= 4 and k.fill([[
     for (int w = 0; w < ${words}; w++) asm volatile("" : "+r"(chunk.words[w]));
   ]], { words = with.width * k.input.size // 4 })
-  k.define([[
+  local scan = [[
     // Stores a chunk's results and returns the running value after it.
-    AK_FUNCTION T ak_scan_chunk(ak_views *io, ak_chunk chunk, uint32_t heads, int64_t k, int count,
+    AK_FUNCTION T ${opening}ak_views *io, ak_chunk chunk, uint32_t heads, int64_t k, int count,
                                 bool aligned, T before) {
         ${declare}
         ${repack}
@@ -166,7 +175,12 @@ local function define_arithmetic(k, with)
         ${total}
         return before;
     }
-  ]], with)
+  ]]
+  with.opening = "ak_scan_chunk("
+  with.store = wide and k.fill("if (whole) *(AK_GLOBAL ak_outputs *)ak_dst_at(io, ${lowest}) = outputs;", with)
+  k.define(scan, with)
+  with.opening, with.store = "ak_scan_chunk_into(ak_outputs *into, ", "*into = outputs;"
+  k.define(scan, with)
 end
 
 ---Defines ak_chunk, ak_is_aligned, and the functions that load, fold and scan a chunk. They take
@@ -190,7 +204,7 @@ function chunk.install(k, width)
     end
   end
   bundle("ak_chunk", k.input, chunk.is_copied(problem) and "src")
-  if writes_chunks(problem) then bundle("ak_outputs", problem.dst, "dst") end
+  if chunk.is_written(problem) then bundle("ak_outputs", problem.dst, "dst") end
   if wide_heads then bundle("ak_flags", heads.type, "heads") end
   k.define([[
     AK_FUNCTION bool ak_is_aligned(ak_views *io, int64_t k) {

@@ -1,7 +1,10 @@
 -- single_pass where blocks are promised forward progress. Resident blocks take tiles by ticket and
 -- publish totals only. Each block folds the totals for itself, in fixed groups of one a lane, so
--- the grouping does not depend on who ran when.
+-- the grouping does not depend on who ran when. Several slices are taken one after another.
+local chunk = require("layers.chunk")
+local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
+local staging = require("layers.staging")
 local status = require("layers.status")
 local tile = require("layers.tile")
 
@@ -19,42 +22,80 @@ local FOLD_GROUP = [[
 ]]
 
 local SCAN = [[
-  // `settled` is the total of the first `folded` tiles, which are whole groups.
+  // `settled` is the total of the slice's tiles before `folded`, which are whole groups.
   T settled = AK_BLANK;
-  int64_t folded = 0;
+  uint32_t folded = 0;
   for (;;) {
       // Every block draws one ticket too many, which tells it to stop.
       if (ak_thread() == 0) *drawn = ak_draw_ticket(signals, tiles + gridDim.x);
       ak_barrier();
       const ak_ticket ticket = *drawn;
       if (ticket.tile >= tiles) return;
-      const int64_t first = (int64_t)ticket.tile * ${length};
+      const uint32_t slice = ${slice}, origin = slice * (uint32_t)slice_tiles;
+      const int64_t first = (int64_t)(ticket.tile - origin) * ${length};
       const int count = (int)ak_min(io->length - first, ${length});
+      ak_views row = ak_slice(io, slice);
       ak_share share;
-      const T total = ak_tile_fold(&share, memory, io, first, count);
-      if (ak_thread() == 0) ak_publish(signals, ticket.tile, ticket.stamp, total);
+      const T total = ak_tile_fold(&share, memory, &row, first, count);
+      if (ak_thread() == 0) {
+          ak_publish(signals, ticket.tile, ticket.stamp, total);
+          ak_read_ahead(&row, ticket.tile - origin, lead);
+      }
 
       // Each warp folds one group at a time. The last group may be cut short by this tile.
+      if (folded < origin) folded = origin;
       T prefix = settled;
-      for (int64_t from = folded; from < ticket.tile; from += ${block_size}) {
-          const int64_t mine = from + ak_thread() - ak_lane();
+      for (uint32_t from = folded; from < ticket.tile; from += ${block_size}) {
+          const uint32_t mine = from + ak_thread() - ak_lane();
           if (mine < ticket.tile) {
-              const int group_count = (int)ak_min(ticket.tile - mine, ${lanes});
+              const int group_count = (int)min(ticket.tile - mine, ${lanes}u);
               const T sum = ak_fold_group(signals, ticket.stamp, mine, group_count, (uint32_t)poll_delay);
               if (ak_lane() == 0) sums[ak_thread() / ${lanes}] = sum;
           }
           ak_barrier();
           for (int warp = 0; warp < ${warps} && folded < ticket.tile; warp++) {
-              prefix = folded > 0 ? ak_combine(settled, sums[warp]) : sums[warp];
+              prefix = folded > origin ? ak_combine(settled, sums[warp]) : sums[warp];
               if (folded + ${lanes} > ticket.tile) break;
               settled = prefix;
               folded += ${lanes};
           }
           ak_barrier();
       }
-      ak_tile_scan(&share, memory, io, first, count, prefix);
+      ak_tile_scan(&share, memory, &row, first, count, prefix);
   }
 ]]
+
+---@type Parameter
+persistent.poll_delay = status.delay("nanoseconds between looks at a late total, on CUDA", { 0, 100, 300 }, 100)
+
+---A tile waits best in shared memory, as an odd number of chunks a thread so that it can be written
+---back from there, and so large that about five fill a compute unit.
+---@param problem Problem
+---@param device Device
+---@param config table
+---@return integer
+function persistent.default_items(problem, device, config)
+  local size = problem.src.size
+  if not (device.async_copy and chunk.is_copied(problem) and problem.dst.size <= size) then
+    return sizes.floor_power(64 // math.max(size, problem.acc.size, problem.dst.size))
+  end
+  local tile_bytes = math.min(device.shared_per_unit // 5, problem.length_bound // 64 * size)
+  local chunks = sizes.clamp(tile_bytes // (16 * config.block_size), 1, 11)
+  -- Heads and keys are not staged, and only an even number of chunks reads them coalesced.
+  return (problem.segmented and sizes.floor_power(chunks) or chunks - 1 | 1) * 16 // size
+end
+
+---@param problem Problem
+---@param device Device
+---@param config table
+---@return string
+function persistent.default_staging(problem, device, config)
+  for _, name in ipairs { "bulk", "async" } do
+    local trial = { staging = name, items_per_thread = config.items_per_thread }
+    if not staging.reject(problem, trial, device) then return name end
+  end
+  return "registers"
+end
 
 ---@param problem Problem
 ---@param config table
@@ -68,17 +109,22 @@ end
 function persistent.build(k)
   local problem, config, device = k.problem, k.config, k.device
   local length, memory = tile.install(k)
-  if tile.launch_if_single(k, length, memory) then return end
-  local tiles = sizes.cdiv(problem.length, length)
+  local is_whole = problem.outer_rank == 0
+  if is_whole and tile.launch_if_single(k, length, memory) then return end
+  local slice_tiles = sizes.cdiv(problem.length, length)
+  local tiles = is_whole and slice_tiles or slice_tiles * problem.slices
   local signals, lanes = status.install(k, tiles)
   -- Registers may allow fewer. That costs nothing: a block that starts late finds no ticket left.
-  local resident = sizes.clamp(math.min(device.threads_per_unit // config.block_size, device.shared_per_unit // memory.size), 1, 32)
+  local room = math.min(device.threads_per_unit // config.block_size, device.shared_per_unit // memory.size)
+  local resident = sizes.clamp(room, 1, 32)
   k.define(FOLD_GROUP)
   k.launch {
     name = "single_pass", groups = sizes.min(tiles, resident * device.compute_units), threads = config.block_size,
-    args = { signals = signals, tiles = tiles, poll_delay = config.poll_delay },
+    args = { signals = signals, tiles = tiles, slice_tiles = slice_tiles, lead = read_ahead.of_tiles(k, length),
+      poll_delay = config.poll_delay or persistent.poll_delay.default },
     shared = { memory = memory, drawn = status.ticket, sums = config.block_size // lanes },
-    body = SCAN, with = { length = length, lanes = lanes, warps = config.block_size // lanes },
+    body = SCAN, with = { length = length, lanes = lanes, warps = config.block_size // lanes,
+      slice = is_whole and "0" or "ticket.tile / (uint32_t)slice_tiles" },
   }
 end
 

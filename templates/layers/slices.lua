@@ -1,5 +1,6 @@
 -- What scans and reductions along slices share: their settings, the choice of a walker, and the
 -- splitting of slices that are too few to keep the device busy.
+local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
 local tile = require("layers.tile")
 local walkers = require("layers.walkers")
@@ -117,16 +118,19 @@ end
 ---@param pass Pass
 ---@param split? table from slices.split
 function slices.launch(k, name, walker, pass, split)
+  local lead = not split and walker.slices and read_ahead.of_slices(k, walker.slices)
   k.launch {
-    name = name, threads = k.config.block_size, shared = walker.shared, args = split,
+    name = name, threads = k.config.block_size, shared = walker.shared,
+    args = split or { lead = lead or nil },
     groups = split and walker.groups * split.parts or walker.groups,
-    with = { walk = walker.body(pass) },
+    with = { walk = walker.body(pass), read_ahead = lead and "ak_read_ahead(io, group, lead);" or false },
     body = split and [[
       const int64_t group = ak_group() / parts, part = ak_group() % parts;
       const int64_t first = part * part_length, end = ak_min(first + part_length, io->length);
       ${walk}
     ]] or [[
       const int64_t group = ak_group(), first = 0, end = io->length;
+      ${read_ahead}
       ${walk}
     ]],
   }

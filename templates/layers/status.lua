@@ -16,7 +16,8 @@ local status = {}
 ---@return integer lanes of the warp that polls
 function status.install(k, tiles)
   local lanes = math.min(k.device.warp_size, k.config.block_size)
-  local with = { words = sizes.cdiv(k.problem.acc.size, 4), unroll = k.problem.acc.size <= 64 and "#pragma unroll" or "#pragma unroll 1" }
+  local with = { words = sizes.cdiv(k.problem.acc.size, 4),
+    unroll = k.problem.acc.size <= 64 and "#pragma unroll" or "#pragma unroll 1" }
   warp.install(k, lanes)
   k.define "typedef struct { uint32_t tile, stamp; } ak_ticket;"
   k.define [[
@@ -31,15 +32,19 @@ function status.install(k, tiles)
     }
   ]]
   -- The counter has a cache line to itself.
-  k.define("#define ak_status_of(signals, tile) ((signals) + 16 + (int64_t)(tile) * ${words})", with)
+  k.define([[
+    AK_FUNCTION uint64_t ak_status_of(const uint64_t *signals, int64_t tile, int word) {
+        return __cvta_generic_to_global(signals + 16 + tile * ${words} + word);
+    }
+  ]], with)
   k.define([[
     AK_FUNCTION void ak_publish(uint64_t *signals, int64_t tile, uint32_t stamp, T value) {
         ak_words both = {};
         both.value = value;
         ${unroll}
         for (int w = 0; w < ${words}; w++)
-            asm volatile("st.relaxed.gpu.u64 [%0], %1;" ::
-                         "l"(ak_status_of(signals, tile) + w), "l"((uint64_t)stamp << 32 | both.words[w]) : "memory");
+            asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::
+                         "l"(ak_status_of(signals, tile, w)), "l"((uint64_t)stamp << 32 | both.words[w]) : "memory");
     }
   ]], with)
   k.define([[
@@ -50,7 +55,8 @@ function status.install(k, tiles)
         ${unroll}
         for (int w = 0; w < ${words}; w++) {
             uint64_t word;
-            asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(word) : "l"(ak_status_of(signals, tile) + w) : "memory");
+            asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
+                         : "=l"(word) : "l"(ak_status_of(signals, tile, w)) : "memory");
             both.words[w] = (uint32_t)word;
             stamp = w == 0 || stamp == word >> 32 ? (uint32_t)(word >> 32) : 0;
         }
@@ -68,7 +74,7 @@ status.ticket = { name = "ticket", c = "ak_ticket", kind = "custom", size = 8, a
 ---@param tile_length integer
 ---@return string? reason
 function status.reject(problem, tile_length)
-  if problem.length_bound // tile_length > 1 << 30 then
+  if sizes.cdiv(problem.length_bound, tile_length) > (1 << 30) // problem.slices_bound then
     return ("tiles of %d elements are too many to count for this length; try larger ones"):format(tile_length)
   end
 end

@@ -62,6 +62,7 @@ return function(k)
     unroll = items * problem.acc.size <= 512 and "#pragma unroll" }
   return {
     groups = sizes.cdiv(problem.slices, columns),
+    slices = columns,
     shared = with.layers > 1 and { totals_of = threads } or nil,
     body = function(pass)
       with.prefix, with.origin = pass.scans and pass.prefix("(has_slice ? slice : 0)") or "AK_BLANK", pass.scans and "0" or "first"

@@ -39,7 +39,8 @@ local SCAN_TOGETHER = [[
 ---@param lanes integer
 ---@param items integer of each lane
 ---@param staged boolean
-function team.install(k, lanes, items, staged)
+---@param seldom boolean? it only serves the odd tile, so small code matters more than speed
+function team.install(k, lanes, items, staged, seldom)
   local problem = k.problem
   local width = chunk.width(problem, items)
   chunk.install(k, width)
@@ -50,8 +51,8 @@ function team.install(k, lanes, items, staged)
     lanes = lanes, width = width, rounds = rounds, round_items = lanes * width, span = lanes * items,
     lane = lanes > 1 and "ak_lane()" or "0",
     -- Registers can only be indexed by constants; on a CPU, unrolling buys nothing but compile time.
-    unroll = k.device.kind == "gpu" and items * problem.acc.size <= 1024 and problem.acc.size <= 64 and "#pragma unroll"
-        or "#pragma unroll 1",
+    unroll = k.device.kind == "gpu" and items * problem.acc.size <= 1024 and problem.acc.size <= 64
+        and not (seldom and not problem.segmented) and "#pragma unroll" or "#pragma unroll 1",
     staged = staged and "AK_SHARED const ak_chunk *chunks, ",
     pass = staged and "chunks, ",
     chunk = staged and ("chunks[round * %d + lane]"):format(lanes) or "share->chunks[round]",

@@ -5,6 +5,7 @@ local chunk = require("layers.chunk")
 local sizes = require("sizes")
 local staging = require("layers.staging")
 local team = require("layers.team")
+local write_back = require("layers.write_back")
 
 local tile = {}
 
@@ -17,12 +18,20 @@ local WORKING_VALUES = 16
 ---@param problem Problem
 ---@param config table
 ---@param device Device
+---@return integer lanes that work as a team
+local function team_lanes(problem, config, device)
+  return write_back.applies(problem, config, device) and 1 or block_scan.lanes(config, device)
+end
+
+---@param problem Problem
+---@param config table
+---@param device Device
 ---@return integer
 local function shared_bytes(problem, config, device)
   local alignment = math.max(16, problem.acc.alignment, chunk.input(problem).alignment)
   local function padded(bytes) return sizes.cdiv(bytes, alignment) * alignment end
   local staged = config.staging ~= "registers" and config.block_size * config.items_per_thread or 0
-  local teams = config.block_size // block_scan.lanes(config, device)
+  local teams = config.block_size // team_lanes(problem, config, device)
   return padded(staged * chunk.input(problem).size) + padded(teams * problem.acc.size) + alignment
 end
 
@@ -78,7 +87,7 @@ end
 local function items_to_try(problem, device)
   if device.kind == "cpu" then return { 1, 3, 4, 7, 8, 12, 16, 24, 32, 48 } end
   local list = {}
-  for _, bytes in ipairs { 16, 32, 48, 64, 80, 96, 128, 160, 192, 256 } do
+  for _, bytes in ipairs { 16, 32, 48, 64, 80, 96, 112, 128, 176, 192, 240, 256 } do
     local items = tile.items_in(problem, bytes)
     if items ~= list[#list] then list[#list + 1] = items end
   end
@@ -134,11 +143,13 @@ end
 ---@return Type memory the shared struct that both take
 function tile.install(k)
   local config = k.config
-  local lanes, staged = block_scan.lanes(config, k.device), config.staging ~= "registers"
+  local lanes, staged = team_lanes(k.problem, config, k.device), config.staging ~= "registers"
   local items, width = config.items_per_thread, chunk.width(k.problem, config.items_per_thread)
-  team.install(k, lanes, items, staged)
+  local writes_back = write_back.applies(k.problem, config, k.device)
+  team.install(k, lanes, items, staged, writes_back)
   block_scan.install(k)
   if staged then staging.install(k) end
+  if writes_back then write_back.install(k) end
 
   local with = {
     lanes = lanes, span = lanes * items, teams = config.block_size // lanes,
@@ -146,6 +157,14 @@ function tile.install(k)
     arrival = config.staging == "bulk" and "uint64_t arrival;",
     stage = staged and "ak_stage_tile(memory, io, first, count);",
     mine = staged and ("memory->chunks + start / %d, "):format(width),
+    fold = writes_back and not k.problem.segmented and k.fill([[
+      if (count == ${length} && (share->aligned = ak_is_aligned(io, first)))
+          memory->totals[team] = ak_fold_run(memory->chunks, io, first);
+      else
+    ]], { length = config.block_size * items }) .. " ",
+    write_back = writes_back and k.fill([[
+      if (count == ${length} && share->aligned) return ak_scan_and_write_back(share, memory->chunks, io, first, prefix);
+    ]], { length = config.block_size * items }),
   }
   k.define([[
     typedef struct {
@@ -161,7 +180,7 @@ function tile.install(k)
         const int team = ak_thread() / ${lanes}, start = team * ${span};
         const int teams = (count + ${span} - 1) / ${span};
         ${stage}
-        if (start < count) {
+        ${fold}if (start < count) {
             const T total = ak_team_fold(share, ${mine}io, first + start, count - start);
             if (ak_thread() % ${lanes} == 0) memory->totals[team] = total;
         }
@@ -176,6 +195,7 @@ function tile.install(k)
         const int team = ak_thread() / ${lanes}, start = team * ${span};
         if (start >= count) return;
         if (team > 0) prefix = first > 0 ? ak_combine(prefix, memory->totals[team - 1]) : memory->totals[team - 1];
+        ${write_back}
         ak_team_scan(share, ${mine}io, first + start, count - start, prefix);
     }
   ]], with)

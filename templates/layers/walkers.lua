@@ -15,6 +15,7 @@ local tile = require("layers.tile")
 
 ---@class Walker
 ---@field groups Size|integer    that cover all slices
+---@field slices? integer        that a group takes, if they are consecutive
 ---@field shared? table
 ---@field body fun(pass: Pass): string
 
@@ -82,6 +83,7 @@ local function teams(k, lanes)
   team.install(k, lanes, items, false)
   return {
     groups = sizes.cdiv(k.problem.slices, per_block),
+    slices = per_block,
     body = in_steps(k, lanes, { layer = "team", memory = false, barrier = false, step = lanes * items,
       slice = ("group * %d + ak_thread() / %d"):format(per_block, lanes), leave = "if (slice >= io->slices) return;" }),
   }
@@ -105,6 +107,7 @@ function walkers.block(k)
   local length, memory = tile.install(k)
   return {
     groups = k.problem.slices,
+    slices = 1,
     shared = { memory = memory },
     body = in_steps(k, k.config.block_size, { layer = "tile", memory = "memory, ", barrier = "ak_barrier();",
       step = length, slice = "group", leave = false }),

@@ -1,6 +1,7 @@
 -- One pass. Each block publishes its tile's total, looks back over its predecessors until it meets
 -- a finished prefix, and publishes its own. How far it looks depends on timing, so a float's
 -- rounding may differ from run to run.
+local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
 local status = require("layers.status")
 local tile = require("layers.tile")
@@ -29,7 +30,10 @@ local LOOK_BACK = [[
 ]]
 
 local SCAN = [[
-  if (ak_thread() == 0) *drawn = ak_draw_ticket(signals, tiles);
+  if (ak_thread() == 0) {
+      ak_read_ahead(io, ak_group(), lead);
+      *drawn = ak_draw_ticket(signals, tiles);
+  }
   ak_barrier();
   const ak_ticket ticket = *drawn;
   const int64_t first = (int64_t)ticket.tile * ${length};
@@ -51,6 +55,7 @@ local SCAN = [[
 ]]
 
 local params = tile.parameters()
+params.read_ahead = read_ahead.parameter
 params.first_delay = status.delay("nanoseconds before the first look back", { 0, 300, 600, 1200 }, 600)
 params.poll_delay = status.delay("nanoseconds between looks", { 0, 100, 300, 650 }, 300)
 
@@ -75,7 +80,8 @@ return {
     k.define(LOOK_BACK, { lanes = lanes })
     k.launch {
       name = "look_back", groups = tiles, threads = config.block_size,
-      args = { signals = signals, tiles = tiles, first_delay = config.first_delay, poll_delay = config.poll_delay },
+      args = { signals = signals, tiles = tiles, lead = read_ahead.of_tiles(k, length),
+        first_delay = config.first_delay, poll_delay = config.poll_delay },
       shared = { memory = memory, drawn = status.ticket, prefix = 1 },
       body = SCAN, with = { length = length, lanes = lanes },
     }

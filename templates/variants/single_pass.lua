@@ -8,8 +8,9 @@ local tile = require("layers.tile")
 local workers = require("layers.workers")
 
 local params = tile.parameters()
+params.read_ahead = require("layers.read_ahead").parameter
 params.streaming = require("layers.streaming")
-params.poll_delay = status.delay("nanoseconds between looks at a late total, on CUDA", { 0, 100, 300 }, 100)
+params.poll_delay = persistent.poll_delay
 
 ---Gives a parameter other values where a worker is one thread.
 ---@param parameter Parameter
@@ -17,9 +18,9 @@ params.poll_delay = status.delay("nanoseconds between looks at a late total, on 
 ---@param default fun(problem: Problem): integer|string
 local function for_lone_workers(parameter, try, default)
   local function either(for_blocks, for_threads)
-    return function(problem, device)
+    return function(problem, device, config)
       if not device.forward_progress then return for_threads(problem) end
-      return type(for_blocks) == "function" and for_blocks(problem, device) or for_blocks
+      return type(for_blocks) == "function" and for_blocks(problem, device, config) or for_blocks
     end
   end
   parameter.try, parameter.default = either(parameter.try, try), either(parameter.default, default)
@@ -32,7 +33,8 @@ local function items_in(problem, kibibytes)
   return sizes.floor_power((kibibytes << 10) // math.max(problem.src.size, problem.value.size // 2))
 end
 
-params.items_per_thread.default = function(problem) return tile.items_in(problem, 96) end
+params.items_per_thread.default = persistent.default_items
+params.staging.default = persistent.default_staging
 params.items_per_thread.recompiles = function(_, device) return device.forward_progress end
 for_lone_workers(params.items_per_thread, function(problem)
   local list = {}

@@ -1,9 +1,20 @@
 -- Scans along axes. Each slice is read and written once, unless it is split: then its parts are
--- folded first, and each is scanned from the total of those before it.
+-- folded first, and each is scanned from the total of those before it. Where blocks can wait for
+-- each other, split rows take a single pass too.
+local persistent = require("layers.persistent")
 local slices = require("layers.slices")
 
 local params = slices.parameters()
 params.streaming = require("layers.streaming")
+params.read_ahead = require("layers.read_ahead").parameter
+
+---@param problem Problem
+---@param config table
+---@param device Device
+---@return boolean
+local function splits_in_one_pass(problem, config, device)
+  return config.strategy == "split" and device.forward_progress and problem.layout ~= "columns"
+end
 
 ---@type Variant
 return {
@@ -13,9 +24,13 @@ return {
   summary = "Along axes: a thread, warp or block for each slice, a sweep over rows, or a split",
   reproducible = true,
   params = params,
-  reject = slices.reject,
 
-  build = function(k, _, config)
+  reject = function(problem, config, device)
+    return (splits_in_one_pass(problem, config, device) and persistent or slices).reject(problem, config, device)
+  end,
+
+  build = function(k, problem, config, device)
+    if splits_in_one_pass(problem, config, device) then return persistent.build(k) end
     local walker = slices.walker(k)
     local split = config.strategy == "split" and slices.split(k, walker) or nil
     k.define [[
