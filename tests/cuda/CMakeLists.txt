@@ -20,3 +20,25 @@ akscan_test(cuda_declarations COMMAND cuda_declarations_test ${AKSCAN_CUDA_STUB}
 add_executable(cuda_driver_test driver_test.c)
 target_link_libraries(cuda_driver_test PRIVATE akscan ptxsim PkgConfig::CMocka Threads::Threads)
 akscan_test(cuda_driver COMMAND cuda_driver_test ENV ${toolkit} ${cache})
+
+add_executable(cuda_settings_test settings_test.c)
+target_link_libraries(cuda_settings_test PRIVATE akscan_tuner PkgConfig::CMocka)
+akscan_test(cuda_settings COMMAND cuda_settings_test ENV ${simulator})
+
+akscan_test(cuda_absence ENV ${toolkit}
+            COMMAND ${AKSCAN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/absence_test.py
+                    $<TARGET_FILE:aktune> $<TARGET_FILE:ptxsim> ${AKSCAN_CUDA_STUB})
+
+set(AKSCAN_CUDA_SAMPLES 7 CACHE STRING "Random settings that the cuda_compile test assembles")
+akscan_test(cuda_compile ENV ${simulator}
+            COMMAND ${AKSCAN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/compile_test.py
+                    $<TARGET_FILE:aktune> ${CUDAToolkit_NVCC_EXECUTABLE} ${AKSCAN_CUDA_SAMPLES})
+
+# The first run compiles; the others find its kernels in the cache.
+akscan_test(conformance_cuda_random COMMAND conformance cuda:0 --small ENV ${simulator} ${cache})
+set_tests_properties(conformance_cuda_random PROPERTIES FIXTURES_SETUP cuda_kernels)
+foreach(scheduler in_order reversed starving)
+  akscan_test(conformance_cuda_${scheduler} COMMAND conformance cuda:0 --small
+              ENV ${simulator} ${cache} PTXSIM_SCHEDULER=${scheduler})
+  set_tests_properties(conformance_cuda_${scheduler} PROPERTIES FIXTURES_REQUIRED cuda_kernels)
+endforeach()
