@@ -90,7 +90,7 @@ json_t *tunedb_history(tunedb *database, const tunedb_run *run, const tunedb_pro
 json_t *tunedb_export(tunedb *database, bool with_measurements);
 
 /* Merges an export, all or nothing. Of two tunings of one problem the later stays. */
-bool tunedb_import(tunedb *database, json_t *export);
+bool tunedb_import(tunedb *database, json_t *document);
 
 /* ---- Files of JSON ------------------------------------------------------ */
 
