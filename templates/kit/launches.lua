@@ -51,7 +51,7 @@ local function lay_out_shared(k, launch)
     refuse.unsupported("%s needs %d bytes of shared memory and the device has %d; try a smaller block_size",
       launch.name, bytes, k.device.shared_bytes)
   end
-  return lines, bytes
+  return lines, align(bytes, 16) -- A compiler may widen an access as far as its alignment.
 end
 
 ---@param args table<string, Size|integer|Scratch>

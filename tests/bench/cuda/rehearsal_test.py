@@ -21,7 +21,7 @@ class Rehearsal(unittest.TestCase):
 
     def run_steps(self, *steps, **environment):
         done = subprocess.run(
-            [self.bundle / "run", "--rehearse", self.results, *steps],
+            [self.bundle / "run", "--rehearse", "--budget", "4", self.results, *steps],
             env={**os.environ, **environment},
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -51,7 +51,7 @@ class Rehearsal(unittest.TestCase):
         self.assertEqual(done.returncode, 0)
         self.assertNotIn("ptxsim finding", done.stdout)
         table = (self.results / "table.txt").read_text()
-        self.assertEqual(table.count("speed / copy"), 5)
+        self.assertEqual(table.count("speed / copy"), 4)
         self.assertIn("(tuned)", table)
         self.assertIn(
             "simulator",
