@@ -24,13 +24,14 @@ class Conformance(AktuneCase):
 
     def test_planted_bugs_are_caught(self):
         example = (REPOSITORY / "docs/examples/variants/two_pass.lua").read_text()
-        for right, wrong, running, finding in (
-            ("(earlier, prefix)", "(prefix, earlier)", "u64", r"element \d+ of dst"),
-            ("io, first, end);", "io, first, end - 1);", "f32", r"element \d+ of dst"),
-            ("io->length)", "io->length + 1)", "u8", "stray write"),
+        ordered, narrow = "not problem.commutative", "problem.acc.size == 1"
+        for right, wrong, taken, finding in (
+            ("(earlier, prefix)", "(prefix, earlier)", ordered, r"element \d+ of dst"),
+            ("io, first, end);", "io, first, end - 1);", narrow, r"element \d+ of dst"),
+            ("io->length)", "io->length + 1)", narrow, "stray write"),
         ):
-            # Each plant takes one running type only, which spares compilations.
-            guard = f'if problem.acc.name ~= "{running}" then return "no" end'
+            # Each plant takes few of the cases, which spares compilations.
+            guard = f'if not ({taken}) then return "no" end'
             reject = "reject = function(problem, config)"
             planted = example.replace(right, wrong).replace(reject, f"{reject} {guard}")
             (self.folder / "planted.lua").write_text(planted)

@@ -1,10 +1,12 @@
 """The command line itself: help, mistakes and exit statuses."""
 
+import os
 import shlex
+import signal
 import subprocess
 import unittest
 
-from aktune_case import AKTUNE, FAILED, USAGE, AktuneCase
+from aktune_case import AKTUNE, FAILED, INTERRUPTED, USAGE, AktuneCase
 
 
 class Usage(AktuneCase):
@@ -57,6 +59,19 @@ class Usage(AktuneCase):
         self.refused(
             "--in-place", "explain", "--in-place", "--out-type", "i64", status=USAGE
         )
+
+    def test_an_interruption_has_its_own_status(self):
+        pipe = self.folder / "in.npy"
+        os.mkfifo(pipe)
+        with (
+            subprocess.Popen(
+                [AKTUNE, "scan", pipe, "--json"],
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # noqa: PLW1509
+            ) as process,
+            open(pipe, "wb"),
+        ):
+            process.send_signal(signal.SIGINT)
+            self.assertEqual(process.wait(60), INTERRUPTED)
 
     def test_a_full_standard_output_is_a_failure(self):
         with open("/dev/full", "w") as full:

@@ -3,9 +3,11 @@
 #include "command.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 /* The first runs when none is named. */
 static const cli_command *const commands[] = {
@@ -90,7 +92,14 @@ static int dispatch(int argc, char **argv) {
     return wants_help ? print_help(command) : run_command(command, argc - 1, argv + 1);
 }
 
+static void leave(int number) {
+    (void)number;
+    _exit(EXIT_INTERRUPTED);
+}
+
 int main(int argc, char **argv) {
+    /* A command with something to save sets a handler of its own. */
+    if (signal(SIGINT, leave) == SIG_IGN) signal(SIGINT, SIG_IGN);
     int status = dispatch(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_DONE)
         return console_fail("cannot write to standard output: %s", strerror(errno));
