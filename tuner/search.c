@@ -111,14 +111,16 @@ static void duel(search_state *search, int point) {
     search->rig.report(search->rig.context, point, false, search->points[point].score, lane->count);
 }
 
-/* `*swept` is the point below which none is open. */
-static int sweep(search_state *search, int *swept, int points[GUIDE_MOST_POINTS]) {
-    int count = 0;
-    for (int point = *swept; point < search->space->point_count && count < GUIDE_MOST_POINTS;
-         point++) {
-        if (!space_variant_of(search->space, point)->left_out && search_is_open(search, point))
+/* Goes through all points, beginning with the variant that `start` is of, so that a sweep which is
+ * cut short has covered what matters most. None of the first `*swept` is open. */
+static int sweep(search_state *search, int start, int *swept, int points[GUIDE_MOST_POINTS]) {
+    const search_space *space = search->space;
+    int count = 0, first = start == NO_POINT ? 0 : space_variant_of(space, start)->first;
+    for (int k = *swept; k < space->point_count && count < GUIDE_MOST_POINTS; k++) {
+        int point = (first + k) % space->point_count;
+        if (!space_variant_of(space, point)->left_out && search_is_open(search, point))
             points[count++] = point;
-        if (!count) *swept = point + 1;
+        if (!count) *swept = k + 1;
     }
     return count;
 }
@@ -133,12 +135,13 @@ static int list_obligatory(search_state *search, int *points) {
 }
 
 void search_explore(search_state *search, double until, bool exhaustive) {
-    int swept = 0;
+    int swept = 0, start = NO_POINT;
     while (!search->stopped) {
         int points[2 + GUIDE_MOST_POINTS];
         int obligatory = list_obligatory(search, points), count = obligatory;
         if (!swept) count += guide_suggest(search, points + count);
-        if (!count && exhaustive) count = sweep(search, &swept, points);
+        if (!swept) start = search_best(search, NULL);
+        if (!count && exhaustive) count = sweep(search, start, &swept, points);
         search->settled = !count;
         if (!count || (!obligatory && now(search) >= until)) return;
         search->rig.foresee(search->rig.context, points, count);

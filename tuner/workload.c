@@ -13,15 +13,18 @@ const char *workload_error(void) {
     return latest_error;
 }
 
-/* The present message may be an argument. */
 __attribute__((format(printf, 1, 2))) static bool fail(const char *format, ...) {
-    char message[sizeof latest_error];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    vsnprintf(latest_error, sizeof latest_error, format, arguments);
     va_end(arguments);
-    memcpy(latest_error, message, strlen(message) + 1);
     return false;
+}
+
+/* Says where the latest failure was. */
+static bool blame(const char *place) {
+    char cause[sizeof latest_error];
+    return fail("%s: %s", place, (char *)memcpy(cause, latest_error, sizeof cause));
 }
 
 static bool unpack(json_t *value, const char *format, ...) {
@@ -41,7 +44,7 @@ json_t *workload_read(const char *path) {
     json_t *document = tunedb_document_read(&tunedb_workload_format, path), *calls = NULL, *seen;
     bool ok = document || fail("%s", tunedb_error());
     if (ok && !unpack(document, "{so so so}", "format", &seen, "version", &seen, "calls", &calls))
-        ok = fail("%s: %s", path, latest_error);
+        ok = blame(path);
     if (ok && !json_is_array(calls)) ok = fail("%s: \"calls\" must be an array", path);
     if (ok && json_array_size(calls) > TUNEDB_WORKLOAD_MOST_CALLS)
         ok = fail("%s has %zu calls, and the limit is %d", path, json_array_size(calls),
@@ -203,7 +206,7 @@ bool workload_parse(json_t *note, ak_device *device, workload_call *parsed) {
     const char *key;
     json_t *value;
     json_object_foreach(note, key, value) {
-        if (!parse_member(key, value, device, parsed)) return fail("%s: %s", key, latest_error);
+        if (!parse_member(key, value, device, parsed)) return blame(key);
     }
     if (!parsed->call.operation || !parsed->src.type)
         return fail("a call is an object with an \"operation\" and a \"src\"");

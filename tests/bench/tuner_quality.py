@@ -31,6 +31,10 @@ def read_arguments():
         action="store_true",
         help="spend the budget on these problems, and not on those of a plain `aktune`",
     )
+    parser.add_argument(
+        "--exhaustive-budget",
+        help="cuts that search short; it takes the best variant first",
+    )
     parser.add_argument("--least-candidates", type=int, default=200)
     parser.add_argument("--repeats", type=int, default=5, help="of each `aktune bench`")
     parser.add_argument(
@@ -71,9 +75,10 @@ class Judge:
         ]
         self.budgeted.unlink(missing_ok=True)
         budget = ["--budget", str(given.budget), *(these if given.only_these else [])]
+        limit = ["--budget", given.exhaustive_budget] if given.exhaustive_budget else []
         return (
             self.timed_tune(self.budgeted, *budget),
-            self.timed_tune(self.exhaustive, "--exhaustive", *these),
+            self.timed_tune(self.exhaustive, "--exhaustive", *limit, *these),
         )
 
     def candidates(self, database, element_type, shape):
@@ -124,16 +129,16 @@ def judge_all(judge):
         f"budgeted run {spent:.1f} s of {given.budget:g} s{'' if met else '  MISSED'}"
     )
     print(f"exhaustive search {spent_exhaustively:.1f} s\n")
-    print("problem    tried  legal  time/exhaustive  time/default")
+    print("problem    tried     of  time/exhaustive  time/default")
     for element_type in given.types.split(","):
         for shape in given.shapes.split(","):
             tried = judge.candidates(judge.budgeted, element_type, shape)
-            legal = judge.candidates(judge.exhaustive, element_type, shape)
+            total = judge.candidates(judge.exhaustive, element_type, shape)
             picks, lags = judge.compare(element_type, shape)
-            good = max(lags) <= WORST_LAG and legal >= given.least_candidates
+            good = max(lags) <= WORST_LAG and total >= given.least_candidates
             met &= good
             print(
-                f"{element_type + ' ' + shape:<10} {tried:5} {legal:6} {lags[0]:16.3f} "
+                f"{element_type + ' ' + shape:<10} {tried:5} {total:6} {lags[0]:16.3f} "
                 f"{lags[1]:13.3f}{'' if good else '  MISSED'}\n"
                 f"  budgeted:   {picks[0]}\n  exhaustive: {picks[1]}",
                 flush=True,

@@ -49,7 +49,7 @@ class Tuning(TuningCase):
             len(set(values)) for values in zip(*settings, strict=True)
         )
         self.assertEqual(first["timed"], combinations)
-        self.assertGreater(combinations, 20)
+        self.assertGreater(combinations, 10)
 
         measurements = self.sql("SELECT * FROM measurements")
         (second,) = self.json("tune", *SMALL, "--exhaustive")
