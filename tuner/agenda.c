@@ -74,6 +74,8 @@ static bool same_key(const tunedb_problem *a, const tunedb_problem *b) {
 bool agenda_add(tuning_agenda *agenda, json_t *note, double least_seconds) {
     workload_call parsed;
     if (!workload_parse(note, NULL, &parsed)) return !console_fail("%s", workload_error());
+    for (int axis = 0; axis < parsed.src.rank; axis++)
+        if (!parsed.src.shape[axis]) return true;
     for (int k = 0; k < agenda->task_count; k++)
         if (same_key(&agenda->tasks[k].key, &parsed.key)) return true;
     tuning_task *tasks =
@@ -157,10 +159,10 @@ static bool run_round(tuning_agenda *agenda, tuning_session *session) {
     for (int k = 0; k < agenda->task_count && !session_is_over(session); k++) {
         tuning_task *task = &agenda->tasks[k];
         double time_left = session_time_left(session);
-        if (!task->due || (session->has_result && time_left < entry_cost(task))) continue;
+        if (!task->due || (session->budget_binds && time_left < entry_cost(task))) continue;
         session->progress.fraction = (double)k / agenda->task_count;
         task_tune(session, task, session_now() + share_of(agenda, task, time_left));
-        any = true;
+        any = session->budget_binds = true;
     }
     return any;
 }

@@ -18,7 +18,8 @@ typedef struct {
  * functions are false after a message. */
 bool agenda_open_devices(tuning_agenda *agenda, const char *name);
 
-/* Adds a task on each device, unless one has the same key. The note must be one that parses. */
+/* Adds a task on each device, unless one has the same key, or the call has no elements: on those
+ * any candidate is right. The note must be one that parses. */
 bool agenda_add(tuning_agenda *agenda, json_t *note, double least_seconds);
 
 /* What is tuned when nothing is asked for. */

@@ -60,7 +60,8 @@ bool session_is_over(tuning_session *session) {
     struct signalfd_siginfo signal;
     if (read(session->signals, &signal, sizeof signal) > 0) session->interrupted = true;
     return session->interrupted || session->broken ||
-           (session->has_result && session_time_left(session) < -GRACE * session->settings.budget);
+           (session->budget_binds &&
+            session_time_left(session) < -GRACE * session->settings.budget);
 }
 
 bool session_break(tuning_session *session, const char *reason) {

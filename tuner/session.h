@@ -34,8 +34,8 @@ typedef struct {
     double started;
     int signals; /* Readable once the user has asked to stop. */
     bool interrupted;
-    bool broken;     /* After a failure that was reported, and that ends the sitting. */
-    bool has_result; /* The budget cuts nothing short before this. */
+    bool broken;       /* After a failure that was reported, and that ends the sitting. */
+    bool budget_binds; /* Not before the first problem's default has been tried. */
 
     child_process worker;
     session_compiler compilers[SESSION_MOST_COMPILERS];

@@ -8,7 +8,6 @@
 #include <math.h>
 #include <string.h>
 
-static const double EXPLORING_SHARE = 0.75; /* The rest of the time is the final's. */
 static const double DOUBTFUL_LAG = 3;
 enum { MOST_HANGS = 2, LAG_KEY_SIZE = 256 };
 
@@ -208,17 +207,21 @@ static bool has_verdict(trial_state *trial, search_state *search, json_t *old_ch
            !winner_stands(trial, search, old_choices);
 }
 
+/* A quarter of the time, or up to half if there is little. */
+static double time_for_final(double seconds) {
+    return fmax(seconds / 4, fmin(seconds / 2, 0.3));
+}
+
 static void run_search(trial_state *trial, search_state *search, json_t *history, double until) {
     tuning_task *task = trial->task;
     json_t *tuning = json_object_get(history, "tuning");
     json_t *choices = json_object_get(tuning, "choices");
-    double start = session_now();
+    double exploring_until = isinf(until) ? until : until - time_for_final(until - session_now());
     bool decided = recall(trial, search, json_object_get(history, "measurements")) &&
                    is_usable(trial, tuning) && winner_stands(trial, search, choices) &&
                    has_every_variant(trial, search, choices);
     int recalled = search->tried_count;
-    search_explore(search, start + EXPLORING_SHARE * (until - start),
-                   trial->session->settings.exhaustive);
+    search_explore(search, exploring_until, trial->session->settings.exhaustive);
     bool idle = search->tried_count == recalled;
     task->finished = search->settled || trial->abandoned || (idle && task->visits > 1);
     if (decided && idle) return;

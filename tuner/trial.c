@@ -65,6 +65,7 @@ static void store(trial_state *trial, int point, bool final, const char *status,
         session_break(trial->session, tunedb_error());
     json_decref(row);
     trial_mark_tried(trial, point);
+    trial->session->budget_binds |= point == trial->search->space->default_point;
 }
 
 static void store_failure(trial_state *trial, int point, const char *status, const char *reason) {
@@ -87,7 +88,6 @@ static void report(void *context, int point, bool final, double seconds, int sam
     }
     store(trial, point, final, "ok", NULL, seconds, samples);
     trial->task->timed += !final;
-    trial->session->has_result = true;
 
     progress_bar *bar = &trial->session->progress;
     int best = search_best(trial->search, NULL);

@@ -34,7 +34,7 @@ class Tuning(TuningCase):
             "--axis",
             "-1",
         ]
-        rows = self.json("tune", "--device", "host", *lists, "--budget", "3s")
+        rows = self.json("tune", "--device", "host", *lists, "--budget", "6s")
         self.assertEqual(
             [row["problem"] for row in rows],
             ["u8 xor 20x30 axis 1", "u8 max 20x30 axis 1", "f32 max 20x30 axis 1"],
@@ -83,6 +83,9 @@ class Tuning(TuningCase):
         self.assertEqual(
             (row["timed"], row["algorithm"]), (1, row["default_algorithm"])
         )
+        self.sql("UPDATE choices SET algorithm = 'partitioned tile_bytes=4096'")
+        (row,) = self.json("tune", *SMALL, "--shape", "9000", "--budget", "1ms")
+        self.assertEqual(row["timed"], 2, "the neighbour's choice and the default")
 
     def test_mistakes_are_named_and_make_no_database(self):
         for cause, *words in [
@@ -96,6 +99,7 @@ class Tuning(TuningCase):
         self.refused(
             "nothing to tune", "--device", "host", "--types", "f32", "--ops", "xor"
         )
+        self.refused("nothing to tune", "--device", "host", "--shapes", "0,3x0")
         self.refused("nowhere", "tune", *SMALL, "--variants", "nowhere")
         self.assertFalse(self.database.exists())
 

@@ -162,6 +162,7 @@ static int plan_agenda(const cli_arguments *arguments, double budget, tuning_age
     for (size_t k = 0; !status && k < json_array_size(notes); k++)
         if (!agenda_add(agenda, json_array_get(notes, k), 0)) status = EXIT_FAILED;
     json_decref(notes);
+    if (!status && !agenda->task_count) return console_fail("there is nothing to tune");
     return status ? status : check_variant_names(arguments, agenda->tasks);
 }
 
