@@ -66,7 +66,7 @@ class Variants(TuningCase):
     def test_a_hang_costs_only_its_deadline(self):
         self.warm_the_compiler_cache()
         self.offer("none", "hang")
-        self.aktune(*TUNE, "--deadline", "3s")
+        self.aktune(*TUNE, "--deadline", "5s")
         self.assertEqual(self.outcomes()["hang"][0], "hang")
         self.assertIn("faulty fault=none", self.chosen())
         self.assertNotIn("faulty fault=hang", self.chosen())

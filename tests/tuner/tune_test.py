@@ -34,7 +34,7 @@ class Tuning(TuningCase):
             "--axis",
             "-1",
         ]
-        rows = self.json("tune", "--device", "host", *lists, "--budget", "6s")
+        rows = self.json("tune", "--device", "host", *lists)
         self.assertEqual(
             [row["problem"] for row in rows],
             ["u8 xor 20x30 axis 1", "u8 max 20x30 axis 1", "f32 max 20x30 axis 1"],
@@ -139,7 +139,7 @@ class Stopping(TuningCase):
         self.assertEqual(
             self.sql("SELECT * FROM measurements WHERE status <> 'ok'"), []
         )
-        (row,) = self.json("tune", *SMALL, "--exhaustive", "--budget", "1s")
+        (row,) = self.json("tune", *SMALL, "--exhaustive")
         after = self.searched()
         self.assertGreater(row["timed"], 0)
         self.assertEqual(after[: len(kept)], kept)

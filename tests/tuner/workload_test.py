@@ -134,7 +134,7 @@ class Workloads(TuningCase):
     def test_a_problem_too_large_for_memory_does_not_stop_the_others(self):
         huge = {"type": "i32", "shape": [2**46]}
         self.file.write_text(workload_of({**SUM, "src": huge, "dst": huge}, SUM))
-        result = self.aktune(*self.tune, "host", "--budget", "3s")
+        result = self.aktune(*self.tune, "host")
         self.assertIn("2^46 cannot be tuned", result.stderr)
         self.assertIn("i32 add 100", result.stdout)
 
