@@ -3,11 +3,13 @@ local refuse = require("refuse")
 local sources = require("sources")
 local text = require("text")
 
+---@alias Setting integer|string
+
 ---@class Parameter
 ---@field summary? string
----@field try? (integer|string)[]|fun(problem: Problem, device: Device): (integer|string)[]
+---@field try? Setting[]|fun(problem: Problem, device: Device): Setting[]
 ---@field choices? string[]    makes it a word, not a number
----@field default integer|string|fun(problem: Problem, device: Device, config: table): integer|string
+---@field default Setting|fun(problem: Problem, device: Device, config: table): Setting
 ---@field minimum? integer
 ---@field maximum? integer
 ---@field recompiles? boolean|fun(problem: Problem, device: Device): boolean

@@ -1,5 +1,6 @@
 -- The questions that the library asks of the templates. Each takes and returns plain data.
 local catalog = require("catalog")
+local evaluate = require("parameters").evaluate
 local read_problem = require("problem")
 local refuse = require("refuse")
 local settings = require("settings")
@@ -67,7 +68,7 @@ end
 ---@param config table
 ---@return string
 local function spell(variant, config)
-  return (variant.name .. " " .. settings.spell(config)):match("^(.-) ?$")
+  return next(config) and variant.name .. " " .. settings.spell(config) or variant.name
 end
 
 ---@return Device
@@ -122,10 +123,7 @@ end
 ---@param device Device
 ---@return table[]
 local function list_parameters(variant, problem, config, device)
-  local function here(field)
-    if type(field) == "function" then return field(problem, device) end
-    return field
-  end
+  local function here(field) return evaluate(field, problem, device) end
   local list = {}
   for name, parameter in sorted_pairs(variant.params) do
     local try = {}

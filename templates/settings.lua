@@ -1,5 +1,6 @@
 -- Reads and writes algorithm strings, "scan_prefixes block_size=512", and fills in what they omit.
 local catalog = require("catalog")
+local evaluate = require("parameters").evaluate
 local refuse = require("refuse")
 local sizes = require("sizes")
 local sorted_pairs = require("text").sorted_pairs
@@ -82,8 +83,7 @@ function settings.complete(variant, given, problem, device)
     __index = function(self, key)
       local parameter = variant.params[key]
       if not parameter then return nil end
-      local value = given[key] or parameter.default
-      if type(value) == "function" then value = value(problem, device, self) end
+      local value = given[key] or evaluate(parameter.default, problem, device, self)
       self[key] = read_value(key, parameter, tostring(math.tointeger(value) or value))
       return self[key]
     end,

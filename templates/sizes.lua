@@ -34,7 +34,7 @@ end
 ---@param most? integer
 ---@return Size
 function sizes.symbol(at, most)
-  local least = most and 0.0 or -2.0 ^ 63
+  local least = most and 0.0 or -(2.0 ^ 63)
   return setmetatable({ op = "symbol", left = at, least = least, most = (most or 2.0 ^ 63) + 0.0 }, Size)
 end
 

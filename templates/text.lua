@@ -20,11 +20,14 @@ local function dedent(source)
   return lines
 end
 
----@param values table
+---@param scopes table[]
 ---@param path string a key, or keys joined by dots
 ---@return string
-local function spell(values, path)
-  local value = values ---@type any
+local function spell(scopes, path)
+  local value = nil ---@type any
+  for index = #scopes, 1, -1 do
+    if scopes[index][path:match("^[^.]*")] ~= nil then value = scopes[index] end
+  end
   for key in path:gmatch("[^.]+") do
     if type(value) ~= "table" or value[key] == nil then error("nothing fills ${" .. path .. "}", 0) end
     value = value[key]
@@ -40,14 +43,14 @@ end
 ---A hole takes text, a whole number, a list of lines, or false for nothing. Text of several lines
 ---is indented like its hole, and a line that held only empty holes disappears.
 ---@param template string
----@param values? table
+---@param ... table the first that has a hole's name fills it
 ---@return string
-function text.fill(template, values)
-  local filled = {}
+function text.fill(template, ...)
+  local filled, scopes = {}, { ... }
   for _, line in ipairs(dedent(template)) do
     local indent = line:match("^ *")
     local result, holes = line:gsub("%${([%w_.]+)}", function(path)
-      return (spell(values or {}, path):gsub("\n([^\n])", "\n" .. indent .. "%1"))
+      return (spell(scopes, path):gsub("\n([^\n])", "\n" .. indent .. "%1"))
     end)
     if holes == 0 or result:find("%S") then filled[#filled + 1] = result end
   end

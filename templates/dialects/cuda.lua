@@ -18,7 +18,7 @@ function cuda.prelude(k)
     #define ak_barrier() __syncthreads()
   ]])
 
-  k.define("extern __shared__ __align__(128) unsigned char ak_shared_memory[];", nil, "ak_shared_memory")
+  k.define "extern __shared__ __align__(128) unsigned char ak_shared_memory[];"
   k.define("typedef unsigned long uintptr_t;")
   k.define_macro("restrict", "__restrict__")
   k.define_macro("INFINITY", "__int_as_float(0x7f800000)")

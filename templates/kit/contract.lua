@@ -48,11 +48,11 @@ end
 ---@param k Kit
 ---@return table
 local function shown_kit(k)
-  require("layers.span").install(k)
+  require("cpu.span").install(k)
   require("layers.block_scan").install(k)
   local function fill(template, with)
     if type(template) ~= "string" then error("kernel text must be a string", 0) end
-    return check_names(k.fill(template, setmetatable(with or {}, { __index = k.config })))
+    return check_names(k.fill(template, with or {}, k.config))
   end
   return {
     cdiv = sizes.cdiv,
@@ -72,7 +72,7 @@ end
 ---@param variant Variant
 function contract.confine(variant)
   local function copy(config) return setmetatable({}, { __index = config }) end
-  local build, reject = variant.build, variant.reject
+  local build, reject = assert(variant.build), variant.reject
   function variant.build(k, problem, config, device)
     build(shown_kit(k), shown_problem(problem), copy(config), shown_device(device))
   end

@@ -134,7 +134,7 @@ function launches.install(k)
     ]], {
       threads = launch.threads, kernel = kernel, parameters = table.concat(parameters, ",\n"), shared = shared,
       views = not instead_of_views and "ak_views views = AK_VIEWS, *const io = &views;", pointers = pointers,
-      body = text.fill(launch.body, setmetatable(launch.with or {}, { __index = k.config })),
+      body = text.fill(launch.body, launch.with or {}, k.config),
     })
     if not kernels[kernel] then k.emit(source) end
     if (kernels[kernel] or source) ~= source then error("two kernels are named " .. launch.name, 0) end

@@ -25,7 +25,7 @@ end
 local function name_of(source)
   local code = source:gsub("//[^\n]*", ""):match("^%s*(.*)$")
   return code:match("^#define ([%w_]+)") or (code:find("^typedef") and code:match("([%w_]+);$"))
-      or code:match("(ak_[%w_]+)%(")
+      or code:match("(ak_[%w_]+)[([]")
 end
 
 ---@param k Kit gains define, define_macro and emit
@@ -33,10 +33,12 @@ end
 function linker.install(k)
   local waiting, known, parts = {}, {}, {}
 
-  function k.define(template, values, name)
-    local source = fill(template, values)
-    name = name or name_of(source)
-    if not known[name] then known[name], waiting[name] = true, source end
+  function k.define(template, ...)
+    local parted = fill(template, ...):gsub("\n\n(%S)", "\0%1")
+    for source in parted:gmatch("[^\0]+") do
+      local name = name_of(source)
+      if not known[name] then known[name], waiting[name] = true, source end
+    end
   end
 
   function k.define_macro(signature, value)

@@ -13,10 +13,10 @@ local views = require("kit.views")
 ---@field config table
 ---@field device Device
 ---@field dialect table
----@field fill fun(template: string, values?: table): string
+---@field fill fun(template: string, ...: table): string
 ---linker.lua:
 ---@field emit fun(source: string)  adds text, after whatever definitions it mentions
----@field define fun(template: string, values?: table, name?: string)  offers text, emitted if mentioned
+---@field define fun(template: string, ...: table)  offers definitions, each emitted if it is mentioned
 ---@field define_macro fun(signature: string, value: string?)  the same, unless the compiler has it
 ---launches.lua:
 ---@field scratch fun(element: Type|string, count: Size|integer): Scratch
@@ -47,7 +47,8 @@ local views = require("kit.views")
 ---@return table recipe as codegen/recipe.c reads it
 return function(variant, problem, config, device)
   local dialect = require("dialects." .. device.backend)
-  local k = { problem = problem, config = config, device = device, dialect = dialect, fill = text.fill } --[[@as Kit]]
+  ---@type any It becomes a Kit as its parts are installed.
+  local k = { problem = problem, config = config, device = device, dialect = dialect, fill = text.fill }
   local finish_source, finish_recipe = linker.install(k), launches.install(k)
   dialect.prelude(k)
   require("dialects.standard")(k)

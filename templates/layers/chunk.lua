@@ -96,9 +96,8 @@ local function define_loads(k, with, wide_heads)
             if (j < count) ak_chunk_set(&chunk, ${slot}, ak_input(io, k + j));
         return chunk;
     }
-  ]], setmetatable({ whole = chunk.is_copied(problem) and k.fill(
-    "if (aligned && count >= ${width}) return *(AK_GLOBAL const ak_chunk *)ak_src_at(io, ${lowest});", with) },
-    { __index = with }))
+  ]], { whole = chunk.is_copied(problem) and k.fill(
+    "if (aligned && count >= ${width}) return *(AK_GLOBAL const ak_chunk *)ak_src_at(io, ${lowest});", with) }, with)
   -- A search of the offsets is long code, and leaves the bounds of the gap that it ended in.
   local searches = problem.view.offsets ~= nil
   with.rolled = searches and "#pragma unroll 1"
@@ -116,14 +115,14 @@ local function define_loads(k, with, wide_heads)
         }
         return heads;
     }
-  ]], setmetatable({ whole = wide_heads and k.fill([[
+  ]], { whole = wide_heads and k.fill([[
     if (aligned && count >= ${width}) {
         const ak_flags flags = *(AK_GLOBAL const ak_flags *)ak_heads_at(io, ${lowest});
         ${unroll}
         for (int j = 0; j < ${width}; j++) heads |= (uint32_t)(ak_flags_get(&flags, ${slot}) != 0) << j;
         return heads;
     }
-  ]], with) }, { __index = with }))
+  ]], with) }, with)
 end
 
 ---@param k Kit

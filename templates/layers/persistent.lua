@@ -2,6 +2,7 @@
 -- publish totals only. Each block folds the totals for itself, in fixed groups of one a lane, so
 -- the grouping does not depend on who ran when. Several slices are taken one after another.
 local chunk = require("layers.chunk")
+local parameters = require("parameters")
 local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
 local staging = require("layers.staging")
@@ -65,16 +66,13 @@ local SCAN = [[
   }
 ]]
 
----@type Parameter
-persistent.poll_delay = status.delay("nanoseconds between looks at a late total, on CUDA", { 0, 100, 300 }, 100)
-
 ---A tile waits best in shared memory, as an odd number of chunks a thread so that it can be written
 ---back from there, and so large that about five fill a compute unit.
 ---@param problem Problem
 ---@param device Device
 ---@param config table
 ---@return integer
-function persistent.default_items(problem, device, config)
+local function default_items(problem, device, config)
   local size = problem.src.size
   if not (device.async_copy and chunk.is_copied(problem) and problem.dst.size <= size) then
     return sizes.floor_power(64 // math.max(size, problem.acc.size, problem.dst.size))
@@ -89,13 +87,20 @@ end
 ---@param device Device
 ---@param config table
 ---@return string
-function persistent.default_staging(problem, device, config)
+local function default_staging(problem, device, config)
   for _, name in ipairs { "bulk", "async" } do
     local trial = { staging = name, items_per_thread = config.items_per_thread }
     if not staging.reject(problem, trial, device) then return name end
   end
   return "registers"
 end
+
+persistent.params = parameters.extend(tile.params, {
+  items_per_thread = parameters.with_default(tile.params.items_per_thread, default_items),
+  staging = parameters.with_default(tile.params.staging, default_staging),
+  poll_delay = parameters.delay("nanoseconds between looks at a late total, on CUDA", { 0, 100, 300 }, 100),
+  read_ahead = read_ahead.parameter,
+})
 
 ---@param problem Problem
 ---@param config table

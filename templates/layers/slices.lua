@@ -1,5 +1,6 @@
 -- What scans and reductions along slices share: their settings, the choice of a walker, and the
 -- splitting of slices that are too few to keep the device busy.
+local parameters = require("parameters")
 local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
 local tile = require("layers.tile")
@@ -20,78 +21,87 @@ local function walker_name(problem, config, device)
 end
 
 ---@param problem Problem
----@param device Device
----@return string
-local function default_strategy(problem, device)
-  local is_long = 1.0 * problem.length_bound * problem.slices_bound >= 1 << 18 and problem.length_bound >= 4 * MIN_PART
-  if device.kind == "gpu" then
-    if problem.operation == "reduce" and is_long and problem.slices_bound < 4 * device.compute_units then return "split" end
-    return problem.more_slices_than_length and "thread" or "block"
-  end
-  local units = problem.layout == "columns" and problem.slices_bound // 64 or problem.slices_bound
-  if is_long and units < device.compute_units then return "split" end
-  return problem.layout == "columns" and "sweep" or "thread"
+---@return boolean
+local function is_worth_splitting(problem)
+  return problem.length_bound >= 4 * MIN_PART and 1.0 * problem.length_bound * problem.slices_bound >= 1 << 18
 end
 
 ---@param problem Problem
----@param device Device
----@param config table
 ---@return integer
-local function default_threads(problem, device, config)
-  local walker, most = walker_name(problem, config, device), tile.default_threads(problem, device)
-  if device.kind == "cpu" and walker ~= "block" then
-    return walker == "thread" and problem.length_bound < 256 and problem.slices_bound >= 4096 and most or 1
-  end
-  return walker == "block" and math.min(most, math.max(32, problem.length_bound // 4)) or most
-end
+local function default_items(problem) return math.min(tile.default_items(problem), problem.length_bound) end
 
----@return table<string, Parameter>
-function slices.parameters()
-  local params = tile.parameters()
-  local items, threads = params.items_per_thread, params.block_size
-  local tile_items, tile_items_to_try, threads_to_try = items.default, items.try, threads.try
-  params.strategy = {
+---@type table<string, Parameter>
+local ON_GPUS = parameters.extend(tile.params, {
+  strategy = {
     summary = "who takes a slice: a thread, a warp or a block; a sweep over rows; or several, split",
     choices = { "thread", "warp", "block", "sweep", "split" },
-    default = default_strategy,
+    default = function(problem, device)
+      local are_few = problem.slices_bound < 4 * device.compute_units
+      if problem.operation == "reduce" and are_few and is_worth_splitting(problem) then return "split" end
+      return problem.more_slices_than_length and "thread" or "block"
+    end,
     try = function(problem, device)
-      if device.kind == "cpu" then return { problem.layout == "columns" and "sweep" or "thread", "split" } end
       if problem.layout == "columns" then return { "thread", "sweep", "split" } end
       return device.warp_size > 1 and { "thread", "warp", "block", "split" } or { "thread", "block", "split" }
     end,
-  }
-  threads.default = default_threads
-  function threads.try(problem, device)
-    if device.kind == "gpu" then return threads_to_try(problem, device) end
-    return problem.layout == "columns" and { 1 } or { 1, 16, 256 }
-  end
+  },
+  block_size = {
+    summary = "threads in a block",
+    default = function(problem, device, config)
+      local enough = config.strategy == "block" and math.max(32, problem.length_bound // 4) or device.max_threads
+      return math.min(tile.default_threads(problem, device), enough)
+    end,
+    try = { 64, 128, 256, 512, 1024 },
+  },
+  items_per_thread = {
+    summary = "elements that each thread takes at a time; in a CPU's sweep, slices",
+    default = default_items,
+    try = function(problem, device)
+      local list = tile.items_to_try(problem, device)
+      while list[1] > 1 do table.insert(list, 1, list[1] // 2) end
+      return list
+    end,
+  },
+})
 
-  items.summary = "elements that each thread takes at a time; in a CPU's sweep, slices"
-  function items.default(problem, device, config)
-    if device.kind == "gpu" or walker_name(problem, config, device) ~= "sweep" then
-      return math.min(tile_items(problem), problem.length_bound)
-    end
-    local sharing = config.strategy == "split" and 1 or device.compute_units
-    local widest = sizes.floor_power((8 << 10) // problem.acc.size)
-    return math.min(problem.slices_bound, sizes.clamp(sizes.floor_power(problem.slices_bound // sharing), 16, widest))
-  end
-  function items.try(problem, device)
-    if device.kind == "gpu" then return { 1, 2, table.unpack(tile_items_to_try(problem, device)) } end
-    if problem.layout ~= "columns" then return { math.min(tile_items(problem), problem.length_bound) } end
-    local list = {}
-    for power = 0, 5 do table.insert(list, 1, math.min(problem.slices_bound, 8192) >> power) end
-    while list[1] == 0 do table.remove(list, 1) end
-    return list
-  end
+---@type table<string, Parameter>
+local ON_CPUS = {
+  strategy = {
+    default = function(problem, device)
+      local is_columns = problem.layout == "columns"
+      local at_once = is_columns and problem.slices_bound // 64 or problem.slices_bound
+      if at_once < device.compute_units and is_worth_splitting(problem) then return "split" end
+      return is_columns and "sweep" or "thread"
+    end,
+    try = function(problem) return { problem.layout == "columns" and "sweep" or "thread", "split" } end,
+  },
+  block_size = {
+    -- A block is the unit that cores share out, so short slices go several to one.
+    default = function(problem, device, config)
+      local are_short = config.strategy == "thread" and problem.length_bound < 256 and problem.slices_bound >= 4096
+      return (are_short or config.strategy == "block") and tile.default_threads(problem, device) or 1
+    end,
+    try = function(problem) return problem.layout == "columns" and { 1 } or { 1, 16, 256 } end,
+  },
+  items_per_thread = {
+    default = function(problem, device, config)
+      if walker_name(problem, config, device) ~= "sweep" then return default_items(problem) end
+      local share = problem.slices_bound // (config.strategy == "split" and 1 or device.compute_units)
+      local widest = (8 << 10) // problem.acc.size
+      return math.min(problem.slices_bound, sizes.floor_power(sizes.clamp(share, 16, widest)))
+    end,
+    try = function(problem)
+      if problem.layout ~= "columns" then return { default_items(problem) } end
+      local list = { math.min(problem.slices_bound, 8192) }
+      while #list < 6 and list[1] > 16 do table.insert(list, 1, list[1] // 2) end
+      return list
+    end,
+  },
+  block_scan = parameters.fixed("raking"),
+  staging = parameters.fixed("registers"),
+}
 
-  for _, name in ipairs { "block_scan", "staging" } do
-    local try = params[name].try
-    params[name].try = function(problem, device)
-      return device.kind == "gpu" and try(problem, device) or { name == "staging" and "registers" or "raking" }
-    end
-  end
-  return params
-end
+slices.params = parameters.where(ON_GPUS, function(device) return device.kind == "cpu" end, ON_CPUS)
 
 ---@param problem Problem
 ---@param config table
@@ -109,7 +119,8 @@ end
 ---@return Walker
 function slices.walker(k)
   local name = walker_name(k.problem, k.config, k.device)
-  return name == "sweep" and require("layers.sweep_" .. k.device.kind)(k) or walkers[name](k)
+  if name ~= "sweep" then return walkers[name](k) end
+  return require(k.device.kind == "cpu" and "cpu.sweep" or "layers.sweep")(k)
 end
 
 ---@param k Kit

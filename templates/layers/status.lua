@@ -79,13 +79,4 @@ function status.reject(problem, tile_length)
   end
 end
 
----@param summary string
----@param try integer[]
----@param default integer
----@return Parameter
-function status.delay(summary, try, default)
-  return { summary = summary, default = default, maximum = 1000000, recompiles = false,
-    try = function(_, device) return device.backend == "cuda" and try or { default } end }
-end
-
 return status

@@ -80,10 +80,10 @@ function team.install(k, lanes, items, staged, seldom)
         ${load_chunk}
         ${load_heads}
     }
-  ]], setmetatable({
+  ]], {
     load_chunk = not staged and "share->chunks[round] = ak_load_chunk(io, first + at, count - at, aligned);",
     load_heads = problem.segmented and "share->heads[round] = ak_load_heads(io, first + at, count - at, aligned);",
-  }, { __index = with }))
+  }, with)
   with.fold = k.fill(lanes > 1 and FOLD_TOGETHER or FOLD_ALONE, with)
   with.scan = k.fill(lanes > 1 and SCAN_TOGETHER or SCAN_ALONE, with)
 

@@ -2,9 +2,9 @@
 --
 -- A walker's body covers elements `first` to before `end` of the slices that fall to `group`. It
 -- scans them or only folds them, as the pass says.
-local hints = require("layers.hints")
+local hints = require("cpu.hints")
 local sizes = require("sizes")
-local span = require("layers.span")
+local span = require("cpu.span")
 local team = require("layers.team")
 local tile = require("layers.tile")
 
@@ -38,9 +38,9 @@ local function lone_thread(k)
         ${work}
       ]], {
         threads = k.config.block_size,
-        prefetches = k.problem.length_bound <= 2 * hints.MAX_UNROLLED
+        prefetches = k.problem.length_bound <= 16
             and hints.prefetch(k, { io = "&row", dense = "dense_along", outputs = true }, 1),
-        work = hints.for_each_count("stop", "end", k.problem.acc.size <= 16 and k.problem.length_bound or 0, work),
+        work = hints.for_each_count("stop", "end", k.problem.length_bound, k.problem.acc, work),
       })
     end,
   }

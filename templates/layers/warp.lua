@@ -26,7 +26,7 @@ function warp.install(k, lanes)
             for (int w = 0; w < ${words}; w++) both.words[w] = ${intrinsic}(AK_LANES, both.words[w], by, ${lanes});
             return both.value;
         }
-      ]], setmetatable({ name = name, intrinsic = intrinsic }, { __index = with }))
+      ]], { name = name, intrinsic = intrinsic }, with)
   end
   k.define([[
     // An inclusive scan of adjacent lanes, whose `rank` counts from 0. Lanes that take no part give -1.

@@ -9,7 +9,7 @@ return {
   takes = "any",
   summary = "Folds each slice, in parts if there are few",
   reproducible = true,
-  params = slices.parameters(),
+  params = slices.params,
   reject = slices.reject,
 
   build = function(k, problem, config)

@@ -1,7 +1,9 @@
 -- Not a scan, and not listed: the plain copy that aktune measures scans against.
 local chunk = require("layers.chunk")
-local hints = require("layers.hints")
-local pack = require("layers.pack")
+local hints = require("cpu.hints")
+local pack = require("cpu.pack")
+local pack_access = require("cpu.pack_access")
+local parameters = require("parameters")
 local sizes = require("sizes")
 
 local BY_PACKS = [[
@@ -27,12 +29,13 @@ return {
   contract = 1,
   operation = "copy",
   reproducible = true,
-  params = { streaming = require("layers.streaming") },
+  params = { streaming = parameters.streaming },
 
   build = function(k, problem, _, device)
     if device.kind == "cpu" then
       local length = (256 << 10) // problem.src.size
       pack.install(k)
+      pack_access.along(k)
       k.launch { name = "copy", groups = sizes.cdiv(problem.length, length), threads = 1, body = BY_PACKS,
         with = { length = length, lanes = pack.lanes(k), prefetch = hints.prefetch(k, { io = "io", dense = "dense_along" }, 1) } }
       return

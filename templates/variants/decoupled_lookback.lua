@@ -1,6 +1,7 @@
 -- One pass. Each block publishes its tile's total, looks back over its predecessors until it meets
 -- a finished prefix, and publishes its own. How far it looks depends on timing, so a float's
 -- rounding may differ from run to run.
+local parameters = require("parameters")
 local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
 local status = require("layers.status")
@@ -54,11 +55,6 @@ local SCAN = [[
   ak_tile_scan(&share, memory, io, first, count, first > 0 ? *prefix : total);
 ]]
 
-local params = tile.parameters()
-params.read_ahead = read_ahead.parameter
-params.first_delay = status.delay("nanoseconds before the first look back", { 0, 300, 600, 1200 }, 600)
-params.poll_delay = status.delay("nanoseconds between looks", { 0, 100, 300, 650 }, 300)
-
 ---@type Variant
 return {
   contract = 1,
@@ -66,7 +62,11 @@ return {
   backends = { "cuda" },
   summary = "One pass; each block looks back at the totals and prefixes that others have published",
   reproducible = false,
-  params = params,
+  params = parameters.extend(tile.params, {
+    first_delay = parameters.delay("nanoseconds before the first look back", { 0, 300, 600, 1200 }, 600),
+    poll_delay = parameters.delay("nanoseconds between looks", { 0, 100, 300, 650 }, 300),
+    read_ahead = read_ahead.parameter,
+  }),
 
   reject = function(problem, config, device)
     return tile.reject(problem, config, device) or status.reject(problem, config.block_size * config.items_per_thread)

@@ -1,28 +1,19 @@
 -- ak_findall: a count of the matches so far, whose store puts each match at its rank. The kit does
 -- both, so this is the device's best way to scan a whole array, and no flags are ever stored.
+local parameters = require("parameters")
 local scan_prefixes = require("variants.scan_prefixes")
 local single_pass = require("variants.single_pass")
 
 ---@param device Device
----@return Variant
-local function scan_for(device)
-  return (device.kind == "cpu" or device.forward_progress) and single_pass or scan_prefixes
-end
+---@return boolean
+local function needs_two_passes(device) return device.kind == "gpu" and not device.forward_progress end
 
-local params = {}
-for name, parameter in pairs(single_pass.params) do
-  local function from_scan(field)
-    return function(problem, device, config)
-      local value = (scan_for(device).params[name] or parameter)[field]
-      if type(value) == "function" then return value(problem, device, config) end
-      return value
-    end
-  end
-  if name ~= "streaming" then
-    params[name] = setmetatable({ try = from_scan("try"), default = from_scan("default"), recompiles = from_scan("recompiles") },
-      { __index = parameter })
-  end
-end
+---@param device Device
+---@return Variant
+local function scan_for(device) return needs_two_passes(device) and scan_prefixes or single_pass end
+
+local params = parameters.where(single_pass.params, needs_two_passes, scan_prefixes.params)
+params.streaming = nil
 
 ---@type Variant
 return {

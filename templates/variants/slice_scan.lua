@@ -1,12 +1,10 @@
 -- Scans along axes. Each slice is read and written once, unless it is split: then its parts are
 -- folded first, and each is scanned from the total of those before it. Where blocks can wait for
 -- each other, split rows take a single pass too.
+local parameters = require("parameters")
 local persistent = require("layers.persistent")
+local read_ahead = require("layers.read_ahead")
 local slices = require("layers.slices")
-
-local params = slices.parameters()
-params.streaming = require("layers.streaming")
-params.read_ahead = require("layers.read_ahead").parameter
 
 ---@param problem Problem
 ---@param config table
@@ -23,7 +21,7 @@ return {
   takes = "axes",
   summary = "Along axes: a thread, warp or block for each slice, a sweep over rows, or a split",
   reproducible = true,
-  params = params,
+  params = parameters.extend(slices.params, { streaming = parameters.streaming, read_ahead = read_ahead.parameter }),
 
   reject = function(problem, config, device)
     return (splits_in_one_pass(problem, config, device) and persistent or slices).reject(problem, config, device)

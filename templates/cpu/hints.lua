@@ -7,8 +7,16 @@ local hints = {}
 ---A page ahead, which warms the TLB as well.
 local PREFETCH_BYTES = 4096
 
----Up to here, a loop's own overhead is a large part of its cost.
-hints.MAX_UNROLLED = 8
+---Whether a few values of this type stay in registers.
+---@param type Type
+---@return boolean
+function hints.is_small(type) return type.size <= 16 end
+
+---Whether a loop of at most `bound` turns is better written out. PoCL unrolls none unasked.
+---@param bound integer
+---@param type Type
+---@return boolean
+function hints.unrolls(bound, type) return bound <= 8 and hints.is_small(type) end
 
 ---Statements that ask for what lies ahead of element k in every view that is dense in some way.
 ---@param k Kit
@@ -33,11 +41,12 @@ end
 ---@param name string
 ---@param count string
 ---@param bound integer
+---@param type Type
 ---@param body string
 ---@return string
-function hints.for_each_count(name, count, bound, body)
+function hints.for_each_count(name, count, bound, type, body)
   local cases = {}
-  for value = bound // 2 + 1, bound <= hints.MAX_UNROLLED and bound or 0 do
+  for value = bound // 2 + 1, hints.unrolls(bound, type) and bound or 0 do
     cases[#cases + 1] = text.fill([[
       if (${count} == ${value}) {
           const int64_t ${name} = ${value};

@@ -6,8 +6,11 @@
 -- A scan may be in place, so a tile must not be written while it is visited. Each has a state word
 -- with a count of visitors and a CLOSED bit, which the owner sets when it publishes the total and
 -- which admits no more visitors. Whoever leaves the tile last scans it.
+local parameters = require("parameters")
 local sizes = require("sizes")
-local span = require("layers.span")
+local span = require("cpu.span")
+local status = require("layers.status")
+local tile = require("layers.tile")
 
 local workers = {}
 
@@ -76,6 +79,43 @@ local SCAN_TILES = [[
       ak_scan_span(io, tile * length, ak_min((tile + 1) * length, io->length), prefix);
   }
 ]]
+
+---@param problem Problem
+---@param kibibytes integer
+---@return integer
+local function items_in(problem, kibibytes)
+  return sizes.floor_power((kibibytes << 10) // math.max(problem.src.size, problem.value.size // 2))
+end
+
+---Two tiles should fit a core's own cache. A tile's length is an argument of the kernel.
+---@type table<string, Parameter>
+workers.params = {
+  items_per_thread = {
+    default = function(problem) return math.max(256, items_in(problem, 128)) end,
+    try = function(problem)
+      local list = {}
+      for power = 4, 10 do list[#list + 1] = items_in(problem, 1 << power) end
+      return list
+    end,
+    recompiles = false,
+  },
+  block_size = parameters.fixed(1),
+  block_scan = parameters.fixed("raking"),
+  staging = parameters.fixed("registers"),
+  poll_delay = parameters.fixed(0),
+}
+
+---@param problem Problem
+---@param config table
+---@param device Device
+---@return string? reason
+function workers.reject(problem, config, device)
+  if config.block_scan == "warp_shuffle" or config.staging ~= "registers" then
+    return "on OpenCL each thread works alone, with no shuffles and no staging; try scan_prefixes"
+  end
+  return tile.reject_private(problem, { block_size = config.block_size, items_per_thread = 1 }, device)
+      or status.reject(problem, config.items_per_thread)
+end
 
 ---@param k Kit
 function workers.build(k)

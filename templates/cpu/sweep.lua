@@ -1,7 +1,8 @@
 -- A CPU's walker for slices that interleave in memory. A thread sweeps over the rows of a band of
 -- items_per_thread neighbouring slices, with a running value for each, so every access is contiguous.
-local hints = require("layers.hints")
-local pack = require("layers.pack")
+local hints = require("cpu.hints")
+local pack = require("cpu.pack")
+local pack_access = require("cpu.pack_access")
 local sizes = require("sizes")
 
 local BAND = [[
@@ -53,9 +54,7 @@ local STEP = [[
 ---A narrow band keeps its running values in registers.
 ---@param k Kit
 ---@return boolean
-local function is_narrow(k)
-  return k.config.items_per_thread <= hints.MAX_UNROLLED and k.problem.acc.size <= 16
-end
+local function is_narrow(k) return hints.unrolls(k.config.items_per_thread, k.problem.acc) end
 
 ---Runs statements for each column `j` of the band, whose views are `one`.
 ---@param k Kit
@@ -89,8 +88,8 @@ local function in_packs(k, pass)
     lanes = lanes,
     ahead = 1024 // problem.src.size,
     open = each_column(k, ("running[j] = first == 0 ? ak_opening(&one) : %s;"):format(prefix)),
-    carried_a = pack.at(k, problem.value, "", "running + j"),
-    carried_b = pack.at(k, problem.value, "", "running + j + " .. lanes),
+    carried_a = pack_access.at(k, problem.value, "running + j"),
+    carried_b = pack_access.at(k, problem.value, "running + j + " .. lanes),
     prefetch = k.device.cache_hints == true and problem.view.src.dense_across
         and "__builtin_prefetch((const void *)(uintptr_t)ak_src_at(&left, k + rows_ahead));",
     store = pass.scans and k.fill("ak_store_across(&left, k, ${y}_a, ${y}_b);",
@@ -166,7 +165,10 @@ end
 return function(k)
   local problem, band, threads = k.problem, k.config.items_per_thread, k.config.block_size
   local has_packs = pack.lanes(k) > 1 and not problem.segmented and not is_narrow(k)
-  if has_packs then pack.install(k) end
+  if has_packs then
+    pack.install(k)
+    pack_access.across(k)
+  end
   local last = problem.outer_rank - 1
   local columns = sizes.max(last > 0 and problem.extents[last] or problem.slices, 1)
   return {
@@ -179,7 +181,7 @@ return function(k)
       })
       local width = ("ak_min(columns - column, %d)"):format(band)
       return k.fill(BAND, { columns = last > 0 and "io->extent" .. last or "io->slices", band = band, threads = threads,
-        rows = hints.for_each_count("width", width, is_narrow(k) and band or 0, rows) })
+        rows = hints.for_each_count("width", width, band, problem.acc, rows) })
     end,
   }
 end

@@ -1,0 +1,44 @@
+-- A span's steps for a findall. No CPU could predict a branch on each element, so a step first lists
+-- its matches without one, and then stores them.
+local views = require("kit.views")
+
+local STEP = 256
+
+local STEPS = [[
+  typedef T ak_folding;
+
+  #define ak_fold_begin(io, k, end) 0
+
+  AK_FUNCTION T ak_fold_step(ak_views *io, int64_t k, T sum) {
+      for (int j = 0; j < ${step}; j++) sum += ak_element(io, k + j);
+      return sum;
+  }
+
+  #define ak_fold_end(io, sum) (sum)
+
+  typedef T ak_running;
+
+  #define ak_scan_begin(io, k, end, prefix) (*(k) == 0 ? 0 : (prefix))
+
+  AK_FUNCTION T ak_scan_step(ak_views *io, int64_t k, T before) {
+      uint8_t matches[${step}];
+      int64_t count = 0;
+      #pragma unroll 8
+      for (int j = 0; j < ${step}; j++) {
+          matches[count] = j;
+          count += ak_element(io, k + j);
+      }
+      for (int64_t rank = before; rank < ak_min(before + count, io->capacity); rank++)
+          ${target} = ak_output(io, k + matches[rank - before], rank);
+      return before + count;
+  }
+
+  #define ak_scan_end(running) (running)
+]]
+
+---@param k Kit
+---@return integer step
+return function(k)
+  k.define(STEPS, { step = STEP, target = views.element(k.problem.view.dst, "rank") })
+  return STEP
+end

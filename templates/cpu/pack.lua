@@ -1,0 +1,167 @@
+-- SIMD arithmetic on a CPU device: a pack is as many T as fill a register. Only built-in operators
+-- have packs, so there is always an identity to pad with.
+local operators = require("operators")
+local sizes = require("sizes")
+local text = require("text")
+local types = require("types")
+
+local pack = {}
+
+local SIGNED = { [1] = "char", [2] = "short", [4] = "int", [8] = "long" }
+
+local VECTORS = [[
+  typedef ${vector} ak_vector;
+
+  typedef ${mask} ak_mask;
+
+  #define AK_IDENTITY ((T){${identity}})
+
+  AK_FUNCTION T ak_opening(ak_views *io) { return (T){${opening}}; }
+
+  AK_FUNCTION ak_vector ak_combine_vectors(ak_vector a, ak_vector b) { return ${operator}; }
+
+  AK_FUNCTION ak_vector ak_multiply_vectors(ak_vector a, ak_vector b) { return ${product}; }
+]]
+
+local PLAIN = [[
+  typedef ak_vector ak_pack;
+
+  #define ak_combine_packs ak_combine_vectors
+
+  AK_FUNCTION ak_pack ak_spread(T x) { return (ak_pack)(x); }
+
+  AK_FUNCTION T ak_first_lane(ak_pack x) { return x.s0; }
+]]
+
+local SEGMENTED = [[
+  typedef struct { ak_vector value; ak_mask head; } ak_pack;
+
+  AK_FUNCTION ak_pack ak_combine_packs(ak_pack a, ak_pack b) {
+      return (ak_pack){b.head ? b.value : ak_combine_vectors(a.value, b.value), a.head | b.head};
+  }
+
+  AK_FUNCTION ak_pack ak_spread(T x) {
+      return (ak_pack){(ak_vector)(x.value), x.head ? (ak_mask)(-1) : (ak_mask)(0)};
+  }
+
+  AK_FUNCTION T ak_first_lane(ak_pack x) { return (T){x.value.s0, x.head.s0 != 0}; }
+]]
+
+local SCAN = [[
+  // Shuffles are cheap within blocks of 128 bits, and so are moves of whole blocks. Left to merge
+  // the two, LLVM goes by way of whichever register is at hand, and so waits for the carry.
+  AK_FUNCTION ak_pack ak_block_ends(ak_pack x) {
+      ak_pack ends = ak_last_of_blocks(x, x);
+  #ifdef __AVX__
+      __asm__("" : ${registers});
+  #endif
+      return ends;
+  }
+
+  // In each step the upper half of every run of lanes takes the last lane of the lower half.
+  AK_FUNCTION ak_pack ak_scan_pack(ak_pack x) {
+      const ak_pack identity = ak_spread(AK_IDENTITY);
+      ${steps}
+      return x;
+  }
+
+  AK_FUNCTION T ak_fold_pack(ak_pack x) { return ak_first_lane(ak_last_lanes(ak_scan_pack(x), x)); }
+]]
+
+---@param type Type
+---@param lanes integer
+---@return string name of the vector type
+function pack.vector(type, lanes)
+  if type.kind == "float" and not type.stored_only then return type.c .. lanes end
+  return (type.signed and "" or "u") .. SIGNED[type.size] .. lanes
+end
+
+---The integer type of a comparison between vectors of `type`.
+---@param type Type
+---@return Type
+function pack.flag(type) return types["i" .. 8 * type.size] end
+
+---@param type Type
+---@param lanes integer
+---@param operator Operator?
+---@return string? expression in the vectors a and b
+local function vector_operator(type, lanes, operator)
+  if not operator or type.kind == "complex" then return nil end
+  local unsigned = pack.vector(types["u" .. 8 * type.size], lanes)
+  return operator.vector(type, {
+    bits = function(vector) return ("as_%s(%s)"):format(unsigned, vector) end,
+    typed = function(vector) return ("as_%s(%s)"):format(pack.vector(type, lanes), vector) end,
+    select = function(comparison, yes, no) return ("(%s ? %s : %s)"):format(comparison, yes, no) end,
+  })
+end
+
+---@param k Kit
+---@return integer lanes 1 if this problem has no packs
+function pack.lanes(k)
+  local problem = k.problem
+  local lanes = sizes.clamp(k.device.vector_bytes // problem.value.size, 1, 16)
+  if k.device.kind ~= "cpu" or problem.operation == "findall" then return 1 end
+  return vector_operator(problem.value, lanes, operators[problem.op.name]) and lanes or 1
+end
+
+---Defines a rearrangement of `x`; where `source` gives no lane, the lane comes from `filler`.
+---@param k Kit
+---@param name string
+---@param source fun(lane: integer): integer|false
+local function define_shuffle(k, name, source)
+  local function shuffled(member)
+    return text.join(pack.lanes(k), ", ", function(lane)
+      local from = source(lane)
+      return ("%s%s.s%x"):format(from and "x" or "filler", member, from or lane)
+    end)
+  end
+  k.define([[
+    AK_FUNCTION ak_pack ${name}(ak_pack x, ak_pack filler) {
+        return (ak_pack)${lanes};
+    }
+  ]], {
+    name = name,
+    lanes = k.problem.segmented and ("{(ak_vector)(%s),\n    (ak_mask)(%s)}"):format(shuffled(".value"), shuffled(".head"))
+        or ("(%s)"):format(shuffled("")),
+  })
+end
+
+---@param k Kit
+---@param lanes integer
+local function define_scan(k, lanes)
+  local steps, block, half = {}, 16 // k.problem.value.size, 1
+  while half < lanes do
+    local crosses, run_half = half >= block, half
+    define_shuffle(k, "ak_reach_" .. half, function(lane)
+      local upper = lane & -run_half
+      return lane & run_half ~= 0 and (crosses and upper - block + lane % block or upper - 1)
+    end)
+    steps[#steps + 1] = ("x = ak_combine_packs(ak_reach_%d(%s, identity), x);"):format(half, crosses and "ak_block_ends(x)" or "x")
+    half = 2 * half
+  end
+  define_shuffle(k, "ak_last_of_blocks", function(lane) return math.min(lane | block - 1, lanes - 1) end)
+  k.define(SCAN, { steps = steps, registers = k.problem.segmented and '"+v"(ends.value), "+v"(ends.head)' or '"+v"(ends)' })
+end
+
+---Defines ak_pack and its arithmetic.
+---@param k Kit
+function pack.install(k)
+  local lanes, value = pack.lanes(k), k.problem.value
+  local operator = operators[k.problem.op.name]
+  local identity = (operator.identity or operator.neutral)(value)
+  k.define(VECTORS, {
+    vector = pack.vector(value, lanes),
+    mask = pack.vector(pack.flag(value), lanes),
+    identity = identity,
+    opening = k.opening or identity,
+    operator = vector_operator(value, lanes, operator),
+    product = vector_operator(value, lanes, operators.mul),
+  })
+  k.define(k.problem.segmented and SEGMENTED or PLAIN)
+  define_shuffle(k, "ak_last_lanes", function() return lanes - 1 end)
+  define_shuffle(k, "ak_shift_in", function(lane) return lane > 0 and lane - 1 end)
+  define_shuffle(k, "ak_keep_first", function(lane) return lane == 0 and 0 end)
+  define_scan(k, lanes)
+end
+
+return pack

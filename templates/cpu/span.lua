@@ -1,0 +1,96 @@
+-- One thread working alone through a span: the elements from k to before end.
+--
+-- It goes in steps, which are of packs where there are any. A fold groups its operands the same way
+-- whether it runs alone or beside a scan, so any worker that folds a span gets the same bits.
+local hints = require("cpu.hints")
+local pack = require("cpu.pack")
+
+local span = {}
+
+-- The steps define two states, ak_folding and ak_running, and for each how to begin, step and end.
+-- Beginning may take the first element, and so move k.
+local SPANS = [[
+  AK_FUNCTION T ak_scan_one(ak_views *io, int64_t k, T before) {
+      const T after = ak_combine(before, ak_element(io, k));
+      ak_put(io, k, before, after);
+      return after;
+  }
+
+  AK_FUNCTION T ak_fold_rest(ak_views *io, int64_t k, int64_t end, ak_folding sum) {
+      ${unroll}
+      for (; k + ${step} <= end; k += ${step}) {
+          ${prefetches}
+          sum = ak_fold_step(io, k, sum);
+      }
+      T total = ak_fold_end(io, sum);
+      ${fold_tail}
+      return total;
+  }
+
+  AK_FUNCTION void ak_scan_rest(ak_views *io, int64_t k, int64_t end, ak_running carry) {
+      ${unroll}
+      for (; k + ${step} <= end; k += ${step}) {
+          ${prefetches}
+          carry = ak_scan_step(io, k, carry);
+      }
+      T running = ak_scan_end(carry);
+      ${scan_tail}
+      ${total}
+  }
+
+  AK_FUNCTION T ak_fold_span(ak_views *io, int64_t k, int64_t end) {
+      const ak_folding sum = ak_fold_begin(io, &k, end);
+      return ak_fold_rest(io, k, end, sum);
+  }
+
+  // `prefix` is all that precedes the span, and is ignored if it begins at 0.
+  AK_FUNCTION void ak_scan_span(ak_views *io, int64_t k, int64_t end, T prefix) {
+      const ak_running carry = ak_scan_begin(io, &k, end, prefix);
+      ak_scan_rest(io, k, end, carry);
+  }
+
+  // Scans one span, which is in the cache, while folding the next, which is not; so reads and
+  // writes are in flight together, as in a copy. Either may be the empty span from 0 to 0.
+  AK_FUNCTION T ak_scan_and_fold(ak_views *io, int64_t first, int64_t end, T prefix,
+                                 int64_t k, int64_t next_end) {
+      ak_views behind = *io;
+      ak_running carry = ak_scan_begin(&behind, &first, end, prefix);
+      ak_folding sum = ak_fold_begin(io, &k, next_end);
+      for (int64_t steps = ak_min(end - first, next_end - k) / ${step}; steps > 0; steps--) {
+          ${prefetches}
+          sum = ak_fold_step(io, k, sum);
+          carry = ak_scan_step(&behind, first, carry);
+          first += ${step};
+          k += ${step};
+      }
+      ak_scan_rest(&behind, first, end, carry);
+      return ak_fold_rest(io, k, next_end, sum);
+  }
+]]
+
+---@param k Kit
+---@param may_regroup? boolean
+---@return integer step the elements in one
+local function install_steps(k, may_regroup)
+  local problem, lanes = k.problem, pack.lanes(k)
+  if problem.operation == "findall" then return require("cpu.findall_steps")(k) end
+  if lanes > 1 and problem.length_bound >= 2 * lanes then return require("cpu.pack_steps")(k) end
+  return require("cpu.scalar_steps")(k, may_regroup == true and hints.is_small(problem.acc))
+end
+
+---Defines ak_fold_span, ak_scan_span and ak_scan_and_fold.
+---@param k Kit
+---@param may_regroup? boolean otherwise an operator without packs is applied strictly in sequence
+function span.install(k, may_regroup)
+  local problem, step = k.problem, install_steps(k, may_regroup)
+  k.define(SPANS, {
+    step = step,
+    unroll = step == 1 and hints.unrolls(problem.length_bound, problem.acc) and "#pragma unroll",
+    prefetches = step > 1 and hints.prefetch(k, { io = "io", dense = "dense_along", backward = problem.reverse }, step),
+    fold_tail = step > 1 and "for (; k < end; k++) total = ak_combine(total, ak_element(io, k));",
+    scan_tail = step > 1 and "for (; k < end; k++) running = ak_scan_one(io, k, running);",
+    total = k.has_total and "if (end == io->length) ak_store_total(io, running);",
+  })
+end
+
+return span
