@@ -16,6 +16,8 @@ struct codegen {
     size_t bytes;
     int ticks;
     bool over_budget, out_of_memory;
+    char
+        running[LUA_IDSIZE]; /* The latest outside variant; Lua tells no line for lack of memory. */
 };
 
 static void *allocate(void *context, void *block, size_t old_size, size_t size) {
@@ -36,11 +38,13 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size) 
     return resized;
 }
 
-static void count_tick(lua_State *lua, lua_Debug *where) {
+static void watch(lua_State *lua, lua_Debug *where) {
     void *context;
     lua_getallocf(lua, &context);
-    if (++((codegen *)context)->ticks <= MAX_TICKS) return;
+    codegen *state = context;
     lua_getinfo(lua, "Sl", where);
+    if (where->source[0] == '@') memcpy(state->running, where->short_src, sizeof state->running);
+    if (where->event != LUA_HOOKCOUNT || ++state->ticks <= MAX_TICKS) return;
     lua_pushfstring(lua, "%s:%d: the template does not finish", where->short_src,
                     where->currentline);
     lua_error(lua);
@@ -93,8 +97,8 @@ static codegen_status report_error(codegen *state, int outcome) {
     lua_State *lua = state->lua;
     if (state->out_of_memory) return codegen_fail(CODEGEN_MEMORY, "out of memory in a template");
     if (outcome == LUA_ERRMEM && state->over_budget)
-        return codegen_fail(CODEGEN_MISTAKE, "the template uses more than %d MiB of memory",
-                            MAX_BYTES >> 20);
+        return codegen_fail(CODEGEN_MISTAKE, "%s: the template uses more than %d MiB of memory",
+                            state->running, MAX_BYTES >> 20);
     if (lua_type(lua, -1) == LUA_TSTRING)
         return codegen_fail(CODEGEN_MISTAKE, "%s", lua_tostring(lua, -1));
     if (lua_istable(lua, -1) && lua_rawgeti(lua, -1, 1) == LUA_TNUMBER &&
@@ -137,7 +141,8 @@ codegen_status codegen_open(const char *variants, codegen **result) {
         codegen_close(state);
         return status;
     }
-    lua_sethook(state->lua, count_tick, LUA_MASKCOUNT, INSTRUCTIONS_PER_TICK);
+    lua_sethook(state->lua, watch, LUA_MASKCOUNT | (*variants ? LUA_MASKCALL : 0),
+                INSTRUCTIONS_PER_TICK);
     *result = state;
     return CODEGEN_OK;
 }

@@ -22,10 +22,12 @@ static backend_status create_buffer(backend_device *base, cl_mem_flags flags, vo
     return opencl_check(code, "clCreateBuffer");
 }
 
-/* A CPU device's buffer is ordinary memory, and a scan of it gains a tenth from fewer TLB misses. */
+/* A CPU device's buffer is ordinary memory, and a scan of it gains a tenth from fewer TLB misses.
+ */
 static void ask_for_huge_pages(backend_device *device, cl_mem buffer, size_t bytes) {
-    char *memory = opencl.EnqueueMapBuffer(device->queue, buffer, CL_FALSE,
-                                           CL_MAP_WRITE_INVALIDATE_REGION, 0, bytes, 0, NULL, NULL, NULL);
+    char *memory =
+        opencl.EnqueueMapBuffer(device->queue, buffer, CL_FALSE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
+                                bytes, 0, NULL, NULL, NULL);
     if (!memory) return;
     size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
     madvise(memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
@@ -35,7 +37,8 @@ static void ask_for_huge_pages(backend_device *device, cl_mem buffer, size_t byt
 
 backend_status opencl_alloc(backend_device *device, size_t bytes, void **data) {
     backend_status status = create_buffer(device, 0, NULL, bytes, data);
-    if (!status && !device->is_gpu && bytes >= 2 * HUGE_PAGE) ask_for_huge_pages(device, *data, bytes);
+    if (!status && !device->is_gpu && bytes >= 2 * HUGE_PAGE)
+        ask_for_huge_pages(device, *data, bytes);
     return status;
 }
 
