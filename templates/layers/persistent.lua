@@ -126,7 +126,7 @@ function persistent.build(k)
   k.launch {
     name = "single_pass", groups = sizes.min(tiles, resident * device.compute_units), threads = config.block_size,
     args = { signals = signals, tiles = tiles, slice_tiles = slice_tiles, lead = read_ahead.of_tiles(k, length),
-      poll_delay = config.poll_delay or persistent.poll_delay.default },
+      poll_delay = config.poll_delay or persistent.params.poll_delay.default },
     shared = { memory = memory, drawn = status.ticket, sums = config.block_size // lanes },
     body = SCAN, with = { length = length, lanes = lanes, warps = config.block_size // lanes,
       slice = is_whole and "0" or "ticket.tile / (uint32_t)slice_tiles" },
