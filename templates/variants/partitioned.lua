@@ -1,6 +1,24 @@
 -- The host's algorithm: threads and SIMD in one pass over memory. Its kernels are made at build
 -- time by templates/host, so this file only declares it and its settings.
 
+local THREAD_BYTES = 256 << 10
+
+---Beyond this, source and destination no longer fit the cache together.
+---@param device Device
+---@return integer
+local function stream_bytes(_, device) return device.cache_bytes // 2 end
+
+---The nearest threshold that decides this problem the other way. Any other would change nothing
+---here, might win by luck, and would then mislead Auto at the sizes nearby.
+---@param problem Problem
+---@param element Type
+---@param threshold integer
+---@return integer[]
+local function other_side(problem, element, threshold)
+  local bytes = math.floor(math.min(2.0 ^ 60, 1.0 * problem.length_bound * problem.slices_bound * element.size))
+  return { bytes >= threshold and 2 * bytes or bytes // 2 }
+end
+
 return {
   contract = 1,
   operation = { "scan", "reduce", "findall" },
@@ -20,17 +38,16 @@ return {
       summary = "What a thread takes at a time; two such tiles should fit its own cache.",
     },
     thread_bytes = {
-      try = { 64 << 10, 256 << 10, 1 << 20, 4 << 20 },
-      default = 256 << 10,
+      try = function(problem) return other_side(problem, problem.src, THREAD_BYTES) end,
+      default = THREAD_BYTES,
       minimum = 0,
       maximum = 1 << 62,
       recompiles = false,
       summary = "Arrays of at least this size are shared among threads.",
     },
     stream_bytes = {
-      try = { 1 << 20, 8 << 20, 64 << 20, 1 << 40 },
-      -- Beyond this, source and destination no longer fit the cache together.
-      default = function(_, device) return device.cache_bytes // 2 end,
+      try = function(problem, device) return other_side(problem, problem.dst, stream_bytes(problem, device)) end,
+      default = stream_bytes,
       minimum = 0,
       maximum = 1 << 62,
       recompiles = false,
