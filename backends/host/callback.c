@@ -30,21 +30,21 @@ static void scan_by_turns(const host_span *span, size_t column) {
     _Alignas(HOST_MAX_ELEMENT_BYTES) char results[2][HOST_MAX_ELEMENT_BYTES];
     char *carry = (char *)span->carry + column * op.size;
 
-    const void *before = carry;
+    const char *last = carry;
     for (size_t row = 0, at = column; row < span->rows; row++, at += span->width) {
         const char *element = (const char *)span->src + at * op.size;
         char *after = results[row % 2];
-        if (span->heads && span->heads[at]) before = span->init;
-        if (before)
+        bool restarts = span->heads && span->heads[at], alone = restarts && !span->init;
+        const void *before = restarts && !alone ? span->init : last;
+        if (!alone)
             op.combine(after, before, element, op.context);
         else
             memcpy(after, element, op.size);
         if (span->dst)
-            memcpy((char *)span->dst + at * op.size, before && span->exclusive ? before : after,
-                   op.size);
-        before = after;
+            memcpy((char *)span->dst + at * op.size, span->exclusive ? before : after, op.size);
+        last = after;
     }
-    if (before != carry) memcpy(carry, before, op.size);
+    if (last != carry) memcpy(carry, last, op.size);
 }
 
 void host_callback_kernel(const host_span *span, size_t first) {

@@ -13,7 +13,8 @@ enum { PUBLISHED = 1, OWNER_LEFT = 2, READER = 4 };
 
 typedef struct {
     ledger book;
-    _Alignas(HOST_LINE_BYTES) atomic_int_fast64_t tickets;
+    char apart[HOST_LINE_BYTES]; /* Taking a ticket must not evict the others' copies of `book`. */
+    atomic_int_fast64_t tickets;
 } chain;
 
 typedef struct {
