@@ -23,8 +23,13 @@ target_link_libraries(pose_as_gpu PRIVATE ${CMAKE_DL_LIBS})
 # so anything that it writes fails the test.
 find_program(AKSCAN_OCLGRIND oclgrind)
 if(AKSCAN_OCLGRIND)
-  akscan_test(conformance_oclgrind COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/under_oclgrind
-              $<TARGET_FILE:conformance> opencl:0 --small)
+  set(run ${CMAKE_CURRENT_SOURCE_DIR}/under_oclgrind $<TARGET_FILE:conformance> opencl:0 --small)
+  set(as_gpu PRELOAD=$<TARGET_FILE:pose_as_gpu>)
+  akscan_test(conformance_oclgrind_cases COMMAND ${run} cases)
+  akscan_test(conformance_oclgrind COMMAND ${run} algorithms values operations property --calls 40)
+  akscan_test(conformance_oclgrind_gpu COMMAND ${run} algorithms operations property --calls 40
+              --seed 1000 ENV ${as_gpu})
+  set_tests_properties(conformance_oclgrind conformance_oclgrind_gpu PROPERTIES LABELS slow)
 else()
   akscan_skip(conformance_oclgrind "Oclgrind is not installed")
 endif()

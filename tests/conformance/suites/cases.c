@@ -167,7 +167,8 @@ TEST(rounding_is_the_same_on_every_run) {
         ak_array y = *room;
         y.shape[0] = s.extents[0];
         y.offset += run % 16 * (int64_t)sizeof(float);
-        assert_ok(ak_copy(&y, tenths));
+        memcpy(array_at(&y, 0), array_at(tenths, 0), bytes);
+        array_upload(&y);
         assert_ok(ak_scan(&y, run % 2 ? tenths : &y, AK_ADD, AK_WITH(.algorithm = algorithm)));
         array_accept(&y);
         assert_true(!memcmp(array_at(&y, 0), array_at(first, 0), bytes));
