@@ -3,9 +3,15 @@ local fill = require("text").fill
 
 local opencl = {}
 
-local MATH = [[acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 expm1
-  fabs fdim floor fma fmax fmin fmod frexp hypot ilogb ldexp lgamma log log10 log1p log2 logb modf nextafter
-  pow remainder rint round sin sinh sqrt tan tanh tgamma trunc]]
+---C's sqrtf converts its argument; OpenCL has only sqrt, which is ambiguous for an integer. In these
+---parameter lists x, y and z are floats.
+local MATH = {
+  { "x", [[acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor ilogb lgamma log
+    log10 log1p log2 logb rint round sin sinh sqrt tan tanh tgamma trunc]] },
+  { "x, y", "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder" },
+  { "x, y, z", "fma" },
+  { "x, other", "frexp ldexp modf" },
+}
 
 ---@param k Kit
 function opencl.prelude(k)
@@ -27,7 +33,13 @@ function opencl.prelude(k)
   ]], { fp64 = k.device.fp64 and "#pragma OPENCL EXTENSION cl_khr_fp64 : enable",
     inlining = k.device.interpreted and "noinline" or "always_inline" }))
 
-  for name in MATH:gmatch("%w+") do k.define_macro(name .. "f", name) end
+  for _, family in ipairs(MATH) do
+    local parameters, arguments = family[1], family[1]:gsub("[xyz]", "(float)(%0)")
+    for name in family[2]:gmatch("%w+") do
+      k.define_macro(("%sf(%s)"):format(name, parameters), ("%s(%s)"):format(name, arguments))
+    end
+  end
+  k.define "#define ak_global_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"
   k.define "#define ak_f32_bits(x) as_uint(x)"
   k.define "#define ak_f32_from_bits(x) as_float((uint32_t)(x))"
   k.define "AK_FUNCTION float ak_f16_to_f32(uint16_t x) { return vload_half(0, (const half *)&x); }"

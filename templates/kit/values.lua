@@ -21,14 +21,20 @@ function values.seen(type) return type.stored_only and types.f32 or type.name ==
 ---@param body string
 function values.emit_user_function(k, label, result, signature, body)
   local opening, closing = "", ""
-  if not body:gsub("//[^\n]*", ""):gsub("/%*.-%*/", ""):find(";") then
+  local code = body:gsub("//[^\n]*", ""):gsub("/%*.-%*/", "")
+  if code:find(";") and not code:find("%f[%w_]return%f[^%w_]") then
+    refuse.argument("the %s has a semicolon but no return; add one, or leave the semicolon out", label)
+  end
+  if not code:find(";") then
     opening, closing = "\n    return (", "\n    );"
     if result.kind == "integer" then
       -- The test is true of a float and false of an integer, and costs nothing when it runs.
       local real = k.device.fp64 and types.f64 or types.f32
       k.define("#define ak_as_${to.name}(v) ((1 ? 1 : (v)) / 2 != 0 ? ${saturated} : (${to.c})(v))",
         { to = result, saturated = k.convert(real, result, ("(%s)(v)"):format(real.c)) })
-      opening, closing = ("\n    return ak_as_%s(("):format(result.name), "\n    ));"
+      -- NVRTC blames the line on which a macro is called, so that must be the user's first.
+      opening, closing = "\n    return", ";"
+      body = ("ak_as_%s((%s\n))"):format(result.name, (body:gsub("^\xEF\xBB\xBF", "")))
     end
   end
   local c = result.kind == "bool" and "bool" or result.c

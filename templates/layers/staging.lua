@@ -78,6 +78,7 @@ function staging.install(k)
   local with = { threads = threads, width = width, rounds = items // width, tile = threads * items,
     bytes = threads * items * k.input.size, lowest = k.problem.reverse and width - 1 or 0,
     unroll = k.device.kind == "gpu" and items // width <= 32 and "#pragma unroll" }
+  with.barrier = k.device.backend == "opencl" and "ak_global_barrier()" or "ak_barrier()"
   with.whole = k.fill(WHOLE_TILE[k.config.staging], with)
   k.define "#define ak_shared_address(pointer) ((uint32_t)__cvta_generic_to_shared(pointer))"
   k.define([[
@@ -89,7 +90,7 @@ function staging.install(k)
             for (int at = ak_thread() * ${width}; at < count; at += ${threads} * ${width})
                 memory->chunks[at / ${width}] = ak_load_chunk(io, first + at, count - at, aligned);
         }
-        ak_barrier();
+        ${barrier}; // In place, another thread will overwrite what this one has read.
     }
   ]], with)
 end

@@ -9,26 +9,29 @@ add_executable(conformance main.c ${suites})
 target_link_libraries(conformance PRIVATE conformance_kit)
 
 akscan_test(conformance_host COMMAND conformance host --no-source --thorough --calls 400)
-foreach(suite algorithms cases values refusals plans operations property)
+foreach(suite algorithms cases values refusals plans operations texts property)
   akscan_test(conformance_opencl_${suite} COMMAND conformance opencl:0 ${suite})
 endforeach()
-akscan_test(conformance_host_source COMMAND conformance host plans operations refusals)
+akscan_test(conformance_host_source COMMAND conformance host plans operations refusals texts)
+akscan_test(conformance_host_huge COMMAND conformance host huge)
+akscan_test(conformance_opencl_huge COMMAND conformance opencl:0 huge)
+set_tests_properties(conformance_host_huge conformance_opencl_huge PROPERTIES LABELS slow RUN_SERIAL ON)
 
 find_package(OpenCL REQUIRED)
-add_library(pose_as_gpu MODULE pose_as_gpu.c)
-target_include_directories(pose_as_gpu SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
-target_link_libraries(pose_as_gpu PRIVATE ${CMAKE_DL_LIBS})
+add_library(oclgrind_shim MODULE oclgrind_shim.c)
+target_include_directories(oclgrind_shim SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_link_libraries(oclgrind_shim PRIVATE ${CMAKE_DL_LIBS})
 
 # Oclgrind finds races and stray accesses that still give right results. It exits with 0 even then,
 # so anything that it writes fails the test.
 find_program(AKSCAN_OCLGRIND oclgrind)
 if(AKSCAN_OCLGRIND)
-  set(run ${CMAKE_CURRENT_SOURCE_DIR}/under_oclgrind $<TARGET_FILE:conformance> opencl:0 --small)
-  set(as_gpu PRELOAD=$<TARGET_FILE:pose_as_gpu>)
+  set(run ${CMAKE_CURRENT_SOURCE_DIR}/under_oclgrind $<TARGET_FILE:oclgrind_shim>
+          $<TARGET_FILE:conformance> opencl:0 --small)
   akscan_test(conformance_oclgrind_cases COMMAND ${run} cases)
   akscan_test(conformance_oclgrind COMMAND ${run} algorithms values operations property --calls 40)
   akscan_test(conformance_oclgrind_gpu COMMAND ${run} algorithms operations property --calls 40
-              --seed 1000 ENV ${as_gpu})
+              --seed 1000 ENV POSE_AS_GPU=1)
   set_tests_properties(conformance_oclgrind conformance_oclgrind_gpu PROPERTIES LABELS slow)
 else()
   akscan_skip(conformance_oclgrind "Oclgrind is not installed")

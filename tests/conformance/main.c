@@ -8,7 +8,8 @@
 
 static const char usage[] =
     "usage: conformance DEVICE [SUITE...] [OPTION...]\n"
-    "Suites: algorithms cases values refusals plans operations property; by default all.\n"
+    "Suites: algorithms cases values refusals plans operations texts property huge.\n"
+    "By default all run but the last, which takes 4 GiB.\n"
     "  --small      keep arrays short enough for a simulator\n"
     "  --no-source  use only built-in operators and callbacks, which need no compiler\n"
     "  --thorough   run the long forms, and the values suite under every algorithm\n"
@@ -17,9 +18,9 @@ static const char usage[] =
     "  --only GLOB  run only the tests whose names match\n"
     "  --verbose    print each call before it runs\n";
 
-static const suite *const suites[] = {&algorithms_suite, &cases_suite, &values_suite,
-                                      &refusals_suite,   &plans_suite, &operations_suite,
-                                      &property_suite};
+static const suite *const suites[] = {&algorithms_suite, &cases_suite,    &values_suite,
+                                      &refusals_suite,   &plans_suite,    &operations_suite,
+                                      &texts_suite,      &property_suite, &huge_suite};
 
 /* Small tiles, so that short arrays reach every path. */
 static const contender contenders[] = {
@@ -92,7 +93,7 @@ int main(int argc, char **argv) {
     int failures = 0;
     for (int k = optind + 1; k < argc; k++) failures += run_suite(suite_named(argv[k]));
     for (size_t k = 0; optind + 1 == argc && k < COUNT(suites); k++)
-        failures += run_suite(suites[k]);
+        if (suites[k]->runs != ON_REQUEST) failures += run_suite(suites[k]);
     ak_device_close(rig.device);
     return failures != 0;
 }

@@ -174,7 +174,7 @@ static ak_array draw_offsets(drawing *d) {
 
 static void draw_segments(drawing *d) {
     ak_options *o = &d->call.options;
-    ak_type type = ONE_OF(AK_U8, AK_I8, AK_U16, AK_I32, AK_I64);
+    ak_type type = ONE_OF(AK_U8, AK_I8, AK_U16, AK_I32, AK_I64, AK_INDEX);
     switch (dice_between(&d->kinds, 0, 7)) {
     case 0: type = AK_BOOL; /* Falls through. */
     case 1:

@@ -222,30 +222,6 @@ TEST(auto_shrinks_its_tiles_for_wide_elements) {
     }
 }
 
-/* The input is one byte seen 2^32 + 1 times, so only the output takes memory. */
-TEST(lengths_are_64_bit) {
-    if (!rig.thorough || rig.small) skip();
-    ak_array ones = *VECTOR(AK_U8, 1);
-    ones.shape[0] = (INT64_C(1) << 32) + 1;
-    ones.strides[0] = 0;
-    int64_t total = 0;
-    ak_array result = ak_scalar(AK_I64, &total);
-    assert_ok(ak_reduce(&result, &ones, AK_ADD, NULL));
-    assert_int_equal(total, ones.shape[0]);
-
-    ak_array counts = {0};
-    ak_status status = ak_scan_new(&counts, &ones, AK_ADD, AK_WITH(.acctype = AK_U8));
-    if (status == AK_ERR_MEMORY) skip();
-    assert_ok(status);
-    uint8_t last[3];
-    ak_array to = ak_vector(NULL, AK_U8, last, 3),
-             from = ak_vector(rig.device, AK_U8, counts.data, 3);
-    from.offset = ones.shape[0] - 3;
-    assert_ok(ak_copy(&to, &from));
-    ak_free(rig.device, counts.data);
-    assert_memory_equal(last, ((uint8_t[]){255, 0, 1}), sizeof last);
-}
-
 static const struct CMUnitTest tests[] = {
     LISTED(a_plan_runs_any_shorter_vector_anywhere),
     LISTED(a_plan_takes_new_scalars_on_each_run),
@@ -260,7 +236,6 @@ static const struct CMUnitTest tests[] = {
     LISTED(each_block_size_has_a_kernel_of_its_own),
     LISTED(operators_that_differ_only_in_helpers_are_not_confused),
     LISTED(auto_shrinks_its_tiles_for_wide_elements),
-    LISTED(lengths_are_64_bit),
 };
 
 const suite plans_suite = {"plans", UNDER_AUTO, tests, COUNT(tests)};

@@ -8,11 +8,29 @@
 
 enum { SIZES_PER_KIND = 4 };
 
+/* A plan for vectors must serve shorter ones, so it is made for longer ones. */
+static ak_status plan_generously(drawing *d, ak_plan **plan) {
+    call c = d->call;
+    if (c.src->rank != 1 || c.operation == AK_REDUCE) return call_plan(&c, plan);
+    ak_options *o = &c.options;
+    ak_array dst = c.dst ? *c.dst : (ak_array){0}, src = *c.src,
+             extra[] = {d->extra[0], d->extra[1]};
+    ak_array *arrays[] = {&dst,     &src,        &extra[0],    &extra[1],    &o->heads,
+                          &o->keys, &o->offsets, &o->carry_in, &o->carry_out};
+    int64_t more = dice_between(&d->sizes, 0, rig_size(20000, 700));
+    for (size_t k = 0; k < COUNT(arrays); k++)
+        if (arrays[k]->rank == 1) arrays[k]->shape[0] += more;
+    c.src = &src;
+    if (c.dst) c.dst = &dst;
+    if (o->extra) o->extra = extra;
+    return call_plan(&c, plan);
+}
+
 /* Returns false if the drawn settings were refused, as they may be. */
 static bool try_call(drawing *d) {
     call *c = &d->call;
     ak_plan *plan = NULL;
-    ak_status status = d->route == ROUTE_DIRECT ? call_run(c) : call_plan(c, &plan);
+    ak_status status = d->route == ROUTE_DIRECT ? call_run(c) : plan_generously(d, &plan);
     if (plan) {
         if (c->operation == AK_SCAN || c->operation == AK_REDUCE)
             assert_int_equal(ak_plan_acctype(plan), oracle_running_type(c));

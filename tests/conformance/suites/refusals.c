@@ -193,21 +193,6 @@ TEST(callbacks_off_the_host) {
         ak_scan(ones(AK_U32), ones(AK_U32), custom_get(CUSTOM_PACKED)->callback, NULL), "host");
 }
 
-TEST(source_that_does_not_compile) {
-    rig_needs_source();
-    ak_op op = AK_NONE;
-    assert_ok(ak_op_define("T sum = a + b;\n\nreturn sum + misspelt;", NULL, 0, &op));
-    assert_refused(ak_scan(ones(AK_I32), ones(AK_I32), op, NULL), AK_ERR_COMPILE, "misspelt");
-    assert_true(strstr(ak_error(), ":3:") || strstr(ak_error(), "(3)"));
-
-    ak_type mismeasured = AK_NONE;
-    assert_ok(ak_type_define("mismeasured", "typedef struct { float a, b, c; } mismeasured;", 8, 4,
-                             &mismeasured));
-    assert_ok(ak_op_define("b", NULL, 0, &op));
-    ak_array *x = array_new(mismeasured, SHAPE(8));
-    assert_unsupported(ak_scan(x, x, op, NULL), "size");
-}
-
 TEST(definitions_past_the_limits) {
     ak_type type = AK_NONE;
     ak_op op = AK_NONE;
@@ -333,7 +318,6 @@ static const struct CMUnitTest tests[] = {
     LISTED(custom_types_that_do_not_join),
     LISTED(calls_that_could_need_a_neutral_element),
     LISTED(callbacks_off_the_host),
-    LISTED(source_that_does_not_compile),
     LISTED(definitions_past_the_limits),
     LISTED(options_from_another_version),
     LISTED(options_that_do_not_go_together),

@@ -9,7 +9,7 @@
 
 typedef struct {
     const char *name;
-    enum { UNDER_AUTO, UNDER_EACH_IF_THOROUGH, UNDER_EACH_ALGORITHM } runs;
+    enum { UNDER_AUTO, UNDER_EACH_IF_THOROUGH, UNDER_EACH_ALGORITHM, ON_REQUEST } runs;
     const struct CMUnitTest *tests;
     size_t count;
 } suite;
@@ -18,6 +18,6 @@ typedef struct {
 #define LISTED(name) cmocka_unit_test_teardown(name, arrays_release)
 
 extern const suite algorithms_suite, cases_suite, values_suite, refusals_suite, plans_suite,
-    operations_suite, property_suite;
+    operations_suite, texts_suite, property_suite, huge_suite;
 
 #endif

@@ -1,0 +1,121 @@
+/* Source text as people write it: its spelling must not matter, and its mistakes must be named. */
+#include <math.h>
+#include <string.h>
+
+#include "suites.h"
+
+static const ak_array *scanned_by(const char *text, const char *helpers, const ak_array *src) {
+    rig_needs_source();
+    ak_op op = AK_NONE;
+    ak_array *dst = array_like(src);
+    assert_ok(ak_op_define(text, helpers, 0, &op));
+    assert_ok(ak_scan(dst, src, op, NULL));
+    array_accept(dst);
+    return dst;
+}
+
+/* Along an axis past the rank, a scan is just its map and store. */
+static const ak_array *each(ak_type type, const ak_array *src, ak_options options) {
+    rig_needs_source();
+    ak_array *dst = array_new(type, shape_of(src));
+    options.axis_mask = AK_AXIS(1);
+    assert_ok(ak_scan(dst, src, AK_ADD, &options));
+    array_accept(dst);
+    return dst;
+}
+
+TEST(comments_and_line_ends_do_not_turn_an_expression_into_statements) {
+    const char *text =
+        "\xEF\xBB\xBF/* a; then b */ (a + b) % 1000 // 100%s; ${caf\xC3\xA9}\r\n\r\n// the end";
+    assert_holds(scanned_by(text, NULL, VECTOR(AK_I32, 1, 2, 3)), 1, 3, 6);
+}
+
+TEST(helpers_may_hold_macros_types_and_functions_of_any_style) {
+    const char *helpers =
+        "#define TWICE(v) \\\r\n"
+        "    ((v) + (v))\r\n"
+        "typedef struct { T low, high; } views;\r\n"
+        "static void order(views *v) { if (v->low > v->high) v->high = v->low; }\r\n"
+        "static inline T total(T a, T b) { views v = {a, b}; order(&v); return v.high; }\r\n"
+        "inline T first(T a) { return TWICE(a) / 2; } // no line end";
+    assert_holds(scanned_by("total(first(a), b)", helpers, VECTOR(AK_I32, 2, 1, 3)), 2, 2, 3);
+}
+
+TEST(the_names_of_stdint_and_math_are_there) {
+    const char *map = "fmaxf(sqrtf(x), powf(2, 1)) + (isnan(x) ? 50 : 0) + floor(log(M_E + 0.5))"
+                      " + (int64_t)(UINT64_C(1) << 40 >> 40) + (INT32_MAX > 0) + (x == INFINITY)";
+    assert_holds(each(AK_F32, VECTOR(AK_F32, 1, 16, NAN), *AK_WITH(.map = map)), 5, 7, 55);
+}
+
+TEST(a_float_expression_saturates_into_an_integer) {
+    ak_array *x = VECTOR(AK_F32, -1, 0.999, 1e20, NAN);
+    assert_holds(each(AK_U8, x, *AK_WITH(.store = "y * 100")), 0, 99, 255, 0);
+}
+
+TEST(complex_values_have_re_and_im) {
+    ak_array *z = array_new(AK_C64, SHAPE(1));
+    array_set(z, 0, element_of_complex(AK_C64, 3, 4));
+    array_upload(z);
+    ak_options options = *AK_WITH(.map = "T c = {x.re, -x.im}; return c;", .acctype = AK_C64,
+                                  .store = "y.re * 10 + y.im");
+    assert_holds(each(AK_F32, z, options), 26);
+}
+
+TEST(all_eight_extras_arrive_in_order) {
+    ak_array extra[8];
+    for (int k = 0; k < 8; k++)
+        extra[k] = k % 2 ? SCALAR(AK_I8 + k, k + 1) : *VECTOR(AK_I8 + k, k + 1);
+    const char *map =
+        "((((((x1 * 10 + x2) * 10 + x3) * 10 + x4) * 10 + x5) * 10 + x6) * 10 + x7) * 10 + x8";
+    assert_holds(
+        each(AK_I64, VECTOR(AK_I64, 0), *AK_WITH(.map = map, .extra = extra, .extra_count = 8)),
+        12345678);
+}
+
+static ak_status sum_ones(ak_op op, const ak_options *options) {
+    return ak_scan(array_new(AK_I32, SHAPE(8)), array_filled(AK_I32, SHAPE(8), 1), op, options);
+}
+
+/* Such a function would give whatever was left in a register. */
+TEST(statements_must_return) {
+    rig_needs_source();
+    ak_op op = AK_NONE;
+    assert_ok(ak_op_define("a + b;", NULL, 0, &op));
+    assert_refused(sum_ones(op, NULL), AK_ERR_ARGUMENT, "return");
+    assert_refused(sum_ones(AK_ADD, AK_WITH(.map = "x; // return")), AK_ERR_ARGUMENT, "return");
+}
+
+TEST(an_error_points_at_the_line_of_the_users_text) {
+    rig_needs_source();
+    ak_op op = AK_NONE;
+    assert_ok(ak_op_define("T sum = a + b;\n\nreturn sum + misspelt;", NULL, 0, &op));
+    assert_refused(sum_ones(op, NULL), AK_ERR_COMPILE, "misspelt");
+    assert_true(strstr(ak_error(), "operator:3:") || strstr(ak_error(), "operator(3)"));
+    assert_refused(sum_ones(AK_ADD, AK_WITH(.store = "y + x1")), AK_ERR_COMPILE, "x1");
+    assert_true(strstr(ak_error(), "store:1:") || strstr(ak_error(), "store(1)"));
+}
+
+TEST(a_type_of_another_size_than_declared_is_refused) {
+    rig_needs_source();
+    ak_type type = AK_NONE;
+    ak_op op = AK_NONE;
+    assert_ok(ak_type_define("mismeasured", "typedef struct { float a, b, c; } mismeasured;", 8, 4,
+                             &type));
+    assert_ok(ak_op_define("b", NULL, 0, &op));
+    ak_array *x = array_new(type, SHAPE(8));
+    assert_refused(ak_scan(x, x, op, NULL), AK_ERR_UNSUPPORTED, "mismeasured");
+}
+
+static const struct CMUnitTest tests[] = {
+    LISTED(comments_and_line_ends_do_not_turn_an_expression_into_statements),
+    LISTED(helpers_may_hold_macros_types_and_functions_of_any_style),
+    LISTED(the_names_of_stdint_and_math_are_there),
+    LISTED(a_float_expression_saturates_into_an_integer),
+    LISTED(complex_values_have_re_and_im),
+    LISTED(all_eight_extras_arrive_in_order),
+    LISTED(statements_must_return),
+    LISTED(an_error_points_at_the_line_of_the_users_text),
+    LISTED(a_type_of_another_size_than_declared_is_refused),
+};
+
+const suite texts_suite = {"texts", UNDER_AUTO, tests, COUNT(tests)};
