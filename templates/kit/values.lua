@@ -33,7 +33,7 @@ function values.emit_user_function(k, label, result, signature, body)
       k.define("#define ak_as_${to.name}(v) ((1 ? 1 : (v)) / 2 != 0 ? ${saturated} : (${to.c})(v))",
         { to = result, saturated = k.convert(real, result, ("(%s)(v)"):format(real.c)) })
       -- NVRTC blames the line on which a macro is called, so that must be the user's first.
-      opening, closing = "\n    return", ";"
+      opening, closing = "\n    return", "\n    ;"
       body = ("ak_as_%s((%s\n))"):format(result.name, (body:gsub("^\xEF\xBB\xBF", "")))
     end
   end
