@@ -25,7 +25,7 @@ double element_widen_half(ak_type type, uint16_t bits) {
     double size = exponent == top ? (digits ? NAN : INFINITY)
                   : exponent ? (digits | 1 << fraction) * power_of_two(exponent - bias - fraction)
                              : digits * power_of_two(1 - bias - fraction);
-    return bits >> 15 ? -size : size;
+    return copysign(size, (int16_t)bits);
 }
 
 uint16_t element_narrow_to_half(ak_type type, double value) {
@@ -37,8 +37,9 @@ uint16_t element_narrow_to_half(ak_type type, double value) {
     int exponent = (int)(bits >> 52 & 0x7ff) - 1023;
     if (exponent > bias) return (uint16_t)(sign | infinity);
     if (exponent < 1 - bias) exponent = 1 - bias;
-    /* The leading digit, and any carry out of the rounding, add themselves to the exponent. */
-    int digits = (int)rint(fabs(value) * power_of_two(fraction - exponent));
+    /* Passing through 2^52 rounds to even. The leading digit, and any carry out of the rounding,
+     * add themselves to the exponent. */
+    int digits = (int)(fabs(value) * power_of_two(fraction - exponent) + 0x1p52 - 0x1p52);
     return (uint16_t)(sign | (((exponent + bias - 1) << fraction) + digits));
 }
 

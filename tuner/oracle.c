@@ -59,7 +59,8 @@ static inline double combine_reals(ak_op op, double a, double b) {
     return isinf(most) ? most : most + log1p(exp(least - most));
 }
 
-static inline element combine(ak_op op, ak_type type, element a, element b) {
+__attribute__((always_inline)) static inline element combine(ak_op op, ak_type type, element a,
+                                                             element b) {
     element result = {0};
     if (element_is_integer(type)) {
         result.bits = combine_integers(op, type, a.bits, b.bits);
@@ -94,7 +95,9 @@ typedef struct {
 } fold;
 
 static inline element convert(element value, ak_type from, ak_type to) {
-    return from == to ? value : element_convert(value, from, to);
+    if (from == to) return value;
+    bool floats = !element_is_integer(from) && !element_is_integer(to);
+    return floats ? element_round(to, value) : element_convert(value, from, to);
 }
 
 static element fetch(const array_grid *grid, int64_t slice, int64_t position, ak_type as) {
@@ -135,6 +138,7 @@ fold_slice(const fold *f, int64_t slice, ak_op op, ak_type src, ak_type type, ak
     element scale = f->scale.type ? fetch(&f->scale, 0, 0, type) : (element){0};
     element running = f->carry_in.type ? fetch(&f->carry_in, 0, slice, type) : start;
     bool begun = f->init.type || f->carry_in.type;
+    bool rounds_itself = element_is_integer(type) == element_is_integer(dst);
     const char *from = grid_at(&f->src, slice, 0);
     char *to = f->stores ? grid_at(&f->dst, slice, 0) : NULL;
 
@@ -150,24 +154,31 @@ fold_slice(const fold *f, int64_t slice, ak_op op, ak_type src, ak_type type, ak
         element before = running;
         running = begun ? combine(op, type, running, x) : x;
         begun = true;
+        element y = f->exclusive ? before : running;
         if (to)
             element_store(dst, to + grid_distance(&f->dst.positions, position),
-                          convert(f->exclusive ? before : running, type, dst));
+                          rounds_itself ? y : convert(y, type, dst));
     }
     return running;
 }
 
+__attribute__((always_inline)) static inline element fold_as(const fold *f, int64_t slice,
+                                                             ak_type stored, ak_type type) {
+    return f->op == AK_ADD ? fold_slice(f, slice, AK_ADD, stored, type, stored)
+                           : fold_slice(f, slice, f->op, stored, type, stored);
+}
+
+/* The types that are tuned at great lengths get loops of their own. */
 static element fold_any_slice(const fold *f, int64_t slice) {
-    if (f->op == AK_ADD && f->src.type == f->type && f->dst.type == f->type) {
-        switch (f->type) {
-        case AK_I32: return fold_slice(f, slice, AK_ADD, AK_I32, AK_I32, AK_I32);
-        case AK_I64: return fold_slice(f, slice, AK_ADD, AK_I64, AK_I64, AK_I64);
-        case AK_F32: return fold_slice(f, slice, AK_ADD, AK_F32, AK_F32, AK_F32);
-        case AK_F64: return fold_slice(f, slice, AK_ADD, AK_F64, AK_F64, AK_F64);
-        default: break;
-        }
+    ak_type stored = f->src.type == f->dst.type ? f->src.type : AK_NONE;
+    if (stored == AK_F16 && f->type == AK_F32) return fold_as(f, slice, AK_F16, AK_F32);
+    switch (stored == f->type ? stored : AK_NONE) {
+    case AK_I32: return fold_as(f, slice, AK_I32, AK_I32);
+    case AK_I64: return fold_as(f, slice, AK_I64, AK_I64);
+    case AK_F32: return fold_as(f, slice, AK_F32, AK_F32);
+    case AK_F64: return fold_as(f, slice, AK_F64, AK_F64);
+    default: return fold_slice(f, slice, f->op, f->src.type, f->type, f->dst.type);
     }
-    return fold_slice(f, slice, f->op, f->src.type, f->type, f->dst.type);
 }
 
 static void fold_slices(const workbench_call *call) {
