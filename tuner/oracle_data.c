@@ -34,6 +34,10 @@ static bool has_sign(ak_type type) {
     return element_is_signed(type) || !element_is_integer(type);
 }
 
+static int width_of(ak_type integer) {
+    return 8 << (integer - AK_I8) % 4;
+}
+
 static element whole_number(int64_t value) {
     return (element){.bits = (uint64_t)value, .real = (double)value};
 }
@@ -48,13 +52,12 @@ static element odd_bits(source *from, ak_type type, int64_t step) {
 }
 
 static element affine_map(source *from, ak_type type, int64_t step) {
-    return (element){.bits = any_bits(from, type, step).bits | UINT64_C(1)
-                                                                   << 4 * ak_type_size(type)};
+    return (element){.bits = any_bits(from, type, step).bits | UINT64_C(1) << width_of(type) / 2};
 }
 
 static element rare_bit(source *from, ak_type type, int64_t step) {
     (void)step;
-    int width = from->running == AK_BOOL || type == AK_BOOL ? 1 : 8 * (int)ak_type_size(type);
+    int width = from->running == AK_BOOL || type == AK_BOOL ? 1 : width_of(type);
     if (!rarely(from, 1.5 * width)) return (element){0};
     uint64_t bit = UINT64_C(1) << oracle_random(&from->state) % width;
     return (element){.bits = bit, .real = 1};
@@ -102,10 +105,10 @@ static element factor(source *from, ak_type type, int64_t step) {
 static element record(source *from, ak_type type, int64_t step) {
     double progress = ((double)step + 4 * uniform(from)) / ((double)from->length + 4);
     if (from->call->op == AK_MIN) progress = 1 - progress;
-    double span = element_is_integer(type) ? ldexp(1, 8 * (int)ak_type_size(type)) : 2000;
     if (type == AK_BOOL) return whole_number(progress > 0.5);
-    return element_convert((element){.real = span * (progress - 0.5 * has_sign(type))}, AK_F64,
-                           type);
+    if (!element_is_integer(type)) return (element){.real = 2000 * (progress - 0.5)};
+    uint64_t bits = (uint64_t)(progress * 0x1.fffffp63) ^ (uint64_t)has_sign(type) << 63;
+    return (element){.bits = bits >> (64 - width_of(type))};
 }
 
 static element logarithm(source *from, ak_type type, int64_t step) {

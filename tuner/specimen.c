@@ -84,15 +84,16 @@ static bool place(buffer *b) {
     view->offset = b->first + below;
     view->data = NULL;
     if (!succeeds(ak_alloc(view->device, (size_t)b->size, &view->data))) return false;
-    b->image = malloc((size_t)b->size);
-    if (!b->image) return fail("out of memory for %" PRId64 " bytes of %s", b->size, b->name);
+    void *image; /* ak_alloc gives huge pages, which are quicker to fill. */
+    if (!succeeds(ak_alloc(NULL, (size_t)b->size, &image))) return false;
+    b->image = image;
     memset(b->image, POISON, (size_t)b->size);
     return true;
 }
 
 static void release(buffer *b) {
     if (b->view->data) ak_free(b->view->device, b->view->data);
-    free(b->image);
+    if (b->image) ak_free(NULL, b->image);
     b->view->data = b->image = NULL;
 }
 
