@@ -131,7 +131,7 @@ static bool parse_extras(json_t *note, ak_device *device, workload_call *parsed)
 }
 
 static bool parse_axes(json_t *note, uint32_t *mask) {
-    int64_t axes[32];
+    int64_t axes[32] = {0};
     if (!parse_integers(note, "axes", 32, axes)) return false;
     for (size_t k = 0; k < json_array_size(note); k++) {
         if (axes[k] < 0 || axes[k] > 30) return fail("an axis is from 0 to 30");
