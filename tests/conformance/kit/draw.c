@@ -21,11 +21,11 @@ static ak_type real_type(drawing *d) {
 /* ---- Shapes and layouts ------------------------------------------------- */
 
 /* Shares a random number of elements among the axes, often very unevenly. */
-static void draw_shape(drawing *d, int64_t most, int size_number) {
+static void draw_shape(drawing *d, int64_t most) {
     shape *s = &d->shape;
     s->rank = ONE_OF(0, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 3, 3, 4, 8);
-    double bits =
-        log2((double)most) * (double)dice_between(&d->sizes, size_number ? 0 : 80, 100) / 100;
+    double bits = log2((double)most) *
+                  (double)dice_between(&d->sizes, d->round < DRAW_REFILLS ? 80 : 0, 100) / 100;
     int first = (int)dice_between(&d->sizes, 0, AK_MAX_RANK);
     for (int k = 0; k < s->rank; k++) {
         double share =
@@ -36,6 +36,7 @@ static void draw_shape(drawing *d, int64_t most, int size_number) {
         bits = fmax(0, bits - log2((double)extent));
     }
     if (s->rank && dice_one_in(&d->sizes, 25)) s->extents[first % s->rank] = 0;
+    d->sizes.state += (uint64_t)d->round; /* The refills part ways here. */
     if (d->call.operation != AK_FINDALL && ONE_IN(2) && (s->rank > 1 || ONE_IN(4)))
         d->call.options.axis_mask =
             ONE_IN(2) ? AK_AXIS(dice_between(&d->kinds, 0, s->rank ? s->rank - 1 : 0))
@@ -220,12 +221,12 @@ static void draw_reduction_dst(drawing *d, ak_type type) {
     d->call.dst = ONE_IN(4) ? draw_array(d, type, kept, false) : draw_per_slice(d, type, false);
 }
 
-static void draw_scan_or_reduction(drawing *d, int64_t most, int size_number) {
+static void draw_scan_or_reduction(drawing *d, int64_t most) {
     call *c = &d->call;
     ak_options *o = &c->options;
     bool scan = c->operation == AK_SCAN;
     typing t = ONE_IN(3) ? draw_custom_typing(d) : draw_built_in_typing(d);
-    draw_shape(d, c->op == AK_LOGADDEXP ? 600 : most, size_number);
+    draw_shape(d, c->op == AK_LOGADDEXP ? 600 : most);
     if (ONE_IN(3)) o->flags |= AK_REVERSE;
     if (scan && ONE_IN(3)) o->flags |= AK_EXCLUSIVE;
     if (ONE_IN(8)) o->flags |= AK_MAY_VARY;
@@ -292,9 +293,9 @@ static void draw_loop(drawing *d) {
     if (ONE_IN(2) || !d->call.dst) draw_carry_out(d, carry);
 }
 
-void draw_call(drawing *d, uint64_t seed, int size_number) {
-    *d = (drawing){.call.options.size = sizeof(ak_options), .kinds = {seed}};
-    d->sizes.state = dice_bits(&d->kinds) + (uint64_t)size_number;
+void draw_call(drawing *d, uint64_t seed, int round) {
+    *d = (drawing){.call.options.size = sizeof(ak_options), .kinds = {seed}, .round = round};
+    d->sizes.state = dice_bits(&d->kinds) + (uint64_t)(round / DRAW_REFILLS);
     call *c = &d->call;
     c->operation = ONE_IN(3) ? ONE_OF(AK_REDUCE, AK_REDUCE, AK_FINDALL, AK_LOOP) : AK_SCAN;
     if (c->operation == AK_LOOP && rig.no_source) c->operation = AK_SCAN;
@@ -303,9 +304,9 @@ void draw_call(drawing *d, uint64_t seed, int size_number) {
     /* Beyond this, sums of the samples would round in f32. */
     int64_t most = rig_size(ONE_IN(8) ? 300000 : 20000, 700);
     if (c->operation == AK_SCAN || c->operation == AK_REDUCE) {
-        draw_scan_or_reduction(d, most, size_number);
+        draw_scan_or_reduction(d, most);
     } else {
-        draw_shape(d, most, size_number);
+        draw_shape(d, most);
         (c->operation == AK_FINDALL ? draw_findall : draw_loop)(d);
     }
     const custom *mine = custom_with_op(c->op);

@@ -6,8 +6,6 @@
 #include "draw.h"
 #include "suites.h"
 
-enum { SIZES_PER_KIND = 4 };
-
 /* A plan for vectors must serve shorter ones, so it is made for longer ones. */
 static ak_status plan_generously(drawing *d, ak_plan **plan) {
     call c = d->call;
@@ -55,9 +53,9 @@ TEST(random_calls_agree_with_the_oracle) {
                        rig.name, seed, rig.small ? " --small" : "",
                        rig.no_source ? " --no-source" : "");
         if (rig.verbose) (void)fputs(rig.replay, stderr);
-        for (int size = 0; size < SIZES_PER_KIND; size++) {
+        for (int round = 0; round < DRAW_ROUNDS; round++) {
             drawing d;
-            draw_call(&d, seed, size);
+            draw_call(&d, seed, round);
             ++*(try_call(&d) ? &agreed : &refused);
             assert_ok(arrays_release(NULL));
         }
