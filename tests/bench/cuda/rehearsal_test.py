@@ -50,6 +50,8 @@ class Rehearsal(unittest.TestCase):
         )
         self.assertEqual(done.returncode, 0)
         self.assertNotIn("ptxsim finding", done.stdout)
+        checks = (self.results / "check-single_pass.txt").read_text()
+        self.assertRegex(checks, "passed +adopted stream.*\npassed +graph replay")
         table = (self.results / "table.txt").read_text()
         self.assertEqual(table.count("speed / copy"), 4)
         self.assertIn("(tuned)", table)
