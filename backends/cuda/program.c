@@ -40,7 +40,7 @@ static backend_status load_image(cuda_device *device, cuda_image image, CUresult
         *result = cuda.cuModuleLoadData(&program->module, image.bytes);
         scope.status = cuda_check(*result, "cuModuleLoadData");
     }
-    if (scope.status) {
+    if (!program || scope.status) {
         free(image.bytes);
         free(program);
     } else {

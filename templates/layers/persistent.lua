@@ -67,7 +67,7 @@ local SCAN = [[
 ]]
 
 ---A tile waits best in shared memory, as an odd number of chunks a thread so that it can be written
----back from there, and so large that about five fill a compute unit.
+---back from there, and so large that four or five fill a compute unit.
 ---@param problem Problem
 ---@param device Device
 ---@param config table

@@ -29,7 +29,7 @@ add_executable(aktune_portable ${PROJECT_SOURCE_DIR}/tuner/cli/main.c)
 target_link_libraries(aktune_portable PRIVATE akscan_portable akscan_tuner)
 
 add_executable(akbench_cuda cuda/main.cpp cuda/rows.cpp cuda/track.cpp race.cpp cub_peer.o)
-target_compile_features(akbench_cuda PRIVATE cxx_std_17)
+set_target_properties(akbench_cuda PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_compile_options(akbench_cuda PRIVATE -Wall -Wextra -Wshadow)
 target_include_directories(akbench_cuda PRIVATE ${PROJECT_SOURCE_DIR}/core)
 target_link_options(akbench_cuda PRIVATE -static-libstdc++ -static-libgcc)

@@ -26,8 +26,7 @@ enum { LENGTH = 5000, BYTES = LENGTH * sizeof(int32_t) };
 static const char *const algorithms[] = {"scan_prefixes block_size=32 items_per_thread=4",
                                          "decoupled_lookback block_size=32 items_per_thread=4",
                                          "single_pass block_size=32 items_per_thread=4"};
-#define FOR_ALGORITHMS(each)                                                                       \
-    for (const char *const *each = algorithms; (each) < algorithms + 3; (each)++)
+enum { ALGORITHM_COUNT = sizeof algorithms / sizeof *algorithms };
 
 static ak_status new_vector(ak_device *device, ak_type type, size_t length, ak_array *vector) {
     void *data = NULL;
@@ -135,7 +134,8 @@ static void the_default_stream_needs_a_current_context(void **state) {
 }
 
 static void *scan_on_thread(void *device) {
-    FOR_ALGORITHMS(each) assert_ok(scan_threes(device, *each));
+    for (int each = 0; each < ALGORITHM_COUNT; each++)
+        assert_ok(scan_threes(device, algorithms[each]));
     return NULL;
 }
 
@@ -192,9 +192,9 @@ static void a_captured_run_replays_on_new_data(void **state) {
     host_program program = start_program();
     CUstream other;
     assert_cuda(cuStreamCreate(&other, CU_STREAM_NON_BLOCKING));
-    FOR_ALGORITHMS(each) {
-        replay(program, *each, program.stream);
-        replay(program, *each, other);
+    for (int each = 0; each < ALGORITHM_COUNT; each++) {
+        replay(program, algorithms[each], program.stream);
+        replay(program, algorithms[each], other);
     }
     assert_cuda(cuStreamDestroy(other));
     end_program(program);
@@ -270,9 +270,9 @@ static bool survives_failure(int site, const char *algorithm) {
 
 static void every_allocation_on_the_device_may_fail(void **state) {
     (void)state;
-    FOR_ALGORITHMS(each) {
+    for (int each = 0; each < ALGORITHM_COUNT; each++) {
         int site = 0;
-        while (survives_failure(site, *each)) site++;
+        while (survives_failure(site, algorithms[each])) site++;
         assert_true(site >= 5); /* Context, stream, vector, module, workspace. */
     }
 }
