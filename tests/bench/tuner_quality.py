@@ -135,11 +135,12 @@ def judge_all(judge):
             tried = judge.candidates(judge.budgeted, element_type, shape)
             total = judge.candidates(judge.exhaustive, element_type, shape)
             picks, lags = judge.compare(element_type, shape)
-            good = max(lags) <= WORST_LAG and total >= given.least_candidates
-            met &= good
+            misses = "  MISSED: slower" if max(lags) > WORST_LAG else ""
+            misses += "  MISSED: too few" if total < given.least_candidates else ""
+            met &= not misses
             print(
                 f"{element_type + ' ' + shape:<10} {tried:5} {total:6} {lags[0]:16.3f} "
-                f"{lags[1]:13.3f}{'' if good else '  MISSED'}\n"
+                f"{lags[1]:13.3f}{misses}\n"
                 f"  budgeted:   {picks[0]}\n  exhaustive: {picks[1]}",
                 flush=True,
             )

@@ -52,35 +52,48 @@ static int place_on(map_axis *axis, const char *algorithm) {
     return place;
 }
 
-/* The latest measurement of each of the variant's algorithms, by algorithm. Those of a final are
- * left out, since they are on a scale of their own. */
-static json_t *latest_measurements(json_t *problem, const char *variant) {
-    json_t *latest = json_object(), *row;
+static void scale_rates(json_t *rates, double factor) {
+    const char *algorithm;
+    json_t *rate;
+    json_object_foreach(rates, algorithm, rate) {
+        if (json_real_value(rate) > 0) json_real_set(rate, factor * json_real_value(rate));
+    }
+}
+
+/* The latest GB/s of each algorithm. A search knows only ratios well, so each final, which begins
+ * with the leader, sets the scale for what came before it. */
+static json_t *latest_rates(json_t *problem) {
+    json_t *rates = json_object(), *row;
+    bool in_final = false;
     size_t k;
     json_array_foreach(json_object_get(problem, "measurements"), k, row) {
         const char *algorithm = console_text(row, "algorithm");
-        if (!strcmp(console_text(row, "stage"), "final")) continue;
-        if (space_is_named(algorithm, variant) && json_object_set(latest, algorithm, row)) {
-            json_decref(latest);
+        double seconds = summary_number(row, "seconds"), before = summary_number(rates, algorithm);
+        double gbps = seconds > 0 ? summary_number(row, "bytes") / seconds / 1e9 : FAILED;
+        bool final = !strcmp(console_text(row, "stage"), "final");
+        if (final && !in_final && before > 0 && gbps > 0) scale_rates(rates, gbps / before);
+        in_final = final;
+        if (json_object_set_new(rates, algorithm, json_real(gbps))) {
+            json_decref(rates);
             return NULL;
         }
     }
-    return latest;
+    return rates;
 }
 
 /* Takes two passes, because a new value moves the places of those after it. */
-static bool fill(heat_map *map, json_t *latest) {
+static bool fill(heat_map *map, json_t *rates, const char *variant) {
     const char *algorithm;
-    json_t *row;
+    json_t *rate;
     for (int pass = 0; pass < 2; pass++) {
-        json_object_foreach(latest, algorithm, row) {
+        json_object_foreach(rates, algorithm, rate) {
+            if (!space_is_named(algorithm, variant)) continue;
             if (!map->axes[COLUMNS].name[0]) choose_parameters(map, algorithm);
             int x = place_on(&map->axes[COLUMNS], algorithm);
             int y = place_on(&map->axes[ROWS], algorithm);
             if (x < 0 || y < 0) return false;
             if (!pass || x >= MOST_VALUES || y >= MOST_VALUES) continue;
-            double seconds = summary_number(row, "seconds"), *cell = &map->gbps[x][y];
-            double gbps = seconds > 0 ? summary_number(row, "bytes") / seconds / 1e9 : FAILED;
+            double gbps = json_real_value(rate), *cell = &map->gbps[x][y];
             *cell = *cell == 0 ? gbps : fmax(*cell, gbps);
             map->highest = fmax(map->highest, gbps);
         }
@@ -158,11 +171,11 @@ static void draw(FILE *stream, const heat_map *map, const char *variant, const c
 
 bool figure_heat_map(FILE *stream, json_t *problem, const char *variant) {
     heat_map map = {.axes = {{.values = json_array()}, {.values = json_array()}}};
-    json_t *latest = latest_measurements(problem, variant);
-    bool ok = latest && fill(&map, latest);
+    json_t *rates = latest_rates(problem);
+    bool ok = rates && fill(&map, rates, variant);
     char label[256];
     if (ok) draw(stream, &map, variant, summary_label(problem, label, sizeof label));
-    json_decref(latest);
+    json_decref(rates);
     json_decref(map.axes[COLUMNS].values);
     json_decref(map.axes[ROWS].values);
     return ok;
