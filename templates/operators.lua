@@ -75,12 +75,11 @@ local function extreme(before, neutral)
     end,
     vector = function(type, simd)
       if type.kind ~= "float" then return simd.select("b " .. before .. " a", "b", "a") end
-      -- A plain minimum gives its second operand on a tie or a NaN. Taking it both ways and
-      -- merging the bits keeps a NaN, and the sign of -0. The maximum is its mirror image.
-      local sign = before == "<" and "" or "-"
-      local function least(x, y) return simd.bits(simd.select(x .. " < " .. y, x, y)) end
-      local a, b = sign .. "a", sign .. "b"
-      return sign .. simd.typed(least(a, b) .. " | " .. least(b, a))
+      -- A plain comparison gives its second operand on a tie or a NaN, so it is taken both ways.
+      -- Merging the bits with "or" keeps -0 and any NaN; "and" keeps +0, and needs the NaNs put back.
+      local function pick(x, y) return simd.bits(simd.select(x .. " " .. before .. " " .. y, x, y)) end
+      if before == "<" then return simd.typed(pick("a", "b") .. " | " .. pick("b", "a")) end
+      return simd.typed(("(%s & %s) | %s"):format(pick("a", "b"), pick("b", "a"), simd.bits("(a != a) | (b != b)")))
     end,
   }
 end

@@ -14,6 +14,13 @@ local VECTORS = [[
 
   typedef ${mask} ak_mask;
 
+  // Hides where a vector came from, at no cost, when LLVM would draw the wrong conclusion from that.
+  #ifdef __AVX__
+  #define ak_hide(vector) __asm__("" : "+v"(vector))
+  #else
+  #define ak_hide(vector)
+  #endif
+
   #define AK_IDENTITY ((T){${identity}})
 
   AK_FUNCTION T ak_opening(ak_views *io) { return (T){${opening}}; }
@@ -52,9 +59,7 @@ local SCAN = [[
   // the two, LLVM goes by way of whichever register is at hand, and so waits for the carry.
   AK_FUNCTION ak_pack ak_block_ends(ak_pack x) {
       ak_pack ends = ak_last_of_blocks(x, x);
-  #ifdef __AVX__
-      __asm__("" : ${registers});
-  #endif
+      ${hide}
       return ends;
   }
 
@@ -140,7 +145,7 @@ local function define_scan(k, lanes)
     half = 2 * half
   end
   define_shuffle(k, "ak_last_of_blocks", function(lane) return math.min(lane | block - 1, lanes - 1) end)
-  k.define(SCAN, { steps = steps, registers = k.problem.segmented and '"+v"(ends.value), "+v"(ends.head)' or '"+v"(ends)' })
+  k.define(SCAN, { steps = steps, hide = k.problem.segmented and "ak_hide(ends.value);\nak_hide(ends.head);" or "ak_hide(ends);" })
 end
 
 ---Defines ak_pack and its arithmetic.

@@ -13,6 +13,8 @@ local pack_access = {}
 ---@field name string
 ---@field dense string  the view's field that says its lanes are adjacent in memory
 ---@field backward boolean
+---@field extent string  the elements that lie side by side, at most `bound`
+---@field bound integer
 ---@field lane string   declares `lane` and `at`, the `io` and `k` of lane j
 ---@field next string   declares `next_io` and `next_k`, those of the next pack
 
@@ -29,16 +31,46 @@ local STORE_VECTORS = [[
   const ${vector} b = ak_output_${name}(next_io, next_k, next_y)${order};
   AK_GLOBAL ${c} *const to = ${address};
   ${streaming}
+  ${prefetch}
   ${first} = ${low};
   ${second} = ${high};
 ]]
 
 local STREAM_VECTORS = [[
-  if (__builtin_expect((uintptr_t)to % sizeof a == 0, 1)) {
-      __builtin_nontemporal_store(${low}, (AK_GLOBAL ${vector} *)to);
-      __builtin_nontemporal_store(${high}, (AK_GLOBAL ${vector} *)to + 1);
+  // Streaming pays for whole lines that are not in the cache already, as they are in place.
+  if (${pays}) {
+      if (__builtin_expect((uintptr_t)to % sizeof a == 0, 1)) {
+          __builtin_nontemporal_store(${low}, (AK_GLOBAL ${vector} *)to);
+          __builtin_nontemporal_store(${high}, (AK_GLOBAL ${vector} *)to + 1);
+          return;
+      }
+      ${in_halves}
+  }
+]]
+
+local STREAM_HALVES = [[
+  if ((uintptr_t)to % sizeof a.lo == 0) {
+      AK_GLOBAL ${half} *const halves = (AK_GLOBAL ${half} *)to;
+      __builtin_nontemporal_store(${low}.lo, halves);
+      __builtin_nontemporal_store(${low}.hi, halves + 1);
+      __builtin_nontemporal_store(${high}.lo, halves + 2);
+      __builtin_nontemporal_store(${high}.hi, halves + 3);
       return;
   }
+]]
+
+local FROM_F16 = [[
+  AK_FUNCTION float${lanes} ak_load_halves(AK_GLOBAL const uint16_t *from) {
+      float${lanes} wide = vload_half${lanes}(0, (AK_GLOBAL const half *)from);
+      ${hide}
+      return wide;
+  }
+]]
+
+local TO_BF16 = [[
+  const uint${lanes} bits = as_uint${lanes}(y);
+  const uint${lanes} rounded = y != y ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  return __builtin_convertvector(rounded, ushort${lanes});
 ]]
 
 ---The vector at an address that is aligned only for its elements, to read or assign. PoCL would
@@ -114,7 +146,8 @@ local function converted_src(k, address)
   local from, to, lanes = k.problem.src, k.problem.value, pack.lanes(k)
   local vector = at(k, from, address, "AK_GLOBAL")
   if from.name == "f16" then
-    vector, from = ("vload_half%d(0, (AK_GLOBAL const half *)%s)"):format(lanes, address), types.f32
+    k.define(FROM_F16, { lanes = lanes, hide = lanes >= 4 and "ak_hide(wide); // Or halves would be compared, one by one." })
+    vector, from = ("ak_load_halves(%s)"):format(address), types.f32
   elseif from.name == "bf16" then
     vector, from = ("as_float%d(%s << 16)"):format(lanes, cast(k, vector, types.u32)), types.f32
   end
@@ -192,6 +225,7 @@ local function make_outputs(k, direction, is_vector)
   if is_vector and not problem.store then
     if from == to then return "return y;" end
     if not conversions.body(from, to, k.convert) then return ("return %s;"):format(cast(k, "y", to)) end
+    if from == types.f32 and to == types.bf16 then return k.fill(TO_BF16, { lanes = lanes }) end
     if from == types.f32 and to == types.f16 then
       return ("ushort%d bits;\nvstore_half%d_rte(y, 0, (half *)&bits);\nreturn bits;"):format(lanes, lanes)
     end
@@ -214,10 +248,18 @@ local function store_vectors(k, direction, address)
   local with = {
     c = dst.c, vector = pack.vector(dst, lanes), order = order(k, direction),
     address = backward and address .. " - " .. lanes or address,
+    prefetch = k.device.cache_hints == true
+        and ("__builtin_prefetch((const void *)((uintptr_t)to %s 1024), 1);"):format(backward and "-" or "+"),
     low = backward and "b" or "a", high = backward and "a" or "b",
     first = at(k, dst, "to", "AK_GLOBAL"), second = at(k, dst, "to + " .. lanes, "AK_GLOBAL"),
   }
-  with.streaming = k.config.streaming == 1 and k.device.cache_hints == true and k.fill(STREAM_VECTORS, with)
+  local tests = { views.form(k.problem.view.src) == "memory" and "io->dst != io->src" or "true" }
+  -- Where short runs end within a line, most lines would be part streamed and part not.
+  if direction.bound * dst.size <= 2048 then tests[2] = ("%s * %d %% 64 == 0"):format(direction.extent, dst.size) end
+  with.streaming = k.config.streaming == 1 and k.device.cache_hints == true and k.fill(STREAM_VECTORS, with, {
+    pays = table.concat(tests, " && "),
+    in_halves = lanes * dst.size >= 32 and k.fill(STREAM_HALVES, with, { half = pack.vector(dst, lanes // 2) }),
+  })
   return k.fill(STORE_VECTORS, with, direction)
 end
 
@@ -255,6 +297,7 @@ end
 function pack_access.along(k)
   define_access(k, {
     name = "along", dense = "dense_along", backward = k.problem.reverse,
+    extent = "io->length", bound = k.problem.length_bound,
     lane = "ak_views *const lane = io;\nconst int64_t at = k + j;",
     next = ("ak_views *const next_io = io;\nconst int64_t next_k = k + %d;"):format(pack.lanes(k)),
   })
@@ -266,6 +309,7 @@ function pack_access.across(k)
   local beside = "ak_views beside = ak_beside(io, %s), *const %s = &beside;\nconst int64_t %s = k;"
   define_access(k, {
     name = "across", dense = "dense_across", backward = false,
+    extent = views.columns(k.problem), bound = k.problem.slices_bound,
     lane = beside:format("j", "lane", "at"),
     next = beside:format(pack.lanes(k), "next_io", "next_k"),
   })

@@ -4,6 +4,7 @@ local hints = require("cpu.hints")
 local pack = require("cpu.pack")
 local pack_access = require("cpu.pack_access")
 local sizes = require("sizes")
+local views = require("kit.views")
 
 local BAND = [[
   const int64_t columns = ${columns}, bands = (columns + ${band} - 1) / ${band};
@@ -180,7 +181,7 @@ return function(k)
             or k.has_total and each_column(k, "if (end == io->length) ak_store_total(&one, running[j]);"),
       })
       local width = ("ak_min(columns - column, %d)"):format(band)
-      return k.fill(BAND, { columns = last > 0 and "io->extent" .. last or "io->slices", band = band, threads = threads,
+      return k.fill(BAND, { columns = views.columns(problem), band = band, threads = threads,
         rows = hints.for_each_count("width", width, band, problem.acc, rows) })
     end,
   }

@@ -24,7 +24,7 @@ end
 ---@return string
 local function name_of(source)
   local code = source:gsub("//[^\n]*", ""):match("^%s*(.*)$")
-  return code:match("^#define ([%w_]+)") or (code:find("^typedef") and code:match("([%w_]+);$"))
+  return code:find("^#") and code:match("#define ([%w_]+)") or (code:find("^typedef") and code:match("([%w_]+);$"))
       or code:match("(ak_[%w_]+)[([]")
 end
 

@@ -167,6 +167,13 @@ end
 ---@return string
 function views.position(problem, k) return problem.reverse and ("io->length - 1 - (%s)"):format(k) or k end
 
+---The extent of the last outer axis, along which ak_beside moves.
+---@param problem Problem
+---@return string
+function views.columns(problem)
+  return problem.outer_rank > 1 and "io->extent" .. problem.outer_rank - 1 or "io->slices"
+end
+
 ---An expression for an element of a view, which can be assigned to if the view is an output.
 ---@param view View
 ---@param k? string not needed for scalars and views of one element a slice

@@ -69,7 +69,8 @@ local ON_CPUS = {
   strategy = {
     default = function(problem, device)
       local is_columns = problem.layout == "columns"
-      local at_once = is_columns and problem.slices_bound // 64 or problem.slices_bound
+      -- A band narrower than this shares too many of its lines and pages with its neighbours.
+      local at_once = is_columns and problem.slices_bound * problem.dst.size // 1024 or problem.slices_bound
       if at_once < device.compute_units and is_worth_splitting(problem) then return "split" end
       return is_columns and "sweep" or "thread"
     end,
