@@ -52,6 +52,8 @@ ak_status ak_plan_create(int32_t operation, const ak_array *dst, const ak_array 
     if (!status) status = plan_obtain(&subject, &arguments, &self->shared);
     if (!status && self->shared->recipe && !call_has(&subject, ROLE_WORKSPACE))
         status = launch_reserve(self->shared, &subject.problem);
+    if (!status && self->shared->on_host && !call_has(&subject, ROLE_WORKSPACE))
+        status = error_from_backend(host_reserve(self->shared->workspace_bytes));
     if (status)
         ak_plan_destroy(self);
     else

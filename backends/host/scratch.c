@@ -1,6 +1,8 @@
 /* A shelf of scratch areas. It has no lock, so a child of fork can use it too. */
 #include "scratch.h"
 
+#include "failure.h"
+
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -26,6 +28,15 @@ void scratch_return(scratch_area *area) {
     for (int place = 0; area && place < SHELF_PLACES; place++)
         area = atomic_exchange(&shelf[place], area);
     free(area);
+}
+
+backend_status host_reserve(size_t bytes) {
+    if (!bytes) return BACKEND_OK;
+    scratch_area *area = scratch_borrow(bytes);
+    if (!area)
+        return backend_fail(BACKEND_MEMORY, "the host cannot allocate %zu bytes of scratch", bytes);
+    scratch_return(area);
+    return BACKEND_OK;
 }
 
 __attribute__((destructor)) static void clear_shelf(void) {

@@ -183,6 +183,9 @@ void host_plan_destroy(host_plan *plan);
 /* The scratch that a run needs, at any alignment, for at most so many slices and positions. */
 size_t host_plan_workspace(const host_plan *plan, int64_t slices, int64_t length);
 
+/* Sets aside so much scratch for runs that bring no workspace. */
+backend_status host_reserve(size_t bytes);
+
 /* Runs a checked call on at most `threads` threads (0: all that the process may use). Threads may
  * share a plan. With a NULL `workspace` the run borrows scratch, which is kept for later ones. */
 backend_status host_run(const host_plan *plan, const grid *call, int threads, void *workspace);

@@ -124,6 +124,9 @@ static void serves_concurrent_callers(void **state) {
 
 static void works_in_a_forked_child(void **state) {
     (void)state;
+#ifdef __SANITIZE_THREAD__
+    skip(); /* That sanitizer ends a child that starts threads. */
+#endif
     setenv("AK_THREADS", "3", 1);
     assert_true(scans_right(LARGE, 1));
     pid_t child = fork();
@@ -167,7 +170,8 @@ static struct {
     atomic_bool sprung, overtaken;
 } trap;
 
-static void stall(int signal) {
+/* It watches memory that another thread writes, on purpose. */
+__attribute__((no_sanitize("thread"))) static void stall(int signal) {
     (void)signal;
     mprotect(trap.page, trap.page_size, PROT_READ | PROT_WRITE);
     if (atomic_exchange(&trap.sprung, true)) return;

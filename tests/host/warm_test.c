@@ -76,7 +76,25 @@ static void warm_calls_only_compute(void **state) {
     assert_int_equal(sql_calls, 0);
 }
 
+static void a_plans_first_run_allocates_nothing(void **state) {
+    (void)state;
+    static int32_t values[LENGTH];
+    values[0] = 7;
+    ak_array vector = ak_vector(NULL, AK_I32, values, LENGTH);
+    ak_plan *plan = NULL;
+    assert_int_equal(ak_device_set(NULL, "threads", "3"), AK_OK);
+    assert_int_equal(ak_plan_create(AK_SCAN, &vector, &vector, AK_ADD,
+                                    AK_WITH(.algorithm = "partitioned tile_bytes=1024"), &plan),
+                     AK_OK);
+    allocations = 0;
+    assert_int_equal(ak_plan_run(plan, &vector, &vector, NULL), AK_OK);
+    assert_int_equal(allocations, 0);
+    assert_int_equal(values[LENGTH - 1], 7);
+    ak_plan_destroy(plan);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(warm_calls_only_compute)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(warm_calls_only_compute),
+                                       cmocka_unit_test(a_plans_first_run_allocates_nothing)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
