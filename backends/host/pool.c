@@ -18,12 +18,13 @@ typedef struct {
     void (*work)(void *context, bool is_caller);
     void *context;
     fenv_t rounding; /* The caller's, or the bits would depend on who computed them. */
-    int processor, joined;
+    int joined;
     atomic_int finished;
 } task;
 
 typedef struct {
     _Alignas(64) task *_Atomic mailbox; /* NULL when idle, a posted task, &busy or &quit. */
+    atomic_int callers_processor;       /* At the latest post. */
     atomic_bool sleeping;
     sem_t wake;
     pthread_t thread;
@@ -70,16 +71,32 @@ static bool is_finished(void *mine) {
     return atomic_load(&((task *)mine)->finished) == ((task *)mine)->joined;
 }
 
+static bool crowds_caller(worker *self) {
+    return sched_getcpu() == atomic_load_explicit(&self->callers_processor, memory_order_relaxed);
+}
+
+/* The kernel may wake a thread on the waker's processor, and leave the two there together. */
+static void step_aside(void) {
+    cpu_set_t allowed, others;
+    int here = sched_getcpu();
+    if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed)) return;
+    others = allowed;
+    CPU_CLR(here, &others);
+    if (CPU_COUNT(&others) && !sched_setaffinity(0, sizeof others, &others))
+        sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
 /* The sleeper sets its flag and then reads the mailbox; a poster does the reverse. Both are
  * sequentially consistent, so one sees the other. A spare wake-up only costs another spin. */
-static task *await_task(worker *self, int callers_processor) {
+static task *await_task(worker *self) {
     for (;;) {
         /* Polling on the caller's own processor would only keep it from calling. */
-        if (sched_getcpu() == callers_processor || !spin_until(has_mail, self)) {
+        if (crowds_caller(self) || !spin_until(has_mail, self)) {
             atomic_store(&self->sleeping, true);
             if (!has_mail(self)) sem_wait(&self->wake);
             atomic_store(&self->sleeping, false);
         }
+        if (crowds_caller(self)) step_aside();
         task *posted = atomic_load(&self->mailbox);
         if (posted && atomic_compare_exchange_strong(&self->mailbox, &posted, &busy)) return posted;
     }
@@ -88,15 +105,14 @@ static task *await_task(worker *self, int callers_processor) {
 static bool post(worker *to, task *posted) {
     task *idle = NULL;
     if (!atomic_compare_exchange_strong(&to->mailbox, &idle, posted)) return false;
+    atomic_store_explicit(&to->callers_processor, sched_getcpu(), memory_order_relaxed);
     if (atomic_load(&to->sleeping) && atomic_exchange(&to->sleeping, false)) sem_post(&to->wake);
     return true;
 }
 
 static void *serve(void *argument) {
     worker *self = argument;
-    int callers_processor = -1;
-    for (task *taken; (taken = await_task(self, callers_processor)) != &quit;) {
-        callers_processor = taken->processor;
+    for (task *taken; (taken = await_task(self)) != &quit;) {
         fesetenv(&taken->rounding);
         taken->work(taken->context, false);
         /* Idle first, so that the caller's next task finds us; `taken` dies with the count. */
@@ -147,7 +163,7 @@ __attribute__((destructor)) static void stop_workers(void) {
 void pool_run(int threads, void (*work)(void *context, bool is_caller), void *context) {
     if (atomic_load(&started) < threads - 1) start_workers(threads - 1);
 
-    task mine = {.work = work, .context = context, .processor = sched_getcpu()};
+    task mine = {.work = work, .context = context};
     fegetenv(&mine.rounding);
     worker *invited[POOL_MAX_THREADS];
     int count = 0, available = atomic_load(&started);
