@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_RULED_OUT = 8 };
+enum { MAX_RULED_OUT = 8, MAX_CLASSES_APART = 4 };
 
 typedef struct {
     const call *call;
@@ -150,8 +150,16 @@ static void credit(ladder *self, const tunedb_choice *stored) {
     self->result->origin = stored->step <= TUNEDB_OTHER_DRIVER ? "tuned" : "shipped";
 }
 
+/* Along axes the best strategy follows the shape: that of 4096 x 4096 would crawl on 2^27 x 2. */
+static bool is_of_another_shape(const tunedb_problem *a, const tunedb_problem *b) {
+    return strcmp(a->layout, "whole") != 0 &&
+           (abs(a->length_class - b->length_class) > MAX_CLASSES_APART ||
+            abs(a->slices_class - b->slices_class) > MAX_CLASSES_APART);
+}
+
 static bool try_stored(void *context, const tunedb_choice *stored) {
     ladder *self = context;
+    if (is_of_another_shape(&self->key, &stored->problem)) return false;
     json_t *variant = NULL;
     bool was_generated = false;
     ak_status status = describe(self, stored->algorithm, &variant);
