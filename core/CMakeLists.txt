@@ -28,6 +28,4 @@ target_include_directories(akscan_tooling INTERFACE tooling
                            $<TARGET_PROPERTY:akscan_tunedb,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(akscan_tooling INTERFACE akscan_static PkgConfig::AkscanJansson)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/mpi/CMakeLists.txt)
-  add_subdirectory(mpi)
-endif()
+add_subdirectory(mpi)

@@ -4,6 +4,9 @@ function(add_example name)
   target_link_libraries(example_${name} PRIVATE akscan::akscan m ${ARGN})
 endfunction()
 
+add_example(running_sum)
+akscan_test(example_running_sum COMMAND example_running_sum)
+
 foreach(name first_scan box_filter compaction csr_offsets recurrence recurrent_cell stream_file
              radix_sort)
   add_example(${name})

@@ -1,20 +1,12 @@
-/* A running sum, first of ordinary memory and then on a device.
+/* An exclusive running sum on a device.
  *
  *     first_scan [DEVICE] */
 #include <string.h>
 
 #include "example.h"
 
-static void on_the_host(void) {
-    int32_t numbers[] = {1, 2, 3, 4, 5};
-    ak_array v = ak_vector(NULL, AK_I32, numbers, 5);
-    if (ak_scan(&v, &v, AK_ADD, NULL)) puts(ak_error());
-    for (int k = 0; k < 5; k++) printf("%d ", numbers[k]); // 1 3 6 10 15
-
-    expect(!memcmp(numbers, (int32_t[]){1, 3, 6, 10, 15}, sizeof numbers), "wrong sums");
-}
-
-static void on_a_device(const char *name) {
+int main(int argc, char **argv) {
+    const char *name = argc > 1 ? argv[1] : NULL;
     int32_t numbers[] = {1, 2, 3, 4, 5};
     ak_device *device;
     void *memory;
@@ -26,15 +18,10 @@ static void on_a_device(const char *name) {
     must(ak_scan(&there, &there, AK_ADD, AK_WITH(.flags = AK_EXCLUSIVE)));
     must(ak_copy(&here, &there)); // 0 1 3 6 10
 
-    printf("on the host, and exclusive on %s:", ak_device_get(device, "name"));
+    printf("exclusive on %s:", ak_device_get(device, "name"));
     for (int k = 0; k < 5; k++) printf(" %d", numbers[k]);
     puts("");
     expect(!memcmp(numbers, (int32_t[]){0, 1, 3, 6, 10}, sizeof numbers), "wrong sums");
     ak_free(device, memory);
     ak_device_close(device);
-}
-
-int main(int argc, char **argv) {
-    on_the_host();
-    on_a_device(argc > 1 ? argv[1] : NULL);
 }

@@ -23,6 +23,12 @@ class Tuning(TuningCase):
         self.assertGreaterEqual(row["gain"], 1)
         self.assertIn(row["algorithm"], self.aktune("show").stdout)
 
+    def test_a_choice_along_axes_serves_only_shapes_like_its_own(self):
+        rows = ("--device", "host", "--type", "i32", "--axis", "1", "--shape")
+        self.aktune("tune", *rows, "64x64", "--budget", "0.2s")
+        self.assertEqual(self.json("explain", *rows, "500x8")["origin"], "tuned")
+        self.assertEqual(self.json("explain", *rows, "4096x2")["origin"], "default")
+
     def test_lists_give_every_combination_that_makes_sense(self):
         lists = [
             "--types",
