@@ -23,6 +23,10 @@ template <class T> const char *cub_scan(CubCall &call) {
     auto *dst = static_cast<Element *>(call.dst);
     auto stream = static_cast<cudaStream_t>(call.stream);
 
+    // The runtime launches on its current device, whatever the stream's is.
+    int device = 0;
+    if (!call.scratch && cudaStreamGetDevice(stream, &device) == cudaSuccess) cudaSetDevice(device);
+
     cudaError_t error = cudaErrorNotSupported;
     if (!call.exclusive)
         error = cub::DeviceScan::InclusiveScan(call.scratch, call.scratch_bytes, src, dst, op,

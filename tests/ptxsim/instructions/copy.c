@@ -92,7 +92,8 @@ static void make_mbarrier(warp *w, const instruction *in, lane_set lanes) {
         uint32_t seen_by_all = m ? m->seen_by_all : 0;
         if (!m) m = &APPEND(b->mbarriers, b->mbarrier_count);
         uint32_t arrivals = number(w, in, 1, lane);
-        *m = (mbarrier){(uint32_t)at.address, arrivals, arrivals, .made_at = b->now, .seen_by_all = seen_by_all};
+        *m = (mbarrier){(uint32_t)at.address, arrivals, arrivals, .made_at = b->now,
+                        .seen_by_all = seen_by_all};
     }
 }
 
@@ -100,7 +101,8 @@ static mbarrier *use_mbarrier(warp *w, const instruction *in, int source, uint32
     place at = place_of(w, lane, in->space, in->sources[source], 8, 8);
     races_visit(w, lane, &at, VISIT_READ, w->first_thread + lane);
     mbarrier *m = mbarrier_at(w->block, at.address);
-    if (!m || !m->arrivals) warp_fail(w, lane, CUDA_ERROR_LAUNCH_FAILED, "uses an uninitialised mbarrier");
+    if (!m || !m->arrivals)
+        warp_fail(w, lane, CUDA_ERROR_LAUNCH_FAILED, "uses an uninitialised mbarrier");
     return m;
 }
 
