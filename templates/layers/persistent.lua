@@ -11,6 +11,9 @@ local tile = require("layers.tile")
 
 local persistent = {}
 
+---In nanoseconds, unless it is tuned.
+local POLL_DELAY = 100
+
 local FOLD_GROUP = [[
   // The total of `count` tiles from `first` on, waiting for any that is not published yet.
   AK_FUNCTION T ak_fold_group(const uint64_t *signals, uint32_t stamp, int64_t first, int count, uint32_t poll_delay) {
@@ -98,7 +101,7 @@ end
 persistent.params = parameters.extend(tile.params, {
   items_per_thread = parameters.with_default(tile.params.items_per_thread, default_items),
   staging = parameters.with_default(tile.params.staging, default_staging),
-  poll_delay = parameters.delay("nanoseconds between looks at a late total, on CUDA", { 0, 100, 300 }, 100),
+  poll_delay = parameters.delay("nanoseconds between looks at a late total, on CUDA", { 0, 100, 300 }, POLL_DELAY),
   read_ahead = read_ahead.parameter,
 })
 
@@ -126,7 +129,7 @@ function persistent.build(k)
   k.launch {
     name = "single_pass", groups = sizes.min(tiles, resident * device.compute_units), threads = config.block_size,
     args = { signals = signals, tiles = tiles, slice_tiles = slice_tiles, lead = read_ahead.of_tiles(k, length),
-      poll_delay = config.poll_delay or persistent.params.poll_delay.default },
+      poll_delay = config.poll_delay or POLL_DELAY },
     shared = { memory = memory, drawn = status.ticket, sums = config.block_size // lanes },
     body = SCAN, with = { length = length, lanes = lanes, warps = config.block_size // lanes,
       slice = is_whole and "0" or "ticket.tile / (uint32_t)slice_tiles" },
