@@ -294,7 +294,8 @@ static specimen_verdict compare_output(specimen *subject, const buffer *b) {
     if (verdict != SPECIMEN_STRAY_WRITE) return verdict;
 
     unsigned char *got = malloc((size_t)b->size);
-    bool fetched = got ? transfer(b, 0, b->size, got, false) : fail("out of memory");
+    if (!got) fail("out of memory");
+    bool fetched = got && transfer(b, 0, b->size, got, false);
     verdict = fetched ? compare_elements(subject, b, got) : SPECIMEN_FAILED;
     free(got);
     return verdict;
