@@ -12,9 +12,8 @@ const char *ak_mpi_error(void) {
     return latest;
 }
 
-ak_status verdict_fail(ak_status status, const char *message) {
+void verdict_note(const char *message) {
     (void)snprintf(latest, sizeof latest, "%s", message);
-    return status;
 }
 
 ak_status verdict_of_library(ak_status status) {

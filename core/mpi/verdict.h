@@ -4,8 +4,13 @@
 
 #include "akscan_mpi.h"
 
+void verdict_note(const char *message);
+
 /* These record a failure of this rank, and return its status. */
-ak_status verdict_fail(ak_status status, const char *message);
+static inline ak_status verdict_fail(ak_status status, const char *message) {
+    verdict_note(message);
+    return status;
+}
 ak_status verdict_of_library(ak_status status);
 ak_status verdict_of_mpi(int code);
 

@@ -15,7 +15,7 @@ int main(int argc, char **argv) {
 
     // The threshold is a scalar and not part of the text, so a new one needs no new kernel.
     float threshold = 90;
-    int64_t count;
+    int64_t count = 0;
     ak_array limit = ak_scalar(AK_F32, &threshold), found = ak_scalar(AK_I64, &count);
     must(ak_findall(&kept, &found, &all,
                     AK_WITH(.map = "x > x1", .store = "x", .extra = &limit, .extra_count = 1)));

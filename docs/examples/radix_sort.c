@@ -21,7 +21,7 @@ static void sort_by_digit(ak_array sorted, ak_array keys, int32_t shift) {
     row_number.strides[1] = 0;
 
     int32_t mask = DIGITS - 1;
-    int64_t count;
+    int64_t count = 0;
     ak_array extra[] = {row_number, ak_scalar(AK_I32, &shift), ak_scalar(AK_I32, &mask)};
     ak_array found = ak_scalar(AK_I64, &count);
     must(ak_findall(

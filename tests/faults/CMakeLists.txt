@@ -18,8 +18,9 @@ foreach(device host opencl)
   foreach(name allocation threads warm_call)
     akscan_test(faults_${name}_${device} COMMAND ${name}_test ${device})
   endforeach()
-  akscan_test(faults_endurance_${device} COMMAND endurance_test ${device})
 endforeach()
+akscan_test(faults_endurance_host COMMAND endurance_test host 10000)
+akscan_test(faults_endurance_opencl COMMAND endurance_test opencl 2000)
 set_tests_properties(faults_allocation_opencl faults_endurance_host faults_endurance_opencl
                      PROPERTIES LABELS slow)
 

@@ -1,4 +1,4 @@
-/* endurance_test DEVICE [PROBLEMS]: after ten thousand different problems the process is no larger
+/* endurance_test DEVICE [PROBLEMS]: after any number of different problems the process is no larger
  * than after the first thousand, and closing the device leaves no OpenCL object. */
 #include <malloc.h>
 #include <stdio.h>

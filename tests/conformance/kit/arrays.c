@@ -40,7 +40,7 @@ int64_t shape_size(shape s) {
 /* ---- Buffers ------------------------------------------------------------ */
 
 static void *allocate(size_t size) {
-    void *memory = malloc(size ? size : 1);
+    void *memory = calloc(size ? size : 1, 1);
     if (!memory) rig_fail("the test has no memory for %zu bytes", size);
     return memory;
 }
