@@ -68,11 +68,11 @@ end
 ---@param config table
 ---@return string
 local function spell(variant, config)
-  return next(config) and variant.name .. " " .. settings.spell(config) or variant.name
+  return ("%s%s%s"):format(variant.name, next(config) and " " or "", settings.spell(config))
 end
 
 ---@return Device
-function main.typical_device() return require("facts") end
+function main.typical_device() return (require("facts")) end
 
 ---What can be said of an algorithm string without a problem.
 ---@param algorithm string

@@ -17,6 +17,9 @@ local Size = {}
 
 local sizes = {}
 
+---Ranges are floats, so that they cannot wrap.
+local LIMIT = 2.0 ^ 63
+
 ---@param value any
 ---@return boolean
 function sizes.is_symbolic(value) return getmetatable(value) == Size end
@@ -34,8 +37,8 @@ end
 ---@param most? integer
 ---@return Size
 function sizes.symbol(at, most)
-  local least = most and 0.0 or -(2.0 ^ 63)
-  return setmetatable({ op = "symbol", left = at, least = least, most = (most or 2.0 ^ 63) + 0.0 }, Size)
+  local least = most and 0.0 or -LIMIT
+  return setmetatable({ op = "symbol", left = at, least = least, most = most and most + 0.0 or LIMIT }, Size)
 end
 
 ---Each operation is monotonic in each operand, so its extremes lie at the corners of their ranges.

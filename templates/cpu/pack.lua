@@ -127,7 +127,8 @@ local function define_shuffle(k, name, source)
     }
   ]], {
     name = name,
-    lanes = k.problem.segmented and ("{(ak_vector)(%s),\n    (ak_mask)(%s)}"):format(shuffled(".value"), shuffled(".head"))
+    lanes = k.problem.segmented
+        and ("{(ak_vector)(%s),\n    (ak_mask)(%s)}"):format(shuffled(".value"), shuffled(".head"))
         or ("(%s)"):format(shuffled("")),
   })
 end
@@ -142,11 +143,13 @@ local function define_scan(k, lanes)
       local upper = lane & -run_half
       return lane & run_half ~= 0 and (crosses and upper - block + lane % block or upper - 1)
     end)
-    steps[#steps + 1] = ("x = ak_combine_packs(ak_reach_%d(%s, identity), x);"):format(half, crosses and "ak_block_ends(x)" or "x")
+    local from = crosses and "ak_block_ends(x)" or "x"
+    steps[#steps + 1] = ("x = ak_combine_packs(ak_reach_%d(%s, identity), x);"):format(half, from)
     half = 2 * half
   end
   define_shuffle(k, "ak_last_of_blocks", function(lane) return math.min(lane | block - 1, lanes - 1) end)
-  k.define(SCAN, { steps = steps, hide = k.problem.segmented and "ak_hide(ends.value);\nak_hide(ends.head);" or "ak_hide(ends);" })
+  local hide = k.problem.segmented and "ak_hide(ends.value);\nak_hide(ends.head);" or "ak_hide(ends);"
+  k.define(SCAN, { steps = steps, hide = hide })
 end
 
 ---Defines ak_pack and its arithmetic.

@@ -82,7 +82,8 @@ local TO_BF16 = [[
 ---@return string
 function pack_access.at(k, type, address, space)
   local vector = pack.vector(type, pack.lanes(k))
-  k.define("typedef ${vector} __attribute__((aligned(${size}), may_alias)) ak_loose_${vector};", { vector = vector }, type)
+  k.define("typedef ${vector} __attribute__((aligned(${size}), may_alias)) ak_loose_${vector};",
+    { vector = vector }, type)
   return ("(*(%sak_loose_%s *)(%s))"):format(space and space .. " " or "", vector, address)
 end
 
@@ -102,7 +103,8 @@ end
 ---@return string? address of the lowest lane, if the lanes are a vector in memory
 local function address_of(k, direction, view)
   local kind = view.type.kind
-  if not view[direction.dense] or views.form(view) ~= "memory" or kind == "complex" or kind == "custom" then return nil end
+  if kind == "complex" or kind == "custom" then return nil end
+  if not view[direction.dense] or views.form(view) ~= "memory" then return nil end
   return ("ak_%s_at(io, k%s)"):format(view.name, direction.backward and " + " .. pack.lanes(k) - 1 or "")
 end
 
@@ -146,7 +148,8 @@ local function converted_src(k, address)
   local from, to, lanes = k.problem.src, k.problem.value, pack.lanes(k)
   local vector = at(k, from, address, "AK_GLOBAL")
   if from.name == "f16" then
-    k.define(FROM_F16, { lanes = lanes, hide = lanes >= 4 and "ak_hide(wide); // Or halves would be compared, one by one." })
+    k.define(FROM_F16, { lanes = lanes,
+      hide = lanes >= 4 and "ak_hide(wide); // Or halves would be compared, one by one." })
     vector, from = ("ak_load_halves(%s)"):format(address), types.f32
   elseif from.name == "bf16" then
     vector, from = ("as_float%d(%s << 16)"):format(lanes, cast(k, vector, types.u32)), types.f32
@@ -211,7 +214,8 @@ local function define_load(k, direction)
     }
   ]], {
     heads = read_heads(k, direction),
-    restart = k.start ~= nil and ("x.value = x.head ? ak_combine_vectors((ak_vector)((ak_value)%s), x.value) : x.value;"):format(k.start),
+    restart = k.start ~= nil
+        and ("x.value = x.head ? ak_combine_vectors((ak_vector)((ak_value)%s), x.value) : x.value;"):format(k.start),
   }, direction)
 end
 
@@ -235,8 +239,11 @@ local function make_outputs(k, direction, is_vector)
     ${c} lanes[${lanes}];
     ${scattered} = y;
     ${outputs}
-  ]], { c = from.c, lanes = lanes, scattered = at(k, from, "lanes"), outputs = is_vector
-      and gather(k, direction, "return", to, output) or each_lane(k, direction, ("*ak_dst_at(lane, at) = %s;"):format(output)) })
+  ]], {
+    c = from.c, lanes = lanes, scattered = at(k, from, "lanes"),
+    outputs = is_vector and gather(k, direction, "return", to, output)
+        or each_lane(k, direction, ("*ak_dst_at(lane, at) = %s;"):format(output)),
+  })
 end
 
 ---@param k Kit

@@ -73,7 +73,8 @@ local SCAN = [[
 ---@return string
 local function results(k)
   local problem = k.problem
-  local values = (problem.exclusive and "ak_shift_in(after, before)" or "after") .. (problem.segmented and ".value" or "")
+  local values = problem.exclusive and "ak_shift_in(after, before)" or "after"
+  if problem.segmented then values = values .. ".value" end
   if not (problem.segmented and problem.exclusive) then return values end
   return ("x.head ? (ak_vector)((ak_value)%s) : %s"):format(k.start, values)
 end
@@ -84,7 +85,8 @@ return function(k)
   local lanes, segmented = pack.lanes(k), k.problem.segmented
   pack.install(k)
   pack_access.along(k)
-  k.define(segmented and FOLD_SEGMENTS or FOLD, { lanes = lanes, word_bits = math.min(8 * lanes, 64), words = (lanes + 7) // 8 })
+  k.define(segmented and FOLD_SEGMENTS or FOLD,
+    { lanes = lanes, word_bits = math.min(8 * lanes, 64), words = (lanes + 7) // 8 })
   k.define(SCAN, {
     lanes = lanes,
     results = results(k),

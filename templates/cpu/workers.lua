@@ -133,7 +133,8 @@ function workers.build(k)
   local args = { length = length, tiles = tiles, totals = k.scratch(problem.acc, tiles) }
   local groups = sizes.min(sizes.cdiv(tiles, threads), k.device.compute_units)
   if not k.device.acquire_release then -- The same grouping, in two passes.
-    k.launch { name = "fold_tiles", groups = sizes.cdiv(tiles - 1, threads), threads = threads, args = args, body = FOLD_TILES }
+    k.launch { name = "fold_tiles", groups = sizes.cdiv(tiles - 1, threads), threads = threads,
+      args = args, body = FOLD_TILES }
     k.launch { name = "scan_tiles", groups = groups, threads = threads, args = args, body = SCAN_TILES }
     return
   end

@@ -60,7 +60,9 @@ local function shown_kit(k)
     max = sizes.max,
     fill = fill,
     helper = function(template, with) k.emit(fill(template, with)) end,
-    scratch = function(element, count) return k.scratch(type(element) == "table" and k.problem.acc or element, count) end,
+    scratch = function(element, count)
+      return k.scratch(type(element) == "table" and k.problem.acc or element, count)
+    end,
     launch = function(launch)
       fill(launch.body, launch.with)
       k.launch(launch)

@@ -68,8 +68,8 @@ function edges.launch(k)
   end
   if k.has_total and k.when_empty then
     local total = problem.segmented and "{" .. k.when_empty .. "}" or k.when_empty
-    launch_per_slice(k, { name = "close_empty_slices", body = ("const T total = %s;\nak_store_total(io, total);"):format(total) },
-      1 - sizes.min(problem.length, 1))
+    local body = ("const T total = %s;\nak_store_total(io, total);"):format(total)
+    launch_per_slice(k, { name = "close_empty_slices", body = body }, 1 - sizes.min(problem.length, 1))
   end
 end
 

@@ -16,7 +16,8 @@ local function define_output(k)
     table.insert(declarations, 1, problem.operation == "findall" and "int64_t y" or "T y")
     table.insert(arguments, 1, "y")
     from, output = values.seen(problem.dst), ("ak_result(%s)"):format(table.concat(arguments, ", "))
-    values.emit_user_function(k, "store", from, ("ak_result(%s)"):format(table.concat(declarations, ", ")), problem.store)
+    local signature = ("ak_result(%s)"):format(table.concat(declarations, ", "))
+    values.emit_user_function(k, "store", from, signature, problem.store)
   elseif problem.operation == "findall" then
     from, output = types.i64, "k"
   end

@@ -80,7 +80,8 @@ local function declare_types(k)
       declared[type.source], declared[identity] = true, true
       k.emit(fill([[
         typedef ${name} ${c};
-        typedef char ak_size_or_alignment_differs_${name}[sizeof(${c}) == ${size} && __alignof__(${c}) == ${alignment} ? 1 : -1];
+        typedef char ak_size_or_alignment_differs_${name}[
+            sizeof(${c}) == ${size} && __alignof__(${c}) == ${alignment} ? 1 : -1];
       ]], type))
     end
   end

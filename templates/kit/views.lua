@@ -76,7 +76,9 @@ local function members(problem)
         { declaration = ("int64_t ak_%s_offset"):format(name), size = view.offset })
     end
     for dimension = 0, problem.outer_rank + problem.inner_rank - 1 do
-      if needs_stride(problem, view, dimension) then add_size(name .. "_stride" .. dimension, view.strides[dimension]) end
+      if needs_stride(problem, view, dimension) then
+        add_size(name .. "_stride" .. dimension, view.strides[dimension])
+      end
     end
   end
   return list

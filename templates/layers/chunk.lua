@@ -64,7 +64,9 @@ local function define_bundle(k, name, type, width)
       for (int w = 0; w < ${item_words}; w++) both.words[w] = bundle->words[j * ${item_words} + w];
       return both.item;
     ]]
-    set = type.size < 4 and "bundle->words[j / ${per_word}] |= (uint32_t)(uint${bits}_t)item << j % ${per_word} * ${bits};" or [[
+    set = type.size < 4 and [[
+      bundle->words[j / ${per_word}] |= (uint32_t)(uint${bits}_t)item << j % ${per_word} * ${bits};
+    ]] or [[
       const union { ${c} item; uint32_t words[${item_words}]; } both = {item};
       for (int w = 0; w < ${item_words}; w++) bundle->words[j * ${item_words} + w] = both.words[w];
     ]]
@@ -149,9 +151,12 @@ local function define_arithmetic(k, with)
 
   local wide = chunk.is_written(problem)
   with.result = k.result("j == 0 && k == 0", "heads >> j & 1")
-  with.declare = wide and k.fill("const bool whole = aligned && count >= ${width};\nak_outputs outputs = AK_BLANK;", with)
-  with.keep = wide and k.fill("if (whole) ak_outputs_set(&outputs, ${slot}, ak_output(io, k + j, ${result}));\nelse ", with)
-  with.total = k.has_total and k.fill("if (k + ak_min(count, ${width}) == io->length) ak_store_total(io, before);", with)
+  with.declare = wide
+      and k.fill("const bool whole = aligned && count >= ${width};\nak_outputs outputs = AK_BLANK;", with)
+  with.keep = wide
+      and k.fill("if (whole) ak_outputs_set(&outputs, ${slot}, ak_output(io, k + j, ${result}));\nelse ", with)
+  with.total = k.has_total
+      and k.fill("if (k + ak_min(count, ${width}) == io->length) ak_store_total(io, before);", with)
   -- Hiding that the words are those of the fold stops the compiler from keeping them unpacked.
   with.repack = k.device.backend == "cuda" and k.input.size < 4 and with.width * k.input.size >= 4 and k.fill([[
     for (int w = 0; w < ${words}; w++) asm volatile("" : "+r"(chunk.words[w]));
@@ -194,7 +199,8 @@ function chunk.install(k, width)
     slot = problem.reverse and width - 1 .. " - j" or "j",
     lowest = problem.reverse and "k + " .. width - 1 or "k",
   }
-  local wide_heads = heads ~= nil and heads.dense_along and views.form(heads) == "memory" and width * heads.type.size <= 16
+  local wide_heads = heads ~= nil and heads.dense_along and views.form(heads) == "memory"
+      and width * heads.type.size <= 16
   local tests = {}
   local function bundle(name, type, view)
     define_bundle(k, name, type, width)

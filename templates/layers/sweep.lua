@@ -65,7 +65,8 @@ return function(k)
     slices = columns,
     shared = with.layers > 1 and { totals_of = threads } or nil,
     body = function(pass)
-      with.prefix, with.origin = pass.scans and pass.prefix("(has_slice ? slice : 0)") or "AK_BLANK", pass.scans and "0" or "first"
+      with.prefix = pass.scans and pass.prefix("(has_slice ? slice : 0)") or "AK_BLANK"
+      with.origin = pass.scans and "0" or "first"
       with.exchange = with.layers > 1 and k.fill(EXCHANGE, with)
       with.scan = pass.scans and k.fill(SCAN_ITEMS, with)
       with.deliver = not pass.scans and "if (has_slice && layer == 0) " .. pass.deliver("&one", "slice", "running")

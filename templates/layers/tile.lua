@@ -115,7 +115,9 @@ end
 tile.params = {
   block_size = {
     summary = "threads in a block",
-    try = function(_, device) return device.kind == "cpu" and { 4, 16, 64, 256, 1024 } or { 64, 128, 256, 512, 1024 } end,
+    try = function(_, device)
+      return device.kind == "cpu" and { 4, 16, 64, 256, 1024 } or { 64, 128, 256, 512, 1024 }
+    end,
     default = tile.default_threads,
   },
   items_per_thread = {
@@ -126,7 +128,9 @@ tile.params = {
   block_scan = {
     summary = "how a block scans its threads' totals",
     choices = block_scan.names,
-    try = those_available(block_scan.names, function(name, device) return name ~= "warp_shuffle" or device.warp_size > 1 end),
+    try = those_available(block_scan.names, function(name, device)
+      return name ~= "warp_shuffle" or device.warp_size > 1
+    end),
     default = function(_, device) return device.warp_size > 1 and "warp_shuffle" or "raking" end,
   },
   staging = {

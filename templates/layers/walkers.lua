@@ -70,7 +70,8 @@ local function in_steps(k, lanes, with)
   return function(pass)
     with.prefix, with.origin = pass.scans and pass.prefix("slice") or "AK_BLANK", pass.scans and "0" or "first"
     with.scan = pass.scans and k.fill("ak_${layer}_scan(&share, ${memory}&row, k, count, running);", with)
-    with.deliver = not pass.scans and ("if (ak_thread() %% %d == 0) %s"):format(lanes, pass.deliver("&row", "slice", "running"))
+    with.deliver = not pass.scans
+        and ("if (ak_thread() %% %d == 0) %s"):format(lanes, pass.deliver("&row", "slice", "running"))
     return k.fill(IN_STEPS, with)
   end
 end

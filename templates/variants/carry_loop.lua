@@ -121,7 +121,8 @@ return {
       try = function(_, device) return device.kind == "cpu" and { 1 } or { 32, 64, 128, 256 } end,
       default = function(problem, device)
         if device.kind == "cpu" then return 1 end
-        return sizes.floor_power(math.min(64, device.max_threads, problem.slices_bound, (8 << 10) // step_bytes(problem)))
+        local fitting = (8 << 10) // step_bytes(problem)
+        return sizes.floor_power(math.min(64, device.max_threads, problem.slices_bound, fitting))
       end,
     },
     items_per_thread = {

@@ -37,7 +37,8 @@ return {
       pack.install(k)
       pack_access.along(k)
       k.launch { name = "copy", groups = sizes.cdiv(problem.length, length), threads = 1, body = BY_PACKS,
-        with = { length = length, lanes = pack.lanes(k), prefetch = hints.prefetch(k, { io = "io", dense = "dense_along" }, 1) } }
+        with = { length = length, lanes = pack.lanes(k),
+          prefetch = hints.prefetch(k, { io = "io", dense = "dense_along" }, 1) } }
       return
     end
     local width, threads = 16 // problem.src.size, math.min(256, device.max_threads)

@@ -39,7 +39,9 @@ return {
     ]]
     slices.launch(k, "scan_slices", walker, {
       scans = true,
-      prefix = function(slice) return split and ("ak_fold_parts(io, totals, %s, part)"):format(slice) or "ak_nothing()" end,
+      prefix = function(slice)
+        return split and ("ak_fold_parts(io, totals, %s, part)"):format(slice) or "ak_nothing()"
+      end,
     }, split)
   end,
 }
