@@ -129,12 +129,11 @@ static codegen_status run_protected(codegen *state, lua_CFunction function, cons
 
 codegen_status codegen_open(const char *variants, codegen **result) {
     codegen *state = calloc(1, sizeof *state);
-    if (state) {
-        state->variants = variants;
-        state->c_locale = newlocale(LC_ALL_MASK, "C", NULL);
-        state->lua = lua_newstate(allocate, state);
-    }
-    codegen_status status = state && state->c_locale && state->lua
+    if (!state) return codegen_fail(CODEGEN_MEMORY, "out of memory");
+    state->variants = variants;
+    state->c_locale = newlocale(LC_ALL_MASK, "C", NULL);
+    state->lua = lua_newstate(allocate, state);
+    codegen_status status = state->c_locale && state->lua
                                 ? run_protected(state, open_libraries, state, NULL)
                                 : codegen_fail(CODEGEN_MEMORY, "out of memory");
     if (status) {

@@ -13,10 +13,12 @@ enum { ROLE_WORKSPACE = ROLE_COUNT, CALL_ROLES };
 
 typedef uint32_t role_set;
 #define ROLE_BIT(role) ((role_set)1 << (role))
+// NOLINTBEGIN(bugprone-macro-parentheses): `role` is declared here.
 #define FOR_EACH_ROLE(role, set)                                                                   \
     for (int role, role##s_left = (int)(set);                                                      \
          role##s_left && ((role) = __builtin_ctz((unsigned)role##s_left), true);                   \
          role##s_left &= role##s_left - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define ROLES_EXTRA ((ROLE_BIT(GRID_MAX_EXTRAS) - 1) << ROLE_EXTRA)
 #define ROLES_SEGMENTS (ROLE_BIT(ROLE_HEADS) | ROLE_BIT(ROLE_KEYS) | ROLE_BIT(ROLE_OFFSETS))

@@ -33,10 +33,15 @@ static const struct {
     bool axes, acctype, map_and_store;
 } useless[] = {
     [AK_SCAN] = {0},
-    [AK_REDUCE] = {ROLES_SEGMENTS, AK_EXCLUSIVE},
-    [AK_FINDALL] = {ROLES_SEGMENTS | ROLES_VALUES | ROLE_BIT(ROLE_CARRY_IN), ALL_FLAGS, true, true},
-    [AK_LOOP] = {ROLES_SEGMENTS | ROLE_BIT(ROLE_NEUTRAL) | ROLE_BIT(ROLE_SCALE),
-                 AK_EXCLUSIVE | AK_MAY_VARY, false, true, true},
+    [AK_REDUCE] = {.roles = ROLES_SEGMENTS, .flags = AK_EXCLUSIVE},
+    [AK_FINDALL] = {.roles = ROLES_SEGMENTS | ROLES_VALUES | ROLE_BIT(ROLE_CARRY_IN),
+                    .flags = ALL_FLAGS,
+                    .axes = true,
+                    .acctype = true},
+    [AK_LOOP] = {.roles = ROLES_SEGMENTS | ROLE_BIT(ROLE_NEUTRAL) | ROLE_BIT(ROLE_SCALE),
+                 .flags = AK_EXCLUSIVE | AK_MAY_VARY,
+                 .acctype = true,
+                 .map_and_store = true},
 };
 
 ak_status options_check_size(const ak_options **options) {

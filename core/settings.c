@@ -57,9 +57,9 @@ static const struct {
     [SETTING_TUNEDB] = {"tunedb", "AK_TUNEDB", check_tunedb, "XDG_DATA_HOME", "/.local/share",
                         "/akscan/tuning.db"},
     [SETTING_CACHE] = {"cache", "AK_CACHE", check_cache, "XDG_CACHE_HOME", "/.cache", "/akscan"},
-    [SETTING_VARIANTS] = {"variants", "AK_VARIANTS", check_variants},
-    [SETTING_THREADS] = {"threads", "AK_THREADS"},
-    [SETTING_RECORD] = {"record", "AK_RECORD", record_check},
+    [SETTING_VARIANTS] = {.key = "variants", .variable = "AK_VARIANTS", .check = check_variants},
+    [SETTING_THREADS] = {.key = "threads", .variable = "AK_THREADS"},
+    [SETTING_RECORD] = {.key = "record", .variable = "AK_RECORD", .check = record_check},
 };
 
 static const char *keep_text(ak_device *device, const char *value) {
