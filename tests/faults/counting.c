@@ -30,7 +30,7 @@ void counting_close(counting *c) {
 }
 
 bool counting_is_right(const counting *c, int32_t first) {
-    int32_t counts[PIECE];
+    int32_t counts[PIECE] = {0};
     for (int64_t start = 0; start < c->counts.shape[0]; start += PIECE) {
         ak_array from = piece_of(c->counts, start),
                  to = ak_vector(NULL, AK_I32, counts, from.shape[0]);
