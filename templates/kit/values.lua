@@ -80,8 +80,8 @@ local function declare_types(k)
       declared[type.source], declared[identity] = true, true
       k.emit(fill([[
         typedef ${name} ${c};
-        typedef char ak_size_or_alignment_differs_${name}[
-            sizeof(${c}) == ${size} && __alignof__(${c}) == ${alignment} ? 1 : -1];
+        enum { ak_${name}_fits = sizeof(${c}) == ${size} && __alignof__(${c}) == ${alignment} };
+        typedef char ak_size_or_alignment_differs_${name}[ak_${name}_fits ? 1 : -1];
       ]], type))
     end
   end
