@@ -193,7 +193,7 @@ function views.install(k)
   define_struct(k)
   define_slicing(k)
   for _, view in ipairs(k.problem.views) do
-    if not view.scalar and not view.per_slice then define_address(k, view) end
+    if (view.output or not view.scalar) and not view.per_slice then define_address(k, view) end
   end
 
   function k.bind_views()

@@ -113,6 +113,12 @@ TEST(a_loop_gives_each_output_and_the_last_carry) {
     assert_holds(x, 10, 9, 7, 4);
 }
 
+TEST(a_single_step_may_write_to_a_host_scalar) {
+    ak_array y = SCALAR(AK_I64, 0);
+    loop(&y, array_filled(AK_I64, (shape){0}, 4), STEP_SUM, AK_WITH(.init = SCALAR(AK_I64, 3)));
+    assert_holds(&y, 7);
+}
+
 TEST(a_counted_loop_may_run_for_its_carry_alone_or_not_at_all) {
     ak_array carry = SCALAR(AK_I64, 7), steps = ak_vector(rig.device, AK_INDEX, NULL, 100);
     loop(NULL, &steps, STEP_SUM, AK_WITH(.carry_in = carry, .carry_out = carry));
@@ -146,6 +152,7 @@ static const struct CMUnitTest tests[] = {
     LISTED(findall_keeps_order_across_tiles),
     LISTED(findall_tests_its_condition_in_its_own_type_and_can_keep_values),
     LISTED(a_loop_gives_each_output_and_the_last_carry),
+    LISTED(a_single_step_may_write_to_a_host_scalar),
     LISTED(a_counted_loop_may_run_for_its_carry_alone_or_not_at_all),
     LISTED(slices_loop_apart_with_struct_carries_and_several_inputs),
 };
