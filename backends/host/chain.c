@@ -1,6 +1,6 @@
 /* Several threads on one strip, in one pass over memory and with no unbounded wait.
  *
- * Threads take tiles by ticket. Each folds its next tile while it scans its current one, and
+ * Threads take tiles by ticket. Each folds a new tile while it scans an earlier one, and
  * publishes only the total. Every thread joins the totals in order for itself, so the grouping is
  * that of a single thread. One that finds a total late folds that tile too, rather than wait. */
 #include "ledger.h"
@@ -10,6 +10,8 @@
  * folds a late tile signs in as a reader, which is possible only until the total is published; and
  * the tile is scanned by whoever lets go of it last, its owner or a reader. */
 enum { PUBLISHED = 1, OWNER_LEFT = 2, READER = 4 };
+
+enum { TILES_WORTH_HOLDING = 16 }; /* For each thread. */
 
 typedef struct {
     ledger book;
@@ -96,20 +98,28 @@ static void scan_tiles(void *context, bool is_caller) {
     cursor at = {.strip = -1, .running.values = buffers[0].bytes};
     host_running total = {.values = buffers[1].bytes};
 
-    ticket current, next;
-    bool more = take(shared, &next);
-    if (more) tile_pass(job, NULL, NULL, &next.block, &total);
-    while (more) {
-        current = next;
-        ledger_entry *entry = ledger_at(book, current.strip, current.tile);
-        ledger_write(book, current.strip, current.tile, &total);
-        atomic_fetch_or(&entry->state, PUBLISHED);
-
-        advance(book, &at, &current);
-        bool is_last_holder = atomic_fetch_or(&entry->state, OWNER_LEFT) == PUBLISHED;
-        more = take(shared, &next);
-        scan_from(job, &at, is_last_holder ? &current.block : NULL, more ? &next.block : NULL,
-                  &total);
+    /* A folded tile is held for one more round, by when the totals before it have mostly arrived.
+     * Otherwise every thread would go at the pace of the slowest; but a short job has no time to. */
+    const bool holds = job->strips * job->tiles >= TILES_WORTH_HOLDING * job->threads;
+    ticket ready = {0}, held = {0}, next = {0};
+    bool is_ready = false, is_held = false;
+    for (;;) {
+        bool more = take(shared, &next);
+        if (!more && !is_ready && !is_held) break;
+        scan_from(job, &at, is_ready ? &ready.block : NULL, more ? &next.block : NULL, &total);
+        if (more) {
+            ledger_write(book, next.strip, next.tile, &total);
+            atomic_fetch_or(&ledger_at(book, next.strip, next.tile)->state, PUBLISHED);
+        }
+        is_ready = holds ? is_held : more;
+        if (is_ready) {
+            ready = holds ? held : next;
+            advance(book, &at, &ready);
+            ledger_entry *entry = ledger_at(book, ready.strip, ready.tile);
+            is_ready = atomic_fetch_or(&entry->state, OWNER_LEFT) == PUBLISHED;
+        }
+        is_held = holds && more;
+        if (is_held) held = next;
     }
     host_stream_fence();
 }

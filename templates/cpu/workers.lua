@@ -1,6 +1,6 @@
 -- single_pass where nobody is promised forward progress, as on a CPU whose threads may share a
 -- core. Each work-item is a worker that takes tiles of items_per_thread elements by ticket, and
--- scans one while it folds the next. It never waits without bound: if a total is late, it visits
+-- scans one while it folds another. It never waits without bound: if a total is late, it visits
 -- that tile and folds it too.
 --
 -- A scan may be in place, so a tile must not be written while it is visited. Each has a state word
@@ -37,16 +37,20 @@ local FUSED = [[
   AK_GLOBAL uint32_t *const tickets = signals, *const finished = signals + 1, *const states = signals + 32;
   T prefix = AK_BLANK; // Of the first `folded` tiles.
   int64_t folded = 0, first = 0, end = 0;
+  // A folded tile is held for one more round, by when the totals before it have mostly arrived.
+  // Otherwise every worker would go at the pace of the slowest.
+  int64_t held = -1;
+  bool must_scan_held = false;
   for (;;) {
       // Nobody needs the total of the last tile.
       const int64_t tile = ak_atomic(fetch_add, tickets, 1, memory_order_relaxed);
       const int64_t next = tile < tiles - 1 ? tile * length : 0, next_end = tile < tiles - 1 ? next + length : 0;
       const T own_total = ak_scan_and_fold(io, first, end, prefix, next, next_end);
-      if (tile >= tiles) break;
+      if (held >= tiles || (held < 0 && tile >= tiles)) break;
       if (tile < tiles - 1) totals[tile] = own_total;
-      const bool is_last_out = ak_atomic(fetch_or, states + tile, AK_CLOSED, memory_order_acq_rel) == 0;
+      const bool is_last_out = tile < tiles && ak_atomic(fetch_or, states + tile, AK_CLOSED, memory_order_acq_rel) == 0;
 
-      for (; folded < tile; folded++) {
+      for (; folded < held; folded++) {
           T total;
           if (ak_visit_if_late(states + folded, patience)) {
               const int64_t late = folded * length;
@@ -58,8 +62,10 @@ local FUSED = [[
           }
           prefix = folded > 0 ? ak_combine(prefix, total) : total;
       }
-      first = is_last_out ? tile * length : 0;
-      end = is_last_out ? ak_min(first + length, io->length) : 0;
+      first = must_scan_held ? held * length : 0;
+      end = must_scan_held ? ak_min(first + length, io->length) : 0;
+      held = tile;
+      must_scan_held = is_last_out;
   }
   // The last worker leaves the signals zero for the next run.
   if (ak_atomic(fetch_add, finished, 1, memory_order_acq_rel) == get_global_size(0) - 1)
@@ -84,17 +90,17 @@ local SCAN_TILES = [[
 ---@param kibibytes integer
 ---@return integer
 local function items_in(problem, kibibytes)
-  return sizes.floor_power((kibibytes << 10) // math.max(problem.src.size, problem.value.size // 2))
+  return math.max(1, (kibibytes << 10) // sizes.floor_power(math.max(problem.src.size, problem.value.size // 2)))
 end
 
----Two tiles should fit a core's own cache. A tile's length is an argument of the kernel.
+---Three tiles should fit a core's own cache. A tile's length is an argument of the kernel.
 ---@type table<string, Parameter>
 workers.params = {
   items_per_thread = {
-    default = function(problem) return math.max(256, items_in(problem, 128)) end,
+    default = function(problem) return math.max(256, items_in(problem, 64)) end,
     try = function(problem)
       local list = {}
-      for power = 4, 10 do list[#list + 1] = items_in(problem, 1 << power) end
+      for index, kibibytes in ipairs { 16, 32, 64, 96, 128, 256, 512 } do list[index] = items_in(problem, kibibytes) end
       return list
     end,
     recompiles = false,

@@ -27,15 +27,15 @@ return {
   summary = "Threads and SIMD on the host, in one pass over memory.",
   params = {
     tile_bytes = {
-      try = { 32 << 10, 64 << 10, 128 << 10, 256 << 10, 512 << 10 },
+      try = { 32 << 10, 64 << 10, 96 << 10, 128 << 10, 256 << 10, 512 << 10 },
       -- A small array needs smaller tiles to keep two threads evenly busy.
       default = function(problem)
-        return problem.length_bound <= (512 << 10) // problem.acc.size and 64 << 10 or 128 << 10
+        return problem.length_bound <= (512 << 10) // problem.acc.size and 64 << 10 or 96 << 10
       end,
       minimum = 1,
       maximum = 1 << 30,
       recompiles = false,
-      summary = "What a thread takes at a time; two such tiles should fit its own cache.",
+      summary = "What a thread takes at a time; three such tiles should fit its own cache.",
     },
     thread_bytes = {
       try = function(problem) return other_side(problem, problem.src, THREAD_BYTES) end,
