@@ -99,7 +99,8 @@ static void scan_tiles(void *context, bool is_caller) {
     host_running total = {.values = buffers[1].bytes};
 
     /* A folded tile is held for one more round, by when the totals before it have mostly arrived.
-     * Otherwise every thread would go at the pace of the slowest; but a short job has no time to. */
+     * Otherwise every thread would go at the pace of the slowest; but a short job has no time to.
+     */
     const bool holds = job->strips * job->tiles >= TILES_WORTH_HOLDING * job->threads;
     ticket ready = {0}, held = {0}, next = {0};
     bool is_ready = false, is_held = false;

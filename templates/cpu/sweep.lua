@@ -116,28 +116,45 @@ local function fold_in_fours(k, prefetches)
   ]]) })
 end
 
----Single elements can be streamed too, if they fill whole lines that are not being read.
+local STREAMED = [[
+  if (leftmost.dst != leftmost.src && ak_dst_at(io, 1) - ak_dst_at(io, 0) == width) {
+      for (; k < end && (uintptr_t)ak_dst_at(&leftmost, k) % 16; k++) {
+          ${prefetches}
+          ${row}
+      }
+      while (k + ${rows} <= end) {
+          ${prefetches}
+          AK_GLOBAL uint4 *const to = (AK_GLOBAL uint4 *)ak_dst_at(&leftmost, k);
+          union { ${c} items[${rows} * ${band}]; uint4 vectors[${band}]; } outputs;
+          #pragma unroll
+          for (int row = 0; row < ${rows}; row++, k++) {
+              ${kept_row}
+          }
+          #pragma unroll
+          for (int j = 0; j < width; j++) __builtin_nontemporal_store(outputs.vectors[j], to + j);
+      }
+  }
+]]
+
+---Rows that follow each other without a gap can be streamed, a few at a time, unless in place.
 ---@param k Kit
 ---@param prefetches string[]
 ---@return string|false
 local function scan_streaming(k, prefetches)
-  local dst, view = k.problem.dst, k.problem.view
-  if k.config.streaming ~= 1 or not k.device.cache_hints or not (view.dst.dense_across and view.src.dense_across)
-      or dst.size < 4 or (dst.kind ~= "integer" and dst.kind ~= "float") then
+  local problem, dst = k.problem, k.problem.dst
+  if k.config.streaming ~= 1 or not k.device.cache_hints or problem.reverse or 16 % dst.size ~= 0
+      or not (problem.view.dst.dense_across and problem.view.src.dense_across) then
     return false
   end
-  local put = k.fill([[
+  local keep = k.fill([[
     const T before = running[j];
-    __builtin_nontemporal_store(as_${bits}(ak_output(&one, k, ${y})), (AK_GLOBAL ${bits} *)ak_dst_at(&one, k));
-  ]], { bits = dst.size == 4 and "uint" or "ulong", y = k.result("false", "ak_is_head(&one, k)") })
-  return k.fill([[
-    if (leftmost.dst != leftmost.src && abs(ak_dst_at(io, 1) - ak_dst_at(io, 0)) == width) {
-        for (; k < end; k++) {
-            ${prefetches}
-            ${row}
-        }
-    }
-  ]], { prefetches = prefetches, row = each_column(k, k.fill(STEP, { put = put })) })
+    outputs.items[row * width + j] = ak_output(&one, k, ${y});
+  ]], { y = k.result("false", "ak_is_head(&one, k)") })
+  return k.fill(STREAMED, {
+    c = dst.c, rows = 16 // dst.size, band = k.config.items_per_thread, prefetches = prefetches,
+    row = each_column(k, step(k, { scans = true })),
+    kept_row = each_column(k, k.fill(STEP, { put = keep })),
+  })
 end
 
 ---@param k Kit

@@ -97,7 +97,7 @@ end
 ---@type table<string, Parameter>
 workers.params = {
   items_per_thread = {
-    default = function(problem) return math.max(256, items_in(problem, 64)) end,
+    default = function(problem) return math.max(256, items_in(problem, 96)) end,
     try = function(problem)
       local list = {}
       for index, kibibytes in ipairs { 16, 32, 64, 96, 128, 256, 512 } do list[index] = items_in(problem, kibibytes) end

@@ -126,6 +126,28 @@ TEST(every_slice_strategy_keeps_order) {
     check_strategies(AK_SCAN, "slice_scan");
 }
 
+/* Streaming stores have a path for each alignment, and for rows that do not end with a line. */
+TEST(streamed_slices_are_right_at_every_alignment) {
+    if (rig.backend != ON_OPENCL) skip(); /* Only OpenCL's CPU kernels have that setting. */
+    static const struct {
+        const char *algorithm;
+        int axis, columns;
+    } cases[] = {{"slice_scan strategy=split items_per_thread=4 streaming=1", 0, 3},
+                 {"slice_scan strategy=sweep items_per_thread=64 streaming=1", 0, 47},
+                 {"slice_scan strategy=thread streaming=1", 1, 47}};
+    for (size_t k = 0; k < COUNT(cases); k++)
+        for (int shift = 0; shift < 8; shift++) {
+            shape s = SHAPE(rig_size(2100, 40), cases[k].columns + shift / 4);
+            ak_array *src = samples_fill_for(array_new(AK_U32, s), AK_ADD, AK_U32, &data);
+            verify_scan(
+                array_laid_out(AK_U32, s, (layout){.shift = (int[]){0, 1, 4, 8}[shift % 4]}), src,
+                AK_ADD,
+                AK_WITH(.algorithm = cases[k].algorithm, .flags = AK_EXCLUSIVE,
+                        .axis_mask = AK_AXIS(cases[k].axis)));
+            arrays_release(NULL);
+        }
+}
+
 TEST(every_reduction_keeps_order) {
     check_strategies(AK_REDUCE, "block_reduce");
     bool host = rig.backend == ON_HOST;
@@ -138,7 +160,7 @@ TEST(every_reduction_keeps_order) {
 static const struct CMUnitTest tests[] = {
     LISTED(auto_is_right_at_every_size),  LISTED(whole_array_algorithms_keep_order_across_tiles),
     LISTED(every_block_scan_keeps_order), LISTED(every_slice_strategy_keeps_order),
-    LISTED(every_reduction_keeps_order),
+    LISTED(every_reduction_keeps_order),  LISTED(streamed_slices_are_right_at_every_alignment),
 };
 
 const suite algorithms_suite = {"algorithms", UNDER_AUTO, tests, COUNT(tests)};
