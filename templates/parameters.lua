@@ -9,7 +9,7 @@ parameters.streaming = {
   try = function(_, device) return device.cache_hints and { 0, 1 } or { 0 } end,
   default = function(problem, device)
     local bytes = 1.0 * problem.length_bound * problem.slices_bound * (problem.src.size + problem.dst.size)
-    return device.cache_hints and bytes > 2 * device.cache_bytes and 1 or 0
+    return device.cache_hints and bytes >= device.cache_bytes and 1 or 0
   end,
 }
 
