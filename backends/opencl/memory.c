@@ -23,22 +23,25 @@ static backend_status create_buffer(backend_device *base, cl_mem_flags flags, vo
 }
 
 /* A CPU device's buffer is ordinary memory, and a scan of it gains a tenth from fewer TLB misses.
- */
-static void ask_for_huge_pages(backend_device *device, cl_mem buffer, size_t bytes) {
-    char *memory =
-        opencl.EnqueueMapBuffer(device->queue, buffer, CL_FALSE, CL_MAP_WRITE_INVALIDATE_REGION, 0,
-                                bytes, 0, NULL, NULL, NULL);
-    if (!memory) return;
-    size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
-    madvise(memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
-    opencl.EnqueueUnmapMemObject(device->queue, buffer, memory, 0, NULL, NULL);
-    opencl.Finish(device->queue); /* The caller may go on to use it on another queue. */
+ * Its address is found on a queue of our own, so as not to wait for the caller's work. */
+static void ask_for_huge_pages(opencl_device *device, cl_mem buffer, size_t bytes) {
+    cl_command_queue queue = opencl.CreateCommandQueue(device->context, device->id, 0, NULL);
+    if (!queue) return;
+    char *memory = opencl.EnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION,
+                                           0, bytes, 0, NULL, NULL, NULL);
+    if (memory) {
+        size_t skipped = -(uintptr_t)memory % HUGE_PAGE;
+        madvise(memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+        opencl.EnqueueUnmapMemObject(queue, buffer, memory, 0, NULL, NULL);
+        opencl.Finish(queue);
+    }
+    opencl.ReleaseCommandQueue(queue);
 }
 
 backend_status opencl_alloc(backend_device *device, size_t bytes, void **data) {
     backend_status status = create_buffer(device, 0, NULL, bytes, data);
     if (!status && !device->is_gpu && bytes >= 2 * HUGE_PAGE)
-        ask_for_huge_pages(device, *data, bytes);
+        ask_for_huge_pages((opencl_device *)device, *data, bytes);
     return status;
 }
 
