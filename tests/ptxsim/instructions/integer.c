@@ -93,6 +93,12 @@ static uint64_t dot_of_bytes(uint64_t a, uint64_t b, const instruction *in) {
     return sum;
 }
 
+/* The two halves of `a` with the two lowest bytes of `b`. */
+static uint64_t dot_of_halves(uint64_t a, uint64_t b, const instruction *in) {
+    ptx_type half = {in->type.kind, 16}, byte = {in->source_type.kind, 8};
+    return extended(a, half) * extended(b, byte) + extended(a >> 16, half) * extended(b >> 8, byte);
+}
+
 /* clang-format off */
 LANEWISE(add, a + b)
 LANEWISE(subtract, a - b)
@@ -105,6 +111,8 @@ LANEWISE(multiply_add_low, a * b + c)
 LANEWISE(multiply_add_high, high_product(a, b, in->type) + c)
 LANEWISE(multiply_add_wide, WIDE(a) * WIDE(b) + c)
 LANEWISE(dot_add, dot_of_bytes(a, b, in) + c)
+LANEWISE(dot_add_low, dot_of_halves(a, b, in) + c)
+LANEWISE(dot_add_high, dot_of_halves(a, b >> 16, in) + c)
 LANEWISE(divide, quotient(WIDE(a), WIDE(b), in->type))
 LANEWISE(modulo, a - quotient(WIDE(a), WIDE(b), in->type) * b)
 LANEWISE(extreme, compare(a, b, in->type) == in->opcode->variant ? a : b)
@@ -137,6 +145,8 @@ const opcode integer_opcodes[] = {
     {"mad.hi", .compute = multiply_add_high},
     {"mad.wide", multiply_add_wide, .spread = SPREAD_UPWARD},
     {"dp4a", .compute = dot_add},
+    {"dp2a.lo", .compute = dot_add_low},
+    {"dp2a.hi", .compute = dot_add_high},
     {"div", .compute = divide},
     {"rem", .compute = modulo},
     {"min", extreme, .variant = LESS},
