@@ -2,7 +2,6 @@
 #include "compiler.h"
 
 #include "driver.h"
-#include "facts.h"
 #include "failure.h"
 #include "symbols.h"
 
@@ -177,10 +176,9 @@ backend_status cuda_compile(int architecture, const char *source, cuda_image *cu
 }
 
 backend_status cuda_resources(const char *architecture, const char *source, char **report) {
-    cuda_limits limits = {0};
     cuda_image log = {0};
-    backend_status status = cuda_typical_limits(architecture, &limits);
-    if (!status) status = compile(limits.architecture, source, NULL, NULL, &log);
+    int number = strncmp(architecture, "sm_", 3) ? 0 : (int)strtol(architecture + 3, NULL, 10);
+    backend_status status = compile(number, source, NULL, NULL, &log);
     *report = log.bytes;
     return status;
 }

@@ -21,22 +21,6 @@ static const cuda_limits typical[] = {
     {120, 170, 1536, KIB(100), 1024, KIB(99), MIB(96), GIB(32)},    /* RTX 5090 */
 };
 
-backend_status cuda_typical_limits(const char *architecture, cuda_limits *limits) {
-    char known[128] = "";
-    for (size_t i = 0; i < sizeof typical / sizeof *typical; i++) {
-        char name[16];
-        snprintf(name, sizeof name, "sm_%d", typical[i].architecture);
-        if (strcmp(name, architecture) == 0) {
-            *limits = typical[i];
-            return BACKEND_OK;
-        }
-        size_t used = strlen(known);
-        snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", name);
-    }
-    return backend_fail(BACKEND_ARGUMENT, "\"%.64s\" is not a known CUDA target; try %s",
-                        architecture, known);
-}
-
 static const char *from_architecture(const cuda_limits *limits, int first) {
     return limits->architecture >= first ? "true" : "false";
 }
@@ -58,7 +42,14 @@ backend_status cuda_facts(const cuda_limits *limits, char **facts) {
 }
 
 backend_status cuda_target_facts(const char *architecture, char **facts) {
-    cuda_limits limits = {0};
-    backend_status status = cuda_typical_limits(architecture, &limits);
-    return status ? status : cuda_facts(&limits, facts);
+    char known[128] = "";
+    for (size_t i = 0; i < sizeof typical / sizeof *typical; i++) {
+        char name[16];
+        snprintf(name, sizeof name, "sm_%d", typical[i].architecture);
+        if (strcmp(name, architecture) == 0) return cuda_facts(&typical[i], facts);
+        size_t used = strlen(known);
+        snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", name);
+    }
+    return backend_fail(BACKEND_ARGUMENT, "\"%.64s\" is not a known CUDA target; try %s",
+                        architecture, known);
 }

@@ -12,9 +12,6 @@ typedef struct {
     size_t memory_bytes;
 } cuda_limits;
 
-/* The limits of a well-known device of an architecture such as "sm_90". */
-backend_status cuda_typical_limits(const char *architecture, cuda_limits *limits);
-
 /* The JSON object of templates/facts.lua, from malloc. */
 backend_status cuda_facts(const cuda_limits *limits, char **facts);
 

@@ -105,6 +105,7 @@ void cuda_program_free(backend_program *handle) {
     free(program);
 }
 
+/* Defaults shrink only after a refusal that names block_size. */
 static backend_status fit_function(const cuda_program *program, const char *name, int threads,
                                    size_t shared_bytes, CUfunction *function) {
     int max_threads = 0, static_bytes = 0;
@@ -117,13 +118,14 @@ static backend_status fit_function(const cuda_program *program, const char *name
     int max_bytes = program->device->limits.shared_bytes - static_bytes;
 
     if (!scope.status && threads > max_threads)
-        scope.status = backend_fail(BACKEND_UNSUPPORTED,
-                                    "the compiled kernel %s allows %d threads in a block, not %d",
-                                    name, max_threads, threads);
+        scope.status = backend_fail(
+            BACKEND_UNSUPPORTED, "block_size=%d is more than the compiled kernel can have; try %d",
+            threads, max_threads);
     if (!scope.status && shared_bytes > (size_t)max_bytes)
         scope.status = backend_fail(BACKEND_UNSUPPORTED,
-                                    "the kernel %s can have %d bytes of shared memory, not %zu",
-                                    name, max_bytes, shared_bytes);
+                                    "the kernel needs %zu bytes of shared memory and can have %d; "
+                                    "try a smaller block_size",
+                                    shared_bytes, max_bytes);
     /* The limit belongs to the function, which other kernels share, so it is raised to the top. */
     if (shared_bytes + (size_t)static_bytes > SHARED_WITHOUT_ASKING)
         CUDA_CALL(scope, cuFuncSetAttribute, *function,

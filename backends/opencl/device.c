@@ -42,12 +42,14 @@ static void close_device(backend_device *base) {
     free(device);
 }
 
-static backend_status check_in_order(cl_command_queue queue, cl_context *context) {
+#define QUERY(queue, name, answer)                                                                 \
+    opencl.GetCommandQueueInfo(queue, name, sizeof(answer), &(answer), NULL)
+
+static backend_status inspect_queue(cl_command_queue queue, cl_context *context, cl_device_id *id) {
     cl_command_queue_properties properties = 0;
-    cl_int code = opencl.GetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties,
-                                             &properties, NULL);
-    if (!code)
-        code = opencl.GetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof *context, context, NULL);
+    cl_int code = QUERY(queue, CL_QUEUE_PROPERTIES, properties);
+    if (!code) code = QUERY(queue, CL_QUEUE_CONTEXT, *context);
+    if (!code) code = QUERY(queue, CL_QUEUE_DEVICE, *id);
     if (!code && properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         return backend_fail(BACKEND_ARGUMENT, "the queue runs out of order; give an in-order one");
     return opencl_check(code, "clGetCommandQueueInfo");
@@ -56,17 +58,22 @@ static backend_status check_in_order(cl_command_queue queue, cl_context *context
 backend_status opencl_check_queue(opencl_device *device, cl_command_queue queue) {
     if (queue == device->base.queue) return BACKEND_OK;
     cl_context context = NULL;
-    backend_status status = check_in_order(queue, &context);
+    cl_device_id id = NULL;
+    backend_status status = inspect_queue(queue, &context, &id);
     if (!status && context != device->context)
         return backend_fail(BACKEND_ARGUMENT, "the queue is of another context than the device");
+    if (!status && id != device->id)
+        return backend_fail(BACKEND_ARGUMENT, "the queue is of another device in the context; "
+                                              "adopt it with ak_device_adopt");
     return status;
 }
 
 static backend_status adopt_queue(void *queue, backend_device **result) {
     if (!queue) return backend_fail(BACKEND_ARGUMENT, "the queue is NULL; give a cl_command_queue");
     cl_context context = NULL;
+    cl_device_id id = NULL;
     backend_status status = opencl_load();
-    if (!status) status = check_in_order(queue, &context);
+    if (!status) status = inspect_queue(queue, &context, &id);
     if (status) return status;
 
     opencl_device *device = calloc(1, sizeof *device);
@@ -74,9 +81,9 @@ static backend_status adopt_queue(void *queue, backend_device **result) {
     device->base.backend = &backend_opencl;
     device->base.queue = queue;
     device->context = context;
+    device->id = id;
     opencl.RetainCommandQueue(queue);
     opencl.RetainContext(context);
-    opencl.GetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device->id, &device->id, NULL);
     status = opencl_describe(device);
     if (status) {
         close_device(&device->base);

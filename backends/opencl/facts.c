@@ -35,12 +35,14 @@ backend_status opencl_describe(opencl_device *device) {
     cl_uint compute_units = 1, float_lanes = 1;
     cl_ulong cache_bytes = 0;
     cl_device_fp_config fp64 = 0;
-    size_t max_threads = 1;
+    size_t max_threads = 1, max_extents[8] = {SIZE_MAX};
     QUERY(device, CL_DEVICE_MAX_COMPUTE_UNITS, compute_units);
     QUERY(device, CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, float_lanes);
     QUERY(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, cache_bytes);
     QUERY(device, CL_DEVICE_DOUBLE_FP_CONFIG, fp64);
     QUERY(device, CL_DEVICE_MAX_WORK_GROUP_SIZE, max_threads);
+    QUERY(device, CL_DEVICE_MAX_WORK_ITEM_SIZES, max_extents);
+    if (max_threads > max_extents[0]) max_threads = max_extents[0]; /* Launches have one axis. */
     QUERY(device, CL_DEVICE_LOCAL_MEM_SIZE, device->shared_bytes);
     QUERY(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE, device->memory_bytes);
     query_text(device, CL_DEVICE_NAME, base->name, sizeof base->name);

@@ -52,7 +52,7 @@ typedef struct opencl_device {
     struct opencl_device *next_open;
 } opencl_device;
 
-/* Refuses a queue that is out of order or of another context. */
+/* Refuses a queue that is out of order, or of another context or device. */
 backend_status opencl_check_queue(opencl_device *device, cl_command_queue queue);
 
 /* Makes sure that queued work is finished before the process tears the driver down. */
