@@ -17,6 +17,10 @@ if(NOT AKSCAN_PYTHON)
   message(FATAL_ERROR "The tests need a python3 with NumPy; -DAKSCAN_TESTS=OFF leaves them out")
 endif()
 
+# The library needs only OpenCL's headers, but many tests need a platform.
+execute_process(RESULT_VARIABLE AKSCAN_LACKS_OPENCL ERROR_QUIET COMMAND ${AKSCAN_PYTHON} -c
+  "import ctypes as c; n = c.c_uint(); c.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, None, c.byref(n)); exit(not n)")
+
 # akscan_test(NAME COMMAND argument... [ENV KEY=VALUE...]): a test that sees none of the user's tuning.
 function(akscan_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENV")
@@ -24,6 +28,9 @@ function(akscan_test name)
   set(environment AK_TUNEDB= AK_CACHE= AK_DEVICE= AK_VARIANTS= AK_RECORD= PYTHONDONTWRITEBYTECODE=1
                   POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache ${test_ENV})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 1500)
+  if(AKSCAN_LACKS_OPENCL) # A test that needs one stops with the library's own words for its absence.
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "no OpenCL (ICD loader|platform is)")
+  endif()
 endfunction()
 
 # akscan_skip(NAME REASON): a test that cannot run here, and says so.
@@ -34,6 +41,10 @@ function(akscan_skip name reason)
   message(STATUS "Skipping ${name}: ${reason}")
   akscan_test(${name} COMMAND sh -c "echo \"$0\" && exit 77" "${reason}")
 endfunction()
+
+if(AKSCAN_LACKS_OPENCL)
+  akscan_skip(opencl "no OpenCL platform, so each test that needs one is skipped; install pocl-opencl-icd")
+endif()
 
 file(GLOB suites CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(suite IN LISTS suites)

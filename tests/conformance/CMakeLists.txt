@@ -17,9 +17,8 @@ akscan_test(conformance_host_huge COMMAND conformance host huge)
 akscan_test(conformance_opencl_huge COMMAND conformance opencl:0 huge)
 set_tests_properties(conformance_host_huge conformance_opencl_huge PROPERTIES LABELS slow RUN_SERIAL ON)
 
-find_package(OpenCL REQUIRED)
 add_library(oclgrind_shim MODULE oclgrind_shim.c)
-target_include_directories(oclgrind_shim SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_include_directories(oclgrind_shim SYSTEM PRIVATE ${AKSCAN_OPENCL_HEADERS})
 target_link_libraries(oclgrind_shim PRIVATE ${CMAKE_DL_LIBS})
 
 # Oclgrind finds races and stray accesses that still give right results. It exits with 0 even then,

@@ -1,7 +1,6 @@
 # The library under strain: failing allocations, many threads, many problems, a foreign locale.
 add_library(faults_spy OBJECT spy.c spy_opencl.c)
-find_package(OpenCL REQUIRED)
-target_include_directories(faults_spy SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_include_directories(faults_spy SYSTEM PRIVATE ${AKSCAN_OPENCL_HEADERS})
 target_link_libraries(faults_spy PUBLIC akscan_tooling PkgConfig::CMocka PkgConfig::AkscanLua
                                         PkgConfig::AkscanSQLite)
 foreach(function malloc calloc realloc strdup posix_memalign open_memstream pthread_create
@@ -15,14 +14,22 @@ foreach(name allocation endurance locale threads warm_call)
 endforeach()
 
 foreach(device host opencl)
-  foreach(name allocation threads warm_call)
+  foreach(name allocation endurance threads warm_call)
     akscan_test(faults_${name}_${device} COMMAND ${name}_test ${device})
   endforeach()
 endforeach()
-akscan_test(faults_endurance_host COMMAND endurance_test host 10000)
-akscan_test(faults_endurance_opencl COMMAND endurance_test opencl 2000)
 set_tests_properties(faults_allocation_opencl faults_endurance_host faults_endurance_opencl
                      PROPERTIES LABELS slow)
+
+find_package(OpenCL QUIET)
+if(OpenCL_FOUND)
+  add_executable(queues_test queues_test.c counting.c)
+  target_link_libraries(queues_test PRIVATE akscan PkgConfig::CMocka OpenCL::OpenCL)
+  akscan_test(faults_queues COMMAND queues_test
+              ENV "POCL_DEVICES=pthread pthread" AK_CACHE=${CMAKE_CURRENT_BINARY_DIR}/kernels)
+else()
+  akscan_skip(faults_queues "no OpenCL library to link to; on Debian, install ocl-icd-opencl-dev")
+endif()
 
 find_program(AKSCAN_LOCALEDEF localedef)
 if(AKSCAN_LOCALEDEF AND EXISTS /usr/share/i18n/locales/de_DE)

@@ -1,14 +1,13 @@
-/* endurance_test DEVICE [PROBLEMS]: after any number of different problems the process is no larger
+/* endurance_test DEVICE: after 10,000 different problems the process is no larger
  * than after the first thousand, and closing the device leaves no OpenCL object. */
 #include <malloc.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "counting.h"
 #include "spy.h"
 
 static const char *device_name = "host";
-static long problems = 10000;
+enum { PROBLEMS = 10000 };
 
 /* A setting that kernels take as an argument makes a new plan each time, but no compilation. */
 static void solve(const counting *c, long number) {
@@ -39,8 +38,8 @@ static void memory_and_driver_objects_are_bounded(void **state) {
     assert_true(objects > 0 || !device);
 
     spy.lua_calls = 0;
-    while (number < problems) solve(&c, number++);
-    assert_true(spy.lua_calls >= problems - 1000); /* They were new to the library. */
+    while (number < PROBLEMS) solve(&c, number++);
+    assert_true(spy.lua_calls >= PROBLEMS - 1000); /* They were new to the library. */
     printf("heap: %zu bytes, then %zu; OpenCL objects: %ld, then %ld\n", bytes, heap_bytes(),
            objects, (long)spy.live_opencl_objects);
     assert_in_range(heap_bytes(), 0, bytes + (256 << 10));
@@ -53,7 +52,6 @@ static void memory_and_driver_objects_are_bounded(void **state) {
 
 int main(int argc, char **argv) {
     if (argc > 1) device_name = argv[1];
-    if (argc > 2) problems = strtol(argv[2], NULL, 10);
     const struct CMUnitTest tests[] = {cmocka_unit_test(memory_and_driver_objects_are_bounded)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
