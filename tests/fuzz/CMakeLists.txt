@@ -16,5 +16,16 @@ endfunction()
 
 akscan_fuzz(npy 20000)
 akscan_fuzz(words 20000)
-akscan_fuzz(algorithm 500)
-akscan_fuzz(import 500)
+akscan_fuzz(algorithm 5000)
+akscan_fuzz(import 2000)
+
+target_include_directories(fuzz_algorithm PRIVATE ${PROJECT_SOURCE_DIR}/core
+  $<TARGET_PROPERTY:akscan_backends,INTERFACE_INCLUDE_DIRECTORIES>
+  $<TARGET_PROPERTY:akscan_codegen,INTERFACE_INCLUDE_DIRECTORIES>)
+target_include_directories(fuzz_import PRIVATE ${PROJECT_SOURCE_DIR}/tunedb)
+target_link_libraries(fuzz_import PRIVATE PkgConfig::AkscanSQLite)
+
+# No target runs a kernel, and with instruments the host's take very long to compile.
+if(AKSCAN_LIBFUZZER)
+  target_compile_options(akscan_backends PRIVATE -fno-sanitize=all)
+endif()

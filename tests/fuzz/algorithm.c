@@ -1,34 +1,67 @@
 /* An algorithm string is refused as a mistake of the caller's, or else obeyed: its whole form
- * generates the same kernels. */
-#include "cli/console.h"
+ * generates the same kernels. One Lua state serves every input, since loading the templates takes
+ * far longer than parsing. */
+#include "call.h"
+#include "codegen.h"
 #include "fuzz.h"
-#include "workbench.h"
+#include "member.h"
 
-#include <string.h>
+#include <stdlib.h>
 
-static json_t *generate(const char *algorithm, const char *target, uint32_t axis_mask) {
+enum { LAYOUTS = 3, TARGETS = 3 };
+
+static codegen *templates;
+static json_t *problems[LAYOUTS], *targets[TARGETS];
+
+static void prepare(void) {
     ak_array array = ak_dense(NULL, AK_F32, NULL, 2, (const int64_t[]){300, 5000});
-    workbench_call call = {AK_SCAN, &array, &array, AK_ADD,
-                           AK_WITH(.algorithm = algorithm, .axis_mask = axis_mask)};
-    json_t *result = NULL;
-    ak_status status = workbench_generate(&call, target, &result);
-    fuzz_require(!status || status == AK_ERR_ARGUMENT || status == AK_ERR_UNSUPPORTED, ak_error());
-    return result;
+    for (uint32_t axis_mask = 0; axis_mask < LAYOUTS; axis_mask++) {
+        call subject;
+        workbench_call scan = {AK_SCAN, &array, &array, AK_ADD, AK_WITH(.axis_mask = axis_mask)};
+        fuzz_require(!call_describe(&subject, &scan), "the call is sound");
+        problems[axis_mask] = request_problem(&subject);
+    }
+    char *cuda = NULL;
+    fuzz_require(!codegen_open("", &templates) && !workbench_facts(NULL, &targets[0]) &&
+                     !codegen_ask(templates, "typical_device", json_null(), &targets[1]) &&
+                     !cuda_target_facts("sm_90", &cuda),
+                 "the devices can be described");
+    targets[2] = json_loads(cuda, 0, NULL);
+    free(cuda);
+}
+
+/* Takes the request. NULL for a refusal. */
+static json_t *ask(const char *question, json_t *request) {
+    json_t *answer = NULL;
+    codegen_status status = codegen_ask(templates, question, request, &answer);
+    fuzz_require(status <= CODEGEN_UNSUPPORTED, codegen_error());
+    json_decref(request);
+    return answer;
+}
+
+static json_t *generate(const char *algorithm, json_t *problem, json_t *target) {
+    return ask("generate", json_pack("{sO sO so}", "problem", problem, "device", target,
+                                     "algorithm", json_string_nocheck(algorithm)));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (!templates) prepare();
     const char *text = fuzz_text(data, size);
-    const char *target = !strncmp(text, "partitioned", 11) ? NULL
-                         : size % 3                        ? "cuda:sm_90"
-                                                           : "opencl";
-    uint32_t axis_mask = strncmp(text, "slice", 5) ? 0 : AK_AXIS(size % 2);
-    json_t *first = generate(text, target, axis_mask);
+    json_t *variant = ask("describe", json_string_nocheck(text));
+    if (!variant) return 0;
+    json_t *target = targets[json_is_true(json_object_get(variant, "host")) ? 0 : 1 + !!(size % 3)];
+    json_t *problem =
+        problems[strcmp(member_text(variant, "name"), "slice_scan") ? 0 : 1 + size % 2];
+    json_decref(variant);
+
+    json_t *first = generate(text, problem, target);
     if (!first) return 0;
     fuzz_accepted++;
-    json_t *second = generate(console_text(first, "algorithm"), target, axis_mask);
-    fuzz_require(
-        json_equal(json_object_get(first, "recipe_hash"), json_object_get(second, "recipe_hash")),
-        "the whole algorithm string means the same");
+    json_t *second = generate(member_text(first, "algorithm"), problem, target);
+    json_t *steps = json_object_get(first, "recipe");
+    fuzz_require(!strcmp(member_text(first, "algorithm"), member_text(second, "algorithm")) &&
+                     (!steps || json_equal(steps, json_object_get(second, "recipe"))),
+                 "the whole algorithm string means the same");
     json_decref(first);
     json_decref(second);
     return 0;

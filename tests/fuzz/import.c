@@ -1,8 +1,6 @@
 /* An import is all or nothing, and whatever it takes survives another export and import. */
+#include "connection.h"
 #include "fuzz.h"
-#include "tunedb.h"
-
-#include <jansson.h>
 
 /* What an empty database holds after the import, whether that succeeds or not. */
 static json_t *import(json_t *document, bool *imported) {
@@ -16,7 +14,7 @@ static json_t *import(json_t *document, bool *imported) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    json_t *document = tunedb_document_read(&tunedb_export_format, fuzz_file(data, size));
+    json_t *document = document_parse(&tunedb_export_format, "the input", (const char *)data, size);
     if (!document) return 0;
     bool imported;
     json_t *first = import(document, &imported);
