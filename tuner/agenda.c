@@ -2,6 +2,7 @@
 #include "agenda.h"
 
 #include "cli/console.h"
+#include "member.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -29,9 +30,10 @@ static bool open_device(tuning_agenda *agenda, const char *id) {
         close_device(device);
         return false;
     }
-    bool needs_number = device->handle && !strchr(id, ':');
-    snprintf(device->id, sizeof device->id, "%s%s", id, needs_number ? ":0" : "");
-    device->is_cpu = strcmp(console_text(facts, "kind"), "gpu") != 0;
+    const char *colon = strchr(id, ':');
+    snprintf(device->id, sizeof device->id, device->handle ? "%s:%ld" : "%s",
+             ak_device_get(device->handle, "backend"), colon ? strtol(colon + 1, NULL, 10) : 0);
+    device->is_cpu = strcmp(member_text(facts, "kind"), "gpu") != 0;
     json_decref(facts);
     agenda->device_count++;
     return true;
@@ -161,7 +163,7 @@ static bool run_round(tuning_agenda *agenda, tuning_session *session) {
         double time_left = session_time_left(session);
         if (!task->due || (session->budget_binds && time_left < entry_cost(task))) continue;
         session->progress.fraction = (double)k / agenda->task_count;
-        task_tune(session, task, session_now() + share_of(agenda, task, time_left));
+        task_tune(session, task, measure_now() + share_of(agenda, task, time_left));
         any = session->budget_binds = true;
     }
     return any;

@@ -26,7 +26,7 @@ static void finish(session_compiler *compiler, json_t *reply) {
 static bool is_idle(const tuning_session *session, session_compiler *compiler) {
     json_t *reply;
     if (compiler->kernel[0] && (child_listen(&compiler->process, 0, -1, &reply) != CHILD_BUSY ||
-                                session_now() - compiler->since > session->settings.deadline))
+                                measure_now() - compiler->since > session->settings.deadline))
         finish(compiler, reply);
     return !compiler->kernel[0];
 }
@@ -39,7 +39,7 @@ void ahead_offer(tuning_session *session, const char *kernel, json_t *request) {
         if (!is_idle(session, compiler) || !child_ask(&compiler->process, json_incref(request)))
             continue;
         snprintf(compiler->kernel, sizeof compiler->kernel, "%s", kernel);
-        compiler->since = session_now();
+        compiler->since = measure_now();
         json_object_set_new(session->kernels, kernel, json_true());
         break;
     }

@@ -17,22 +17,21 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int send_bytes(const char *bytes, size_t count, void *socket) {
+static bool send_bytes(int socket, const char *bytes, size_t count) {
     while (count) {
-        ssize_t sent = send(*(int *)socket, bytes, count, MSG_NOSIGNAL);
-        if (sent < 0 && errno == EINTR) continue;
-        if (sent < 0) return -1;
+        ssize_t sent = TEMP_FAILURE_RETRY(send(socket, bytes, count, MSG_NOSIGNAL));
+        if (sent < 0) return false;
         bytes += sent;
         count -= (size_t)sent;
     }
-    return 0;
+    return true;
 }
 
 bool child_send(int socket, const json_t *message) {
     char *text = json_dumps(message, JSON_COMPACT);
     size_t length = text ? strlen(text) : 0;
     if (text) text[length] = '\n';
-    bool ok = text && !send_bytes(text, length + 1, &socket);
+    bool ok = text && send_bytes(socket, text, length + 1);
     free(text);
     return ok;
 }

@@ -4,25 +4,33 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <time.h>
 
 static const double BATCH_SECONDS = 5e-4, LONG_CALL = 4e-3;
 enum { LARGEST_BATCH = 10000 };
 
 typedef struct {
     ak_device *device;
-    const specimen *subject;
+    specimen *subject;
     const ak_plan *plan;
-    const measure_copier *copier;
+    measure_copier *copier;
 } timed_call;
+
+double measure_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
 
 static size_t buffer_size(const measure_copier *copier) {
     return (size_t)(copier->bytes / 2 > 0 ? copier->bytes / 2 : 1);
 }
 
 static ak_status run(const timed_call *call) {
-    const measure_copier *copier = call->copier;
+    measure_copier *copier = call->copier;
     if (!copier) return specimen_run(call->subject, call->plan);
-    return workbench_copy(call->device, copier->way, copier->to, copier->from, buffer_size(copier));
+    return workbench_copy(call->device, copier->way, rotation_take(&copier->to_ring, copier->to),
+                          rotation_take(&copier->from_ring, copier->from), buffer_size(copier));
 }
 
 static ak_status time_batch(const timed_call *call, int count, double *seconds) {
@@ -45,10 +53,10 @@ static ak_status sample(const timed_call *call, double *last, double *seconds) {
     return status;
 }
 
-ak_status measure_plan(const specimen *subject, const ak_plan *plan, double *last,
-                       double *seconds) {
+ak_status measure_plan(specimen *subject, const ak_plan *plan, double *last, double *seconds) {
     timed_call call = {specimen_call(subject)->src->device, subject, plan, NULL};
-    return sample(&call, last, seconds);
+    ak_status status = specimen_make_spares(subject);
+    return status ? status : sample(&call, last, seconds);
 }
 
 /* Pages that were never written are all one page, and copy too fast. */
@@ -75,6 +83,12 @@ static ak_status prepare(measure_copier *copier, const timed_call *call) {
     ak_status status = ak_alloc(copier->device, buffer_size(copier), &copier->from);
     if (!status) status = ak_alloc(copier->device, buffer_size(copier), &copier->to);
     if (!status) status = fill_source(copier);
+    int64_t size = (int64_t)buffer_size(copier);
+    if (!status)
+        status =
+            rotation_fill(&copier->from_ring, copier->device, copier->from, size, copier->bytes);
+    if (!status)
+        status = rotation_fill(&copier->to_ring, copier->device, copier->from, size, copier->bytes);
     double fastest = INFINITY, seconds = 0;
     int best = 0;
     for (int k = 0; !status && k < ROUNDS * WORKBENCH_COPY_WAYS; k++) {
@@ -95,7 +109,9 @@ ak_status measure_copy(measure_copier *copier, double *seconds) {
 }
 
 void measure_copier_release(measure_copier *copier) {
-    if (copier->to) ak_free(copier->device, copier->to);
-    if (copier->from) ak_free(copier->device, copier->from);
+    rotation_release(&copier->to_ring, copier->device);
+    rotation_release(&copier->from_ring, copier->device);
+    ak_free(copier->device, copier->to);
+    ak_free(copier->device, copier->from);
     copier->to = copier->from = NULL;
 }

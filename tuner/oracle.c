@@ -10,7 +10,13 @@
 
 /* ---- Operators ---------------------------------------------------------- */
 
-static ak_op affine_source, affine_callback;
+static ak_op affine_source, affine_callback, affine_step;
+
+/* Source text that composes the maps `a` and `b`, and hands the result to `use`. */
+#define COMPOSE(use)                                                                               \
+    "const int h = sizeof(T) * 4;\n"                                                               \
+    "const T low = ((T)1 << h) - 1;\n" use                                                         \
+    " (a >> h) * (b >> h) << h | (((b >> h) * a + b) & low);"
 
 static uint64_t compose(uint64_t a, uint64_t b, int half) {
     uint64_t low = (UINT64_C(1) << half) - 1;
@@ -23,17 +29,21 @@ static void compose_u64(void *result, const void *a, const void *b, void *contex
 }
 
 ak_status oracle_affine_op(bool as_callback, ak_op *op) {
-    static const char body[] = "const int h = sizeof(T) * 4;\n"
-                               "const T low = ((T)1 << h) - 1;\n"
-                               "return (a >> h) * (b >> h) << h | (((b >> h) * a + b) & low);";
     ak_status status = as_callback ? ak_op_define_host(AK_U64, compose_u64, NULL, AK_OP_EXACT, op)
-                                   : ak_op_define(body, NULL, AK_OP_EXACT, op);
+                                   : ak_op_define(COMPOSE("return"), NULL, AK_OP_EXACT, op);
     if (!status) *(as_callback ? &affine_callback : &affine_source) = *op;
     return status;
 }
 
-bool oracle_is_affine(ak_op op) {
-    return op && (op == affine_source || op == affine_callback);
+ak_status oracle_affine_step(ak_op *step) {
+    ak_status status =
+        ak_step_define("const T a = carry, b = x;\n" COMPOSE("y = carry ="), NULL, step);
+    if (!status) affine_step = *step;
+    return status;
+}
+
+static bool is_affine(ak_op op) {
+    return op && (op == affine_source || op == affine_callback || op == affine_step);
 }
 
 static inline uint64_t combine_integers(ak_op op, ak_type type, uint64_t a, uint64_t b) {
@@ -184,7 +194,7 @@ static element fold_any_slice(const fold *f, int64_t slice) {
 static void fold_slices(const workbench_call *call) {
     const ak_options *options = call->options;
     uint32_t mask = options->axis_mask;
-    bool stores = call->operation == AK_SCAN;
+    bool stores = call->operation != AK_REDUCE;
     fold f = {
         .op = call->op,
         .type = element_running_type(call),
@@ -224,9 +234,9 @@ static void find_all(const workbench_call *call) {
 }
 
 bool oracle_knows(const workbench_call *call) {
-    if (call->operation == AK_LOOP || call->options->map || call->options->store) return false;
+    if (!call->dst || call->options->map || call->options->store) return false;
     if (call->src->type >= AK_INDEX || call->dst->type >= AK_INDEX) return false;
-    return call->operation == AK_FINDALL || oracle_is_affine(call->op) ||
+    return call->operation == AK_FINDALL || is_affine(call->op) ||
            (call->op >= AK_ADD && call->op <= AK_LOGADDEXP);
 }
 

@@ -5,15 +5,17 @@
 
 #include "workbench.h"
 
-/* True of scans, reductions and findall with built-in types and operators and no `map`, `store`
- * or lazy input. */
+/* True of scans, reductions and findall with built-in types and operators, and of calls with the
+ * two below, if they have no `map`, `store` or lazy input. */
 bool oracle_knows(const workbench_call *call);
 
 /* An operator on u32 and u64 that the oracle knows and that is not commutative: the upper and the
  * lower half of a value are the m and c of a map x -> m * x + c. As a callback it needs no
  * compiler, and serves host arrays of u64 alone. */
 ak_status oracle_affine_op(bool as_callback, ak_op *op);
-bool oracle_is_affine(ak_op op);
+
+/* The step with which ak_loop gives what a scan with that operator does. */
+ak_status oracle_affine_step(ak_op *step);
 
 /* Fills every input of any call, its scalars too but for `neutral`, with random values that
  * neither overflow nor collapse to a constant. Floats are chosen so that every grouping of a sum

@@ -9,17 +9,10 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/signalfd.h>
-#include <time.h>
 #include <unistd.h>
 
 /* Work in hand may run this far past the budget before it is cut off. */
 static const double GRACE = 0.04;
-
-double session_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static int count_compilers(void) {
     cpu_set_t allowed;
@@ -35,7 +28,7 @@ bool session_begin(tuning_session *session, session_settings settings) {
     sigaddset(&stops, SIGTERM);
     sigprocmask(SIG_BLOCK, &stops, NULL);
     *session = (tuning_session){.settings = settings,
-                                .started = session_now(),
+                                .started = measure_now(),
                                 .compiler_count = count_compilers(),
                                 .kernels = json_object(),
                                 .signals = signalfd(-1, &stops, SFD_NONBLOCK | SFD_CLOEXEC)};
@@ -53,7 +46,7 @@ void session_end(tuning_session *session) {
 }
 
 double session_time_left(const tuning_session *session) {
-    return session->started + session->settings.budget - session_now();
+    return session->started + session->settings.budget - measure_now();
 }
 
 bool session_is_over(tuning_session *session) {
@@ -76,7 +69,7 @@ json_t *session_await(tuning_session *session, child_process *process, double se
     const double tick = 0.05;
     json_t *reply = NULL;
     for (long ticks = 0; (double)ticks * tick < seconds; ticks++) {
-        progress_draw(&session->progress, session_now() - session->started,
+        progress_draw(&session->progress, measure_now() - session->started,
                       session->settings.budget);
         if (child_listen(process, tick, session->signals, &reply) != CHILD_BUSY) {
             if (!reply) session_break(session, "out of memory");

@@ -4,6 +4,7 @@
 #define AKTUNE_SESSION_H
 
 #include "child.h"
+#include "measure.h"
 #include "progress.h"
 #include "tunedb.h"
 
@@ -14,7 +15,7 @@ typedef struct {
     double deadline; /* Seconds for one candidate to compile and run. */
     bool exhaustive, fresh;
     int64_t seed;
-    const char *const *variants; /* Those to explore; all, if there are none. */
+    const char *const *variants; /* Those to explore; all, if there are none or one is NULL. */
     int variant_count;
 } session_settings;
 
@@ -48,7 +49,6 @@ typedef struct {
 bool session_begin(tuning_session *session, session_settings settings);
 void session_end(tuning_session *session);
 
-double session_now(void);
 double session_time_left(const tuning_session *session);
 bool session_is_over(tuning_session *session);
 

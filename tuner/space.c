@@ -2,13 +2,18 @@
  * the axes, so that a neighbour is one addition away. */
 #include "space.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 bool space_is_named(const char *algorithm, const char *variant) {
-    size_t length = strcspn(algorithm, " ");
-    return strlen(variant) == length && !strncmp(algorithm, variant, length);
+    for (algorithm += strspn(algorithm, " ");; algorithm++, variant++) {
+        algorithm += strspn(algorithm, "_");
+        variant += strspn(variant, "_");
+        if (!*variant) return !*algorithm || strchr(" ,", *algorithm);
+        if (tolower((unsigned char)*algorithm) != tolower((unsigned char)*variant)) return false;
+    }
 }
 
 json_t *space_setting(const char *algorithm, const char *name) {
@@ -127,18 +132,21 @@ int space_move(const space_variant *variant, const space_axis *axis, int point, 
     return point + (position - space_position(variant, axis, point)) * axis->stride;
 }
 
+void space_append(const space_variant *variant, const space_axis *axis, int point,
+                  char text[SPACE_TEXT_SIZE]) {
+    json_t *value = json_array_get(axis->values, (size_t)space_position(variant, axis, point));
+    size_t used = strlen(text), room = SPACE_TEXT_SIZE - used;
+    if (json_is_integer(value))
+        snprintf(text + used, room, " %s=%lld", axis->name, json_integer_value(value));
+    else
+        snprintf(text + used, room, " %s=%s", axis->name, json_string_value(value));
+}
+
 const char *space_describe(const search_space *space, int point, char text[SPACE_TEXT_SIZE]) {
     const space_variant *variant = space_variant_of(space, point);
     snprintf(text, SPACE_TEXT_SIZE, "%s", variant->name);
-    for (const space_axis *axis = variant->axes; axis < variant->axes + variant->axis_count;
-         axis++) {
-        json_t *value = json_array_get(axis->values, (size_t)space_position(variant, axis, point));
-        size_t used = strlen(text), room = SPACE_TEXT_SIZE - used;
-        if (json_is_integer(value))
-            snprintf(text + used, room, " %s=%lld", axis->name, json_integer_value(value));
-        else
-            snprintf(text + used, room, " %s=%s", axis->name, json_string_value(value));
-    }
+    for (int k = 0; k < variant->axis_count; k++)
+        space_append(variant, &variant->axes[k], point, text);
     return text;
 }
 

@@ -5,6 +5,7 @@
 #include "element.h"
 #include "grid.h"
 #include "oracle.h"
+#include "rotation.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -21,6 +22,7 @@ typedef struct {
     ak_array *view;
     int64_t first, end, size; /* The view's bytes lie in [first, end); the rest is guard. */
     unsigned char *image;
+    rotation ring;
 } buffer;
 
 typedef struct {
@@ -35,7 +37,7 @@ struct specimen {
     int buffer_count;
     unsigned char *original; /* In place: the input. */
     unsigned char *piece;    /* PIECE bytes on their way to or from a device. */
-    bool has_expectation;
+    bool has_expectation, has_spares;
 };
 
 static _Thread_local char message[2048];
@@ -92,8 +94,9 @@ static bool place(buffer *b) {
 }
 
 static void release(buffer *b) {
-    if (b->view->data) ak_free(b->view->device, b->view->data);
-    if (b->image) ak_free(NULL, b->image);
+    rotation_release(&b->ring, b->view->device);
+    ak_free(b->view->device, b->view->data);
+    ak_free(NULL, b->image);
     b->view->data = b->image = NULL;
 }
 
@@ -214,9 +217,34 @@ ak_status specimen_plan(const specimen *subject, const char *algorithm, ak_plan 
     return ak_plan_create(call->operation, call->dst, call->src, call->op, &options, plan);
 }
 
-ak_status specimen_run(const specimen *subject, const ak_plan *plan) {
+static ak_status run(const specimen *subject, const ak_plan *plan) {
     const workbench_call *call = &subject->real.call;
     return ak_plan_run(plan, call->dst, call->src, call->options);
+}
+
+ak_status specimen_make_spares(specimen *subject) {
+    ak_status status = AK_OK;
+    for (int k = 0; !status && !subject->has_spares && k < subject->buffer_count; k++) {
+        buffer *b = &subject->buffers[k];
+        if (b->role != SCRATCH)
+            status = rotation_fill(&b->ring, b->view->device, b->view->data, b->size,
+                                   specimen_bytes_moved(subject));
+    }
+    subject->has_spares = !status;
+    return status;
+}
+
+ak_status specimen_run(specimen *subject, const ak_plan *plan) {
+    void *own[MAX_BUFFERS];
+    int count = subject->buffer_count;
+    for (int k = 0; k < count; k++) {
+        buffer *b = &subject->buffers[k];
+        own[k] = b->view->data;
+        b->view->data = rotation_take(&b->ring, own[k]);
+    }
+    ak_status status = run(subject, plan);
+    for (int k = 0; k < count; k++) subject->buffers[k].view->data = own[k];
+    return status;
 }
 
 bool specimen_reset(specimen *subject) {
@@ -311,7 +339,7 @@ static specimen_verdict compare(specimen *subject, const buffer *b) {
 
 specimen_verdict specimen_verify(specimen *subject, const ak_plan *plan) {
     if (!fit_workspace(subject, plan) || !specimen_reset(subject) ||
-        !succeeds(specimen_run(subject, plan)) || !succeeds(ak_sync(subject->real.src.device)))
+        !succeeds(run(subject, plan)) || !succeeds(ak_sync(subject->real.src.device)))
         return SPECIMEN_FAILED;
     for (int k = 0; k < subject->buffer_count; k++) {
         specimen_verdict verdict = compare(subject, &subject->buffers[k]);

@@ -23,9 +23,12 @@ const workbench_call *specimen_call(const specimen *subject);
 /* Compiles the call with this algorithm; NULL is Auto. */
 ak_status specimen_plan(const specimen *subject, const char *algorithm, ak_plan **plan);
 
-/* Queues one run, for timing. In place, each run scans the result of the last: see specimen_reset.
- */
-ak_status specimen_run(const specimen *subject, const ak_plan *plan);
+/* Gives the arrays their spare copies, as rotation.h has them, unless that is done already. */
+ak_status specimen_make_spares(specimen *subject);
+
+/* Queues one run, for timing, on the copies whose turn it is. In place, each run scans the result
+ * of an earlier one: see specimen_reset. */
+ak_status specimen_run(specimen *subject, const ak_plan *plan);
 
 /* Spoils the outputs and the workspace; in place, restores the input. */
 bool specimen_reset(specimen *subject);

@@ -2,7 +2,7 @@
 #include "task.h"
 
 #include "candidate.h"
-#include "cli/console.h"
+#include "member.h"
 #include "trial.h"
 
 #include <math.h>
@@ -20,23 +20,17 @@ static bool give_up(tuning_session *session, tuning_task *task, const char *reas
 
 /* ---- The space ---------------------------------------------------------- */
 
-static bool has_backend(json_t *variant, const char *backend) {
-    json_t *backends = json_object_get(variant, "backends");
-    for (size_t k = 0; k < json_array_size(backends); k++)
-        if (!strcmp(json_string_value(json_array_get(backends, k)), backend)) return true;
-    return false;
-}
-
 /* The host can borrow an OpenCL device's variants, but it is that device which has them tuned. */
 static void drop_foreign(json_t *variants, ak_device *device) {
     for (size_t k = json_array_size(variants); k--;)
-        if (!has_backend(json_array_get(variants, k), ak_device_get(device, "backend")))
+        if (!member_lists(json_array_get(variants, k), "backends",
+                          ak_device_get(device, "backend")))
             json_array_remove(variants, k);
 }
 
 static bool is_asked_for(const session_settings *settings, const char *name) {
     for (int k = 0; k < settings->variant_count; k++)
-        if (!strcmp(settings->variants[k], name)) return true;
+        if (!settings->variants[k] || space_is_named(settings->variants[k], name)) return true;
     return !settings->variant_count;
 }
 
@@ -79,7 +73,7 @@ static bool build_space(tuning_session *session, tuning_task *task, const workbe
     drop_foreign(variants, task->device->handle);
     ak_status status;
     json_t *present = candidate_describe(call, NULL, "", &status);
-    const char *algorithm = console_text(present, "algorithm");
+    const char *algorithm = member_text(present, "algorithm");
     const char *failure = present ? space_init(space, variants, algorithm) : ak_error();
     if (!failure && !space->variant_count)
         failure = "it would run on an OpenCL CPU device; tune that one";
@@ -96,7 +90,7 @@ static bool build_space(tuning_session *session, tuning_task *task, const workbe
 
 /* NO_POINT unless the row is about the very kernels that its algorithm stands for today. */
 static int point_of_row(trial_state *trial, search_state *search, json_t *row) {
-    int point = space_find(search->space, console_text(row, "algorithm"));
+    int point = space_find(search->space, member_text(row, "algorithm"));
     if (point == NO_POINT) return NO_POINT;
     json_t *candidate = trial_candidate(trial, point);
     bool same =
@@ -108,7 +102,7 @@ static bool is_usable(const trial_state *trial, json_t *row) {
     const tuning_task *task = trial->task;
     return json_integer_value(json_object_get(row, "bytes")) == task->bytes &&
            (!trial->session->settings.fresh ||
-            !strcmp(console_text(row, "run"), task->device->run.started));
+            !strcmp(member_text(row, "run"), task->device->run.started));
 }
 
 /* Returns whether a final has been run since the last point was tried. */
@@ -120,7 +114,7 @@ static bool recall(trial_state *trial, search_state *search, json_t *measurement
         int point = is_usable(trial, row) ? point_of_row(trial, search, row) : NO_POINT;
         if (point == NO_POINT) continue;
         double seconds = json_number_value(json_object_get(row, "seconds"));
-        bool final = !strcmp(console_text(row, "stage"), "final");
+        bool final = !strcmp(member_text(row, "stage"), "final");
         if (final && !decided && seconds > 0) search_rescale(search, point, seconds);
         search_enter(search, point, seconds);
         trial_mark_tried(trial, point);
@@ -188,7 +182,7 @@ static void store_verdict(trial_state *trial, const search_state *search) {
     json_t *tuning =
         json_pack("{so sO sI so* ss so* so}", "label", tunedb_text(task->label), "call", task->note,
                   "bytes", (json_int_t)task->bytes, "copy_seconds", positive(search->copy_seconds),
-                  "default_algorithm", console_text(by_default, "algorithm"), "default_seconds",
+                  "default_algorithm", member_text(by_default, "algorithm"), "default_seconds",
                   positive(by_default ? search->points[untuned].score : 0), "choices",
                   describe_choices(trial, search));
     if (!tunedb_set_tuning(trial->session->database, &task->device->run, &task->key, tuning))
@@ -216,7 +210,7 @@ static void run_search(trial_state *trial, search_state *search, json_t *history
     tuning_task *task = trial->task;
     json_t *tuning = json_object_get(history, "tuning");
     json_t *choices = json_object_get(tuning, "choices");
-    double exploring_until = isinf(until) ? until : until - time_for_final(until - session_now());
+    double exploring_until = isinf(until) ? until : until - time_for_final(until - measure_now());
     bool decided = recall(trial, search, json_object_get(history, "measurements")) &&
                    is_usable(trial, tuning) && winner_stands(trial, search, choices) &&
                    has_every_variant(trial, search, choices);

@@ -3,7 +3,7 @@
 
 #include "ahead.h"
 #include "candidate.h"
-#include "cli/console.h"
+#include "member.h"
 
 #include <errno.h>
 #include <math.h>
@@ -36,17 +36,17 @@ json_t *trial_candidate(trial_state *trial, int point) {
 }
 
 void trial_mark_tried(trial_state *trial, int point) {
-    json_object_set_new(trial->tried, console_text(trial_candidate(trial, point), "source_hash"),
+    json_object_set_new(trial->tried, member_text(trial_candidate(trial, point), "source_hash"),
                         json_true());
 }
 
 static const char *algorithm_of(trial_state *trial, int point) {
-    return point == COPY_POINT ? NULL : console_text(trial_candidate(trial, point), "algorithm");
+    return point == COPY_POINT ? NULL : member_text(trial_candidate(trial, point), "algorithm");
 }
 
 static const char *kernel_of(trial_state *trial, int point, char key[KERNEL_KEY_SIZE]) {
     snprintf(key, KERNEL_KEY_SIZE, "%s %s", trial->task->device->id,
-             console_text(trial_candidate(trial, point), "kernel"));
+             member_text(trial_candidate(trial, point), "kernel"));
     return key;
 }
 
@@ -105,7 +105,7 @@ static json_t *call_request(const trial_state *trial, const char *what, const ch
 }
 
 static bool is_ok(json_t *reply) {
-    return !strcmp(console_text(reply, "status"), "ok");
+    return !strcmp(member_text(reply, "status"), "ok");
 }
 
 /* Takes the request. NULL if the session is over. A worker in which a kernel has misbehaved may
@@ -119,7 +119,7 @@ static json_t *ask(trial_state *trial, json_t *request, double seconds) {
         return NULL;
     }
     json_t *reply = session_await(session, &session->worker, seconds);
-    const char *status = console_text(reply, "status");
+    const char *status = member_text(reply, "status");
     if (!is_ok(reply) && strcmp(status, "compile") != 0 && strcmp(status, "refused") != 0) {
         child_kill(&session->worker);
         json_object_clear(trial->verified);
@@ -140,7 +140,7 @@ static bool load(trial_state *trial) {
     if (reply && !trial->loaded) {
         trial->abandoned = true;
         progress_say(&trial->session->progress, "%s %s cannot be tuned: %s",
-                     trial->task->device->id, trial->task->label, console_text(reply, "reason"));
+                     trial->task->device->id, trial->task->label, member_text(reply, "reason"));
     }
     json_decref(reply);
     return trial->loaded;
@@ -152,7 +152,7 @@ static sample_outcome ask_about(trial_state *trial, const char *what, int point,
     sample_outcome outcome = !reply ? SAMPLE_STOPPED : is_ok(reply) ? SAMPLE_TAKEN : SAMPLE_FAILED;
     *seconds = json_number_value(json_object_get(reply, "seconds"));
     if (outcome == SAMPLE_FAILED && point != COPY_POINT)
-        store_failure(trial, point, console_text(reply, "status"), console_text(reply, "reason"));
+        store_failure(trial, point, member_text(reply, "status"), member_text(reply, "reason"));
     json_decref(reply);
     return outcome;
 }
@@ -196,12 +196,12 @@ static bool is_legal(void *context, int point) {
     bool obligatory =
         point == trial->search->incumbent || point == trial->search->space->default_point;
     return candidate &&
-           (obligatory || !json_object_get(trial->tried, console_text(candidate, "source_hash")));
+           (obligatory || !json_object_get(trial->tried, member_text(candidate, "source_hash")));
 }
 
 static double now(void *context) {
     (void)context;
-    return session_now();
+    return measure_now();
 }
 
 search_rig trial_rig(trial_state *trial) {

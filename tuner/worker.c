@@ -4,6 +4,7 @@
 #include "child.h"
 #include "cli/console.h"
 #include "measure.h"
+#include "member.h"
 #include "oracle.h"
 #include "space.h"
 #include "workload.h"
@@ -88,7 +89,7 @@ static json_t *take_up(worker_state *worker, json_t *request) {
     if (!same_member(worker->request, request, "device")) {
         ak_device_close(worker->device);
         worker->device = NULL;
-        if (ak_device_open(console_text(request, "device"), &worker->device))
+        if (ak_device_open(member_text(request, "device"), &worker->device))
             return failure("error", ak_error());
     }
     json_decref(worker->request);
@@ -133,7 +134,7 @@ static json_t *set_expectation(worker_state *worker) {
     const char *algorithm = "slice_scan strategy=thread";
     for (size_t k = 0; k < json_array_size(variants); k++)
         if (json_is_true(json_object_get(json_array_get(variants, k), "fallback")))
-            algorithm = console_text(json_array_get(variants, k), "default");
+            algorithm = member_text(json_array_get(variants, k), "default");
 
     ak_plan *plan = NULL;
     if (!status)
@@ -159,7 +160,7 @@ static json_t *compile(worker_state *worker, json_t *request) {
     json_t *reply = same ? NULL : take_up(worker, request);
     if (reply) return reply;
     ak_plan *plan = NULL;
-    ak_status status = plan_as(worker, console_text(request, "algorithm"), 0, &plan);
+    ak_status status = plan_as(worker, member_text(request, "algorithm"), 0, &plan);
     if (status) return NULL;
     if (!strcmp(ak_device_get(worker->device, "backend"), "opencl")) {
         if (!worker->ragged && !worker->whole && worker->copier.bytes <= LARGEST_REHEARSAL)
@@ -206,7 +207,7 @@ static json_t *take_sample(worker_state *worker, const char *algorithm) {
 }
 
 static json_t *answer(worker_state *worker, json_t *request) {
-    const char *what = console_text(request, "do"), *algorithm = console_text(request, "algorithm");
+    const char *what = member_text(request, "do"), *algorithm = member_text(request, "algorithm");
     if (!strcmp(what, "load")) return load(worker, request);
     if (!strcmp(what, "compile")) return compile(worker, request);
     if (!worker->whole) return failure("error", "no problem is loaded");

@@ -12,6 +12,12 @@ class Conformance(AktuneCase):
         self.assertEqual((result["failed"], result["skipped"]), (0, 0))
         self.assertGreater(result["passed"], 20)
 
+    def test_an_algorithm_is_checked_with_its_own_cases(self):
+        for name, least in (("Partitioned", 20), ("carry_loop", 2)):
+            result = self.json("check", "--device=host", "--algorithm", name)
+            self.assertEqual(result["failed"], 0)
+            self.assertGreaterEqual(result["passed"], least)
+
     def test_checking_nothing_is_a_failure(self):
         result = self.aktune(
             "check",

@@ -10,7 +10,9 @@ class EveryAlgorithm(AktuneCase):
         result = self.json("check", "--device=opencl:0")
         self.assertEqual((result["failed"], result["skipped"]), (0, 0))
         names = {case["algorithm"].split()[0] for case in result["cases"]}
-        self.assertLessEqual({"scan_prefixes", "single_pass", "slice_scan"}, names)
+        self.assertLessEqual(
+            {"carry_loop", "scan_prefixes", "single_pass", "slice_scan"}, names
+        )
 
 
 if __name__ == "__main__":

@@ -8,9 +8,29 @@ target_compile_definitions(search_test PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_
 add_executable(recorded_program recorded_program.c)
 target_link_libraries(recorded_program PRIVATE akscan)
 
-foreach(subject tune faults workload database)
-  akscan_test(tuner_${subject}
+# tuner_script(NAME SUBJECT [KEY=VALUE...]) runs SUBJECT_test.py.
+function(tuner_script name subject)
+  akscan_test(tuner_${name}
     COMMAND ${AKSCAN_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.py
     ENV AKTUNE=$<TARGET_FILE:aktune> RECORDED_PROGRAM=$<TARGET_FILE:recorded_program>
-        PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)
+        PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli ${ARGN})
+endfunction()
+
+foreach(subject tune faults workload database)
+  tuner_script(${subject} ${subject})
 endforeach()
+tuner_script(variants_opencl variants DEVICE=opencl:0)
+
+if(NOT TARGET ptxsim)
+  akscan_skip(tuner_cuda "no CUDA 13 toolkit")
+  return()
+endif()
+find_package(CUDAToolkit REQUIRED)
+set(simulator LD_LIBRARY_PATH=$<TARGET_FILE_DIR:ptxsim> CUDA_HOME=${CUDAToolkit_BIN_DIR}/..)
+tuner_script(cuda cuda ${simulator})
+tuner_script(variants_cuda variants DEVICE=cuda:0 ${simulator})
+
+add_executable(rotation_test rotation_test.c)
+target_link_libraries(rotation_test PRIVATE akscan_tuner PkgConfig::CMocka)
+target_link_options(rotation_test PRIVATE LINKER:--wrap=ak_plan_run,--wrap=workbench_copy)
+akscan_test(tuner_rotation COMMAND rotation_test ENV ${simulator})

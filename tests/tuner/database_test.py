@@ -93,6 +93,18 @@ class Faults(TuningCase):
             self.expect_defaults("locked")
             self.refused("locked", *QUICK)
 
+    def test_another_program_may_turn_on_the_write_ahead_log(self):
+        self.aktune(*QUICK)
+        with contextlib.closing(sqlite3.connect(self.database)) as holder:
+            holder.execute("PRAGMA journal_mode = WAL")
+            holder.execute("CREATE TABLE notes AS SELECT zeroblob(100000)")
+            self.assertEqual(self.json("explain", *SMALL)["origin"], "tuned")
+            self.assertEqual(len(self.json("show")), 1)
+
+    def test_a_path_that_is_not_utf_8_is_still_explained(self):
+        self.variables["AK_TUNEDB"] = self.folder / "caf\udce9.db"
+        self.expect_defaults("caf?.db")
+
     def test_read_only_serves_but_takes_nothing(self):
         self.aktune(*QUICK)
         self.addCleanup(self.folder.chmod, 0o700)

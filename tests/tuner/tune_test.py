@@ -93,6 +93,13 @@ class Tuning(TuningCase):
         (row,) = self.json("tune", *SMALL, "--shape", "9000", "--budget", "1ms")
         self.assertEqual(row["timed"], 2, "the neighbour's choice and the default")
 
+    def test_names_ignore_letter_case_and_auto_is_every_algorithm(self):
+        for name in ("auto", "Parti_Tioned"):
+            words = ("--device", "HOST", "--algorithm", name, "--exhaustive", "--fresh")
+            (row,) = self.json("tune", *SMALL, *words)
+            self.assertEqual(row["device"], "host")
+            self.assertGreater(row["timed"], 10)
+
     def test_mistakes_are_named_and_make_no_database(self):
         for cause, *words in [
             ("i33", "--types", "i32,i33"),
@@ -100,6 +107,7 @@ class Tuning(TuningCase):
             ("--types and --type", "--types", "i32", "--type", "i32"),
             ("--workload", "--workload", "calls.json", "--shapes", "10"),
             ("partitioned", "--algorithm", "partitoned"),
+            ("bare name", "--algorithm", "partitioned tile_bytes=4096"),
         ]:
             self.refused(cause, "tune", "--device", "host", *words, status=2)
         self.refused(

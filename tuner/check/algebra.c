@@ -105,7 +105,7 @@ bool algebra_examine(ak_device *device, ak_type type, ak_op op, const void *neut
         *failure = ak_error();
     else
         conclude(exam, neutral != NULL, findings);
-    if (exam->there.data) ak_free(device, exam->there.data);
+    ak_free(device, exam->there.data);
     free(exam);
     return !status;
 }

@@ -3,10 +3,10 @@
 #include "check.h"
 #include "grid.h"
 #include "oracle.h"
+#include "space.h"
 #include "specimen.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { AFFINE = -1 };
@@ -58,6 +58,8 @@ static const check_case cases[] = {
     {"reduce, operand order", AK_REDUCE, AK_U64, AK_U64, AFFINE, 0, INIT | WORKSPACE, 0, 0, 0},
     {"reduce columns", AK_REDUCE, AK_F32, AK_F32, AK_ADD, 0, 0, 131, 259, 0},
     {"findall", AK_FINDALL, AK_U8, AK_I64, AK_NONE, 0, WORKSPACE, 0, 0, 0},
+    {"loop along rows, carries", AK_LOOP, AK_U64, AK_U64, AFFINE, 0, CARRIES | UNALIGNED, 67, 301, 1},
+    {"loop along columns, in place", AK_LOOP, AK_U32, AK_U32, AFFINE, AK_REVERSE, INIT | IN_PLACE, 131, 259, 0},
 };
 // clang-format on
 
@@ -122,17 +124,18 @@ static int64_t greatest_length(const check_run *run, const check_case *c) {
     return strcmp(ak_device_get(run->device, "backend"), "cuda") ? 600011 : 40009;
 }
 
-static int64_t setting_of(const char *algorithm, const char *key) {
-    const char *found = strstr(algorithm, key);
-    return found ? strtoll(found + strlen(key), NULL, 10) : 0;
+static int64_t setting_of(const char *algorithm, const char *name) {
+    json_t *value = space_setting(algorithm, name);
+    int64_t number = json_integer_value(value);
+    json_decref(value);
+    return number;
 }
 
 /* Where the settings do not tell, a tile is most likely a power of two. */
 static int64_t tile_of(const ak_plan *plan) {
     const char *algorithm = ak_plan_get(plan, "algorithm");
-    int64_t tile =
-        setting_of(algorithm, " block_size=") * setting_of(algorithm, " items_per_thread=");
-    return tile > 1 ? tile : 1 << 15;
+    int64_t tile = setting_of(algorithm, "block_size") * setting_of(algorithm, "items_per_thread");
+    return tile > 1 && tile <= INT32_MAX ? tile : 1 << 15;
 }
 
 /* ---- Running ------------------------------------------------------------ */
@@ -174,7 +177,8 @@ static ak_status make_plan(const check_run *run, const check_case *c, ak_op op,
 static ak_status operator_of(const check_run *run, const check_case *c, const char *algorithm,
                              ak_op *op) {
     *op = c->op;
-    bool as_callback = !run->device && (!algorithm || !strncmp(algorithm, "partitioned", 11));
+    bool as_callback = !run->device && (!algorithm || space_is_named(algorithm, "partitioned"));
+    if (c->operation == AK_LOOP) return oracle_affine_step(op);
     return c->op == AFFINE ? oracle_affine_op(as_callback, op) : AK_OK;
 }
 
@@ -199,6 +203,8 @@ static void check_one(check_run *run, const char *algorithm, const void *context
 
 void check_against_oracle(check_run *run) {
     for (const check_case *c = cases; c < cases + sizeof cases / sizeof *cases; c++) {
+        /* A loop over host arrays is the OpenCL CPU device's to run. */
+        if (c->operation == AK_LOOP && !run->device && !run->algorithm) continue;
         ak_op op;
         ak_status status = operator_of(run, c, NULL, &op);
         if (status) {

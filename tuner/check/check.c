@@ -1,18 +1,12 @@
 /* The list of suites, and what they share: the algorithms that a case is run with. */
 #include "check.h"
 
-#include <string.h>
+#include "member.h"
 
 void check_all(check_run *run) {
     check_against_oracle(run);
     check_cuda_streams(run);
     if (run->large) check_past_32_bits(run);
-}
-
-static bool lists(const json_t *list, const char *word) {
-    for (size_t k = 0; k < json_array_size(list); k++)
-        if (!strcmp(json_string_value(json_array_get(list, k)), word)) return true;
-    return false;
 }
 
 void check_each_algorithm(check_run *run, const char *name, const workbench_call *call,
@@ -31,9 +25,9 @@ void check_each_algorithm(check_run *run, const char *name, const workbench_call
     for (size_t k = 0; k < json_array_size(variants); k++) {
         const json_t *variant = json_array_get(variants, k);
         if (json_is_string(json_object_get(variant, "refusal")) ||
-            !lists(json_object_get(variant, "backends"), ak_device_get(run->device, "backend")))
+            !member_lists(variant, "backends", ak_device_get(run->device, "backend")))
             continue;
-        check(run, json_string_value(json_object_get(variant, "name")), context);
+        check(run, member_text(variant, "name"), context);
         takers++;
     }
     if (!takers) run->report(run, name, "", CHECK_SKIPPED, "no algorithm runs it on this device");

@@ -140,7 +140,7 @@ static const char *check_in_stream(check_run *run, void *stream) {
         workbench_call call = {AK_SCAN, &c.array, &c.array, AK_ADD, NULL};
         check_each_algorithm(run, c.name, &call, check_one, &c);
     }
-    if (data) ak_free(device, data);
+    ak_free(device, data);
     ak_device_close(device);
     return of_library(status);
 }

@@ -2,40 +2,26 @@
 #include "command.h"
 #include "measure.h"
 #include "problem.h"
+#include "race.h"
 #include "table.h"
 
 #include <stdlib.h>
-#include <time.h>
 
-enum { FEWEST_ROUNDS = 5, MOST_ROUNDS = 201 };
+enum { FEWEST_ROUNDS = 5 };
 
 typedef struct {
     ak_plan *plan;
-    double last, samples[MOST_ROUNDS];
+    double last;
+    race_lane lane;
 } contestant;
 
 typedef struct {
     specimen *subject;
-    contestant entries[OPTIONS_MAX_ALGORITHMS], copy;
+    contestant entries[OPTIONS_MAX_ALGORITHMS];
+    race_lane copy;
     int entry_count, rounds;
     int64_t bytes;
 } contest;
-
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
-static int compare_doubles(const void *a, const void *b) {
-    double first = *(const double *)a, second = *(const double *)b;
-    return (first > second) - (first < second);
-}
-
-static double median(contestant *entry, int rounds) {
-    qsort(entry->samples, (size_t)rounds, sizeof *entry->samples, compare_doubles);
-    return (entry->samples[(rounds - 1) / 2] + entry->samples[rounds / 2]) / 2;
-}
 
 /* A wrong result is never timed. */
 static int enter(contest *race, const char *algorithm) {
@@ -46,15 +32,21 @@ static int enter(contest *race, const char *algorithm) {
     return console_fail("%s: %s", ak_plan_get(plan, "algorithm"), specimen_error());
 }
 
+static double *sample_of(race_lane *lane, int round) {
+    lane->count = round + 1;
+    return &lane->samples[round];
+}
+
 static int time_round(contest *race, measure_copier *copier) {
     const workbench_call *call = specimen_call(race->subject);
-    if (measure_copy(copier, &race->copy.samples[race->rounds])) return console_fail_library();
+    if (measure_copy(copier, sample_of(&race->copy, race->rounds))) return console_fail_library();
     for (int k = 0; k < race->entry_count; k++) {
         /* Each takes its turn at following the copy, and so at finding the caches cold. */
         contestant *entry = &race->entries[(k + race->rounds) % race->entry_count];
         if (call->dst == call->src && !specimen_reset(race->subject))
             return console_fail("%s", specimen_error());
-        if (measure_plan(race->subject, entry->plan, &entry->last, &entry->samples[race->rounds]))
+        if (measure_plan(race->subject, entry->plan, &entry->last,
+                         sample_of(&entry->lane, race->rounds)))
             return console_fail_library();
     }
     race->rounds++;
@@ -66,8 +58,9 @@ static int time_all(contest *race, ak_device *device, double budget) {
     measure_copier copier = {.device = device, .bytes = race->bytes};
     int status = time_round(race, &copier); /* It prepares the copy, and warms everything. */
     race->rounds = 0;
-    double end = now() + budget;
-    while (!status && race->rounds < MOST_ROUNDS && (race->rounds < FEWEST_ROUNDS || now() < end))
+    double end = measure_now() + budget;
+    while (!status && race->rounds < RACE_MOST_ROUNDS &&
+           (race->rounds < FEWEST_ROUNDS || measure_now() < end))
         status = time_round(race, &copier);
     measure_copier_release(&copier);
     return status;
@@ -81,7 +74,7 @@ static int print_json(contest *race, double copy_seconds) {
     json_t *results = json_array();
     for (int k = 0; k < race->entry_count && results; k++) {
         contestant *entry = &race->entries[k];
-        double seconds = median(entry, race->rounds);
+        double seconds = race_median(&entry->lane);
         json_t *result = json_pack(
             "{ss ss sf sf sf si}", "algorithm", ak_plan_get(entry->plan, "algorithm"), "origin",
             ak_plan_get(entry->plan, "origin"), "seconds", seconds, "gbps", gbps(race, seconds),
@@ -99,7 +92,7 @@ static int print_table(contest *race, double copy_seconds) {
     table_row(&table, "%.4g\t%.2f\t1.00\tcopy", copy_seconds * 1e3, gbps(race, copy_seconds));
     for (int k = 0; k < race->entry_count; k++) {
         contestant *entry = &race->entries[k];
-        double seconds = median(entry, race->rounds);
+        double seconds = race_median(&entry->lane);
         table_row(&table, "%.4g\t%.2f\t%.2f\t%s (%s)", seconds * 1e3, gbps(race, seconds),
                   copy_seconds / seconds, ak_plan_get(entry->plan, "algorithm"),
                   ak_plan_get(entry->plan, "origin"));
@@ -123,8 +116,7 @@ static int bench(const cli_arguments *arguments, ak_device *device, const cli_pr
         status = enter(race, arguments->algorithms[k]);
     if (!status) status = time_all(race, device, budget);
     if (!status)
-        status = (option[OPTION_JSON] ? print_json
-                                      : print_table)(race, median(&race->copy, race->rounds));
+        status = (option[OPTION_JSON] ? print_json : print_table)(race, race_median(&race->copy));
 
     for (int k = 0; k < race->entry_count; k++) ak_plan_destroy(race->entries[k].plan);
     specimen_destroy(race->subject);

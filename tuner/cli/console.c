@@ -43,11 +43,6 @@ int console_print_json(json_t *result) {
     return failed ? console_fail("cannot write the result") : EXIT_DONE;
 }
 
-const char *console_text(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
 bool console_is_terminal(FILE *stream) {
     const char *terminal = getenv("TERM");
     return isatty(fileno(stream)) && !(terminal && !strcmp(terminal, "dumb"));

@@ -20,9 +20,6 @@ int console_fail_library(void);
 /* Prints and releases a result; NULL stands for a failed allocation. Returns an exit status. */
 int console_print_json(json_t *result);
 
-/* The text under `key`; empty if there is none. */
-const char *console_text(const json_t *object, const char *key);
-
 /* Whether progress may be drawn, and colour used, on this stream. */
 bool console_is_terminal(FILE *stream);
 bool console_has_colour(FILE *stream);

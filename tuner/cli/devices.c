@@ -1,5 +1,6 @@
 /* aktune devices: the devices, their limits, and whether each is tuned. */
 #include "command.h"
+#include "member.h"
 #include "problem.h"
 #include "stored.h"
 #include "table.h"
@@ -13,17 +14,6 @@ static bool is_tuned(ak_device *device, json_t *export) {
             return true;
     }
     return false;
-}
-
-/* A database that cannot be read leaves the devices untuned, as it does for the library. */
-static json_t *read_database(void) {
-    const char *path = ak_device_get(NULL, "tunedb");
-    if (!path || !*path) return NULL;
-    tunedb *database = tunedb_open(path, TUNEDB_READ);
-    json_t *export = database ? tunedb_export(database, false) : NULL;
-    if (!export) console_fail("%s", tunedb_error());
-    if (database) tunedb_close(database);
-    return export;
 }
 
 static json_t *describe(const char *id, json_t *export) {
@@ -43,7 +33,7 @@ static json_t *describe(const char *id, json_t *export) {
 }
 
 static double fact(const json_t *entry, const char *key) {
-    return json_number_value(json_object_get(json_object_get(entry, "facts"), key));
+    return member_number(json_object_get(entry, "facts"), key);
 }
 
 static int print_table(json_t *entries) {
@@ -51,9 +41,8 @@ static int print_table(json_t *entries) {
     table_row(&table, "device\tname\tkind\t>units\t>block\t>shared KiB\t>largest MiB\ttuned");
     for (size_t k = 0; k < json_array_size(entries); k++) {
         const json_t *entry = json_array_get(entries, k);
-        table_row(&table, "%s\t%s\t%s\t%.0f\t%.0f\t%.0f\t%.0f\t%s", console_text(entry, "id"),
-                  console_text(entry, "name"),
-                  console_text(json_object_get(entry, "facts"), "kind"),
+        table_row(&table, "%s\t%s\t%s\t%.0f\t%.0f\t%.0f\t%.0f\t%s", member_text(entry, "id"),
+                  member_text(entry, "name"), member_text(json_object_get(entry, "facts"), "kind"),
                   fact(entry, "compute_units"), fact(entry, "max_threads"),
                   fact(entry, "shared_bytes") / 0x1p10, fact(entry, "memory_bytes") / 0x1p20,
                   json_is_true(json_object_get(entry, "tuned")) ? "yes" : "no");
@@ -63,7 +52,8 @@ static int print_table(json_t *entries) {
 }
 
 static int run(const cli_arguments *arguments) {
-    json_t *export = read_database(), *entries = json_array();
+    json_t *export = stored_read(false), *entries = json_array();
+    if (!export) console_fail("%s", tunedb_error()); /* All are untuned, as for the library. */
     const char *id;
     bool all_listed = true;
     for (int k = 0; (id = ak_device_list(k)); k++)

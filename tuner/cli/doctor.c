@@ -1,6 +1,8 @@
 /* aktune doctor: what was found, and for what is missing, why and the remedy. */
 #include "command.h"
+#include "member.h"
 #include "problem.h"
+#include "stored.h"
 #include "table.h"
 
 #include <errno.h>
@@ -111,14 +113,13 @@ static void examine_cache(examination *exam) {
 }
 
 static void examine_database(examination *exam) {
-    const char *path = ak_device_get(NULL, "tunedb");
-    if (!path || !*path) {
+    const char *path = stored_path();
+    if (!*path) {
         note(exam, "database", "missing",
              "none, so Auto takes defaults; set AK_TUNEDB to a file, or set HOME");
         return;
     }
-    tunedb *database = tunedb_open(path, TUNEDB_READ);
-    json_t *export = database ? tunedb_export(database, false) : NULL;
+    json_t *export = stored_read(false);
     json_t *devices = json_object_get(export, "devices");
     size_t problems = 0;
     for (size_t k = 0; k < json_array_size(devices); k++)
@@ -130,7 +131,6 @@ static void examine_database(examination *exam) {
     else
         note(exam, "database", "missing", "%s holds no tuning yet; run aktune", path);
     json_decref(export);
-    if (database) tunedb_close(database);
 }
 
 static void examine_variants(examination *exam) {
@@ -165,8 +165,8 @@ static int run(const cli_arguments *arguments) {
     table_row(&table, "part\tstatus\tfinding");
     for (size_t k = 0; k < json_array_size(exam.findings); k++) {
         const json_t *finding = json_array_get(exam.findings, k);
-        table_row(&table, "%s\t%s\t%s", console_text(finding, "part"),
-                  console_text(finding, "status"), console_text(finding, "finding"));
+        table_row(&table, "%s\t%s\t%s", member_text(finding, "part"),
+                  member_text(finding, "status"), member_text(finding, "finding"));
     }
     json_decref(exam.findings);
     return table_print(&table, stdout);

@@ -1,5 +1,6 @@
 /* aktune emit: the kernels that a problem would run, as source text. */
 #include "command.h"
+#include "member.h"
 #include "problem.h"
 
 #include <stdlib.h>
@@ -14,21 +15,21 @@ static void print_commented(const char *text) {
 }
 
 static int print_kernels(const cli_arguments *arguments, json_t *generated) {
-    const char *source = console_text(generated, "source");
+    const char *source = member_text(generated, "source");
     const char *target = arguments->option[OPTION_TARGET];
     char *resources = NULL;
     if (!*source)
         return console_fail("%s is built into the library and has no kernel text; try --target "
                             "opencl or --target cuda:sm_90",
-                            console_text(generated, "algorithm"));
+                            member_text(generated, "algorithm"));
     if (arguments->option[OPTION_RESOURCES] && workbench_resources(target, source, &resources))
         return console_fail_library();
 
     int status = EXIT_DONE;
     if (arguments->option[OPTION_JSON]) {
         status = console_print_json(
-            json_pack("{ss ss ss ss*}", "algorithm", console_text(generated, "algorithm"), "origin",
-                      console_text(generated, "origin"), "source", source, "resources", resources));
+            json_pack("{ss ss ss ss*}", "algorithm", member_text(generated, "algorithm"), "origin",
+                      member_text(generated, "origin"), "source", source, "resources", resources));
     } else {
         fputs(source, stdout);
         if (resources) print_commented(resources);

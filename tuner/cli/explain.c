@@ -10,9 +10,9 @@ static int print_choice(const cli_arguments *arguments, ak_device *device, const
     const char *why = ak_plan_get(plan, "why");
     size_t workspace = ak_plan_workspace(plan);
     if (arguments->option[OPTION_JSON])
-        return console_print_json(json_pack("{ss ss ss ss ss sI}", "device", id, "name", name,
-                                            "algorithm", algorithm, "origin", origin, "why", why,
-                                            "workspace_bytes", (json_int_t)workspace));
+        return console_print_json(json_pack(
+            "{ss so ss ss so sI}", "device", id, "name", tunedb_text(name), "algorithm", algorithm,
+            "origin", origin, "why", tunedb_text(why), "workspace_bytes", (json_int_t)workspace));
     printf("device     %s (%s)\nalgorithm  %s\norigin     %s\nworkspace  %zu bytes\n\n%s%s", id,
            name, algorithm, origin, workspace, why,
            *why && why[strlen(why) - 1] == '\n' ? "" : "\n");

@@ -1,7 +1,6 @@
 /* aktune export and aktune import: tuning as text, to move between machines or to analyse. */
 #include "command.h"
-#include "summary.h"
-#include "workbench.h"
+#include "stored.h"
 
 #include <string.h>
 
@@ -78,8 +77,8 @@ static int run_export(const cli_arguments *arguments) {
     if (!options_at_most_one(arguments, TAKES(CSV) | TAKES(JSON)) ||
         !options_at_most_one(arguments, TAKES(CSV) | TAKES(CHOICES_ONLY)))
         return EXIT_USAGE;
-    return summary_publish(option[OPTION_OUTPUT], !option[OPTION_CHOICES_ONLY],
-                           option[OPTION_CSV] ? write_csv : write_json);
+    return stored_publish(option[OPTION_OUTPUT], !option[OPTION_CHOICES_ONLY],
+                          option[OPTION_CSV] ? write_csv : write_json);
 }
 
 const cli_command command_export = {
@@ -109,7 +108,7 @@ static int print_totals(const cli_arguments *arguments, json_t *export) {
 }
 
 static bool merge(const char *path, tunedb_access access, json_t *export, const char *name) {
-    tunedb *database = tunedb_open(path ? path : "", access);
+    tunedb *database = tunedb_open(path, access);
     bool ok = database && tunedb_import(database, export);
     if (!ok) console_fail("nothing was imported from %s: %s", name, tunedb_error());
     tunedb_close(database);
@@ -121,8 +120,8 @@ static int run_import(const cli_arguments *arguments) {
     json_t *export = tunedb_document_read(&tunedb_export_format, name);
     if (!export) return console_fail("%s", tunedb_error());
     /* A rehearsal in memory, so that a bad file does not so much as create the database. */
-    bool ok = merge("", TUNEDB_READ, export, name) &&
-              merge(ak_device_get(NULL, "tunedb"), TUNEDB_WRITE, export, name);
+    bool ok =
+        merge("", TUNEDB_READ, export, name) && merge(stored_path(), TUNEDB_WRITE, export, name);
     int status = ok ? print_totals(arguments, export) : EXIT_FAILED;
     json_decref(export);
     return status;

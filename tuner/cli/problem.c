@@ -3,6 +3,7 @@
 
 #include "console.h"
 #include "grid.h"
+#include "member.h"
 #include "number.h"
 
 #include <stdlib.h>
@@ -24,7 +25,7 @@ static bool is_gpu(const char *id) {
     ak_device *device = NULL;
     json_t *facts = NULL;
     bool found = !ak_device_open(id, &device) && !workbench_facts(device, &facts) &&
-                 !strcmp(console_text(facts, "kind"), "gpu");
+                 !strcmp(member_text(facts, "kind"), "gpu");
     json_decref(facts);
     ak_device_close(device);
     return found;

@@ -1,14 +1,14 @@
 /* aktune report: the database as one page of plots. */
 #include "command.h"
 #include "report/page.h"
-#include "summary.h"
+#include "stored.h"
 
 static int run(const cli_arguments *arguments) {
     const char *path = arguments->option[OPTION_OUTPUT];
     if (!path) return console_misuse("report needs a file to write: -o FILE.html");
-    int status = summary_publish(path, true, page_write);
+    int status = stored_publish(path, true, page_write);
     if (status || !arguments->option[OPTION_JSON]) return status;
-    return console_print_json(json_pack("{ss}", "output", path));
+    return console_print_json(json_pack("{so}", "output", tunedb_text(path)));
 }
 
 const cli_command command_report = {

@@ -151,8 +151,7 @@ static int scan_on(ak_device *device, const scan_arrays *arrays, cli_problem *pr
     if (!failed) failed = ak_sync(device);
     if (!failed && device) failed = copy_bytes(&arrays->dst, &problem->dst);
     int status = failed ? console_fail_library() : EXIT_DONE;
-    for (int k = 0; k < COUNT && device; k++)
-        if (there[k]->data) ak_free(device, there[k]->data);
+    for (int k = 0; k < COUNT && device; k++) ak_free(device, there[k]->data);
     return status;
 }
 

@@ -1,6 +1,7 @@
 /* aktune show: the stored choices, and which of them are stale. */
 #include "candidate.h"
 #include "command.h"
+#include "member.h"
 #include "problem.h"
 #include "space.h"
 #include "stored.h"
@@ -11,7 +12,7 @@
 
 /* Opens the device of this machine that a stored one is, and returns its id; or NULL. */
 static const char *open_stored(json_t *stored, ak_device **device) {
-    const char *backend = console_text(stored, "backend"), *id;
+    const char *backend = member_text(stored, "backend"), *id;
     /* The host is first in the list, and the rest would load every driver. */
     for (int k = 0; (id = !strcmp(backend, "host") ? (k ? NULL : "host") : ak_device_list(k));
          k++) {
@@ -27,15 +28,15 @@ static const char *open_stored(json_t *stored, ak_device **device) {
 static bool is_stale(ak_device *device, json_t *tuning) {
     json_t *winner = json_array_get(json_object_get(tuning, "choices"), 0);
     json_t *variants = NULL, *today = NULL;
-    const char *algorithm = console_text(winner, "algorithm");
+    const char *algorithm = member_text(winner, "algorithm");
     workload_call parsed;
     if (!workload_parse(json_object_get(tuning, "call"), device, &parsed) ||
         workbench_variants(&parsed.call, &variants))
         return true;
     for (size_t k = 0; k < json_array_size(variants); k++) {
         json_t *variant = json_array_get(variants, k);
-        if (!today && space_is_named(algorithm, console_text(variant, "name")))
-            today = candidate_describe(&parsed.call, algorithm, console_text(variant, "hash"),
+        if (!today && space_is_named(algorithm, member_text(variant, "name")))
+            today = candidate_describe(&parsed.call, algorithm, member_text(variant, "hash"),
                                        &(ak_status){AK_OK});
     }
     bool same =
@@ -45,18 +46,19 @@ static bool is_stale(ak_device *device, json_t *tuning) {
     return !same;
 }
 
-static bool add_rows(json_t *stored, json_t *rows) {
+static bool add_rows(json_t *stored, bool for_table, json_t *rows) {
     ak_device *device;
     const char *id = open_stored(stored, &device);
     char title[512];
     snprintf(title, sizeof title, "%s (%s, %.0f compute units, driver %s)%s",
-             id ? id : console_text(stored, "backend"), console_text(stored, "name"),
-             summary_number(stored, "compute_units"), console_text(stored, "driver"),
+             id ? id : member_text(stored, "backend"), member_text(stored, "name"),
+             member_number(stored, "compute_units"), member_text(stored, "driver"),
              id ? "" : ", not on this machine");
     json_t *problems = json_object_get(stored, "problems");
     bool ok = true;
     for (size_t k = 0; ok && k < json_array_size(problems); k++) {
         json_t *tuning = json_object_get(json_array_get(problems, k), "tuning");
+        if (id && for_table) summary_abridge(tuning, device);
         json_t *row = summary_row(title, tuning);
         ok = !row || (!json_array_append_new(rows, row) &&
                       !json_object_set_new(row, "id", id ? json_string(id) : json_null()) &&
@@ -73,7 +75,7 @@ static int show(const cli_arguments *arguments, ak_device *only, json_t *devices
     for (size_t k = 0; ok && k < json_array_size(devices); k++) {
         json_t *stored = json_array_get(devices, k);
         if (!arguments->option[OPTION_DEVICE] || stored_is_device(stored, only))
-            ok = add_rows(stored, rows);
+            ok = add_rows(stored, !arguments->option[OPTION_JSON], rows);
     }
     if (ok && !json_array_size(rows))
         fputs("Nothing is tuned yet; aktune tune does that.\n", stderr);
@@ -88,8 +90,9 @@ static int run(const cli_arguments *arguments) {
     ak_device *only = NULL;
     int status = arguments->option[OPTION_DEVICE] ? problem_open_device(arguments, &only) : 0;
     if (status) return status;
-    json_t *export = summary_read_database(false);
-    status = export ? show(arguments, only, json_object_get(export, "devices")) : EXIT_FAILED;
+    json_t *export = stored_read(false);
+    status = export ? show(arguments, only, json_object_get(export, "devices"))
+                    : console_fail("%s", tunedb_error());
     json_decref(export);
     ak_device_close(only);
     return status;

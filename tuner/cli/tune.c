@@ -1,8 +1,11 @@
 /* aktune tune: measures devices and stores their best settings. */
 #include "agenda.h"
 #include "command.h"
+#include "member.h"
 #include "note.h"
 #include "problem.h"
+#include "space.h"
+#include "stored.h"
 #include "summary.h"
 #include "worker.h"
 
@@ -128,7 +131,8 @@ static int list_problems(const cli_arguments *arguments, json_t *notes) {
 
 static bool is_listed(json_t *variants, const char *name) {
     for (size_t k = 0; k < json_array_size(variants); k++)
-        if (!strcmp(console_text(json_array_get(variants, k), "name"), name)) return true;
+        if (space_is_named(name, member_text(json_array_get(variants, k), "name")))
+            return !strchr(name, '=');
     return false;
 }
 
@@ -141,12 +145,12 @@ static int check_variant_names(const cli_arguments *arguments, const tuning_task
         return console_fail_library();
     int status = EXIT_DONE;
     for (int k = 0; !status && k < arguments->algorithm_count; k++) {
-        if (is_listed(variants, arguments->algorithms[k])) continue;
+        if (!arguments->algorithms[k] || is_listed(variants, arguments->algorithms[k])) continue;
         status =
             console_misuse("tune takes the bare name of an algorithm, not '%s'; the names are:",
                            arguments->algorithms[k]);
         for (size_t index = 0; index < json_array_size(variants); index++)
-            fprintf(stderr, "  %s\n", console_text(json_array_get(variants, index), "name"));
+            fprintf(stderr, "  %s\n", member_text(json_array_get(variants, index), "name"));
     }
     json_decref(variants);
     return status;
@@ -168,10 +172,12 @@ static int plan_agenda(const cli_arguments *arguments, double budget, tuning_age
 
 /* ---- The outcome -------------------------------------------------------- */
 
-static bool add_row(tunedb *database, const tuning_task *task, json_t *rows) {
+static bool add_row(tunedb *database, const tuning_task *task, bool for_table, json_t *rows) {
     json_t *history = tunedb_history(database, &task->device->run, &task->key);
     if (!history) return !console_fail("%s", tunedb_error());
-    json_t *row = summary_row(task->device->id, json_object_get(history, "tuning"));
+    json_t *tuning = json_object_get(history, "tuning");
+    if (for_table) summary_abridge(tuning, task->device->handle);
+    json_t *row = summary_row(task->device->id, tuning);
     json_decref(history);
     if (!row) return true;
     return (!json_array_append_new(rows, row) &&
@@ -187,13 +193,14 @@ static int print_outcome(const cli_arguments *arguments, const tuning_agenda *ag
     bool ok = true;
     for (int device = 0; device < agenda->device_count; device++)
         for (int k = device; ok && k < agenda->task_count; k += agenda->device_count) {
-            ok = add_row(session->database, &agenda->tasks[k], rows);
+            ok = add_row(session->database, &agenda->tasks[k], !arguments->option[OPTION_JSON],
+                         rows);
             unfinished += !agenda->tasks[k].finished;
         }
     size_t tuned = json_array_size(rows);
     progress_say(&session->progress, "%s after %.0f s: %zu of %d problems are tuned in %s.%s",
-                 session->interrupted ? "Interrupted" : "Done", session_now() - session->started,
-                 tuned, agenda->task_count, ak_device_get(NULL, "tunedb"),
+                 session->interrupted ? "Interrupted" : "Done", measure_now() - session->started,
+                 tuned, agenda->task_count, stored_path(),
                  unfinished ? " Another run goes on from here." : "");
     int status = !ok                              ? EXIT_FAILED
                  : arguments->option[OPTION_JSON] ? console_print_json(json_incref(rows))
@@ -212,8 +219,7 @@ static int run(const cli_arguments *arguments) {
     int status = session_begin(&session, settings) ? EXIT_DONE : EXIT_FAILED;
     if (!status) status = plan_agenda(arguments, settings.budget, &agenda);
     if (!status) {
-        const char *path = ak_device_get(NULL, "tunedb");
-        session.database = tunedb_open(path ? path : "", TUNEDB_WRITE);
+        session.database = tunedb_open(stored_path(), TUNEDB_WRITE);
         if (session.database)
             agenda_run(&agenda, &session);
         else

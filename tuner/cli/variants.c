@@ -1,5 +1,6 @@
 /* aktune variants: the algorithms, their parameters, and where each runs. */
 #include "command.h"
+#include "member.h"
 #include "problem.h"
 
 static void print_value(const char *before, const json_t *value) {
@@ -15,8 +16,8 @@ static void print_list(const char *before, const json_t *list) {
 }
 
 static void print_parameter(const json_t *parameter) {
-    const char *summary = console_text(parameter, "summary");
-    printf("    %s", console_text(parameter, "name"));
+    const char *summary = member_text(parameter, "summary");
+    printf("    %s", member_text(parameter, "name"));
     if (json_object_get(parameter, "default"))
         print_value("=", json_object_get(parameter, "default"));
     print_list("  (tries ", json_object_get(parameter, "try"));
@@ -25,15 +26,15 @@ static void print_parameter(const json_t *parameter) {
 }
 
 static void print_variant(const json_t *variant, const char *device) {
-    const char *summary = console_text(variant, "summary");
-    const char *refusal = console_text(variant, "refusal");
+    const char *summary = member_text(variant, "summary");
+    const char *refusal = member_text(variant, "refusal");
     const json_t *parameters = json_object_get(variant, "params");
-    printf("%s", console_text(variant, "name"));
+    printf("%s", member_text(variant, "name"));
     print_list(": ", json_object_get(variant, "operations"));
     print_list(" on ", json_object_get(variant, "backends"));
     printf("%s%s\n",
            json_is_true(json_object_get(variant, "reproducible")) ? "" : "; rounding may vary",
-           *console_text(variant, "hash") ? "; from --variants" : "");
+           *member_text(variant, "hash") ? "; from --variants" : "");
     if (*summary) printf("    %s\n", summary);
     if (*refusal) printf("    Not for this problem on %s: %s\n", device, refusal);
     for (size_t k = 0; k < json_array_size(parameters); k++)

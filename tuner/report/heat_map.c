@@ -1,8 +1,8 @@
 /* Plots a variant's throughput over block_size and items_per_thread or, if it lacks those, over
  * its first parameters. A cell shows the best over all other settings. */
-#include "cli/console.h"
 #include "figures.h"
 #include "markup.h"
+#include "member.h"
 #include "space.h"
 #include "summary.h"
 
@@ -67,10 +67,10 @@ static json_t *latest_rates(json_t *problem) {
     bool in_final = false;
     size_t k;
     json_array_foreach(json_object_get(problem, "measurements"), k, row) {
-        const char *algorithm = console_text(row, "algorithm");
-        double seconds = summary_number(row, "seconds"), before = summary_number(rates, algorithm);
-        double gbps = seconds > 0 ? summary_number(row, "bytes") / seconds / 1e9 : FAILED;
-        bool final = !strcmp(console_text(row, "stage"), "final");
+        const char *algorithm = member_text(row, "algorithm");
+        double seconds = member_number(row, "seconds"), before = member_number(rates, algorithm);
+        double gbps = seconds > 0 ? member_number(row, "bytes") / seconds / 1e9 : FAILED;
+        bool final = !strcmp(member_text(row, "stage"), "final");
         if (final && !in_final && before > 0 && gbps > 0) scale_rates(rates, gbps / before);
         in_final = final;
         if (json_object_set_new(rates, algorithm, json_real(gbps))) {

@@ -1,9 +1,9 @@
 /* Lays out the report: for each device its figures, its winners and its failures. */
 #include "page.h"
 
-#include "cli/console.h"
 #include "figures.h"
 #include "markup.h"
+#include "member.h"
 #include "summary.h"
 
 #include <math.h>
@@ -83,7 +83,7 @@ static void write_winners(page_state *page, json_t *rows) {
     double highest_gain = 1;
     size_t k;
     json_t *row;
-    json_array_foreach(rows, k, row) highest_gain = fmax(highest_gain, summary_number(row, "gain"));
+    json_array_foreach(rows, k, row) highest_gain = fmax(highest_gain, member_number(row, "gain"));
     markup_print(
         page->stream,
         "<figure><figcaption><b>Table %d.</b> The winners, their share of the speed of a "
@@ -92,12 +92,12 @@ static void write_winners(page_state *page, json_t *rows) {
         "</th></tr>\n",
         ++page->tables);
     json_array_foreach(rows, k, row) {
-        double gbps = summary_number(row, "gbps");
+        double gbps = member_number(row, "gbps");
         markup_print(page->stream, "<tr><td>%s</td><td class=\"number\">%.1f</td>",
-                     console_text(row, "problem"), gbps);
-        write_ratio(page->stream, gbps / summary_number(row, "copy_gbps"), "", 1);
-        write_ratio(page->stream, summary_number(row, "gain"), "\xC3\x97", highest_gain);
-        markup_print(page->stream, "<td>%s</td></tr>\n", console_text(row, "algorithm"));
+                     member_text(row, "problem"), gbps);
+        write_ratio(page->stream, gbps / member_number(row, "copy_gbps"), "", 1);
+        write_ratio(page->stream, member_number(row, "gain"), "\xC3\x97", highest_gain);
+        markup_print(page->stream, "<td>%s</td></tr>\n", member_text(row, "algorithm"));
     }
     markup_print(page->stream, "</table></figure>\n");
 }
@@ -110,7 +110,7 @@ static json_t *count_by_variant(json_t *problems) {
     size_t k, index;
     json_array_foreach(problems, k, problem) {
         json_array_foreach(json_object_get(problem, "measurements"), index, row) {
-            const char *algorithm = console_text(row, "algorithm");
+            const char *algorithm = member_text(row, "algorithm");
             char name[256];
             snprintf(name, sizeof name, "%.*s", (int)strcspn(algorithm, " "), algorithm);
             json_t *list = json_object_get(counts, name);
@@ -177,7 +177,7 @@ static void write_failures(page_state *page, json_t *problems) {
     int failures = 0;
     json_array_foreach(problems, k, problem) {
         json_array_foreach(json_object_get(problem, "measurements"), index, row) {
-            if (!strcmp(console_text(row, "status"), "ok")) continue;
+            if (!strcmp(member_text(row, "status"), "ok")) continue;
             if (!failures++)
                 markup_print(
                     page->stream,
@@ -188,9 +188,8 @@ static void write_failures(page_state *page, json_t *problems) {
             char label[256];
             markup_print(page->stream,
                          "<tr><td>%s</td><td>%s</td><td>%s</td><td class=\"reason\">%s</td></tr>\n",
-                         summary_label(problem, label, sizeof label),
-                         console_text(row, "algorithm"), console_text(row, "status"),
-                         console_text(row, "reason"));
+                         summary_label(problem, label, sizeof label), member_text(row, "algorithm"),
+                         member_text(row, "status"), member_text(row, "reason"));
         }
     }
     fputs(failures ? "</table></figure>\n" : "<p>No failure is on record.</p>\n", page->stream);
@@ -200,13 +199,13 @@ static bool write_device(page_state *page, json_t *device) {
     json_t *problems = json_object_get(device, "problems"), *runs = json_object_get(device, "runs");
     json_t *last_run = json_array_get(runs, json_array_size(runs) - 1);
     char day[sizeof "2000-01-01"];
-    snprintf(day, sizeof day, "%s", console_text(last_run, "started"));
+    snprintf(day, sizeof day, "%s", member_text(last_run, "started"));
     markup_print(page->stream,
                  "<h2>%s</h2>\n<p>Backend %s, %.0f compute units, driver %s. Last tuned on %s with "
                  "akscan %s.</p>\n",
-                 console_text(device, "name"), console_text(device, "backend"),
-                 summary_number(device, "compute_units"), console_text(device, "driver"), day,
-                 console_text(last_run, "version"));
+                 member_text(device, "name"), member_text(device, "backend"),
+                 member_number(device, "compute_units"), member_text(device, "driver"), day,
+                 member_text(last_run, "version"));
     json_t *winners = list_winners(problems), *counts = count_by_variant(problems);
     write_throughput(page, problems);
     write_winners(page, winners);

@@ -1,7 +1,7 @@
 /* Plots throughput against length, beside that of a copy. */
-#include "cli/console.h"
 #include "figures.h"
 #include "markup.h"
+#include "member.h"
 #include "summary.h"
 
 #include <math.h>
@@ -43,13 +43,13 @@ static bool same_series(json_t *a, json_t *b) {
 static void add_size(series *plot, json_t *problem) {
     json_t *tuning = json_object_get(problem, "tuning");
     if (!winner_of(problem) || plot->count == MOST_SIZES) return;
-    const double seconds[CURVE_COUNT] = {[COPY] = summary_number(tuning, "copy_seconds"),
-                                         [DEFAULT] = summary_number(tuning, "default_seconds"),
-                                         [TUNED] = summary_number(winner_of(problem), "seconds")};
+    const double seconds[CURVE_COUNT] = {[COPY] = member_number(tuning, "copy_seconds"),
+                                         [DEFAULT] = member_number(tuning, "default_seconds"),
+                                         [TUNED] = member_number(winner_of(problem), "seconds")};
     for (int curve = 0; curve < CURVE_COUNT; curve++)
         plot->gbps[plot->count][curve] =
-            seconds[curve] > 0 ? summary_number(tuning, "bytes") / seconds[curve] / 1e9 : 0;
-    plot->log_length[plot->count++] = (int)summary_number(problem, "length_class");
+            seconds[curve] > 0 ? member_number(tuning, "bytes") / seconds[curve] / 1e9 : 0;
+    plot->log_length[plot->count++] = (int)member_number(problem, "length_class");
 }
 
 static void choose_axes(series *plot) {
@@ -120,14 +120,13 @@ static void draw_curve(FILE *stream, const series *plot, int curve) {
 }
 
 static void draw_panel(FILE *stream, series *plot, json_t *problem) {
-    const char *src = console_text(problem, "src"), *dst = console_text(problem, "dst");
+    const char *src = member_text(problem, "src"), *dst = member_text(problem, "dst");
     bool converts = *dst && strcmp(src, dst) != 0;
     choose_axes(plot);
     markup_print(stream, FIGURE_OPENING, WIDTH, HEIGHT, WIDTH, HEIGHT);
     markup_print(stream, "<text x=\"%d\" y=\"13\" font-weight=\"bold\">%s %s%s%s %s %s</text>\n",
-                 (LEFT + RIGHT) / 2, console_text(problem, "operation"), src,
-                 converts ? " to " : "", converts ? dst : "", console_text(problem, "op"),
-                 console_text(problem, "features"));
+                 (LEFT + RIGHT) / 2, member_text(problem, "operation"), src, converts ? " to " : "",
+                 converts ? dst : "", member_text(problem, "op"), member_text(problem, "features"));
     draw_axes(stream, plot);
     for (int curve = 0; curve < CURVE_COUNT; curve++) draw_curve(stream, plot, curve);
     markup_print(stream, "</svg>\n");
@@ -141,7 +140,7 @@ int figure_throughput(FILE *stream, json_t *problems) {
         series plot = {0};
         do add_size(&plot, json_array_get(problems, k++));
         while (same_series(first, json_array_get(problems, k)));
-        if (!plot.count || strcmp(console_text(first, "layout"), "whole") != 0) continue;
+        if (!plot.count || strcmp(member_text(first, "layout"), "whole") != 0) continue;
         if (stream) draw_panel(stream, &plot, first);
         panels++;
     }
