@@ -1,6 +1,6 @@
 -- Contract 1: all that an outside variant is given. docs/variants.md lists the same names, and they
 -- are frozen; the rest of the kit stays out of reach so that it is free to change.
-local identifiers = require("kit.linker").identifiers
+local linker = require("kit.linker")
 local sizes = require("sizes")
 
 local contract = {}
@@ -20,12 +20,12 @@ end
 ---@param source string
 ---@return string source
 local function check_names(source)
-  for name in identifiers(source) do
+  for name in linker.identifiers(source) do
     if name:lower():find("^ak_") and not KERNEL_NAMES:find("%f[%w_]" .. name .. "%f[^%w_]") then
       error(name .. " is not a name of contract 1", 0)
     end
   end
-  for member in source:gmatch("%f[%w_]io%s*%->%s*([%w_]+)") do
+  for member in linker.code(source):gmatch("%f[%w_]io%s*%->%s*([%w_]+)") do
     if member ~= "length" and member ~= "slices" then error("io->" .. member .. " is not part of contract 1", 0) end
   end
   return source

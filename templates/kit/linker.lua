@@ -6,11 +6,26 @@ local linker = {}
 
 local RESUME = "#line AK_RESUME"
 
+local COMMENTS_AND_LITERALS = { "^//[^\n]*()", "^/%*.-%*/()", "^/%*.*()", '^"[^"\n]*"()', "^'[^'\n]*'()" }
+
+---The text with spaces in place of its comments, literals and escaped line ends; all else keeps its place.
+---@param source string
+---@return string
+function linker.code(source)
+  source = source:gsub("\\\r?.", function(escape) return (" "):rep(#escape) end)
+  local pieces, from, at = {}, 1, source:find("[/\"']")
+  while at do
+    local after
+    for _, pattern in ipairs(COMMENTS_AND_LITERALS) do after = after or source:match(pattern, at) end
+    if after then pieces[#pieces + 1], from = source:sub(from, at - 1) .. (" "):rep(after - at), after end
+    at = source:find("[/\"']", after or at + 1)
+  end
+  return table.concat(pieces) .. source:sub(from)
+end
+
 ---@param source string
 ---@return fun(): string?
-function linker.identifiers(source)
-  return source:gsub("//[^\n]*", ""):gmatch("%f[%w_][%a_][%w_]*")
-end
+function linker.identifiers(source) return linker.code(source):gmatch("%f[%w_][%a_][%w_]*") end
 
 ---Marks a user's text, so that the compiler's messages name it and count its lines.
 ---@param label string
@@ -23,7 +38,7 @@ end
 ---@param source string
 ---@return string
 local function name_of(source)
-  local code = source:gsub("//[^\n]*", ""):match("^%s*(.*)$")
+  local code = linker.code(source):match("^%s*(.*)$")
   return code:find("^#") and code:match("#define ([%w_]+)") or (code:find("^typedef") and code:match("([%w_]+);$"))
       or code:match("(ak_[%w_]+)[([]")
 end

@@ -1,10 +1,10 @@
 -- How an element becomes a T: map, conversion, scale, heads, and the value that a slice opens with.
 -- Because the opening value is folded into element 0, an algorithm needs no neutral and no init.
+local bodies = require("kit.bodies")
 local operands = require("kit.operands")
 local operators = require("operators")
 local fill = require("text").fill
 local types = require("types")
-local values = require("kit.values")
 local views = require("kit.views")
 
 local loads = {}
@@ -36,7 +36,7 @@ local function define_input(k)
   k.input = problem.src
   if problem.map then
     local declarations, arguments = operands(k, true)
-    values.emit_user_function(k, "map", value, ("ak_map(%s)"):format(table.concat(declarations, ", ")), problem.map)
+    bodies.emit(k, "map", value, ("ak_map(%s)"):format(table.concat(declarations, ", ")), problem.map)
     k.input, input = value, ("ak_map(%s)"):format(table.concat(arguments, ", "))
   end
   k.define("AK_FUNCTION ${c} ak_input(ak_views *io, int64_t k) { return ${input}; }", { c = k.input.c, input = input })

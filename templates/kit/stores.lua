@@ -1,4 +1,5 @@
 -- How running values become results: exclusive or inclusive, store, conversion, and the total.
+local bodies = require("kit.bodies")
 local operands = require("kit.operands")
 local types = require("types")
 local values = require("kit.values")
@@ -17,7 +18,7 @@ local function define_output(k)
     table.insert(arguments, 1, "y")
     from, output = values.seen(problem.dst), ("ak_result(%s)"):format(table.concat(arguments, ", "))
     local signature = ("ak_result(%s)"):format(table.concat(declarations, ", "))
-    values.emit_user_function(k, "store", from, signature, problem.store)
+    bodies.emit(k, "store", from, signature, problem.store)
   elseif problem.operation == "findall" then
     from, output = types.i64, "k"
   end

@@ -1,4 +1,5 @@
 -- What values are: the types, conversions between them, T and ak_combine.
+local bodies = require("kit.bodies")
 local conversions = require("conversions")
 local operators = require("operators")
 local quote = require("kit.linker").quote
@@ -12,34 +13,6 @@ local values = {}
 ---@param type Type
 ---@return Type
 function values.seen(type) return type.stored_only and types.f32 or type.name == "index" and types.i64 or type end
-
----Emits a function whose body is a user's text: statements or, with no semicolon, an expression.
----@param k Kit
----@param label string
----@param result Type
----@param signature string
----@param body string
-function values.emit_user_function(k, label, result, signature, body)
-  local opening, closing = "", ""
-  local code = body:gsub("//[^\n]*", ""):gsub("/%*.-%*/", "")
-  if code:find(";") and not code:find("%f[%w_]return%f[^%w_]") then
-    refuse.argument("the %s has a semicolon but no return; add one, or leave the semicolon out", label)
-  end
-  if not code:find(";") then
-    opening, closing = "\n    return (", "\n    );"
-    if result.kind == "integer" then
-      -- The test is true of a float and false of an integer, and costs nothing when it runs.
-      local real = k.device.fp64 and types.f64 or types.f32
-      k.define("#define ak_as_${to.name}(v) ((1 ? 1 : (v)) / 2 != 0 ? ${saturated} : (${to.c})(v))",
-        { to = result, saturated = k.convert(real, result, ("(%s)(v)"):format(real.c)) })
-      -- NVRTC blames the line on which a macro is called, so that must be the user's first.
-      opening, closing = "\n    return", "\n    ;"
-      body = ("ak_as_%s((%s\n))"):format(result.name, (body:gsub("^\xEF\xBB\xBF", "")))
-    end
-  end
-  local c = result.kind == "bool" and "bool" or result.c
-  k.emit(("AK_FUNCTION %s %s {%s\n%s%s\n}"):format(c, signature, opening, quote(label, body), closing))
-end
 
 ---@param k Kit
 local function define_conversions(k)
@@ -132,7 +105,7 @@ function values.install(k)
   if not op.body then
     k.define(built_in, { c = value.c, name = k.operator, body = operators[op.name].scalar(value) })
   elseif problem.operation ~= "loop" then
-    values.emit_user_function(k, "operator", value, k.operator .. "(T a, T b)", op.body)
+    bodies.emit(k, "operator", value, k.operator .. "(T a, T b)", op.body)
   end
 end
 

@@ -30,6 +30,13 @@ TEST(comments_and_line_ends_do_not_turn_an_expression_into_statements) {
     assert_holds(scanned_by(text, NULL, VECTOR(AK_I32, 1, 2, 3)), 1, 3, 6);
 }
 
+TEST(literals_and_nested_comment_marks_hide_no_code) {
+    ak_array *text = VECTOR(AK_U8, 'a', ';', '"');
+    assert_holds(each(AK_I32, text, *AK_WITH(.map = "(x == ';') + 2 * (x == '\\\"')")), 0, 1, 2);
+    const char *map = "/* https://example.org */ return x == ';' ? INT16_MAX : '/' + '/';";
+    assert_holds(each(AK_I32, text, *AK_WITH(.map = map)), 94, 32767, 94);
+}
+
 TEST(helpers_may_hold_macros_types_and_functions_of_any_style) {
     const char *helpers =
         "#define TWICE(v) \\\r\n"
@@ -50,6 +57,17 @@ TEST(the_names_of_stdint_and_math_are_there) {
 TEST(a_float_expression_saturates_into_an_integer) {
     ak_array *x = VECTOR(AK_F32, -1, 0.999, 1e20, NAN);
     assert_holds(each(AK_U8, x, *AK_WITH(.store = "y * 100")), 0, 99, 255, 0);
+}
+
+TEST(a_returned_float_saturates_and_a_returned_integer_wraps) {
+    const char *store = "#define GIVE(v) return v\n"
+                        "if (x == 7) GIVE(7);\n"
+                        "if (x == 8) return 300 /* ; */;\n"
+                        "float scaled = y * 100; // return\n"
+                        "return(scaled) // of any size\n;";
+    ak_array *x = VECTOR(AK_F32, 7, 8, -1, 0.999, 3, 1e20, NAN);
+    assert_holds(each(AK_U8, x, *AK_WITH(.store = store)), 7, 44, 0, 99, 255, 255, 0);
+    assert_holds(scanned_by("return a * 1e10f + b;", NULL, VECTOR(AK_I32, 1, 2)), 1, INT32_MAX);
 }
 
 TEST(complex_values_have_re_and_im) {
@@ -108,9 +126,11 @@ TEST(a_type_of_another_size_than_declared_is_refused) {
 
 static const struct CMUnitTest tests[] = {
     LISTED(comments_and_line_ends_do_not_turn_an_expression_into_statements),
+    LISTED(literals_and_nested_comment_marks_hide_no_code),
     LISTED(helpers_may_hold_macros_types_and_functions_of_any_style),
     LISTED(the_names_of_stdint_and_math_are_there),
     LISTED(a_float_expression_saturates_into_an_integer),
+    LISTED(a_returned_float_saturates_and_a_returned_integer_wraps),
     LISTED(complex_values_have_re_and_im),
     LISTED(all_eight_extras_arrive_in_order),
     LISTED(statements_must_return),
