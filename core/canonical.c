@@ -123,10 +123,6 @@ static call_layout layout_of(const call *self) {
     return !along || llabs(strides[shape->outer_rank - 1]) < along ? LAYOUT_COLUMNS : LAYOUT_ROWS;
 }
 
-static uint8_t size_class(int64_t count) {
-    return count <= 1 ? 0 : (uint8_t)(64 - __builtin_clzll((uint64_t)count - 1));
-}
-
 void canonical_form(call *self) {
     const grid *shape = &self->frame.grid;
     call_problem *problem = &self->problem;
@@ -136,8 +132,8 @@ void canonical_form(call *self) {
     problem->layout = (uint8_t)layout_of(self);
     problem->outer_rank = (uint8_t)shape->outer_rank;
     problem->inner_rank = (uint8_t)shape->inner_rank;
-    problem->length_class = size_class(shape->length);
-    problem->slices_class = size_class(shape->slices);
+    problem->length_class = array_size_class(shape->length);
+    problem->slices_class = array_size_class(shape->slices);
     problem->has_axes = self->options->axis_mask != 0;
     problem->more_slices_than_length = shape->slices > shape->length;
 }

@@ -1,7 +1,7 @@
 /* Writes a call down as JSON: its types, shapes and source text. No array's data is read. */
 #include "note.h"
 
-#include "definitions.h"
+#include "call.h"
 
 #include <string.h>
 
@@ -19,7 +19,6 @@ static void append(json_t **array, json_t *value) {
 }
 
 static json_t *describe_type(ak_type id) {
-    if (id == AK_INDEX) return json_string("index");
     const type_definition *type = definition_of_type(id);
     if (type->kind != KIND_CUSTOM) return json_string(type->name);
     return json_pack("{ss ss sI sI}", "name", type->name, "source", type->source, "size",
@@ -87,23 +86,21 @@ static void put_options(json_t **note, const ak_options *options) {
     put_array(note, "carry_out", &options->carry_out);
 }
 
-static bool is_in_place(const workbench_call *call) {
-    const ak_array *dst = call->dst, *src = call->src;
+static bool is_in_place(const workbench_call *arguments) {
+    const ak_array *dst = arguments->dst, *src = arguments->src;
     return dst == src || (dst && dst->data && dst->data == src->data && dst->offset == src->offset);
 }
 
-json_t *note_describe(const workbench_call *call) {
-    static const char *const operations[] = {
-        [AK_SCAN] = "scan", [AK_REDUCE] = "reduce", [AK_FINDALL] = "findall", [AK_LOOP] = "loop"};
-    json_t *note = json_pack("{ss}", "operation", operations[call->operation]);
-    if (call->op != AK_NONE) put(&note, "op", describe_op(call->op));
-    put_array(&note, "src", call->src);
-    put_array(&note, "dst", call->dst);
-    if (is_in_place(call)) put(&note, "in_place", json_true());
-    if (call->options) {
+json_t *note_describe(const workbench_call *arguments) {
+    json_t *note = json_pack("{ss}", "operation", request_operation_name(arguments->operation));
+    if (arguments->op != AK_NONE) put(&note, "op", describe_op(arguments->op));
+    put_array(&note, "src", arguments->src);
+    put_array(&note, "dst", arguments->dst);
+    if (is_in_place(arguments)) put(&note, "in_place", json_true());
+    if (arguments->options) {
         ak_options options = {0}; /* The caller's may be older, and so shorter. */
-        size_t size = call->options->size;
-        memcpy(&options, call->options, size < sizeof options ? size : sizeof options);
+        size_t size = arguments->options->size;
+        memcpy(&options, arguments->options, size < sizeof options ? size : sizeof options);
         put_options(&note, &options);
     }
     return note;

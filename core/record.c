@@ -1,6 +1,7 @@
 /* Keeps a note of each kind of call in a workload file, which many programs may share. */
 #include "record.h"
 
+#include "array.h"
 #include "error.h"
 #include "note.h"
 
@@ -16,11 +17,6 @@
 
 /* ---- Kinds of call ------------------------------------------------------ */
 
-static int size_class(json_t *extent) {
-    json_int_t count = json_integer_value(extent);
-    return count <= 1 ? 0 : 64 - __builtin_clzll((unsigned long long)count - 1);
-}
-
 /* Equal but for the values of strides, and for extents below the same power of two. `key` is the
  * name under which the two were found. */
 static bool same_kind(const char *key, json_t *a, json_t *b) {
@@ -28,7 +24,8 @@ static bool same_kind(const char *key, json_t *a, json_t *b) {
     if (json_array_size(a) != json_array_size(b) || json_object_size(a) != json_object_size(b))
         return false;
     if (!strcmp(key, "strides")) return true;
-    if (json_is_integer(a) && !strcmp(key, "shape")) return size_class(a) == size_class(b);
+    if (json_is_integer(a) && !strcmp(key, "shape"))
+        return array_size_class(json_integer_value(a)) == array_size_class(json_integer_value(b));
     if (!json_is_array(a) && !json_is_object(a)) return json_equal(a, b);
     for (size_t k = 0; k < json_array_size(a); k++)
         if (!same_kind(key, json_array_get(a, k), json_array_get(b, k))) return false;

@@ -25,10 +25,11 @@ bool shortcut_take(shortcut *way, const workbench_call *arguments) {
     way->host = NULL;
     if (!is_plain(arguments) || device_resolve(NULL, &way->host)) return false;
     const ak_array *dst = arguments->dst, *src = arguments->src;
-    uint64_t size_class = (uint64_t)__builtin_clzll((uint64_t)src->shape[0] - 1);
+    uint64_t length_class = array_size_class(src->shape[0]);
     uint64_t op = (uint32_t)arguments->op, type = (uint64_t)src->type;
-    way->key.high64 = op << 16 | type << 8 | size_class;
-    way->key.low64 = (uint64_t)way->host->generation << 32 | (uint32_t)(op + 7 * type + size_class);
+    way->key.high64 = op << 16 | type << 8 | length_class;
+    way->key.low64 =
+        (uint64_t)way->host->generation << 32 | (uint32_t)(op + 7 * type + length_class);
     plan *found = (plan *)cache_find(&way->host->plans, way->key);
     if (!found) return false;
 
