@@ -1,7 +1,6 @@
--- Finds variants by name, among the built-in ones and in the user's folder, and checks their form.
+-- Finds variants by name, among the built-in ones and in the user's folder.
 local refuse = require("refuse")
 local sources = require("sources")
-local text = require("text")
 
 ---@alias Setting integer|string
 
@@ -24,6 +23,7 @@ local text = require("text")
 ---@field params table<string, Parameter>
 ---@field reject? fun(problem: Problem, config: table, device: Device): string?
 ---@field build? fun(k: Kit, problem: Problem, config: table, device: Device)
+---@field where? string        built-in ones only: what its backends have that others lack
 ---@field name? string         set on loading, like the next two
 ---@field operations? string[]
 ---@field hash? string         of an outside variant's file; empty for a built-in one
@@ -34,67 +34,6 @@ local catalog = {}
 ---@param name string
 ---@return string
 function catalog.plain(name) return (name:lower():gsub("_", "")) end
-
----All that an outside variant can reach. It gets copies, so that it cannot disturb the kit.
----@return table
-local function sandbox()
-  local function copy(library, ...)
-    local result = {}
-    for name, value in pairs(library) do result[name] = value end
-    for _, name in ipairs { ... } do result[name] = nil end
-    return result
-  end
-  return {
-    assert = assert, error = error, ipairs = ipairs, pairs = text.sorted_pairs, select = select,
-    tonumber = tonumber, tostring = tostring, type = type,
-    math = copy(math, "random", "randomseed"), string = copy(string, "dump"), table = copy(table),
-  }
-end
-
----@param variant any
----@return string? mistake
-local function find_mistake(variant)
-  if type(variant) ~= "table" then return "it must return a table" end
-  if variant.contract ~= 1 then return "it must have contract = 1, the only one that this version knows" end
-  if variant.operation ~= "scan" and variant.operation ~= "reduce" then
-    return 'operation must be "scan" or "reduce"'
-  end
-  if type(variant.reproducible) ~= "boolean" then return "reproducible must be true or false" end
-  if type(variant.build) ~= "function" then return "build must be a function" end
-  local kinds = { contract = "number", operation = "string", reproducible = "boolean", build = "function",
-    summary = "string", takes = "string", backends = "table", params = "table", reject = "function" }
-  for field, value in text.sorted_pairs(variant) do
-    if not kinds[field] then return ("%s is not a field of a variant"):format(field) end
-    if type(value) ~= kinds[field] then return ("%s must be a %s"):format(field, kinds[field]) end
-  end
-  if not ({ whole = true, axes = true, any = true })[variant.takes or "whole"] then
-    return 'takes must be "whole", "axes" or "any"'
-  end
-  for _, backend in ipairs(variant.backends or {}) do
-    if backend ~= "opencl" and backend ~= "cuda" then return 'backends may hold "opencl" and "cuda"' end
-  end
-  for name, parameter in text.sorted_pairs(variant.params or {}) do
-    if not tostring(name):find("^%l[%l%d_]*$") or type(parameter) ~= "table" or not parameter.default then
-      return ("params.%s needs a lower-case name and a table with a default"):format(name)
-    end
-  end
-end
-
----@param name string
----@return Variant
-local function load_outside(name)
-  local path = sources.folder .. "/" .. name .. ".lua"
-  local source, hash = sources.read(path)
-  if not source then error(hash, 0) end
-  local chunk, mistake = load((source:gsub("^\xEF\xBB\xBF", "")), "@" .. path, "t", sandbox())
-  if not chunk then error(mistake, 0) end
-  local variant = chunk()
-  mistake = find_mistake(variant)
-  if mistake then error(("%s:1: %s"):format(path, mistake), 0) end
-  variant.hash = hash
-  require("kit.contract").confine(variant)
-  return variant
-end
 
 ---@param files string[]
 ---@return string[]
@@ -153,7 +92,7 @@ function catalog.find(wanted)
   end
   ---@cast name string
   if loaded[name] then return loaded[name] end
-  local variant = inside and require("variants." .. name) or load_outside(name)
+  local variant = inside and require("variants." .. name) or require("outside")(name)
   local operation = variant.operation
   variant.name, variant.hash, variant.params = name, variant.hash or "", variant.params or {}
   variant.operations = type(operation) == "table" and operation or { operation }

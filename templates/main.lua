@@ -40,9 +40,8 @@ local function misfit(variant, problem, device)
     return ("it does not serve ak_%s; try %s"):format(problem.operation, instead)
   end
   if not has(variant.backends, device.backend) then
-    local reason = variant.name == "decoupled_lookback" and ", where blocks are promised forward progress" or ""
-    return ("it runs on %s only%s, not on %s; try %s"):format(table.concat(variant.backends, " and "), reason,
-      device.backend, instead)
+    return ("it runs on %s only%s, not on %s; try %s"):format(table.concat(variant.backends, " and "),
+      variant.where and ", where " .. variant.where or "", device.backend, instead)
   end
   if variant.takes == "whole" and problem.layout ~= "whole" then
     return ("it takes whole arrays, not axes; try %s"):format(instead)

@@ -26,13 +26,6 @@ end
 ---@return Parameter
 function parameters.fixed(value) return { try = { value }, default = value } end
 
----@param parameter Parameter
----@param default fun(problem: Problem, device: Device, config: table): Setting
----@return Parameter
-function parameters.with_default(parameter, default)
-  return { summary = parameter.summary, choices = parameter.choices, try = parameter.try, default = default }
-end
-
 ---A field that is either a value or a function that gives one.
 ---@param field any
 ---@param problem Problem
@@ -44,13 +37,14 @@ function parameters.evaluate(field, problem, device, config)
   return field
 end
 
----@param base table<string, Parameter>
----@param more table<string, Parameter>
----@return table<string, Parameter>
+---A copy of a parameter, or of a table of them, with more fields or other ones.
+---@param base table
+---@param more table
+---@return table
 function parameters.extend(base, more)
   local all = {}
-  for _, params in ipairs { base, more } do
-    for name, parameter in pairs(params) do all[name] = parameter end
+  for _, fields in ipairs { base, more } do
+    for name, value in pairs(fields) do all[name] = value end
   end
   return all
 end

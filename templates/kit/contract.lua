@@ -1,12 +1,29 @@
 -- Contract 1: all that an outside variant is given. docs/variants.md lists the same names, and they
 -- are frozen; the rest of the kit stays out of reach so that it is free to change.
+local extend = require("parameters").extend
 local linker = require("kit.linker")
 local sizes = require("sizes")
+local sorted_pairs = require("text").sorted_pairs
 
 local contract = {}
 
 local KERNEL_NAMES = [[AK_BLANK AK_FUNCTION AK_GLOBAL AK_SHARED ak_barrier ak_block_scan ak_combine ak_fold_span
   ak_group ak_load ak_min ak_scan_span ak_slice ak_store ak_store_total ak_thread ak_views]]
+
+local LAUNCH_FIELDS = { name = "string", groups = "number or table", threads = "number", body = "string",
+  args = "table", shared = "table", with = "table" }
+
+---A field that is unknown is a mistake, so that a later release can give it a meaning.
+---@param fields table
+---@param kinds table<string, string> the Lua types that each may have
+---@param owner string
+---@return string? mistake
+function contract.wrong_field(fields, kinds, owner)
+  for field, value in sorted_pairs(fields) do
+    if not kinds[field] then return ("%s is not a field of %s"):format(field, owner) end
+    if not kinds[field]:find(type(value)) then return ("%s of %s must be a %s"):format(field, owner, kinds[field]) end
+  end
+end
 
 ---@param from table
 ---@param names string
@@ -64,6 +81,11 @@ local function shown_kit(k)
       return k.scratch(type(element) == "table" and k.problem.acc or element, count)
     end,
     launch = function(launch)
+      local mistake = contract.wrong_field(launch, LAUNCH_FIELDS, "a launch")
+      if mistake then error(mistake, 0) end
+      for name, count in sorted_pairs(launch.shared or {}) do
+        if (math.tointeger(count) or 0) < 1 then error(("shared.%s must be a positive number"):format(name), 0) end
+      end
       fill(launch.body, launch.with)
       k.launch(launch)
     end,
@@ -73,7 +95,8 @@ end
 ---Wraps each function of an outside variant, so that it is given no more than the contract.
 ---@param variant Variant
 function contract.confine(variant)
-  local function copy(config) return setmetatable({}, { __index = config }) end
+  -- While defaults are being worked out, a setting is there only once it is asked for.
+  local function copy(config) return setmetatable(extend(config, {}), { __index = config }) end
   local build, reject = assert(variant.build), variant.reject
   function variant.build(k, problem, config, device)
     build(shown_kit(k), shown_problem(problem), copy(config), shown_device(device))

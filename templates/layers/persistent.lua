@@ -99,8 +99,8 @@ local function default_staging(problem, device, config)
 end
 
 persistent.params = parameters.extend(tile.params, {
-  items_per_thread = parameters.with_default(tile.params.items_per_thread, default_items),
-  staging = parameters.with_default(tile.params.staging, default_staging),
+  items_per_thread = parameters.extend(tile.params.items_per_thread, { default = default_items }),
+  staging = parameters.extend(tile.params.staging, { default = default_staging }),
   poll_delay = parameters.delay("nanoseconds between looks at a late total, on CUDA", { 0, 100, 300 }, POLL_DELAY),
   read_ahead = read_ahead.parameter,
 })

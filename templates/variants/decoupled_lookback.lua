@@ -60,6 +60,7 @@ return {
   contract = 1,
   operation = "scan",
   backends = { "cuda" },
+  where = "blocks are promised forward progress",
   summary = "One pass; each block looks back at the totals and prefixes that others have published",
   reproducible = false,
   params = parameters.extend(tile.params, {

@@ -72,6 +72,16 @@ static void a_mistake_gets_its_file_and_line(void **state) {
     expect_mistake("return { contract = 2 }", "mine.lua", "contract = 1");
 }
 
+static void a_field_that_the_contract_lacks_is_a_mistake(void **state) {
+    (void)state;
+    expect_mistake(LAUNCHING("'', arguments = {}"), "mine.lua:2:", "arguments is not a field");
+    expect_mistake(LAUNCHING("'', shared = { sums = problem.length }"),
+                   "mine.lua:2:", "shared.sums");
+    expect_mistake(BUILDING("end, params = { width = { default = 1, tries = { 2 } } }, reject = "
+                            "function()"),
+                   "mine.lua", "tries is not a field of params.width");
+}
+
 static void a_size_cannot_be_used_as_a_number(void **state) {
     (void)state;
     expect_mistake(BUILDING("if problem.length > 5 then end"), "mine.lua:2:", "length_bound");
@@ -112,19 +122,19 @@ static void a_file_from_windows_reads_the_same(void **state) {
 
 static const char *const with_settings =
     "return { contract = 1, operation = 'scan', reproducible = true,\n"
-    "  params = { width = { default = 256 / 2, maximum = 500 },\n"
+    "  params = { width = { default = 256 / 2, maximum = 500 }, size = { default = 1 },\n"
     "             way = { choices = { 'up', 'down' }, default = 'up' } },\n"
     "  reject = function(_, config) return config.width == 13 and 'unlucky' end,\n"
     "  build = function(k, _, config)\n"
-    "    local order = {} for key in pairs { c = 1, a = 1, b = 1 } do order[#order + 1] = key end\n"
+    "    local order = {} for key in pairs(config) do order[#order + 1] = key end\n"
     "    k.launch { name = 'a', groups = 1, threads = 1, body = '// ${way} ${width} ${order}',\n"
-    "      with = { order = table.concat(order) } }\n"
+    "      with = { order = table.concat(order, '<') } }\n"
     "  end }";
 
 static void settings_reach_the_text(void **state) {
     (void)state;
-    expect_source(with_settings, "mine", "// up 128 abc");
-    expect_source(with_settings, " MINE\tWay = DOWN,width=7\n", "// down 7 abc");
+    expect_source(with_settings, "mine", "// up 128 size<way<width");
+    expect_source(with_settings, " MINE\tWay = DOWN,width=7\n", "// down 7 size<way<width");
 }
 
 static void a_bad_setting_is_refused_with_what_would_do(void **state) {
@@ -133,7 +143,7 @@ static void a_bad_setting_is_refused_with_what_would_do(void **state) {
     expect_failure(lua, "mine width=501", AK_ERR_ARGUMENT, "width=501", "0 to 500");
     expect_failure(lua, "mine width=1e2", AK_ERR_ARGUMENT, "width=1e2", "whole number");
     expect_failure(lua, "mine way=left", AK_ERR_ARGUMENT, "way=left", "up, down");
-    expect_failure(lua, "mine depth=1", AK_ERR_ARGUMENT, "depth", "way, width");
+    expect_failure(lua, "mine depth=1", AK_ERR_ARGUMENT, "depth", "size, way, width");
     expect_failure(lua, "mine width=1 width=2", AK_ERR_ARGUMENT, "width", "twice");
     expect_failure(lua, "mine width", AK_ERR_ARGUMENT, "width", "key=value");
     expect_failure(lua, "mine width=13", AK_ERR_UNSUPPORTED, "mine", "unlucky");
@@ -144,6 +154,7 @@ static void a_bad_setting_is_refused_with_what_would_do(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_mistake_gets_its_file_and_line),
+        cmocka_unit_test(a_field_that_the_contract_lacks_is_a_mistake),
         cmocka_unit_test(a_size_cannot_be_used_as_a_number),
         cmocka_unit_test(a_template_that_loops_is_stopped),
         cmocka_unit_test(a_template_that_eats_memory_is_stopped),
