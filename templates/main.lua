@@ -33,6 +33,12 @@ end
 ---@param variant Variant
 ---@param problem Problem
 ---@param device Device
+---@return table settings that an untuned Auto gives it
+local function advice(variant, problem, device) return variant.advice and variant.advice(problem, device) or {} end
+
+---@param variant Variant
+---@param problem Problem
+---@param device Device
 ---@return string? reason that no settings would help
 local function misfit(variant, problem, device)
   local instead = fallback(problem, device)
@@ -102,7 +108,8 @@ function main.generate(request)
   for key, value in pairs(given) do wanted[key] = value end
 
   local reason = misfit(variant, problem, device)
-  local config = reason and {} or settings.complete(variant, wanted, problem, device)
+  local chosen = (request.stored or request.algorithm) and wanted or advice(variant, problem, device)
+  local config = reason and {} or settings.complete(variant, chosen, problem, device)
   reason = reason or objection(variant, problem, config, device)
   if reason then refuse.unsupported("%s: %s", variant.name, reason) end
   return {
@@ -143,7 +150,8 @@ function main.variants(request)
   local list = {}
   for index, name in ipairs(catalog.names()) do
     local variant = catalog.find(name)
-    local config = settings.complete(variant, {}, problem, device)
+    local is_fallback = name == fallback(problem, device)
+    local config = settings.complete(variant, is_fallback and advice(variant, problem, device) or {}, problem, device)
     list[index] = {
       name = name,
       summary = variant.summary or "",
@@ -154,7 +162,7 @@ function main.variants(request)
       params = list_parameters(variant, problem, config, device),
       default = spell(variant, config),
       refusal = misfit(variant, problem, device) or objection(variant, problem, config, device),
-      fallback = name == fallback(problem, device),
+      fallback = is_fallback,
     }
   end
   return list

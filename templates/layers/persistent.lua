@@ -5,25 +5,11 @@ local chunk = require("layers.chunk")
 local parameters = require("parameters")
 local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
-local staging = require("layers.staging")
 local status = require("layers.status")
 local tile = require("layers.tile")
+local tile_params = require("layers.tile_settings").params
 
 local persistent = {}
-
----In nanoseconds, unless it is tuned.
-local POLL_DELAY = 100
-
-local FOLD_GROUP = [[
-  // The total of `count` tiles from `first` on, waiting for any that is not published yet.
-  AK_FUNCTION T ak_fold_group(const uint64_t *signals, uint32_t stamp, int64_t first, int count, uint32_t poll_delay) {
-      const bool active = ak_lane() < count;
-      T value = AK_BLANK;
-      while (!__all_sync(AK_LANES, !active || ak_poll(signals, first + ak_lane(), &value) == stamp))
-          __nanosleep(poll_delay);
-      return ak_shuffle(ak_warp_scan(value, active ? ak_lane() : -1), count - 1);
-  }
-]]
 
 local SCAN = [[
   // `settled` is the total of the slice's tiles before `folded`, which are whole groups.
@@ -53,7 +39,7 @@ local SCAN = [[
           const uint32_t mine = from + ak_thread() - ak_lane();
           if (mine < ticket.tile) {
               const int group_count = (int)min(ticket.tile - mine, ${lanes}u);
-              const T sum = ak_fold_group(signals, ticket.stamp, mine, group_count, (uint32_t)poll_delay);
+              const T sum = ak_fold_published(signals, ticket.stamp, from + ak_thread(), group_count, poll_delay);
               if (ak_lane() == 0) sums[ak_thread() / ${lanes}] = sum;
           }
           ak_barrier();
@@ -92,16 +78,16 @@ end
 ---@return string
 local function default_staging(problem, device, config)
   for _, name in ipairs { "bulk", "async" } do
-    local trial = { staging = name, items_per_thread = config.items_per_thread }
-    if not staging.reject(problem, trial, device) then return name end
+    if not tile.reject(problem, setmetatable({ staging = name }, { __index = config }), device) then return name end
   end
   return "registers"
 end
 
-persistent.params = parameters.extend(tile.params, {
-  items_per_thread = parameters.extend(tile.params.items_per_thread, { default = default_items }),
-  staging = parameters.extend(tile.params.staging, { default = default_staging }),
-  poll_delay = parameters.delay("nanoseconds between looks at a late total, on CUDA", { 0, 100, 300 }, POLL_DELAY),
+persistent.params = parameters.extend(tile_params, {
+  items_per_thread = parameters.extend(tile_params.items_per_thread, { default = default_items }),
+  staging = parameters.extend(tile_params.staging, { default = default_staging }),
+  poll_delay = parameters.delay("nanoseconds between looks at a late total, on CUDA", { 0, 100, 300 },
+    status.POLL_DELAY),
   read_ahead = read_ahead.parameter,
 })
 
@@ -121,15 +107,15 @@ function persistent.build(k)
   if is_whole and tile.launch_if_single(k, length, memory) then return end
   local slice_tiles = sizes.cdiv(problem.length, length)
   local tiles = is_whole and slice_tiles or slice_tiles * problem.slices
-  local signals, lanes = status.install(k, tiles)
+  local lanes = math.min(device.warp_size, config.block_size)
+  local signals = status.install(k, tiles, lanes)
   -- Registers may allow fewer. That costs nothing: a block that starts late finds no ticket left.
   local room = math.min(device.threads_per_unit // config.block_size, device.shared_per_unit // memory.size)
   local resident = sizes.clamp(room, 1, 32)
-  k.define(FOLD_GROUP)
   k.launch {
     name = "single_pass", groups = sizes.min(tiles, resident * device.compute_units), threads = config.block_size,
     args = { signals = signals, tiles = tiles, slice_tiles = slice_tiles, lead = read_ahead.of_tiles(k, length),
-      poll_delay = config.poll_delay or POLL_DELAY },
+      poll_delay = config.poll_delay or status.POLL_DELAY },
     shared = { memory = memory, drawn = status.ticket, sums = config.block_size // lanes },
     body = SCAN, with = { length = length, lanes = lanes, warps = config.block_size // lanes,
       slice = is_whole and "0" or "ticket.tile / (uint32_t)slice_tiles" },

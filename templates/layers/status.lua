@@ -9,14 +9,16 @@ local warp = require("layers.warp")
 
 local status = {}
 
----Defines ak_draw_ticket, ak_publish and ak_poll.
+---In nanoseconds, unless it is tuned.
+status.POLL_DELAY = 100
+
+---Defines ak_draw_ticket, ak_publish, ak_poll and ak_fold_published.
 ---@param k Kit
 ---@param tiles Size
+---@param lanes integer that poll together
 ---@return Scratch signals the counter, then each tile's words
----@return integer lanes of the warp that polls
-function status.install(k, tiles)
-  local lanes = math.min(k.device.warp_size, k.config.block_size)
-  local with = { words = sizes.cdiv(k.problem.acc.size, 4),
+function status.install(k, tiles, lanes)
+  local with = { words = status.bytes(k.problem) // 8,
     unroll = k.problem.acc.size <= 64 and "#pragma unroll" or "#pragma unroll 1" }
   warp.install(k, lanes)
   k.define "typedef struct { uint32_t tile, stamp; } ak_ticket;"
@@ -64,8 +66,22 @@ function status.install(k, tiles)
         return stamp;
     }
   ]], with)
-  return k.signals("u64", tiles * with.words + 16), lanes
+  k.define [[
+    // The total of the first `count` lanes' tiles, waiting for any that is not published yet.
+    AK_FUNCTION T ak_fold_published(const uint64_t *signals, uint32_t stamp, int64_t tile, int count,
+                                    uint32_t poll_delay) {
+        const bool active = ak_lane() < count;
+        T value = AK_BLANK;
+        while (!__all_sync(AK_LANES, !active || ak_poll(signals, tile, &value) == stamp)) __nanosleep(poll_delay);
+        return ak_shuffle(ak_warp_scan(value, active ? ak_lane() : -1), count - 1);
+    }
+  ]]
+  return k.signals("u64", tiles * with.words + 16)
 end
+
+---@param problem Problem
+---@return integer bytes that a tile publishes
+function status.bytes(problem) return 8 * sizes.cdiv(problem.acc.size, 4) end
 
 ---@type Type
 status.ticket = { name = "ticket", c = "ak_ticket", kind = "custom", size = 8, alignment = 4 }

@@ -1,76 +1,166 @@
--- A GPU's walker for slices that interleave in memory. A block is columns of threads, one for each
--- slice, in layers of items_per_thread rows, so that every access is coalesced.
+-- A GPU's way through slices that interleave in memory. A block is columns of threads, one for each
+-- slice, in layers that each take items_per_thread rows of a tile.
 local sizes = require("sizes")
 
-local LAYERS = [[
+local sweep = {}
+
+---Memory moves in lines, and no less than a sector of one.
+local LINE_BYTES, SECTOR_BYTES = 128, 32
+
+local READ_ROWS = [[
+  AK_FUNCTION void ak_read_rows(T *items, ak_views *io, int64_t k, int count) {
+      ${unroll}
+      for (int j = 0; j < ${items}; j++)
+          if (j < count) items[j] = ak_load(io, k + ${offset});
+  }
+]]
+
+local PLACE = [[
   const int thread = ak_thread(), column = thread % ${columns}, layer = thread / ${columns};
   const int64_t slice = group * ${columns} + column;
   const bool has_slice = slice < io->slices;
   ak_views one = ak_slice(io, has_slice ? slice : 0);
-  T running = ${prefix};
-  for (int64_t top = first; top < end; top += ${layers} * ${items}) {
-      const int64_t k = top + layer * ${items};
-      const int count = has_slice ? (int)ak_min(end - k, ${items}) : 0;
-      T items[${items}], total = AK_BLANK;
-      ${unroll}
-      for (int j = 0; j < ${items}; j++)
-          if (j < count) items[j] = ak_load(&one, k + j);
-      ${unroll}
-      for (int j = 0; j < ${items}; j++)
-          if (j < count) total = j == 0 ? items[0] : ak_combine(total, items[j]);
-      T before = running;
-      ${exchange}
-      ${scan}
-      if (has_slice) running = top > ${origin} ? ak_combine(running, total) : total;
-  }
-  ${deliver}
+]]
+
+local FOLD = [[
+  const int rows = (int)ak_min(end - top, ${rows}), start = layer * ${items};
+  const int count = has_slice ? (int)ak_min(rows - start, ${items}) : 0;
+  T items[${items}], total = AK_BLANK;
+  ${read}
+  ${unroll}
+  for (int j = 0; j < ${items}; j++)
+      if (j < count) total = j == 0 ? items[0] : ak_combine(total, items[j]);
+  ${exchange}
+]]
+
+local READ = [[
+  // With a constant count, every load is issued before the first is used.
+  if (${count} == ${items}) ak_read_rows(items, &one, top + ${row}, ${items});
+  else ak_read_rows(items, &one, top + ${row}, ${count});
+]]
+
+local READ_STAGED = [[
+  // Rows are narrow, so the layers take turns at memory, and swap rows in the cells.
+  const int turns = has_slice ? (rows - layer + ${layers} - 1) / ${layers} : 0;
+  ${read}
+  ${unroll}
+  for (int j = 0; j < ${items}; j++)
+      if (j < turns) ak_cell(layer + j * ${layers}) = items[j];
+  ak_barrier();
+  ${unroll}
+  for (int j = 0; j < ${items}; j++)
+      if (j < count) items[j] = ak_cell(start + j);
 ]]
 
 local EXCHANGE = [[
   // The layers scan their totals down each column.
-  const int layers = (int)ak_min((end - top + ${items} - 1) / ${items}, ${layers});
-  totals_of[thread] = total;
+  const int layers = (rows + ${items} - 1) / ${items};
+  sums[thread] = total;
   ak_barrier();
   for (int step = 1; step < layers; step *= 2) {
       if (count > 0 && (layer & step))
-          totals_of[thread] = ak_combine(totals_of[((layer & -step) - 1) * ${columns} + column], totals_of[thread]);
+          sums[thread] = ak_combine(sums[((layer & -step) - 1) * ${columns} + column], sums[thread]);
       ak_barrier();
   }
-  if (count > 0 && layer > 0)
-      before = top > ${origin} ? ak_combine(running, totals_of[thread - ${columns}]) : totals_of[thread - ${columns}];
-  total = totals_of[(layers - 1) * ${columns} + column];
-  ak_barrier();
+  total = sums[(layers - 1) * ${columns} + column];
 ]]
 
-local SCAN_ITEMS = [[
+local SCAN = [[
+  T before = prefix;
+  ${earlier_layers}
   ${unroll}
   for (int j = 0; j < ${items}; j++) {
       if (j >= count) break;
-      const T after = j == 0 && k == 0 ? items[0] : ak_combine(before, items[j]);
-      ak_store(&one, k + j, before, after);
+      const T after = j == 0 && top + start == 0 ? items[0] : ak_combine(before, items[j]);
+      ${keep}
       before = after;
+  }
+  ${write}
+]]
+
+local EARLIER_LAYERS = [[
+  if (count > 0 && layer > 0)
+      before = top > 0 ? ak_combine(prefix, sums[thread - ${columns}]) : sums[thread - ${columns}];
+]]
+
+local WRITE_STAGED = [[
+  ak_barrier();
+  ${unroll}
+  for (int j = 0; j < ${items}; j++) {
+      const int row = layer + j * ${layers};
+      if (j < turns) ak_store(&one, top + row, row > 0 ? ak_cell(row - 1) : prefix, ak_cell(row));
   }
 ]]
 
+local WALK = [[
+  ${place}
+  T prefix = ${prefix};
+  for (int64_t top = first; top < end; top += ${rows}) {
+      ${fold}
+      ${scan}
+      if (has_slice) prefix = top > ${origin} ? ak_combine(prefix, total) : total;
+      ${barrier}
+  }
+  ${deliver}
+]]
+
+---@class SweepTile
+---@field columns integer
+---@field layers integer
+---@field rows integer
+---@field shared table<string, integer>
+---@field place string  finds the thread's `slice` among those of `group`
+---@field fold string   reads the rows from `top` on, up to `end`, and leaves each column's `total`
+---@field scan string   stores their results, given the column's `prefix`
+
 ---@param k Kit
----@return Walker
-return function(k)
+---@return SweepTile
+function sweep.tile(k)
   local problem, items, threads = k.problem, k.config.items_per_thread, k.config.block_size
   local useful = sizes.floor_power(sizes.cdiv(problem.length_bound, items))
-  local columns = math.min(threads, problem.slices_bound, math.max(32, threads // useful))
-  local with = { columns = columns, layers = threads // columns, items = items,
-    unroll = items * problem.acc.size <= 512 and "#pragma unroll" }
+  local in_line = sizes.floor_power(math.min(32, LINE_BYTES // problem.src.size))
+  local columns = math.min(threads, problem.slices_bound, math.max(in_line, threads // useful))
+  local layers = threads // columns
+  -- An odd number of rows from layer to layer keeps them out of each other's banks.
+  local cells = threads * (items | 1)
+  local staged = layers > 1 and items > 1 and columns * problem.src.size < SECTOR_BYTES
+      and (cells + 2 * threads) * problem.acc.size + 256 <= k.device.shared_bytes
+  local with = {
+    columns = columns, layers = layers, items = items, rows = layers * items,
+    shared = { sums = layers > 1 and threads or nil, cells = staged and cells or nil },
+    unroll = items * problem.acc.size <= 512 and "#pragma unroll",
+    keep = staged and "ak_cell(start + j) = after;" or "ak_store(&one, top + start + j, before, after);",
+  }
+  k.define(READ_ROWS, { offset = staged and "j * " .. layers or "j" }, with)
+  k.define("#define ak_cell(row) cells[((row)${padding}) * ${columns} + column]",
+    { padding = items % 2 == 0 and " + (row) / " .. items }, with)
+  with.read = k.fill(READ, { count = staged and "turns" or "count", row = staged and "layer" or "start" }, with)
+  with.read = staged and k.fill(READ_STAGED, with) or with.read
+  with.write = staged and k.fill(WRITE_STAGED, with)
+  with.exchange = layers > 1 and k.fill(EXCHANGE, with)
+  with.earlier_layers = layers > 1 and k.fill(EARLIER_LAYERS, with)
+  with.place, with.fold, with.scan = k.fill(PLACE, with), k.fill(FOLD, with), k.fill(SCAN, with)
+  return with
+end
+
+---@param k Kit
+---@return Walker
+function sweep.walker(k)
+  local tile = sweep.tile(k)
   return {
-    groups = sizes.cdiv(problem.slices, columns),
-    slices = columns,
-    shared = with.layers > 1 and { totals_of = threads } or nil,
+    groups = sizes.cdiv(k.problem.slices, tile.columns),
+    slices = tile.columns,
+    shared = tile.shared,
     body = function(pass)
-      with.prefix = pass.scans and pass.prefix("(has_slice ? slice : 0)") or "AK_BLANK"
-      with.origin = pass.scans and "0" or "first"
-      with.exchange = with.layers > 1 and k.fill(EXCHANGE, with)
-      with.scan = pass.scans and k.fill(SCAN_ITEMS, with)
-      with.deliver = not pass.scans and "if (has_slice && layer == 0) " .. pass.deliver("&one", "slice", "running")
-      return k.fill(LAYERS, with)
+      return k.fill(WALK, {
+        prefix = pass.scans and pass.prefix("has_slice ? slice : 0") or "AK_BLANK",
+        origin = pass.scans and "0" or "first",
+        scan = pass.scans and tile.scan,
+        barrier = tile.layers > 1 and "ak_barrier();",
+        deliver = not pass.scans and "if (has_slice && layer == 0) " .. pass.deliver("&one", "slice", "prefix"),
+      }, tile)
     end,
   }
 end
+
+return sweep

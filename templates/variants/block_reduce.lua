@@ -9,7 +9,7 @@ return {
   takes = "any",
   summary = "Folds each slice, in parts if there are few",
   reproducible = true,
-  params = slices.params,
+  params = require("layers.slice_settings").params,
   reject = slices.reject,
 
   build = function(k, problem, config)

@@ -6,6 +6,7 @@ local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
 local status = require("layers.status")
 local tile = require("layers.tile")
+local tile_settings = require("layers.tile_settings")
 
 local LOOK_BACK = [[
   // One warp inspects ${lanes} predecessors at a time, the nearest in its last lane.
@@ -63,7 +64,7 @@ return {
   where = "blocks are promised forward progress",
   summary = "One pass; each block looks back at the totals and prefixes that others have published",
   reproducible = false,
-  params = parameters.extend(tile.params, {
+  params = parameters.extend(tile_settings.params, {
     first_delay = parameters.delay("nanoseconds before the first look back", { 0, 300, 600, 1200 }, 600),
     poll_delay = parameters.delay("nanoseconds between looks", { 0, 100, 300, 650 }, 300),
     read_ahead = read_ahead.parameter,
@@ -77,7 +78,8 @@ return {
     local length, memory = tile.install(k)
     if tile.launch_if_single(k, length, memory) then return end
     local tiles = sizes.cdiv(problem.length, length)
-    local signals, lanes = status.install(k, tiles)
+    local lanes = math.min(k.device.warp_size, config.block_size)
+    local signals = status.install(k, tiles, lanes)
     k.define(LOOK_BACK, { lanes = lanes })
     k.launch {
       name = "look_back", groups = tiles, threads = config.block_size,

@@ -50,7 +50,7 @@ return {
   operation = "scan",
   summary = "Folds tiles, scans their totals, then scans the tiles; no block waits for another",
   reproducible = true,
-  params = tile.params,
+  params = require("layers.tile_settings").params,
   reject = tile.reject,
 
   build = function(k, problem, config)

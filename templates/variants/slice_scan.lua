@@ -1,18 +1,41 @@
 -- Scans along axes. Each slice is read and written once, unless it is split: then its parts are
 -- folded first, and each is scanned from the total of those before it. Where blocks can wait for
--- each other, split rows take a single pass too.
+-- each other, split slices take a single pass too.
+local column_pass = require("layers.column_pass")
 local parameters = require("parameters")
 local persistent = require("layers.persistent")
 local read_ahead = require("layers.read_ahead")
+local slice_settings = require("layers.slice_settings")
 local slices = require("layers.slices")
+
+---@param config table
+---@param device Device
+---@return boolean
+local function splits_in_one_pass(config, device) return config.strategy == "split" and device.forward_progress end
 
 ---@param problem Problem
 ---@param config table
 ---@param device Device
 ---@return boolean
-local function splits_in_one_pass(problem, config, device)
-  return config.strategy == "split" and device.forward_progress and problem.layout ~= "columns"
+local function is_persistent(problem, config, device)
+  return splits_in_one_pass(config, device) and problem.layout ~= "columns"
 end
+
+local params = parameters.extend(slice_settings.params,
+  { streaming = parameters.streaming, read_ahead = read_ahead.parameter })
+
+for _, name in ipairs { "items_per_thread", "staging" } do
+  params[name] = parameters.extend(params[name], { default = function(problem, device, config)
+    local owner = is_persistent(problem, config, device) and persistent or slice_settings
+    return parameters.evaluate(owner.params[name].default, problem, device, config)
+  end })
+end
+
+-- Named with no strategy, it keeps on a GPU to the rule of SliceScan in AcceleratedKernels.jl.
+params.strategy = parameters.extend(params.strategy, { default = function(problem, device)
+  if device.kind == "gpu" then return problem.more_slices_than_length and "thread" or "block" end
+  return parameters.evaluate(slice_settings.params.strategy.default, problem, device)
+end })
 
 ---@type Variant
 return {
@@ -21,17 +44,23 @@ return {
   takes = "axes",
   summary = "Along axes: a thread, warp or block for each slice, a sweep over rows, or a split",
   reproducible = true,
-  params = parameters.extend(slices.params, { streaming = parameters.streaming, read_ahead = read_ahead.parameter }),
+  params = params,
+
+  advice = function(problem, device)
+    return { strategy = device.kind == "gpu" and slice_settings.gpu_strategy(problem, device) or nil }
+  end,
 
   reject = function(problem, config, device)
-    return (splits_in_one_pass(problem, config, device) and persistent or slices).reject(problem, config, device)
+    return (is_persistent(problem, config, device) and persistent or slices).reject(problem, config, device)
   end,
 
   build = function(k, problem, config, device)
-    if splits_in_one_pass(problem, config, device) then return persistent.build(k) end
+    if is_persistent(problem, config, device) then return persistent.build(k) end
+    if splits_in_one_pass(config, device) and column_pass.launch_if_worthwhile(k) then return end
     local walker = slices.walker(k)
     local split = config.strategy == "split" and slices.split(k, walker) or nil
     k.define [[
+      // The prefix of a whole slice, which is never combined.
       AK_FUNCTION T ak_nothing(void) {
           const T blank = AK_BLANK;
           return blank;

@@ -1,5 +1,5 @@
-/* The paths that only CUDA has, which a tuned device will take and an untuned one never does:
- * large tiles, each way of staging them, and rows split in one pass. Each is held against the
+/* The paths that only CUDA has, which short arrays on an untuned device never take:
+ * large tiles, each way of staging them, and slices split in one pass. Each is held against the
  * oracle under every scheduler, aligned and not, and in place. */
 #include "oracle.h"
 #include "specimen.h"
@@ -42,6 +42,12 @@ static const setting_case cases[] = {
     {SLICES "items_per_thread=2 strategy=thread read_ahead=1", AK_U32, AFFINE, 3001, 2, 0, 0},
     {SLICES "items_per_thread=4 strategy=warp read_ahead=1", AK_I32, AK_ADD, 301, 20, AK_REVERSE, 0},
     {SLICES "items_per_thread=2 strategy=sweep read_ahead=1", AK_F32, AK_ADD, 3, 2001, 0, COLUMNS},
+    {SLICES "items_per_thread=2 strategy=split", AK_U32, AFFINE, 9001, 2, AK_EXCLUSIVE, COLUMNS | CARRIES},
+    {SLICES "items_per_thread=3 strategy=split", AK_U64, AFFINE, 1601, 3, AK_REVERSE, COLUMNS | HEADS},
+    {"slice_scan block_size=64 items_per_thread=1 strategy=split", AK_U32, AFFINE, 141, 70, 0, COLUMNS},
+    {"slice_scan block_size=128 items_per_thread=4 strategy=split", AK_I8, AK_ADD, 9001, 2, 0, COLUMNS},
+    {"slice_scan strategy=split", AK_F32, AK_ADD, 2305, 33, AK_EXCLUSIVE, COLUMNS},
+    {"slice_scan strategy=split", AK_F32, AK_ADD, 2, 70001, 0, 0},
 };
 /* clang-format on */
 
@@ -59,7 +65,7 @@ static specimen *make_specimen(const setting_case *c, int64_t misalignment, bool
     if (c->features & HEADS) options.heads = ak_dense(device, AK_U8, NULL, rank, src.shape);
     if (c->features & KEYS) options.keys = ak_dense(device, AK_I32, NULL, rank, src.shape);
     if (c->features & CARRIES)
-        options.carry_in = options.carry_out = ak_dense(device, c->type, NULL, rank - 1, shape);
+        options.carry_in = options.carry_out = ak_dense(device, c->type, NULL, rank - 1, shape + !axis);
     specimen *made =
         specimen_create(&(workbench_call){AK_SCAN, in_place ? &src : &dst, &src, op, &options},
                         (uint64_t)c->length);

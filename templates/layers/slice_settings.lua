@@ -1,0 +1,107 @@
+-- The settings of scans and reductions along slices: their defaults, and the values worth trying.
+local parameters = require("parameters")
+local sizes = require("sizes")
+local slices = require("layers.slices")
+local tile_settings = require("layers.tile_settings")
+
+local slice_settings = {}
+
+---@param problem Problem
+---@return boolean
+local function is_worth_splitting(problem)
+  return problem.length_bound >= 4096 and 1.0 * problem.length_bound * problem.slices_bound >= 1 << 18
+end
+
+---@param problem Problem
+---@return integer
+local function default_items(problem) return math.min(tile_settings.default_items(problem), problem.length_bound) end
+
+---The strategy that keeps a GPU full and its accesses coalesced.
+---@param problem Problem
+---@param device Device
+---@return string
+function slice_settings.gpu_strategy(problem, device)
+  local is_columns, units = problem.layout == "columns", device.compute_units
+  local at_once = is_columns and problem.slices_bound // 16 or problem.slices_bound
+  if at_once < 4 * units and is_worth_splitting(problem) then return "split" end
+  if problem.length_bound <= 8 then return "thread" end
+  if is_columns then return problem.slices_bound < 2048 * units and "sweep" or "thread" end
+  if device.warp_size > 1 and problem.length_bound <= 512 then return "warp" end
+  return problem.more_slices_than_length and problem.length_bound < 128 and "thread" or "block"
+end
+
+---@type table<string, Parameter>
+local ON_GPUS = parameters.extend(tile_settings.params, {
+  strategy = {
+    summary = "who takes a slice: a thread, a warp or a block; a sweep over rows; or several, split",
+    choices = { "thread", "warp", "block", "sweep", "split" },
+    default = slice_settings.gpu_strategy,
+    try = function(problem, device)
+      if problem.layout == "columns" then return { "thread", "sweep", "split" } end
+      return device.warp_size > 1 and { "thread", "warp", "block", "split" } or { "thread", "block", "split" }
+    end,
+  },
+  block_size = {
+    summary = "threads in a block",
+    default = function(problem, device, config)
+      local enough = config.strategy == "block" and math.max(32, problem.length_bound // 4) or device.max_threads
+      return math.min(tile_settings.default_threads(problem, device), enough)
+    end,
+    try = { 64, 128, 256, 512, 1024 },
+  },
+  items_per_thread = {
+    summary = "elements that each thread takes at a time; in a CPU's sweep, slices",
+    default = function(problem, device, config)
+      if slices.walker_name(problem, config, device) ~= "sweep" then return default_items(problem) end
+      -- A sweep reads one element at a time, so it needs many in flight.
+      return sizes.floor_power(math.min(32, 128 // problem.acc.size, problem.length_bound))
+    end,
+    try = function(problem, device)
+      local list = tile_settings.items_to_try(problem, device)
+      while list[1] > 1 do table.insert(list, 1, list[1] // 2) end
+      return list
+    end,
+  },
+})
+
+---@type table<string, Parameter>
+local ON_CPUS = {
+  strategy = {
+    default = function(problem, device)
+      local is_columns = problem.layout == "columns"
+      -- A band narrower than this shares too many of its lines and pages with its neighbours.
+      local at_once = is_columns and problem.slices_bound * problem.dst.size // 1024 or problem.slices_bound
+      if at_once < device.compute_units and is_worth_splitting(problem) then return "split" end
+      return is_columns and "sweep" or "thread"
+    end,
+    try = function(problem) return { problem.layout == "columns" and "sweep" or "thread", "split" } end,
+  },
+  block_size = {
+    -- A block is the unit that cores share out, so short slices go several to one.
+    default = function(problem, device, config)
+      local are_short = config.strategy == "thread" and problem.length_bound < 256 and problem.slices_bound >= 4096
+      return (are_short or config.strategy == "block") and tile_settings.default_threads(problem, device) or 1
+    end,
+    try = function(problem) return problem.layout == "columns" and { 1 } or { 1, 16, 256 } end,
+  },
+  items_per_thread = {
+    default = function(problem, device, config)
+      if slices.walker_name(problem, config, device) ~= "sweep" then return default_items(problem) end
+      local share = problem.slices_bound // (config.strategy == "split" and 1 or device.compute_units)
+      local widest = (8 << 10) // problem.acc.size
+      return math.min(problem.slices_bound, sizes.floor_power(sizes.clamp(share, 16, widest)))
+    end,
+    try = function(problem)
+      if problem.layout ~= "columns" then return { default_items(problem) } end
+      local list = { math.min(problem.slices_bound, 8192) }
+      while #list < 6 and list[1] > 16 do table.insert(list, 1, list[1] // 2) end
+      return list
+    end,
+  },
+  block_scan = parameters.fixed("raking"),
+  staging = parameters.fixed("registers"),
+}
+
+slice_settings.params = parameters.where(ON_GPUS, function(device) return device.kind == "cpu" end, ON_CPUS)
+
+return slice_settings

@@ -1,0 +1,86 @@
+-- The settings that every tiled algorithm shares: their defaults, and the values worth trying.
+local block_scan = require("layers.block_scan")
+local chunk = require("layers.chunk")
+local sizes = require("sizes")
+local staging = require("layers.staging")
+
+local tile_settings = {}
+
+---@param problem Problem
+---@param device Device
+---@return integer
+function tile_settings.default_threads(problem, device)
+  local size = math.max(problem.acc.size, chunk.input(problem).size, problem.dst.size)
+  return sizes.floor_power(math.min(256, device.max_threads, math.min(device.shared_bytes, 32 << 10) // 2 // size))
+end
+
+---@param problem Problem
+---@param bytes integer
+---@return integer items that come to about so many bytes
+local function items_in(problem, bytes)
+  return math.max(1, bytes // math.max(chunk.input(problem).size, problem.acc.size // 2))
+end
+
+---@param problem Problem
+---@param device Device
+---@return integer[]
+function tile_settings.items_to_try(problem, device)
+  if device.kind == "cpu" then return { 1, 3, 4, 7, 8, 12, 16, 24, 32, 48 } end
+  local list = {}
+  for _, bytes in ipairs { 16, 32, 48, 64, 80, 96, 112, 128, 176, 192, 240, 256 } do
+    local items = items_in(problem, bytes)
+    if items ~= list[#list] then list[#list + 1] = items end
+  end
+  return list
+end
+
+---@param names string[]
+---@param is_available fun(name: string, device: Device): boolean
+---@return fun(problem: Problem, device: Device): Setting[]
+local function those_available(names, is_available)
+  return function(_, device)
+    local list = {}
+    for _, name in ipairs(names) do list[#list + 1] = is_available(name, device) and name or nil end
+    return list
+  end
+end
+
+---@param problem Problem
+---@return integer
+function tile_settings.default_items(problem)
+  return sizes.floor_power(math.min(8, 64 // problem.acc.size, items_in(problem, 64)))
+end
+
+---@type table<string, Parameter>
+tile_settings.params = {
+  block_size = {
+    summary = "threads in a block",
+    try = function(_, device)
+      return device.kind == "cpu" and { 4, 16, 64, 256, 1024 } or { 64, 128, 256, 512, 1024 }
+    end,
+    default = tile_settings.default_threads,
+  },
+  items_per_thread = {
+    summary = "elements that each thread takes of a tile",
+    try = tile_settings.items_to_try,
+    default = tile_settings.default_items,
+  },
+  block_scan = {
+    summary = "how a block scans its threads' totals",
+    choices = block_scan.names,
+    try = those_available(block_scan.names, function(name, device)
+      return name ~= "warp_shuffle" or device.warp_size > 1
+    end),
+    default = function(_, device) return device.warp_size > 1 and "warp_shuffle" or "raking" end,
+  },
+  staging = {
+    summary = "where a tile waits for its prefix, and how it gets there",
+    choices = staging.names,
+    try = those_available(staging.names, function(name, device)
+      return staging.is_available(name, device) and (device.kind == "gpu" or name == "registers")
+    end),
+    default = "registers",
+  },
+}
+
+return tile_settings

@@ -1,0 +1,76 @@
+/* What an untuned GPU runs along axes. No device is needed. */
+#include "workbench.h"
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static int occurrences(const json_t *result, const char *key, const char *wanted) {
+    int count = 0;
+    const char *text = json_string_value(json_object_get(result, key));
+    for (; (text = strstr(text, wanted)); text++) count++;
+    return count;
+}
+
+/* The array is 2^28 floats, in 2^row_class rows. */
+static void expect(const char *target, const char *algorithm, int row_class, int axis,
+                   const char *setting, int kernels) {
+    const int64_t shape[] = {1 << row_class, 1 << (28 - row_class)};
+    ak_array x = ak_dense(NULL, AK_F32, NULL, 2, shape);
+    const ak_options *options = AK_WITH(.axis_mask = AK_AXIS(axis), .algorithm = algorithm);
+    json_t *result = NULL;
+    if (workbench_generate(&(workbench_call){AK_SCAN, &x, &x, AK_ADD, options}, target, &result))
+        fail_msg("%s", ak_error());
+    assert_int_equal(occurrences(result, "algorithm", setting), 1);
+    assert_int_equal(occurrences(result, "source", ") akscan_"), kernels);
+    json_decref(result);
+}
+
+static void auto_splits_few_long_slices_and_cuda_does_so_in_one_pass(void **state) {
+    (void)state;
+    for (int cuda = 0; cuda < 2; cuda++) {
+        const char *target = cuda ? "cuda:sm_90" : "opencl";
+        expect(target, NULL, 1, 1, "strategy=split", 2 - cuda);
+        expect(target, NULL, 27, 0, "strategy=split", 2 - cuda);
+        expect(target, NULL, 21, 0, "strategy=split", 2 - cuda);
+    }
+}
+
+static void auto_gives_many_slices_a_walker_that_coalesces(void **state) {
+    (void)state;
+    expect("cuda:sm_90", NULL, 14, 0, "strategy=sweep", 1);
+    expect("cuda:sm_90", NULL, 14, 1, "strategy=block", 1);
+    expect("cuda:sm_90", NULL, 21, 1, "strategy=warp", 1);
+    expect("cuda:sm_90", NULL, 1, 0, "strategy=thread", 1);
+}
+
+static void named_slice_scan_takes_a_thread_or_a_block(void **state) {
+    (void)state;
+    expect("cuda:sm_90", "slice_scan", 21, 1, "strategy=thread", 1);
+    expect("cuda:sm_90", "slice_scan", 1, 1, "strategy=block", 1);
+}
+
+static void tiles_too_small_to_publish_take_two_passes(void **state) {
+    (void)state;
+    expect("cuda:sm_90", "slice_scan strategy=split items_per_thread=1", 21, 0, "split", 2);
+}
+
+static void a_default_staging_gives_way_to_a_named_tile(void **state) {
+    (void)state;
+    expect("cuda:sm_90", "slice_scan strategy=split", 1, 1, "staging=bulk", 1);
+    expect("cuda:sm_90", "slice_scan strategy=split items_per_thread=256", 1, 1,
+           "staging=registers", 1);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(auto_splits_few_long_slices_and_cuda_does_so_in_one_pass),
+        cmocka_unit_test(auto_gives_many_slices_a_walker_that_coalesces),
+        cmocka_unit_test(named_slice_scan_takes_a_thread_or_a_block),
+        cmocka_unit_test(tiles_too_small_to_publish_take_two_passes),
+        cmocka_unit_test(a_default_staging_gives_way_to_a_named_tile),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
