@@ -22,7 +22,7 @@ local types = require("types")
 ---@field threads integer
 ---@field body string
 ---@field with? table           fills the body's holes, as the settings do
----@field args? table<string, Size|integer|Scratch>
+---@field args? table<string, Size|integer|Scratch|nil>
 ---@field shared? table<string, integer|Type>  so many T, or one of a type
 
 local launches = {}
@@ -54,7 +54,7 @@ local function lay_out_shared(k, launch)
   return lines, align(bytes, 16) -- A compiler may widen an access as far as its alignment.
 end
 
----@param args table<string, Size|integer|Scratch>
+---@param args table<string, Size|integer|Scratch|nil>
 ---@return Binding[]
 ---@return string[] pointers declares each scratch array
 local function bind_arguments(args)
@@ -126,9 +126,10 @@ function launches.install(k)
     local source = text.fill([[
       AK_KERNEL(${threads}) ${kernel}(
               ${parameters}) {
-          ${shared}
           ${views}
           ${pointers}
+          ${shared}
+
           ${body}
       }
     ]], {

@@ -1,6 +1,7 @@
 -- Assembles a source text from definitions, leaving out those that nothing uses, so that what
 -- `aktune emit` prints is only what runs.
 local fill = require("text").fill
+local sorted_pairs = require("text").sorted_pairs
 
 local linker = {}
 
@@ -46,23 +47,37 @@ end
 ---@param k Kit gains define, define_macro and emit
 ---@return fun(): string finish gives the whole text
 function linker.install(k)
-  local waiting, known, parts = {}, {}, {}
+  local waiting, place, offered, parts = {}, {}, 0, {}
+
+  local function offer(name, source)
+    if place[name] then return end
+    offered = offered + 1
+    place[name], waiting[name] = offered, source
+  end
 
   function k.define(template, ...)
     local parted = fill(template, ...):gsub("\n\n(%S)", "\0%1")
-    for source in parted:gmatch("[^\0]+") do
-      local name = name_of(source)
-      if not known[name] then known[name], waiting[name] = true, source end
-    end
+    for source in parted:gmatch("[^\0]+") do offer(name_of(source), source) end
   end
 
   function k.define_macro(signature, value)
     local name = signature:match("^[%w_]+")
-    waiting[name] = ("#ifndef %s\n#define %s %s\n#endif"):format(name, signature, value)
+    offer(name, ("#ifndef %s\n#define %s %s\n#endif"):format(name, signature, value))
   end
 
-  function k.emit(source)
+  local function find_needs(source, needs)
     for name in linker.identifiers(source) do
+      if waiting[name] and not needs[place[name]] then
+        needs[place[name]] = name
+        find_needs(waiting[name], needs)
+      end
+    end
+    return needs
+  end
+
+  -- Definitions keep the order in which they were offered, layer by layer, as far as their needs allow.
+  function k.emit(source)
+    for _, name in sorted_pairs(find_needs(source, {})) do
       local needed = waiting[name]
       waiting[name] = nil
       if needed then k.emit(needed) end

@@ -29,6 +29,7 @@ end
 
 ---ak_input gives an element as it is best kept until it is needed, and ak_value_of does the rest.
 ---@param k Kit
+---@return boolean is_value if there is nothing left to do
 local function define_input(k)
   local problem = k.problem
   local value = problem.operation == "findall" and types.bool or problem.value
@@ -45,6 +46,7 @@ local function define_input(k)
   if problem.view.scale then converted = ("ak_multiply(%s, %s)"):format(converted, given(k, "scale")) end
   k.define("AK_FUNCTION ${V} ak_value_of(ak_views *io, ${c} input) { return ${converted}; }",
     { V = k.value, c = k.input.c, converted = converted })
+  return converted == "input"
 end
 
 ---@param k Kit
@@ -90,21 +92,22 @@ local function define_heads(k)
   ]], { body = body })
 end
 
----@param k Kit gains start, opening, when_empty, input, item and seeded
+---@param k Kit gains start, opening, when_empty, input, item and return_seeded
 function loads.install(k)
   local segmented = k.problem.segmented
   find_seeds(k)
   if k.problem.operation == "loop" then return end
-  define_input(k)
+  local is_value = define_input(k)
   define_heads(k)
 
   function k.item(input, head)
-    local value = ("ak_value_of(io, %s)"):format(input)
+    local value = is_value and input or ("ak_value_of(io, %s)"):format(input)
     return segmented and ("ak_lift(io, %s, %s)"):format(value, head) or value
   end
 
-  function k.seeded(item, is_first)
-    return k.opening and ("%s ? ak_seed(io, %s) : %s"):format(is_first, item, item) or item
+  function k.return_seeded(item, is_first)
+    if not k.opening then return ("return %s;"):format(item) end
+    return ("const T item = %s;\nreturn %s ? ak_seed(io, item) : item;"):format(item, is_first)
   end
 
   k.define([[
@@ -127,10 +130,9 @@ function loads.install(k)
   ]], { item = k.item("ak_input(io, k)", "ak_is_head(io, k)") })
   k.define([[
     AK_FUNCTION T ak_load(ak_views *io, int64_t k) {
-        const T item = ak_element(io, k);
-        return ${seeded};
+        ${body}
     }
-  ]], { seeded = k.seeded("item", "k == 0") })
+  ]], { body = k.return_seeded("ak_element(io, k)", "k == 0") })
 end
 
 return loads

@@ -18,6 +18,6 @@ return function(k, per_element)
       add(seen(view.type).c, name, k.convert(view.type, seen(view.type), views.element(view, "k")))
     end
   end
-  if per_element then add("int64_t", "i", views.position(k.problem, "k")) end
+  if per_element then add("int64_t", "i", k.problem.reverse and "io->length - 1 - k" or "k") end
   return declarations, values, names
 end

@@ -35,7 +35,7 @@ local views = require("kit.views")
 ---@field when_empty string?  the total of no elements
 ---@field input Type          what ak_input gives
 ---@field item fun(input: string, is_head: string): string  makes a T of that
----@field seeded fun(item: string, is_first: string): string
+---@field return_seeded fun(item: string, is_first: string): string  statements
 ---stores.lua:
 ---@field has_total boolean
 ---@field result fun(is_first: string, is_head: string): string  chooses between `before` and `after`

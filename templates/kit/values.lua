@@ -64,6 +64,7 @@ end
 ---@param k Kit
 local function lift_to_segments(k)
   k.emit(fill([[
+    // From here on, T is a value with a flag that tells whether a segment begins within it.
     typedef T ak_value;
     typedef struct {
         ak_value value;
@@ -103,7 +104,7 @@ function values.install(k)
     k.define(built_in, { c = value.c, name = "ak_multiply", body = operators.mul.scalar(value) })
   end
   if not op.body then
-    k.define(built_in, { c = value.c, name = k.operator, body = operators[op.name].scalar(value) })
+    k.define(built_in, { c = k.value, name = k.operator, body = operators[op.name].scalar(value) })
   elseif problem.operation ~= "loop" then
     bodies.emit(k, "operator", value, k.operator .. "(T a, T b)", op.body)
   end

@@ -92,6 +92,7 @@ local function define_struct(k)
     for _, binding in ipairs(member.bindings) do parameters[#parameters + 1] = binding.declaration end
   end
   k.define([[
+    // The call's arrays, as every kernel gets them. Strides count bytes.
     typedef struct {
         ${declarations}
     } ak_views;
@@ -142,12 +143,12 @@ end
 ---@param view View
 local function define_address(k, view)
   local problem, first = k.problem, k.problem.outer_rank
-  local lines, last_stride = {}, is_vector(view) and stride(problem, view, 0) or stride(problem, view, first)
+  local lines, last_stride = {}, stride(problem, view, is_vector(view) and 0 or first)
   if not (is_vector(view) or view.dense_along) then
     for dimension = first + problem.inner_rank - 1, first + 1, -1 do
       lines[#lines + 1] = text.fill([[
-        at += i % io->extent${dimension} * ${stride};
-        i /= io->extent${dimension};
+        at += k % io->extent${dimension} * ${stride};
+        k /= io->extent${dimension};
       ]], { dimension = dimension, stride = stride(problem, view, dimension) })
     end
   end
@@ -155,19 +156,15 @@ local function define_address(k, view)
   local result = lazy and "int64_t " or pointer_to(view, view.type.c)
   k.define([[
     AK_FUNCTION ${result}ak_${name}_at(const ak_views *io, int64_t k) {
-        int64_t i = ${position}, at = 0;
+        ${flip}
+        ${declare}
         ${lines}
-        return ${cast}(io->${name} + at + i * ${stride});
+        return ${cast}(io->${name} + ${at}k * ${stride});
     }
-  ]], { result = result, name = view.name, position = is_vector(view) and "k" or views.position(problem, "k"),
-    lines = lines, cast = not lazy and "(" .. result .. ")", stride = last_stride })
+  ]], { result = result, name = view.name, flip = problem.reverse and not is_vector(view) and "k = io->length - 1 - k;",
+    declare = #lines > 0 and "int64_t at = 0;", lines = lines, at = #lines > 0 and "at + ",
+    cast = not lazy and "(" .. result .. ")", stride = last_stride })
 end
-
----The position that users see for element `k`.
----@param problem Problem
----@param k string
----@return string
-function views.position(problem, k) return problem.reverse and ("io->length - 1 - (%s)"):format(k) or k end
 
 ---The extent of the last outer axis, along which ak_beside moves.
 ---@param problem Problem

@@ -45,6 +45,29 @@ function chunk.width(problem, items)
   return math.min(items & -items, sizes.floor_power(16 // widest))
 end
 
+---How element j of a bundle is read and written, by its size.
+local ACCESS = {
+  part_of_word = {
+    get = "return (${c})(bundle->words[j / ${per_word}] >> j % ${per_word} * ${bits});",
+    set = "bundle->words[j / ${per_word}] |= (uint32_t)(uint${bits}_t)item << j % ${per_word} * ${bits};",
+  },
+  word = {
+    get = "const union { uint32_t word; ${c} item; } both = {bundle->words[j]};\nreturn both.item;",
+    set = "const union { ${c} item; uint32_t word; } both = {item};\nbundle->words[j] = both.word;",
+  },
+  words = {
+    get = [[
+      union { uint32_t words[${item_words}]; ${c} item; } both;
+      for (int w = 0; w < ${item_words}; w++) both.words[w] = bundle->words[j * ${item_words} + w];
+      return both.item;
+    ]],
+    set = [[
+      const union { ${c} item; uint32_t words[${item_words}]; } both = {item};
+      for (int w = 0; w < ${item_words}; w++) bundle->words[j * ${item_words} + w] = both.words[w];
+    ]],
+  },
+}
+
 ---Defines a struct `name` of `width` elements, with name_get and name_set.
 ---@param k Kit
 ---@param name string
@@ -53,23 +76,17 @@ end
 local function define_bundle(k, name, type, width)
   local bytes = width * type.size
   local with = { name = name, c = type.c, bytes = bytes, bits = 8 * type.size, word_bits = 8 * math.min(bytes, 4),
-    words = sizes.cdiv(bytes, 4), item_words = type.size // 4, per_word = 4 // type.size }
+    width = width, words = sizes.cdiv(bytes, 4), item_words = type.size // 4, per_word = 4 // type.size }
   local get, set = "return bundle->item;", "bundle->item = item;"
   if not packs_into_words(type) then
     k.define("typedef struct { ${c} item; } ${name};", with)
   else
-    k.define("typedef struct __attribute__((aligned(${bytes}))) { uint${word_bits}_t words[${words}]; } ${name};", with)
-    get = type.size < 4 and "return (${c})(bundle->words[j / ${per_word}] >> j % ${per_word} * ${bits});" or [[
-      union { uint32_t words[${item_words}]; ${c} item; } both;
-      for (int w = 0; w < ${item_words}; w++) both.words[w] = bundle->words[j * ${item_words} + w];
-      return both.item;
-    ]]
-    set = type.size < 4 and [[
-      bundle->words[j / ${per_word}] |= (uint32_t)(uint${bits}_t)item << j % ${per_word} * ${bits};
-    ]] or [[
-      const union { ${c} item; uint32_t words[${item_words}]; } both = {item};
-      for (int w = 0; w < ${item_words}; w++) bundle->words[j * ${item_words} + w] = both.words[w];
-    ]]
+    k.define([[
+      // ${width} of ${c}, which one access moves.
+      typedef struct __attribute__((aligned(${bytes}))) { uint${word_bits}_t words[${words}]; } ${name};
+    ]], with)
+    local access = ACCESS[type.size < 4 and "part_of_word" or type.size == 4 and "word" or "words"]
+    get, set = access.get, access.set
   end
   with.get, with.set = k.fill(get, with), k.fill(set, with)
   k.define([[
@@ -131,60 +148,71 @@ end
 ---@param with table
 local function define_arithmetic(k, with)
   local problem = k.problem
-  with.item = k.item(k.fill("ak_chunk_get(chunk, ${slot})", with), "heads >> j & 1")
-  with.seeded = k.seeded("item", "j == 0 && k == 0")
+  with.take_heads, with.heads = problem.segmented and "uint32_t heads, ", problem.segmented and "heads, "
+  local item = k.item(k.fill("ak_chunk_get(chunk, ${slot})", with), "heads >> j & 1")
+  with.item = k.return_seeded(item, "j == 0 && k == 0")
   k.define([[
-    AK_FUNCTION T ak_chunk_item(ak_views *io, const ak_chunk *chunk, uint32_t heads, int64_t k, int j) {
-        const T item = ${item};
-        return ${seeded};
+    AK_FUNCTION T ak_chunk_item(ak_views *io, const ak_chunk *chunk, ${take_heads}int64_t k, int j) {
+        ${item}
     }
   ]], with)
   k.define([[
-    AK_FUNCTION T ak_fold_chunk(ak_views *io, ak_chunk chunk, uint32_t heads, int64_t k, int count) {
-        T sum = ak_chunk_item(io, &chunk, heads, k, 0);
+    AK_FUNCTION T ak_fold_chunk(ak_views *io, ak_chunk chunk, ${take_heads}int64_t k, int count) {
+        T sum = ak_chunk_item(io, &chunk, ${heads}k, 0);
         ${unroll}
         for (int j = 1; j < ${width}; j++)
-            if (j < count) sum = ak_combine(sum, ak_chunk_item(io, &chunk, heads, k, j));
+            if (j < count) sum = ak_combine(sum, ak_chunk_item(io, &chunk, ${heads}k, j));
         return sum;
     }
   ]], with)
 
   local wide = chunk.is_written(problem)
   with.result = k.result("j == 0 && k == 0", "heads >> j & 1")
-  with.declare = wide
-      and k.fill("const bool whole = aligned && count >= ${width};\nak_outputs outputs = AK_BLANK;", with)
-  with.keep = wide
-      and k.fill("if (whole) ak_outputs_set(&outputs, ${slot}, ak_output(io, k + j, ${result}));\nelse ", with)
+  local keep = k.fill("ak_outputs_set(&outputs, ${slot}, ak_output(io, k + j, ${result}));", with)
+  local put = "ak_put(io, k + j, before, after);"
   with.total = k.has_total
       and k.fill("if (k + ak_min(count, ${width}) == io->length) ak_store_total(io, before);", with)
   -- Hiding that the words are those of the fold stops the compiler from keeping them unpacked.
   with.repack = k.device.backend == "cuda" and k.input.size < 4 and with.width * k.input.size >= 4 and k.fill([[
     for (int w = 0; w < ${words}; w++) asm volatile("" : "+r"(chunk.words[w]));
   ]], { words = with.width * k.input.size // 4 })
-  local scan = [[
+  local steps = [[
+    ${repack}
+    ${unroll}
+    for (int j = 0; j < ${width}; j++) {
+        if (j >= count) break;
+        const T item = ak_chunk_item(io, &chunk, ${heads}k, j);
+        const T after = j == 0 && k == 0 ? item : ak_combine(before, item);
+        ${keep}
+        before = after;
+    }
+    ${total}
+  ]]
+  k.define([[
     // Stores a chunk's results and returns the running value after it.
-    AK_FUNCTION T ${opening}ak_views *io, ak_chunk chunk, uint32_t heads, int64_t k, int count,
+    AK_FUNCTION T ak_scan_chunk(ak_views *io, ak_chunk chunk, ${take_heads}int64_t k, int count,
                                 bool aligned, T before) {
         ${declare}
-        ${repack}
-        ${unroll}
-        for (int j = 0; j < ${width}; j++) {
-            if (j >= count) break;
-            const T item = ak_chunk_item(io, &chunk, heads, k, j);
-            const T after = j == 0 && k == 0 ? item : ak_combine(before, item);
-            ${keep}ak_put(io, k + j, before, after);
-            before = after;
-        }
+        ${steps}
         ${store}
-        ${total}
         return before;
     }
-  ]]
-  with.opening = "ak_scan_chunk("
-  with.store = wide and k.fill("if (whole) *(AK_GLOBAL ak_outputs *)ak_dst_at(io, ${lowest}) = outputs;", with)
-  k.define(scan, with)
-  with.opening, with.store = "ak_scan_chunk_into(ak_outputs *into, ", "*into = outputs;"
-  k.define(scan, with)
+  ]], {
+    declare = wide and k.fill("const bool whole = aligned && count >= ${width};\nak_outputs outputs = AK_BLANK;", with),
+    steps = k.fill(steps, { keep = wide and ("if (whole) %s\nelse %s"):format(keep, put) or put }, with),
+    store = wide and k.fill("if (whole) *(AK_GLOBAL ak_outputs *)ak_dst_at(io, ${lowest}) = outputs;", with),
+  }, with)
+  k.define([[
+    // Leaves a whole chunk's results where it lay, and returns the running value after it.
+    AK_FUNCTION T ak_scan_chunk_in_place(ak_views *io, ak_chunk *place, ${take_heads}int64_t k, T before) {
+        const int count = ${width};
+        ak_chunk chunk = *place;
+        ak_outputs outputs = AK_BLANK;
+        ${steps}
+        *(ak_outputs *)place = outputs;
+        return before;
+    }
+  ]], { steps = k.fill(steps, { keep = keep }, with) }, with)
 end
 
 ---Defines ak_chunk, ak_is_aligned, and the functions that load, fold and scan a chunk. They take

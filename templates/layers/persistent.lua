@@ -11,6 +11,13 @@ local tile_params = require("layers.tile_settings").params
 
 local persistent = {}
 
+local WHOLE = "const uint32_t origin = 0;"
+
+local IN_SLICES = [[
+  const uint32_t slice = ticket.tile / (uint32_t)slice_tiles, origin = slice * (uint32_t)slice_tiles;
+  ak_views row = ak_slice(io, slice);
+]]
+
 local SCAN = [[
   // `settled` is the total of the slice's tiles before `folded`, which are whole groups.
   T settled = AK_BLANK;
@@ -21,15 +28,14 @@ local SCAN = [[
       ak_barrier();
       const ak_ticket ticket = *drawn;
       if (ticket.tile >= tiles) return;
-      const uint32_t slice = ${slice}, origin = slice * (uint32_t)slice_tiles;
+      ${place}
       const int64_t first = (int64_t)(ticket.tile - origin) * ${length};
       const int count = (int)ak_min(io->length - first, ${length});
-      ak_views row = ak_slice(io, slice);
       ak_share share;
-      const T total = ak_tile_fold(&share, memory, &row, first, count);
+      const T total = ak_tile_fold(&share, memory, ${views}, first, count);
       if (ak_thread() == 0) {
           ak_publish(signals, ticket.tile, ticket.stamp, total);
-          ak_read_ahead(&row, ticket.tile - origin, lead);
+          ${read_ahead}
       }
 
       // Each warp folds one group at a time. The last group may be cut short by this tile.
@@ -51,7 +57,7 @@ local SCAN = [[
           }
           ak_barrier();
       }
-      ak_tile_scan(&share, memory, &row, first, count, prefix);
+      ak_tile_scan(&share, memory, ${views}, first, count, prefix);
   }
 ]]
 
@@ -112,13 +118,15 @@ function persistent.build(k)
   -- Registers may allow fewer. That costs nothing: a block that starts late finds no ticket left.
   local room = math.min(device.threads_per_unit // config.block_size, device.shared_per_unit // memory.size)
   local resident = sizes.clamp(room, 1, 32)
+  local lead, views = read_ahead.of_tiles(k, length), is_whole and "io" or "&row"
   k.launch {
     name = "single_pass", groups = sizes.min(tiles, resident * device.compute_units), threads = config.block_size,
-    args = { signals = signals, tiles = tiles, slice_tiles = slice_tiles, lead = read_ahead.of_tiles(k, length),
+    args = { signals = signals, tiles = tiles, slice_tiles = not is_whole and slice_tiles or nil, lead = lead,
       poll_delay = config.poll_delay or status.POLL_DELAY },
     shared = { memory = memory, drawn = status.ticket, sums = config.block_size // lanes },
-    body = SCAN, with = { length = length, lanes = lanes, warps = config.block_size // lanes,
-      slice = is_whole and "0" or "ticket.tile / (uint32_t)slice_tiles" },
+    body = SCAN, with = { length = length, lanes = lanes, warps = config.block_size // lanes, views = views,
+      place = k.fill(is_whole and WHOLE or IN_SLICES),
+      read_ahead = lead ~= nil and ("ak_read_ahead(%s, ticket.tile - origin, lead);"):format(views) },
   }
 end
 

@@ -10,7 +10,7 @@ local MAX_GROUP_BYTES = 64 << 10
 
 local TILE = [[
   const int64_t first = (tile + lead) * ${length};
-  if (lead > 0 && first + ${length} <= io->length) ak_prefetch(ak_src_at(io, first + ${lowest}), ${bytes});
+  if (lead > 0 && first + ${length} <= io->length) ak_prefetch(ak_src_at(io, first${to_lowest}), ${bytes});
 ]]
 
 local SLICES = [[
@@ -45,7 +45,7 @@ read_ahead.parameter = {
 
 ---@param k Kit
 ---@param unit string
----@param body string|false
+---@param body string
 local function define(k, unit, body)
   k.define [[
     AK_FUNCTION void ak_prefetch(const void *from, int64_t bytes) {
@@ -54,6 +54,7 @@ local function define(k, unit, body)
     }
   ]]
   k.define([[
+    // Asks the L2 cache for what will be read `lead` ${unit}s later.
     AK_FUNCTION void ak_read_ahead(ak_views *io, int64_t ${unit}, int64_t lead) {
         ${body}
     }
@@ -63,13 +64,13 @@ end
 ---Defines ak_read_ahead, which one thread calls for each tile.
 ---@param k Kit
 ---@param length integer of a tile
----@return integer lead the tiles to stay ahead by, for the kernel to take as an argument
+---@return integer? lead the tiles to stay ahead by; nil if there is no such function
 function read_ahead.of_tiles(k, length)
   local bytes = length * k.problem.src.size
-  local applies = is_possible(k.problem, k.device) and chunk.is_copied(k.problem) and bytes >= 16
-  define(k, "tile", applies and k.fill(TILE, { length = length, bytes = bytes,
-    lowest = k.problem.reverse and length - 1 or 0 }))
-  return applies and sizes.cdiv(k.config.read_ahead << 10, bytes) or 0
+  if not (is_possible(k.problem, k.device) and chunk.is_copied(k.problem) and bytes >= 16) then return nil end
+  define(k, "tile", k.fill(TILE, { length = length, bytes = bytes,
+    to_lowest = k.problem.reverse and " + " .. length - 1 }))
+  return sizes.cdiv(k.config.read_ahead << 10, bytes)
 end
 
 ---Defines ak_read_ahead, which every thread calls, for blocks that each take a few short slices.

@@ -19,7 +19,7 @@ WHOLE_TILE.async = [[
       const int at = round * ${threads} + ak_thread();
       asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::
                    "r"(ak_shared_address(&memory->chunks[at])),
-                   "l"(__cvta_generic_to_global(ak_src_at(io, first + at * ${width} + ${lowest}))) : "memory");
+                   "l"(__cvta_generic_to_global(ak_src_at(io, first + at * ${width}${to_lowest}))) : "memory");
   }
   asm volatile("cp.async.wait_all;" ::: "memory");
 ]]
@@ -76,12 +76,13 @@ function staging.install(k)
   local threads, items = k.config.block_size, k.config.items_per_thread
   local width = chunk.width(k.problem, items)
   local with = { threads = threads, width = width, rounds = items // width, tile = threads * items,
-    bytes = threads * items * k.input.size, lowest = k.problem.reverse and width - 1 or 0,
+    bytes = threads * items * k.input.size, to_lowest = k.problem.reverse and " + " .. width - 1,
     unroll = k.device.kind == "gpu" and items // width <= 32 and "#pragma unroll" }
   with.barrier = k.device.backend == "opencl" and "ak_global_barrier()" or "ak_barrier()"
   with.whole = k.fill(WHOLE_TILE[k.config.staging], with)
   k.define "#define ak_shared_address(pointer) ((uint32_t)__cvta_generic_to_shared(pointer))"
   k.define([[
+    // Brings a tile into shared memory, where every thread may then read all of it.
     AK_FUNCTION void ak_stage_tile(AK_SHARED ak_tile_memory *memory, ak_views *io, int64_t first, int count) {
         const bool aligned = ak_is_aligned(io, first);
         if (count == ${tile} && aligned) {

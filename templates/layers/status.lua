@@ -33,13 +33,14 @@ function status.install(k, tiles, lanes)
         return ticket;
     }
   ]]
-  -- The counter has a cache line to itself.
   k.define([[
+    // The counter has the first cache line to itself.
     AK_FUNCTION uint64_t ak_status_of(const uint64_t *signals, int64_t tile, int word) {
         return __cvta_generic_to_global(signals + 16 + tile * ${words} + word);
     }
   ]], with)
   k.define([[
+    // Each 32 bits of the value travel in one word with the stamp, so no fence is needed.
     AK_FUNCTION void ak_publish(uint64_t *signals, int64_t tile, uint32_t stamp, T value) {
         ak_words both = {};
         both.value = value;

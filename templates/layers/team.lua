@@ -7,7 +7,7 @@ local team = {}
 
 local FOLD_ALONE = [[
   if (at >= count) break;
-  const T sum = ak_fold_chunk(io, ${chunk}, ${heads}, first + at, count - at);
+  const T sum = ak_fold_chunk(io, ${chunk}, ${heads}first + at, count - at);
   total = round == 0 ? sum : ak_combine(total, sum);
 ]]
 
@@ -15,22 +15,30 @@ local FOLD_TOGETHER = [[
   const int remaining = count - round * ${round_items};
   if (remaining <= 0) break;
   T sum = AK_BLANK;
-  if (at < count) sum = ak_fold_chunk(io, ${chunk}, ${heads}, first + at, count - at);
+  if (at < count) sum = ak_fold_chunk(io, ${chunk}, ${heads}first + at, count - at);
   sum = ak_warp_scan(sum, at < count ? lane : -1);
   T before = ak_shuffle_up(sum, 1);
-  sum = ak_shuffle(sum, remaining >= ${round_items} ? ${lanes} - 1 : (remaining - 1) / ${width});
+  sum = ak_shuffle(sum, remaining >= ${round_items} ? ${last_lane} : (remaining - 1) / ${width});
   if (round > 0 && at < count) before = lane == 0 ? total : ak_combine(total, before);
   share->before[round] = before;
   total = round == 0 ? sum : ak_combine(total, sum);
 ]]
 
-local SCAN_ALONE = "prefix = ak_scan_chunk(io, ${chunk}, ${heads}, first + at, count - at, aligned, prefix);"
+local SCAN_ALONE = "prefix = ak_scan_chunk(io, ${chunk}, ${heads}first + at, count - at, aligned, prefix);"
 
 local SCAN_TOGETHER = [[
   T before = share->before[round];
   if (first > 0) before = round == 0 && lane == 0 ? prefix : ak_combine(prefix, before);
-  ak_scan_chunk(io, ${chunk}, ${heads}, first + at, count - at, aligned, before);
+  ak_scan_chunk(io, ${chunk}, ${heads}first + at, count - at, aligned, before);
 ]]
+
+---@param lanes integer
+---@return string expression for the thread's team within its block
+function team.number(lanes) return lanes > 1 and "ak_thread() / " .. lanes or "ak_thread()" end
+
+---@param lanes integer
+---@return string guard that leaves the statement after it to one lane of each team
+function team.leader(lanes) return lanes > 1 and ("if (ak_thread() %% %d == 0) "):format(lanes) or "" end
 
 ---Defines ak_share, which is what one lane keeps between ak_team_fold and ak_team_scan. Both take
 ---the team's `count` elements from `first` on. With `staged`, the chunks are in shared memory
@@ -46,28 +54,29 @@ function team.install(k, lanes, items, staged, seldom)
   chunk.install(k, width)
   if lanes > 1 then warp.install(k, lanes) end
 
-  local rounds = items // width
+  local rounds, index = items // width, lanes > 1 and ("round * %d + lane"):format(lanes) or "round"
   local with = {
     lanes = lanes, width = width, rounds = rounds, round_items = lanes * width, span = lanes * items,
-    lane = lanes > 1 and "ak_lane()" or "0",
+    lane = lanes > 1 and "const int lane = ak_lane();", last_lane = lanes - 1,
+    at = (lanes > 1 and "(" .. index .. ")" or index) .. (width > 1 and " * " .. width or ""),
     -- Registers can only be indexed by constants; on a CPU, unrolling buys nothing but compile time.
     unroll = k.device.kind == "gpu" and items * problem.acc.size <= 1024 and problem.acc.size <= 64
         and not (seldom and not problem.segmented) and "#pragma unroll" or "#pragma unroll 1",
     staged = staged and "AK_SHARED const ak_chunk *chunks, ",
     pass = staged and "chunks, ",
-    chunk = staged and ("chunks[round * %d + lane]"):format(lanes) or "share->chunks[round]",
-    heads = problem.segmented and "share->heads[round]" or "0",
+    chunk = staged and ("chunks[%s]"):format(index) or "share->chunks[round]",
+    heads = problem.segmented and "share->heads[round], ",
+    own_chunks = not staged and ("ak_chunk chunks[%d];"):format(rounds),
+    own_heads = problem.segmented and ("uint32_t heads[%d];"):format(rounds),
+    own_before = lanes > 1 and ("T before[%d]; // All that precedes each chunk in the span."):format(rounds),
   }
-  with.members = {
-    staged and "" or ("ak_chunk chunks[%d];"):format(rounds),
-    problem.segmented and ("uint32_t heads[%d];"):format(rounds) or "",
-    lanes > 1 and ("T before[%d]; // All that precedes each chunk in the span."):format(rounds) or "",
-  }
-  with.members = table.concat(with.members, "\n"):gsub("\n+", "\n"):match("^\n?(.-)\n?$")
   k.define([[
+    // What a thread keeps between the fold and the scan.
     typedef struct {
         bool aligned;
-        ${members}
+        ${own_chunks}
+        ${own_heads}
+        ${own_before}
     } ak_share;
   ]], with)
 
@@ -75,8 +84,8 @@ function team.install(k, lanes, items, staged, seldom)
     // Every load is issued before the first is used.
     ${unroll}
     for (int round = 0; round < ${rounds}; round++) {
-        const int at = (round * ${lanes} + lane) * ${width};
-        if (at - lane * ${width} >= count) break;
+        const int at = ${at};
+        if (round * ${round_items} >= count) break;
         ${load_chunk}
         ${load_heads}
     }
@@ -88,25 +97,26 @@ function team.install(k, lanes, items, staged, seldom)
   with.scan = k.fill(lanes > 1 and SCAN_TOGETHER or SCAN_ALONE, with)
 
   k.define([[
-    AK_FUNCTION T ak_fold_rounds(ak_share *share, ${staged}ak_views *io, int64_t first, int count, bool aligned) {
-        const int lane = ${lane};
+    AK_FUNCTION T ak_fold_rounds(ak_share *share, ${staged}ak_views *io,
+                                 int64_t first, int count, bool aligned) {
+        ${lane}
         ${loads}
         T total = AK_BLANK;
         ${unroll}
         for (int round = 0; round < ${rounds}; round++) {
-            const int at = (round * ${lanes} + lane) * ${width};
+            const int at = ${at};
             ${fold}
         }
         return total;
     }
   ]], with)
   k.define([[
-    AK_FUNCTION void ak_scan_rounds(ak_share *share, ${staged}ak_views *io, int64_t first, int count, bool aligned,
-                                    T prefix) {
-        const int lane = ${lane};
+    AK_FUNCTION void ak_scan_rounds(ak_share *share, ${staged}ak_views *io,
+                                    int64_t first, int count, bool aligned, T prefix) {
+        ${lane}
         ${unroll}
         for (int round = 0; round < ${rounds}; round++) {
-            const int at = (round * ${lanes} + lane) * ${width};
+            const int at = ${at};
             if (at >= count) break;
             ${scan}
         }
@@ -121,7 +131,8 @@ function team.install(k, lanes, items, staged, seldom)
     }
   ]], with)
   k.define([[
-    AK_FUNCTION void ak_team_scan(ak_share *share, ${staged}ak_views *io, int64_t first, int count, T prefix) {
+    AK_FUNCTION void ak_team_scan(ak_share *share, ${staged}ak_views *io,
+                                  int64_t first, int count, T prefix) {
         if (count >= ${span} && share->aligned) ak_scan_rounds(share, ${pass}io, first, ${span}, true, prefix);
         else ak_scan_rounds(share, ${pass}io, first, count, share->aligned, prefix);
     }

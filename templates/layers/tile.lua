@@ -82,15 +82,16 @@ function tile.install(k)
   if writes_back then write_back.install(k) end
 
   local with = {
-    lanes = lanes, span = lanes * items, teams = config.block_size // lanes,
+    span = lanes * items, teams = config.block_size // lanes, team = team.number(lanes), leader = team.leader(lanes),
     chunks = staged and ("ak_chunk chunks[%d];"):format(config.block_size * items // width),
     arrival = config.staging == "bulk" and "uint64_t arrival;",
     stage = staged and "ak_stage_tile(memory, io, first, count);",
     mine = staged and ("memory->chunks + start / %d, "):format(width),
     fold = writes_back and not k.problem.segmented and k.fill([[
-      if (count == ${length} && (share->aligned = ak_is_aligned(io, first)))
+      share->aligned = ak_is_aligned(io, first);
+      if (count == ${length} && share->aligned) {
           memory->totals[team] = ak_fold_run(memory->chunks, io, first);
-      else
+      } else
     ]], { length = config.block_size * items }) .. " ",
     write_back = writes_back and k.fill([[
       if (count == ${length} && share->aligned) return ak_scan_and_write_back(share, memory->chunks, io, first, prefix);
@@ -107,12 +108,12 @@ function tile.install(k)
     // Reads `count` elements from `first` on, and gives every thread their total.
     AK_FUNCTION T ak_tile_fold(ak_share *share, AK_SHARED ak_tile_memory *memory, ak_views *io,
                                int64_t first, int count) {
-        const int team = ak_thread() / ${lanes}, start = team * ${span};
+        const int team = ${team}, start = team * ${span};
         const int teams = (count + ${span} - 1) / ${span};
         ${stage}
         ${fold}if (start < count) {
             const T total = ak_team_fold(share, ${mine}io, first + start, count - start);
-            if (ak_thread() % ${lanes} == 0) memory->totals[team] = total;
+            ${leader}memory->totals[team] = total;
         }
         ak_block_scan(memory->totals, teams);
         return memory->totals[teams - 1];
@@ -122,7 +123,7 @@ function tile.install(k)
     // Stores the tile's results. `prefix` is all that precedes it, and is ignored if `first` is 0.
     AK_FUNCTION void ak_tile_scan(ak_share *share, AK_SHARED ak_tile_memory *memory, ak_views *io,
                                   int64_t first, int count, T prefix) {
-        const int team = ak_thread() / ${lanes}, start = team * ${span};
+        const int team = ${team}, start = team * ${span};
         if (start >= count) return;
         if (team > 0) prefix = first > 0 ? ak_combine(prefix, memory->totals[team - 1]) : memory->totals[team - 1];
         ${write_back}

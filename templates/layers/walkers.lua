@@ -70,8 +70,7 @@ local function in_steps(k, lanes, with)
   return function(pass)
     with.prefix, with.origin = pass.scans and pass.prefix("slice") or "AK_BLANK", pass.scans and "0" or "first"
     with.scan = pass.scans and k.fill("ak_${layer}_scan(&share, ${memory}&row, k, count, running);", with)
-    with.deliver = not pass.scans
-        and ("if (ak_thread() %% %d == 0) %s"):format(lanes, pass.deliver("&row", "slice", "running"))
+    with.deliver = not pass.scans and team.leader(lanes) .. pass.deliver("&row", "slice", "running")
     return k.fill(IN_STEPS, with)
   end
 end
@@ -86,7 +85,7 @@ local function teams(k, lanes)
     groups = sizes.cdiv(k.problem.slices, per_block),
     slices = per_block,
     body = in_steps(k, lanes, { layer = "team", memory = false, barrier = false, step = lanes * items,
-      slice = ("group * %d + ak_thread() / %d"):format(per_block, lanes), leave = "if (slice >= io->slices) return;" }),
+      slice = ("group * %d + %s"):format(per_block, team.number(lanes)), leave = "if (slice >= io->slices) return;" }),
   }
 end
 

@@ -1,5 +1,6 @@
 -- Passing values of any type between the lanes of a CUDA warp, or of an aligned part of one.
 local sizes = require("sizes")
+local sorted_pairs = require("text").sorted_pairs
 
 local warp = {}
 
@@ -34,7 +35,7 @@ function warp.install(k, lanes)
   k.define("typedef union { uint32_t words[${words}]; T value; } ak_words;", with)
 
   local is_number = acc.kind ~= "custom" and acc.kind ~= "complex"
-  for name, intrinsic in pairs { ak_shuffle = "__shfl_sync", ak_shuffle_up = "__shfl_up_sync" } do
+  for name, intrinsic in sorted_pairs { ak_shuffle = "__shfl_sync", ak_shuffle_up = "__shfl_up_sync" } do
     k.define(is_number and SHUFFLE_NUMBER or SHUFFLE_WORDS, { name = name, intrinsic = intrinsic }, with)
   end
   k.define([[

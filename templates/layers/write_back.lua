@@ -41,27 +41,28 @@ function write_back.install(k)
   local items = k.config.items_per_thread
   local width = chunk.width(k.problem, items)
   local with = { items = items, width = width, rounds = items // width, warp_bytes = 32 * items * k.input.size,
-    heads = k.problem.segmented and "share->heads[round]" or "0" }
+    heads = k.problem.segmented and "share->heads[round], " }
   with.store = k.fill(k.config.staging == "bulk" and STORE_IN_BULK or STORE_BY_LANES, with)
   k.define([[
+    // The total of this thread's run of adjacent chunks.
     AK_FUNCTION T ak_fold_run(const ak_chunk *chunks, ak_views *io, int64_t first) {
         const ak_chunk *const run = chunks + ak_thread() * ${rounds};
         const int64_t k = first + ak_thread() * ${items};
-        T total = ak_fold_chunk(io, run[0], 0, k, ${width});
+        T total = ak_fold_chunk(io, run[0], k, ${width});
         #pragma unroll
         for (int round = 1; round < ${rounds}; round++)
-            total = ak_combine(total, ak_fold_chunk(io, run[round], 0, k + round * ${width}, ${width}));
+            total = ak_combine(total, ak_fold_chunk(io, run[round], k + round * ${width}, ${width}));
         return total;
     }
   ]], with)
   k.define([[
+    // Each thread scans its run where it lies, and each warp stores its runs as one stretch.
     AK_FUNCTION void ak_scan_and_write_back(ak_share *share, ak_chunk *chunks, ak_views *io, int64_t first, T prefix) {
         const int thread = ak_thread(), lane = thread % 32;
         #pragma unroll
         for (int round = 0; round < ${rounds}; round++) {
-            ak_chunk *const chunk = chunks + thread * ${rounds} + round;
             const int64_t k = first + thread * ${items} + round * ${width};
-            prefix = ak_scan_chunk_into((ak_outputs *)chunk, io, *chunk, ${heads}, k, ${width}, true, prefix);
+            prefix = ak_scan_chunk_in_place(io, chunks + thread * ${rounds} + round, ${heads}k, prefix);
         }
         const ak_chunk *const from = chunks + (thread - lane) * ${rounds};
         ak_chunk *const to = (ak_chunk *)ak_dst_at(io, first + (thread - lane) * ${items});

@@ -33,7 +33,7 @@ local LOOK_BACK = [[
 
 local SCAN = [[
   if (ak_thread() == 0) {
-      ak_read_ahead(io, ak_group(), lead);
+      ${read_ahead}
       *drawn = ak_draw_ticket(signals, tiles);
   }
   ak_barrier();
@@ -80,13 +80,15 @@ return {
     local tiles = sizes.cdiv(problem.length, length)
     local lanes = math.min(k.device.warp_size, config.block_size)
     local signals = status.install(k, tiles, lanes)
+    local lead = read_ahead.of_tiles(k, length)
     k.define(LOOK_BACK, { lanes = lanes })
     k.launch {
       name = "look_back", groups = tiles, threads = config.block_size,
-      args = { signals = signals, tiles = tiles, lead = read_ahead.of_tiles(k, length),
+      args = { signals = signals, tiles = tiles, lead = lead,
         first_delay = config.first_delay, poll_delay = config.poll_delay },
       shared = { memory = memory, drawn = status.ticket, prefix = 1 },
-      body = SCAN, with = { length = length, lanes = lanes },
+      body = SCAN,
+      with = { length = length, lanes = lanes, read_ahead = lead ~= nil and "ak_read_ahead(io, ak_group(), lead);" },
     }
   end,
 }

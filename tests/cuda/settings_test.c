@@ -65,7 +65,8 @@ static specimen *make_specimen(const setting_case *c, int64_t misalignment, bool
     if (c->features & HEADS) options.heads = ak_dense(device, AK_U8, NULL, rank, src.shape);
     if (c->features & KEYS) options.keys = ak_dense(device, AK_I32, NULL, rank, src.shape);
     if (c->features & CARRIES)
-        options.carry_in = options.carry_out = ak_dense(device, c->type, NULL, rank - 1, shape + !axis);
+        options.carry_in = options.carry_out =
+            ak_dense(device, c->type, NULL, rank - 1, shape + !axis);
     specimen *made =
         specimen_create(&(workbench_call){AK_SCAN, in_place ? &src : &dst, &src, op, &options},
                         (uint64_t)c->length);
