@@ -101,10 +101,37 @@ local function define_bundle(k, name, type, width)
   ]], with)
 end
 
+---How the heads of a whole chunk follow from one load of the array that marks them.
+local FROM_MARKS = {
+  heads = [[
+    ${unroll}
+    for (int j = 0; j < ${width}; j++) heads |= (uint32_t)(ak_marks_get(&marks, ${slot}) != 0) << j;
+  ]],
+  keys = [[
+    ${c} previous = *ak_keys_at(io, k - (k > 0));
+    ${unroll}
+    for (int j = 0; j < ${width}; j++) {
+        const ${c} key = ak_marks_get(&marks, ${slot});
+        heads |= (uint32_t)(key != previous) << j;
+        previous = key;
+    }
+  ]],
+}
+
+---@param problem Problem
+---@param width integer
+---@return View? marks the heads or keys, if one access reads those of a chunk
+local function wide_marks(problem, width)
+  local keys = problem.view.keys
+  local marks = problem.view.heads or keys and keys.type.kind ~= "bool" and keys -- Bools differ only as 0 and 1.
+  return marks and marks.dense_along and views.form(marks) == "memory" and width * marks.type.size <= 16 and marks
+      or nil
+end
+
 ---@param k Kit
 ---@param with table
----@param wide_heads boolean
-local function define_loads(k, with, wide_heads)
+---@param marks View?
+local function define_loads(k, with, marks)
   local problem = k.problem
   k.define([[
     AK_FUNCTION ak_chunk ak_load_chunk(ak_views *io, int64_t k, int count, bool aligned) {
@@ -119,7 +146,7 @@ local function define_loads(k, with, wide_heads)
     "if (aligned && count >= ${width}) return *(AK_GLOBAL const ak_chunk *)ak_src_at(io, ${lowest});", with) }, with)
   -- A search of the offsets is long code, and leaves the bounds of the gap that it ended in.
   local searches = problem.view.offsets ~= nil
-  with.rolled = searches and "#pragma unroll 1"
+  with.rolled = (searches or marks ~= nil) and "#pragma unroll 1"
   with.no_more = searches and k.fill(problem.reverse and "if (io->below <= io->length - k - ${width}) break;"
     or "if (io->above >= k + ${width}) break;", with)
   k.define([[
@@ -134,14 +161,13 @@ local function define_loads(k, with, wide_heads)
         }
         return heads;
     }
-  ]], { whole = wide_heads and k.fill([[
+  ]], { whole = marks ~= nil and k.fill([[
     if (aligned && count >= ${width}) {
-        const ak_flags flags = *(AK_GLOBAL const ak_flags *)ak_heads_at(io, ${lowest});
-        ${unroll}
-        for (int j = 0; j < ${width}; j++) heads |= (uint32_t)(ak_flags_get(&flags, ${slot}) != 0) << j;
+        const ak_marks marks = *(AK_GLOBAL const ak_marks *)ak_${name}_at(io, ${lowest});
+        ${heads}
         return heads;
     }
-  ]], with) }, with)
+  ]], { name = marks.name, heads = k.fill(FROM_MARKS[marks.name], with, marks.type) }, with) }, with)
 end
 
 ---@param k Kit
@@ -220,15 +246,13 @@ end
 ---@param k Kit
 ---@param width integer
 function chunk.install(k, width)
-  local problem, heads = k.problem, k.problem.view.heads
+  local problem, marks = k.problem, wide_marks(k.problem, width)
   local with = {
     width = width,
     unroll = width > 1 and "#pragma unroll",
     slot = problem.reverse and width - 1 .. " - j" or "j",
     lowest = problem.reverse and "k + " .. width - 1 or "k",
   }
-  local wide_heads = heads ~= nil and heads.dense_along and views.form(heads) == "memory"
-      and width * heads.type.size <= 16
   local tests = {}
   local function bundle(name, type, view)
     define_bundle(k, name, type, width)
@@ -238,13 +262,13 @@ function chunk.install(k, width)
   end
   bundle("ak_chunk", k.input, chunk.is_copied(problem) and "src")
   if chunk.is_written(problem) then bundle("ak_outputs", problem.dst, "dst") end
-  if wide_heads then bundle("ak_flags", heads.type, "heads") end
+  if marks then bundle("ak_marks", marks.type, marks.name) end
   k.define([[
     AK_FUNCTION bool ak_is_aligned(ak_views *io, int64_t k) {
         return ${tests};
     }
   ]], { tests = #tests > 0 and table.concat(tests, " &&\n       ") or "true" })
-  define_loads(k, with, wide_heads)
+  define_loads(k, with, marks)
   define_arithmetic(k, with)
 end
 
