@@ -31,7 +31,8 @@ static bool check_heading(const tunedb_format *format, const char *name, json_t 
     if (strcmp(found, format->name) != 0)
         return tunedb_fail("%s has the format \"%s\", where \"%s\" is needed", name, found,
                            format->name);
-    if (version < 1) return tunedb_fail("%s lacks a \"version\", an integer from 1", name);
+    if (version < 1)
+        return tunedb_fail("%s needs a \"version\": 1 or more, with no quotes or point", name);
     if (version > format->version)
         return tunedb_fail("%s has version %lld, from a newer akscan; this one reads up to %d",
                            name, version, format->version);

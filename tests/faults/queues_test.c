@@ -29,7 +29,10 @@ static void foreign_and_unordered_queues_are_refused(void **state) {
     clGetCommandQueueInfo(ak_device_queue(first), CL_QUEUE_DEVICE, sizeof *ids, ids, NULL);
     clGetDeviceInfo(ids[0], CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
     clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 2, ids, &count);
-    if (count < 2) exit(77);
+    if (count < 2) {
+        print_message("the first OpenCL platform has only one device\n");
+        exit(77);
+    }
 
     cl_context context = clCreateContext(NULL, 2, ids, NULL, NULL, NULL);
     cl_command_queue own = clCreateCommandQueue(context, ids[1], 0, NULL);
