@@ -30,6 +30,7 @@ class FirstContract(TuningCase):
         params = {each["name"]: each for each in listed["first_scan"]["params"]}
         self.assertEqual(params["items_per_thread"]["try"], [100, 1000])
         self.assertIs(params["items_per_thread"]["recompiles"], False)
+        self.assertEqual(params["streaming"]["default"], 1)
         self.assertIn(params["block_size"]["try"], ([1, 4], [32, 64]))
         self.assertEqual(listed["first_scan"]["refusal"], "it is for short arrays")
 
