@@ -3,16 +3,20 @@
 -- The text assumes of its dialect the <stdint.h> and <math.h> names, and ak_make_c64(re, im) and
 -- ak_make_c128 for complex types.
 local fill = require("text").fill
+local types = require("types")
 
 ---How a dialect treats vectors; each takes and gives expressions.
 ---@class Simd
----@field bits fun(vector: string): string   the same bits as unsigned integers
+---@field c string  the vector's type
+---@field zero string
+---@field as fun(type: Type, vector: string): string  the same bytes as elements of another type
+---@field bits fun(vector: string): string   as unsigned integers of the same size
 ---@field typed fun(vector: string): string  and back
 ---@field select fun(comparison: string, yes: string, no: string): string
 
 ---@class Operator
 ---@field scalar fun(type: Type): string  the body of T f(T a, T b)
----@field vector fun(type: Type, simd: Simd): string?  an expression in vectors a and b, if any
+---@field vector fun(type: Type, simd: Simd): string?  the same for vectors, if it has such a form
 ---@field neutral fun(type: Type): string  what a user sees where nothing has been combined
 ---@field identity? fun(type: Type): string  padding that changes no bit, if the neutral would
 
@@ -25,6 +29,15 @@ local function constant(real)
   return function(type)
     return type.kind == "complex" and ("ak_make_%s(%s, 0)"):format(type.name, real) or real
   end
+end
+
+---x86 has no multiplication of bytes, so the low and the high ones of each pair are taken in turn.
+---@param simd Simd
+---@return string
+local function multiply_bytes(simd)
+  local pair = { a = simd.as(types.u16, "a"), b = simd.as(types.u16, "b") }
+  local product = fill("(${a} * ${b} & (uint16_t)0xff) | (${a} >> 8) * (${b} & (uint16_t)0xff00)", pair)
+  return ("return %s;"):format(simd.typed(product))
 end
 
 ---@param symbol string
@@ -44,11 +57,11 @@ local function arithmetic(symbol, on_bool, on_complex, neutral)
       return ("return (%s)((%s)a %s (%s)b);"):format(type.c, wide, symbol, wide)
     end,
     vector = function(type, simd)
-      if type.kind == "bool" then return ("a %s b"):format(on_bool) end
-      if type.kind == "float" then return ("a %s b"):format(symbol) end
-      if type.kind == "integer" then
-        return simd.typed(("%s %s %s"):format(simd.bits("a"), symbol, simd.bits("b")))
-      end
+      if type.kind == "bool" then return ("return a %s b;"):format(on_bool) end
+      if type.kind == "float" then return ("return a %s b;"):format(symbol) end
+      if type.kind ~= "integer" then return nil end
+      if symbol == "*" and type.size == 1 then return multiply_bytes(simd) end
+      return ("return %s;"):format(simd.typed(("%s %s %s"):format(simd.bits("a"), symbol, simd.bits("b"))))
     end,
   }
 end
@@ -74,12 +87,14 @@ local function extreme(before, neutral)
       ]], { before = before, negative = before == "<" and "a" or "b", positive = before == "<" and "b" or "a" })
     end,
     vector = function(type, simd)
-      if type.kind ~= "float" then return simd.select("b " .. before .. " a", "b", "a") end
-      -- A plain comparison gives its second operand on a tie or a NaN, so it is taken both ways.
-      -- Merging the bits with "or" keeps -0 and any NaN; "and" keeps +0, and needs the NaNs put back.
+      if type.kind ~= "float" then return ("return %s;"):format(simd.select("b " .. before .. " a", "b", "a")) end
+      -- A plain comparison gives b on a tie or a NaN. For min it is taken both ways, and "or" keeps -0
+      -- and any NaN. A max is negative only if a is, and needs a's NaN put back.
       local function pick(x, y) return simd.bits(simd.select(x .. " " .. before .. " " .. y, x, y)) end
-      if before == "<" then return simd.typed(pick("a", "b") .. " | " .. pick("b", "a")) end
-      return simd.typed(("(%s & %s) | %s"):format(pick("a", "b"), pick("b", "a"), simd.bits("(a != a) | (b != b)")))
+      local bits = before == "<" and pick("a", "b") .. " | " .. pick("b", "a")
+          or ("(%s & (%s | %s)) | %s"):format(
+            pick("a", "b"), simd.bits("a"), types["i" .. 8 * type.size].highest, simd.bits("a != a"))
+      return ("return %s;"):format(simd.typed(bits))
     end,
   }
 end
@@ -91,27 +106,14 @@ operators.max = extreme(">", "lowest")
 ---@param neutral fun(type: Type): string
 ---@return Operator
 local function bitwise(symbol, neutral)
-  return {
-    neutral = neutral,
-    scalar = function() return ("return a %s b;"):format(symbol) end,
-    vector = function() return ("a %s b"):format(symbol) end,
-  }
+  local function body() return ("return a %s b;"):format(symbol) end
+  return { neutral = neutral, scalar = body, vector = body }
 end
 
 operators["and"] = bitwise("&", function(type) return type.signed and "-1" or type.highest --[[@as string]] end)
 operators["or"] = bitwise("|", constant("0"))
 operators.xor = bitwise("^", constant("0"))
 
-operators.logaddexp = {
-  neutral = constant("-INFINITY"),
-  vector = function() return nil end,
-  scalar = function(type)
-    return fill([[
-      // Equal infinities have no difference to take.
-      if (a == b) return a + 0.693147180559945309${f};
-      return (a > b ? a : b) + log1p${f}(exp${f}(-fabs${f}(a - b)));
-    ]], { f = type.size == 4 and "f" })
-  end,
-}
+operators.logaddexp = require("logaddexp")
 
 return operators

@@ -74,10 +74,13 @@ typedef struct {
     host_buffer elements, heads;
 } staging;
 
-static host_span load_span(const host_job *job, const host_block *block, staging *room) {
+static host_span load_span(const host_job *job, const host_block *block, bool in_order,
+                           staging *room) {
     const host_plan *plan = job->plan;
     host_span span = {.rows = (size_t)block->rows, .width = (size_t)block->width};
-    span.src = stage_load(job, ROLE_SRC, block, room->elements.bytes);
+    if (!in_order && !plan->formats[ROLE_SRC].convert)
+        span.src = (const void *)stage_extent(job, ROLE_SRC, block);
+    if (!span.src) span.src = stage_load(job, ROLE_SRC, block, room->elements.bytes);
     if (plan->formats[ROLE_SCALE].given) {
         plan->scale(room->elements.bytes, span.src, span.rows * span.width, job->factor);
         span.src = room->elements.bytes;
@@ -90,7 +93,9 @@ static host_span load_span(const host_job *job, const host_block *block, staging
 /* Nothing before the last head counts. Only single slices are folded in segments. */
 static host_span load_fold(const host_job *job, const host_block *block, host_running *total,
                            staging *room) {
-    host_span span = load_span(job, block, room);
+    /* Operators with a vector form commute, so a reversed block can be folded as it lies. */
+    bool in_order = !job->plan->vector || job->plan->segmented || job->sweeps;
+    host_span span = load_span(job, block, in_order, room);
     if (span.heads) {
         const uint8_t *last = memrchr(span.heads, 1, span.rows);
         skip_rows(&span, (size_t)(last - span.heads), job->plan->size);
@@ -114,7 +119,7 @@ static bool kernel_can_stream(const host_job *job, const host_span *span) {
 /* The results go straight to dst if they can, else to the staging buffer. */
 static host_span load_scan(const host_job *job, const host_block *block, host_running *running,
                            staging *room, bool *staged) {
-    host_span span = load_span(job, block, room);
+    host_span span = load_span(job, block, true, room);
     span.init = job->init;
     span.exclusive = job->plan->exclusive;
     span.dst = stage_direct(job, ROLE_DST, block);
@@ -126,13 +131,14 @@ static host_span load_scan(const host_job *job, const host_block *block, host_ru
 }
 
 void block_pass(const host_job *job, const host_block *scanned, host_running *running,
-                const host_block *folded, host_running *total, uintptr_t ahead) {
+                const host_block *folded, host_running *total, host_prefetch prefetch) {
     staging rooms[2];
     host_span scan, fold;
     bool staged = false;
     if (folded) fold = load_fold(job, folded, total, &rooms[0]);
     if (scanned) scan = load_scan(job, scanned, running, &rooms[1], &staged);
-    fold.ahead = scan.ahead = ahead ? ahead : (uintptr_t)rooms;
+    fold.ahead = scan.ahead = prefetch.ahead ? prefetch.ahead : (uintptr_t)rooms;
+    fold.next = prefetch.next;
 
     const host_vector_kernels *vector = job->plan->vector;
     if (folded && scanned && vector && !job->sweeps && !scan.heads && scan.rows == fold.rows) {

@@ -20,6 +20,7 @@ typedef struct {
 } chain;
 
 typedef struct {
+    bool valid;
     int64_t strip, tile;
     host_block block;
 } ticket;
@@ -30,23 +31,25 @@ typedef struct {
     host_running running;
 } cursor;
 
-static bool take(chain *shared, ticket *taken) {
+static ticket take(chain *shared) {
     const host_job *job = shared->book.job;
     int64_t number = atomic_fetch_add_explicit(&shared->tickets, 1, memory_order_relaxed);
-    if (number >= job->strips * job->tiles) return false;
-    taken->strip = number / job->tiles;
-    taken->tile = number % job->tiles;
-    taken->block = job_tile(job, taken->strip, taken->tile);
-    return true;
+    if (number >= job->strips * job->tiles) return (ticket){0};
+    int64_t strip = number / job->tiles, tile = number % job->tiles;
+    return (ticket){true, strip, tile, job_tile(job, strip, tile)};
+}
+
+static const host_block *block_of(const ticket *taken) {
+    return taken->valid ? &taken->block : NULL;
 }
 
 /* Scans a tile from the cursor, which stays as it is, and folds another meanwhile. */
 static void scan_from(const host_job *job, const cursor *at, const host_block *scanned,
-                      const host_block *folded, host_running *total) {
+                      const host_block *folded, host_running *total, const host_block *upcoming) {
     host_buffer buffer;
     host_running running = {.values = buffer.bytes};
     if (at->running.present) block_join(job, job->strip_width, &running, &at->running);
-    tile_pass(job, scanned, &running, folded, total);
+    tile_pass(job, scanned, &running, folded, total, upcoming);
 }
 
 /* Waits about as long as folding the tile would take; then signs in, unless that is too late. */
@@ -81,9 +84,9 @@ static void advance(const ledger *book, cursor *at, const ticket *to) {
             ledger_read(book, at->strip, at->tile, &total);
         } else {
             host_block late = job_tile(job, at->strip, at->tile);
-            tile_pass(job, NULL, NULL, &late, &total);
+            tile_pass(job, NULL, NULL, &late, &total, NULL);
             if (atomic_fetch_sub(&entry->state, READER) == (PUBLISHED | OWNER_LEFT | READER))
-                scan_from(job, at, &late, NULL, NULL);
+                scan_from(job, at, &late, NULL, NULL, NULL);
         }
         block_join(job, job->strip_width, &at->running, &total);
     }
@@ -98,29 +101,27 @@ static void scan_tiles(void *context, bool is_caller) {
     cursor at = {.strip = -1, .running.values = buffers[0].bytes};
     host_running total = {.values = buffers[1].bytes};
 
-    /* A folded tile is held for one more round, by when the totals before it have mostly arrived.
-     * Otherwise every thread would go at the pace of the slowest; but a short job has no time to.
-     */
-    const bool holds = job->strips * job->tiles >= TILES_WORTH_HOLDING * job->threads;
-    ticket ready = {0}, held = {0}, next = {0};
-    bool is_ready = false, is_held = false;
+    /* A tile is taken a round early, so that its start can be prefetched. Once folded it is held
+     * for a round, by when the totals before it have mostly arrived; otherwise every thread would
+     * go at the pace of the slowest. A short job has time for neither. */
+    const bool is_long = job->strips * job->tiles >= TILES_WORTH_HOLDING * job->threads;
+    ticket upcoming = {0}, held = {0}, ready = {0};
     for (;;) {
-        bool more = take(shared, &next);
-        if (!more && !is_ready && !is_held) break;
-        scan_from(job, &at, is_ready ? &ready.block : NULL, more ? &next.block : NULL, &total);
-        if (more) {
-            ledger_write(book, next.strip, next.tile, &total);
-            atomic_fetch_or(&ledger_at(book, next.strip, next.tile)->state, PUBLISHED);
+        ticket fresh = upcoming.valid ? upcoming : take(shared);
+        if (!fresh.valid && !held.valid && !ready.valid) break;
+        if (is_long) upcoming = take(shared);
+        scan_from(job, &at, block_of(&ready), block_of(&fresh), &total, block_of(&upcoming));
+        if (fresh.valid) {
+            ledger_write(book, fresh.strip, fresh.tile, &total);
+            atomic_fetch_or(&ledger_at(book, fresh.strip, fresh.tile)->state, PUBLISHED);
         }
-        is_ready = holds ? is_held : more;
-        if (is_ready) {
-            ready = holds ? held : next;
+        ready = is_long ? held : fresh;
+        if (is_long) held = fresh;
+        if (ready.valid) {
             advance(book, &at, &ready);
             ledger_entry *entry = ledger_at(book, ready.strip, ready.tile);
-            is_ready = atomic_fetch_or(&entry->state, OWNER_LEFT) == PUBLISHED;
+            ready.valid = atomic_fetch_or(&entry->state, OWNER_LEFT) == PUBLISHED;
         }
-        is_held = holds && more;
-        if (is_held) held = next;
     }
     host_stream_fence();
 }
@@ -135,8 +136,8 @@ static void fold_tiles(void *context, bool is_caller) {
     chain *shared = context;
     host_buffer buffer;
     host_running total = {.values = buffer.bytes};
-    for (ticket taken; take(shared, &taken);) {
-        tile_pass(shared->book.job, NULL, NULL, &taken.block, &total);
+    for (ticket taken; (taken = take(shared)).valid;) {
+        tile_pass(shared->book.job, NULL, NULL, &taken.block, &total, NULL);
         ledger_write(&shared->book, taken.strip, taken.tile, &total);
     }
 }

@@ -77,6 +77,11 @@ static inline int64_t host_divide_up(int64_t a, int64_t b) {
     return a / b + (a % b != 0);
 }
 
+/* Memory to prefetch during a block, as in host_span; 0 for none. */
+typedef struct {
+    uintptr_t ahead, next;
+} host_prefetch;
+
 /* ---- job.c ---- */
 
 void job_prepare(host_job *job, const host_plan *plan, const grid *call, int threads);
@@ -110,9 +115,9 @@ const uint8_t *segments_heads(const host_job *job, const host_block *block, uint
 /* ---- block.c and findall.c: one block ---- */
 
 /* Scans one block from `running` and folds another, or the same one, into `total`. Either block
- * may be NULL. `ahead` is memory to prefetch meanwhile, or 0. */
+ * may be NULL. */
 void block_pass(const host_job *job, const host_block *scanned, host_running *running,
-                const host_block *folded, host_running *total, uintptr_t ahead);
+                const host_block *folded, host_running *total, host_prefetch prefetch);
 
 /* Combines `running` with the total of what follows it. */
 void block_join(const host_job *job, int64_t width, host_running *running,
@@ -123,7 +128,7 @@ void block_fill(const host_job *job, int64_t width, host_running *running, const
 
 /* As block_pass, with counts for running values. */
 void findall_pass(const host_job *job, const host_block *scanned, host_running *running,
-                  const host_block *folded, host_running *total, uintptr_t ahead);
+                  const host_block *folded, host_running *total, host_prefetch prefetch);
 
 /* ---- tile.c ---- */
 
@@ -132,9 +137,10 @@ void tile_begin_strip(const host_job *job, const host_block *tile, host_running 
 void tile_end_strip(const host_job *job, const host_block *tile, host_running *running);
 
 /* Scans one tile from `running` while it folds another, or the same one, into `total`. Either tile
- * may be NULL. Scanning a strip's last tile ends the strip. */
+ * may be NULL. Scanning a strip's last tile ends the strip. `upcoming` is the tile that this
+ * thread will read next, or NULL if that is unknown or the one that follows. */
 void tile_pass(const host_job *job, const host_block *scanned, host_running *running,
-               const host_block *folded, host_running *total);
+               const host_block *folded, host_running *total, const host_block *upcoming);
 
 /* Does a whole strip on this thread, grouping as any number of threads would. */
 void tile_walk_strip(const host_job *job, int64_t strip);

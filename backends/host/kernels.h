@@ -6,7 +6,7 @@
 
 enum {
     HOST_LINE_BYTES = 64,
-    HOST_STREAM_ALIGNMENT = 16,
+    HOST_STREAM_ALIGNMENT = 4,
     HOST_PREFETCH_BYTES = 2048,
     HOST_WIDE_ROW_BYTES =
         256, /* A sweep takes narrower rows column by column, and never streams. */
@@ -29,6 +29,7 @@ typedef struct {
     const void *init;     /* What a head restarts from; or NULL. */
     const host_callback *callback;
     uintptr_t ahead; /* An address from which to prefetch, at the pace of the work. */
+    uintptr_t next;  /* Or 0: the same for the last HOST_PREFETCH_BYTES of a longer span. */
     bool exclusive, streaming;
 } host_span;
 

@@ -17,7 +17,7 @@ typedef struct {
 
 static void scan_tile(const relay *shared, int64_t tile, host_running *running) {
     host_block block = job_tile(shared->book.job, shared->strip, tile);
-    tile_pass(shared->book.job, &block, running, NULL, NULL);
+    tile_pass(shared->book.job, &block, running, NULL, NULL, NULL);
 }
 
 static void close_in(void *context, bool is_caller) {
@@ -31,7 +31,7 @@ static void close_in(void *context, bool is_caller) {
         }
         int64_t tile = atomic_fetch_sub(&shared->back, 1) - 1;
         host_block block = job_tile(shared->book.job, shared->strip, tile);
-        tile_pass(shared->book.job, NULL, NULL, &block, &total);
+        tile_pass(shared->book.job, NULL, NULL, &block, &total, NULL);
         ledger_write(&shared->book, shared->strip, tile, &total);
     }
 }

@@ -39,35 +39,42 @@ static const host_block *block_at(const host_job *job, const host_block *tile, i
     return block;
 }
 
-/* Memory to prefetch during a block, or 0. Staging reads a block at once, so then it is the next.
- */
-static uintptr_t source_after(const host_job *job, const host_block *block) {
-    /* With no stores to share the memory's queues, a short lead is faster. */
-    size_t lead = HOST_PREFETCH_BYTES / (job->plan->operation == HOST_REDUCE ? 4 : 1);
-    if (job->direct) return stage_extent(job, ROLE_SRC, block) + lead;
-    host_block next = *block;
-    next.position += block->rows;
+/* Kernels that read the source itself keep a little ahead. Staging reads a block at once, so then
+ * the whole of the next is fetched. */
+static host_prefetch source_after(const host_job *job, const host_block *block,
+                                  const host_block *upcoming) {
+    if (job->direct) {
+        /* With no stores to share the memory's queues, a short lead is faster. */
+        size_t lead = HOST_PREFETCH_BYTES / (job->plan->operation == HOST_REDUCE ? 4 : 1);
+        bool turns = upcoming && (size_t)block->rows * job->plan->size >= HOST_PREFETCH_BYTES;
+        return (host_prefetch){stage_extent(job, ROLE_SRC, block) + lead,
+                               turns ? stage_extent(job, ROLE_SRC, upcoming) : 0};
+    }
+    host_block next = upcoming ? *upcoming : *block;
+    if (!upcoming) next.position += block->rows;
     if (next.position >= job->call->length) {
         next.position = 0;
         next.slice += block->width;
-        if (next.slice >= job->call->slices) return 0;
+        if (next.slice >= job->call->slices) return (host_prefetch){0};
     }
     next.rows = host_min(job->block_rows, job->call->length - next.position);
-    return stage_extent(job, ROLE_SRC, &next);
+    return (host_prefetch){.ahead = stage_extent(job, ROLE_SRC, &next)};
 }
 
 /* The two tiles advance together, the scanned one from the cache and the folded one from memory.
  * So memory is read and written at the same time, as in a copy. */
 void tile_pass(const host_job *job, const host_block *scanned, host_running *running,
-               const host_block *folded, host_running *total) {
+               const host_block *folded, host_running *total, const host_block *upcoming) {
     if (folded) total->present = total->restarts = false;
     int64_t scan_rows = scanned ? scanned->rows : 0, fold_rows = folded ? folded->rows : 0;
     for (int64_t row = 0; row < scan_rows || row < fold_rows; row += job->block_rows) {
         host_block blocks[2];
         const host_block *scan = block_at(job, scanned, row, &blocks[0]);
         const host_block *fold = block_at(job, folded, row, &blocks[1]);
+        bool is_last = row + job->block_rows >= fold_rows;
         (job->plan->operation == HOST_FINDALL ? findall_pass : block_pass)(
-            job, scan, running, fold, total, source_after(job, fold ? fold : scan));
+            job, scan, running, fold, total,
+            source_after(job, fold ? fold : scan, is_last ? upcoming : NULL));
     }
     if (scanned && scanned->position + scan_rows == job->call->length)
         tile_end_strip(job, scanned, running);
@@ -83,15 +90,15 @@ void tile_walk_strip(const host_job *job, int64_t strip) {
     for (int64_t index = 0; index < job->tiles; index++) {
         if (index) tile = job_tile(job, strip, index);
         if (reduces) {
-            tile_pass(job, NULL, NULL, &tile, &total);
+            tile_pass(job, NULL, NULL, &tile, &total, NULL);
             if (tile.rows) block_join(job, tile.width, &running, &total);
         } else if (job->plan->exact || index == job->tiles - 1) {
-            tile_pass(job, &tile, &running, NULL, NULL);
+            tile_pass(job, &tile, &running, NULL, NULL, NULL);
         } else {
             /* The next tile begins from this one's total, not from where its scan ends. */
             host_running copy = {.values = buffers[2].bytes};
             if (running.present) block_join(job, tile.width, &copy, &running);
-            tile_pass(job, &tile, &copy, &tile, &total);
+            tile_pass(job, &tile, &copy, &tile, &total, NULL);
             block_join(job, tile.width, &running, &total);
         }
     }

@@ -4,8 +4,10 @@ local views = require("kit.views")
 
 local hints = {}
 
----A page ahead, which warms the TLB as well.
-local PREFETCH_BYTES = 4096
+---How far ahead to prefetch. With no stores to share the memory's queues, a short lead is faster.
+---@param problem Problem
+---@return integer bytes
+function hints.lead(problem) return problem.operation == "reduce" and 1024 or 2048 end
 
 ---Whether a few values of this type stay in registers.
 ---@param type Type
@@ -20,7 +22,7 @@ function hints.unrolls(bound, type) return bound <= 8 and hints.is_small(type) e
 
 ---Statements that ask for what lies ahead of element k in every view that is dense in some way.
 ---@param k Kit
----@param at { io: string, dense: string, backward: boolean?, outputs: boolean? }
+---@param at { io: string, k: string?, dense: string, backward: boolean?, outputs: boolean? }
 ---@param step integer the elements to be covered
 ---@return string[]
 function hints.prefetch(k, at, step)
@@ -28,8 +30,8 @@ function hints.prefetch(k, at, step)
   for _, view in ipairs(k.device.cache_hints and k.problem.views or {}) do
     if view[at.dense] and (at.outputs or not view.output) and views.form(view) == "memory" then
       for line = 0, math.max(1, step * view.type.size // 64) - 1 do
-        lines[#lines + 1] = ("__builtin_prefetch((const void *)((uintptr_t)ak_%s_at(%s, k) %s %d));"):format(
-          view.name, at.io, at.backward and "-" or "+", PREFETCH_BYTES + 64 * line)
+        lines[#lines + 1] = ("__builtin_prefetch((const void *)((uintptr_t)ak_%s_at(%s, %s) %s %d));"):format(
+          view.name, at.io, at.k or "k", at.backward and "-" or "+", hints.lead(k.problem) + 64 * line)
       end
     end
   end

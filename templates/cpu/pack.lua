@@ -25,9 +25,13 @@ local VECTORS = [[
 
   AK_FUNCTION T ak_opening(ak_views *io) { return (T){${opening}}; }
 
-  AK_FUNCTION ak_vector ak_combine_vectors(ak_vector a, ak_vector b) { return ${operator}; }
+  AK_FUNCTION ak_vector ak_combine_vectors(ak_vector a, ak_vector b) {
+      ${operator}
+  }
 
-  AK_FUNCTION ak_vector ak_multiply_vectors(ak_vector a, ak_vector b) { return ${product}; }
+  AK_FUNCTION ak_vector ak_multiply_vectors(ak_vector a, ak_vector b) {
+      ${product}
+  }
 ]]
 
 local PLAIN = [[
@@ -89,13 +93,18 @@ function pack.flag(type) return types["i" .. 8 * type.size] end
 ---@param type Type
 ---@param lanes integer
 ---@param operator Operator?
----@return string? expression in the vectors a and b
+---@return string? body of a function of the vectors a and b
 local function vector_operator(type, lanes, operator)
   if not operator or type.kind == "complex" then return nil end
-  local unsigned = pack.vector(types["u" .. 8 * type.size], lanes)
+  local function as(other, vector)
+    return ("as_%s(%s)"):format(pack.vector(other, lanes * type.size // other.size), vector)
+  end
   return operator.vector(type, {
-    bits = function(vector) return ("as_%s(%s)"):format(unsigned, vector) end,
-    typed = function(vector) return ("as_%s(%s)"):format(pack.vector(type, lanes), vector) end,
+    c = "ak_vector",
+    zero = "(ak_vector)(0)",
+    as = as,
+    bits = function(vector) return as(types["u" .. 8 * type.size], vector) end,
+    typed = function(vector) return as(type, vector) end,
     select = function(comparison, yes, no) return ("(%s ? %s : %s)"):format(comparison, yes, no) end,
   })
 end

@@ -26,11 +26,17 @@ local EACH_LANE = [[
   }
 ]]
 
-local STORE_VECTORS = [[
+local OUTPUTS = [[
+  ${next}
   const ${vector} a = ak_output_${name}(io, k, y)${order};
   const ${vector} b = ak_output_${name}(next_io, next_k, next_y)${order};
   AK_GLOBAL ${c} *const to = ${address};
-  ${streaming}
+]]
+
+local STORE_VECTORS = [[
+  ${stream}
+  ${outputs}
+  ${stream_halves}
   ${prefetch}
   ${first} = ${low};
   ${second} = ${high};
@@ -38,18 +44,26 @@ local STORE_VECTORS = [[
 
 local STREAM_VECTORS = [[
   // Streaming pays for whole lines that are not in the cache already, as they are in place.
-  if (${pays}) {
-      if (__builtin_expect((uintptr_t)to % sizeof a == 0, 1)) {
-          __builtin_nontemporal_store(${low}, (AK_GLOBAL ${vector} *)to);
-          __builtin_nontemporal_store(${high}, (AK_GLOBAL ${vector} *)to + 1);
-          return;
-      }
-      ${in_halves}
+  AK_FUNCTION bool ak_can_stream_${name}(ak_views *io, int64_t k) {
+      return ${pays} && (uintptr_t)(${address}) % sizeof(${vector}) == 0;
+  }
+
+  AK_FUNCTION void ak_stream_${name}(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
+      ${outputs}
+      __builtin_nontemporal_store(${low}, (AK_GLOBAL ${vector} *)to);
+      __builtin_nontemporal_store(${high}, (AK_GLOBAL ${vector} *)to + 1);
+  }
+]]
+
+local STREAM_IF_ALIGNED = [[
+  if (__builtin_expect(ak_can_stream_${name}(io, k), 1)) {
+      ak_stream_${name}(io, k, y, next_y);
+      return;
   }
 ]]
 
 local STREAM_HALVES = [[
-  if ((uintptr_t)to % sizeof a.lo == 0) {
+  if (${pays} && (uintptr_t)to % sizeof a.lo == 0) {
       AK_GLOBAL ${half} *const halves = (AK_GLOBAL ${half} *)to;
       __builtin_nontemporal_store(${low}.lo, halves);
       __builtin_nontemporal_store(${low}.hi, halves + 1);
@@ -247,6 +261,10 @@ local function make_outputs(k, direction, is_vector)
 end
 
 ---@param k Kit
+---@return boolean
+local function may_stream(k) return k.config.streaming == 1 and k.device.cache_hints == true end
+
+---@param k Kit
 ---@param direction Direction
 ---@param address string
 ---@return string
@@ -263,15 +281,17 @@ local function store_vectors(k, direction, address)
   local tests = { views.form(k.problem.view.src) == "memory" and "io->dst != io->src" or "true" }
   -- Where short runs end within a line, most lines would be part streamed and part not.
   if direction.bound * dst.size <= 2048 then tests[2] = ("%s * %d %% 64 == 0"):format(direction.extent, dst.size) end
-  with.streaming = k.config.streaming == 1 and k.device.cache_hints == true and k.fill(STREAM_VECTORS, with, {
-    pays = table.concat(tests, " && "),
-    in_halves = lanes * dst.size >= 32 and k.fill(STREAM_HALVES, with, { half = pack.vector(dst, lanes // 2) }),
-  })
+  with.pays, with.outputs = table.concat(tests, " && "), k.fill(OUTPUTS, with, direction)
+  if may_stream(k) then k.define(STREAM_VECTORS, with, direction) end
+  with.stream = may_stream(k) and k.fill(STREAM_IF_ALIGNED, direction)
+  with.stream_halves = may_stream(k) and lanes * dst.size >= 32
+      and k.fill(STREAM_HALVES, with, { half = pack.vector(dst, lanes // 2) })
   return k.fill(STORE_VECTORS, with, direction)
 end
 
 ---@param k Kit
 ---@param direction Direction
+---@return boolean streams
 local function define_store(k, direction)
   local address = address_of(k, direction, k.problem.view.dst)
   k.define([[
@@ -281,28 +301,30 @@ local function define_store(k, direction)
 
     // Two packs go together, so that a streamed cache line is filled without a pause.
     AK_FUNCTION void ak_store_${name}(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
-        ${next}
         ${stores}
     }
   ]], {
     result = address and pack.vector(k.problem.dst, pack.lanes(k)) or "void",
     outputs = make_outputs(k, direction, address ~= nil),
     stores = address and store_vectors(k, direction, address)
-        or k.fill("ak_output_${name}(io, k, y);\nak_output_${name}(next_io, next_k, next_y);", direction),
+        or k.fill("${next}\nak_output_${name}(io, k, y);\nak_output_${name}(next_io, next_k, next_y);", direction),
   }, direction)
+  return address ~= nil and may_stream(k)
 end
 
 ---@param k Kit
 ---@param direction Direction
+---@return boolean streams
 local function define_access(k, direction)
   define_load(k, direction)
-  if k.problem.operation ~= "reduce" then define_store(k, direction) end
+  return k.problem.operation ~= "reduce" and define_store(k, direction)
 end
 
 ---Defines ak_load_along and ak_store_along, for packs of elements k, k + 1, ...
 ---@param k Kit
+---@return boolean streams whether there are ak_can_stream_along and ak_stream_along as well
 function pack_access.along(k)
-  define_access(k, {
+  return define_access(k, {
     name = "along", dense = "dense_along", backward = k.problem.reverse,
     extent = "io->length", bound = k.problem.length_bound,
     lane = "ak_views *const lane = io;\nconst int64_t at = k + j;",

@@ -59,14 +59,16 @@ local SCAN = [[
       return ${results};
   }
 
-  AK_FUNCTION ak_pack ak_scan_step(ak_views *io, int64_t k, ak_pack carry) {
+  #define ak_scan_end ak_first_lane
+]]
+
+local STEP = [[
+  AK_FUNCTION ak_pack ${name}(ak_views *io, int64_t k, ak_pack carry) {
       const ak_vector a = ak_advance(io, &carry, ak_load_along(io, k));
       const ak_vector b = ak_advance(io, &carry, ak_load_along(io, k + ${lanes}));
-      ak_store_along(io, k, a, b);
+      ${store}(io, k, a, b);
       return carry;
   }
-
-  #define ak_scan_end ak_first_lane
 ]]
 
 ---@param k Kit
@@ -81,18 +83,20 @@ end
 
 ---@param k Kit
 ---@return integer step
+---@return boolean streams whether there is an ak_stream_step, for where ak_can_stream_along
 return function(k)
   local lanes, segmented = pack.lanes(k), k.problem.segmented
   pack.install(k)
-  pack_access.along(k)
+  local streams = pack_access.along(k)
   k.define(segmented and FOLD_SEGMENTS or FOLD,
     { lanes = lanes, word_bits = math.min(8 * lanes, 64), words = (lanes + 7) // 8 })
   k.define(SCAN, {
-    lanes = lanes,
     results = results(k),
     -- Both give the same bits. The second keeps a shuffle out of the chain from pack to pack, which
     -- only pays where combining is cheap.
     carry = segmented and "ak_last_lanes(after, after)" or "ak_combine_packs(before, ak_last_lanes(alone, alone))",
   })
-  return 2 * lanes
+  k.define(STEP, { name = "ak_scan_step", store = "ak_store_along", lanes = lanes })
+  if streams then k.define(STEP, { name = "ak_stream_step", store = "ak_stream_along", lanes = lanes }) end
+  return 2 * lanes, streams
 end

@@ -51,26 +51,39 @@ local SPANS = [[
 
   // Scans one span, which is in the cache, while folding the next, which is not; so reads and
   // writes are in flight together, as in a copy. Either may be the empty span from 0 to 0.
+  // Towards the end it prefetches from `leap` further on, where the span after those begins.
   AK_FUNCTION T ak_scan_and_fold(ak_views *io, int64_t first, int64_t end, T prefix,
-                                 int64_t k, int64_t next_end) {
+                                 int64_t k, int64_t next_end, int64_t leap) {
       ak_views behind = *io;
       ak_running carry = ak_scan_begin(&behind, &first, end, prefix);
       ak_folding sum = ak_fold_begin(io, &k, next_end);
-      for (int64_t steps = ak_min(end - first, next_end - k) / ${step}; steps > 0; steps--) {
-          ${prefetches}
+      int64_t steps = ak_min(end - first, next_end - k) / ${step};
+      ${streamed}
+      for (; steps > 0; steps--, first += ${step}, k += ${step}) {
+          const int64_t soon = k < next_end - ${lead} ? k : k + leap;
+          ${prefetches_soon}
           sum = ak_fold_step(io, k, sum);
           carry = ak_scan_step(&behind, first, carry);
-          first += ${step};
-          k += ${step};
       }
       ak_scan_rest(&behind, first, end, carry);
       return ak_fold_rest(io, k, next_end, sum);
   }
 ]]
 
+local STREAMED = [[
+  // Every instruction in this loop costs time, so it has none of the tests of the next.
+  if (ak_can_stream_along(&behind, first))
+      for (; steps > ${lead} / ${step}; steps--, first += ${step}, k += ${step}) {
+          ${prefetches}
+          sum = ak_fold_step(io, k, sum);
+          carry = ak_stream_step(&behind, first, carry);
+      }
+]]
+
 ---@param k Kit
 ---@param may_regroup? boolean
 ---@return integer step the elements in one
+---@return boolean? streams
 local function install_steps(k, may_regroup)
   local problem, lanes = k.problem, pack.lanes(k)
   if problem.operation == "findall" then return require("cpu.findall_steps")(k) end
@@ -82,11 +95,16 @@ end
 ---@param k Kit
 ---@param may_regroup? boolean otherwise an operator without packs is applied strictly in sequence
 function span.install(k, may_regroup)
-  local problem, step = k.problem, install_steps(k, may_regroup)
-  k.define(SPANS, {
-    step = step,
+  local problem, step, streams = k.problem, install_steps(k, may_regroup)
+  local function prefetches(index)
+    local at = { io = "io", k = index, dense = "dense_along", backward = problem.reverse }
+    return step > 1 and hints.prefetch(k, at, step)
+  end
+  local loops = { step = step, lead = hints.lead(problem) // problem.src.size, prefetches = prefetches("k") }
+  k.define(SPANS, loops, {
+    streamed = streams == true and k.fill(STREAMED, loops),
     unroll = step == 1 and hints.unrolls(problem.length_bound, problem.acc) and "#pragma unroll",
-    prefetches = step > 1 and hints.prefetch(k, { io = "io", dense = "dense_along", backward = problem.reverse }, step),
+    prefetches_soon = prefetches("soon"),
     fold_tail = step > 1 and "for (; k < end; k++) total = ak_combine(total, ak_element(io, k));",
     scan_tail = step > 1 and "for (; k < end; k++) running = ak_scan_one(io, k, running);",
     total = k.has_total and "if (end == io->length) ak_store_total(io, running);",

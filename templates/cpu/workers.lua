@@ -41,11 +41,15 @@ local FUSED = [[
   // Otherwise every worker would go at the pace of the slowest.
   int64_t held = -1;
   bool must_scan_held = false;
+  // Where tiles are many, each is taken a round early, so that its start can be prefetched.
+  int64_t upcoming = -1;
   for (;;) {
+      const int64_t tile = upcoming >= 0 ? upcoming : ak_atomic(fetch_add, tickets, 1, memory_order_relaxed);
+      if (tiles >= 16 * get_global_size(0)) upcoming = ak_atomic(fetch_add, tickets, 1, memory_order_relaxed);
       // Nobody needs the total of the last tile.
-      const int64_t tile = ak_atomic(fetch_add, tickets, 1, memory_order_relaxed);
       const int64_t next = tile < tiles - 1 ? tile * length : 0, next_end = tile < tiles - 1 ? next + length : 0;
-      const T own_total = ak_scan_and_fold(io, first, end, prefix, next, next_end);
+      const int64_t leap = upcoming >= 0 ? (upcoming - tile - 1) * length : 0;
+      const T own_total = ak_scan_and_fold(io, first, end, prefix, next, next_end, leap);
       if (held >= tiles || (held < 0 && tile >= tiles)) break;
       if (tile < tiles - 1) totals[tile] = own_total;
       const bool is_last_out = tile < tiles && ak_atomic(fetch_or, states + tile, AK_CLOSED, memory_order_acq_rel) == 0;
@@ -97,10 +101,10 @@ end
 ---@type table<string, Parameter>
 workers.params = {
   items_per_thread = {
-    default = function(problem) return math.max(256, items_in(problem, 96)) end,
+    default = function(problem) return math.max(256, items_in(problem, 64)) end,
     try = function(problem)
       local list = {}
-      for index, kibibytes in ipairs { 16, 32, 64, 96, 128, 256, 512 } do list[index] = items_in(problem, kibibytes) end
+      for index, kibibytes in ipairs { 16, 32, 48, 64, 96, 128, 256 } do list[index] = items_in(problem, kibibytes) end
       return list
     end,
     recompiles = false,

@@ -5,26 +5,15 @@
 ---@field name string
 ---@field bytes integer          of a vector
 ---@field header? string
+---@field register? string       the constraint for a vector in inline assembly
 ---@field moves? string          the instruction set whose conversions it shares
 ---@field zero_fill? boolean     a shift is cheap only if it brings in zeros
 ---@field f16c? boolean
 ---@field blend? string          picks from `yes` and `no` by `mask` faster than bitwise operations do
----@field stream? fun(address: string, vector: string): string  a store past the caches, aligned to 16
+---@field stream? string         the intrinsic that stores an aligned vector past the caches
+---@field rotate? string         the 32-bit words of `y` in an `order` that is known only at run time
 ---@field widen? fun(bits: integer, address: string): string  loads bytes as a vector of wider elements
 ---@field extreme? fun(which: "min"|"max", type: Type): string?, string?  an intrinsic and its operand type
-
-local join = require("text").join
-
----In pieces of 16 bytes, which is all the alignment that malloc gives. They merge on their way out.
----@param extract string[]
-local function x86_stream(extract)
-  return function(address, vector)
-    return join(#extract, "\n", function(piece)
-      return ("_mm_stream_si128((__m128i *)%s + %d, %s);"):format(address, piece,
-        extract[piece + 1]:format(vector))
-    end)
-  end
-end
 
 ---@param bits integer
 ---@param has fun(type: Type): boolean
@@ -61,17 +50,20 @@ return {
     name = "sse2",
     bytes = 16,
     header = "emmintrin.h",
+    register = "v",
     zero_fill = true,
-    stream = x86_stream { "(__m128i)%s" },
+    stream = "_mm_stream_si128",
     extreme = x86_extreme(128, function(type) return type.size == (type.signed and 2 or 1) end),
   },
   avx2 = {
     name = "avx2",
     bytes = 32,
     header = "immintrin.h",
+    register = "v",
     f16c = true,
     blend = "_mm256_blendv_epi8((__m256i)(no), (__m256i)(yes), (__m256i)(mask))",
-    stream = x86_stream { "_mm256_castsi256_si128((__m256i)%s)", "_mm256_extracti128_si256((__m256i)%s, 1)" },
+    stream = "_mm256_stream_si256",
+    rotate = "_mm256_permutevar8x32_epi32((__m256i)y, (__m256i)order)",
     widen = x86_widen(256),
     extreme = x86_extreme(256, function(type) return type.size < 8 end),
   },
@@ -79,13 +71,10 @@ return {
     name = "avx512",
     bytes = 64,
     header = "immintrin.h",
+    register = "v",
     moves = "avx2",
-    stream = x86_stream {
-      "_mm512_castsi512_si128((__m512i)%s)",
-      "_mm512_extracti32x4_epi32((__m512i)%s, 1)",
-      "_mm512_extracti32x4_epi32((__m512i)%s, 2)",
-      "_mm512_extracti32x4_epi32((__m512i)%s, 3)",
-    },
+    stream = "_mm512_stream_si512",
+    rotate = "_mm512_permutexvar_epi32((__m512i)order, (__m512i)y)",
     widen = x86_widen(512),
     extreme = x86_extreme(512, function() return true end),
   },
@@ -93,6 +82,7 @@ return {
     name = "neon",
     bytes = 16,
     header = "arm_neon.h",
+    register = "w",
     extreme = function(which, type)
       if type.kind == "float" or type.size == 8 then return nil end
       local bits = type.size * 8

@@ -214,8 +214,8 @@ return function(isa)
         for (; at + HOST_LINE_BYTES <= count; at += HOST_LINE_BYTES) {
             __builtin_prefetch((const void *)((uintptr_t)in + at + HOST_PREFETCH_BYTES));
     #pragma GCC unroll 4
-            for (size_t part = 0; part < HOST_LINE_BYTES; part += ${isa.bytes})
-                store_u8(out + at + part, load_u8(in + at + part), true);
+            for (size_t part = at; part < at + HOST_LINE_BYTES; part += ${isa.bytes})
+                ${store};
         }
         if (at < count) memcpy(out + at, in + at, count - at);
     }
@@ -234,6 +234,8 @@ return function(isa)
     prelude = catalogue.prelude(isa.header),
     macros = Vector.macros(isa),
     floats = fill(floats),
+    store = isa.stream and ("%s((void *)(out + part), (__m%di)load_u8(in + part))"):format(isa.stream, 8 * isa.bytes)
+        or "store_u8(out + part, load_u8(in + part))",
     parts = parts,
   })
 end

@@ -5,7 +5,6 @@ local text = require("text")
 ---@class Vector: Simd
 ---@field isa Isa
 ---@field type Type
----@field c string         the vector's type
 ---@field unsigned string  that of its bits
 ---@field count integer    elements in a vector
 ---@field lane integer     elements in a lane
@@ -20,12 +19,14 @@ function Vector.new(isa, type)
     isa = isa,
     type = type,
     c = "vector_" .. type.name,
+    zero = "{0}",
     unsigned = "vector_u" .. type.size * 8,
     count = isa.bytes // type.size,
     lane = 16 // type.size,
   }, Vector)
+  function self.as(other, value) return ("(vector_%s)(%s)"):format(other.name, value) end
   function self.bits(value) return ("(%s)(%s)"):format(self.unsigned, value) end
-  function self.typed(value) return ("(%s)(%s)"):format(self.c, value) end
+  function self.typed(value) return self.as(type, value) end
   function self.select(comparison, yes, no)
     local which = ({ [yes .. " < " .. no] = "min", [yes .. " > " .. no] = "max" })[comparison]
     if which and isa.extreme then
@@ -34,9 +35,17 @@ function Vector.new(isa, type)
         return self.typed(("%s((%s)%s, (%s)%s)"):format(intrinsic, operand, yes, operand, no))
       end
     end
-    return self.typed(("SELECT(%s, %s, %s)"):format(self.bits(comparison), self.bits(yes), self.bits(no)))
+    return self:choose(self.bits(comparison), yes, no)
   end
   return self
+end
+
+---@param mask string  unsigned, with all bits of an element or none
+---@param yes string
+---@param no string
+---@return string
+function Vector:choose(mask, yes, no)
+  return self.typed(("SELECT(%s, %s, %s)"):format(mask, self.bits(yes), self.bits(no)))
 end
 
 ---Element i of the result is element pick(i) of `value`, or where that is nil, one of `fill`.
@@ -82,6 +91,13 @@ function Vector:shift_lanes(value, lanes, fill)
   end)
 end
 
+---Exchanges neighbouring lanes.
+---@param value string
+---@return string
+function Vector:swap_lanes(value)
+  return self:shuffle(value, value, function(index) return index ~ self.lane end)
+end
+
 ---Repeats the last element of each lane throughout it.
 ---@param value string
 ---@return string
@@ -101,25 +117,19 @@ end
 function Vector:declarations()
   return text.fill([[
     typedef ${T} ${V} __attribute__((vector_size(${bytes})));
-    INLINE ${V} load_${name}(const ${T} *from) {
+    INLINE ${V} load_${name}(const void *from) {
         ${V} value;
         memcpy(&value, from, sizeof value);
+        PIN(value); // Or GCC loads it again for each use.
         return value;
     }
-    INLINE void store_${name}(${T} *to, ${V} value, bool streaming) {
-        if (streaming) {
-            ${stream}
-        } else {
-            memcpy(to, &value, sizeof value);
-        }
-    }
+    INLINE void store_${name}(void *to, ${V} value) { memcpy(to, &value, sizeof value); }
     INLINE ${V} splat_${name}(${T} x) { return (${V}){${copies}}; }
   ]], {
     T = self.type.c,
     V = self.c,
     name = self.type.name,
     bytes = self.isa.bytes,
-    stream = self.isa.stream and self.isa.stream("to", "value") or "memcpy(to, &value, sizeof value);",
     copies = text.join(self.count, ", ", function() return "x" end),
   })
 end
@@ -134,7 +144,17 @@ function Vector.macros(isa)
     #else
     #define SHUFFLE(V, a, b, ...) __builtin_shuffle(a, b, (V){__VA_ARGS__})
     #endif
-  ]], { select = isa.blend or "((mask) & (yes)) | (~(mask) & (no))" })
+
+    // The vector is in a register here, and in this order with others that are pinned.
+    #define PIN(vector) ${pin}
+
+    // Vectors take each stage together. A core cannot look far enough ahead to overlap them itself.
+    #define EACH_VECTOR _Pragma("GCC unroll 4") for (int at = 0; at < count; at++)
+    #define STAGE(vector, value) EACH_VECTOR { vector = value; PIN(vector); }
+  ]], {
+    select = isa.blend or "((mask) & (yes)) | (~(mask) & (no))",
+    pin = isa.register and ('__asm__ volatile("" : "+%s"(vector))'):format(isa.register) or "(void)0",
+  })
 end
 
 return Vector

@@ -27,11 +27,8 @@ return {
   summary = "Threads and SIMD on the host, in one pass over memory.",
   params = {
     tile_bytes = {
-      try = { 32 << 10, 64 << 10, 96 << 10, 128 << 10, 256 << 10, 512 << 10 },
-      -- A small array needs smaller tiles to keep two threads evenly busy.
-      default = function(problem)
-        return problem.length_bound <= (512 << 10) // problem.acc.size and 64 << 10 or 96 << 10
-      end,
+      try = { 32 << 10, 48 << 10, 64 << 10, 96 << 10, 128 << 10, 256 << 10, 512 << 10 },
+      default = 64 << 10,
       minimum = 1,
       maximum = 1 << 30,
       recompiles = false,

@@ -45,6 +45,25 @@ void add_shapes(Rows &rows) {
         }
 }
 
+void add_features(Rows &rows) {
+    const std::pair<const char *, std::vector<int64_t>> shapes[] = {
+        {"square", {4096, 8192}}, {"2xN", {2, 1 << 24}}, {"Nx2", {1 << 24, 2}}};
+    for (const auto &[name, shape] : shapes)
+        for (int axis : {1, 0}) {
+            std::string row = std::string("features/") + name + "/axis" + std::to_string(axis);
+            Scan exclusive{AK_F32, shape, axis}, reverse = exclusive, in_place = exclusive,
+                                                 heads = exclusive;
+            exclusive.flags = AK_EXCLUSIVE;
+            reverse.flags = AK_REVERSE;
+            in_place.in_place = true;
+            heads.head_spacing = 100;
+            add(rows, row + "/exclusive", exclusive);
+            add(rows, row + "/reverse", reverse);
+            add(rows, row + "/in-place", in_place);
+            add(rows, row + "/heads", heads);
+        }
+}
+
 void add_placements(Rows &rows) {
     for (Named type : {Named{"i32", AK_I32}, {"f32", AK_F32}}) {
         std::string name = type.name;
@@ -65,5 +84,6 @@ void add_placements(Rows &rows) {
 void add_cliff_rows(Rows &rows) {
     add_operators(rows);
     add_shapes(rows);
+    add_features(rows);
     add_placements(rows);
 }

@@ -43,7 +43,7 @@ typedef struct {
     uint32_t values[MOST], carries[MOST];
 } outcome;
 
-static uint32_t input[MOST];
+static _Alignas(8) uint32_t input[MOST];
 static uint8_t heads[MOST];
 static const uint32_t init = 0x3e99999b; /* As a float, about 0.3. */
 
@@ -186,6 +186,30 @@ static void inexact_callbacks_keep_their_bits(void **state) {
     compare_all(call);
 }
 
+static void streaming_writes_its_own_bytes_at_every_alignment(void **state) {
+    (void)state;
+    enum { BYTES = 1 << 15, LINE = 64 };
+    static _Alignas(LINE) char expected[BYTES + 2 * LINE], got[BYTES + 2 * LINE];
+    static const ak_type types[] = {AK_U8, AK_U16, AK_F32, AK_U64, AK_C64};
+    draw_input(AK_F32);
+    for (size_t index = 0; index < sizeof types / sizeof *types; index++) {
+        ak_type type = types[index];
+        int64_t size = (int64_t)ak_type_size(type), alignment = type == AK_C64 ? 4 : size;
+        ak_array src = ak_vector(NULL, type, input, BYTES / size - 3);
+        for (int64_t offset = 0; offset < LINE; offset += alignment) {
+            for (int streaming = 0; streaming < 2; streaming++) {
+                char *memory = memset(streaming ? got : expected, 0x5a, sizeof got);
+                ak_array dst = ak_vector(NULL, type, memory + offset, src.shape[0]);
+                const char *algorithm = streaming ? "partitioned tile_bytes=4096 stream_bytes=0"
+                                                  : "partitioned tile_bytes=4096";
+                assert_int_equal(ak_scan(&dst, &src, AK_ADD, AK_WITH(.algorithm = algorithm)),
+                                 AK_OK);
+            }
+            assert_memory_equal(got, expected, sizeof got);
+        }
+    }
+}
+
 static void findall_keeps_order_and_stops_when_full(void **state) {
     (void)state;
     static int32_t expected[MOST], got[MOST];
@@ -217,6 +241,7 @@ int main(void) {
         cmocka_unit_test(float_sums_keep_their_bits),
         cmocka_unit_test(exact_callbacks_keep_operand_order),
         cmocka_unit_test(inexact_callbacks_keep_their_bits),
+        cmocka_unit_test(streaming_writes_its_own_bytes_at_every_alignment),
         cmocka_unit_test(findall_keeps_order_and_stops_when_full),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
