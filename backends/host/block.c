@@ -60,7 +60,7 @@ static void fold_narrow(const host_job *job, host_span span) {
 static void run_kernel(const host_job *job, const host_span *span) {
     const host_vector_kernels *vector = job->plan->vector;
     if (!span->rows) return;
-    if (!vector || (job->sweeps && span->heads))
+    if (!vector)
         job->plan->serial(span, 0);
     else if (job->sweeps && !span->dst && job->strips_per_run == 1)
         fold_narrow(job, *span);
@@ -85,8 +85,7 @@ static host_span load_span(const host_job *job, const host_block *block, bool in
         plan->scale(room->elements.bytes, span.src, span.rows * span.width, job->factor);
         span.src = room->elements.bytes;
     }
-    if (plan->segmented) span.heads = segments_heads(job, block, (uint8_t *)room->heads.bytes);
-    if (job->packed) span.heads = job->packed_heads;
+    span.heads = segments_heads(job, block, (uint8_t *)room->heads.bytes);
     return span;
 }
 
@@ -113,7 +112,7 @@ static bool kernel_can_stream(const host_job *job, const host_span *span) {
     if (!job->plan->vector || (uintptr_t)span->dst % HOST_STREAM_ALIGNMENT) return false;
     size_t bytes = (job->sweeps ? span->width : span->rows) * job->plan->size;
     if (!job->sweeps) return bytes % HOST_LINE_BYTES == 0 || bytes > 2 * HOST_BLOCK_BYTES;
-    return !span->heads && bytes >= HOST_WIDE_ROW_BYTES && bytes % HOST_LINE_BYTES == 0;
+    return bytes >= HOST_WIDE_ROW_BYTES && bytes % HOST_LINE_BYTES == 0;
 }
 
 /* The results go straight to dst if they can, else to the staging buffer. */

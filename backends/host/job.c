@@ -12,6 +12,11 @@ enum { SHORT_SLICE = 48 };
 /* And up to so many, it outweighs that of a segmented scan. */
 enum { PACKED_SLICE = 256 };
 
+static void flip(const grid *call, host_view *view, int axis) {
+    view->origin += (call->extents[axis] - 1) * view->strides[axis];
+    view->strides[axis] = -view->strides[axis];
+}
+
 static void prepare_views(host_job *job) {
     const grid *call = job->call;
     int rank = call->outer_rank + call->inner_rank;
@@ -29,9 +34,7 @@ static void prepare_views(host_job *job) {
                          (role == ROLE_DST && job->plan->operation == HOST_REDUCE);
         for (int axis = call->outer_rank; axis < rank && !is_vector; axis++) {
             if (per_slice) view->strides[axis] = 0;
-            if (!job->plan->reverse || !call->length) continue;
-            view->origin += (call->extents[axis] - 1) * view->strides[axis];
-            view->strides[axis] = -view->strides[axis];
+            if (job->plan->reverse && call->length) flip(call, view, axis);
         }
     }
 }
@@ -86,6 +89,11 @@ static void cut_sweep(host_job *job) {
     const host_plan *plan = job->plan;
     int64_t size = (int64_t)plan->size, width = job->run;
     bool transposes = count_column_major(job) < 2;
+    /* The order of the slices is free. With both axes reversed, narrow rows join into one line. */
+    if (plan->reverse && width * size < HOST_WIDE_ROW_BYTES)
+        for (grid_role role = ROLE_DST; role < ROLE_INIT; role++)
+            if (plan->formats[role].given && role != ROLE_OFFSETS)
+                flip(job->call, &job->views[role], job->call->outer_rank - 1);
     if (width * size <= HOST_TILED_ROW_BYTES && width <= plan->block_length && !plan->segmented &&
         job->call->length > HOST_MIN_TILE_ROWS)
         job->tile_rows = host_max(plan->tile_length / width, HOST_MIN_TILE_ROWS);
@@ -135,13 +143,16 @@ static void cut(host_job *job) {
 }
 
 static bool should_pack(const host_plan *plan, const grid *call) {
-    if (plan->operation != HOST_SCAN || !plan->vector || plan->segmented ||
+    if (plan->operation != HOST_SCAN || !plan->vector || plan->formats[ROLE_OFFSETS].given ||
         plan->formats[ROLE_CARRY_IN].given || plan->formats[ROLE_CARRY_OUT].given ||
         call->outer_rank != 1 || call->inner_rank != 1 || call->length < 1 ||
         call->length > PACKED_SLICE)
         return false;
-    const int64_t *dst = call->views[ROLE_DST].strides, *src = call->views[ROLE_SRC].strides;
-    return dst[0] == call->length * dst[1] && src[0] == call->length * src[1];
+    for (grid_role role = ROLE_DST; role <= ROLE_KEYS; role++) {
+        const int64_t *strides = call->views[role].strides;
+        if (plan->formats[role].given && strides[0] != call->length * strides[1]) return false;
+    }
+    return true;
 }
 
 static void pack(host_job *job) {

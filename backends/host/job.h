@@ -109,7 +109,8 @@ void stage_store_entries(const host_job *job, grid_role role, int64_t first, int
 
 /* ---- segments.c ---- */
 
-/* Marks where segments begin, with a 0 or 1 for each element; NULL if none does. */
+/* Marks where segments begin, with a 0 or 1 for each element; NULL if none does. The slices of a
+ * packed job count as segments. */
 const uint8_t *segments_heads(const host_job *job, const host_block *block, uint8_t *buffer);
 
 /* ---- block.c and findall.c: one block ---- */

@@ -52,7 +52,7 @@ typedef struct {
     /* Both in one loop, over equally many rows, which may be the same ones. */
     void (*fused)(const host_span *scan, const host_span *fold);
     host_kernel *segmented; /* One column with heads. */
-    host_kernel *sweep;     /* Any columns, no heads. */
+    host_kernel *sweep;     /* Any columns. */
 } host_vector_kernels;
 
 typedef void host_convert(void *restrict to, const void *restrict from, size_t count);
@@ -65,11 +65,15 @@ typedef struct {
 /* Stores the product of each element and *factor; `to` may be `from`. */
 typedef void host_scale(void *to, const void *from, size_t count, const void *factor);
 
+/* Sets each head to whether a key differs from the one before it. */
+typedef void host_mark(uint8_t *restrict heads, const void *keys, const void *before, size_t count);
+
 typedef struct {
     const char *name;
     size_t size;
     host_convert *reverse;
     host_scale *scale; /* NULL for a type that is only stored. */
+    host_mark *mark;   /* NULL for a type that cannot be a key. */
 } host_type;
 
 /* Lists the positions, from `first`, of the flags that are 1, with room for `count`; gives how

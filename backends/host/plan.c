@@ -22,6 +22,7 @@ static const host_type *find_type(const host_isa *isa, const char *name) {
 static const char *staged_type(const host_problem *problem, grid_role role) {
     if (problem->operation == HOST_FINDALL) return role == ROLE_SRC ? "bool" : "i64";
     if (role == ROLE_HEADS) return "bool";
+    if (role == ROLE_KEYS && !is(problem->types[role], "index")) return problem->types[role];
     if (role == ROLE_KEYS || role == ROLE_OFFSETS) return "i64";
     return problem->acc;
 }
@@ -38,6 +39,7 @@ static backend_status settle_format(host_plan *plan, const host_problem *problem
     format->size = find_type(plan->isa, stored)->size;
     format->staged_size = find_type(plan->isa, staged)->size;
     format->reverse = find_type(plan->isa, stored)->reverse;
+    if (role == ROLE_KEYS) plan->mark = find_type(plan->isa, staged)->mark;
 
     bool is_output = role == ROLE_DST || role == ROLE_CARRY_OUT;
     const char *from = is_output ? staged : stored, *to = is_output ? stored : staged;

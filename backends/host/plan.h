@@ -24,6 +24,7 @@ struct host_plan {
     host_serial_kernel *serial;
     host_callback callback;
     host_scale *scale;
+    host_mark *mark;
     const void *neutral; /* NULL for a callback. */
 
     bool exclusive, reverse, segmented;

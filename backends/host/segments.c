@@ -3,24 +3,17 @@
 
 #include <string.h>
 
-static void mark_changes(uint8_t *restrict heads, const int64_t *keys, const int64_t *before,
-                         int64_t count) {
-    for (int64_t index = 0; index < count; index++) {
-        /* In halves, which every instruction set can compare as vectors. */
-        uint64_t difference = (uint64_t)(keys[index] ^ before[index]);
-        heads[index] = ((uint32_t)difference | (uint32_t)(difference >> 32)) != 0;
-    }
-}
-
 static void mark_keys(const host_job *job, const host_block *block, uint8_t *heads) {
     host_buffer buffer, row_buffer;
-    const int64_t *keys = stage_load(job, ROLE_KEYS, block, buffer.bytes), *before = keys;
+    const char *keys = stage_load(job, ROLE_KEYS, block, buffer.bytes), *before = keys;
     if (block->position) {
         host_block above = {block->slice, block->width, block->position - 1, 1};
         before = stage_load(job, ROLE_KEYS, &above, row_buffer.bytes);
     }
-    mark_changes(heads, keys, before, block->width);
-    mark_changes(heads + block->width, keys + block->width, keys, (block->rows - 1) * block->width);
+    size_t width = (size_t)block->width,
+           row_bytes = width * job->plan->formats[ROLE_KEYS].staged_size;
+    job->plan->mark(heads, keys, before, width);
+    job->plan->mark(heads + width, keys + row_bytes, keys, (size_t)(block->rows - 1) * width);
 }
 
 static int64_t first_offset_from(const host_job *job, int64_t least) {
@@ -56,7 +49,7 @@ static void mark_offsets(const host_job *job, const host_block *block, uint8_t *
     }
 }
 
-const uint8_t *segments_heads(const host_job *job, const host_block *block, uint8_t *buffer) {
+static const uint8_t *mark(const host_job *job, const host_block *block, uint8_t *buffer) {
     const uint8_t *heads = buffer;
     if (job->plan->formats[ROLE_HEADS].given)
         heads = stage_load(job, ROLE_HEADS, block, buffer);
@@ -65,4 +58,14 @@ const uint8_t *segments_heads(const host_job *job, const host_block *block, uint
     else
         mark_offsets(job, block, buffer);
     return memchr(heads, 1, (size_t)(block->rows * block->width)) ? heads : NULL;
+}
+
+const uint8_t *segments_heads(const host_job *job, const host_block *block, uint8_t *buffer) {
+    const uint8_t *heads = job->plan->segmented ? mark(job, block, buffer) : NULL;
+    if (!job->packed) return heads;
+    if (!heads) return job->packed_heads;
+    const uint8_t *starts = job->packed_heads;
+    for (int64_t row = 0, rows = block->rows; row < rows; row++)
+        buffer[row] = heads[row] | starts[row];
+    return buffer;
 }

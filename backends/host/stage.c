@@ -91,10 +91,27 @@ static int64_t address_of(const grid *call, const host_view *view, int64_t slice
            offset_of(call, view, outer, outer + call->inner_rank, position);
 }
 
+/* Whether the block's elements follow each other at `step` bytes, in the order of a buffer's. */
+static bool is_dense(const grid *call, const host_view *view, const host_block *block,
+                     int64_t step) {
+    int last = call->outer_rank + call->inner_rank - 1;
+    if (view->format->is_index) return false;
+    if (block->width > 1 && view->strides[call->outer_rank - 1] != step) return false;
+    if (block->rows == 1) return true;
+    return view->strides[last] == block->width * step &&
+           (call->inner_rank == 1 ||
+            block->position % call->extents[last] + block->rows <= call->extents[last]);
+}
+
 static void move_block(const grid *call, const host_view *view, direction way,
                        const host_block *block, char *buffer) {
     int last = call->outer_rank + call->inner_rank - 1;
     int64_t size = (int64_t)view->format->size, extent = host_max(call->extents[last], 1);
+    if (is_dense(call, view, block, -size)) {
+        move_line(view->format, way, address_of(call, view, block->slice, block->position), buffer,
+                  (line){block->rows * block->width, -size, size});
+        return;
+    }
     for (int64_t done = 0, rows; done < block->rows; done += rows) {
         int64_t position = block->position + done, left = block->rows - done;
         rows = host_min(left, extent - position % extent);
@@ -112,18 +129,6 @@ static void move_block(const grid *call, const host_view *view, direction way,
         move_plane(view->format, way, address_of(call, view, block->slice, position),
                    buffer + done * block->width * size, down, across);
     }
-}
-
-/* Whether the block's elements follow each other at `step` bytes, in the order of a buffer's. */
-static bool is_dense(const grid *call, const host_view *view, const host_block *block,
-                     int64_t step) {
-    int last = call->outer_rank + call->inner_rank - 1;
-    if (view->format->is_index) return false;
-    if (block->width > 1 && view->strides[call->outer_rank - 1] != step) return false;
-    if (block->rows == 1) return true;
-    return view->strides[last] == block->width * step &&
-           (call->inner_rank == 1 ||
-            block->position % call->extents[last] + block->rows <= call->extents[last]);
 }
 
 static void *dense_memory(const host_job *job, const host_view *view, const host_block *block) {

@@ -19,11 +19,19 @@ local pack_access = {}
 ---@field next string   declares `next_io` and `next_k`, those of the next pack
 
 local EACH_LANE = [[
-  #pragma unroll
+  ${unroll}
   for (int j = 0; j < ${lanes}; j++) {
       ${lane}
       ${statement}
   }
+]]
+
+local OFFSET_HEADS = [[
+  // Most packs lie within the gap between offsets that was found last.
+  const int64_t first_cut = ${cut}, last_cut = first_cut ${to_last_cut};
+  if (first_cut > io->below && last_cut > io->below && first_cut < io->above && last_cut < io->above)
+      return (ak_mask)(0);
+  ${one_by_one}
 ]]
 
 local OUTPUTS = [[
@@ -114,12 +122,13 @@ end
 ---@param k Kit
 ---@param direction Direction
 ---@param view View
+---@param first? string the pack's first element, if not k
 ---@return string? address of the lowest lane, if the lanes are a vector in memory
-local function address_of(k, direction, view)
+local function address_of(k, direction, view, first)
   local kind = view.type.kind
   if kind == "complex" or kind == "custom" then return nil end
   if not view[direction.dense] or views.form(view) ~= "memory" then return nil end
-  return ("ak_%s_at(io, k%s)"):format(view.name, direction.backward and " + " .. pack.lanes(k) - 1 or "")
+  return ("ak_%s_at(io, %s%s)"):format(view.name, first or "k", direction.backward and " + " .. pack.lanes(k) - 1 or "")
 end
 
 ---@param k Kit
@@ -136,7 +145,10 @@ end
 ---@param statement string
 ---@return string
 local function each_lane(k, direction, statement)
-  return k.fill(EACH_LANE, { lanes = pack.lanes(k), statement = statement }, direction)
+  -- Written out, divisions and searches would take a minute to compile, and gain nothing.
+  local is_short = k.problem.inner_rank <= 1 and not k.problem.view.offsets
+  return k.fill(EACH_LANE,
+    { lanes = pack.lanes(k), statement = statement, unroll = is_short and "#pragma unroll" }, direction)
 end
 
 ---Statements that end by giving `target` a vector of `type`, whose lanes are `value` for each j.
@@ -195,12 +207,19 @@ end
 local function read_heads(k, direction)
   local heads, keys, flag = k.problem.view.heads, k.problem.view.keys, pack.flag(k.problem.value)
   local one_by_one = gather(k, direction, "return", flag, "ak_is_head(lane, at) ? -1 : 0")
+  if k.problem.view.offsets then
+    return k.fill(OFFSET_HEADS, {
+      cut = k.problem.reverse and "io->length - k" or "k",
+      to_last_cut = (k.problem.reverse and "- " or "+ ") .. (direction.name == "along" and pack.lanes(k) - 1 or 0),
+      one_by_one = one_by_one,
+    })
+  end
   local marks = heads or keys and keys.type.kind == "integer" and keys
   local address = marks and address_of(k, direction, marks)
   if not (marks and address) then return one_by_one end
 
   local other = heads and ("(%s)(0)"):format(pack.vector(marks.type, pack.lanes(k)))
-      or at(k, marks.type, address .. (direction.backward and " + 1" or " - 1"), "AK_GLOBAL")
+      or at(k, marks.type, address_of(k, direction, marks, "k - 1") or "", "AK_GLOBAL")
   local differs = at(k, marks.type, address, "AK_GLOBAL") .. " != " .. other
   local together = ("return %s%s;"):format(cast(k, differs, flag), order(k, direction))
   return heads and together or ("if (k > 0) %s\n%s"):format(together, one_by_one)

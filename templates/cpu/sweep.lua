@@ -19,19 +19,34 @@ local BAND = [[
 local IN_PACKS = [[
   const int packed = width - width % (2 * ${lanes}), rows_ahead = 1 + ${ahead} / width;
   ${open}
+  ${unzip}
   for (int64_t k = first; k < end; k++) {
       for (int j = 0; j < packed; j += 2 * ${lanes}) {
           ak_views left = ak_beside(&leftmost, j), right = ak_beside(&left, ${lanes});
           ${prefetch}
-          const ak_pack before_a = ${carried_a};
-          const ak_pack before_b = ${carried_b};
-          const ak_pack after_a = ak_combine_packs(before_a, ak_load_across(&left, k));
-          const ak_pack after_b = ak_combine_packs(before_b, ak_load_across(&right, k));
+          const ak_vector a = ak_sweep(&left, k, ${values} + j);
+          const ak_vector b = ak_sweep(&right, k, ${values} + j + ${lanes});
           ${store}
-          ${carried_a} = after_a;
-          ${carried_b} = after_b;
       }
       ${rest}
+  }
+  ${close}
+]]
+
+local SWEEP = [[
+  AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, T *running) {
+      const ak_pack before = ${carried}, after = ak_combine_packs(before, ak_load_across(io, k));
+      ${carried} = after;
+      return ${result};
+  }
+]]
+
+local SWEEP_SEGMENTS = [[
+  AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, ak_value *running) {
+      const ak_pack before = {${carried}, (ak_mask)(0)}, x = ak_load_across(io, k);
+      const ak_vector after = ak_combine_packs(before, x).value;
+      ${carried} = after;
+      return ${result};
   }
 ]]
 
@@ -85,16 +100,23 @@ end
 local function in_packs(k, pass)
   local problem, lanes = k.problem, pack.lanes(k)
   local prefix = pass.scans and pass.prefix("slice + j") or "AK_IDENTITY"
+  local segmented = problem.segmented == true
+  local before = segmented and ("x.head ? (ak_vector)((ak_value)%s) : before.value"):format(k.start) or "before"
+  k.define(segmented and SWEEP_SEGMENTS or SWEEP,
+    { carried = pack_access.at(k, problem.value, "running"), result = problem.exclusive and before or "after" })
   return k.fill(IN_PACKS, {
     lanes = lanes,
     ahead = 1024 // problem.src.size,
     open = each_column(k, ("running[j] = first == 0 ? ak_opening(&one) : %s;"):format(prefix)),
-    carried_a = pack_access.at(k, problem.value, "running + j"),
-    carried_b = pack_access.at(k, problem.value, "running + j + " .. lanes),
+    values = segmented and "values" or "running",
+    unzip = segmented and k.fill([[
+      ak_value values[${band}] __attribute__((aligned(128)));
+      for (int j = 0; j < packed; j++) values[j] = running[j].value;
+    ]], { band = k.config.items_per_thread }),
+    close = segmented and "for (int j = 0; j < packed; j++) running[j].value = values[j];",
     prefetch = k.device.cache_hints == true and problem.view.src.dense_across
         and "__builtin_prefetch((const void *)(uintptr_t)ak_src_at(&left, k + rows_ahead));",
-    store = pass.scans and k.fill("ak_store_across(&left, k, ${y}_a, ${y}_b);",
-      { y = problem.exclusive and "before" or "after" }),
+    store = pass.scans and "ak_store_across(&left, k, a, b);",
     rest = each_column(k, step(k, pass), "packed"),
   })
 end
@@ -182,7 +204,7 @@ end
 ---@return Walker
 return function(k)
   local problem, band, threads = k.problem, k.config.items_per_thread, k.config.block_size
-  local has_packs = pack.lanes(k) > 1 and not problem.segmented and not is_narrow(k)
+  local has_packs = pack.lanes(k) > 1 and not is_narrow(k)
   if has_packs then
     pack.install(k)
     pack_access.across(k)
@@ -192,8 +214,9 @@ return function(k)
   return {
     groups = sizes.cdiv(problem.slices // columns * sizes.cdiv(columns, band), threads),
     body = function(pass)
+      -- Packs do not keep track of heads, which the total of a segmented part needs.
       local rows = k.fill("${rows}\n${close}", {
-        rows = (has_packs and in_packs or one_by_one)(k, pass),
+        rows = (has_packs and (pass.scans or not problem.segmented) and in_packs or one_by_one)(k, pass),
         close = not pass.scans and each_column(k, pass.deliver("&one", "slice + j", "running[j]"))
             or k.has_total and each_column(k, "if (end == io->length) ak_store_total(&one, running[j]);"),
       })

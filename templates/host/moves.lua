@@ -1,4 +1,4 @@
--- The kernels that stage data for one instruction set: convert, scale, reverse, compact and stream.
+-- The kernels that stage data for one instruction set: convert, scale, reverse, mark, compact and stream.
 -- Most are plain loops, which the compiler vectorises.
 local Vector = require("host.vector")
 local catalogue = require("host.catalogue")
@@ -92,7 +92,15 @@ end
 ---@param type Type
 ---@param parts table<string, string[]>
 local function add_type(type, parts)
-  local holes = { T = type.c, name = type.name, size = type.size, scale = "NULL" }
+  local holes = { T = type.c, name = type.name, size = type.size, scale = "NULL", mark = "NULL" }
+  if type.kind == "integer" or type.kind == "bool" then holes.mark = "mark_" .. type.size end
+  if type.kind == "integer" and not type.signed then
+    table.insert(parts.definitions, fill([[
+      static void ${mark}(uint8_t *restrict heads, const void *keys, const void *before, size_t count) {
+          for (size_t at = 0; at < count; at++) heads[at] = ((const ${T} *)keys)[at] != ((const ${T} *)before)[at];
+      }
+    ]], holes))
+  end
   if not type.stored_only then
     holes.scale = "scale_" .. type.name
     holes.multiply = operators.mul.scalar(type)
@@ -107,7 +115,7 @@ local function add_type(type, parts)
       }
     ]], holes))
   end
-  table.insert(parts.types, fill('{"${name}", ${size}, reverse_${size}, ${scale}},', holes))
+  table.insert(parts.types, fill('{"${name}", ${size}, reverse_${size}, ${scale}, ${mark}},', holes))
 end
 
 ---@param isa Isa

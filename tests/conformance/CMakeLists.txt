@@ -9,7 +9,7 @@ add_executable(conformance main.c ${suites})
 target_link_libraries(conformance PRIVATE conformance_kit)
 
 akscan_test(conformance_host COMMAND conformance host --no-source --thorough --calls 400)
-foreach(suite algorithms cases values refusals plans operations texts property)
+foreach(suite algorithms cases values vectors refusals plans operations texts property)
   akscan_test(conformance_opencl_${suite} COMMAND conformance opencl:0 ${suite})
 endforeach()
 akscan_test(conformance_host_source COMMAND conformance host plans operations refusals texts)
@@ -28,7 +28,7 @@ if(AKSCAN_OCLGRIND)
   set(run ${CMAKE_CURRENT_SOURCE_DIR}/under_oclgrind $<TARGET_FILE:oclgrind_shim>
           $<TARGET_FILE:conformance> opencl:0 --small)
   akscan_test(conformance_oclgrind_cases COMMAND ${run} cases)
-  akscan_test(conformance_oclgrind COMMAND ${run} algorithms values operations property --calls 40)
+  akscan_test(conformance_oclgrind COMMAND ${run} algorithms values vectors operations property --calls 40)
   akscan_test(conformance_oclgrind_gpu COMMAND ${run} algorithms operations property --calls 40
               --seed 1000 ENV POSE_AS_GPU=1)
   set_tests_properties(conformance_oclgrind conformance_oclgrind_gpu PROPERTIES LABELS slow)
