@@ -1,6 +1,7 @@
 -- A CPU's walker for slices that interleave in memory. A thread sweeps over the rows of a band of
 -- items_per_thread neighbouring slices, with a running value for each, so every access is contiguous.
 local hints = require("cpu.hints")
+local layout = require("cpu.pack_layout")
 local pack = require("cpu.pack")
 local pack_access = require("cpu.pack_access")
 local sizes = require("sizes")
@@ -103,7 +104,7 @@ local function in_packs(k, pass)
   local segmented = problem.segmented == true
   local before = segmented and ("x.head ? (ak_vector)((ak_value)%s) : before.value"):format(k.start) or "before"
   k.define(segmented and SWEEP_SEGMENTS or SWEEP,
-    { carried = pack_access.at(k, problem.value, "running"), result = problem.exclusive and before or "after" })
+    { carried = layout.at(k, problem.value, "running"), result = problem.exclusive and before or "after" })
   return k.fill(IN_PACKS, {
     lanes = lanes,
     ahead = 1024 // problem.src.size,

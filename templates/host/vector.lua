@@ -48,6 +48,14 @@ function Vector:choose(mask, yes, no)
   return self.typed(("SELECT(%s, %s, %s)"):format(mask, self.bits(yes), self.bits(no)))
 end
 
+---@param limit integer
+---@return integer[] distances of a scan's steps: 1, 2, 4, ... below the limit
+function Vector.distances(limit)
+  local distances = {}
+  while 1 << #distances < limit do distances[#distances + 1] = 1 << #distances end
+  return distances
+end
+
 ---Element i of the result is element pick(i) of `value`, or where that is nil, one of `fill`.
 ---@param value string
 ---@param fill string  its elements are equal within each lane

@@ -1,0 +1,97 @@
+-- Where the lanes of a pack lie in memory: side by side as a vector, or to be reached one by one.
+local pack = require("cpu.pack")
+local text = require("text")
+local views = require("kit.views")
+
+local layout = {}
+
+---How the lanes of a pack lie: along one slice, or across neighbouring ones.
+---@class Direction
+---@field name string
+---@field dense string  the view's field that says its lanes are adjacent in memory
+---@field backward boolean
+---@field extent string  the elements that lie side by side, at most `bound`
+---@field bound integer
+---@field lane string   declares `lane` and `at`, the `io` and `k` of lane j
+---@field next string   declares `next_io` and `next_k`, those of the next pack
+
+local EACH_LANE = [[
+  ${unroll}
+  for (int j = 0; j < ${lanes}; j++) {
+      ${lane}
+      ${statement}
+  }
+]]
+
+---The vector at an address that is aligned only for its elements, to read or assign. PoCL would
+---split a vloadN into pieces.
+---@param k Kit
+---@param type Type
+---@param address string
+---@param space? string its qualifier, unless it is private
+---@return string
+function layout.at(k, type, address, space)
+  local vector = pack.vector(type, pack.lanes(k))
+  k.define("typedef ${vector} __attribute__((aligned(${size}), may_alias)) ak_loose_${vector};",
+    { vector = vector }, type)
+  return ("(*(%sak_loose_%s *)(%s))"):format(space and space .. " " or "", vector, address)
+end
+
+---@param k Kit
+---@param vector string
+---@param to Type
+---@return string
+function layout.cast(k, vector, to)
+  return ("__builtin_convertvector(%s, %s)"):format(vector, pack.vector(to, pack.lanes(k)))
+end
+
+---@param k Kit
+---@param direction Direction
+---@param view View
+---@param first? string the pack's first element, if not k
+---@return string? address of the lowest lane, if the lanes are a vector in memory
+function layout.address_of(k, direction, view, first)
+  local kind = view.type.kind
+  if kind == "complex" or kind == "custom" then return nil end
+  if not view[direction.dense] or views.form(view) ~= "memory" then return nil end
+  local to_lowest = direction.backward and " + " .. pack.lanes(k) - 1 or ""
+  return ("ak_%s_at(io, %s%s)"):format(view.name, first or "k", to_lowest)
+end
+
+---@param k Kit
+---@param direction Direction
+---@return string swizzle between the order of memory and that of the scan
+function layout.order(k, direction)
+  local lanes = pack.lanes(k)
+  if not direction.backward then return "" end
+  return ".s" .. text.join(lanes, "", function(lane) return ("%x"):format(lanes - 1 - lane) end)
+end
+
+---@param k Kit
+---@param direction Direction
+---@param statement string
+---@return string
+function layout.each_lane(k, direction, statement)
+  -- Written out, divisions and searches would take a minute to compile, and gain nothing.
+  local is_short = k.problem.inner_rank <= 1 and not k.problem.view.offsets
+  return k.fill(EACH_LANE,
+    { lanes = pack.lanes(k), statement = statement, unroll = is_short and "#pragma unroll" }, direction)
+end
+
+---Statements that end by giving `target` a vector of `type`, whose lanes are `value` for each j.
+---@param k Kit
+---@param direction Direction
+---@param target string
+---@param type Type
+---@param value string
+---@return string
+function layout.gather(k, direction, target, type, value)
+  return k.fill([[
+    ${c} gathered[${lanes}];
+    ${each}
+    ${target} ${vector};
+  ]], { c = type.c, lanes = pack.lanes(k), target = target, vector = layout.at(k, type, "gathered"),
+    each = layout.each_lane(k, direction, ("gathered[j] = %s;"):format(value)) })
+end
+
+return layout

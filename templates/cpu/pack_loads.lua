@@ -1,0 +1,109 @@
+-- Loads a pack: its values, converted and scaled, and its heads.
+local conversions = require("conversions")
+local layout = require("cpu.pack_layout")
+local pack = require("cpu.pack")
+local types = require("types")
+local views = require("kit.views")
+
+local address_of, at, cast, gather, order = layout.address_of, layout.at, layout.cast, layout.gather, layout.order
+
+local FROM_F16 = [[
+  AK_FUNCTION float${lanes} ak_load_halves(AK_GLOBAL const uint16_t *from) {
+      float${lanes} wide = vload_half${lanes}(0, (AK_GLOBAL const half *)from);
+      ${hide}
+      return wide;
+  }
+]]
+
+local OFFSET_HEADS = [[
+  // Most packs lie within the gap between offsets that was found last.
+  const int64_t first_cut = ${cut}, last_cut = first_cut ${to_last_cut};
+  if (first_cut > io->below && last_cut > io->below && first_cut < io->above && last_cut < io->above)
+      return (ak_mask)(0);
+  ${one_by_one}
+]]
+
+---@param k Kit
+---@param address string
+---@return string? vector src as running values, if vector instructions can make them
+local function converted_src(k, address)
+  local from, to, lanes = k.problem.src, k.problem.value, pack.lanes(k)
+  local vector = at(k, from, address, "AK_GLOBAL")
+  if from.name == "f16" then
+    k.define(FROM_F16, { lanes = lanes,
+      hide = lanes >= 4 and "ak_hide(wide); // Or halves would be compared, one by one." })
+    vector, from = ("ak_load_halves(%s)"):format(address), types.f32
+  elseif from.name == "bf16" then
+    vector, from = ("as_float%d(%s << 16)"):format(lanes, cast(k, vector, types.u32)), types.f32
+  end
+  if from.kind == "bool" or to.kind == "bool" then
+    return cast(k, ("-(%s != (%s)(0))"):format(vector, pack.vector(from, lanes)), to)
+  end
+  if conversions.body(from, to, k.convert) then return nil end
+  return from == to and vector or cast(k, vector, to)
+end
+
+---@param k Kit
+---@param direction Direction
+---@return string statements that return the values of a pack
+local function read_values(k, direction)
+  local problem, scale = k.problem, k.problem.view.scale
+  local address = not problem.map and address_of(k, direction, problem.view.src)
+  local vector = address and converted_src(k, address)
+  if not vector then return gather(k, direction, "return", problem.value, "ak_value_of(lane, ak_input(lane, at))") end
+  vector = vector .. order(k, direction)
+  if not scale then return ("return %s;"):format(vector) end
+  local factor = k.convert(scale.type, problem.value, views.element(scale))
+  return ("return ak_multiply_vectors(%s, (ak_vector)(%s));"):format(vector, factor)
+end
+
+---@param k Kit
+---@param direction Direction
+---@return string statements that return the mask of a pack's heads
+local function read_heads(k, direction)
+  local heads, keys, flag = k.problem.view.heads, k.problem.view.keys, pack.flag(k.problem.value)
+  local one_by_one = gather(k, direction, "return", flag, "ak_is_head(lane, at) ? -1 : 0")
+  if k.problem.view.offsets then
+    return k.fill(OFFSET_HEADS, {
+      cut = k.problem.reverse and "io->length - k" or "k",
+      to_last_cut = (k.problem.reverse and "- " or "+ ") .. (direction.name == "along" and pack.lanes(k) - 1 or 0),
+      one_by_one = one_by_one,
+    })
+  end
+  local marks = heads or keys and keys.type.kind == "integer" and keys
+  local address = marks and address_of(k, direction, marks)
+  if not (marks and address) then return one_by_one end
+
+  local other = heads and ("(%s)(0)"):format(pack.vector(marks.type, pack.lanes(k)))
+      or at(k, marks.type, address_of(k, direction, marks, "k - 1") or "", "AK_GLOBAL")
+  local differs = at(k, marks.type, address, "AK_GLOBAL") .. " != " .. other
+  local together = ("return %s%s;"):format(cast(k, differs, flag), order(k, direction))
+  return heads and together or ("if (k > 0) %s\n%s"):format(together, one_by_one)
+end
+
+---@param k Kit
+---@param direction Direction
+return function(k, direction)
+  local segmented = k.problem.segmented
+  k.define([[
+    AK_FUNCTION ak_vector ak_${what}_${name}(ak_views *io, int64_t k) {
+        ${values}
+    }
+  ]], { what = segmented and "values" or "load", values = read_values(k, direction) }, direction)
+  if not segmented then return end
+  k.define([[
+    AK_FUNCTION ak_mask ak_heads_${name}(ak_views *io, int64_t k) {
+        ${heads}
+    }
+
+    AK_FUNCTION ak_pack ak_load_${name}(ak_views *io, int64_t k) {
+        ak_pack x = {ak_values_${name}(io, k), ak_heads_${name}(io, k)};
+        ${restart}
+        return x;
+    }
+  ]], {
+    heads = read_heads(k, direction),
+    restart = k.start ~= nil
+        and ("x.value = x.head ? ak_combine_vectors((ak_vector)((ak_value)%s), x.value) : x.value;"):format(k.start),
+  }, direction)
+end

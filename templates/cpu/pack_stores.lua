@@ -1,0 +1,140 @@
+-- Stores two packs, converted, through the caches or past them.
+local conversions = require("conversions")
+local layout = require("cpu.pack_layout")
+local pack = require("cpu.pack")
+local types = require("types")
+local views = require("kit.views")
+
+local address_of, at, cast, gather, order = layout.address_of, layout.at, layout.cast, layout.gather, layout.order
+
+local OUTPUTS = [[
+  ${next}
+  const ${vector} a = ak_output_${name}(io, k, y)${order};
+  const ${vector} b = ak_output_${name}(next_io, next_k, next_y)${order};
+  AK_GLOBAL ${c} *const to = ${address};
+]]
+
+local STORE_VECTORS = [[
+  ${stream}
+  ${outputs}
+  ${stream_halves}
+  ${prefetch}
+  ${first} = ${low};
+  ${second} = ${high};
+]]
+
+local STREAM_VECTORS = [[
+  // Streaming pays for whole lines that are not in the cache already, as they are in place.
+  AK_FUNCTION bool ak_can_stream_${name}(ak_views *io, int64_t k) {
+      return ${pays} && (uintptr_t)(${address}) % sizeof(${vector}) == 0;
+  }
+
+  AK_FUNCTION void ak_stream_${name}(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
+      ${outputs}
+      __builtin_nontemporal_store(${low}, (AK_GLOBAL ${vector} *)to);
+      __builtin_nontemporal_store(${high}, (AK_GLOBAL ${vector} *)to + 1);
+  }
+]]
+
+local STREAM_IF_ALIGNED = [[
+  if (__builtin_expect(ak_can_stream_${name}(io, k), 1)) {
+      ak_stream_${name}(io, k, y, next_y);
+      return;
+  }
+]]
+
+local STREAM_HALVES = [[
+  if (${pays} && (uintptr_t)to % sizeof a.lo == 0) {
+      AK_GLOBAL ${half} *const halves = (AK_GLOBAL ${half} *)to;
+      __builtin_nontemporal_store(${low}.lo, halves);
+      __builtin_nontemporal_store(${low}.hi, halves + 1);
+      __builtin_nontemporal_store(${high}.lo, halves + 2);
+      __builtin_nontemporal_store(${high}.hi, halves + 3);
+      return;
+  }
+]]
+
+local TO_BF16 = [[
+  const uint${lanes} bits = as_uint${lanes}(y);
+  const uint${lanes} rounded = y != y ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  return __builtin_convertvector(rounded, ushort${lanes});
+]]
+
+---@param k Kit
+---@param direction Direction
+---@param is_vector boolean
+---@return string statements that return what dst gets for the vector `y`, or else store it
+local function make_outputs(k, direction, is_vector)
+  local problem, lanes = k.problem, pack.lanes(k)
+  local from, to = problem.value, problem.dst
+  if is_vector and not problem.store then
+    if from == to then return "return y;" end
+    if not conversions.body(from, to, k.convert) then return ("return %s;"):format(cast(k, "y", to)) end
+    if from == types.f32 and to == types.bf16 then return k.fill(TO_BF16, { lanes = lanes }) end
+    if from == types.f32 and to == types.f16 then
+      return ("ushort%d bits;\nvstore_half%d_rte(y, 0, (half *)&bits);\nreturn bits;"):format(lanes, lanes)
+    end
+  end
+  local output = "ak_output(lane, at, lanes[j])"
+  return k.fill([[
+    ${c} lanes[${lanes}];
+    ${scattered} = y;
+    ${outputs}
+  ]], {
+    c = from.c, lanes = lanes, scattered = at(k, from, "lanes"),
+    outputs = is_vector and gather(k, direction, "return", to, output)
+        or layout.each_lane(k, direction, ("*ak_dst_at(lane, at) = %s;"):format(output)),
+  })
+end
+
+---@param k Kit
+---@return boolean
+local function may_stream(k) return k.config.streaming == 1 and k.device.cache_hints == true end
+
+---@param k Kit
+---@param direction Direction
+---@param address string
+---@return string
+local function store_vectors(k, direction, address)
+  local dst, lanes, backward = k.problem.dst, pack.lanes(k), direction.backward
+  local with = {
+    c = dst.c, vector = pack.vector(dst, lanes), order = order(k, direction),
+    address = backward and address .. " - " .. lanes or address,
+    prefetch = k.device.cache_hints == true
+        and ("__builtin_prefetch((const void *)((uintptr_t)to %s 1024), 1);"):format(backward and "-" or "+"),
+    low = backward and "b" or "a", high = backward and "a" or "b",
+    first = at(k, dst, "to", "AK_GLOBAL"), second = at(k, dst, "to + " .. lanes, "AK_GLOBAL"),
+  }
+  local tests = { views.form(k.problem.view.src) == "memory" and "io->dst != io->src" or "true" }
+  -- Where short runs end within a line, most lines would be part streamed and part not.
+  if direction.bound * dst.size <= 2048 then tests[2] = ("%s * %d %% 64 == 0"):format(direction.extent, dst.size) end
+  with.pays, with.outputs = table.concat(tests, " && "), k.fill(OUTPUTS, with, direction)
+  if may_stream(k) then k.define(STREAM_VECTORS, with, direction) end
+  with.stream = may_stream(k) and k.fill(STREAM_IF_ALIGNED, direction)
+  with.stream_halves = may_stream(k) and lanes * dst.size >= 32
+      and k.fill(STREAM_HALVES, with, { half = pack.vector(dst, lanes // 2) })
+  return k.fill(STORE_VECTORS, with, direction)
+end
+
+---@param k Kit
+---@param direction Direction
+---@return boolean streams
+return function(k, direction)
+  local address = address_of(k, direction, k.problem.view.dst)
+  k.define([[
+    AK_FUNCTION ${result} ak_output_${name}(ak_views *io, int64_t k, ak_vector y) {
+        ${outputs}
+    }
+
+    // Two packs go together, so that a streamed cache line is filled without a pause.
+    AK_FUNCTION void ak_store_${name}(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
+        ${stores}
+    }
+  ]], {
+    result = address and pack.vector(k.problem.dst, pack.lanes(k)) or "void",
+    outputs = make_outputs(k, direction, address ~= nil),
+    stores = address and store_vectors(k, direction, address)
+        or k.fill("${next}\nak_output_${name}(io, k, y);\nak_output_${name}(next_io, next_k, next_y);", direction),
+  }, direction)
+  return address ~= nil and may_stream(k)
+end
