@@ -12,6 +12,11 @@ from urllib.parse import unquote
 REPOSITORY = Path(__file__).resolve().parents[2]
 PAGES = [*REPOSITORY.glob("README.md"), *sorted(REPOSITORY.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```$")
+EXAMPLES = {
+    "c": "docs/examples/**/*.c",
+    "lua": "docs/examples/**/*.lua",
+    "cmake": "tests/install/client/CMakeLists.txt",
+}
 # Any failure counts, within a pipeline too, but for that of a program which head has cut short.
 STRICT = "set -o pipefail; trap '[ $? = 141 ] || exit 1' ERR\n"
 
@@ -42,8 +47,8 @@ def without_layout(code):
 
 class Text(unittest.TestCase):
     def test_code_is_an_excerpt_of_an_example(self):
-        for language in ("c", "lua"):
-            files = REPOSITORY.glob(f"docs/examples/**/*.{language}")
+        for language, pattern in EXAMPLES.items():
+            files = REPOSITORY.glob(pattern)
             examples = [without_layout(read(path)) for path in files]
             excerpts = [
                 (page, code) for page in PAGES for code in blocks(page, language)
@@ -52,7 +57,7 @@ class Text(unittest.TestCase):
             for page, code in excerpts:
                 with self.subTest(page=page.name):
                     found = any(without_layout(code) in text for text in examples)
-                    self.assertTrue(found, f"not in docs/examples:\n{code}")
+                    self.assertTrue(found, f"not in {pattern}:\n{code}")
 
     def test_no_block_escapes_by_another_name(self):
         for page in PAGES:
@@ -70,22 +75,42 @@ class Text(unittest.TestCase):
                         self.assertIn(anchor, anchors(target))
 
 
+def run_in_checkout(script, **options):
+    """In a scratch folder that looks like the top of a built repository."""
+    with tempfile.TemporaryDirectory() as home:
+        folder = Path(home, "work")
+        folder.mkdir()
+        (folder / "build").symlink_to(os.environ["PROGRAMS"])
+        for name in ("core", "docs"):
+            (folder / name).symlink_to(REPOSITORY / name)
+        environment = {
+            **os.environ,
+            "PATH": os.environ["PROGRAMS"] + os.pathsep + os.environ["PATH"],
+            "AK_TUNEDB": f"{home}/tuning.db",
+            "AK_CACHE": f"{home}/cache",
+        }
+        command = ["bash", "-Eux", "-c", script]
+        options |= {"cwd": folder, "env": environment, "stdin": subprocess.DEVNULL}
+        return subprocess.run(command, check=False, text=True, **options)
+
+
 class Commands(unittest.TestCase):
     def test_the_sh_blocks_of_the_page_run_in_order(self):
         script = "\n".join(blocks(REPOSITORY / os.environ["PAGE"], "sh"))
         self.assertTrue(script)
-        with tempfile.TemporaryDirectory() as home:
-            folder = Path(home, "work")
-            folder.mkdir()
-            environment = {
-                **os.environ,
-                "PATH": os.environ["PROGRAMS"] + os.pathsep + os.environ["PATH"],
-                "AK_TUNEDB": f"{home}/tuning.db",
-                "AK_CACHE": f"{home}/cache",
-            }
-            command = ["bash", "-Eux", "-c", STRICT + script + "true"]
-            options = {"cwd": folder, "env": environment, "stdin": subprocess.DEVNULL}
-            subprocess.run(command, check=True, **options)
+        self.assertEqual(run_in_checkout(STRICT + script + "true").returncode, 0)
+
+
+class Transcripts(unittest.TestCase):
+    def test_aktune_prints_what_the_pages_show(self):
+        shown = [text for page in PAGES for text in blocks(page, "console")]
+        shown = [text for text in shown if text.startswith("$ aktune ")]
+        self.assertTrue(shown)
+        for text in shown:
+            command, output = text.removeprefix("$ ").split("\n", 1)
+            self.assertEqual(
+                run_in_checkout(command, stdout=subprocess.PIPE).stdout, output
+            )
 
 
 if __name__ == "__main__":
