@@ -97,7 +97,7 @@ ak_status array_check_memory(checked_array *array) {
     if (!view->data)
         return error_set(AK_ERR_ARGUMENT, "%s.data is NULL, but it has %" PRId64 " elements",
                          array->name, array->count);
-    *place = (backend_place){NULL, (uintptr_t)view->data, 0, UINT64_MAX};
+    *place = (backend_place){.address = (uintptr_t)view->data, .end = UINT64_MAX};
     if (view->device) {
         backend_status status =
             device_backend(view->device)->locate(view->device->driver, view->data, place);

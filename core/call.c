@@ -145,12 +145,26 @@ static bool may_be_same_view(const call *self, int output, int other) {
     return output == ROLE_DST && other == ROLE_SRC && self->per_element & ROLE_BIT(ROLE_DST);
 }
 
+static ak_status check_access(const checked_array *array, int role) {
+    bool writes = ROLE_BIT(role) & ROLES_OUTPUT, reads = !writes || role == ROLE_WORKSPACE;
+    const char *flag = writes ? array->place.bars_writing : NULL, *access = "write";
+    if (!flag && reads) {
+        flag = array->place.bars_reading;
+        access = "read";
+    }
+    if (!flag) return AK_OK;
+    return error_set(AK_ERR_ARGUMENT,
+                     "%s is in a buffer made with %s, but kernels %s it; make it without that flag",
+                     array->name, flag, access);
+}
+
 ak_status call_check_memory(call *self) {
     role_set in_memory = 0;
     FOR_EACH_ROLE(role, self->given) {
         if (!array_has_memory(&self->arrays[role])) continue;
         in_memory |= ROLE_BIT(role);
         ak_status status = array_check_memory(&self->arrays[role]);
+        if (!status) status = check_access(&self->arrays[role], role);
         if (status) return status;
     }
     FOR_EACH_ROLE(output, in_memory & ROLES_OUTPUT) {

@@ -41,6 +41,8 @@ typedef struct {
     const void *space;
     uint64_t address;    /* Of `data` within the space; its low bits tell the true alignment. */
     uint64_t begin, end; /* The addresses that may be reached from `data`; all, if unknown. */
+    /* The name of the driver's flag that bars kernels from reading, or from writing; or NULL. */
+    const char *bars_reading, *bars_writing;
 } backend_place;
 
 typedef struct {

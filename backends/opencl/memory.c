@@ -74,10 +74,16 @@ backend_status opencl_locate(backend_device *device, void *data, backend_place *
     if (context != ((opencl_device *)device)->context)
         return backend_fail(BACKEND_ARGUMENT, "its cl_mem is of another context than its device");
 
+    QUERY(data, CL_MEM_FLAGS, flags);
+    place->bars_reading = flags & CL_MEM_WRITE_ONLY ? "CL_MEM_WRITE_ONLY" : NULL;
+    place->bars_writing = flags & CL_MEM_READ_ONLY ? "CL_MEM_READ_ONLY" : NULL;
+
     QUERY(data, CL_MEM_ASSOCIATED_MEMOBJECT, parent);
-    QUERY(data, CL_MEM_OFFSET, origin);
     cl_mem whole = parent ? parent : data;
-    QUERY(whole, CL_MEM_FLAGS, flags);
+    if (parent) {
+        QUERY(data, CL_MEM_OFFSET, origin);
+        QUERY(parent, CL_MEM_FLAGS, flags);
+    }
     void *host_memory = NULL;
     if (flags & CL_MEM_USE_HOST_PTR) QUERY(whole, CL_MEM_HOST_PTR, host_memory);
 

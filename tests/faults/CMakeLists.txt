@@ -23,12 +23,17 @@ set_tests_properties(faults_allocation_opencl faults_endurance_host faults_endur
 
 find_package(OpenCL QUIET)
 if(OpenCL_FOUND)
-  add_executable(queues_test queues_test.c counting.c)
-  target_link_libraries(queues_test PRIVATE akscan PkgConfig::CMocka OpenCL::OpenCL)
+  foreach(name buffers queues)
+    add_executable(${name}_test ${name}_test.c counting.c)
+    target_link_libraries(${name}_test PRIVATE akscan PkgConfig::CMocka OpenCL::OpenCL)
+  endforeach()
+  akscan_test(faults_buffers COMMAND buffers_test)
   akscan_test(faults_queues COMMAND queues_test
               ENV "POCL_DEVICES=pthread pthread" AK_CACHE=${CMAKE_CURRENT_BINARY_DIR}/kernels)
 else()
-  akscan_skip(faults_queues "no OpenCL library to link to; on Debian, install ocl-icd-opencl-dev")
+  foreach(name buffers queues)
+    akscan_skip(faults_${name} "no OpenCL library to link to; on Debian, install ocl-icd-opencl-dev")
+  endforeach()
 endif()
 
 find_program(AKSCAN_LOCALEDEF localedef)
