@@ -1,11 +1,24 @@
 /* warm_call_test DEVICE: a warm call runs no Lua and no SQL, and allocates nothing. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "counting.h"
 #include "spy.h"
 
-static ak_device *device;
+static const char *backend;
+
+static bool is_host(void) {
+    return strcmp(backend, "host") == 0;
+}
+
+/* The host needs scratch only when threads share a call, so it gets some on any machine. */
+static ak_device *open_device(void) {
+    ak_device *device;
+    assert_ok(ak_device_open(backend, &device));
+    if (is_host()) assert_ok(ak_device_set(device, "threads", "3"));
+    return device;
+}
 
 static void reset_counters(void) {
     spy.allocations = spy.lua_calls = spy.sql_calls = 0;
@@ -26,10 +39,16 @@ static void run_each_operation(counting *c, int32_t init) {
     assert_int_equal(total, length);
     assert_ok(ak_findall(&c->counts, &result, &c->ones, NULL));
     assert_true(counting_is_right(c, 0));
+
+    counting tiny = *c; /* With no options, the host takes a shortcut. */
+    tiny.ones.shape[0] = tiny.counts.shape[0] = 16;
+    assert_ok(ak_scan(&tiny.counts, &tiny.ones, AK_ADD, NULL));
+    assert_true(counting_is_right(&tiny, 1));
 }
 
 static void a_new_length_or_scalar_is_still_warm(void **state) {
     (void)state;
+    ak_device *device = open_device();
     counting c;
     assert_ok(counting_open(&c, device, COUNTING_MOST));
     reset_counters();
@@ -43,16 +62,19 @@ static void a_new_length_or_scalar_is_still_warm(void **state) {
     }
     assert_nothing_counted();
     counting_close(&c);
+    ak_device_close(device);
 }
 
 static void even_the_first_run_of_a_plan_is_warm(void **state) {
     (void)state;
-    ak_device *fresh; /* One whose workspace has not yet grown. */
+    ak_device *fresh = open_device(); /* Its workspace has not yet grown. */
+    /* The host's scratch outlives devices, so small tiles ask for more than there is. */
+    const char *algorithm = is_host() ? "partitioned tile_bytes=256" : NULL;
     counting c;
     ak_plan *plan;
-    assert_ok(ak_device_open(ak_device_get(device, "backend"), &fresh));
     assert_ok(counting_open(&c, fresh, COUNTING_MOST));
-    assert_ok(ak_plan_create(AK_SCAN, &c.counts, &c.ones, AK_ADD, NULL, &plan));
+    assert_ok(ak_plan_create(AK_SCAN, &c.counts, &c.ones, AK_ADD, AK_WITH(.algorithm = algorithm),
+                             &plan));
     reset_counters();
     assert_ok(ak_plan_run(plan, &c.counts, &c.ones, NULL));
     assert_nothing_counted();
@@ -66,10 +88,8 @@ int main(int argc, char **argv) {
     /* An empty file is a database with no tuning, which a cold call does consult. */
     FILE *database = fopen("warm_call.db", "a");
     if (!database || fclose(database) || setenv("AK_TUNEDB", "warm_call.db", 1)) return 1;
-    assert_ok(ak_device_open(argc > 1 ? argv[1] : "host", &device));
+    backend = argc > 1 ? argv[1] : "host";
     const struct CMUnitTest tests[] = {cmocka_unit_test(a_new_length_or_scalar_is_still_warm),
                                        cmocka_unit_test(even_the_first_run_of_a_plan_is_warm)};
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    ak_device_close(device);
-    return failures;
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }

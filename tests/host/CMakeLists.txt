@@ -4,14 +4,6 @@ foreach(name pool schedules)
 endforeach()
 akscan_test(host_pool COMMAND host_pool_test)
 
-add_executable(host_warm_test warm_test.c)
-target_link_libraries(host_warm_test PRIVATE akscan_tooling PkgConfig::CMocka PkgConfig::AkscanLua
-                                             PkgConfig::AkscanSQLite)
-foreach(counted malloc calloc realloc strdup posix_memalign lua_pcallk sqlite3_step)
-  target_link_options(host_warm_test PRIVATE LINKER:--wrap=${counted})
-endforeach()
-akscan_test(host_warm COMMAND host_warm_test)
-
 get_target_property(isas akscan_backends AKSCAN_HOST_ISAS)
 foreach(isa IN LISTS isas)
   akscan_test(host_schedules_${isa} COMMAND host_schedules_test ENV AK_ISA=${isa})
