@@ -145,7 +145,7 @@ TEST(logaddexp_of_equal_infinities_is_not_nan) {
         scanned(AK_F32, VECTOR(AK_F32, -INFINITY, -INFINITY, 0, 0), AK_LOGADDEXP, NULL);
     assert_true(element_real(array_get(y, 1)) == -INFINITY);
     assert_true(element_real(array_get(y, 2)) == 0);
-    assert_float_equal(element_real(array_get(y, 3)), M_LN2, 1e-6);
+    assert_true(fabsl(element_real(array_get(y, 3)) - M_LN2) <= 1e-6);
     assert_holds(scanned(AK_F32, VECTOR(AK_F32, INFINITY, INFINITY, 0), AK_LOGADDEXP, NULL),
                  INFINITY, INFINITY, INFINITY);
     scanned(AK_F32, array_filled(AK_F32, SHAPE(3 * TILE), -INFINITY), AK_LOGADDEXP, NULL);
@@ -160,7 +160,8 @@ TEST(rounding_is_the_same_on_every_run) {
     ak_array *tenths = array_filled(AK_F32, s, 0.1), *first = array_new(AK_F32, s);
     assert_ok(ak_scan(first, tenths, AK_ADD, AK_WITH(.algorithm = algorithm)));
     array_accept(first);
-    assert_float_equal(element_real(array_get(first, s.extents[0] - 1)) / s.extents[0], 0.1, 0.002);
+    long double mean = element_real(array_get(first, s.extents[0] - 1)) / s.extents[0];
+    assert_true(fabsl(mean - 0.1L) <= 0.002L);
 
     ak_array *room = array_new(AK_F32, SHAPE(s.extents[0] + 16));
     for (int run = 0; run < rig_size(50, 4); run++) {
