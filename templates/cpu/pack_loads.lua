@@ -17,9 +17,8 @@ local FROM_F16 = [[
 
 local OFFSET_HEADS = [[
   // Most packs lie within the gap between offsets that was found last.
-  const int64_t first_cut = ${cut}, last_cut = first_cut ${to_last_cut};
-  if (first_cut > io->below && last_cut > io->below && first_cut < io->above && last_cut < io->above)
-      return (ak_mask)(0);
+  const int64_t lowest_cut = ${cut};
+  if (lowest_cut > io->below && lowest_cut + ${lanes} <= io->above) return (ak_mask)(0);
   ${one_by_one}
 ]]
 
@@ -63,10 +62,12 @@ end
 local function read_heads(k, direction)
   local heads, keys, flag = k.problem.view.heads, k.problem.view.keys, pack.flag(k.problem.value)
   local one_by_one = gather(k, direction, "return", flag, "ak_is_head(lane, at) ? -1 : 0")
-  if k.problem.view.offsets then
+  if k.problem.view.offsets and direction.name == "across" then -- They cut every slice alike.
+    return "return ak_is_head(io, k) ? (ak_mask)(-1) : (ak_mask)(0);"
+  elseif k.problem.view.offsets then
     return k.fill(OFFSET_HEADS, {
-      cut = k.problem.reverse and "io->length - k" or "k",
-      to_last_cut = (k.problem.reverse and "- " or "+ ") .. (direction.name == "along" and pack.lanes(k) - 1 or 0),
+      cut = k.problem.reverse and ("io->length - k - %d"):format(pack.lanes(k) - 1) or "k",
+      lanes = pack.lanes(k),
       one_by_one = one_by_one,
     })
   end

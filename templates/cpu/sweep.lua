@@ -22,6 +22,7 @@ local IN_PACKS = [[
   ${open}
   ${unzip}
   for (int64_t k = first; k < end; k++) {
+      ${find_cut}
       for (int j = 0; j < packed; j += 2 * ${lanes}) {
           ak_views left = ak_beside(&leftmost, j), right = ak_beside(&left, ${lanes});
           ${prefetch}
@@ -58,6 +59,7 @@ local ONE_BY_ONE = [[
   ${faster}
   for (; k < end; k++) {
       ${prefetches}
+      ${find_cut}
       ${row}
   }
 ]]
@@ -72,6 +74,12 @@ local STEP = [[
 ---@param k Kit
 ---@return boolean
 local function is_narrow(k) return hints.unrolls(k.config.items_per_thread, k.problem.acc) end
+
+---@param k Kit
+---@return string|false
+local function find_cut(k)
+  return k.problem.view.offsets ~= nil and "ak_is_head(&leftmost, k); // The columns inherit its search of the offsets."
+end
 
 ---Runs statements for each column `j` of the band, whose views are `one`.
 ---@param k Kit
@@ -106,6 +114,7 @@ local function in_packs(k, pass)
   k.define(segmented and SWEEP_SEGMENTS or SWEEP,
     { carried = layout.at(k, problem.value, "running"), result = problem.exclusive and before or "after" })
   return k.fill(IN_PACKS, {
+    find_cut = find_cut(k),
     lanes = lanes,
     ahead = 1024 // problem.src.size,
     open = each_column(k, ("running[j] = first == 0 ? ak_opening(&one) : %s;"):format(prefix)),
@@ -190,6 +199,7 @@ local function one_by_one(k, pass)
     return narrow and hints.prefetch(k, at, 1) or {}
   end
   return k.fill(ONE_BY_ONE, {
+    find_cut = find_cut(k),
     open = each_column(k, pass.scans and k.fill([[
       const T before = ${prefix}, item = ak_load(&one, first);
       running[j] = first > 0 ? ak_combine(before, item) : item;
