@@ -22,9 +22,23 @@ static void register_finish(void) {
     atexit(finish_open_devices);
 }
 
+static void finish_with_thread(void *unused) {
+    (void)unused;
+    finish_open_devices();
+}
+
+/* What C++ compilers call for a thread_local's destructor. Not every C library has it. */
+__attribute__((weak)) int at_thread_exit(void (*run)(void *), void *argument,
+                                         void *in_library) __asm__("__cxa_thread_atexit_impl");
+
+/* Exit handlers run last to first, and the driver's compiler registers more whenever it runs, so
+ * ours may come too late. But the main thread's destructors come before them all. */
 void opencl_finish_at_exit(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static bool main_thread_will_finish;
     pthread_once(&once, register_finish);
+    if (at_thread_exit && gettid() == getpid() && !main_thread_will_finish)
+        main_thread_will_finish = !at_thread_exit(finish_with_thread, NULL, &open_devices);
 }
 
 static void close_device(backend_device *base) {

@@ -35,7 +35,6 @@ static backend_status build(opencl_device *device, cl_program program, backend_p
     if (!status && !(*result = (backend_program *)own(device, program)))
         status = backend_fail(BACKEND_MEMORY, "out of memory");
     if (status) opencl.ReleaseProgram(program);
-    /* Exit handlers run last to first, so ours must come after those of the driver's compiler. */
     opencl_finish_at_exit();
     return status;
 }

@@ -21,6 +21,10 @@ endforeach()
 set_tests_properties(faults_allocation_opencl faults_endurance_host faults_endurance_opencl
                      PROPERTIES LABELS slow)
 
+add_executable(exit_test exit_test.c)
+target_link_libraries(exit_test PRIVATE akscan)
+akscan_test(faults_exit COMMAND exit_test ENV POCL_KERNEL_CACHE=0)
+
 find_package(OpenCL QUIET)
 if(OpenCL_FOUND)
   foreach(name buffers queues)

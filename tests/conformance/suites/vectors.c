@@ -58,8 +58,8 @@ static void check_segments(shape s, int axis, uint32_t flags) {
     ak_options heads = plain, keys = plain, offsets = plain;
     heads.heads = *samples_fill(array_new(AK_U8, s), SAMPLES_SPARSE, &data);
     keys.keys = *samples_fill(array_new(AK_I16, s), SAMPLES_RUNS, &data);
-    int64_t length = s.extents[axis];
-    offsets.offsets = *VECTOR(AK_I32, 1, length / 2, length / 2, length - 1);
+    int64_t length = s.extents[axis], middle = length / 2;
+    offsets.offsets = *VECTOR(AK_I32, 1, middle, middle, length - 1);
     verify_scan(array_like(src), src, AK_ADD, &heads);
     verify_scan(array_like(src), src, AK_ADD, &keys);
     verify_scan(array_like(src), src, AK_ADD, &offsets);
