@@ -21,6 +21,7 @@ typedef struct {
 
 typedef struct {
     bool valid;
+    bool is_visited; /* Readers had signed in when its total was published. */
     int64_t strip, tile;
     host_block block;
 } ticket;
@@ -36,7 +37,8 @@ static ticket take(chain *shared) {
     int64_t number = atomic_fetch_add_explicit(&shared->tickets, 1, memory_order_relaxed);
     if (number >= job->strips * job->tiles) return (ticket){0};
     int64_t strip = number / job->tiles, tile = number % job->tiles;
-    return (ticket){true, strip, tile, job_tile(job, strip, tile)};
+    return (ticket){
+        .valid = true, .strip = strip, .tile = tile, .block = job_tile(job, strip, tile)};
 }
 
 static const host_block *block_of(const ticket *taken) {
@@ -113,12 +115,13 @@ static void scan_tiles(void *context, bool is_caller) {
         scan_from(job, &at, block_of(&ready), block_of(&fresh), &total, block_of(&upcoming));
         if (fresh.valid) {
             ledger_write(book, fresh.strip, fresh.tile, &total);
-            atomic_fetch_or(&ledger_at(book, fresh.strip, fresh.tile)->state, PUBLISHED);
+            ledger_entry *entry = ledger_at(book, fresh.strip, fresh.tile);
+            fresh.is_visited = atomic_fetch_or(&entry->state, PUBLISHED);
         }
         ready = is_long ? held : fresh;
         if (is_long) held = fresh;
-        if (ready.valid) {
-            advance(book, &at, &ready);
+        if (ready.valid) advance(book, &at, &ready);
+        if (ready.is_visited) {
             ledger_entry *entry = ledger_at(book, ready.strip, ready.tile);
             ready.valid = atomic_fetch_or(&entry->state, OWNER_LEFT) == PUBLISHED;
         }

@@ -6,11 +6,14 @@
 local text = require("text")
 
 local CACHED = [[
-  typedef struct { char *to; } outlet;
+  typedef struct {
+      char *to;
+      enum { CACHED, STREAMED } way;
+  } outlet;
 
   INLINE outlet outlet_open(void *to, bool streaming) {
       (void)streaming;
-      return (outlet){to};
+      return (outlet){to, CACHED};
   }
 
   INLINE void outlet_put(outlet *out, const void *vectors, int count) {
@@ -42,10 +45,10 @@ local STREAMING = [[
 
   INLINE void outlet_put(outlet *out, const void *vectors, int count) {
       const vector_u32 *results = vectors, words = {${words}};
-      if (out->way == CACHED) {
-          EACH_VECTOR store_u32(out->to + at * ${bytes}, results[at]);
-      } else if (out->way == STREAMED) {
+      if (__builtin_expect(out->way == STREAMED, 1)) {
           EACH_VECTOR ${stream}((void *)(out->to + at * ${bytes}), (${operand})results[at]);
+      } else if (__builtin_expect(out->way == CACHED, 1)) {
+          EACH_VECTOR store_u32(out->to + at * ${bytes}, results[at]);
       } else {
           const vector_u32 order = words - out->skew, is_held = (vector_u32)(words < out->skew);
           EACH_VECTOR {

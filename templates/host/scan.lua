@@ -9,6 +9,7 @@ local SCAN = [[
   INLINE void step_${name}(${V} *x, int count, ${V} *carry, bool exclusive) {
       const ${V} identity = splat_${type}(identity_${name});
       ${V} before[${per_line}], total[${per_line}];
+      EACH_VECTOR PIN(x[at]); // Or GCC loads it again for each use.
       ${stages}
       EACH_VECTOR {
           x[at] = ${op}(*carry, exclusive ? ${shifted} : x[at]);
@@ -17,11 +18,10 @@ local SCAN = [[
   }
 
   // The one loop over cache lines, so that a fold groups alike with and without a scan beside it.
-  INLINE void pass_${name}(const host_span *scan, const host_span *fold, bool exclusive) {
+  INLINE void pass_${name}(const host_span *scan, const host_span *fold, bool exclusive, outlet out) {
       const host_span *lead = fold ? fold : scan;
       const ${T} *src = scan ? scan->src : NULL, *folded = fold ? fold->src : NULL;
       uintptr_t ahead = lead->ahead;
-      outlet out = outlet_open(scan ? scan->dst : NULL, scan && scan->streaming);
       const size_t end = lead->rows - lead->rows % ${line};
       ${V} carry = splat_${type}(scan ? *(${T} *)scan->carry : 0);
       ${declare_sums}
@@ -52,16 +52,24 @@ local SCAN = [[
       }
   }
 
-  NONNULL static void scan_${name}(const host_span *span) {
-      if (span->exclusive) pass_${name}(span, NULL, true);
-      else pass_${name}(span, NULL, false);
+  // Sums are so cheap that a test in the loop would show, so each usual way has a copy of it.
+  INLINE void either_${name}(const host_span *scan, const host_span *fold, bool exclusive) {
+      const outlet out = outlet_open(scan->dst, scan->streaming);
+      if (${is_sum} && out.way == CACHED) pass_${name}(scan, fold, exclusive, out);
+      else if (${is_sum} && out.way == STREAMED) pass_${name}(scan, fold, exclusive, out);
+      else pass_${name}(scan, fold, exclusive, out);
   }
 
-  NONNULL static void fold_${name}(const host_span *span) { pass_${name}(NULL, span, false); }
+  NONNULL static void scan_${name}(const host_span *span) {
+      if (span->exclusive) either_${name}(span, NULL, true);
+      else either_${name}(span, NULL, false);
+  }
+
+  NONNULL static void fold_${name}(const host_span *span) { pass_${name}(NULL, span, false, (outlet){0}); }
 
   NONNULL static void fused_${name}(const host_span *scan, const host_span *fold) {
-      if (scan->exclusive) pass_${name}(scan, fold, true);
-      else pass_${name}(scan, fold, false);
+      if (scan->exclusive) either_${name}(scan, fold, true);
+      else either_${name}(scan, fold, false);
   }
 ]]
 
@@ -76,7 +84,7 @@ local function scan_stages(v, names)
   local function op(a, b) return ("%s(%s, %s)"):format(names.op, a, b) end
 
   for _, distance in ipairs(Vector.distances(v.lane)) do stage(x, op(v:shift(x, distance, "identity"), x)) end
-  if lanes == 2 and names.op:find("^add") then -- One more sum costs less than a second crossing.
+  if lanes == 2 and names.is_sum then -- One more sum costs less than a second crossing.
     local upper = ("((%s){%s})"):format(v.unsigned, join(v.count, ", ", function(at) return -(at // v.lane) end))
     stage(total, v:lane_ends(x))
     stage(before, v:swap_lanes(total))
@@ -98,15 +106,14 @@ end
 ---@param names KernelNames
 ---@return string
 return function(v, names)
-  local per_line = 64 // v.isa.bytes
+  local per_line = names.per_line
   local function each(template, separator)
     return join(per_line, separator or "\n", function(index)
       return fill(template, { index = index, offset = index * v.count }, names)
     end)
   end
-  return fill(SCAN, names, {
-    per_line = per_line,
-    line = per_line * v.count,
+  return fill(SCAN, {
+    is_sum = tostring(names.is_sum),
     stages = scan_stages(v, names),
     shifted = v:shift("x[at]", 1, "before[at]"),
     scan_line = each("load_${type}(src + at + ${offset})", ", "),
@@ -115,5 +122,5 @@ return function(v, names)
     join_sums = join(per_line - 1, "\n", function(index)
       return ("sum0 = %s(sum0, sum%d);"):format(names.op, index + 1)
     end),
-  })
+  }, names)
 end

@@ -43,8 +43,11 @@ local function kernels(pair, v, body, identity)
     type = v.type.name,
     bits = v.type.size * 8,
     count = v.count,
+    per_line = 64 // v.isa.bytes,
+    line = 64 // v.type.size,
     name = pair.name,
     op = pair.name,
+    is_sum = pair.op == "add",
   }
   local operator = fill(OPERATOR, names, { body = body, identity = identity })
   return table.concat({ operator, scan(v, names), segmented(v, names), sweep(v, names) }, "\n\n") .. "\n"

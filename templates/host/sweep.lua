@@ -2,45 +2,57 @@
 local fill = require("text").fill
 
 local SWEEP = [[
-  INLINE ${V} restart_${name}(const uint8_t *heads, size_t at, ${V} init, ${V} before) {
-      return heads ? ${restarted} : before;
+  // Moves `count` vectors of carries down a row, and leaves the results in y.
+  INLINE void descend_${name}(const host_span *span, size_t first, int count, ${V} *carries, ${V} *y) {
+      const ${V} init = splat_${type}(*(const ${T} *)span->init);
+      __builtin_prefetch((const ${T} *)span->ahead + first);
+      if (span->heads) EACH_VECTOR carries[at] = ${restarted};
+      EACH_VECTOR {
+          const ${V} before = carries[at];
+          carries[at] = ${op}(before, load_${type}((const ${T} *)span->src + first + at * ${count}));
+          y[at] = span->exclusive ? before : carries[at];
+      }
+  }
+
+  // Does one cache line of a row.
+  INLINE void across_${name}(const host_span *span, size_t row, size_t column, outlet *out) {
+      const int count = ${per_line};
+      ${T} *carry = (${T} *)span->carry + column;
+      ${V} carries[${per_line}], y[${per_line}];
+      EACH_VECTOR carries[at] = load_${type}(carry + at * ${count});
+      descend_${name}(span, row + column, count, carries, y);
+      EACH_VECTOR store_${type}(carry + at * ${count}, carries[at]);
+      if (span->dst) outlet_put(out, y, count);
   }
 
   // Wide rows go in memory's order. Narrow ones would wait for each carry to be stored and loaded,
   // so they go down the columns with the carry in a register.
-  static void sweep_${name}(const host_span *span) {
-      const ${T} *src = span->src, *ahead = (const ${T} *)span->ahead;
-      ${T} *dst = span->dst, *carry = span->carry;
-      const uint8_t *heads = span->heads;
-      const size_t width = span->width, end = span->rows * width, full = width - width % ${count};
-      const bool exclusive = span->exclusive;
-      const ${V} init = splat_${type}(span->init ? *(const ${T} *)span->init : identity_${name});
+  static void sweep_${name}(const host_span *given) {
+      host_span span = *given; // No store can change a copy.
+      const ${T} init = span.init ? *(const ${T} *)span.init : identity_${name};
+      span.init = &init;
+      ${T} *dst = span.dst, *carry = span.carry;
+      const size_t width = span.width, end = span.rows * width;
+      const size_t full = width - width % ${count};
+      size_t lined = 0;
       if (width * sizeof(${T}) >= HOST_WIDE_ROW_BYTES) {
-          outlet out = outlet_open(dst, span->streaming);
+          lined = width - width % ${line};
+          outlet out = outlet_open(dst, span.streaming);
           for (size_t row = 0; row < end; row += width) {
-              if (dst && full < width) out = outlet_open(dst + row, false);
-              for (size_t column = 0, at = row; column < full; column += ${count}, at += ${count}) {
-                  __builtin_prefetch(ahead + at);
-                  const ${V} before = restart_${name}(heads, at, init, load_${type}(carry + column));
-                  const ${V} after = ${op}(before, load_${type}(src + at)), y = exclusive ? before : after;
-                  store_${type}(carry + column, after);
-                  if (dst) outlet_put(&out, &y, 1);
-              }
+              if (dst && lined < width) out = outlet_open(dst + row, false);
+              for (size_t column = 0; column < lined; column += ${line}) across_${name}(&span, row, column, &out);
           }
           outlet_close(&out);
-      } else {
-          for (size_t column = 0; column < full; column += ${count}) {
-              ${V} after = load_${type}(carry + column);
-              for (size_t at = column; at < end; at += width) {
-                  __builtin_prefetch(ahead + at);
-                  const ${V} before = restart_${name}(heads, at, init, after);
-                  after = ${op}(before, load_${type}(src + at));
-                  if (dst) store_${type}(dst + at, exclusive ? before : after);
-              }
-              store_${type}(carry + column, after);
-          }
       }
-      if (full < width) host_serial_${name}(span, full);
+      for (size_t column = lined; column < full; column += ${count}) {
+          ${V} running = load_${type}(carry + column), y;
+          for (size_t at = column; at < end; at += width) {
+              descend_${name}(&span, at, 1, &running, &y);
+              if (dst) store_${type}(dst + at, y);
+          }
+          store_${type}(carry + column, running);
+      }
+      if (full < width) host_serial_${name}(given, full);
   }
 ]]
 
@@ -48,5 +60,6 @@ local SWEEP = [[
 ---@param names KernelNames
 ---@return string
 return function(v, names)
-  return fill(SWEEP, names, { restarted = v:choose(("masks_u%d(heads + at)"):format(names.bits), "init", "before") })
+  local heads = ("masks_u%d(span->heads + first + at * %d)"):format(names.bits, v.count)
+  return fill(SWEEP, names, { restarted = v:choose(heads, "init", "carries[at]") })
 end

@@ -128,7 +128,6 @@ function Vector:declarations()
     INLINE ${V} load_${name}(const void *from) {
         ${V} value;
         memcpy(&value, from, sizeof value);
-        PIN(value); // Or GCC loads it again for each use.
         return value;
     }
     INLINE void store_${name}(void *to, ${V} value) { memcpy(to, &value, sizeof value); }
