@@ -12,8 +12,8 @@ local SCAN = [[
       EACH_VECTOR PIN(x[at]); // Or GCC loads it again for each use.
       ${stages}
       EACH_VECTOR {
-          x[at] = ${op}(*carry, exclusive ? ${shifted} : x[at]);
-          *carry = ${op}(*carry, total[at]);
+          x[at] = ${name}(*carry, exclusive ? ${shifted} : x[at]);
+          *carry = ${name}(*carry, total[at]);
       }
   }
 
@@ -81,7 +81,7 @@ local function scan_stages(v, names)
   local lanes, stages = v.count // v.lane, {}
   local x, before, total = "x[at]", "before[at]", "total[at]"
   local function stage(target, value) stages[#stages + 1] = ("STAGE(%s, %s)"):format(target, value) end
-  local function op(a, b) return ("%s(%s, %s)"):format(names.op, a, b) end
+  local function op(a, b) return ("%s(%s, %s)"):format(names.name, a, b) end
 
   for _, distance in ipairs(Vector.distances(v.lane)) do stage(x, op(v:shift(x, distance, "identity"), x)) end
   if lanes == 2 and names.is_sum then -- One more sum costs less than a second crossing.
@@ -118,9 +118,9 @@ return function(v, names)
     shifted = v:shift("x[at]", 1, "before[at]"),
     scan_line = each("load_${type}(src + at + ${offset})", ", "),
     declare_sums = each "${V} sum${index} = splat_${type}(identity_${name});",
-    fold_line = each "sum${index} = ${op}(sum${index}, load_${type}(folded + at + ${offset}));",
+    fold_line = each "sum${index} = ${name}(sum${index}, load_${type}(folded + at + ${offset}));",
     join_sums = join(per_line - 1, "\n", function(index)
-      return ("sum0 = %s(sum0, sum%d);"):format(names.op, index + 1)
+      return ("sum0 = %s(sum0, sum%d);"):format(names.name, index + 1)
     end),
   }, names)
 end

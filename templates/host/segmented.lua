@@ -18,7 +18,7 @@ local SEGMENTED = [[
           __builtin_prefetch(ahead + at);
           const ${U} head = masks_u${bits}(heads + at);
           ${U} cut = head;
-          ${V} x = ${op}(${seed}, load_${type}(src + at));
+          ${V} x = ${name}(${seed}, load_${type}(src + at));
           ${cut_lanes}
           const ${V} next = ${next_carry};
           x = ${uncut};
@@ -36,7 +36,7 @@ local SEGMENTED = [[
 ---@param names KernelNames
 ---@return string
 return function(v, names)
-  local function add(earlier) return ("%s(%s, x)"):format(names.op, v:choose("cut", "identity", earlier)) end
+  local function add(earlier) return ("%s(%s, x)"):format(names.name, v:choose("cut", "identity", earlier)) end
   local steps = {}
   local function step(move)
     table.insert(steps, ("x = %s;\ncut |= %s;"):format(add(move("x", "identity")), v.bits(move("cut", "zero"))))
@@ -53,7 +53,7 @@ return function(v, names)
     cut_lanes = steps,
     uncut = add("carry"),
     -- Equal to the last of the results, but with no shuffle between one carry and the next.
-    next_carry = ("%s(%s, %s)"):format(names.op, v:choose(v.bits(v:last("cut")), "identity", "carry"), v:last("x")),
+    next_carry = ("%s(%s, %s)"):format(names.name, v:choose(v.bits(v:last("cut")), "identity", "carry"), v:last("x")),
     preceding = v:choose("head", "init", v:shift("x", 1, lane_before)),
   })
 end

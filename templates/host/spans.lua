@@ -9,7 +9,7 @@ local sweep = require("host.sweep")
 local types = require("types")
 
 local OPERATOR = [[
-  INLINE ${V} ${op}(${V} a, ${V} b) {
+  INLINE ${V} ${name}(${V} a, ${V} b) {
       ${body}
   }
   static const ${T} identity_${name} = ${identity};
@@ -46,7 +46,6 @@ local function kernels(pair, v, body, identity)
     per_line = 64 // v.isa.bytes,
     line = 64 // v.type.size,
     name = pair.name,
-    op = pair.name,
     is_sum = pair.op == "add",
   }
   local operator = fill(OPERATOR, names, { body = body, identity = identity })

@@ -9,7 +9,7 @@ local SWEEP = [[
       if (span->heads) EACH_VECTOR carries[at] = ${restarted};
       EACH_VECTOR {
           const ${V} before = carries[at];
-          carries[at] = ${op}(before, load_${type}((const ${T} *)span->src + first + at * ${count}));
+          carries[at] = ${name}(before, load_${type}((const ${T} *)span->src + first + at * ${count}));
           y[at] = span->exclusive ? before : carries[at];
       }
   }
