@@ -1,4 +1,4 @@
-/* A scan across ranks: each reduces its part, MPI_Exscan turns the totals into carries, and each
+/* A scan across ranks: each reduces its part, the ranks turn their totals into carries, and each
  * scans its part from its carry. This file uses only the public API. */
 #include <limits.h>
 #include <stdbool.h>
@@ -27,12 +27,8 @@ typedef struct {
     int64_t slices, row_bytes;
     bool is_empty;
     void *rows;
-    parcel *total, *carry;
-    ak_status combining; /* MPI gives an operator no way to fail. */
+    parcel *total, *carry, *received;
 } spread_scan;
-
-/* Nor does it give an operator a context. */
-static _Thread_local spread_scan *current;
 
 /* ---- Preparing ---------------------------------------------------------- */
 
@@ -72,7 +68,9 @@ static ak_status allocate(spread_scan *s) {
     s->row_bytes = s->slices * size;
     s->total = calloc(1, sizeof(parcel) + (size_t)s->row_bytes);
     s->carry = calloc(1, sizeof(parcel) + (size_t)s->row_bytes);
-    if (!s->total || !s->carry) return verdict_fail(AK_ERR_MEMORY, "no memory for the carries");
+    s->received = calloc(1, sizeof(parcel) + (size_t)s->row_bytes);
+    if (!s->total || !s->carry || !s->received)
+        return verdict_fail(AK_ERR_MEMORY, "no memory for the carries");
     return verdict_of_library(ak_alloc(s->device, ROW_COUNT * (size_t)s->row_bytes, &s->rows));
 }
 
@@ -105,7 +103,7 @@ static ak_array result_row(const spread_scan *s) {
     return row;
 }
 
-/* As bytes, because MPI's buffers may not be aligned for the type. */
+/* As bytes, because a parcel is not aligned for the type. */
 static ak_status transfer(const spread_scan *s, int row, const parcel *p, bool to_device) {
     ak_array here = ak_vector(NULL, AK_U8, p->values, s->row_bytes);
     ak_array there = ak_vector(s->device, AK_U8, s->rows, s->row_bytes);
@@ -124,15 +122,10 @@ static ak_status combine(const spread_scan *s, const parcel *earlier, parcel *la
     result.offset = RESULT * s->row_bytes;
     ak_status status = transfer(s, EARLIER, earlier, true);
     if (!status) status = transfer(s, LATER, later, true);
-    if (!status) status = ak_reduce(&result, &pairs, s->op, AK_WITH(.axis_mask = AK_AXIS(0)));
+    if (!status)
+        status = ak_reduce(&result, &pairs, s->op,
+                           AK_WITH(.axis_mask = AK_AXIS(0), .context = s->options.context));
     return status ? status : transfer(s, RESULT, later, false);
-}
-
-/* An exchange is of one parcel, which MPI cannot split. */
-static void combine_for_mpi(void *earlier, void *later, int *count, MPI_Datatype *type) {
-    (void)type;
-    if (*count && !current->combining)
-        current->combining = verdict_of_library(combine(current, earlier, later));
 }
 
 /* ---- The three steps ---------------------------------------------------- */
@@ -148,7 +141,8 @@ static ak_status reduce_part(spread_scan *s, bool is_first) {
                           .extra_count = o->map ? o->extra_count : 0,
                           .scale = o->scale,
                           .init = o->init,
-                          .carry_in = o->carry_in};
+                          .carry_in = o->carry_in,
+                          .context = o->context};
     /* An exclusive sum starts from +0, which a part of all -0 would otherwise lose. */
     static const uint8_t zero = 0;
     if (is_first && s->op == AK_ADD && o->flags & AK_EXCLUSIVE && !o->init.type)
@@ -161,25 +155,28 @@ static ak_status reduce_part(spread_scan *s, bool is_first) {
     return verdict_of_library(status ? status : transfer(s, RESULT, s->total, false));
 }
 
-static ak_status exchange(spread_scan *s, MPI_Comm communicator, int place) {
-    MPI_Comm ordered = MPI_COMM_NULL;
-    MPI_Datatype type = MPI_DATATYPE_NULL;
-    MPI_Op op = MPI_OP_NULL;
-    bool reverse = s->options.flags & AK_REVERSE;
-    int code = reverse ? MPI_Comm_split(communicator, 0, place, &ordered) : MPI_SUCCESS;
-    if (!code) code = MPI_Type_contiguous((int)(sizeof(parcel) + s->row_bytes), MPI_BYTE, &type);
-    if (!code) code = MPI_Type_commit(&type);
-    if (!code) code = MPI_Op_create(combine_for_mpi, /* commute = */ 0, &op);
-    current = s;
-    if (!code) code = MPI_Exscan(s->total, s->carry, 1, type, op, reverse ? ordered : communicator);
-    current = NULL;
-    if (place == 0)
-        s->carry->has_values = false; /* MPI leaves the first rank's result undefined. */
-
-    if (op != MPI_OP_NULL) MPI_Op_free(&op);
-    if (type != MPI_DATATYPE_NULL) MPI_Type_free(&type);
-    if (ordered != MPI_COMM_NULL) MPI_Comm_free(&ordered);
-    return code ? verdict_of_mpi(code) : s->combining;
+/* In each round a rank's `total` doubles the ranks that it covers, and its `carry` takes the same
+ * from before it. MPI_Exscan would do this, but it may call an operator on a thread of its own,
+ * where ours has neither its context nor the caller's CUDA stream. After a failure the rounds go
+ * on, so that no rank is left waiting. */
+static ak_status exchange(spread_scan *s, MPI_Comm communicator, int rank, int size) {
+    MPI_Comm own; /* Our messages must not meet the program's. */
+    int code = MPI_Comm_dup(communicator, &own), bytes = (int)(sizeof(parcel) + s->row_bytes);
+    if (code) return verdict_of_mpi(code);
+    ak_status status = AK_OK;
+    for (int64_t distance = 1; !code && distance < size; distance *= 2) {
+        int higher = rank + distance < size ? (int)(rank + distance) : MPI_PROC_NULL;
+        int lower = rank >= distance ? (int)(rank - distance) : MPI_PROC_NULL;
+        bool reverse = s->options.flags & AK_REVERSE;
+        int later = reverse ? lower : higher, earlier = reverse ? higher : lower;
+        code = MPI_Sendrecv(s->total, bytes, MPI_BYTE, later, 0, s->received, bytes, MPI_BYTE,
+                            earlier, 0, own, MPI_STATUS_IGNORE);
+        if (code || earlier == MPI_PROC_NULL) continue;
+        if (!status) status = combine(s, s->received, s->carry);
+        if (!status && later != MPI_PROC_NULL) status = combine(s, s->received, s->total);
+    }
+    MPI_Comm_free(&own);
+    return code ? verdict_of_mpi(code) : verdict_of_library(status);
 }
 
 static ak_status scan_part(spread_scan *s) {
@@ -226,11 +223,13 @@ ak_status ak_mpi_scan(const ak_array *dst, const ak_array *src, ak_op op, const 
     bool ready = !status;
     status = verdict_share(status, communicator);
     if (ready && !status) status = check_agreement(&s, communicator);
-    if (ready && !status) status = verdict_share(exchange(&s, communicator, place), communicator);
+    if (ready && !status)
+        status = verdict_share(exchange(&s, communicator, rank, size), communicator);
     if (ready && !status) status = verdict_share(scan_part(&s), communicator);
 
     if (s.rows) ak_free(s.device, s.rows);
     free(s.total);
     free(s.carry);
+    free(s.received);
     return status;
 }

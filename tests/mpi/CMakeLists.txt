@@ -22,6 +22,9 @@ foreach(ranks 1 3 4)
   akscan_test(mpi_host_${ranks} COMMAND ${launch} ${ranks} $<TARGET_FILE:mpi_test> ${ranks} host
               ENV ${environment})
 endforeach()
+# With these, MPICH would call an operator on a thread of its own.
+akscan_test(mpi_progress_thread COMMAND ${launch} 3 $<TARGET_FILE:mpi_test> 3 host
+            ENV ${environment} MPIR_CVAR_ASYNC_PROGRESS=1 MPIR_CVAR_EXSCAN_INTRA_ALGORITHM=nb)
 akscan_test(mpi_opencl_and_host COMMAND ${launch} 3 $<TARGET_FILE:mpi_test> 3 host opencl:0
             ENV ${environment})
 akscan_test(example_mpi_scan COMMAND ${launch} 3 $<TARGET_FILE:example_mpi_scan> host
