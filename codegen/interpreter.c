@@ -4,18 +4,25 @@
 #include <lauxlib.h>
 #include <locale.h>
 #include <lualib.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { MAX_BYTES = 128 << 20, MAX_TICKS = 2000, INSTRUCTIONS_PER_TICK = 50000 };
 
+/* Loading the templates takes far longer than a question does, so states that are in good order
+ * wait on a shelf for the next. It has no lock, so a child of fork can use it too. */
+enum { SHELF_PLACES = 8, MAX_SHELVED_BYTES = 16 << 20 };
+static codegen *_Atomic shelf[SHELF_PLACES];
+
 struct codegen {
     lua_State *lua;
     locale_t c_locale; /* Numbers in kernel text must not follow the user's locale. */
-    const char *variants;
+    char *variants;
     size_t bytes;
     int ticks;
     bool over_budget, out_of_memory;
+    bool is_spoilt; /* A template has failed other than by refusing. */
     char
         running[LUA_IDSIZE]; /* The latest outside variant; Lua tells no line for lack of memory. */
 };
@@ -124,20 +131,36 @@ static codegen_status run_protected(codegen *state, lua_CFunction function, cons
     locale_t callers = uselocale(state->c_locale);
     int outcome = lua_pcall(lua, 2, 1, 1);
     uselocale(callers);
-    return outcome == LUA_OK ? CODEGEN_OK : report_error(state, outcome);
+    codegen_status status = outcome == LUA_OK ? CODEGEN_OK : report_error(state, outcome);
+    state->is_spoilt |= status == CODEGEN_MISTAKE || status == CODEGEN_MEMORY;
+    return status;
+}
+
+static void destroy(codegen *state) {
+    if (!state) return;
+    if (state->lua) lua_close(state->lua);
+    if (state->c_locale) freelocale(state->c_locale);
+    free(state->variants);
+    free(state);
 }
 
 codegen_status codegen_open(const char *variants, codegen **result) {
+    for (int place = 0; place < SHELF_PLACES; place++) {
+        *result = atomic_exchange(&shelf[place], NULL);
+        if (*result && !strcmp((*result)->variants, variants)) return CODEGEN_OK;
+        destroy(*result);
+    }
+    *result = NULL;
     codegen *state = calloc(1, sizeof *state);
     if (!state) return codegen_fail(CODEGEN_MEMORY, "out of memory");
-    state->variants = variants;
+    state->variants = strdup(variants);
     state->c_locale = newlocale(LC_ALL_MASK, "C", NULL);
     state->lua = lua_newstate(allocate, state);
-    codegen_status status = state->c_locale && state->lua
+    codegen_status status = state->variants && state->c_locale && state->lua
                                 ? run_protected(state, open_libraries, state, NULL)
                                 : codegen_fail(CODEGEN_MEMORY, "out of memory");
     if (status) {
-        codegen_close(state);
+        destroy(state);
         return status;
     }
     lua_sethook(state->lua, watch, LUA_MASKCOUNT | (*variants ? LUA_MASKCALL : 0),
@@ -147,10 +170,15 @@ codegen_status codegen_open(const char *variants, codegen **result) {
 }
 
 void codegen_close(codegen *state) {
-    if (!state) return;
-    if (state->lua) lua_close(state->lua);
-    if (state->c_locale) freelocale(state->c_locale);
-    free(state);
+    bool is_fit = state && !state->is_spoilt && state->bytes <= MAX_SHELVED_BYTES;
+    for (int place = 0; is_fit && state && place < SHELF_PLACES; place++)
+        state = atomic_exchange(&shelf[place], state);
+    destroy(state);
+}
+
+__attribute__((destructor)) static void clear_shelf(void) {
+    for (int place = 0; place < SHELF_PLACES; place++)
+        destroy(atomic_exchange(&shelf[place], NULL));
 }
 
 codegen_status codegen_ask(codegen *state, const char *question, const json_t *request,

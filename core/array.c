@@ -3,6 +3,7 @@
 
 #include "device.h"
 #include "error.h"
+#include "fork.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -99,6 +100,8 @@ ak_status array_check_memory(checked_array *array) {
                          array->name, array->count);
     *place = (backend_place){.address = (uintptr_t)view->data, .end = UINT64_MAX};
     if (view->device) {
+        if (fork_has_lost(device_backend(view->device)))
+            return fork_check(device_backend(view->device));
         backend_status status =
             device_backend(view->device)->locate(view->device->driver, view->data, place);
         if (status) return error_set(status, "%s: %s", array->name, backend_error());

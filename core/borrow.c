@@ -1,22 +1,37 @@
 /* Lends host arrays to an OpenCL CPU device for the length of one call. */
 #include "error.h"
+#include "fork.h"
+#include "gather.h"
 #include "plan.h"
 
 /* OpenCL forbids buffers over overlapping memory, so arrays that interleave share one region. */
 typedef struct {
     uint64_t begin, end;
     role_set roles;
-    void *buffer;
 } region;
+
+typedef struct {
+    backend_device *driver;
+    call *subject;
+    grid_view workspace;
+    void *buffers[CALL_ROLES];
+    int buffer_count;
+    gathered copies[CALL_ROLES]; /* Those of `gathered_roles`. */
+    role_set gathered_roles;
+} loan;
+
+static region region_of(const call *subject, int role) {
+    const checked_array *array = &subject->arrays[role];
+    uint64_t address = array->place.address;
+    return (region){address + (uint64_t)array->low, address + (uint64_t)array->high,
+                    ROLE_BIT(role)};
+}
 
 static int find_regions(const call *subject, region regions[CALL_ROLES]) {
     int count = 0;
     FOR_EACH_ROLE(role, subject->given & ~subject->problem.scalars) {
-        const checked_array *array = &subject->arrays[role];
-        if (!array_has_memory(array)) continue;
-        uint64_t address = array->place.address;
-        region next = {address + (uint64_t)array->low, address + (uint64_t)array->high,
-                       ROLE_BIT(role), NULL};
+        if (!array_has_memory(&subject->arrays[role])) continue;
+        region next = region_of(subject, role);
         for (int i = count - 1; i >= 0; i--) {
             if (regions[i].end <= next.begin || next.end <= regions[i].begin) continue;
             if (regions[i].begin < next.begin) next.begin = regions[i].begin;
@@ -29,28 +44,63 @@ static int find_regions(const call *subject, region regions[CALL_ROLES]) {
     return count;
 }
 
+static ak_status wrap(loan *self, void *memory, size_t bytes, void **buffer) {
+    backend_status status = self->driver->backend->wrap(self->driver, memory, bytes, buffer);
+    if (!status) self->buffers[self->buffer_count++] = *buffer;
+    return error_from_backend(status);
+}
+
+static ak_status lend(loan *self, region lent) {
+    void *buffer;
+    ak_status status = wrap(self, (void *)(uintptr_t)lent.begin, lent.end - lent.begin, &buffer);
+    FOR_EACH_ROLE(role, status ? 0 : lent.roles) {
+        const checked_array *array = &self->subject->arrays[role];
+        grid_view *view =
+            role == ROLE_WORKSPACE ? &self->workspace : &self->subject->frame.grid.views[role];
+        view->data = buffer;
+        view->offset = (int64_t)(array->place.address - lent.begin) + array->view->offset;
+    }
+    return status;
+}
+
+/* A few elements that lie far apart may span more than any buffer can. They go as copies. */
+static ak_status lend_apart(loan *self, int role) {
+    gathered *copy = &self->copies[role];
+    if (role == ROLE_WORKSPACE || !gather_is_worthwhile(copy, self->subject, role))
+        return lend(self, region_of(self->subject, role));
+    grid_view *view = &self->subject->frame.grid.views[role];
+    ak_status status = gather_begin(copy, view);
+    if (status) return status;
+    self->gathered_roles |= ROLE_BIT(role);
+    return wrap(self, copy->memory, copy->bytes, &view->data);
+}
+
 ak_status borrow_and_launch(const plan *self, call *subject) {
-    backend_device *driver = self->runner->driver;
-    grid_view *views = subject->frame.grid.views, workspace = {0};
+    ak_status status = fork_check(device_backend(self->runner));
+    if (status) return status;
+    loan lent; /* Too large to zero on every call. */
+    lent.driver = self->runner->driver;
+    lent.subject = subject;
+    lent.workspace = (grid_view){0};
+    lent.buffer_count = lent.gathered_roles = 0;
     FOR_EACH_ROLE(role, subject->given & ~subject->problem.scalars & ~ROLE_BIT(ROLE_WORKSPACE)) {
-        views[role].data = NULL; /* Empty arrays get no buffer. */
+        subject->frame.grid.views[role].data = NULL; /* Empty arrays get no buffer. */
     }
     region regions[CALL_ROLES];
-    int count = find_regions(subject, regions);
-    ak_status status = AK_OK;
-    for (region *lent = regions; !status && lent < regions + count; lent++) {
-        status = error_from_backend(driver->backend->wrap(driver, (void *)(uintptr_t)lent->begin,
-                                                          lent->end - lent->begin, &lent->buffer));
-        FOR_EACH_ROLE(role, lent->roles) {
-            const checked_array *array = &subject->arrays[role];
-            grid_view *view = role == ROLE_WORKSPACE ? &workspace : &views[role];
-            view->data = lent->buffer;
-            view->offset = (int64_t)(array->place.address - lent->begin) + array->view->offset;
+    for (int i = 0, count = find_regions(subject, regions); !status && i < count; i++) {
+        if ((status = lend(&lent, regions[i])) != AK_ERR_MEMORY) continue;
+        status = AK_OK;
+        FOR_EACH_ROLE(role, regions[i].roles) {
+            if (!status) status = lend_apart(&lent, role);
         }
     }
-    if (!status) status = launch_recipe(self, subject, workspace.data ? &workspace : NULL);
+    if (!status)
+        status = launch_recipe(self, subject, lent.workspace.data ? &lent.workspace : NULL);
     if (!status) status = ak_sync(self->runner);
-    for (int i = 0; i < count; i++)
-        if (regions[i].buffer) driver->backend->free(driver, regions[i].buffer);
+    for (int i = 0; i < lent.buffer_count; i++)
+        lent.driver->backend->free(lent.driver, lent.buffers[i]);
+    FOR_EACH_ROLE(role, lent.gathered_roles) {
+        gather_end(&lent.copies[role], !status && ROLE_BIT(role) & ROLES_OUTPUT);
+    }
     return status;
 }

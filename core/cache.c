@@ -1,47 +1,62 @@
-/* A set-associative cache. Items are released outside its lock, as that may call a driver. */
+/* A hash table with a list in order of use. Items are released outside its lock, as that may call
+ * a driver. */
 #include "cache.h"
 
-#include <string.h>
+void cache_open(cache *self, int capacity) {
+    pthread_mutex_init(&self->lock, NULL);
+    self->capacity = capacity;
+    TAILQ_INIT(&self->oldest_first);
+}
+
+void cache_close(cache *self) {
+    cache_clear(self);
+    pthread_mutex_destroy(&self->lock);
+}
 
 void cache_release(cache_item *item) {
     if (item && atomic_fetch_sub(&item->holders, 1) == 1) item->destroy(item);
 }
 
-static void move_to_front(cache_slot *set, int way, cache_slot slot) {
-    for (; way > 0; way--) set[way] = set[way - 1];
-    set[0] = slot;
-    atomic_fetch_add(&slot.item->holders, 1);
-}
-
 cache_item *cache_find(cache *self, XXH128_hash_t key) {
-    cache_slot *set = self->sets[key.low64 % CACHE_SETS];
-    cache_item *found = NULL;
     pthread_mutex_lock(&self->lock);
-    for (int way = 0; !found && way < CACHE_WAYS && set[way].item; way++) {
-        if (set[way].key.low64 != key.low64 || set[way].key.high64 != key.high64) continue;
-        found = set[way].item;
-        move_to_front(set, way, set[way]);
+    cache_item *item = LIST_FIRST(&self->buckets[key.low64 % CACHE_BUCKETS]);
+    while (item && (item->key.low64 != key.low64 || item->key.high64 != key.high64))
+        item = LIST_NEXT(item, in_bucket);
+    if (item) {
+        TAILQ_REMOVE(&self->oldest_first, item, by_use);
+        TAILQ_INSERT_TAIL(&self->oldest_first, item, by_use);
+        atomic_fetch_add(&item->holders, 1);
     }
     pthread_mutex_unlock(&self->lock);
-    return found;
+    return item;
+}
+
+static void shrink(cache *self, int count) {
+    for (;;) {
+        pthread_mutex_lock(&self->lock);
+        cache_item *oldest = self->count > count ? TAILQ_FIRST(&self->oldest_first) : NULL;
+        if (oldest) {
+            TAILQ_REMOVE(&self->oldest_first, oldest, by_use);
+            LIST_REMOVE(oldest, in_bucket);
+            self->count--;
+        }
+        pthread_mutex_unlock(&self->lock);
+        if (!oldest) return;
+        cache_release(oldest);
+    }
 }
 
 void cache_insert(cache *self, XXH128_hash_t key, cache_item *item) {
-    cache_slot *set = self->sets[key.low64 % CACHE_SETS];
+    item->key = key;
+    atomic_fetch_add(&item->holders, 1);
     pthread_mutex_lock(&self->lock);
-    cache_item *evicted = set[CACHE_WAYS - 1].item;
-    move_to_front(set, CACHE_WAYS - 1, (cache_slot){key, item});
+    LIST_INSERT_HEAD(&self->buckets[key.low64 % CACHE_BUCKETS], item, in_bucket);
+    TAILQ_INSERT_TAIL(&self->oldest_first, item, by_use);
+    self->count++;
     pthread_mutex_unlock(&self->lock);
-    cache_release(evicted);
+    shrink(self, self->capacity);
 }
 
 void cache_clear(cache *self) {
-    for (int set = 0; set < CACHE_SETS; set++) {
-        cache_slot slots[CACHE_WAYS];
-        pthread_mutex_lock(&self->lock);
-        memcpy(slots, self->sets[set], sizeof slots);
-        memset(self->sets[set], 0, sizeof slots);
-        pthread_mutex_unlock(&self->lock);
-        for (int way = 0; way < CACHE_WAYS; way++) cache_release(slots[way].item);
-    }
+    shrink(self, 0);
 }

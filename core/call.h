@@ -79,8 +79,9 @@ ak_status call_check_memory(call *self);
 
 /* ---- options.c ---- */
 
-/* Checks the struct's size, and replaces NULL by the defaults. */
-ak_status options_check_size(const ak_options **options);
+/* Copies a caller's options, which may be NULL or of any release's size, into this release's
+ * struct. Every public entry does so first; nothing else may read the caller's. */
+ak_status options_widen(const ak_options *given, ak_options *wide);
 
 /* Finds the arrays of a call, refusing options that its operation has no use for. */
 ak_status options_gather(call *self, const workbench_call *arguments);

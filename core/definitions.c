@@ -3,7 +3,6 @@
 
 #include "error.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -51,18 +50,15 @@ typedef struct {
     char text[]; /* Two strings, back to back. */
 } entry;
 
-/* Entries are only added, and `count` publishes them, so reading needs no lock. */
+/* Entries are only added, each in the first free place. There is no lock for a fork to inherit. */
 typedef struct {
-    atomic_int count;
-    entry *entries[MAX_DEFINITIONS];
+    entry *_Atomic entries[MAX_DEFINITIONS];
 } table;
 
-static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
 static table custom_types, custom_ops;
 
 static const entry *find(table *among, int64_t index) {
-    bool exists = index >= 0 && index < atomic_load_explicit(&among->count, memory_order_acquire);
-    return exists ? among->entries[index] : NULL;
+    return index >= 0 && index < MAX_DEFINITIONS ? among->entries[index] : NULL;
 }
 
 const type_definition *definition_of_type(ak_type type) {
@@ -104,21 +100,20 @@ static const char *second_string(const entry *self) {
 
 /* Takes over `made`, and gives the id of it or of an equal entry. */
 static ak_status add(table *among, int32_t first_id, entry *made, int32_t *id) {
-    pthread_mutex_lock(&adding);
-    int count = atomic_load(&among->count), index = 0;
-    while (index < count && !XXH128_isEqual(among->entries[index]->identity, made->identity))
-        index++;
-    if (index == count && count < MAX_DEFINITIONS) {
-        among->entries[index] = made;
-        atomic_store(&among->count, count + 1);
-    } else {
-        free(made);
+    for (int index = 0; index < MAX_DEFINITIONS; index++) {
+        entry *there = among->entries[index];
+        if (there || !atomic_compare_exchange_strong(&among->entries[index], &there, made)) {
+            if (!XXH128_isEqual(there->identity, made->identity)) continue;
+            free(made);
+        }
+        *id = first_id + index;
+        return AK_OK;
     }
-    pthread_mutex_unlock(&adding);
-    if (index == MAX_DEFINITIONS)
-        return error_set(AK_ERR_MEMORY, "the limit of %d definitions is reached", MAX_DEFINITIONS);
-    *id = first_id + index;
-    return AK_OK;
+    free(made);
+    return error_set(AK_ERR_MEMORY,
+                     "the limit of %d definitions is reached; pass what changes in the options, as "
+                     "context or extra",
+                     MAX_DEFINITIONS);
 }
 
 static bool is_usable_name(const char *name) {

@@ -2,6 +2,7 @@
 #include "device.h"
 
 #include "error.h"
+#include "fork.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,13 +11,16 @@
 
 enum { DRIVER_COUNT = 2, MAX_PER_DRIVER = 64 };
 
+/* A plan holds its program, so that cache only serves to share them among plans. */
+enum { MAX_PLANS = 8192, MAX_PROGRAMS = 256 };
+
 /* In the order of listing. A driver is loaded only when a name or a search gets as far as it. */
 static const backend *const drivers[DRIVER_COUNT] = {&backend_cuda, &backend_opencl};
 
 static char names[DRIVER_COUNT][MAX_PER_DRIVER][16];
 
 /* The two devices that belong to the process. */
-static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t opening_host = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(ak_device *) host, host_kernels;
 
 int32_t ak_version(void) {
@@ -35,7 +39,7 @@ const char *ak_device_list(int32_t index) {
     if (index <= 0) return index == 0 ? "host" : NULL;
     index--;
     for (int driver = 0; driver < DRIVER_COUNT; driver++) {
-        int count = drivers[driver]->count();
+        int count = fork_start_driver(drivers[driver]);
         if (count > MAX_PER_DRIVER) count = MAX_PER_DRIVER;
         if (index < count) return names[driver][index];
         index -= count;
@@ -46,15 +50,11 @@ const char *ak_device_list(int32_t index) {
 static void destroy(ak_device *device) {
     backend_device *driver = device->driver;
     driver->backend->sync(driver, driver->queue);
-    cache_clear(&device->plans);
-    cache_clear(&device->programs);
-    if (device->scratch.data) driver->backend->free(driver, device->scratch.data);
-    if (device->signals.data) driver->backend->free(driver, device->signals.data);
+    cache_close(&device->plans);
+    cache_close(&device->programs);
+    workspace_close(&device->own);
     driver->backend->close(driver);
     settings_free(device);
-    pthread_mutex_destroy(&device->plans.lock);
-    pthread_mutex_destroy(&device->programs.lock);
-    pthread_mutex_destroy(&device->launching);
     free(device);
 }
 
@@ -66,9 +66,9 @@ static ak_status create(backend_device *driver, ak_device **result) {
         return error_out_of_memory();
     }
     device->driver = driver;
-    pthread_mutex_init(&device->plans.lock, NULL);
-    pthread_mutex_init(&device->programs.lock, NULL);
-    pthread_mutex_init(&device->launching, NULL);
+    cache_open(&device->plans, MAX_PLANS);
+    cache_open(&device->programs, MAX_PROGRAMS);
+    workspace_open(&device->own, driver);
     ak_status status = settings_read_environment(device);
     if (status)
         destroy(device);
@@ -85,7 +85,7 @@ static ak_status open_at(const backend *driver, int index, ak_device **device) {
 
 /* Leaves `device` alone if the driver has none of that kind. */
 static ak_status open_first(const backend *driver, bool gpu, ak_device **device) {
-    for (int index = 0, count = driver->count(); index < count; index++) {
+    for (int index = 0, count = fork_start_driver(driver); index < count; index++) {
         backend_device *opened;
         backend_status status = driver->open(index, &opened);
         if (status == BACKEND_MEMORY) return error_from_backend(status);
@@ -97,50 +97,54 @@ static ak_status open_first(const backend *driver, bool gpu, ak_device **device)
 }
 
 /* A child of fork must not inherit a lock from a thread that it does not have. */
-static void lock_host_plans(void) {
-    pthread_mutex_lock(&host->plans.lock);
+static void lock_host(void) {
+    pthread_mutex_lock(&opening_host);
+    if (host) pthread_mutex_lock(&host->plans.lock);
 }
 
-static void unlock_host_plans(void) {
-    pthread_mutex_unlock(&host->plans.lock);
+static void unlock_host(void) {
+    if (host) pthread_mutex_unlock(&host->plans.lock);
+    pthread_mutex_unlock(&opening_host);
 }
 
-static ak_status open_host(ak_device **device) {
-    return open_at(&backend_host, 0, device);
-}
-
-static ak_status open_host_kernels(ak_device **device) {
-    ak_status status = open_first(&backend_opencl, false, device);
-    if (status || *device) return status;
-    return error_set(AK_ERR_UNSUPPORTED,
-                     "source text and kernel algorithms need an OpenCL CPU device to run on host "
-                     "arrays: %s",
-                     backend_opencl.count() ? "install pocl-opencl-icd" : backend_error());
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(lock_host, unlock_host, unlock_host);
 }
 
 /* Unlike pthread_once, this tries again after a failure. */
-static ak_status open_once(_Atomic(ak_device *) *slot, ak_status (*open)(ak_device **),
-                           ak_device **device) {
-    if ((*device = *slot)) return AK_OK;
+static ak_status open_host(ak_device **device) {
     ak_status status = AK_OK;
-    pthread_mutex_lock(&opening);
-    if (!(*device = *slot)) {
-        status = open(device);
-        *slot = *device;
-        if (!status && slot == &host)
-            pthread_atfork(lock_host_plans, unlock_host_plans, unlock_host_plans);
-    }
-    pthread_mutex_unlock(&opening);
+    pthread_mutex_lock(&opening_host);
+    if (!(*device = host)) status = open_at(&backend_host, 0, device);
+    host = *device;
+    pthread_mutex_unlock(&opening_host);
     return status;
 }
 
 ak_status device_resolve(ak_device *handle, ak_device **device) {
-    *device = handle;
-    return handle ? AK_OK : open_once(&host, open_host, device);
+    *device = handle ? handle : host;
+    if (handle) return fork_check(device_backend(handle));
+    return *device ? AK_OK : open_host(device);
 }
 
+/* Starting a driver is slow and may itself fork, so no lock is held: a thread that loses the race
+ * closes what it opened. */
 ak_status device_for_host_kernels(ak_device **device) {
-    return open_once(&host_kernels, open_host_kernels, device);
+    ak_status status = fork_check(&backend_opencl);
+    if (status || (*device = host_kernels)) return status;
+    ak_device *opened = NULL;
+    if ((status = open_first(&backend_opencl, false, &opened))) return status;
+    if (!opened)
+        return error_set(AK_ERR_UNSUPPORTED,
+                         "source text and kernel algorithms need an OpenCL CPU device to run on "
+                         "host arrays: %s",
+                         fork_start_driver(&backend_opencl) ? "install pocl-opencl-icd"
+                                                            : backend_error());
+    if (atomic_compare_exchange_strong(&host_kernels, device, opened))
+        *device = opened;
+    else
+        destroy(opened);
+    return AK_OK;
 }
 
 static const backend *find_driver(const char *name, size_t length) {
@@ -167,7 +171,8 @@ static ak_status open_named(const char *name, ak_device **device) {
     const char *number = name[length] ? name + length + 1 : "0";
     if (!driver || !*number || number[strspn(number, "0123456789")]) return refuse_name(name);
 
-    int count = driver->count();
+    if (fork_has_lost(driver)) return fork_check(driver);
+    int count = fork_start_driver(driver);
     if (!count) return error_set(AK_ERR_UNSUPPORTED, "cannot open %s: %s", name, backend_error());
     long index = strtol(number, NULL, 10);
     return index < count ? open_at(driver, (int)index, device) : refuse_name(name);
@@ -196,13 +201,15 @@ ak_status ak_device_adopt(const char *name, void *queue, ak_device **device) {
     if (!driver)
         return error_set(AK_ERR_ARGUMENT, "backend=\"%.80s\" has no queues; try opencl or cuda",
                          name ? name : "");
+    if (fork_has_lost(driver)) return fork_check(driver);
+    fork_start_driver(driver);
     backend_device *opened;
     ak_status status = error_from_backend(driver->adopt(queue, &opened));
     return status ? status : create(opened, device);
 }
 
 void ak_device_close(ak_device *device) {
-    if (device) destroy(device);
+    if (device && !fork_has_lost(device_backend(device))) destroy(device);
 }
 
 void *ak_device_queue(ak_device *device) {
@@ -211,6 +218,7 @@ void *ak_device_queue(ak_device *device) {
 
 ak_status ak_sync(ak_device *device) {
     if (!device) return AK_OK;
+    if (fork_has_lost(device_backend(device))) return fork_check(device_backend(device));
     return error_from_backend(device_backend(device)->sync(device->driver, device->driver->queue));
 }
 

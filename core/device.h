@@ -6,6 +6,7 @@
 #include "backend.h"
 #include "cache.h"
 #include "tunedb.h"
+#include "workspace.h"
 
 typedef enum {
     SETTING_TUNEDB,
@@ -15,11 +16,6 @@ typedef enum {
     SETTING_RECORD,
     SETTING_COUNT
 } setting;
-
-typedef struct {
-    void *data;
-    size_t bytes;
-} device_area;
 
 struct ak_device {
     backend_device *driver;
@@ -31,15 +27,13 @@ struct ak_device {
     atomic_int threads;     /* SETTING_THREADS as a number; 0 for no limit. */
     atomic_uint generation; /* Counts changes to settings, so that older choices are not found. */
 
-    /* Held while one call enqueues all its launches, which share the workspace below. */
-    pthread_mutex_t launching;
-    device_area scratch, signals;
-    uint32_t signal_uses; /* Runs since the signals were zeroed. */
+    workspace own;
 };
 
 /* ---- device.c ---- */
 
-/* The device that a public handle stands for: NULL is the host, which is set up at first use. */
+/* The device that a public handle stands for: NULL is the host, which is set up at first use.
+ * One that was lost to a fork is refused. */
 ak_status device_resolve(ak_device *handle, ak_device **device);
 
 /* The OpenCL CPU device that runs kernels over host arrays; opened at first use. */

@@ -1,15 +1,20 @@
 /* Runs a recipe on a device: finds it a workspace, evaluates its sizes and enqueues its launches.
  *
- * Scratch is followed by room for the results that go to host scalars. A caller's workspace holds
- * the signals first, then those two. */
+ * A workspace that is not the device's own holds the signals, then the scratch, then the results
+ * that go to host scalars. */
 #include "error.h"
+#include "fork.h"
 #include "plan.h"
 
-enum {
-    ALIGNMENT = 256,
-    /* Signals are stamped with a count of runs. This is long before it would come round again. */
-    SIGNAL_LIFETIME = 1 << 24
-};
+enum { ALIGNMENT = 256 };
+
+typedef struct {
+    const plan *plan;
+    call *call;
+    backend_device *driver;
+    void *queue;
+    bool is_captured; /* The work goes into a graph, to be run later and any number of times. */
+} launching;
 
 static size_t align(size_t bytes) {
     return (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
@@ -19,79 +24,35 @@ static role_set scalar_results(const call_problem *problem) {
     return problem->scalars & ROLES_OUTPUT;
 }
 
-static size_t scratch_bytes(const recipe *steps, const call_problem *problem) {
-    size_t bytes = align(steps->scratch_bytes);
-    FOR_EACH_ROLE(role, scalar_results(problem)) bytes += align(ak_type_size(problem->types[role]));
-    return bytes;
-}
-
 size_t launch_workspace_bytes(const recipe *steps, const call_problem *problem) {
-    size_t bytes = align(steps->signal_bytes) + scratch_bytes(steps, problem);
+    size_t bytes = align(steps->signal_bytes) + align(steps->scratch_bytes);
+    FOR_EACH_ROLE(role, scalar_results(problem)) bytes += align(ak_type_size(problem->types[role]));
     return bytes ? bytes + ALIGNMENT - 1 : 0;
 }
 
-static ak_status zero(ak_device *device, void *queue, const grid_view *area, size_t bytes) {
-    backend_memory memory = {area->data, area->offset, false};
-    return error_from_backend(device_backend(device)->zero(device->driver, queue, memory, bytes));
-}
-
-/* An area only grows, so it goes on serving every plan that it has served. */
-static ak_status grow(ak_device *device, device_area *area, size_t bytes) {
-    if (bytes <= area->bytes) return AK_OK;
-    void *data;
-    ak_status status =
-        error_from_backend(device_backend(device)->alloc(device->driver, bytes, &data));
-    if (status) return status;
-    if (area->data) device_backend(device)->free(device->driver, area->data);
-    *area = (device_area){data, bytes};
-    if (area == &device->signals) device->signal_uses = SIGNAL_LIFETIME;
-    return AK_OK;
+static ak_status ask_if_captured(backend_device *driver, void *queue, bool *is_captured) {
+    *is_captured = false;
+    if (!driver->backend->is_capturing) return AK_OK;
+    return error_from_backend(driver->backend->is_capturing(driver, queue, is_captured));
 }
 
 static ak_status reserve(const plan *self, const call_problem *problem) {
-    ak_device *device = self->runner;
-    ak_status status = grow(device, &device->scratch, scratch_bytes(self->recipe, problem));
-    return status ? status : grow(device, &device->signals, align(self->recipe->signal_bytes));
+    return workspace_reserve(&self->runner->own, align(self->recipe->scratch_bytes),
+                             align(self->recipe->signal_bytes), scalar_results(problem));
 }
 
+/* Growing waits for the queue, which a capture forbids. Captured runs do without it anyway. */
 ak_status launch_reserve(const plan *self, const call_problem *problem) {
-    pthread_mutex_lock(&self->runner->launching);
-    ak_status status = reserve(self, problem);
-    pthread_mutex_unlock(&self->runner->launching);
-    return status;
+    backend_device *driver = self->runner->driver;
+    bool is_captured;
+    ak_status status = fork_check(driver->backend);
+    if (!status) status = ask_if_captured(driver, driver->queue, &is_captured);
+    return status || is_captured ? status : reserve(self, problem);
 }
 
-static ak_status bind_own_workspace(const plan *self, call *subject) {
-    ak_device *device = self->runner;
-    ak_status status = reserve(self, &subject->problem);
-    subject->frame.scratch = (grid_view){.data = device->scratch.data};
-    subject->frame.signals = (grid_view){.data = device->signals.data};
-    if (status || !self->recipe->signal_bytes) return status;
-    if (device->signal_uses == SIGNAL_LIFETIME) {
-        status =
-            zero(device, device->driver->queue, &subject->frame.signals, device->signals.bytes);
-        if (status) return status;
-        device->signal_uses = 0;
-    }
-    device->signal_uses++;
-    return AK_OK;
-}
-
-static ak_status bind_given_workspace(const plan *self, call *subject, const grid_view *workspace,
-                                      void *queue) {
-    const checked_array *array = &subject->arrays[ROLE_WORKSPACE];
-    uint64_t address = array->place.address + (uint64_t)array->view->offset;
-    size_t signal_bytes = align(self->recipe->signal_bytes);
-    call_frame *frame = &subject->frame;
-    frame->signals = *workspace;
-    frame->signals.offset += (int64_t)(-address % ALIGNMENT);
-    frame->scratch = frame->signals;
-    frame->scratch.offset += (int64_t)signal_bytes;
-    return signal_bytes ? zero(self->runner, queue, &frame->signals, signal_bytes) : AK_OK;
-}
-
-static ak_status enqueue(const plan *self, const call_frame *frame, void *queue) {
-    const recipe *steps = self->recipe;
+static ak_status enqueue(const launching *self) {
+    const recipe *steps = self->plan->recipe;
+    const call_frame *frame = &self->call->frame;
     int64_t sizes[RECIPE_MAX_SIZES];
     if (!recipe_evaluate(steps, frame, sizes))
         return error_set(AK_ERR_UNSUPPORTED,
@@ -114,44 +75,109 @@ static ak_status enqueue(const plan *self, const call_frame *frame, void *queue)
                     (backend_argument){*pointer + argument->offset, (size_t)argument->size};
         }
         backend_launch ready = {sizes[launch->groups], launch->threads, arguments,
-                                launch->argument_count};
+                                launch->argument_count, self->is_captured};
         status = error_from_backend(
-            device_backend(self->runner)->launch(self->kernels[at], queue, &ready));
+            self->driver->backend->launch(self->plan->kernels[at], self->queue, &ready));
     }
     return status;
 }
 
-static ak_status enqueue_and_fetch(const plan *self, call *subject, void *queue) {
-    call_frame *frame = &subject->frame;
-    grid_view *views = frame->grid.views;
-    int64_t offset = frame->scratch.offset + (int64_t)align(self->recipe->scratch_bytes);
+static void place_results(call *subject, void *data, int64_t offset) {
     FOR_EACH_ROLE(role, scalar_results(&subject->problem)) {
-        views[role].data = frame->scratch.data;
-        views[role].offset = offset;
+        subject->frame.grid.views[role].data = data;
+        subject->frame.grid.views[role].offset = offset;
         offset += (int64_t)align(subject->arrays[role].type->size);
     }
-    ak_status status = enqueue(self, frame, queue);
-    FOR_EACH_ROLE(role, scalar_results(&subject->problem)) {
-        const checked_array *result = &subject->arrays[role];
+}
+
+static ak_status fetch_results(const launching *self) {
+    backend_status status = BACKEND_OK;
+    FOR_EACH_ROLE(role, scalar_results(&self->call->problem)) {
+        const checked_array *result = &self->call->arrays[role];
+        const grid_view *placed = &self->call->frame.grid.views[role];
         backend_memory to = {result->view->data, result->view->offset, true};
-        backend_memory from = {views[role].data, views[role].offset, false};
+        backend_memory from = {placed->data, placed->offset, false};
         if (!status)
-            status = error_from_backend(
-                device_backend(self->runner)
-                    ->copy(self->runner->driver, queue, to, from, result->type->size));
+            status = self->driver->backend->copy(self->driver, self->queue, to, from,
+                                                 result->type->size);
     }
+    return error_from_backend(status);
+}
+
+static ak_status run_in_own_workspace(const launching *self) {
+    workspace *own = &self->plan->runner->own;
+    call_frame *frame = &self->call->frame;
+    ak_status status = reserve(self->plan, &self->call->problem);
+    if (status) return status;
+    int slot = scalar_results(&self->call->problem) ? workspace_take_slot(own) : -1;
+    place_results(self->call, own->results.data, slot * WORKSPACE_SLOT_BYTES);
+
+    pthread_mutex_lock(&own->lock);
+    frame->scratch = (grid_view){.data = own->scratch.data};
+    frame->signals = (grid_view){.data = own->signals.data};
+    if (self->plan->recipe->signal_bytes) status = workspace_ready_signals(own);
+    if (!status) status = enqueue(self);
+    if (status) workspace_distrust_signals(own);
+    pthread_mutex_unlock(&own->lock);
+
+    if (!status) status = fetch_results(self);
+    if (slot >= 0) workspace_return_slot(own, slot);
     return status;
 }
 
-ak_status launch_recipe(const plan *self, call *subject, const grid_view *workspace) {
-    ak_device *device = self->runner;
-    void *queue = subject->options->queue ? subject->options->queue : device->driver->queue;
-    pthread_mutex_lock(&device->launching);
-    ak_status status = workspace ? bind_given_workspace(self, subject, workspace, queue)
-                                 : bind_own_workspace(self, subject);
-    if (!status) status = enqueue_and_fetch(self, subject, queue);
-    /* A run that was cut short may have left the signals in any state. */
-    if (status) device->signal_uses = SIGNAL_LIFETIME;
-    pthread_mutex_unlock(&device->launching);
+/* `memory` may hold anything. Its `address` tells how it is aligned. */
+static ak_status run_in(const launching *self, grid_view memory, uint64_t address) {
+    const recipe *steps = self->plan->recipe;
+    call_frame *frame = &self->call->frame;
+    size_t signal_bytes = align(steps->signal_bytes);
+    memory.offset += (int64_t)(-address % ALIGNMENT);
+    frame->signals = frame->scratch = memory;
+    frame->scratch.offset += (int64_t)signal_bytes;
+    place_results(self->call, memory.data,
+                  frame->scratch.offset + (int64_t)align(steps->scratch_bytes));
+
+    backend_memory signals = {memory.data, memory.offset, false};
+    ak_status status = AK_OK;
+    if (signal_bytes)
+        status = error_from_backend(
+            self->driver->backend->zero(self->driver, self->queue, signals, signal_bytes));
+    if (status) return status;
+    pthread_mutex_lock(&self->plan->runner->own.lock); /* Launches must not overlap. */
+    status = enqueue(self);
+    pthread_mutex_unlock(&self->plan->runner->own.lock);
+    return status ? status : fetch_results(self);
+}
+
+/* By the time a graph runs, other calls may have used or replaced the device's own workspace. */
+static ak_status run_in_graph(const launching *self) {
+    const backend *driver = self->driver->backend;
+    size_t bytes = self->plan->workspace_bytes;
+    grid_view memory = {0};
+    backend_status refusal =
+        bytes ? driver->graph_alloc(self->driver, self->queue, bytes, &memory.data) : BACKEND_OK;
+    if (refusal)
+        return error_set(refusal,
+                         "a captured call got no scratch from its graph, so give it a workspace "
+                         "of ak_plan_workspace bytes: %s",
+                         backend_error());
+    ak_status status = run_in(self, memory, (uintptr_t)memory.data);
+    if (bytes) driver->graph_free(self->driver, self->queue, memory.data);
     return status;
+}
+
+ak_status launch_recipe(const plan *self, call *subject, const grid_view *given) {
+    backend_device *driver = self->runner->driver;
+    void *queue = subject->options->queue ? subject->options->queue : driver->queue;
+    launching run = {self, subject, driver, queue, false};
+    ak_status status = ask_if_captured(driver, queue, &run.is_captured);
+    if (status) return status;
+    role_set waited_for = scalar_results(&subject->problem);
+    if (run.is_captured && waited_for)
+        return error_set(AK_ERR_UNSUPPORTED,
+                         "%s is a scalar on the host, which a graph cannot wait for; in a captured "
+                         "stream give it on the device",
+                         subject->arrays[__builtin_ctz(waited_for)].name);
+    if (!given) return run.is_captured ? run_in_graph(&run) : run_in_own_workspace(&run);
+    const checked_array *array = &subject->arrays[ROLE_WORKSPACE];
+    return run_in(&run, *given, array->place.address + (uint64_t)array->view->offset);
 }

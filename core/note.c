@@ -97,11 +97,6 @@ json_t *note_describe(const workbench_call *arguments) {
     put_array(&note, "src", arguments->src);
     put_array(&note, "dst", arguments->dst);
     if (is_in_place(arguments)) put(&note, "in_place", json_true());
-    if (arguments->options) {
-        ak_options options = {0}; /* The caller's may be older, and so shorter. */
-        size_t size = arguments->options->size;
-        memcpy(&options, arguments->options, size < sizeof options ? size : sizeof options);
-        put_options(&note, &options);
-    }
+    if (arguments->options) put_options(&note, arguments->options);
     return note;
 }

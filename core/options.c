@@ -44,19 +44,21 @@ static const struct {
                  .map_and_store = true},
 };
 
-ak_status options_check_size(const ak_options **options) {
-    static const ak_options defaults = {.size = sizeof defaults};
-    if (!*options) *options = &defaults;
-    uint32_t size = (*options)->size;
-    if (size < FIRST_SIZE || size > MAX_SIZE)
+ak_status options_widen(const ak_options *given, ak_options *wide) {
+    uint32_t size = given ? given->size : 0;
+    if (given && (size < FIRST_SIZE || size > MAX_SIZE))
         return error_set(AK_ERR_ARGUMENT, "options.size=%u; set it to sizeof(ak_options), %zu",
                          size, sizeof(ak_options));
-    for (size_t at = sizeof(ak_options); at < size; at++)
-        if (((const unsigned char *)*options)[at])
+    for (size_t at = sizeof *wide; at < size; at++)
+        if (((const unsigned char *)given)[at])
             return error_set(AK_ERR_ARGUMENT,
                              "options has a nonzero field at byte %zu, which this version of the "
                              "library does not know; use a newer one",
                              at);
+    size_t known = size < sizeof *wide ? size : sizeof *wide;
+    if (given) memcpy(wide, given, known);
+    memset((char *)wide + known, 0, sizeof *wide - known);
+    wide->size = sizeof *wide;
     return AK_OK;
 }
 
@@ -102,6 +104,10 @@ static ak_status check_plain_options(const call *self, int32_t operation) {
                          call_role_names[__builtin_ctz(segments)]);
     if (options->extra_count && !options->map && !options->store && operation != AK_LOOP)
         return error_set(AK_ERR_ARGUMENT, "extra has no use without a map or a store");
+    const op_definition *op = definition_of_op(self->problem.op);
+    if (options->context && !(op && op->form == OP_CALLBACK))
+        return error_set(AK_ERR_ARGUMENT,
+                         "context has no use without an operator from ak_op_define_host");
     if (options->queue && !call_has(self, ROLE_WORKSPACE))
         return error_set(AK_ERR_ARGUMENT, "queue needs a workspace: the device's own serves one "
                                           "queue; ak_plan_workspace tells the size");
@@ -142,10 +148,10 @@ ak_status options_gather(call *self, const workbench_call *arguments) {
                          "operation=%d is unknown; give AK_SCAN, AK_REDUCE, AK_FINDALL or AK_LOOP",
                          operation);
     self->given = 0;
-    self->options = arguments->options;
+    static const ak_options defaults = {.size = sizeof defaults};
+    self->options = arguments->options ? arguments->options : &defaults;
     self->problem = (call_problem){.operation = operation, .op = arguments->op};
-    ak_status status = options_check_size(&self->options);
-    if (!status) status = take(self, ROLE_SRC, "src", arguments->src);
+    ak_status status = take(self, ROLE_SRC, "src", arguments->src);
     if (!status && (arguments->dst || operation != AK_LOOP))
         status = take(self, ROLE_DST, "dst", arguments->dst);
     if (!status && arguments->options) status = take_option_arrays(self);

@@ -2,6 +2,7 @@
 #include "plan.h"
 
 #include "error.h"
+#include "fork.h"
 #include "record.h"
 
 #include <inttypes.h>
@@ -14,13 +15,14 @@ typedef struct {
 } building;
 
 static void drop_parts(plan *self) {
-    for (size_t i = 0; self->kernels && self->kernels[i]; i++)
-        device_backend(self->runner)->kernel_free(self->kernels[i]);
+    for (size_t i = 0; self->kernels && self->kernels[i] && !fork_has_lost(self->program->backend);
+         i++)
+        self->program->backend->kernel_free(self->kernels[i]);
     free(self->kernels);
     if (self->program) cache_release(&self->program->item);
     recipe_free(self->recipe);
     if (self->on_host) host_plan_destroy(self->on_host);
-    *self = (plan){.item = {1, self->item.destroy}, .choice = self->choice};
+    *self = (plan){.item = {.holders = 1, .destroy = self->item.destroy}, .choice = self->choice};
 }
 
 static void destroy(cache_item *item) {
@@ -38,17 +40,18 @@ static const char *host_type_name(ak_type id) {
 static ak_status build_for_host(plan *self, const call *subject, json_t *generated) {
     const call_problem *problem = &subject->problem;
     const op_definition *op = subject->op;
+    const type_definition *acc = definition_of_type(problem->acc);
     host_problem job = {
         .operation = problem->operation == AK_SCAN     ? HOST_SCAN
                      : problem->operation == AK_REDUCE ? HOST_REDUCE
                                                        : HOST_FINDALL,
         .acc = host_type_name(problem->acc),
-        .acc_size = definition_of_type(problem->acc)->size,
-        .acc_alignment = definition_of_type(problem->acc)->alignment,
+        .acc_size = acc->size,
+        .acc_alignment = acc->alignment,
         .op = op && op->form == OP_BUILT_IN ? op->name : NULL,
         .combine = op ? op->combine : NULL,
         .context = op ? op->context : NULL,
-        .commutative = !op || op->traits & AK_OP_COMMUTATIVE,
+        .is_float = acc->kind == KIND_FLOAT || acc->kind == KIND_COMPLEX,
         .exact = problem->exact || problem->flags & AK_MAY_VARY,
         .exclusive = problem->flags & AK_EXCLUSIVE,
         .reverse = problem->flags & AK_REVERSE,
@@ -95,7 +98,7 @@ static ak_status build(void *context, ak_device *runner, json_t *generated) {
     return status;
 }
 
-static XXH128_hash_t key_of(const call *subject) {
+XXH128_hash_t plan_key(const call *subject) {
     const ak_options *options = subject->options;
     const char *const texts[] = {options->algorithm, options->map, options->store};
     uint64_t seed = subject->device->generation;
@@ -104,14 +107,14 @@ static XXH128_hash_t key_of(const call *subject) {
     return XXH3_128bits_withSeed(&subject->problem, sizeof subject->problem, seed);
 }
 
-ak_status plan_obtain(const call *subject, const workbench_call *arguments, plan **result) {
+ak_status plan_obtain(const call *subject, XXH128_hash_t key, const workbench_call *arguments,
+                      plan **result) {
     ak_device *device = subject->device;
-    XXH128_hash_t key = key_of(subject);
     if ((*result = (plan *)cache_find(&device->plans, key))) return AK_OK;
 
     plan *self = malloc(sizeof *self);
     if (!self) return error_out_of_memory();
-    *self = (plan){.item = {1, destroy}};
+    *self = (plan){.item = {.holders = 1, .destroy = destroy}};
     ak_status status = choose(subject, NULL, build, &(building){self, subject}, &self->choice);
     if (status) {
         destroy(&self->item);
@@ -134,9 +137,9 @@ ak_status plan_run(const plan *self, call *subject) {
     if (!self->workspace_bytes) given = NULL;
 
     if (self->on_host)
-        return error_from_backend(host_run(self->on_host, &subject->frame.grid,
-                                           subject->device->threads,
-                                           given ? (char *)given->data + given->offset : NULL));
+        return error_from_backend(host_run(
+            self->on_host, &subject->frame.grid, subject->device->threads,
+            given ? (char *)given->data + given->offset : NULL, subject->options->context));
     if (self->runner != subject->device) return borrow_and_launch(self, subject);
     return launch_recipe(self, subject,
                          given ? &(grid_view){given->data, given->offset, {0}} : NULL);

@@ -20,8 +20,12 @@ typedef struct {
 
 /* ---- plan.c ---- */
 
+/* Calls with equal keys can share a plan. */
+XXH128_hash_t plan_key(const call *subject);
+
 /* Finds the call's plan in its device's cache, or makes it. The caller holds the result. */
-ak_status plan_obtain(const call *subject, const workbench_call *arguments, plan **result);
+ak_status plan_obtain(const call *subject, XXH128_hash_t key, const workbench_call *arguments,
+                      plan **result);
 
 /* Runs a call whose memory has been checked. */
 ak_status plan_run(const plan *self, call *subject);
@@ -33,8 +37,8 @@ size_t launch_workspace_bytes(const recipe *steps, const call_problem *problem);
 /* Makes the runner's own workspace large enough. */
 ak_status launch_reserve(const plan *self, const call_problem *problem);
 
-/* Enqueues the recipe. `workspace` is the caller's, or NULL, as memory of the runner. */
-ak_status launch_recipe(const plan *self, call *subject, const grid_view *workspace);
+/* Enqueues the recipe. `given` is the caller's workspace, or NULL, as memory of the runner. */
+ak_status launch_recipe(const plan *self, call *subject, const grid_view *given);
 
 /* ---- borrow.c ---- */
 

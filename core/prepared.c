@@ -29,6 +29,7 @@ static ak_status remember(ak_plan *self, const call *subject) {
     self->options.flags = options->flags;
     self->options.axis_mask = options->axis_mask;
     self->options.acctype = options->acctype;
+    self->options.context = options->context;
     self->given = subject->given;
     FOR_EACH_ROLE(role, subject->given) self->arrays[role] = *subject->arrays[role].view;
     bool copied = copy_text(&self->options.algorithm, options->algorithm) &&
@@ -41,15 +42,17 @@ ak_status ak_plan_create(int32_t operation, const ak_array *dst, const ak_array 
                          const ak_options *options, ak_plan **result) {
     if (!result) return error_set(AK_ERR_ARGUMENT, "the pointer for the plan is NULL");
     *result = NULL;
-    const workbench_call arguments = {operation, dst, src, op, options};
+    ak_options wide;
+    const workbench_call arguments = {operation, dst, src, op, &wide};
     call subject;
-    ak_status status = call_describe(&subject, &arguments);
+    ak_status status = options_widen(options, &wide);
+    if (!status) status = call_describe(&subject, &arguments);
     if (status) return status;
 
     ak_plan *self = calloc(1, sizeof *self);
     if (!self) return error_out_of_memory();
     status = remember(self, &subject);
-    if (!status) status = plan_obtain(&subject, &arguments, &self->shared);
+    if (!status) status = plan_obtain(&subject, plan_key(&subject), &arguments, &self->shared);
     if (!status && self->shared->recipe && !call_has(&subject, ROLE_WORKSPACE))
         status = launch_reserve(self->shared, &subject.problem);
     if (!status && self->shared->on_host && !call_has(&subject, ROLE_WORKSPACE))
@@ -110,14 +113,14 @@ static ak_status check_as_planned(const ak_plan *self, const call *subject) {
 ak_status ak_plan_run(const ak_plan *self, const ak_array *dst, const ak_array *src,
                       const ak_options *options) {
     if (!self) return error_set(AK_ERR_ARGUMENT, "the plan is NULL");
-    ak_status status = options_check_size(&options);
+    ak_options whole;
+    ak_status status = options_widen(options, &whole);
     if (status) return status;
-    const char *differing = differing_option(options, &self->options);
+    const char *differing = differing_option(&whole, &self->options);
     if (differing)
         return error_set(AK_ERR_ARGUMENT, "%s differs from the plan; leave it zero", differing);
 
-    ak_options whole = *options;
-    whole.size = sizeof whole;
+    if (!whole.context) whole.context = self->options.context;
     whole.flags = self->options.flags;
     whole.axis_mask = self->options.axis_mask;
     whole.acctype = self->options.acctype;

@@ -3,13 +3,14 @@
 
 #include "disk_cache.h"
 #include "error.h"
+#include "fork.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static void destroy(cache_item *item) {
     program *self = (program *)item;
-    self->backend->program_free(self->compiled);
+    if (!fork_has_lost(self->backend)) self->backend->program_free(self->compiled);
     free(self);
 }
 
@@ -46,9 +47,9 @@ static ak_status load_or_compile(backend_device *driver, const char *folder, XXH
     ak_status status = compile(driver, source, compiled);
     if (status || !*folder || driver->backend->save(*compiled, &bytes, &size)) return status;
     disk_cache_write(folder, key, bytes, size);
-    /* PoCL would compile the kernels once more at their first launch, but not from a binary. */
     backend_program *reloaded;
-    if (driver->backend->load(driver, bytes, size, &reloaded) == BACKEND_OK) {
+    if (driver->backend->prefers_binaries &&
+        driver->backend->load(driver, bytes, size, &reloaded) == BACKEND_OK) {
         driver->backend->program_free(*compiled);
         *compiled = reloaded;
     }
@@ -63,7 +64,7 @@ ak_status program_obtain(ak_device *device, const char *folder, const char *sour
 
     program *self = malloc(sizeof *self);
     if (!self) return error_out_of_memory();
-    *self = (program){{1, destroy}, device_backend(device), NULL};
+    *self = (program){{.holders = 1, .destroy = destroy}, device_backend(device), NULL};
     ak_status status = load_or_compile(device->driver, folder, key, source, &self->compiled);
     if (status) {
         free(self);

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +45,21 @@ static bool is_noted(json_t *calls, json_t *note) {
 }
 
 /* ---- The file ----------------------------------------------------------- */
+
+/* A child would inherit the file's lock with its descriptor, so a fork waits until it is closed. */
+static pthread_mutex_t file_is_open = PTHREAD_MUTEX_INITIALIZER;
+
+static void hold_off_forks(void) {
+    pthread_mutex_lock(&file_is_open);
+}
+
+static void allow_forks(void) {
+    pthread_mutex_unlock(&file_is_open);
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(hold_off_forks, allow_forks, allow_forks);
+}
 
 /* Returns a descriptor that holds the lock, or -1 with errno. Writers replace the file by renaming,
  * so a lock counts only while its file still has the name. */
@@ -115,13 +131,17 @@ static const char *add_note(const char *path, json_t *note) {
 }
 
 ak_status record_check(const char *path) {
+    hold_off_forks();
     const char *cause = add_note(path, NULL);
+    allow_forks();
     return cause ? error_set(AK_ERR_FILE, "calls cannot be recorded in %s: %s", path, cause)
                  : AK_OK;
 }
 
 void record_call(const char *path, const workbench_call *call) {
     json_t *note = note_describe(call);
+    hold_off_forks();
     if (note) add_note(path, note);
+    allow_forks();
     json_decref(note);
 }

@@ -66,9 +66,10 @@ json_t *request_problem(const call *self) {
         "signals", (int)offsetof(call_frame, signals),
         "view_offset", (int)offsetof(grid_view, offset),
         "view_strides", (int)offsetof(grid_view, strides));
-    return json_pack("{ss ss sb sb sb sb si si sI sI so so so so so so}",
+    return json_pack("{ss ss sb sb sb sb sb si si sI sI so so so so so so}",
         "operation", request_operation_name(problem->operation),
         "layout", layout_names[problem->layout],
+        "exact", problem->exact,
         "has_axes", problem->has_axes,
         "more_slices_than_length", problem->more_slices_than_length,
         "exclusive", problem->flags & AK_EXCLUSIVE,

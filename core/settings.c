@@ -142,8 +142,8 @@ ak_status ak_device_set(ak_device *handle, const char *key, const char *value) {
 }
 
 const char *ak_device_get(ak_device *handle, const char *key) {
-    ak_device *device;
-    if (!key || device_resolve(handle, &device)) return NULL;
+    ak_device *device = handle;
+    if (!key || (!handle && device_resolve(NULL, &device))) return NULL;
     const backend_device *driver = device->driver;
     if (strcmp(key, "backend") == 0) return driver->backend->name;
     if (strcmp(key, "name") == 0) return driver->name;

@@ -1,4 +1,4 @@
-/* Plans are filed a second time in the host's cache, under a key that needs no hashing. */
+/* Their plans are filed in the host's cache under a key that needs no hashing. */
 #include "shortcut.h"
 
 static bool is_plain_vector(const ak_array *view, const ak_array *model, int64_t size) {
@@ -22,15 +22,15 @@ static bool is_plain(const workbench_call *arguments) {
 }
 
 bool shortcut_take(shortcut *way, const workbench_call *arguments) {
-    way->host = NULL;
-    if (!is_plain(arguments) || device_resolve(NULL, &way->host)) return false;
+    ak_device *host;
+    way->applies = is_plain(arguments) && !device_resolve(NULL, &host);
+    if (!way->applies) return false;
     const ak_array *dst = arguments->dst, *src = arguments->src;
     uint64_t length_class = array_size_class(src->shape[0]);
     uint64_t op = (uint32_t)arguments->op, type = (uint64_t)src->type;
     way->key.high64 = op << 16 | type << 8 | length_class;
-    way->key.low64 =
-        (uint64_t)way->host->generation << 32 | (uint32_t)(op + 7 * type + length_class);
-    plan *found = (plan *)cache_find(&way->host->plans, way->key);
+    way->key.low64 = (uint64_t)host->generation << 32 | (uint32_t)(op + 7 * type + length_class);
+    plan *found = (plan *)cache_find(&host->plans, way->key);
     if (!found) return false;
 
     grid shape;
@@ -39,11 +39,8 @@ bool shortcut_take(shortcut *way, const workbench_call *arguments) {
     shape.length = shape.extents[0] = src->shape[0];
     shape.views[ROLE_DST] = (grid_view){dst->data, 0, {dst->strides[0]}};
     shape.views[ROLE_SRC] = (grid_view){src->data, 0, {src->strides[0]}};
-    bool done = host_run(found->on_host, &shape, way->host->threads, NULL) == BACKEND_OK;
+    bool done =
+        found->on_host && host_run(found->on_host, &shape, host->threads, NULL, NULL) == BACKEND_OK;
     cache_release(&found->item);
     return done;
-}
-
-void shortcut_remember(const shortcut *way, plan *found) {
-    if (way->host && found->on_host) cache_insert(&way->host->plans, way->key, &found->item);
 }

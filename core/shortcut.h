@@ -5,16 +5,13 @@
 
 #include "plan.h"
 
-/* Where the plan of a call of that kind is filed; `host` is NULL for any other call. */
+/* Whether a call is of that kind, and then the key under which its plan is to be filed. */
 typedef struct {
-    ak_device *host;
+    bool applies;
     XXH128_hash_t key;
 } shortcut;
 
-/* Runs the call if it is of that kind, plainly right, and like one that was remembered. */
+/* Runs the call if it is of that kind, plainly right, and has a plan already. */
 bool shortcut_take(shortcut *way, const workbench_call *arguments);
-
-/* Files the plan of a call that shortcut_take did not run. */
-void shortcut_remember(const shortcut *way, plan *found);
 
 #endif

@@ -2,6 +2,7 @@
 #include "workbench.h"
 
 #include "error.h"
+#include "fork.h"
 #include "plan.h"
 
 #include <stdio.h>
@@ -28,7 +29,7 @@ bool workbench_probe(const char *part, const char **finding) {
         *finding = compiler ? compiler : backend_error();
         return compiler;
     }
-    int count = strcmp(part, "cuda") == 0 ? backend_cuda.count() : backend_opencl.count();
+    int count = fork_start_driver(strcmp(part, "cuda") == 0 ? &backend_cuda : &backend_opencl);
     snprintf(found, sizeof found, "%d device%s", count, count == 1 ? "" : "s");
     *finding = count ? found : backend_error();
     return count;
@@ -61,7 +62,7 @@ static ak_status copy_by_kernel(ak_device *device, bool streaming, void *to, voi
         call_describe(&subject, &(workbench_call){AK_SCAN, &dst, &src, AK_ADD, options});
     subject.problem.operation = OPERATION_COPY;
     if (!status) status = call_check_memory(&subject);
-    if (!status) status = plan_obtain(&subject, NULL, &found);
+    if (!status) status = plan_obtain(&subject, plan_key(&subject), NULL, &found);
     if (status) return status;
     status = plan_run(found, &subject);
     cache_release(&found->item);

@@ -63,7 +63,6 @@ local function among(names, wanted)
 end
 
 local built_in = names_of(sources.built_in)
-local loaded = {}
 
 ---The built-in variants that users may name, then the outside ones.
 ---@return string[]
@@ -92,14 +91,13 @@ function catalog.find(wanted)
     refuse.argument('there is no algorithm "%s"; try %s', wanted:sub(1, 80), table.concat(catalog.names(), ", "))
   end
   ---@cast name string
-  if loaded[name] then return loaded[name] end
+  -- An outside file may have changed since the last question, so it is read each time.
   local variant = inside and require("variants." .. name) or require("outside")(name)
   local operation = variant.operation
   variant.name, variant.hash, variant.params = name, variant.hash or "", variant.params or {}
   variant.operations = type(operation) == "table" and operation or { operation }
   variant.backends = variant.backends or { "opencl", "cuda" }
   variant.takes = variant.takes or (variant.build and "whole" or "any")
-  loaded[name] = variant
   return variant
 end
 

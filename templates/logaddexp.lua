@@ -2,11 +2,12 @@
 -- for them both functions are series, long enough to be right to the last bit or two.
 local fill = require("text").fill
 
-local logaddexp = {}
+local logaddexp = { rounds = true }
 
 local VECTOR = [[
-  // Equal infinities have no difference to take.
-  const ${V} zero = ${zero}, gap = ${gap};
+  // No infinity may reach the series, where it would raise FE_INVALID. Equal ones have no difference.
+  const ${V} zero = ${zero}, least = zero - ${least};
+  const ${V} whole_gap = ${whole_gap}, gap = ${gap};
 
   // exp(gap) is 2^n exp(r). Adding ${round} leaves n, rounded, in the low bits.
   const ${V} rounded = gap * 1.4426950408889634${f} + ${round}, n = rounded - ${round};
@@ -67,8 +68,10 @@ function logaddexp.vector(type, simd)
   holes.exp, holes.atanh = series("exp_r", "r", factorials, holes), series("atanh_by_s", "z", odds, holes)
 
   local power = simd.typed(("(%s + %d) << %d"):format(simd.bits("rounded"), holes.bias, holes.fraction_bits))
-  holes.gap = simd.select("a == b", "zero", simd.typed(("%s | %s"):format(simd.bits("a - b"), simd.bits("-zero"))))
-  holes.small = simd.select("gap < -" .. holes.least, "-zero", "exp_r * " .. power)
+  local difference = ("%s - %s"):format(simd.select("a == b", "zero", "a"), simd.select("a == b", "zero", "b"))
+  holes.whole_gap = simd.typed(("%s | %s"):format(simd.bits(difference), simd.bits("-zero")))
+  holes.gap = simd.select("least > whole_gap", "least", "whole_gap")
+  holes.small = simd.select("whole_gap < least", "-zero", "exp_r * " .. power)
   holes.larger = simd.select("a > b", "a", "b")
   return fill(VECTOR, holes)
 end

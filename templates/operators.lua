@@ -19,6 +19,7 @@ local types = require("types")
 ---@field vector fun(type: Type, simd: Simd): string?  the same for vectors, if it has such a form
 ---@field neutral fun(type: Type): string  what a user sees where nothing has been combined
 ---@field identity? fun(type: Type): string  padding that changes no bit, if the neutral would
+---@field rounds? boolean  on floats, so that their operands must stay in order
 
 ---@type table<string, Operator>
 local operators = {}
@@ -48,6 +49,7 @@ end
 local function arithmetic(symbol, on_bool, on_complex, neutral)
   return {
     neutral = constant(neutral),
+    rounds = true,
     scalar = function(type)
       if type.kind == "bool" then return ("return a %s b;"):format(on_bool) end
       if type.kind == "complex" then return ("return ak_make_%s(%s);"):format(type.name, on_complex) end
@@ -70,7 +72,8 @@ operators.add = arithmetic("+", "|", "a.re + b.re, a.im + b.im", "0")
 operators.mul = arithmetic("*", "&", "a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re", "1")
 
 function operators.add.identity(type)
-  return type.kind == "float" and "-0.0f" or operators.add.neutral(type)
+  if type.kind == "complex" then return ("ak_make_%s(-0.0f, -0.0f)"):format(type.name) end
+  return type.kind == "float" and "-0.0f" or "0"
 end
 
 ---@param before "<"|">"

@@ -24,6 +24,7 @@ local types = require("types")
 ---@field reverse boolean
 ---@field segmented boolean
 ---@field commutative boolean
+---@field exact boolean       no grouping changes a bit
 ---@field length Size
 ---@field slices Size
 ---@field length_bound integer

@@ -7,6 +7,7 @@
 ---@field alignment integer
 ---@field kind "bool"|"integer"|"float"|"complex"|"custom"
 ---@field signed? boolean
+---@field rounds? boolean     float or complex
 ---@field lowest? string      its least value, as C
 ---@field highest? string
 ---@field stored_only? boolean  f16 and bf16: bits that are converted before any arithmetic
@@ -23,6 +24,7 @@ local types = {}
 ---@param more table
 local function define(name, c, size, kind, more)
   more.name, more.c, more.size, more.kind = name, c, size, kind
+  more.rounds = kind == "float" or kind == "complex"
   more.alignment = more.part and more.part.size or size
   types[name] = more
 end

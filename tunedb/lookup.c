@@ -9,8 +9,34 @@
 
 extern const char *const tunedb_shipped[];
 
-static pthread_mutex_t shipped_lock = PTHREAD_MUTEX_INITIALIZER;
+/* Held while a lookup is inside SQLite, whose own locks a child of fork must not inherit. */
+static pthread_mutex_t in_sqlite = PTHREAD_MUTEX_INITIALIZER;
+static bool sqlite_is_stuck;
 static tunedb *shipped; /* Loaded at first need, and kept. */
+
+static void enter_sqlite(void) {
+    pthread_mutex_lock(&in_sqlite);
+}
+
+static void leave_sqlite(void) {
+    pthread_mutex_unlock(&in_sqlite);
+}
+
+/* The program may use SQLite too. A lock that one of its threads held at the fork stays held. */
+static void begin_child(void) {
+    for (int kind = SQLITE_MUTEX_STATIC_MAIN; kind <= SQLITE_MUTEX_STATIC_VFS1; kind++) {
+        sqlite3_mutex *mutex = sqlite3_mutex_alloc(kind);
+        if (sqlite3_mutex_try(mutex) == SQLITE_OK)
+            sqlite3_mutex_leave(mutex);
+        else
+            sqlite_is_stuck = true;
+    }
+    leave_sqlite();
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(enter_sqlite, leave_sqlite, begin_child);
+}
 
 static json_t *query(tunedb *database, const tunedb_device *device, const tunedb_problem *problem,
                      bool is_shipped) {
@@ -40,10 +66,10 @@ static tunedb *load_shipped(void) {
 
 static json_t *query_shipped(const tunedb_device *device, const tunedb_problem *problem) {
     if (!tunedb_shipped[0]) return NULL;
-    pthread_mutex_lock(&shipped_lock);
+    enter_sqlite();
     if (!shipped) shipped = load_shipped();
     json_t *rows = shipped ? query(shipped, device, problem, true) : NULL;
-    pthread_mutex_unlock(&shipped_lock);
+    leave_sqlite();
     return rows;
 }
 
@@ -86,11 +112,15 @@ static bool offer(json_t *rows, tunedb_step exact, tunedb_step near, tunedb_visi
 
 bool tunedb_lookup(const char *path, const tunedb_device *device, const tunedb_problem *problem,
                    tunedb_visitor *visit, void *context) {
+    if (sqlite_is_stuck)
+        return tunedb_fail("another thread was using SQLite when this process was forked");
     bool absent = !*path || (access(path, F_OK) && errno == ENOENT);
+    enter_sqlite();
     tunedb *database = absent ? NULL : connection_glance(path);
     json_t *rows = database ? query(database, device, problem, false) : NULL;
     bool usable = absent || rows;
     tunedb_close(database); /* A visitor may compile for seconds, and must not hold up a tuner. */
+    leave_sqlite();
 
     if (!offer(rows, TUNEDB_THIS_DRIVER, TUNEDB_OTHER_DRIVER, visit, context))
         offer(query_shipped(device, problem), TUNEDB_SHIPPED_DEVICE, TUNEDB_SHIPPED_ARCHITECTURE,

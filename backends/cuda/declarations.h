@@ -18,28 +18,35 @@
     X(cuDeviceGetName, (char *name, int capacity, CUdevice device)) \
     X(cuDeviceGetAttribute, (int *value, CUdevice_attribute attribute, CUdevice device)) \
     X(cuDeviceTotalMem_v2, (size_t *bytes, CUdevice device)) \
+    X(cuDeviceCanAccessPeer, (int *can, CUdevice device, CUdevice peer)) \
     X(cuDevicePrimaryCtxRetain, (CUcontext *context, CUdevice device)) \
     X(cuDevicePrimaryCtxRelease_v2, (CUdevice device)) \
     X(cuCtxGetCurrent, (CUcontext *context)) \
     X(cuCtxGetDevice, (CUdevice *device)) \
     X(cuCtxPushCurrent_v2, (CUcontext context)) \
     X(cuCtxPopCurrent_v2, (CUcontext *context)) \
-    X(cuCtxSynchronize, (void)) \
+    X(cuThreadExchangeStreamCaptureMode, (CUstreamCaptureMode *mode)) \
     X(cuStreamCreate, (CUstream *stream, unsigned flags)) \
     X(cuStreamDestroy_v2, (CUstream stream)) \
     X(cuStreamGetCtx, (CUstream stream, CUcontext *context)) \
+    X(cuStreamGetId, (CUstream stream, unsigned long long *id)) \
+    X(cuStreamIsCapturing, (CUstream stream, CUstreamCaptureStatus *status)) \
     X(cuStreamSynchronize, (CUstream stream)) \
     X(cuEventCreate, (CUevent *event, unsigned flags)) \
     X(cuEventDestroy_v2, (CUevent event)) \
     X(cuEventRecord, (CUevent event, CUstream stream)) \
+    X(cuEventQuery, (CUevent event)) \
     X(cuEventSynchronize, (CUevent event)) \
     X(cuEventElapsedTime, (float *milliseconds, CUevent start, CUevent stop)) \
     X(cuMemAlloc_v2, (CUdeviceptr *address, size_t bytes)) \
     X(cuMemFree_v2, (CUdeviceptr address)) \
+    X(cuMemAllocAsync, (CUdeviceptr *address, size_t bytes, CUstream stream)) \
+    X(cuMemFreeAsync, (CUdeviceptr address, CUstream stream)) \
     X(cuMemcpyHtoDAsync_v2, (CUdeviceptr to, const void *from, size_t bytes, CUstream stream)) \
     X(cuMemcpyDtoHAsync_v2, (void *to, CUdeviceptr from, size_t bytes, CUstream stream)) \
     X(cuMemcpyDtoDAsync_v2, (CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)) \
     X(cuMemsetD8Async, (CUdeviceptr to, unsigned char value, size_t bytes, CUstream stream)) \
+    X(cuPointerGetAttribute, (void *value, CUpointer_attribute attribute, CUdeviceptr address)) \
     X(cuPointerGetAttributes, (unsigned count, CUpointer_attribute *attributes, void **values, \
                                CUdeviceptr address)) \
     X(cuModuleLoadData, (CUmodule *module, const void *image)) \
@@ -91,11 +98,17 @@
     X(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8) \
     X(CU_POINTER_ATTRIBUTE_CONTEXT, 1) \
     X(CU_POINTER_ATTRIBUTE_MEMORY_TYPE, 2) \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_POINTER, 3) \
+    X(CU_POINTER_ATTRIBUTE_IS_MANAGED, 8) \
+    X(CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, 9) \
     X(CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, 11) \
     X(CU_POINTER_ATTRIBUTE_RANGE_SIZE, 12) \
     X(CU_MEMORYTYPE_DEVICE, 2) \
     X(CU_STREAM_DEFAULT, 0) \
+    X(CU_STREAM_CAPTURE_STATUS_NONE, 0) \
+    X(CU_STREAM_CAPTURE_MODE_RELAXED, 2) \
     X(CU_EVENT_DEFAULT, 0) \
+    X(CU_EVENT_DISABLE_TIMING, 2) \
     X(NVRTC_SUCCESS, 0) \
     X(NVRTC_ERROR_OUT_OF_MEMORY, 1)
 
@@ -103,6 +116,7 @@
 
 #ifndef CUDA_VERSION /* The toolkit's own headers are not in use. */
 typedef int CUresult, CUdevice, CUdevice_attribute, CUfunction_attribute, CUpointer_attribute;
+typedef int CUstreamCaptureMode, CUstreamCaptureStatus;
 typedef unsigned long long CUdeviceptr;
 typedef struct CUctx_st *CUcontext;
 typedef struct CUstream_st *CUstream;

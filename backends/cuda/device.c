@@ -7,7 +7,8 @@
 #include <stdlib.h>
 
 cuda_scope cuda_enter(const cuda_device *device) {
-    cuda_scope scope = {0};
+    cuda_scope scope = {.callers_mode = CU_STREAM_CAPTURE_MODE_RELAXED};
+    cuda.cuThreadExchangeStreamCaptureMode(&scope.callers_mode);
     CUcontext current = NULL;
     if (CUDA_CALL(scope, cuCtxGetCurrent, &current) || current == device->context) return scope;
     scope.pushed = CUDA_CALL(scope, cuCtxPushCurrent_v2, device->context) == BACKEND_OK;
@@ -17,6 +18,7 @@ cuda_scope cuda_enter(const cuda_device *device) {
 backend_status cuda_leave(cuda_scope scope) {
     CUcontext ours;
     if (scope.pushed) cuda.cuCtxPopCurrent_v2(&ours);
+    cuda.cuThreadExchangeStreamCaptureMode(&scope.callers_mode);
     return scope.status;
 }
 
@@ -72,7 +74,9 @@ static void close_device(backend_device *base) {
     if (device->context) {
         cuda_scope scope = cuda_enter(device);
         if (!scope.status) {
-            if (base->queue || device->adopted) cuda.cuStreamSynchronize(base->queue);
+            if (base->queue || device->adopted) cuda_await_launches(device);
+            cuda_unload_kept(device);
+            cuda_free_marks(device);
             if (device->timer_start) cuda.cuEventDestroy_v2(device->timer_start);
             if (device->timer_stop) cuda.cuEventDestroy_v2(device->timer_stop);
             if (base->queue && !device->adopted) cuda.cuStreamDestroy_v2(base->queue);
@@ -176,6 +180,9 @@ const backend backend_cuda = {
     .locate = cuda_locate,
     .copy = cuda_copy,
     .zero = cuda_zero,
+    .is_capturing = cuda_is_capturing,
+    .graph_alloc = cuda_graph_alloc,
+    .graph_free = cuda_graph_free,
     .compile = cuda_program_compile,
     .save = cuda_program_save,
     .load = cuda_program_load,

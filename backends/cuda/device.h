@@ -7,6 +7,9 @@
 
 #include <stdatomic.h>
 
+typedef struct cuda_mark cuda_mark;
+typedef struct cuda_program cuda_program;
+
 typedef struct {
     backend_device base;
     CUdevice handle;
@@ -16,16 +19,20 @@ typedef struct {
     atomic_bool refuses_cubin;
     cuda_limits limits;
     CUevent timer_start, timer_stop; /* Made at the first timing. */
+    cuda_mark *_Atomic marks;
+    cuda_program *_Atomic kept; /* Freed, but not to be unloaded before the device closes. */
 } cuda_device;
 
 static inline cuda_device *cuda_device_of(backend_device *device) {
     return (cuda_device *)device;
 }
 
-/* A stretch of driver calls in a device's context. It restores the thread's own when it ends. */
+/* A stretch of driver calls in a device's context. It restores the thread's own when it ends.
+ * Within it, allocating, loading and waiting do not spoil a capture of some other stream. */
 typedef struct {
     backend_status status; /* Of entering; a scope that failed is left like any other. */
     bool pushed;
+    CUstreamCaptureMode callers_mode;
 } cuda_scope;
 
 cuda_scope cuda_enter(const cuda_device *device);
@@ -36,6 +43,15 @@ backend_status cuda_leave(cuda_scope scope); /* Returns scope.status. */
     ((scope).status =                                                                              \
          (scope).status ? (scope).status : cuda_check(cuda.function(__VA_ARGS__), #function))
 
+backend_status cuda_is_capturing(backend_device *device, void *queue, bool *is_capturing);
+
+/* These three run within a scope. Waiting fails if the device's own stream is being captured. */
+void cuda_mark_launch(cuda_device *device, cuda_scope *scope, CUstream stream);
+bool cuda_await_launches(cuda_device *device);
+void cuda_free_marks(cuda_device *device);
+
+backend_status cuda_graph_alloc(backend_device *device, void *queue, size_t bytes, void **data);
+void cuda_graph_free(backend_device *device, void *queue, void *data);
 backend_status cuda_alloc(backend_device *device, size_t bytes, void **data);
 void cuda_free(backend_device *device, void *data);
 backend_status cuda_locate(backend_device *device, void *data, backend_place *place);
@@ -49,6 +65,7 @@ backend_status cuda_program_save(backend_program *program, void **bytes, size_t 
 backend_status cuda_program_load(backend_device *device, const void *bytes, size_t size,
                                  backend_program **program);
 void cuda_program_free(backend_program *program);
+void cuda_unload_kept(cuda_device *device);
 backend_status cuda_kernel_create(backend_program *program, const char *name, int threads,
                                   size_t shared_bytes, backend_kernel **kernel);
 void cuda_kernel_free(backend_kernel *kernel);

@@ -33,6 +33,35 @@ void cuda_free(backend_device *device, void *data) {
     cuda_leave(scope);
 }
 
+backend_status cuda_graph_alloc(backend_device *device, void *queue, size_t bytes, void **data) {
+    CUdeviceptr address = 0;
+    cuda_scope scope = cuda_enter(cuda_device_of(device));
+    CUDA_CALL(scope, cuMemAllocAsync, &address, bytes, queue);
+    *data = (void *)(uintptr_t)address;
+    return cuda_leave(scope);
+}
+
+void cuda_graph_free(backend_device *device, void *queue, void *data) {
+    cuda_scope scope = cuda_enter(cuda_device_of(device));
+    if (!scope.status) cuda.cuMemFreeAsync((uintptr_t)data, queue);
+    cuda_leave(scope);
+}
+
+/* Another GPU's memory is open to kernels only where peer access is possible and enabled. */
+static backend_status check_reach(const cuda_device *device, void *data, int ordinal) {
+    CUdevice owner;
+    if (cuda.cuDeviceGet(&owner, ordinal) || owner == device->handle) return BACKEND_OK;
+    int can_access = 0;
+    CUdeviceptr seen;
+    cuda.cuDeviceCanAccessPeer(&can_access, device->handle, owner);
+    if (can_access &&
+        !cuda.cuPointerGetAttribute(&seen, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, (uintptr_t)data))
+        return BACKEND_OK;
+    return backend_fail(BACKEND_ARGUMENT,
+                        "%p is memory of another GPU, cuda:%d; use that device, %scopy it over",
+                        data, ordinal, can_access ? "enable peer access, or " : "or ");
+}
+
 /* The driver knows neither plain host memory nor, until its graph runs, what a captured
  * cudaMallocAsync returned. Only the first can be read here; the kernel tries, so nothing faults.
  */
@@ -45,21 +74,25 @@ static bool host_can_read(void *address) {
 backend_status cuda_locate(backend_device *base, void *data, backend_place *place) {
     cuda_device *device = cuda_device_of(base);
     CUcontext owner = NULL;
-    unsigned type = 0;
+    unsigned type = 0, is_managed = 0;
+    int ordinal = 0;
     CUdeviceptr begin = 0;
     size_t size = 0;
     CUpointer_attribute attributes[] = {
-        CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE};
-    void *values[] = {&owner, &type, &begin, &size};
+        CU_POINTER_ATTRIBUTE_CONTEXT,          CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+        CU_POINTER_ATTRIBUTE_RANGE_START_ADDR, CU_POINTER_ATTRIBUTE_RANGE_SIZE,
+        CU_POINTER_ATTRIBUTE_IS_MANAGED,       CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    void *values[] = {&owner, &type, &begin, &size, &is_managed, &ordinal};
     uint64_t address = (uintptr_t)data;
 
     /* Addressing is unified: every device pointer lies in one space. */
     *place = (backend_place){.space = &backend_cuda, .address = address, .end = UINT64_MAX};
     cuda_scope scope = cuda_enter(device);
-    bool answered = !scope.status && !cuda.cuPointerGetAttributes(4, attributes, values, address);
-    cuda_leave(scope);
-    if (!answered) return scope.status;
+    bool answered = !scope.status && !cuda.cuPointerGetAttributes(sizeof values / sizeof *values,
+                                                                  attributes, values, address);
+    if (answered && type == CU_MEMORYTYPE_DEVICE && !is_managed)
+        scope.status = check_reach(device, data, ordinal);
+    if (cuda_leave(scope) || !answered) return scope.status;
 
     if (type == 0 && !device->reaches_pageable_memory && host_can_read(data))
         return backend_fail(BACKEND_ARGUMENT,

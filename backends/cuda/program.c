@@ -8,14 +8,16 @@
 
 enum { MAX_ARGUMENTS = 128, SHARED_WITHOUT_ASKING = 48 << 10 };
 
-typedef struct {
+struct cuda_program {
     cuda_device *device;
     CUmodule module;
     cuda_image image; /* A CUBIN, or PTX. */
-} cuda_program;
+    bool was_launched, was_captured;
+    cuda_program *next_kept;
+};
 
 typedef struct {
-    cuda_device *device;
+    cuda_program *program;
     CUfunction function;
     unsigned shared_bytes;
 } cuda_kernel;
@@ -92,17 +94,30 @@ backend_status cuda_program_load(backend_device *device, const void *bytes, size
     return status ? status : load_image(cuda_device_of(device), image, &result, program);
 }
 
+/* A graph may run its kernels at any later time. */
 void cuda_program_free(backend_program *handle) {
     cuda_program *program = (cuda_program *)handle;
     if (!program) return;
-    cuda_scope scope = cuda_enter(program->device);
-    if (!scope.status) {
-        cuda.cuCtxSynchronize(); /* Its kernels may be queued on any stream of the context. */
+    cuda_device *device = program->device;
+    free(program->image.bytes);
+    cuda_scope scope = cuda_enter(device);
+    if (scope.status || program->was_captured ||
+        (program->was_launched && !cuda_await_launches(device))) {
+        program->next_kept = device->kept;
+        while (!atomic_compare_exchange_weak(&device->kept, &program->next_kept, program)) continue;
+    } else {
         cuda.cuModuleUnload(program->module);
+        free(program);
     }
     cuda_leave(scope);
-    free(program->image.bytes);
-    free(program);
+}
+
+void cuda_unload_kept(cuda_device *device) {
+    for (cuda_program *program = device->kept, *next; program; program = next) {
+        next = program->next_kept;
+        cuda.cuModuleUnload(program->module);
+        free(program);
+    }
 }
 
 /* Defaults shrink only after a refusal that names block_size. */
@@ -135,13 +150,13 @@ static backend_status fit_function(const cuda_program *program, const char *name
 
 backend_status cuda_kernel_create(backend_program *handle, const char *name, int threads,
                                   size_t shared_bytes, backend_kernel **created) {
-    const cuda_program *program = (cuda_program *)handle;
+    cuda_program *program = (cuda_program *)handle;
     CUfunction function = NULL;
     backend_status status = fit_function(program, name, threads, shared_bytes, &function);
     if (status) return status;
     cuda_kernel *kernel = malloc(sizeof *kernel);
     if (!kernel) return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA kernel");
-    *kernel = (cuda_kernel){program->device, function, (unsigned)shared_bytes};
+    *kernel = (cuda_kernel){program, function, (unsigned)shared_bytes};
     *created = (backend_kernel *)kernel;
     return BACKEND_OK;
 }
@@ -164,8 +179,12 @@ backend_status cuda_launch(backend_kernel *handle, void *queue, const backend_la
     for (size_t i = 0; i < launch->argument_count; i++)
         arguments[i] = (void *)launch->arguments[i].value;
 
-    cuda_scope scope = cuda_enter(kernel->device);
+    cuda_program *program = kernel->program;
+    program->was_launched = true;
+    program->was_captured |= launch->is_captured;
+    cuda_scope scope = cuda_enter(program->device);
     CUDA_CALL(scope, cuLaunchKernel, kernel->function, (unsigned)launch->groups, 1, 1,
               (unsigned)launch->threads, 1, 1, kernel->shared_bytes, queue, arguments, NULL);
+    if (!launch->is_captured) cuda_mark_launch(program->device, &scope, queue);
     return cuda_leave(scope);
 }

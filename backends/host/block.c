@@ -3,14 +3,6 @@
 
 #include <string.h>
 
-void block_fill(const host_job *job, int64_t width, host_running *running, const void *value) {
-    size_t done = job->plan->size, bytes = (size_t)width * done;
-    char *values = memcpy(running->values, value, done);
-    for (; done < bytes; done *= 2)
-        memcpy(values + done, values, done < bytes - done ? done : bytes - done);
-    running->present = true;
-}
-
 static void skip_rows(host_span *span, size_t rows, size_t size) {
     span->src = (const char *)span->src + rows * span->width * size;
     if (span->dst) span->dst = (char *)span->dst + rows * span->width * size;
@@ -23,16 +15,24 @@ static void skip_rows(host_span *span, size_t rows, size_t size) {
 static void seed(const host_job *job, host_span *span, host_running *running) {
     const host_plan *plan = job->plan;
     span->carry = running->values;
-    span->callback = &plan->callback;
+    span->base = running_base(job, running);
+    span->identity = job->identity;
+    span->callback = &job->callback;
     if (running->present) return;
     if (plan->vector) {
-        block_fill(job, (int64_t)span->width, running, plan->vector->identity);
+        running_fill(job, (int64_t)span->width, running, job->identity);
         return;
     }
     memcpy(running->values, span->src, span->width * plan->size);
     if (span->dst) memcpy(span->dst, running->values, span->width * plan->size);
     running->present = true;
     skip_rows(span, 1, plan->size);
+}
+
+static void settle_if_due(const host_job *job, const host_block *block, host_running *running) {
+    if (job->settles && running->present && block->position >= HOST_SETTLE_STEPS &&
+        (!running->has_base || block->position % HOST_SETTLE_STEPS < job->block_rows))
+        running_settle(job, block->width, running);
 }
 
 /* Narrow rows fill no vector, so several are folded side by side as one wide row. */
@@ -62,7 +62,7 @@ static void run_kernel(const host_job *job, const host_span *span) {
     if (!span->rows) return;
     if (!vector)
         job->plan->serial(span, 0);
-    else if (job->sweeps && !span->dst && job->strips_per_run == 1)
+    else if (job->sweeps && !span->dst && job->strips_per_run == 1 && job->plan->reorders)
         fold_narrow(job, *span);
     else if (job->sweeps)
         vector->sweep(span);
@@ -99,10 +99,13 @@ static host_span load_fold(const host_job *job, const host_block *block, host_ru
         const uint8_t *last = memrchr(span.heads, 1, span.rows);
         skip_rows(&span, (size_t)(last - span.heads), job->plan->size);
         span.heads = NULL;
-        total->present = false;
+        total->present = total->has_base = false;
         total->restarts = true;
-        if (job->init) block_fill(job, 1, total, job->init);
+        if (job->init) running_fill(job, 1, total, job->init);
     }
+    /* Only tiles are cut the same way for any number of threads. */
+    span.may_regroup = !job->sweeps || job->tiles > 1;
+    settle_if_due(job, block, total);
     seed(job, &span, total);
     return span;
 }
@@ -125,6 +128,7 @@ static host_span load_scan(const host_job *job, const host_block *block, host_ru
     span.streaming = job->streaming && span.dst && kernel_can_stream(job, &span);
     *staged = !span.dst || (job->sweeps && span.streaming != job->streaming);
     if (*staged) span.dst = room->elements.bytes;
+    settle_if_due(job, block, running);
     seed(job, &span, running);
     return span;
 }
@@ -149,23 +153,4 @@ void block_pass(const host_job *job, const host_block *scanned, host_running *ru
         if (scanned) run_kernel(job, &scan);
     }
     if (staged) stage_store(job, ROLE_DST, scanned, rooms[1].elements.bytes);
-}
-
-void block_join(const host_job *job, int64_t width, host_running *running,
-                const host_running *total) {
-    const host_plan *plan = job->plan;
-    if (total->restarts || !running->present) {
-        memcpy(running->values, total->values, (size_t)width * plan->size);
-        running->present = true;
-    } else if (plan->operation == HOST_FINDALL) {
-        *(int64_t *)running->values += *(const int64_t *)total->values;
-    } else {
-        host_span span = {.src = total->values,
-                          .rows = 1,
-                          .width = (size_t)width,
-                          .carry = running->values,
-                          .callback = &plan->callback,
-                          .ahead = (uintptr_t)total->values};
-        plan->serial(&span, 0);
-    }
 }

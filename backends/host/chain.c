@@ -50,7 +50,7 @@ static void scan_from(const host_job *job, const cursor *at, const host_block *s
                       const host_block *folded, host_running *total, const host_block *upcoming) {
     host_buffer buffer;
     host_running running = {.values = buffer.bytes};
-    if (at->running.present) block_join(job, job->strip_width, &running, &at->running);
+    running_round(job, job->strip_width, &running, &at->running);
     tile_pass(job, scanned, &running, folded, total, upcoming);
 }
 
@@ -90,7 +90,7 @@ static void advance(const ledger *book, cursor *at, const ticket *to) {
             if (atomic_fetch_sub(&entry->state, READER) == (PUBLISHED | OWNER_LEFT | READER))
                 scan_from(job, at, &late, NULL, NULL, NULL);
         }
-        block_join(job, job->strip_width, &at->running, &total);
+        running_join(job, job->strip_width, &at->running, &total);
     }
 }
 
@@ -156,7 +156,7 @@ void chain_reduce(const host_job *job, void *scratch) {
         ledger_read(&shared.book, strip, LEDGER_START, &running);
         for (int64_t tile = 0; tile < job->tiles; tile++) {
             ledger_read(&shared.book, strip, tile, &total);
-            block_join(job, first.width, &running, &total);
+            running_join(job, first.width, &running, &total);
         }
         tile_end_strip(job, &first, &running);
     }

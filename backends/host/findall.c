@@ -29,7 +29,7 @@ static void store_matches(const host_job *job, const host_block *block, int64_t 
 
 void findall_pass(const host_job *job, const host_block *scanned, host_running *running,
                   const host_block *folded, host_running *total, host_prefetch prefetch) {
-    if (folded && !total->present) block_fill(job, 1, total, &(int64_t){0});
+    if (folded && !total->present) running_fill(job, 1, total, &(int64_t){0});
     if (folded) count_matches(job, folded, total->values);
     if (scanned) store_matches(job, scanned, running->values, prefetch.ahead);
 }

@@ -121,6 +121,15 @@ static bool is_direct(const host_job *job) {
     return true;
 }
 
+/* With no tiles, the width of a strip and so the depth of a block follow the number of threads. The
+ * rows at which sums are settled must not, so there a block divides the distance between them. */
+static int64_t rows_between_settlings(const host_job *job) {
+    if (job->tiles > 1) return host_min(job->block_rows, 2 * HOST_SETTLE_STEPS);
+    int64_t rows = HOST_SETTLE_STEPS;
+    while (rows > job->block_rows) rows /= 2;
+    return rows;
+}
+
 static void cut(host_job *job) {
     const host_plan *plan = job->plan;
     const grid *call = job->call;
@@ -138,6 +147,8 @@ static void cut(host_job *job) {
     job->direct = is_direct(job);
     if (job->direct) job->block_rows = job->tile_rows;
     job->tiles = host_divide_up(whole, job->tile_rows);
+    job->settles = plan->settle && (job->sweeps || !plan->vector) && whole > HOST_SETTLE_STEPS;
+    if (job->settles) job->block_rows = rows_between_settlings(job);
     job->strips_per_run = host_divide_up(job->run, job->strip_width);
     job->strips = call->slices / job->run * job->strips_per_run;
 }
@@ -163,7 +174,7 @@ static void pack(host_job *job) {
     job->packed_call.length = job->packed_call.extents[1] = length;
     job->call = &job->packed_call;
 
-    job->sweeps = job->direct = false;
+    job->sweeps = job->direct = job->settles = false;
     job->run = job->strip_width = job->strips_per_run = job->tiles = 1;
     job->block_rows = host_min(job->plan->block_length / call->length * call->length, length);
     /* Blocks of whole cache lines can be streamed. */
@@ -177,9 +188,13 @@ static void pack(host_job *job) {
         job->packed_heads[head] = 1;
 }
 
-void job_prepare(host_job *job, const host_plan *plan, const grid *call, int threads) {
+void job_prepare(host_job *job, const host_plan *plan, const grid *call, int threads,
+                 void *context) {
     job->plan = plan;
     job->call = call;
+    job->identity = host_identity(plan);
+    job->callback = plan->callback;
+    if (context) job->callback.context = context;
     job->packed = should_pack(plan, call);
     if (job->packed) pack(job);
     prepare_views(job);

@@ -33,9 +33,10 @@ typedef struct {
     void *values;
     bool present;  /* Something has been combined. */
     bool restarts; /* A head was met, so nothing earlier counts. */
+    bool has_base; /* They are the recent parts of sums, and a row of bases follows them. */
 } host_running;
 
-/* Room for a row of running values, or for one block, of any type. */
+/* Room for one block, or a row of running values; where there are tiles, for their bases too. */
 typedef struct {
     _Alignas(HOST_MAX_ELEMENT_BYTES) char bytes[HOST_BLOCK_BYTES];
 } host_buffer;
@@ -44,14 +45,16 @@ typedef struct {
     _Alignas(HOST_MAX_ELEMENT_BYTES) char init_value[HOST_MAX_ELEMENT_BYTES];
     char neutral_value[HOST_MAX_ELEMENT_BYTES];
     _Alignas(16) char factor[16];
-    const void *init, *neutral; /* Or NULL. */
+    const void *init, *neutral, *identity; /* Or NULL. */
+    host_callback callback;
 
     const host_plan *plan;
     const grid *call;
     host_view views[ROLE_INIT];
 
     bool sweeps, streaming;
-    bool direct; /* Nothing is staged, so a block is a whole tile. */
+    bool direct;  /* Nothing is staged, so a block is a whole tile. */
+    bool settles; /* Sums are settled between blocks, since their kernels do not do it. */
     int threads;
     int64_t run; /* Slices along the last outer axis; no strip crosses its end. */
     int64_t strip_width, strips_per_run, strips;
@@ -84,7 +87,8 @@ typedef struct {
 
 /* ---- job.c ---- */
 
-void job_prepare(host_job *job, const host_plan *plan, const grid *call, int threads);
+void job_prepare(host_job *job, const host_plan *plan, const grid *call, int threads,
+                 void *context);
 
 host_block job_tile(const host_job *job, int64_t strip, int64_t tile);
 
@@ -113,19 +117,30 @@ void stage_store_entries(const host_job *job, grid_role role, int64_t first, int
  * packed job count as segments. */
 const uint8_t *segments_heads(const host_job *job, const host_block *block, uint8_t *buffer);
 
+/* ---- running.c: rows of `width` running values ---- */
+
+/* Repeats one value along a row. */
+void running_fill(const host_job *job, int64_t width, host_running *running, const void *value);
+
+/* Combines `running` with the total of what follows it, which has no base. */
+void running_join(const host_job *job, int64_t width, host_running *running,
+                  const host_running *total);
+
+/* Settles sums, which have a base from then on. */
+void running_settle(const host_job *job, int64_t width, host_running *running);
+
+/* NULL if there is none. */
+void *running_base(const host_job *job, const host_running *running);
+
+/* Gives `to`, which may be `from`, the same values with no base. */
+void running_round(const host_job *job, int64_t width, host_running *to, const host_running *from);
+
 /* ---- block.c and findall.c: one block ---- */
 
 /* Scans one block from `running` and folds another, or the same one, into `total`. Either block
  * may be NULL. */
 void block_pass(const host_job *job, const host_block *scanned, host_running *running,
                 const host_block *folded, host_running *total, host_prefetch prefetch);
-
-/* Combines `running` with the total of what follows it. */
-void block_join(const host_job *job, int64_t width, host_running *running,
-                const host_running *total);
-
-/* Repeats one value along a row. */
-void block_fill(const host_job *job, int64_t width, host_running *running, const void *value);
 
 /* As block_pass, with counts for running values. */
 void findall_pass(const host_job *job, const host_block *scanned, host_running *running,

@@ -7,11 +7,18 @@
 enum {
     HOST_LINE_BYTES = 64,
     HOST_STREAM_ALIGNMENT = 4,
-    HOST_PREFETCH_BYTES = 2048,
+    HOST_PREFETCH_BYTES = 3072,
     HOST_WIDE_ROW_BYTES =
         256, /* A sweep takes narrower rows column by column, and never streams. */
-    HOST_MAX_ELEMENT_BYTES = 1024
+    HOST_MAX_ELEMENT_BYTES = 1024,
+    HOST_SETTLE_STEPS = 256
 };
+
+/* Small terms added to a large float would be rounded away. So a float sum is kept in two parts, a
+ * base and the sum of the recent terms. Settling, every HOST_SETTLE_STEPS additions or so, moves
+ * the recent part into the base and leaves what did not fit. That is Kahan's summation, done
+ * seldom. */
+typedef void host_settle(void *bases, void *recents, size_t bytes);
 
 typedef struct {
     void (*combine)(void *result, const void *a, const void *b, void *context);
@@ -24,13 +31,16 @@ typedef struct {
     void *dst; /* May be src; NULL to fold only. */
     const void *src;
     size_t rows, width;
-    void *carry;          /* A row: the running values before the first row, and after the last. */
+    void *carry; /* A row: the running values before the first row, and after the last. */
+    void *base;  /* Or NULL: a row of sums' bases, of which `carry` then has the recent parts. */
+    const void *identity; /* Changes no bit of the other operand. */
     const uint8_t *heads; /* 0 or 1 for each element; or NULL. */
     const void *init;     /* What a head restarts from; or NULL. */
     const host_callback *callback;
     uintptr_t ahead; /* An address from which to prefetch, at the pace of the work. */
     uintptr_t next;  /* Or 0: the same for the last HOST_PREFETCH_BYTES of a longer span. */
     bool exclusive, streaming;
+    bool may_regroup; /* A fold need not go strictly row by row. */
 } host_span;
 
 typedef void host_kernel(const host_span *span);
@@ -40,15 +50,17 @@ typedef void host_serial_kernel(const host_span *span, size_t first);
 
 typedef struct {
     const char *type, *op;
-    const void *neutral;
+    bool exact;       /* Operands may be taken in any order. */
+    size_t sum_bytes; /* For a float or complex sum, the size of one real number; else 0. */
+    const void *neutral, *identity;
     host_serial_kernel *serial;
 } host_serial_kernels;
 
+/* Those for one column take no base: they keep their own while they run. */
 typedef struct {
     const char *type, *op;
-    const void *identity; /* Changes no bit of the other operand. */
-    host_kernel *scan;    /* One column. */
-    host_kernel *fold;    /* One column, no dst. */
+    host_kernel *scan; /* One column. */
+    host_kernel *fold; /* One column, no dst. */
     /* Both in one loop, over equally many rows, which may be the same ones. */
     void (*fused)(const host_span *scan, const host_span *fold);
     host_kernel *segmented; /* One column with heads. */
@@ -86,6 +98,7 @@ typedef struct {
     const char *name;
     int vector_bytes;
     const host_vector_kernels *kernels;
+    host_settle *settle_f32, *settle_f64;
     const host_conversion *conversions;
     const host_type *types;
     host_compact *compact;

@@ -66,5 +66,6 @@ void ledger_read(const ledger *book, int64_t strip, int64_t tile, host_running *
     const ledger_entry *entry = ledger_at(book, strip, tile);
     running->present = entry->present;
     running->restarts = entry->restarts;
+    running->has_base = false;
     if (entry->present) memcpy(running->values, entry->values, row_bytes(book));
 }

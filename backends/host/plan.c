@@ -63,19 +63,24 @@ static backend_status settle_operator(host_plan *plan, const host_problem *probl
         plan->costly = true;
         return BACKEND_OK;
     }
-    /* Even a float min is not exact here: grouping shows in the bits of a NaN. */
-    plan->exact = problem->acc[0] != 'f' && problem->acc[0] != 'c';
     plan->costly = is(problem->op, "logaddexp");
     for (const host_vector_kernels *row = plan->isa->kernels; row->type; row++)
         if (is(row->type, problem->acc) && is(row->op, problem->op)) plan->vector = row;
-    for (const host_serial_kernels *row = host_serial_table; row->type; row++)
-        if (is(row->type, problem->acc) && is(row->op, problem->op)) {
-            plan->serial = row->serial;
-            plan->neutral = row->neutral;
-            return BACKEND_OK;
-        }
-    return backend_fail(BACKEND_UNSUPPORTED, "the host has no %s for %s", problem->op,
-                        problem->acc);
+    const host_serial_kernels *row = host_serial_table;
+    while (row->type && !(is(row->type, problem->acc) && is(row->op, problem->op))) row++;
+    if (!row->type)
+        return backend_fail(BACKEND_UNSUPPORTED, "the host has no %s for %s", problem->op,
+                            problem->acc);
+    plan->serial = row->serial;
+    plan->neutral = row->neutral;
+    plan->identity = row->identity;
+    plan->reorders = row->exact;
+    /* Even a float min is not exact here: grouping shows in the bits of a NaN. */
+    plan->exact = !problem->is_float;
+    if (row->sum_bytes)
+        plan->settle =
+            row->sum_bytes == sizeof(float) ? plan->isa->settle_f32 : plan->isa->settle_f64;
+    return BACKEND_OK;
 }
 
 /* Reads a setting in bytes as a count of elements, at least one. */

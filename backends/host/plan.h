@@ -25,15 +25,23 @@ struct host_plan {
     host_callback callback;
     host_scale *scale;
     host_mark *mark;
-    const void *neutral; /* NULL for a callback. */
+    host_settle *settle;            /* NULL but for float and complex sums. */
+    const void *neutral, *identity; /* NULL for a callback. */
 
     bool exclusive, reverse, segmented;
-    bool exact;  /* Grouping changes no bit. */
-    bool costly; /* The operator, not memory, sets the pace. */
-    bool plain;  /* A scan that needs nothing of the job but one vector kernel. */
+    bool exact;    /* Grouping changes no bit. */
+    bool reorders; /* The order of operands changes no value. */
+    bool costly;   /* The operator, not memory, sets the pace. */
+    bool plain;    /* A scan that needs nothing of the job but one vector kernel. */
 
     /* The settings, in elements. */
     int64_t block_length, tile_length, thread_length, stream_length;
 };
+
+/* A sum's identity is -0, unless the thread rounds downward: there +0 + -0 is -0, and +0 serves. */
+static inline const void *host_identity(const host_plan *plan) {
+    volatile float zero = 0;
+    return plan->settle && __builtin_signbit(zero - zero) ? plan->neutral : plan->identity;
+}
 
 #endif

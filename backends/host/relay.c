@@ -44,7 +44,7 @@ static void join_totals(relay *shared) {
     for (int64_t tile = shared->front; tile < shared->turn; tile++) {
         ledger_read(&shared->book, shared->strip, tile, &total);
         ledger_write(&shared->book, shared->strip, tile, &shared->running);
-        block_join(job, job->strip_width, &shared->running, &total);
+        running_join(job, job->strip_width, &shared->running, &total);
     }
 }
 

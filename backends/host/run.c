@@ -40,9 +40,9 @@ static bool should_share_tiles(const host_job *job) {
 }
 
 __attribute__((noinline)) static void run_job(const host_plan *plan, const grid *call, int threads,
-                                              void *workspace) {
+                                              void *workspace, void *context) {
     host_job job;
-    job_prepare(&job, plan, call, threads);
+    job_prepare(&job, plan, call, threads, context);
     bool shares_tiles = should_share_tiles(&job);
     scratch_area *borrowed = shares_tiles && !workspace ? scratch_borrow(ledger_size(&job)) : NULL;
     if (borrowed) workspace = borrowed->bytes;
@@ -71,20 +71,22 @@ static bool run_plain(const host_plan *plan, const grid *call) {
         return false;
 
     _Alignas(8) char carry[8];
-    const void *start = plan->exclusive ? plan->neutral : plan->vector->identity;
+    const void *identity = host_identity(plan), *start = plan->exclusive ? plan->neutral : identity;
     memcpy(carry, plan->formats[ROLE_INIT].given ? memory_of(call, ROLE_INIT) : start, plan->size);
     host_span span = {.dst = memory_of(call, ROLE_DST),
                       .src = memory_of(call, ROLE_SRC),
                       .rows = (size_t)length,
                       .width = 1,
                       .carry = carry,
+                      .identity = identity,
                       .exclusive = plan->exclusive};
     span.ahead = (uintptr_t)span.src + HOST_PREFETCH_BYTES;
     plan->vector->scan(&span);
     return true;
 }
 
-backend_status host_run(const host_plan *plan, const grid *call, int threads, void *workspace) {
-    if (call->slices && !run_plain(plan, call)) run_job(plan, call, threads, workspace);
+backend_status host_run(const host_plan *plan, const grid *call, int threads, void *workspace,
+                        void *context) {
+    if (call->slices && !run_plain(plan, call)) run_job(plan, call, threads, workspace, context);
     return BACKEND_OK;
 }

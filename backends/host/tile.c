@@ -8,16 +8,16 @@ static host_block first_row(const host_block *tile) {
 }
 
 void tile_begin_strip(const host_job *job, const host_block *tile, host_running *running) {
-    running->present = running->restarts = false;
+    *running = (host_running){.values = running->values};
     if (job->plan->formats[ROLE_CARRY_IN].given) {
         host_block row = first_row(tile);
         const void *carries = stage_load(job, ROLE_CARRY_IN, &row, running->values);
         memmove(running->values, carries, (size_t)row.width * job->plan->size);
         running->present = true;
     } else if (job->init) {
-        block_fill(job, tile->width, running, job->init);
+        running_fill(job, tile->width, running, job->init);
     } else if (job->plan->operation == HOST_FINDALL) {
-        block_fill(job, 1, running, &(int64_t){0});
+        running_fill(job, 1, running, &(int64_t){0});
     }
 }
 
@@ -26,7 +26,8 @@ void tile_end_strip(const host_job *job, const host_block *tile, host_running *r
     bool carries = job->plan->formats[ROLE_CARRY_OUT].given;
     if (!reduces && !carries) return;
     host_block row = first_row(tile);
-    if (!running->present) block_fill(job, row.width, running, job->neutral);
+    running_round(job, row.width, running, running);
+    if (!running->present) running_fill(job, row.width, running, job->neutral);
     if (reduces) stage_store(job, ROLE_DST, &row, running->values);
     if (carries) stage_store(job, ROLE_CARRY_OUT, &row, running->values);
 }
@@ -44,8 +45,11 @@ static const host_block *block_at(const host_job *job, const host_block *tile, i
 static host_prefetch source_after(const host_job *job, const host_block *block,
                                   const host_block *upcoming) {
     if (job->direct) {
-        /* With no stores to share the memory's queues, a short lead is faster. */
-        size_t lead = HOST_PREFETCH_BYTES / (job->plan->operation == HOST_REDUCE ? 4 : 1);
+        /* With no stores to share the memory's queues, a short lead is faster. A fold that keeps
+         * its order reads several lines at once, and needs more. */
+        size_t lead = job->plan->operation != HOST_REDUCE ? HOST_PREFETCH_BYTES
+                      : job->plan->reorders               ? 512
+                                                          : 1536;
         bool turns = upcoming && (size_t)block->rows * job->plan->size >= HOST_PREFETCH_BYTES;
         return (host_prefetch){stage_extent(job, ROLE_SRC, block) + lead,
                                turns ? stage_extent(job, ROLE_SRC, upcoming) : 0};
@@ -65,7 +69,7 @@ static host_prefetch source_after(const host_job *job, const host_block *block,
  * So memory is read and written at the same time, as in a copy. */
 void tile_pass(const host_job *job, const host_block *scanned, host_running *running,
                const host_block *folded, host_running *total, const host_block *upcoming) {
-    if (folded) total->present = total->restarts = false;
+    if (folded) *total = (host_running){.values = total->values};
     int64_t scan_rows = scanned ? scanned->rows : 0, fold_rows = folded ? folded->rows : 0;
     for (int64_t row = 0; row < scan_rows || row < fold_rows; row += job->block_rows) {
         host_block blocks[2];
@@ -76,13 +80,14 @@ void tile_pass(const host_job *job, const host_block *scanned, host_running *run
             job, scan, running, fold, total,
             source_after(job, fold ? fold : scan, is_last ? upcoming : NULL));
     }
+    if (folded) running_round(job, folded->width, total, total);
     if (scanned && scanned->position + scan_rows == job->call->length)
         tile_end_strip(job, scanned, running);
 }
 
 void tile_walk_strip(const host_job *job, int64_t strip) {
-    host_buffer buffers[3];
-    host_running running = {.values = buffers[0].bytes}, total = {.values = buffers[1].bytes};
+    host_buffer buffers[2][2]; /* A wide row of sums fills one, and its bases another. */
+    host_running running = {.values = buffers[0]}, total = {.values = buffers[1]};
     host_block tile = job_tile(job, strip, 0);
     tile_begin_strip(job, &tile, &running);
 
@@ -91,15 +96,16 @@ void tile_walk_strip(const host_job *job, int64_t strip) {
         if (index) tile = job_tile(job, strip, index);
         if (reduces) {
             tile_pass(job, NULL, NULL, &tile, &total, NULL);
-            if (tile.rows) block_join(job, tile.width, &running, &total);
+            if (tile.rows) running_join(job, tile.width, &running, &total);
         } else if (job->plan->exact || index == job->tiles - 1) {
+            running_round(job, tile.width, &running, &running);
             tile_pass(job, &tile, &running, NULL, NULL, NULL);
         } else {
             /* The next tile begins from this one's total, not from where its scan ends. */
-            host_running copy = {.values = buffers[2].bytes};
-            if (running.present) block_join(job, tile.width, &copy, &running);
+            host_running copy = {.values = buffers[1][1].bytes};
+            running_round(job, tile.width, &copy, &running);
             tile_pass(job, &tile, &copy, &tile, &total, NULL);
-            block_join(job, tile.width, &running, &total);
+            running_join(job, tile.width, &running, &total);
         }
     }
     if (reduces) tile_end_strip(job, &tile, &running);

@@ -61,13 +61,15 @@ typedef struct {
     int threads;
     const backend_argument *arguments;
     size_t argument_count;
+    bool is_captured; /* Then its program is kept until the device closes. */
 } backend_launch;
 
-/* Any thread may call these, but launches of one kernel, and a timing, must not overlap.
+/* Any thread may call these, but launches on one device, and a timing, must not overlap.
  * A `queue` is the device's own or another of its context. Entries marked "or NULL" are absent
  * where they have no meaning, and the host has none from `compile` to `launch`. */
 struct backend {
     const char *name;
+    bool prefers_binaries; /* A program from `load` starts sooner than one from `compile`. */
 
     /* Loads the driver. With no device, backend_error() gives the reason and the remedy. */
     int (*count)(void);
@@ -85,6 +87,12 @@ struct backend {
     backend_status (*copy)(backend_device *device, void *queue, backend_memory to,
                            backend_memory from, size_t bytes);
     backend_status (*zero)(backend_device *device, void *queue, backend_memory to, size_t bytes);
+
+    /* Whether work on the queue is being captured in a graph; and memory that such a graph owns
+     * between the two calls. All three, or NULL. */
+    backend_status (*is_capturing)(backend_device *device, void *queue, bool *is_capturing);
+    backend_status (*graph_alloc)(backend_device *device, void *queue, size_t bytes, void **data);
+    void (*graph_free)(backend_device *device, void *queue, void *data);
 
     backend_status (*compile)(backend_device *device, const char *source,
                               backend_program **program);
@@ -173,7 +181,8 @@ typedef struct {
     const char *op; /* NULL for a callback or a findall. */
     void (*combine)(void *result, const void *a, const void *b, void *context);
     void *context;
-    bool commutative, exact, exclusive, reverse;
+    bool is_float; /* The running type is real or complex. */
+    bool exact, exclusive, reverse;
     const char *algorithm; /* Checked and complete: "partitioned key=value ...". */
 } host_problem;
 
@@ -189,8 +198,10 @@ size_t host_plan_workspace(const host_plan *plan, int64_t slices, int64_t length
 backend_status host_reserve(size_t bytes);
 
 /* Runs a checked call on at most `threads` threads (0: all that the process may use). Threads may
- * share a plan. With a NULL `workspace` the run borrows scratch, which is kept for later ones. */
-backend_status host_run(const host_plan *plan, const grid *call, int threads, void *workspace);
+ * share a plan. With a NULL `workspace` the run borrows scratch, which is kept for later ones.
+ * A `context` that is not NULL replaces the callback's. */
+backend_status host_run(const host_plan *plan, const grid *call, int threads, void *workspace,
+                        void *context);
 
 /* A copy on the same threads: the yardstick for a scan's speed. */
 void host_copy(void *to, const void *from, size_t bytes, int threads, bool streaming);

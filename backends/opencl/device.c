@@ -9,12 +9,24 @@ static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
 static opencl_device *open_devices;
 static pid_t opening_process;
 
+/* Retained, or NULL past the last. */
+static cl_command_queue open_queue_at(int index) {
+    pthread_mutex_lock(&open_lock);
+    opencl_device *device = open_devices;
+    while (device && index--) device = device->next_open;
+    cl_command_queue queue = device ? device->base.queue : NULL;
+    if (queue) opencl.RetainCommandQueue(queue);
+    pthread_mutex_unlock(&open_lock);
+    return queue;
+}
+
 static void finish_open_devices(void) {
     if (getpid() != opening_process) return; /* A forked child has none of the driver's threads. */
-    pthread_mutex_lock(&open_lock);
-    for (opencl_device *device = open_devices; device; device = device->next_open)
-        opencl.Finish(device->base.queue);
-    pthread_mutex_unlock(&open_lock);
+    cl_command_queue queue;
+    for (int index = 0; (queue = open_queue_at(index)); index++) {
+        opencl.Finish(queue);
+        opencl.ReleaseCommandQueue(queue);
+    }
 }
 
 static void register_finish(void) {
@@ -152,6 +164,7 @@ static backend_status timer_stop(backend_device *device, double *seconds) {
 
 const backend backend_opencl = {
     .name = "opencl",
+    .prefers_binaries = true, /* PoCL would compile the kernels once more at their first launch. */
     .count = opencl_count,
     .open = open_device,
     .adopt = adopt_queue,

@@ -24,7 +24,8 @@ const char *codegen_error(void);
 
 typedef struct codegen codegen;
 
-/* `variants` is a folder of outside variants, or empty; it must outlast the state. */
+/* `variants` is a folder of outside variants, or empty. A state may have answered others
+ * before, so a template must keep nothing from one question to the next. */
 codegen_status codegen_open(const char *variants, codegen **state);
 void codegen_close(codegen *state);
 

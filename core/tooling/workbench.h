@@ -9,7 +9,8 @@
 #include <jansson.h>
 #include <stdbool.h>
 
-/* The arguments of ak_plan_create. As there, no `data` is looked at. */
+/* The arguments of ak_plan_create. As there, no `data` is looked at. `options` is NULL, or of
+ * this release's size. */
 typedef struct {
     int32_t operation;
     const ak_array *dst, *src;

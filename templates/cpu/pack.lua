@@ -1,5 +1,6 @@
 -- SIMD arithmetic on a CPU device: a pack is as many T as fill a register. Only built-in operators
 -- have packs, so there is always an identity to pad with.
+local neighbours = require("neighbours")
 local operators = require("operators")
 local sizes = require("sizes")
 local text = require("text")
@@ -23,6 +24,8 @@ local VECTORS = [[
 
   #define AK_IDENTITY ((T){${identity}})
 
+  #define AK_IDENTITIES ((ak_vector)((${V})(${identity})))
+
   AK_FUNCTION T ak_opening(ak_views *io) { return (T){${opening}}; }
 
   AK_FUNCTION ak_vector ak_combine_vectors(ak_vector a, ak_vector b) {
@@ -31,6 +34,13 @@ local VECTORS = [[
 
   AK_FUNCTION ak_vector ak_multiply_vectors(ak_vector a, ak_vector b) {
       ${product}
+  }
+
+  // As ak_settle, in every lane.
+  AK_FUNCTION void ak_settle_lanes(ak_vector *base, ak_vector *recent) {
+      const ak_vector total = *base + *recent, left = *recent - (total - *base);
+      *recent = left - left == 0 ? left : 0;
+      *base = total;
   }
 ]]
 
@@ -73,8 +83,28 @@ local SCAN = [[
       ${steps}
       return x;
   }
+]]
 
-  AK_FUNCTION T ak_fold_pack(ak_pack x) { return ak_first_lane(ak_last_lanes(ak_scan_pack(x), x)); }
+local FOLD = [[
+  // A vector whose lanes come to x.
+  AK_FUNCTION ak_vector ak_alone(${V} x) {
+      ak_vector lanes = AK_IDENTITIES;
+      lanes.s0 = x;
+      return lanes;
+  }
+
+  // A vector whose lanes come to those of all three, one after another.
+  AK_FUNCTION ak_vector ak_fold_in(ak_vector earlier, ak_vector a, ak_vector b) {
+      const ak_vector later = ${later};
+      return ${all};
+  }
+
+  AK_FUNCTION ${V} ak_fold_lanes(ak_vector x) {
+      const ak_vector none = AK_IDENTITIES;
+      #pragma unroll
+      for (int left = ${lanes}; left > 1; left /= 2) x = ${halved};
+      return x.s0;
+  }
 ]]
 
 ---@param type Type
@@ -161,6 +191,31 @@ local function define_scan(k, lanes)
   k.define(SCAN, { steps = steps, hide = hide })
 end
 
+---An exact operator may keep a total in each lane. Any other combines only neighbours.
+---@param k Kit
+---@param lanes integer
+local function define_fold(k, lanes)
+  local function picked(a, b, indices)
+    return ("(ak_vector)(%s)"):format(text.join(lanes, ", ", function(lane)
+      local index = indices[lane + 1]
+      return ("%s.s%x"):format(index < lanes and a or b, index % lanes)
+    end))
+  end
+  local function combined(a, b, pairing)
+    if not pairing then return ("ak_combine_vectors(%s, %s)"):format(a, b) end
+    return ("ak_combine_vectors(\n    %s,\n    %s)"):format(picked(a, b, pairing.earlier), picked(a, b, pairing.later))
+  end
+  local value, stored = k.problem.value, neighbours.as_stored(lanes)
+  local in_order = value.rounds and operators[k.problem.op.name].rounds
+  local first = in_order and neighbours.pair(stored, stored, 16 // value.size)
+  k.define(FOLD, {
+    V = k.value, lanes = lanes,
+    later = combined("a", "b", first),
+    all = combined("earlier", "later", first and neighbours.pair(stored, first.order)),
+    halved = combined("x", "none", neighbours.pair(stored, stored)),
+  })
+end
+
 ---Defines ak_pack and its arithmetic.
 ---@param k Kit
 function pack.install(k)
@@ -168,6 +223,7 @@ function pack.install(k)
   local operator = operators[k.problem.op.name]
   local identity = (operator.identity or operator.neutral)(value)
   k.define(VECTORS, {
+    V = k.value,
     vector = pack.vector(value, lanes),
     mask = pack.vector(pack.flag(value), lanes),
     identity = identity,
@@ -178,8 +234,8 @@ function pack.install(k)
   k.define(k.problem.segmented and SEGMENTED or PLAIN)
   define_shuffle(k, "ak_last_lanes", function() return lanes - 1 end)
   define_shuffle(k, "ak_shift_in", function(lane) return lane > 0 and lane - 1 end)
-  define_shuffle(k, "ak_keep_first", function(lane) return lane == 0 and 0 end)
   define_scan(k, lanes)
+  define_fold(k, lanes)
 end
 
 return pack

@@ -1,53 +1,62 @@
 -- A span's steps for any operator. There may be no identity, so the first element begins the sum.
+local accumulator = require("kit.accumulator")
 
 local ENDS = [[
-  typedef T ak_folding;
+  typedef ak_accumulator ak_folding;
 
-  AK_FUNCTION T ak_fold_begin(ak_views *io, int64_t *k, int64_t end) {
-      T sum = AK_BLANK;
-      if (*k < end) sum = ak_load(io, (*k)++);
-      return sum;
+  AK_FUNCTION ak_folding ak_fold_begin(ak_views *io, int64_t *k, int64_t end) {
+      T first = AK_BLANK;
+      if (*k < end) first = ak_load(io, (*k)++);
+      return ak_accumulator_of(first);
   }
 
-  #define ak_fold_end(io, sum) (sum)
+  #define ak_fold_end(io, sum) ak_accumulated(sum)
 
-  typedef T ak_running;
+  typedef ak_accumulator ak_running;
 
-  AK_FUNCTION T ak_scan_begin(ak_views *io, int64_t *k, int64_t end, T prefix) {
-      if (*k > 0 || end == 0) return prefix;
+  AK_FUNCTION ak_running ak_scan_begin(ak_views *io, int64_t *k, int64_t end, T prefix) {
+      if (*k > 0 || end == 0) return ak_accumulator_of(prefix);
       const T first = ak_load(io, 0);
       ak_put(io, (*k)++, first, first);
-      return first;
+      return ak_accumulator_of(first);
   }
 
-  #define ak_scan_end(running) (running)
+  #define ak_scan_end(sum) ak_accumulated(sum)
 ]]
 
 local IN_SEQUENCE = [[
-  AK_FUNCTION T ak_fold_step(ak_views *io, int64_t k, T sum) {
-      return ak_combine(sum, ak_element(io, k));
+  AK_FUNCTION ak_folding ak_fold_step(ak_views *io, int64_t k, ak_folding sum) {
+      ${settle}
+      return ak_accumulate(sum, ak_element(io, k));
   }
 
-  #define ak_scan_step ak_scan_one
+  AK_FUNCTION ak_running ak_scan_step(ak_views *io, int64_t k, ak_running sum) {
+      ${settle}
+      const ak_running after = ak_accumulate(sum, ak_element(io, k));
+      ak_put(io, k, ak_accumulated(sum), ak_accumulated(after));
+      return after;
+  }
 ]]
 
 local IN_FOURS = [[
-  AK_FUNCTION T ak_fold_step(ak_views *io, int64_t k, T sum) {
+  AK_FUNCTION ak_folding ak_fold_step(ak_views *io, int64_t k, ak_folding sum) {
+      ${settle}
       const T ab = ak_combine(ak_element(io, k), ak_element(io, k + 1));
       const T cd = ak_combine(ak_element(io, k + 2), ak_element(io, k + 3));
-      return ak_combine(sum, ak_combine(ab, cd));
+      return ak_accumulate(sum, ak_combine(ab, cd));
   }
 
   // A cheap operator is bound by its latency, so only two of these lie between step and step.
-  AK_FUNCTION T ak_scan_step(ak_views *io, int64_t k, T before) {
+  AK_FUNCTION ak_running ak_scan_step(ak_views *io, int64_t k, ak_running sum) {
+      ${settle}
       const T a = ak_element(io, k), ab = ak_combine(a, ak_element(io, k + 1));
       const T c = ak_element(io, k + 2), cd = ak_combine(c, ak_element(io, k + 3));
-      const T first = ak_combine(before, a), second = ak_combine(before, ab);
-      const T third = ak_combine(second, c), fourth = ak_combine(second, cd);
-      ak_put(io, k, before, first);
-      ak_put(io, k + 1, first, second);
-      ak_put(io, k + 2, second, third);
-      ak_put(io, k + 3, third, fourth);
+      const ak_running first = ak_accumulate(sum, a), second = ak_accumulate(sum, ab);
+      const ak_running third = ak_accumulate(second, c), fourth = ak_accumulate(second, cd);
+      ak_put(io, k, ak_accumulated(sum), ak_accumulated(first));
+      ak_put(io, k + 1, ak_accumulated(first), ak_accumulated(second));
+      ak_put(io, k + 2, ak_accumulated(second), ak_accumulated(third));
+      ak_put(io, k + 3, ak_accumulated(third), ak_accumulated(fourth));
       return fourth;
   }
 ]]
@@ -56,7 +65,9 @@ local IN_FOURS = [[
 ---@param in_fours boolean
 ---@return integer step
 return function(k, in_fours)
+  local step = in_fours and 4 or 1
   k.define(ENDS)
-  k.define(in_fours and IN_FOURS or IN_SEQUENCE)
-  return in_fours and 4 or 1
+  k.define(in_fours and IN_FOURS or IN_SEQUENCE,
+    { settle = accumulator.when_due(k, step, in_fours and 2 or 1, "sum = ak_settle(sum);") })
+  return step
 end

@@ -1,5 +1,6 @@
 -- A CPU's walker for slices that interleave in memory. A thread sweeps over the rows of a band of
 -- items_per_thread neighbouring slices, with a running value for each, so every access is contiguous.
+local accumulator = require("kit.accumulator")
 local hints = require("cpu.hints")
 local layout = require("cpu.pack_layout")
 local pack = require("cpu.pack")
@@ -14,7 +15,21 @@ local BAND = [[
   if (slice >= io->slices) return;
   ak_views leftmost = ak_slice(io, slice);
   T running[${band}] __attribute__((aligned(128)));
+  ${bases}
   ${rows}
+]]
+
+local COLUMNS = [[
+  #define ak_column(j) running[j]
+
+  #define ak_set_column(j, sum) running[j] = (sum)
+]]
+
+local COLUMNS_WITH_BASES = [[
+  // Each part of the accumulators has a row of its own, so that columns can go in vectors.
+  #define ak_column(j) ((ak_accumulator){bases[j], running[j]})
+
+  #define ak_set_column(j, sum) { const ak_accumulator both = (sum); bases[j] = both.base; running[j] = both.recent; }
 ]]
 
 local IN_PACKS = [[
@@ -23,33 +38,45 @@ local IN_PACKS = [[
   ${unzip}
   for (int64_t k = first; k < end; k++) {
       ${find_cut}
+      ${settle}
       for (int j = 0; j < packed; j += 2 * ${lanes}) {
           ak_views left = ak_beside(&leftmost, j), right = ak_beside(&left, ${lanes});
           ${prefetch}
-          const ak_vector a = ak_sweep(&left, k, ${values} + j);
-          const ak_vector b = ak_sweep(&right, k, ${values} + j + ${lanes});
+          const ak_vector a = ak_sweep(&left, k, ${values} + j${left_base});
+          const ak_vector b = ak_sweep(&right, k, ${values} + j + ${lanes}${right_base});
           ${store}
       }
       ${rest}
   }
-  ${close}
+  ${zip}
 ]]
 
 local SWEEP = [[
-  AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, T *running) {
+  AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, T *running${take_bases}) {
       const ak_pack before = ${carried}, after = ak_combine_packs(before, ak_load_across(io, k));
       ${carried} = after;
-      return ${result};
+      return ${plus_base}${result};
   }
 ]]
 
 local SWEEP_SEGMENTS = [[
-  AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, ak_value *running) {
+  AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, ak_value *running${take_bases}) {
       const ak_pack before = {${carried}, (ak_mask)(0)}, x = ak_load_across(io, k);
       const ak_vector after = ak_combine_packs(before, x).value;
       ${carried} = after;
-      return ${result};
+      ${drop_base}
+      return ${plus_base}${result};
   }
+]]
+
+local UNZIP = [[
+  ak_value values[${band}] __attribute__((aligned(128)));
+  for (int j = 0; j < packed; j++) values[j] = running[j].value;
+]]
+
+local SETTLE_PACKS = [[
+  for (int j = 0; j < packed; j += ${lanes}) ak_settle_lanes((ak_vector *)(bases + j), (ak_vector *)(${values} + j));
+  ${rest}
 ]]
 
 local ONE_BY_ONE = [[
@@ -60,14 +87,16 @@ local ONE_BY_ONE = [[
   for (; k < end; k++) {
       ${prefetches}
       ${find_cut}
+      ${settle}
       ${row}
   }
 ]]
 
 local STEP = [[
-  const T after = ak_combine(running[j], ak_element(&one, k));
+  const T before = ak_accumulated(ak_column(j));
+  ak_set_column(j, ak_accumulate(ak_column(j), ak_element(&one, k)));
+  const T after = ak_accumulated(ak_column(j));
   ${put}
-  running[j] = after;
 ]]
 
 ---A narrow band keeps its running values in registers.
@@ -100,8 +129,15 @@ end
 ---@param pass Pass
 ---@return string
 local function step(k, pass)
-  return k.fill(STEP, { put = pass.scans and "ak_put(&one, k, running[j], after);" })
+  return k.fill(STEP, { put = pass.scans and "ak_put(&one, k, before, after);" })
 end
+
+local SETTLE = "ak_set_column(j, ak_settle(ak_column(j)));"
+
+---@param k Kit
+---@param rows integer in one turn of the loop
+---@return string|false
+local function settle(k, rows) return accumulator.when_due(k, rows, rows, each_column(k, SETTLE)) end
 
 ---@param k Kit
 ---@param pass Pass
@@ -111,19 +147,27 @@ local function in_packs(k, pass)
   local prefix = pass.scans and pass.prefix("slice + j") or "AK_IDENTITY"
   local segmented = problem.segmented == true
   local before = segmented and ("x.head ? (ak_vector)((ak_value)%s) : before.value"):format(k.start) or "before"
-  k.define(segmented and SWEEP_SEGMENTS or SWEEP,
-    { carried = layout.at(k, problem.value, "running"), result = problem.exclusive and before or "after" })
+  local has_base, base = accumulator.compensates(problem), layout.at(k, problem.value, "bases")
+  k.define(segmented and SWEEP_SEGMENTS or SWEEP, {
+    carried = layout.at(k, problem.value, "running"),
+    result = problem.exclusive and "(" .. before .. ")" or "after",
+    take_bases = has_base and (", %s *bases"):format(k.value),
+    plus_base = has_base and base .. " + ",
+    drop_base = has_base and ("%s = x.head ? AK_IDENTITIES : %s;"):format(base, base),
+  })
+  local values = segmented and "values" or "running"
   return k.fill(IN_PACKS, {
     find_cut = find_cut(k),
     lanes = lanes,
     ahead = 1024 // problem.src.size,
-    open = each_column(k, ("running[j] = first == 0 ? ak_opening(&one) : %s;"):format(prefix)),
-    values = segmented and "values" or "running",
-    unzip = segmented and k.fill([[
-      ak_value values[${band}] __attribute__((aligned(128)));
-      for (int j = 0; j < packed; j++) values[j] = running[j].value;
-    ]], { band = k.config.items_per_thread }),
-    close = segmented and "for (int j = 0; j < packed; j++) running[j].value = values[j];",
+    open = each_column(k, ("ak_set_column(j, ak_accumulator_of(first == 0 ? ak_opening(&one) : %s));"):format(prefix)),
+    values = values,
+    left_base = has_base and ", bases + j",
+    right_base = has_base and ", bases + j + " .. lanes,
+    unzip = segmented and k.fill(UNZIP, { band = k.config.items_per_thread }),
+    zip = segmented and "for (int j = 0; j < packed; j++) running[j].value = values[j];",
+    settle = accumulator.when_due(k, 1, 1,
+      k.fill(SETTLE_PACKS, { lanes = lanes, values = values, rest = each_column(k, SETTLE, "packed") })),
     prefetch = k.device.cache_hints == true and problem.view.src.dense_across
         and "__builtin_prefetch((const void *)(uintptr_t)ak_src_at(&left, k + rows_ahead));",
     store = pass.scans and "ak_store_across(&left, k, a, b);",
@@ -139,12 +183,13 @@ local function fold_in_fours(k, prefetches)
   return k.fill([[
     for (; k + 4 <= end; k += 4) {
         ${prefetches}
+        ${settle}
         ${rows}
     }
-  ]], { prefetches = prefetches, rows = each_column(k, k.fill [[
+  ]], { prefetches = prefetches, settle = settle(k, 4), rows = each_column(k, k.fill [[
     const T ab = ak_combine(ak_element(&one, k), ak_element(&one, k + 1));
     const T cd = ak_combine(ak_element(&one, k + 2), ak_element(&one, k + 3));
-    running[j] = ak_combine(running[j], ak_combine(ab, cd));
+    ak_set_column(j, ak_accumulate(ak_column(j), ak_combine(ab, cd)));
   ]]) })
 end
 
@@ -152,10 +197,12 @@ local STREAMED = [[
   if (leftmost.dst != leftmost.src && ak_dst_at(io, 1) - ak_dst_at(io, 0) == width) {
       for (; k < end && (uintptr_t)ak_dst_at(&leftmost, k) % 16; k++) {
           ${prefetches}
+          ${settle_row}
           ${row}
       }
       while (k + ${rows} <= end) {
           ${prefetches}
+          ${settle_rows}
           AK_GLOBAL uint4 *const to = (AK_GLOBAL uint4 *)ak_dst_at(&leftmost, k);
           union { ${c} items[${rows} * ${band}]; uint4 vectors[${band}]; } outputs;
           #pragma unroll
@@ -179,11 +226,11 @@ local function scan_streaming(k, prefetches)
     return false
   end
   local keep = k.fill([[
-    const T before = running[j];
     outputs.items[row * width + j] = ak_output(&one, k, ${y});
   ]], { y = k.result("false", "ak_is_head(&one, k)") })
   return k.fill(STREAMED, {
     c = dst.c, rows = 16 // dst.size, band = k.config.items_per_thread, prefetches = prefetches,
+    settle_row = settle(k, 1), settle_rows = settle(k, 16 // dst.size),
     row = each_column(k, step(k, { scans = true })),
     kept_row = each_column(k, k.fill(STEP, { put = keep })),
   })
@@ -202,9 +249,11 @@ local function one_by_one(k, pass)
     find_cut = find_cut(k),
     open = each_column(k, pass.scans and k.fill([[
       const T before = ${prefix}, item = ak_load(&one, first);
-      running[j] = first > 0 ? ak_combine(before, item) : item;
-      ak_put(&one, first, before, running[j]);
-    ]], { prefix = pass.prefix("slice + j") }) or "running[j] = ak_load(&one, first);"),
+      const T after = first > 0 ? ak_combine(before, item) : item;
+      ak_put(&one, first, before, after);
+      ak_set_column(j, ak_accumulator_of(after));
+    ]], { prefix = pass.prefix("slice + j") }) or "ak_set_column(j, ak_accumulator_of(ak_load(&one, first)));"),
+    settle = settle(k, 1),
     faster = narrow and (pass.scans and scan_streaming or fold_in_fours)(k, prefetches(false)),
     prefetches = prefetches(pass.scans),
     row = each_column(k, step(k, pass)),
@@ -220,6 +269,8 @@ return function(k)
     pack.install(k)
     pack_access.across(k)
   end
+  local has_base = accumulator.compensates(problem)
+  k.define(has_base and COLUMNS_WITH_BASES or COLUMNS)
   local last = problem.outer_rank - 1
   local columns = sizes.max(last > 0 and problem.extents[last] or problem.slices, 1)
   return {
@@ -228,11 +279,13 @@ return function(k)
       -- Packs do not keep track of heads, which the total of a segmented part needs.
       local rows = k.fill("${rows}\n${close}", {
         rows = (has_packs and (pass.scans or not problem.segmented) and in_packs or one_by_one)(k, pass),
-        close = not pass.scans and each_column(k, pass.deliver("&one", "slice + j", "running[j]"))
-            or k.has_total and each_column(k, "if (end == io->length) ak_store_total(&one, running[j]);"),
+        close = not pass.scans and each_column(k, pass.deliver("&one", "slice + j", "ak_accumulated(ak_column(j))"))
+            or k.has_total
+            and each_column(k, "if (end == io->length) ak_store_total(&one, ak_accumulated(ak_column(j)));"),
       })
       local width = ("ak_min(columns - column, %d)"):format(band)
       return k.fill(BAND, { columns = views.columns(problem), band = band, threads = threads,
+        bases = has_base and ("%s bases[%d] __attribute__((aligned(128)));"):format(k.value, band),
         rows = hints.for_each_count("width", width, band, problem.acc, rows) })
     end,
   }

@@ -35,7 +35,7 @@ local VISIT = [[
 
 local FUSED = [[
   AK_GLOBAL uint32_t *const tickets = signals, *const finished = signals + 1, *const states = signals + 32;
-  T prefix = AK_BLANK; // Of the first `folded` tiles.
+  ak_accumulator prefix = AK_BLANK; // Of the first `folded` tiles.
   int64_t folded = 0, first = 0, end = 0;
   // A folded tile is held for one more round, by when the totals before it have mostly arrived.
   // Otherwise every worker would go at the pace of the slowest.
@@ -49,7 +49,7 @@ local FUSED = [[
       // Nobody needs the total of the last tile.
       const int64_t next = tile < tiles - 1 ? tile * length : 0, next_end = tile < tiles - 1 ? next + length : 0;
       const int64_t leap = upcoming >= 0 ? (upcoming - tile - 1) * length : 0;
-      const T own_total = ak_scan_and_fold(io, first, end, prefix, next, next_end, leap);
+      const T own_total = ak_scan_and_fold(io, first, end, ak_accumulated(prefix), next, next_end, leap);
       if (held >= tiles || (held < 0 && tile >= tiles)) break;
       if (tile < tiles - 1) totals[tile] = own_total;
       const bool is_last_out = tile < tiles && ak_atomic(fetch_or, states + tile, AK_CLOSED, memory_order_acq_rel) == 0;
@@ -60,11 +60,11 @@ local FUSED = [[
               const int64_t late = folded * length;
               total = ak_fold_span(io, late, late + length);
               if (ak_atomic(fetch_sub, states + folded, 1, memory_order_acq_rel) == AK_CLOSED + 1)
-                  ak_scan_span(io, late, late + length, prefix);
+                  ak_scan_span(io, late, late + length, ak_accumulated(prefix));
           } else {
               total = totals[folded];
           }
-          prefix = folded > 0 ? ak_combine(prefix, total) : total;
+          prefix = folded > 0 ? ak_accumulate_total(prefix, total) : ak_accumulator_of(total);
       }
       first = must_scan_held ? held * length : 0;
       end = must_scan_held ? ak_min(first + length, io->length) : 0;
@@ -82,11 +82,12 @@ local FOLD_TILES = [[
 ]]
 
 local SCAN_TILES = [[
-  T prefix = AK_BLANK;
+  ak_accumulator prefix = AK_BLANK;
   int64_t folded = 0;
   for (int64_t tile = ak_group() * ${block_size} + ak_thread(); tile < tiles; tile += get_global_size(0)) {
-      for (; folded < tile; folded++) prefix = folded > 0 ? ak_combine(prefix, totals[folded]) : totals[0];
-      ak_scan_span(io, tile * length, ak_min((tile + 1) * length, io->length), prefix);
+      for (; folded < tile; folded++)
+          prefix = folded > 0 ? ak_accumulate_total(prefix, totals[folded]) : ak_accumulator_of(totals[0]);
+      ak_scan_span(io, tile * length, ak_min((tile + 1) * length, io->length), ak_accumulated(prefix));
   }
 ]]
 

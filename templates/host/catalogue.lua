@@ -24,6 +24,8 @@ local operators_of = {
 ---@field op string
 ---@field operator Operator
 ---@field name string
+---@field exact boolean      operands may be taken in any order
+---@field float_sum boolean
 ---@field kernels string  the name of the pair whose kernels it runs, which may be its own
 
 ---@type Pair[]
@@ -40,6 +42,8 @@ for _, type in ipairs(catalogue.types) do
       op = op,
       operator = operators[op],
       name = op .. "_" .. type.name,
+      exact = not (type.rounds and operators[op].rounds),
+      float_sum = type.rounds == true and op == "add",
       kernels = twin_op .. "_" .. twin,
     })
   end

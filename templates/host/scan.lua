@@ -1,13 +1,13 @@
 -- The vector kernels along one column: scan, fold, and both in one loop. Every operator that has a
--- vector form commutes, which the fold relies on.
+-- vector form commutes, so a fold may be given a reversed column as it lies in memory.
 local Vector = require("host.vector")
 local fill = require("text").fill
+local fold = require("host.fold")
 local join = require("text").join
 
 local SCAN = [[
   // Only the last stage depends on the previous vector.
-  INLINE void step_${name}(${V} *x, int count, ${V} *carry, bool exclusive) {
-      const ${V} identity = splat_${type}(identity_${name});
+  INLINE void step_${name}(${V} *x, int count, ${V} *carry, ${V} identity, bool exclusive) {
       ${V} before[${per_line}], total[${per_line}];
       EACH_VECTOR PIN(x[at]); // Or GCC loads it again for each use.
       ${stages}
@@ -17,38 +17,54 @@ local SCAN = [[
       }
   }
 
-  // The one loop over cache lines, so that a fold groups alike with and without a scan beside it.
+  INLINE void line_${name}(const ${T} *src, ${V} base __attribute__((unused)), ${V} *carry, ${V} identity,
+                           bool exclusive, outlet *out) {
+      ${V} x[] = {${scan_line}};
+      step_${name}(x, ${per_line}, carry, identity, exclusive);
+      ${add_base}
+      outlet_put(out, x, ${per_line});
+  }
+
+  // The one loop, so that a fold groups alike with and without a scan beside it.
   INLINE void pass_${name}(const host_span *scan, const host_span *fold, bool exclusive, outlet out) {
       const host_span *lead = fold ? fold : scan;
       const ${T} *src = scan ? scan->src : NULL, *folded = fold ? fold->src : NULL;
-      uintptr_t ahead = lead->ahead;
-      const size_t end = lead->rows - lead->rows % ${line};
-      ${V} carry = splat_${type}(scan ? *(${T} *)scan->carry : 0);
-      ${declare_sums}
-      const size_t turn = lead->next ? end - HOST_PREFETCH_BYTES / sizeof(${T}) : end;
-      for (size_t at = 0, stop = turn; at < end; stop = end, ahead = lead->next - turn * sizeof(${T})) {
-          for (; at < stop; at += ${line}) {
-              __builtin_prefetch((const void *)(ahead + at * sizeof(${T})));
+      const size_t stride = (fold ? ${folding.lines} : 1) * ${line};
+      const size_t end = lead->rows - lead->rows % ${line}, strided = end - end % stride;
+      const size_t turn = lead->next ? strided - HOST_PREFETCH_BYTES / sizeof(${T}) : strided;
+      const ${V} identity = identity_${name}(lead), before = scan ? splat_${type}(*(${T} *)scan->carry) : identity;
+      // A float sum is a base and the recent terms, which are `carry` for the scan and `total` for the fold.
+      ${V} carry = ${float_sum} ? identity : before, scan_base = before, total = identity, fold_base = identity;
+      ${V} sums[] = {${identities}};
+      for (size_t at = 0; at < strided;) {
+          const uintptr_t ahead = at < turn ? lead->ahead : lead->next - turn * sizeof(${T});
+          size_t stop = at < turn ? turn : strided;
+          ${settle}
+          for (; at < stop; at += stride) {
               if (fold) {
-                  ${fold_line}
+                  ${folding.stride}
               }
-              if (!scan) continue;
-              ${V} x[] = {${scan_line}};
-              step_${name}(x, ${per_line}, &carry, exclusive);
-              outlet_put(&out, x, ${per_line});
+              ${unroll}
+              for (size_t line = 0; line < stride; line += ${line}) {
+                  __builtin_prefetch((const void *)(ahead + (at + line) * sizeof(${T})));
+                  if (scan) line_${name}(src + at + line, scan_base, &carry, identity, exclusive, &out);
+              }
           }
       }
-      outlet_close(&out);
+      // In place the two may be one span, so the fold goes first.
       if (fold) {
-          ${V} total = splat_${type}(*(${T} *)fold->carry);
-          ${join_sums}
-          step_${name}(&sum0, 1, &total, false);
-          *(${T} *)fold->carry = total[0];
-          if (end < fold->rows) finish(fold, end, sizeof(${T}), host_serial_${name});
+          ${folding.rest}
+          step_${name}(sums, 1, &total, identity, false);
+          ${T} own = (${float_sum} ? ${name}(fold_base, total) : total)[0];
+          if (end < fold->rows) finish(fold, &own, end, sizeof(${T}), host_serial_${name});
+          *(${T} *)fold->carry = ${name}(splat_${type}(*(${T} *)fold->carry), splat_${type}(own))[0];
       }
       if (scan) {
-          *(${T} *)scan->carry = carry[0];
-          if (end < scan->rows) finish(scan, end, sizeof(${T}), host_serial_${name});
+          for (size_t at = strided; at < end; at += ${line})
+              line_${name}(src + at, scan_base, &carry, identity, exclusive, &out);
+          outlet_close(&out);
+          *(${T} *)scan->carry = (${float_sum} ? ${name}(scan_base, carry) : carry)[0];
+          if (end < scan->rows) finish(scan, scan->carry, end, sizeof(${T}), host_serial_${name});
       }
   }
 
@@ -70,6 +86,19 @@ local SCAN = [[
   NONNULL static void fused_${name}(const host_span *scan, const host_span *fold) {
       if (scan->exclusive) either_${name}(scan, fold, true);
       else either_${name}(scan, fold, false);
+  }
+]]
+
+local SETTLE = [[
+  const size_t run = HOST_SETTLE_STEPS * ${count}, due = at - at % run + run;
+  if (stop > due) stop = due;
+  if (at && at % run == 0) {
+      if (fold) {
+          step_${name}(sums, 1, &total, identity, false);
+          sums[0] = identity;
+          settle_vector_${real}((vector_${real} *)&fold_base, (vector_${real} *)&total);
+      }
+      if (scan) settle_vector_${real}((vector_${real} *)&scan_base, (vector_${real} *)&carry);
   }
 ]]
 
@@ -106,21 +135,21 @@ end
 ---@param names KernelNames
 ---@return string
 return function(v, names)
-  local per_line = names.per_line
-  local function each(template, separator)
-    return join(per_line, separator or "\n", function(index)
+  local function each(template)
+    return join(names.per_line, ", ", function(index)
       return fill(template, { index = index, offset = index * v.count }, names)
     end)
   end
   return fill(SCAN, {
     is_sum = tostring(names.is_sum),
+    float_sum = tostring(names.float_sum),
     stages = scan_stages(v, names),
     shifted = v:shift("x[at]", 1, "before[at]"),
-    scan_line = each("load_${type}(src + at + ${offset})", ", "),
-    declare_sums = each "${V} sum${index} = splat_${type}(identity_${name});",
-    fold_line = each "sum${index} = ${name}(sum${index}, load_${type}(folded + at + ${offset}));",
-    join_sums = join(per_line - 1, "\n", function(index)
-      return ("sum0 = %s(sum0, sum%d);"):format(names.name, index + 1)
-    end),
+    identities = each "identity",
+    unroll = names.is_sum and "#pragma GCC unroll 4" or "#pragma GCC unroll 1",
+    folding = fold(v, names),
+    scan_line = each "load_${type}(src + ${offset})",
+    settle = names.float_sum and fill(SETTLE, names),
+    add_base = names.float_sum and each "x[${index}] = ${name}(base, x[${index}])" .. ";",
   }, names)
 end

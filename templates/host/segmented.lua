@@ -11,7 +11,7 @@ local SEGMENTED = [[
       const size_t end = span->rows - span->rows % ${count};
       const ${T} *ahead = (const ${T} *)span->ahead;
       const bool exclusive = span->exclusive;
-      const ${V} identity = splat_${type}(identity_${name}), zero = {0};
+      const ${V} identity = identity_${name}(span), zero = {0};
       const ${V} init = span->init ? splat_${type}(*(const ${T} *)span->init) : identity;
       ${V} carry = splat_${type}(*(${T} *)span->carry);
       for (size_t at = 0; at < end; at += ${count}) {
@@ -28,7 +28,7 @@ local SEGMENTED = [[
       }
       outlet_close(&out);
       *(${T} *)span->carry = carry[0];
-      if (end < span->rows) finish(span, end, sizeof(${T}), host_serial_${name});
+      if (end < span->rows) finish(span, span->carry, end, sizeof(${T}), host_serial_${name});
   }
 ]]
 

@@ -7,69 +7,99 @@ local kernel = [[
   ${combine}
 
   // Several columns at a time hide each other's latency.
-  INLINE void columns_${name}(const host_span *span, size_t first, int count) {
+  INLINE void columns_${name}(const host_span *span, size_t first, int count, const ${T} *bases) {
       const ${T} *src = (const ${T} *)span->src + first, *ahead = (const ${T} *)span->ahead;
-      ${T} *dst = span->dst, *carry = (${T} *)span->carry + first, before[3];
+      ${T} *dst = span->dst, *carry = (${T} *)span->carry + first, before[3], base[3];
       const size_t width = span->width, end = span->rows * width;
       const bool exclusive = span->exclusive;
       EACH_COLUMN before[column] = carry[column];
-      for (size_t at = 0; at < end; at += width) {
+      if (bases) EACH_COLUMN base[column] = bases[first + column];
+      size_t at = 0;
+      ${fold_in_fours}
+      for (; at < end; at += width) {
           __builtin_prefetch(ahead + at);
           ${T} after[3];
           EACH_COLUMN after[column] = combine_${name}(before[column], src[at + column]);
-          if (dst && exclusive) EACH_COLUMN dst[first + at + column] = before[column];
-          else if (dst) EACH_COLUMN dst[first + at + column] = after[column];
+          if (dst && exclusive) EACH_COLUMN dst[first + at + column] = RESULT(${name}, base[column], before[column]);
+          else if (dst) EACH_COLUMN dst[first + at + column] = RESULT(${name}, base[column], after[column]);
           EACH_COLUMN before[column] = after[column];
       }
       EACH_COLUMN carry[column] = before[column];
   }
 
-  INLINE void segments_${name}(const host_span *span, size_t column) {
+  INLINE void segments_${name}(const host_span *span, size_t column, ${T} *bases) {
       const ${T} *src = span->src, *init = span->init;
-      ${T} *dst = span->dst, before = ((${T} *)span->carry)[column];
+      ${T} *dst = span->dst, before = ((${T} *)span->carry)[column], base = bases ? bases[column] : before;
       const uint8_t *heads = span->heads;
       const size_t width = span->width, end = span->rows * width;
       const bool exclusive = span->exclusive;
       for (size_t at = column; at < end; at += width) {
           if (heads[at] && init) before = *init;
+          if (heads[at] && bases) base = *(const ${T} *)span->identity;
           ${T} after = heads[at] && !init ? src[at] : combine_${name}(before, src[at]);
-          dst[at] = exclusive ? before : after;
+          dst[at] = RESULT(${name}, base, exclusive ? before : after);
           before = after;
       }
       ((${T} *)span->carry)[column] = before;
+      if (bases) bases[column] = base;
+  }
+
+  INLINE void all_${name}(const host_span *span, size_t first, ${T} *bases) {
+      for (size_t left; (left = span->width - first);) {
+          if (span->heads) segments_${name}(span, first++, bases);
+          else if (left == 1) columns_${name}(span, first++, 1, bases);
+          else if (left == 2 || left == 4) columns_${name}(span, first, 2, bases), first += 2;
+          else columns_${name}(span, first, 3, bases), first += 3;
+      }
   }
 
   void host_serial_${name}(const host_span *span, size_t first) {
-      for (size_t left; (left = span->width - first);) {
-          if (span->heads) segments_${name}(span, first++);
-          else if (left == 1) columns_${name}(span, first++, 1);
-          else if (left == 2 || left == 4) columns_${name}(span, first, 2), first += 2;
-          else columns_${name}(span, first, 3), first += 3;
+      if (${float_sum} && span->base) all_${name}(span, first, span->base);
+      else all_${name}(span, first, NULL);
+  }
+]]
+
+local FOLD_IN_FOURS = [[
+  // Rows that must stay in order cannot be folded side by side. In fours, few wait for each other.
+  for (; span->may_regroup && at + 4 * width <= end; at += 4 * width) {
+      __builtin_prefetch(ahead + at);
+      EACH_COLUMN {
+          const ${T} *x = src + at + column;
+          const ${T} ab = combine_${name}(x[0], x[width]), cd = combine_${name}(x[2 * width], x[3 * width]);
+          before[column] = combine_${name}(before[column], combine_${name}(ab, cd));
       }
   }
 ]]
 
-local row = '{"${type.name}", "${op}", &(const ${type.c}){${neutral}}, host_serial_${kernels}},'
+local ROW = [[
+  {"${type.name}", "${op}", ${exact}, ${sum_bytes},
+   &(const ${type.c}){${neutral}}, &(const ${type.c}){${identity}}, host_serial_${kernels}},
+]]
+
+---@param value string
+---@return string what initialises a constant of that value
+local function initialiser(value) return value:match("^ak_make_%w+%((.*)%)$") or value end
 
 ---@return string
 return function()
   local definitions, rows = {}, {}
   for _, pair in ipairs(catalogue.pairs) do
-    if pair.kernels == pair.name then
-      table.insert(definitions,
-        fill(kernel, { T = pair.type.c, name = pair.name, combine = catalogue.combine(pair) }) .. "\n")
-    end
-    local neutral = pair.operator.neutral(pair.type)
-    table.insert(rows, fill(row, {
-      type = pair.type,
-      op = pair.op,
-      kernels = pair.kernels,
-      neutral = neutral:match("^ak_make_%w+%((.*)%)$") or neutral,
-    }))
+    local operator, type = pair.operator, pair.type
+    local with = {
+      T = type.c, combine = catalogue.combine(pair),
+      exact = tostring(pair.exact), float_sum = tostring(pair.float_sum),
+      sum_bytes = pair.float_sum and (type.part or type).size or 0,
+      neutral = initialiser(operator.neutral(type)),
+      identity = initialiser((operator.identity or operator.neutral)(type)),
+    }
+    with.fold_in_fours = not pair.exact and fill(FOLD_IN_FOURS, with, pair)
+    if pair.kernels == pair.name then table.insert(definitions, fill(kernel, with, pair) .. "\n") end
+    table.insert(rows, fill(ROW, with, pair))
   end
   return fill([[
     ${prelude}
     #define EACH_COLUMN _Pragma("GCC unroll 3") for (int column = 0; column < count; column++)
+    #define RESULT(name, base, recent) (bases ? combine_##name(base, recent) : (recent))
 
     ${definitions}
     const host_serial_kernels host_serial_table[] = {

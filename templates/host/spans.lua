@@ -5,6 +5,7 @@ local fill = require("text").fill
 local outlet = require("host.outlet")
 local scan = require("host.scan")
 local segmented = require("host.segmented")
+local settle = require("host.settle")
 local sweep = require("host.sweep")
 local types = require("types")
 
@@ -12,29 +13,27 @@ local OPERATOR = [[
   INLINE ${V} ${name}(${V} a, ${V} b) {
       ${body}
   }
-  static const ${T} identity_${name} = ${identity};
+  INLINE ${V} identity_${name}(const host_span *span __attribute__((unused))) { return splat_${type}(${identity}); }
   host_serial_kernel host_serial_${name};
 ]]
 
 ---@param isa Isa
 ---@param pair Pair
----@return Vector, string? body, string identity
+---@return Vector, string? body
 local function vector_form(isa, pair)
   if pair.name == "add_c64" then -- It is moved as one word, and summed as two floats.
     local v = Vector.new(isa, types.u64)
-    local sum = v.typed(v.as(types.f32, "a") .. " + " .. v.as(types.f32, "b"))
-    return v, ("return %s;"):format(sum), "0x8000000080000000u"
+    return v, ("return %s;"):format(v.typed(v.as(types.f32, "a") .. " + " .. v.as(types.f32, "b")))
   end
-  local v, own = Vector.new(isa, pair.type), pair.operator
-  return v, own.vector(pair.type, v), (own.identity or own.neutral)(pair.type)
+  local v = Vector.new(isa, pair.type)
+  return v, pair.operator.vector(pair.type, v)
 end
 
 ---@param pair Pair
 ---@param v Vector
 ---@param body string
----@param identity string
 ---@return string
-local function kernels(pair, v, body, identity)
+local function kernels(pair, v, body)
   ---@class KernelNames
   local names = {
     T = v.type.c,
@@ -47,7 +46,12 @@ local function kernels(pair, v, body, identity)
     line = 64 // v.type.size,
     name = pair.name,
     is_sum = pair.op == "add",
+    exact = pair.exact,
+    float_sum = pair.float_sum,
+    real = (pair.type.part or pair.type).name,
   }
+  local identity = pair.float_sum and ("*(const %s *)span->identity"):format(names.T)
+      or pair.operator.neutral(pair.type)
   local operator = fill(OPERATOR, names, { body = body, identity = identity })
   return table.concat({ operator, scan(v, names), segmented(v, names), sweep(v, names) }, "\n\n") .. "\n"
 end
@@ -81,14 +85,15 @@ return function(isa)
       local v = Vector.new(isa, type)
       table.insert(declarations, v:declarations())
       if v.c == v.unsigned then table.insert(declarations, masks(v)) end
+      if type.kind == "float" then table.insert(declarations, settle(v)) end
     end
   end
   for _, pair in ipairs(catalogue.pairs) do
-    local v, body, identity = vector_form(isa, pair)
+    local v, body = vector_form(isa, pair)
     if body then
-      if pair.kernels == pair.name then table.insert(definitions, kernels(pair, v, body, identity)) end
+      if pair.kernels == pair.name then table.insert(definitions, kernels(pair, v, body)) end
       table.insert(rows, fill([[
-        {"${type.name}", "${op}", &identity_${kernels},
+        {"${type.name}", "${op}",
          scan_${kernels}, fold_${kernels}, fused_${kernels}, segmented_${kernels}, sweep_${kernels}},
       ]], pair))
     end
@@ -104,8 +109,9 @@ return function(isa)
 
     // Leaves the elements of one column from `done` on to the serial kernel.
     __attribute__((noinline))
-    static void finish(const host_span *span, size_t done, size_t size, host_serial_kernel *serial) {
+    static void finish(const host_span *span, void *carry, size_t done, size_t size, host_serial_kernel *serial) {
         host_span rest = *span;
+        rest.carry = carry;
         rest.rows -= done;
         rest.src = (const char *)rest.src + done * size;
         if (rest.dst) rest.dst = (char *)rest.dst + done * size;
@@ -124,7 +130,7 @@ return function(isa)
     host_compact host_compact_${moves};
     host_convert host_stream_${moves};
     const host_isa host_isa_${isa.name} = {
-        "${isa.name}", ${isa.bytes}, kernels,
+        "${isa.name}", ${isa.bytes}, kernels, settle_f32, settle_f64,
         host_conversions_${moves}, host_types_${moves}, host_compact_${moves}, host_stream_${moves},
     };
   ]], {

@@ -56,18 +56,29 @@ function Vector.distances(limit)
   return distances
 end
 
+---Takes elements out of two vectors laid end to end.
+---@param a string
+---@param b string
+---@param indices integer[]
+---@param as? string the vector type in which they are moved
+---@return string
+function Vector:pick(a, b, indices, as)
+  local both = ("(%s)(%s), (%s)(%s)"):format(as or self.unsigned, a, as or self.unsigned, b)
+  return self.typed(("SHUFFLE(%s, %s, %s)"):format(self.unsigned, both, table.concat(indices, ", ")))
+end
+
 ---Element i of the result is element pick(i) of `value`, or where that is nil, one of `fill`.
 ---@param value string
 ---@param fill string  its elements are equal within each lane
 ---@param pick fun(index: integer): integer?, integer?  the second result chooses among `fill`'s
 ---@return string
 function Vector:shuffle(value, fill, pick)
-  local indices = text.join(self.count, ", ", function(index)
+  local indices = {}
+  for index = 0, self.count - 1 do
     local own, filler = pick(index)
-    return own and self.count + own or filler or index
-  end)
-  local both = self.bits(fill) .. ", " .. self.bits(value)
-  return self.typed(("SHUFFLE(%s, %s, %s)"):format(self.unsigned, both, indices))
+    indices[index + 1] = own and self.count + own or filler or index
+  end
+  return self:pick(fill, value, indices)
 end
 
 ---Moves elements up by `distance` inside each lane.

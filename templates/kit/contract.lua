@@ -51,7 +51,7 @@ end
 ---@param problem Problem
 ---@return table
 local function shown_problem(problem)
-  local shown = only(problem, "operation layout length slices length_bound slices_bound commutative")
+  local shown = only(problem, "operation layout length slices length_bound slices_bound commutative exact")
   shown.acc = only(problem.acc, "size")
   return shown
 end

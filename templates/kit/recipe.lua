@@ -1,4 +1,5 @@
 -- Sets up the kit for one problem, lets a variant build with it, and returns the recipe.
+local accumulator = require("kit.accumulator")
 local edges = require("kit.edges")
 local launches = require("kit.launches")
 local linker = require("kit.linker")
@@ -57,6 +58,7 @@ return function(variant, problem, config, device)
   loads.install(k)
   stores.install(k)
   values.finish(k)
+  accumulator.install(k)
   edges.launch(k)
   variant.build(k, problem, config, device)
 

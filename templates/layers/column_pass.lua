@@ -52,7 +52,8 @@ local SCAN = [[
 ---@param tile SweepTile
 ---@return boolean
 local function is_worthwhile(problem, tile)
-  local published = 1.0 * problem.slices_bound * sizes.cdiv(problem.length_bound, tile.rows) * status.bytes(problem)
+  local tiles = 1.0 * problem.slices_bound * sizes.cdiv(problem.length_bound, tile.rows)
+  local published = tiles * status.bytes(problem.acc)
   local scanned = 1.0 * problem.slices_bound * problem.length_bound * problem.dst.size
   return tile.layers > 1 and published <= scanned / 100 + (1 << 20)
 end
@@ -64,7 +65,7 @@ function column_pass.launch_if_worthwhile(k)
   if not is_worthwhile(problem, tile) then return false end
   local lanes = math.min(tile.layers, k.device.warp_size)
   local bands, parts = sizes.cdiv(problem.slices, tile.columns), sizes.cdiv(problem.length, tile.rows)
-  local signals = status.install(k, problem.slices * parts, lanes)
+  local signals = status.install(k, problem.slices * parts, lanes, problem.acc)
   k.define(CLIMB, { lanes = lanes, poll_delay = status.POLL_DELAY })
   k.launch {
     name = "scan_columns", groups = bands * parts, threads = k.config.block_size,

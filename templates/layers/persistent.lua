@@ -19,8 +19,8 @@ local IN_SLICES = [[
 ]]
 
 local SCAN = [[
-  // `settled` is the total of the slice's tiles before `folded`, which are whole groups.
-  T settled = AK_BLANK;
+  // `groups` is the total of the slice's tiles before `folded`, which are whole groups.
+  ak_accumulator groups = AK_BLANK;
   uint32_t folded = 0;
   for (;;) {
       // Every block draws one ticket too many, which tells it to stop.
@@ -40,7 +40,7 @@ local SCAN = [[
 
       // Each warp folds one group at a time. The last group may be cut short by this tile.
       if (folded < origin) folded = origin;
-      T prefix = settled;
+      T prefix = ak_accumulated(groups);
       for (uint32_t from = folded; from < ticket.tile; from += ${block_size}) {
           const uint32_t mine = from + ak_thread() - ak_lane();
           if (mine < ticket.tile) {
@@ -50,9 +50,11 @@ local SCAN = [[
           }
           ak_barrier();
           for (int warp = 0; warp < ${warps} && folded < ticket.tile; warp++) {
-              prefix = folded > origin ? ak_combine(settled, sums[warp]) : sums[warp];
+              const T sum = sums[warp];
+              prefix = folded > origin ? ak_combine(ak_accumulated(groups), sum) : sum;
               if (folded + ${lanes} > ticket.tile) break;
-              settled = prefix;
+              groups = folded > origin ? ak_accumulate_total(groups, sum) : ak_accumulator_of(sum);
+              prefix = ak_accumulated(groups);
               folded += ${lanes};
           }
           ak_barrier();
@@ -114,7 +116,7 @@ function persistent.build(k)
   local slice_tiles = sizes.cdiv(problem.length, length)
   local tiles = is_whole and slice_tiles or slice_tiles * problem.slices
   local lanes = math.min(device.warp_size, config.block_size)
-  local signals = status.install(k, tiles, lanes)
+  local signals = status.install(k, tiles, lanes, problem.acc)
   -- Registers may allow fewer. That costs nothing: a block that starts late finds no ticket left.
   local room = math.min(device.threads_per_unit // config.block_size, device.shared_per_unit // memory.size)
   local resident = sizes.clamp(room, 1, 32)

@@ -80,9 +80,9 @@ function slices.split(k, walker)
   k.define [[
     // The total of a slice's first `count` parts.
     AK_FUNCTION T ak_fold_parts(ak_views *io, AK_GLOBAL const T *totals, int64_t slice, int64_t count) {
-        T sum = totals[slice];
-        for (int64_t part = 1; part < count; part++) sum = ak_combine(sum, totals[part * io->slices + slice]);
-        return sum;
+        ak_accumulator sum = ak_accumulator_of(totals[slice]);
+        for (int64_t part = 1; part < count; part++) sum = ak_accumulate_total(sum, totals[part * io->slices + slice]);
+        return ak_accumulated(sum);
     }
   ]]
   slices.launch(k, "fold_parts", walker, {

@@ -16,10 +16,12 @@ status.POLL_DELAY = 100
 ---@param k Kit
 ---@param tiles Size
 ---@param lanes integer that poll together
+---@param published Type what a tile tells the others
 ---@return Scratch signals the counter, then each tile's words
-function status.install(k, tiles, lanes)
-  local with = { words = status.bytes(k.problem) // 8,
-    unroll = k.problem.acc.size <= 64 and "#pragma unroll" or "#pragma unroll 1" }
+function status.install(k, tiles, lanes, published)
+  local with = { words = status.bytes(published) // 8, c = published.c,
+    unroll = published.size <= 64 and "#pragma unroll" or "#pragma unroll 1" }
+  k.define("typedef union { uint32_t words[${words}]; ${c} value; } ak_published;", with)
   warp.install(k, lanes)
   k.define "typedef struct { uint32_t tile, stamp; } ak_ticket;"
   k.define [[
@@ -41,8 +43,8 @@ function status.install(k, tiles, lanes)
   ]], with)
   k.define([[
     // Each 32 bits of the value travel in one word with the stamp, so no fence is needed.
-    AK_FUNCTION void ak_publish(uint64_t *signals, int64_t tile, uint32_t stamp, T value) {
-        ak_words both = {};
+    AK_FUNCTION void ak_publish(uint64_t *signals, int64_t tile, uint32_t stamp, ${c} value) {
+        ak_published both = {};
         both.value = value;
         ${unroll}
         for (int w = 0; w < ${words}; w++)
@@ -52,8 +54,8 @@ function status.install(k, tiles, lanes)
   ]], with)
   k.define([[
     // Reads a tile's value and returns its stamp, or 0 if the words disagree.
-    AK_FUNCTION uint32_t ak_poll(const uint64_t *signals, int64_t tile, T *value) {
-        ak_words both;
+    AK_FUNCTION uint32_t ak_poll(const uint64_t *signals, int64_t tile, ${c} *value) {
+        ak_published both;
         uint32_t stamp = 0;
         ${unroll}
         for (int w = 0; w < ${words}; w++) {
@@ -80,9 +82,9 @@ function status.install(k, tiles, lanes)
   return k.signals("u64", tiles * with.words + 16)
 end
 
----@param problem Problem
----@return integer bytes that a tile publishes
-function status.bytes(problem) return 8 * sizes.cdiv(problem.acc.size, 4) end
+---@param published Type
+---@return integer bytes that it takes with its stamps
+function status.bytes(published) return 8 * sizes.cdiv(published.size, 4) end
 
 ---@type Type
 status.ticket = { name = "ticket", c = "ak_ticket", kind = "custom", size = 8, alignment = 4 }

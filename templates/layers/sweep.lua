@@ -94,11 +94,11 @@ local WRITE_STAGED = [[
 
 local WALK = [[
   ${place}
-  T prefix = ${prefix};
+  ak_accumulator running = ${prefix};
   for (int64_t top = first; top < end; top += ${rows}) {
       ${fold}
       ${scan}
-      if (has_slice) prefix = top > ${origin} ? ak_combine(prefix, total) : total;
+      if (has_slice) running = top > ${origin} ? ak_accumulate_total(running, total) : ak_accumulator_of(total);
       ${barrier}
   }
   ${deliver}
@@ -153,11 +153,12 @@ function sweep.walker(k)
     shared = tile.shared,
     body = function(pass)
       return k.fill(WALK, {
-        prefix = pass.scans and pass.prefix("has_slice ? slice : 0") or "AK_BLANK",
+        prefix = pass.scans and ("ak_accumulator_of(%s)"):format(pass.prefix("has_slice ? slice : 0")) or "AK_BLANK",
         origin = pass.scans and "0" or "first",
-        scan = pass.scans and tile.scan,
+        scan = pass.scans and "const T prefix = ak_accumulated(running);\n" .. tile.scan,
         barrier = tile.layers > 1 and "ak_barrier();",
-        deliver = not pass.scans and "if (has_slice && layer == 0) " .. pass.deliver("&one", "slice", "prefix"),
+        deliver = not pass.scans
+            and "if (has_slice && layer == 0) " .. pass.deliver("&one", "slice", "ak_accumulated(running)"),
       }, tile)
     end,
   }

@@ -50,13 +50,13 @@ local IN_STEPS = [[
   const int64_t slice = ${slice};
   ${leave}
   ak_views row = ak_slice(io, slice);
-  T running = ${prefix};
+  ak_accumulator running = ${prefix};
   for (int64_t k = first; k < end; k += ${step}) {
       const int count = (int)ak_min(end - k, ${step});
       ak_share share;
       const T total = ak_${layer}_fold(&share, ${memory}&row, k, count);
       ${scan}
-      running = k > ${origin} ? ak_combine(running, total) : total;
+      running = k > ${origin} ? ak_accumulate_total(running, total) : ak_accumulator_of(total);
       ${barrier}
   }
   ${deliver}
@@ -68,9 +68,11 @@ local IN_STEPS = [[
 ---@return fun(pass: Pass): string
 local function in_steps(k, lanes, with)
   return function(pass)
-    with.prefix, with.origin = pass.scans and pass.prefix("slice") or "AK_BLANK", pass.scans and "0" or "first"
-    with.scan = pass.scans and k.fill("ak_${layer}_scan(&share, ${memory}&row, k, count, running);", with)
-    with.deliver = not pass.scans and team.leader(lanes) .. pass.deliver("&row", "slice", "running")
+    with.prefix = pass.scans and ("ak_accumulator_of(%s)"):format(pass.prefix("slice")) or "AK_BLANK"
+    with.origin = pass.scans and "0" or "first"
+    with.scan = pass.scans
+        and k.fill("ak_${layer}_scan(&share, ${memory}&row, k, count, ak_accumulated(running));", with)
+    with.deliver = not pass.scans and team.leader(lanes) .. pass.deliver("&row", "slice", "ak_accumulated(running)")
     return k.fill(IN_STEPS, with)
   end
 end

@@ -1,6 +1,7 @@
 -- One pass. Each block publishes its tile's total, looks back over its predecessors until it meets
 -- a finished prefix, and publishes its own. How far it looks depends on timing, so a float's
 -- rounding may differ from run to run.
+local accumulator = require("kit.accumulator")
 local parameters = require("parameters")
 local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
@@ -9,12 +10,14 @@ local tile = require("layers.tile")
 local tile_settings = require("layers.tile_settings")
 
 local LOOK_BACK = [[
-  // One warp inspects ${lanes} predecessors at a time, the nearest in its last lane.
-  AK_FUNCTION T ak_look_back(const uint64_t *signals, ak_ticket ticket, uint32_t poll_delay) {
-      T prefix = AK_BLANK;
+  // One warp inspects ${lanes} predecessors at a time, the nearest in its last lane. The lane that
+  // meets a finished prefix adds the totals after it, and stores all that precedes the tile.
+  AK_FUNCTION void ak_look_back(const uint64_t *signals, ak_ticket ticket, uint32_t poll_delay,
+                                ak_accumulator *prefix) {
+      T later = AK_BLANK;
       for (int64_t end = ticket.tile;; end -= ${lanes}) {
           const int64_t tile = end - ${lanes} + ak_lane();
-          T value = AK_BLANK;
+          ak_accumulator value = AK_BLANK;
           uint32_t finished;
           for (;; __nanosleep(poll_delay)) {
               const uint32_t stamp = tile >= 0 ? ak_poll(signals, tile, &value) : ticket.stamp;
@@ -23,10 +26,11 @@ local LOOK_BACK = [[
               // No lane is in both, so this says that none is missing after the nearest prefix.
               if (missing == 0 || missing < finished) break;
           }
-          const int nearest = finished ? 31 - __clz(finished) : 0;
-          value = ak_shuffle(ak_warp_scan(value, ak_lane() - nearest), ${lanes} - 1);
-          prefix = end == ticket.tile ? value : ak_combine(value, prefix);
-          if (finished) return prefix;
+          const int first_total = 32 - __clz(finished);
+          const T sum = ak_shuffle(ak_warp_scan(ak_accumulated(value), ak_lane() - first_total), ${lanes} - 1);
+          if (first_total < ${lanes}) later = end == ticket.tile ? sum : ak_combine(sum, later);
+          if (ak_lane() == first_total - 1) *prefix = tile == ticket.tile - 1 ? value : ak_accumulate(value, later);
+          if (finished) return;
       }
   }
 ]]
@@ -43,17 +47,15 @@ local SCAN = [[
   ak_share share;
   const T total = ak_tile_fold(&share, memory, io, first, count);
 
-  if (ak_thread() == 0) ak_publish(signals, ticket.tile, ticket.stamp + (first == 0), total);
+  if (ak_thread() == 0) ak_publish(signals, ticket.tile, ticket.stamp + (first == 0), ak_accumulator_of(total));
   if (ak_thread() < ${lanes} && first > 0) {
       if (first_delay) __nanosleep((uint32_t)first_delay);
-      const T earlier = ak_look_back(signals, ticket, (uint32_t)poll_delay);
-      if (ak_thread() == 0) {
-          ak_publish(signals, ticket.tile, ticket.stamp + 1, ak_combine(earlier, total));
-          *prefix = earlier;
-      }
+      ak_look_back(signals, ticket, (uint32_t)poll_delay, prefix);
   }
   ak_barrier();
-  ak_tile_scan(&share, memory, io, first, count, first > 0 ? *prefix : total);
+  if (ak_thread() == 0 && first > 0)
+      ak_publish(signals, ticket.tile, ticket.stamp + 1, ak_accumulate_total(*prefix, total));
+  ak_tile_scan(&share, memory, io, first, count, first > 0 ? ak_accumulated(*prefix) : total);
 ]]
 
 ---@type Variant
@@ -79,14 +81,14 @@ return {
     if tile.launch_if_single(k, length, memory) then return end
     local tiles = sizes.cdiv(problem.length, length)
     local lanes = math.min(k.device.warp_size, config.block_size)
-    local signals = status.install(k, tiles, lanes)
+    local signals = status.install(k, tiles, lanes, accumulator.type(problem))
     local lead = read_ahead.of_tiles(k, length)
     k.define(LOOK_BACK, { lanes = lanes })
     k.launch {
       name = "look_back", groups = tiles, threads = config.block_size,
       args = { signals = signals, tiles = tiles, lead = lead,
         first_delay = config.first_delay, poll_delay = config.poll_delay },
-      shared = { memory = memory, drawn = status.ticket, prefix = 1 },
+      shared = { memory = memory, drawn = status.ticket, prefix = accumulator.type(problem) },
       body = SCAN,
       with = { length = length, lanes = lanes, read_ahead = lead ~= nil and "ak_read_ahead(io, ak_group(), lead);" },
     }

@@ -15,4 +15,9 @@ target_compile_definitions(akbench PRIVATE CL_TARGET_OPENCL_VERSION=120
 target_link_libraries(akbench PRIVATE akscan Boost::headers OpenCL::OpenCL TBB::tbb
                                       Threads::Threads)
 
+add_executable(akbench_builds builds.cpp race.cpp)
+set_target_properties(akbench_builds PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+target_include_directories(akbench_builds PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
+target_link_libraries(akbench_builds PRIVATE ${CMAKE_DL_LIBS})
+
 include(cuda.cmake OPTIONAL)

@@ -5,6 +5,14 @@ import unittest
 
 from aktune_case import FAILED, REPOSITORY, AktuneCase
 
+FOLD = "if (span < spans) sums[ak_thread()] = ak_fold_span(io, first, end);"
+FOLD_IN_TWO_LANES = """if (span < spans) {
+    T lanes[2] = {ak_load(io, first), ak_load(io, ak_min(first + 1, end - 1))};
+    for (int64_t k = first + 2; k < end; k++)
+        lanes[k % 2] = ak_combine(lanes[k % 2], ak_load(io, k));
+    sums[ak_thread()] = first + 1 < end ? ak_combine(lanes[0], lanes[1]) : lanes[0];
+}"""
+
 
 class Conformance(AktuneCase):
     def test_the_host_passes_every_case(self):
@@ -31,8 +39,10 @@ class Conformance(AktuneCase):
     def test_planted_bugs_are_caught(self):
         example = (REPOSITORY / "docs/examples/variants/two_pass.lua").read_text()
         ordered, narrow = "not problem.commutative", "problem.acc.size == 1"
+        float_sum = "not problem.exact and problem.acc.size == 4"
         for right, wrong, taken, finding in (
             ("(earlier, prefix)", "(prefix, earlier)", ordered, r"element \d+ of dst"),
+            (FOLD, FOLD_IN_TWO_LANES, float_sum, "operands are out of order"),
             ("io, first, end);", "io, first, end - 1);", narrow, r"element \d+ of dst"),
             ("io->length)", "io->length + 1)", narrow, "stray write"),
         ):

@@ -82,6 +82,17 @@ class Files(ScanCase):
             self.assertEqual(got.dtype, values.dtype)
             self.assertTrue((abs(got - exact) <= bound).all(), (device, code))
 
+    def test_long_sums_are_more_accurate_than_numpy(self):
+        for device, (shape, axis) in itertools.product(
+            DEVICES, [((1 << 21,), 0), ((1 << 19, 3), 0), ((3, 1 << 19), 1)]
+        ):
+            values = random.random(shape, np.float32)
+            exact = np.cumsum(values, axis, np.float64)
+            ours = self.scan(values, "--axis", axis, device=device)
+            theirs = np.cumsum(values, axis)
+            with self.subTest(device=device, shape=shape):
+                self.assertLess(abs(ours - exact).max(), abs(theirs - exact).max() / 10)
+
     def test_segments_from_files(self):
         np.save(self.folder / "heads.npy", np.array([1, 0, 1, 0], bool))
         np.save(self.folder / "keys.npy", np.array([7, 7, 9, 9], ">i2"))
@@ -140,6 +151,15 @@ class Values(AktuneCase):
                     "scan", "--device=host", "--values", *options.split()
                 )
                 self.assertEqual(result.stdout, expected + "\n")
+
+    def test_a_map_that_is_truncated_draws_a_warning(self):
+        call = ["scan", "--device=host", "--values", ".5,1.5", "--out-type", "i32"]
+        call += ["--map", "x*x", "--store", "y*100"]
+        truncated = self.aktune(*call)
+        self.assertEqual(truncated.stdout, "0 200\n")
+        self.assertRegex(truncated.stderr, "warning: .*--acctype f64")
+        whole = self.aktune(*call, "--acctype", "f64")
+        self.assertEqual((whole.stdout, whole.stderr), ("25 250\n", ""))
 
     def test_json(self):
         self.assertEqual(

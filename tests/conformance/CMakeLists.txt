@@ -9,7 +9,7 @@ add_executable(conformance main.c ${suites})
 target_link_libraries(conformance PRIVATE conformance_kit)
 
 akscan_test(conformance_host COMMAND conformance host --no-source --thorough --calls 400)
-foreach(suite algorithms cases values vectors refusals plans operations texts property)
+foreach(suite algorithms cases values rounding vectors refusals plans operations texts property)
   akscan_test(conformance_opencl_${suite} COMMAND conformance opencl:0 ${suite})
 endforeach()
 akscan_test(conformance_host_source COMMAND conformance host plans operations refusals texts)

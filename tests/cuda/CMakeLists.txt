@@ -25,6 +25,8 @@ add_executable(cuda_settings_test settings_test.c)
 target_link_libraries(cuda_settings_test PRIVATE akscan_tuner PkgConfig::CMocka)
 akscan_test(cuda_settings COMMAND cuda_settings_test ENV ${simulator})
 
+akscan_test(faults_fork_cuda COMMAND fork_test cuda ENV ${simulator} ${cache})
+
 akscan_test(cuda_absence ENV ${toolkit}
             COMMAND ${AKSCAN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/absence_test.py
                     $<TARGET_FILE:aktune> $<TARGET_FILE:ptxsim> ${AKSCAN_CUDA_STUB})

@@ -152,18 +152,22 @@ static void threads_without_a_context_share_a_device(void **state) {
 
 /* ---- Graphs ------------------------------------------------------------- */
 
-static CUgraphExec capture(const ak_plan *plan, const ak_array *vector, const ak_options *options,
-                           CUstream stream) {
+static CUgraphExec end_capture(CUstream stream) {
     CUgraph graph;
     CUgraphExec executable;
-    long launches = ptxsim_launches();
-    assert_cuda(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
-    assert_ok(ak_plan_run(plan, vector, vector, options));
     assert_cuda(cuStreamEndCapture(stream, &graph));
-    assert_int_equal(ptxsim_launches(), launches);
     assert_cuda(cuGraphInstantiate(&executable, graph, 0));
     assert_cuda(cuGraphDestroy(graph));
     return executable;
+}
+
+static CUgraphExec capture(const ak_plan *plan, const ak_array *vector, const ak_options *options,
+                           CUstream stream) {
+    long launches = ptxsim_launches();
+    assert_cuda(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    assert_ok(ak_plan_run(plan, vector, vector, options));
+    assert_int_equal(ptxsim_launches(), launches);
+    return end_capture(stream);
 }
 
 static void replay(host_program program, const char *algorithm, CUstream stream) {
@@ -198,6 +202,106 @@ static void a_captured_run_replays_on_new_data(void **state) {
     }
     assert_cuda(cuStreamDestroy(other));
     end_program(program);
+}
+
+static void scan_longer_vector(ak_device *device, const char *algorithm, size_t length) {
+    ak_array longer;
+    assert_ok(new_vector(device, AK_I32, length, &longer));
+    assert_ok(ak_scan(&longer, &longer, AK_ADD, AK_WITH(.algorithm = algorithm)));
+    ak_free(device, longer.data);
+}
+
+/* Between replays the device's workspace is used and replaced, and its plans are forgotten. */
+static void a_call_captured_with_no_plan_or_workspace_outlasts_later_calls(void **state) {
+    (void)state;
+    for (int each = 0; each < 2 * ALGORITHM_COUNT; each++) {
+        const char *algorithm = algorithms[each / 2];
+        host_program program = start_program();
+        ak_array vector;
+        assert_ok(new_vector(program.device, AK_I32, LENGTH, &vector));
+        if (each % 2) assert_ok(scan_threes(program.device, algorithm));
+        assert_cuda(cuStreamBeginCapture(program.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+        assert_ok(ak_scan(&vector, &vector, AK_ADD, AK_WITH(.algorithm = algorithm)));
+        CUgraphExec graph = end_capture(program.stream);
+        for (int32_t round = 1; round <= 3; round++) {
+            scan_longer_vector(program.device, algorithm, (size_t)LENGTH << round);
+            assert_ok(ak_device_set(program.device, "threads", "1"));
+            assert_ok(fill(&vector, round));
+            assert_cuda(cuGraphLaunch(graph, program.stream));
+            assert_multiples(&vector, round);
+        }
+        assert_cuda(cuGraphExecDestroy(graph));
+        ak_free(program.device, vector.data);
+        end_program(program);
+    }
+}
+
+static void what_no_graph_can_hold_is_refused_and_the_capture_goes_on(void **state) {
+    (void)state;
+    host_program program = start_program();
+    ak_array vector;
+    int32_t total;
+    ak_array on_host = ak_scalar(AK_I32, &total);
+    const ak_options *options = AK_WITH(.algorithm = algorithms[2]);
+    assert_ok(new_vector(program.device, AK_I32, LENGTH, &vector));
+    assert_ok(scan_threes(program.device, algorithms[2]));
+    assert_cuda(cuStreamBeginCapture(program.stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    assert_int_equal(ak_reduce(&on_host, &vector, AK_ADD, NULL), AK_ERR_UNSUPPORTED);
+    assert_non_null(strstr(ak_error(), "give it on the device"));
+    ptxsim_fail_after(0);
+    assert_int_equal(ak_scan(&vector, &vector, AK_ADD, options), AK_ERR_MEMORY);
+    assert_non_null(strstr(ak_error(), "give it a workspace"));
+    assert_cuda(cuGraphExecDestroy(end_capture(program.stream)));
+    ak_free(program.device, vector.data);
+    end_program(program);
+}
+
+/* The cache is an empty folder, so that the kernel is compiled and then stored. */
+static void a_cold_call_waits_for_nothing_and_spoils_no_capture(void **state) {
+    (void)state;
+    host_program program = start_program();
+    char folder[] = "cold-XXXXXX", remove[32];
+    CUstream other;
+    ak_array vector;
+    assert_ok(ak_device_set(program.device, "cache", mkdtemp(folder)));
+    assert_ok(new_vector(program.device, AK_I32, LENGTH, &vector));
+    assert_ok(fill(&vector, 2));
+    assert_cuda(cuStreamCreate(&other, CU_STREAM_NON_BLOCKING));
+    assert_cuda(cuStreamBeginCapture(other, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    long waits = ptxsim_waits();
+    ak_status status = ak_scan(&vector, &vector, AK_ADD, AK_WITH(.algorithm = algorithms[2]));
+    snprintf(remove, sizeof remove, "rm -r %s", folder);
+    assert_int_equal(system(remove), 0);
+    assert_ok(status);
+    assert_int_equal(ptxsim_waits(), waits);
+    assert_multiples(&vector, 2);
+    ak_free(program.device, vector.data);
+    ak_device_close(program.device); /* Nor does unloading. */
+    program.device = NULL;
+    assert_cuda(cuGraphExecDestroy(end_capture(other)));
+    assert_cuda(cuStreamDestroy(other));
+    end_program(program);
+}
+
+/* The simulator reports a module that is unloaded before someone has waited for its launches. */
+static void closing_waits_for_launches_in_streams_that_are_gone(void **state) {
+    (void)state;
+    host_program program = start_program();
+    ak_array vector, workspace;
+    assert_ok(new_vector(program.device, AK_I32, LENGTH, &vector));
+    assert_ok(new_vector(program.device, AK_U8, 1 << 16, &workspace));
+    for (int each = 0; each < ALGORITHM_COUNT; each++) {
+        CUstream other;
+        assert_cuda(cuStreamCreate(&other, CU_STREAM_NON_BLOCKING));
+        assert_ok(ak_scan(
+            &vector, &vector, AK_ADD,
+            AK_WITH(.algorithm = algorithms[each], .queue = other, .workspace = workspace)));
+        assert_cuda(cuStreamDestroy(other));
+    }
+    ak_free(program.device, workspace.data);
+    ak_free(program.device, vector.data);
+    end_program(program);
+    assert_string_equal(ptxsim_take_finding(), "");
 }
 
 /* ---- Launches ----------------------------------------------------------- */
@@ -247,6 +351,34 @@ static void only_what_is_surely_wrong_is_refused(void **state) {
     assert_cuda(cuMemFree(whole));
     assert_cuda(cuMemFree(pooled));
     end_program(program);
+}
+
+/* The simulator's first two devices can be peers, and its third cannot. */
+static void another_gpus_memory_is_refused_without_peer_access(void **state) {
+    (void)state;
+    setenv("PTXSIM_DEVICES", "3", 1);
+    for (CUdevice owner = 1; owner <= 2; owner++) {
+        CUcontext theirs;
+        CUdeviceptr memory;
+        assert_cuda(cuCtxCreate(&theirs, NULL, 0, owner));
+        assert_cuda(cuMemAlloc(&memory, BYTES));
+        host_program program = start_program();
+        ak_array vector = ak_vector(program.device, AK_I32, (void *)memory, LENGTH);
+        const ak_options *options = AK_WITH(.algorithm = algorithms[0]);
+        assert_int_equal(ak_scan(&vector, &vector, AK_ADD, options), AK_ERR_ARGUMENT);
+        assert_non_null(strstr(ak_error(), owner == 1 ? "cuda:1; use that device, enable peer"
+                                                      : "cuda:2; use that device, or"));
+        if (owner == 1) {
+            assert_cuda(cuCtxEnablePeerAccess(theirs, 0));
+            assert_ok(fill(&vector, 2));
+            assert_ok(ak_scan(&vector, &vector, AK_ADD, options));
+            assert_multiples(&vector, 2);
+        }
+        end_program(program);
+        assert_cuda(cuMemFree(memory));
+        assert_cuda(cuCtxDestroy(theirs));
+    }
+    unsetenv("PTXSIM_DEVICES");
 }
 
 /* ---- A driver that fails ------------------------------------------------ */
@@ -299,8 +431,13 @@ int main(void) {
         TEST(the_default_stream_needs_a_current_context),
         TEST(threads_without_a_context_share_a_device),
         TEST(a_captured_run_replays_on_new_data),
+        TEST(a_call_captured_with_no_plan_or_workspace_outlasts_later_calls),
+        TEST(what_no_graph_can_hold_is_refused_and_the_capture_goes_on),
+        TEST(a_cold_call_waits_for_nothing_and_spoils_no_capture),
+        TEST(closing_waits_for_launches_in_streams_that_are_gone),
         TEST(one_pass_or_one_tile_takes_one_launch),
         TEST(only_what_is_surely_wrong_is_refused),
+        TEST(another_gpus_memory_is_refused_without_peer_access),
         TEST(every_allocation_on_the_device_may_fail),
         TEST(a_faulting_kernel_is_reported_and_the_device_closes),
     };

@@ -21,6 +21,14 @@ endforeach()
 set_tests_properties(faults_allocation_opencl faults_endurance_host faults_endurance_opencl
                      PROPERTIES LABELS slow)
 
+foreach(name fork host_calls)
+  add_executable(${name}_test ${name}_test.c counting.c)
+  target_link_libraries(${name}_test PRIVATE akscan PkgConfig::CMocka PkgConfig::AkscanSQLite Threads::Threads)
+endforeach()
+akscan_test(faults_fork_host COMMAND fork_test host ${PROJECT_SOURCE_DIR}/tests/tuner/fixtures/database-1.db)
+akscan_test(faults_fork_opencl COMMAND fork_test opencl)
+akscan_test(faults_host_calls COMMAND host_calls_test)
+
 add_executable(exit_test exit_test.c)
 target_link_libraries(exit_test PRIVATE akscan)
 akscan_test(faults_exit COMMAND exit_test ENV POCL_KERNEL_CACHE=0)
@@ -29,7 +37,7 @@ find_package(OpenCL QUIET)
 if(OpenCL_FOUND)
   foreach(name buffers queues)
     add_executable(${name}_test ${name}_test.c counting.c)
-    target_link_libraries(${name}_test PRIVATE akscan PkgConfig::CMocka OpenCL::OpenCL)
+    target_link_libraries(${name}_test PRIVATE akscan PkgConfig::CMocka OpenCL::OpenCL Threads::Threads)
   endforeach()
   akscan_test(faults_buffers COMMAND buffers_test)
   akscan_test(faults_queues COMMAND queues_test

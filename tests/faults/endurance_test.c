@@ -1,5 +1,5 @@
-/* endurance_test DEVICE: after 10,000 different problems the process is no larger
- * than after the first thousand, and closing the device leaves no OpenCL object. */
+/* endurance_test DEVICE: once its cache of plans is full, thousands of new problems leave the
+ * process no larger, and closing the device leaves no OpenCL object. */
 #include <malloc.h>
 #include <stdio.h>
 
@@ -7,7 +7,7 @@
 #include "spy.h"
 
 static const char *device_name = "host";
-enum { PROBLEMS = 10000 };
+enum { FILLING = 8500, PROBLEMS = 13500 };
 
 /* A setting that kernels take as an argument makes a new plan each time, but no compilation. */
 static void solve(const counting *c, long number) {
@@ -32,14 +32,14 @@ static void memory_and_driver_objects_are_bounded(void **state) {
     assert_ok(ak_device_open(device_name, &device));
     assert_ok(counting_open(&c, device, 20000));
     long number = 0;
-    while (number < 1000) solve(&c, number++);
+    while (number < FILLING) solve(&c, number++);
     size_t bytes = heap_bytes();
     long objects = spy.live_opencl_objects;
     assert_true(objects > 0 || !device);
 
     spy.lua_calls = 0;
     while (number < PROBLEMS) solve(&c, number++);
-    assert_true(spy.lua_calls >= PROBLEMS - 1000); /* They were new to the library. */
+    assert_true(spy.lua_calls >= PROBLEMS - FILLING); /* They were new to the library. */
     printf("heap: %zu bytes, then %zu; OpenCL objects: %ld, then %ld\n", bytes, heap_bytes(),
            objects, (long)spy.live_opencl_objects);
     assert_in_range(heap_bytes(), 0, bytes + (256 << 10));

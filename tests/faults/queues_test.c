@@ -1,12 +1,14 @@
-/* A queue that an OpenCL device cannot use is refused before anything is written. It needs a
- * platform with two devices. */
+/* A caller's OpenCL queues. One that the device cannot use is refused before anything is written,
+ * which needs a platform with two devices; and one that is held up holds up no other. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 
 #include "counting.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static void expect_refusal(const counting *c, cl_command_queue queue, const char *cause) {
     ak_array workspace = ak_vector(c->ones.device, AK_U8, NULL, 1 << 20);
@@ -55,7 +57,58 @@ static void foreign_and_unordered_queues_are_refused(void **state) {
     clReleaseContext(context);
 }
 
+static void *reduce_to_host(void *arrays) {
+    const counting *c = arrays;
+    int32_t total = 0;
+    ak_array result = ak_scalar(AK_I32, &total);
+    return !ak_reduce(&result, &c->ones, AK_ADD, NULL) && total == c->ones.shape[0] ? arrays : NULL;
+}
+
+/* The event completes only after the second call has returned, so a wait under a lock never ends.
+ */
+static void a_call_that_waits_holds_up_no_other_queue(void **state) {
+    (void)state;
+    ak_device *device;
+    cl_context context;
+    cl_device_id id;
+    counting waiting, going;
+    assert_ok(ak_device_open("opencl", &device));
+    cl_command_queue own = ak_device_queue(device);
+    clGetCommandQueueInfo(own, CL_QUEUE_CONTEXT, sizeof context, &context, NULL);
+    clGetCommandQueueInfo(own, CL_QUEUE_DEVICE, sizeof id, &id, NULL);
+    cl_command_queue other = clCreateCommandQueue(context, id, 0, NULL);
+    ak_array workspace = ak_vector(device, AK_U8, NULL, 1 << 20);
+    assert_ok(ak_alloc(device, 1 << 20, &workspace.data));
+    assert_ok(counting_open(&waiting, device, 1000));
+    assert_ok(counting_open(&going, device, 1000));
+    assert_non_null(reduce_to_host(&waiting));
+
+    pthread_t thread;
+    void *reduced;
+    cl_event gate = clCreateUserEvent(context, NULL);
+    assert_int_equal(clEnqueueBarrierWithWaitList(own, 1, &gate, NULL), CL_SUCCESS);
+    assert_int_equal(pthread_create(&thread, NULL, reduce_to_host, &waiting), 0);
+    usleep(200000);
+    alarm(60);
+    assert_ok(ak_scan(&going.counts, &going.ones, AK_ADD,
+                      AK_WITH(.queue = other, .workspace = workspace)));
+    clFinish(other);
+    alarm(0);
+    clSetUserEventStatus(gate, CL_COMPLETE);
+    pthread_join(thread, &reduced);
+    assert_non_null(reduced);
+    assert_true(counting_is_right(&going, 1));
+
+    counting_close(&waiting);
+    counting_close(&going);
+    ak_free(device, workspace.data);
+    clReleaseEvent(gate);
+    clReleaseCommandQueue(other);
+    ak_device_close(device);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(foreign_and_unordered_queues_are_refused)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(a_call_that_waits_holds_up_no_other_queue),
+                                       cmocka_unit_test(foreign_and_unordered_queues_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,11 +1,12 @@
-/* threads_test DEVICE: sixteen threads share a device, a plan and definitions. */
+/* threads_test DEVICE: forty threads share a device, a plan and definitions. That is more than
+ * the device has slots for results. */
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "counting.h"
 
-enum { THREADS = 16, ROUNDS = 12 };
+enum { THREADS = 40, ROUNDS = 12 };
 
 static ak_device *device;
 static ak_plan *plan;

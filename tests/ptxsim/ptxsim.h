@@ -18,4 +18,7 @@ int ptxsim_fail_after(int creations);
 /* Kernels that have run so far. */
 long ptxsim_launches(void);
 
+/* Times that anyone has waited for a stream, an event or a context. */
+long ptxsim_waits(void);
+
 #endif

@@ -34,6 +34,7 @@ static schedule chosen_schedule(void) {
 settings settings_read(void) {
     settings chosen = {
         .architecture = (int)number("PTXSIM_ARCH", 90),
+        .devices = (int)number("PTXSIM_DEVICES", 1),
         .units = 3,
         .threads_per_unit = 2048,
         .schedule = chosen_schedule(),

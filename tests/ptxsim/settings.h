@@ -10,6 +10,7 @@ enum { MAX_THREADS = 1024, MAX_BLOCKS_PER_UNIT = 16, DEVICE_MEMORY_BYTES = 1 << 
 
 typedef struct {
     int architecture; /* PTXSIM_ARCH, such as 90. */
+    int devices;      /* PTXSIM_DEVICES */
     int units, threads_per_unit, shared_per_unit, shared_per_block;
     schedule schedule; /* PTXSIM_SCHEDULER */
     uint64_t seed;     /* PTXSIM_SEED */

@@ -117,11 +117,8 @@ static void describe(const check_case *c, ak_device *device, ak_op op, int64_t l
 
 /* ---- Lengths ------------------------------------------------------------ */
 
-/* Several tiles of the size that suits the device, which for a CPU is that of a cache. */
 static int64_t greatest_length(const check_run *run, const check_case *c) {
-    if (c->features & SHORT) return 1000;
-    if (run->large) return (1 << 24) + 77;
-    return strcmp(ak_device_get(run->device, "backend"), "cuda") ? 600011 : 40009;
+    return c->features & SHORT ? 1000 : check_length(run);
 }
 
 static int64_t setting_of(const char *algorithm, const char *name) {

@@ -22,8 +22,12 @@ struct check_run {
 void check_all(check_run *run);
 
 void check_against_oracle(check_run *run);
+void check_rounding(check_run *run);
 void check_cuda_streams(check_run *run);
 void check_past_32_bits(check_run *run);
+
+/* Several tiles of the size that suits the device, which for a CPU is that of a cache. */
+int64_t check_length(const check_run *run);
 
 /* For suites: calls `check` with run->algorithm, or else with each variant of the device that can
  * run the call. */

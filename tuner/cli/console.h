@@ -14,6 +14,9 @@ int console_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* The same for a mistake on the command line. Returns EXIT_USAGE. */
 int console_misuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* The same, after "warning: ", for what stops nothing. */
+#define console_warn(...) (void)console_fail("warning: " __VA_ARGS__)
+
 /* Prints ak_error(). Returns EXIT_FAILED. */
 int console_fail_library(void);
 

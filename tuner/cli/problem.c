@@ -126,6 +126,21 @@ static int read_scalars(const cli_arguments *arguments, cli_problem *problem) {
     return EXIT_DONE;
 }
 
+/* With a map the running type takes no account of the input's, which is seldom what was meant. */
+static void warn_of_narrow_map(const cli_problem *problem) {
+    ak_options unmapped = problem->options;
+    unmapped.map = NULL;
+    workbench_call call = problem->call;
+    call.options = &unmapped;
+    ak_type running = element_running_type(&problem->call), wide = element_running_type(&call);
+    if (running != wide && wide)
+        console_warn(
+            "what --map gives is converted to %s before it is combined, although the input is "
+            "%s; give --acctype %s to keep it whole, or --acctype %s if that is meant",
+            definition_of_type(running)->name, definition_of_type(problem->src.type)->name,
+            definition_of_type(wide)->name, definition_of_type(running)->name);
+}
+
 int problem_describe_as(const cli_arguments *arguments, ak_device *device, ak_type type,
                         const array_shape *shape, cli_problem *problem) {
     const char *const *option = arguments->option;
@@ -158,6 +173,7 @@ int problem_describe_as(const cli_arguments *arguments, ak_device *device, ak_ty
     if (finds && (option[OPTION_OP] || option[OPTION_OP_SOURCE]))
         return console_misuse("findall has no operator; give its condition with --map");
     int status = finds ? EXIT_DONE : problem_read_op(arguments, &problem->call.op);
+    if (!status && !finds) warn_of_narrow_map(problem);
     return status ? status : read_scalars(arguments, problem);
 }
 

@@ -1,4 +1,4 @@
-/* The driver API for the one device, and the names of errors. */
+/* The driver API for devices, and the names of errors. */
 #include "objects.h"
 
 #include <stdio.h>
@@ -43,17 +43,25 @@ CUresult cuGetErrorString(CUresult error, const char **text) {
 
 static CUresult check_device(CUdevice device) {
     CUresult result = driver_leave(driver_enter(NEEDS_DRIVER));
-    return result ? result : device == 0 ? CUDA_SUCCESS : CUDA_ERROR_INVALID_DEVICE;
+    return result                                            ? result
+           : device >= 0 && device < settings_read().devices ? CUDA_SUCCESS
+                                                             : CUDA_ERROR_INVALID_DEVICE;
 }
 
 CUresult cuDeviceGetCount(int *count) {
-    *count = 1;
+    *count = settings_read().devices;
     return check_device(0);
 }
 
 CUresult cuDeviceGet(CUdevice *device, int ordinal) {
     *device = ordinal;
     return check_device(ordinal);
+}
+
+/* Devices are linked in pairs. */
+CUresult cuDeviceCanAccessPeer(int *can, CUdevice device, CUdevice peer) {
+    *can = (device ^ peer) == 1;
+    return check_device(peer);
 }
 
 CUresult cuDeviceGetName(char *name, int capacity, CUdevice device) {

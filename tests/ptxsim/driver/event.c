@@ -6,6 +6,7 @@
 struct CUevent_st {
     object base;
     double milliseconds; /* 0 until it is recorded. */
+    moment recorded;
 };
 
 static CUresult enter_with_event(needs level, CUevent event) {
@@ -33,11 +34,20 @@ CUresult cuEventRecord(CUevent event, CUstream stream) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     if (!result) event->milliseconds = (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
+    if (!result) event->recorded = stream_now(stream);
     return driver_leave(result);
 }
 
 CUresult cuEventSynchronize(CUevent event) {
-    return driver_leave(enter_with_event(NEEDS_HEALTH, event));
+    CUresult result = enter_with_event(NEEDS_NO_CAPTURE, event);
+    if (!result) pending_finish(event->recorded);
+    return driver_leave(result);
+}
+
+CUresult cuEventQuery(CUevent event) {
+    CUresult result = enter_with_event(NEEDS_NO_CAPTURE, event);
+    return driver_leave(!result && pending_in_stream(event->recorded) ? CUDA_ERROR_NOT_READY
+                                                                      : result);
 }
 
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent stop) {

@@ -59,8 +59,15 @@ static CUresult enter_with_module(needs level, CUmodule module) {
     return result;
 }
 
+static void report_early_unload(void *unused) {
+    (void)unused;
+    finding_raise(CUDA_ERROR_ILLEGAL_ADDRESS,
+                  "a module is unloaded while its kernel may be running");
+}
+
 CUresult cuModuleUnload(CUmodule module) {
     CUresult result = enter_with_module(NEEDS_CONTEXT, module);
+    if (!result && pending_in_module(module)) finding_catch(report_early_unload, NULL);
     if (!result) unload(module);
     return driver_leave(result);
 }

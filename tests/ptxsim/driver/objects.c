@@ -15,7 +15,7 @@ static int creations_before_failure = -1;
 void *object_create(object_kind kind_of_object, size_t size) {
     if (creations_before_failure >= 0 && creations_before_failure-- == 0) return NULL;
     object *created = zeroed(1, size);
-    *created = (object){kind_of_object, context_current(), objects};
+    *created = (object){kind_of_object, context_current(), context_device(), objects};
     return objects = created;
 }
 
@@ -38,7 +38,7 @@ CUresult driver_enter(needs level) {
     if (level >= NEEDS_CONTEXT && !object_is(context_current(), OBJECT_CONTEXT))
         return CUDA_ERROR_INVALID_CONTEXT;
     if (level >= NEEDS_HEALTH && finding_pending()) return finding_pending();
-    if (level >= NEEDS_NO_CAPTURE && stream_spoil_captures())
+    if (level >= NEEDS_NO_CAPTURE && stream_spoil_unless_relaxed())
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     return CUDA_SUCCESS;
 }

@@ -11,17 +11,20 @@
 struct CUgraph_st {
     object base;
     work *items;
-    size_t count;
+    CUdeviceptr *memory; /* Its own, which holds anything at the start of a run. */
+    size_t count, memory_count;
 };
 
 struct CUstream_st {
     object base;
+    unsigned long long id;
     CUgraph capture;
     int spoilings_before; /* As counted when the capture began. */
 };
 
 static int captures, spoilings;
 static _Atomic long launches;
+static _Thread_local CUstreamCaptureMode thread_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 long ptxsim_launches(void) {
     return launches;
@@ -42,6 +45,27 @@ static CUresult check_stream(CUstream stream) {
 bool stream_spoil_captures(void) {
     spoilings += captures > 0;
     return captures > 0;
+}
+
+bool stream_spoil_unless_relaxed(void) {
+    return thread_mode != CU_STREAM_CAPTURE_MODE_RELAXED && stream_spoil_captures();
+}
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
+    CUstreamCaptureMode before = thread_mode;
+    thread_mode = *mode;
+    *mode = before;
+    return CUDA_SUCCESS;
+}
+
+moment stream_now(CUstream stream) {
+    return (moment){is_default(stream) ? 0 : stream->id, launches};
+}
+
+bool stream_give_to_graph(CUstream stream, CUdeviceptr memory) {
+    if (is_default(stream) || !stream->capture) return false;
+    APPEND(stream->capture->memory, stream->capture->memory_count) = memory;
+    return true;
 }
 
 CUresult stream_require_idle(CUstream stream) {
@@ -79,6 +103,7 @@ CUresult stream_submit(CUstream stream, work item) {
         return CUDA_SUCCESS;
     }
     if (!result) perform(&item);
+    if (!result && item.kind == WORK_LAUNCH) pending_add(item.module, stream_now(stream));
     free(item.launch.arguments);
     return result;
 }
@@ -88,6 +113,8 @@ CUresult cuStreamCreate(CUstream *created, unsigned flags) {
     CUresult result = driver_enter(NEEDS_HEALTH);
     if (result) return driver_leave(result);
     *created = object_create(OBJECT_STREAM, sizeof **created);
+    static unsigned long long streams;
+    if (*created) (*created)->id = ++streams;
     return driver_leave(*created ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY);
 }
 
@@ -106,16 +133,37 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext *context) {
     return driver_leave(result);
 }
 
+CUresult cuStreamGetId(CUstream stream, unsigned long long *id) {
+    CUresult result = driver_enter(NEEDS_CONTEXT);
+    if (!result) result = check_stream(stream);
+    if (!result) *id = stream_now(stream).stream;
+    return driver_leave(result);
+}
+
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status) {
+    CUresult result = driver_enter(NEEDS_CONTEXT);
+    if (!result && !is_default(stream)) result = check_stream(stream);
+    bool is_active = !result && !is_default(stream) && stream->capture;
+    *status = is_active ? CU_STREAM_CAPTURE_STATUS_ACTIVE : CU_STREAM_CAPTURE_STATUS_NONE;
+    return driver_leave(result);
+}
+
+/* After a fault nothing runs any more. */
 CUresult cuStreamSynchronize(CUstream stream) {
-    CUresult result = driver_enter(NEEDS_HEALTH);
-    return driver_leave(result ? result : stream_require_idle(stream));
+    CUresult result = driver_enter(NEEDS_NO_CAPTURE);
+    if (finding_pending()) pending_finish_all();
+    if (!result) result = stream_require_idle(stream);
+    if (!result) pending_finish(stream_now(stream));
+    return driver_leave(result);
 }
 
 /* ---- Graphs ------------------------------------------------------------- */
 
 static void destroy_graph(CUgraph graph) {
     for (size_t i = 0; i < graph->count; i++) free(graph->items[i].launch.arguments);
+    for (size_t i = 0; i < graph->memory_count; i++) memory_hold(graph->memory[i], -1);
     free(graph->items);
+    free(graph->memory);
     object_destroy(graph);
 }
 
@@ -165,6 +213,8 @@ CUresult cuGraphInstantiate(CUgraphExec *executable, CUgraph graph, unsigned lon
         }
         APPEND(copy->items, copy->count) = item;
     }
+    for (size_t i = 0; copy && i < graph->memory_count; i++)
+        memory_hold(APPEND(copy->memory, copy->memory_count) = graph->memory[i], 1);
     *executable = (CUgraphExec)copy;
     return driver_leave(copy ? CUDA_SUCCESS : CUDA_ERROR_OUT_OF_MEMORY);
 }
@@ -173,6 +223,10 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
     CUgraph graph = (CUgraph)executable;
     CUresult result = enter_with_graph(NEEDS_HEALTH, graph);
     if (!result) result = stream_require_idle(stream);
+    for (size_t i = 0; !result && i < graph->memory_count; i++) {
+        const allocation *memory = heap_find(graph->memory[i]);
+        memset(memory->bytes, RUBBISH, memory->size);
+    }
     for (size_t i = 0; !result && i < graph->count && !finding_pending(); i++)
         perform(&graph->items[i]);
     return driver_leave(result);
