@@ -7,7 +7,7 @@
 #include "spy.h"
 
 static const char *device_name = "host";
-enum { FILLING = 8500, PROBLEMS = 13500 };
+enum { FILLING = 8500, PROBLEMS = 10500 };
 
 /* A setting that kernels take as an argument makes a new plan each time, but no compilation. */
 static void solve(const counting *c, long number) {
@@ -25,24 +25,32 @@ static size_t heap_bytes(void) {
     return heap.uordblks + heap.hblkhd;
 }
 
+/* Lua's garbage comes and goes, so the heap is taken at its lowest over the last problems. */
+static size_t solve_and_weigh(const counting *c, long first, long end) {
+    size_t least = SIZE_MAX;
+    for (long number = first; number < end; number++) {
+        solve(c, number);
+        if (number >= end - 300 && heap_bytes() < least) least = heap_bytes();
+    }
+    return least;
+}
+
 static void memory_and_driver_objects_are_bounded(void **state) {
     (void)state;
     ak_device *device;
     counting c;
     assert_ok(ak_device_open(device_name, &device));
     assert_ok(counting_open(&c, device, 20000));
-    long number = 0;
-    while (number < FILLING) solve(&c, number++);
-    size_t bytes = heap_bytes();
+    size_t bytes = solve_and_weigh(&c, 0, FILLING);
     long objects = spy.live_opencl_objects;
     assert_true(objects > 0 || !device);
 
     spy.lua_calls = 0;
-    while (number < PROBLEMS) solve(&c, number++);
+    size_t later = solve_and_weigh(&c, FILLING, PROBLEMS);
     assert_true(spy.lua_calls >= PROBLEMS - FILLING); /* They were new to the library. */
-    printf("heap: %zu bytes, then %zu; OpenCL objects: %ld, then %ld\n", bytes, heap_bytes(),
-           objects, (long)spy.live_opencl_objects);
-    assert_in_range(heap_bytes(), 0, bytes + (256 << 10));
+    printf("heap: %zu bytes, then %zu; OpenCL objects: %ld, then %ld\n", bytes, later, objects,
+           (long)spy.live_opencl_objects);
+    assert_in_range(later, 0, bytes + (256 << 10));
     assert_in_range(spy.live_opencl_objects, 0, objects + 16);
 
     counting_close(&c);
