@@ -29,6 +29,7 @@ endif()
 
 include(core/cmake/Dependencies.cmake)
 include(core/cmake/Embed.cmake)
+include(core/cmake/Operations.cmake)
 
 add_subdirectory(codegen)
 add_subdirectory(backends)

@@ -73,10 +73,12 @@ static codegen_status read_parts(recipe *self, size_t frame_size) {
     json_t *steps = json_object_get(self->text, "sizes");
     json_t *launches = json_object_get(self->text, "launches");
     self->source = json_string_value(json_object_get(self->text, "source"));
-    self->scratch_bytes = (size_t)json_integer_value(json_object_get(self->text, "scratch_bytes"));
+    self->scratch = (int)json_integer_value(json_object_get(self->text, "scratch"));
     self->signal_bytes = (size_t)json_integer_value(json_object_get(self->text, "signal_bytes"));
     self->step_count = json_array_size(steps);
     if (!self->source) return codegen_fail(CODEGEN_MISTAKE, "the recipe has no source");
+    if (!is_below(self->scratch, self->step_count))
+        return codegen_fail(CODEGEN_MISTAKE, "the recipe has no size for its scratch");
     if (self->step_count > RECIPE_MAX_SIZES)
         return codegen_fail(CODEGEN_UNSUPPORTED, "the recipe computes %zu sizes; the limit is %d",
                             self->step_count, RECIPE_MAX_SIZES);
@@ -140,4 +142,9 @@ bool recipe_evaluate(const recipe *self, const void *frame, int64_t sizes[RECIPE
             return false;
     }
     return true;
+}
+
+size_t recipe_scratch_bytes(const recipe *self, const void *frame) {
+    int64_t sizes[RECIPE_MAX_SIZES];
+    return recipe_evaluate(self, frame, sizes) ? (size_t)sizes[self->scratch] : 0;
 }

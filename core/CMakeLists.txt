@@ -1,6 +1,7 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c call/*.c device/*.c operations/*.c plan/*.c workload/*.c)
 add_library(akscan_core OBJECT ${sources})
-target_include_directories(akscan_core PUBLIC include tooling)
+target_include_directories(akscan_core PUBLIC include tooling PRIVATE .)
+akscan_list_operations(akscan_core)
 target_link_libraries(akscan_core PRIVATE akscan_codegen akscan_backends akscan_tunedb
                                           PkgConfig::AkscanXxHash Threads::Threads)
 

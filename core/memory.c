@@ -1,6 +1,6 @@
 /* Device memory for programs that have none of their own. */
-#include "array.h"
-#include "device.h"
+#include "call/array.h"
+#include "device/device.h"
 #include "error.h"
 
 #include <string.h>

@@ -1,9 +1,12 @@
 /* What aktune needs beyond the public API. */
 #include "workbench.h"
 
+#include "device/fork.h"
 #include "error.h"
-#include "fork.h"
-#include "plan.h"
+#include "operations/table.h"
+#include "plan/choose.h"
+#include "plan/request.h"
+#include "workload/to_json.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,51 +52,28 @@ ak_status workbench_timer_stop(ak_device *handle, double *seconds) {
     return error_from_backend(device_backend(device)->timer_stop(device->driver, seconds));
 }
 
-static ak_status copy_by_kernel(ak_device *device, bool streaming, void *to, void *from,
-                                size_t bytes) {
-    ak_type type = bytes % 4 ? AK_U8 : AK_U32;
-    int64_t count = (int64_t)(bytes / ak_type_size(type));
-    ak_array dst = ak_vector(device, type, to, count), src = ak_vector(device, type, from, count);
-    const ak_options *options =
-        AK_WITH(.algorithm = streaming ? "copy streaming=1" : "copy streaming=0");
-    call subject;
-    plan *found;
-    ak_status status =
-        call_describe(&subject, &(workbench_call){AK_SCAN, &dst, &src, AK_ADD, options});
-    subject.problem.operation = OPERATION_COPY;
-    if (!status) status = call_check_memory(&subject);
-    if (!status) status = plan_obtain(&subject, plan_key(&subject), NULL, &found);
-    if (status) return status;
-    status = plan_run(found, &subject);
-    cache_release(&found->item);
-    return status;
+const char *workbench_operation_name(int32_t id) {
+    return operation_find(id) ? operation_find(id)->name : NULL;
 }
 
-/* Way 0 is the driver's own, or one thread of the host; way 2 has streaming stores. */
-ak_status workbench_copy(ak_device *handle, int way, void *to, void *from, size_t bytes) {
-    ak_device *device;
-    ak_status status = device_resolve(handle, &device);
-    if (status || !bytes) return status;
-    if (device_is_host(device)) {
-        host_copy(to, from, bytes, way == 0 ? 1 : device->threads, way == 2);
-        return AK_OK;
-    }
-    if (way) return copy_by_kernel(device, way == 2, to, from, bytes);
-    return error_from_backend(device_backend(device)->copy(device->driver, device->driver->queue,
-                                                           (backend_memory){.data = to},
-                                                           (backend_memory){.data = from}, bytes));
+operand_shape workbench_shape(int32_t id, int role) {
+    return operation_use(operation_find(id), role)->shape;
 }
 
-ak_status workbench_problem(const workbench_call *arguments, tunedb_problem *problem) {
+json_t *workbench_to_json(const call_arguments *arguments) {
+    return call_to_json(workbench_operation_name(arguments->operation), arguments);
+}
+
+ak_status workbench_problem(const call_arguments *arguments, tunedb_problem *problem) {
     call subject;
-    ak_status status = call_describe(&subject, arguments);
+    ak_status status = operation_describe(&subject, arguments);
     if (!status) request_tuning_key(&subject, problem);
     return status;
 }
 
-ak_status workbench_variants(const workbench_call *arguments, json_t **variants) {
+ak_status workbench_variants(const call_arguments *arguments, json_t **variants) {
     call subject;
-    ak_status status = call_describe(&subject, arguments);
+    ak_status status = operation_describe(&subject, arguments);
     if (!status) status = choose_ask(&subject, "variants", variants);
     if (status) return status;
     size_t index;
@@ -153,11 +133,11 @@ static json_t *describe_choice(const choice *chosen) {
     return result;
 }
 
-ak_status workbench_generate(const workbench_call *arguments, const char *target, json_t **result) {
+ak_status workbench_generate(const call_arguments *arguments, const char *target, json_t **result) {
     call subject;
     choice chosen;
     json_t *facts = NULL;
-    ak_status status = call_describe(&subject, arguments);
+    ak_status status = operation_describe(&subject, arguments);
     if (!status && target) status = facts_of_target(target, &facts);
     if (!status) status = choose(&subject, facts, NULL, NULL, &chosen);
     json_decref(facts);

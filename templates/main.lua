@@ -18,18 +18,6 @@ local function has(list, wanted)
   return false
 end
 
----What an untuned Auto takes.
----@param problem Problem
----@param device Device
----@return string
-local function fallback(problem, device)
-  if device.backend == "host" then return "partitioned" end
-  local by_operation = { reduce = "block_reduce", findall = "scan_scatter", loop = "carry_loop" }
-  if by_operation[problem.operation] then return by_operation[problem.operation] end
-  if problem.layout ~= "whole" then return "slice_scan" end
-  return device.kind == "cpu" and "single_pass" or "scan_prefixes"
-end
-
 ---@param variant Variant
 ---@param problem Problem
 ---@param device Device
@@ -41,7 +29,7 @@ local function advice(variant, problem, device) return variant.advice and varian
 ---@param device Device
 ---@return string? reason that no settings would help
 local function misfit(variant, problem, device)
-  local instead = fallback(problem, device)
+  local instead = problem.kind.untuned(problem, device)
   if not has(variant.operations, problem.operation) then
     return ("it does not serve ak_%s; try %s"):format(problem.operation, instead)
   end
@@ -103,7 +91,7 @@ end
 ---@return table
 function main.generate(request)
   local problem, device = read_problem(request.problem), request.device
-  local variant, wanted = settings.parse(request.stored or request.algorithm or fallback(problem, device))
+  local variant, wanted = settings.parse(request.stored or request.algorithm or problem.kind.untuned(problem, device))
   local given = request.algorithm and select(2, settings.parse(request.algorithm)) or {}
   for key, value in pairs(given) do wanted[key] = value end
 
@@ -150,7 +138,7 @@ function main.variants(request)
   local list = {}
   for index, name in ipairs(catalog.names()) do
     local variant = catalog.find(name)
-    local is_fallback = name == fallback(problem, device)
+    local is_fallback = name == problem.kind.untuned(problem, device)
     local config = settings.complete(variant, is_fallback and advice(variant, problem, device) or {}, problem, device)
     list[index] = {
       name = name,

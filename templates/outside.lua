@@ -30,8 +30,9 @@ end
 local function find_mistake(variant)
   if type(variant) ~= "table" then return "it must return a table" end
   if variant.contract ~= 1 then return "it must have contract = 1, the only one that this version knows" end
-  if variant.operation ~= "scan" and variant.operation ~= "reduce" then
-    return 'operation must be "scan" or "reduce"'
+  local is_known, operation = pcall(require, ("operations.%s"):format(variant.operation))
+  if not (is_known and operation.is_open) then
+    return 'operation must be one that takes outside variants, such as "scan" or "reduce"'
   end
   if type(variant.reproducible) ~= "boolean" then return "reproducible must be true or false" end
   if type(variant.build) ~= "function" then return "build must be a function" end

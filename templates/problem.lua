@@ -15,14 +15,24 @@ local types = require("types")
 ---@field offset Size|integer
 ---@field strides (Size|integer)[]  by dimension, from 0
 
+---All that the templates know of an operation. Each is one file in operations/.
+---@class Operation
+---@field adapt? fun(problem: Problem)  changes what the core described
+---@field untuned fun(problem: Problem, device: Device): string  the algorithm that an untuned Auto takes
+---@field install fun(k: Kit)           adds the parts of the kit that its algorithms use
+---@field is_open? boolean              outside variants may serve it
+---@field rereads_carry_in? boolean     a block may read carry_in after another has written carry_out
+
 ---@class Problem
----@field operation "scan"|"reduce"|"findall"|"loop"|"copy"
+---@field operation string     the name of its `kind`
+---@field kind Operation
 ---@field layout "whole"|"rows"|"columns"
 ---@field has_axes boolean
 ---@field more_slices_than_length boolean
 ---@field exclusive boolean
 ---@field reverse boolean
 ---@field segmented boolean
+---@field compacts? boolean   only some elements are stored, each at its rank among them
 ---@field commutative boolean
 ---@field exact boolean       no grouping changes a bit
 ---@field length Size
@@ -32,6 +42,7 @@ local types = require("types")
 ---@field outer_rank integer
 ---@field inner_rank integer
 ---@field extents Size[]       by dimension, from 0
+---@field element Type         what a map gives, and an element becomes
 ---@field value Type           the running type
 ---@field acc Type             T: the running type, with a flag if there are segments
 ---@field src Type
@@ -57,7 +68,6 @@ local function add_view(problem, view)
   local extra = view.role:match("^extra%[(%d)%]")
   view.name = extra and "x" .. extra + 1 or view.role
   view.type = type_of(view.type)
-  view.output = view.name == "dst" or view.name == "carry_out"
   view.offset = sizes.symbol(view.at + problem.frame.view_offset)
   view.strides = {}
   for dimension = 0, problem.outer_rank + problem.inner_rank - 1 do
@@ -66,15 +76,7 @@ local function add_view(problem, view)
   problem.view[view.name] = view
 end
 
----A findall is an exclusive sum of its matches, with a store of its own.
----@param problem Problem
-local function count_matches(problem)
-  problem.value = problem.length_bound < 1 << 32 and types.u32 or types.i64
-  problem.op = { name = "add", commutative = true }
-  problem.exclusive = true
-end
-
----@param problem table as core/request.c writes it
+---@param problem table as core/plan/request.c writes it
 ---@return Problem
 return function(problem)
   local frame = problem.frame
@@ -88,7 +90,8 @@ return function(problem)
   for _, view in ipairs(problem.views) do add_view(problem, view) end
 
   problem.value = type_of(problem.acc)
-  if problem.operation == "findall" then count_matches(problem) end
+  problem.element, problem.kind = problem.value, require("operations." .. problem.operation)
+  if problem.kind.adapt then problem.kind.adapt(problem) end
   local view, value = problem.view, problem.value
   problem.src, problem.dst = view.src.type, view.dst and view.dst.type or value
   problem.segmented = (view.heads or view.keys or view.offsets) ~= nil

@@ -1,5 +1,5 @@
 -- Integers that are known only when a recipe runs. Arithmetic on them builds a short program for C
--- to evaluate, and tracks the range of each result so that scratch can be sized ahead.
+-- to evaluate, and tracks the range of each result so that it can be bounded ahead.
 local refuse = require("refuse")
 
 ---@class Size
@@ -8,6 +8,7 @@ local refuse = require("refuse")
 ---@field right Size?
 ---@field least number
 ---@field most number
+---@field rises boolean       it never falls when a symbol grows
 ---@operator add(Size|integer): Size
 ---@operator sub(Size|integer): Size
 ---@operator mul(Size|integer): Size
@@ -30,15 +31,15 @@ local function as_size(value)
   if sizes.is_symbolic(value) then return value end
   local whole = math.type(value) and math.tointeger(value)
   if not whole then error(("a size must be a whole number, not %s"):format(math.type(value) or type(value)), 0) end
-  return setmetatable({ op = "constant", left = whole, least = whole + 0.0, most = whole + 0.0 }, Size)
+  return setmetatable({ op = "constant", left = whole, least = whole + 0.0, most = whole + 0.0, rises = true }, Size)
 end
 
 ---@param at integer its byte offset in the frame
 ---@param most? integer
 ---@return Size
 function sizes.symbol(at, most)
-  local least = most and 0.0 or -LIMIT
-  return setmetatable({ op = "symbol", left = at, least = least, most = most and most + 0.0 or LIMIT }, Size)
+  local least, greatest = most and 0.0 or -LIMIT, most and most + 0.0 or LIMIT
+  return setmetatable({ op = "symbol", left = at, least = least, most = greatest, rises = true }, Size)
 end
 
 ---Each operation is monotonic in each operand, so its extremes lie at the corners of their ranges.
@@ -51,7 +52,10 @@ local function operation(op, apply)
     a, b = as_size(a), as_size(b)
     local corners = { apply(a.least, b.least), apply(a.least, b.most), apply(a.most, b.least), apply(a.most, b.most) }
     local least, most = math.min(table.unpack(corners)), math.max(table.unpack(corners))
-    return setmetatable({ op = op, left = a, right = b, least = least, most = most }, Size)
+    local rises = a.rises and b.rises
+    if op == "-" or op == "//" then rises = a.rises and b.least == b.most end
+    if op == "*" then rises = rises and a.least >= 0 and b.least >= 0 end
+    return setmetatable({ op = op, left = a, right = b, least = least, most = most, rises = rises }, Size)
   end
 end
 

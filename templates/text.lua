@@ -22,8 +22,8 @@ end
 
 ---@param scopes table[]
 ---@param path string a key, or keys joined by dots
----@return string
-local function spell(scopes, path)
+---@return any
+local function look_up(scopes, path)
   local value = nil ---@type any
   for index = #scopes, 1, -1 do
     if scopes[index][path:match("^[^.]*")] ~= nil then value = scopes[index] end
@@ -32,12 +32,41 @@ local function spell(scopes, path)
     if type(value) ~= "table" or value[key] == nil then error("nothing fills ${" .. path .. "}", 0) end
     value = value[key]
   end
+  return value
+end
+
+---@param scopes table[]
+---@param path string
+---@return string
+local function spell(scopes, path)
+  local value = look_up(scopes, path)
   if value == false then return "" end
   if type(value) == "table" and not getmetatable(value) then return table.concat(value, "\n") end
   if math.type(value) == "float" then
     return tostring(math.tointeger(value) or error("${" .. path .. "} is not a whole number", 0))
   end
   return tostring(value)
+end
+
+---Keeps the lines from `@if name` to `@else` or `@end` only if that name is not false, and the reverse.
+---@param lines string[]
+---@param scopes table[]
+---@return string[]
+local function choose_lines(lines, scopes)
+  local chosen, keeps = {}, { true }
+  for _, line in ipairs(lines) do
+    local word, name = line:match("^ *@(%l+) ?([%w_.]*)$")
+    if word == "if" then
+      keeps[#keeps + 1] = keeps[#keeps] and look_up(scopes, name) ~= false
+    elseif (word == "else" or word == "end") and #keeps > 1 then
+      local kept = table.remove(keeps)
+      if word == "else" then keeps[#keeps + 1] = keeps[#keeps] and not kept end
+    elseif keeps[#keeps] then
+      chosen[#chosen + 1] = line
+    end
+  end
+  if #keeps > 1 then error("an @if has no @end", 0) end
+  return chosen
 end
 
 ---A hole takes text, a whole number, a list of lines, or false for nothing. Text of several lines
@@ -47,7 +76,7 @@ end
 ---@return string
 function text.fill(template, ...)
   local filled, scopes = {}, { ... }
-  for _, line in ipairs(dedent(template)) do
+  for _, line in ipairs(choose_lines(dedent(template), scopes)) do
     local indent = line:match("^ *")
     local result, holes = line:gsub("%${([%w_.]+)}", function(path)
       return (spell(scopes, path):gsub("\n([^\n])", "\n" .. indent .. "%1"))

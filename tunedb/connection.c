@@ -2,8 +2,10 @@
  * It keeps SQLite's rollback journal, because WAL cannot be read in a read-only folder. */
 #include "connection.h"
 
+#include "failure.h"
+#include "statement.h"
+
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,44 +15,9 @@
 enum { APPLICATION_ID = 0x616B7363, FORMAT = 1, SMALLEST_PAGE = 512 };
 enum { GLANCE_WAIT_MS = 200, TOOL_WAIT_MS = 5000 };
 
-static _Thread_local char latest_error[1024];
-
-const char *tunedb_error(void) {
-    return latest_error;
-}
-
-bool tunedb_fail(const char *format, ...) {
-    char message[sizeof latest_error];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    memcpy(latest_error, message, strlen(message) + 1);
-    return false;
-}
-
-bool connection_fail(tunedb *database) {
-    const char *name = database->name, *message = sqlite3_errmsg(database->sqlite);
-    int cause = sqlite3_system_errno(database->sqlite);
-    switch (sqlite3_errcode(database->sqlite)) {
-    case SQLITE_BUSY: return tunedb_fail("%s is locked by another program", name);
-    case SQLITE_NOTADB: return tunedb_fail("%s is not a database", name);
-    case SQLITE_CORRUPT: return tunedb_fail("%s is damaged or cut off", name);
-    case SQLITE_READONLY: return tunedb_fail("%s or its folder is read-only", name);
-    case SQLITE_FULL: return tunedb_fail("%s cannot grow: the disk is full", name);
-    case SQLITE_CONSTRAINT: return tunedb_fail("a value is missing or wrong (%s)", message);
-    case SQLITE_CANTOPEN:
-    case SQLITE_IOERR:
-        if (cause) return tunedb_fail("%s: %s (%s)", name, message, strerror(cause));
-        break;
-    default: break;
-    }
-    return tunedb_fail("%s: %s", name, message);
-}
-
 static bool execute(tunedb *database, const char *sql) {
     return sqlite3_exec(database->sqlite, sql, NULL, NULL, NULL) == SQLITE_OK ||
-           connection_fail(database);
+           tunedb_fail_in_sqlite(database);
 }
 
 /* A writer takes its lock at once: one that begins as a reader cannot wait for it. */
@@ -66,6 +33,7 @@ bool connection_end(tunedb *database, bool ok) {
 
 void tunedb_close(tunedb *database) {
     if (!database) return;
+    sqlite3_finalize(database->statement);
     sqlite3_close(database->sqlite);
     free(database);
 }
@@ -82,7 +50,7 @@ static tunedb *connect_to(const char *name, int flags, int wait_ms) {
         ok = sqlite3_open_v2(path, &database->sqlite, SQLITE_OPEN_READWRITE | flags, NULL) ==
                  SQLITE_OK &&
              sqlite3_busy_timeout(database->sqlite, wait_ms) == SQLITE_OK;
-        ok = ok ? execute(database, "PRAGMA foreign_keys = ON") : connection_fail(database);
+        ok = ok ? execute(database, "PRAGMA foreign_keys = ON") : tunedb_fail_in_sqlite(database);
     } else {
         tunedb_fail("out of memory");
     }
@@ -145,7 +113,7 @@ static int note_damage(void *damaged, int count, char **values, char **names) {
 static bool check_pages(tunedb *database) {
     bool damaged = false;
     if (sqlite3_exec(database->sqlite, "PRAGMA quick_check(1)", note_damage, &damaged, NULL))
-        return connection_fail(database);
+        return tunedb_fail_in_sqlite(database);
     return !damaged || tunedb_fail("%s is damaged or cut off", database->name);
 }
 
@@ -171,8 +139,8 @@ tunedb *connection_in_memory(const char *name) {
 tunedb *connection_glance(const char *path) {
     tunedb *database = check_file(path) ? connect_to(path, 0, GLANCE_WAIT_MS) : NULL;
     int format = 0;
-    /* The transaction stays open, so that one wait serves the check and the query. */
-    if (database && connection_begin(database, TUNEDB_READ) && read_format(database, &format) &&
+    if (database && connection_begin(database, TUNEDB_READ) &&
+        connection_end(database, read_format(database, &format)) &&
         (format || tunedb_fail("%s is empty", path)))
         return database;
     tunedb_close(database);

@@ -1,55 +1,18 @@
-/* What the files of this folder share: a connection, and statements whose rows are JSON. */
+/* Connections of the library's own, and transactions. */
 #ifndef AKSCAN_CONNECTION_H
 #define AKSCAN_CONNECTION_H
 
 #include "tunedb.h"
 
-#include <sqlite3.h>
-
-struct tunedb {
-    sqlite3 *sqlite;
-    char name[]; /* For messages. */
-};
-
-/* Sets tunedb_error(), whose present text may be an argument, and returns false. */
-__attribute__((format(printf, 1, 2))) bool tunedb_fail(const char *format, ...);
-
-/* Fails with SQLite's latest error. */
-bool connection_fail(tunedb *database);
-
 /* An empty database with no file. */
 tunedb *connection_in_memory(const char *name);
 
-/* Opens an existing file for one quick query. */
+/* Opens an existing file for quick queries, which wait only briefly for a writer. */
 tunedb *connection_glance(const char *path);
 
 bool connection_begin(tunedb *database, tunedb_access access);
 
 /* Commits if `ok`, else undoes. Returns whether it committed. */
 bool connection_end(tunedb *database, bool ok);
-
-/* The rows that a statement is about: its parameters @device, @problem and @tuning. */
-typedef struct {
-    long long device, problem, tuning;
-} statement_scope;
-
-/* The text of a file under sql/. */
-const char *statement_text(const char *file);
-
-/* Runs that file, with each member of `values` as the parameter of its name. Members that hold
- * further rows are passed over; any other that the statement does not take is an error. Returns an
- * array with an object for each row, which leaves out NULLs. */
-json_t *statement_query(tunedb *database, const char *file, statement_scope scope, json_t *values);
-
-/* The same for at most one row: `id`, if not NULL, gets its id, or 0 if there is none. */
-bool statement_run(tunedb *database, const char *file, statement_scope scope, json_t *values,
-                   long long *id);
-
-json_t *statement_device(const tunedb_device *device);
-json_t *statement_problem(const tunedb_problem *problem);
-
-/* `name` is for messages. */
-json_t *document_parse(const tunedb_format *format, const char *name, const char *text,
-                       size_t length);
 
 #endif

@@ -1,5 +1,7 @@
 /* Reads the files of JSON that people carry about: exports and workloads. */
-#include "connection.h"
+#include "document.h"
+
+#include "failure.h"
 
 #include <errno.h>
 #include <stdio.h>

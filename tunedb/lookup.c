@@ -1,11 +1,14 @@
 /* Auto's ladder: one query, put to the user's database and then to the shipped data. */
 #include "connection.h"
+#include "document.h"
+#include "failure.h"
+#include "statement.h"
 
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
 extern const char *const tunedb_shipped[];
 
@@ -14,12 +17,27 @@ static pthread_mutex_t in_sqlite = PTHREAD_MUTEX_INITIALIZER;
 static bool sqlite_is_stuck;
 static tunedb *shipped; /* Loaded at first need, and kept. */
 
+/* The user's database stays open for as long as its file is unchanged. */
+static tunedb *latest;
+static struct stat latest_file;
+
+static void close_latest(void) {
+    tunedb_close(latest);
+    latest = NULL;
+}
+
 static void enter_sqlite(void) {
     pthread_mutex_lock(&in_sqlite);
 }
 
 static void leave_sqlite(void) {
     pthread_mutex_unlock(&in_sqlite);
+}
+
+/* A connection must not be used on both sides of a fork. */
+static void prepare_fork(void) {
+    enter_sqlite();
+    if (!sqlite_is_stuck) close_latest();
 }
 
 /* The program may use SQLite too. A lock that one of its threads held at the fork stays held. */
@@ -35,7 +53,7 @@ static void begin_child(void) {
 }
 
 __attribute__((constructor)) static void watch_forks(void) {
-    pthread_atfork(enter_sqlite, leave_sqlite, begin_child);
+    pthread_atfork(prepare_fork, leave_sqlite, begin_child);
 }
 
 static json_t *query(tunedb *database, const tunedb_device *device, const tunedb_problem *problem,
@@ -48,6 +66,26 @@ static json_t *query(tunedb *database, const tunedb_device *device, const tunedb
         rows = statement_query(database, "lookup.sql", (statement_scope){0}, values);
     json_decref(values);
     json_decref(key);
+    return rows;
+}
+
+static bool is_unchanged(const struct stat *a, const struct stat *b) {
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino && a->st_size == b->st_size &&
+           a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
+}
+
+/* A file that is not there has no rows. NULL for one that cannot be used. */
+static json_t *query_file(const char *path, const tunedb_device *device,
+                          const tunedb_problem *problem) {
+    struct stat file = {0};
+    if (!*path || (stat(path, &file) && errno == ENOENT)) return json_array();
+    enter_sqlite();
+    if (!is_unchanged(&file, &latest_file)) close_latest();
+    if (!latest) latest = connection_glance(path);
+    latest_file = file;
+    json_t *rows = latest ? query(latest, device, problem, false) : NULL;
+    if (!rows) close_latest();
+    leave_sqlite();
     return rows;
 }
 
@@ -114,14 +152,8 @@ bool tunedb_lookup(const char *path, const tunedb_device *device, const tunedb_p
                    tunedb_visitor *visit, void *context) {
     if (sqlite_is_stuck)
         return tunedb_fail("another thread was using SQLite when this process was forked");
-    bool absent = !*path || (access(path, F_OK) && errno == ENOENT);
-    enter_sqlite();
-    tunedb *database = absent ? NULL : connection_glance(path);
-    json_t *rows = database ? query(database, device, problem, false) : NULL;
-    bool usable = absent || rows;
-    tunedb_close(database); /* A visitor may compile for seconds, and must not hold up a tuner. */
-    leave_sqlite();
-
+    json_t *rows = query_file(path, device, problem);
+    bool usable = rows;
     if (!offer(rows, TUNEDB_THIS_DRIVER, TUNEDB_OTHER_DRIVER, visit, context))
         offer(query_shipped(device, problem), TUNEDB_SHIPPED_DEVICE, TUNEDB_SHIPPED_ARCHITECTURE,
               visit, context);

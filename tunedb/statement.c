@@ -1,6 +1,8 @@
 /* Runs the embedded SQL, with parameters from a JSON object and rows into JSON objects. Text is
  * only ever bound, and the schema's types and checks are what validates it. */
-#include "connection.h"
+#include "statement.h"
+
+#include "failure.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -50,7 +52,7 @@ static bool bind_member(tunedb *database, sqlite3_stmt *statement, const char *k
                tunedb_fail("the key \"%s\" is unknown", key);
     int status = bind_value(statement, index, value);
     if (status == SQLITE_MISMATCH) return tunedb_fail("\"%s\" must be text or a number", key);
-    return status == SQLITE_OK || connection_fail(database);
+    return status == SQLITE_OK || tunedb_fail_in_sqlite(database);
 }
 
 static bool bind_all(tunedb *database, sqlite3_stmt *statement, statement_scope scope,
@@ -59,7 +61,8 @@ static bool bind_all(tunedb *database, sqlite3_stmt *statement, statement_scope 
     const long long ids[] = {scope.device, scope.problem, scope.tuning};
     for (size_t k = 0; k < sizeof ids / sizeof *ids; k++) {
         int index = sqlite3_bind_parameter_index(statement, names[k]);
-        if (index && sqlite3_bind_int64(statement, index, ids[k])) return connection_fail(database);
+        if (index && sqlite3_bind_int64(statement, index, ids[k]))
+            return tunedb_fail_in_sqlite(database);
     }
     const char *key;
     json_t *value;
@@ -90,20 +93,29 @@ static json_t *read_row(sqlite3_stmt *statement) {
     return row;
 }
 
+static sqlite3_stmt *prepare(tunedb *database, const char *sql) {
+    if (database->statement && database->sql == sql) return database->statement;
+    sqlite3_finalize(database->statement);
+    database->sql = sql;
+    if (sqlite3_prepare_v2(database->sqlite, sql, -1, &database->statement, NULL))
+        tunedb_fail_in_sqlite(database);
+    return database->statement;
+}
+
 json_t *statement_query(tunedb *database, const char *file, statement_scope scope, json_t *values) {
-    sqlite3_stmt *statement = NULL;
+    sqlite3_stmt *statement = prepare(database, statement_text(file));
+    if (!statement) return NULL;
     json_t *rows = json_array();
-    bool ok = (rows || tunedb_fail("out of memory")) &&
-              (!sqlite3_prepare_v2(database->sqlite, statement_text(file), -1, &statement, NULL) ||
-               connection_fail(database)) &&
-              bind_all(database, statement, scope, values);
+    bool ok =
+        (rows || tunedb_fail("out of memory")) && bind_all(database, statement, scope, values);
     for (int status; ok && (status = sqlite3_step(statement)) != SQLITE_DONE;) {
         if (status != SQLITE_ROW)
-            ok = connection_fail(database);
+            ok = tunedb_fail_in_sqlite(database);
         else if (json_array_append_new(rows, read_row(statement)))
             ok = tunedb_fail("out of memory");
     }
-    sqlite3_finalize(statement);
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
     if (ok) return rows;
     json_decref(rows);
     return NULL;

@@ -1,5 +1,7 @@
 /* Writes rows, be they a tuner's or an export's: they have the same form. */
 #include "connection.h"
+#include "failure.h"
+#include "statement.h"
 
 #include <stdio.h>
 #include <stdlib.h>

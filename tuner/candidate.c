@@ -2,15 +2,15 @@
 #include "candidate.h"
 
 #include "member.h"
-#include "space.h"
+#include "search/space.h"
 
 #include <stdio.h>
 
-json_t *candidate_describe(const workbench_call *call, const char *algorithm,
+json_t *candidate_describe(const call_arguments *call, const char *algorithm,
                            const char *variant_hash, ak_status *status) {
     ak_options options = *call->options;
     options.algorithm = algorithm;
-    workbench_call named = *call;
+    call_arguments named = *call;
     named.options = &options;
     json_t *generated = NULL;
     *status = workbench_generate(&named, NULL, &generated);
@@ -26,13 +26,13 @@ json_t *candidate_describe(const workbench_call *call, const char *algorithm,
     return candidate;
 }
 
-static json_t *describe_point(const workbench_call *call, const search_space *space, int point) {
+static json_t *describe_point(const call_arguments *call, const search_space *space, int point) {
     char text[SPACE_TEXT_SIZE];
     return candidate_describe(call, space_describe(space, point, text), "", &(ak_status){AK_OK});
 }
 
 /* The two ends of the axis stand for all of its values. */
-static bool has_effect(const workbench_call *call, const search_space *space, int point,
+static bool has_effect(const call_arguments *call, const search_space *space, int point,
                        const space_axis *axis, const char *hash) {
     bool differs = false;
     for (int end = 0; !differs && end < 2; end++) {
@@ -46,7 +46,7 @@ static bool has_effect(const workbench_call *call, const search_space *space, in
     return differs;
 }
 
-json_t *candidate_abridge(const workbench_call *call, const char *algorithm) {
+json_t *candidate_abridge(const call_arguments *call, const char *algorithm) {
     json_t *variants = NULL, *abridged = NULL;
     search_space space = {0};
     bool has_space =

@@ -8,11 +8,11 @@
  *   "algorithm", "reproducible"
  *   "source_hash"  what a measurement holds for: the kernels, their launches and `variant_hash`
  *   "kernel"       equal for candidates that need only one compilation between them */
-json_t *candidate_describe(const workbench_call *call, const char *algorithm,
+json_t *candidate_describe(const call_arguments *call, const char *algorithm,
                            const char *variant_hash, ak_status *status);
 
 /* The algorithm string as a new JSON string, less the settings that have no effect on this call
  * or no other value to take. NULL if it is not one of today's candidates. */
-json_t *candidate_abridge(const workbench_call *call, const char *algorithm);
+json_t *candidate_abridge(const call_arguments *call, const char *algorithm);
 
 #endif

@@ -11,7 +11,7 @@ enum { LARGEST_BATCH = 10000 };
 
 typedef struct {
     ak_device *device;
-    specimen *subject;
+    test_case *subject;
     const ak_plan *plan;
     measure_copier *copier;
 } timed_call;
@@ -28,9 +28,10 @@ static size_t buffer_size(const measure_copier *copier) {
 
 static ak_status run(const timed_call *call) {
     measure_copier *copier = call->copier;
-    if (!copier) return specimen_run(call->subject, call->plan);
-    return workbench_copy(call->device, copier->way, rotation_take(&copier->to_ring, copier->to),
-                          rotation_take(&copier->from_ring, copier->from), buffer_size(copier));
+    if (!copier) return test_case_run(call->subject, call->plan);
+    return workbench_copy(call->device, copier->way,
+                          cold_buffers_take(&copier->to_ring, copier->to),
+                          cold_buffers_take(&copier->from_ring, copier->from), buffer_size(copier));
 }
 
 static ak_status time_batch(const timed_call *call, int count, double *seconds) {
@@ -53,9 +54,9 @@ static ak_status sample(const timed_call *call, double *last, double *seconds) {
     return status;
 }
 
-ak_status measure_plan(specimen *subject, const ak_plan *plan, double *last, double *seconds) {
-    timed_call call = {specimen_call(subject)->src->device, subject, plan, NULL};
-    ak_status status = specimen_make_spares(subject);
+ak_status measure_plan(test_case *subject, const ak_plan *plan, double *last, double *seconds) {
+    timed_call call = {test_case_call(subject)->src->device, subject, plan, NULL};
+    ak_status status = test_case_make_spares(subject);
     return status ? status : sample(&call, last, seconds);
 }
 
@@ -85,10 +86,11 @@ static ak_status prepare(measure_copier *copier, const timed_call *call) {
     if (!status) status = fill_source(copier);
     int64_t size = (int64_t)buffer_size(copier);
     if (!status)
-        status =
-            rotation_fill(&copier->from_ring, copier->device, copier->from, size, copier->bytes);
+        status = cold_buffers_fill(&copier->from_ring, copier->device, copier->from, size,
+                                   copier->bytes);
     if (!status)
-        status = rotation_fill(&copier->to_ring, copier->device, copier->from, size, copier->bytes);
+        status =
+            cold_buffers_fill(&copier->to_ring, copier->device, copier->from, size, copier->bytes);
     double fastest = INFINITY, seconds = 0;
     int best = 0;
     for (int k = 0; !status && k < ROUNDS * WORKBENCH_COPY_WAYS; k++) {
@@ -109,8 +111,8 @@ ak_status measure_copy(measure_copier *copier, double *seconds) {
 }
 
 void measure_copier_release(measure_copier *copier) {
-    rotation_release(&copier->to_ring, copier->device);
-    rotation_release(&copier->from_ring, copier->device);
+    cold_buffers_release(&copier->to_ring, copier->device);
+    cold_buffers_release(&copier->from_ring, copier->device);
     ak_free(copier->device, copier->to);
     ak_free(copier->device, copier->from);
     copier->to = copier->from = NULL;

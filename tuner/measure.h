@@ -2,21 +2,21 @@
 #ifndef AKTUNE_MEASURE_H
 #define AKTUNE_MEASURE_H
 
-#include "rotation.h"
-#include "specimen.h"
+#include "verify/cold_buffers.h"
+#include "verify/test_case.h"
 
 /* Seconds on a clock that only goes forward. */
 double measure_now(void);
 
 /* Keep `*last`, at first 0, from one sample of a plan to the next: it sizes the batch. */
-ak_status measure_plan(specimen *subject, const ak_plan *plan, double *last, double *seconds);
+ak_status measure_plan(test_case *subject, const ak_plan *plan, double *last, double *seconds);
 
 /* Set `device` and `bytes`, read plus written, and zero the rest. */
 typedef struct {
     ak_device *device;
     int64_t bytes;
     void *to, *from;
-    rotation to_ring, from_ring;
+    cold_buffers to_ring, from_ring;
     int way;
     double last;
 } measure_copier;

@@ -38,8 +38,8 @@ bool session_begin(tuning_session *session, session_settings settings) {
 
 void session_end(tuning_session *session) {
     progress_clear(&session->progress);
-    child_kill(&session->worker);
-    for (int k = 0; k < session->compiler_count; k++) child_kill(&session->compilers[k].process);
+    process_kill(&session->worker);
+    for (int k = 0; k < session->compiler_count; k++) process_kill(&session->compilers[k].process);
     tunedb_close(session->database);
     json_decref(session->kernels);
     if (session->signals >= 0) close(session->signals);
@@ -65,19 +65,19 @@ bool session_break(tuning_session *session, const char *reason) {
 }
 
 /* Time is counted in the waits alone, so that Ctrl-Z does not look like a hang. */
-json_t *session_await(tuning_session *session, child_process *process, double seconds) {
+json_t *session_await(tuning_session *session, worker_process *process, double seconds) {
     const double tick = 0.05;
     json_t *reply = NULL;
     for (long ticks = 0; (double)ticks * tick < seconds; ticks++) {
         progress_draw(&session->progress, measure_now() - session->started,
                       session->settings.budget);
-        if (child_listen(process, tick, session->signals, &reply) != CHILD_BUSY) {
+        if (process_listen(process, tick, session->signals, &reply) != PROCESS_BUSY) {
             if (!reply) session_break(session, "out of memory");
             return reply;
         }
         if (session_is_over(session)) break;
     }
-    child_kill(process);
+    process_kill(process);
     if (session_is_over(session)) return NULL;
     reply = json_pack("{ss so}", "status", "hang", "reason",
                       json_sprintf("no answer within %g s; see --deadline", seconds));

@@ -3,10 +3,10 @@
 #ifndef AKTUNE_SESSION_H
 #define AKTUNE_SESSION_H
 
-#include "child.h"
 #include "measure.h"
 #include "progress.h"
 #include "tunedb.h"
+#include "worker/process.h"
 
 #include <stdint.h>
 
@@ -23,7 +23,7 @@ enum { SESSION_MOST_COMPILERS = 8 };
 
 /* A worker that only fills the kernel caches. */
 typedef struct {
-    child_process process;
+    worker_process process;
     char kernel[128]; /* What it is working on; empty if it is idle. */
     double since;
 } session_compiler;
@@ -38,7 +38,7 @@ typedef struct {
     bool broken;       /* After a failure that was reported, and that ends the sitting. */
     bool budget_binds; /* Not before the first problem's default has been tried. */
 
-    child_process worker;
+    worker_process worker;
     session_compiler compilers[SESSION_MOST_COMPILERS];
     int compiler_count;
     bool compilers_paused;
@@ -57,6 +57,6 @@ bool session_break(tuning_session *session, const char *reason);
 
 /* The reply to the process's request, or one with the status "crash" or "hang", in which case the
  * process is gone. NULL if the session is over. */
-json_t *session_await(tuning_session *session, child_process *process, double seconds);
+json_t *session_await(tuning_session *session, worker_process *process, double seconds);
 
 #endif

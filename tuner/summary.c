@@ -73,7 +73,7 @@ static json_t *stand_in_for_winner(json_t *choices) {
 void summary_abridge(json_t *tuning, ak_device *device) {
     json_t *choices = json_object_get(tuning, "choices");
     json_t *shown[] = {json_array_get(choices, 0), stand_in_for_winner(choices)};
-    workload_call parsed;
+    owned_call parsed;
     if (!workload_parse(json_object_get(tuning, "call"), device, &parsed)) return;
     for (int k = 0; k < 2 && shown[k]; k++)
         json_object_set_new(shown[k], "abridged",

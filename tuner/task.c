@@ -3,7 +3,7 @@
 
 #include "candidate.h"
 #include "member.h"
-#include "trial.h"
+#include "worker/client.h"
 
 #include <math.h>
 #include <string.h>
@@ -66,7 +66,7 @@ static void note_experience(const tuning_task *task, const search_state *search)
     }
 }
 
-static bool build_space(tuning_session *session, tuning_task *task, const workbench_call *call,
+static bool build_space(tuning_session *session, tuning_task *task, const call_arguments *call,
                         search_space *space, int *incumbent) {
     json_t *variants;
     if (workbench_variants(call, &variants)) return give_up(session, task, ak_error());
@@ -89,59 +89,59 @@ static bool build_space(tuning_session *session, tuning_task *task, const workbe
 /* ---- Earlier runs ------------------------------------------------------- */
 
 /* NO_POINT unless the row is about the very kernels that its algorithm stands for today. */
-static int point_of_row(trial_state *trial, search_state *search, json_t *row) {
+static int point_of_row(client_state *client, search_state *search, json_t *row) {
     int point = space_find(search->space, member_text(row, "algorithm"));
     if (point == NO_POINT) return NO_POINT;
-    json_t *candidate = trial_candidate(trial, point);
+    json_t *candidate = client_candidate(client, point);
     bool same =
         json_equal(json_object_get(candidate, "source_hash"), json_object_get(row, "source_hash"));
     return same ? point : NO_POINT;
 }
 
-static bool is_usable(const trial_state *trial, json_t *row) {
-    const tuning_task *task = trial->task;
+static bool is_usable(const client_state *client, json_t *row) {
+    const tuning_task *task = client->task;
     return json_integer_value(json_object_get(row, "bytes")) == task->bytes &&
-           (!trial->session->settings.fresh ||
+           (!client->session->settings.fresh ||
             !strcmp(member_text(row, "run"), task->device->run.started));
 }
 
 /* Returns whether a final has been run since the last point was tried. */
-static bool recall(trial_state *trial, search_state *search, json_t *measurements) {
+static bool recall(client_state *client, search_state *search, json_t *measurements) {
     bool decided = false;
     size_t k;
     json_t *row;
     json_array_foreach(measurements, k, row) {
-        int point = is_usable(trial, row) ? point_of_row(trial, search, row) : NO_POINT;
+        int point = is_usable(client, row) ? point_of_row(client, search, row) : NO_POINT;
         if (point == NO_POINT) continue;
         double seconds = json_number_value(json_object_get(row, "seconds"));
         bool final = !strcmp(member_text(row, "stage"), "final");
         if (final && !decided && seconds > 0) search_rescale(search, point, seconds);
         search_enter(search, point, seconds);
-        trial_mark_tried(trial, point);
+        client_mark_tried(client, point);
         decided = final;
     }
     return decided;
 }
 
 /* Whether there is a winner, and it is for today's kernels and has not failed since. */
-static bool winner_stands(trial_state *trial, search_state *search, json_t *choices) {
-    int winner = point_of_row(trial, search, json_array_get(choices, 0));
+static bool winner_stands(client_state *client, search_state *search, json_t *choices) {
+    int winner = point_of_row(client, search, json_array_get(choices, 0));
     return winner != NO_POINT && search->points[winner].state != POINT_FAILED;
 }
 
-static bool has_every_variant(trial_state *trial, search_state *search, json_t *choices) {
+static bool has_every_variant(client_state *client, search_state *search, json_t *choices) {
     int missing = 0;
     for (int k = 0; k < search->space->variant_count; k++)
         missing += search_best(search, &search->space->variants[k]) != NO_POINT;
     for (size_t k = 0; k < json_array_size(choices); k++)
-        missing -= point_of_row(trial, search, json_array_get(choices, k)) != NO_POINT;
+        missing -= point_of_row(client, search, json_array_get(choices, k)) != NO_POINT;
     return missing <= 0;
 }
 
 /* ---- The verdict -------------------------------------------------------- */
 
-static json_t *describe_choice(trial_state *trial, const search_state *search, int point) {
-    json_t *candidate = trial_candidate(trial, point);
+static json_t *describe_choice(client_state *client, const search_state *search, int point) {
+    json_t *candidate = client_candidate(client, point);
     return json_pack("{sO ss sO sO sf}", "algorithm", json_object_get(candidate, "algorithm"),
                      "variant_hash", space_variant_of(search->space, point)->hash, "source_hash",
                      json_object_get(candidate, "source_hash"), "reproducible",
@@ -150,10 +150,10 @@ static json_t *describe_choice(trial_state *trial, const search_state *search, i
 }
 
 /* The winner, and then the other variants' best in order. */
-static json_t *describe_choices(trial_state *trial, const search_state *search) {
+static json_t *describe_choices(client_state *client, const search_state *search) {
     json_t *choices = json_array();
     if (search->winner == NO_POINT) return choices;
-    bool ok = !json_array_append_new(choices, describe_choice(trial, search, search->winner));
+    bool ok = !json_array_append_new(choices, describe_choice(client, search, search->winner));
     for (int k = 0; ok && k < search->space->variant_count; k++) {
         const space_variant *variant = &search->space->variants[k];
         int best = search_best(search, variant);
@@ -164,7 +164,7 @@ static json_t *describe_choices(trial_state *trial, const search_state *search) 
                json_number_value(json_object_get(json_array_get(choices, place), "seconds")) <
                    search->points[best].score)
             place++;
-        ok = !json_array_insert_new(choices, place, describe_choice(trial, search, best));
+        ok = !json_array_insert_new(choices, place, describe_choice(client, search, best));
     }
     if (ok) return choices;
     json_decref(choices);
@@ -175,30 +175,30 @@ static json_t *positive(double seconds) {
     return seconds > 0 ? json_real(seconds) : NULL;
 }
 
-static void store_verdict(trial_state *trial, const search_state *search) {
-    const tuning_task *task = trial->task;
+static void store_verdict(client_state *client, const search_state *search) {
+    const tuning_task *task = client->task;
     int untuned = search->space->default_point;
-    json_t *by_default = untuned == NO_POINT ? NULL : trial_candidate(trial, untuned);
+    json_t *by_default = untuned == NO_POINT ? NULL : client_candidate(client, untuned);
     json_t *tuning =
         json_pack("{so sO sI so* ss so* so}", "label", tunedb_text(task->label), "call", task->note,
                   "bytes", (json_int_t)task->bytes, "copy_seconds", positive(search->copy_seconds),
                   "default_algorithm", member_text(by_default, "algorithm"), "default_seconds",
                   positive(by_default ? search->points[untuned].score : 0), "choices",
-                  describe_choices(trial, search));
-    if (!tunedb_set_tuning(trial->session->database, &task->device->run, &task->key, tuning))
-        session_break(trial->session, tunedb_error());
+                  describe_choices(client, search));
+    if (!tunedb_set_tuning(client->session->database, &task->device->run, &task->key, tuning))
+        session_break(client->session, tunedb_error());
     json_decref(tuning);
 }
 
 /* When the budget leaves no room for a final, duels still beat having no sound choice. If every
  * point failed, there is a verdict only in that an old choice has to go. */
-static bool has_verdict(trial_state *trial, search_state *search, json_t *old_choices) {
+static bool has_verdict(client_state *client, search_state *search, json_t *old_choices) {
     int untuned = search->space->default_point;
-    if (trial->session->interrupted || trial->session->broken || trial->abandoned) return false;
+    if (client->session->interrupted || client->session->broken || client->abandoned) return false;
     if (search->winner == NO_POINT) return old_choices && search->settled;
     if (untuned != NO_POINT && search_is_open(search, untuned)) return false;
     return !search->stopped || search->copy_seconds > 0 ||
-           !winner_stands(trial, search, old_choices);
+           !winner_stands(client, search, old_choices);
 }
 
 /* A quarter of the time, or up to half if there is little. */
@@ -206,41 +206,41 @@ static double time_for_final(double seconds) {
     return fmax(seconds / 4, fmin(seconds / 2, 0.3));
 }
 
-static void run_search(trial_state *trial, search_state *search, json_t *history, double until) {
-    tuning_task *task = trial->task;
+static void run_search(client_state *client, search_state *search, json_t *history, double until) {
+    tuning_task *task = client->task;
     json_t *tuning = json_object_get(history, "tuning");
     json_t *choices = json_object_get(tuning, "choices");
     double exploring_until = isinf(until) ? until : until - time_for_final(until - measure_now());
-    bool decided = recall(trial, search, json_object_get(history, "measurements")) &&
-                   is_usable(trial, tuning) && winner_stands(trial, search, choices) &&
-                   has_every_variant(trial, search, choices);
+    bool decided = recall(client, search, json_object_get(history, "measurements")) &&
+                   is_usable(client, tuning) && winner_stands(client, search, choices) &&
+                   has_every_variant(client, search, choices);
     int recalled = search->tried_count;
-    search_explore(search, exploring_until, trial->session->settings.exhaustive);
+    search_explore(search, exploring_until, client->session->settings.exhaustive);
     bool idle = search->tried_count == recalled;
-    task->finished = search->settled || trial->abandoned || (idle && task->visits > 1);
+    task->finished = search->settled || client->abandoned || (idle && task->visits > 1);
     if (decided && idle) return;
 
     search_decide(search, until);
-    if (!has_verdict(trial, search, choices)) return;
-    store_verdict(trial, search);
-    if (search->winner == NO_POINT || trial->session->broken) return;
+    if (!has_verdict(client, search, choices)) return;
+    store_verdict(client, search);
+    if (search->winner == NO_POINT || client->session->broken) return;
     note_experience(task, search);
-    progress_say(&trial->session->progress, "%s %s: %.1f GB/s, the best of %d", task->device->id,
+    progress_say(&client->session->progress, "%s %s: %.1f GB/s, the best of %d", task->device->id,
                  task->label, (double)task->bytes / search->points[search->winner].score / 1e9,
                  search->tried_count);
 }
 
 void task_tune(tuning_session *session, tuning_task *task, double until) {
-    workload_call parsed;
+    owned_call parsed;
     search_space space = {0};
     search_state search = {0};
-    trial_state trial = {session,
-                         task,
-                         &parsed.call,
-                         &search,
-                         .candidates = json_object(),
-                         .verified = json_object(),
-                         .tried = json_object()};
+    client_state client = {session,
+                           task,
+                           &parsed.call,
+                           &search,
+                           .candidates = json_object(),
+                           .verified = json_object(),
+                           .tried = json_object()};
     json_t *history = tunedb_history(session->database, &task->device->run, &task->key);
     int incumbent = NO_POINT;
     task->visits++;
@@ -253,17 +253,17 @@ void task_tune(tuning_session *session, tuning_task *task, double until) {
     } else if (!workload_parse(task->note, task->device->handle, &parsed)) {
         give_up(session, task, workload_error());
     } else if (build_space(session, task, &parsed.call, &space, &incumbent)) {
-        if (trial.candidates && trial.verified && trial.tried &&
-            search_init(&search, &space, trial_rig(&trial), incumbent,
+        if (client.candidates && client.verified && client.tried &&
+            search_init(&search, &space, client_rig(&client), incumbent,
                         (uint64_t)session->settings.seed))
-            run_search(&trial, &search, history, until);
+            run_search(&client, &search, history, until);
         else
             session_break(session, "out of memory");
     }
     search_release(&search);
     space_release(&space);
-    json_decref(trial.candidates);
-    json_decref(trial.verified);
-    json_decref(trial.tried);
+    json_decref(client.candidates);
+    json_decref(client.verified);
+    json_decref(client.tried);
     json_decref(history);
 }

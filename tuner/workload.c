@@ -1,7 +1,7 @@
-/* Reads the notes that core/note.c writes. */
+/* Reads the notes that core/workload/to_json.c writes. */
 #include "workload.h"
 
-#include "definitions.h"
+#include "operations/table.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -120,13 +120,15 @@ static bool parse_array(json_t *note, ak_device *device, ak_array *array) {
     return !strides || parse_integers(strides, "strides", AK_MAX_RANK, array->strides);
 }
 
-static bool parse_extras(json_t *note, ak_device *device, workload_call *parsed) {
-    if (!json_is_array(note) || json_array_size(note) > WORKLOAD_MOST_EXTRAS)
-        return fail("an array of at most %d arrays is needed", WORKLOAD_MOST_EXTRAS);
-    parsed->options.extra = parsed->extra;
-    parsed->options.extra_count = json_array_size(note);
-    for (size_t k = 0; k < json_array_size(note); k++)
-        if (!parse_array(json_array_get(note, k), device, &parsed->extra[k])) return false;
+/* `first` is the role of the list's first member. */
+static bool parse_list(json_t *note, int first, ak_device *device, owned_call *parsed) {
+    int most = 1;
+    while (operands[first + most].index) most++;
+    if (!json_is_array(note) || json_array_size(note) > (size_t)most)
+        return fail("an array of at most %d arrays is needed", most);
+    for (int k = 0; k < (int)json_array_size(note); k++)
+        if (!parse_array(json_array_get(note, k), device, owned_call_add(parsed, first + k)))
+            return false;
     return true;
 }
 
@@ -141,11 +143,15 @@ static bool parse_axes(json_t *note, uint32_t *mask) {
 }
 
 static bool parse_operation(json_t *note, int32_t *operation) {
-    static const char *const names[] = {"scan", "reduce", "findall", "loop"};
-    const char *name = json_string_value(note);
-    for (*operation = AK_SCAN; name && *operation <= AK_LOOP; ++*operation)
-        if (!strcmp(name, names[*operation - AK_SCAN])) return true;
-    return fail("it must be \"scan\", \"reduce\", \"findall\" or \"loop\"");
+    const char *name = json_string_value(note), *known;
+    fail("it must be one of");
+    for (*operation = 1; (known = workbench_operation_name(*operation)); ++*operation) {
+        if (name && !strcmp(name, known)) return true;
+        size_t used = strlen(latest_error);
+        snprintf(latest_error + used, sizeof latest_error - used, "%s \"%s\"",
+                 *operation > 1 ? "," : "", known);
+    }
+    return false;
 }
 
 static bool parse_flag(json_t *note, uint32_t flag, uint32_t *flags) {
@@ -153,25 +159,7 @@ static bool parse_flag(json_t *note, uint32_t flag, uint32_t *flags) {
     return json_is_boolean(note) || fail("it must be true or false");
 }
 
-typedef struct {
-    const char *key;
-    ak_array *array;
-} named_array;
-
-enum { NAMED_ARRAYS = 10 };
-
-static named_array array_at(workload_call *parsed, int index) {
-    ak_options *options = &parsed->options;
-    const named_array arrays[NAMED_ARRAYS] = {
-        {"src", &parsed->src},          {"dst", &parsed->dst},
-        {"scale", &options->scale},     {"init", &options->init},
-        {"neutral", &options->neutral}, {"heads", &options->heads},
-        {"keys", &options->keys},       {"carry_in", &options->carry_in},
-        {"offsets", &options->offsets}, {"carry_out", &options->carry_out}};
-    return arrays[index];
-}
-
-static bool parse_member(const char *key, json_t *value, ak_device *device, workload_call *parsed) {
+static bool parse_member(const char *key, json_t *value, ak_device *device, owned_call *parsed) {
     ak_options *options = &parsed->options;
     if (!strcmp(key, "operation")) return parse_operation(value, &parsed->call.operation);
     if (!strcmp(key, "op")) return parse_op(value, &parsed->call.op);
@@ -179,20 +167,22 @@ static bool parse_member(const char *key, json_t *value, ak_device *device, work
     if (!strcmp(key, "axes")) return parse_axes(value, &options->axis_mask);
     if (!strcmp(key, "map")) return unpack(value, "s", &options->map);
     if (!strcmp(key, "store")) return unpack(value, "s", &options->store);
-    if (!strcmp(key, "extra")) return parse_extras(value, device, parsed);
     if (!strcmp(key, "exclusive")) return parse_flag(value, AK_EXCLUSIVE, &options->flags);
     if (!strcmp(key, "reverse")) return parse_flag(value, AK_REVERSE, &options->flags);
     if (!strcmp(key, "may_vary")) return parse_flag(value, AK_MAY_VARY, &options->flags);
     if (!strcmp(key, "in_place")) return parse_flag(value, 0, &options->flags);
-    for (int k = 0; k < NAMED_ARRAYS; k++)
-        if (!strcmp(key, array_at(parsed, k).key))
-            return parse_array(value, device, array_at(parsed, k).array);
+    for (int role = 0; role < OPERAND_WORKSPACE; role++) {
+        const char *list = operands[role].list;
+        if (strcmp(key, list ? list : operands[role].name) != 0) continue;
+        return list ? parse_list(value, role, device, parsed)
+                    : parse_array(value, device, owned_call_add(parsed, role));
+    }
     return fail("this key is unknown");
 }
 
 /* A note lacks the value of the neutral element, and a made-up one would give wrong results. Where
  * the call may need it, `init` serves, for which any value is right. */
-static void replace_neutral(workload_call *parsed) {
+static void replace_neutral(owned_call *parsed) {
     ak_options *options = &parsed->options;
     bool needed = (options->flags & AK_EXCLUSIVE) && !options->init.type &&
                   definition_of_op(parsed->call.op)->form != OP_BUILT_IN;
@@ -200,9 +190,8 @@ static void replace_neutral(workload_call *parsed) {
     options->neutral = (ak_array){0};
 }
 
-bool workload_parse(json_t *note, ak_device *device, workload_call *parsed) {
-    *parsed = (workload_call){.call = {.src = &parsed->src, .options = &parsed->options},
-                              .options = {.size = sizeof(ak_options)}};
+bool workload_parse(json_t *note, ak_device *device, owned_call *parsed) {
+    owned_call_begin(parsed, 0);
     const char *key;
     json_t *value;
     json_object_foreach(note, key, value) {
@@ -211,25 +200,21 @@ bool workload_parse(json_t *note, ak_device *device, workload_call *parsed) {
     if (!parsed->call.operation || !parsed->src.type)
         return fail("a call is an object with an \"operation\" and a \"src\"");
     if (!parsed->src.rank) parsed->src.device = device;
-    if (parsed->dst.type) parsed->call.dst = &parsed->dst;
     if (json_is_true(json_object_get(note, "in_place"))) parsed->call.dst = &parsed->src;
     if (!library(workbench_problem(&parsed->call, &parsed->key))) return false;
     if (parsed->options.neutral.type) replace_neutral(parsed);
     return true;
 }
 
-static void shorten_vector(ak_array *array, int64_t length) {
-    if (array->rank == 1 && array->shape[0] > length) array->shape[0] = length;
-}
-
-bool workload_shorten(workload_call *parsed) {
+bool workload_shorten(owned_call *parsed) {
     enum { LONGEST = 300007 }; /* A prime, and several of the usual tiles. */
     int64_t whole = parsed->src.shape[0], length = whole - whole / 8 - 1;
     if (parsed->src.rank != 1 || whole < 8) return false;
     length = length > LONGEST ? LONGEST : length | 1;
-    for (int k = 0; k < NAMED_ARRAYS; k++) shorten_vector(array_at(parsed, k).array, length);
-    for (size_t k = 0; k < parsed->options.extra_count; k++)
-        shorten_vector(&parsed->extra[k], length);
+    for (int role = 0; role < OPERAND_COUNT; role++) {
+        ak_array *array = owned_call_find(parsed, role);
+        if (array && array->rank == 1 && array->shape[0] > length) array->shape[0] = length;
+    }
     return true;
 }
 
@@ -241,12 +226,15 @@ static double array_bytes(const ak_array *array) {
     return bytes;
 }
 
-int64_t workload_bytes(const workload_call *parsed) {
-    const ak_options *options = &parsed->options;
-    double bytes = array_bytes(&parsed->src) + array_bytes(&options->heads) +
-                   array_bytes(&options->keys) + array_bytes(&options->offsets);
-    if (parsed->call.operation != AK_FINDALL) bytes += array_bytes(parsed->call.dst);
-    for (size_t k = 0; k < options->extra_count; k++) bytes += array_bytes(&parsed->extra[k]);
+int64_t workload_bytes(const owned_call *parsed) {
+    double bytes = 0;
+    for (int role = 0; role < OPERAND_COUNT; role++) {
+        operand_shape shape = workbench_shape(parsed->call.operation, role);
+        bool is_slight =
+            shape == OPERAND_SCALAR || (shape == OPERAND_PER_SLICE && role != OPERAND_DST);
+        if (!is_slight && !(shape == OPERAND_VECTOR && operands[role].is_output))
+            bytes += array_bytes(operand_find(&parsed->call, role));
+    }
     return bytes < 0x1p62 ? (int64_t)bytes : INT64_C(1) << 62;
 }
 
@@ -258,13 +246,14 @@ __attribute__((format(printf, 2, 3))) static void extend(char *label, const char
     va_end(arguments);
 }
 
-void workload_label(const workload_call *parsed, char label[WORKLOAD_LABEL_SIZE]) {
+void workload_label(const owned_call *parsed, char label[WORKLOAD_LABEL_SIZE]) {
     const ak_array *src = &parsed->src, *dst = parsed->call.dst;
     const tunedb_problem *key = &parsed->key;
     label[0] = '\0';
-    if (parsed->call.operation != AK_SCAN) extend(label, "%s ", key->operation);
+    if (parsed->call.operation != DEFAULT_OPERATION) extend(label, "%s ", key->operation);
     extend(label, "%s", type_name(src->type));
-    if (dst && dst->type != src->type && parsed->call.operation != AK_FINDALL)
+    if (dst && dst->type != src->type &&
+        workbench_shape(parsed->call.operation, OPERAND_DST) != OPERAND_VECTOR)
         extend(label, " to %s", type_name(dst->type));
     if (parsed->options.acctype) extend(label, " in %s", type_name(parsed->options.acctype));
     if (parsed->call.op) extend(label, " %.15s", key->op);

@@ -3,17 +3,9 @@
 #ifndef AKTUNE_WORKLOAD_H
 #define AKTUNE_WORKLOAD_H
 
-#include "workbench.h"
+#include "verify/owned_call.h"
 
-enum { WORKLOAD_MOST_EXTRAS = 8, WORKLOAD_LABEL_SIZE = 256 };
-
-/* `call` points into the rest and into the note, so this is never copied. It has no data. */
-typedef struct {
-    workbench_call call;
-    ak_array dst, src, extra[WORKLOAD_MOST_EXTRAS];
-    ak_options options;
-    tunedb_problem key;
-} workload_call;
+enum { WORKLOAD_LABEL_SIZE = 256 };
 
 /* Describes the latest failure of a function here. */
 const char *workload_error(void);
@@ -24,17 +16,18 @@ json_t *workload_read(const char *path);
 /* True if the operator was a C function of the recorded program, which no one else can call. */
 bool workload_is_callback(json_t *note);
 
-/* Also checks the call, and finds its key. */
-bool workload_parse(json_t *note, ak_device *device, workload_call *parsed);
+/* Also checks the call, and finds its key. The result has no data, and points into the note. */
+bool workload_parse(json_t *note, ak_device *device, owned_call *parsed);
 
 /* Makes the vectors of a one-dimensional call shorter, and of a length that no tile divides; its
  * plans can run the result. False for any other call. */
-bool workload_shorten(workload_call *parsed);
+bool workload_shorten(owned_call *parsed);
 
-/* The size of its arrays, less the matches of findall: what a call must at least move. */
-int64_t workload_bytes(const workload_call *parsed);
+/* The size of its arrays, less outputs whose length the data decides: what a call must at least
+ * move. */
+int64_t workload_bytes(const owned_call *parsed);
 
 /* Such as "f32 add 4096x4096 axis 0". */
-void workload_label(const workload_call *parsed, char label[WORKLOAD_LABEL_SIZE]);
+void workload_label(const owned_call *parsed, char label[WORKLOAD_LABEL_SIZE]);
 
 #endif

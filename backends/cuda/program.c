@@ -120,7 +120,6 @@ void cuda_unload_kept(cuda_device *device) {
     }
 }
 
-/* Defaults shrink only after a refusal that names block_size. */
 static backend_status fit_function(const cuda_program *program, const char *name, int threads,
                                    size_t shared_bytes, CUfunction *function) {
     int max_threads = 0, static_bytes = 0;

@@ -1,5 +1,5 @@
 /* A copy on the pool's threads. */
-#include "job.h"
+#include "kernels.h"
 #include "pool.h"
 
 #include <stdatomic.h>

@@ -113,6 +113,18 @@ host_serial_kernel host_callback_kernel;
 /* The widest instruction set that the processor has, or the one that $AK_ISA names. */
 backend_status host_isa_choose(const host_isa **isa);
 
+static inline int64_t host_min(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static inline int64_t host_max(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+static inline int64_t host_divide_up(int64_t a, int64_t b) {
+    return a / b + (a % b != 0);
+}
+
 static inline void host_stream_fence(void) {
 #ifdef __x86_64__
     __builtin_ia32_sfence();

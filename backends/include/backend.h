@@ -138,7 +138,7 @@ typedef enum {
     ROLE_KEYS,
     ROLE_OFFSETS,
     ROLE_CARRY_IN,
-    ROLE_CARRY_OUT, /* Also the count of a findall. */
+    ROLE_CARRY_OUT, /* Also the count of the results, where that varies. */
     ROLE_INIT,
     ROLE_NEUTRAL,
     ROLE_SCALE,
@@ -147,8 +147,8 @@ typedef enum {
 } grid_role;
 
 /* Offsets and strides are in bytes. An "index" view has no data: its address is its value.
- * Views with one element a slice (the carries, a reduction's dst) have the outer strides only.
- * The offsets vector and a findall's dst have strides[0] only. Scalars have none. */
+ * Views with one element a slice have the outer strides only.
+ * Vectors of a length of their own have strides[0] only. Scalars have none. */
 typedef struct {
     void *data;
     int64_t offset;
@@ -161,24 +161,22 @@ typedef struct {
 typedef struct {
     int64_t slices, length;
     int64_t offset_count; /* Entries in the offsets vector. */
-    int64_t capacity;     /* Elements in a findall's dst. */
+    int64_t capacity;     /* Elements in dst, if it is a vector of its own. */
     int64_t extents[GRID_MAX_RANK];
     grid_view views[ROLE_COUNT];
     int32_t outer_rank, inner_rank;
 } grid;
 
-/* ---- The host's own algorithm ------------------------------------------- */
-
-typedef enum { HOST_SCAN, HOST_REDUCE, HOST_FINDALL } host_operation;
+/* ---- The host's own algorithms ------------------------------------------ */
 
 /* Types and operators go by their names in the templates ("i32", "index", "add"). A custom type
  * is "custom"; it only meets a callback and is never converted. */
 typedef struct {
-    host_operation operation;
-    const char *types[ROLE_COUNT]; /* NULL for a view that is not given. */
+    const char *types[ROLE_COUNT];   /* NULL for a view that is not given. */
+    uint32_t per_element, per_slice; /* A bit for each role whose view has that shape. */
     const char *acc;
     size_t acc_size, acc_alignment;
-    const char *op; /* NULL for a callback or a findall. */
+    const char *op; /* NULL for a callback, or if there is no operator. */
     void (*combine)(void *result, const void *a, const void *b, void *context);
     void *context;
     bool is_float; /* The running type is real or complex. */
@@ -186,22 +184,24 @@ typedef struct {
     const char *algorithm; /* Checked and complete: "partitioned key=value ...". */
 } host_problem;
 
-typedef struct host_plan host_plan;
+typedef struct {
+    backend_status (*create)(const host_problem *problem, void **plan);
+    void (*destroy)(void *plan);
 
-backend_status host_plan_create(const host_problem *problem, host_plan **plan);
-void host_plan_destroy(host_plan *plan);
+    /* The scratch that this call needs, at any alignment. It does for a shorter one too. */
+    size_t (*workspace)(const void *plan, const grid *call);
 
-/* The scratch that a run needs, at any alignment, for at most so many slices and positions. */
-size_t host_plan_workspace(const host_plan *plan, int64_t slices, int64_t length);
+    /* Runs a checked call on at most `threads` threads (0: all that the process may use). Threads
+     * may share a plan. With a NULL `workspace` the run borrows scratch, which is kept for later
+     * ones. A `context` that is not NULL replaces the callback's. */
+    backend_status (*run)(const void *plan, const grid *call, int threads, void *workspace,
+                          void *context);
+} host_algorithm;
+
+extern const host_algorithm host_scan, host_reduce, host_findall;
 
 /* Sets aside so much scratch for runs that bring no workspace. */
 backend_status host_reserve(size_t bytes);
-
-/* Runs a checked call on at most `threads` threads (0: all that the process may use). Threads may
- * share a plan. With a NULL `workspace` the run borrows scratch, which is kept for later ones.
- * A `context` that is not NULL replaces the callback's. */
-backend_status host_run(const host_plan *plan, const grid *call, int threads, void *workspace,
-                        void *context);
 
 /* A copy on the same threads: the yardstick for a scan's speed. */
 void host_copy(void *to, const void *from, size_t bytes, int threads, bool streaming);

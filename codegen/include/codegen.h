@@ -60,8 +60,8 @@ typedef struct {
 
 typedef struct {
     const char *source;
-    size_t scratch_bytes; /* May hold anything at the start of a run. */
-    size_t signal_bytes;  /* Must be zero, or as an earlier run left them. */
+    int scratch;         /* The number of its size. It may hold anything at the start of a run. */
+    size_t signal_bytes; /* Must be zero, or as an earlier run left them. */
     recipe_launch *launches;
     size_t launch_count;
 
@@ -76,5 +76,8 @@ void recipe_free(recipe *self);
 
 /* Computes every size. False if one overflows or divides by zero. */
 bool recipe_evaluate(const recipe *self, const void *frame, int64_t sizes[RECIPE_MAX_SIZES]);
+
+/* It never falls when the frame's length grows. 0 if the sizes cannot be computed. */
+size_t recipe_scratch_bytes(const recipe *self, const void *frame);
 
 #endif

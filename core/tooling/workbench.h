@@ -3,20 +3,11 @@
 #ifndef AKSCAN_WORKBENCH_H
 #define AKSCAN_WORKBENCH_H
 
-#include "akscan.h"
+#include "operands.h"
 #include "tunedb.h"
 
 #include <jansson.h>
 #include <stdbool.h>
-
-/* The arguments of ak_plan_create. As there, no `data` is looked at. `options` is NULL, or of
- * this release's size. */
-typedef struct {
-    int32_t operation;
-    const ak_array *dst, *src;
-    ak_op op;
-    const ak_options *options;
-} workbench_call;
 
 /* ---- Devices ------------------------------------------------------------ */
 
@@ -40,8 +31,18 @@ ak_status workbench_copy(ak_device *device, int way, void *to, void *from, size_
 
 /* ---- Problems and variants ---------------------------------------------- */
 
+/* Operations are numbered from 1. NULL past the last. */
+const char *workbench_operation_name(int32_t operation);
+
+/* How an operation, which must be known, uses an operand. */
+operand_shape workbench_shape(int32_t operation, int role);
+
+/* A call that has passed its checks, as a workload file holds it. NULL if memory runs out, or its
+ * text is not UTF-8. */
+json_t *workbench_to_json(const call_arguments *call);
+
 /* Checks the call and gives the key that Auto looks up for it. */
-ak_status workbench_problem(const workbench_call *call, tunedb_problem *problem);
+ak_status workbench_problem(const call_arguments *call, tunedb_problem *problem);
 
 /* Every variant that the device knows, outside ones included, as an array of
  *   {"name", "summary", "operations": [...], "backends": [...], "reproducible",
@@ -51,13 +52,13 @@ ak_status workbench_problem(const workbench_call *call, tunedb_problem *problem)
  *    "default": its whole untuned algorithm string,  "refusal": null, or why it cannot run this,
  *    "fallback": true for the one that an untuned Auto takes}
  * `try` and the defaults suit the call and its device; some combinations may still be illegal. */
-ak_status workbench_variants(const workbench_call *call, json_t **variants);
+ak_status workbench_variants(const call_arguments *call, json_t **variants);
 
 /* Chooses and generates as ak_plan_create would, without compiling. `target` is NULL for the
  * arrays' device, or "opencl" or "cuda:sm_90" for a typical such device. The result is
  *   {"algorithm", "origin", "why", "source", "source_hash", "recipe_hash", "reproducible"}.
  * Choices with one recipe_hash are the very same run, whatever their settings say. */
-ak_status workbench_generate(const workbench_call *call, const char *target, json_t **result);
+ak_status workbench_generate(const call_arguments *call, const char *target, json_t **result);
 
 /* Registers, spills and shared memory of `source` under a "cuda:sm_90" target; from malloc. */
 ak_status workbench_resources(const char *target, const char *source, char **report);

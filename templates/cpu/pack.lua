@@ -145,7 +145,7 @@ function pack.lanes(k)
   local problem = k.problem
   -- Oclgrind takes the result of a swizzle of 16 lanes for uninitialised.
   local lanes = sizes.clamp(k.device.vector_bytes // problem.value.size, 1, k.device.interpreted and 8 or 16)
-  if k.device.kind ~= "cpu" or problem.operation == "findall" then return 1 end
+  if k.device.kind ~= "cpu" or problem.compacts then return 1 end
   return vector_operator(problem.value, lanes, operators[problem.op.name]) and lanes or 1
 end
 

@@ -12,7 +12,7 @@ local pack_access = {}
 ---@return boolean streams
 local function define_access(k, direction)
   define_load(k, direction)
-  return k.problem.operation ~= "reduce" and define_store(k, direction)
+  return k.problem.view.dst.per_element and define_store(k, direction)
 end
 
 ---Defines ak_load_along and ak_store_along, for packs of elements k, k + 1, ...

@@ -14,16 +14,8 @@ local OUTPUTS = [[
   AK_GLOBAL ${c} *const to = ${address};
 ]]
 
-local STORE_VECTORS = [[
-  ${stream}
-  ${outputs}
-  ${stream_halves}
-  ${prefetch}
-  ${first} = ${low};
-  ${second} = ${high};
-]]
-
-local STREAM_VECTORS = [[
+local BY_VECTORS = [[
+  @if streams
   // Streaming pays for whole lines that are not in the cache already, as they are in place.
   AK_FUNCTION bool ak_can_stream_${name}(ak_views *io, int64_t k) {
       return ${pays} && (uintptr_t)(${address}) % sizeof(${vector}) == 0;
@@ -34,23 +26,49 @@ local STREAM_VECTORS = [[
       __builtin_nontemporal_store(${low}, (AK_GLOBAL ${vector} *)to);
       __builtin_nontemporal_store(${high}, (AK_GLOBAL ${vector} *)to + 1);
   }
-]]
+  @end
 
-local STREAM_IF_ALIGNED = [[
-  if (__builtin_expect(ak_can_stream_${name}(io, k), 1)) {
-      ak_stream_${name}(io, k, y, next_y);
-      return;
+  AK_FUNCTION ${vector} ak_output_${name}(ak_views *io, int64_t k, ak_vector y) {
+      ${convert}
+  }
+
+  // Two packs go together, so that a streamed cache line is filled without a pause.
+  AK_FUNCTION void ak_store_${name}(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
+      @if streams
+      if (__builtin_expect(ak_can_stream_${name}(io, k), 1)) {
+          ak_stream_${name}(io, k, y, next_y);
+          return;
+      }
+      @end
+      ${outputs}
+      @if half
+      if (${pays} && (uintptr_t)to % sizeof a.lo == 0) {
+          AK_GLOBAL ${half} *const halves = (AK_GLOBAL ${half} *)to;
+          __builtin_nontemporal_store(${low}.lo, halves);
+          __builtin_nontemporal_store(${low}.hi, halves + 1);
+          __builtin_nontemporal_store(${high}.lo, halves + 2);
+          __builtin_nontemporal_store(${high}.hi, halves + 3);
+          return;
+      }
+      @end
+      @if prefetches
+      __builtin_prefetch((const void *)((uintptr_t)to ${onward} 1024), 1);
+      @end
+      ${first} = ${low};
+      ${second} = ${high};
   }
 ]]
 
-local STREAM_HALVES = [[
-  if (${pays} && (uintptr_t)to % sizeof a.lo == 0) {
-      AK_GLOBAL ${half} *const halves = (AK_GLOBAL ${half} *)to;
-      __builtin_nontemporal_store(${low}.lo, halves);
-      __builtin_nontemporal_store(${low}.hi, halves + 1);
-      __builtin_nontemporal_store(${high}.lo, halves + 2);
-      __builtin_nontemporal_store(${high}.hi, halves + 3);
-      return;
+local BY_LANES = [[
+  AK_FUNCTION void ak_output_${name}(ak_views *io, int64_t k, ak_vector y) {
+      ${convert}
+  }
+
+  // Two packs go together, so that a streamed cache line is filled without a pause.
+  AK_FUNCTION void ak_store_${name}(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
+      ${next}
+      ak_output_${name}(io, k, y);
+      ak_output_${name}(next_io, next_k, next_y);
   }
 ]]
 
@@ -88,53 +106,36 @@ local function make_outputs(k, direction, is_vector)
 end
 
 ---@param k Kit
----@return boolean
-local function may_stream(k) return k.config.streaming == 1 and k.device.cache_hints == true end
-
----@param k Kit
 ---@param direction Direction
----@param address string
----@return string
-local function store_vectors(k, direction, address)
-  local dst, lanes, backward = k.problem.dst, pack.lanes(k), direction.backward
-  local with = {
-    c = dst.c, vector = pack.vector(dst, lanes), order = order(k, direction),
-    address = backward and address .. " - " .. lanes or address,
-    prefetch = k.device.cache_hints == true
-        and ("__builtin_prefetch((const void *)((uintptr_t)to %s 1024), 1);"):format(backward and "-" or "+"),
-    low = backward and "b" or "a", high = backward and "a" or "b",
-    first = at(k, dst, "to", "AK_GLOBAL"), second = at(k, dst, "to + " .. lanes, "AK_GLOBAL"),
-  }
-  local tests = { views.form(k.problem.view.src) == "memory" and "io->dst != io->src" or "true" }
+---@return string condition
+local function streaming_pays(k, direction)
+  local size = k.problem.dst.size
+  local is_apart = views.form(k.problem.view.src) == "memory" and "io->dst != io->src" or "true"
   -- Where short runs end within a line, most lines would be part streamed and part not.
-  if direction.bound * dst.size <= 2048 then tests[2] = ("%s * %d %% 64 == 0"):format(direction.extent, dst.size) end
-  with.pays, with.outputs = table.concat(tests, " && "), k.fill(OUTPUTS, with, direction)
-  if may_stream(k) then k.define(STREAM_VECTORS, with, direction) end
-  with.stream = may_stream(k) and k.fill(STREAM_IF_ALIGNED, direction)
-  with.stream_halves = may_stream(k) and lanes * dst.size >= 32
-      and k.fill(STREAM_HALVES, with, { half = pack.vector(dst, lanes // 2) })
-  return k.fill(STORE_VECTORS, with, direction)
+  if direction.bound * size > 2048 then return is_apart end
+  return ("%s && %s * %d %% 64 == 0"):format(is_apart, direction.extent, size)
 end
 
 ---@param k Kit
 ---@param direction Direction
 ---@return boolean streams
 return function(k, direction)
+  local dst, lanes, backward = k.problem.dst, pack.lanes(k), direction.backward
   local address = address_of(k, direction, k.problem.view.dst)
-  k.define([[
-    AK_FUNCTION ${result} ak_output_${name}(ak_views *io, int64_t k, ak_vector y) {
-        ${outputs}
-    }
-
-    // Two packs go together, so that a streamed cache line is filled without a pause.
-    AK_FUNCTION void ak_store_${name}(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
-        ${stores}
-    }
-  ]], {
-    result = address and pack.vector(k.problem.dst, pack.lanes(k)) or "void",
-    outputs = make_outputs(k, direction, address ~= nil),
-    stores = address and store_vectors(k, direction, address)
-        or k.fill("${next}\nak_output_${name}(io, k, y);\nak_output_${name}(next_io, next_k, next_y);", direction),
-  }, direction)
-  return address ~= nil and may_stream(k)
+  if not address then
+    k.define(BY_LANES, direction, { convert = make_outputs(k, direction, false) })
+    return false
+  end
+  local streams = k.config.streaming == 1 and k.device.cache_hints == true
+  local pair = { c = dst.c, vector = pack.vector(dst, lanes), order = order(k, direction),
+    address = backward and address .. " - " .. lanes or address }
+  k.define(BY_VECTORS, pair, direction, {
+    convert = make_outputs(k, direction, true), outputs = k.fill(OUTPUTS, pair, direction),
+    streams = streams, pays = streaming_pays(k, direction),
+    half = streams and lanes * dst.size >= 32 and pack.vector(dst, lanes // 2),
+    prefetches = k.device.cache_hints == true, onward = backward and "-" or "+",
+    low = backward and "b" or "a", high = backward and "a" or "b",
+    first = at(k, dst, "to", "AK_GLOBAL"), second = at(k, dst, "to + " .. lanes, "AK_GLOBAL"),
+  })
+  return streams
 end

@@ -86,7 +86,7 @@ local STREAMED = [[
 ---@return boolean? streams
 local function install_steps(k, may_regroup)
   local problem, lanes = k.problem, pack.lanes(k)
-  if problem.operation == "findall" then return require("cpu.findall_steps")(k) end
+  if problem.compacts then return require("cpu.findall_steps")(k) end
   if lanes > 1 and problem.length_bound >= 2 * lanes then return require("cpu.pack_steps")(k) end
   return require("cpu.scalar_steps")(k, may_regroup == true and hints.is_small(problem.acc))
 end

@@ -1,7 +1,7 @@
 -- The kernels that stage data for one instruction set: convert, scale, reverse, mark, compact and stream.
 -- Most are plain loops, which the compiler vectorises.
 local Vector = require("host.vector")
-local catalogue = require("host.catalogue")
+local type_op_pairs = require("host.type_op_pairs")
 local conversions = require("conversions")
 local fill = require("text").fill
 local operators = require("operators")
@@ -196,9 +196,9 @@ return function(isa)
   local parts = { declarations = {}, definitions = {}, conversions = {}, types = {} }
   for _, size in ipairs { 1, 2, 4, 8, 16 } do table.insert(parts.definitions, reverse(isa, size)) end
   table.insert(parts.definitions, compact(isa))
-  for _, from in ipairs(catalogue.types) do
+  for _, from in ipairs(type_op_pairs.types) do
     add_type(from, parts)
-    for _, to in ipairs(catalogue.types) do
+    for _, to in ipairs(type_op_pairs.types) do
       if not from.part or to.part or to.kind == "bool" then add_conversion(isa, from, to, parts) end
     end
   end
@@ -239,7 +239,7 @@ return function(isa)
     };
   ]], {
     isa = isa,
-    prelude = catalogue.prelude(isa.header),
+    prelude = type_op_pairs.prelude(isa.header),
     macros = Vector.macros(isa),
     floats = fill(floats),
     store = isa.stream and ("%s((void *)(out + part), (__m%di)load_u8(in + part))"):format(isa.stream, 8 * isa.bytes)

@@ -1,6 +1,6 @@
 -- Kernels that take one element at a time: for operators with no vector form, and for the columns
 -- that do not fill a vector.
-local catalogue = require("host.catalogue")
+local type_op_pairs = require("host.type_op_pairs")
 local fill = require("text").fill
 
 local kernel = [[
@@ -83,10 +83,10 @@ local function initialiser(value) return value:match("^ak_make_%w+%((.*)%)$") or
 ---@return string
 return function()
   local definitions, rows = {}, {}
-  for _, pair in ipairs(catalogue.pairs) do
+  for _, pair in ipairs(type_op_pairs.all) do
     local operator, type = pair.operator, pair.type
     local with = {
-      T = type.c, combine = catalogue.combine(pair),
+      T = type.c, combine = type_op_pairs.combine(pair),
       exact = tostring(pair.exact), float_sum = tostring(pair.float_sum),
       sum_bytes = pair.float_sum and (type.part or type).size or 0,
       neutral = initialiser(operator.neutral(type)),
@@ -106,5 +106,5 @@ return function()
         ${rows}
         {0},
     };
-  ]], { prelude = catalogue.prelude(), definitions = definitions, rows = rows })
+  ]], { prelude = type_op_pairs.prelude(), definitions = definitions, rows = rows })
 end

@@ -1,6 +1,6 @@
 -- Gathers the vector kernels of one instruction set, for each operator and type, into a C file.
 local Vector = require("host.vector")
-local catalogue = require("host.catalogue")
+local type_op_pairs = require("host.type_op_pairs")
 local fill = require("text").fill
 local outlet = require("host.outlet")
 local scan = require("host.scan")
@@ -80,7 +80,7 @@ end
 ---@return string
 return function(isa)
   local declarations, definitions, rows = {}, {}, {}
-  for _, type in ipairs(catalogue.types) do
+  for _, type in ipairs(type_op_pairs.types) do
     if type.kind == "integer" or type.kind == "float" and not type.stored_only then
       local v = Vector.new(isa, type)
       table.insert(declarations, v:declarations())
@@ -88,7 +88,7 @@ return function(isa)
       if type.kind == "float" then table.insert(declarations, settle(v)) end
     end
   end
-  for _, pair in ipairs(catalogue.pairs) do
+  for _, pair in ipairs(type_op_pairs.all) do
     local v, body = vector_form(isa, pair)
     if body then
       if pair.kernels == pair.name then table.insert(definitions, kernels(pair, v, body)) end
@@ -136,7 +136,7 @@ return function(isa)
   ]], {
     isa = isa,
     moves = isa.moves or isa.name,
-    prelude = catalogue.prelude(isa.header),
+    prelude = type_op_pairs.prelude(isa.header),
     macros = Vector.macros(isa),
     declarations = declarations,
     outlet = outlet(isa),

@@ -62,7 +62,7 @@ function edges.launch(k)
   for _, each in ipairs(problem.views) do
     if each.scalar and not each.output and views.form(each) == "memory" then stage_scalar(k, each) end
   end
-  if problem.operation == "scan" and view.carry_in and view.carry_out and not view.carry_in.scalar
+  if problem.kind.rereads_carry_in and view.carry_in and view.carry_out and not view.carry_in.scalar
       and views.form(view.carry_in) == "memory" then
     stage_carries(k)
   end

@@ -29,9 +29,12 @@ local launches = {}
 
 local ALIGNMENT = 128
 
----@param bytes integer
+---Up to this, scratch is sized for the longest call of a plan, so that a warm call never allocates.
+local SMALL_SCRATCH = 1 << 20
+
+---@param bytes Size|integer
 ---@param alignment integer
----@return integer
+---@return any
 local function align(bytes, alignment) return sizes.cdiv(bytes, alignment) * alignment end
 
 ---@param k Kit
@@ -97,8 +100,11 @@ function launches.install(k)
   local function reserve(area, element, count)
     element = type(element) == "table" and element or types[element]
     if not element then error("scratch holds problem.acc or a built-in type such as \"u32\"", 0) end
-    local start = used[area]
-    used[area] = start + align(sizes.most(count * element.size + 1), ALIGNMENT)
+    local start, bytes = used[area], count * element.size + 1
+    -- A plan's workspace must do for shorter vectors too, so only a size that rises can be exact.
+    local rises = sizes.is_symbolic(bytes) and bytes.rises
+    local is_exact = area == "scratch" and rises and sizes.most(bytes) > SMALL_SCRATCH
+    used[area] = start + align(is_exact and sizes.max(bytes, 0) or sizes.most(bytes), ALIGNMENT)
     local at = problem.frame[area]
     return { type = element, buffer = at, offset = sizes.symbol(at + problem.frame.view_offset) + start }
   end
@@ -156,7 +162,7 @@ function launches.install(k)
   end
 
   return function()
-    return { sizes = steps, launches = list, scratch_bytes = used.scratch, signal_bytes = used.signals }
+    return { sizes = steps, launches = list, scratch = number(used.scratch), signal_bytes = used.signals }
   end
 end
 

@@ -36,12 +36,32 @@ function linker.quote(label, source)
   return ('#line 1 "%s"\n%s\n%s'):format(label, source:gsub("^\xEF\xBB\xBF", ""), RESUME)
 end
 
+---All that can be defined. Each captures the name, and the place where the definition ends.
+local DEFINITIONS = {
+  "^%s*#define ([%w_]+)[^\n]*()",
+  "^%s*#ifdef .-#define ([%w_]+).-#endif()",
+  "^%s*AK_FUNCTION [^(]-([%w_]+)%b()%s*%b{}()",
+  "^%s*typedef [^;{]*%b{} ([%w_]+);[^\n]*()",
+  "^%s*typedef [^;{]-([%w_]+);[^\n]*()",
+  "^%s*extern [^;]-([%w_]+)%[%];()",
+}
+
+---Gives the name and the text of each definition, with the comments before it.
 ---@param source string
----@return string
-local function name_of(source)
-  local code = linker.code(source):match("^%s*(.*)$")
-  return code:find("^#") and code:match("#define ([%w_]+)") or (code:find("^typedef") and code:match("([%w_]+);$"))
-      or code:match("(ak_[%w_]+)[([]")
+---@return fun(): string?, string?
+local function definitions_in(source)
+  local code, from = linker.code(source), 1
+  return function()
+    for _, pattern in ipairs(DEFINITIONS) do
+      local name, after = code:match(pattern, from)
+      if name then
+        local definition = source:sub(source:find("%S", from) --[[@as integer]], after - 1)
+        from = after
+        return name, definition
+      end
+    end
+    if code:find("%S", from) then error("this is no macro, function or type:\n" .. source:sub(from), 0) end
+  end
 end
 
 ---@param k Kit gains define, define_macro and emit
@@ -56,8 +76,7 @@ function linker.install(k)
   end
 
   function k.define(template, ...)
-    local parted = fill(template, ...):gsub("\n\n(%S)", "\0%1")
-    for source in parted:gmatch("[^\0]+") do offer(name_of(source), source) end
+    for name, source in definitions_in(fill(template, ...)) do offer(name, source) end
   end
 
   function k.define_macro(signature, value)

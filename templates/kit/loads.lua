@@ -4,7 +4,6 @@ local bodies = require("kit.bodies")
 local operands = require("kit.operands")
 local operators = require("operators")
 local fill = require("text").fill
-local types = require("types")
 local views = require("kit.views")
 
 local loads = {}
@@ -17,8 +16,8 @@ local function given(k, name)
   return view and k.convert(view.type, k.problem.value, views.element(view))
 end
 
----@param k Kit
-local function find_seeds(k)
+---@param k Kit gains start, opening and when_empty
+function loads.find_seeds(k)
   local problem = k.problem
   local built_in = operators[problem.op.name]
   local neutral = given(k, "neutral") or built_in and ("(%s)"):format(built_in.neutral(problem.value))
@@ -32,7 +31,7 @@ end
 ---@return boolean is_value if there is nothing left to do
 local function define_input(k)
   local problem = k.problem
-  local value = problem.operation == "findall" and types.bool or problem.value
+  local value = problem.element
   local input = views.element(problem.view.src, "k")
   k.input = problem.src
   if problem.map then
@@ -92,11 +91,10 @@ local function define_heads(k)
   ]], { body = body })
 end
 
----@param k Kit gains start, opening, when_empty, input, item and return_seeded
+---@param k Kit gains the seeds, input, item and return_seeded
 function loads.install(k)
   local segmented = k.problem.segmented
-  find_seeds(k)
-  if k.problem.operation == "loop" then return end
+  loads.find_seeds(k)
   local is_value = define_input(k)
   define_heads(k)
 

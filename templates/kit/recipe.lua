@@ -1,13 +1,9 @@
 -- Sets up the kit for one problem, lets a variant build with it, and returns the recipe.
-local accumulator = require("kit.accumulator")
 local edges = require("kit.edges")
 local launches = require("kit.launches")
 local linker = require("kit.linker")
-local loads = require("kit.loads")
-local stores = require("kit.stores")
 local text = require("text")
 local values = require("kit.values")
-local views = require("kit.views")
 
 ---@class Kit
 ---@field problem Problem
@@ -54,11 +50,7 @@ return function(variant, problem, config, device)
   dialect.prelude(k)
   require("dialects.standard")(k)
   values.install(k)
-  views.install(k)
-  loads.install(k)
-  stores.install(k)
-  values.finish(k)
-  accumulator.install(k)
+  problem.kind.install(k)
   edges.launch(k)
   variant.build(k, problem, config, device)
 

@@ -1,36 +1,57 @@
 -- How running values become results: exclusive or inclusive, store, conversion, and the total.
 local bodies = require("kit.bodies")
 local operands = require("kit.operands")
-local types = require("types")
 local values = require("kit.values")
 local views = require("kit.views")
 
 local stores = {}
 
+---What an operation does with running values.
+---@class Results
+---@field put string|false  a statement that stores for element `k`, given `y` and the value `after` it
+---@field y? string         the type that a user's store sees `y` as, if not T
+---@field unstored? { type: Type, value: string }  what dst gets without a user's store, if not `y`
+
+local PUT = [[
+  AK_FUNCTION void ak_put(ak_views *io, int64_t k, T before, T after) {
+      const ${V} y = ${result};
+      ${put}
+  }
+
+  // Takes the running values on both sides of element k. There is none before element 0.
+  AK_FUNCTION void ak_store(ak_views *io, int64_t k, T before, T after) {
+      ak_put(io, k, before, after);
+      @if has_total
+      if (k == io->length - 1) ak_store_total(io, after);
+      @end
+  }
+]]
+
 ---ak_output makes of a running value `y` what dst gets for element `k`.
 ---@param k Kit
-local function define_output(k)
+---@param results Results
+local function define_output(k, results)
   local problem = k.problem
   local from, output = problem.value, "y"
   if problem.store then
-    local declarations, arguments = operands(k, problem.operation ~= "reduce")
-    table.insert(declarations, 1, problem.operation == "findall" and "int64_t y" or "T y")
+    local declarations, arguments = operands(k, not problem.view.dst.per_slice)
+    table.insert(declarations, 1, (results.y or "T") .. " y")
     table.insert(arguments, 1, "y")
     from, output = values.seen(problem.dst), ("ak_result(%s)"):format(table.concat(arguments, ", "))
     local signature = ("ak_result(%s)"):format(table.concat(declarations, ", "))
     bodies.emit(k, "store", from, signature, problem.store)
-  elseif problem.operation == "findall" then
-    from, output = types.i64, "k"
+  elseif results.unstored then
+    from, output = results.unstored.type, results.unstored.value
   end
   k.define("AK_FUNCTION ${c} ak_output(ak_views *io, int64_t k, ${V} y) { return ${output}; }",
     { c = problem.dst.c, V = k.value, output = k.convert(from, problem.dst, output) })
 end
 
----@param k Kit
-local function define_total(k)
+---@param k Kit gains has_total
+function stores.define_total(k)
   local problem, view = k.problem, k.problem.view
   local total, lines = problem.segmented and "total.value" or "total", {}
-  if problem.operation == "reduce" then
+  if view.dst and view.dst.per_slice then
     lines[1] = ("%s = ak_output(io, 0, %s);"):format(views.element(view.dst), total)
   end
   if view.carry_out then
@@ -47,11 +68,11 @@ local function define_total(k)
 end
 
 ---@param k Kit gains has_total and result
-function stores.install(k)
+---@param results Results
+function stores.install(k, results)
   local problem = k.problem
-  define_total(k)
-  if problem.operation == "loop" then return end
-  define_output(k)
+  stores.define_total(k)
+  define_output(k, results)
 
   function k.result(is_first, is_head)
     local member = problem.segmented and ".value" or ""
@@ -60,23 +81,7 @@ function stores.install(k)
     return problem.segmented and ("%s ? %s : %s"):format(is_head, k.start, before) or before
   end
 
-  local put = problem.operation == "findall" and "if (after != y && (int64_t)y < io->capacity) ${ranked} = ${output};"
-      or problem.operation == "reduce" and "" or "${element} = ${output};"
-  k.define([[
-    AK_FUNCTION void ak_put(ak_views *io, int64_t k, T before, T after) {
-        const ${V} y = ${result};
-        ${put}
-    }
-  ]], { V = k.value, result = k.result("k == 0", "ak_is_head(io, k)"), put = k.fill(put, {
-    output = "ak_output(io, k, y)", element = views.element(problem.view.dst, "k"),
-    ranked = views.element(problem.view.dst, "y") }) })
-  k.define([[
-    // Takes the running values on both sides of element k. There is none before element 0.
-    AK_FUNCTION void ak_store(ak_views *io, int64_t k, T before, T after) {
-        ak_put(io, k, before, after);
-        ${total}
-    }
-  ]], { total = k.has_total and "if (k == io->length - 1) ak_store_total(io, after);" })
+  k.define(PUT, { V = k.value, result = k.result("k == 0", "ak_is_head(io, k)"), has_total = k.has_total }, results)
 end
 
 return stores

@@ -83,7 +83,7 @@ local function lift_to_segments(k)
   ]]
 end
 
----Emits all that users' text may refer to, and the operator.
+---Emits all that users' text may refer to.
 ---@param k Kit gains convert, value and operator
 function values.install(k)
   local problem = k.problem
@@ -94,18 +94,22 @@ function values.install(k)
   declare_types(k)
   k.emit(("typedef %s T;"):format(value.c))
   if (op.helpers or "") ~= "" then k.emit(quote("helpers", op.helpers)) end
+end
 
+---@param k Kit
+function values.define_operator(k)
+  local op, value = k.problem.op, k.problem.value
   local built_in = [[
     AK_FUNCTION ${c} ${name}(${c} a, ${c} b) {
         ${body}
     }
   ]]
-  if problem.view.scale then
+  if k.problem.view.scale then
     k.define(built_in, { c = value.c, name = "ak_multiply", body = operators.mul.scalar(value) })
   end
   if not op.body then
     k.define(built_in, { c = k.value, name = k.operator, body = operators[op.name].scalar(value) })
-  elseif problem.operation ~= "loop" then
+  else
     bodies.emit(k, "operator", value, k.operator .. "(T a, T b)", op.body)
   end
 end

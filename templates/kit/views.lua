@@ -59,7 +59,7 @@ local function members(problem)
   for dimension = 1, problem.outer_rank + problem.inner_rank - 1 do
     if dimension ~= problem.outer_rank then add_size("extent" .. dimension, problem.extents[dimension]) end
   end
-  if problem.operation == "findall" then add_size("capacity", sizes.symbol(problem.frame.capacity)) end
+  if problem.compacts then add_size("capacity", sizes.symbol(problem.frame.capacity)) end
   if problem.view.offsets then
     add_size("offset_count", sizes.symbol(problem.frame.offset_count))
     add("int64_t ", "entry, below, above", "0, 0, -1")

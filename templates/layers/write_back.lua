@@ -31,7 +31,7 @@ local STORE_IN_BULK = [[
 function write_back.applies(problem, config, device)
   if device.backend ~= "cuda" or config.staging == "registers" or config.block_size < 32 then return false end
   local width, size = chunk.width(problem, config.items_per_thread), chunk.input(problem).size
-  return problem.operation == "scan" and not problem.reverse and chunk.is_written(problem)
+  return not problem.reverse and chunk.is_written(problem)
       and problem.dst.size == size and width * size == 16 and config.items_per_thread // width % 2 == 1
 end
 

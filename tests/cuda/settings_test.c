@@ -1,8 +1,8 @@
 /* The paths that only CUDA has, which short arrays on an untuned device never take:
  * large tiles, each way of staging them, and slices split in one pass. Each is held against the
  * oracle under every scheduler, aligned and not, and in place. */
-#include "oracle.h"
-#include "specimen.h"
+#include "verify/affine.h"
+#include "verify/test_case.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -53,11 +53,11 @@ static const setting_case cases[] = {
 
 static ak_device *device;
 
-static specimen *make_specimen(const setting_case *c, int64_t misalignment, bool in_place) {
+static test_case *make_test_case(const setting_case *c, int64_t misalignment, bool in_place) {
     const int64_t shape[] = {c->rows, c->length};
     int rank = c->rows ? 2 : 1, axis = c->features & COLUMNS ? 0 : 1;
     ak_op op = c->op;
-    if (op == AFFINE) assert_int_equal(oracle_affine_op(false, &op), AK_OK);
+    if (op == AFFINE) assert_int_equal(affine_op(false, &op), AK_OK);
     ak_array src = ak_dense(device, c->type, NULL, rank, shape + 2 - rank);
     src.offset = misalignment * (int64_t)ak_type_size(c->type);
     ak_array dst = src;
@@ -67,10 +67,10 @@ static specimen *make_specimen(const setting_case *c, int64_t misalignment, bool
     if (c->features & CARRIES)
         options.carry_in = options.carry_out =
             ak_dense(device, c->type, NULL, rank - 1, shape + !axis);
-    specimen *made =
-        specimen_create(&(workbench_call){AK_SCAN, in_place ? &src : &dst, &src, op, &options},
-                        (uint64_t)c->length);
-    if (!made) fail_msg("%s", specimen_error());
+    test_case *made =
+        test_case_create(&(call_arguments){AK_SCAN, in_place ? &src : &dst, &src, op, &options},
+                         (uint64_t)c->length);
+    if (!made) fail_msg("%s", test_case_error());
     return made;
 }
 
@@ -78,16 +78,16 @@ static void agrees_with_the_oracle(void **state) {
     static const char *const schedulers[] = {"in_order", "reversed", "random", "starving"};
     const setting_case *c = *state;
     for (int form = 0; form < 3; form++) {
-        specimen *subject = make_specimen(c, form == 1, form == 2);
+        test_case *subject = make_test_case(c, form == 1, form == 2);
         ak_plan *plan;
-        if (specimen_plan(subject, c->algorithm, &plan)) fail_msg("%s", ak_error());
+        if (test_case_plan(subject, c->algorithm, &plan)) fail_msg("%s", ak_error());
         for (int s = 0; s < 4; s++) {
             setenv("PTXSIM_SCHEDULER", schedulers[s], 1);
-            if (specimen_verify(subject, plan) != SPECIMEN_RIGHT)
-                fail_msg("form %d, %s: %s", form, schedulers[s], specimen_error());
+            if (test_case_verify(subject, plan) != TEST_CASE_RIGHT)
+                fail_msg("form %d, %s: %s", form, schedulers[s], test_case_error());
         }
         ak_plan_destroy(plan);
-        specimen_destroy(subject);
+        test_case_destroy(subject);
     }
 }
 

@@ -1,10 +1,12 @@
 /* An algorithm string is refused as a mistake of the caller's, or else obeyed: its whole form
  * generates the same kernels. One Lua state serves every input, since loading the templates takes
  * far longer than parsing. */
-#include "call.h"
 #include "codegen.h"
 #include "fuzz.h"
 #include "member.h"
+#include "operations/table.h"
+#include "plan/request.h"
+#include "workbench.h"
 
 #include <stdlib.h>
 
@@ -17,8 +19,8 @@ static void prepare(void) {
     ak_array array = ak_dense(NULL, AK_F32, NULL, 2, (const int64_t[]){300, 5000});
     for (uint32_t axis_mask = 0; axis_mask < LAYOUTS; axis_mask++) {
         call subject;
-        workbench_call scan = {AK_SCAN, &array, &array, AK_ADD, AK_WITH(.axis_mask = axis_mask)};
-        fuzz_require(!call_describe(&subject, &scan), "the call is sound");
+        call_arguments scan = {AK_SCAN, &array, &array, AK_ADD, AK_WITH(.axis_mask = axis_mask)};
+        fuzz_require(!operation_describe(&subject, &scan), "the call is sound");
         problems[axis_mask] = request_problem(&subject);
     }
     char *cuda = NULL;

@@ -1,5 +1,6 @@
 /* An import is all or nothing, and whatever it takes survives another export and import. */
 #include "connection.h"
+#include "document.h"
 #include "fuzz.h"
 
 /* What an empty database holds after the import, whether that succeeds or not. */

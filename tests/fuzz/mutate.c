@@ -1,7 +1,7 @@
 /* Stands in for libFuzzer with any compiler: fuzz_NAME ROUNDS SEED_FILE... runs the target on each
  * file and on the same mutations of it every time. */
 #include "fuzz.h"
-#include "oracle.h"
+#include "verify/test_data.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +16,7 @@ typedef struct {
 
 static size_t below(size_t bound) {
     static uint64_t state;
-    return bound ? oracle_random(&state) % bound : 0;
+    return bound ? test_data_random(&state) % bound : 0;
 }
 
 static void splice(input *in, size_t at, size_t removed, const void *text, size_t added) {

@@ -30,7 +30,7 @@ set(simulator LD_LIBRARY_PATH=$<TARGET_FILE_DIR:ptxsim> CUDA_HOME=${CUDAToolkit_
 tuner_script(cuda cuda ${simulator})
 tuner_script(variants_cuda variants DEVICE=cuda:0 ${simulator})
 
-add_executable(rotation_test rotation_test.c)
-target_link_libraries(rotation_test PRIVATE akscan_tuner PkgConfig::CMocka)
-target_link_options(rotation_test PRIVATE LINKER:--wrap=ak_plan_run,--wrap=workbench_copy)
-akscan_test(tuner_rotation COMMAND rotation_test ENV ${simulator})
+add_executable(cold_buffers_test cold_buffers_test.c)
+target_link_libraries(cold_buffers_test PRIVATE akscan_tuner PkgConfig::CMocka)
+target_link_options(cold_buffers_test PRIVATE LINKER:--wrap=ak_plan_run,--wrap=workbench_copy)
+akscan_test(tuner_cold_buffers COMMAND cold_buffers_test ENV ${simulator})

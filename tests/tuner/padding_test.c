@@ -1,5 +1,5 @@
 /* The padding that the tuner finds in the source text of a type. */
-#include "padding.h"
+#include "verify/padding.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

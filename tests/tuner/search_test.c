@@ -1,5 +1,5 @@
 /* The search with no device: on measurements recorded from one, and on made-up cases. */
-#include "search.h"
+#include "search/search.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -21,7 +21,7 @@ static void expect(const char *target, const char *algorithm, int row_class, int
     ak_array x = ak_dense(NULL, AK_F32, NULL, 2, shape);
     const ak_options *options = AK_WITH(.axis_mask = AK_AXIS(axis), .algorithm = algorithm);
     json_t *result = NULL;
-    if (workbench_generate(&(workbench_call){AK_SCAN, &x, &x, AK_ADD, options}, target, &result))
+    if (workbench_generate(&(call_arguments){AK_SCAN, &x, &x, AK_ADD, options}, target, &result))
         fail_msg("%s", ak_error());
     assert_int_equal(occurrences(result, "algorithm", setting), 1);
     assert_int_equal(occurrences(result, "source", ") akscan_"), kernels);

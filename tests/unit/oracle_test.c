@@ -1,7 +1,9 @@
 /* aktune's oracle: right on known values, and with data on which mistakes show. */
-#include "element.h"
-#include "oracle.h"
-#include "specimen.h"
+#include "verify/affine.h"
+#include "verify/element.h"
+#include "verify/oracle.h"
+#include "verify/test_case.h"
+#include "verify/test_data.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -13,7 +15,7 @@
 static void expect_scan(const ak_options *options, const int32_t expected[4]) {
     int32_t in[] = {1, 2, 3, 4}, out[4];
     ak_array src = ak_vector(NULL, AK_I32, in, 4), dst = ak_vector(NULL, AK_I32, out, 4);
-    oracle_solve(&(workbench_call){AK_SCAN, &dst, &src, AK_ADD, options});
+    oracle_combine(&(call_arguments){AK_SCAN, &dst, &src, AK_ADD, options});
     assert_memory_equal(out, expected, sizeof out);
 }
 
@@ -52,15 +54,15 @@ static bool notices_loss(ak_type type, ak_op op, int lost) {
     char *right = memory + size * LENGTH, *wrong = right + size * LENGTH;
     ak_array src = ak_vector(NULL, type, memory, LENGTH),
              dst = ak_vector(NULL, type, right, LENGTH);
-    workbench_call call = {AK_SCAN, &dst, &src, op, AK_WITH(.flags = 0)};
-    oracle_fill(&call, 1);
-    oracle_solve(&call);
+    call_arguments call = {AK_SCAN, &dst, &src, op, AK_WITH(.flags = 0)};
+    test_data_fill(&call, 1);
+    oracle_combine(&call);
 
     const int64_t shape[] = {LENGTH / TILE, TILE};
     src = ak_dense(NULL, type, memory, 2, shape);
     dst = ak_dense(NULL, type, wrong, 2, shape);
     src.shape[1] = dst.shape[1] = TILE - lost;
-    oracle_solve(&call);
+    oracle_combine(&call);
     bool noticed = false;
     for (size_t at = 0; at < size * LENGTH && !noticed; at += size * TILE)
         noticed = !oracle_agrees(&call, type, right + at + size, wrong + at + size);
@@ -85,9 +87,9 @@ static void results_keep_changing_to_the_end(void **state) {
     for (ak_op op = AK_ADD; op <= AK_LOGADDEXP; op++) {
         ak_array array =
             ak_vector(NULL, op >= AK_AND && op <= AK_XOR ? AK_U32 : AK_F32, words, COUNT);
-        workbench_call call = {AK_SCAN, &array, &array, op, AK_WITH(.flags = 0)};
-        oracle_fill(&call, 1);
-        oracle_solve(&call);
+        call_arguments call = {AK_SCAN, &array, &array, op, AK_WITH(.flags = 0)};
+        test_data_fill(&call, 1);
+        oracle_combine(&call);
         int changes = 0;
         for (int k = COUNT / 2; k < COUNT; k++) changes += words[k] != words[k - 1];
         assert_true(changes >= 3);
@@ -104,18 +106,18 @@ static void the_host_agrees_for_every_pair_of_types_and_operator(void **state) {
         const ak_options *options =
             AK_WITH(.flags = (uint32_t)k % 4,
                     .scale = k % 7 ? (ak_array){0} : ak_scalar(src.type, NULL));
-        workbench_call call = {AK_SCAN, &dst, &src, AK_ADD + k / 225, options};
-        specimen *subject = specimen_create(&call, (uint64_t)k);
+        call_arguments call = {AK_SCAN, &dst, &src, AK_ADD + k / 225, options};
+        test_case *subject = test_case_create(&call, (uint64_t)k);
         if (!subject) continue; /* The contract refuses this combination. */
         ak_plan *plan;
-        assert_int_equal(specimen_plan(subject, NULL, &plan), AK_OK);
-        if (specimen_verify(subject, plan))
+        assert_int_equal(test_case_plan(subject, NULL, &plan), AK_OK);
+        if (test_case_verify(subject, plan))
             fail_msg("%s of %s into %s: %s", definition_of_op(call.op)->name,
                      definition_of_type(src.type)->name, definition_of_type(dst.type)->name,
-                     specimen_error());
+                     test_case_error());
         agreed++;
         ak_plan_destroy(plan);
-        specimen_destroy(subject);
+        test_case_destroy(subject);
     }
     assert_true(agreed > 1000);
 }

@@ -60,6 +60,7 @@ static void an_index_out_of_range_is_refused(void **state) {
     (void)state;
     const char *one = "[[\"constant\", 1, 0]]";
     const char *const cases[][2] = {
+        {"[]", "[]"}, /* The size of the scratch is number 0. */
         {"[[\"symbol\", 16, 0]]", "[]"},
         {"[[\"symbol\", 12, 0]]", "[]"},
         {"[[\"+\", 0, 0]]", "[]"},

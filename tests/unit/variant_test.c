@@ -38,7 +38,7 @@ static ak_status generate(const char *lua, const char *algorithm, json_t **resul
     fputs(lua, file);
     fclose(file);
     ak_array numbers = ak_vector(NULL, AK_I32, NULL, 1000);
-    workbench_call call = {AK_SCAN, &numbers, &numbers, AK_ADD, AK_WITH(.algorithm = algorithm)};
+    call_arguments call = {AK_SCAN, &numbers, &numbers, AK_ADD, AK_WITH(.algorithm = algorithm)};
     return workbench_generate(&call, "opencl", result);
 }
 

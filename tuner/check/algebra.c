@@ -2,7 +2,7 @@
  * of an n x 2 array applies it to n pairs, whatever its algebra. */
 #include "algebra.h"
 
-#include "oracle.h"
+#include "verify/test_data.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,13 +20,13 @@ typedef struct {
 } examination;
 
 /* Every triple of a few small numbers comes first, so that a counterexample is easy to follow. */
-static element draw(ak_type type, int trial, int operand, uint64_t *state) {
+static element draw(ak_type type, int trial, int column, uint64_t *state) {
     static const int small[] = {1, 2, 3, 0, -1, -2, 5, 10};
     static const int places[] = {64, 8, 1};
     if (trial < 8 * 8 * 8)
-        return element_convert((element){.bits = (uint64_t)small[trial / places[operand] % 8]},
+        return element_convert((element){.bits = (uint64_t)small[trial / places[column] % 8]},
                                AK_I64, type);
-    int64_t random = (int64_t)oracle_random(state), other = (int64_t)oracle_random(state);
+    int64_t random = (int64_t)test_data_random(state), other = (int64_t)test_data_random(state);
     double size = trial % 2 ? 0x1p-63 : 0x1p-53;
     return element_round(type, (element){.bits = (uint64_t)(random >> trial % 64),
                                          .real = (double)random * size,
@@ -94,8 +94,8 @@ bool algebra_examine(ak_device *device, ak_type type, ak_op op, const void *neut
     exam->here = ak_dense(NULL, type, exam->pairs, 2, shape);
     exam->there = ak_dense(device, type, NULL, 2, shape);
     for (int trial = 0; trial < ALGEBRA_TRIALS; trial++) {
-        for (int operand = A; operand <= C; operand++)
-            exam->columns[operand][trial] = draw(type, trial, operand, &seed);
+        for (int column = A; column <= C; column++)
+            exam->columns[column][trial] = draw(type, trial, column, &seed);
         if (neutral) exam->columns[E][trial] = element_load(type, neutral);
     }
     ak_status status = ak_alloc(device, sizeof exam->pairs, &exam->there.data);

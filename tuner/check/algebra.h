@@ -2,7 +2,7 @@
 #ifndef AKTUNE_ALGEBRA_H
 #define AKTUNE_ALGEBRA_H
 
-#include "element.h"
+#include "verify/element.h"
 
 enum { ALGEBRA_TRIALS = 4096 };
 

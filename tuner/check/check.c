@@ -1,21 +1,14 @@
-/* The list of suites, and what they share: the algorithms that a case is run with. */
+/* What the suites share: the algorithms that a case is run with. */
 #include "check.h"
 
 #include "member.h"
-
-void check_all(check_run *run) {
-    check_against_oracle(run);
-    check_rounding(run);
-    check_cuda_streams(run);
-    if (run->large) check_past_32_bits(run);
-}
 
 int64_t check_length(const check_run *run) {
     if (run->large) return (1 << 24) + 77;
     return strcmp(ak_device_get(run->device, "backend"), "cuda") ? 600011 : 40009;
 }
 
-void check_each_algorithm(check_run *run, const char *name, const workbench_call *call,
+void check_each_algorithm(check_run *run, const char *name, const call_arguments *call,
                           check_action *check, const void *context) {
     if (run->algorithm) {
         check(run, run->algorithm, context);

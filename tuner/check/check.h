@@ -18,21 +18,13 @@ struct check_run {
                    const char *detail);
 };
 
-/* Runs every suite below. */
-void check_all(check_run *run);
-
-void check_against_oracle(check_run *run);
-void check_rounding(check_run *run);
-void check_cuda_streams(check_run *run);
-void check_past_32_bits(check_run *run);
-
 /* Several tiles of the size that suits the device, which for a CPU is that of a cache. */
 int64_t check_length(const check_run *run);
 
 /* For suites: calls `check` with run->algorithm, or else with each variant of the device that can
  * run the call. */
 typedef void check_action(check_run *run, const char *algorithm, const void *context);
-void check_each_algorithm(check_run *run, const char *name, const workbench_call *call,
+void check_each_algorithm(check_run *run, const char *name, const call_arguments *call,
                           check_action *check, const void *context);
 
 /* Reports a plan that could not be made: a refusal skips the case, anything else fails it. */

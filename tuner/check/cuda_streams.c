@@ -1,6 +1,6 @@
 /* What only CUDA has: scans in a stream that the library did not make, and replayed from a graph.
  * This file plays the user's program, so it calls the driver itself. */
-#include "check.h"
+#include "suites.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>
@@ -137,7 +137,7 @@ static const char *check_in_stream(check_run *run, void *stream) {
         stream_case c = {captures ? "graph replay" : "adopted stream", captures,
                          ak_vector(device, AK_U32, data, LENGTH),
                          ak_vector(NULL, AK_U32, values, LENGTH)};
-        workbench_call call = {AK_SCAN, &c.array, &c.array, AK_ADD, NULL};
+        call_arguments call = {AK_SCAN, &c.array, &c.array, AK_ADD, NULL};
         check_each_algorithm(run, c.name, &call, check_one, &c);
     }
     ak_free(device, data);

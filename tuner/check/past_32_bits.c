@@ -1,6 +1,6 @@
 /* A scan of 2^32 + 1 bytes, in place and never whole in host memory: zeros between two ones. An
  * index that wraps at 32 bits reads or writes the first element in place of the last. */
-#include "check.h"
+#include "suites.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -71,7 +71,7 @@ void check_past_32_bits(check_run *run) {
     } else if (ak_alloc(run->device, (size_t)length, &b.array.data)) {
         run->report(run, name, "", CHECK_SKIPPED, ak_error());
     } else {
-        workbench_call call = {AK_SCAN, &b.array, &b.array, AK_ADD, NULL};
+        call_arguments call = {AK_SCAN, &b.array, &b.array, AK_ADD, NULL};
         check_each_algorithm(run, name, &call, check_one, &b);
         ak_free(run->device, b.array.data);
     }

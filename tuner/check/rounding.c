@@ -1,9 +1,9 @@
 /* Floats on which order and long accumulation show. The oracle's data gives the same bits under any
  * grouping, so it cannot tell. */
-#include "check.h"
 #include "member.h"
-#include "oracle.h"
-#include "space.h"
+#include "search/space.h"
+#include "suites.h"
+#include "verify/test_data.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -32,7 +32,7 @@ typedef struct {
 typedef struct {
     char name[80];
     const series *data;
-    workbench_call call;
+    call_arguments call;
     ak_array src, dst; /* On the device; `values` is the host's copy of either. */
     float *values;
     int64_t length, columns;
@@ -40,7 +40,7 @@ typedef struct {
 
 static double level(int64_t position, int bits) {
     uint64_t state = (uint64_t)position;
-    return position < 0 ? 0 : (double)(oracle_random(&state) >> (64 - bits));
+    return position < 0 ? 0 : (double)(test_data_random(&state) >> (64 - bits));
 }
 
 /* Each element leads from one random level to the next, so any run of neighbours comes to the step
@@ -83,15 +83,17 @@ static ak_status run_case(const rounding_case *c, const char *algorithm) {
     ak_options options = *c->call.options;
     options.algorithm = algorithm;
     ak_array input = on_host(c, &c->src), output = on_host(c, &c->dst);
+    ak_plan *plan = NULL;
     ak_status status = ak_copy(&c->src, &input);
     if (!status)
-        status = (c->call.operation == AK_SCAN ? ak_scan : ak_reduce)(&c->dst, &c->src, c->call.op,
-                                                                      &options);
+        status = ak_plan_create(c->call.operation, &c->dst, &c->src, c->call.op, &options, &plan);
+    if (!status) status = ak_plan_run(plan, &c->dst, &c->src, NULL);
+    ak_plan_destroy(plan);
     return status ? status : ak_copy(&output, &c->dst);
 }
 
 static bool find_error(const rounding_case *c, char *detail, size_t size) {
-    int64_t first = c->call.operation == AK_SCAN ? 0 : c->length - 1;
+    int64_t first = c->dst.rank == c->src.rank ? 0 : c->length - 1;
     for (int64_t at = 0; at < (c->length - first) * c->columns; at++) {
         int64_t position = first + at / c->columns;
         double right = c->data->at(position).result;
@@ -138,14 +140,14 @@ static void check_layout(check_run *run, const layout *how, float *values, void 
     const ak_options *options = AK_WITH(.axis_mask = how->columns > 1 ? AK_AXIS(0) : 0);
     rounding_case c = {.values = values, .length = count / how->columns, .columns = how->columns};
     c.src = c.dst = ak_dense(run->device, AK_F32, memory, 2, (int64_t[]){c.length, c.columns});
-    if (how->operation == AK_REDUCE) {
+    if (workbench_shape(how->operation, OPERAND_DST) == OPERAND_PER_SLICE) {
         c.dst = ak_vector(run->device, AK_F32, memory, 1);
         c.dst.offset = count * (int64_t)sizeof(float);
     }
     for (c.data = all_series; c.data < all_series + sizeof all_series / sizeof *all_series;
          c.data++) {
         snprintf(c.name, sizeof c.name, "%s%s", c.data->name, how->name);
-        c.call = (workbench_call){how->operation, &c.dst, &c.src, c.data->op, options};
+        c.call = (call_arguments){how->operation, &c.dst, &c.src, c.data->op, options};
         check_each_algorithm(run, c.name, &c.call, check_one, &c);
     }
 }

@@ -2,7 +2,7 @@
 #include "command.h"
 #include "measure.h"
 #include "problem.h"
-#include "race.h"
+#include "search/paired_timing.h"
 #include "table.h"
 
 #include <stdlib.h>
@@ -12,13 +12,13 @@ enum { FEWEST_ROUNDS = 5 };
 typedef struct {
     ak_plan *plan;
     double last;
-    race_lane lane;
+    timing_lane lane;
 } contestant;
 
 typedef struct {
-    specimen *subject;
+    test_case *subject;
     contestant entries[OPTIONS_MAX_ALGORITHMS];
-    race_lane copy;
+    timing_lane copy;
     int entry_count, rounds;
     int64_t bytes;
 } contest;
@@ -26,25 +26,25 @@ typedef struct {
 /* A wrong result is never timed. */
 static int enter(contest *race, const char *algorithm) {
     ak_plan *plan;
-    if (specimen_plan(race->subject, algorithm, &plan)) return console_fail_library();
+    if (test_case_plan(race->subject, algorithm, &plan)) return console_fail_library();
     race->entries[race->entry_count++].plan = plan;
-    if (specimen_verify(race->subject, plan) == SPECIMEN_RIGHT) return EXIT_DONE;
-    return console_fail("%s: %s", ak_plan_get(plan, "algorithm"), specimen_error());
+    if (test_case_verify(race->subject, plan) == TEST_CASE_RIGHT) return EXIT_DONE;
+    return console_fail("%s: %s", ak_plan_get(plan, "algorithm"), test_case_error());
 }
 
-static double *sample_of(race_lane *lane, int round) {
+static double *sample_of(timing_lane *lane, int round) {
     lane->count = round + 1;
     return &lane->samples[round];
 }
 
 static int time_round(contest *race, measure_copier *copier) {
-    const workbench_call *call = specimen_call(race->subject);
+    const call_arguments *call = test_case_call(race->subject);
     if (measure_copy(copier, sample_of(&race->copy, race->rounds))) return console_fail_library();
     for (int k = 0; k < race->entry_count; k++) {
         /* Each takes its turn at following the copy, and so at finding the caches cold. */
         contestant *entry = &race->entries[(k + race->rounds) % race->entry_count];
-        if (call->dst == call->src && !specimen_reset(race->subject))
-            return console_fail("%s", specimen_error());
+        if (call->dst == call->src && !test_case_reset(race->subject))
+            return console_fail("%s", test_case_error());
         if (measure_plan(race->subject, entry->plan, &entry->last,
                          sample_of(&entry->lane, race->rounds)))
             return console_fail_library();
@@ -54,12 +54,12 @@ static int time_round(contest *race, measure_copier *copier) {
 }
 
 static int time_all(contest *race, ak_device *device, double budget) {
-    race->bytes = specimen_bytes_moved(race->subject);
+    race->bytes = test_case_bytes_moved(race->subject);
     measure_copier copier = {.device = device, .bytes = race->bytes};
     int status = time_round(race, &copier); /* It prepares the copy, and warms everything. */
     race->rounds = 0;
     double end = measure_now() + budget;
-    while (!status && race->rounds < RACE_MOST_ROUNDS &&
+    while (!status && race->rounds < TIMING_MOST_ROUNDS &&
            (race->rounds < FEWEST_ROUNDS || measure_now() < end))
         status = time_round(race, &copier);
     measure_copier_release(&copier);
@@ -74,7 +74,7 @@ static int print_json(contest *race, double copy_seconds) {
     json_t *results = json_array();
     for (int k = 0; k < race->entry_count && results; k++) {
         contestant *entry = &race->entries[k];
-        double seconds = race_median(&entry->lane);
+        double seconds = timing_median(&entry->lane);
         json_t *result = json_pack(
             "{ss ss sf sf sf si}", "algorithm", ak_plan_get(entry->plan, "algorithm"), "origin",
             ak_plan_get(entry->plan, "origin"), "seconds", seconds, "gbps", gbps(race, seconds),
@@ -92,7 +92,7 @@ static int print_table(contest *race, double copy_seconds) {
     table_row(&table, "%.4g\t%.2f\t1.00\tcopy", copy_seconds * 1e3, gbps(race, copy_seconds));
     for (int k = 0; k < race->entry_count; k++) {
         contestant *entry = &race->entries[k];
-        double seconds = race_median(&entry->lane);
+        double seconds = timing_median(&entry->lane);
         table_row(&table, "%.4g\t%.2f\t%.2f\t%s (%s)", seconds * 1e3, gbps(race, seconds),
                   copy_seconds / seconds, ak_plan_get(entry->plan, "algorithm"),
                   ak_plan_get(entry->plan, "origin"));
@@ -100,7 +100,7 @@ static int print_table(contest *race, double copy_seconds) {
     return table_print(&table, stdout);
 }
 
-static int bench(const cli_arguments *arguments, ak_device *device, const cli_problem *problem) {
+static int bench(const cli_arguments *arguments, ak_device *device, const owned_call *problem) {
     const char *const *option = arguments->option;
     double budget = 1;
     uint64_t seed;
@@ -110,16 +110,16 @@ static int bench(const cli_arguments *arguments, ak_device *device, const cli_pr
     contest *race = calloc(1, sizeof *race);
     if (!race) return console_fail("out of memory");
 
-    race->subject = specimen_create(&problem->call, seed);
-    int status = race->subject ? EXIT_DONE : console_fail("%s", specimen_error());
+    race->subject = test_case_create(&problem->call, seed);
+    int status = race->subject ? EXIT_DONE : console_fail("%s", test_case_error());
     for (int k = 0; !status && (k == 0 || k < arguments->algorithm_count); k++)
         status = enter(race, arguments->algorithms[k]);
     if (!status) status = time_all(race, device, budget);
     if (!status)
-        status = (option[OPTION_JSON] ? print_json : print_table)(race, race_median(&race->copy));
+        status = (option[OPTION_JSON] ? print_json : print_table)(race, timing_median(&race->copy));
 
     for (int k = 0; k < race->entry_count; k++) ak_plan_destroy(race->entries[k].plan);
-    specimen_destroy(race->subject);
+    test_case_destroy(race->subject);
     free(race);
     return status;
 }

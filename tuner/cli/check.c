@@ -1,6 +1,6 @@
 /* aktune check: conformance of a device or a variant, or the algebra of a custom operator. */
-#include "check/check.h"
 #include "check/algebra.h"
+#include "check/suites.h"
 #include "command.h"
 #include "number.h"
 #include "problem.h"
@@ -34,7 +34,7 @@ static void report(check_run *run, const char *name, const char *algorithm, chec
 /* A mistake in --algorithm, or in a variant's file, would otherwise fail every case alike. */
 static int try_algorithm(ak_device *device, const char *algorithm) {
     ak_array array = ak_vector(device, AK_I32, NULL, 1 << 16);
-    workbench_call call = {AK_SCAN, &array, &array, AK_ADD, AK_WITH(.algorithm = algorithm)};
+    call_arguments call = {AK_SCAN, &array, &array, AK_ADD, AK_WITH(.algorithm = algorithm)};
     json_t *generated = NULL;
     ak_status status = workbench_generate(&call, NULL, &generated);
     json_decref(generated);
@@ -52,7 +52,10 @@ static int check_device(const cli_arguments *arguments, ak_device *device, uint6
         .run = {device, option[OPTION_ALGORITHM], option[OPTION_LARGE] != NULL, seed, report}};
     if (option[OPTION_JSON] && !(results.cases = json_array()))
         return console_fail("out of memory");
-    check_all(&results.run);
+    check_against_oracle(&results.run);
+    check_rounding(&results.run);
+    check_cuda_streams(&results.run);
+    if (results.run.large) check_past_32_bits(&results.run);
 
     int passed = results.counts[CHECK_PASSED], failed = results.counts[CHECK_FAILED];
     int skipped = results.counts[CHECK_SKIPPED];

@@ -137,7 +137,7 @@ static void examine_variants(examination *exam) {
     const char *folder = setting("AK_VARIANTS");
     if (!folder) return;
     ak_array array = ak_vector(NULL, AK_I32, NULL, 1);
-    workbench_call call = {AK_SCAN, &array, &array, AK_ADD, NULL};
+    call_arguments call = {AK_SCAN, &array, &array, AK_ADD, NULL};
     json_t *variants = NULL;
     if (ak_device_set(NULL, "variants", folder) || workbench_variants(&call, &variants))
         note(exam, "variants", "broken", "%s", ak_error());

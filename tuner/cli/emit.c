@@ -38,7 +38,7 @@ static int print_kernels(const cli_arguments *arguments, json_t *generated) {
     return status;
 }
 
-static int emit(const cli_arguments *given, ak_device *device, const cli_problem *problem) {
+static int emit(const cli_arguments *given, ak_device *device, const owned_call *problem) {
     cli_arguments arguments = *given;
     char own_target[64];
     if (arguments.option[OPTION_RESOURCES] && !arguments.option[OPTION_TARGET]) {

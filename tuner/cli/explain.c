@@ -20,8 +20,8 @@ static int print_choice(const cli_arguments *arguments, ak_device *device, const
 }
 
 /* A real plan, since a choice can still fall to the limits of its compiled kernel. */
-static int explain(const cli_arguments *arguments, ak_device *device, const cli_problem *problem) {
-    const workbench_call *call = &problem->call;
+static int explain(const cli_arguments *arguments, ak_device *device, const owned_call *problem) {
+    const call_arguments *call = &problem->call;
     ak_plan *plan;
     if (ak_plan_create(call->operation, call->dst, call->src, call->op, call->options, &plan))
         return console_fail_library();

@@ -2,9 +2,9 @@
 #include "npy.h"
 
 #include "console.h"
-#include "element.h"
 #include "npy_header.h"
 #include "outfile.h"
+#include "verify/element.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "number.h"
 
 #include "console.h"
-#include "element.h"
+#include "verify/element.h"
 
 #include <errno.h>
 #include <math.h>

@@ -2,9 +2,10 @@
 #include "problem.h"
 
 #include "console.h"
-#include "grid.h"
 #include "member.h"
 #include "number.h"
+#include "operations/table.h"
+#include "verify/grid.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -53,16 +54,19 @@ static bool read_type(const cli_arguments *arguments, option_id id, ak_type *typ
     return !arguments->option[id] || parse_type(options_name(id), arguments->option[id], type);
 }
 
-static bool read_operation(const cli_arguments *arguments, int32_t *operation) {
-    static const char *const names[] = {"scan", "reduce", "findall"};
-    const char *text = arguments->option[OPTION_OPERATION];
-    int index = 0;
-    if (text && !parse_choice("operation", text, names, 3, &index)) return false;
-    *operation = AK_SCAN + index;
-    return true;
+/* No option gives a step. */
+static const tuner_operation *read_operation(const cli_arguments *arguments) {
+    enum { MOST = 32 };
+    const tuner_operation *choices[MOST];
+    const char *names[MOST], *text = arguments->option[OPTION_OPERATION];
+    if (!text) return tuner_operation_find(DEFAULT_OPERATION);
+    int count = 0, index;
+    for (int32_t id = 1; (choices[count] = tuner_operation_find(id)); id++)
+        if (choices[count]->takes != TAKES_STEP) names[count++] = workbench_operation_name(id);
+    return parse_choice("operation", text, names, count, &index) ? choices[index] : NULL;
 }
 
-static bool read_segments(const cli_arguments *arguments, cli_problem *problem) {
+static bool read_segments(const cli_arguments *arguments, owned_call *problem) {
     enum { HEADS, KEYS, OFFSETS, TYPICAL_SEGMENT = 128 };
     static const char *const names[] = {"heads", "keys", "offsets"};
     const char *text = arguments->option[OPTION_SEGMENTS];
@@ -80,26 +84,8 @@ static bool read_segments(const cli_arguments *arguments, cli_problem *problem) 
     return true;
 }
 
-static void lay_out_results(cli_problem *problem, ak_type type) {
-    const ak_array *src = &problem->src;
-    uint32_t mask = problem->options.axis_mask;
-    array_shape kept = {0};
-    int64_t count = 1;
-    for (int axis = 0; axis < src->rank; axis++) {
-        count *= src->shape[axis];
-        if (problem->call.operation == AK_SCAN || (mask && !(mask & AK_AXIS(axis))))
-            kept.extents[kept.rank++] = src->shape[axis];
-    }
-    if (problem->call.operation == AK_FINDALL) {
-        problem->dst = ak_vector(src->device, type, NULL, count);
-        problem->options.carry_out = ak_vector(src->device, AK_I64, NULL, 1);
-    } else {
-        problem->dst = ak_dense(src->device, type, NULL, kept.rank, kept.extents);
-    }
-}
-
 /* Scalars are read in the running type, so they have no say in it. */
-static int read_scalars(const cli_arguments *arguments, cli_problem *problem) {
+static int read_scalars(const cli_arguments *arguments, owned_call *problem) {
     const struct {
         option_id id;
         ak_array *array;
@@ -110,14 +96,16 @@ static int read_scalars(const cli_arguments *arguments, cli_problem *problem) {
     ak_options bare = problem->options;
     bare.flags = 0;
     bare.algorithm = NULL;
-    workbench_call call = problem->call;
+    call_arguments call = problem->call;
     call.options = &bare;
 
     for (size_t i = 0; i < sizeof scalars / sizeof *scalars; i++) {
         const char *text = arguments->option[scalars[i].id];
         if (!text) continue;
-        if (call.operation == AK_FINDALL)
-            return console_misuse("findall has no use for --%s", options_name(scalars[i].id));
+        if (tuner_operation_find(call.operation)->takes == TAKES_NO_OPERATOR)
+            return console_misuse("%s has no use for --%s",
+                                  workbench_operation_name(call.operation),
+                                  options_name(scalars[i].id));
         ak_type type = element_running_type(&call);
         if (!number_read(options_name(scalars[i].id), text, type, scalars[i].storage))
             return EXIT_USAGE;
@@ -127,10 +115,10 @@ static int read_scalars(const cli_arguments *arguments, cli_problem *problem) {
 }
 
 /* With a map the running type takes no account of the input's, which is seldom what was meant. */
-static void warn_of_narrow_map(const cli_problem *problem) {
+static void warn_of_narrow_map(const owned_call *problem) {
     ak_options unmapped = problem->options;
     unmapped.map = NULL;
-    workbench_call call = problem->call;
+    call_arguments call = problem->call;
     call.options = &unmapped;
     ak_type running = element_running_type(&problem->call), wide = element_running_type(&call);
     if (running != wide && wide)
@@ -142,42 +130,42 @@ static void warn_of_narrow_map(const cli_problem *problem) {
 }
 
 int problem_describe_as(const cli_arguments *arguments, ak_device *device, ak_type type,
-                        const array_shape *shape, cli_problem *problem) {
+                        const array_shape *shape, owned_call *problem) {
     const char *const *option = arguments->option;
-    *problem = (cli_problem){
-        .call = {.dst = &problem->dst, .src = &problem->src, .options = &problem->options},
-        .src = ak_dense(device, type, NULL, shape->rank, shape->extents),
-        .options = {.size = sizeof(ak_options),
-                    .flags = (option[OPTION_EXCLUSIVE] ? AK_EXCLUSIVE : 0) |
+    const tuner_operation *operation = read_operation(arguments);
+    if (!operation) return EXIT_USAGE;
+    owned_call_begin(problem, operation->id);
+    problem->src = ak_dense(device, type, NULL, shape->rank, shape->extents);
+    problem->options.flags = (option[OPTION_EXCLUSIVE] ? AK_EXCLUSIVE : 0) |
                              (option[OPTION_REVERSE] ? AK_REVERSE : 0) |
-                             (option[OPTION_MAY_VARY] ? AK_MAY_VARY : 0),
-                    .algorithm = option[OPTION_ALGORITHM],
-                    .map = option[OPTION_MAP],
-                    .store = option[OPTION_STORE]},
-    };
-    if (!read_operation(arguments, &problem->call.operation)) return EXIT_USAGE;
-    bool finds = problem->call.operation == AK_FINDALL;
-    ak_type out_type = finds && !option[OPTION_STORE] ? AK_I64 : type;
+                             (option[OPTION_MAY_VARY] ? AK_MAY_VARY : 0);
+    problem->options.algorithm = option[OPTION_ALGORITHM];
+    problem->options.map = option[OPTION_MAP];
+    problem->options.store = option[OPTION_STORE];
+    ak_type out_type = AK_NONE;
     if (!read_type(arguments, OPTION_OUT_TYPE, &out_type) ||
         !read_type(arguments, OPTION_ACCTYPE, &problem->options.acctype) ||
         !parse_axis(option[OPTION_AXIS], shape->rank, &problem->options.axis_mask) ||
         !read_segments(arguments, problem))
         return EXIT_USAGE;
-    lay_out_results(problem, out_type);
+    operation->add_outputs(problem, out_type);
 
     if (option[OPTION_IN_PLACE]) {
-        if (problem->call.operation != AK_SCAN || out_type != type)
+        if (workbench_shape(operation->id, OPERAND_DST) != OPERAND_PER_ELEMENT ||
+            problem->dst.type != type)
             return console_misuse("--in-place needs a scan whose output has the input's type");
         problem->call.dst = &problem->src;
     }
-    if (finds && (option[OPTION_OP] || option[OPTION_OP_SOURCE]))
-        return console_misuse("findall has no operator; give its condition with --map");
-    int status = finds ? EXIT_DONE : problem_read_op(arguments, &problem->call.op);
-    if (!status && !finds) warn_of_narrow_map(problem);
+    bool has_operator = operation->takes == TAKES_OPERATOR;
+    if (!has_operator && (option[OPTION_OP] || option[OPTION_OP_SOURCE]))
+        return console_misuse("%s has no operator; give its condition with --map",
+                              workbench_operation_name(operation->id));
+    int status = has_operator ? problem_read_op(arguments, &problem->call.op) : EXIT_DONE;
+    if (!status && has_operator) warn_of_narrow_map(problem);
     return status ? status : read_scalars(arguments, problem);
 }
 
-int problem_describe(const cli_arguments *arguments, ak_device *device, cli_problem *problem) {
+int problem_describe(const cli_arguments *arguments, ak_device *device, owned_call *problem) {
     const char *text = arguments->option[OPTION_SHAPE];
     ak_type type = AK_I32;
     array_shape shape;
@@ -191,7 +179,7 @@ int problem_run(const cli_arguments *arguments, problem_action *action) {
     ak_device *device;
     int status = problem_open_device(arguments, &device);
     if (status) return status;
-    cli_problem problem;
+    owned_call problem;
     status = problem_describe(arguments, device, &problem);
     if (!status) status = action(arguments, device, &problem);
     ak_device_close(device);

@@ -3,18 +3,9 @@
 #ifndef AKTUNE_PROBLEM_H
 #define AKTUNE_PROBLEM_H
 
-#include "element.h"
 #include "options.h"
 #include "parse.h"
-#include "workbench.h"
-
-/* `call` points into the rest, so a problem is never copied. */
-typedef struct {
-    workbench_call call;
-    ak_array dst, src;
-    ak_options options;
-    element_storage init, neutral, scale;
-} cli_problem;
+#include "verify/owned_call.h"
 
 /* Opens --device, else $AK_DEVICE, else the first GPU, else the host. */
 int problem_open_device(const cli_arguments *arguments, ak_device **device);
@@ -24,15 +15,15 @@ const char *problem_device_id(const cli_arguments *arguments, ak_device *device)
 
 /* The call that TAKES_PROBLEM and --algorithm describe. Its arrays have no data, but its scalars
  * do; in place, call.dst is call.src. */
-int problem_describe(const cli_arguments *arguments, ak_device *device, cli_problem *problem);
+int problem_describe(const cli_arguments *arguments, ak_device *device, owned_call *problem);
 
 /* The same with this type and shape, whatever --type and --shape say. */
 int problem_describe_as(const cli_arguments *arguments, ak_device *device, ak_type type,
-                        const array_shape *shape, cli_problem *problem);
+                        const array_shape *shape, owned_call *problem);
 
 /* Opens the device, describes the problem, and hands both to `action`. */
 typedef int problem_action(const cli_arguments *arguments, ak_device *device,
-                           const cli_problem *problem);
+                           const owned_call *problem);
 int problem_run(const cli_arguments *arguments, problem_action *action);
 
 /* --op, or --op-source as a defined operator. */

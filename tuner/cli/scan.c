@@ -1,9 +1,9 @@
 /* aktune scan: scans a NumPy file, or numbers on the command line, through the public API. */
 #include "command.h"
-#include "grid.h"
 #include "npy.h"
 #include "number.h"
 #include "problem.h"
+#include "verify/grid.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -85,7 +85,7 @@ static int read_inputs(const cli_arguments *arguments, scan_arrays *arrays) {
 }
 
 /* The library gives unspecified values for these, since it never reads a device's data. */
-static int check_offsets(const ak_array *offsets, const cli_problem *problem) {
+static int check_offsets(const ak_array *offsets, const owned_call *problem) {
     if (offsets->rank != 1 || !element_is_integer(offsets->type)) return EXIT_DONE;
     int64_t length = grid_of(&problem->src, problem->options.axis_mask).positions.count, last = 0;
     for (int64_t k = 0; k < offsets->shape[0]; k++) {
@@ -138,7 +138,7 @@ static ak_status mirror(ak_device *device, const ak_array *here, bool is_input, 
     return status || !is_input ? status : copy_bytes(there, here);
 }
 
-static int scan_on(ak_device *device, const scan_arrays *arrays, cli_problem *problem) {
+static int scan_on(ak_device *device, const scan_arrays *arrays, owned_call *problem) {
     ak_options *options = &problem->options;
     const ak_array *here[] = {&arrays->dst, &arrays->src, &arrays->heads, &arrays->keys,
                               &arrays->offsets};
@@ -159,7 +159,7 @@ static int scan(const cli_arguments *given, ak_device *device, scan_arrays *arra
     cli_arguments arguments = *given;
     array_shape shape = {.rank = arrays->src.rank};
     memcpy(shape.extents, arrays->src.shape, sizeof shape.extents);
-    cli_problem problem;
+    owned_call problem;
     int status = settle_output(&arguments, arrays->src.type);
     if (!status)
         status = problem_describe_as(&arguments, device, arrays->src.type, &shape, &problem);

@@ -3,7 +3,7 @@
 #include "command.h"
 #include "member.h"
 #include "problem.h"
-#include "space.h"
+#include "search/space.h"
 #include "stored.h"
 #include "summary.h"
 #include "workload.h"
@@ -29,7 +29,7 @@ static bool is_stale(ak_device *device, json_t *tuning) {
     json_t *winner = json_array_get(json_object_get(tuning, "choices"), 0);
     json_t *variants = NULL, *today = NULL;
     const char *algorithm = member_text(winner, "algorithm");
-    workload_call parsed;
+    owned_call parsed;
     if (!workload_parse(json_object_get(tuning, "call"), device, &parsed) ||
         workbench_variants(&parsed.call, &variants))
         return true;

@@ -1,13 +1,12 @@
 /* aktune tune: measures devices and stores their best settings. */
-#include "agenda.h"
 #include "command.h"
 #include "member.h"
-#include "note.h"
 #include "problem.h"
-#include "space.h"
+#include "schedule.h"
+#include "search/space.h"
 #include "stored.h"
 #include "summary.h"
-#include "worker.h"
+#include "worker/serve.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -65,7 +64,7 @@ static int add_described(const cli_arguments *arguments, const char *type_name,
                          const char *shape_text, json_t *notes) {
     ak_type type;
     array_shape shape;
-    cli_problem problem;
+    owned_call problem;
     tunedb_problem key;
     if (!parse_type("types", type_name, &type) || !parse_shape("shapes", shape_text, &shape))
         return EXIT_USAGE;
@@ -74,7 +73,7 @@ static int add_described(const cli_arguments *arguments, const char *type_name,
     problem.options.algorithm = NULL;
     if (workbench_problem(&problem.call, &key))
         console_fail("passing over %s %s: %s", type_name, shape_text, ak_error());
-    else if (json_array_append_new(notes, note_describe(&problem.call)))
+    else if (json_array_append_new(notes, workbench_to_json(&problem.call)))
         return console_fail("out of memory, or source text that is not UTF-8");
     return EXIT_DONE;
 }
@@ -103,7 +102,7 @@ static int list_recorded(const char *path, json_t *notes) {
     int status = calls ? EXIT_DONE : console_fail("%s", workload_error());
     for (size_t k = 0; !status && k < json_array_size(calls); k++) {
         json_t *note = json_array_get(calls, k);
-        workload_call parsed;
+        owned_call parsed;
         if (workload_is_callback(note))
             console_fail("%s: passing over calls[%zu], whose operator is a C function", path, k);
         else if (!workload_parse(note, NULL, &parsed))
@@ -137,7 +136,7 @@ static bool is_listed(json_t *variants, const char *name) {
 }
 
 static int check_variant_names(const cli_arguments *arguments, const tuning_task *task) {
-    workload_call parsed;
+    owned_call parsed;
     json_t *variants;
     if (!arguments->algorithm_count) return EXIT_DONE;
     if (!workload_parse(task->note, task->device->handle, &parsed) ||
@@ -156,18 +155,18 @@ static int check_variant_names(const cli_arguments *arguments, const tuning_task
     return status;
 }
 
-static int plan_agenda(const cli_arguments *arguments, double budget, tuning_agenda *agenda) {
+static int plan_schedule(const cli_arguments *arguments, double budget, tuning_schedule *schedule) {
     json_t *notes = json_array();
     int status = notes ? list_problems(arguments, notes) : console_fail("out of memory");
-    if (!status && !agenda_open_devices(agenda, arguments->option[OPTION_DEVICE]))
+    if (!status && !schedule_open_devices(schedule, arguments->option[OPTION_DEVICE]))
         status = EXIT_FAILED;
-    if (!status && !json_array_size(notes) && !agenda_add_usual(agenda, budget))
+    if (!status && !json_array_size(notes) && !schedule_add_usual(schedule, budget))
         status = EXIT_FAILED;
     for (size_t k = 0; !status && k < json_array_size(notes); k++)
-        if (!agenda_add(agenda, json_array_get(notes, k), 0)) status = EXIT_FAILED;
+        if (!schedule_add(schedule, json_array_get(notes, k), 0)) status = EXIT_FAILED;
     json_decref(notes);
-    if (!status && !agenda->task_count) return console_fail("there is nothing to tune");
-    return status ? status : check_variant_names(arguments, agenda->tasks);
+    if (!status && !schedule->task_count) return console_fail("there is nothing to tune");
+    return status ? status : check_variant_names(arguments, schedule->tasks);
 }
 
 /* ---- The outcome -------------------------------------------------------- */
@@ -186,21 +185,21 @@ static bool add_row(tunedb *database, const tuning_task *task, bool for_table, j
            !console_fail("out of memory");
 }
 
-static int print_outcome(const cli_arguments *arguments, const tuning_agenda *agenda,
+static int print_outcome(const cli_arguments *arguments, const tuning_schedule *schedule,
                          tuning_session *session) {
     json_t *rows = json_array();
     int unfinished = 0;
     bool ok = true;
-    for (int device = 0; device < agenda->device_count; device++)
-        for (int k = device; ok && k < agenda->task_count; k += agenda->device_count) {
-            ok = add_row(session->database, &agenda->tasks[k], !arguments->option[OPTION_JSON],
+    for (int device = 0; device < schedule->device_count; device++)
+        for (int k = device; ok && k < schedule->task_count; k += schedule->device_count) {
+            ok = add_row(session->database, &schedule->tasks[k], !arguments->option[OPTION_JSON],
                          rows);
-            unfinished += !agenda->tasks[k].finished;
+            unfinished += !schedule->tasks[k].finished;
         }
     size_t tuned = json_array_size(rows);
     progress_say(&session->progress, "%s after %.0f s: %zu of %d problems are tuned in %s.%s",
                  session->interrupted ? "Interrupted" : "Done", measure_now() - session->started,
-                 tuned, agenda->task_count, stored_path(),
+                 tuned, schedule->task_count, stored_path(),
                  unfinished ? " Another run goes on from here." : "");
     int status = !ok                              ? EXIT_FAILED
                  : arguments->option[OPTION_JSON] ? console_print_json(json_incref(rows))
@@ -212,22 +211,22 @@ static int print_outcome(const cli_arguments *arguments, const tuning_agenda *ag
 static int run(const cli_arguments *arguments) {
     session_settings settings;
     tuning_session session;
-    tuning_agenda agenda = {0};
+    tuning_schedule schedule = {0};
     if (!read_settings(arguments, &settings)) return EXIT_USAGE;
     unsetenv("AK_RECORD"); /* The tuner's own calls are no program's workload. */
 
     int status = session_begin(&session, settings) ? EXIT_DONE : EXIT_FAILED;
-    if (!status) status = plan_agenda(arguments, settings.budget, &agenda);
+    if (!status) status = plan_schedule(arguments, settings.budget, &schedule);
     if (!status) {
         session.database = tunedb_open(stored_path(), TUNEDB_WRITE);
         if (session.database)
-            agenda_run(&agenda, &session);
+            schedule_run(&schedule, &session);
         else
             session_break(&session, tunedb_error());
-        status = session.broken ? EXIT_FAILED : print_outcome(arguments, &agenda, &session);
+        status = session.broken ? EXIT_FAILED : print_outcome(arguments, &schedule, &session);
     }
     session_end(&session);
-    agenda_release(&agenda);
+    schedule_release(&schedule);
     return status;
 }
 
@@ -245,7 +244,7 @@ const cli_command command_tune = {
 
 static int run_worker(const cli_arguments *arguments) {
     (void)arguments;
-    return worker_serve() ? EXIT_DONE : console_misuse("only aktune tune starts a worker");
+    return serve_tuner() ? EXIT_DONE : console_misuse("only aktune tune starts a worker");
 }
 
 const cli_command command_worker = {.name = "worker", .run = run_worker};

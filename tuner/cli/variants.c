@@ -41,7 +41,7 @@ static void print_variant(const json_t *variant, const char *device) {
         print_parameter(json_array_get(parameters, k));
 }
 
-static int list(const cli_arguments *arguments, ak_device *device, const cli_problem *problem) {
+static int list(const cli_arguments *arguments, ak_device *device, const owned_call *problem) {
     json_t *variants;
     if (workbench_variants(&problem->call, &variants)) return console_fail_library();
     if (arguments->option[OPTION_JSON]) return console_print_json(variants);

@@ -3,7 +3,7 @@
 #include "figures.h"
 #include "markup.h"
 #include "member.h"
-#include "space.h"
+#include "search/space.h"
 #include "summary.h"
 
 #include <math.h>

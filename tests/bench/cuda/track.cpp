@@ -7,7 +7,8 @@
 #include <stdexcept>
 
 extern "C" {
-#include "record.h"
+#include "workbench.h"
+#include "workload/record.h"
 }
 
 namespace {
@@ -103,11 +104,11 @@ void Track::upload(const GpuRow &row, Call &call) {
 
 void Track::record(const GpuRow &row, const char *path) {
     Call call = describe(row);
-    workbench_call noted{AK_SCAN, &call.dst, &call.src, row.element.op, &call.options};
+    call_arguments noted{AK_SCAN, &call.dst, &call.src, row.element.op, &call.options};
     tunedb_problem problem;
     check(workbench_problem(&noted, &problem));
     check(record_check(path));
-    record_call(path, &noted);
+    record_add(path, workbench_to_json(&noted));
 }
 
 // ---- Contestants -----------------------------------------------------------

@@ -1,0 +1,40 @@
+/* A findall as a scan of counts: folding a block counts its matches, scanning it stores them. */
+#include "job.h"
+
+static void count_matches(const host_job *job, const host_block *block, host_running *total,
+                          host_prefetch prefetch) {
+    (void)prefetch;
+    if (!total->present) running_fill(job, 1, total, &(int64_t){0});
+    host_buffer buffer;
+    const uint8_t *flags = stage_load(job, ROLE_SRC, block, buffer.bytes);
+    uint16_t found = 0; /* Enough for a block, and narrow sums fill vectors. */
+    for (int64_t row = 0; row < block->rows; row++) found = (uint16_t)(found + flags[row]);
+    *(int64_t *)total->values += found;
+}
+
+static void store_matches(const host_job *job, const host_block *block, host_running *running,
+                          host_prefetch prefetch) {
+    uintptr_t ahead = prefetch.ahead;
+    int64_t *count = running->values, room = job->call->capacity - *count;
+    if (room <= 0) {
+        count_matches(job, block, running, prefetch);
+        return;
+    }
+    host_buffer buffer;
+    const uint8_t *flags = stage_load(job, ROLE_SRC, block, buffer.bytes);
+    int64_t positions[HOST_BLOCK_BYTES / sizeof(int64_t)];
+    size_t pace = ahead ? job->plan->formats[ROLE_SRC].size : 0;
+    int64_t found =
+        (int64_t)job->plan->isa->compact(positions, flags, (size_t)block->rows, block->position,
+                                         ahead ? ahead : (uintptr_t)flags, pace);
+    stage_store_entries(job, ROLE_DST, *count, host_min(found, room), positions);
+    *count += found;
+}
+
+static void store_and_count(const host_job *job, const host_block *scanned, host_running *running,
+                            const host_block *folded, host_running *total, host_prefetch prefetch) {
+    count_matches(job, folded, total, prefetch);
+    store_matches(job, scanned, running, prefetch);
+}
+
+const block_steps findall_counting = {store_matches, count_matches, store_and_count};

@@ -1,0 +1,230 @@
+/* Lays a call out: views in scan order, scalars in the running type, strips, tiles and blocks. */
+#include "job.h"
+
+#include "host/pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Along a slice of fewer elements, the cost of a kernel call outweighs that of transposing. */
+enum { SHORT_SLICE = 48 };
+
+/* And up to so many, it outweighs that of a segmented scan. */
+enum { PACKED_SLICE = 256 };
+
+static void flip(const grid *call, host_view *view, int axis) {
+    view->origin += (call->extents[axis] - 1) * view->strides[axis];
+    view->strides[axis] = -view->strides[axis];
+}
+
+static void prepare_views(host_job *job) {
+    const grid *call = job->call;
+    int rank = call->outer_rank + call->inner_rank;
+    for (grid_role role = ROLE_DST; role < ROLE_INIT; role++) {
+        host_view *view = &job->views[role];
+        view->format = &job->plan->formats[role];
+        if (!view->format->given) continue;
+        const grid_view *given = &call->views[role];
+        view->origin = given->offset + (view->format->is_index ? 0 : (intptr_t)given->data);
+        memcpy(view->strides, given->strides, sizeof view->strides);
+
+        bool follows_slices = view->format->per_element || view->format->per_slice;
+        for (int axis = call->outer_rank; follows_slices && axis < rank; axis++) {
+            if (view->format->per_slice) view->strides[axis] = 0;
+            if (job->plan->reverse && call->length) flip(call, view, axis);
+        }
+    }
+}
+
+static const void *read_scalar(const host_job *job, grid_role role, void *value) {
+    const host_format *format = &job->plan->formats[role];
+    if (!format->given) return NULL;
+    const grid_view *view = &job->call->views[role];
+    const void *stored =
+        format->is_index ? (const void *)&view->offset : (const char *)view->data + view->offset;
+    if (format->convert)
+        format->convert(value, stored, 1);
+    else
+        memcpy(value, stored, format->size);
+    return value;
+}
+
+/* Counts the arrays in which a slice's neighbour lies nearer than its own next element. */
+static int count_column_major(const host_job *job) {
+    int outer = job->call->outer_rank - 1, inner = outer + job->call->inner_rank;
+    const int64_t *src = job->views[ROLE_SRC].strides;
+    const int64_t *dst =
+        job->plan->formats[ROLE_DST].per_element ? job->views[ROLE_DST].strides : src;
+    return (llabs(src[outer]) < llabs(src[inner])) + (llabs(dst[outer]) < llabs(dst[inner]));
+}
+
+/* This decides how operands are grouped, so it looks at nothing but the plan and the layout. */
+static bool should_sweep(const host_job *job) {
+    int64_t length = job->call->length;
+    if (job->run < 2) return false;
+    if (length < SHORT_SLICE && job->run > length) return true;
+
+    /* A segmented sweep has no tiles, so a narrow one would have no threads. */
+    if (job->plan->segmented && job->run < 8) return false;
+    return count_column_major(job) > 0;
+}
+
+/* Strips are whole cache lines wide, so a column meets the same instructions however many there
+ * are. Where staging transposes, blocks are deep, to use all of each line that they touch. */
+static int64_t width_of_strips(const host_job *job, bool transposes) {
+    const grid *call = job->call;
+    int64_t most = job->plan->block_length;
+    if (transposes) most = host_max(most / host_min(host_max(call->length, 1), 64), 1);
+    int64_t parts = host_max(host_divide_up(job->run, most),
+                             host_divide_up(job->threads, call->slices / job->run));
+    int64_t line = host_divide_up(HOST_LINE_BYTES, (int64_t)job->plan->size);
+    int64_t width = host_divide_up(host_divide_up(job->run, parts), line) * line;
+    return host_min(host_min(width, job->run), job->plan->block_length);
+}
+
+/* Threads share wide rows by columns, and narrow ones by tiles. */
+static void cut_sweep(host_job *job) {
+    const host_plan *plan = job->plan;
+    int64_t size = (int64_t)plan->size, width = job->run;
+    bool transposes = count_column_major(job) < 2;
+    job->tile_rows = host_max(job->call->length, 1);
+    /* The order of the slices is free. With both axes reversed, narrow rows join into one line. */
+    if (plan->reverse && width * size < HOST_WIDE_ROW_BYTES)
+        for (grid_role role = ROLE_DST; role < ROLE_INIT; role++)
+            if (plan->formats[role].given && role != ROLE_OFFSETS)
+                flip(job->call, &job->views[role], job->call->outer_rank - 1);
+    if (width * size <= HOST_TILED_ROW_BYTES && width <= plan->block_length && !plan->segmented &&
+        job->call->length > HOST_MIN_TILE_ROWS)
+        job->tile_rows = host_max(plan->tile_length / width, HOST_MIN_TILE_ROWS);
+    else
+        width = width_of_strips(job, transposes);
+
+    job->strip_width = width;
+    job->block_rows = plan->block_length / width;
+    /* One row of a strip is dense, and needs no staging. */
+    if (!transposes && width < job->run && width * size >= HOST_WIDE_ROW_BYTES) job->block_rows = 1;
+}
+
+static bool is_direct(const host_job *job) {
+    const host_plan *plan = job->plan;
+    if (plan->segmented || plan->formats[ROLE_SCALE].given || plan->operation == HOST_FINDALL ||
+        job->call->inner_rank > 1)
+        return false;
+    for (grid_role role = plan->operation == HOST_SCAN ? ROLE_DST : ROLE_SRC; role <= ROLE_SRC;
+         role++) {
+        const host_format *format = &plan->formats[role];
+        if (format->convert || format->is_index ||
+            job->views[role].strides[job->call->outer_rank] != (int64_t)plan->size)
+            return false;
+    }
+    return true;
+}
+
+/* With no tiles, the width of a strip and so the depth of a block follow the number of threads. The
+ * rows at which sums are settled must not, so there a block divides the distance between them. */
+static int64_t rows_between_settlings(const host_job *job) {
+    if (job->tiles > 1) return host_min(job->block_rows, 2 * HOST_SETTLE_STEPS);
+    int64_t rows = HOST_SETTLE_STEPS;
+    while (rows > job->block_rows) rows /= 2;
+    return rows;
+}
+
+static void cut(host_job *job) {
+    const host_plan *plan = job->plan;
+    const grid *call = job->call;
+    int64_t whole = host_max(call->length, 1);
+    job->run = call->outer_rank ? call->extents[call->outer_rank - 1] : 1;
+    job->form = should_sweep(job) ? FORM_SWEEP : is_direct(job) ? FORM_DIRECT : FORM_STAGED;
+    if (job->form == FORM_SWEEP) {
+        cut_sweep(job);
+    } else {
+        job->strip_width = 1;
+        job->tile_rows = plan->tile_length;
+        job->block_rows = plan->block_length;
+    }
+
+    /* Tiles would double the calls of an inexact callback, on one thread too. */
+    if (plan->operation == HOST_SCAN && plan->callback.combine && !plan->exact)
+        job->tile_rows = whole;
+    if (job->form == FORM_DIRECT) job->block_rows = job->tile_rows;
+    job->tiles = host_divide_up(whole, job->tile_rows);
+    job->settles =
+        plan->settle && (job->form == FORM_SWEEP || !plan->vector) && whole > HOST_SETTLE_STEPS;
+    if (job->settles) job->block_rows = rows_between_settlings(job);
+    job->strips_per_run = host_divide_up(job->run, job->strip_width);
+    job->strips = call->slices / job->run * job->strips_per_run;
+}
+
+static bool should_pack(const host_plan *plan, const grid *call) {
+    if (plan->operation != HOST_SCAN || !plan->vector || plan->formats[ROLE_OFFSETS].given ||
+        plan->formats[ROLE_CARRY_IN].given || plan->formats[ROLE_CARRY_OUT].given ||
+        call->outer_rank != 1 || call->inner_rank != 1 || call->length < 1 ||
+        call->length > PACKED_SLICE)
+        return false;
+    for (grid_role role = ROLE_DST; role <= ROLE_KEYS; role++) {
+        const int64_t *strides = call->views[role].strides;
+        if (plan->formats[role].given && strides[0] != call->length * strides[1]) return false;
+    }
+    return true;
+}
+
+static void pack(host_job *job) {
+    const grid *call = job->call;
+    int64_t length = call->slices * call->length;
+    job->packed_call = *call;
+    job->packed_call.slices = 1;
+    job->packed_call.length = job->packed_call.extents[1] = length;
+    job->call = &job->packed_call;
+
+    job->form = FORM_PACKED;
+    job->settles = false;
+    job->run = job->strip_width = job->strips_per_run = job->tiles = 1;
+    job->block_rows = host_min(job->plan->block_length / call->length * call->length, length);
+    /* Blocks of whole cache lines can be streamed. */
+    int64_t unit = call->length * (HOST_LINE_BYTES / (int64_t)job->plan->size);
+    if (job->block_rows < length && job->block_rows >= unit)
+        job->block_rows -= job->block_rows % unit;
+    job->tile_rows = job->block_rows;
+    job->strips = host_divide_up(length, job->block_rows);
+    memset(job->packed_heads, 0, (size_t)job->block_rows);
+    for (int64_t head = 0; head < job->block_rows; head += call->length)
+        job->packed_heads[head] = 1;
+}
+
+void job_prepare(host_job *job, const host_plan *plan, const grid *call, int threads,
+                 void *context) {
+    job->plan = plan;
+    job->call = call;
+    job->identity = host_identity(plan);
+    job->callback = plan->callback;
+    if (context) job->callback.context = context;
+    bool packs = should_pack(plan, call);
+    if (packs) pack(job);
+    prepare_views(job);
+    read_scalar(job, ROLE_SCALE, job->factor);
+    job->neutral = read_scalar(job, ROLE_NEUTRAL, job->neutral_value);
+    if (!job->neutral) job->neutral = plan->neutral;
+    job->init = read_scalar(job, ROLE_INIT, job->init_value);
+    if (!job->init && plan->exclusive) job->init = job->neutral;
+
+    int64_t elements = call->slices * call->length;
+    job->threads = elements < plan->thread_length ? 1 : pool_thread_count(threads);
+    /* In place, the lines to be written are in the cache already. */
+    job->streaming = plan->operation == HOST_SCAN && !plan->costly &&
+                     elements >= plan->stream_length &&
+                     job->views[ROLE_DST].origin != job->views[ROLE_SRC].origin;
+    if (!packs) cut(job);
+}
+
+host_block job_tile(const host_job *job, int64_t strip, int64_t tile) {
+    host_block block = {.slice = strip, .width = 1, .position = tile * job->tile_rows};
+    if (job->form == FORM_PACKED)
+        block = (host_block){.width = 1, .position = strip * job->tile_rows};
+    block.rows = host_min(job->tile_rows, job->call->length - block.position);
+    if (job->form == FORM_SWEEP) {
+        int64_t column = strip % job->strips_per_run * job->strip_width;
+        block.slice = strip / job->strips_per_run * job->run + column;
+        block.width = host_min(job->strip_width, job->run - column);
+    }
+    return block;
+}

@@ -1,0 +1,170 @@
+/* One call, as the parts of `partitioned` share it.
+ *
+ * Neighbouring slices that advance together form a strip: one slice where SIMD runs along it, many
+ * in a sweep, where SIMD runs across them. A strip is cut into tiles, which threads take and which
+ * fix the grouping of operands, and a tile into blocks, which fit the staging buffers. */
+#ifndef AKSCAN_HOST_JOB_H
+#define AKSCAN_HOST_JOB_H
+
+#include "plan.h"
+
+enum {
+    /* A sweep is cut into tiles only if its rows are at most so wide, and then into tiles of at
+     * least so many rows. Together they bound the scratch. */
+    HOST_TILED_ROW_BYTES = 1024,
+    HOST_MIN_TILE_ROWS = 512,
+    HOST_MAX_SHARED_STRIPS = 256 /* With more, each goes to one thread. */
+};
+
+/* A grid_view in scan order. */
+typedef struct {
+    const host_format *format;
+    int64_t origin;
+    int64_t strides[GRID_MAX_RANK];
+} host_view;
+
+/* Positions [position, position + rows) of slices [slice, slice + width). */
+typedef struct {
+    int64_t slice, width, position, rows;
+} host_block;
+
+/* A row of running values. */
+typedef struct {
+    void *values;
+    bool present;  /* Something has been combined. */
+    bool restarts; /* A head was met, so nothing earlier counts. */
+    bool has_base; /* They are the recent parts of sums, and a row of bases follows them. */
+} host_running;
+
+/* Room for one block, or a row of running values; where there are tiles, for their bases too. */
+typedef struct {
+    _Alignas(HOST_MAX_ELEMENT_BYTES) char bytes[HOST_BLOCK_BYTES];
+} host_buffer;
+
+typedef enum {
+    FORM_STAGED, /* Vectors run along each slice, a block at a time. */
+    FORM_DIRECT, /* The same with nothing to stage, so that a block is a whole tile. */
+    FORM_SWEEP,  /* Vectors run across neighbouring slices. */
+    /* Short dense slices are taken as one long slice in which each begins a segment. Every strip is
+     * one block of whole slices, so that all have the same heads. */
+    FORM_PACKED
+} host_form;
+
+typedef struct {
+    _Alignas(HOST_MAX_ELEMENT_BYTES) char init_value[HOST_MAX_ELEMENT_BYTES];
+    char neutral_value[HOST_MAX_ELEMENT_BYTES];
+    _Alignas(16) char factor[16];
+    const void *init, *neutral, *identity; /* Or NULL. */
+    host_callback callback;
+
+    const host_plan *plan;
+    const grid *call;
+    host_view views[ROLE_INIT];
+
+    host_form form;
+    bool streaming;
+    bool settles; /* Sums are settled between blocks, since their kernels do not do it. */
+    int threads;
+    int64_t run; /* Slices along the last outer axis; no strip crosses its end. */
+    int64_t strip_width, strips_per_run, strips;
+    int64_t tile_rows, tiles; /* In each strip. */
+    int64_t block_rows;
+
+    grid packed_call;
+    uint8_t packed_heads[HOST_BLOCK_BYTES];
+} host_job;
+
+/* Memory to prefetch during a block, as in host_span; 0 for none. */
+typedef struct {
+    uintptr_t ahead, next;
+} host_prefetch;
+
+/* ---- job.c ---- */
+
+void job_prepare(host_job *job, const host_plan *plan, const grid *call, int threads,
+                 void *context);
+
+host_block job_tile(const host_job *job, int64_t strip, int64_t tile);
+
+/* ---- stage.c: between views and dense blocks ---- */
+
+/* The lowest address of a block whose bytes have no gaps, forwards or backwards; else 0. */
+uintptr_t stage_extent(const host_job *job, grid_role role, const host_block *block);
+
+/* The block's own memory if kernels can work on it as it is; else NULL. */
+void *stage_direct(const host_job *job, grid_role role, const host_block *block);
+
+/* Gives the block's own memory, or fills `buffer`. */
+const void *stage_load(const host_job *job, grid_role role, const host_block *block, void *buffer);
+
+void stage_store(const host_job *job, grid_role role, const host_block *block, const void *staged);
+
+/* The same for `count` entries of a vector of its own: the offsets, or a findall's dst. */
+void stage_load_entries(const host_job *job, grid_role role, int64_t first, int64_t count,
+                        int64_t *buffer);
+void stage_store_entries(const host_job *job, grid_role role, int64_t first, int64_t count,
+                         const int64_t *entries);
+
+/* ---- segments.c ---- */
+
+/* Marks where segments begin, with a 0 or 1 for each element; NULL if none does. The slices of a
+ * packed job count as segments. */
+const uint8_t *segments_heads(const host_job *job, const host_block *block, uint8_t *buffer);
+
+/* ---- running.c: rows of `width` running values ---- */
+
+/* Repeats one value along a row. */
+void running_fill(const host_job *job, int64_t width, host_running *running, const void *value);
+
+/* Combines `running` with the total of what follows it, which has no base. */
+void running_join(const host_job *job, int64_t width, host_running *running,
+                  const host_running *total);
+
+/* Settles sums, which have a base from then on. */
+void running_settle(const host_job *job, int64_t width, host_running *running);
+
+/* NULL if there is none. */
+void *running_base(const host_job *job, const host_running *running);
+
+/* Gives `to`, which may be `from`, the same values with no base. */
+void running_round(const host_job *job, int64_t width, host_running *to, const host_running *from);
+
+/* ---- block.c and findall.c: one block ---- */
+
+/* A scan goes on from `running` and stores its results; a fold only adds to `total`. The two
+ * blocks of `scan_and_fold` may be the same one. */
+typedef struct {
+    void (*scan)(const host_job *job, const host_block *block, host_running *running,
+                 host_prefetch prefetch);
+    void (*fold)(const host_job *job, const host_block *block, host_running *total,
+                 host_prefetch prefetch);
+    void (*scan_and_fold)(const host_job *job, const host_block *scanned, host_running *running,
+                          const host_block *folded, host_running *total, host_prefetch prefetch);
+} block_steps;
+
+extern const block_steps block_combining, findall_counting;
+
+/* ---- tile.c ---- */
+
+/* What precedes a strip's first element, and what becomes of the values after its last. */
+void tile_begin_strip(const host_job *job, const host_block *tile, host_running *running);
+void tile_end_strip(const host_job *job, const host_block *tile, host_running *running);
+
+/* The same three steps for tiles, except that `total` begins empty. Scanning a strip's last tile
+ * ends the strip. `upcoming` is the tile that this thread will read next, or NULL if that is
+ * unknown or the one that follows. */
+void tile_scan(const host_job *job, const host_block *tile, host_running *running);
+void tile_fold(const host_job *job, const host_block *tile, host_running *total);
+void tile_scan_and_fold(const host_job *job, const host_block *scanned, host_running *running,
+                        const host_block *folded, host_running *total, const host_block *upcoming);
+
+/* Does a whole strip on this thread, grouping as any number of threads would. */
+void tile_walk_strip(const host_job *job, int64_t strip);
+
+/* ---- single_pass.c and callback_scan.c: several threads on one strip ---- */
+
+void single_pass_scan(const host_job *job, void *scratch);
+void single_pass_reduce(const host_job *job, void *scratch);
+void callback_scan(const host_job *job, void *scratch);
+
+#endif

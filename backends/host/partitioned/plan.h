@@ -1,0 +1,52 @@
+/* What is settled about a problem before its arrays are seen. */
+#ifndef AKSCAN_HOST_PLAN_H
+#define AKSCAN_HOST_PLAN_H
+
+#include "host/kernels.h"
+
+/* Data passes through buffers of this size, which stay in the first-level cache. */
+enum { HOST_BLOCK_BYTES = 8192 };
+
+/* How the elements of a view become those that kernels work on, or for an output the reverse. */
+typedef struct {
+    bool given, is_index, per_element, per_slice;
+    size_t size, staged_size;
+    host_convert *convert, *reverse; /* Or NULL. */
+} host_format;
+
+typedef enum { HOST_SCAN, HOST_REDUCE, HOST_FINDALL } host_operation;
+
+typedef struct {
+    host_operation operation;
+    const host_isa *isa;
+    host_format formats[ROLE_EXTRA];
+    size_t size; /* Of a running value. */
+
+    const host_vector_kernels *vector; /* Or NULL. */
+    host_serial_kernel *serial;
+    host_callback callback;
+    host_scale *scale;
+    host_mark *mark;
+    host_settle *settle;            /* NULL but for float and complex sums. */
+    const void *neutral, *identity; /* NULL for a callback. */
+
+    bool exclusive, reverse, segmented;
+    bool exact;    /* Grouping changes no bit. */
+    bool reorders; /* The order of operands changes no value. */
+    bool costly;   /* The operator, not memory, sets the pace. */
+    bool plain;    /* A scan that needs nothing of the job but one vector kernel. */
+
+    /* The settings, in elements. */
+    int64_t block_length, tile_length, thread_length, stream_length;
+} host_plan;
+
+/* The plan is from malloc. */
+backend_status host_plan_create(host_operation operation, const host_problem *problem, void **plan);
+
+/* A sum's identity is -0, unless the thread rounds downward: there +0 + -0 is -0, and +0 serves. */
+static inline const void *host_identity(const host_plan *plan) {
+    volatile float zero = 0;
+    return plan->settle && __builtin_signbit(zero - zero) ? plan->neutral : plan->identity;
+}
+
+#endif

@@ -1,0 +1,71 @@
+/* Turns heads, keys or offsets into one form: a byte that is 1 where a segment begins. */
+#include "job.h"
+
+#include <string.h>
+
+static void mark_keys(const host_job *job, const host_block *block, uint8_t *heads) {
+    host_buffer buffer, row_buffer;
+    const char *keys = stage_load(job, ROLE_KEYS, block, buffer.bytes), *before = keys;
+    if (block->position) {
+        host_block above = {block->slice, block->width, block->position - 1, 1};
+        before = stage_load(job, ROLE_KEYS, &above, row_buffer.bytes);
+    }
+    size_t width = (size_t)block->width,
+           row_bytes = width * job->plan->formats[ROLE_KEYS].staged_size;
+    job->plan->mark(heads, keys, before, width);
+    job->plan->mark(heads + width, keys + row_bytes, keys, (size_t)(block->rows - 1) * width);
+}
+
+static int64_t first_offset_from(const host_job *job, int64_t least) {
+    int64_t low = 0, high = job->call->offset_count;
+    while (low < high) {
+        int64_t middle = low + (high - low) / 2, offset;
+        stage_load_entries(job, ROLE_OFFSETS, middle, 1, &offset);
+        if (offset < least)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* An offset cuts before its position, so in reverse the head is the element before that one. */
+static void mark_offsets(const host_job *job, const host_block *block, uint8_t *heads) {
+    enum { BATCH = 64 };
+    const grid *call = job->call;
+    bool reverse = job->plan->reverse;
+    int64_t least = reverse ? call->length - block->position - block->rows + 1 : block->position;
+    int64_t most = least + block->rows - 1;
+
+    memset(heads, 0, (size_t)(block->rows * block->width));
+    for (int64_t next = first_offset_from(job, least); next < call->offset_count; next += BATCH) {
+        int64_t offsets[BATCH], count = host_min(BATCH, call->offset_count - next);
+        stage_load_entries(job, ROLE_OFFSETS, next, count, offsets);
+        for (int64_t index = 0; index < count; index++) {
+            if (offsets[index] < least || offsets[index] > most) return;
+            int64_t row = reverse ? most - offsets[index] : offsets[index] - least;
+            memset(heads + row * block->width, 1, (size_t)block->width);
+        }
+    }
+}
+
+static const uint8_t *mark(const host_job *job, const host_block *block, uint8_t *buffer) {
+    const uint8_t *heads = buffer;
+    if (job->plan->formats[ROLE_HEADS].given)
+        heads = stage_load(job, ROLE_HEADS, block, buffer);
+    else if (job->plan->formats[ROLE_KEYS].given)
+        mark_keys(job, block, buffer);
+    else
+        mark_offsets(job, block, buffer);
+    return memchr(heads, 1, (size_t)(block->rows * block->width)) ? heads : NULL;
+}
+
+const uint8_t *segments_heads(const host_job *job, const host_block *block, uint8_t *buffer) {
+    const uint8_t *heads = job->plan->segmented ? mark(job, block, buffer) : NULL;
+    if (job->form != FORM_PACKED) return heads;
+    if (!heads) return job->packed_heads;
+    const uint8_t *starts = job->packed_heads;
+    for (int64_t row = 0, rows = block->rows; row < rows; row++)
+        buffer[row] = heads[row] | starts[row];
+    return buffer;
+}

@@ -1,0 +1,169 @@
+/* Several threads on one strip, in one pass over memory and with no unbounded wait.
+ *
+ * Threads take tiles by ticket. Each folds a new tile while it scans an earlier one, and
+ * publishes only the total. Every thread joins the totals in order for itself, so the grouping is
+ * that of a single thread. One that finds a total late folds that tile too, rather than wait. */
+#include "host/pool.h"
+#include "tile_totals.h"
+
+/* An entry's state. In place, a tile must not be written while anyone folds it. So a thread that
+ * folds a late tile signs in as a reader, which is possible only until the total is published; and
+ * the tile is scanned by whoever lets go of it last, its owner or a reader. */
+enum { PUBLISHED = 1, OWNER_LEFT = 2, READER = 4 };
+
+enum { TILES_WORTH_HOLDING = 16 }; /* For each thread. */
+
+typedef struct {
+    tile_totals totals;
+    char
+        apart[HOST_LINE_BYTES]; /* Taking a ticket must not evict the others' copies of `totals`. */
+    atomic_int_fast64_t tickets;
+} tile_queue;
+
+typedef struct {
+    bool valid;
+    bool is_visited; /* Readers had signed in when its total was published. */
+    int64_t strip, tile;
+    host_block block;
+} ticket;
+
+static const ticket no_ticket = {0};
+
+/* A thread's running values from before a tile. */
+typedef struct {
+    int64_t strip, tile;
+    host_running running;
+} cursor;
+
+static ticket take(tile_queue *shared) {
+    const host_job *job = shared->totals.job;
+    int64_t number = atomic_fetch_add_explicit(&shared->tickets, 1, memory_order_relaxed);
+    if (number >= job->strips * job->tiles) return no_ticket;
+    int64_t strip = number / job->tiles, tile = number % job->tiles;
+    return (ticket){
+        .valid = true, .strip = strip, .tile = tile, .block = job_tile(job, strip, tile)};
+}
+
+/* Scans a tile from the cursor, which stays as it is, and folds the `fresh` one meanwhile. */
+static void scan_from(const host_job *job, const cursor *at, const host_block *tile,
+                      const ticket *fresh, host_running *total, const ticket *upcoming) {
+    host_buffer buffer;
+    host_running running = {.values = buffer.bytes};
+    running_round(job, job->strip_width, &running, &at->running);
+    if (fresh->valid)
+        tile_scan_and_fold(job, tile, &running, &fresh->block, total,
+                           upcoming->valid ? &upcoming->block : NULL);
+    else
+        tile_scan(job, tile, &running);
+}
+
+/* Waits about as long as folding the tile would take; then signs in, unless that is too late. */
+static bool await_total(const host_job *job, totals_entry *entry) {
+    double patience = (double)(job->tile_rows * job->strip_width) *
+                      (job->plan->costly ? 10e-9 : (double)job->plan->size * 0.1e-9);
+    double deadline = 0;
+    for (unsigned turn = 1;; turn++) {
+        unsigned state = atomic_load(&entry->state);
+        if (state & PUBLISHED) return true;
+        pool_pause();
+        if (turn % 16) continue;
+        double now = pool_seconds();
+        if (turn == 16) deadline = now + patience;
+        if (now > deadline && atomic_compare_exchange_strong(&entry->state, &state, state + READER))
+            return false;
+    }
+}
+
+static void advance(const tile_totals *totals, cursor *at, const ticket *to) {
+    const host_job *job = totals->job;
+    if (at->strip != to->strip) {
+        at->strip = to->strip;
+        at->tile = 0;
+        totals_read(totals, at->strip, TOTALS_START, &at->running);
+    }
+    host_buffer buffer;
+    host_running total = {.values = buffer.bytes};
+    for (; at->tile < to->tile; at->tile++) {
+        totals_entry *entry = totals_at(totals, at->strip, at->tile);
+        if (await_total(job, entry)) {
+            totals_read(totals, at->strip, at->tile, &total);
+        } else {
+            host_block late = job_tile(job, at->strip, at->tile);
+            tile_fold(job, &late, &total);
+            if (atomic_fetch_sub(&entry->state, READER) == (PUBLISHED | OWNER_LEFT | READER))
+                scan_from(job, at, &late, &no_ticket, &total, &no_ticket);
+        }
+        running_join(job, job->strip_width, &at->running, &total);
+    }
+}
+
+static void scan_tiles(void *context, bool is_caller) {
+    (void)is_caller;
+    tile_queue *shared = context;
+    const tile_totals *totals = &shared->totals;
+    const host_job *job = totals->job;
+    host_buffer buffers[2];
+    cursor at = {.strip = -1, .running.values = buffers[0].bytes};
+    host_running total = {.values = buffers[1].bytes};
+
+    /* A tile is taken a round early, so that its start can be prefetched. Once folded it is held
+     * for a round, by when the totals before it have mostly arrived; otherwise every thread would
+     * go at the pace of the slowest. A short job has time for neither. */
+    const bool is_long = job->strips * job->tiles >= TILES_WORTH_HOLDING * job->threads;
+    ticket upcoming = {0}, held = {0}, ready = {0};
+    for (;;) {
+        ticket fresh = upcoming.valid ? upcoming : take(shared);
+        if (!fresh.valid && !held.valid && !ready.valid) break;
+        if (is_long) upcoming = take(shared);
+        if (ready.valid)
+            scan_from(job, &at, &ready.block, &fresh, &total, &upcoming);
+        else if (fresh.valid)
+            tile_fold(job, &fresh.block, &total);
+        if (fresh.valid) {
+            totals_write(totals, fresh.strip, fresh.tile, &total);
+            totals_entry *entry = totals_at(totals, fresh.strip, fresh.tile);
+            fresh.is_visited = atomic_fetch_or(&entry->state, PUBLISHED);
+        }
+        ready = is_long ? held : fresh;
+        if (is_long) held = fresh;
+        if (ready.valid) advance(totals, &at, &ready);
+        if (ready.is_visited) {
+            totals_entry *entry = totals_at(totals, ready.strip, ready.tile);
+            ready.valid = atomic_fetch_or(&entry->state, OWNER_LEFT) == PUBLISHED;
+        }
+    }
+    host_stream_fence();
+}
+
+void single_pass_scan(const host_job *job, void *scratch) {
+    tile_queue shared = {.totals = totals_open(job, scratch)};
+    pool_run((int)host_min(job->threads, job->strips * job->tiles), scan_tiles, &shared);
+}
+
+static void fold_tiles(void *context, bool is_caller) {
+    (void)is_caller;
+    tile_queue *shared = context;
+    host_buffer buffer;
+    host_running total = {.values = buffer.bytes};
+    for (ticket taken; (taken = take(shared)).valid;) {
+        tile_fold(shared->totals.job, &taken.block, &total);
+        totals_write(&shared->totals, taken.strip, taken.tile, &total);
+    }
+}
+
+void single_pass_reduce(const host_job *job, void *scratch) {
+    tile_queue shared = {.totals = totals_open(job, scratch)};
+    pool_run((int)host_min(job->threads, job->strips * job->tiles), fold_tiles, &shared);
+
+    host_buffer buffers[2];
+    host_running running = {.values = buffers[0].bytes}, total = {.values = buffers[1].bytes};
+    for (int64_t strip = 0; strip < job->strips; strip++) {
+        host_block first = job_tile(job, strip, 0);
+        totals_read(&shared.totals, strip, TOTALS_START, &running);
+        for (int64_t tile = 0; tile < job->tiles; tile++) {
+            totals_read(&shared.totals, strip, tile, &total);
+            running_join(job, first.width, &running, &total);
+        }
+        tile_end_strip(job, &first, &running);
+    }
+}

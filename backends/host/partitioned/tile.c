@@ -1,0 +1,136 @@
+/* Takes tiles block by block, and strips tile by tile. */
+#include "job.h"
+
+#include <string.h>
+
+static host_block first_row(const host_block *tile) {
+    return (host_block){.slice = tile->slice, .width = tile->width, .rows = 1};
+}
+
+void tile_begin_strip(const host_job *job, const host_block *tile, host_running *running) {
+    *running = (host_running){.values = running->values};
+    if (job->plan->formats[ROLE_CARRY_IN].given) {
+        host_block row = first_row(tile);
+        const void *carries = stage_load(job, ROLE_CARRY_IN, &row, running->values);
+        memmove(running->values, carries, (size_t)row.width * job->plan->size);
+        running->present = true;
+    } else if (job->init) {
+        running_fill(job, tile->width, running, job->init);
+    } else if (job->plan->operation == HOST_FINDALL) {
+        running_fill(job, 1, running, &(int64_t){0});
+    }
+}
+
+void tile_end_strip(const host_job *job, const host_block *tile, host_running *running) {
+    bool reduces = job->plan->operation == HOST_REDUCE;
+    bool carries = job->plan->formats[ROLE_CARRY_OUT].given;
+    if (!reduces && !carries) return;
+    host_block row = first_row(tile);
+    running_round(job, row.width, running, running);
+    if (!running->present) running_fill(job, row.width, running, job->neutral);
+    if (reduces) stage_store(job, ROLE_DST, &row, running->values);
+    if (carries) stage_store(job, ROLE_CARRY_OUT, &row, running->values);
+}
+
+static host_block block_at(const host_job *job, const host_block *tile, int64_t row) {
+    return (host_block){tile->slice, tile->width, tile->position + row,
+                        host_min(job->block_rows, tile->rows - row)};
+}
+
+/* Kernels that read the source itself keep a little ahead. Staging reads a block at once, so then
+ * the whole of the next is fetched. */
+static host_prefetch source_after(const host_job *job, const host_block *block,
+                                  const host_block *upcoming) {
+    if (job->form == FORM_DIRECT) {
+        /* With no stores to share the memory's queues, a short lead is faster. A fold that keeps
+         * its order reads several lines at once, and needs more. */
+        size_t lead = job->plan->operation != HOST_REDUCE ? HOST_PREFETCH_BYTES
+                      : job->plan->reorders               ? 512
+                                                          : 1536;
+        bool turns = upcoming && (size_t)block->rows * job->plan->size >= HOST_PREFETCH_BYTES;
+        return (host_prefetch){stage_extent(job, ROLE_SRC, block) + lead,
+                               turns ? stage_extent(job, ROLE_SRC, upcoming) : 0};
+    }
+    host_block next = upcoming ? *upcoming : *block;
+    if (!upcoming) next.position += block->rows;
+    if (next.position >= job->call->length) {
+        next.position = 0;
+        next.slice += block->width;
+        if (next.slice >= job->call->slices) return (host_prefetch){0};
+    }
+    next.rows = host_min(job->block_rows, job->call->length - next.position);
+    return (host_prefetch){.ahead = stage_extent(job, ROLE_SRC, &next)};
+}
+
+static const block_steps *steps_of(const host_job *job) {
+    return job->plan->operation == HOST_FINDALL ? &findall_counting : &block_combining;
+}
+
+static void scan_rest(const host_job *job, const host_block *tile, int64_t row,
+                      host_running *running) {
+    for (; row < tile->rows; row += job->block_rows) {
+        host_block block = block_at(job, tile, row);
+        steps_of(job)->scan(job, &block, running, source_after(job, &block, NULL));
+    }
+    if (tile->position + tile->rows == job->call->length) tile_end_strip(job, tile, running);
+}
+
+static void fold_rest(const host_job *job, const host_block *tile, int64_t row,
+                      host_running *total) {
+    for (; row < tile->rows; row += job->block_rows) {
+        host_block block = block_at(job, tile, row);
+        steps_of(job)->fold(job, &block, total, source_after(job, &block, NULL));
+    }
+    running_round(job, tile->width, total, total);
+}
+
+void tile_scan(const host_job *job, const host_block *tile, host_running *running) {
+    scan_rest(job, tile, 0, running);
+}
+
+void tile_fold(const host_job *job, const host_block *tile, host_running *total) {
+    *total = (host_running){.values = total->values};
+    fold_rest(job, tile, 0, total);
+}
+
+/* The two tiles advance together, the scanned one from the cache and the folded one from memory.
+ * So memory is read and written at the same time, as in a copy. */
+void tile_scan_and_fold(const host_job *job, const host_block *scanned, host_running *running,
+                        const host_block *folded, host_running *total, const host_block *upcoming) {
+    *total = (host_running){.values = total->values};
+    int64_t row = 0;
+    for (; row < scanned->rows && row < folded->rows; row += job->block_rows) {
+        host_block scan = block_at(job, scanned, row), fold = block_at(job, folded, row);
+        bool is_last = row + fold.rows == folded->rows;
+        steps_of(job)->scan_and_fold(job, &scan, running, &fold, total,
+                                     source_after(job, &fold, is_last ? upcoming : NULL));
+    }
+    fold_rest(job, folded, row, total);
+    scan_rest(job, scanned, row, running);
+}
+
+void tile_walk_strip(const host_job *job, int64_t strip) {
+    host_buffer buffers[2][2]; /* A wide row of sums fills one, and its bases another. */
+    host_running running = {.values = buffers[0]}, total = {.values = buffers[1]};
+    host_block tile = job_tile(job, strip, 0);
+    tile_begin_strip(job, &tile, &running);
+
+    bool reduces = job->plan->operation == HOST_REDUCE;
+    for (int64_t index = 0; index < job->tiles; index++) {
+        if (index) tile = job_tile(job, strip, index);
+        if (reduces) {
+            tile_fold(job, &tile, &total);
+            if (tile.rows) running_join(job, tile.width, &running, &total);
+        } else if (job->plan->exact || index == job->tiles - 1) {
+            running_round(job, tile.width, &running, &running);
+            tile_scan(job, &tile, &running);
+        } else {
+            /* The next tile begins from this one's total, not from where its scan ends. */
+            host_running copy = {.values = buffers[1][1].bytes};
+            running_round(job, tile.width, &copy, &running);
+            tile_scan_and_fold(job, &tile, &copy, &tile, &total, NULL);
+            running_join(job, tile.width, &running, &total);
+        }
+    }
+    if (reduces) tile_end_strip(job, &tile, &running);
+}

@@ -1,0 +1,97 @@
+/* One call of an operation: checked, and put in canonical form. */
+#ifndef AKSCAN_CALL_H
+#define AKSCAN_CALL_H
+
+#include "array.h"
+#include "device/device.h"
+#include "operands.h"
+
+/* The caller's workspace is checked like the arrays that kernels see, as one more role. */
+enum { ROLE_WORKSPACE = OPERAND_WORKSPACE };
+
+typedef uint32_t role_set;
+#define ROLE_BIT(role) ((role_set)1 << (role))
+// NOLINTBEGIN(bugprone-macro-parentheses): `role` is declared here.
+#define FOR_EACH_ROLE(role, set)                                                                   \
+    for (int role, role##s_left = (int)(set);                                                      \
+         role##s_left && ((role) = __builtin_ctz((unsigned)role##s_left), true);                   \
+         role##s_left &= role##s_left - 1)
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define ROLES_SEGMENTS (ROLE_BIT(ROLE_HEADS) | ROLE_BIT(ROLE_KEYS) | ROLE_BIT(ROLE_OFFSETS))
+
+typedef enum { LAYOUT_WHOLE, LAYOUT_ROWS, LAYOUT_COLUMNS } call_layout;
+
+/* With the texts of the options, this is all that a plan depends on. It is hashed as bytes, so it
+ * has no padding. */
+typedef struct {
+    int32_t operation;
+    ak_op op;
+    ak_type acc;
+    uint32_t flags;
+    ak_type types[ROLE_COUNT]; /* AK_NONE where the array is not given. */
+    role_set scalars;
+    role_set dense_along;  /* Each slice is contiguous. */
+    role_set dense_across; /* Neighbouring slices are one element apart. */
+    uint8_t layout, outer_rank, inner_rank;
+    uint8_t length_class, slices_class; /* Each count is at most 2 to this power. */
+    bool has_axes, more_slices_than_length, exact;
+} call_problem;
+
+/* What recipes read when they run. */
+typedef struct {
+    grid grid;
+    grid_view scratch, signals;
+} call_frame;
+
+typedef struct call call;
+
+typedef struct {
+    operand_shape shape;
+    bool is_required;
+    role_set may_be;  /* For an output, the inputs whose very view it may be. */
+    const char *name; /* The operation's own word for it, if it has one. */
+} operand_use;
+
+enum { TAKES_AXES = 1 << 0, TAKES_ACCTYPE = 1 << 1, TAKES_MAP = 1 << 2, TAKES_STORE = 1 << 3 };
+
+/* All that the library knows of an operation. Each is defined by one file in operations/. */
+typedef struct {
+    int32_t id;
+    const char *name; /* Of its files, and in workloads and the database. */
+
+    /* What it has a use for. The first of a list speaks for all, and each takes a workspace. */
+    operand_use operands[ROLE_COUNT];
+    uint32_t flags, options;
+
+    /* Once the shapes have passed: checks the operator and the types, and sets the problem's `acc`
+     * and `exact`. */
+    ak_status (*settle_types)(call *self);
+    /* Whatever else it demands, of the canonical form. Or NULL. */
+    ak_status (*check)(const call *self);
+
+    const host_algorithm *host; /* NULL if it always needs kernels. */
+} operation;
+
+struct call {
+    const operation *operation;
+    const ak_options *options; /* Never NULL. */
+    const op_definition *op;   /* NULL if there is none. */
+    ak_device *device;         /* Never NULL. */
+    role_set given, outputs;
+    role_set per_element, per_slice; /* The arrays that have src's shape, or that of its slices. */
+    checked_array arrays[OPERAND_COUNT];
+    call_problem problem;
+    call_frame frame;
+};
+
+static inline const operand_use *operation_use(const operation *self, int role) {
+    static const operand_use vector = {.shape = OPERAND_VECTOR};
+    return role == ROLE_WORKSPACE ? &vector : &self->operands[role - (int)operands[role].index];
+}
+
+static inline bool call_has(const call *self, int role) {
+    return self->given & ROLE_BIT(role);
+}
+
+#endif

@@ -1,0 +1,140 @@
+/* Reduces a call to slices x length with as few axes as its strides allow, so that calls which
+ * differ only in how they were described share a plan. */
+#include "canonical.h"
+
+#include <stdlib.h>
+
+static bool is_inner(const call *self, int axis) {
+    uint32_t mask = self->options->axis_mask;
+    return !mask || mask & AK_AXIS(axis);
+}
+
+/* A vector keeps its axis at any length, since a plan may be run on a shorter one. */
+static bool is_kept(const ak_array *src, int axis) {
+    return src->shape[axis] != 1 || src->rank == 1;
+}
+
+/* How far a view moves for one step along an axis of src. */
+static int64_t stride_of(const call *self, int role, int axis) {
+    const ak_array *src = self->arrays[ROLE_SRC].view, *view = self->arrays[role].view;
+    if (self->per_element & ROLE_BIT(role)) return view->strides[axis];
+    if (is_inner(self, axis)) return 0;
+    /* Its axes are the outer ones of src, once extents of 1 are ignored on both sides. */
+    int earlier = 0;
+    for (int other = 0; other < axis; other++)
+        earlier += !is_inner(self, other) && src->shape[other] != 1;
+    for (int own = 0; own < view->rank; own++)
+        if (view->shape[own] != 1 && earlier-- == 0) return view->strides[own];
+    return 0;
+}
+
+static bool continues_axis(const call *self, int previous, int axis) {
+    int64_t extent = self->arrays[ROLE_SRC].view->shape[axis], reach;
+    FOR_EACH_ROLE(role, self->per_element | self->per_slice) {
+        if (__builtin_mul_overflow(stride_of(self, role, axis), extent, &reach) ||
+            reach != self->frame.grid.views[role].strides[previous])
+            return false;
+    }
+    return true;
+}
+
+/* Writes `axes` to the grid from dimension `first` on; returns how many dimensions they make. */
+static int merge_axes(call *self, const int *axes, int count, int first, int64_t *product) {
+    grid *shape = &self->frame.grid;
+    int at = first - 1;
+    *product = 1;
+    for (int i = 0; i < count; i++) {
+        int64_t extent = self->arrays[ROLE_SRC].view->shape[axes[i]];
+        if (i == 0 || !continues_axis(self, at, axes[i])) shape->extents[++at] = 1;
+        shape->extents[at] *= extent;
+        *product *= extent;
+        FOR_EACH_ROLE(role, self->per_element | self->per_slice) {
+            shape->views[role].strides[at] = stride_of(self, role, axes[i]);
+        }
+    }
+    return at + 1 - first;
+}
+
+/* The array whose layout matters most: the one that is written in full, if there is one. */
+static int leading_role(const call *self) {
+    return self->per_element & ROLE_BIT(ROLE_DST) ? ROLE_DST : ROLE_SRC;
+}
+
+static void lay_out_axes(call *self) {
+    const ak_array *src = self->arrays[ROLE_SRC].view;
+    const int64_t *strides = self->arrays[leading_role(self)].view->strides;
+    int outer[AK_MAX_RANK], inner[AK_MAX_RANK], outer_count = 0, inner_count = 0;
+    for (int axis = 0; axis < src->rank; axis++) {
+        if (!is_kept(src, axis)) continue;
+        if (is_inner(self, axis)) {
+            inner[inner_count++] = axis;
+            continue;
+        }
+        /* Slices may be taken in any order, so take them in that of memory. */
+        int at = outer_count++;
+        for (; at > 0 && llabs(strides[outer[at - 1]]) < llabs(strides[axis]); at--)
+            outer[at] = outer[at - 1];
+        outer[at] = axis;
+    }
+    grid *shape = &self->frame.grid;
+    shape->outer_rank = merge_axes(self, outer, outer_count, 0, &shape->slices);
+    shape->inner_rank = merge_axes(self, inner, inner_count, shape->outer_rank, &shape->length);
+    if (shape->inner_rank) return;
+    shape->inner_rank = 1;
+    shape->extents[shape->outer_rank] = 1;
+    FOR_EACH_ROLE(role, self->per_element | self->per_slice) {
+        shape->views[role].strides[shape->outer_rank] = 0;
+    }
+}
+
+static void bind_views(call *self) {
+    grid *shape = &self->frame.grid;
+    FOR_EACH_ROLE(role, self->given & ~ROLE_BIT(ROLE_WORKSPACE)) {
+        const ak_array *view = self->arrays[role].view;
+        grid_view *bound = &shape->views[role];
+        *bound = (grid_view){view->data, view->offset, {view->rank == 1 ? view->strides[0] : 0}};
+        if (!array_is_scalar(view) || !view->data) continue;
+        bound->data = (char *)view->data + view->offset;
+        bound->offset = 0;
+    }
+    self->frame.scratch.offset = self->frame.signals.offset = 0;
+    shape->offset_count = call_has(self, ROLE_OFFSETS) ? self->arrays[ROLE_OFFSETS].count : 0;
+    shape->capacity = call_has(self, ROLE_DST) ? self->arrays[ROLE_DST].count : 0;
+}
+
+static void note_density(call *self, int role) {
+    const grid *shape = &self->frame.grid;
+    const int64_t *strides = shape->views[role].strides;
+    int64_t size = (int64_t)self->arrays[role].type->size, expected = size;
+    if (self->problem.types[role] == AK_INDEX) return;
+    if (shape->outer_rank && strides[shape->outer_rank - 1] == size)
+        self->problem.dense_across |= ROLE_BIT(role);
+    for (int at = shape->outer_rank + shape->inner_rank - 1; at >= shape->outer_rank; at--)
+        if (strides[at] != expected ||
+            __builtin_mul_overflow(expected, shape->extents[at], &expected))
+            return;
+    self->problem.dense_along |= ROLE_BIT(role);
+}
+
+static call_layout layout_of(const call *self) {
+    const grid *shape = &self->frame.grid;
+    if (!shape->outer_rank) return LAYOUT_WHOLE;
+    const int64_t *strides = shape->views[leading_role(self)].strides;
+    int64_t along = llabs(strides[shape->outer_rank + shape->inner_rank - 1]);
+    return !along || llabs(strides[shape->outer_rank - 1]) < along ? LAYOUT_COLUMNS : LAYOUT_ROWS;
+}
+
+void canonical_form(call *self) {
+    const grid *shape = &self->frame.grid;
+    call_problem *problem = &self->problem;
+    bind_views(self);
+    lay_out_axes(self);
+    FOR_EACH_ROLE(role, self->per_element) note_density(self, role);
+    problem->layout = (uint8_t)layout_of(self);
+    problem->outer_rank = (uint8_t)shape->outer_rank;
+    problem->inner_rank = (uint8_t)shape->inner_rank;
+    problem->length_class = array_size_class(shape->length);
+    problem->slices_class = array_size_class(shape->slices);
+    problem->has_axes = self->options->axis_mask != 0;
+    problem->more_slices_than_length = shape->slices > shape->length;
+}

@@ -1,0 +1,138 @@
+/* Checks the arrays of a call against each other. Nothing is written before all of it has passed.
+ */
+#include "describe.h"
+
+#include "canonical.h"
+#include "error.h"
+#include "options.h"
+
+static ak_status find_device(call *self) {
+    const checked_array *first = NULL;
+    FOR_EACH_ROLE(role, self->given) {
+        const checked_array *array = &self->arrays[role];
+        const ak_array *view = array->view;
+        if (!view->device && (view->rank == 0 || view->type == AK_INDEX)) continue;
+        if (!first) first = array;
+        if (view->device != first->view->device)
+            return error_set(AK_ERR_ARGUMENT,
+                             "%s and %s are on different devices; ak_copy moves an array",
+                             first->name, array->name);
+    }
+    ak_device *handle = first ? first->view->device : NULL;
+    if (!handle && self->options->queue)
+        return error_set(AK_ERR_ARGUMENT, "queue has no use with host arrays; leave it NULL");
+    return device_resolve(handle, &self->device);
+}
+
+static void sort_roles(call *self) {
+    self->per_element = self->per_slice = 0;
+    FOR_EACH_ROLE(role, self->given & ~ROLE_BIT(ROLE_WORKSPACE)) {
+        const ak_array *view = self->arrays[role].view;
+        operand_shape shape = operation_use(self->operation, role)->shape;
+        bool is_scalar = array_is_scalar(view);
+        self->problem.types[role] = view->type;
+        if (is_scalar) self->problem.scalars |= ROLE_BIT(role);
+        if (shape == OPERAND_PER_SLICE) self->per_slice |= ROLE_BIT(role);
+        if (shape == OPERAND_PER_ELEMENT || (shape == OPERAND_PER_ELEMENT_OR_SCALAR && !is_scalar))
+            self->per_element |= ROLE_BIT(role);
+    }
+}
+
+/* Extents of 1 do not count, so the slice's axes may be left out or kept. */
+static ak_status check_one_per_slice(const call *self, const checked_array *array) {
+    const ak_array *src = self->arrays[ROLE_SRC].view, *view = array->view;
+    uint32_t mask = self->options->axis_mask;
+    ak_array slices = {0};
+    for (int axis = 0; mask && axis < src->rank; axis++)
+        if (!(mask & AK_AXIS(axis))) slices.shape[slices.rank++] = src->shape[axis];
+
+    for (int want = 0, have = 0;; want++, have++) {
+        while (want < slices.rank && slices.shape[want] == 1) want++;
+        while (have < view->rank && view->shape[have] == 1) have++;
+        if (want == slices.rank && have == view->rank) return AK_OK;
+        if (want == slices.rank || have == view->rank || slices.shape[want] != view->shape[have])
+            return array_refuse_shape(array, &slices, "one element for each slice");
+    }
+}
+
+static ak_status check_shape(const call *self, int role) {
+    const checked_array *array = &self->arrays[role];
+    const ak_array *src = self->arrays[ROLE_SRC].view, *view = array->view;
+    if (self->per_element & ROLE_BIT(role))
+        return array_shapes_match(view, src) ? AK_OK : array_refuse_shape(array, src, "src's");
+    if (self->per_slice & ROLE_BIT(role)) return check_one_per_slice(self, array);
+    if (role == ROLE_WORKSPACE && (view->type != AK_U8 || view->rank != 1 || view->strides[0] != 1))
+        return error_set(AK_ERR_ARGUMENT, "workspace must be a dense vector of AK_U8");
+    if (operation_use(self->operation, role)->shape == OPERAND_VECTOR)
+        return view->rank == 1 ? AK_OK
+                               : error_set(AK_ERR_ARGUMENT, "%s.rank=%d; it must be a vector",
+                                           array->name, view->rank);
+    if (array_is_scalar(view)) return AK_OK;
+    return error_set(AK_ERR_ARGUMENT, "%s must be a scalar on the host; see ak_scalar",
+                     array->name);
+}
+
+static ak_status check_array(const call *self, int role) {
+    const checked_array *array = &self->arrays[role];
+    ak_status status = check_shape(self, role);
+    if (status) return status;
+    if (operands[role].is_integer && array->type->kind > KIND_INTEGER)
+        return error_set(AK_ERR_ARGUMENT, "%s is %s; it must be of integers", array->name,
+                         array->type->name);
+    if (!operands[role].is_output) return AK_OK;
+    if (array->view->type == AK_INDEX)
+        return error_set(AK_ERR_ARGUMENT, "%s is an AK_INDEX array, which cannot be written",
+                         array->name);
+    if (!array_overlaps_itself(array)) return AK_OK;
+    return error_set(AK_ERR_ARGUMENT,
+                     "%s overlaps itself; an output's strides must keep its elements apart",
+                     array->name);
+}
+
+ak_status call_describe(call *self, const operation *kind, const call_arguments *arguments) {
+    ak_status status = options_gather(self, kind, arguments);
+    if (!status) status = find_device(self);
+    if (status) return status;
+    sort_roles(self);
+    FOR_EACH_ROLE(role, self->given & ~ROLE_BIT(ROLE_SRC)) {
+        if ((status = check_array(self, role))) return status;
+    }
+    if ((status = kind->settle_types(self))) return status;
+    self->problem.flags = self->options->flags;
+    canonical_form(self);
+    return kind->check ? kind->check(self) : AK_OK;
+}
+
+static ak_status check_access(const checked_array *array, int role) {
+    bool writes = operands[role].is_output, reads = !writes || role == ROLE_WORKSPACE;
+    const char *flag = writes ? array->place.bars_writing : NULL, *access = "write";
+    if (!flag && reads) {
+        flag = array->place.bars_reading;
+        access = "read";
+    }
+    if (!flag) return AK_OK;
+    return error_set(AK_ERR_ARGUMENT,
+                     "%s is in a buffer made with %s, but kernels %s it; make it without that flag",
+                     array->name, flag, access);
+}
+
+ak_status call_check_memory(call *self) {
+    role_set in_memory = 0;
+    FOR_EACH_ROLE(role, self->given) {
+        if (!array_has_memory(&self->arrays[role])) continue;
+        in_memory |= ROLE_BIT(role);
+        ak_status status = array_check_memory(&self->arrays[role]);
+        if (!status) status = check_access(&self->arrays[role], role);
+        if (status) return status;
+    }
+    FOR_EACH_ROLE(output, in_memory & self->outputs) {
+        FOR_EACH_ROLE(other, in_memory & ~ROLE_BIT(output)) {
+            const checked_array *a = &self->arrays[output], *b = &self->arrays[other];
+            bool may_be_same = operation_use(self->operation, output)->may_be & ROLE_BIT(other);
+            if ((may_be_same && arrays_are_same_view(a, b)) || !arrays_overlap(a, b)) continue;
+            return error_set(AK_ERR_ARGUMENT, "%s overlaps %s; give it memory of its own%s",
+                             a->name, b->name, may_be_same ? ", or the very same view" : "");
+        }
+    }
+    return AK_OK;
+}

@@ -1,0 +1,124 @@
+/* Widens a caller's options, and holds them against what their operation takes. */
+#include "options.h"
+
+#include "error.h"
+
+#include <string.h>
+
+/* The struct as first released. Later fields are zero for callers that give a smaller size. */
+enum { FIRST_SIZE = offsetof(ak_options, workspace) + sizeof(ak_array), MAX_SIZE = 1 << 16 };
+
+#define ALL_FLAGS (AK_EXCLUSIVE | AK_REVERSE | AK_MAY_VARY)
+
+ak_status options_widen(const ak_options *given, ak_options *wide) {
+    uint32_t size = given ? given->size : 0;
+    if (given && (size < FIRST_SIZE || size > MAX_SIZE))
+        return error_set(AK_ERR_ARGUMENT, "options.size=%u; set it to sizeof(ak_options), %zu",
+                         size, sizeof(ak_options));
+    for (size_t at = sizeof *wide; at < size; at++)
+        if (((const unsigned char *)given)[at])
+            return error_set(AK_ERR_ARGUMENT,
+                             "options has a nonzero field at byte %zu, which this version of the "
+                             "library does not know; use a newer one",
+                             at);
+    size_t known = size < sizeof *wide ? size : sizeof *wide;
+    if (given) memcpy(wide, given, known);
+    memset((char *)wide + known, 0, sizeof *wide - known);
+    wide->size = sizeof *wide;
+    return AK_OK;
+}
+
+static const char *useless_option(const call *self) {
+    const ak_options *options = self->options;
+    FOR_EACH_ROLE(role, self->given) {
+        if (operation_use(self->operation, role)->shape == OPERAND_UNUSED)
+            return operands[role].name;
+    }
+    uint32_t flags = options->flags & ~self->operation->flags, takes = self->operation->options;
+    if (flags & AK_EXCLUSIVE) return "AK_EXCLUSIVE";
+    if (flags) return flags & AK_REVERSE ? "AK_REVERSE" : "AK_MAY_VARY";
+    if (options->axis_mask && !(takes & TAKES_AXES)) return "axis_mask";
+    if (options->acctype && !(takes & TAKES_ACCTYPE)) return "acctype";
+    if (options->map && !(takes & TAKES_MAP)) return "map";
+    return options->store && !(takes & TAKES_STORE) ? "store" : NULL;
+}
+
+static ak_status check_text(const char *name, const char *text) {
+    if (!text) return AK_OK;
+    if (strnlen(text, DEFINITION_MAX_TEXT + 1) > DEFINITION_MAX_TEXT)
+        return error_set(AK_ERR_ARGUMENT, "%s is longer than the limit of 1 MiB", name);
+    if (text[strspn(text, " \t\r\n")]) return AK_OK;
+    return error_set(AK_ERR_ARGUMENT, "%s is empty; leave it NULL for none", name);
+}
+
+static ak_status check_plain_options(const call *self) {
+    const ak_options *options = self->options;
+    if (options->flags & ~(uint32_t)ALL_FLAGS)
+        return error_set(AK_ERR_ARGUMENT,
+                         "flags=%#x has unknown bits; use AK_EXCLUSIVE, AK_REVERSE and AK_MAY_VARY",
+                         options->flags);
+    if (options->axis_mask & AK_AXIS(-1))
+        return error_set(AK_ERR_ARGUMENT, "axis_mask=%#x has a negative axis; axes count from 0",
+                         options->axis_mask);
+    const char *unused = useless_option(self);
+    if (unused)
+        return error_set(AK_ERR_ARGUMENT, "ak_%s has no use for %s; leave it out",
+                         self->operation->name, unused);
+    role_set segments = self->given & ROLES_SEGMENTS;
+    if (segments & (segments - 1))
+        return error_set(AK_ERR_ARGUMENT, "give at most one of heads, keys and offsets");
+    if (segments & ~ROLE_BIT(ROLE_HEADS) && call_has(self, ROLE_CARRY_IN))
+        return error_set(AK_ERR_ARGUMENT, "carry_in does not go with %s; use heads",
+                         operands[__builtin_ctz(segments)].name);
+    if (options->extra_count && !options->map && !options->store &&
+        self->operation->options & TAKES_MAP)
+        return error_set(AK_ERR_ARGUMENT, "extra has no use without a map or a store");
+    if (options->context && !(self->op && self->op->form == OP_CALLBACK))
+        return error_set(AK_ERR_ARGUMENT,
+                         "context has no use without an operator from ak_op_define_host");
+    if (options->queue && !call_has(self, ROLE_WORKSPACE))
+        return error_set(AK_ERR_ARGUMENT, "queue needs a workspace: the device's own serves one "
+                                          "queue; ak_plan_workspace tells the size");
+    ak_status status = check_text("algorithm", options->algorithm);
+    if (!status) status = check_text("map", options->map);
+    return status ? status : check_text("store", options->store);
+}
+
+static ak_status take(call *self, const call_arguments *arguments, int role) {
+    const operand *which = &operands[role];
+    const operand_use *use = operation_use(self->operation, role);
+    const ak_array *view = operand_find(arguments, role);
+    if (!view && !use->is_required) return AK_OK;
+    self->given |= ROLE_BIT(role);
+    if (which->is_output) self->outputs |= ROLE_BIT(role);
+    return array_check(view, use->name ? use->name : which->name, &self->arrays[role]);
+}
+
+/* `first` is the role of the list's first member. */
+static ak_status check_list(const call *self, int first) {
+    const operand *list = &operands[first];
+    size_t count = *(const size_t *)((const char *)self->options + list->count_field), most = 1;
+    if (!count) return AK_OK;
+    while (list[most].index) most++;
+    if (count <= most && call_has(self, first)) return AK_OK;
+    return error_set(AK_ERR_ARGUMENT, "%s_count=%zu needs as many arrays in %s, at most %zu",
+                     list->list, count, list->list, most);
+}
+
+ak_status options_gather(call *self, const operation *kind, const call_arguments *arguments) {
+    static const ak_options defaults = {.size = sizeof defaults};
+    self->operation = kind;
+    self->options = arguments->options ? arguments->options : &defaults;
+    self->op = definition_of_op(arguments->op);
+    self->given = self->outputs = 0;
+    self->problem = (call_problem){.operation = kind->id, .op = arguments->op};
+    ak_status status = take(self, arguments, ROLE_SRC);
+    if (!status) status = take(self, arguments, ROLE_DST);
+    for (int role = ROLE_SRC + 1; !status && role < OPERAND_COUNT; role++) {
+        if (operands[role].index && !call_has(self, role - 1)) continue;
+        status = take(self, arguments, role);
+        if (!status && operands[role].list && !operands[role].index)
+            status = check_list(self, role);
+    }
+    return status || !arguments->options ? status : check_plain_options(self);
+}

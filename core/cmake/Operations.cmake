@@ -1,0 +1,10 @@
+# akscan_list_operations(TARGET) gives the target an operation_list.h, whose FOR_EACH_OPERATION(each)
+# applies a macro to the name of each operation in this folder's operations/.
+function(akscan_list_operations target)
+  file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/operations operations/*.c)
+  list(REMOVE_ITEM names table.c)
+  list(TRANSFORM names REPLACE "^(.*)\\.c$" "each(\\1)")
+  list(JOIN names " " names)
+  file(CONFIGURE OUTPUT listed/operation_list.h CONTENT "#define FOR_EACH_OPERATION(each) ${names}\n")
+  target_include_directories(${target} PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/listed)
+endfunction()

@@ -1,0 +1,261 @@
+/* Auto's ladder: stored choices in order of fit, then the defaults. A named algorithm climbs the
+ * same ladder for the settings that it leaves out. */
+#include "choose.h"
+
+#include "error.h"
+#include "request.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_RULED_OUT = 8, MAX_CLASSES_APART = 4 };
+
+typedef struct {
+    const call *call;
+    ak_device *runner;
+    codegen *templates;
+    json_t *request; /* The problem, the device's facts, and the named algorithm if there is one. */
+    json_t *named;   /* What the templates say of that algorithm. */
+    tunedb_problem key;
+
+    choice_user *use;
+    void *context;
+    choice *result;
+    ak_status fatal;
+    bool was_generated, block_is_too_large; /* How far the latest attempt got. */
+    int ruled_out;
+    char source[512], notes[4096];
+} ladder;
+
+static const char *text_of(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static bool is_set(const json_t *object, const char *key) {
+    return json_is_true(json_object_get(object, key));
+}
+
+static ak_status set_new(json_t *object, const char *key, json_t *value) {
+    return json_object_set_new(object, key, value) ? error_out_of_memory() : AK_OK;
+}
+
+__attribute__((format(printf, 2, 3))) static void note(ladder *self, const char *format, ...) {
+    size_t used = strlen(self->notes);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(self->notes + used, sizeof self->notes - used, format, arguments);
+    va_end(arguments);
+}
+
+static ak_status ask(ladder *self, const char *question, const json_t *request, json_t **answer) {
+    return error_from_codegen(codegen_ask(self->templates, question, request, answer));
+}
+
+static ak_status describe(ladder *self, const char *algorithm, json_t **answer) {
+    json_t *request = json_string_nocheck(algorithm);
+    ak_status status = request ? ask(self, "describe", request, answer) : error_out_of_memory();
+    json_decref(request);
+    return status;
+}
+
+/* The host's own algorithm knows no source text, and kernels cannot call a C function. */
+static ak_status find_runner(ladder *self) {
+    const call *subject = self->call;
+    const ak_options *options = subject->options;
+    op_form form = subject->op ? subject->op->form : OP_BUILT_IN;
+    bool has_text = options->map || options->store || form == OP_SOURCE || form == OP_STEP;
+    bool needs_kernels = self->named ? is_set(self->named, "opencl") : has_text;
+
+    self->runner = subject->device;
+    if (form == OP_CALLBACK && (has_text || needs_kernels || !device_is_host(self->runner)))
+        return error_set(AK_ERR_UNSUPPORTED,
+                         "an operator from ak_op_define_host runs on host arrays only, with no "
+                         "map, store or kernel algorithm; for those use ak_op_define");
+    if (!device_is_host(self->runner)) return AK_OK;
+    if (has_text && is_set(self->named, "host"))
+        return error_set(AK_ERR_UNSUPPORTED, "%s cannot run source text; leave algorithm NULL",
+                         text_of(self->named, "name"));
+    return needs_kernels ? device_for_host_kernels(&self->runner) : AK_OK;
+}
+
+static ak_status begin(ladder *self, json_t *target) {
+    const call *subject = self->call;
+    const char *algorithm = subject->options->algorithm;
+    ak_status status = error_from_codegen(
+        codegen_open(subject->device->settings.text[SETTING_VARIANTS], &self->templates));
+    if (!status && algorithm) status = describe(self, algorithm, &self->named);
+    if (!status && !target) status = find_runner(self);
+    if (status) return status;
+
+    json_t *facts = target ? json_copy(target) : json_loads(self->runner->driver->facts, 0, NULL);
+    self->request =
+        json_pack("{so so so}", "problem", request_problem(subject), "device", facts, "algorithm",
+                  algorithm ? json_string_nocheck(algorithm) : json_null());
+    return self->request ? AK_OK : error_out_of_memory();
+}
+
+static void end(ladder *self) {
+    json_decref(self->request);
+    json_decref(self->named);
+    codegen_close(self->templates);
+}
+
+/* `stored` gives the settings that the call does not name; without it they are the defaults. */
+static ak_status attempt(ladder *self, const char *stored) {
+    json_t *generated = NULL;
+    ak_status status =
+        set_new(self->request, "stored", stored ? json_string_nocheck(stored) : json_null());
+    if (!status) status = ask(self, "generate", self->request, &generated);
+    self->was_generated = !status;
+    self->block_is_too_large = false;
+    if (!status && self->use)
+        status = self->use(self->context, self->runner, generated, &self->block_is_too_large);
+    if (status)
+        json_decref(generated);
+    else
+        self->result->generated = generated;
+    return status;
+}
+
+static bool is_same_kind(const tunedb_problem *a, const tunedb_problem *b) {
+    return !strcmp(a->src, b->src) && !strcmp(a->acc, b->acc) && !strcmp(a->dst, b->dst) &&
+           !strcmp(a->op, b->op) && !strcmp(a->features, b->features);
+}
+
+static ak_status check_fit_for_auto(const ladder *self, const tunedb_choice *stored,
+                                    const json_t *variant) {
+    const call_problem *problem = &self->call->problem;
+    if (!is_set(variant, "reproducible") && !problem->exact && !(problem->flags & AK_MAY_VARY))
+        return error_set(AK_ERR_UNSUPPORTED, "its rounding may vary; AK_MAY_VARY would allow it");
+    const char *hash = text_of(variant, "hash");
+    if (*hash && strcmp(hash, stored->variant_hash) != 0)
+        return error_set(AK_ERR_UNSUPPORTED, "its file has changed since aktune verified it");
+    if (*hash && !is_same_kind(&self->key, &stored->problem))
+        return error_set(AK_ERR_UNSUPPORTED, "aktune has not verified it for this kind of call");
+    return AK_OK;
+}
+
+static void credit(ladder *self, const tunedb_choice *stored) {
+    static const char *const steps[] = {
+        [TUNEDB_THIS_DRIVER] = "tuned on this device",
+        [TUNEDB_OTHER_DRIVER] = "tuned on this device under another driver",
+        [TUNEDB_SHIPPED_DEVICE] = "shipped for this device",
+        [TUNEDB_SHIPPED_ARCHITECTURE] = "shipped for this architecture"};
+    const tunedb_problem *was = &stored->problem;
+    char slices[32] = "";
+    if (was->slices_class)
+        snprintf(slices, sizeof slices, "2^%d %s of ", was->slices_class, was->layout);
+    snprintf(self->source, sizeof self->source, "%s, for %s %s%s%s at %s2^%d", steps[stored->step],
+             was->acc, was->op, *was->features ? " " : "", was->features, slices,
+             was->length_class);
+    self->result->origin = stored->step <= TUNEDB_OTHER_DRIVER ? "tuned" : "shipped";
+}
+
+/* Along axes the best strategy follows the shape: that of 4096 x 4096 would crawl on 2^27 x 2. */
+static bool is_of_another_shape(const tunedb_problem *a, const tunedb_problem *b) {
+    return strcmp(a->layout, "whole") != 0 &&
+           (abs(a->length_class - b->length_class) > MAX_CLASSES_APART ||
+            abs(a->slices_class - b->slices_class) > MAX_CLASSES_APART);
+}
+
+static bool try_stored(void *context, const tunedb_choice *stored) {
+    ladder *self = context;
+    if (is_of_another_shape(&self->key, &stored->problem)) return false;
+    json_t *variant = NULL;
+    self->was_generated = false;
+    ak_status status = describe(self, stored->algorithm, &variant);
+    bool is_other =
+        self->named && strcmp(text_of(variant, "name"), text_of(self->named, "name")) != 0;
+    if (!status && !self->named) status = check_fit_for_auto(self, stored, variant);
+    if (!status && !is_other) status = attempt(self, stored->algorithm);
+    json_decref(variant);
+
+    if (status == AK_ERR_MEMORY) self->fatal = status;
+    if (self->fatal || is_other) return self->fatal;
+    if (!status) {
+        credit(self, stored);
+        return true;
+    }
+    note(self, "\nRuled out \"%.200s\": %.300s", stored->algorithm, ak_error());
+    /* Text that does not compile is more likely the caller's than this choice's. */
+    return ++self->ruled_out == MAX_RULED_OUT || (self->was_generated && status == AK_ERR_COMPILE);
+}
+
+static void try_database(ladder *self) {
+    const char *path = self->call->device->settings.text[SETTING_TUNEDB];
+    tunedb_device identity = device_identity(self->runner);
+    request_tuning_key(self->call, &self->key);
+    if (!tunedb_lookup(path, &identity, &self->key, try_stored, self))
+        note(self, "\nThe tuning database was not used: %s", tunedb_error());
+    else if (!self->result->generated && !self->ruled_out)
+        note(self,
+             *path ? "\nNothing fits in the tuning database, %s; aktune fills it"
+                   : "\nNo tuning database is set%s",
+             path);
+}
+
+/* A compiled kernel may allow fewer threads than its device does, and defaults follow the facts. */
+static ak_status try_defaults(ladder *self) {
+    json_t *threads = json_object_get(json_object_get(self->request, "device"), "max_threads");
+    bool may_shrink = !is_set(self->named, "block_size");
+    for (;;) {
+        ak_status status = attempt(self, NULL);
+        json_int_t fewer = json_integer_value(threads) / 2;
+        if (!self->block_is_too_large || !may_shrink || fewer < 32) return status;
+        json_integer_set(threads, fewer);
+    }
+}
+
+static ak_status explain(const ladder *self) {
+    const json_t *generated = self->result->generated;
+    const char *stored = text_of(generated, "stored"), *defaults = text_of(generated, "defaults");
+    const char *given = text_of(generated, "given");
+    size_t size;
+    FILE *why = open_memstream(&self->result->why, &size);
+    if (!why) return error_out_of_memory();
+    fprintf(why, "%s is %s", text_of(generated, "name"),
+            self->named     ? "named by the call"
+            : *self->source ? "the best that was measured"
+                            : "the default for this device and layout");
+    if (*given) fprintf(why, "\n%s: named by the call", given);
+    if (*stored) fprintf(why, "\n%s: %s", stored, self->source);
+    if (*defaults) fprintf(why, "\n%s: default", defaults);
+    if (self->runner && self->runner != self->call->device)
+        fprintf(why, "\nIt runs over the host's memory on %s", self->runner->driver->name);
+    fputs(self->notes, why);
+    return ferror(why) | fclose(why) || !self->result->why ? error_out_of_memory() : AK_OK;
+}
+
+ak_status choose(const call *subject, json_t *target, choice_user *use, void *context,
+                 choice *result) {
+    *result = (choice){.origin = "default"};
+    ladder self = {.call = subject, .use = use, .context = context, .result = result};
+    ak_status status = begin(&self, target);
+    if (!status && !target && !is_set(self.named, "complete")) {
+        try_database(&self);
+        status = self.fatal;
+    }
+    if (!status && !result->generated) status = try_defaults(&self);
+    if (!status) status = explain(&self);
+    if (self.named) result->origin = "explicit";
+    if (status) choice_free(result);
+    end(&self);
+    return status;
+}
+
+void choice_free(choice *self) {
+    json_decref(self->generated);
+    free(self->why);
+    *self = (choice){0};
+}
+
+ak_status choose_ask(const call *subject, const char *question, json_t **answer) {
+    ladder self = {.call = subject};
+    ak_status status = begin(&self, NULL);
+    if (!status) status = ask(&self, question, self.request, answer);
+    end(&self);
+    return status;
+}

@@ -1,0 +1,30 @@
+/* Chooses the algorithm and settings for a call: the named ones, or Auto's. */
+#ifndef AKSCAN_CHOOSE_H
+#define AKSCAN_CHOOSE_H
+
+#include "call/call.h"
+#include "codegen.h"
+
+/* Makes something of an answer from `generate` in templates/main.lua. If it fails, the next choice
+ * is tried. `runner` is the call's device, or the OpenCL CPU device standing in for the host.
+ * It sets `block_is_too_large` if a compiled kernel cannot have the threads or the shared memory.
+ */
+typedef ak_status choice_user(void *context, ak_device *runner, json_t *generated,
+                              bool *block_is_too_large);
+
+typedef struct {
+    json_t *generated;
+    const char *origin;
+    char *why;
+} choice;
+
+/* `target` is NULL, or the facts of a device that is not there; nothing is tuned for that.
+ * `use` may be NULL. */
+ak_status choose(const call *self, json_t *target, choice_user *use, void *context, choice *result);
+
+void choice_free(choice *self);
+
+/* Asks the templates a question about the call and the device that would run it. */
+ak_status choose_ask(const call *self, const char *question, json_t **answer);
+
+#endif

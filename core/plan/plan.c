@@ -1,0 +1,129 @@
+/* Makes plans, and keeps them for the calls that follow. */
+#include "plan.h"
+
+#include "device/fork.h"
+#include "error.h"
+#include "workload/record.h"
+#include "workload/to_json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    plan *plan;
+    const call *call;
+} building;
+
+static void drop_parts(plan *self) {
+    for (size_t i = 0; self->kernels && self->kernels[i] && !fork_has_lost(self->program->backend);
+         i++)
+        self->program->backend->kernel_free(self->kernels[i]);
+    free(self->kernels);
+    if (self->program) cache_release(&self->program->item);
+    recipe_free(self->recipe);
+    if (self->host) self->host->destroy(self->host_plan);
+    *self = (plan){.item = {.holders = 1, .destroy = self->item.destroy}, .choice = self->choice};
+}
+
+static void destroy(cache_item *item) {
+    plan *self = (plan *)item;
+    drop_parts(self);
+    choice_free(&self->choice);
+    free(self);
+}
+
+static const char *host_type_name(ak_type id) {
+    const type_definition *type = definition_of_type(id);
+    return !type ? NULL : type->kind == KIND_CUSTOM ? "custom" : type->name;
+}
+
+static ak_status build_for_host(plan *self, const call *subject, json_t *generated) {
+    const call_problem *problem = &subject->problem;
+    const op_definition *op = subject->op;
+    const type_definition *acc = definition_of_type(problem->acc);
+    host_problem job = {
+        .per_element = subject->per_element,
+        .per_slice = subject->per_slice,
+        .acc = host_type_name(problem->acc),
+        .acc_size = acc->size,
+        .acc_alignment = acc->alignment,
+        .op = op && op->form == OP_BUILT_IN ? op->name : NULL,
+        .combine = op ? op->combine : NULL,
+        .context = op ? op->context : NULL,
+        .is_float = acc->kind == KIND_FLOAT || acc->kind == KIND_COMPLEX,
+        .exact = problem->exact || problem->flags & AK_MAY_VARY,
+        .exclusive = problem->flags & AK_EXCLUSIVE,
+        .reverse = problem->flags & AK_REVERSE,
+        .algorithm = json_string_value(json_object_get(generated, "algorithm")),
+    };
+    for (int role = 0; role < ROLE_COUNT; role++)
+        job.types[role] = host_type_name(problem->types[role]);
+    const host_algorithm *algorithm = subject->operation->host;
+    backend_status status = algorithm->create(&job, &self->host_plan);
+    if (!status) self->host = algorithm;
+    return error_from_backend(status);
+}
+
+static ak_status build_kernels(plan *self, const call *subject, json_t *generated,
+                               bool *block_is_too_large) {
+    ak_status status = error_from_codegen(
+        recipe_read(json_object_get(generated, "recipe"), sizeof(call_frame), &self->recipe));
+    if (!status)
+        status = program_obtain(self->runner, subject->device->settings.text[SETTING_CACHE],
+                                self->recipe->source, &self->program);
+    if (status) return status;
+
+    self->kernels = calloc(self->recipe->launch_count + 1, sizeof *self->kernels);
+    if (!self->kernels) return error_out_of_memory();
+    for (size_t i = 0; !status && i < self->recipe->launch_count; i++) {
+        const recipe_launch *launch = &self->recipe->launches[i];
+        backend_kernel *kernel;
+        status = error_from_backend(device_backend(self->runner)
+                                        ->kernel(self->program->compiled, launch->kernel,
+                                                 launch->threads, launch->shared_bytes, &kernel));
+        if (!status) self->kernels[i] = kernel;
+        *block_is_too_large = status == AK_ERR_UNSUPPORTED;
+    }
+    return status;
+}
+
+static ak_status build(void *context, ak_device *runner, json_t *generated,
+                       bool *block_is_too_large) {
+    const building *work = context;
+    work->plan->runner = runner;
+    ak_status status = device_is_host(runner)
+                           ? build_for_host(work->plan, work->call, generated)
+                           : build_kernels(work->plan, work->call, generated, block_is_too_large);
+    if (status) drop_parts(work->plan);
+    return status;
+}
+
+XXH128_hash_t plan_key(const call *subject) {
+    const ak_options *options = subject->options;
+    const char *const texts[] = {options->algorithm, options->map, options->store};
+    uint64_t seed = subject->device->settings.generation;
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        if (texts[i]) seed = XXH3_64bits_withSeed(texts[i], strlen(texts[i]), seed * 4 + i);
+    return XXH3_128bits_withSeed(&subject->problem, sizeof subject->problem, seed);
+}
+
+ak_status plan_obtain(const call *subject, XXH128_hash_t key, const call_arguments *arguments,
+                      plan **result) {
+    ak_device *device = subject->device;
+    if ((*result = (plan *)cache_find(&device->plans, key))) return AK_OK;
+
+    plan *self = malloc(sizeof *self);
+    if (!self) return error_out_of_memory();
+    *self = (plan){.item = {.holders = 1, .destroy = destroy}};
+    ak_status status = choose(subject, NULL, build, &(building){self, subject}, &self->choice);
+    if (status) {
+        destroy(&self->item);
+        return status;
+    }
+    const char *record = device->settings.text[SETTING_RECORD];
+    if (*record && subject->operation->id > 0)
+        record_add(record, call_to_json(subject->operation->name, arguments));
+    cache_insert(&device->plans, key, &self->item);
+    *result = self;
+    return AK_OK;
+}

@@ -1,0 +1,76 @@
+/* Finds or compiles the program for a source text. */
+#include "program.h"
+
+#include "device/fork.h"
+#include "disk_cache.h"
+#include "error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void destroy(cache_item *item) {
+    program *self = (program *)item;
+    if (!fork_has_lost(self->backend)) self->backend->program_free(self->compiled);
+    free(self);
+}
+
+/* Generation is pure, so the text and the compiler settle the binary. */
+static XXH128_hash_t key_of(const backend_device *driver, const char *source) {
+    const char *const compiler[] = {driver->name, driver->architecture, driver->driver,
+                                    driver->facts};
+    uint64_t seed = AK_VERSION;
+    for (size_t i = 0; i < sizeof compiler / sizeof *compiler; i++)
+        seed = XXH3_64bits_withSeed(compiler[i], strlen(compiler[i]), seed);
+    return XXH3_128bits_withSeed(source, strlen(source), seed);
+}
+
+static ak_status compile(backend_device *driver, const char *source, backend_program **compiled) {
+    backend_status status = driver->backend->compile(driver, source, compiled);
+    /* templates/kit/values.lua makes the compiler trip over this name. */
+    if (status == BACKEND_COMPILE && strstr(backend_error(), "ak_size_or_alignment_differs"))
+        return error_set(AK_ERR_UNSUPPORTED,
+                         "this device lays out a custom type with another size or alignment than "
+                         "ak_type_define was given; %s",
+                         backend_error());
+    return error_from_backend(status);
+}
+
+/* Trouble with the disk cache costs time, never the call. */
+static ak_status load_or_compile(backend_device *driver, const char *folder, XXH128_hash_t key,
+                                 const char *source, backend_program **compiled) {
+    size_t size;
+    void *bytes = *folder ? disk_cache_read(folder, key, &size) : NULL;
+    bool loaded = bytes && driver->backend->load(driver, bytes, size, compiled) == BACKEND_OK;
+    free(bytes);
+    if (loaded) return AK_OK;
+
+    ak_status status = compile(driver, source, compiled);
+    if (status || !*folder || driver->backend->save(*compiled, &bytes, &size)) return status;
+    disk_cache_write(folder, key, bytes, size);
+    backend_program *reloaded;
+    if (driver->backend->prefers_binaries &&
+        driver->backend->load(driver, bytes, size, &reloaded) == BACKEND_OK) {
+        driver->backend->program_free(*compiled);
+        *compiled = reloaded;
+    }
+    free(bytes);
+    return AK_OK;
+}
+
+ak_status program_obtain(ak_device *device, const char *folder, const char *source,
+                         program **result) {
+    XXH128_hash_t key = key_of(device->driver, source);
+    if ((*result = (program *)cache_find(&device->programs, key))) return AK_OK;
+
+    program *self = malloc(sizeof *self);
+    if (!self) return error_out_of_memory();
+    *self = (program){{.holders = 1, .destroy = destroy}, device_backend(device), NULL};
+    ak_status status = load_or_compile(device->driver, folder, key, source, &self->compiled);
+    if (status) {
+        free(self);
+        return status;
+    }
+    cache_insert(&device->programs, key, &self->item);
+    *result = self;
+    return AK_OK;
+}

@@ -1,0 +1,48 @@
+/* The arrays that a call can have, as data for whatever checks, records or makes one. */
+#ifndef AKSCAN_OPERANDS_H
+#define AKSCAN_OPERANDS_H
+
+#include "akscan.h"
+
+#include <stdbool.h>
+
+/* How an operation uses one. */
+typedef enum {
+    OPERAND_UNUSED,
+    OPERAND_PER_ELEMENT, /* It has src's shape. */
+    OPERAND_PER_SLICE,   /* It has src's shape less the slice's axes. */
+    OPERAND_VECTOR,      /* Of a length of its own. */
+    OPERAND_SCALAR,      /* One value on the host. */
+    OPERAND_PER_ELEMENT_OR_SCALAR
+} operand_shape;
+
+typedef struct {
+    const char *name; /* "heads", "extra[0]" */
+    size_t field;     /* Its offset in ak_options; 0 for dst and src, which are arguments. */
+
+    /* For one of a list: `field` points to the list, which has this name and count. */
+    const char *list;
+    size_t count_field, index;
+
+    bool is_output;
+    bool is_integer; /* Or bool. */
+    bool is_feature; /* Calls with it are tuned apart from those without. */
+} operand;
+
+/* An operand's place in this table is its role. The members of a list are neighbours. */
+enum { OPERAND_DST, OPERAND_SRC, OPERAND_WORKSPACE = 18, OPERAND_COUNT };
+extern const operand operands[OPERAND_COUNT];
+
+/* The arguments of ak_plan_create. As there, no `data` is looked at. `options` is NULL, or of
+ * this release's size. */
+typedef struct {
+    int32_t operation;
+    const ak_array *dst, *src;
+    ak_op op;
+    const ak_options *options;
+} call_arguments;
+
+/* NULL if the call does not give it. */
+const ak_array *operand_find(const call_arguments *call, int role);
+
+#endif

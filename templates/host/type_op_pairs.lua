@@ -1,0 +1,82 @@
+-- The types and operators that the host has kernels for, and the text that all its files share.
+local fill = require("text").fill
+local operators = require("operators")
+local types = require("types")
+
+local type_op_pairs = {}
+
+---Unsigned types come before the types that may borrow their kernels.
+---@type Type[]
+type_op_pairs.types = {}
+for name in ("u8 u16 u32 u64 i8 i16 i32 i64 bool f32 f64 f16 bf16 c64 c128"):gmatch("%S+") do
+  table.insert(type_op_pairs.types, types[name])
+end
+
+local operators_of = {
+  bool = "and or xor add mul min max",
+  integer = "and or xor add mul min max",
+  float = "add mul min max logaddexp",
+  complex = "add mul",
+}
+
+---@class Pair
+---@field type Type
+---@field op string
+---@field operator Operator
+---@field name string
+---@field exact boolean      operands may be taken in any order
+---@field float_sum boolean
+---@field kernels string  the name of the pair whose kernels it runs, which may be its own
+
+---@type Pair[]
+type_op_pairs.all = {}
+for _, type in ipairs(type_op_pairs.types) do
+  for op in (type.stored_only and "" or operators_of[type.kind]):gmatch("%S+") do
+    -- Only a comparison can tell a signed integer from its bits, and a bool is a byte of 0 or 1.
+    local twin = type.name
+    if type.signed and op ~= "min" and op ~= "max" then twin = "u" .. type.size * 8 end
+    local twin_op = op
+    if type.kind == "bool" then twin, twin_op = "u8", ({ add = "or", mul = "and" })[op] or op end
+    table.insert(type_op_pairs.all, {
+      type = type,
+      op = op,
+      operator = operators[op],
+      name = op .. "_" .. type.name,
+      exact = not (type.rounds and operators[op].rounds),
+      float_sum = type.rounds == true and op == "add",
+      kernels = twin_op .. "_" .. twin,
+    })
+  end
+end
+
+---@param header? string
+---@return string
+function type_op_pairs.prelude(header)
+  return fill([[
+    #include "host/kernels.h"
+
+    #include <math.h>
+    #include <string.h>
+    ${header}
+
+    #define INLINE static inline __attribute__((always_inline, unused))
+
+    typedef struct { float re, im; } ak_c64;
+    typedef struct { double re, im; } ak_c128;
+    #define ak_make_c64(re, im) ((ak_c64){re, im})
+    #define ak_make_c128(re, im) ((ak_c128){re, im})
+  ]], { header = header and "#include <" .. header .. ">" or false })
+end
+
+---Defines combine_NAME, the operator on single values.
+---@param pair Pair
+---@return string
+function type_op_pairs.combine(pair)
+  return fill([[
+    INLINE ${type.c} combine_${name}(${type.c} a, ${type.c} b) {
+        ${body}
+    }
+  ]], { type = pair.type, name = pair.name, body = pair.operator.scalar(pair.type) })
+end
+
+return type_op_pairs

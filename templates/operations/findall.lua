@@ -1,0 +1,23 @@
+-- ak_findall: an exclusive sum of the matches, each of which is stored at its rank.
+local combining = require("kit.combining")
+local types = require("types")
+
+---@type Operation
+return {
+  adapt = function(problem)
+    problem.element = types.bool
+    problem.value = problem.length_bound < 1 << 32 and types.u32 or types.i64
+    problem.op = { name = "add", commutative = true }
+    problem.exclusive, problem.compacts = true, true
+  end,
+
+  untuned = function(_, device) return device.backend == "host" and "partitioned" or "scan_scatter" end,
+
+  install = function(k)
+    combining(k, {
+      y = "int64_t",
+      unstored = { type = types.i64, value = "k" },
+      put = "if (after != y && (int64_t)y < io->capacity) *ak_dst_at(io, y) = ak_output(io, k, y);",
+    })
+  end,
+}

@@ -1,0 +1,17 @@
+-- ak_scan: each element of dst gets a running value.
+local combining = require("kit.combining")
+local views = require("kit.views")
+
+---@type Operation
+return {
+  is_open = true,
+  rereads_carry_in = true,
+
+  untuned = function(problem, device)
+    if device.backend == "host" then return "partitioned" end
+    if problem.layout ~= "whole" then return "slice_scan" end
+    return device.kind == "cpu" and "single_pass" or "scan_prefixes"
+  end,
+
+  install = function(k) combining(k, { put = views.element(k.problem.view.dst, "k") .. " = ak_output(io, k, y);" }) end,
+}

@@ -1,0 +1,66 @@
+/* All that aktune knows of an operation, beyond what the library tells. Each is defined by one file
+ * in this folder. */
+#ifndef AKTUNE_OPERATION_H
+#define AKTUNE_OPERATION_H
+
+#include "verify/owned_call.h"
+
+/* A call for aktune check. */
+typedef struct {
+    const char *name;
+    ak_type type, dst_type; /* dst has src's by default. */
+    ak_op op;               /* Or AFFINE. */
+    uint32_t flags, features;
+    int64_t shape[2]; /* Zero for a vector, which is tried at many lengths. */
+    int axis;
+} check_case;
+
+enum { AFFINE = -1 };
+enum {
+    IN_PLACE = 1 << 0,
+    UNALIGNED = 1 << 1,
+    STRIDED = 1 << 2,
+    WITH_INIT = 1 << 3,
+    WITH_SCALE = 1 << 4,
+    WITH_CARRIES = 1 << 5,
+    WITH_HEADS = 1 << 6,
+    WITH_KEYS = 1 << 7,
+    WITH_OFFSETS = 1 << 8,
+    WITH_WORKSPACE = 1 << 9,
+    SMALL_TILES = 1 << 10, /* So small that there are tiles of tiles. */
+    SHORT = 1 << 11
+};
+
+/* A call that aktune tunes when nothing is asked for. */
+typedef struct {
+    ak_type type;
+    ak_op op;
+    int64_t shape[2]; /* The second is zero for a vector. */
+    int axis;
+    double seconds; /* The least that it gets of a two-minute budget. */
+} usual_problem;
+
+typedef struct {
+    int32_t id;
+    enum { TAKES_OPERATOR, TAKES_STEP, TAKES_NO_OPERATOR } takes;
+
+    /* Completes a call that has its src and options. `type` is dst's, or AK_NONE for the usual. */
+    void (*add_outputs)(owned_call *call, ak_type type);
+
+    /* These see arrays in host memory: they fill the inputs, write the outputs of a call that the
+     * oracle knows, and compare one element of an output. */
+    void (*fill)(const call_arguments *call, uint64_t seed);
+    void (*solve)(const call_arguments *call);
+    bool (*agrees)(const call_arguments *call, ak_type type, const void *expected, const void *got);
+
+    /* How many elements of dst a solved call has written. NULL if always all. */
+    int64_t (*written)(const call_arguments *solved);
+
+    /* On a device, an algorithm that takes each slice strictly in order; or NULL. */
+    const char *serial_algorithm;
+
+    const check_case *cases;    /* Up to one with no name. */
+    const usual_problem *usual; /* In order of importance, up to one with no type; or NULL. */
+} tuner_operation;
+
+#endif

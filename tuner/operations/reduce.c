@@ -1,0 +1,22 @@
+/* How aktune checks and tunes ak_reduce. */
+#include "operation.h"
+#include "verify/oracle.h"
+#include "verify/test_data.h"
+
+// clang-format off
+static const check_case cases[] = {
+    {.name = "reduce, operand order",
+     .type = AK_U64, .op = AFFINE, .features = WITH_INIT | WITH_WORKSPACE},
+    {.name = "reduce columns", .type = AK_F32, .op = AK_ADD, .shape = {131, 259}, .axis = 0},
+    {0},
+};
+// clang-format on
+
+const tuner_operation tuner_reduce = {
+    .id = AK_REDUCE,
+    .add_outputs = owned_call_add_dst,
+    .fill = test_data_fill,
+    .solve = oracle_combine,
+    .agrees = oracle_agrees,
+    .cases = cases,
+};

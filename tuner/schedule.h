@@ -1,0 +1,33 @@
+/* The tasks of a sitting, and the sharing of its time among them. */
+#ifndef AKTUNE_SCHEDULE_H
+#define AKTUNE_SCHEDULE_H
+
+#include "task.h"
+
+enum { SCHEDULE_MOST_DEVICES = 32 };
+
+/* Zero it. Tasks are in order of importance. */
+typedef struct {
+    task_device devices[SCHEDULE_MOST_DEVICES];
+    int device_count;
+    tuning_task *tasks;
+    int task_count;
+} tuning_schedule;
+
+/* `name` is a device, "all", or NULL for $AK_DEVICE, else the first GPU, else every device. These
+ * functions are false after a message. */
+bool schedule_open_devices(tuning_schedule *schedule, const char *name);
+
+/* Adds a task on each device, unless one has the same key, or the call has no elements: on those
+ * any candidate is right. The note must be one that parses. */
+bool schedule_add(tuning_schedule *schedule, json_t *note, double least_seconds);
+
+/* What is tuned when nothing is asked for. */
+bool schedule_add_usual(tuning_schedule *schedule, double budget);
+
+/* Tunes until all tasks are finished or the session is over. */
+void schedule_run(tuning_schedule *schedule, tuning_session *session);
+
+void schedule_release(tuning_schedule *schedule);
+
+#endif

@@ -1,0 +1,71 @@
+/* Takes samples in turns, and compares them round by round. */
+#include "paired_timing.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+void timing_add(paired_timing *timing, int point) {
+    for (int k = 0; k < timing->lane_count; k++)
+        if (timing->lanes[k].point == point) return;
+    if (point != NO_POINT && timing->lane_count < TIMING_MOST_LANES)
+        timing->lanes[timing->lane_count++].point = point;
+}
+
+static bool take_sample(timing_lane *lane, search_state *search) {
+    const search_rig *rig = &search->rig;
+    double seconds = 0;
+    sample_outcome outcome = rig->sample(rig->context, lane->point, &seconds);
+    search->stopped |= outcome == SAMPLE_STOPPED;
+    if (search->stopped) return false;
+    if (outcome == SAMPLE_TAKEN && seconds > 0 && isfinite(seconds)) {
+        lane->samples[lane->count++] = seconds;
+        return true;
+    }
+    lane->retired = true;
+    if (lane->point == COPY_POINT) return true;
+    if (outcome == SAMPLE_TAKEN) rig->report(rig->context, lane->point, false, 0, 0);
+    search_enter(search, lane->point, 0);
+    return false;
+}
+
+/* The order turns back each round, so that no lane always runs in the wake of the same one. The
+ * first round begins with the last lane: in a duel, that is the one likely to fail. */
+bool timing_round(paired_timing *timing, search_state *search) {
+    double start = search->rig.now(search->rig.context);
+    for (int k = 0; k < timing->lane_count; k++) {
+        timing_lane *lane = &timing->lanes[timing->rounds % 2 ? k : timing->lane_count - 1 - k];
+        if (!lane->retired && !take_sample(lane, search)) return false;
+    }
+    if (timing->rounds++) timing->seconds += search->rig.now(search->rig.context) - start;
+    return true;
+}
+
+static int compare_numbers(const void *a, const void *b) {
+    double first = *(const double *)a, second = *(const double *)b;
+    return (first > second) - (first < second);
+}
+
+static double sorted_median(double *values, int count) {
+    qsort(values, (size_t)count, sizeof *values, compare_numbers);
+    return count ? sqrt(values[(count - 1) / 2] * values[count / 2]) : 0;
+}
+
+double timing_median(const timing_lane *lane) {
+    double samples[TIMING_MOST_ROUNDS];
+    memcpy(samples, lane->samples, sizeof samples);
+    return sorted_median(samples, lane->count);
+}
+
+double timing_fastest(const timing_lane *lane) {
+    double fastest = INFINITY;
+    for (int k = 0; k < lane->count; k++) fastest = fmin(fastest, lane->samples[k]);
+    return fastest;
+}
+
+double timing_ratio(const paired_timing *timing, const timing_lane *lane) {
+    double ratios[TIMING_MOST_ROUNDS];
+    int count = lane->count < timing->lanes[0].count ? lane->count : timing->lanes[0].count;
+    for (int k = 0; k < count; k++) ratios[k] = lane->samples[k] / timing->lanes[0].samples[k];
+    return sorted_median(ratios, count);
+}

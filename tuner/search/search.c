@@ -1,0 +1,197 @@
+/* Each new point fights a duel with the leader, for only as long as it might win. Then the best
+ * few run a final, because the lowest of many noisy scores is likely to be a lucky one. */
+#include "search.h"
+
+#include "paired_timing.h"
+#include "suggest.h"
+
+static const double CONTENDER = 1.15; /* Lags up to this may be noise. */
+static const double CLEAR_LEAD = 1.12;
+static const double SHORTEST_DUEL = 0.02; /* Seconds; one interruption can spoil less. */
+static const double LONG_DUEL = 0.1, LONG_FINAL = 0.6;
+enum { FINALISTS = 6, LEAST_FINAL_ROUNDS = 5, ENOUGH_FINAL_ROUNDS = 25 };
+
+static double now(const search_state *search) {
+    return search->rig.now(search->rig.context);
+}
+
+static bool is_timed(const search_state *search, int point) {
+    return point >= 0 && search->points[point].state == POINT_TIMED;
+}
+
+/* ---- Exploring ---------------------------------------------------------- */
+
+/* Noise only adds time, so a challenger whose fastest sample lags by this much has lost. */
+static double hopeless_lag(int rounds) {
+    return rounds < 2 ? 3 : rounds < 3 ? 1.5 : rounds < 5 ? CONTENDER : 1.05;
+}
+
+static bool duel_is_over(const paired_timing *timing) {
+    const timing_lane *leader = &timing->lanes[0],
+                      *challenger = &timing->lanes[timing->lane_count - 1];
+    double spent = timing->seconds + challenger->samples[0];
+    if (timing->rounds == TIMING_MOST_ROUNDS) return true;
+    if (spent < SHORTEST_DUEL) return false;
+    if (challenger == leader) return timing->rounds >= 3;
+    if (timing_fastest(challenger) > hopeless_lag(timing->rounds) * timing_median(leader))
+        return true;
+    return spent >= LONG_DUEL && timing->rounds >= (timing_ratio(timing, challenger) < 1 ? 9 : 5);
+}
+
+/* The best score is a lucky one. If each took over as the yardstick, luck would pile up, and later
+ * points would look ever faster than earlier ones. */
+static int choose_pacemaker(search_state *search) {
+    int best = search_best(search, NULL);
+    if (!is_timed(search, search->pacemaker) ||
+        search->points[search->pacemaker].score > CLEAR_LEAD * search->points[best].score)
+        search->pacemaker = best;
+    return search->pacemaker;
+}
+
+/* If it is the leader that fails, the point stays open. */
+static void duel(search_state *search, int point) {
+    int leader = choose_pacemaker(search);
+    paired_timing timing = {0};
+    timing_add(&timing, leader);
+    timing_add(&timing, point);
+    do {
+        if (!timing_round(&timing, search)) return;
+    } while (!duel_is_over(&timing));
+    const timing_lane *lane = &timing.lanes[timing.lane_count - 1];
+    double pace = leader == NO_POINT ? timing_median(lane) : search->points[leader].score;
+    search_enter(search, point, pace * timing_ratio(&timing, lane));
+    search->rig.report(search->rig.context, point, false, search->points[point].score, lane->count);
+}
+
+/* Goes through all points, beginning with the variant that `start` is of, so that a sweep which is
+ * cut short has covered what matters most. None of the first `*swept` is open. */
+static int sweep(search_state *search, int start, int *swept, int points[SUGGEST_MOST_POINTS]) {
+    const search_space *space = search->space;
+    int count = 0, first = start == NO_POINT ? 0 : space_variant_of(space, start)->first;
+    for (int k = *swept; k < space->point_count && count < SUGGEST_MOST_POINTS; k++) {
+        int point = (first + k) % space->point_count;
+        if (!space_variant_of(space, point)->left_out && search_is_open(search, point))
+            points[count++] = point;
+        if (!count) *swept = k + 1;
+    }
+    return count;
+}
+
+/* Without these two, nothing could be said to be an improvement. */
+static int list_obligatory(search_state *search, int *points) {
+    int count = 0, untuned = search->space->default_point, incumbent = search->incumbent;
+    if (incumbent != NO_POINT && search_is_open(search, incumbent)) points[count++] = incumbent;
+    if (untuned != NO_POINT && untuned != incumbent && search_is_open(search, untuned))
+        points[count++] = untuned;
+    return count;
+}
+
+void search_explore(search_state *search, double until, bool exhaustive) {
+    int swept = 0, start = NO_POINT;
+    while (!search->stopped) {
+        int points[2 + SUGGEST_MOST_POINTS];
+        int obligatory = list_obligatory(search, points), count = obligatory;
+        if (!swept) count += suggest_points(search, points + count);
+        if (!swept) start = search_best(search, NULL);
+        if (!count && exhaustive) count = sweep(search, start, &swept, points);
+        search->settled = !count;
+        if (!count || (!obligatory && now(search) >= until)) return;
+        search->rig.foresee(search->rig.context, points, count);
+        duel(search, points[0]);
+    }
+}
+
+/* ---- Deciding ----------------------------------------------------------- */
+
+static void add_if_within(paired_timing *timing, const search_state *search, int point,
+                          double lag) {
+    if (is_timed(search, point) &&
+        search->points[point].score <= lag * search->points[timing->lanes[0].point].score)
+        timing_add(timing, point);
+}
+
+static void add_finalists(paired_timing *timing, const search_state *search, int leader) {
+    const search_space *space = search->space;
+    timing_add(timing, leader);
+    timing_add(timing, COPY_POINT);
+    if (is_timed(search, search->incumbent)) timing_add(timing, search->incumbent);
+    if (is_timed(search, space->default_point)) timing_add(timing, space->default_point);
+    for (int k = 1, point = leader; k < FINALISTS && point != NO_POINT; k++) {
+        point = search_best_above(search, NULL, search->points[point].score);
+        add_if_within(timing, search, point, CONTENDER);
+    }
+    for (int k = 0; k < space->variant_count; k++)
+        add_if_within(timing, search, search_best(search, &space->variants[k]), 1.5);
+}
+
+/* Leaves the time to those that can still win. Returns how many those are. */
+static int retire_losers(paired_timing *timing) {
+    int running = 1;
+    for (timing_lane *lane = timing->lanes + 1; lane < timing->lanes + timing->lane_count; lane++) {
+        if (lane->point == COPY_POINT || lane->retired) continue;
+        double lag = timing->rounds < 3    ? 10
+                     : timing->rounds < 9  ? 1.5
+                     : timing->rounds < 15 ? 1.1
+                                           : 1.05;
+        lane->retired = timing_ratio(timing, lane) > lag;
+        running += !lane->retired;
+    }
+    return running;
+}
+
+static bool run_final(paired_timing *timing, search_state *search, double until) {
+    while (timing_round(timing, search)) {
+        bool contested = retire_losers(timing) > 1;
+        if (timing->rounds == TIMING_MOST_ROUNDS) return true;
+        if (timing->rounds < LEAST_FINAL_ROUNDS) continue;
+        if (now(search) >= until || (!contested && timing->seconds >= LONG_DUEL) ||
+            (timing->rounds >= ENOUGH_FINAL_ROUNDS && timing->seconds >= LONG_FINAL))
+            return true;
+    }
+    return search->stopped && timing->rounds >= LEAST_FINAL_ROUNDS;
+}
+
+/* The margin keeps a point that missed the final from passing the leader. */
+void search_rescale(search_state *search, int leader, double seconds) {
+    if (!is_timed(search, leader)) return;
+    double scale = SEARCH_TIE * seconds / search->points[leader].score;
+    for (int k = 0; k < search->tried_count; k++) search->points[search->tried[k]].score *= scale;
+}
+
+static void enter_final(search_state *search, const paired_timing *timing) {
+    double pace = timing_median(&timing->lanes[0]);
+    search_rescale(search, timing->lanes[0].point, pace);
+    for (const timing_lane *lane = timing->lanes; lane < timing->lanes + timing->lane_count;
+         lane++) {
+        double score = pace * timing_ratio(timing, lane);
+        if (lane->point == COPY_POINT) {
+            search->copy_seconds = score;
+        } else {
+            search_enter(search, lane->point, score);
+            search->rig.report(search->rig.context, lane->point, true, score, lane->count);
+        }
+    }
+}
+
+/* On a tie the incumbent stays, so that results keep their bits from one tuning to the next;
+ * but never in place of a default that was faster. */
+static int pick_winner(const search_state *search) {
+    int best = search_best(search, NULL), untuned = search->space->default_point;
+    if (!is_timed(search, search->incumbent)) return best;
+    double score = search->points[search->incumbent].score;
+    if (score > SEARCH_TIE * search->points[best].score) return best;
+    bool behind = is_timed(search, untuned) && search->points[untuned].score < score;
+    return behind ? untuned : search->incumbent;
+}
+
+void search_decide(search_state *search, double until) {
+    /* A finalist that fails is out for good, so this ends. */
+    for (int leader; !search->stopped && (leader = search_best(search, NULL)) != NO_POINT;) {
+        paired_timing timing = {0};
+        add_finalists(&timing, search, leader);
+        if (!run_final(&timing, search, until)) continue;
+        enter_final(search, &timing);
+        break;
+    }
+    search->winner = pick_winner(search);
+}

@@ -1,0 +1,17 @@
+/* The search for the fastest point of a space. */
+#ifndef AKTUNE_SEARCH_H
+#define AKTUNE_SEARCH_H
+
+#include "state.h"
+
+/* Puts all scores on the scale of a final in which the leader took this long. */
+void search_rescale(search_state *search, int leader, double seconds);
+
+/* Measures the incumbent and the default, then promising points until the rig's clock says
+ * `until` or none is left. An exhaustive search finds every point promising. */
+void search_explore(search_state *search, double until, bool exhaustive);
+
+/* Times the finalists and a copy in turns, and sets the winner. */
+void search_decide(search_state *search, double until);
+
+#endif

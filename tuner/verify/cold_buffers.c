@@ -1,0 +1,39 @@
+/* Makes the spare copies of a buffer, and hands them out. */
+#include "cold_buffers.h"
+
+#include "member.h"
+#include "workbench.h"
+
+#include <math.h>
+
+/* In sizes of the cache: what one round moves, and the most that a buffer's spares may take, which
+ * matters for a view with wide gaps. */
+enum { ROUND = 4, MOST_MEMORY = 16 };
+
+ak_status cold_buffers_fill(cold_buffers *ring, ak_device *device, void *data, int64_t size,
+                            int64_t moved) {
+    json_t *facts = NULL;
+    ak_status status = workbench_facts(device, &facts);
+    bool is_gpu = !strcmp(member_text(facts, "kind"), "gpu");
+    double cache = is_gpu ? member_number(facts, "cache_bytes") : 0;
+    json_decref(facts);
+    double wanted = fmin(ceil(ROUND * cache / fmax((double)moved, 1)) - 1,
+                         fmin(MOST_MEMORY * cache / (double)size, COLD_BUFFERS_MOST_SPARES));
+    ak_array from = ak_vector(device, AK_U8, data, size), to = from;
+    while (!status && ring->count < (int)wanted) {
+        status = ak_alloc(device, (size_t)size, &to.data);
+        if (status) break;
+        ring->spares[ring->count++] = to.data;
+        status = ak_copy(&to, &from);
+    }
+    return status;
+}
+
+void cold_buffers_release(cold_buffers *ring, ak_device *device) {
+    while (ring->count) ak_free(device, ring->spares[--ring->count]);
+}
+
+void *cold_buffers_take(cold_buffers *ring, void *data) {
+    ring->turn = (ring->turn + 1) % (ring->count + 1);
+    return ring->turn ? ring->spares[ring->turn - 1] : data;
+}

@@ -1,0 +1,26 @@
+/* What a call must give, worked out serially by code that the library does not share. The arrays
+ * of every call here are host memory, whatever their `device` says. */
+#ifndef AKTUNE_ORACLE_H
+#define AKTUNE_ORACLE_H
+
+#include "workbench.h"
+
+/* True of calls with built-in types and operators, or the affine one, that have no `map`, `store`
+ * or lazy input. */
+bool oracle_knows(const call_arguments *call);
+
+/* For logaddexp, all but ORACLE_LOUD_TERMS elements of a slice are too far below ORACLE_QUIET to
+ * change a sum that holds one of those. That bounds the error however long the slice. */
+enum { ORACLE_LOUD_TERMS = 128, ORACLE_QUIET = -30 };
+
+/* Combines each slice in order. dst gets each running value, or the last, as its shape says. */
+void oracle_combine(const call_arguments *call);
+
+/* Whether two elements of an output agree, for the inputs of test_data_fill. Only logaddexp has a
+ * tolerance; for a call that the oracle does not know, floats get a loose one. */
+bool oracle_agrees(const call_arguments *call, ak_type type, const void *expected, const void *got);
+
+/* A custom type is filled and compared as a row of these: AK_F64, AK_F32, or unsigned integers. */
+ak_type oracle_lane_type(ak_type type);
+
+#endif

@@ -1,0 +1,51 @@
+/* Finds room for each operand, by the library's table of them. */
+#include "owned_call.h"
+
+#include "grid.h"
+
+void owned_call_begin(owned_call *self, int32_t operation) {
+    *self =
+        (owned_call){.call = {.operation = operation, .src = &self->src, .options = &self->options},
+                     .options = {.size = sizeof(ak_options)}};
+}
+
+void owned_call_copy(owned_call *self, const call_arguments *from) {
+    owned_call_begin(self, from->operation);
+    self->call.op = from->op;
+    if (from->options) self->options = *from->options;
+    for (int role = 0; role < OPERAND_COUNT; role++) {
+        const ak_array *array = operand_find(from, role);
+        if (array) *owned_call_add(self, role) = *array;
+    }
+    if (from->dst == from->src) self->call.dst = &self->src;
+}
+
+ak_array *owned_call_add(owned_call *self, int role) {
+    const operand *which = &operands[role];
+    char *options = (char *)&self->options;
+    if (role == OPERAND_DST) self->call.dst = &self->dst;
+    if (!which->field) return role == OPERAND_DST ? &self->dst : &self->src;
+    if (!which->list) return (ak_array *)(options + which->field);
+    *(const ak_array **)(options + which->field) = &self->listed[role] - which->index;
+    *(size_t *)(options + which->count_field) = which->index + 1;
+    return &self->listed[role];
+}
+
+ak_array owned_call_array(const owned_call *self, operand_shape shape, ak_type type) {
+    const ak_array *src = &self->src;
+    if (shape == OPERAND_VECTOR)
+        return ak_vector(src->device, type, NULL, grid_of(src, 0).positions.count);
+    uint32_t mask = self->options.axis_mask;
+    int64_t extents[AK_MAX_RANK];
+    int32_t rank = 0;
+    for (int axis = 0; axis < src->rank; axis++)
+        if (shape != OPERAND_PER_SLICE || (mask && !(mask & AK_AXIS(axis))))
+            extents[rank++] = src->shape[axis];
+    return ak_dense(src->device, type, NULL, rank, extents);
+}
+
+void owned_call_add_dst(owned_call *self, ak_type type) {
+    operand_shape shape = workbench_shape(self->call.operation, OPERAND_DST);
+    *owned_call_add(self, OPERAND_DST) =
+        owned_call_array(self, shape, type ? type : self->src.type);
+}

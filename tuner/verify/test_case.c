@@ -1,0 +1,346 @@
+/* A call made real: its arrays on their device between guard zones, and the result that they must
+ * give. Every buffer has an image in host memory of what it should hold after a run. */
+#include "test_case.h"
+
+#include "cold_buffers.h"
+#include "grid.h"
+#include "operations/table.h"
+#include "oracle.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+enum { GUARD = 4096, POISON = 0xD7, PIECE = 1 << 20, LARGEST_INPUT_COMPARED = 1 << 24 };
+
+typedef enum { INPUT, OUTPUT, SCRATCH } buffer_use;
+
+typedef struct {
+    int role;
+    buffer_use use;
+    ak_array *view;
+    int64_t first, end, size; /* The view's bytes lie in [first, end); the rest is guard. */
+    unsigned char *image;
+    cold_buffers ring;
+} buffer;
+
+struct test_case {
+    const tuner_operation *operation;
+    owned_call real;
+    buffer buffers[OPERAND_COUNT];
+    int buffer_count;
+    unsigned char *original; /* In place: the input. */
+    unsigned char *piece;    /* PIECE bytes on their way to or from a device. */
+    bool has_expectation, has_spares;
+};
+
+static _Thread_local char message[2048];
+
+const char *test_case_error(void) {
+    return message;
+}
+
+__attribute__((format(printf, 1, 2))) static bool fail(const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
+    return false;
+}
+
+static bool succeeds(ak_status status) {
+    return !status || fail("%s", ak_error());
+}
+
+static int64_t least(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+/* ---- Buffers ------------------------------------------------------------ */
+
+static bool transfer(const buffer *b, int64_t at, int64_t size, void *host, bool upload) {
+    ak_array here = ak_vector(NULL, AK_U8, host, size);
+    ak_array there = ak_vector(b->view->device, AK_U8, b->view->data, size);
+    there.offset = at;
+    return succeeds(upload ? ak_copy(&there, &here) : ak_copy(&here, &there));
+}
+
+/* Allocates for the view, and points it there. */
+static bool place(buffer *b) {
+    ak_array *view = b->view;
+    int64_t below = 0, above = (int64_t)ak_type_size(view->type);
+    for (int axis = 0; axis < view->rank; axis++) {
+        int64_t reach = (view->shape[axis] - 1) * view->strides[axis];
+        *(reach < 0 ? &below : &above) += llabs(reach);
+    }
+    if (grid_of(view, 0).positions.count == 0) below = above = 0;
+    b->first = GUARD + (int64_t)((uint64_t)view->offset % 256);
+    b->end = b->first + below + above;
+    b->size = b->end + GUARD;
+    view->offset = b->first + below;
+    view->data = NULL;
+    if (!succeeds(ak_alloc(view->device, (size_t)b->size, &view->data))) return false;
+    void *image; /* ak_alloc gives huge pages, which are quicker to fill. */
+    if (!succeeds(ak_alloc(NULL, (size_t)b->size, &image))) return false;
+    b->image = image;
+    memset(b->image, POISON, (size_t)b->size);
+    return true;
+}
+
+static void release(buffer *b) {
+    cold_buffers_release(&b->ring, b->view->device);
+    ak_free(b->view->device, b->view->data);
+    ak_free(NULL, b->image);
+    b->view->data = b->image = NULL;
+}
+
+/* In place, dst's buffer is src's too. */
+static bool add_buffers(test_case *subject) {
+    const call_arguments *call = &subject->real.call;
+    for (int role = 0; role < OPERAND_COUNT; role++) {
+        ak_array *view = owned_call_find(&subject->real, role);
+        if (!view || view->type == AK_INDEX || (role == OPERAND_SRC && view == call->dst)) continue;
+        buffer *b = &subject->buffers[subject->buffer_count++];
+        *b = (buffer){.role = role, .use = operands[role].is_output ? OUTPUT : INPUT, .view = view};
+        if (role == OPERAND_WORKSPACE) b->use = SCRATCH;
+        if (!place(b)) return false;
+    }
+    return true;
+}
+
+static buffer *buffer_of(const test_case *subject, const ak_array *view) {
+    for (int k = 0; k < subject->buffer_count; k++)
+        if (subject->buffers[k].view == view) return (buffer *)&subject->buffers[k];
+    return NULL;
+}
+
+/* ---- Making and running ------------------------------------------------- */
+
+/* The same call on the images. */
+static void imagine(const test_case *subject, owned_call *imagined) {
+    owned_call_copy(imagined, &subject->real.call);
+    for (int k = 0; k < subject->buffer_count; k++)
+        owned_call_find(imagined, subject->buffers[k].role)->data = subject->buffers[k].image;
+}
+
+static void copy_neutral(test_case *subject, const call_arguments *call) {
+    const buffer *b = buffer_of(subject, &subject->real.options.neutral);
+    if (!b) return;
+    const ak_array *given = &call->options->neutral;
+    if (given->data && !given->device)
+        memcpy(b->image + b->first, (char *)given->data + given->offset, b->end - b->first);
+    else
+        memset(b->image + b->first, 0, b->end - b->first);
+}
+
+/* Runs the oracle on the images, and sends the inputs to their devices. */
+static bool consult_oracle(test_case *subject, uint64_t seed) {
+    owned_call imagined;
+    imagine(subject, &imagined);
+    subject->operation->fill(&imagined.call, seed);
+    for (int k = 0; k < subject->buffer_count; k++) {
+        const buffer *b = &subject->buffers[k];
+        if (!transfer(b, 0, b->size, b->image, true)) return false;
+    }
+    if (imagined.call.dst == imagined.call.src) {
+        const buffer *b = buffer_of(subject, &subject->real.src);
+        subject->original = malloc((size_t)b->size);
+        if (!subject->original) return fail("out of memory for a copy of src");
+        memcpy(subject->original, b->image, (size_t)b->size);
+    }
+    subject->has_expectation = oracle_knows(&imagined.call);
+    if (subject->has_expectation) subject->operation->solve(&imagined.call);
+    return true;
+}
+
+test_case *test_case_create(const call_arguments *call, uint64_t seed) {
+    /* The oracle takes the call on trust. */
+    tunedb_problem problem;
+    if (!succeeds(workbench_problem(call, &problem))) return NULL;
+    test_case *subject = calloc(1, sizeof *subject);
+    if (subject) subject->piece = malloc(PIECE);
+    if (!subject || !subject->piece) {
+        free(subject);
+        fail("out of memory");
+        return NULL;
+    }
+    subject->operation = tuner_operation_find(call->operation);
+    owned_call_copy(&subject->real, call);
+    subject->real.options.algorithm = NULL;
+    if (add_buffers(subject)) {
+        copy_neutral(subject, call);
+        if (consult_oracle(subject, seed)) return subject;
+    }
+    test_case_destroy(subject);
+    return NULL;
+}
+
+void test_case_destroy(test_case *subject) {
+    if (!subject) return;
+    ak_sync(subject->real.src.device);
+    for (int k = 0; k < subject->buffer_count; k++) release(&subject->buffers[k]);
+    free(subject->original);
+    free(subject->piece);
+    free(subject);
+}
+
+const call_arguments *test_case_call(const test_case *subject) {
+    return &subject->real.call;
+}
+
+ak_status test_case_plan(const test_case *subject, const char *algorithm, ak_plan **plan) {
+    const call_arguments *call = &subject->real.call;
+    ak_options options = *call->options;
+    options.algorithm = algorithm;
+    return ak_plan_create(call->operation, call->dst, call->src, call->op, &options, plan);
+}
+
+static ak_status run(const test_case *subject, const ak_plan *plan) {
+    const call_arguments *call = &subject->real.call;
+    return ak_plan_run(plan, call->dst, call->src, call->options);
+}
+
+ak_status test_case_make_spares(test_case *subject) {
+    ak_status status = AK_OK;
+    for (int k = 0; !status && !subject->has_spares && k < subject->buffer_count; k++) {
+        buffer *b = &subject->buffers[k];
+        if (b->use != SCRATCH)
+            status = cold_buffers_fill(&b->ring, b->view->device, b->view->data, b->size,
+                                       test_case_bytes_moved(subject));
+    }
+    subject->has_spares = !status;
+    return status;
+}
+
+ak_status test_case_run(test_case *subject, const ak_plan *plan) {
+    void *own[OPERAND_COUNT];
+    int count = subject->buffer_count;
+    for (int k = 0; k < count; k++) {
+        buffer *b = &subject->buffers[k];
+        own[k] = b->view->data;
+        b->view->data = cold_buffers_take(&b->ring, own[k]);
+    }
+    ak_status status = run(subject, plan);
+    for (int k = 0; k < count; k++) subject->buffers[k].view->data = own[k];
+    return status;
+}
+
+bool test_case_reset(test_case *subject) {
+    memset(subject->piece, POISON, PIECE);
+    for (int k = 0; k < subject->buffer_count; k++) {
+        const buffer *b = &subject->buffers[k];
+        bool in_place = b->view == &subject->real.src;
+        for (int64_t at = 0; b->use != INPUT && at < b->size; at += PIECE) {
+            void *bytes = in_place ? subject->original + at : subject->piece;
+            if (!transfer(b, at, least(PIECE, b->size - at), bytes, true)) return false;
+        }
+    }
+    return true;
+}
+
+/* ---- Verifying ---------------------------------------------------------- */
+
+static bool fit_workspace(test_case *subject, const ak_plan *plan) {
+    buffer *b = buffer_of(subject, &subject->real.options.workspace);
+    int64_t needed = (int64_t)ak_plan_workspace(plan);
+    if (!b || (b->image && b->view->shape[0] >= needed)) return true;
+    release(b);
+    b->view->shape[0] = needed;
+    return place(b);
+}
+
+/* Demands that these bytes are as in the image. */
+static test_case_verdict compare_untouched(test_case *subject, const buffer *b, int64_t at,
+                                           int64_t end) {
+    for (; at < end; at += PIECE) {
+        int64_t size = least(PIECE, end - at), k = 0;
+        if (!transfer(b, at, size, subject->piece, false)) return TEST_CASE_FAILED;
+        if (!memcmp(subject->piece, b->image + at, (size_t)size)) continue;
+        while (subject->piece[k] == b->image[at + k]) k++;
+        fail("a stray write at byte %" PRId64 " of %s, which has %" PRId64, at + k - b->first,
+             operands[b->role].name, b->end - b->first);
+        return TEST_CASE_STRAY_WRITE;
+    }
+    return TEST_CASE_RIGHT;
+}
+
+static test_case_verdict report_difference(const buffer *b, int64_t index, const void *expected,
+                                           const void *got) {
+    char right[ELEMENT_TEXT_SIZE], wrong[ELEMENT_TEXT_SIZE];
+    ak_type type = b->view->type;
+    if (oracle_lane_type(type) == type)
+        fail("element %" PRId64 " of %s is %s and should be %s", index, operands[b->role].name,
+             element_format(type, got, wrong), element_format(type, expected, right));
+    else
+        fail("element %" PRId64 " of %s is wrong", index, operands[b->role].name);
+    return TEST_CASE_WRONG;
+}
+
+/* Each element that agrees is given its expected bits; a difference that remains is in a gap. */
+static test_case_verdict compare_elements(const test_case *subject, const buffer *b,
+                                          unsigned char *got) {
+    array_grid grid = grid_of(b->view, 0);
+    size_t size = ak_type_size(grid.type);
+    for (int64_t index = 0; index < grid.positions.count; index++) {
+        int64_t at = b->view->offset + grid_distance(&grid.positions, index);
+        if (!memcmp(b->image + at, got + at, size)) continue;
+        if (!subject->operation->agrees(&subject->real.call, grid.type, b->image + at, got + at))
+            return report_difference(b, index, b->image + at, got + at);
+        memcpy(got + at, b->image + at, size);
+    }
+    if (!memcmp(got, b->image, (size_t)b->size)) return TEST_CASE_RIGHT;
+    fail("a stray write between the elements of %s", operands[b->role].name);
+    return TEST_CASE_STRAY_WRITE;
+}
+
+static test_case_verdict compare_output(test_case *subject, const buffer *b) {
+    if (!subject->has_expectation)
+        return transfer(b, 0, b->size, b->image, false) ? TEST_CASE_RIGHT : TEST_CASE_FAILED;
+    test_case_verdict verdict = compare_untouched(subject, b, b->first, b->end);
+    if (verdict != TEST_CASE_STRAY_WRITE) return verdict;
+
+    unsigned char *got = malloc((size_t)b->size);
+    if (!got) fail("out of memory");
+    bool fetched = got && transfer(b, 0, b->size, got, false);
+    verdict = fetched ? compare_elements(subject, b, got) : TEST_CASE_FAILED;
+    free(got);
+    return verdict;
+}
+
+static test_case_verdict compare(test_case *subject, const buffer *b) {
+    test_case_verdict verdict = compare_untouched(subject, b, 0, b->first);
+    if (!verdict) verdict = compare_untouched(subject, b, b->end, b->size);
+    if (verdict || b->use == SCRATCH) return verdict;
+    if (b->use == OUTPUT) return compare_output(subject, b);
+    return compare_untouched(subject, b, b->first, least(b->end, LARGEST_INPUT_COMPARED));
+}
+
+test_case_verdict test_case_verify(test_case *subject, const ak_plan *plan) {
+    if (!fit_workspace(subject, plan) || !test_case_reset(subject) ||
+        !succeeds(run(subject, plan)) || !succeeds(ak_sync(subject->real.src.device)))
+        return TEST_CASE_FAILED;
+    for (int k = 0; k < subject->buffer_count; k++) {
+        test_case_verdict verdict = compare(subject, &subject->buffers[k]);
+        if (verdict) return verdict;
+    }
+    subject->has_expectation = true;
+    return TEST_CASE_RIGHT;
+}
+
+int64_t test_case_bytes_moved(const test_case *subject) {
+    const owned_call *real = &subject->real;
+    int64_t bytes = 0;
+    for (int k = 0; k < subject->buffer_count; k++) {
+        const buffer *b = &subject->buffers[k];
+        if (b->use == SCRATCH || (b->view->rank == 0 && b->view != &real->src)) continue;
+        int64_t count = grid_of(b->view, 0).positions.count;
+        if (b->role == OPERAND_DST && subject->operation->written && subject->has_expectation) {
+            owned_call solved;
+            imagine(subject, &solved);
+            count = subject->operation->written(&solved.call);
+        }
+        bool in_place = b->view == &real->src && b->use == OUTPUT;
+        bytes += count * (int64_t)ak_type_size(b->view->type) * (in_place ? 2 : 1);
+    }
+    return bytes;
+}

@@ -1,0 +1,50 @@
+/* A call made real: its arrays on their device between guard zones, filled by the oracle, and the
+ * result that they must give. */
+#ifndef AKTUNE_TEST_CASE_H
+#define AKTUNE_TEST_CASE_H
+
+#include "workbench.h"
+
+typedef struct test_case test_case;
+
+/* Describes this thread's latest failure of a function here, a wrong result included. */
+const char *test_case_error(void);
+
+/* Takes the layout of the arrays, and the `offset` of each as a misalignment; of their data only
+ * that of `neutral`, if any. The call is in place if dst and src are one pointer. Its strings and
+ * its device must outlive the test case. A workspace grows to fit each plan that is verified.
+ * NULL on failure. */
+test_case *test_case_create(const call_arguments *call, uint64_t seed);
+void test_case_destroy(test_case *subject);
+
+/* The same call with data, for ak_plan_create and workbench functions. */
+const call_arguments *test_case_call(const test_case *subject);
+
+/* Compiles the call with this algorithm; NULL is Auto. */
+ak_status test_case_plan(const test_case *subject, const char *algorithm, ak_plan **plan);
+
+/* Gives the arrays their spare copies, as cold_buffers.h has them, unless that is done already. */
+ak_status test_case_make_spares(test_case *subject);
+
+/* Queues one run, for timing, on the copies whose turn it is. In place, each run scans the result
+ * of an earlier one: see test_case_reset. */
+ak_status test_case_run(test_case *subject, const ak_plan *plan);
+
+/* Spoils the outputs and the workspace; in place, restores the input. */
+bool test_case_reset(test_case *subject);
+
+typedef enum {
+    TEST_CASE_RIGHT,
+    TEST_CASE_WRONG,       /* An output differs from what was expected. */
+    TEST_CASE_STRAY_WRITE, /* A guard zone or an input changed. */
+    TEST_CASE_FAILED       /* The library reported an error. */
+} test_case_verdict;
+
+/* Resets, runs the plan and compares. Where the oracle does not know the call, the first result
+ * becomes the expected one: begin with the plan that you trust most. */
+test_case_verdict test_case_verify(test_case *subject, const ak_plan *plan);
+
+/* The bytes that a run must read and write. Where the data decides, verify first. */
+int64_t test_case_bytes_moved(const test_case *subject);
+
+#endif

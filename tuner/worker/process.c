@@ -1,0 +1,149 @@
+/* Starts, hears and ends a worker process. */
+#include "process.h"
+
+#include "tunedb.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static bool send_bytes(int socket, const char *bytes, size_t count) {
+    while (count) {
+        ssize_t sent = TEMP_FAILURE_RETRY(send(socket, bytes, count, MSG_NOSIGNAL));
+        if (sent < 0) return false;
+        bytes += sent;
+        count -= (size_t)sent;
+    }
+    return true;
+}
+
+bool process_send(int socket, const json_t *message) {
+    char *text = json_dumps(message, JSON_COMPACT);
+    size_t length = text ? strlen(text) : 0;
+    if (text) text[length] = '\n';
+    bool ok = text && send_bytes(socket, text, length + 1);
+    free(text);
+    return ok;
+}
+
+typedef struct {
+    int socket;
+    bool ended;
+} line_reader;
+
+/* The two sides take turns, so nothing follows the end of a line. */
+static size_t receive_bytes(void *buffer, size_t size, void *context) {
+    line_reader *reader = context;
+    ssize_t count = reader->ended ? 0 : TEMP_FAILURE_RETRY(recv(reader->socket, buffer, size, 0));
+    reader->ended = count <= 0 || ((char *)buffer)[count - 1] == '\n';
+    return count > 0 ? (size_t)count : 0;
+}
+
+json_t *process_receive(int socket) {
+    return json_load_callback(receive_bytes, &(line_reader){socket, false}, 0, NULL);
+}
+
+/* In a process group of its own, the worker does not hear Ctrl-C, which would pass for a crash.
+ * Returns an error number. */
+static int spawn(pid_t *pid, int socket, int log) {
+    char *const words[] = {"aktune", "worker", NULL};
+    posix_spawn_file_actions_t files;
+    posix_spawnattr_t settings;
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawn_file_actions_init(&files);
+    posix_spawnattr_init(&settings);
+    posix_spawnattr_setsigmask(&settings, &none);
+    posix_spawnattr_setflags(&settings, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+    bool prepared = !posix_spawn_file_actions_adddup2(&files, log, STDOUT_FILENO) &&
+                    !posix_spawn_file_actions_adddup2(&files, log, STDERR_FILENO) &&
+                    !posix_spawn_file_actions_adddup2(&files, socket, PROCESS_SOCKET);
+    int error =
+        prepared ? posix_spawn(pid, "/proc/self/exe", &files, &settings, words, environ) : ENOMEM;
+    posix_spawn_file_actions_destroy(&files);
+    posix_spawnattr_destroy(&settings);
+    return error;
+}
+
+static bool start(worker_process *child) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) return false;
+    pid_t pid = 0;
+    int log = memfd_create("aktune-worker-log", MFD_CLOEXEC);
+    int error = log < 0 ? errno : spawn(&pid, ends[1], log);
+    close(ends[1]);
+    if (error) {
+        close(ends[0]);
+        if (log >= 0) close(log);
+    } else {
+        *child = (worker_process){pid, ends[0], log};
+    }
+    errno = error;
+    return !error;
+}
+
+/* A worker that cannot be written to has died, which process_listen will tell. */
+bool process_ask(worker_process *child, json_t *request) {
+    errno = ENOMEM;
+    bool ok = request && (child->pid || start(child)) &&
+              (process_send(child->socket, request) || errno != ENOMEM);
+    json_decref(request);
+    return ok;
+}
+
+void process_signal(const worker_process *child, int signal_number) {
+    if (child->pid) kill(-child->pid, signal_number);
+}
+
+static int reap(worker_process *child) {
+    int status = 0;
+    process_signal(child, SIGKILL);
+    TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0));
+    close(child->socket);
+    close(child->log);
+    *child = (worker_process){0};
+    return status;
+}
+
+void process_kill(worker_process *child) {
+    if (child->pid) reap(child);
+}
+
+/* How the worker ended, and the last that it printed. */
+static json_t *inquest(worker_process *child) {
+    char words[400] = "", reason[sizeof words + 100];
+    off_t end = lseek(child->log, 0, SEEK_END), most = (off_t)sizeof words - 1;
+    ssize_t length = pread(child->log, words, (size_t)most, end > most ? end - most : 0);
+    while (length > 0 && words[length - 1] == '\n') words[--length] = '\0';
+    int status = reap(child);
+    const char *colon = words[0] ? ": " : "";
+    if (WIFSIGNALED(status))
+        snprintf(reason, sizeof reason, "the worker died of signal %d (%s)%s%s", WTERMSIG(status),
+                 strsignal(WTERMSIG(status)), colon, words);
+    else
+        snprintf(reason, sizeof reason, "the worker exited with status %d%s%s", WEXITSTATUS(status),
+                 colon, words);
+    return json_pack("{ss so}", "status", "crash", "reason", tunedb_text(reason));
+}
+
+process_outcome process_listen(worker_process *child, double seconds, int alarm, json_t **reply) {
+    struct pollfd watched[] = {{.fd = child->socket, .events = POLLIN},
+                               {.fd = alarm, .events = POLLIN}};
+    *reply = NULL;
+    poll(watched, 2, (int)ceil(fmax(seconds, 0) * 1e3));
+    if (!watched[0].revents) return PROCESS_BUSY;
+    *reply = process_receive(child->socket);
+    if (*reply) return PROCESS_REPLIED;
+    *reply = inquest(child);
+    return PROCESS_DIED;
+}

@@ -1,0 +1,243 @@
+/* Answers the tuner's requests. */
+#include "serve.h"
+
+#include "cli/console.h"
+#include "measure.h"
+#include "member.h"
+#include "operations/table.h"
+#include "process.h"
+#include "search/space.h"
+#include "verify/oracle.h"
+#include "workload.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { MOST_PLANS = 32, LONGEST_REASON = 4000, LARGEST_REHEARSAL = 1 << 28 };
+
+typedef struct {
+    char algorithm[SPACE_TEXT_SIZE];
+    ak_plan *plan;
+    double last_seconds;
+    long last_use;
+} held_plan;
+
+typedef struct {
+    json_t *request; /* That of the problem in hand, whose text `parsed` points into. */
+    ak_device *device;
+    owned_call parsed;
+    test_case *whole;
+    test_case *ragged; /* A choice serves other lengths too, so it must handle a partial tile. */
+    measure_copier copier;
+    held_plan plans[MOST_PLANS];
+    long uses;
+} worker_state;
+
+static json_t *failure(const char *status, const char *reason) {
+    char text[LONGEST_REASON];
+    snprintf(text, sizeof text, "%s", reason);
+    json_t *reply = json_pack("{ss so}", "status", status, "reason", tunedb_text(text));
+    if (!reply) _exit(EXIT_FAILED); /* NULL would pass for success. */
+    return reply;
+}
+
+static json_t *library_failure(ak_status status) {
+    bool refused = status == AK_ERR_UNSUPPORTED || status == AK_ERR_ARGUMENT;
+    return failure(status == AK_ERR_COMPILE ? "compile"
+                   : refused                ? "refused"
+                                            : "error",
+                   ak_error());
+}
+
+/* Like the functions below, this returns NULL for success. */
+static json_t *judge(test_case *subject, const ak_plan *plan) {
+    switch (subject ? test_case_verify(subject, plan) : TEST_CASE_RIGHT) {
+    case TEST_CASE_RIGHT: return NULL;
+    case TEST_CASE_WRONG: return failure("wrong", test_case_error());
+    case TEST_CASE_STRAY_WRITE: return failure("overrun", test_case_error());
+    default: return failure("error", test_case_error());
+    }
+}
+
+static json_t *judge_both(worker_state *worker, const ak_plan *plan) {
+    json_t *reply = judge(worker->ragged, plan);
+    return reply ? reply : judge(worker->whole, plan);
+}
+
+static void unload(worker_state *worker) {
+    ak_sync(worker->device);
+    for (held_plan *held = worker->plans; held < worker->plans + MOST_PLANS; held++) {
+        ak_plan_destroy(held->plan);
+        *held = (held_plan){0};
+    }
+    test_case_destroy(worker->whole);
+    test_case_destroy(worker->ragged);
+    worker->whole = worker->ragged = NULL;
+    measure_copier_release(&worker->copier);
+}
+
+static bool same_member(json_t *a, json_t *b, const char *key) {
+    return json_equal(json_object_get(a, key), json_object_get(b, key));
+}
+
+/* Makes the ragged test case, if the call has one, but not yet the whole. */
+static json_t *take_up(worker_state *worker, json_t *request) {
+    unload(worker);
+    if (!same_member(worker->request, request, "device")) {
+        ak_device_close(worker->device);
+        worker->device = NULL;
+        if (ak_device_open(member_text(request, "device"), &worker->device))
+            return failure("error", ak_error());
+    }
+    json_decref(worker->request);
+    worker->request = json_incref(request);
+
+    json_t *note = json_object_get(request, "call");
+    owned_call shorter;
+    if (!workload_parse(note, worker->device, &worker->parsed) ||
+        !workload_parse(note, worker->device, &shorter))
+        return failure("error", workload_error());
+    worker->copier = (measure_copier){worker->device, workload_bytes(&worker->parsed), .way = 0};
+    if (!workload_shorten(&shorter)) return NULL;
+    worker->ragged =
+        test_case_create(&shorter.call, json_integer_value(json_object_get(request, "seed")));
+    return worker->ragged ? NULL : failure("error", test_case_error());
+}
+
+static json_t *make_whole(worker_state *worker) {
+    json_int_t seed = json_integer_value(json_object_get(worker->request, "seed"));
+    worker->whole = test_case_create(&worker->parsed.call, seed);
+    return worker->whole ? NULL : failure("error", test_case_error());
+}
+
+static ak_status plan_as(const worker_state *worker, const char *algorithm, uint32_t more_axes,
+                         ak_plan **plan) {
+    const call_arguments *call = &worker->parsed.call;
+    ak_options options = *call->options;
+    options.algorithm = algorithm;
+    options.axis_mask |= more_axes;
+    return ak_plan_create(call->operation, call->dst, call->src, call->op, &options, plan);
+}
+
+/* Source text has no oracle in C, so its first result is taken for the right one. It comes from the
+ * operation's serial algorithm, or else from what the library runs untuned, which its own tests
+ * hold to an oracle. */
+static json_t *set_expectation(worker_state *worker) {
+    const call_arguments *call = &worker->parsed.call;
+    const char *algorithm = tuner_operation_find(call->operation)->serial_algorithm;
+    bool serial = algorithm && worker->device;
+    uint32_t all_axes = AK_AXIS(call->src->rank ? call->src->rank : 1) - 1;
+    json_t *variants = NULL;
+    ak_status status = serial ? AK_OK : workbench_variants(call, &variants);
+    for (size_t k = 0; k < json_array_size(variants); k++)
+        if (json_is_true(json_object_get(json_array_get(variants, k), "fallback")))
+            algorithm = member_text(json_array_get(variants, k), "default");
+
+    ak_plan *plan = NULL;
+    if (!status)
+        status =
+            plan_as(worker, algorithm, serial && !call->options->axis_mask ? all_axes : 0, &plan);
+    json_t *reply = status ? library_failure(status) : judge_both(worker, plan);
+    ak_plan_destroy(plan);
+    json_decref(variants);
+    return reply;
+}
+
+static json_t *load(worker_state *worker, json_t *request) {
+    json_t *reply = take_up(worker, request);
+    if (!reply) reply = make_whole(worker);
+    if (!reply && !oracle_knows(&worker->parsed.call)) reply = set_expectation(worker);
+    return reply;
+}
+
+/* An OpenCL driver may put off most of its compiling until a kernel's first launch. */
+static json_t *compile(worker_state *worker, json_t *request) {
+    bool same = same_member(worker->request, request, "device") &&
+                same_member(worker->request, request, "call");
+    json_t *reply = same ? NULL : take_up(worker, request);
+    if (reply) return reply;
+    ak_plan *plan = NULL;
+    ak_status status = plan_as(worker, member_text(request, "algorithm"), 0, &plan);
+    if (status) return NULL;
+    if (!strcmp(ak_device_get(worker->device, "backend"), "opencl")) {
+        if (!worker->ragged && !worker->whole && worker->copier.bytes <= LARGEST_REHEARSAL)
+            reply = make_whole(worker);
+        if (!reply) reply = judge_both(worker, plan);
+    }
+    ak_plan_destroy(plan);
+    return reply;
+}
+
+/* In place of the plan that has gone unused the longest, if it is not held already. */
+static ak_status hold(worker_state *worker, const char *algorithm, held_plan **found) {
+    held_plan *slot = worker->plans;
+    for (held_plan *held = worker->plans; held < worker->plans + MOST_PLANS; held++) {
+        if (held->plan && !strcmp(held->algorithm, algorithm)) {
+            held->last_use = ++worker->uses;
+            *found = held;
+            return AK_OK;
+        }
+        if (held->last_use < slot->last_use) slot = held;
+    }
+    ak_plan_destroy(slot->plan);
+    *slot = (held_plan){.last_use = ++worker->uses};
+    snprintf(slot->algorithm, sizeof slot->algorithm, "%s", algorithm);
+    *found = slot;
+    return plan_as(worker, algorithm, 0, &slot->plan);
+}
+
+static json_t *verify(worker_state *worker, const char *algorithm) {
+    held_plan *held;
+    ak_status status = hold(worker, algorithm, &held);
+    return status ? library_failure(status) : judge_both(worker, held->plan);
+}
+
+static json_t *take_sample(worker_state *worker, const char *algorithm) {
+    held_plan *held;
+    double seconds = 0;
+    ak_status status =
+        *algorithm ? hold(worker, algorithm, &held) : measure_copy(&worker->copier, &seconds);
+    if (*algorithm && !status)
+        status = measure_plan(worker->whole, held->plan, &held->last_seconds, &seconds);
+    if (status) return library_failure(status);
+    return json_pack("{ss so*}", "status", "ok", "seconds", json_real(seconds));
+}
+
+static json_t *answer(worker_state *worker, json_t *request) {
+    const char *what = member_text(request, "do"), *algorithm = member_text(request, "algorithm");
+    if (!strcmp(what, "load")) return load(worker, request);
+    if (!strcmp(what, "compile")) return compile(worker, request);
+    if (!worker->whole) return failure("error", "no problem is loaded");
+    return !strcmp(what, "verify") ? verify(worker, algorithm) : take_sample(worker, algorithm);
+}
+
+/* The tuner made the socket. If it died before the request for a signal, it is not the parent. */
+static bool tie_to_tuner(void) {
+    struct ucred tuner;
+    socklen_t size = sizeof tuner;
+    return !getsockopt(PROCESS_SOCKET, SOL_SOCKET, SO_PEERCRED, &tuner, &size) &&
+           !prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == tuner.pid;
+}
+
+bool serve_tuner(void) {
+    if (!tie_to_tuner()) return false;
+    prctl(PR_SET_NAME, "aktune-worker");
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* Crashes are expected, and cores are huge. */
+
+    static worker_state worker;
+    json_t *done = json_pack("{ss}", "status", "ok");
+    for (json_t *request; (request = process_receive(PROCESS_SOCKET));) {
+        json_t *reply = answer(&worker, request);
+        process_send(PROCESS_SOCKET, reply ? reply : done);
+        json_decref(reply);
+        json_decref(request);
+    }
+    unload(&worker);
+    ak_device_close(worker.device);
+    json_decref(done);
+    return true;
+}
