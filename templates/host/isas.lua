@@ -8,6 +8,7 @@
 ---@field register? string       the constraint for a vector in inline assembly
 ---@field moves? string          the instruction set whose conversions it shares
 ---@field zero_fill? boolean     a shift is cheap only if it brings in zeros
+---@field is_legacy? boolean     few processors lack a wider one, so its kernels are kept small
 ---@field f16c? boolean
 ---@field blend? string          picks from `yes` and `no` by `mask` faster than bitwise operations do
 ---@field stream? string         the intrinsic that stores an aligned vector past the caches
@@ -52,6 +53,7 @@ return {
     header = "emmintrin.h",
     register = "v",
     zero_fill = true,
+    is_legacy = true,
     stream = "_mm_stream_si128",
     extreme = x86_extreme(128, function(type) return type.size == (type.signed and 2 or 1) end),
   },

@@ -39,7 +39,7 @@ local STREAMING = [[
       return (outlet){.to = (char *)to - past, .way = past ? SKEWED : STREAMED, .skew = past / 4};
   }
 
-  INLINE void stream_words(char *to, vector_u32 y, unsigned first, unsigned end) {
+  __attribute__((noinline)) static void stream_words(char *to, vector_u32 y, unsigned first, unsigned end) {
       for (unsigned word = first; word < end; word++) _mm_stream_si32((int *)to + word, (int)y[word]);
   }
 

@@ -60,8 +60,10 @@ local SCAN = [[
           *(${T} *)fold->carry = ${name}(splat_${type}(*(${T} *)fold->carry), splat_${type}(own))[0];
       }
       if (scan) {
+          @if has_lines_left
           for (size_t at = strided; at < end; at += ${line})
               line_${name}(src + at, scan_base, &carry, identity, exclusive, &out);
+          @end
           outlet_close(&out);
           *(${T} *)scan->carry = (${float_sum} ? ${name}(scan_base, carry) : carry)[0];
           if (end < scan->rows) finish(scan, scan->carry, end, sizeof(${T}), host_serial_${name});
@@ -69,24 +71,22 @@ local SCAN = [[
   }
 
   // Sums are so cheap that a test in the loop would show, so each usual way has a copy of it.
-  INLINE void either_${name}(const host_span *scan, const host_span *fold, bool exclusive) {
+  INLINE void either_${name}(const host_span *scan, const host_span *fold) {
       const outlet out = outlet_open(scan->dst, scan->streaming);
-      if (${is_sum} && out.way == CACHED) pass_${name}(scan, fold, exclusive, out);
-      else if (${is_sum} && out.way == STREAMED) pass_${name}(scan, fold, exclusive, out);
-      else pass_${name}(scan, fold, exclusive, out);
+      @if has_copies
+      if (out.way == CACHED && scan->exclusive) pass_${name}(scan, fold, true, out);
+      else if (out.way == CACHED) pass_${name}(scan, fold, false, out);
+      else if (out.way == STREAMED && !scan->exclusive) pass_${name}(scan, fold, false, out);
+      else
+      @end
+      pass_${name}(scan, fold, scan->exclusive, out);
   }
 
-  NONNULL static void scan_${name}(const host_span *span) {
-      if (span->exclusive) either_${name}(span, NULL, true);
-      else either_${name}(span, NULL, false);
-  }
+  NONNULL static void scan_${name}(const host_span *span) { either_${name}(span, NULL); }
 
   NONNULL static void fold_${name}(const host_span *span) { pass_${name}(NULL, span, false, (outlet){0}); }
 
-  NONNULL static void fused_${name}(const host_span *scan, const host_span *fold) {
-      if (scan->exclusive) either_${name}(scan, fold, true);
-      else either_${name}(scan, fold, false);
-  }
+  NONNULL static void fused_${name}(const host_span *scan, const host_span *fold) { either_${name}(scan, fold); }
 ]]
 
 local SETTLE = [[
@@ -141,12 +141,13 @@ return function(v, names)
     end)
   end
   return fill(SCAN, {
-    is_sum = tostring(names.is_sum),
+    has_copies = names.is_sum and not v.isa.is_legacy,
+    has_lines_left = not names.exact,
     float_sum = tostring(names.float_sum),
     stages = scan_stages(v, names),
     shifted = v:shift("x[at]", 1, "before[at]"),
     identities = each "identity",
-    unroll = names.is_sum and "#pragma GCC unroll 4" or "#pragma GCC unroll 1",
+    unroll = names.is_sum and not v.isa.is_legacy and "#pragma GCC unroll 4" or "#pragma GCC unroll 1",
     folding = fold(v, names),
     scan_line = each "load_${type}(src + ${offset})",
     settle = names.float_sum and fill(SETTLE, names),
