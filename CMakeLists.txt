@@ -5,6 +5,8 @@ project(akscan VERSION 0.1.0 LANGUAGES C
 option(AKSCAN_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
 option(AKSCAN_BENCHMARKS "Build the benchmarks and their peers" OFF)
 option(AKSCAN_WERROR "Treat warnings as errors" OFF)
+option(AKSCAN_AVX2 "On x86-64, build the host's kernels for AVX2" ON)
+option(AKSCAN_AVX512 "With those for AVX2, build the host's kernels for AVX-512" ON)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE)

@@ -81,8 +81,9 @@ static int read_file(lua_State *lua) {
     return 2;
 }
 
-static void push_built_in_variants(lua_State *lua) {
-    const char prefix[] = "variants/";
+/* sources.embedded(prefix): the rest of each embedded path that begins so. */
+static int list_embedded(lua_State *lua) {
+    const char *prefix = luaL_checkstring(lua, 1);
     lua_newtable(lua);
     lua_Integer count = 0;
     for (const char *const *file = codegen_templates; *file; file += 2) {
@@ -90,17 +91,17 @@ static void push_built_in_variants(lua_State *lua) {
         lua_pushstring(lua, *file + strlen(prefix));
         lua_rawseti(lua, -2, ++count);
     }
+    return 1;
 }
 
 void codegen_open_sources(lua_State *lua, const char *variants) {
-    static const luaL_Reg functions[] = {{"list", list_folder}, {"read", read_file}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {
+        {"list", list_folder}, {"read", read_file}, {"embedded", list_embedded}, {NULL, NULL}};
     lua_newtable(lua);
     lua_newtable(lua);
     luaL_setfuncs(lua, functions, 0);
     lua_pushstring(lua, variants);
     lua_setfield(lua, -2, "folder");
-    push_built_in_variants(lua);
-    lua_setfield(lua, -2, "built_in");
     lua_setfield(lua, -2, "sources");
     lua_pushcclosure(lua, require_embedded, 1);
     lua_setglobal(lua, "require");

@@ -62,7 +62,7 @@ local function among(names, wanted)
   end
 end
 
-local built_in = names_of(sources.built_in)
+local built_in = names_of(sources.embedded("variants/"))
 
 ---The built-in variants that users may name, then the outside ones.
 ---@return string[]

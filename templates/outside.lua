@@ -25,15 +25,23 @@ local function sandbox()
   }
 end
 
+---@return table operations that take outside variants: by name, and as a list of quoted names
+local function open_operations()
+  local open = {}
+  for _, file in ipairs(sources.embedded("operations/")) do
+    local name = file:gsub("%.lua$", "")
+    if require("operations." .. name).is_open then open[name], open[#open + 1] = true, ("%q"):format(name) end
+  end
+  return open
+end
+
 ---@param variant any
 ---@return string? mistake
 local function find_mistake(variant)
   if type(variant) ~= "table" then return "it must return a table" end
   if variant.contract ~= 1 then return "it must have contract = 1, the only one that this version knows" end
-  local is_known, operation = pcall(require, ("operations.%s"):format(variant.operation))
-  if not (is_known and operation.is_open) then
-    return 'operation must be one that takes outside variants, such as "scan" or "reduce"'
-  end
+  local open = open_operations()
+  if not open[variant.operation or ""] then return "operation must be one of " .. table.concat(open, ", ") end
   if type(variant.reproducible) ~= "boolean" then return "reproducible must be true or false" end
   if type(variant.build) ~= "function" then return "build must be a function" end
   local mistake = contract.wrong_field(variant, VARIANT_FIELDS, "a variant")

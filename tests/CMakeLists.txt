@@ -21,13 +21,24 @@ endif()
 execute_process(RESULT_VARIABLE AKSCAN_LACKS_OPENCL ERROR_QUIET COMMAND ${AKSCAN_PYTHON} -c
   "import ctypes as c; n = c.c_uint(); c.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, None, c.byref(n)); exit(not n)")
 
+include(tiers.cmake)
+
 # akscan_test(NAME COMMAND argument... [ENV KEY=VALUE...]): a test that sees none of the user's tuning.
 function(akscan_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENV")
   add_test(NAME ${name} COMMAND ${test_COMMAND})
   set(environment AK_TUNEDB= AK_CACHE= AK_DEVICE= AK_VARIANTS= AK_RECORD= PYTHONDONTWRITEBYTECODE=1
                   POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache ${test_ENV})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" SKIP_RETURN_CODE 77 TIMEOUT 1500)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+  foreach(tier medium slow)
+    list(JOIN ${tier}_tests "|" pattern)
+    if(name MATCHES "^(${pattern})$")
+      set_tests_properties(${name} PROPERTIES LABELS ${tier})
+    endif()
+  endforeach()
+  if(NOT AKSCAN_REQUIRE_ALL)
+    set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
   if(AKSCAN_LACKS_OPENCL) # A test that needs one stops with the library's own words for its absence.
     set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "no OpenCL (ICD loader|platform is)")
   endif()

@@ -34,14 +34,9 @@ static void leave_sqlite(void) {
     pthread_mutex_unlock(&in_sqlite);
 }
 
-/* A connection must not be used on both sides of a fork. */
-static void prepare_fork(void) {
-    enter_sqlite();
-    if (!sqlite_is_stuck) close_latest();
-}
-
 /* The program may use SQLite too. A lock that one of its threads held at the fork stays held. */
 static void begin_child(void) {
+    latest = NULL; /* A child must not use its parent's connection, even to close it. */
     for (int kind = SQLITE_MUTEX_STATIC_MAIN; kind <= SQLITE_MUTEX_STATIC_VFS1; kind++) {
         sqlite3_mutex *mutex = sqlite3_mutex_alloc(kind);
         if (sqlite3_mutex_try(mutex) == SQLITE_OK)
@@ -53,7 +48,7 @@ static void begin_child(void) {
 }
 
 __attribute__((constructor)) static void watch_forks(void) {
-    pthread_atfork(prepare_fork, leave_sqlite, begin_child);
+    pthread_atfork(enter_sqlite, leave_sqlite, begin_child);
 }
 
 static json_t *query(tunedb *database, const tunedb_device *device, const tunedb_problem *problem,

@@ -19,10 +19,14 @@ static int list_usable(const host_isa *usable[3]) {
 #if defined(__x86_64__)
     __builtin_cpu_init();
     usable[count++] = &host_isa_sse2;
+#ifdef HAS_AVX2
     if (__builtin_cpu_supports("avx2")) usable[count++] = &host_isa_avx2;
+#endif
+#ifdef HAS_AVX512
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl"))
         usable[count++] = &host_isa_avx512;
+#endif
 #elif defined(__aarch64__)
     usable[count++] = &host_isa_neon;
 #else
@@ -38,8 +42,9 @@ static void choose(void) {
     if (!wanted || !*wanted) wanted = usable[count - 1]->name;
     if (!strcasecmp(wanted, "baseline")) wanted = usable[0]->name;
 
-    int used = snprintf(refusal, sizeof refusal,
-                        "AK_ISA=%.32s is not an instruction set of this processor; try", wanted);
+    int used =
+        snprintf(refusal, sizeof refusal,
+                 "AK_ISA=%.32s is not an instruction set of this processor and build; try", wanted);
     for (int index = 0; index < count; index++) {
         if (!strcasecmp(wanted, usable[index]->name)) chosen = usable[index];
         used += snprintf(refusal + used, sizeof refusal - (size_t)used, "%s %s", index ? " or" : "",

@@ -20,7 +20,16 @@ local ATOMICS = [[
       atomic_##operation##_explicit((volatile AK_GLOBAL atomic_uint *)(word), __VA_ARGS__, memory_scope_device)
 ]]
 
-local VISIT = [[
+local PROTOCOL = [[
+  AK_FUNCTION int64_t ak_take_ticket(AK_GLOBAL uint32_t *tickets) {
+      return ak_atomic(fetch_add, tickets, 1, memory_order_relaxed);
+  }
+
+  // The owner calls this once the total is stored. True if it is the last to leave the tile.
+  AK_FUNCTION bool ak_close_tile(AK_GLOBAL uint32_t *state) {
+      return ak_atomic(fetch_or, state, AK_CLOSED, memory_order_acq_rel) == 0;
+  }
+
   // True once the caller is a visitor; false if the total is there to be read.
   AK_FUNCTION bool ak_visit_if_late(AK_GLOBAL uint32_t *state, int64_t patience) {
       uint32_t seen;
@@ -31,44 +40,50 @@ local VISIT = [[
               return true;
       return false;
   }
+
+  // True if the visitor is the last to leave the tile.
+  AK_FUNCTION bool ak_end_visit(AK_GLOBAL uint32_t *state) {
+      return ak_atomic(fetch_sub, state, 1, memory_order_acq_rel) == AK_CLOSED + 1;
+  }
 ]]
 
+-- A tile spends three rounds with its worker: it is folded, it is held, and it is scanned. While it
+-- is held, the totals before it mostly arrive. Otherwise every worker would go at the pace of the slowest.
 local FUSED = [[
   AK_GLOBAL uint32_t *const tickets = signals, *const finished = signals + 1, *const states = signals + 32;
-  ak_accumulator prefix = AK_BLANK; // Of the first `folded` tiles.
-  int64_t folded = 0, first = 0, end = 0;
-  // A folded tile is held for one more round, by when the totals before it have mostly arrived.
-  // Otherwise every worker would go at the pace of the slowest.
-  int64_t held = -1;
-  bool must_scan_held = false;
   // Where tiles are many, each is taken a round early, so that its start can be prefetched.
-  int64_t upcoming = -1;
+  const bool takes_early = tiles >= 16 * get_global_size(0);
+  const int64_t last = tiles - 1; // Nobody needs its total.
+  ak_accumulator prefix = AK_BLANK; // Of the first `folded` tiles.
+  int64_t folded = 0, held = 0, upcoming = takes_early ? ak_take_ticket(tickets) : 0;
+  int64_t scan_first = 0, scan_end = 0;
+  bool is_holding = false, must_scan_held = false;
   for (;;) {
-      const int64_t tile = upcoming >= 0 ? upcoming : ak_atomic(fetch_add, tickets, 1, memory_order_relaxed);
-      if (tiles >= 16 * get_global_size(0)) upcoming = ak_atomic(fetch_add, tickets, 1, memory_order_relaxed);
-      // Nobody needs the total of the last tile.
-      const int64_t next = tile < tiles - 1 ? tile * length : 0, next_end = tile < tiles - 1 ? next + length : 0;
-      const int64_t leap = upcoming >= 0 ? (upcoming - tile - 1) * length : 0;
-      const T own_total = ak_scan_and_fold(io, first, end, ak_accumulated(prefix), next, next_end, leap);
-      if (held >= tiles || (held < 0 && tile >= tiles)) break;
-      if (tile < tiles - 1) totals[tile] = own_total;
-      const bool is_last_out = tile < tiles && ak_atomic(fetch_or, states + tile, AK_CLOSED, memory_order_acq_rel) == 0;
+      const int64_t tile = takes_early ? upcoming : ak_take_ticket(tickets);
+      upcoming = takes_early ? ak_take_ticket(tickets) : tile + 1;
+      const int64_t fold_first = ak_min(tile, last) * length, fold_end = ak_min(tile + 1, last) * length;
+      const T own_total = ak_scan_and_fold(io, scan_first, scan_end, ak_accumulated(prefix), fold_first, fold_end,
+                                           (upcoming - tile - 1) * length);
+      const bool has_tile = tile <= last;
+      if (!has_tile && !is_holding) break;
+      if (tile < last) totals[tile] = own_total;
+      const bool is_last_out = has_tile && ak_close_tile(states + tile);
 
       for (; folded < held; folded++) {
           T total;
           if (ak_visit_if_late(states + folded, patience)) {
               const int64_t late = folded * length;
               total = ak_fold_span(io, late, late + length);
-              if (ak_atomic(fetch_sub, states + folded, 1, memory_order_acq_rel) == AK_CLOSED + 1)
-                  ak_scan_span(io, late, late + length, ak_accumulated(prefix));
+              if (ak_end_visit(states + folded)) ak_scan_span(io, late, late + length, ak_accumulated(prefix));
           } else {
               total = totals[folded];
           }
           prefix = folded > 0 ? ak_accumulate_total(prefix, total) : ak_accumulator_of(total);
       }
-      first = must_scan_held ? held * length : 0;
-      end = must_scan_held ? ak_min(first + length, io->length) : 0;
+      scan_first = scan_end = held * length;
+      if (must_scan_held) scan_end = ak_min(scan_first + length, io->length);
       held = tile;
+      is_holding = has_tile;
       must_scan_held = is_last_out;
   }
   // The last worker leaves the signals zero for the next run.
@@ -150,7 +165,7 @@ function workers.build(k)
     return
   end
   k.emit(k.fill(ATOMICS))
-  k.define(VISIT)
+  k.define(PROTOCOL)
   -- A poll takes a cycle or two, so a worker waits about as long as it would take to help.
   args.patience = length * problem.src.size // 4
   args.signals = k.signals("u32", tiles + 32)

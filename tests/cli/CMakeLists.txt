@@ -1,10 +1,7 @@
-# Each test_NAME.py is the test cli_NAME; those named test_slow_NAME.py stay out of the quick suite.
+# Each test_NAME.py is the test cli_NAME.
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM stem)
   string(REGEX REPLACE "^test_" "cli_" name ${stem})
   akscan_test(${name} COMMAND ${AKSCAN_PYTHON} ${script} ENV AKTUNE=$<TARGET_FILE:aktune>)
-  if(name MATCHES "^cli_slow_")
-    set_tests_properties(${name} PROPERTIES LABELS slow)
-  endif()
 endforeach()

@@ -44,3 +44,5 @@ foreach(scheduler in_order reversed starving)
               ENV ${simulator} ${cache} PTXSIM_SCHEDULER=${scheduler})
   set_tests_properties(conformance_cuda_${scheduler} PROPERTIES FIXTURES_REQUIRED cuda_kernels)
 endforeach()
+akscan_test(conformance_cuda_thorough COMMAND conformance cuda:0 --small --thorough algorithms plans
+            --only "*_block_s*" ENV ${simulator} ${cache})

@@ -69,6 +69,15 @@ def random_algorithm(dice, name, problem):
     )
 
 
+def is_refusal(done):
+    """Whether settings were declined by name. A crash or a mistake in Lua is no refusal."""
+    return (
+        done.returncode in (1, 2)
+        and re.search(r"\w=\w", done.stderr)
+        and ".lua:" not in done.stderr
+    )
+
+
 def in_turn(values, index):
     return values[index % len(values)]
 
@@ -131,8 +140,8 @@ class Compilation(unittest.TestCase):
                 random_algorithm(dice, name, problem),
                 problem,
             )
-            if emit(*call).returncode != 0:
-                continue  # The settings do not go together; nothing was compiled.
+            if is_refusal(emit(*call)):
+                continue
             self.assertIn("registers", self.succeeded(emit(*call, "--resources")))
             assembled += 1
             if assembled == SAMPLES:

@@ -18,8 +18,6 @@ foreach(device host opencl)
     akscan_test(faults_${name}_${device} COMMAND ${name}_test ${device})
   endforeach()
 endforeach()
-set_tests_properties(faults_allocation_opencl faults_endurance_host faults_endurance_opencl
-                     PROPERTIES LABELS slow)
 
 foreach(name fork host_calls)
   add_executable(${name}_test ${name}_test.c counting.c)
@@ -53,7 +51,8 @@ if(AKSCAN_LOCALEDEF AND EXISTS /usr/share/i18n/locales/de_DE)
   add_custom_command(OUTPUT de_DE/LC_NUMERIC VERBATIM
                      COMMAND ${AKSCAN_LOCALEDEF} -i de_DE -f ISO-8859-1 ./de_DE)
   target_sources(locale_test PRIVATE de_DE/LC_NUMERIC)
-  akscan_test(faults_locale COMMAND locale_test opencl ENV LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
+  akscan_test(faults_locale COMMAND locale_test opencl
+              ENV LOCPATH=${CMAKE_CURRENT_BINARY_DIR} AK_VARIANTS=${CMAKE_CURRENT_SOURCE_DIR}/variants)
 else()
   akscan_skip(faults_locale "no sources of locales; on Debian, install locales")
 endif()

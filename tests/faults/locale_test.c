@@ -8,8 +8,7 @@
 
 static const char *device_name;
 
-/* Scans with a fraction in the map, on a device with nothing cached, and returns the kernel text.
- */
+/* Scans with variants/fraction.lua, on a device with nothing cached; returns the kernel text. */
 static char *scan_under(const char *locale, const char *one_and_a_half) {
     assert_non_null(setlocale(LC_ALL, locale));
     ak_device *device;
@@ -17,8 +16,9 @@ static char *scan_under(const char *locale, const char *one_and_a_half) {
     ak_plan *plan;
     assert_ok(ak_device_open(device_name, &device));
     assert_ok(counting_open(&c, device, 5000));
-    assert_ok(ak_plan_create(AK_SCAN, &c.counts, &c.ones, AK_ADD,
-                             AK_WITH(.acctype = AK_F32, .map = "x * 1.5f - 0.5f"), &plan));
+    assert_ok(ak_plan_create(
+        AK_SCAN, &c.counts, &c.ones, AK_ADD,
+        AK_WITH(.acctype = AK_F32, .map = "x * 1.5f - 0.5f", .algorithm = "fraction"), &plan));
     assert_ok(ak_plan_run(plan, &c.counts, &c.ones, NULL));
     assert_true(counting_is_right(&c, 1));
     char *source = strdup(ak_plan_get(plan, "source"));

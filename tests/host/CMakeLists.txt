@@ -8,6 +8,8 @@ get_target_property(isas akscan_backends AKSCAN_HOST_ISAS)
 foreach(isa IN LISTS isas)
   akscan_test(host_schedules_${isa} COMMAND host_schedules_test ENV AK_ISA=${isa})
   akscan_test(host_conformance_${isa} COMMAND conformance host --no-source ENV AK_ISA=${isa})
-  set_tests_properties(host_schedules_${isa} host_conformance_${isa} PROPERTIES
-                       SKIP_REGULAR_EXPRESSION "AK_ISA=${isa} is not an instruction set of this")
+  if(NOT AKSCAN_REQUIRE_ALL)
+    set_tests_properties(host_schedules_${isa} host_conformance_${isa} PROPERTIES
+                         SKIP_REGULAR_EXPRESSION "AK_ISA=${isa} is not an instruction set of this")
+  endif()
 endforeach()

@@ -12,5 +12,4 @@ foreach(way Installed Fetched)
   akscan_test(${name} COMMAND ${AKSCAN_PYTHON} ${CMAKE_CURRENT_SOURCE_DIR}/test_install.py ${way}
               ENV CMAKE=${CMAKE_COMMAND} CPACK=${CMAKE_CPACK_COMMAND} CMAKE_GENERATOR=${CMAKE_GENERATOR}
                   WITH_DEB=$<BOOL:${AKSCAN_SHLIBDEPS}> WITH_MPI=$<TARGET_EXISTS:akscan_mpi>)
-  set_tests_properties(${name} PROPERTIES LABELS slow)
 endforeach()

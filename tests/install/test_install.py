@@ -13,6 +13,7 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[2]
 CLIENT = Path(__file__).resolve().parent / "client"
 PRODUCT = ["backends", "codegen", "core", "docs", "templates", "tunedb", "tuner"]
+QUICK = "-DAKSCAN_AVX2=OFF"
 CMAKE = os.environ["CMAKE"]
 WITH_DEB, WITH_MPI = (os.environ[name] == "1" for name in ("WITH_DEB", "WITH_MPI"))
 
@@ -65,7 +66,9 @@ class Dependant(unittest.TestCase):
 class Installed(Dependant):
     def install_each_way(self):
         folder = self.folder / "build"
-        build(self.source, folder, "-DAKSCAN_TESTS=OFF", "-DCMAKE_BUILD_TYPE=None")
+        build(
+            self.source, folder, "-DAKSCAN_TESTS=OFF", "-DCMAKE_BUILD_TYPE=None", QUICK
+        )
         run(CMAKE, "--install", folder, "--prefix", self.folder / "first")
         prefixes = [(self.folder / "first").rename(self.folder / "moved")]
 
@@ -113,7 +116,7 @@ class Fetched(Dependant):
         run(*git, "commit", "--no-gpg-sign", "--message=sources")
         folder = self.folder / "the build"
         url = f"-DAKSCAN_URL={self.source.as_uri()}"
-        build(CLIENT, folder, url, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON")
+        build(CLIENT, folder, url, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", QUICK)
 
         cache = (folder / "CMakeCache.txt").read_text(encoding="utf-8")
         for setting in ("CMAKE_BUILD_TYPE:STRING=\n", "AKSCAN_TESTS:BOOL=OFF\n"):

@@ -29,5 +29,3 @@ akscan_test(mpi_opencl_and_host COMMAND ${launch} 3 $<TARGET_FILE:mpi_test> 3 ho
             ENV ${environment})
 akscan_test(example_mpi_scan COMMAND ${launch} 3 $<TARGET_FILE:example_mpi_scan> host
             ENV ${environment})
-# The other ranks spin while one compiles.
-set_tests_properties(mpi_opencl_and_host PROPERTIES LABELS slow)

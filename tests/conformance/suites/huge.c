@@ -18,9 +18,7 @@ TEST(a_reduction_counts_past_32_bits) {
 
 TEST(a_scan_reaches_past_32_bits) {
     ak_array ones = endless_ones(), counts = {0};
-    ak_status status = ak_scan_new(&counts, &ones, AK_ADD, AK_WITH(.acctype = AK_U8));
-    if (status == AK_ERR_MEMORY) skip();
-    assert_ok(status);
+    assert_ok(ak_scan_new(&counts, &ones, AK_ADD, AK_WITH(.acctype = AK_U8)));
     uint8_t last[3];
     ak_array to = ak_vector(NULL, AK_U8, last, 3),
              from = ak_vector(rig.device, AK_U8, counts.data, 3);

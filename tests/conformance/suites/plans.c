@@ -161,6 +161,21 @@ TEST(a_queue_may_be_adopted_or_given_for_one_call) {
     ak_plan_destroy(plan);
 }
 
+TEST(large_scratch_follows_the_length_and_not_its_size_class) {
+    if (!rig.device) skip(); /* The host's is never large. */
+    const ak_options *options =
+        AK_WITH(.algorithm = "scan_prefixes block_size=8 items_per_thread=2");
+    size_t bytes[2];
+    for (int k = 0; k < 2; k++) {
+        ak_array absent = ak_vector(rig.device, AK_I32, NULL, k ? 1 << 26 : (1 << 25) + 1);
+        ak_plan *plan;
+        assert_ok(ak_plan_create(AK_SCAN, &absent, &absent, AK_ADD, options, &plan));
+        bytes[k] = ak_plan_workspace(plan);
+        ak_plan_destroy(plan);
+    }
+    assert_in_range(bytes[0], bytes[1] * 49 / 100, bytes[1] * 51 / 100);
+}
+
 TEST(each_block_size_has_a_kernel_of_its_own) {
     if (!rig.device) skip(); /* It has no blocks. */
     ak_plan *previous = NULL;
@@ -233,6 +248,7 @@ static const struct CMUnitTest tests[] = {
     LISTED(scratch_is_under_one_percent_of_the_array),
     LISTED(no_program_outlives_its_device),
     LISTED(a_queue_may_be_adopted_or_given_for_one_call),
+    LISTED(large_scratch_follows_the_length_and_not_its_size_class),
     LISTED(each_block_size_has_a_kernel_of_its_own),
     LISTED(operators_that_differ_only_in_helpers_are_not_confused),
     LISTED(auto_shrinks_its_tiles_for_wide_elements),

@@ -1,0 +1,11 @@
+# Patterns for the names of the tests that take long. `./quickstart quick` runs all the others,
+# `./quickstart test` adds the medium ones, and .ci/run the slow ones too.
+set(medium_tests
+    "conformance_opencl_(algorithms|property|rounding|values)" conformance_host conformance_oclgrind_cases
+    "conformance_cuda_(random|in_order|reversed|starving)" "cuda_(compile|settings)" "cli_(scan|check)"
+    "tuner_(faults|tune|variants_.*)" "docs_(aktune|tuning|cuda)" faults_threads_opencl
+    "host_conformance_(sse2|avx2)")
+set(slow_tests
+    ".*_huge" ".*_thorough" "cli_slow_.*" "faults_endurance_.*" "install_(installed|fetched)"
+    conformance_oclgrind conformance_oclgrind_gpu docs_variants faults_allocation_opencl
+    mpi_opencl_and_host)
