@@ -94,9 +94,25 @@ static int list_embedded(lua_State *lua) {
     return 1;
 }
 
+/* sources.say(text): for the `print` of an outside variant. */
+static int say(lua_State *lua) {
+    fprintf(stderr, "%s\n", luaL_checkstring(lua, 1));
+    return 0;
+}
+
+uint64_t codegen_templates_hash(void) {
+    uint64_t hash = 0;
+    for (const char *const *text = codegen_templates; *text; text++)
+        hash = XXH3_64bits_withSeed(*text, strlen(*text), hash);
+    return hash;
+}
+
 void codegen_open_sources(lua_State *lua, const char *variants) {
-    static const luaL_Reg functions[] = {
-        {"list", list_folder}, {"read", read_file}, {"embedded", list_embedded}, {NULL, NULL}};
+    static const luaL_Reg functions[] = {{"list", list_folder},
+                                         {"read", read_file},
+                                         {"embedded", list_embedded},
+                                         {"say", say},
+                                         {NULL, NULL}};
     lua_newtable(lua);
     lua_newtable(lua);
     luaL_setfuncs(lua, functions, 0);

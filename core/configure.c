@@ -37,7 +37,10 @@ static ak_status check_cache(const char *path) {
 }
 
 static ak_status check_variants(const char *path) {
-    return is_usable_folder(path, R_OK | X_OK) ? AK_OK : refuse_path("variants", path);
+    if (is_usable_folder(path, R_OK))
+        return access(path, X_OK) ? refuse_path("variants", path) : AK_OK;
+    if (errno != ENOTDIR || access(path, F_OK)) return refuse_path("variants", path);
+    return error_set(AK_ERR_FILE, "variants=\"%s\" is a file; give the folder that holds it", path);
 }
 
 static ak_status (*const checks[SETTING_COUNT])(const char *path) = {

@@ -84,19 +84,26 @@ ak_status workbench_variants(const call_arguments *arguments, json_t **variants)
     return AK_OK;
 }
 
+static ak_status ask_without_call(const char *variants, const char *question, json_t **answer) {
+    codegen *templates;
+    codegen_status status = codegen_open(variants, &templates);
+    if (status) return error_from_codegen(status);
+    status = codegen_ask(templates, question, json_null(), answer);
+    codegen_close(templates);
+    return error_from_codegen(status);
+}
+
+ak_status workbench_passed_over(json_t **sentences) {
+    const char *folder = ak_device_get(NULL, "variants");
+    return ask_without_call(folder ? folder : "", "passed_over", sentences);
+}
+
 static const char *cuda_architecture(const char *target) {
     return strncmp(target, "cuda:", 5) == 0 ? target + 5 : NULL;
 }
 
 static ak_status facts_of_target(const char *target, json_t **facts) {
-    if (strcmp(target, "opencl") == 0) {
-        codegen *templates;
-        codegen_status status = codegen_open("", &templates);
-        if (status) return error_from_codegen(status);
-        status = codegen_ask(templates, "typical_device", json_null(), facts);
-        codegen_close(templates);
-        return error_from_codegen(status);
-    }
+    if (strcmp(target, "opencl") == 0) return ask_without_call("", "typical_device", facts);
     if (!cuda_architecture(target))
         return error_set(AK_ERR_ARGUMENT, "there is no target \"%s\"; try opencl or cuda:sm_90",
                          target);
@@ -111,6 +118,16 @@ static ak_status facts_of_target(const char *target, json_t **facts) {
 static json_t *hash_of(const char *text) {
     return text ? json_sprintf("%016llx", (unsigned long long)XXH3_64bits(text, strlen(text)))
                 : NULL;
+}
+
+json_t *workbench_seal(const json_t *stored) {
+    uint64_t hash = codegen_templates_hash() + AK_VERSION;
+    const char *const keys[] = {"algorithm", "source_hash"};
+    for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
+        const json_t *text = json_object_get(stored, keys[k]);
+        hash = XXH3_64bits_withSeed(json_string_value(text), json_string_length(text), hash);
+    }
+    return json_sprintf("%016llx", (unsigned long long)hash);
 }
 
 static json_t *describe_choice(const choice *chosen) {

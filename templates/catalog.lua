@@ -36,11 +36,13 @@ local catalog = {}
 ---@return string
 function catalog.plain(name) return (name:lower():gsub("_", "")) end
 
+local FILE_NAME = "^(%a[%w_]*)%.lua$"
+
 ---@param files string[]
 ---@return string[]
 local function names_of(files)
   local names = {}
-  for _, file in ipairs(files) do names[#names + 1] = file:match("^(%a[%w_]*)%.lua$") end
+  for _, file in ipairs(files) do names[#names + 1] = file:match(FILE_NAME) end
   table.sort(names)
   return names
 end
@@ -51,6 +53,19 @@ local function outside_names()
   if sources.folder == "" then return {} end
   local files, trouble = sources.list(sources.folder)
   return names_of(files or {}), trouble
+end
+
+---@return string[] sentences on the user's files that look like variants but are not taken for any
+function catalog.passed_over()
+  local sentences = {}
+  for _, file in ipairs(sources.folder ~= "" and sources.list(sources.folder) or {}) do
+    if file:lower():find("^[^.].*%.lua$") and not file:find(FILE_NAME) then
+      sentences[#sentences + 1] = ("%s is passed over: the name of a variant's file is a letter, then letters, digits "
+        .. "and underscores, then .lua"):format((file:gsub("[^ -~]", "?")))
+    end
+  end
+  table.sort(sentences)
+  return sentences
 end
 
 ---@param names string[]
@@ -88,7 +103,9 @@ function catalog.find(wanted)
   local inside = among(built_in, wanted)
   local name = inside or among(outside_names(), wanted)
   if not name then
-    refuse.argument('there is no algorithm "%s"; try %s', wanted:sub(1, 80), table.concat(catalog.names(), ", "))
+    local hint = catalog.passed_over()[1]
+    refuse.argument('there is no algorithm "%s"; try %s%s', wanted:sub(1, 80), table.concat(catalog.names(), ", "),
+      hint and ". " .. hint or "")
   end
   ---@cast name string
   -- An outside file may have changed since the last question, so it is read each time.

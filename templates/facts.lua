@@ -13,6 +13,8 @@
 ---@field fp64 boolean
 ---@field forward_progress boolean  a block that has started will not be starved by one that waits
 ---@field acquire_release boolean   atomics can order memory between blocks
+---@field atomics64 boolean?        OpenCL: they can be 64 bits wide
+---@field shuffle string?           OpenCL: the function that exchanges words within a sub-group
 ---@field cache_hints boolean?      prefetches and streaming stores can be written
 ---@field interpreted boolean?      Oclgrind, which cannot run what LLVM leaves of an inlined call
 ---@field async_copy boolean?       cp.async, from sm_80

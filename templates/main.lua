@@ -67,6 +67,8 @@ end
 ---@return Device
 function main.typical_device() return (require("facts")) end
 
+main.passed_over = catalog.passed_over
+
 ---What can be said of an algorithm string without a problem.
 ---@param algorithm string
 ---@return table

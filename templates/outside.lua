@@ -9,6 +9,14 @@ local VARIANT_FIELDS = { contract = "number", operation = "string", reproducible
 local PARAMETER_FIELDS = { default = "number or string or function", try = "table or function", summary = "string",
   minimum = "number", maximum = "number", choices = "table", recompiles = "boolean or function" }
 
+---Standard output may hold a result, so this writes to standard error.
+---@param ... any
+local function say(...)
+  local words = table.pack(...)
+  for index = 1, words.n do words[index] = tostring(words[index]) end
+  sources.say(table.concat(words, "\t", 1, words.n))
+end
+
 ---All that an outside variant can reach. It gets copies, so that it cannot disturb the kit.
 ---@return table
 local function sandbox()
@@ -19,7 +27,7 @@ local function sandbox()
     return result
   end
   return {
-    assert = assert, error = error, ipairs = ipairs, pairs = sorted_pairs, select = select,
+    assert = assert, error = error, ipairs = ipairs, pairs = sorted_pairs, print = say, select = select,
     tonumber = tonumber, tostring = tostring, type = type,
     math = copy(math, "random", "randomseed"), string = copy(string, "dump"), table = copy(table),
   }
@@ -73,6 +81,6 @@ return function(name)
   mistake = find_mistake(variant)
   if mistake then error(("%s:1: %s"):format(path, mistake), 0) end
   variant.hash = hash
-  contract.confine(variant)
+  contract.confine(variant, name .. ".lua", source)
   return variant
 end

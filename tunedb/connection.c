@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { APPLICATION_ID = 0x616B7363, FORMAT = 1, SMALLEST_PAGE = 512 };
+enum { APPLICATION_ID = 0x616B7363, FORMAT = 2, SMALLEST_PAGE = 512 };
 enum { GLANCE_WAIT_MS = 200, TOOL_WAIT_MS = 5000 };
 
 static bool execute(tunedb *database, const char *sql) {
@@ -136,6 +136,18 @@ tunedb *connection_in_memory(const char *name) {
     return NULL;
 }
 
+/* A reader leaves an older file as it is, and brings a copy in memory up to date. */
+static tunedb *migrate_copy(tunedb *old, int format) {
+    tunedb *copy = connect_to(old->name, SQLITE_OPEN_MEMORY, 0);
+    if (!copy) return NULL;
+    sqlite3_backup *backup = sqlite3_backup_init(copy->sqlite, "main", old->sqlite, "main");
+    bool is_whole = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
+    is_whole = (!sqlite3_backup_finish(backup) && is_whole) || tunedb_fail_in_sqlite(copy);
+    if (is_whole && migrate(copy, format)) return copy;
+    tunedb_close(copy);
+    return NULL;
+}
+
 tunedb *connection_glance(const char *path) {
     tunedb *database = check_file(path) ? connect_to(path, 0, GLANCE_WAIT_MS) : NULL;
     int format = 0;
@@ -158,13 +170,16 @@ tunedb *tunedb_open(const char *path, tunedb_access mode) {
 
     tunedb *database = connect_to(path, writing ? SQLITE_OPEN_CREATE : 0, TOOL_WAIT_MS);
     int format = 0;
+    tunedb *copy = NULL;
     bool ok = database && connection_begin(database, mode);
     if (ok) {
         ok = read_format(database, &format) && check_pages(database) &&
              (!writing || migrate(database, format));
+        if (ok && !writing && format < FORMAT)
+            copy = format ? migrate_copy(database, format) : connection_in_memory(path);
         ok = connection_end(database, ok);
     }
-    if (ok && (format || writing)) return database;
+    if (ok && (writing || format == FORMAT)) return database;
     tunedb_close(database);
-    return ok ? connection_in_memory(path) : NULL;
+    return copy;
 }

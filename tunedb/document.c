@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const tunedb_format tunedb_export_format = {"akscan-tuning", 1, (size_t)64 << 20};
-const tunedb_format tunedb_workload_format = {"akscan-workload", 1, (size_t)16 << 20};
+const tunedb_format tunedb_export_format = {"akscan-tuning", 2, (size_t)64 << 20};
+const tunedb_format tunedb_workload_format = {"akscan-workload", 2, (size_t)16 << 20};
 
 json_t *tunedb_text(const char *text) {
     json_t *string = json_string(text ? text : "");

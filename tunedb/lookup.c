@@ -136,7 +136,8 @@ static bool offer(json_t *rows, tunedb_step exact, tunedb_step near, tunedb_visi
     for (size_t k = 0; !stopped && k < json_array_size(rows); k++) {
         json_t *row = json_array_get(rows, k);
         tunedb_choice choice = {integer_of(row, "exact") ? exact : near, problem_of(row),
-                                text_of(row, "algorithm"), text_of(row, "variant_hash")};
+                                text_of(row, "algorithm"), text_of(row, "variant_hash"),
+                                integer_of(row, "is_default")};
         stopped = visit(context, &choice);
     }
     json_decref(rows);

@@ -2,9 +2,6 @@
 #include "candidate.h"
 
 #include "member.h"
-#include "search/space.h"
-
-#include <stdio.h>
 
 json_t *candidate_describe(const call_arguments *call, const char *algorithm,
                            const char *variant_hash, ak_status *status) {
@@ -24,47 +21,4 @@ json_t *candidate_describe(const call_arguments *call, const char *algorithm,
     json_decref(generated);
     if (!candidate) *status = AK_ERR_MEMORY;
     return candidate;
-}
-
-static json_t *describe_point(const call_arguments *call, const search_space *space, int point) {
-    char text[SPACE_TEXT_SIZE];
-    return candidate_describe(call, space_describe(space, point, text), "", &(ak_status){AK_OK});
-}
-
-/* The two ends of the axis stand for all of its values. */
-static bool has_effect(const call_arguments *call, const search_space *space, int point,
-                       const space_axis *axis, const char *hash) {
-    bool differs = false;
-    for (int end = 0; !differs && end < 2; end++) {
-        int other =
-            space_move(space_variant_of(space, point), axis, point, end * (axis->count - 1));
-        if (other == point) continue;
-        json_t *candidate = describe_point(call, space, other);
-        differs = strcmp(member_text(candidate, "source_hash"), hash) != 0;
-        json_decref(candidate);
-    }
-    return differs;
-}
-
-json_t *candidate_abridge(const call_arguments *call, const char *algorithm) {
-    json_t *variants = NULL, *abridged = NULL;
-    search_space space = {0};
-    bool has_space =
-        !workbench_variants(call, &variants) && !space_init(&space, variants, algorithm);
-    int point = has_space ? space_find(&space, algorithm) : NO_POINT;
-    json_t *whole = point == NO_POINT ? NULL : describe_point(call, &space, point);
-    if (whole) {
-        const space_variant *variant = space_variant_of(&space, point);
-        char text[SPACE_TEXT_SIZE];
-        snprintf(text, sizeof text, "%s", variant->name);
-        for (int k = 0; k < variant->axis_count; k++)
-            if (has_effect(call, &space, point, &variant->axes[k],
-                           member_text(whole, "source_hash")))
-                space_append(variant, &variant->axes[k], point, text);
-        abridged = json_string(text);
-    }
-    json_decref(whole);
-    json_decref(variants);
-    space_release(&space);
-    return abridged;
 }

@@ -11,8 +11,4 @@
 json_t *candidate_describe(const call_arguments *call, const char *algorithm,
                            const char *variant_hash, ak_status *status);
 
-/* The algorithm string as a new JSON string, less the settings that have no effect on this call
- * or no other value to take. NULL if it is not one of today's candidates. */
-json_t *candidate_abridge(const call_arguments *call, const char *algorithm);
-
 #endif

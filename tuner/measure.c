@@ -92,14 +92,15 @@ static ak_status prepare(measure_copier *copier, const timed_call *call) {
         status =
             cold_buffers_fill(&copier->to_ring, copier->device, copier->from, size, copier->bytes);
     double fastest = INFINITY, seconds = 0;
-    int best = 0;
-    for (int k = 0; !status && k < ROUNDS * WORKBENCH_COPY_WAYS; k++) {
+    int best = copier->way;
+    for (int k = 0; !status && !copier->knows_way && k < ROUNDS * WORKBENCH_COPY_WAYS; k++) {
         copier->way = k % WORKBENCH_COPY_WAYS;
         status = sample(call, &copier->last, &seconds);
         if (seconds < fastest) best = copier->way;
         fastest = fmin(fastest, seconds);
     }
     copier->way = best;
+    copier->knows_way = !status;
     if (status) measure_copier_release(copier);
     return status;
 }

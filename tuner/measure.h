@@ -18,10 +18,11 @@ typedef struct {
     void *to, *from;
     cold_buffers to_ring, from_ring;
     int way;
+    bool knows_way;
     double last;
 } measure_copier;
 
-/* The first sample allocates, and finds the fastest way. */
+/* The first sample allocates, and finds the fastest way unless that is known. */
 ak_status measure_copy(measure_copier *copier, double *seconds);
 void measure_copier_release(measure_copier *copier);
 

@@ -7,7 +7,7 @@
 /* Zero it; the owner keeps the first three up to date. */
 typedef struct {
     double fraction; /* Of the work, for when there is no budget to go by. */
-    char subject[320], best[1100];
+    char subject[448], best[1100];
     bool drawn;
     double drawn_at;
 } progress_bar;

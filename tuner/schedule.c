@@ -1,9 +1,10 @@
-/* Decides what is tuned, on which devices, in what order and for how long. */
+/* Decides what is tuned, on which devices and in what order. */
 #include "schedule.h"
 
 #include "cli/console.h"
 #include "member.h"
 #include "operations/table.h"
+#include "verdict.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,12 +22,8 @@ static void close_device(task_device *device) {
 static bool open_device(tuning_schedule *schedule, const char *id) {
     task_device *device = &schedule->devices[schedule->device_count];
     *device = (task_device){.lags = json_object(), .hangs = json_object()};
-    const char *variants = getenv("AK_VARIANTS");
     json_t *facts;
-    /* Only ak_device_set refuses a folder of variants that cannot be used. */
-    if (ak_device_open(id, &device->handle) ||
-        (variants && *variants && ak_device_set(device->handle, "variants", variants)) ||
-        workbench_facts(device->handle, &facts)) {
+    if (ak_device_open(id, &device->handle) || workbench_facts(device->handle, &facts)) {
         console_fail_library();
         close_device(device);
         return false;
@@ -50,7 +47,7 @@ static void keep_first_gpu(tuning_schedule *schedule) {
     schedule->device_count = 1;
 }
 
-bool schedule_open_devices(tuning_schedule *schedule, const char *name) {
+static bool open_usual(tuning_schedule *schedule, const char *name) {
     if (!name) name = getenv("AK_DEVICE");
     bool all = name && !strcasecmp(name, "all");
     if (name && *name && !all) return open_device(schedule, name);
@@ -66,6 +63,22 @@ bool schedule_open_devices(tuning_schedule *schedule, const char *name) {
     return true;
 }
 
+bool schedule_open_devices(tuning_schedule *schedule, const char *name) {
+    bool ok = open_usual(schedule, name);
+    schedule->usual_count = schedule->device_count;
+    return ok;
+}
+
+static task_device *find_device(tuning_schedule *schedule, const char *id) {
+    for (int k = 0; k < schedule->device_count; k++)
+        if (!strcmp(schedule->devices[k].id, id)) return &schedule->devices[k];
+    if (schedule->device_count == SCHEDULE_MOST_DEVICES)
+        console_fail("one run takes at most %d devices", SCHEDULE_MOST_DEVICES);
+    else if (open_device(schedule, id))
+        return &schedule->devices[schedule->device_count - 1];
+    return NULL;
+}
+
 /* ---- Tasks -------------------------------------------------------------- */
 
 static bool same_key(const tunedb_problem *a, const tunedb_problem *b) {
@@ -75,30 +88,66 @@ static bool same_key(const tunedb_problem *a, const tunedb_problem *b) {
            a->length_class == b->length_class && a->slices_class == b->slices_class;
 }
 
-bool schedule_add(tuning_schedule *schedule, json_t *note, double least_seconds) {
+/* The host has nothing to compile. */
+static double cost_of(const task_device *device) {
+    return device->handle ? 1 : 0.5;
+}
+
+/* The device's task with the call's key, which is added if there is none. NULL after a message. */
+static tuning_task *find_task(tuning_schedule *schedule, task_device *device, json_t *note,
+                              const owned_call *parsed) {
+    for (tuning_task *task = schedule->tasks; task < schedule->tasks + schedule->task_count; task++)
+        if (task->device == device && same_key(&task->key, &parsed->key)) return task;
+    tuning_task *tasks =
+        realloc(schedule->tasks, (size_t)(schedule->task_count + 1) * sizeof *tasks);
+    if (tasks) schedule->tasks = tasks;
+    json_t *call = tasks ? workload_call_alone(note) : NULL;
+    if (!call) {
+        console_fail("out of memory");
+        return NULL;
+    }
+    tuning_task *task = &tasks[schedule->task_count++];
+    *task = (tuning_task){.device = device,
+                          .note = call,
+                          .key = parsed->key,
+                          .bytes = workload_bytes(parsed),
+                          .next_visit = INFINITY};
+    task->weight = cost_of(device) * (1 + fmin(3, (double)task->bytes / 0x1p27));
+    workload_label(parsed, task->label);
+    console_printable(task->label);
+    return task;
+}
+
+bool schedule_add(tuning_schedule *schedule, json_t *note) {
     owned_call parsed;
     if (!workload_parse(note, NULL, &parsed)) return !console_fail("%s", workload_error());
     for (int axis = 0; axis < parsed.src.rank; axis++)
         if (!parsed.src.shape[axis]) return true;
-    for (int k = 0; k < schedule->task_count; k++)
-        if (same_key(&schedule->tasks[k].key, &parsed.key)) return true;
-    tuning_task *tasks = realloc(
-        schedule->tasks, (size_t)(schedule->task_count + schedule->device_count) * sizeof *tasks);
-    if (!tasks) return !console_fail("out of memory");
-    schedule->tasks = tasks;
-
-    for (int k = 0; k < schedule->device_count; k++) {
-        double cost = schedule->devices[k].handle ? 1 : 0.5; /* The host has nothing to compile. */
-        tuning_task *task = &tasks[schedule->task_count++];
-        *task = (tuning_task){.device = &schedule->devices[k],
-                              .note = json_incref(note),
-                              .key = parsed.key,
-                              .bytes = workload_bytes(&parsed),
-                              .least_seconds = cost * least_seconds};
-        task->weight = cost * (1 + fmin(3, (double)task->bytes / 0x1p27));
-        workload_label(&parsed, task->label);
+    const char *id = member_text(note, "device");
+    for (int k = 0; k < (*id ? 1 : schedule->usual_count); k++) {
+        task_device *device = *id ? find_device(schedule, id) : &schedule->devices[k];
+        tuning_task *task = device ? find_task(schedule, device, note, &parsed) : NULL;
+        if (!task) return false;
+        task->calls += fmax(1, member_number(note, "count"));
     }
     return true;
+}
+
+static int heavier_first(const void *a, const void *b) {
+    double first = ((const tuning_task *)a)->weight, second = ((const tuning_task *)b)->weight;
+    return (first < second) - (first > second);
+}
+
+/* Calls on a device are only queued, so a recording cannot time them. Their size tells enough. */
+void schedule_follow_workload(tuning_schedule *schedule, double budget) {
+    for (tuning_task *task = schedule->tasks; task < schedule->tasks + schedule->task_count;
+         task++) {
+        double overhead = task->device->handle ? 1e-5 : 1e-7;
+        double bytes_per_second = task->device->is_cpu ? 2e10 : 1e12;
+        task->weight = task->calls * (overhead + (double)task->bytes / bytes_per_second);
+        task->least_seconds = cost_of(task->device) * fmin(2, budget / 60);
+    }
+    qsort(schedule->tasks, (size_t)schedule->task_count, sizeof *schedule->tasks, heavier_first);
 }
 
 static json_t *note_of(const tuner_operation *operation, const usual_problem *usual) {
@@ -111,83 +160,71 @@ static json_t *note_of(const tuner_operation *operation, const usual_problem *us
     return workbench_to_json(&made.call);
 }
 
-bool schedule_add_usual(tuning_schedule *schedule, double budget) {
-    bool ok = true;
-    const tuner_operation *operation;
-    for (int32_t id = 1; (operation = tuner_operation_find(id)); id++)
-        for (const usual_problem *usual = operation->usual; ok && usual && usual->type; usual++) {
-            json_t *note = note_of(operation, usual);
-            ok = schedule_add(schedule, note, usual->seconds * fmin(1, budget / 120));
-            json_decref(note);
-        }
+static bool add_usual(tuning_schedule *schedule, const tuner_operation *operation,
+                      const usual_problem *usual, double budget) {
+    int first = schedule->task_count;
+    json_t *note = note_of(operation, usual);
+    bool ok = schedule_add(schedule, note);
+    json_decref(note);
+    for (tuning_task *task = schedule->tasks + first; task < schedule->tasks + schedule->task_count;
+         task++) {
+        task->least_seconds = cost_of(task->device) * usual->seconds * fmin(1, budget / 120);
+        task->is_headline = usual->rank == USUAL_HEADLINE;
+    }
     return ok;
 }
 
-/* ---- Time --------------------------------------------------------------- */
-
-/* Roughly what it takes to make a task's arrays and try one candidate. */
-static double entry_cost(const tuning_task *task) {
-    return 0.1 + (double)task->bytes / 200e6;
+bool schedule_add_usual(tuning_schedule *schedule, double budget) {
+    const tuner_operation *operation;
+    for (usual_rank rank = USUAL_HEADLINE; rank <= USUAL_RARE; rank++)
+        for (int32_t id = 1; (operation = tuner_operation_find(id)); id++)
+            for (const usual_problem *usual = operation->usual; usual && usual->type; usual++)
+                if (usual->rank == rank && !add_usual(schedule, operation, usual, budget))
+                    return false;
+    return true;
 }
 
-static bool is_tuned(tuning_session *session, const tuning_task *task) {
-    json_t *history = tunedb_history(session->database, &task->device->run, &task->key);
-    if (!history) session_break(session, tunedb_error());
-    bool tuned = json_object_get(history, "tuning");
-    json_decref(history);
-    return tuned;
-}
-
-static double share_of(const tuning_schedule *schedule, const tuning_task *task, double time_left) {
-    double weights = 0;
-    for (const tuning_task *later = task; later < schedule->tasks + schedule->task_count; later++)
-        if (later->due) weights += later->weight;
-    return fmin(time_left, fmax(task->least_seconds, time_left * task->weight / weights));
-}
-
-/* Gives each task that is due a turn. Returns whether any had one. */
-static bool run_round(tuning_schedule *schedule, tuning_session *session) {
-    bool any = false;
-    for (int k = 0; k < schedule->task_count && !session_is_over(session); k++) {
-        tuning_task *task = &schedule->tasks[k];
-        double time_left = session_time_left(session);
-        if (!task->due || (session->budget_binds && time_left < entry_cost(task))) continue;
-        session->progress.fraction = (double)k / schedule->task_count;
-        task_tune(session, task, measure_now() + share_of(schedule, task, time_left));
-        any = session->budget_binds = true;
-    }
-    return any;
-}
-
-static bool begin_runs(tuning_schedule *schedule, tuning_session *session) {
-    char version[40];
-    snprintf(version, sizeof version, "%d.%d.%d", AK_VERSION / 10000, AK_VERSION / 100 % 100,
-             AK_VERSION % 100);
-    for (int k = 0; k < schedule->device_count; k++) {
-        task_device *device = &schedule->devices[k];
-        tunedb_device identity = workbench_identity(device->handle);
-        if (!tunedb_begin_run(session->database, &identity, version, &device->run))
-            return session_break(session, tunedb_error());
-        progress_say(&session->progress, "Tuning %s (%s)", device->id, identity.name);
+static bool add_old_choices_of(tuning_schedule *schedule, task_device *device, json_t *problems) {
+    for (size_t k = 0; k < json_array_size(problems); k++) {
+        json_t *tuning = json_object_get(json_array_get(problems, k), "tuning");
+        json_t *note = json_object_get(tuning, "call");
+        owned_call parsed;
+        if (verdict_keeps_default(tuning) || verdict_is_current(tuning) ||
+            !workload_parse(note, NULL, &parsed))
+            continue;
+        int asked_for = schedule->task_count;
+        tuning_task *task = find_task(schedule, device, note, &parsed);
+        if (!task) return false;
+        task->has_old_choice = true;
+        task->finished |= schedule->task_count > asked_for;
     }
     return true;
 }
 
-/* Problems that have no choice yet come first, so that a second run reaches what the first did not.
- * Time that is left over goes round again. */
-void schedule_run(tuning_schedule *schedule, tuning_session *session) {
-    if (!begin_runs(schedule, session)) return;
-    tuning_task *end = schedule->tasks + schedule->task_count;
-    for (tuning_task *task = schedule->tasks; task < end; task++)
-        task->due = session->settings.fresh || !is_tuned(session, task);
-    run_round(schedule, session);
-    do {
-        for (tuning_task *task = schedule->tasks; task < end; task++) task->due = !task->finished;
-    } while (run_round(schedule, session));
+/* Choices from another driver serve too, so they are taken as well. */
+bool schedule_add_old_choices(tuning_schedule *schedule, tunedb *database) {
+    json_t *export = tunedb_export(database, false), *devices = json_object_get(export, "devices");
+    bool ok = export || !console_fail("%s", tunedb_error());
+    for (int k = 0; k < schedule->device_count; k++) {
+        tunedb_device identity = workbench_identity(schedule->devices[k].handle);
+        for (size_t index = 0; ok && index < json_array_size(devices); index++) {
+            json_t *stored = json_array_get(devices, index);
+            if (!strcmp(identity.backend, member_text(stored, "backend")) &&
+                !strcmp(identity.name, member_text(stored, "name")) &&
+                identity.compute_units == (int)member_number(stored, "compute_units"))
+                ok = add_old_choices_of(schedule, &schedule->devices[k],
+                                        json_object_get(stored, "problems"));
+        }
+    }
+    json_decref(export);
+    return ok;
 }
 
 void schedule_release(tuning_schedule *schedule) {
-    for (int k = 0; k < schedule->task_count; k++) json_decref(schedule->tasks[k].note);
+    for (int k = 0; k < schedule->task_count; k++) {
+        task_release(&schedule->tasks[k]);
+        json_decref(schedule->tasks[k].note);
+    }
     free(schedule->tasks);
     for (int k = 0; k < schedule->device_count; k++) close_device(&schedule->devices[k]);
 }

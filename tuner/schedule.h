@@ -10,6 +10,7 @@ enum { SCHEDULE_MOST_DEVICES = 32 };
 typedef struct {
     task_device devices[SCHEDULE_MOST_DEVICES];
     int device_count;
+    int usual_count; /* The first so many take the calls that name no device. */
     tuning_task *tasks;
     int task_count;
 } tuning_schedule;
@@ -18,15 +19,18 @@ typedef struct {
  * functions are false after a message. */
 bool schedule_open_devices(tuning_schedule *schedule, const char *name);
 
-/* Adds a task on each device, unless one has the same key, or the call has no elements: on those
- * any candidate is right. The note must be one that parses. */
-bool schedule_add(tuning_schedule *schedule, json_t *note, double least_seconds);
+/* Adds a task on the device that the note names, or else on each of those above; but none for a
+ * call with no elements, on which any candidate is right. The note must be one that parses. */
+bool schedule_add(tuning_schedule *schedule, json_t *note);
+
+/* Puts first, and gives the most time to, the tasks on which a recorded program spends the most. */
+void schedule_follow_workload(tuning_schedule *schedule, double budget);
 
 /* What is tuned when nothing is asked for. */
 bool schedule_add_usual(tuning_schedule *schedule, double budget);
 
-/* Tunes until all tasks are finished or the session is over. */
-void schedule_run(tuning_schedule *schedule, tuning_session *session);
+/* Adds tasks for the stored choices that today's kernels have not confirmed. */
+bool schedule_add_old_choices(tuning_schedule *schedule, tunedb *database);
 
 void schedule_release(tuning_schedule *schedule);
 

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -13,6 +14,7 @@
 
 /* Work in hand may run this far past the budget before it is cut off. */
 static const double GRACE = 0.04;
+static const double LONGEST_BUSY_SECONDS = 60, TICK_SECONDS = 0.05;
 
 static int count_compilers(void) {
     cpu_set_t allowed;
@@ -52,9 +54,33 @@ double session_time_left(const tuning_session *session) {
 bool session_is_over(tuning_session *session) {
     struct signalfd_siginfo signal;
     if (read(session->signals, &signal, sizeof signal) > 0) session->interrupted = true;
-    return session->interrupted || session->broken ||
+    return session->interrupted || session->broken || session_stayed_busy(session) ||
            (session->budget_binds &&
             session_time_left(session) < -GRACE * session->settings.budget);
+}
+
+bool session_stayed_busy(const tuning_session *session) {
+    return session->busy_since > 0 && measure_now() - session->busy_since > LONGEST_BUSY_SECONDS;
+}
+
+bool session_was_busy(tuning_session *session) {
+    bool was_busy = busy_judge(&session->meter) && !session->settings.allow_busy;
+    if (was_busy && !session->discarded++)
+        progress_say(&session->progress,
+                     "Other work is using the processors; times taken meanwhile are discarded.");
+    if (!was_busy || session->busy_since <= 0) session->busy_since = was_busy ? measure_now() : 0;
+    return was_busy;
+}
+
+static void draw(tuning_session *session) {
+    progress_draw(&session->progress, measure_now() - session->started, session->settings.budget);
+}
+
+void session_sleep_until(tuning_session *session, double time) {
+    for (double left; (left = time - measure_now()) > 0 && !session_is_over(session);) {
+        draw(session);
+        poll(NULL, 0, (int)ceil(1e3 * fmin(left, TICK_SECONDS)));
+    }
 }
 
 bool session_break(tuning_session *session, const char *reason) {
@@ -66,12 +92,10 @@ bool session_break(tuning_session *session, const char *reason) {
 
 /* Time is counted in the waits alone, so that Ctrl-Z does not look like a hang. */
 json_t *session_await(tuning_session *session, worker_process *process, double seconds) {
-    const double tick = 0.05;
     json_t *reply = NULL;
-    for (long ticks = 0; (double)ticks * tick < seconds; ticks++) {
-        progress_draw(&session->progress, measure_now() - session->started,
-                      session->settings.budget);
-        if (process_listen(process, tick, session->signals, &reply) != PROCESS_BUSY) {
+    for (long ticks = 0; (double)ticks * TICK_SECONDS < seconds; ticks++) {
+        draw(session);
+        if (process_listen(process, TICK_SECONDS, session->signals, &reply) != PROCESS_BUSY) {
             if (!reply) session_break(session, "out of memory");
             return reply;
         }

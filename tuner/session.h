@@ -3,6 +3,7 @@
 #ifndef AKTUNE_SESSION_H
 #define AKTUNE_SESSION_H
 
+#include "busy.h"
 #include "measure.h"
 #include "progress.h"
 #include "tunedb.h"
@@ -13,7 +14,7 @@
 typedef struct {
     double budget;   /* Seconds for everything; INFINITY for no limit. */
     double deadline; /* Seconds for one candidate to compile and run. */
-    bool exhaustive, fresh;
+    bool exhaustive, fresh, allow_busy;
     int64_t seed;
     const char *const *variants; /* Those to explore; all, if there are none or one is NULL. */
     int variant_count;
@@ -38,7 +39,12 @@ typedef struct {
     bool broken;       /* After a failure that was reported, and that ends the sitting. */
     bool budget_binds; /* Not before the first problem's default has been tried. */
 
+    busy_meter meter;
+    double busy_since;      /* 0 if the latest samples were taken on a quiet machine. */
+    int discarded, drifted; /* Counts of timings. */
+
     worker_process worker;
+    const void *loaded; /* The client whose arrays the worker has. */
     session_compiler compilers[SESSION_MOST_COMPILERS];
     int compiler_count;
     bool compilers_paused;
@@ -51,6 +57,15 @@ void session_end(tuning_session *session);
 
 double session_time_left(const tuning_session *session);
 bool session_is_over(tuning_session *session);
+
+/* Whether the machine has been busy for so long that the sitting ends. */
+bool session_stayed_busy(const tuning_session *session);
+
+/* Whether other work disturbed the samples since this was last asked. The user is told. */
+bool session_was_busy(tuning_session *session);
+
+/* Returns at that time of the clock, or when the session is over. */
+void session_sleep_until(tuning_session *session, double time);
 
 /* Reports a failure that ends the sitting. Returns false. */
 bool session_break(tuning_session *session, const char *reason);

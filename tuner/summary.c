@@ -1,11 +1,10 @@
 /* Turns stored tunings into rates, ratios and tables. */
 #include "summary.h"
 
-#include "candidate.h"
 #include "cli/console.h"
 #include "cli/table.h"
 #include "member.h"
-#include "workload.h"
+#include "verdict.h"
 
 #include <string.h>
 
@@ -24,41 +23,82 @@ static json_t *quotient(double dividend, double divisor) {
     return dividend > 0 && divisor > 0 ? json_real(dividend / divisor) : json_null();
 }
 
+static const char *outcome_of(json_t *tuning) {
+    bool is_settled = member_number(tuning, "visits") > 0;
+    if (verdict_keeps_default(tuning)) return is_settled ? "default" : "unsettled";
+    return is_settled ? "faster" : "unconfirmed";
+}
+
 json_t *summary_row(const char *device, json_t *tuning) {
     json_t *choices = json_object_get(tuning, "choices"), *winner = json_array_get(choices, 0);
     if (!winner) return NULL;
     double seconds = member_number(winner, "seconds");
     double gigabytes = member_number(tuning, "bytes") / 1e9;
-    return json_pack("{so ss ss sf so so so ss ss sO}", "device", tunedb_text(device), "problem",
-                     member_text(tuning, "label"), "algorithm", member_text(winner, "algorithm"),
-                     "seconds", seconds, "gbps", quotient(gigabytes, seconds), "copy_gbps",
-                     quotient(gigabytes, member_number(tuning, "copy_seconds")), "gain",
-                     quotient(member_number(tuning, "default_seconds"), seconds),
-                     "default_algorithm", member_text(tuning, "default_algorithm"), "tuned",
-                     member_text(tuning, "run"), "choices", choices);
+    // clang-format off
+    return json_pack("{so ss ss ss sf so so so sO? sO? ss ss sO}",
+        "device", tunedb_text(device),
+        "problem", member_text(tuning, "label"),
+        "algorithm", member_text(winner, "algorithm"),
+        "outcome", outcome_of(tuning),
+        "seconds", seconds,
+        "gbps", quotient(gigabytes, seconds),
+        "copy_gbps", quotient(gigabytes, member_number(tuning, "copy_seconds")),
+        "gain", quotient(member_number(tuning, "default_seconds"), seconds),
+        "gain_low", json_object_get(tuning, "gain_low"),
+        "gain_high", json_object_get(tuning, "gain_high"),
+        "default_algorithm", member_text(tuning, "default_algorithm"),
+        "tuned", member_text(tuning, "run"),
+        "choices", choices);
+    // clang-format on
 }
 
-/* Names come from devices and from imported files, and must not steer the terminal. */
-static const char *printable(const char *text, char *buffer, size_t size) {
-    snprintf(buffer, size, "%s", text);
-    for (char *byte = buffer; *byte; byte++)
-        if ((unsigned char)*byte < ' ' || *byte == '\x7F') *byte = '?';
-    return buffer;
+/* Copies an algorithm string, less the settings that it shares with a default of the same variant.
+ */
+static char *abridge(const char *algorithm, const char *untuned, char *text, size_t size) {
+    char name[SPACE_TEXT_SIZE], padded[SPACE_TEXT_SIZE + 2], word[SPACE_TEXT_SIZE + 2];
+    int length = (int)strcspn(algorithm, " ");
+    snprintf(name, sizeof name, "%.*s", length, algorithm);
+    snprintf(padded, sizeof padded, "%s ", space_is_named(untuned, name) ? untuned : "");
+    snprintf(text, size, "%s", name);
+    for (const char *rest = algorithm + length; *rest; rest += length) {
+        length = 1 + (int)strcspn(rest + 1, " ");
+        snprintf(word, sizeof word, "%.*s ", length, rest);
+        if (!strstr(padded, word))
+            snprintf(text + strlen(text), size - strlen(text), "%.*s", length, rest);
+    }
+    return console_printable(text);
 }
 
-/* `speed` is the choice's, relative to the winner's. */
+static void describe_gain(json_t *row, double gain, bool is_winner, char *text, size_t size) {
+    if (gain <= 0)
+        snprintf(text, size, "-");
+    else if (is_winner && member_number(row, "gain_low") > 0)
+        snprintf(text, size, "%.2fx (%.2f-%.2f)", gain, member_number(row, "gain_low"),
+                 member_number(row, "gain_high"));
+    else
+        snprintf(text, size, "%.2fx", gain);
+}
+
 static void add_line(text_table *table, json_t *row, json_t *choice, const char *problem) {
     double speed = member_number(row, "seconds") / member_number(choice, "seconds");
     double gbps = speed * member_number(row, "gbps"), copy = member_number(row, "copy_gbps");
-    double gain = speed * member_number(row, "gain");
-    char share_text[32] = "-", gain_text[32] = "-", label[256], algorithm[1024];
-    const char *key = json_object_get(choice, "abridged") ? "abridged" : "algorithm";
-    if (copy > 0) snprintf(share_text, sizeof share_text, "%.0f%%", 100 * gbps / copy);
-    if (gain > 0) snprintf(gain_text, sizeof gain_text, "%.2fx", gain);
-    table_row(table, "%s\t%.1f\t%s\t%s\t%s%s", printable(problem, label, sizeof label), gbps,
-              share_text, gain_text,
-              printable(member_text(choice, key), algorithm, sizeof algorithm),
-              json_is_true(json_object_get(row, "stale")) ? " (stale)" : "");
+    const char *algorithm = member_text(choice, "algorithm"),
+               *outcome = member_text(row, "outcome");
+    const char *untuned = member_text(row, "default_algorithm");
+    bool is_winner = choice == json_array_get(json_object_get(row, "choices"), 0);
+    bool is_default = !strcmp(algorithm, untuned);
+    char share[32] = "-", gain[128], label[WORKLOAD_LABEL_SIZE], settings[1024];
+    if (copy > 0) snprintf(share, sizeof share, "%.0f%%", 100 * gbps / copy);
+    describe_gain(row, is_default ? 0 : speed * member_number(row, "gain"), is_winner, gain,
+                  sizeof gain);
+    snprintf(label, sizeof label, "%s", problem);
+    table_row(table, "%s\t%.1f\t%s\t%s\t%s%s%s%s", console_printable(label), gbps, share, gain,
+              !is_default                     ? ""
+              : !strcmp(outcome, "unsettled") ? "the default, so far: "
+                                              : "the default stays: ",
+              abridge(algorithm, untuned, settings, sizeof settings),
+              is_winner && !strcmp(outcome, "unconfirmed") ? " (unconfirmed)" : "",
+              is_winner && json_is_true(json_object_get(row, "stale")) ? " (stale)" : "");
 }
 
 /* Auto passes over a winner whose rounding varies, unless the call allows that; then this serves.
@@ -70,20 +110,15 @@ static json_t *stand_in_for_winner(json_t *choices) {
     return NULL;
 }
 
-void summary_abridge(json_t *tuning, ak_device *device) {
-    json_t *choices = json_object_get(tuning, "choices");
-    json_t *shown[] = {json_array_get(choices, 0), stand_in_for_winner(choices)};
-    owned_call parsed;
-    if (!workload_parse(json_object_get(tuning, "call"), device, &parsed)) return;
-    for (int k = 0; k < 2 && shown[k]; k++)
-        json_object_set_new(shown[k], "abridged",
-                            candidate_abridge(&parsed.call, member_text(shown[k], "algorithm")));
-}
-
-static void add_lines(text_table *table, json_t *row) {
+static void add_lines(text_table *table, json_t *row, const char *const *also, int also_count) {
     json_t *choices = json_object_get(row, "choices"), *stand_in = stand_in_for_winner(choices);
-    add_line(table, row, json_array_get(choices, 0), member_text(row, "problem"));
+    json_t *winner = json_array_get(choices, 0);
+    add_line(table, row, winner, member_text(row, "problem"));
     if (stand_in) add_line(table, row, stand_in, "  reproducibly");
+    for (int k = 0; k < also_count; k++) {
+        json_t *asked = also[k] ? verdict_find(choices, also[k]) : NULL;
+        if (asked && asked != winner && asked != stand_in) add_line(table, row, asked, "  lost");
+    }
 }
 
 static bool same_device(json_t *rows, size_t first, size_t second) {
@@ -91,15 +126,16 @@ static bool same_device(json_t *rows, size_t first, size_t second) {
                       json_object_get(json_array_get(rows, second), "device"));
 }
 
-int summary_print(json_t *rows) {
+int summary_print(json_t *rows, const char *const *also, int also_count) {
     int status = EXIT_DONE;
     for (size_t first = 0, k = 0; !status && first < json_array_size(rows); first = k) {
         char name[512];
-        printf("%s%s\n", first ? "\n" : "",
-               printable(member_text(json_array_get(rows, first), "device"), name, sizeof name));
+        snprintf(name, sizeof name, "%s", member_text(json_array_get(rows, first), "device"));
+        printf("%s%s\n", first ? "\n" : "", console_printable(name));
         text_table table = {0};
-        table_row(&table, "problem\t>GB/s\t>of copy\t>gain\twinner");
-        while (same_device(rows, first, k)) add_lines(&table, json_array_get(rows, k++));
+        table_row(&table, "problem\t>GB/s\t>of copy\tgain (range)\tchoice");
+        while (same_device(rows, first, k))
+            add_lines(&table, json_array_get(rows, k++), also, also_count);
         status = table_print(&table, stdout);
     }
     return status;

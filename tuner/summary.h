@@ -8,15 +8,13 @@
 
 /* From a "tuning" of the export format:
  *   {"device", "problem", "algorithm", "seconds", "gbps", "copy_gbps", "gain", "default_algorithm",
- *    "tuned", "choices"}
+ *    "tuned", "choices", "outcome", "gain_low", "gain_high"}
  * What was not measured is null. NULL if the tuning has no choice, or memory runs out. */
 json_t *summary_row(const char *device, json_t *tuning);
 
-/* Makes a table show only those settings of the tuning's choices that matter on its device. */
-void summary_abridge(json_t *tuning, ak_device *device);
-
-/* A table of such rows under the name of each device. Returns an exit status. */
-int summary_print(json_t *rows);
+/* A table of such rows under the name of each device. The variants in `also`, which may be NULL,
+ * get lines of their own where they lost. Returns an exit status. */
+int summary_print(json_t *rows, const char *const *also, int also_count);
 
 /* For a problem of the export format, even one that has no tuning. Returns `label`. */
 const char *summary_label(json_t *problem, char *label, size_t size);

@@ -1,15 +1,28 @@
-/* Tunes one problem: sets up its space, recalls earlier runs, searches, and stores the choices. */
+/* Tunes one problem: sets up its space, recalls earlier runs, searches, and has what it finds
+ * confirmed. */
 #include "task.h"
 
 #include "candidate.h"
 #include "member.h"
-#include "worker/client.h"
+#include "recall.h"
+#include "verdict.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 static const double DOUBTFUL_LAG = 3;
 enum { MOST_HANGS = 2, LAG_KEY_SIZE = 256 };
+
+typedef struct task_work {
+    owned_call parsed;
+    search_space space;
+    search_state search;
+    client_state client;
+    confirmation confirmation;
+    json_t *history; /* What the database held before this run. */
+    bool is_decided; /* No point has been tried since the latest final. */
+} task_work;
 
 static bool give_up(tuning_session *session, tuning_task *task, const char *reason) {
     progress_say(&session->progress, "%s %s cannot be tuned: %s", task->device->id, task->label,
@@ -61,7 +74,7 @@ static void note_experience(const tuning_task *task, const search_state *search)
         char key[LAG_KEY_SIZE];
         int best = search_best(search, variant);
         if (best == NO_POINT) continue;
-        double lag = search->points[best].score / search->points[search->winner].score;
+        double lag = search->points[best].score / search->points[search_best(search, NULL)].score;
         json_object_set_new(task->device->lags, lag_key(task, variant, key), json_real(lag));
     }
 }
@@ -77,193 +90,166 @@ static bool build_space(tuning_session *session, tuning_task *task, const call_a
     const char *failure = present ? space_init(space, variants, algorithm) : ak_error();
     if (!failure && !space->variant_count)
         failure = "it would run on an OpenCL CPU device; tune that one";
-    if (!failure) {
-        *incumbent = space_find(space, algorithm);
-        apply_experience(session, task, space);
-    }
+    if (!failure) *incumbent = space_find(space, algorithm);
     json_decref(present);
     json_decref(variants);
     return !failure || give_up(session, task, failure);
 }
 
-/* ---- Earlier runs ------------------------------------------------------- */
-
-/* NO_POINT unless the row is about the very kernels that its algorithm stands for today. */
-static int point_of_row(client_state *client, search_state *search, json_t *row) {
-    int point = space_find(search->space, member_text(row, "algorithm"));
-    if (point == NO_POINT) return NO_POINT;
-    json_t *candidate = client_candidate(client, point);
-    bool same =
-        json_equal(json_object_get(candidate, "source_hash"), json_object_get(row, "source_hash"));
-    return same ? point : NO_POINT;
+void task_release(tuning_task *task) {
+    task_work *work = task->work;
+    if (!work) return;
+    search_release(&work->search);
+    space_release(&work->space);
+    json_decref(work->client.candidates);
+    json_decref(work->client.verified);
+    json_decref(work->client.tried);
+    json_decref(work->history);
+    free(work);
+    task->work = NULL;
 }
 
-static bool is_usable(const client_state *client, json_t *row) {
-    const tuning_task *task = client->task;
-    return json_integer_value(json_object_get(row, "bytes")) == task->bytes &&
-           (!client->session->settings.fresh ||
-            !strcmp(member_text(row, "run"), task->device->run.started));
+static bool begin_work(tuning_session *session, tuning_task *task, task_work *work) {
+    int incumbent = NO_POINT;
+    work->client = (client_state){session,
+                                  task,
+                                  &work->parsed.call,
+                                  &work->search,
+                                  .candidates = json_object(),
+                                  .verified = json_object(),
+                                  .tried = json_object()};
+    work->history = tunedb_history(session->database, &task->device->run, &task->key);
+    if (!work->history) return session_break(session, tunedb_error());
+    if (!workload_parse(task->note, task->device->handle, &work->parsed))
+        return give_up(session, task, workload_error());
+    if (!build_space(session, task, &work->parsed.call, &work->space, &incumbent)) return false;
+    if (!work->client.candidates || !work->client.verified || !work->client.tried ||
+        !search_init(&work->search, &work->space, client_rig(&work->client), incumbent,
+                     (uint64_t)session->settings.seed))
+        return session_break(session, "out of memory");
+    work->is_decided = recall_history(&work->client, &work->search, work->history);
+    return true;
 }
 
-/* Returns whether a final has been run since the last point was tried. */
-static bool recall(client_state *client, search_state *search, json_t *measurements) {
-    bool decided = false;
-    size_t k;
-    json_t *row;
-    json_array_foreach(measurements, k, row) {
-        int point = is_usable(client, row) ? point_of_row(client, search, row) : NO_POINT;
-        if (point == NO_POINT) continue;
-        double seconds = json_number_value(json_object_get(row, "seconds"));
-        bool final = !strcmp(member_text(row, "stage"), "final");
-        if (final && !decided && seconds > 0) search_rescale(search, point, seconds);
-        search_enter(search, point, seconds);
-        client_mark_tried(client, point);
-        decided = final;
+/* Turns the session to the task. NULL if it cannot be tuned. */
+static task_work *take_up(tuning_session *session, tuning_task *task) {
+    snprintf(session->progress.subject, sizeof session->progress.subject, "%s %s", task->device->id,
+             task->label);
+    session->progress.best[0] = '\0';
+    session->loaded = NULL; /* Where arrays lie affects their speed, so each visit has new ones. */
+    if (task->work) return task->work;
+    if (!(task->work = calloc(1, sizeof *task->work)))
+        session_break(session, "out of memory");
+    else if (!begin_work(session, task, task->work))
+        task_release(task);
+    return task->work;
+}
+
+/* ---- Visits ------------------------------------------------------------- */
+
+int task_visits_left(const tuning_task *task) {
+    bool can_go_on = task->work && !task->work->search.stopped;
+    return can_go_on ? confirm_visits_left(&task->work->confirmation) : 0;
+}
+
+static double timing_seconds(const tuning_session *session) {
+    return fmin(0.25, session->settings.budget / 40);
+}
+
+double task_visit_seconds(const tuning_session *session, const tuning_task *task) {
+    return timing_seconds(session) + (double)task->bytes / 500e6;
+}
+
+double task_visit_spacing(const tuning_session *session) {
+    double elapsed = measure_now() - session->started, budget = session->settings.budget;
+    return fmin(2, isinf(budget) ? elapsed / 10 : budget / 60);
+}
+
+/* A confirmed choice goes on being visited while the run lasts anyway, for a small share of the
+ * time. */
+static void plan_next_visit(const tuning_session *session, tuning_task *task) {
+    const challenger *ranked[CONFIRM_MOST_CHALLENGERS];
+    double wait = task_visit_spacing(session);
+    if (!task_visits_left(task)) {
+        bool is_wanted =
+            confirm_rank(&task->work->confirmation, ranked) && !task->work->search.stopped;
+        wait = is_wanted
+                   ? (wait + 8 * task_visit_seconds(session, task)) * sqrt(ranked[0]->fresh_visits)
+                   : INFINITY;
     }
-    return decided;
+    task->next_visit = measure_now() + wait;
 }
 
-/* Whether there is a winner, and it is for today's kernels and has not failed since. */
-static bool winner_stands(client_state *client, search_state *search, json_t *choices) {
-    int winner = point_of_row(client, search, json_array_get(choices, 0));
-    return winner != NO_POINT && search->points[winner].state != POINT_FAILED;
+void task_visit(tuning_session *session, tuning_task *task) {
+    task_work *work = take_up(session, task);
+    bool was_open = task_visits_left(task);
+    visit_outcome outcome =
+        confirm_visit(&work->confirmation, &work->search, timing_seconds(session));
+    session->drifted += outcome == VISIT_DRIFTED;
+    plan_next_visit(session, task);
+    if (outcome == VISIT_BUSY || work->search.stopped || task_visits_left(task)) return;
+    verdict_store(&work->client, &work->confirmation, work->history,
+                  was_open ? VERDICT_NEW : VERDICT_REVISED);
 }
 
-static bool has_every_variant(client_state *client, search_state *search, json_t *choices) {
-    int missing = 0;
-    for (int k = 0; k < search->space->variant_count; k++)
-        missing += search_best(search, &search->space->variants[k]) != NO_POINT;
-    for (size_t k = 0; k < json_array_size(choices); k++)
-        missing -= point_of_row(client, search, json_array_get(choices, k)) != NO_POINT;
-    return missing <= 0;
+void task_challenge_stored(tuning_session *session, tuning_task *task) {
+    task_work *work = take_up(session, task);
+    json_t *tuning = work ? json_object_get(work->history, "tuning") : NULL;
+    if (!work || work->space.default_point == NO_POINT || verdict_is_current(tuning)) return;
+    json_t *choices = json_object_get(tuning, "choices");
+    confirm_add(&work->confirmation, &work->search, work->search.incumbent);
+    /* A winner whose rounding varies serves other calls than the one that was tuned. */
+    int winner = space_find(&work->space, member_text(json_array_get(choices, 0), "algorithm"));
+    if (winner != NO_POINT && client_candidate(&work->client, winner))
+        confirm_add(&work->confirmation, &work->search, winner);
+    if (task_visits_left(task)) task->next_visit = measure_now();
 }
 
-/* ---- The verdict -------------------------------------------------------- */
-
-static json_t *describe_choice(client_state *client, const search_state *search, int point) {
-    json_t *candidate = client_candidate(client, point);
-    return json_pack("{sO ss sO sO sf}", "algorithm", json_object_get(candidate, "algorithm"),
-                     "variant_hash", space_variant_of(search->space, point)->hash, "source_hash",
-                     json_object_get(candidate, "source_hash"), "reproducible",
-                     json_object_get(candidate, "reproducible"), "seconds",
-                     search->points[point].score);
-}
-
-/* The winner, and then the other variants' best in order. */
-static json_t *describe_choices(client_state *client, const search_state *search) {
-    json_t *choices = json_array();
-    if (search->winner == NO_POINT) return choices;
-    bool ok = !json_array_append_new(choices, describe_choice(client, search, search->winner));
-    for (int k = 0; ok && k < search->space->variant_count; k++) {
-        const space_variant *variant = &search->space->variants[k];
-        int best = search_best(search, variant);
-        if (best == NO_POINT || variant == space_variant_of(search->space, search->winner))
-            continue;
-        size_t place = 1;
-        while (place < json_array_size(choices) &&
-               json_number_value(json_object_get(json_array_get(choices, place), "seconds")) <
-                   search->points[best].score)
-            place++;
-        ok = !json_array_insert_new(choices, place, describe_choice(client, search, best));
-    }
-    if (ok) return choices;
-    json_decref(choices);
-    return NULL;
-}
-
-static json_t *positive(double seconds) {
-    return seconds > 0 ? json_real(seconds) : NULL;
-}
-
-static void store_verdict(client_state *client, const search_state *search) {
-    const tuning_task *task = client->task;
-    int untuned = search->space->default_point;
-    json_t *by_default = untuned == NO_POINT ? NULL : client_candidate(client, untuned);
-    json_t *tuning =
-        json_pack("{so sO sI so* ss so* so}", "label", tunedb_text(task->label), "call", task->note,
-                  "bytes", (json_int_t)task->bytes, "copy_seconds", positive(search->copy_seconds),
-                  "default_algorithm", member_text(by_default, "algorithm"), "default_seconds",
-                  positive(by_default ? search->points[untuned].score : 0), "choices",
-                  describe_choices(client, search));
-    if (!tunedb_set_tuning(client->session->database, &task->device->run, &task->key, tuning))
-        session_break(client->session, tunedb_error());
-    json_decref(tuning);
-}
-
-/* When the budget leaves no room for a final, duels still beat having no sound choice. If every
- * point failed, there is a verdict only in that an old choice has to go. */
-static bool has_verdict(client_state *client, search_state *search, json_t *old_choices) {
-    int untuned = search->space->default_point;
-    if (client->session->interrupted || client->session->broken || client->abandoned) return false;
-    if (search->winner == NO_POINT) return old_choices && search->settled;
-    if (untuned != NO_POINT && search_is_open(search, untuned)) return false;
-    return !search->stopped || search->copy_seconds > 0 ||
-           !winner_stands(client, search, old_choices);
-}
+/* ---- Exploring ---------------------------------------------------------- */
 
 /* A quarter of the time, or up to half if there is little. */
 static double time_for_final(double seconds) {
     return fmax(seconds / 4, fmin(seconds / 2, 0.3));
 }
 
-static void run_search(client_state *client, search_state *search, json_t *history, double until) {
-    tuning_task *task = client->task;
-    json_t *tuning = json_object_get(history, "tuning");
-    json_t *choices = json_object_get(tuning, "choices");
-    double exploring_until = isinf(until) ? until : until - time_for_final(until - measure_now());
-    bool decided = recall(client, search, json_object_get(history, "measurements")) &&
-                   is_usable(client, tuning) && winner_stands(client, search, choices) &&
-                   has_every_variant(client, search, choices);
-    int recalled = search->tried_count;
-    search_explore(search, exploring_until, client->session->settings.exhaustive);
-    bool idle = search->tried_count == recalled;
-    task->finished = search->settled || client->abandoned || (idle && task->visits > 1);
-    if (decided && idle) return;
-
-    search_decide(search, until);
-    if (!has_verdict(client, search, choices)) return;
-    store_verdict(client, search);
-    if (search->winner == NO_POINT || client->session->broken) return;
-    note_experience(task, search);
-    progress_say(&client->session->progress, "%s %s: %.1f GB/s, the best of %d", task->device->id,
-                 task->label, (double)task->bytes / search->points[search->winner].score / 1e9,
-                 search->tried_count);
+static void challenge_default(tuning_session *session, tuning_task *task) {
+    task_work *work = task->work;
+    search_state *search = &work->search;
+    int untuned = work->space.default_point;
+    if (search_is_timed(search, untuned)) {
+        if (search_is_timed(search, search->incumbent))
+            confirm_add(&work->confirmation, search, search->incumbent);
+        for (int k = 0; k < 2; k++) confirm_add(&work->confirmation, search, search->nominees[k]);
+    } else if (untuned != NO_POINT && search_is_open(search, untuned)) {
+        return;
+    }
+    plan_next_visit(session, task);
+    bool is_settled = !confirm_visits_left(&work->confirmation) && search->had_final &&
+                      (search->settled || search->tried_count > 2);
+    verdict_store(&work->client, &work->confirmation, work->history,
+                  is_settled || !search_is_timed(search, untuned) ? VERDICT_NEW
+                                                                  : VERDICT_UNSETTLED);
 }
 
-void task_tune(tuning_session *session, tuning_task *task, double until) {
-    owned_call parsed;
-    search_space space = {0};
-    search_state search = {0};
-    client_state client = {session,
-                           task,
-                           &parsed.call,
-                           &search,
-                           .candidates = json_object(),
-                           .verified = json_object(),
-                           .tried = json_object()};
-    json_t *history = tunedb_history(session->database, &task->device->run, &task->key);
-    int incumbent = NO_POINT;
-    task->visits++;
-    snprintf(session->progress.subject, sizeof session->progress.subject, "%s %s", task->device->id,
-             task->label);
-    session->progress.best[0] = '\0';
+void task_explore(tuning_session *session, tuning_task *task, double until) {
+    task_work *work = take_up(session, task);
+    if (!work) return;
+    search_state *search = &work->search;
+    int tried = search->tried_count;
+    apply_experience(session, task, &work->space);
+    search->was_disturbed = false;
+    search_explore(search, isinf(until) ? until : until - time_for_final(until - measure_now()),
+                   session->settings.exhaustive);
+    bool is_idle = search->tried_count == tried;
+    task->finished = search->settled || work->client.abandoned ||
+                     (is_idle && task->turns && !search->was_disturbed);
+    task->turns++;
+    if (work->is_decided && is_idle) return;
 
-    if (!history) {
-        session_break(session, tunedb_error());
-    } else if (!workload_parse(task->note, task->device->handle, &parsed)) {
-        give_up(session, task, workload_error());
-    } else if (build_space(session, task, &parsed.call, &space, &incumbent)) {
-        if (client.candidates && client.verified && client.tried &&
-            search_init(&search, &space, client_rig(&client), incumbent,
-                        (uint64_t)session->settings.seed))
-            run_search(&client, &search, history, until);
-        else
-            session_break(session, "out of memory");
-    }
-    search_release(&search);
-    space_release(&space);
-    json_decref(client.candidates);
-    json_decref(client.verified);
-    json_decref(client.tried);
-    json_decref(history);
+    search_decide(search, until);
+    work->is_decided = search->had_final;
+    task->finished &= search->had_final || !search->was_disturbed;
+    if (session->interrupted || session->broken || work->client.abandoned) return;
+    note_experience(task, search);
+    challenge_default(session, task);
 }

@@ -59,6 +59,14 @@ bool workload_is_callback(json_t *note) {
     return op && !strcmp(op, "callback");
 }
 
+json_t *workload_call_alone(json_t *note) {
+    json_t *call = json_copy(note);
+    json_object_del(call, "count");
+    json_object_del(call, "device");
+    json_object_del(call, "device_name");
+    return call;
+}
+
 static const char *type_name(ak_type type) {
     return type == AK_INDEX ? "index" : definition_of_type(type)->name;
 }
@@ -167,6 +175,12 @@ static bool parse_member(const char *key, json_t *value, ak_device *device, owne
     if (!strcmp(key, "axes")) return parse_axes(value, &options->axis_mask);
     if (!strcmp(key, "map")) return unpack(value, "s", &options->map);
     if (!strcmp(key, "store")) return unpack(value, "s", &options->store);
+    if (!strcmp(key, "label")) return unpack(value, "s", &options->label);
+    if (!strcmp(key, "device") || !strcmp(key, "device_name"))
+        return unpack(value, "s", &(const char *){NULL});
+    if (!strcmp(key, "count"))
+        return (json_is_integer(value) && json_integer_value(value) >= 0) ||
+               fail("it must be a whole number, 0 or more");
     if (!strcmp(key, "exclusive")) return parse_flag(value, AK_EXCLUSIVE, &options->flags);
     if (!strcmp(key, "reverse")) return parse_flag(value, AK_REVERSE, &options->flags);
     if (!strcmp(key, "may_vary")) return parse_flag(value, AK_MAY_VARY, &options->flags);
@@ -250,6 +264,7 @@ void workload_label(const owned_call *parsed, char label[WORKLOAD_LABEL_SIZE]) {
     const ak_array *src = &parsed->src, *dst = parsed->call.dst;
     const tunedb_problem *key = &parsed->key;
     label[0] = '\0';
+    if (parsed->options.label) extend(label, "%s: ", parsed->options.label);
     if (parsed->call.operation != DEFAULT_OPERATION) extend(label, "%s ", key->operation);
     extend(label, "%s", type_name(src->type));
     if (dst && dst->type != src->type &&

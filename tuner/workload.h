@@ -5,7 +5,7 @@
 
 #include "verify/owned_call.h"
 
-enum { WORKLOAD_LABEL_SIZE = 256 };
+enum { WORKLOAD_LABEL_SIZE = 400 };
 
 /* Describes the latest failure of a function here. */
 const char *workload_error(void);
@@ -15,6 +15,9 @@ json_t *workload_read(const char *path);
 
 /* True if the operator was a C function of the recorded program, which no one else can call. */
 bool workload_is_callback(json_t *note);
+
+/* A copy of a note without what the recording added: where it ran, and how often. */
+json_t *workload_call_alone(json_t *note);
 
 /* Also checks the call, and finds its key. The result has no data, and points into the note. */
 bool workload_parse(json_t *note, ak_device *device, owned_call *parsed);
@@ -27,7 +30,7 @@ bool workload_shorten(owned_call *parsed);
  * move. */
 int64_t workload_bytes(const owned_call *parsed);
 
-/* Such as "f32 add 4096x4096 axis 0". */
+/* Such as "f32 add 4096x4096 axis 0", after the call's own label if it has one. */
 void workload_label(const owned_call *parsed, char label[WORKLOAD_LABEL_SIZE]);
 
 #endif

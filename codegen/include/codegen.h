@@ -33,6 +33,9 @@ void codegen_close(codegen *state);
 codegen_status codegen_ask(codegen *state, const char *question, const json_t *request,
                            json_t **answer);
 
+/* Changes with any built-in template. */
+uint64_t codegen_templates_hash(void);
+
 /* ---- Recipes ------------------------------------------------------------ */
 
 /* What varies between runs lies in a *frame*: a block of the caller's, whose 64-bit integers and

@@ -7,6 +7,7 @@
 
 /* The struct as first released. Later fields are zero for callers that give a smaller size. */
 enum { FIRST_SIZE = offsetof(ak_options, workspace) + sizeof(ak_array), MAX_SIZE = 1 << 16 };
+enum { MAX_LABEL = 128 };
 
 #define ALL_FLAGS (AK_EXCLUSIVE | AK_REVERSE | AK_MAY_VARY)
 
@@ -79,6 +80,8 @@ static ak_status check_plain_options(const call *self) {
     if (options->queue && !call_has(self, ROLE_WORKSPACE))
         return error_set(AK_ERR_ARGUMENT, "queue needs a workspace: the device's own serves one "
                                           "queue; ak_plan_workspace tells the size");
+    if (options->label && strnlen(options->label, MAX_LABEL + 1) > MAX_LABEL)
+        return error_set(AK_ERR_ARGUMENT, "label is longer than the limit of %d bytes", MAX_LABEL);
     ak_status status = check_text("algorithm", options->algorithm);
     if (!status) status = check_text("map", options->map);
     return status ? status : check_text("store", options->store);

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_RULED_OUT = 8, MAX_CLASSES_APART = 4 };
+enum { MAX_RULED_OUT = 8, HUGE_BYTES_CLASS = 28 };
 
 typedef struct {
     const call *call;
@@ -25,6 +25,7 @@ typedef struct {
     choice *result;
     ak_status fatal;
     bool was_generated, block_is_too_large; /* How far the latest attempt got. */
+    bool keeps_default;                     /* aktune found nothing faster. */
     int ruled_out;
     char source[512], notes[4096];
 } ladder;
@@ -154,16 +155,44 @@ static void credit(ladder *self, const tunedb_choice *stored) {
     self->result->origin = stored->step <= TUNEDB_OTHER_DRIVER ? "tuned" : "shipped";
 }
 
-/* Along axes the best strategy follows the shape: that of 4096 x 4096 would crawl on 2^27 x 2. */
-static bool is_of_another_shape(const tunedb_problem *a, const tunedb_problem *b) {
-    return strcmp(a->layout, "whole") != 0 &&
-           (abs(a->length_class - b->length_class) > MAX_CLASSES_APART ||
-            abs(a->slices_class - b->slices_class) > MAX_CLASSES_APART);
+static bool is_past_every_cache(const tunedb_problem *problem) {
+    int64_t elements_class = problem->length_class + problem->slices_class;
+    return elements_class >= HUGE_BYTES_CLASS ||
+           (int64_t)problem->width << elements_class >= (int64_t)1 << HUGE_BYTES_CLASS;
+}
+
+/* The best settings follow the size, until the arrays are so large that more is just more. */
+static bool is_of_like_size(const tunedb_problem *a, const tunedb_problem *b) {
+    bool like_length = abs(a->length_class - b->length_class) <= 1;
+    bool like_slices = abs(a->slices_class - b->slices_class) <= 1;
+    bool both_huge = is_past_every_cache(a) && is_past_every_cache(b);
+    return (like_length && like_slices) || (both_huge && !a->slices_class && !b->slices_class) ||
+           (both_huge && like_length);
+}
+
+/* Whether the problem is one cheap operator on one type, so that only the width tells it apart. */
+static bool is_plain(const tunedb_problem *problem) {
+    char op[sizeof problem->op + 2];
+    snprintf(op, sizeof op, " %s ", problem->op);
+    return strstr(" add mul min max and or xor ", op) && problem->acc[0] != 'c' &&
+           !strcmp(problem->src, problem->acc) && !strcmp(problem->dst, problem->acc) &&
+           (!*problem->features || !strcmp(problem->features, "exclusive"));
+}
+
+/* A measurement speaks only for problems that do much the same work. */
+static bool speaks_for(const tunedb_problem *measured, const tunedb_problem *asked) {
+    return is_of_like_size(measured, asked) &&
+           (is_same_kind(measured, asked) ||
+            (measured->width == asked->width && is_plain(measured) && is_plain(asked)));
 }
 
 static bool try_stored(void *context, const tunedb_choice *stored) {
     ladder *self = context;
-    if (is_of_another_shape(&self->key, &stored->problem)) return false;
+    if (!speaks_for(&stored->problem, &self->key)) return false;
+    if (stored->is_default && !self->named) { /* That of today, and of this very call. */
+        if (!self->ruled_out) credit(self, stored);
+        return self->keeps_default = true;
+    }
     json_t *variant = NULL;
     self->was_generated = false;
     ak_status status = describe(self, stored->algorithm, &variant);
@@ -190,7 +219,7 @@ static void try_database(ladder *self) {
     request_tuning_key(self->call, &self->key);
     if (!tunedb_lookup(path, &identity, &self->key, try_stored, self))
         note(self, "\nThe tuning database was not used: %s", tunedb_error());
-    else if (!self->result->generated && !self->ruled_out)
+    else if (!self->result->generated && !self->ruled_out && !self->keeps_default)
         note(self,
              *path ? "\nNothing fits in the tuning database, %s; aktune fills it"
                    : "\nNo tuning database is set%s",
@@ -217,9 +246,11 @@ static ak_status explain(const ladder *self) {
     FILE *why = open_memstream(&self->result->why, &size);
     if (!why) return error_out_of_memory();
     fprintf(why, "%s is %s", text_of(generated, "name"),
-            self->named     ? "named by the call"
-            : *self->source ? "the best that was measured"
-                            : "the default for this device and layout");
+            self->named                             ? "named by the call"
+            : *self->source && !self->keeps_default ? "the best that was measured"
+                                                    : "the default for this device and layout");
+    if (*self->source && self->keeps_default)
+        fprintf(why, "\nNothing has beaten it: %s", self->source);
     if (*given) fprintf(why, "\n%s: named by the call", given);
     if (*stored) fprintf(why, "\n%s: %s", stored, self->source);
     if (*defaults) fprintf(why, "\n%s: default", defaults);

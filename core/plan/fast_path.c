@@ -41,6 +41,7 @@ fast_path_outcome fast_path_try(const call_arguments *arguments, XXH128_hash_t *
     shape.views[ROLE_SRC] = (grid_view){src->data, 0, {src->strides[0]}};
     bool done = found->host &&
                 !found->host->run(found->host_plan, &shape, host->settings.threads, NULL, NULL);
+    if (done && found->recorded) record_count(found->recorded);
     cache_release(&found->item);
     return done ? FAST_PATH_DONE : FAST_PATH_COLD;
 }

@@ -3,7 +3,6 @@
 
 #include "device/fork.h"
 #include "error.h"
-#include "workload/record.h"
 #include "workload/to_json.h"
 
 #include <stdlib.h>
@@ -27,6 +26,7 @@ static void drop_parts(plan *self) {
 
 static void destroy(cache_item *item) {
     plan *self = (plan *)item;
+    record_close(self->recorded);
     drop_parts(self);
     choice_free(&self->choice);
     free(self);
@@ -100,8 +100,10 @@ static ak_status build(void *context, ak_device *runner, json_t *generated,
 
 XXH128_hash_t plan_key(const call *subject) {
     const ak_options *options = subject->options;
-    const char *const texts[] = {options->algorithm, options->map, options->store};
-    uint64_t seed = subject->device->settings.generation;
+    const device_settings *settings = &subject->device->settings;
+    const char *label = options->label && *settings->text[SETTING_RECORD] ? options->label : NULL;
+    const char *const texts[] = {options->algorithm, options->map, options->store, label};
+    uint64_t seed = settings->generation;
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         if (texts[i]) seed = XXH3_64bits_withSeed(texts[i], strlen(texts[i]), seed * 4 + i);
     return XXH3_128bits_withSeed(&subject->problem, sizeof subject->problem, seed);
@@ -122,7 +124,8 @@ ak_status plan_obtain(const call *subject, XXH128_hash_t key, const call_argumen
     }
     const char *record = device->settings.text[SETTING_RECORD];
     if (*record && subject->operation->id > 0)
-        record_add(record, call_to_json(subject->operation->name, arguments));
+        self->recorded = record_open(record, call_to_json(subject->operation->name, arguments),
+                                     device_identity(self->runner));
     cache_insert(&device->plans, key, &self->item);
     *result = self;
     return AK_OK;

@@ -4,11 +4,13 @@
 
 #include "choose.h"
 #include "program.h"
+#include "workload/record.h"
 
 typedef struct {
     cache_item item;
     choice choice;
     ak_device *runner;
+    record_entry *recorded; /* NULL unless calls are being recorded. */
 
     const host_algorithm *host; /* Either these two, or the rest. */
     void *host_plan;

@@ -38,6 +38,7 @@ static ak_status remember(ak_plan *self, const call *subject) {
     FOR_EACH_ROLE(role, subject->given) self->arrays[role] = *subject->arrays[role].view;
     bool copied = copy_text(&self->options.algorithm, options->algorithm) &&
                   copy_text(&self->options.map, options->map) &&
+                  copy_text(&self->options.label, options->label) &&
                   copy_text(&self->options.store, options->store);
     return copied ? AK_OK : error_out_of_memory();
 }
@@ -77,6 +78,7 @@ static const char *differing_option(const ak_options *given, const ak_options *p
     if (given->acctype && given->acctype != planned->acctype) return "acctype";
     if (text_differs(given->algorithm, planned->algorithm)) return "algorithm";
     if (text_differs(given->map, planned->map)) return "map";
+    if (text_differs(given->label, planned->label)) return "label";
     return text_differs(given->store, planned->store) ? "store" : NULL;
 }
 
@@ -161,6 +163,7 @@ void ak_plan_destroy(ak_plan *self) {
     if (self->shared) cache_release(&self->shared->item);
     free((char *)self->options.algorithm);
     free((char *)self->options.map);
+    free((char *)self->options.label);
     free((char *)self->options.store);
     free(self);
 }

@@ -25,6 +25,7 @@ ak_status run_plan(const plan *self, call *subject) {
                          "workspace has %" PRId64 " bytes and this call needs %zu, as "
                          "ak_plan_workspace tells",
                          given->shape[0], needed);
+    if (self->recorded) record_count(self->recorded);
     if (self->host)
         return error_from_backend(self->host->run(
             self->host_plan, &subject->frame.grid, subject->device->settings.threads,

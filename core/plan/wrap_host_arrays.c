@@ -84,7 +84,8 @@ ak_status wrap_host_arrays_and_launch(const plan *self, call *subject) {
     lent.driver = self->runner->driver;
     lent.subject = subject;
     lent.workspace = (grid_view){0};
-    lent.buffer_count = lent.gathered_roles = 0;
+    lent.buffer_count = 0;
+    lent.gathered_roles = 0;
     FOR_EACH_ROLE(role, subject->given & ~subject->problem.scalars & ~ROLE_BIT(ROLE_WORKSPACE)) {
         subject->frame.grid.views[role].data = NULL; /* Empty arrays get no buffer. */
     }

@@ -54,6 +54,12 @@ ak_status workbench_problem(const call_arguments *call, tunedb_problem *problem)
  * `try` and the defaults suit the call and its device; some combinations may still be illegal. */
 ak_status workbench_variants(const call_arguments *call, json_t **variants);
 
+/* Sentences on the files in the host's folder of variants that look like one but are not taken. */
+ak_status workbench_passed_over(json_t **sentences);
+
+/* A hash of a stored choice together with this version's templates. */
+json_t *workbench_seal(const json_t *choice);
+
 /* Chooses and generates as ak_plan_create would, without compiling. `target` is NULL for the
  * arrays' device, or "opencl" or "cuda:sm_90" for a typical such device. The result is
  *   {"algorithm", "origin", "why", "source", "source_hash", "recipe_hash", "reproducible"}.

@@ -1,16 +1,21 @@
-/* Notes the kinds of call that a program makes, for `aktune --workload`. */
+/* Counts each kind of call in a workload file. Recording never makes a call fail. */
 #ifndef AKSCAN_RECORD_H
 #define AKSCAN_RECORD_H
 
 #include "akscan.h"
+#include "tunedb.h"
 
-#include <jansson.h>
+typedef struct record_entry record_entry;
 
-/* AK_ERR_FILE, with the cause, if notes could not be added to the file. */
+/* Whether calls can be recorded in the file, which is made if it is missing. */
 ak_status record_check(const char *path);
 
-/* Takes the note, or NULL, and adds it unless it is there already. A failure costs only the note.
- */
-void record_add(const char *path, json_t *note);
+/* Takes `note`, which may be NULL, and adds it to the file unless that has one of its kind. */
+record_entry *record_open(const char *path, json_t *note, tunedb_device runner);
+
+/* Counts one call. Counts reach the file once a second, when an entry is closed, and at exit. */
+void record_count(record_entry *entry);
+
+void record_close(record_entry *entry); /* Accepts NULL. */
 
 #endif

@@ -41,6 +41,60 @@ function cuda.prelude(k)
   ]]
 end
 
+---Defines what blocks talk through; dialects/opencl.lua has the same names.
+---@param k Kit
+function cuda.atomics(k)
+  k.define [[
+    #define ak_groups() ((int64_t)gridDim.x)
+    #define ak_pause(nanoseconds) __nanosleep(nanoseconds)
+    #define ak_atomic_add(word, value) atomicAdd(word, (uint32_t)(value))
+    #define ak_atomic_min(word, value) atomicMin(word, (uint32_t)(value))
+    #define ak_atomic_max(word, value) atomicMax(word, (uint32_t)(value))
+    #define ak_atomic_and(word, value) atomicAnd(word, (uint32_t)(value))
+    #define ak_atomic_or(word, value) atomicOr(word, (uint32_t)(value))
+    #define ak_atomic_exchange(word, value) atomicExch(word, (uint32_t)(value))
+    #define ak_atomic_compare_exchange(word, old, value) atomicCAS(word, (uint32_t)(old), (uint32_t)(value))
+    #define ak_add64(word, value) atomicAdd((unsigned long long *)(word), (unsigned long long)(value))
+
+    AK_FUNCTION void ak_publish(uint32_t *signal, uint32_t value) {
+        asm volatile("st.release.gpu.global.u32 [%0], %1;"
+                     :: "l"(__cvta_generic_to_global(signal)), "r"(value) : "memory");
+    }
+
+    AK_FUNCTION uint32_t ak_peek(uint32_t *signal) {
+        uint32_t value;
+        asm volatile("ld.acquire.gpu.global.u32 %0, [%1];"
+                     : "=r"(value) : "l"(__cvta_generic_to_global(signal)) : "memory");
+        return value;
+    }
+
+    AK_FUNCTION void ak_write64(uint64_t *word, uint64_t value) {
+        asm volatile("st.relaxed.gpu.global.u64 [%0], %1;"
+                     :: "l"(__cvta_generic_to_global(word)), "l"(value) : "memory");
+    }
+
+    AK_FUNCTION uint64_t ak_read64(uint64_t *word) {
+        uint64_t value;
+        asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
+                     : "=l"(value) : "l"(__cvta_generic_to_global(word)) : "memory");
+        return value;
+    }
+  ]]
+end
+
+---Defines the exchanges among `lanes` neighbouring threads, which may be a part of a warp.
+---@param k Kit
+---@param lanes integer
+function cuda.shuffles(k, lanes)
+  k.define([[
+    #define AK_LANES (${mask})
+    #define ak_shuffle_word(word, lane) __shfl_sync(AK_LANES, word, lane, ${lanes})
+    #define ak_shuffle_up_word(word, by) __shfl_up_sync(AK_LANES, word, by, ${lanes})
+    #define ak_all(truth) __all_sync(AK_LANES, truth)
+  ]], { lanes = lanes,
+    mask = lanes == 32 and "0xffffffffu" or ("0x%xu << (ak_thread() & %d)"):format((1 << lanes) - 1, 32 - lanes) })
+end
+
 ---All shared memory is dynamic, since only that can exceed 48 KiB.
 ---@param name string
 ---@param type Type

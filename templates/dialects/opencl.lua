@@ -18,6 +18,7 @@ function opencl.prelude(k)
   k.emit(fill([[
     #pragma OPENCL FP_CONTRACT OFF
     ${fp64}
+    ${atomics64}
     typedef char int8_t;   typedef uchar uint8_t;
     typedef short int16_t; typedef ushort uint16_t;
     typedef int int32_t;   typedef uint uint32_t;
@@ -31,6 +32,8 @@ function opencl.prelude(k)
     #define ak_group() ((int64_t)get_group_id(0))
     #define ak_barrier() barrier(CLK_LOCAL_MEM_FENCE)
   ]], { fp64 = k.device.fp64 and "#pragma OPENCL EXTENSION cl_khr_fp64 : enable",
+    atomics64 = k.device.atomics64 == true and "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
+        .. "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable",
     inlining = k.device.interpreted and "noinline" or "always_inline" }))
 
   for _, family in ipairs(MATH) do
@@ -50,6 +53,59 @@ function opencl.prelude(k)
         return bits;
     }
   ]]
+end
+
+---Defines what blocks talk through; dialects/cuda.lua has the same names.
+---@param k Kit
+function opencl.atomics(k)
+  k.define([[
+    #define ak_groups() ((int64_t)get_num_groups(0))
+    #define ak_pause(nanoseconds) ((void)0)
+    #define ak_atomic_add(word, value) atomic_add(word, (uint32_t)(value))
+    #define ak_atomic_min(word, value) atomic_min(word, (uint32_t)(value))
+    #define ak_atomic_max(word, value) atomic_max(word, (uint32_t)(value))
+    #define ak_atomic_and(word, value) atomic_and(word, (uint32_t)(value))
+    #define ak_atomic_or(word, value) atomic_or(word, (uint32_t)(value))
+    #define ak_atomic_exchange(word, value) atomic_xchg(word, (uint32_t)(value))
+    #define ak_atomic_compare_exchange(word, old, value) atomic_cmpxchg(word, (uint32_t)(old), (uint32_t)(value))
+    #define ak_add64(word, value) atom_add(word, (uint64_t)(value))
+    @if acquire_release
+    #define ak_fence() atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device)
+
+    AK_FUNCTION void ak_publish(AK_GLOBAL uint32_t *signal, uint32_t value) {
+        atomic_store_explicit((volatile AK_GLOBAL atomic_uint *)signal, value, memory_order_release,
+            memory_scope_device);
+    }
+
+    AK_FUNCTION uint32_t ak_peek(AK_GLOBAL uint32_t *signal) {
+        return atomic_load_explicit((volatile AK_GLOBAL atomic_uint *)signal, memory_order_acquire,
+            memory_scope_device);
+    }
+
+    AK_FUNCTION void ak_write64(AK_GLOBAL uint64_t *word, uint64_t value) {
+        atomic_store_explicit((volatile AK_GLOBAL atomic_ulong *)word, value, memory_order_relaxed,
+            memory_scope_device);
+    }
+
+    AK_FUNCTION uint64_t ak_read64(AK_GLOBAL uint64_t *word) {
+        return atomic_load_explicit((volatile AK_GLOBAL atomic_ulong *)word, memory_order_relaxed,
+            memory_scope_device);
+    }
+    @else
+    #define ak_write64(word, value) ((void)atom_xchg(word, (uint64_t)(value)))
+    #define ak_read64(word) atom_add(word, (uint64_t)0)
+    @end
+  ]], k.device)
+end
+
+---Defines the exchanges among the threads of a whole sub-group.
+---@param k Kit
+function opencl.shuffles(k)
+  k.define([[
+    #define ak_shuffle_word(word, lane) ${shuffle}(word, (uint)(lane))
+    #define ak_shuffle_up_word(word, by) ${shuffle}(word, (uint)(ak_lane() - (ak_lane() >= (by) ? (by) : 0)))
+    #define ak_all(truth) sub_group_all(truth)
+  ]], k.device)
 end
 
 ---@param name string

@@ -2,13 +2,28 @@
 -- are frozen; the rest of the kit stays out of reach so that it is free to change.
 local extend = require("parameters").extend
 local linker = require("kit.linker")
+local refuse = require("refuse")
 local sizes = require("sizes")
 local sorted_pairs = require("text").sorted_pairs
+local types = require("types")
+local warp = require("layers.warp")
 
 local contract = {}
 
 local KERNEL_NAMES = [[AK_BLANK AK_FUNCTION AK_GLOBAL AK_SHARED ak_barrier ak_block_scan ak_combine ak_fold_span
-  ak_group ak_load ak_min ak_scan_span ak_slice ak_store ak_store_total ak_thread ak_views]]
+  ak_group ak_load ak_min ak_scan_span ak_slice ak_store ak_store_total ak_thread ak_views
+  AK_WARP_SIZE ak_atomic_add ak_atomic_and ak_atomic_compare_exchange ak_atomic_exchange ak_atomic_max ak_atomic_min
+  ak_atomic_or ak_groups ak_lane ak_peek ak_publish ak_shuffle ak_shuffle_up ak_wait]]
+
+local NEED_ORDER = { ak_peek = true, ak_publish = true, ak_wait = true }
+
+local WAIT = [[
+  AK_FUNCTION uint32_t ak_wait(AK_GLOBAL uint32_t *signal) {
+      uint32_t value;
+      while (!(value = ak_peek(signal))) ak_pause(100);
+      return value;
+  }
+]]
 
 local LAUNCH_FIELDS = { name = "string", groups = "number or table", threads = "number", body = "string",
   args = "table", shared = "table", with = "table" }
@@ -35,11 +50,15 @@ local function only(from, names)
 end
 
 ---@param source string
+---@param device Device
 ---@return string source
-local function check_names(source)
+local function check_names(source, device)
   for name in linker.identifiers(source) do
     if name:lower():find("^ak_") and not KERNEL_NAMES:find("%f[%w_]" .. name .. "%f[^%w_]") then
       error(name .. " is not a name of contract 1", 0)
+    end
+    if NEED_ORDER[name] and not device.acquire_release then
+      refuse.unsupported("%s needs atomics that order memory between blocks, which this device lacks", name)
     end
   end
   for member in linker.code(source):gmatch("%f[%w_]io%s*%->%s*([%w_]+)") do
@@ -59,47 +78,89 @@ end
 ---@param device Device
 ---@return table
 local function shown_device(device)
-  return only(device, "backend kind compute_units max_threads shared_bytes warp_size forward_progress")
+  return only(device, "backend kind compute_units max_threads shared_bytes warp_size forward_progress acquire_release")
+end
+
+---@param name string
+---@param wanted any
+local function check_shared(name, wanted)
+  local is_typed = type(wanted) == "table"
+  if (math.tointeger(is_typed and wanted[2] or wanted) or 0) < 1 or is_typed and not types[wanted[1]] then
+    error(('shared.%s must be a positive number, or a type and one: { "u32", 1 }'):format(name), 0)
+  end
 end
 
 ---@param k Kit
----@return table
-local function shown_kit(k)
+---@param count Size|integer
+---@return Scratch
+local function cleared_words(k, count)
+  local words, threads = k.scratch("u32", count), math.min(64, k.device.max_threads)
+  k.launch { name = "clear_signals", groups = sizes.cdiv(count, threads), threads = threads,
+    args = { words = words, count = count }, with = { threads = threads }, body = [[
+      const int64_t at = ak_group() * ${threads} + ak_thread();
+      if (at < count) words[at] = 0;
+    ]] }
+  return words
+end
+
+---@param k Kit
+local function install(k)
+  local lanes = warp.lanes(k.device, k.config.block_size or k.device.warp_size)
   require("cpu.span").install(k)
+  k.dialect.atomics(k)
+  k.define(WAIT)
+  k.define("#define AK_WARP_SIZE ${lanes}", { lanes = lanes })
+  warp.install(k, lanes)
   require("layers.block_scan").install(k)
+end
+
+---@param k Kit
+---@param file string
+---@param source string the file's text
+---@return table
+local function shown_kit(k, file, source)
+  install(k)
+  local places = {} -- For text that k.fill has made: the same, traced to the file.
+  local function traced(template)
+    local at = source:find(template, 1, true)
+    if not at then return places[template] or template end
+    return linker.trace(file, select(2, source:sub(1, at - 1):gsub("\n", "")) + 1, template)
+  end
   local function fill(template, with)
     if type(template) ~= "string" then error("kernel text must be a string", 0) end
-    return check_names(k.fill(template, with or {}, k.config))
+    local filled = check_names(k.fill(template, with or {}, k.config), k.device)
+    places[filled] = k.fill(traced(template), with or {}, k.config)
+    return filled
   end
   return {
     cdiv = sizes.cdiv,
     min = sizes.min,
     max = sizes.max,
     fill = fill,
-    helper = function(template, with) k.emit(fill(template, with)) end,
+    helper = function(template, with) k.emit(places[fill(template, with)]) end,
     scratch = function(element, count)
       return k.scratch(type(element) == "table" and k.problem.acc or element, count)
     end,
+    signals = function(count) return cleared_words(k, count) end,
     launch = function(launch)
       local mistake = contract.wrong_field(launch, LAUNCH_FIELDS, "a launch")
       if mistake then error(mistake, 0) end
-      for name, count in sorted_pairs(launch.shared or {}) do
-        if (math.tointeger(count) or 0) < 1 then error(("shared.%s must be a positive number"):format(name), 0) end
-      end
-      fill(launch.body, launch.with)
-      k.launch(launch)
+      for name, wanted in sorted_pairs(launch.shared or {}) do check_shared(name, wanted) end
+      k.launch(extend(launch, { body = places[fill(launch.body, launch.with)] }))
     end,
   }
 end
 
 ---Wraps each function of an outside variant, so that it is given no more than the contract.
 ---@param variant Variant
-function contract.confine(variant)
+---@param file string its name, without the folder
+---@param source string its text
+function contract.confine(variant, file, source)
   -- While defaults are being worked out, a setting is there only once it is asked for.
   local function copy(config) return setmetatable(extend(config, {}), { __index = config }) end
   local build, reject = assert(variant.build), variant.reject
   function variant.build(k, problem, config, device)
-    build(shown_kit(k), shown_problem(problem), copy(config), shown_device(device))
+    build(shown_kit(k, file, (source:gsub("\r\n", "\n"))), shown_problem(problem), copy(config), shown_device(device))
   end
   variant.reject = reject and function(problem, config, device)
     local reason = reject(shown_problem(problem), copy(config), shown_device(device))

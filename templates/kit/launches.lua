@@ -23,7 +23,7 @@ local types = require("types")
 ---@field body string
 ---@field with? table           fills the body's holes, as the settings do
 ---@field args? table<string, Size|integer|Scratch|nil>
----@field shared? table<string, integer|Type>  so many T, or one of a type
+---@field shared? table<string, integer|Type|{ [1]: Type|string, [2]: integer }>  so many T, one of a type, or so many
 
 local launches = {}
 
@@ -45,7 +45,10 @@ local function lay_out_shared(k, launch)
   local lines, bytes = {}, 0
   for name, wanted in text.sorted_pairs(launch.shared or {}) do
     local type, count = k.problem.acc, math.tointeger(wanted)
-    if not count then type, count = wanted --[[@as Type]], 1 end
+    if not count then
+      ---@cast wanted table
+      type, count = types[wanted[1]] or wanted[1] or wanted, wanted[2] or 1
+    end
     bytes = align(bytes, math.max(type.alignment, 16))
     lines[#lines + 1] = k.dialect.shared(name, type, count, bytes)
     bytes = bytes + type.size * count

@@ -36,6 +36,25 @@ function linker.quote(label, source)
   return ('#line 1 "%s"\n%s\n%s'):format(label, source:gsub("^\xEF\xBB\xBF", ""), RESUME)
 end
 
+---Marks a template that stands in a user's Lua file, so that the compiler's messages name its lines
+---there. A hole or an @if may become any number of lines, so the count starts again after each.
+---@param file string
+---@param first integer the file's line on which the template begins
+---@param template string
+---@return string
+function linker.trace(file, first, template)
+  local lines, is_lost, is_continued, margin = {}, true, false, ""
+  for line in (template .. "\n"):gmatch("(.-)\r?\n") do
+    margin = line:match("^( *)%S") or margin
+    if is_lost and not is_continued and line:find("%S") then
+      lines[#lines + 1], is_lost = ('%s#line %d "%s"'):format(margin, first, file), false
+    end
+    lines[#lines + 1], first = line, first + 1
+    is_lost, is_continued = is_lost or line:find("${", 1, true) ~= nil or line:find("^ *@") ~= nil, line:sub(-1) == "\\"
+  end
+  return ("%s\n%s%s"):format(table.concat(lines, "\n"), margin, RESUME)
+end
+
 ---All that can be defined. Each captures the name, and the place where the definition ends.
 local DEFINITIONS = {
   "^%s*#define ([%w_]+)[^\n]*()",
@@ -108,7 +127,7 @@ function linker.install(k)
     local line = 0
     return ((table.concat(parts, "\n\n") .. "\n"):gsub("([^\n]*)\n", function(content)
       line = line + 1
-      return content == RESUME and ('#line %d "akscan"\n'):format(line + 1) or nil
+      return content:match("^ *(.*)") == RESUME and ('#line %d "akscan"\n'):format(line + 1) or nil
     end))
   end
 end

@@ -76,7 +76,7 @@ block_scan.names = { "hillis_steele", "blelloch", "sklansky", "raking", "warp_sh
 ---@param device Device
 ---@return integer lanes that work as a team under these settings
 function block_scan.lanes(config, device)
-  return config.block_scan == "warp_shuffle" and math.min(device.warp_size, config.block_size or 1) or 1
+  return config.block_scan == "warp_shuffle" and warp.lanes(device, config.block_size or 1) or 1
 end
 
 ---Defines ak_block_scan, of the kind that the setting block_scan names.

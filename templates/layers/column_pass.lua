@@ -16,7 +16,7 @@ local CLIMB = [[
           const int siblings = (int)(node % ${lanes});
           const bool ends_node = part + 1 == (node + 1) * span, has_prefix = part > node * span;
           if (ends_node && siblings < ${lanes} - 1 && ak_lane() == 0)
-              ak_publish(signals, origin + part, stamp, has_prefix ? ak_combine(prefix, total) : total);
+              ak_publish_tile(signals, origin + part, stamp, has_prefix ? ak_combine(prefix, total) : total);
           if (siblings == 0) continue;
           const int64_t eldest = origin + (node - siblings + 1) * span - 1;
           const T sum = ak_fold_published(signals, stamp, eldest + ak_lane() * span, siblings, ${poll_delay});

@@ -34,7 +34,7 @@ local SCAN = [[
       ak_share share;
       const T total = ak_tile_fold(&share, memory, ${views}, first, count);
       if (ak_thread() == 0) {
-          ak_publish(signals, ticket.tile, ticket.stamp, total);
+          ak_publish_tile(signals, ticket.tile, ticket.stamp, total);
           ${read_ahead}
       }
 

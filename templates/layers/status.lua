@@ -1,4 +1,4 @@
--- How CUDA blocks tell each other their tiles' values within one launch.
+-- How blocks tell each other their tiles' values within one launch.
 --
 -- Every 32 bits of a value travel in a 64-bit word with a stamp, so a reader that sees equal stamps
 -- on all the words has a whole value, and no fence is needed. A stamp holds the run's epoch, which
@@ -12,7 +12,7 @@ local status = {}
 ---In nanoseconds, unless it is tuned.
 status.POLL_DELAY = 100
 
----Defines ak_draw_ticket, ak_publish, ak_poll and ak_fold_published.
+---Defines ak_draw_ticket, ak_publish_tile, ak_poll_tile and ak_fold_published.
 ---@param k Kit
 ---@param tiles Size
 ---@param lanes integer that poll together
@@ -22,46 +22,43 @@ function status.install(k, tiles, lanes, published)
   local with = { words = status.bytes(published) // 8, c = published.c,
     unroll = published.size <= 64 and "#pragma unroll" or "#pragma unroll 1" }
   k.define("typedef union { uint32_t words[${words}]; ${c} value; } ak_published;", with)
+  k.dialect.atomics(k)
   warp.install(k, lanes)
   k.define "typedef struct { uint32_t tile, stamp; } ak_ticket;"
   k.define [[
     // Tiles are taken in the order in which blocks start, so a block only ever waits for one that
     // is running. The last of the `draws` opens the next epoch. A stamp is even; add 1 for a prefix.
-    AK_FUNCTION ak_ticket ak_draw_ticket(uint64_t *signals, int64_t draws) {
-        unsigned long long *const counter = (unsigned long long *)signals;
-        const uint64_t drawn = atomicAdd(counter, 1ull), next_epoch = (drawn >> 32) + 1;
+    AK_FUNCTION ak_ticket ak_draw_ticket(AK_GLOBAL uint64_t *signals, int64_t draws) {
+        const uint64_t drawn = ak_add64(signals, 1), next_epoch = (drawn >> 32) + 1;
         const ak_ticket ticket = {(uint32_t)drawn, 2 * (uint32_t)next_epoch};
-        if (ticket.tile == draws - 1) atomicExch(counter, next_epoch << 32);
+        if (ticket.tile == draws - 1) ak_add64(signals, ((uint64_t)1 << 32) - draws);
         return ticket;
     }
   ]]
   k.define([[
     // The counter has the first cache line to itself.
-    AK_FUNCTION uint64_t ak_status_of(const uint64_t *signals, int64_t tile, int word) {
-        return __cvta_generic_to_global(signals + 16 + tile * ${words} + word);
+    AK_FUNCTION AK_GLOBAL uint64_t *ak_status_of(AK_GLOBAL uint64_t *signals, int64_t tile, int word) {
+        return signals + 16 + tile * ${words} + word;
     }
   ]], with)
   k.define([[
     // Each 32 bits of the value travel in one word with the stamp, so no fence is needed.
-    AK_FUNCTION void ak_publish(uint64_t *signals, int64_t tile, uint32_t stamp, ${c} value) {
-        ak_published both = {};
+    AK_FUNCTION void ak_publish_tile(AK_GLOBAL uint64_t *signals, int64_t tile, uint32_t stamp, ${c} value) {
+        ak_published both = AK_BLANK;
         both.value = value;
         ${unroll}
         for (int w = 0; w < ${words}; w++)
-            asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::
-                         "l"(ak_status_of(signals, tile, w)), "l"((uint64_t)stamp << 32 | both.words[w]) : "memory");
+            ak_write64(ak_status_of(signals, tile, w), (uint64_t)stamp << 32 | both.words[w]);
     }
   ]], with)
   k.define([[
     // Reads a tile's value and returns its stamp, or 0 if the words disagree.
-    AK_FUNCTION uint32_t ak_poll(const uint64_t *signals, int64_t tile, ${c} *value) {
+    AK_FUNCTION uint32_t ak_poll_tile(AK_GLOBAL uint64_t *signals, int64_t tile, ${c} *value) {
         ak_published both;
         uint32_t stamp = 0;
         ${unroll}
         for (int w = 0; w < ${words}; w++) {
-            uint64_t word;
-            asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
-                         : "=l"(word) : "l"(ak_status_of(signals, tile, w)) : "memory");
+            const uint64_t word = ak_read64(ak_status_of(signals, tile, w));
             both.words[w] = (uint32_t)word;
             stamp = w == 0 || stamp == word >> 32 ? (uint32_t)(word >> 32) : 0;
         }
@@ -71,11 +68,11 @@ function status.install(k, tiles, lanes, published)
   ]], with)
   k.define [[
     // The total of the first `count` lanes' tiles, waiting for any that is not published yet.
-    AK_FUNCTION T ak_fold_published(const uint64_t *signals, uint32_t stamp, int64_t tile, int count,
+    AK_FUNCTION T ak_fold_published(AK_GLOBAL uint64_t *signals, uint32_t stamp, int64_t tile, int count,
                                     uint32_t poll_delay) {
         const bool active = ak_lane() < count;
         T value = AK_BLANK;
-        while (!__all_sync(AK_LANES, !active || ak_poll(signals, tile, &value) == stamp)) __nanosleep(poll_delay);
+        while (!ak_all(!active || ak_poll_tile(signals, tile, &value) == stamp)) ak_pause(poll_delay);
         return ak_shuffle(ak_warp_scan(value, active ? ak_lane() : -1), count - 1);
     }
   ]]

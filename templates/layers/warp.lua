@@ -1,43 +1,53 @@
--- Passing values of any type between the lanes of a CUDA warp, or of an aligned part of one.
+-- Passing values of any type between the lanes of a warp: a sub-group, on OpenCL.
 local sizes = require("sizes")
-local sorted_pairs = require("text").sorted_pairs
 
 local warp = {}
 
-local SHUFFLE_NUMBER = [[
-  AK_FUNCTION T ${name}(T value, int by) { return (T)${intrinsic}(AK_LANES, value, by, ${lanes}); }
-]]
-
-local SHUFFLE_WORDS = [[
+local SHUFFLE = [[
   AK_FUNCTION T ${name}(T value, int by) {
-      ak_words both = {};
+      @if is_alone
+      return value;
+      @end
+      @if as_it_is
+      return (T)${name}_word(value, by);
+      @end
+      @if in_words
+      ak_words both = AK_BLANK;
       both.value = value;
       ${unroll}
-      for (int w = 0; w < ${words}; w++) both.words[w] = ${intrinsic}(AK_LANES, both.words[w], by, ${lanes});
+      for (int w = 0; w < ${words}; w++) both.words[w] = ${name}_word(both.words[w], by);
       return both.value;
+      @end
   }
 ]]
 
----Defines ak_lane, ak_shuffle, ak_shuffle_up and ak_warp_scan over groups of `lanes` threads.
+---How many of `threads` neighbours can exchange values. Only CUDA lets a part of a warp do so.
+---@param device Device
+---@param threads integer a power of two
+---@return integer
+function warp.lanes(device, threads)
+  if threads >= device.warp_size then return device.warp_size end
+  return device.backend == "cuda" and threads or 1
+end
+
+---Defines ak_lane, ak_all, ak_shuffle, ak_shuffle_up and ak_warp_scan over groups of `lanes` threads.
 ---Every lane of a group must call them together.
 ---@param k Kit
 ---@param lanes integer
 function warp.install(k, lanes)
   local acc = k.problem.acc
-  local with = {
-    lanes = lanes,
-    words = sizes.cdiv(acc.size, 4),
-    unroll = acc.size <= 64 and "#pragma unroll" or "#pragma unroll 1",
-    mask = lanes == 32 and "0xffffffffu" or ("0x%xu << (ak_thread() & %d)"):format((1 << lanes) - 1, 32 - lanes),
-  }
-  k.define("#define ak_lane() (ak_thread() % ${lanes})", with)
-  k.define("#define AK_LANES (${mask})", with)
-  k.define("typedef union { uint32_t words[${words}]; T value; } ak_words;", with)
-
   local is_number = acc.kind ~= "custom" and acc.kind ~= "complex"
-  for name, intrinsic in sorted_pairs { ak_shuffle = "__shfl_sync", ak_shuffle_up = "__shfl_up_sync" } do
-    k.define(is_number and SHUFFLE_NUMBER or SHUFFLE_WORDS, { name = name, intrinsic = intrinsic }, with)
-  end
+  local as_it_is = is_number and (acc.size == 4 or k.device.backend == "cuda")
+  local with = {
+    lanes = lanes, words = sizes.cdiv(acc.size, 4), unroll = acc.size <= 64 and "#pragma unroll" or "#pragma unroll 1",
+    is_alone = lanes == 1, as_it_is = lanes > 1 and as_it_is, in_words = lanes > 1 and not as_it_is,
+  }
+  k.define("#define ak_lane() (ak_thread() & ${last})", { last = lanes - 1 })
+  if lanes > 1 or k.device.backend == "cuda" then k.dialect.shuffles(k, lanes) end
+  k.define "#define ak_all(truth) (truth)"
+  k.define("typedef union { uint32_t words[${words}]; T value; } ak_words;", with)
+  k.define(SHUFFLE, { name = "ak_shuffle" }, with)
+  k.define(SHUFFLE, { name = "ak_shuffle_up" }, with)
   k.define([[
     // An inclusive scan of adjacent lanes, whose `rank` counts from 0. Lanes that take no part give -1.
     AK_FUNCTION T ak_warp_scan(T value, int rank) {

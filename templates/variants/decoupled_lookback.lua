@@ -12,7 +12,7 @@ local tile_settings = require("layers.tile_settings")
 local LOOK_BACK = [[
   // One warp inspects ${lanes} predecessors at a time, the nearest in its last lane. The lane that
   // meets a finished prefix adds the totals after it, and stores all that precedes the tile.
-  AK_FUNCTION void ak_look_back(const uint64_t *signals, ak_ticket ticket, uint32_t poll_delay,
+  AK_FUNCTION void ak_look_back(uint64_t *signals, ak_ticket ticket, uint32_t poll_delay,
                                 ak_accumulator *prefix) {
       T later = AK_BLANK;
       for (int64_t end = ticket.tile;; end -= ${lanes}) {
@@ -20,7 +20,7 @@ local LOOK_BACK = [[
           ak_accumulator value = AK_BLANK;
           uint32_t finished;
           for (;; __nanosleep(poll_delay)) {
-              const uint32_t stamp = tile >= 0 ? ak_poll(signals, tile, &value) : ticket.stamp;
+              const uint32_t stamp = tile >= 0 ? ak_poll_tile(signals, tile, &value) : ticket.stamp;
               finished = __ballot_sync(AK_LANES, stamp == ticket.stamp + 1);
               const uint32_t missing = __ballot_sync(AK_LANES, (stamp & ~1u) != ticket.stamp);
               // No lane is in both, so this says that none is missing after the nearest prefix.
@@ -47,14 +47,14 @@ local SCAN = [[
   ak_share share;
   const T total = ak_tile_fold(&share, memory, io, first, count);
 
-  if (ak_thread() == 0) ak_publish(signals, ticket.tile, ticket.stamp + (first == 0), ak_accumulator_of(total));
+  if (ak_thread() == 0) ak_publish_tile(signals, ticket.tile, ticket.stamp + (first == 0), ak_accumulator_of(total));
   if (ak_thread() < ${lanes} && first > 0) {
       if (first_delay) __nanosleep((uint32_t)first_delay);
       ak_look_back(signals, ticket, (uint32_t)poll_delay, prefix);
   }
   ak_barrier();
   if (ak_thread() == 0 && first > 0)
-      ak_publish(signals, ticket.tile, ticket.stamp + 1, ak_accumulate_total(*prefix, total));
+      ak_publish_tile(signals, ticket.tile, ticket.stamp + 1, ak_accumulate_total(*prefix, total));
   ak_tile_scan(&share, memory, io, first, count, first > 0 ? ak_accumulated(*prefix) : total);
 ]]
 

@@ -1,156 +1,148 @@
-"""Judges the tuner: the pick of a budgeted run against that of an exhaustive search.
+"""Judges the tuner: it tunes under bursts of load, and its picks are timed again in quiet.
 
-Both tune into new databases. Their picks and the untuned default are then timed together by
-`aktune bench`. Exits with 1 if a target is missed.
+Each run tunes twice, into new databases: as it is, and with poor defaults planted in a copy of
+aktune. Exits with 1 if a target is missed.
 
-    python3 tests/bench/tuner_quality.py build/aktune
+    POCL_AFFINITY=1 python3 tests/bench/tuner_quality.py build/aktune
 """
 
 import argparse
+import contextlib
 import json
+import random
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
+import threading
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
-WORST_LAG = 1.05  # Behind the exhaustive pick, or behind the default.
-WORST_OVERRUN = 1.10
+WORST_PICK, WORST_CLAIM, PLANTED_GAIN = 0.97, 0.10, 1.1
+
+# The templates are text in the program. Each pair has one length, and makes the tiles tiny.
+PLANTS = [
+    (b"default = 64 << 10", b"default = 01 << 10"),
+    (b"math.max(256, items_in(problem, 64))", b"math.max(128, items_in(problem, 00))"),
+]
 
 
-def read_arguments():
+def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("aktune", type=Path)
-    parser.add_argument("--device", default="opencl:0")
-    parser.add_argument("--types", default="i32,f32")
-    parser.add_argument("--shapes", default="2^16,2^20,2^26")
-    parser.add_argument("--budget", type=float, default=120, help="in seconds")
-    parser.add_argument(
-        "--only-these",
-        action="store_true",
-        help="spend the budget on these problems, and not on those of a plain `aktune`",
-    )
-    parser.add_argument(
-        "--exhaustive-budget",
-        help="cuts that search short; it takes the best variant first",
-    )
-    parser.add_argument("--least-candidates", type=int, default=200)
+    parser.add_argument("--device", default="all")
+    parser.add_argument("--types", default="i32")
+    parser.add_argument("--shapes", default="2^26,2^20,2^16")
+    parser.add_argument("--budget", type=float, default=60, help="in seconds")
+    parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--repeats", type=int, default=5, help="of each `aktune bench`")
-    parser.add_argument(
-        "--keep",
-        type=Path,
-        help="a folder for the databases; an exhaustive search there goes on",
-    )
     return parser.parse_args()
 
 
-class Judge:
-    def __init__(self, arguments, folder):
-        self.arguments = arguments
-        self.budgeted = folder / "budgeted.db"
-        self.exhaustive = folder / "exhaustive.db"
+@contextlib.contextmanager
+def bursts_of_load(seed: int) -> Iterator[None]:
+    """One or two processes spin, or copy memory, for about a third of the time."""
+    dice, is_over = random.Random(seed), threading.Event()
+    loads = ["while True: pass", "a = bytes(1 << 27)\nwhile True: bytearray(a)"]
 
-    def aktune(self, database, *words):
-        command = [self.arguments.aktune.resolve(), *words, "--db", database, "--json"]
-        return json.loads(
-            subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
-        )
+    def come_and_go() -> None:
+        while not is_over.wait(dice.uniform(1, 9)):
+            commands = dice.choices(loads, k=dice.randint(1, 2))
+            hogs = [subprocess.Popen([sys.executable, "-c", each]) for each in commands]
+            is_over.wait(dice.uniform(0.5, 4.5))
+            for hog in hogs:
+                hog.kill()
+                hog.wait()
 
-    def timed_tune(self, database, *words):
-        start = time.monotonic()
-        self.aktune(database, "tune", *words)
-        return time.monotonic() - start
-
-    def tune(self):
-        """Returns the seconds that the budgeted run and the exhaustive one took."""
-        given = self.arguments
-        these = [
-            "--device",
-            given.device,
-            "--types",
-            given.types,
-            "--shapes",
-            given.shapes,
-        ]
-        self.budgeted.unlink(missing_ok=True)
-        budget = ["--budget", str(given.budget), *(these if given.only_these else [])]
-        limit = ["--budget", given.exhaustive_budget] if given.exhaustive_budget else []
-        return (
-            self.timed_tune(self.budgeted, *budget),
-            self.timed_tune(self.exhaustive, "--exhaustive", *limit, *these),
-        )
-
-    def candidates(self, database, element_type, shape):
-        """How many algorithms were measured on this problem."""
-        backend = self.arguments.device.partition(":")[0]
-        return sum(
-            len({row["algorithm"] for row in problem["measurements"]})
-            for device in self.aktune(database, "export")["devices"]
-            for problem in device["problems"]
-            if device["backend"] == backend
-            and problem.get("tuning", {}).get("label") == f"{element_type} add {shape}"
-        )
-
-    def compare(self, element_type, shape):
-        """Returns the three picks, and the first one's time over each of the others'."""
-        problem = [
-            "--device",
-            self.arguments.device,
-            "--type",
-            element_type,
-            "--shape",
-            shape,
-        ]
-        picks = [
-            self.aktune(database, "explain", *problem)["algorithm"]
-            for database in (self.budgeted, self.exhaustive, "")
-        ]
-        distinct = list(dict.fromkeys(picks))
-        contestants = [word for pick in distinct for word in ("--algorithm", pick)]
-        rounds = [
-            [row["seconds"] for row in self.aktune("", "bench", *problem, *contestants)]
-            for _ in range(self.arguments.repeats if len(distinct) > 1 else 1)
-        ]
-        lags = [
-            statistics.median(
-                seconds[0] / seconds[distinct.index(pick)] for seconds in rounds
-            )
-            for pick in picks[1:]
-        ]
-        return picks, lags
+    thread = threading.Thread(target=come_and_go)
+    thread.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        thread.join()
 
 
-def judge_all(judge):
-    given = judge.arguments
-    spent, spent_exhaustively = judge.tune()
-    met = spent <= WORST_OVERRUN * given.budget
-    print(
-        f"budgeted run {spent:.1f} s of {given.budget:g} s{'' if met else '  MISSED'}"
+def plant_poor_defaults(aktune: Path, folder: Path) -> Path:
+    program = aktune.read_bytes()
+    for good, poor in PLANTS:
+        if program.count(good) != 1:
+            sys.exit(f"{good!r} is not in aktune exactly once; update PLANTS")
+        program = program.replace(good, poor)
+    planted = folder / "aktune"
+    planted.write_bytes(program)
+    planted.chmod(0o755)
+    return planted
+
+
+def ask(aktune: Path, *words: object) -> Any:
+    command = [aktune.resolve(), *map(str, words), "--json"]
+    done = subprocess.run(command, check=False, capture_output=True, text=True)
+    if done.returncode:
+        sys.exit(done.stderr)
+    return json.loads(done.stdout)
+
+
+def true_gain(aktune: Path, row: dict[str, Any], repeats: int) -> float:
+    if row["algorithm"] == row["default_algorithm"]:
+        return 1
+    element, _, shape = row["problem"].split()
+    problem = ("--device", row["device"], "--type", element, "--shape", shape)
+    pair = ("--algorithm", row["default_algorithm"], "--algorithm", row["algorithm"])
+    timings = (
+        ask(aktune, "bench", *problem, *pair, "--budget", 0.5) for _ in range(repeats)
     )
-    print(f"exhaustive search {spent_exhaustively:.1f} s\n")
-    print("problem    tried     of  time/exhaustive  time/default")
-    for element_type in given.types.split(","):
-        for shape in given.shapes.split(","):
-            tried = judge.candidates(judge.budgeted, element_type, shape)
-            total = judge.candidates(judge.exhaustive, element_type, shape)
-            picks, lags = judge.compare(element_type, shape)
-            misses = "  MISSED: slower" if max(lags) > WORST_LAG else ""
-            misses += "  MISSED: too few" if total < given.least_candidates else ""
-            met &= not misses
-            print(
-                f"{element_type + ' ' + shape:<10} {tried:5} {total:6} {lags[0]:16.3f} "
-                f"{lags[1]:13.3f}{misses}\n"
-                f"  budgeted:   {picks[0]}\n  exhaustive: {picks[1]}",
-                flush=True,
-            )
-    return met
+    return statistics.median(old["seconds"] / new["seconds"] for old, new in timings)
 
 
-def main():
-    arguments = read_arguments()
+def judge_run(
+    aktune: Path, given: argparse.Namespace, seed: int, planted: bool
+) -> bool:
+    shapes, budget = (
+        ("2^24", given.budget / 2) if planted else (given.shapes, given.budget)
+    )
+    problems = ("--device", given.device, "--types", given.types, "--shapes", shapes)
+    with tempfile.TemporaryDirectory() as folder, bursts_of_load(2 * seed + planted):
+        rows = ask(
+            aktune, "tune", *problems, "--budget", budget, "--db", Path(folder, "db")
+        )
+    all_met = True
+    for row in rows:
+        gain = true_gain(aktune, row, given.repeats)
+        misses = [
+            name
+            for name, is_missed in [
+                ("slower", gain < WORST_PICK),
+                ("claim", abs(row["gain"] / gain - 1) > WORST_CLAIM),
+                ("not found", planted and gain < PLANTED_GAIN),
+            ]
+            if is_missed
+        ]
+        all_met &= not misses
+        print(
+            f"{seed:3} {'planted' if planted else '':8}{row['device']:9} {row['problem']:13} "
+            f"{row['outcome']:10} {row['gain']:7.2f} {gain:7.2f}",
+            *(f"MISSED: {name}" for name in misses),
+            flush=True,
+        )
+    return all_met
+
+
+def main() -> int:
+    given = read_arguments()
+    print("run         device    problem       outcome    claimed   quiet")
     with tempfile.TemporaryDirectory() as folder:
-        return 0 if judge_all(Judge(arguments, arguments.keep or Path(folder))) else 1
+        programs = {
+            False: given.aktune,
+            True: plant_poor_defaults(given.aktune, Path(folder)),
+        }
+        met = [
+            judge_run(program, given, seed, planted)
+            for seed in range(1, given.runs + 1)
+            for planted, program in programs.items()
+        ]
+    return 0 if all(met) else 1
 
 
 if __name__ == "__main__":

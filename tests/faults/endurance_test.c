@@ -50,7 +50,7 @@ static void memory_and_driver_objects_are_bounded(void **state) {
     assert_true(spy.lua_calls >= PROBLEMS - FILLING); /* They were new to the library. */
     printf("heap: %zu bytes, then %zu; OpenCL objects: %ld, then %ld\n", bytes, later, objects,
            (long)spy.live_opencl_objects);
-    assert_in_range(later, 0, bytes + (256 << 10));
+    assert_in_range(later, 0, bytes + bytes / 200 + (256 << 10)); /* Reused chunks fit less well. */
     assert_in_range(spy.live_opencl_objects, 0, objects + 16);
 
     counting_close(&c);

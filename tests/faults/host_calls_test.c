@@ -26,7 +26,7 @@ static void options_of_the_first_release_are_not_read_past_their_end(void **stat
     assert_ok(ak_device_set(NULL, "record", "old_options.json"));
 
     counting c;
-    int64_t total;
+    int64_t total = 0;
     ak_array made, result = ak_scalar(AK_I64, &total);
     ak_plan *plan;
     assert_ok(counting_open(&c, NULL, 100));

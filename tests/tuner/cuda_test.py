@@ -12,10 +12,11 @@ class Tuning(TuningCase):
         self.variables["AK_CACHE"] = self.folder / "kernels"
         for _ in range(20):  # Each run goes on from the last.
             (row,) = self.json("tune", *PROBLEM, "--budget", "4s")
-            if len(row["choices"]) == 3:
+            names = {choice["algorithm"].split()[0] for choice in row["choices"]}
+            if len(names) == 3:
                 break
         self.assertEqual(
-            {choice["algorithm"].split()[0] for choice in row["choices"]},
+            names,
             {"decoupled_lookback", "scan_prefixes", "single_pass"},
         )
         self.assertEqual(
@@ -27,16 +28,13 @@ class Tuning(TuningCase):
             (choice["origin"], choice["algorithm"]), ("tuned", row["algorithm"])
         )
 
-    def test_the_table_leaves_out_settings_that_have_no_effect(self):
+    def test_the_table_shows_only_the_settings_that_differ_from_the_default(self):
         rows = ("--device", "cuda:0", "--shape", "64x4", "--axis", "1")
-        (row,) = self.json("tune", *rows, "--budget", "1ms")
-        self.assertRegex(row["algorithm"], "block_scan=.*strategy=thread streaming=")
-        for table in (
-            self.aktune("show"),
-            self.aktune("tune", *rows, "--budget", "1ms"),
-        ):
-            self.assertRegex(table.stdout, "slice_scan .*block_size=.*strategy=thread")
-            self.assertNotRegex(table.stdout, "block_scan|streaming")
+        self.aktune("tune", *rows, "--budget", "1ms")
+        self.sql(
+            "UPDATE choices SET algorithm = replace(algorithm, '=thread', '=warp')"
+        )
+        self.assertIn(" slice_scan strategy=warp (", self.aktune("show").stdout)
 
 
 if __name__ == "__main__":

@@ -21,7 +21,8 @@ QUICK = ("tune", *SMALL, "--budget", "1ms")
 
 
 def read_export():
-    return json.loads(EXPORT.read_text())
+    """What the first format holds, as today's would write it."""
+    return {**json.loads(EXPORT.read_text()), "version": 2}
 
 
 def obey_permissions():
@@ -69,7 +70,7 @@ class Faults(TuningCase):
         self.database.touch()
         self.expect_defaults("empty")
         self.aktune(*QUICK)
-        self.assertEqual(self.sql("PRAGMA user_version"), [(1,)])
+        self.assertEqual(self.sql("PRAGMA user_version"), [(2,)])
 
     def test_junk(self):
         for junk in (b"\n", b"precious notes\n" * 1000):
@@ -159,8 +160,20 @@ class Exchange(TuningCase):
     def test_the_first_format_of_database_opens_whole(self):
         shutil.copy(FIXTURES / "database-1.db", self.database)
         self.assertEqual(self.json("export"), read_export())
+        self.assertEqual(
+            self.database.read_bytes(), (FIXTURES / "database-1.db").read_bytes()
+        )
         self.aktune("import", EXPORT)
+        self.assertEqual(self.sql("PRAGMA user_version"), [(2,)])
         self.assertEqual(self.json("export"), read_export())
+
+    def test_the_second_formats_open_whole(self):
+        export = json.loads((FIXTURES / "export-2.json").read_text())
+        self.aktune("import", FIXTURES / "export-2.json")
+        self.assertEqual(self.json("export"), export)
+        shutil.copy(FIXTURES / "database-2.db", self.database)
+        self.assertEqual(self.json("export"), export)
+        self.assertRegex(self.aktune("show").stdout, r"\dx \([\d.]+-[\d.]+\)")
 
     def test_the_first_format_of_export_imports_whole_and_once(self):
         for _ in range(2):
@@ -220,7 +233,7 @@ class Exchange(TuningCase):
             ("line", b""),
             ("UTF-8", text.decode().encode("utf-16")),
             ("duplicate", text.replace(b'"version"', b'"version": 1, "version"', 1)),
-            ("newer", {**read_export(), "version": 2}),
+            ("newer", {**read_export(), "version": 3}),
             ("akscan-workload", (FIXTURES / "workload-1.json").read_bytes()),
             ("format", []),
             ("devices", {**read_export(), "devices": {}}),

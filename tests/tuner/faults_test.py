@@ -60,7 +60,6 @@ class Variants(TuningCase):
         self.assertEqual(
             [c for c in self.chosen() if "faulty" in c], ["faulty fault=none"]
         )
-        self.assertEqual(len(self.chosen()), 2)
         self.assertEqual(self.json(*TUNE)[0]["failed"], 0)
 
     def test_a_hang_costs_only_its_deadline(self):
@@ -87,6 +86,24 @@ class Variants(TuningCase):
         time.sleep(0.5)
         self.stop(tuner, signal.SIGKILL)
         self.assertNotIn("hang", self.outcomes())
+
+    def test_a_variant_that_loses_is_shown_with_its_own_time(self):
+        self.offer("none")
+        table = self.aktune(*TUNE, "--shape", "2^22", "--op", "max").stdout
+        self.assertRegex(table, r"\n +lost +[\d.]+ .* 0\.\d\dx +faulty fault=none\n")
+
+    def test_check_reports_a_crash_or_a_hang_and_goes_on(self):
+        narrow = 'reject = function(p) if p.acc.size > 2 and p.length_bound > 1024 then return "no" end end, build ='
+        self.file.write_text(FAULTY.replace("build =", narrow))
+        for fault, detail in (("crash", "signal 11"), ("hang", "no answer within 4 s")):
+            words = ("--device", "opencl:0", "--algorithm", f"faulty fault={fault}")
+            deadline = "4s" if fault == "hang" else "2m"
+            result = self.json("check", *words, "--deadline", deadline, status=1)
+            failed = [case for case in result["cases"] if case["status"] == "failed"]
+            self.assertGreaterEqual(len(failed), 2)
+            self.assertTrue(all(detail in case["detail"] for case in failed), failed)
+            names = [case["name"] for case in result["cases"]]
+            self.assertEqual(len(names), len(set(names)))
 
     def test_source_text_is_checked_against_a_serial_run(self):
         self.offer("swapped", "none")

@@ -1,10 +1,13 @@
 /* An application for the tests to record. It makes one call of each operation on the device that
  * $AK_DEVICE names, and prints each plan's origin. With an argument, it makes only sums of that
- * many elements and of a few more. */
+ * many elements and of a few more; with a second, they have that label, and a child makes them too.
+ */
 #include "akscan.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { LENGTH = 3000 };
 
@@ -57,16 +60,19 @@ static void plan_the_other_operations(ak_device *device) {
          AK_WITH(.axis_mask = AK_AXIS(1), .init = ak_scalar(AK_I32, &secret)));
 }
 
-static void sum_on_the_host(int64_t length) {
+static void sum_on_the_host(int64_t length, const char *label) {
     int32_t *numbers = calloc((size_t)length, sizeof *numbers);
     ak_array vector = ak_vector(NULL, AK_I32, numbers, length);
-    check(ak_scan(&vector, &vector, AK_ADD, NULL));
+    check(ak_scan(&vector, &vector, AK_ADD, label ? AK_WITH(.label = label) : NULL));
     free(numbers);
 }
 
 int main(int argc, char **argv) {
     if (argc > 1) {
-        for (int more = 0; more < 3; more++) sum_on_the_host(strtoll(argv[1], NULL, 10) + more);
+        for (int more = 0; more < 3; more++) {
+            if (more == 2 && argv[2] && fork()) wait(NULL);
+            sum_on_the_host(strtoll(argv[1], NULL, 10) + more, argv[2]);
+        }
         return 0;
     }
     ak_device *device;

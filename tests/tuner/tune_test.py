@@ -4,9 +4,11 @@ import math
 import os
 import pty
 import signal
+import subprocess
 import time
 import unittest
 
+from aktune_case import AktuneCase
 from tuning_case import SMALL, TuningCase
 
 
@@ -21,13 +23,58 @@ class Tuning(TuningCase):
         self.assertEqual(row["problem"], "i32 add 1000")
         self.assertAlmostEqual(row["gbps"], 8000 / row["seconds"] / 1e9)
         self.assertGreaterEqual(row["gain"], 1)
-        self.assertIn(row["algorithm"], self.aktune("show").stdout)
+        self.assertIn(row["problem"], self.aktune("show").stdout)
 
-    def test_a_choice_along_axes_serves_only_shapes_like_its_own(self):
-        rows = ("--device", "host", "--type", "i32", "--axis", "1", "--shape")
-        self.aktune("tune", *rows, "64x64", "--budget", "0.2s")
-        self.assertEqual(self.json("explain", *rows, "500x8")["origin"], "tuned")
-        self.assertEqual(self.json("explain", *rows, "4096x2")["origin"], "default")
+    def test_a_choice_serves_only_sizes_and_work_like_its_own(self):
+        def origin(*words):
+            return self.json("explain", *SMALL, *words)["origin"]
+
+        self.aktune("tune", *SMALL, "--budget", "1ms")
+        for words in (["--shape", 300], ["--shape", 2048], ["--type", "f32"]):
+            self.assertEqual(origin(*words), "tuned", words)
+        for words in (
+            ["--shape", 256],
+            ["--shape", "2^26"],
+            ["--type", "i64"],
+            ["--type", "f32", "--op", "logaddexp"],
+            ["--segments", "keys"],
+        ):
+            self.assertEqual(origin(*words), "default", words)
+        self.sql("UPDATE problems SET length_class = 26")
+        self.assertEqual(origin("--shape", "2^31"), "tuned")
+
+        rows = ("--axis", "1", "--shape")
+        self.aktune("tune", *SMALL, *rows, "64x64", "--budget", "1ms")
+        self.assertEqual(origin(*rows, "100x30"), "tuned")
+        self.assertEqual(origin(*rows, "500x8"), "default")
+
+    def test_a_busy_machine_is_noticed_and_decides_nothing(self):
+        for _ in range(2 * len(os.sched_getaffinity(0))):
+            hog = subprocess.Popen(["sh", "-c", "while :; do :; done"])
+            self.addCleanup(hog.wait)
+            self.addCleanup(hog.kill)
+        result = AktuneCase.aktune(self, "tune", *SMALL, "--budget", "2s")
+        self.assertRegex(result.stderr, r"\d+ timings were discarded .* --allow-busy")
+        self.assertIn("the default, so far", result.stdout)
+
+    def test_a_choice_of_the_first_release_serves_until_the_next_run_drops_it(self):
+        large = (*SMALL, "--shape", "2^18")
+        poor = "partitioned stream_bytes=0 thread_bytes=0 tile_bytes=64"
+        self.aktune("tune", *large, "--budget", "1ms")
+        self.sql("UPDATE choices SET algorithm = ?", poor)
+        for column in ("visits", "gain_low", "gain_high", "seal"):
+            self.sql(f"ALTER TABLE tunings DROP COLUMN {column}")
+        self.sql("PRAGMA user_version = 1")
+        self.assertEqual(self.json("explain", *large)["algorithm"], poor)
+        self.assertIn("(unconfirmed)", self.aktune("show").stdout)
+        self.assertEqual(self.sql("PRAGMA user_version"), [(1,)])
+
+        rows = self.json("tune", *SMALL, "--budget", "2s")
+        self.assertEqual(
+            [row["problem"] for row in rows], ["i32 add 1000", "i32 add 2^18"]
+        )
+        self.assertEqual(rows[1]["outcome"], "default")
+        self.assertIn("Nothing has beaten it", self.json("explain", *large)["why"])
 
     def test_lists_give_every_combination_that_makes_sense(self):
         lists = [
@@ -89,9 +136,7 @@ class Tuning(TuningCase):
         self.assertEqual(
             (row["timed"], row["algorithm"]), (1, row["default_algorithm"])
         )
-        self.sql("UPDATE choices SET algorithm = 'partitioned tile_bytes=4096'")
-        (row,) = self.json("tune", *SMALL, "--shape", "9000", "--budget", "1ms")
-        self.assertEqual(row["timed"], 2, "the neighbour's choice and the default")
+        self.assertEqual(row["outcome"], "unsettled")
 
     def test_names_ignore_letter_case_and_auto_is_every_algorithm(self):
         for name in ("auto", "Parti_Tioned"):

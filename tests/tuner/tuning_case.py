@@ -16,6 +16,10 @@ FIXTURES = Path(__file__).parent / "fixtures"
 SMALL = ("--device", "host", "--type", "i32", "--shape", "1000")
 
 
+def beside_other_tests(words):
+    return (*words, "--allow-busy") if words[0] == "tune" else words
+
+
 def children_of(pid):
     with open(f"/proc/{pid}/task/{pid}/children") as file:
         return [int(child) for child in file.read().split()]
@@ -38,6 +42,9 @@ class TuningCase(AktuneCase):
     def environment(self, changes=None):
         return super().environment({**self.variables, **(changes or {})})
 
+    def aktune(self, *words, **options):
+        return super().aktune(*beside_other_tests(words), **options)
+
     def refused(self, cause, *words, **options):
         return super().refused(re.escape(cause), *words, **options)
 
@@ -48,7 +55,7 @@ class TuningCase(AktuneCase):
             **options,
         }
         process = subprocess.Popen(
-            [AKTUNE, *map(str, words)],
+            [AKTUNE, *map(str, beside_other_tests(words))],
             cwd=self.folder,
             env=self.environment(),
             start_new_session=True,

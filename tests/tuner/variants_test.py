@@ -1,8 +1,9 @@
-"""Variants written for the first release still run, on $DEVICE."""
+"""Variants written for the first release still run on $DEVICE, and so do those that use more."""
 
 import os
 import unittest
 
+from aktune_case import REPOSITORY
 from tuning_case import FIXTURES, TuningCase
 
 WHERE = ("--device", os.environ["DEVICE"], "--variants", FIXTURES / "variants-1")
@@ -33,6 +34,46 @@ class FirstContract(TuningCase):
         self.assertEqual(params["streaming"]["default"], 1)
         self.assertIn(params["block_size"]["try"], ([1, 4], [32, 64]))
         self.assertEqual(listed["first_scan"]["refusal"], "it is for short arrays")
+
+
+class Additions(TuningCase):
+    def where(self, folder):
+        return ("--device", os.environ["DEVICE"], "--variants", folder)
+
+    def test_atomics_signals_shuffles_and_print(self):
+        where = self.where(FIXTURES.parent / "variants")
+        for element in ("i16", "f64"):
+            problem = ("--type", element, "--shape", "100", "--budget", "1ms")
+            result = self.aktune("bench", *where, *problem, "--algorithm", "lanes")
+            self.assertRegex(result.stderr, r"building for\t[28]\tnil\n")
+
+    def test_the_example_in_one_pass_is_right_on_every_run(self):
+        where = self.where(REPOSITORY / "docs/examples/variants")
+        algorithm = "one_pass block_size=4 items_per_thread=16"
+        for features in (["--in-place"], ["--segments", "heads", "--exclusive"]):
+            problem = ("--shape", "5003", "--budget", "1ms", *features)
+            twice = ("--algorithm", algorithm) * 2
+            self.assertEqual(len(self.json("bench", *where, *problem, *twice)), 2)
+
+    def test_an_error_in_kernel_text_names_its_file_and_line(self):
+        text = (REPOSITORY / "docs/examples/variants/two_pass.lua").read_text()
+        for right in (
+            "ak_block_scan(sums, count)",
+            "prefix = totals",
+            "spans - ak_group",
+        ):
+            line = text[: text.index(right)].count("\n") + 1
+            broken = text.replace(right, right + " oops ").replace("\n", "\r\n")
+            (self.folder / "broken.lua").write_bytes(broken.encode())
+            words = ("bench", *self.where("."), "--shape", "9", "--algorithm", "broken")
+            errors = self.aktune(*words, status=1).stderr
+            self.assertRegex(errors, rf"broken\.lua[:(]{line}\b")
+
+    def test_files_that_are_not_taken_are_named(self):
+        (self.folder / "my-scan.lua").write_text("return {}")
+        listing = self.aktune("variants", *self.where("."))
+        self.assertIn("my-scan.lua is passed over", listing.stderr)
+        self.refused("give the folder", "variants", *self.where("my-scan.lua"))
 
 
 if __name__ == "__main__":

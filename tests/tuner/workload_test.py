@@ -50,13 +50,17 @@ class Workloads(TuningCase):
         operations = [call["operation"] for call in self.calls()]
         self.assertEqual(operations, ["scan", "reduce", "findall", "loop"])
         self.assertNotIn("987654321", self.file.read_text())
-        self.assertEqual(
-            self.calls(),
-            json.loads((FIXTURES / "workload-1.json").read_text())["calls"],
-        )
+        for fixture in ("workload-1.json", "workload-2.json"):
+            old_calls = json.loads((FIXTURES / fixture).read_text())["calls"]
+            for old, new in zip(old_calls, self.calls(), strict=False):
+                old.pop("device_name", None)
+                self.assertLessEqual(old.items(), new.items())
+            answers = self.json("explain", "--workload", FIXTURES / fixture)
+            self.assertEqual(len(answers), len(old_calls))
 
         # Naming an algorithm that cannot run leaves only the defaults to compile.
-        rows = self.json(*self.tune, "opencl:0", "--algorithm", "partitioned")
+        rows = self.json("tune", "--workload", self.file, "--algorithm", "partitioned")
+        self.assertEqual({row["device"] for row in rows}, {"opencl:0"})
         self.assertEqual([(row["timed"], row["failed"]) for row in rows], [(1, 0)] * 4)
         self.assertEqual(self.run_program(), ["tuned"] * 4)
         self.assertEqual(len(self.calls()), 4)
@@ -71,7 +75,50 @@ class Workloads(TuningCase):
             sorted(call["src"]["shape"][0] for call in self.calls()), lengths
         )
         self.assertTrue(all(call["in_place"] for call in self.calls()))
+        self.assertEqual([call["count"] for call in self.calls()], [6] * len(lengths))
         self.assertEqual(list(self.folder.iterdir()), [self.file])
+
+    def test_labels_keep_calls_apart_and_a_child_counts_only_its_own(self):
+        self.file.write_text(workload_of(SUM))
+        for label in ("ranks", "<é>", "ranks"):
+            self.run_program("100", label)
+        self.assertEqual(json.loads(self.file.read_text())["version"], 2)
+        first, *noted = self.calls()
+        self.assertEqual(first, SUM)
+        self.assertEqual(
+            [(call["label"], call["count"], call["device"]) for call in noted],
+            [("ranks", 8, "host"), ("<é>", 4, "host")],
+        )
+        self.file.write_text(workload_of(*noted))
+        self.aktune(*self.tune, "host", "--budget", "1ms")
+        self.assertIn("ranks: i32 add 100", self.aktune("show").stdout)
+
+        explained = self.json("explain", "--workload", self.file)
+        self.assertEqual(
+            [each["result"]["origin"] for each in explained], ["tuned"] * 2
+        )
+        timed = self.aktune("bench", "--workload", self.file, "--budget", "1ms").stdout
+        self.assertIn("== <é>: i32 add 100 on host, 4 calls", timed)
+
+    def test_the_budget_goes_where_the_time_goes(self):
+        def call(length, count, device="host"):
+            array = {"type": "i32", "shape": [length]}
+            return {**SUM, "src": array, "dst": array, "count": count, "device": device}
+
+        calls = (
+            call(7, 1000),
+            call(2**20, 1),
+            call(2**18, 20),
+            call(2**24, 9, "abacus"),
+        )
+        self.file.write_text(workload_of(*calls))
+        result = self.aktune(
+            "tune", "--workload", self.file, "--budget", "1ms", "--json"
+        )
+        self.assertEqual(
+            [row["problem"] for row in json.loads(result.stdout)], ["i32 add 2^18"]
+        )
+        self.assertIn('calls[3]: this machine has no device "abacus"', result.stderr)
 
     def test_a_file_that_holds_something_else_is_left_alone(self):
         self.file.write_text("precious notes")

@@ -41,6 +41,7 @@ typedef struct {
     tunedb_problem problem; /* What it was measured on. */
     const char *algorithm;
     const char *variant_hash; /* Of an outside variant's file; empty for a built-in one. */
+    bool is_default;          /* It is what an untuned Auto took for that problem. */
 } tunedb_choice;
 
 /* Returns true to stop. The choice lasts for the call. */
@@ -61,7 +62,8 @@ bool tunedb_lookup(const char *path, const tunedb_device *device, const tunedb_p
 typedef struct tunedb tunedb;
 
 /* To read, a missing or empty file is an empty database. To write, the file and its folders are
- * made. A file that is damaged, newer or another program's is refused and left as it is. */
+ * made, and an older format is brought up to date. A file that is damaged, newer or another
+ * program's is refused and left as it is. */
 typedef enum { TUNEDB_READ, TUNEDB_WRITE } tunedb_access;
 tunedb *tunedb_open(const char *path, tunedb_access access);
 void tunedb_close(tunedb *database);

@@ -11,7 +11,7 @@ int64_t check_length(const check_run *run) {
 void check_each_algorithm(check_run *run, const char *name, const call_arguments *call,
                           check_action *check, const void *context) {
     if (run->algorithm) {
-        check(run, run->algorithm, context);
+        if (run->wants(run, name, run->algorithm)) check(run, run->algorithm, context);
         return;
     }
     json_t *variants;
@@ -26,7 +26,8 @@ void check_each_algorithm(check_run *run, const char *name, const call_arguments
         if (json_is_string(json_object_get(variant, "refusal")) ||
             !member_lists(variant, "backends", ak_device_get(run->device, "backend")))
             continue;
-        check(run, member_text(variant, "name"), context);
+        const char *algorithm = member_text(variant, "name");
+        if (run->wants(run, name, algorithm)) check(run, algorithm, context);
         takers++;
     }
     if (!takers) run->report(run, name, "", CHECK_SKIPPED, "no algorithm runs it on this device");

@@ -13,6 +13,9 @@ struct check_run {
     bool large;            /* Long arrays too, which a simulator could not finish. */
     uint64_t seed;
 
+    /* Is asked before each case is run with an algorithm. */
+    bool (*wants)(check_run *run, const char *name, const char *algorithm);
+
     /* Hears of each case. `detail` says why it failed or was skipped. */
     void (*report)(check_run *run, const char *name, const char *algorithm, check_outcome outcome,
                    const char *detail);

@@ -1,7 +1,7 @@
 /* aktune bench: times algorithms beside a copy of the same bytes, interleaved. */
 #include "command.h"
 #include "measure.h"
-#include "problem.h"
+#include "recorded.h"
 #include "search/paired_timing.h"
 #include "table.h"
 
@@ -70,7 +70,7 @@ static double gbps(const contest *race, double seconds) {
     return seconds > 0 ? (double)race->bytes / seconds / 1e9 : 0;
 }
 
-static int print_json(contest *race, double copy_seconds) {
+static json_t *describe(contest *race, double copy_seconds) {
     json_t *results = json_array();
     for (int k = 0; k < race->entry_count && results; k++) {
         contestant *entry = &race->entries[k];
@@ -83,7 +83,7 @@ static int print_json(contest *race, double copy_seconds) {
         json_decref(results);
         results = NULL;
     }
-    return console_print_json(results);
+    return results;
 }
 
 static int print_table(contest *race, double copy_seconds) {
@@ -115,8 +115,10 @@ static int bench(const cli_arguments *arguments, ak_device *device, const owned_
     for (int k = 0; !status && (k == 0 || k < arguments->algorithm_count); k++)
         status = enter(race, arguments->algorithms[k]);
     if (!status) status = time_all(race, device, budget);
+    double copy_seconds = timing_median(&race->copy);
     if (!status)
-        status = (option[OPTION_JSON] ? print_json : print_table)(race, timing_median(&race->copy));
+        status = option[OPTION_JSON] ? problem_answer(arguments, describe(race, copy_seconds))
+                                     : print_table(race, copy_seconds);
 
     for (int k = 0; k < race->entry_count; k++) ak_plan_destroy(race->entries[k].plan);
     test_case_destroy(race->subject);
@@ -125,7 +127,7 @@ static int bench(const cli_arguments *arguments, ak_device *device, const owned_
 }
 
 static int run(const cli_arguments *arguments) {
-    return problem_run(arguments, bench);
+    return recorded_run(arguments, bench);
 }
 
 const cli_command command_bench = {
@@ -135,6 +137,7 @@ const cli_command command_bench = {
                "in turn\n"
                "with the device's fastest copy for one second or --budget. Nothing is stored.",
     .example = "aktune bench --type f32 --shape 2^22",
-    .options = TAKES_PROBLEM | TAKES(ALGORITHM) | TAKES(BUDGET) | TAKES(SEED) | TAKES(DEVICE),
+    .options = TAKES_PROBLEM | TAKES(WORKLOAD) | TAKES(ALGORITHM) | TAKES(BUDGET) | TAKES(SEED) |
+               TAKES(DEVICE),
     .run = run,
 };

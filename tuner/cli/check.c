@@ -1,34 +1,85 @@
 /* aktune check: conformance of a device or a variant, or the algebra of a custom operator. */
 #include "check/algebra.h"
-#include "check/suites.h"
 #include "command.h"
+#include "member.h"
 #include "number.h"
 #include "problem.h"
+#include "worker/process.h"
+
+/* Takes `message`. The worker's next one; if that is no "ok" but has a "reason", the worker is
+ * gone. Time is counted in the waits alone, so that Ctrl-Z does not look like a hang. */
+static json_t *converse(worker_process *worker, json_t *message, double deadline) {
+    const double tick = 0.05;
+    json_t *reply = NULL;
+    if (!process_ask(worker, message))
+        return json_pack("{ss ss}", "status", "error", "reason", "cannot start a worker");
+    for (long ticks = 0; (double)ticks * tick < deadline; ticks++)
+        if (process_listen(worker, tick, -1, &reply) != PROCESS_BUSY) return reply;
+    process_kill(worker);
+    return json_pack("{ss so}", "status", "hang", "reason",
+                     json_sprintf("no answer within %g s; see --deadline", deadline));
+}
 
 /* ---- Conformance -------------------------------------------------------- */
 
 typedef struct {
-    check_run run; /* First, so that a pointer to it is one to the whole. */
-    json_t *cases; /* With --json; else each is printed as it ends. */
-    int counts[CHECK_SKIPPED + 1];
-    bool out_of_memory;
+    json_t *request, *cases;
+    double deadline;
+    bool is_quiet; /* With --json; else each case is printed as it ends. */
+    int begun;     /* Cases that some worker has been told to run. */
+    int passed, failed, skipped;
 } tally;
 
-static void report(check_run *run, const char *name, const char *algorithm, check_outcome outcome,
-                   const char *detail) {
-    static const char *const words[] = {"passed", "failed", "skipped"};
-    tally *results = (tally *)run;
-    results->counts[outcome]++;
-    if (results->cases) {
-        json_t *entry =
-            json_pack("{ss so ss so}", "name", name, "algorithm", tunedb_text(algorithm), "status",
-                      words[outcome], "detail", tunedb_text(detail));
-        if (json_array_append_new(results->cases, entry)) results->out_of_memory = true;
-        return;
-    }
-    printf("%-7s  %-30s %s\n", words[outcome], name, algorithm);
+static void add_case(tally *results, json_t *result) {
+    const char *status = member_text(result, "status"), *detail = member_text(result, "detail");
+    results->passed += !strcmp(status, "passed");
+    results->failed += !strcmp(status, "failed");
+    results->skipped += !strcmp(status, "skipped");
+    json_array_append(results->cases, result);
+    if (results->is_quiet) return;
+    printf("%-7s  %-30s %s\n", status, member_text(result, "name"),
+           member_text(result, "algorithm"));
     if (*detail) printf("         %s\n", detail);
-    fflush(stdout); /* If the next case crashes, the log shows how far it came. */
+    fflush(stdout);
+}
+
+static void add_mishap(tally *results, json_t *beginning, json_t *reply) {
+    json_t *result = json_pack(
+        "{ss ss ss so}", "name", member_text(beginning, "begin"), "algorithm",
+        member_text(beginning, "algorithm"), "status", "failed", "detail",
+        json_sprintf("%s: %s", member_text(reply, "status"), member_text(reply, "reason")));
+    add_case(results, result);
+    json_decref(result);
+}
+
+/* One worker passes over the cases that earlier ones began, and runs the rest. Sets `must_go_on` if
+ * it is lost in one of them. */
+static int run_worker(tally *results, bool *must_go_on) {
+    worker_process worker = {0};
+    json_t *reply = converse(&worker, json_incref(results->request), results->deadline);
+    json_t *in_hand = NULL;
+    bool is_news = !results->begun;
+    for (int seen = 0; reply && !json_object_get(reply, "reason");) {
+        if (!json_object_get(reply, "begin")) {
+            if (is_news) add_case(results, reply);
+        } else if ((is_news = ++seen > results->begun)) {
+            results->begun++;
+            json_decref(in_hand);
+            in_hand = json_incref(reply);
+        }
+        json_decref(reply);
+        reply = converse(&worker, json_pack("{sb}", "run", is_news), results->deadline);
+    }
+    process_kill(&worker);
+    bool has_ended = !strcmp(member_text(reply, "status"), "ok");
+    *must_go_on = !has_ended && reply && in_hand;
+    if (*must_go_on) add_mishap(results, in_hand, reply);
+    int status = has_ended || *must_go_on
+                     ? EXIT_DONE
+                     : console_fail("%s", reply ? member_text(reply, "reason") : "out of memory");
+    json_decref(reply);
+    json_decref(in_hand);
+    return status;
 }
 
 /* A mistake in --algorithm, or in a variant's file, would otherwise fail every case alike. */
@@ -41,69 +92,63 @@ static int try_algorithm(ak_device *device, const char *algorithm) {
     return status && status != AK_ERR_UNSUPPORTED ? console_fail_library() : EXIT_DONE;
 }
 
-static int check_device(const cli_arguments *arguments, ak_device *device, uint64_t seed) {
+static int check_device(const cli_arguments *arguments, ak_device *device, json_t *request,
+                        double deadline) {
     const char *const *option = arguments->option;
-    const char *id = problem_device_id(arguments, device);
+    const char *id = member_text(request, "device");
     if (option[OPTION_TYPE] || option[OPTION_NEUTRAL])
         return console_misuse("--type and --neutral describe an --op-source, and there is none");
     int status = try_algorithm(device, option[OPTION_ALGORITHM]);
     if (status) return status;
-    tally results = {
-        .run = {device, option[OPTION_ALGORITHM], option[OPTION_LARGE] != NULL, seed, report}};
-    if (option[OPTION_JSON] && !(results.cases = json_array()))
+    if (json_object_update_new(request, json_pack("{ss ss* sb}", "do", "check", "algorithm",
+                                                  option[OPTION_ALGORITHM], "large",
+                                                  option[OPTION_LARGE] != NULL)))
         return console_fail("out of memory");
-    check_against_oracle(&results.run);
-    check_rounding(&results.run);
-    check_cuda_streams(&results.run);
-    if (results.run.large) check_past_32_bits(&results.run);
+    tally results = {request, json_array(), deadline, .is_quiet = option[OPTION_JSON]};
+    for (bool must_go_on = true; must_go_on;) status = run_worker(&results, &must_go_on);
 
-    int passed = results.counts[CHECK_PASSED], failed = results.counts[CHECK_FAILED];
-    int skipped = results.counts[CHECK_SKIPPED];
-    if (results.cases)
-        status = console_print_json(json_pack("{ss si si si so}", "device", id, "passed", passed,
-                                              "failed", failed, "skipped", skipped, "cases",
-                                              results.cases));
-    else
-        printf("%s: %d passed, %d failed, %d skipped\n", id, passed, failed, skipped);
-    if (results.out_of_memory) return console_fail("out of memory");
-    if (!passed && !failed) return console_fail("nothing was checked: every case was refused");
-    return failed ? EXIT_FAILED : status;
+    if (!status && results.is_quiet)
+        status = console_print_json(json_pack("{ss si si si sO}", "device", id, "passed",
+                                              results.passed, "failed", results.failed, "skipped",
+                                              results.skipped, "cases", results.cases));
+    else if (!status)
+        printf("%s: %d passed, %d failed, %d skipped\n", id, results.passed, results.failed,
+               results.skipped);
+    json_decref(results.cases);
+    if (!status && !results.passed && !results.failed)
+        return console_fail("nothing was checked: every case was refused");
+    return results.failed ? EXIT_FAILED : status;
 }
 
 /* ---- A custom operator -------------------------------------------------- */
 
-static int print_findings(const cli_arguments *arguments, ak_type type,
-                          const algebra_findings *found) {
-    char a[ELEMENT_TEXT_SIZE], b[ELEMENT_TEXT_SIZE], c[ELEMENT_TEXT_SIZE], left[ELEMENT_TEXT_SIZE],
-        right[ELEMENT_TEXT_SIZE], changed[ELEMENT_TEXT_SIZE];
+static int print_findings(const cli_arguments *arguments, ak_type type, json_t *found) {
     const char *name = definition_of_type(type)->name, *neutral = arguments->option[OPTION_NEUTRAL];
-    element_format(type, &found->a, a);
-    element_format(type, &found->b, b);
-    element_format(type, &found->c, c);
-    element_format(type, &found->left, left);
-    element_format(type, &found->right, right);
-    element_format(type, &found->changed, changed);
-    if (arguments->option[OPTION_JSON]) {
-        json_t *example = found->is_associative ? json_null()
-                                                : json_pack("{ss ss ss ss ss}", "a", a, "b", b, "c",
-                                                            c, "left", left, "right", right);
-        return console_print_json(
-            json_pack("{ss sb sb so so*}", "type", name, "associative", found->is_associative,
-                      "commutative", found->is_commutative, "counterexample", example, "neutral",
-                      neutral ? json_boolean(found->has_that_neutral) : NULL));
-    }
-    if (found->is_associative)
+    json_t *example = json_object_get(found, "counterexample");
+    bool is_associative = json_is_true(json_object_get(found, "associative"));
+    bool is_commutative = json_is_true(json_object_get(found, "commutative"));
+    bool is_neutral = json_is_true(json_object_get(found, "neutral"));
+    int status = EXIT_DONE;
+    if (arguments->option[OPTION_JSON])
+        status = console_print_json(json_pack(
+            "{ss sb sb sO? so*}", "type", name, "associative", is_associative, "commutative",
+            is_commutative, "counterexample", is_associative ? NULL : example, "neutral",
+            neutral ? json_boolean(is_neutral) : NULL));
+    else if (is_associative)
         printf("It held as associative on %d triples of %s, and is %s commutative.\n",
-               ALGEBRA_TRIALS, name, found->is_commutative ? "also" : "not");
+               ALGEBRA_TRIALS, name, is_commutative ? "also" : "not");
     else
         printf("It is not associative on %s. A counterexample: a = %s, b = %s, c = %s\n"
                "  op(op(a, b), c) = %s\n  op(a, op(b, c)) = %s\n",
-               name, a, b, c, left, right);
-    if (!found->has_that_neutral) printf("%s is not neutral: it changes %s.\n", neutral, changed);
-    return EXIT_DONE;
+               name, member_text(example, "a"), member_text(example, "b"),
+               member_text(example, "c"), member_text(example, "left"),
+               member_text(example, "right"));
+    if (!is_neutral && !arguments->option[OPTION_JSON])
+        printf("%s is not neutral: it changes %s.\n", neutral, member_text(found, "changed"));
+    return is_associative && is_neutral ? status : EXIT_FAILED;
 }
 
-static int check_operator(const cli_arguments *arguments, ak_device *device, uint64_t seed) {
+static int check_operator(const cli_arguments *arguments, json_t *request, double deadline) {
     const char *const *option = arguments->option;
     ak_type type = AK_I32;
     element_storage neutral;
@@ -113,27 +158,37 @@ static int check_operator(const cli_arguments *arguments, ak_device *device, uin
     if (type == AK_F16 || type == AK_BF16) type = AK_F32; /* As they run. */
     if (option[OPTION_NEUTRAL] && !number_read("neutral", option[OPTION_NEUTRAL], type, &neutral))
         return EXIT_USAGE;
-    ak_op op;
-    int status = problem_read_op(arguments, &op);
-    if (status) return status;
+    if (json_object_update_new(request, json_pack("{ss si so ss*}", "do", "examine", "type", type,
+                                                  "body", tunedb_text(option[OPTION_OP_SOURCE]),
+                                                  "neutral", option[OPTION_NEUTRAL])))
+        return console_fail("out of memory");
 
-    algebra_findings found;
-    const char *failure;
-    if (!algebra_examine(device, type, op, option[OPTION_NEUTRAL] ? &neutral : NULL, seed, &found,
-                         &failure))
-        return console_fail("%s", failure);
-    status = print_findings(arguments, type, &found);
-    return found.is_associative && found.has_that_neutral ? status : EXIT_FAILED;
+    worker_process worker = {0};
+    json_t *reply = converse(&worker, json_incref(request), deadline);
+    json_t *found = json_object_get(reply, "findings");
+    process_kill(&worker);
+    int status = found ? print_findings(arguments, type, found)
+                       : console_fail("%s", reply ? member_text(reply, "reason") : "out of memory");
+    json_decref(reply);
+    return status;
 }
 
 static int run(const cli_arguments *arguments) {
+    const char *const *option = arguments->option;
     uint64_t seed;
-    if (!parse_seed(arguments->option[OPTION_SEED], &seed)) return EXIT_USAGE;
+    double deadline = option[OPTION_LARGE] ? 600 : 120;
+    if (!parse_seed(option[OPTION_SEED], &seed) ||
+        (option[OPTION_DEADLINE] &&
+         !parse_duration("deadline", option[OPTION_DEADLINE], &deadline)))
+        return EXIT_USAGE;
     ak_device *device;
     int status = problem_open_device(arguments, &device);
     if (status) return status;
-    status = (arguments->option[OPTION_OP_SOURCE] ? check_operator : check_device)(arguments,
-                                                                                   device, seed);
+    json_t *request = json_pack("{ss sI}", "device", problem_device_id(arguments, device), "seed",
+                                (json_int_t)seed);
+    status = option[OPTION_OP_SOURCE] ? check_operator(arguments, request, deadline)
+                                      : check_device(arguments, device, request, deadline);
+    json_decref(request);
     ak_device_close(device);
     return status;
 }
@@ -146,6 +201,6 @@ const cli_command command_check = {
         "With --op-source, looks for a counterexample to associativity on --type (i32).",
     .example = "aktune check --device host",
     .options = TAKES(ALGORITHM) | TAKES(LARGE) | TAKES(OP_SOURCE) | TAKES(TYPE) | TAKES(NEUTRAL) |
-               TAKES(SEED) | TAKES(DEVICE),
+               TAKES(DEADLINE) | TAKES(SEED) | TAKES(DEVICE),
     .run = run,
 };

@@ -52,3 +52,9 @@ bool console_has_colour(FILE *stream) {
     const char *refusal = getenv("NO_COLOR");
     return console_is_terminal(stream) && !(refusal && *refusal);
 }
+
+char *console_printable(char *text) {
+    for (char *byte = text; *byte; byte++)
+        if ((unsigned char)*byte < ' ' || *byte == '\x7F') *byte = '?';
+    return text;
+}

@@ -23,6 +23,9 @@ int console_fail_library(void);
 /* Prints and releases a result; NULL stands for a failed allocation. Returns an exit status. */
 int console_print_json(json_t *result);
 
+/* Replaces control characters: text from devices and files must not steer the terminal. */
+char *console_printable(char *text);
+
 /* Whether progress may be drawn, and colour used, on this stream. */
 bool console_is_terminal(FILE *stream);
 bool console_has_colour(FILE *stream);

@@ -1,6 +1,6 @@
 /* aktune explain: what Auto would pick for a problem, and why. */
 #include "command.h"
-#include "problem.h"
+#include "recorded.h"
 
 #include <string.h>
 
@@ -10,9 +10,10 @@ static int print_choice(const cli_arguments *arguments, ak_device *device, const
     const char *why = ak_plan_get(plan, "why");
     size_t workspace = ak_plan_workspace(plan);
     if (arguments->option[OPTION_JSON])
-        return console_print_json(json_pack(
-            "{ss so ss ss so sI}", "device", id, "name", tunedb_text(name), "algorithm", algorithm,
-            "origin", origin, "why", tunedb_text(why), "workspace_bytes", (json_int_t)workspace));
+        return problem_answer(arguments, json_pack("{ss so ss ss so sI}", "device", id, "name",
+                                                   tunedb_text(name), "algorithm", algorithm,
+                                                   "origin", origin, "why", tunedb_text(why),
+                                                   "workspace_bytes", (json_int_t)workspace));
     printf("device     %s (%s)\nalgorithm  %s\norigin     %s\nworkspace  %zu bytes\n\n%s%s", id,
            name, algorithm, origin, workspace, why,
            *why && why[strlen(why) - 1] == '\n' ? "" : "\n");
@@ -31,7 +32,7 @@ static int explain(const cli_arguments *arguments, ak_device *device, const owne
 }
 
 static int run(const cli_arguments *arguments) {
-    return problem_run(arguments, explain);
+    return recorded_run(arguments, explain);
 }
 
 const cli_command command_explain = {
@@ -39,6 +40,6 @@ const cli_command command_explain = {
     .summary = "Say what Auto would pick for a problem, and why.",
     .details = "The problem is an inclusive sum of 2^24 i32 unless the options say otherwise.",
     .example = "aktune explain --type f32 --shape 4096x4096 --axis 0",
-    .options = TAKES_PROBLEM | TAKES(ALGORITHM) | TAKES(DEVICE),
+    .options = TAKES_PROBLEM | TAKES(WORKLOAD) | TAKES(ALGORITHM) | TAKES(DEVICE),
     .run = run,
 };

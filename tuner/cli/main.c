@@ -1,6 +1,6 @@
 /* aktune's entry: finds the command, reads its options and runs it. */
-#include "akscan.h"
 #include "command.h"
+#include "workbench.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -62,6 +62,18 @@ static bool export_setting(const char *variable, const char *value) {
     return !value || setenv(variable, value, 1) == 0;
 }
 
+/* False, after a message, if the user's folder of variants cannot be used. */
+static bool look_at_variants(const char *folder) {
+    json_t *sentences = NULL;
+    if (!folder || !*folder) return true;
+    if (ak_device_set(NULL, "variants", folder) || workbench_passed_over(&sentences))
+        return !console_fail_library();
+    for (size_t k = 0; k < json_array_size(sentences); k++)
+        console_warn("%s", json_string_value(json_array_get(sentences, k)));
+    json_decref(sentences);
+    return true;
+}
+
 static int run_command(const cli_command *command, int argc, char **argv) {
     cli_arguments arguments;
     if (!options_read(argc, argv, command->options | TAKES_ALWAYS, &arguments)) return EXIT_USAGE;
@@ -76,6 +88,8 @@ static int run_command(const cli_command *command, int argc, char **argv) {
     if (!export_setting("AK_TUNEDB", arguments.option[OPTION_DB]) ||
         !export_setting("AK_VARIANTS", arguments.option[OPTION_VARIANTS]))
         return console_fail("out of memory");
+    bool uses_variants = command->options & TAKES(DEVICE);
+    if (uses_variants && !look_at_variants(getenv("AK_VARIANTS"))) return EXIT_FAILED;
     return command->run(&arguments);
 }
 

@@ -2,6 +2,7 @@
 #ifndef AKTUNE_OPTIONS_H
 #define AKTUNE_OPTIONS_H
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -43,6 +44,7 @@ typedef enum {
     OPTION_EXHAUSTIVE,
     OPTION_WORKLOAD,
     OPTION_FRESH,
+    OPTION_ALLOW_BUSY,
     OPTION_SEED,
     OPTION_CSV,
     OPTION_CHOICES_ONLY,
@@ -71,6 +73,7 @@ typedef struct {
     const char *algorithms[OPTIONS_MAX_ALGORITHMS]; /* Every --algorithm; NULL for "auto". */
     int algorithm_count;
     const char *operand; /* The one word that is no option, or NULL. */
+    json_t *answer;      /* For one call of a workload: gets its JSON, as "result". Else NULL. */
 } cli_arguments;
 
 /* Reads what follows argv[0]. False after a message on what is wrong. */

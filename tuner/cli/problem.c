@@ -12,14 +12,8 @@
 #include <strings.h>
 
 int problem_open_device(const cli_arguments *arguments, ak_device **device) {
-    if (ak_device_open(arguments->option[OPTION_DEVICE], device)) return console_fail_library();
-    /* The environment has it already, but only this call refuses a folder that is not there. */
-    const char *variants = arguments->option[OPTION_VARIANTS];
-    if (!variants || !ak_device_set(*device, "variants", variants)) return EXIT_DONE;
-    console_fail_library();
-    ak_device_close(*device);
-    *device = NULL;
-    return EXIT_FAILED;
+    return ak_device_open(arguments->option[OPTION_DEVICE], device) ? console_fail_library()
+                                                                    : EXIT_DONE;
 }
 
 static bool is_gpu(const char *id) {
@@ -184,4 +178,10 @@ int problem_run(const cli_arguments *arguments, problem_action *action) {
     if (!status) status = action(arguments, device, &problem);
     ak_device_close(device);
     return status;
+}
+
+int problem_answer(const cli_arguments *arguments, json_t *result) {
+    if (!arguments->answer) return console_print_json(result);
+    return json_object_set_new(arguments->answer, "result", result) ? console_fail("out of memory")
+                                                                    : EXIT_DONE;
 }

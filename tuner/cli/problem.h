@@ -26,6 +26,9 @@ typedef int problem_action(const cli_arguments *arguments, ak_device *device,
                            const owned_call *problem);
 int problem_run(const cli_arguments *arguments, problem_action *action);
 
+/* Takes the JSON of an action, and prints it or hands it to the workload's. */
+int problem_answer(const cli_arguments *arguments, json_t *result);
+
 /* --op, or --op-source as a defined operator. */
 int problem_read_op(const cli_arguments *arguments, ak_op *op);
 

@@ -1,12 +1,11 @@
 /* aktune show: the stored choices, and which of them are stale. */
-#include "candidate.h"
 #include "command.h"
 #include "member.h"
 #include "problem.h"
 #include "search/space.h"
 #include "stored.h"
 #include "summary.h"
-#include "workload.h"
+#include "verdict.h"
 
 #include <string.h>
 
@@ -24,29 +23,25 @@ static const char *open_stored(json_t *stored, ak_device **device) {
     return NULL;
 }
 
-/* Whether the winner stands for other kernels today than those that were measured. */
-static bool is_stale(ak_device *device, json_t *tuning) {
+/* Whether the winner was measured with other templates than today's, or as another file of the
+ * user's. `*variants` is fetched at first need. */
+static bool is_stale(ak_device *device, json_t *tuning, json_t **variants) {
     json_t *winner = json_array_get(json_object_get(tuning, "choices"), 0);
-    json_t *variants = NULL, *today = NULL;
-    const char *algorithm = member_text(winner, "algorithm");
-    owned_call parsed;
-    if (!workload_parse(json_object_get(tuning, "call"), device, &parsed) ||
-        workbench_variants(&parsed.call, &variants))
-        return true;
-    for (size_t k = 0; k < json_array_size(variants); k++) {
-        json_t *variant = json_array_get(variants, k);
-        if (!today && space_is_named(algorithm, member_text(variant, "name")))
-            today = candidate_describe(&parsed.call, algorithm, member_text(variant, "hash"),
-                                       &(ak_status){AK_OK});
+    const char *hash = member_text(winner, "variant_hash");
+    if (!verdict_has_todays_kernels(tuning)) return true;
+    if (!*hash) return false;
+    ak_array any = ak_vector(device, AK_I32, NULL, 1);
+    if (!*variants)
+        workbench_variants(&(call_arguments){AK_SCAN, &any, &any, AK_ADD, NULL}, variants);
+    for (size_t k = 0; k < json_array_size(*variants); k++) {
+        json_t *variant = json_array_get(*variants, k);
+        if (space_is_named(member_text(winner, "algorithm"), member_text(variant, "name")))
+            return strcmp(member_text(variant, "hash"), hash) != 0;
     }
-    bool same =
-        json_equal(json_object_get(today, "source_hash"), json_object_get(winner, "source_hash"));
-    json_decref(today);
-    json_decref(variants);
-    return !same;
+    return true;
 }
 
-static bool add_rows(json_t *stored, bool for_table, json_t *rows) {
+static bool add_rows(json_t *stored, json_t *rows) {
     ak_device *device;
     const char *id = open_stored(stored, &device);
     char title[512];
@@ -54,17 +49,18 @@ static bool add_rows(json_t *stored, bool for_table, json_t *rows) {
              id ? id : member_text(stored, "backend"), member_text(stored, "name"),
              member_number(stored, "compute_units"), member_text(stored, "driver"),
              id ? "" : ", not on this machine");
-    json_t *problems = json_object_get(stored, "problems");
+    json_t *problems = json_object_get(stored, "problems"), *variants = NULL;
     bool ok = true;
     for (size_t k = 0; ok && k < json_array_size(problems); k++) {
         json_t *tuning = json_object_get(json_array_get(problems, k), "tuning");
-        if (id && for_table) summary_abridge(tuning, device);
         json_t *row = summary_row(title, tuning);
         ok = !row || (!json_array_append_new(rows, row) &&
                       !json_object_set_new(row, "id", id ? json_string(id) : json_null()) &&
-                      !json_object_set_new(
-                          row, "stale", id ? json_boolean(is_stale(device, tuning)) : json_null()));
+                      !json_object_set_new(row, "stale",
+                                           id ? json_boolean(is_stale(device, tuning, &variants))
+                                              : json_null()));
     }
+    json_decref(variants);
     ak_device_close(device);
     return ok;
 }
@@ -75,13 +71,13 @@ static int show(const cli_arguments *arguments, ak_device *only, json_t *devices
     for (size_t k = 0; ok && k < json_array_size(devices); k++) {
         json_t *stored = json_array_get(devices, k);
         if (!arguments->option[OPTION_DEVICE] || stored_is_device(stored, only))
-            ok = add_rows(stored, !arguments->option[OPTION_JSON], rows);
+            ok = add_rows(stored, rows);
     }
     if (ok && !json_array_size(rows))
         fputs("Nothing is tuned yet; aktune tune does that.\n", stderr);
     int status = !ok                              ? console_fail("out of memory")
                  : arguments->option[OPTION_JSON] ? console_print_json(json_incref(rows))
-                                                  : summary_print(rows);
+                                                  : summary_print(rows, NULL, 0);
     json_decref(rows);
     return status;
 }
@@ -101,8 +97,8 @@ static int run(const cli_arguments *arguments) {
 const cli_command command_show = {
     .name = "show",
     .summary = "List the stored choices.",
-    .details = "A choice is stale if its kernels have changed since it was measured. Auto uses it\n"
-               "while it is legal, and the next aktune tune measures it again.",
+    .details = "A choice is stale if it was measured with another version's kernels. Auto uses it\n"
+               "while it is legal, and the next aktune tune confirms or drops it first.",
     .example = "aktune show --device host",
     .options = TAKES(DEVICE),
     .run = run,

@@ -1,8 +1,8 @@
 /* aktune tune: measures devices and stores their best settings. */
+#include "budget.h"
 #include "command.h"
 #include "member.h"
-#include "problem.h"
-#include "schedule.h"
+#include "recorded.h"
 #include "search/space.h"
 #include "stored.h"
 #include "summary.h"
@@ -22,6 +22,7 @@ static bool read_settings(const cli_arguments *arguments, session_settings *sett
                                    .deadline = 15,
                                    .exhaustive = option[OPTION_EXHAUSTIVE],
                                    .fresh = option[OPTION_FRESH],
+                                   .allow_busy = option[OPTION_ALLOW_BUSY],
                                    .seed = 1,
                                    .variants = arguments->algorithms,
                                    .variant_count = arguments->algorithm_count};
@@ -97,34 +98,14 @@ static int list_described(const cli_arguments *arguments, json_t *notes) {
     return status;
 }
 
-static int list_recorded(const char *path, json_t *notes) {
-    json_t *calls = workload_read(path);
-    int status = calls ? EXIT_DONE : console_fail("%s", workload_error());
-    for (size_t k = 0; !status && k < json_array_size(calls); k++) {
-        json_t *note = json_array_get(calls, k);
-        owned_call parsed;
-        if (workload_is_callback(note))
-            console_fail("%s: passing over calls[%zu], whose operator is a C function", path, k);
-        else if (!workload_parse(note, NULL, &parsed))
-            status = console_fail("%s: calls[%zu]: %s", path, k, workload_error());
-        else if (json_array_append(notes, note))
-            status = console_fail("out of memory");
-    }
-    json_decref(calls);
-    return status;
-}
-
 /* Leaves `notes` empty if the usual problems are wanted. */
 static int list_problems(const cli_arguments *arguments, json_t *notes) {
     const char *workload = arguments->option[OPTION_WORKLOAD];
     bool described = false;
-    for (int id = 0; id < OPTION_COUNT; id++) {
-        if (!((TAKES_PROBLEM | TAKES_LISTS) >> id & 1) || !arguments->option[id]) continue;
-        if (!options_at_most_one(arguments, TAKES(WORKLOAD) | UINT64_C(1) << id)) return EXIT_USAGE;
-        described = true;
-    }
+    for (int id = 0; id < OPTION_COUNT; id++)
+        described |= (TAKES_PROBLEM | TAKES_LISTS) >> id & 1 && arguments->option[id];
     if (!workload && !described) return EXIT_DONE;
-    int status = workload ? list_recorded(workload, notes) : list_described(arguments, notes);
+    int status = workload ? recorded_list(arguments, notes) : list_described(arguments, notes);
     return status || json_array_size(notes) ? status : console_fail("there is nothing to tune");
 }
 
@@ -158,25 +139,28 @@ static int check_variant_names(const cli_arguments *arguments, const tuning_task
 static int plan_schedule(const cli_arguments *arguments, double budget, tuning_schedule *schedule) {
     json_t *notes = json_array();
     int status = notes ? list_problems(arguments, notes) : console_fail("out of memory");
-    if (!status && !schedule_open_devices(schedule, arguments->option[OPTION_DEVICE]))
+    bool needs_usual = !json_array_size(notes);
+    for (size_t k = 0; k < json_array_size(notes); k++)
+        needs_usual |= !*member_text(json_array_get(notes, k), "device");
+    if (!status && needs_usual &&
+        !schedule_open_devices(schedule, arguments->option[OPTION_DEVICE]))
         status = EXIT_FAILED;
     if (!status && !json_array_size(notes) && !schedule_add_usual(schedule, budget))
         status = EXIT_FAILED;
     for (size_t k = 0; !status && k < json_array_size(notes); k++)
-        if (!schedule_add(schedule, json_array_get(notes, k), 0)) status = EXIT_FAILED;
+        if (!schedule_add(schedule, json_array_get(notes, k))) status = EXIT_FAILED;
     json_decref(notes);
     if (!status && !schedule->task_count) return console_fail("there is nothing to tune");
+    if (!status && arguments->option[OPTION_WORKLOAD]) schedule_follow_workload(schedule, budget);
     return status ? status : check_variant_names(arguments, schedule->tasks);
 }
 
 /* ---- The outcome -------------------------------------------------------- */
 
-static bool add_row(tunedb *database, const tuning_task *task, bool for_table, json_t *rows) {
+static bool add_row(tunedb *database, const tuning_task *task, json_t *rows) {
     json_t *history = tunedb_history(database, &task->device->run, &task->key);
     if (!history) return !console_fail("%s", tunedb_error());
-    json_t *tuning = json_object_get(history, "tuning");
-    if (for_table) summary_abridge(tuning, task->device->handle);
-    json_t *row = summary_row(task->device->id, tuning);
+    json_t *row = summary_row(task->device->id, json_object_get(history, "tuning"));
     json_decref(history);
     if (!row) return true;
     return (!json_array_append_new(rows, row) &&
@@ -185,25 +169,42 @@ static bool add_row(tunedb *database, const tuning_task *task, bool for_table, j
            !console_fail("out of memory");
 }
 
+static void tell_of_disturbances(tuning_session *session) {
+    if (session->discarded)
+        progress_say(
+            &session->progress,
+            "%s %d timings were discarded because the machine was busy. Tune again when it "
+            "is quiet, or give --allow-busy.",
+            session_stayed_busy(session) ? "Stopped early:" : "Note:", session->discarded);
+    if (session->drifted)
+        progress_say(&session->progress,
+                     "Note: %d visits did not count because the speed of a plain copy had changed, "
+                     "as it does when a device is throttled or shared.",
+                     session->drifted);
+}
+
 static int print_outcome(const cli_arguments *arguments, const tuning_schedule *schedule,
                          tuning_session *session) {
     json_t *rows = json_array();
     int unfinished = 0;
     bool ok = true;
     for (int device = 0; device < schedule->device_count; device++)
-        for (int k = device; ok && k < schedule->task_count; k += schedule->device_count) {
-            ok = add_row(session->database, &schedule->tasks[k], !arguments->option[OPTION_JSON],
-                         rows);
-            unfinished += !schedule->tasks[k].finished;
+        for (int k = 0; ok && k < schedule->task_count; k++) {
+            const tuning_task *task = &schedule->tasks[k];
+            if (task->device != &schedule->devices[device]) continue;
+            ok = add_row(session->database, task, rows);
+            unfinished += !task->finished || task_visits_left(task);
         }
+    tell_of_disturbances(session);
     size_t tuned = json_array_size(rows);
     progress_say(&session->progress, "%s after %.0f s: %zu of %d problems are tuned in %s.%s",
                  session->interrupted ? "Interrupted" : "Done", measure_now() - session->started,
                  tuned, schedule->task_count, stored_path(),
                  unfinished ? " Another run goes on from here." : "");
-    int status = !ok                              ? EXIT_FAILED
-                 : arguments->option[OPTION_JSON] ? console_print_json(json_incref(rows))
-                                                  : summary_print(rows);
+    int status = !ok ? EXIT_FAILED
+                 : arguments->option[OPTION_JSON]
+                     ? console_print_json(json_incref(rows))
+                     : summary_print(rows, arguments->algorithms, arguments->algorithm_count);
     json_decref(rows);
     return session->interrupted ? EXIT_INTERRUPTED : tuned ? status : EXIT_FAILED;
 }
@@ -219,10 +220,12 @@ static int run(const cli_arguments *arguments) {
     if (!status) status = plan_schedule(arguments, settings.budget, &schedule);
     if (!status) {
         session.database = tunedb_open(stored_path(), TUNEDB_WRITE);
-        if (session.database)
-            schedule_run(&schedule, &session);
-        else
+        if (!session.database)
             session_break(&session, tunedb_error());
+        else if (schedule_add_old_choices(&schedule, session.database))
+            budget_spend(&schedule, &session);
+        else
+            session.broken = true;
         status = session.broken ? EXIT_FAILED : print_outcome(arguments, &schedule, &session);
     }
     session_end(&session);
@@ -238,13 +241,14 @@ const cli_command command_tune = {
                "the last one stopped. --algorithm NAME explores only that algorithm.",
     .example = "aktune tune --types i32,f64 --shapes 2^20,2^26 --budget 90s",
     .options = TAKES_PROBLEM | TAKES_LISTS | TAKES(ALGORITHM) | TAKES(BUDGET) | TAKES(DEADLINE) |
-               TAKES(EXHAUSTIVE) | TAKES(WORKLOAD) | TAKES(FRESH) | TAKES(SEED) | TAKES(DEVICE),
+               TAKES(EXHAUSTIVE) | TAKES(WORKLOAD) | TAKES(FRESH) | TAKES(ALLOW_BUSY) |
+               TAKES(SEED) | TAKES(DEVICE),
     .run = run,
 };
 
 static int run_worker(const cli_arguments *arguments) {
     (void)arguments;
-    return serve_tuner() ? EXIT_DONE : console_misuse("only aktune tune starts a worker");
+    return serve_tuner() ? EXIT_DONE : console_misuse("only aktune itself starts a worker");
 }
 
 const cli_command command_worker = {.name = "worker", .run = run_worker};

@@ -38,6 +38,12 @@ static const check_case cases[] = {
 };
 // clang-format on
 
+static const usual_problem usual[] = {
+    {USUAL_COMMON, AK_U8, AK_NONE, {1 << 24}, .seconds = 3},
+    {USUAL_RARE, AK_U8, AK_NONE, {1 << 20}, .seconds = 2},
+    {0},
+};
+
 const tuner_operation tuner_findall = {
     .id = AK_FINDALL,
     .takes = TAKES_NO_OPERATOR,
@@ -47,4 +53,5 @@ const tuner_operation tuner_findall = {
     .agrees = oracle_agrees,
     .written = written,
     .cases = cases,
+    .usual = usual,
 };

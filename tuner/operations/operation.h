@@ -31,8 +31,11 @@ enum {
     SHORT = 1 << 11
 };
 
+typedef enum { USUAL_HEADLINE, USUAL_COMMON, USUAL_RARE } usual_rank;
+
 /* A call that aktune tunes when nothing is asked for. */
 typedef struct {
+    usual_rank rank;
     ak_type type;
     ak_op op;
     int64_t shape[2]; /* The second is zero for a vector. */

@@ -12,6 +12,12 @@ static const check_case cases[] = {
 };
 // clang-format on
 
+static const usual_problem usual[] = {
+    {USUAL_COMMON, AK_F32, AK_ADD, {1 << 26}, .seconds = 3},
+    {USUAL_RARE, AK_F32, AK_ADD, {1 << 20}, .seconds = 2},
+    {0},
+};
+
 const tuner_operation tuner_reduce = {
     .id = AK_REDUCE,
     .add_outputs = owned_call_add_dst,
@@ -19,4 +25,5 @@ const tuner_operation tuner_reduce = {
     .solve = oracle_combine,
     .agrees = oracle_agrees,
     .cases = cases,
+    .usual = usual,
 };

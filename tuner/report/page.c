@@ -88,7 +88,8 @@ static void write_winners(page_state *page, json_t *rows) {
         page->stream,
         "<figure><figcaption><b>Table %d.</b> The winners, their share of the speed of a "
         "copy, and their gain over the untuned default.</figcaption>\n<table><tr><th>Problem"
-        "</th><th class=\"number\">GB/s</th><th>Share of copy</th><th>Gain</th><th>Winner"
+        "</th><th class=\"number\">GB/s</th><th>Share of "
+        "copy</th><th>Gain</th><th>Range</th><th>Winner"
         "</th></tr>\n",
         ++page->tables);
     json_array_foreach(rows, k, row) {
@@ -97,7 +98,13 @@ static void write_winners(page_state *page, json_t *rows) {
                      member_text(row, "problem"), gbps);
         write_ratio(page->stream, gbps / member_number(row, "copy_gbps"), "", 1);
         write_ratio(page->stream, member_number(row, "gain"), "\xC3\x97", highest_gain);
-        markup_print(page->stream, "<td>%s</td></tr>\n", member_text(row, "algorithm"));
+        markup_print(page->stream, "<td>");
+        if (member_number(row, "gain_low") > 0)
+            markup_print(page->stream, "%.2f to %.2f", member_number(row, "gain_low"),
+                         member_number(row, "gain_high"));
+        else
+            markup_print(page->stream, "%s", member_text(row, "outcome"));
+        markup_print(page->stream, "</td><td>%s</td></tr>\n", member_text(row, "algorithm"));
     }
     markup_print(page->stream, "</table></figure>\n");
 }

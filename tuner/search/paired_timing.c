@@ -32,12 +32,22 @@ static bool take_sample(timing_lane *lane, search_state *search) {
 /* The order turns back each round, so that no lane always runs in the wake of the same one. The
  * first round begins with the last lane: in a duel, that is the one likely to fail. */
 bool timing_round(paired_timing *timing, search_state *search) {
-    double start = search->rig.now(search->rig.context);
+    double start = search_now(search);
     for (int k = 0; k < timing->lane_count; k++) {
         timing_lane *lane = &timing->lanes[timing->rounds % 2 ? k : timing->lane_count - 1 - k];
         if (!lane->retired && !take_sample(lane, search)) return false;
     }
-    if (timing->rounds++) timing->seconds += search->rig.now(search->rig.context) - start;
+    if (timing->rounds++) timing->seconds += search_now(search) - start;
+    return true;
+}
+
+bool timing_compare(paired_timing *timing, search_state *search, double seconds) {
+    enum { FEWEST_ROUNDS = 9 };
+    if (!timing_round(timing, search)) return false;
+    for (int k = 0; k < timing->lane_count; k++) timing->lanes[k].count = 0;
+    while (timing->rounds <= FEWEST_ROUNDS ||
+           (timing->rounds < TIMING_MOST_ROUNDS && timing->seconds < seconds))
+        if (!timing_round(timing, search)) return false;
     return true;
 }
 
@@ -63,9 +73,18 @@ double timing_fastest(const timing_lane *lane) {
     return fastest;
 }
 
-double timing_ratio(const paired_timing *timing, const timing_lane *lane) {
-    double ratios[TIMING_MOST_ROUNDS];
+/* The bounds are order statistics, which assume nothing of the shape of the noise. */
+timing_gain timing_gain_of(const paired_timing *timing, const timing_lane *lane) {
+    double gains[TIMING_MOST_ROUNDS];
     int count = lane->count < timing->lanes[0].count ? lane->count : timing->lanes[0].count;
-    for (int k = 0; k < count; k++) ratios[k] = lane->samples[k] / timing->lanes[0].samples[k];
-    return sorted_median(ratios, count);
+    if (!count) return (timing_gain){0};
+    for (int k = 0; k < count; k++) gains[k] = timing->lanes[0].samples[k] / lane->samples[k];
+    double median = sorted_median(gains, count);
+    int outside = (int)fmax(0, count / 2.0 - 0.98 * sqrt(count));
+    return (timing_gain){gains[outside], median, gains[count - 1 - outside]};
+}
+
+double timing_ratio(const paired_timing *timing, const timing_lane *lane) {
+    double gain = timing_gain_of(timing, lane).median;
+    return gain > 0 ? 1 / gain : 0;
 }

@@ -30,6 +30,16 @@ bool timing_round(paired_timing *timing, search_state *search);
 double timing_median(const timing_lane *lane);
 double timing_fastest(const timing_lane *lane);
 
+/* A round that only warms up, then at least nine, and more until `seconds` have passed. */
+bool timing_compare(paired_timing *timing, search_state *search, double seconds);
+
+/* How many times faster than the pacemaker a lane is: the median over the rounds, and bounds that
+ * hold the true one 19 times in 20. */
+typedef struct {
+    double low, median, high;
+} timing_gain;
+timing_gain timing_gain_of(const paired_timing *timing, const timing_lane *lane);
+
 /* The median of a lane's ratios to the pacemaker's sample of the same round. */
 double timing_ratio(const paired_timing *timing, const timing_lane *lane);
 

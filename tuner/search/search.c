@@ -1,8 +1,10 @@
 /* Each new point fights a duel with the leader, for only as long as it might win. Then the best
- * few run a final, because the lowest of many noisy scores is likely to be a lucky one. */
+ * few run a final, because the lowest of many noisy scores is likely to be a lucky one. The final
+ * only nominates: confirm.c decides. */
 #include "search.h"
 
 #include "paired_timing.h"
+#include "simplify.h"
 #include "suggest.h"
 
 static const double CONTENDER = 1.15; /* Lags up to this may be noise. */
@@ -10,14 +12,6 @@ static const double CLEAR_LEAD = 1.12;
 static const double SHORTEST_DUEL = 0.02; /* Seconds; one interruption can spoil less. */
 static const double LONG_DUEL = 0.1, LONG_FINAL = 0.6;
 enum { FINALISTS = 6, LEAST_FINAL_ROUNDS = 5, ENOUGH_FINAL_ROUNDS = 25 };
-
-static double now(const search_state *search) {
-    return search->rig.now(search->rig.context);
-}
-
-static bool is_timed(const search_state *search, int point) {
-    return point >= 0 && search->points[point].state == POINT_TIMED;
-}
 
 /* ---- Exploring ---------------------------------------------------------- */
 
@@ -42,14 +36,15 @@ static bool duel_is_over(const paired_timing *timing) {
  * points would look ever faster than earlier ones. */
 static int choose_pacemaker(search_state *search) {
     int best = search_best(search, NULL);
-    if (!is_timed(search, search->pacemaker) ||
+    if (!search_is_timed(search, search->pacemaker) ||
         search->points[search->pacemaker].score > CLEAR_LEAD * search->points[best].score)
         search->pacemaker = best;
     return search->pacemaker;
 }
 
-/* If it is the leader that fails, the point stays open. */
-static void duel(search_state *search, int point) {
+/* The point stays open if it is the leader that fails, or if the machine was busy and it can wait.
+ */
+static void duel(search_state *search, int point, bool can_wait) {
     int leader = choose_pacemaker(search);
     paired_timing timing = {0};
     timing_add(&timing, leader);
@@ -57,6 +52,7 @@ static void duel(search_state *search, int point) {
     do {
         if (!timing_round(&timing, search)) return;
     } while (!duel_is_over(&timing));
+    if (search_was_busy(search) && can_wait) return;
     const timing_lane *lane = &timing.lanes[timing.lane_count - 1];
     double pace = leader == NO_POINT ? timing_median(lane) : search->points[leader].score;
     search_enter(search, point, pace * timing_ratio(&timing, lane));
@@ -95,9 +91,9 @@ void search_explore(search_state *search, double until, bool exhaustive) {
         if (!swept) start = search_best(search, NULL);
         if (!count && exhaustive) count = sweep(search, start, &swept, points);
         search->settled = !count;
-        if (!count || (!obligatory && now(search) >= until)) return;
+        if (!count || (!obligatory && search_now(search) >= until)) return;
         search->rig.foresee(search->rig.context, points, count);
-        duel(search, points[0]);
+        duel(search, points[0], !obligatory);
     }
 }
 
@@ -105,7 +101,7 @@ void search_explore(search_state *search, double until, bool exhaustive) {
 
 static void add_if_within(paired_timing *timing, const search_state *search, int point,
                           double lag) {
-    if (is_timed(search, point) &&
+    if (search_is_timed(search, point) &&
         search->points[point].score <= lag * search->points[timing->lanes[0].point].score)
         timing_add(timing, point);
 }
@@ -114,8 +110,8 @@ static void add_finalists(paired_timing *timing, const search_state *search, int
     const search_space *space = search->space;
     timing_add(timing, leader);
     timing_add(timing, COPY_POINT);
-    if (is_timed(search, search->incumbent)) timing_add(timing, search->incumbent);
-    if (is_timed(search, space->default_point)) timing_add(timing, space->default_point);
+    if (search_is_timed(search, search->incumbent)) timing_add(timing, search->incumbent);
+    if (search_is_timed(search, space->default_point)) timing_add(timing, space->default_point);
     for (int k = 1, point = leader; k < FINALISTS && point != NO_POINT; k++) {
         point = search_best_above(search, NULL, search->points[point].score);
         add_if_within(timing, search, point, CONTENDER);
@@ -144,7 +140,7 @@ static bool run_final(paired_timing *timing, search_state *search, double until)
         bool contested = retire_losers(timing) > 1;
         if (timing->rounds == TIMING_MOST_ROUNDS) return true;
         if (timing->rounds < LEAST_FINAL_ROUNDS) continue;
-        if (now(search) >= until || (!contested && timing->seconds >= LONG_DUEL) ||
+        if (search_now(search) >= until || (!contested && timing->seconds >= LONG_DUEL) ||
             (timing->rounds >= ENOUGH_FINAL_ROUNDS && timing->seconds >= LONG_FINAL))
             return true;
     }
@@ -153,7 +149,7 @@ static bool run_final(paired_timing *timing, search_state *search, double until)
 
 /* The margin keeps a point that missed the final from passing the leader. */
 void search_rescale(search_state *search, int leader, double seconds) {
-    if (!is_timed(search, leader)) return;
+    if (!search_is_timed(search, leader)) return;
     double scale = SEARCH_TIE * seconds / search->points[leader].score;
     for (int k = 0; k < search->tried_count; k++) search->points[search->tried[k]].score *= scale;
 }
@@ -173,25 +169,39 @@ static void enter_final(search_state *search, const paired_timing *timing) {
     }
 }
 
-/* On a tie the incumbent stays, so that results keep their bits from one tuning to the next;
- * but never in place of a default that was faster. */
-static int pick_winner(const search_state *search) {
-    int best = search_best(search, NULL), untuned = search->space->default_point;
-    if (!is_timed(search, search->incumbent)) return best;
-    double score = search->points[search->incumbent].score;
-    if (score > SEARCH_TIE * search->points[best].score) return best;
-    bool behind = is_timed(search, untuned) && search->points[untuned].score < score;
-    return behind ? untuned : search->incumbent;
+static int best_reproducible(const search_state *search) {
+    int point = search_best(search, NULL);
+    while (point != NO_POINT && !space_variant_of(search->space, point)->reproducible)
+        point = search_best_above(search, NULL, search->points[point].score);
+    return point;
+}
+
+/* On a tie the default stays, and else the incumbent, so that results keep their bits from one
+ * tuning to the next. */
+static int nominate(search_state *search, int best) {
+    if (best == NO_POINT) return NO_POINT;
+    const int holders[] = {search->space->default_point, search->incumbent};
+    for (int k = 0; k < 2; k++)
+        if (search_is_timed(search, holders[k]) &&
+            search->points[holders[k]].score <= SEARCH_TIE * search->points[best].score &&
+            space_variant_of(search->space, holders[k])->reproducible >=
+                space_variant_of(search->space, best)->reproducible)
+            return holders[k];
+    return simplify(search, best);
 }
 
 void search_decide(search_state *search, double until) {
+    search->had_final = false;
     /* A finalist that fails is out for good, so this ends. */
     for (int leader; !search->stopped && (leader = search_best(search, NULL)) != NO_POINT;) {
         paired_timing timing = {0};
         add_finalists(&timing, search, leader);
         if (!run_final(&timing, search, until)) continue;
-        enter_final(search, &timing);
-        break;
+        search->had_final = !search_was_busy(search);
+        if (search->had_final) enter_final(search, &timing);
+        if (search->had_final || search_now(search) >= until) break;
     }
-    search->winner = pick_winner(search);
+    int best = search_best(search, NULL), reproducible = best_reproducible(search);
+    search->nominees[0] = nominate(search, best);
+    search->nominees[1] = reproducible == best ? NO_POINT : nominate(search, reproducible);
 }

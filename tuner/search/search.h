@@ -11,7 +11,7 @@ void search_rescale(search_state *search, int leader, double seconds);
  * `until` or none is left. An exhaustive search finds every point promising. */
 void search_explore(search_state *search, double until, bool exhaustive);
 
-/* Times the finalists and a copy in turns, and sets the winner. */
+/* Times the finalists and a copy in turns, and sets the nominees. */
 void search_decide(search_state *search, double until);
 
 #endif

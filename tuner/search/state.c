@@ -13,7 +13,7 @@ bool search_init(search_state *search, const search_space *space, search_rig rig
                              .incumbent = incumbent,
                              .pacemaker = NO_POINT,
                              .seed = seed,
-                             .winner = NO_POINT};
+                             .nominees = {NO_POINT, NO_POINT}};
     return search->points && search->tried;
 }
 
@@ -36,6 +36,12 @@ int search_best_above(const search_state *search, const space_variant *variant, 
 
 int search_best(const search_state *search, const space_variant *variant) {
     return search_best_above(search, variant, 0);
+}
+
+bool search_was_busy(search_state *search) {
+    bool was_busy = search->rig.was_busy(search->rig.context);
+    search->was_disturbed |= was_busy;
+    return was_busy;
 }
 
 bool search_is_open(search_state *search, int point) {

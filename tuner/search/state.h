@@ -26,11 +26,17 @@ typedef struct {
     /* A point may cease to be, when another that makes the very same run has been tried. */
     bool (*is_legal)(void *context, int point);
 
+    /* Text that is equal for points that make the very same run. NULL for an illegal point. */
+    const char *(*run_of)(void *context, int point);
+
     /* The first of these is sampled next, and the rest may follow. */
     void (*foresee)(void *context, const int *points, int count);
 
     /* The time of one call. A point is verified before its first sample. */
     sample_outcome (*sample)(void *context, int point, double *seconds);
+
+    /* Whether other work took the processors during the samples since this was last asked. */
+    bool (*was_busy)(void *context);
 
     /* A point has its score; 0 if the clock gave nonsense. A final reports its leader first. */
     void (*report)(void *context, int point, bool final, double seconds, int samples);
@@ -56,8 +62,10 @@ typedef struct {
     uint64_t seed;
 
     /* Results. */
-    int winner;
-    double copy_seconds; /* 0 if unknown. */
+    int nominees[2];     /* The best point, and the best reproducible one; or NO_POINT. */
+    double copy_seconds; /* From the latest final; 0 if unknown. */
+    bool had_final;      /* The latest final was run to its end, on a quiet machine. */
+    bool was_disturbed;  /* Samples were discarded. */
     bool stopped;        /* The rig stopped. */
     bool settled;        /* More time would not be used. */
 } search_state;
@@ -74,6 +82,17 @@ int search_best(const search_state *search, const space_variant *variant);
 
 /* The same among those whose score is above `floor`. */
 int search_best_above(const search_state *search, const space_variant *variant, double floor);
+
+static inline bool search_is_timed(const search_state *search, int point) {
+    return point >= 0 && search->points[point].state == POINT_TIMED;
+}
+
+static inline double search_now(const search_state *search) {
+    return search->rig.now(search->rig.context);
+}
+
+/* Whether the samples since this was last asked have to be discarded. */
+bool search_was_busy(search_state *search);
 
 /* Whether the point is neither tried nor illegal. */
 bool search_is_open(search_state *search, int point);

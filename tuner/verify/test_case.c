@@ -133,8 +133,8 @@ static void copy_neutral(test_case *subject, const call_arguments *call) {
         memset(b->image + b->first, 0, b->end - b->first);
 }
 
-/* Runs the oracle on the images, and sends the inputs to their devices. */
-static bool consult_oracle(test_case *subject, uint64_t seed) {
+/* Fills the images, and sends them to their devices. */
+static bool fill_inputs(test_case *subject, uint64_t seed) {
     owned_call imagined;
     imagine(subject, &imagined);
     subject->operation->fill(&imagined.call, seed);
@@ -148,9 +148,15 @@ static bool consult_oracle(test_case *subject, uint64_t seed) {
         if (!subject->original) return fail("out of memory for a copy of src");
         memcpy(subject->original, b->image, (size_t)b->size);
     }
-    subject->has_expectation = oracle_knows(&imagined.call);
-    if (subject->has_expectation) subject->operation->solve(&imagined.call);
     return true;
+}
+
+void test_case_solve(test_case *subject) {
+    if (subject->has_expectation || !oracle_knows(&subject->real.call)) return;
+    owned_call imagined;
+    imagine(subject, &imagined);
+    subject->operation->solve(&imagined.call);
+    subject->has_expectation = true;
 }
 
 test_case *test_case_create(const call_arguments *call, uint64_t seed) {
@@ -169,7 +175,7 @@ test_case *test_case_create(const call_arguments *call, uint64_t seed) {
     subject->real.options.algorithm = NULL;
     if (add_buffers(subject)) {
         copy_neutral(subject, call);
-        if (consult_oracle(subject, seed)) return subject;
+        if (fill_inputs(subject, seed)) return subject;
     }
     test_case_destroy(subject);
     return NULL;
@@ -316,6 +322,7 @@ static test_case_verdict compare(test_case *subject, const buffer *b) {
 }
 
 test_case_verdict test_case_verify(test_case *subject, const ak_plan *plan) {
+    test_case_solve(subject);
     if (!fit_workspace(subject, plan) || !test_case_reset(subject) ||
         !succeeds(run(subject, plan)) || !succeeds(ak_sync(subject->real.src.device)))
         return TEST_CASE_FAILED;

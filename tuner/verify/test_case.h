@@ -17,6 +17,9 @@ const char *test_case_error(void);
 test_case *test_case_create(const call_arguments *call, uint64_t seed);
 void test_case_destroy(test_case *subject);
 
+/* Has the oracle work out the result now, if it can, and not in the first test_case_verify. */
+void test_case_solve(test_case *subject);
+
 /* The same call with data, for ak_plan_create and workbench functions. */
 const call_arguments *test_case_call(const test_case *subject);
 

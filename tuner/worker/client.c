@@ -1,4 +1,4 @@
-/* Turns the search's questions into requests to workers; worker.c answers them. */
+/* Turns the search's questions into requests to workers; serve.c answers them. */
 #include "client.h"
 
 #include "candidate.h"
@@ -123,8 +123,7 @@ static json_t *ask(client_state *client, json_t *request, double seconds) {
     const char *status = member_text(reply, "status");
     if (!is_ok(reply) && strcmp(status, "compile") != 0 && strcmp(status, "refused") != 0) {
         process_kill(&session->worker);
-        json_object_clear(client->verified);
-        client->loaded = false;
+        session->loaded = NULL;
     }
     return reply;
 }
@@ -134,17 +133,25 @@ static double deadline(const client_state *client) {
     return client->session->settings.deadline + floor((double)client->task->bytes / 50e6);
 }
 
-static bool load(client_state *client) {
-    if (client->loaded) return true;
-    json_t *reply = ask(client, call_request(client, "load", NULL), 60 + 4 * deadline(client));
-    client->loaded = is_ok(reply);
-    if (reply && !client->loaded) {
+/* For requests whose failure is the problem's, and no candidate's. */
+static bool prepare(client_state *client, const char *what) {
+    busy_stop(&client->session->meter);
+    json_t *reply = ask(client, call_request(client, what, NULL), 60 + 4 * deadline(client));
+    bool ok = is_ok(reply);
+    if (reply && !ok) {
         client->abandoned = true;
         progress_say(&client->session->progress, "%s %s cannot be tuned: %s",
                      client->task->device->id, client->task->label, member_text(reply, "reason"));
     }
     json_decref(reply);
-    return client->loaded;
+    return ok;
+}
+
+static bool load(client_state *client) {
+    if (client->session->loaded == client) return true;
+    client->has_reference = false;
+    client->session->loaded = prepare(client, "load") ? client : NULL;
+    return client->session->loaded;
 }
 
 static sample_outcome ask_about(client_state *client, const char *what, int point,
@@ -164,14 +171,26 @@ static sample_outcome sample(void *context, int point, double *seconds) {
     if (session_is_over(client->session) || !load(client)) return SAMPLE_STOPPED;
     const char *algorithm = algorithm_of(client, point);
     if (algorithm && !json_object_get(client->verified, algorithm)) {
+        if (!client->has_reference && !prepare(client, "solve")) return SAMPLE_STOPPED;
+        client->has_reference = true;
         char kernel[KERNEL_KEY_SIZE];
+        busy_stop(&client->session->meter);
         precompile_claim(client->session, kernel_of(client, point, kernel));
         sample_outcome outcome = ask_about(client, "verify", point, seconds);
         if (outcome != SAMPLE_TAKEN) return outcome;
         json_object_set_new(client->verified, algorithm, json_true());
     }
-    if (client->task->device->is_cpu) precompile_pause(client->session);
+    if (client->task->device->is_cpu) {
+        precompile_pause(client->session);
+        busy_start(&client->session->meter, client->session->worker.pid);
+    }
     return ask_about(client, "time", point, seconds);
+}
+
+/* A GPU's own clock takes no notice of the host's load. */
+static bool was_busy(void *context) {
+    client_state *client = context;
+    return client->task->device->is_cpu && session_was_busy(client->session);
 }
 
 /* ---- The rest of the rig ------------------------------------------------ */
@@ -185,6 +204,7 @@ static bool can_compile_ahead(ak_device *device) {
 static void foresee(void *context, const int *points, int count) {
     client_state *client = context;
     if (!can_compile_ahead(client->task->device->handle)) return;
+    busy_stop(&client->session->meter);
     for (int k = 0; k < count; k++) {
         char kernel[KERNEL_KEY_SIZE];
         precompile_offer(client->session, kernel_of(client, points[k], kernel),
@@ -201,11 +221,15 @@ static bool is_legal(void *context, int point) {
            (obligatory || !json_object_get(client->tried, member_text(candidate, "source_hash")));
 }
 
+static const char *run_of(void *context, int point) {
+    return json_string_value(json_object_get(client_candidate(context, point), "source_hash"));
+}
+
 static double now(void *context) {
     (void)context;
     return measure_now();
 }
 
 search_rig client_rig(client_state *client) {
-    return (search_rig){client, now, is_legal, foresee, sample, report};
+    return (search_rig){client, now, is_legal, run_of, foresee, sample, was_busy, report};
 }

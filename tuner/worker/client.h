@@ -12,9 +12,9 @@ typedef struct {
     const call_arguments *call;
     const search_state *search;
     json_t *candidates; /* By the text of their points: as candidate_describe, or null. */
-    json_t *verified;   /* Has a key for each algorithm that the present worker has verified. */
+    json_t *verified;   /* Has a key for each algorithm that has been verified. */
     json_t *tried;      /* Has a key for the source hash of each point that was tried. */
-    bool loaded;        /* The present worker has the task's arrays. */
+    bool has_reference; /* The worker that has the task's arrays knows their right results. */
     bool abandoned;     /* The problem itself cannot be set up. */
     bool told_of_mistake;
 } client_state;

@@ -1,6 +1,7 @@
 /* Answers the tuner's requests. */
 #include "serve.h"
 
+#include "check/serve.h"
 #include "cli/console.h"
 #include "measure.h"
 #include "member.h"
@@ -10,6 +11,7 @@
 #include "verify/oracle.h"
 #include "workload.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -29,10 +31,13 @@ typedef struct {
 typedef struct {
     json_t *request; /* That of the problem in hand, whose text `parsed` points into. */
     ak_device *device;
+    ak_device *kept; /* The latest but the host, which stays open with its compiled kernels. */
+    char kept_id[32];
     owned_call parsed;
     test_case *whole;
     test_case *ragged; /* A choice serves other lengths too, so it must handle a partial tile. */
     measure_copier copier;
+    json_t *copy_ways; /* The fastest, by device and size. */
     held_plan plans[MOST_PLANS];
     long uses;
 } worker_state;
@@ -68,7 +73,17 @@ static json_t *judge_both(worker_state *worker, const ak_plan *plan) {
     return reply ? reply : judge(worker->whole, plan);
 }
 
+static const char *copy_key(const worker_state *worker, char key[64]) {
+    snprintf(key, 64, "%s %lld", member_text(worker->request, "device"),
+             (long long)worker->copier.bytes);
+    return key;
+}
+
 static void unload(worker_state *worker) {
+    char key[64];
+    if (worker->copier.knows_way)
+        json_object_set_new(worker->copy_ways, copy_key(worker, key),
+                            json_integer(worker->copier.way));
     ak_sync(worker->device);
     for (held_plan *held = worker->plans; held < worker->plans + MOST_PLANS; held++) {
         ak_plan_destroy(held->plan);
@@ -87,12 +102,15 @@ static bool same_member(json_t *a, json_t *b, const char *key) {
 /* Makes the ragged test case, if the call has one, but not yet the whole. */
 static json_t *take_up(worker_state *worker, json_t *request) {
     unload(worker);
-    if (!same_member(worker->request, request, "device")) {
-        ak_device_close(worker->device);
-        worker->device = NULL;
-        if (ak_device_open(member_text(request, "device"), &worker->device))
-            return failure("error", ak_error());
+    const char *id = member_text(request, "device");
+    bool is_host = !strcmp(id, "host");
+    if (!is_host && strcmp(id, worker->kept_id) != 0) {
+        ak_device_close(worker->kept);
+        worker->kept = worker->device = NULL;
+        if (ak_device_open(id, &worker->kept)) return failure("error", ak_error());
+        snprintf(worker->kept_id, sizeof worker->kept_id, "%s", id);
     }
+    worker->device = is_host ? NULL : worker->kept;
     json_decref(worker->request);
     worker->request = json_incref(request);
 
@@ -102,6 +120,10 @@ static json_t *take_up(worker_state *worker, json_t *request) {
         !workload_parse(note, worker->device, &shorter))
         return failure("error", workload_error());
     worker->copier = (measure_copier){worker->device, workload_bytes(&worker->parsed), .way = 0};
+    char key[64];
+    json_t *way = json_object_get(worker->copy_ways, copy_key(worker, key));
+    worker->copier.way = (int)json_integer_value(way);
+    worker->copier.knows_way = way;
     if (!workload_shorten(&shorter)) return NULL;
     worker->ragged =
         test_case_create(&shorter.call, json_integer_value(json_object_get(request, "seed")));
@@ -149,9 +171,13 @@ static json_t *set_expectation(worker_state *worker) {
 
 static json_t *load(worker_state *worker, json_t *request) {
     json_t *reply = take_up(worker, request);
-    if (!reply) reply = make_whole(worker);
-    if (!reply && !oracle_knows(&worker->parsed.call)) reply = set_expectation(worker);
-    return reply;
+    return reply ? reply : make_whole(worker);
+}
+
+static json_t *solve(worker_state *worker) {
+    if (!oracle_knows(&worker->parsed.call)) return set_expectation(worker);
+    test_case_solve(worker->whole);
+    return NULL;
 }
 
 /* An OpenCL driver may put off most of its compiling until a kernel's first launch. */
@@ -211,7 +237,10 @@ static json_t *answer(worker_state *worker, json_t *request) {
     const char *what = member_text(request, "do"), *algorithm = member_text(request, "algorithm");
     if (!strcmp(what, "load")) return load(worker, request);
     if (!strcmp(what, "compile")) return compile(worker, request);
+    if (!strcmp(what, "check")) return check_serve_cases(request);
+    if (!strcmp(what, "examine")) return check_serve_algebra(request);
     if (!worker->whole) return failure("error", "no problem is loaded");
+    if (!strcmp(what, "solve")) return solve(worker);
     return !strcmp(what, "verify") ? verify(worker, algorithm) : take_sample(worker, algorithm);
 }
 
@@ -228,7 +257,12 @@ bool serve_tuner(void) {
     prctl(PR_SET_NAME, "aktune-worker");
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* Crashes are expected, and cores are huge. */
 
+    /* Arrays come and go with every visit, and fresh pages can cost more than the timing itself. */
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
+
     static worker_state worker;
+    worker.copy_ways = json_object();
     json_t *done = json_pack("{ss}", "status", "ok");
     for (json_t *request; (request = process_receive(PROCESS_SOCKET));) {
         json_t *reply = answer(&worker, request);
@@ -237,7 +271,8 @@ bool serve_tuner(void) {
         json_decref(request);
     }
     unload(&worker);
-    ak_device_close(worker.device);
+    ak_device_close(worker.kept);
+    json_decref(worker.copy_ways);
     json_decref(done);
     return true;
 }

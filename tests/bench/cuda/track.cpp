@@ -108,7 +108,7 @@ void Track::record(const GpuRow &row, const char *path) {
     tunedb_problem problem;
     check(workbench_problem(&noted, &problem));
     check(record_check(path));
-    record_add(path, workbench_to_json(&noted));
+    record_close(record_open(path, workbench_to_json(&noted), workbench_identity(device.get())));
 }
 
 // ---- Contestants -----------------------------------------------------------

@@ -97,7 +97,16 @@ static void store(warp *w, const instruction *in, lane_set lanes) {
     warp_yield(w, lanes, false);
 }
 
-enum { ATOMIC_ADD, ATOMIC_EXCHANGE, ATOMIC_SWAP_IF, ATOMIC_INCREMENT, ATOMIC_OR, ATOMIC_MAX };
+enum {
+    ATOMIC_ADD,
+    ATOMIC_EXCHANGE,
+    ATOMIC_SWAP_IF,
+    ATOMIC_INCREMENT,
+    ATOMIC_AND,
+    ATOMIC_OR,
+    ATOMIC_MIN,
+    ATOMIC_MAX
+};
 
 static uint64_t updated(const warp *w, const instruction *in, uint32_t lane, uint64_t old) {
     uint64_t given = extended(warp_use(w, in->sources[1], lane), in->type);
@@ -106,6 +115,8 @@ static uint64_t updated(const warp *w, const instruction *in, uint32_t lane, uin
     case ATOMIC_ADD: return old + given;
     case ATOMIC_SWAP_IF: return old == given ? warp_use(w, in->sources[2], lane) : old;
     case ATOMIC_INCREMENT: return is_below ? old + 1 : 0;
+    case ATOMIC_AND: return old & given;
+    case ATOMIC_MIN: return is_below ? old : given;
     case ATOMIC_OR: return old | given;
     case ATOMIC_MAX: return is_below ? given : old;
     default: return given;
@@ -156,6 +167,8 @@ const opcode memory_opcodes[] = {
     {"atom.cas", .execute = atomic, .variant = ATOMIC_SWAP_IF, .steers = true},
     {"atom.inc", .execute = atomic, .variant = ATOMIC_INCREMENT, .steers = true},
     {"atom.or", .execute = atomic, .variant = ATOMIC_OR, .steers = true},
+    {"atom.and", .execute = atomic, .variant = ATOMIC_AND, .steers = true},
+    {"atom.min", .execute = atomic, .variant = ATOMIC_MIN, .steers = true},
     {"atom.max", .execute = atomic, .variant = ATOMIC_MAX, .steers = true},
     {"red.add", .execute = atomic, .variant = ATOMIC_ADD, .no_result = true, .steers = true},
     {"fence", .execute = fence},

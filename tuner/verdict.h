@@ -1,0 +1,31 @@
+/* What is stored of a problem: its choices in the order in which Auto takes them. */
+#ifndef AKTUNE_VERDICT_H
+#define AKTUNE_VERDICT_H
+
+#include "search/confirm.h"
+#include "worker/client.h"
+
+typedef enum {
+    VERDICT_UNSETTLED, /* The default, for now. It never displaces a choice that Auto takes. */
+    VERDICT_NEW,       /* The user is told. */
+    VERDICT_REVISED
+} verdict_kind;
+
+/* `history` is from tunedb_history. */
+void verdict_store(client_state *client, const confirmation *trial, json_t *history,
+                   verdict_kind kind);
+
+/* These take a "tuning" of the export format. */
+
+/* Whether its winner was measured with today's templates. */
+bool verdict_has_todays_kernels(const json_t *tuning);
+
+/* Whether that holds, and it is settled. */
+bool verdict_is_current(const json_t *tuning);
+
+bool verdict_keeps_default(const json_t *tuning);
+
+/* The first of the choices that is of this variant, or NULL. */
+json_t *verdict_find(const json_t *choices, const char *variant);
+
+#endif
