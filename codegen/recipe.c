@@ -75,6 +75,7 @@ static codegen_status read_parts(recipe *self, size_t frame_size) {
     self->source = json_string_value(json_object_get(self->text, "source"));
     self->scratch = (int)json_integer_value(json_object_get(self->text, "scratch"));
     self->signal_bytes = (size_t)json_integer_value(json_object_get(self->text, "signal_bytes"));
+    self->stamps_signals = json_is_true(json_object_get(self->text, "stamps_signals"));
     self->step_count = json_array_size(steps);
     if (!self->source) return codegen_fail(CODEGEN_MISTAKE, "the recipe has no source");
     if (!is_below(self->scratch, self->step_count))

@@ -84,18 +84,19 @@ ak_status workbench_variants(const call_arguments *arguments, json_t **variants)
     return AK_OK;
 }
 
-static ak_status ask_without_call(const char *variants, const char *question, json_t **answer) {
+static ak_status ask_without_call(const char *variants, const char *question, const json_t *request,
+                                  json_t **answer) {
     codegen *templates;
     codegen_status status = codegen_open(variants, &templates);
     if (status) return error_from_codegen(status);
-    status = codegen_ask(templates, question, json_null(), answer);
+    status = codegen_ask(templates, question, request, answer);
     codegen_close(templates);
     return error_from_codegen(status);
 }
 
 ak_status workbench_passed_over(json_t **sentences) {
     const char *folder = ak_device_get(NULL, "variants");
-    return ask_without_call(folder ? folder : "", "passed_over", sentences);
+    return ask_without_call(folder ? folder : "", "passed_over", json_null(), sentences);
 }
 
 static const char *cuda_architecture(const char *target) {
@@ -103,10 +104,13 @@ static const char *cuda_architecture(const char *target) {
 }
 
 static ak_status facts_of_target(const char *target, json_t **facts) {
-    if (strcmp(target, "opencl") == 0) return ask_without_call("", "typical_device", facts);
-    if (!cuda_architecture(target))
-        return error_set(AK_ERR_ARGUMENT, "there is no target \"%s\"; try opencl or cuda:sm_90",
-                         target);
+    if (!cuda_architecture(target)) {
+        json_t *name = tunedb_text(target);
+        ak_status status =
+            name ? ask_without_call("", "typical_device", name, facts) : error_out_of_memory();
+        json_decref(name);
+        return status;
+    }
     char *text;
     ak_status status = error_from_backend(cuda_target_facts(cuda_architecture(target), &text));
     if (status) return status;
@@ -130,6 +134,16 @@ json_t *workbench_seal(const json_t *stored) {
     return json_sprintf("%016llx", (unsigned long long)hash);
 }
 
+static json_int_t most_shared_bytes(const json_t *launches) {
+    json_int_t most = 0;
+    for (size_t k = 0; k < json_array_size(launches); k++) {
+        json_int_t bytes =
+            json_integer_value(json_object_get(json_array_get(launches, k), "shared_bytes"));
+        if (bytes > most) most = bytes;
+    }
+    return most;
+}
+
 static json_t *describe_choice(const choice *chosen) {
     json_t *algorithm = json_object_get(chosen->generated, "algorithm");
     json_t *steps = json_object_get(chosen->generated, "recipe");
@@ -137,13 +151,14 @@ static json_t *describe_choice(const choice *chosen) {
     /* The host has no recipe: its settings are all that tells one run from another. */
     char *run = json_dumps(steps ? steps : algorithm, JSON_SORT_KEYS | JSON_ENCODE_ANY);
     // clang-format off
-    json_t *result = json_pack("{sO ss so so so so sO}",
+    json_t *result = json_pack("{sO ss so so so so sI sO}",
         "algorithm", algorithm,
         "origin", chosen->origin,
         "why", json_string_nocheck(chosen->why),
         "source", json_string_nocheck(source),
         "source_hash", hash_of(source),
         "recipe_hash", hash_of(run ? run : json_string_value(algorithm)),
+        "shared_bytes", most_shared_bytes(json_object_get(steps, "launches")),
         "reproducible", json_object_get(chosen->generated, "reproducible"));
     // clang-format on
     free(run);

@@ -1,4 +1,4 @@
--- What templates know of a device, and the facts of a typical OpenCL GPU for use without one.
+-- What templates know of a device, and the facts of typical OpenCL GPUs for use without one.
 
 ---@class Device
 ---@field backend "host"|"opencl"|"cuda"
@@ -15,6 +15,7 @@
 ---@field acquire_release boolean   atomics can order memory between blocks
 ---@field atomics64 boolean?        OpenCL: they can be 64 bits wide
 ---@field shuffle string?           OpenCL: the function that exchanges words within a sub-group
+---@field names_warp_size boolean?  OpenCL: a kernel has to ask for sub-groups of that width
 ---@field cache_hints boolean?      prefetches and streaming stores can be written
 ---@field interpreted boolean?      Oclgrind, which cannot run what LLVM leaves of an inlined call
 ---@field async_copy boolean?       cp.async, from sm_80
@@ -22,8 +23,10 @@
 ---@field threads_per_unit integer? CUDA: resident threads on one compute unit
 ---@field shared_per_unit integer?  CUDA: bytes of shared memory on one compute unit
 
+local extend = require("parameters").extend
+
 ---@type Device
-return {
+local plain = {
   backend = "opencl",
   kind = "gpu",
   compute_units = 32,
@@ -36,4 +39,15 @@ return {
   fp64 = true,
   forward_progress = false,
   acquire_release = false,
+}
+
+local recent = extend(plain, { atomics64 = true, acquire_release = true, shared_bytes = 64 << 10 })
+
+---By the names that `aktune emit --target` takes.
+---@type table<string, Device>
+return {
+  opencl = plain,
+  ["opencl:amd"] = extend(recent, { compute_units = 104, warp_size = 64, shuffle = "sub_group_shuffle" }),
+  ["opencl:intel"] = extend(recent, { compute_units = 512, max_threads = 1024, warp_size = 16,
+    shuffle = "intel_sub_group_shuffle", names_warp_size = true }),
 }

@@ -64,8 +64,12 @@ local function spell(variant, config)
   return ("%s%s%s"):format(variant.name, next(config) and " " or "", settings.spell(config))
 end
 
+---@param target string
 ---@return Device
-function main.typical_device() return (require("facts")) end
+function main.typical_device(target)
+  return require("facts")[target]
+      or refuse.argument('there is no target "%s"; try opencl, opencl:amd, opencl:intel or cuda:sm_90', target)
+end
 
 main.passed_over = catalog.passed_over
 

@@ -8,4 +8,4 @@ set(medium_tests
 set(slow_tests
     ".*_huge" ".*_thorough" "cli_slow_.*" "faults_endurance_.*" "install_(installed|fetched)"
     conformance_oclgrind conformance_oclgrind_gpu docs_variants faults_allocation_opencl
-    mpi_opencl_and_host)
+    mpi_opencl_and_host "conformance_sub_groups_.*" cuda_bundle cuda_counts)

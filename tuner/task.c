@@ -225,7 +225,7 @@ static void challenge_default(tuning_session *session, tuning_task *task) {
     }
     plan_next_visit(session, task);
     bool is_settled = !confirm_visits_left(&work->confirmation) && search->had_final &&
-                      (search->settled || search->tried_count > 2);
+                      (search->settled || (search->tried_count > 2 && !search->was_disturbed));
     verdict_store(&work->client, &work->confirmation, work->history,
                   is_settled || !search_is_timed(search, untuned) ? VERDICT_NEW
                                                                   : VERDICT_UNSETTLED);

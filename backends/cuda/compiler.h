@@ -10,6 +10,9 @@ typedef struct {
     size_t size;
 } cuda_image;
 
+/* Of the NVRTC that serves an architecture: 1300 for 13.0, or 0 if there is none. */
+int cuda_compiler_version(int architecture);
+
 /* Compiles for an architecture such as 90. `cubin` may be NULL, and is left empty if NVRTC is
  * older than the architecture. On failure both are empty. */
 backend_status cuda_compile(int architecture, const char *source, cuda_image *cubin,

@@ -77,21 +77,30 @@ backend_status cuda_program_compile(backend_device *base, const char *source,
     return status;
 }
 
+/* The image is followed by the version of the NVRTC that made it. */
 backend_status cuda_program_save(backend_program *handle, void **bytes, size_t *size) {
     const cuda_program *program = (cuda_program *)handle;
-    cuda_image copy;
-    backend_status status = copy_image(program->image.bytes, program->image.size, &copy);
-    *bytes = copy.bytes;
-    *size = copy.size;
-    return status;
+    int version = cuda_compiler_version(program->device->limits.architecture);
+    *size = program->image.size + sizeof version;
+    if (!(*bytes = malloc(*size)))
+        return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA program");
+    memcpy(mempcpy(*bytes, program->image.bytes, program->image.size), &version, sizeof version);
+    return BACKEND_OK;
 }
 
-backend_status cuda_program_load(backend_device *device, const void *bytes, size_t size,
+/* Another NVRTC's work will do only where there is none to make it anew. */
+backend_status cuda_program_load(backend_device *base, const void *bytes, size_t size,
                                  backend_program **program) {
+    cuda_device *device = cuda_device_of(base);
+    int made_by = 0, version = cuda_compiler_version(device->limits.architecture);
+    if (size > sizeof made_by)
+        memcpy(&made_by, (const char *)bytes + size - sizeof made_by, sizeof made_by);
+    if (!made_by || (version && made_by != version))
+        return backend_fail(BACKEND_UNSUPPORTED, "the cached program is from another NVRTC");
     cuda_image image;
     CUresult result;
-    backend_status status = copy_image(bytes, size, &image);
-    return status ? status : load_image(cuda_device_of(device), image, &result, program);
+    backend_status status = copy_image(bytes, size - sizeof made_by, &image);
+    return status ? status : load_image(device, image, &result, program);
 }
 
 /* A graph may run its kernels at any later time. */

@@ -1,4 +1,3 @@
-target_sources(akscan_backends PRIVATE
-  cuda/compiler.c cuda/device.c cuda/driver.c cuda/facts.c cuda/memory.c cuda/program.c
-  cuda/streams.c)
+file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c)
+target_sources(akscan_backends PRIVATE ${sources})
 target_link_libraries(akscan_backends PRIVATE ${CMAKE_DL_LIBS})

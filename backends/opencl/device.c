@@ -136,6 +136,7 @@ static backend_status open_device(int index, backend_device **result) {
     backend_status status = opencl_check(code, "clCreateCommandQueue");
     if (!status) {
         status = adopt_queue(queue, result);
+        if (!status) ((opencl_device *)*result)->owns_queue = true;
         opencl.ReleaseCommandQueue(queue);
     }
     opencl.ReleaseContext(context);
@@ -145,21 +146,6 @@ static backend_status open_device(int index, backend_device **result) {
 static backend_status sync_queue(backend_device *device, void *queue) {
     (void)device;
     return opencl_check(opencl.Finish(queue), "clFinish");
-}
-
-/* The host's clock serves: an adopted queue may have no profiling, and callers time batches. */
-static backend_status timer_start(backend_device *device) {
-    backend_status status = sync_queue(device, device->queue);
-    clock_gettime(CLOCK_MONOTONIC, &((opencl_device *)device)->timer);
-    return status;
-}
-
-static backend_status timer_stop(backend_device *device, double *seconds) {
-    backend_status status = sync_queue(device, device->queue);
-    struct timespec start = ((opencl_device *)device)->timer, now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    *seconds = (double)(now.tv_sec - start.tv_sec) + 1e-9 * (double)(now.tv_nsec - start.tv_nsec);
-    return status;
 }
 
 const backend backend_opencl = {
@@ -183,6 +169,6 @@ const backend backend_opencl = {
     .kernel = opencl_kernel,
     .kernel_free = opencl_kernel_free,
     .launch = opencl_launch,
-    .timer_start = timer_start,
-    .timer_stop = timer_stop,
+    .timer_start = opencl_timer_start,
+    .timer_stop = opencl_timer_stop,
 };

@@ -16,14 +16,45 @@ static void query_text(opencl_device *device, cl_device_info name, char *text, s
     snprintf(text, size, "%.*s", (int)size - 1, whole);
 }
 
-static bool has_acquire_release(opencl_device *device) {
+static bool has_extension(opencl_device *device, const char *name) {
+    char all[1 << 14] = "";
+    QUERY(device, CL_DEVICE_EXTENSIONS, all);
+    for (const char *at = all; (at = strstr(at, name)); at++)
+        if (at[strlen(name)] == ' ' || !at[strlen(name)]) return true;
+    return false;
+}
+
+/* The C of OpenCL 2 always has atomics that order memory between blocks; that of 3 may. */
+static const char *choose_language(opencl_device *device) {
     const cl_bitfield needed = CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_DEVICE;
-    char version[16];
+    char version[16], language[16];
     query_text(device, CL_DEVICE_VERSION, version, sizeof version);
+    query_text(device, CL_DEVICE_OPENCL_C_VERSION, language, sizeof language);
+    if (strcmp(version, "OpenCL 3") < 0)
+        return strcmp(language, "OpenCL C 2") > 0 ? "CL2.0" : "CL1.2";
     cl_bitfield atomics = 0;
-    if (strcmp(version, "OpenCL 3") > 0)
-        QUERY(device, CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, atomics);
-    return (atomics & needed) == needed;
+    QUERY(device, CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, atomics);
+    return (atomics & needed) == needed ? "CL3.0" : "CL1.2";
+}
+
+/* Sets the width of the sub-groups that kernels can count on, and the function that shuffles in
+ * one. Returns whether a kernel has to ask for that width. */
+static bool find_sub_groups(opencl_device *device, const char **shuffle) {
+    enum { SIZES_INTEL = 0x4108, WAVEFRONT_WIDTH_AMD = 0x4043, BEST_ON_INTEL = 16 };
+    *shuffle = has_extension(device, "cl_intel_subgroups")        ? "intel_sub_group_shuffle"
+               : has_extension(device, "cl_khr_subgroup_shuffle") ? "sub_group_shuffle"
+                                                                  : NULL;
+    size_t offered[16] = {0}, width = 0;
+    cl_uint wavefront = 0;
+    if (has_extension(device, "cl_intel_required_subgroup_size"))
+        QUERY(device, SIZES_INTEL, offered);
+    for (size_t k = 0; k < sizeof offered / sizeof *offered && offered[k]; k++)
+        if (width != BEST_ON_INTEL) width = offered[k];
+    if (!width && !QUERY(device, WAVEFRONT_WIDTH_AMD, wavefront)) width = wavefront;
+    if (!width) QUERY(device, CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, width);
+    if (width < 4 || width > 64 || width & (width - 1)) *shuffle = NULL;
+    device->warp_size = *shuffle ? (int)width : 1;
+    return *shuffle && offered[0];
 }
 
 backend_status opencl_describe(opencl_device *device) {
@@ -48,11 +79,18 @@ backend_status opencl_describe(opencl_device *device) {
     query_text(device, CL_DEVICE_NAME, base->name, sizeof base->name);
     query_text(device, CL_DEVICE_VENDOR, base->vendor, sizeof base->vendor);
     query_text(device, CL_DRIVER_VERSION, base->driver, sizeof base->driver);
-    device->acquire_release = has_acquire_release(device);
+    const char *language = choose_language(device), *shuffle = NULL;
+    bool acquire_release = strcmp(language, "CL1.2") != 0;
+    snprintf(device->build_options, sizeof device->build_options, "-w -cl-std=%s", language);
 
     /* Oclgrind claims every type. It counts as a CPU, but one with no caches to give hints to. */
     bool is_cpu = type & CL_DEVICE_TYPE_CPU, is_real_cpu = is_cpu && !(type & CL_DEVICE_TYPE_GPU);
     int vector_bytes = is_cpu && float_lanes > 4 ? 4 * (int)float_lanes : 16;
+    /* A CPU's kernels make their own use of its vectors. */
+    device->warp_size = 1;
+    bool names_warp_size = !is_cpu && acquire_release && find_sub_groups(device, &shuffle);
+    bool atomics64 = has_extension(device, "cl_khr_int64_base_atomics") &&
+                     has_extension(device, "cl_khr_int64_extended_atomics");
     base->is_gpu = !is_cpu;
     base->compute_units = (int)compute_units;
     if (is_cpu)
@@ -61,7 +99,7 @@ backend_status opencl_describe(opencl_device *device) {
         snprintf(base->architecture, sizeof base->architecture, "gpu-%.58s", base->vendor);
 
     // clang-format off
-    json_t *facts = json_pack("{ss ss si sI sI sI sI si si sb sb sb sb sb}",
+    json_t *facts = json_pack("{ss ss si sI sI sI sI si ss* sb si sb sb sb sb sb sb}",
         "backend", "opencl",
         "kind", is_cpu ? "cpu" : "gpu",
         "compute_units", base->compute_units,
@@ -69,11 +107,14 @@ backend_status opencl_describe(opencl_device *device) {
         "shared_bytes", (json_int_t)device->shared_bytes,
         "cache_bytes", (json_int_t)cache_bytes,
         "memory_bytes", (json_int_t)device->memory_bytes,
-        "warp_size", 1,
+        "warp_size", device->warp_size,
+        "shuffle", shuffle,
+        "names_warp_size", names_warp_size,
         "vector_bytes", vector_bytes,
         "fp64", fp64 != 0,
         "forward_progress", false,
-        "acquire_release", device->acquire_release,
+        "acquire_release", acquire_release,
+        "atomics64", atomics64,
         "cache_hints", is_real_cpu,
         "interpreted", strstr(base->name, "Oclgrind") != NULL);
     // clang-format on

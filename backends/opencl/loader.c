@@ -32,6 +32,8 @@ static void open_loader(void) {
         memcpy(entries[i].slot, &found, sizeof found);
     }
     if (!found) snprintf(load_failure, sizeof load_failure, "%s", dlerror());
+    found = found ? dlsym(is_present ? RTLD_DEFAULT : library, "clGetKernelSubGroupInfo") : NULL;
+    memcpy(&opencl.GetKernelSubGroupInfo, &found, sizeof found);
 }
 
 backend_status opencl_load(void) {

@@ -95,7 +95,6 @@ backend_status opencl_locate(backend_device *device, void *data, backend_place *
 
 backend_status opencl_copy(backend_device *device, void *queue, backend_memory to,
                            backend_memory from, size_t bytes) {
-    (void)device;
     if (to.on_host)
         return opencl_check(opencl.EnqueueReadBuffer(queue, from.data, CL_TRUE, (size_t)from.offset,
                                                      bytes, (char *)to.data + to.offset, 0, NULL,
@@ -103,7 +102,8 @@ backend_status opencl_copy(backend_device *device, void *queue, backend_memory t
                             "clEnqueueReadBuffer");
     if (!from.on_host)
         return opencl_check(opencl.EnqueueCopyBuffer(queue, from.data, to.data, (size_t)from.offset,
-                                                     (size_t)to.offset, bytes, 0, NULL, NULL),
+                                                     (size_t)to.offset, bytes, 0, NULL,
+                                                     opencl_timer_event((opencl_device *)device)),
                             "clEnqueueCopyBuffer");
     return opencl_check(opencl.EnqueueWriteBuffer(queue, to.data, CL_TRUE, (size_t)to.offset, bytes,
                                                   (char *)from.data + from.offset, 0, NULL, NULL),

@@ -24,13 +24,14 @@
     X(CreateProgramWithSource) X(CreateProgramWithBinary) X(BuildProgram) X(ReleaseProgram)        \
     X(GetProgramInfo) X(GetProgramBuildInfo)                                                       \
     X(CreateKernel) X(ReleaseKernel) X(GetKernelWorkGroupInfo) X(SetKernelArg)                     \
-    X(EnqueueNDRangeKernel)
+    X(EnqueueNDRangeKernel) X(GetEventProfilingInfo) X(ReleaseEvent)
 // clang-format on
 
 /* Filled in once opencl_load has succeeded. */
 extern struct opencl_functions {
 #define OPENCL_DECLARE(name) __typeof__(cl##name) *(name);
     OPENCL_FUNCTIONS(OPENCL_DECLARE)
+    OPENCL_DECLARE(GetKernelSubGroupInfo) /* Or NULL: it is from OpenCL 2.1. */
 } opencl;
 
 backend_status opencl_load(void);
@@ -42,13 +43,22 @@ backend_status opencl_check(cl_int code, const char *call);
 
 /* ---- device.c ---- */
 
+typedef struct {
+    bool has_events; /* The device's queue records the times of its commands. */
+    bool is_running;
+    struct timespec start;
+    cl_event first, last;
+} opencl_timer;
+
 typedef struct opencl_device {
     backend_device base;
     cl_device_id id;
     cl_context context;
     cl_ulong shared_bytes, memory_bytes;
-    bool acquire_release;
-    struct timespec timer;
+    char build_options[32]; /* Warnings are off because PoCL would print their count. */
+    int warp_size;
+    bool owns_queue;
+    opencl_timer timer;
     struct opencl_device *next_open;
 } opencl_device;
 
@@ -57,6 +67,15 @@ backend_status opencl_check_queue(opencl_device *device, cl_command_queue queue)
 
 /* Makes sure that queued work is finished before the process tears the driver down. */
 void opencl_finish_at_exit(void);
+
+/* ---- timer.c ---- */
+
+backend_status opencl_timer_start(backend_device *device);
+backend_status opencl_timer_stop(backend_device *device, double *seconds);
+
+/* Where a command that is about to be queued should leave its event. NULL unless it is being timed.
+ */
+cl_event *opencl_timer_event(opencl_device *device);
 
 /* ---- facts.c ---- */
 

@@ -26,10 +26,9 @@ static backend_status report_build_log(opencl_device *device, cl_program program
     return BACKEND_COMPILE;
 }
 
-/* Takes over `program`. Warnings are off because PoCL would print their count. */
+/* Takes over `program`. */
 static backend_status build(opencl_device *device, cl_program program, backend_program **result) {
-    const char *options = device->acquire_release ? "-w -cl-std=CL3.0" : "-w -cl-std=CL1.2";
-    cl_int code = opencl.BuildProgram(program, 1, &device->id, options, NULL, NULL);
+    cl_int code = opencl.BuildProgram(program, 1, &device->id, device->build_options, NULL, NULL);
     backend_status status = code == CL_BUILD_PROGRAM_FAILURE ? report_build_log(device, program)
                                                              : opencl_check(code, "clBuildProgram");
     if (!status && !(*result = (backend_program *)own(device, program)))
@@ -85,6 +84,19 @@ void opencl_program_free(backend_program *program) {
     free(program);
 }
 
+/* Where the width cannot be asked for, the compiler may have chosen another than the usual one. */
+static backend_status check_sub_groups(opencl_device *device, cl_kernel kernel, size_t threads) {
+    size_t expected = (size_t)device->warp_size, width = expected;
+    if (expected > 1 && threads % expected == 0 && opencl.GetKernelSubGroupInfo)
+        opencl.GetKernelSubGroupInfo(kernel, device->id, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
+                                     sizeof threads, &threads, sizeof width, &width, NULL);
+    if (width == expected) return BACKEND_OK;
+    return backend_fail(BACKEND_UNSUPPORTED,
+                        "the compiled kernel has sub-groups of %zu and is written for %zu; try a "
+                        "block_size below that",
+                        width, expected);
+}
+
 static backend_status check_limits(opencl_device *device, cl_kernel kernel, int threads) {
     size_t max_threads = 0;
     cl_ulong shared_bytes = 0;
@@ -104,7 +116,7 @@ static backend_status check_limits(opencl_device *device, cl_kernel kernel, int 
                             "try a smaller block_size",
                             (unsigned long long)shared_bytes,
                             (unsigned long long)device->shared_bytes);
-    return BACKEND_OK;
+    return check_sub_groups(device, kernel, (size_t)threads);
 }
 
 backend_status opencl_kernel(backend_program *program, const char *name, int threads,
@@ -136,8 +148,9 @@ backend_status opencl_launch(backend_kernel *kernel, void *queue, const backend_
     }
     if (status) return status;
     size_t threads = (size_t)launch->threads, all_threads = (size_t)launch->groups * threads;
+    cl_event *timed = opencl_timer_event(self->device);
     status = opencl_check(opencl.EnqueueNDRangeKernel(queue, self->handle, 1, NULL, &all_threads,
-                                                      &threads, 0, NULL, NULL),
+                                                      &threads, 0, NULL, timed),
                           "clEnqueueNDRangeKernel");
-    return status ? status : opencl_check(opencl.Flush(queue), "clFlush");
+    return status || timed ? status : opencl_check(opencl.Flush(queue), "clFlush");
 }

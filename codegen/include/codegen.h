@@ -64,7 +64,8 @@ typedef struct {
 typedef struct {
     const char *source;
     int scratch;         /* The number of its size. It may hold anything at the start of a run. */
-    size_t signal_bytes; /* Must be zero, or as an earlier run left them. */
+    size_t signal_bytes; /* Must be zero, and are left so. */
+    bool stamps_signals; /* Then they may instead be as another such run left them. */
     recipe_launch *launches;
     size_t launch_count;
 

@@ -62,8 +62,8 @@ void workspace_return_slot(workspace *self, int slot) {
     sem_post(&self->free_slots);
 }
 
-ak_status workspace_ready_signals(workspace *self) {
-    if (self->signal_uses == SIGNAL_LIFETIME) {
+ak_status workspace_ready_signals(workspace *self, bool stamps_signals) {
+    if (self->signal_uses == SIGNAL_LIFETIME || (self->has_stamps && !stamps_signals)) {
         backend_device *driver = self->driver;
         backend_memory signals = {.data = self->signals.data};
         backend_status status =
@@ -72,6 +72,7 @@ ak_status workspace_ready_signals(workspace *self) {
         self->signal_uses = 0;
     }
     self->signal_uses++;
+    self->has_stamps = stamps_signals;
     return AK_OK;
 }
 

@@ -24,6 +24,7 @@ typedef struct {
     pthread_mutex_t lock;
     workspace_area scratch, signals, results;
     uint32_t signal_uses; /* Runs since the signals were zeroed. */
+    bool has_stamps;      /* One of those has not left them zero. */
 
     /* A result is read back after the lock is let go, so it waits in a slot of its call's own. */
     sem_t free_slots;
@@ -42,7 +43,7 @@ int workspace_take_slot(workspace *self);
 void workspace_return_slot(workspace *self, int slot);
 
 /* Under the lock: makes the signals fit for one more run. */
-ak_status workspace_ready_signals(workspace *self);
+ak_status workspace_ready_signals(workspace *self, bool stamps_signals);
 
 /* Under the lock: a run that was cut short may have left them in any state. */
 void workspace_distrust_signals(workspace *self);

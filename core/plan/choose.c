@@ -226,14 +226,18 @@ static void try_database(ladder *self) {
              path);
 }
 
-/* A compiled kernel may allow fewer threads than its device does, and defaults follow the facts. */
+/* A compiled kernel may allow fewer threads than its device does, and defaults follow the facts. If
+ * it has other sub-groups than expected, a block too small to shuffle is the way out. */
 static ak_status try_defaults(ladder *self) {
-    json_t *threads = json_object_get(json_object_get(self->request, "device"), "max_threads");
+    json_t *facts = json_object_get(self->request, "device");
+    json_t *threads = json_object_get(facts, "max_threads");
     bool may_shrink = !is_set(self->named, "block_size");
     for (;;) {
         ak_status status = attempt(self, NULL);
         json_int_t fewer = json_integer_value(threads) / 2;
-        if (!self->block_is_too_large || !may_shrink || fewer < 32) return status;
+        if (!self->block_is_too_large || !may_shrink) return status;
+        bool is_below_warp = fewer * 2 < json_integer_value(json_object_get(facts, "warp_size"));
+        if (fewer < 32 && (is_below_warp || !json_object_get(facts, "shuffle"))) return status;
         json_integer_set(threads, fewer);
     }
 }

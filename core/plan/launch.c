@@ -120,7 +120,8 @@ static ak_status run_in_own_workspace(const launching *self) {
     pthread_mutex_lock(&own->lock);
     frame->scratch = (grid_view){.data = own->scratch.data};
     frame->signals = (grid_view){.data = own->signals.data};
-    if (self->plan->recipe->signal_bytes) status = workspace_ready_signals(own);
+    if (self->plan->recipe->signal_bytes)
+        status = workspace_ready_signals(own, self->plan->recipe->stamps_signals);
     if (!status) status = enqueue(self);
     if (status) workspace_distrust_signals(own);
     pthread_mutex_unlock(&own->lock);

@@ -62,7 +62,8 @@ json_t *workbench_seal(const json_t *choice);
 
 /* Chooses and generates as ak_plan_create would, without compiling. `target` is NULL for the
  * arrays' device, or "opencl" or "cuda:sm_90" for a typical such device. The result is
- *   {"algorithm", "origin", "why", "source", "source_hash", "recipe_hash", "reproducible"}.
+ *   {"algorithm", "origin", "why", "source", "source_hash", "recipe_hash", "reproducible",
+ *    "shared_bytes": the most of any kernel}.
  * Choices with one recipe_hash are the very same run, whatever their settings say. */
 ak_status workbench_generate(const call_arguments *call, const char *target, json_t **result);
 

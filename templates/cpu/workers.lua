@@ -1,4 +1,4 @@
--- single_pass where nobody is promised forward progress, as on a CPU whose threads may share a
+-- single_pass on a CPU, where nobody is promised forward progress, since threads may share a
 -- core. Each work-item is a worker that takes tiles of items_per_thread elements by ticket, and
 -- scans one while it folds another. It never waits without bound: if a total is late, it visits
 -- that tile and folds it too.
@@ -136,8 +136,8 @@ workers.params = {
 ---@param device Device
 ---@return string? reason
 function workers.reject(problem, config, device)
-  if config.block_scan == "warp_shuffle" or config.staging ~= "registers" then
-    return "on OpenCL each thread works alone, with no shuffles and no staging; try scan_prefixes"
+  if config.block_scan == "warp_shuffle" or config.staging ~= "registers" or config.stages > 1 then
+    return "with these sizes each thread works alone, with no shuffles and no staging; try scan_prefixes"
   end
   return tile.reject_private(problem, { block_size = config.block_size, items_per_thread = 1 }, device)
       or status.reject(problem, config.items_per_thread)
@@ -168,7 +168,7 @@ function workers.build(k)
   k.define(PROTOCOL)
   -- A poll takes a cycle or two, so a worker waits about as long as it would take to help.
   args.patience = length * problem.src.size // 4
-  args.signals = k.signals("u32", tiles + 32)
+  args.signals = k.signals("u32", tiles + 32, false)
   k.launch { name = "single_pass", groups = groups, threads = threads, args = args, body = FUSED }
 end
 

@@ -23,6 +23,8 @@ function cuda.prelude(k)
   k.define_macro("restrict", "__restrict__")
   k.define_macro("INFINITY", "__int_as_float(0x7f800000)")
   k.define_macro("NAN", "__int_as_float(0x7fc00000)")
+  k.define "#define ak_count_ones(bits) __popcll(bits)"
+  k.define "#define ak_lowest_one(word) (__ffs(word) - 1)"
   k.define "#define ak_f32_bits(x) __float_as_uint(x)"
   k.define "#define ak_f32_from_bits(x) __uint_as_float(x)"
   k.define [[
@@ -46,6 +48,7 @@ end
 function cuda.atomics(k)
   k.define [[
     #define ak_groups() ((int64_t)gridDim.x)
+    #define ak_global_barrier() __syncthreads()
     #define ak_pause(nanoseconds) __nanosleep(nanoseconds)
     #define ak_atomic_add(word, value) atomicAdd(word, (uint32_t)(value))
     #define ak_atomic_min(word, value) atomicMin(word, (uint32_t)(value))

@@ -19,6 +19,7 @@ function opencl.prelude(k)
     #pragma OPENCL FP_CONTRACT OFF
     ${fp64}
     ${atomics64}
+    ${sub_groups}
     typedef char int8_t;   typedef uchar uint8_t;
     typedef short int16_t; typedef ushort uint16_t;
     typedef int int32_t;   typedef uint uint32_t;
@@ -34,6 +35,7 @@ function opencl.prelude(k)
   ]], { fp64 = k.device.fp64 and "#pragma OPENCL EXTENSION cl_khr_fp64 : enable",
     atomics64 = k.device.atomics64 == true and "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
         .. "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable",
+    sub_groups = k.device.shuffle ~= nil and "#pragma OPENCL EXTENSION cl_khr_subgroups : enable",
     inlining = k.device.interpreted and "noinline" or "always_inline" }))
 
   for _, family in ipairs(MATH) do
@@ -43,6 +45,8 @@ function opencl.prelude(k)
     end
   end
   k.define "#define ak_global_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"
+  k.define "#define ak_count_ones(bits) popcount((uint64_t)(bits))"
+  k.define "#define ak_lowest_one(word) (31 - clz((word) & -(word)))"
   k.define "#define ak_f32_bits(x) as_uint(x)"
   k.define "#define ak_f32_from_bits(x) as_float((uint32_t)(x))"
   k.define "AK_FUNCTION float ak_f16_to_f32(uint16_t x) { return vload_half(0, (const half *)&x); }"
@@ -106,6 +110,15 @@ function opencl.shuffles(k)
     #define ak_shuffle_up_word(word, by) ${shuffle}(word, (uint)(ak_lane() - (ak_lane() >= (by) ? (by) : 0)))
     #define ak_all(truth) sub_group_all(truth)
   ]], k.device)
+end
+
+---Where a device has sub-groups of several widths, a kernel names the one that it is written for.
+---@param device Device
+---@param threads integer
+---@return string|false
+function opencl.attributes(device, threads)
+  return device.names_warp_size == true and threads % device.warp_size == 0
+      and ("__attribute__((intel_reqd_sub_group_size(%d)))"):format(device.warp_size)
 end
 
 ---@param name string

@@ -99,6 +99,7 @@ function launches.install(k)
   local problem = k.problem
   local steps, number = sizes.program()
   local list, kernels, used = {}, {}, { scratch = 0, signals = 0 }
+  local stamps_signals = false
 
   local function reserve(area, element, count)
     element = type(element) == "table" and element or types[element]
@@ -114,7 +115,10 @@ function launches.install(k)
 
   function k.scratch(element, count) return reserve("scratch", element, count) end
 
-  function k.signals(element, count) return reserve("signals", element, count) end
+  function k.signals(element, count, are_stamped)
+    stamps_signals = are_stamped
+    return reserve("signals", element, count)
+  end
 
   local function encode(arguments, bindings)
     for _, binding in ipairs(bindings) do
@@ -133,6 +137,7 @@ function launches.install(k)
 
     local kernel = "akscan_" .. launch.name
     local source = text.fill([[
+      ${attributes}
       AK_KERNEL(${threads}) ${kernel}(
               ${parameters}) {
           ${views}
@@ -143,6 +148,7 @@ function launches.install(k)
       }
     ]], {
       threads = launch.threads, kernel = kernel, parameters = table.concat(parameters, ",\n"), shared = shared,
+      attributes = k.dialect.attributes and k.dialect.attributes(k.device, launch.threads) or false,
       views = not instead_of_views and "ak_views views = AK_VIEWS, *const io = &views;", pointers = pointers,
       body = text.fill(launch.body, launch.with or {}, k.config),
     })
@@ -165,7 +171,8 @@ function launches.install(k)
   end
 
   return function()
-    return { sizes = steps, launches = list, scratch = number(used.scratch), signal_bytes = used.signals }
+    return { sizes = steps, launches = list, scratch = number(used.scratch), signal_bytes = used.signals,
+      stamps_signals = stamps_signals }
   end
 end
 

@@ -35,7 +35,7 @@ local function define_input(k)
   local input = views.element(problem.view.src, "k")
   k.input = problem.src
   if problem.map then
-    local declarations, arguments = operands(k, true)
+    local declarations, arguments = operands.list(k, "k")
     bodies.emit(k, "map", value, ("ak_map(%s)"):format(table.concat(declarations, ", ")), problem.map)
     k.input, input = value, ("ak_map(%s)"):format(table.concat(arguments, ", "))
   end

@@ -2,22 +2,32 @@
 local seen = require("kit.values").seen
 local views = require("kit.views")
 
+local operands = {}
+
+---@param view View
+---@return string? name in the user's text, if that sees it
+function operands.name(view) return view.name == "src" and "x" or view.name:match("^x%d$") end
+
 ---@param k Kit
----@param per_element boolean false leaves only the scalars
+---@param at string|false an expression for the element, in scan order; false leaves only the scalars
+---@param loaded? table<View, string> expressions for elements that need not be read from the views `io`
 ---@return string[] declarations
----@return string[] values for element `k` of the views `io`
+---@return string[] values
 ---@return string[] names
-return function(k, per_element)
+function operands.list(k, at, loaded)
   local declarations, values, names = {}, {}, {}
   local function add(c, name, value)
     declarations[#names + 1], values[#names + 1], names[#names + 1] = c .. " " .. name, value, name
   end
   for _, view in ipairs(k.problem.views) do
-    local name = view.name == "src" and "x" or view.name:match("^x%d$")
-    if name and (per_element or not view.per_element) then
-      add(seen(view.type).c, name, k.convert(view.type, seen(view.type), views.element(view, "k")))
+    local name = operands.name(view)
+    if name and (at or not view.per_element) then
+      local element = loaded and loaded[view] or views.element(view, at or nil)
+      add(seen(view.type).c, name, k.convert(view.type, seen(view.type), element))
     end
   end
-  if per_element then add("int64_t", "i", k.problem.reverse and "io->length - 1 - k" or "k") end
+  if at then add("int64_t", "i", k.problem.reverse and ("io->length - 1 - (%s)"):format(at) or at) end
   return declarations, values, names
 end
+
+return operands

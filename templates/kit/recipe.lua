@@ -17,7 +17,8 @@ local values = require("kit.values")
 ---@field define_macro fun(signature: string, value: string?)  the same, unless the compiler has it
 ---launches.lua:
 ---@field scratch fun(element: Type|string, count: Size|integer): Scratch
----@field signals fun(element: Type|string, count: Size|integer): Scratch  zero, or as the last run left them
+---@field signals fun(element: Type|string, count: Size|integer, are_stamped: boolean): Scratch  zero, and
+---to be left so; if stamped, as the last run with stamps left them
 ---@field launch fun(launch: Launch)  left out when there are no elements
 ---@field launch_always fun(launch: Launch, instead_of_views?: Binding)
 ---views.lua:

@@ -34,7 +34,7 @@ local function define_output(k, results)
   local problem = k.problem
   local from, output = problem.value, "y"
   if problem.store then
-    local declarations, arguments = operands(k, not problem.view.dst.per_slice)
+    local declarations, arguments = operands.list(k, not problem.view.dst.per_slice and "k")
     table.insert(declarations, 1, (results.y or "T") .. " y")
     table.insert(arguments, 1, "y")
     from, output = values.seen(problem.dst), ("ak_result(%s)"):format(table.concat(arguments, ", "))

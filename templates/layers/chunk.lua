@@ -1,5 +1,6 @@
 -- The thread layer of a tile: loads, folds and scans a chunk, which is one bundle of adjacent elements.
 local bundle = require("layers.bundle")
+local operands = require("kit.operands")
 local sizes = require("sizes")
 local views = require("kit.views")
 
@@ -11,6 +12,14 @@ local LOADS = [[
       if (aligned && count >= ${width}) return *(AK_GLOBAL const ak_chunk *)ak_src_at(io, ${lowest});
       @end
       ak_chunk chunk = AK_BLANK;
+      @if maps_bundles
+      if (aligned && count >= ${width}) {
+          ${load_operands}
+          ${unroll}
+          for (int j = 0; j < ${width}; j++) ak_chunk_set(&chunk, ${slot}, ak_map(${arguments}));
+          return chunk;
+      }
+      @end
       ${unroll}
       for (int j = 0; j < ${width}; j++)
           if (j < count) ak_chunk_set(&chunk, ${slot}, ak_input(io, k + j));
@@ -66,7 +75,7 @@ local FOLD = [[
 local SCAN = [[
   @if in_place
   // Leaves a whole chunk's results where it lay, and returns the running value after it.
-  AK_FUNCTION T ak_scan_chunk_in_place(ak_views *io, ak_chunk *place, ${take_heads}int64_t k, T before) {
+  AK_FUNCTION T ak_scan_chunk_in_place(ak_views *io, AK_SHARED ak_chunk *place, ${take_heads}int64_t k, T before) {
       const int count = ${width};
       ak_chunk chunk = *place;
       ak_outputs outputs = AK_BLANK;
@@ -84,7 +93,7 @@ local SCAN = [[
       @end
       ${unroll}
       for (int j = 0; j < ${width}; j++) {
-          if (j >= count) break;
+          if (j >= count) continue;
           const T item = ak_chunk_item(io, &chunk, ${heads}k, j);
           const T after = j == 0 && k == 0 ? item : ak_combine(before, item);
           ${keep_result}
@@ -97,7 +106,7 @@ local SCAN = [[
       if (whole) *(AK_GLOBAL ak_outputs *)ak_dst_at(io, ${lowest}) = outputs;
       @end
       @if in_place
-      *(ak_outputs *)place = outputs;
+      *(AK_SHARED ak_outputs *)place = outputs;
       @end
       return before;
   }
@@ -115,22 +124,41 @@ function chunk.is_written(problem)
   return problem.view.dst.per_element and problem.view.dst.dense_along and bundle.packs(problem.dst)
 end
 
+---@param view View
+---@return boolean
+local function comes_in_bundles(view)
+  return view.per_element and view.dense_along and views.form(view) == "memory" and bundle.packs(view.type)
+end
+
 ---Whether a whole chunk is a plain copy of src's bytes.
 ---@param problem Problem
 ---@return boolean
-function chunk.is_copied(problem)
-  local src = problem.view.src
-  return not problem.map and src.dense_along and views.form(src) == "memory" and bundle.packs(src.type)
+function chunk.is_copied(problem) return not problem.map and comes_in_bundles(problem.view.src) end
+
+---@param problem Problem
+---@return View[] operands of the map that one access reads for a whole chunk
+local function mapped_bundles(problem)
+  local list = {}
+  for _, view in ipairs(problem.map and problem.views or {}) do
+    if operands.name(view) and comes_in_bundles(view) then list[#list + 1] = view end
+  end
+  return list
+end
+
+---@param problem Problem
+---@return integer bytes of the widest element that a chunk reads or writes
+function chunk.widest(problem)
+  local widest = math.max(chunk.input(problem).size, chunk.is_written(problem) and problem.dst.size or 1)
+  for _, view in ipairs(mapped_bundles(problem)) do widest = math.max(widest, view.type.size) end
+  return widest
 end
 
 ---@param problem Problem
 ---@param items integer of one thread, which the width must divide
 ---@return integer width the elements in a chunk
 function chunk.width(problem, items)
-  local input = chunk.input(problem)
-  if not bundle.packs(input) then return 1 end
-  local widest = math.max(input.size, chunk.is_written(problem) and problem.dst.size or 1)
-  return math.min(items & -items, sizes.floor_power(16 // widest))
+  if not bundle.packs(chunk.input(problem)) then return 1 end
+  return math.min(items & -items, sizes.floor_power(16 // chunk.widest(problem)))
 end
 
 ---@param problem Problem
@@ -148,7 +176,16 @@ end
 ---@param marks View?
 local function define_loads(k, shape, marks)
   local problem, view = k.problem, k.problem.view
+  local lines, elements = {}, {}
+  for index, operand in ipairs(mapped_bundles(problem)) do
+    lines[index] = k.fill(
+      "const ak_${name}_bundle ${name} = *(AK_GLOBAL const ak_${name}_bundle *)ak_${name}_at(io, ${lowest});",
+      operand, shape)
+    elements[operand] = k.fill("ak_${name}_bundle_get(&${name}, ${slot})", operand, shape)
+  end
   k.define(LOADS, shape, {
+    maps_bundles = #lines > 0, load_operands = lines,
+    arguments = table.concat(select(2, operands.list(k, "k + j", elements)), ", "),
     is_copied = chunk.is_copied(problem), marks = marks or false,
     has_keys = view.keys ~= nil, has_offsets = view.offsets ~= nil,
     -- A search of the offsets is long code, and leaves the bounds of the gap that it ended in.
@@ -198,6 +235,9 @@ function chunk.install(k, width)
   end
   add_bundle("ak_chunk", k.input, chunk.is_copied(problem) and "src")
   if chunk.is_written(problem) then add_bundle("ak_outputs", problem.dst, "dst") end
+  for _, view in ipairs(mapped_bundles(problem)) do
+    add_bundle("ak_" .. view.name .. "_bundle", view.type, view.name)
+  end
   if marks then add_bundle("ak_marks", marks.type, marks.name) end
   k.define([[
     AK_FUNCTION bool ak_is_aligned(ak_views *io, int64_t k) {

@@ -1,83 +1,141 @@
--- single_pass where blocks are promised forward progress. Resident blocks take tiles by ticket and
--- publish totals only. Each block folds the totals for itself, in fixed groups of one a lane, so
--- the grouping does not depend on who ran when. Several slices are taken one after another.
+-- single_pass by blocks. Resident blocks take tiles by ticket and publish totals only; several slices
+-- are taken one after another.
+--
+-- Where blocks are not promised forward progress, none waits without bound: it folds a late tile itself,
+-- and publishes that total too. In place, the tile's owner may overwrite it meanwhile. But the owner
+-- publishes first, so a helper that still finds no total afterwards has read intact elements. That takes
+-- OpenCL 2's fence. Elsewhere a launch of its own first publishes all totals, if the scan is in place.
 local chunk = require("layers.chunk")
+local history = require("layers.history")
 local parameters = require("parameters")
 local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
 local status = require("layers.status")
 local tile = require("layers.tile")
-local tile_params = require("layers.tile_settings").params
+local tile_settings = require("layers.tile_settings")
+local views = require("kit.views")
+local warp = require("layers.warp")
 
 local persistent = {}
 
-local WHOLE = "const uint32_t origin = 0;"
+---CUDA keeps this much of a compute unit's shared memory for each block.
+local RESERVED_BYTES = 1 << 10
 
-local IN_SLICES = [[
-  const uint32_t slice = ticket.tile / (uint32_t)slice_tiles, origin = slice * (uint32_t)slice_tiles;
-  ak_views row = ak_slice(io, slice);
-]]
+---Looks at a late total, each a trip to the L2 cache, before a block helps.
+local PATIENCE = 256
+persistent.PATIENCE = PATIENCE
 
-local SCAN = [[
-  // `groups` is the total of the slice's tiles before `folded`, which are whole groups.
-  ak_accumulator groups = AK_BLANK;
-  uint32_t folded = 0;
-  for (;;) {
-      // Every block draws one ticket too many, which tells it to stop.
-      if (ak_thread() == 0) *drawn = ak_draw_ticket(signals, tiles + gridDim.x);
-      ak_barrier();
-      const ak_ticket ticket = *drawn;
-      if (ticket.tile >= tiles) return;
-      ${place}
-      const int64_t first = (int64_t)(ticket.tile - origin) * ${length};
-      const int count = (int)ak_min(io->length - first, ${length});
-      ak_share share;
-      const T total = ak_tile_fold(&share, memory, ${views}, first, count);
-      if (ak_thread() == 0) {
-          ak_publish_tile(signals, ticket.tile, ticket.stamp, total);
-          ${read_ahead}
-      }
+local PLACE = [[
+  typedef struct { ak_views slice; uint32_t origin; int64_t first; int count; } ak_place;
 
-      // Each warp folds one group at a time. The last group may be cut short by this tile.
-      if (folded < origin) folded = origin;
-      T prefix = ak_accumulated(groups);
-      for (uint32_t from = folded; from < ticket.tile; from += ${block_size}) {
-          const uint32_t mine = from + ak_thread() - ak_lane();
-          if (mine < ticket.tile) {
-              const int group_count = (int)min(ticket.tile - mine, ${lanes}u);
-              const T sum = ak_fold_published(signals, ticket.stamp, from + ak_thread(), group_count, poll_delay);
-              if (ak_lane() == 0) sums[ak_thread() / ${lanes}] = sum;
-          }
-          ak_barrier();
-          for (int warp = 0; warp < ${warps} && folded < ticket.tile; warp++) {
-              const T sum = sums[warp];
-              prefix = folded > origin ? ak_combine(ak_accumulated(groups), sum) : sum;
-              if (folded + ${lanes} > ticket.tile) break;
-              groups = folded > origin ? ak_accumulate_total(groups, sum) : ak_accumulator_of(sum);
-              prefix = ak_accumulated(groups);
-              folded += ${lanes};
-          }
-          ak_barrier();
-      }
-      ak_tile_scan(&share, memory, ${views}, first, count, prefix);
+  AK_FUNCTION ak_place ak_place_of(ak_views *io, uint32_t tile, uint32_t slice_tiles) {
+      const uint32_t slice = ${slice}, origin = slice * slice_tiles;
+      const int64_t first = (int64_t)(tile - origin) * ${length};
+      const ak_place place = {ak_slice(io, slice), origin, first, (int)ak_min(io->length - first, ${length})};
+      return place;
   }
 ]]
 
----A tile waits best in shared memory, as an odd number of chunks a thread so that it can be written
----back from there, and so large that four or five fill a compute unit.
+local SCAN = [[
+  uint32_t folded = 0;
+  // Every block draws one ticket too many, which tells it to stop.
+  if (ak_thread() == 0) *drawn = ak_draw_ticket(signals, tiles + ak_groups());
+  ak_barrier();
+  ak_ticket ticket = *drawn;
+  uint32_t tile = ticket.tile; // The one to fold next: the block's own, or a late one.
+  @if has_stages
+  ak_place next = ak_place_of(io, tile, slice_tiles);
+  if (tile < tiles) ak_begin_staging(memory, &next.slice, next.first, next.count);
+  @end
+  for (int stage = 0; ticket.tile < tiles; stage = (stage + 1) % ${stages}) {
+      ak_place at = ak_place_of(io, tile, slice_tiles);
+      ak_share share;
+      const T total = ak_tile_fold(&share, memory + stage, &at.slice, at.first, at.count);
+      @if helps
+      ak_global_barrier();
+      if (ak_thread() == 0) {
+          T published;
+          ${fence}
+          if (tile == ticket.tile || ak_poll_tile(signals, tile, &published) != ticket.stamp)
+              ak_publish_tile(signals, tile, ticket.stamp, total);
+          ${fence}
+          past->late = ticket.tile;
+      }
+      ak_global_barrier();
+      @else
+      if (ak_thread() == 0) ak_publish_tile(signals, tile, ticket.stamp, total);
+      @end
+      @if reads_ahead
+      if (ak_thread() == 0) ak_read_ahead(&at.slice, tile - at.origin, lead);
+      @end
+      @if has_stages
+      // The next tile is on its way while this one gets its prefix and is stored.
+      if (ak_thread() == 0) *drawn = ak_draw_ticket(signals, tiles + ak_groups());
+      ak_barrier();
+      next = ak_place_of(io, drawn->tile, slice_tiles);
+      if (drawn->tile < tiles) ak_begin_staging(memory + (stage + 1) % ${stages}, &next.slice, next.first, next.count);
+      @end
+
+      const uint32_t wanted = ak_catch_up(past, &folded, signals, ticket, at.origin, patience, poll_delay);
+      const bool is_done = wanted == tile && tile == ticket.tile;
+      if (is_done) ak_tile_scan(&share, memory + stage, &at.slice, at.first, at.count, at.first ? past->prefix : total);
+      @if draws_last
+      if (is_done && ak_thread() == 0) *drawn = ak_draw_ticket(signals, tiles + ak_groups());
+      @end
+      ak_barrier();
+      ticket = *drawn;
+      tile = is_done ? ticket.tile : wanted;
+  }
+]]
+
+local PUBLISH_IF_IN_PLACE = [[
+  if (io->src != io->dst) return;
+  for (int64_t tile = ak_group(); tile < tiles; tile += ak_groups()) {
+      ak_place at = ak_place_of(io, (uint32_t)tile, slice_tiles);
+      ak_share share;
+      const T total = ak_tile_fold(&share, memory, &at.slice, at.first, at.count);
+      if (ak_thread() == 0) ak_publish_tile(signals, tile, ak_next_stamp(signals), total);
+      ak_barrier();
+  }
+]]
+
+---@param device Device
+---@return boolean
+function persistent.can_run(device) return device.backend == "cuda" or device.atomics64 == true end
+
+---@param config table
+---@param device Device
+---@return boolean
+local function helps(config, device) return not device.forward_progress or (config.patience or 0) > 0 end
+
+---A tile waits best in shared memory, so large that four or five fill a compute unit.
 ---@param problem Problem
 ---@param device Device
 ---@param config table
 ---@return integer
 local function default_items(problem, device, config)
-  local size = problem.src.size
-  if not (device.async_copy and chunk.is_copied(problem) and problem.dst.size <= size) then
-    return sizes.floor_power(64 // math.max(size, problem.acc.size, problem.dst.size))
+  local size, widest = chunk.input(problem).size, chunk.widest(problem)
+  if problem.compacts then return sizes.clamp(64 // widest, 1, device.shared_bytes > 48 << 10 and 64 or 32) end
+  if not tile_settings.stages_well(problem, device) then
+    return sizes.floor_power(64 // math.max(widest, problem.acc.size, problem.dst.size))
   end
-  local tile_bytes = math.min(device.shared_per_unit // 5, problem.length_bound // 64 * size)
+  if widest > size then return math.max(128 // widest, 16 // size) end
+  local room = (device.shared_per_unit or 2 * device.shared_bytes) // 5 - RESERVED_BYTES
+  local tile_bytes = math.min(room // (config.stages or 1), problem.length_bound // 64 * size)
   local chunks = sizes.clamp(tile_bytes // (16 * config.block_size), 1, 11)
-  -- Heads and keys are not staged, and only an even number of chunks reads them coalesced.
-  return (problem.segmented and sizes.floor_power(chunks) or chunks - 1 | 1) * 16 // size
+  -- An odd number is written back from there. But heads and keys are not staged, and only an even number
+  -- reads them coalesced.
+  return (tile_settings.writes_back(problem) and chunks - 1 | 1 or sizes.floor_power(chunks)) * 16 // size
+end
+
+---@param problem Problem
+---@param config table
+---@param device Device
+---@return string? reason
+function persistent.reject(problem, config, device)
+  if (config.stages or 1) > 1 and helps(config, device) then return "stages=2 does not go with a bounded wait" end
+  return tile.reject(problem, config, device, history.type(problem, config, device).size)
+      or status.reject(problem, config.block_size * config.items_per_thread)
 end
 
 ---@param problem Problem
@@ -85,50 +143,75 @@ end
 ---@param config table
 ---@return string
 local function default_staging(problem, device, config)
-  for _, name in ipairs { "bulk", "async" } do
-    if not tile.reject(problem, setmetatable({ staging = name }, { __index = config }), device) then return name end
+  for _, name in ipairs(tile_settings.stages_well(problem, device) and { "bulk", "async", "shared" } or {}) do
+    if not persistent.reject(problem, setmetatable({ staging = name }, { __index = config }), device) then
+      return name
+    end
   end
   return "registers"
 end
 
-persistent.params = parameters.extend(tile_params, {
-  items_per_thread = parameters.extend(tile_params.items_per_thread, { default = default_items }),
-  staging = parameters.extend(tile_params.staging, { default = default_staging }),
-  poll_delay = parameters.delay("nanoseconds between looks at a late total, on CUDA", { 0, 100, 300 },
-    status.POLL_DELAY),
+persistent.params = parameters.extend(tile_settings.params, {
+  items_per_thread = parameters.extend(tile_settings.params.items_per_thread, { default = default_items }),
+  staging = parameters.extend(tile_settings.params.staging, { default = default_staging }),
+  stages = {
+    summary = "2 to load a block's next tile while it finishes one, with staging=async or bulk",
+    default = 1, minimum = 1, maximum = 2,
+    try = function(problem, device)
+      return device.async_copy and tile_settings.stages_well(problem, device) and { 1, 2 } or { 1 }
+    end,
+  },
+  patience = {
+    summary = "looks at a late total before a block folds that tile itself; on CUDA, 0 waits for ever",
+    default = function(_, device) return device.forward_progress and 0 or PATIENCE end,
+    try = function(_, device) return device.forward_progress and { 0 } or { 32, PATIENCE, 2048 } end,
+    recompiles = function(_, device) return device.forward_progress end,
+  },
+  poll_delay = parameters.extend(
+    parameters.delay("nanoseconds between looks at a late total, on CUDA", {}, status.POLL_DELAY),
+    { try = function(_, device) return device.backend == "cuda" and { 0, 100, 300 } or { status.POLL_DELAY } end }),
   read_ahead = read_ahead.parameter,
 })
 
----@param problem Problem
----@param config table
+---Registers may allow fewer. That costs nothing: a block that starts late finds no ticket left.
 ---@param device Device
----@return string? reason
-function persistent.reject(problem, config, device)
-  return tile.reject(problem, config, device) or status.reject(problem, config.block_size * config.items_per_thread)
+---@param threads integer
+---@param shared_bytes integer
+---@return integer
+local function resident_blocks(device, threads, shared_bytes)
+  if not device.shared_per_unit then return device.compute_units * sizes.clamp(1024 // threads, 1, 8) end
+  local room = math.min(device.threads_per_unit // threads, device.shared_per_unit // (shared_bytes + RESERVED_BYTES))
+  return device.compute_units * sizes.clamp(room, 1, 32)
 end
 
 ---@param k Kit
 function persistent.build(k)
   local problem, config, device = k.problem, k.config, k.device
   local length, memory = tile.install(k)
-  local is_whole = problem.outer_rank == 0
+  local is_whole, threads, stages = problem.outer_rank == 0, config.block_size, config.stages or 1
   if is_whole and tile.launch_if_single(k, length, memory) then return end
   local slice_tiles = sizes.cdiv(problem.length, length)
   local tiles = is_whole and slice_tiles or slice_tiles * problem.slices
-  local lanes = math.min(device.warp_size, config.block_size)
-  local signals = status.install(k, tiles, lanes, problem.acc)
-  -- Registers may allow fewer. That costs nothing: a block that starts late finds no ticket left.
-  local room = math.min(device.threads_per_unit // config.block_size, device.shared_per_unit // memory.size)
-  local resident = sizes.clamp(room, 1, 32)
-  local lead, views = read_ahead.of_tiles(k, length), is_whole and "io" or "&row"
+  local signals = status.install(k, tiles, warp.lanes(device, threads), problem.acc)
+  local past, lead = history.type(problem, config, device), read_ahead.of_tiles(k, length)
+  local groups = sizes.min(tiles, resident_blocks(device, threads, stages * memory.size + past.size))
+  local args = { signals = signals, tiles = tiles, slice_tiles = slice_tiles }
+  history.install(k, helps(config, device))
+  k.define(PLACE, { length = length, slice = is_whole and 0 or "tile / slice_tiles" })
+
+  local may_be_in_place = problem.view.dst.per_element and views.form(problem.view.src) == "memory"
+  local has_fence = device.backend == "opencl" and device.acquire_release
+  if may_be_in_place and helps(config, device) and not has_fence then
+    k.launch { name = "publish_totals", groups = groups, threads = threads, args = args, shared = { memory = memory },
+      body = PUBLISH_IF_IN_PLACE }
+  end
   k.launch {
-    name = "single_pass", groups = sizes.min(tiles, resident * device.compute_units), threads = config.block_size,
-    args = { signals = signals, tiles = tiles, slice_tiles = not is_whole and slice_tiles or nil, lead = lead,
-      poll_delay = config.poll_delay or status.POLL_DELAY },
-    shared = { memory = memory, drawn = status.ticket, sums = config.block_size // lanes },
-    body = SCAN, with = { length = length, lanes = lanes, warps = config.block_size // lanes, views = views,
-      place = k.fill(is_whole and WHOLE or IN_SLICES),
-      read_ahead = lead ~= nil and ("ak_read_ahead(%s, ticket.tile - origin, lead);"):format(views) },
+    name = "single_pass", groups = groups, threads = threads, body = SCAN,
+    args = parameters.extend(args, { lead = lead, poll_delay = config.poll_delay or status.POLL_DELAY,
+      patience = config.patience or PATIENCE }),
+    shared = { memory = { memory, stages }, drawn = status.ticket, past = past },
+    with = { stages = stages, has_stages = stages > 1, draws_last = stages == 1, helps = helps(config, device),
+      reads_ahead = lead ~= nil, fence = may_be_in_place and has_fence and "ak_fence();" },
   }
 end
 

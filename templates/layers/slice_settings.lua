@@ -7,9 +7,10 @@ local tile_settings = require("layers.tile_settings")
 local slice_settings = {}
 
 ---@param problem Problem
+---@param least integer elements in all, for which a second launch pays
 ---@return boolean
-local function is_worth_splitting(problem)
-  return problem.length_bound >= 4096 and 1.0 * problem.length_bound * problem.slices_bound >= 1 << 18
+local function is_worth_splitting(problem, least)
+  return problem.length_bound >= 4096 and 1.0 * problem.length_bound * problem.slices_bound >= least
 end
 
 ---@param problem Problem
@@ -23,10 +24,11 @@ local function default_items(problem) return math.min(tile_settings.default_item
 function slice_settings.gpu_strategy(problem, device)
   local is_columns, units = problem.layout == "columns", device.compute_units
   local at_once = is_columns and problem.slices_bound // 16 or problem.slices_bound
-  if at_once < 4 * units and is_worth_splitting(problem) then return "split" end
+  if at_once < 4 * units and is_worth_splitting(problem, 1 << 15) then return "split" end
   if problem.length_bound <= 8 then return "thread" end
   if is_columns then return problem.slices_bound < 2048 * units and "sweep" or "thread" end
-  if device.warp_size > 1 and problem.length_bound <= 512 then return "warp" end
+  local fills_warp = device.backend == "cuda" or problem.length_bound >= 64
+  if device.warp_size > 1 and fills_warp and problem.length_bound <= 512 then return "warp" end
   return problem.more_slices_than_length and problem.length_bound < 128 and "thread" or "block"
 end
 
@@ -44,7 +46,8 @@ local ON_GPUS = parameters.extend(tile_settings.params, {
   block_size = {
     summary = "threads in a block",
     default = function(problem, device, config)
-      local enough = config.strategy == "block" and math.max(32, problem.length_bound // 4) or device.max_threads
+      local enough = config.strategy == "block" and math.max(32, problem.length_bound // default_items(problem))
+          or device.max_threads
       return math.min(tile_settings.default_threads(problem, device), enough)
     end,
     try = { 64, 128, 256, 512, 1024 },
@@ -52,7 +55,12 @@ local ON_GPUS = parameters.extend(tile_settings.params, {
   items_per_thread = {
     summary = "elements that each thread takes at a time; in a CPU's sweep, slices",
     default = function(problem, device, config)
-      if slices.walker_name(problem, config, device) ~= "sweep" then return default_items(problem) end
+      local walker = slices.walker_name(problem, config, device)
+      if walker == "block" and problem.view.dst.per_slice and problem.length_bound >= 1 << 16 then
+        -- A fold keeps nothing, so it can have more in flight.
+        return sizes.floor_power(64 // math.max(problem.src.size, problem.acc.size // 2))
+      end
+      if walker ~= "sweep" then return default_items(problem) end
       -- A sweep reads one element at a time, so it needs many in flight.
       return sizes.floor_power(math.min(32, 128 // problem.acc.size, problem.length_bound))
     end,
@@ -71,7 +79,7 @@ local ON_CPUS = {
       local is_columns = problem.layout == "columns"
       -- A band narrower than this shares too many of its lines and pages with its neighbours.
       local at_once = is_columns and problem.slices_bound * problem.dst.size // 1024 or problem.slices_bound
-      if at_once < device.compute_units and is_worth_splitting(problem) then return "split" end
+      if at_once < device.compute_units and is_worth_splitting(problem, 1 << 18) then return "split" end
       return is_columns and "sweep" or "thread"
     end,
     try = function(problem) return { problem.layout == "columns" and "sweep" or "thread", "split" } end,

@@ -25,7 +25,9 @@ end
 ---@return string? reason
 function slices.reject(problem, config, device)
   local walker = slices.walker_name(problem, config, device)
-  if walker == "warp" and device.warp_size == 1 then return "strategy=warp needs the shuffles of CUDA; try block" end
+  if walker == "warp" and device.warp_size == 1 then
+    return "strategy=warp needs shuffles, which this device lacks; try block"
+  end
   if walker == "block" then return tile.reject(problem, config, device) end
   if config.staging ~= "registers" then return ("staging=%s goes with strategy=block only"):format(config.staging) end
   return tile.reject_private(problem, config, device)
@@ -67,9 +69,10 @@ end
 ---@param k Kit
 ---@param walker Walker
 ---@return table split the arguments for a kernel that goes on from the parts' totals
+---@return integer most parts that a slice can have
 function slices.split(k, walker)
   local problem, device = k.problem, k.device
-  local wanted = device.compute_units * (device.kind == "cpu" and 8 or 4)
+  local wanted = device.compute_units * ((device.kind == "cpu" or problem.view.dst.per_slice) and 8 or 4)
   local at_once = problem.layout == "columns" and sizes.cdiv(problem.slices_bound, device.kind == "cpu"
     and k.config.items_per_thread or 32) or problem.slices_bound
   local most = sizes.clamp(sizes.cdiv(wanted, at_once), 1, sizes.cdiv(problem.length_bound, MIN_PART))
@@ -89,7 +92,7 @@ function slices.split(k, walker)
     scans = false,
     deliver = function(_, slice, total) return ("totals[part * io->slices + %s] = %s;"):format(slice, total) end,
   }, split)
-  return split
+  return split, most
 end
 
 return slices

@@ -36,6 +36,11 @@ function status.install(k, tiles, lanes, published)
     }
   ]]
   k.define([[
+    // The stamp of the run that draws next.
+    AK_FUNCTION uint32_t ak_next_stamp(AK_GLOBAL uint64_t *signals) {
+        return 2 * (uint32_t)((ak_read64(signals) >> 32) + 1);
+    }
+
     // The counter has the first cache line to itself.
     AK_FUNCTION AK_GLOBAL uint64_t *ak_status_of(AK_GLOBAL uint64_t *signals, int64_t tile, int word) {
         return signals + 16 + tile * ${words} + word;
@@ -76,7 +81,7 @@ function status.install(k, tiles, lanes, published)
         return ak_shuffle(ak_warp_scan(value, active ? ak_lane() : -1), count - 1);
     }
   ]]
-  return k.signals("u64", tiles * with.words + 16)
+  return k.signals("u64", tiles * with.words + 16, true)
 end
 
 ---@param published Type

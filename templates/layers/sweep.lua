@@ -70,7 +70,7 @@ local SCAN = [[
   ${earlier_layers}
   ${unroll}
   for (int j = 0; j < ${items}; j++) {
-      if (j >= count) break;
+      if (j >= count) continue; // With a break, AMD keeps the items in memory.
       const T after = j == 0 && top + start == 0 ? items[0] : ak_combine(before, items[j]);
       ${keep}
       before = after;

@@ -1,19 +1,20 @@
 -- A team is the lanes of a warp, or one thread where there are no shuffles. It covers its span in
--- rounds, each lane taking the next chunk, so that every access of a round is coalesced.
+-- rounds, each lane taking the next chunk, so that every access of a round is coalesced. Loops skip
+-- their last rounds with `continue`: after a `break`, AMD's compiler keeps arrays in memory.
 local chunk = require("layers.chunk")
 local warp = require("layers.warp")
 
 local team = {}
 
 local FOLD_ALONE = [[
-  if (at >= count) break;
+  if (at >= count) continue;
   const T sum = ak_fold_chunk(io, ${chunk}, ${heads}first + at, count - at);
   total = round == 0 ? sum : ak_combine(total, sum);
 ]]
 
 local FOLD_TOGETHER = [[
   const int remaining = count - round * ${round_items};
-  if (remaining <= 0) break;
+  if (remaining <= 0) continue;
   T sum = AK_BLANK;
   if (at < count) sum = ak_fold_chunk(io, ${chunk}, ${heads}first + at, count - at);
   sum = ak_warp_scan(sum, at < count ? lane : -1);
@@ -34,11 +35,13 @@ local SCAN_TOGETHER = [[
 
 ---@param lanes integer
 ---@return string expression for the thread's team within its block
-function team.number(lanes) return lanes > 1 and "ak_thread() / " .. lanes or "ak_thread()" end
+function team.number(lanes)
+  return lanes > 1 and ("(int)((uint32_t)ak_thread() / %d)"):format(lanes) or "ak_thread()"
+end
 
 ---@param lanes integer
 ---@return string guard that leaves the statement after it to one lane of each team
-function team.leader(lanes) return lanes > 1 and ("if (ak_thread() %% %d == 0) "):format(lanes) or "" end
+function team.leader(lanes) return lanes > 1 and ("if ((ak_thread() & %d) == 0) "):format(lanes - 1) or "" end
 
 ---Defines ak_share, which is what one lane keeps between ak_team_fold and ak_team_scan. Both take
 ---the team's `count` elements from `first` on. With `staged`, the chunks are in shared memory
@@ -85,7 +88,7 @@ function team.install(k, lanes, items, staged, seldom)
     ${unroll}
     for (int round = 0; round < ${rounds}; round++) {
         const int at = ${at};
-        if (round * ${round_items} >= count) break;
+        if (round * ${round_items} >= count) continue;
         ${load_chunk}
         ${load_heads}
     }
@@ -117,7 +120,7 @@ function team.install(k, lanes, items, staged, seldom)
         ${unroll}
         for (int round = 0; round < ${rounds}; round++) {
             const int at = ${at};
-            if (at >= count) break;
+            if (at >= count) continue;
             ${scan}
         }
     }

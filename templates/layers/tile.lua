@@ -2,6 +2,7 @@
 -- scanned when its prefix is known.
 local block_scan = require("layers.block_scan")
 local chunk = require("layers.chunk")
+local compaction = require("layers.compaction")
 local sizes = require("sizes")
 local staging = require("layers.staging")
 local team = require("layers.team")
@@ -23,16 +24,25 @@ local function team_lanes(problem, config, device)
   return write_back.applies(problem, config, device) and 1 or block_scan.lanes(config, device)
 end
 
+---Bulk copies are fastest into memory that is aligned to 128 bytes.
+---@param problem Problem
+---@param config table
+---@return integer
+local function alignment_of(problem, config)
+  return math.max(config.staging == "bulk" and 128 or 16, problem.acc.alignment, chunk.input(problem).alignment)
+end
+
 ---@param problem Problem
 ---@param config table
 ---@param device Device
 ---@return integer
 local function shared_bytes(problem, config, device)
-  local alignment = math.max(16, problem.acc.alignment, chunk.input(problem).alignment)
+  if compaction.applies(problem, config, device) then return compaction.shared_bytes(problem, config) end
+  local alignment = alignment_of(problem, config)
   local function padded(bytes) return sizes.cdiv(bytes, alignment) * alignment end
   local staged = config.staging ~= "registers" and config.block_size * config.items_per_thread or 0
   local teams = config.block_size // team_lanes(problem, config, device)
-  return padded(staged * chunk.input(problem).size) + padded(teams * problem.acc.size) + alignment
+  return padded(staged * chunk.input(problem).size) + padded(teams * problem.acc.size + 16)
 end
 
 ---@param problem Problem
@@ -52,12 +62,14 @@ end
 ---@param problem Problem
 ---@param config table
 ---@param device Device
+---@param more_bytes? integer of shared memory that the algorithm needs besides
 ---@return string? reason
-function tile.reject(problem, config, device)
+function tile.reject(problem, config, device, more_bytes)
   if config.block_scan == "warp_shuffle" and device.warp_size == 1 then
-    return "block_scan=warp_shuffle needs the shuffles of CUDA; try raking"
+    return "block_scan=warp_shuffle needs shuffles, which this device lacks; try raking"
   end
-  local bytes = shared_bytes(problem, config, device) + 2 * problem.acc.size + 64
+  local bytes = (config.stages or 1) * shared_bytes(problem, config, device) + 2 * problem.acc.size + 128
+      + (more_bytes or 0)
   if bytes > device.shared_bytes then
     return ("block_size=%d with items_per_thread=%d and staging=%s needs %d bytes of shared memory, and the device "
       .. "has %d; try smaller ones"):format(config.block_size, config.items_per_thread, config.staging, bytes,
@@ -66,74 +78,83 @@ function tile.reject(problem, config, device)
   return tile.reject_private(problem, config, device) or staging.reject(problem, config, device)
 end
 
+local TILE = [[
+  typedef struct __attribute__((aligned(${alignment}))) {
+      @if is_staged
+      ak_chunk chunks[${chunks}];
+      @end
+      T totals[${teams}];
+      @if is_bulk
+      uint64_t arrival;
+      @end
+  } ak_tile_memory;
+
+  // Reads `count` elements from `first` on, and gives every thread their total.
+  AK_FUNCTION T ak_tile_fold(ak_share *share, AK_SHARED ak_tile_memory *memory, ak_views *io,
+                             int64_t first, int count) {
+      const int team = ${team}, start = team * ${span};
+      const int teams = (count + ${span} - 1) / ${span};
+      @if begins_staging
+      ak_begin_staging(memory, io, first, count);
+      @end
+      @if is_staged
+      ak_end_staging(memory, io, first, count);
+      @end
+      @if folds_runs
+      if (count == ${length}) memory->totals[team] = ak_fold_run(memory->chunks, io, first);
+      else
+      @end
+      if (start < count) {
+          const T total = ak_team_fold(share, ${mine}io, first + start, count - start);
+          ${leader}memory->totals[team] = total;
+      }
+      ak_block_scan(memory->totals, teams);
+      return memory->totals[teams - 1];
+  }
+
+  // Stores the tile's results. `prefix` is all that precedes it, and is ignored if `first` is 0.
+  AK_FUNCTION void ak_tile_scan(ak_share *share, AK_SHARED ak_tile_memory *memory, ak_views *io,
+                                int64_t first, int count, T prefix) {
+      const int team = ${team}, start = team * ${span};
+      if (team > 0 && start < count)
+          prefix = first > 0 ? ak_combine(prefix, memory->totals[team - 1]) : memory->totals[team - 1];
+      @if writes_back
+      if (count == ${length}) ak_scan_and_write_back(share, memory->chunks, io, first, prefix);
+      else
+      @end
+      if (start < count) ak_team_scan(share, ${mine}io, first + start, count - start, prefix);
+  }
+]]
+
+---@param k Kit
+local function install_teams(k)
+  local problem, config = k.problem, k.config
+  local lanes, is_staged = team_lanes(problem, config, k.device), config.staging ~= "registers"
+  local items, width = config.items_per_thread, chunk.width(problem, config.items_per_thread)
+  local writes_back = write_back.applies(problem, config, k.device)
+  team.install(k, lanes, items, is_staged, writes_back)
+  if is_staged then staging.install(k) end
+  if writes_back then write_back.install(k) end
+  k.define(TILE, {
+    span = lanes * items, teams = config.block_size // lanes, team = team.number(lanes), leader = team.leader(lanes),
+    length = config.block_size * items, chunks = config.block_size * items // width,
+    alignment = alignment_of(problem, config), mine = is_staged and ("memory->chunks + start / %d, "):format(width),
+    is_staged = is_staged, is_bulk = config.staging == "bulk", begins_staging = is_staged and (config.stages or 1) == 1,
+    writes_back = writes_back, folds_runs = writes_back and not problem.segmented,
+  })
+end
+
 ---Defines ak_tile_fold and ak_tile_scan, which the whole block calls, in that order. A barrier must
----come between one tile's scan and the next one's fold.
+---come before each fold but the first. With several stages, ak_begin_staging must come before that.
 ---@param k Kit
 ---@return integer length of a tile
 ---@return Type memory the shared struct that both take
 function tile.install(k)
-  local config = k.config
-  local lanes, staged = team_lanes(k.problem, config, k.device), config.staging ~= "registers"
-  local items, width = config.items_per_thread, chunk.width(k.problem, config.items_per_thread)
-  local writes_back = write_back.applies(k.problem, config, k.device)
-  team.install(k, lanes, items, staged, writes_back)
+  local problem, config = k.problem, k.config
   block_scan.install(k)
-  if staged then staging.install(k) end
-  if writes_back then write_back.install(k) end
-
-  local with = {
-    span = lanes * items, teams = config.block_size // lanes, team = team.number(lanes), leader = team.leader(lanes),
-    chunks = staged and ("ak_chunk chunks[%d];"):format(config.block_size * items // width),
-    arrival = config.staging == "bulk" and "uint64_t arrival;",
-    stage = staged and "ak_stage_tile(memory, io, first, count);",
-    mine = staged and ("memory->chunks + start / %d, "):format(width),
-    fold = writes_back and not k.problem.segmented and k.fill([[
-      share->aligned = ak_is_aligned(io, first);
-      if (count == ${length} && share->aligned) {
-          memory->totals[team] = ak_fold_run(memory->chunks, io, first);
-      } else
-    ]], { length = config.block_size * items }) .. " ",
-    write_back = writes_back and k.fill([[
-      if (count == ${length} && share->aligned) return ak_scan_and_write_back(share, memory->chunks, io, first, prefix);
-    ]], { length = config.block_size * items }),
-  }
-  k.define([[
-    typedef struct {
-        ${chunks}
-        T totals[${teams}];
-        ${arrival}
-    } ak_tile_memory;
-  ]], with)
-  k.define([[
-    // Reads `count` elements from `first` on, and gives every thread their total.
-    AK_FUNCTION T ak_tile_fold(ak_share *share, AK_SHARED ak_tile_memory *memory, ak_views *io,
-                               int64_t first, int count) {
-        const int team = ${team}, start = team * ${span};
-        const int teams = (count + ${span} - 1) / ${span};
-        ${stage}
-        ${fold}if (start < count) {
-            const T total = ak_team_fold(share, ${mine}io, first + start, count - start);
-            ${leader}memory->totals[team] = total;
-        }
-        ak_block_scan(memory->totals, teams);
-        return memory->totals[teams - 1];
-    }
-  ]], with)
-  k.define([[
-    // Stores the tile's results. `prefix` is all that precedes it, and is ignored if `first` is 0.
-    AK_FUNCTION void ak_tile_scan(ak_share *share, AK_SHARED ak_tile_memory *memory, ak_views *io,
-                                  int64_t first, int count, T prefix) {
-        const int team = ${team}, start = team * ${span};
-        if (start >= count) return;
-        if (team > 0) prefix = first > 0 ? ak_combine(prefix, memory->totals[team - 1]) : memory->totals[team - 1];
-        ${write_back}
-        ak_team_scan(share, ${mine}io, first + start, count - start, prefix);
-    }
-  ]], with)
-  return config.block_size * items, {
-    name = "tile_memory", c = "ak_tile_memory", kind = "custom", size = shared_bytes(k.problem, config, k.device),
-    alignment = math.max(16, k.problem.acc.alignment, k.input.alignment),
-  }
+  if compaction.applies(problem, config, k.device) then compaction.install(k) else install_teams(k) end
+  return config.block_size * config.items_per_thread, { name = "tile_memory", c = "ak_tile_memory", kind = "custom",
+    size = shared_bytes(problem, config, k.device), alignment = alignment_of(problem, config) }
 end
 
 ---Covers a size class that fits one tile with one launch and no scratch.
@@ -145,7 +166,10 @@ function tile.launch_if_single(k, length, memory)
   if k.problem.length_bound > length then return false end
   k.launch {
     name = "scan_tile", groups = 1, threads = k.config.block_size, shared = { memory = memory },
-    body = [[
+    with = { has_stages = (k.config.stages or 1) > 1 }, body = [[
+      @if has_stages
+      ak_begin_staging(memory, io, 0, (int)io->length);
+      @end
       ak_share share;
       const T total = ak_tile_fold(&share, memory, io, 0, (int)io->length);
       ak_tile_scan(&share, memory, io, 0, (int)io->length, total);

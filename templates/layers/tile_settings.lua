@@ -3,6 +3,7 @@ local block_scan = require("layers.block_scan")
 local chunk = require("layers.chunk")
 local sizes = require("sizes")
 local staging = require("layers.staging")
+local write_back = require("layers.write_back")
 
 local tile_settings = {}
 
@@ -18,16 +19,31 @@ end
 ---@param bytes integer
 ---@return integer items that come to about so many bytes
 local function items_in(problem, bytes)
-  return math.max(1, bytes // math.max(chunk.input(problem).size, problem.acc.size // 2))
+  return math.max(1, bytes // math.max(chunk.widest(problem), problem.compacts and 1 or problem.acc.size // 2))
 end
 
+---@param problem Problem
+---@return boolean
+function tile_settings.writes_back(problem) return write_back.suits(problem) and not problem.segmented end
+
+---Whether a tile had better wait in shared memory than in registers.
+---@param problem Problem
+---@param device Device
+---@return boolean
+function tile_settings.stages_well(problem, device)
+  return device.kind == "gpu" and chunk.is_copied(problem) and not problem.compacts
+      and (device.async_copy == true or device.warp_size == 1 or tile_settings.writes_back(problem))
+end
+
+---Odd and even numbers of chunks take different paths, so a list keeps to one kind, and neighbours in
+---it are alike.
 ---@param problem Problem
 ---@param device Device
 ---@return integer[]
 function tile_settings.items_to_try(problem, device)
   if device.kind == "cpu" then return { 1, 3, 4, 7, 8, 12, 16, 24, 32, 48 } end
-  local list = {}
-  for _, bytes in ipairs { 16, 32, 48, 64, 80, 96, 112, 128, 176, 192, 240, 256 } do
+  local list, odd, even = {}, { 16, 48, 80, 112, 144, 176, 208, 240 }, { 16, 32, 64, 96, 128, 192, 256 }
+  for _, bytes in ipairs(tile_settings.writes_back(problem) and odd or even) do
     local items = items_in(problem, bytes)
     if items ~= list[#list] then list[#list + 1] = items end
   end

@@ -2,11 +2,13 @@
 --
 -- A walker's body covers elements `first` to before `end` of the slices that fall to `group`. It
 -- scans them or only folds them, as the pass says.
+local block_scan = require("layers.block_scan")
 local hints = require("cpu.hints")
 local sizes = require("sizes")
 local span = require("cpu.span")
 local team = require("layers.team")
 local tile = require("layers.tile")
+local warp = require("layers.warp")
 
 ---@class Pass
 ---@field scans boolean
@@ -95,24 +97,48 @@ end
 ---@return Walker
 function walkers.thread(k) return k.device.kind == "cpu" and lone_thread(k) or teams(k, 1) end
 
----Short slices share a warp, each with no more lanes than it can use.
+---On CUDA, short slices share a warp, each with no more lanes than it can use.
 ---@param k Kit
 ---@return Walker
 function walkers.warp(k)
   local needed = sizes.floor_power(2 * sizes.cdiv(k.problem.length_bound, k.config.items_per_thread) - 1)
-  return teams(k, math.min(needed, k.device.warp_size, k.config.block_size))
+  local threads = k.device.backend == "cuda" and math.min(needed, k.config.block_size) or k.config.block_size
+  return teams(k, warp.lanes(k.device, threads))
 end
+
+-- A fold needs no prefixes, so each team takes a run of its own, and no barrier holds up the loads.
+local FOLD_IN_RUNS = [[
+  const int64_t slice = group, run = (end - first + ${step} - 1) / ${step} * ${span};
+  const int64_t from = first + ${team} * run, to = ak_min(from + run, end);
+  ak_views row = ak_slice(io, slice);
+  ak_accumulator running = AK_BLANK;
+  for (int64_t k = from; k < to; k += ${span}) {
+      ak_share share;
+      const T total = ak_team_fold(&share, &row, k, (int)ak_min(to - k, ${span}));
+      running = k > from ? ak_accumulate_total(running, total) : ak_accumulator_of(total);
+  }
+  ${leader}memory->totals[${team}] = ak_accumulated(running);
+  const int teams = (int)((end - first + run - 1) / run);
+  ak_block_scan(memory->totals, teams);
+  if (ak_thread() == 0) ${deliver}
+]]
 
 ---@param k Kit
 ---@return Walker
 function walkers.block(k)
   local length, memory = tile.install(k)
+  local lanes = block_scan.lanes(k.config, k.device)
+  local by_tiles = in_steps(k, k.config.block_size, { layer = "tile", memory = "memory, ", barrier = "ak_barrier();",
+    step = length, slice = "group", leave = false })
   return {
     groups = k.problem.slices,
     slices = 1,
     shared = { memory = memory },
-    body = in_steps(k, k.config.block_size, { layer = "tile", memory = "memory, ", barrier = "ak_barrier();",
-      step = length, slice = "group", leave = false }),
+    body = function(pass)
+      if pass.scans or lanes == 1 or k.config.staging ~= "registers" then return by_tiles(pass) end
+      return k.fill(FOLD_IN_RUNS, { step = length, span = lanes * k.config.items_per_thread, team = team.number(lanes),
+        leader = team.leader(lanes), deliver = pass.deliver("&row", "slice", "memory->totals[teams - 1]") })
+    end,
   }
 end
 

@@ -10,7 +10,7 @@ return {
   untuned = function(problem, device)
     if device.backend == "host" then return "partitioned" end
     if problem.layout ~= "whole" then return "slice_scan" end
-    return device.kind == "cpu" and "single_pass" or "scan_prefixes"
+    return (device.kind == "cpu" or require("layers.persistent").can_run(device)) and "single_pass" or "scan_prefixes"
   end,
 
   install = function(k) combining(k, { put = views.element(k.problem.view.dst, "k") .. " = ak_output(io, k, y);" }) end,

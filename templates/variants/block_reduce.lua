@@ -1,6 +1,27 @@
 -- ak_reduce: the fold that a scan along slices begins with, and nothing after it.
+local block_scan = require("layers.block_scan")
 local slices = require("layers.slices")
 local sizes = require("sizes")
+
+local JOIN_BY_THREADS = [[
+  const int64_t slice = ak_group() * ${block_size} + ak_thread();
+  if (slice >= io->slices) return;
+  ak_views row = ak_slice(io, slice);
+  ak_store_total(&row, ak_fold_parts(io, totals, slice, parts));
+]]
+
+local JOIN_BY_BLOCKS = [[
+  const int64_t slice = ak_group(), share = (parts + ${block_size} - 1) / ${block_size}, first = ak_thread() * share;
+  const int threads = (int)((parts + share - 1) / share);
+  if (first < parts)
+      sums[ak_thread()] = ak_fold_parts(io, totals + first * io->slices, slice, ak_min(share, parts - first));
+  ak_block_scan(sums, threads);
+  ak_views row = ak_slice(io, slice);
+  if (ak_thread() == 0) ak_store_total(&row, sums[threads - 1]);
+]]
+
+---The most totals that one thread of a GPU joins as quickly as a block would.
+local FEW_PARTS = 16
 
 ---@type Variant
 return {
@@ -12,7 +33,7 @@ return {
   params = require("layers.slice_settings").params,
   reject = slices.reject,
 
-  build = function(k, problem, config)
+  build = function(k, problem, config, device)
     local walker = slices.walker(k)
     if config.strategy ~= "split" then
       slices.launch(k, "fold_slices", walker, {
@@ -21,15 +42,15 @@ return {
       })
       return
     end
-    k.launch {
-      name = "join_parts", groups = sizes.cdiv(problem.slices, config.block_size), threads = config.block_size,
-      args = slices.split(k, walker),
-      body = [[
-        const int64_t slice = ak_group() * ${block_size} + ak_thread();
-        if (slice >= io->slices) return;
-        ak_views row = ak_slice(io, slice);
-        ak_store_total(&row, ak_fold_parts(io, totals, slice, parts));
-      ]],
-    }
+    local split, most_parts = slices.split(k, walker)
+    local threads = config.block_size
+    if device.kind == "gpu" and most_parts > FEW_PARTS and threads * problem.acc.size <= device.shared_bytes then
+      block_scan.install(k)
+      k.launch { name = "join_parts", groups = problem.slices, threads = threads, args = split,
+        shared = { sums = threads }, body = JOIN_BY_BLOCKS }
+    else
+      k.launch { name = "join_parts", groups = sizes.cdiv(problem.slices, threads), threads = threads, args = split,
+        body = JOIN_BY_THREADS }
+    end
   end,
 }

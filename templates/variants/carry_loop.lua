@@ -5,9 +5,18 @@ local seen = require("kit.values").seen
 local sizes = require("sizes")
 local tile = require("layers.tile")
 
--- A thread takes a band of slices in step. On a CPU that hides the step's latency and reads
--- interleaved slices a line at a time; on a GPU the band is one slice, and the warp does the same.
-local DIRECT = [[
+local ALONE = [[
+  const int64_t slice = ak_group() * ${block_size} + ak_thread();
+  if (slice >= io->slices) return;
+  ak_views one = ak_slice(io, slice);
+  T carry = ak_first_carry(&one);
+  for (int64_t k = 0; k < io->length; k++) ak_put_y(&one, k, ak_step(&carry, ak_operands_at(&one, k)));
+  ak_store_total(&one, carry);
+]]
+
+-- A CPU's thread takes a band of slices in step, which hides the step's latency and reads interleaved
+-- slices a line at a time. On a GPU the warp does the same.
+local IN_BANDS = [[
   const int64_t leftmost = (ak_group() * ${block_size} + ak_thread()) * ${band};
   const int width = (int)ak_min(io->slices - leftmost, ${band});
   T carries[${band}];
@@ -60,7 +69,7 @@ local STAGED = [[
 local function define_step(k)
   local problem = k.problem
   local y = seen(problem.dst)
-  local declarations, values, names = operands(k, true)
+  local declarations, values, names = operands.list(k, "k")
   local locals = {}
   for index, name in ipairs(names) do locals[index] = ("%s = ak_in.%s;"):format(declarations[index], name) end
   local with = { y = y.kind == "bool" and "bool" or y.c, opening = k.opening, locals = locals,
@@ -153,7 +162,7 @@ return {
       name = "carry_loop", groups = sizes.cdiv(problem.slices, threads * band), threads = threads,
       shared = staged and { memory = { name = "loop_memory", c = "ak_loop_memory", kind = "custom", alignment = 128,
         size = threads * (items | 1) * step_bytes(problem) + 256 } } or nil,
-      body = staged and STAGED or DIRECT, with = { band = band, steps = items },
+      body = staged and STAGED or band > 1 and IN_BANDS or ALONE, with = { band = band, steps = items },
     }
   end,
 }

@@ -1,12 +1,13 @@
 -- ak_findall: a count of the matches so far, whose store puts each match at its rank. The kit does
 -- both, so this is the device's best way to scan a whole array, and no flags are ever stored.
 local parameters = require("parameters")
+local persistent = require("layers.persistent")
 local scan_prefixes = require("variants.scan_prefixes")
 local single_pass = require("variants.single_pass")
 
 ---@param device Device
 ---@return boolean
-local function needs_two_passes(device) return device.kind == "gpu" and not device.forward_progress end
+local function needs_two_passes(device) return device.kind == "gpu" and not persistent.can_run(device) end
 
 ---@param device Device
 ---@return Variant

@@ -1,6 +1,6 @@
 -- Scans along axes. Each slice is read and written once, unless it is split: then its parts are
--- folded first, and each is scanned from the total of those before it. Where blocks can wait for
--- each other, split slices take a single pass too.
+-- folded first, and each is scanned from the total of those before it. On a GPU, split rows take a
+-- single pass too, and so do split columns where blocks can wait for each other.
 local column_pass = require("layers.column_pass")
 local parameters = require("parameters")
 local persistent = require("layers.persistent")
@@ -8,17 +8,13 @@ local read_ahead = require("layers.read_ahead")
 local slice_settings = require("layers.slice_settings")
 local slices = require("layers.slices")
 
----@param config table
----@param device Device
----@return boolean
-local function splits_in_one_pass(config, device) return config.strategy == "split" and device.forward_progress end
-
 ---@param problem Problem
 ---@param config table
 ---@param device Device
 ---@return boolean
 local function is_persistent(problem, config, device)
-  return splits_in_one_pass(config, device) and problem.layout ~= "columns"
+  return config.strategy == "split" and problem.layout ~= "columns" and device.kind == "gpu"
+      and persistent.can_run(device)
 end
 
 local params = parameters.extend(slice_settings.params,
@@ -56,7 +52,7 @@ return {
 
   build = function(k, problem, config, device)
     if is_persistent(problem, config, device) then return persistent.build(k) end
-    if splits_in_one_pass(config, device) and column_pass.launch_if_worthwhile(k) then return end
+    if config.strategy == "split" and device.forward_progress and column_pass.launch_if_worthwhile(k) then return end
     local walker = slices.walker(k)
     local split = config.strategy == "split" and slices.split(k, walker) or nil
     k.define [[

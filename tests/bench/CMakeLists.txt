@@ -1,5 +1,10 @@
 # The benchmark. Its peers are built at their best, for this machine.
 enable_language(CXX)
+include(cuda.cmake)
+if(AKSCAN_BENCHMARKS STREQUAL gpu)
+  return()
+endif()
+
 find_package(Boost REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(TBB REQUIRED)
@@ -19,5 +24,3 @@ add_executable(akbench_builds builds.cpp race.cpp)
 set_target_properties(akbench_builds PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_include_directories(akbench_builds PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
 target_link_libraries(akbench_builds PRIVATE ${CMAKE_DL_LIBS})
-
-include(cuda.cmake OPTIONAL)

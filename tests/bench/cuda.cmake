@@ -28,12 +28,12 @@ endforeach()
 add_executable(aktune_portable ${PROJECT_SOURCE_DIR}/tuner/cli/main.c)
 target_link_libraries(aktune_portable PRIVATE akscan_portable akscan_tuner)
 
-add_executable(akbench_cuda cuda/main.cpp cuda/rows.cpp cuda/track.cpp race.cpp cub_peer.o)
+add_executable(akbench_cuda cuda/bridge.c cuda/main.cpp cuda/rows.cpp cuda/track.cpp race.cpp cub_peer.o)
 set_target_properties(akbench_cuda PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_compile_options(akbench_cuda PRIVATE -Wall -Wextra -Wshadow)
-target_include_directories(akbench_cuda PRIVATE ${PROJECT_SOURCE_DIR}/core)
+target_include_directories(akbench_cuda PRIVATE ${PROJECT_SOURCE_DIR}/tuner ${PROJECT_SOURCE_DIR}/core)
 target_link_options(akbench_cuda PRIVATE -static-libstdc++ -static-libgcc)
-target_link_libraries(akbench_cuda PRIVATE akscan_portable akscan_tooling CUDA::cudart_static)
+target_link_libraries(akbench_cuda PRIVATE akscan_portable akscan_tuner CUDA::cudart_static)
 
 set_target_properties(aktune_portable PROPERTIES OUTPUT_NAME aktune)
 set_target_properties(aktune_portable akbench_cuda PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${bundle})
@@ -44,5 +44,6 @@ if(TARGET ptxsim)
   akscan_test(cuda_bundle
               COMMAND ${AKSCAN_PYTHON} ${CMAKE_CURRENT_LIST_DIR}/cuda/rehearsal_test.py ${bundle}
               ENV LD_LIBRARY_PATH=$<TARGET_FILE_DIR:ptxsim> CUDA_HOME=${CUDAToolkit_BIN_DIR}/..)
-  set_tests_properties(cuda_bundle PROPERTIES LABELS slow)
+  akscan_test(cuda_counts COMMAND ${AKSCAN_PYTHON} ${CMAKE_CURRENT_LIST_DIR}/cuda/counts.py $<TARGET_FILE:aktune> sum/f32
+              ENV CUDA_HOME=${CUDAToolkit_BIN_DIR}/.. "PATH=$ENV{PATH}:$ENV{AKSCAN_TOOLS}/bin")
 endif()

@@ -21,10 +21,11 @@ from typing import Any
 
 WORST_PICK, WORST_CLAIM, PLANTED_GAIN = 0.97, 0.10, 1.1
 
-# The templates are text in the program. Each pair has one length, and makes the tiles tiny.
+# The templates are text in the program, and each pair has one length. Both devices lose their
+# streaming stores.
 PLANTS = [
-    (b"default = 64 << 10", b"default = 01 << 10"),
-    (b"math.max(256, items_in(problem, 64))", b"math.max(128, items_in(problem, 00))"),
+    (b"return device.cache_bytes // 2 end", b"return device.cache_bytes << 9 end"),
+    (b"device.cache_bytes and 1 or 0", b"device.cache_bytes and 0 or 0"),
 ]
 
 

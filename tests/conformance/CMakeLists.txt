@@ -18,20 +18,36 @@ akscan_test(conformance_opencl_huge COMMAND conformance opencl:0 huge)
 set_tests_properties(conformance_host_huge conformance_opencl_huge PROPERTIES RUN_SERIAL ON)
 akscan_test(conformance_opencl_thorough COMMAND conformance opencl:0 plans vectors --thorough)
 
-add_library(oclgrind_shim MODULE oclgrind_shim.c)
-target_include_directories(oclgrind_shim SYSTEM PRIVATE ${AKSCAN_OPENCL_HEADERS})
-target_link_libraries(oclgrind_shim PRIVATE ${CMAKE_DL_LIBS})
+foreach(shim oclgrind_shim gpu_shim)
+  add_library(${shim} MODULE ${shim}.c)
+  target_include_directories(${shim} SYSTEM PRIVATE ${AKSCAN_OPENCL_HEADERS})
+  target_link_libraries(${shim} PRIVATE ${CMAKE_DL_LIBS})
+endforeach()
+
+# The kernels for OpenCL GPUs, on a runtime for CPUs that has real sub-groups. .ci/install fetches it.
+find_file(AKSCAN_INTEL_OPENCL intel-ocl-cpu.icd HINTS ENV AKSCAN_TOOLS PATH_SUFFIXES etc/OpenCL/vendors)
+if(AKSCAN_INTEL_OPENCL)
+  cmake_path(GET AKSCAN_INTEL_OPENCL PARENT_PATH vendors)
+  set(pose OCL_ICD_VENDORS=${vendors} LD_PRELOAD=$<TARGET_FILE:gpu_shim>:libOpenCL.so.1)
+  akscan_test(conformance_sub_groups_8 COMMAND conformance opencl:0 --small --lanes 8
+              ENV ${pose} SUB_GROUP_WIDTH=8)
+  akscan_test(conformance_sub_groups_32 COMMAND conformance opencl:0 --lanes 32 algorithms operations property
+              ENV ${pose} SUB_GROUP_WIDTH=32)
+else()
+  akscan_skip(conformance_sub_groups "no intel-opencl-rt; set AKSCAN_TOOLS to a conda prefix that has it")
+endif()
 
 # Oclgrind finds races and stray accesses that still give right results. It exits with 0 even then,
 # so anything that it writes fails the test.
 find_program(AKSCAN_OCLGRIND oclgrind)
 if(AKSCAN_OCLGRIND)
-  set(run ${CMAKE_CURRENT_SOURCE_DIR}/under_oclgrind $<TARGET_FILE:oclgrind_shim>
-          $<TARGET_FILE:conformance> opencl:0 --small)
-  akscan_test(conformance_oclgrind_cases COMMAND ${run} cases)
-  akscan_test(conformance_oclgrind COMMAND ${run} algorithms values vectors operations property --calls 40)
-  akscan_test(conformance_oclgrind_gpu COMMAND ${run} algorithms operations property --calls 40
-              --seed 1000 ENV POSE_AS_GPU=1)
+  set(under ${CMAKE_CURRENT_SOURCE_DIR}/under_oclgrind $<TARGET_FILE:oclgrind_shim>)
+  set(run $<TARGET_FILE:conformance> opencl:0 --small)
+  akscan_test(conformance_oclgrind_cases COMMAND ${under} ${run} cases)
+  akscan_test(conformance_oclgrind
+              COMMAND ${under} ${run} algorithms values vectors operations property --calls 40)
+  akscan_test(conformance_oclgrind_gpu COMMAND ${under}:$<TARGET_FILE:gpu_shim> ${run}
+              algorithms operations property --calls 40 --seed 1000)
 else()
   akscan_skip(conformance_oclgrind "Oclgrind is not installed")
 endif()

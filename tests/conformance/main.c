@@ -14,6 +14,7 @@ static const char usage[] =
     "  --small      keep arrays short enough for a simulator\n"
     "  --no-source  use only built-in operators and callbacks, which need no compiler\n"
     "  --thorough   run the long forms, and the values suite under every algorithm\n"
+    "  --lanes N    the OpenCL device must shuffle in sub-groups of this width\n"
     "  --calls N    kinds of call for the property suite to draw (24)\n"
     "  --seed S     the seed of the first of them (1)\n"
     "  --only GLOB  run only the tests whose names match\n"
@@ -31,7 +32,9 @@ static const contender contenders[] = {
      SMALL_PARTITION},
     {ON_DEVICES, "scan_prefixes block_size=8 items_per_thread=2",
      "slice_scan strategy=block block_size=8 items_per_thread=2", 16},
-    {ON_OPENCL, "single_pass items_per_thread=16", "slice_scan strategy=thread", 16},
+    {ON_OPENCL, "single_pass block_size=1 items_per_thread=16", "slice_scan strategy=thread", 16},
+    {ON_OPENCL, "single_pass block_size=8 items_per_thread=2 patience=1",
+     "slice_scan strategy=split", 16},
     {ON_CUDA, "single_pass block_size=32 items_per_thread=1", "slice_scan strategy=thread", 32},
     {ON_CUDA, "decoupled_lookback block_size=32 items_per_thread=1",
      "slice_scan strategy=warp items_per_thread=1", 32},
@@ -60,10 +63,10 @@ static const suite *suite_named(const char *name) {
 }
 
 static bool read_options(int argc, char **argv) {
-    static const struct option options[] = {{"small", 0, NULL, 's'},    {"no-source", 0, NULL, 'n'},
-                                            {"thorough", 0, NULL, 't'}, {"calls", 1, NULL, 'c'},
-                                            {"seed", 1, NULL, 'r'},     {"only", 1, NULL, 'o'},
-                                            {"verbose", 0, NULL, 'v'},  {0}};
+    static const struct option options[] = {
+        {"small", 0, NULL, 's'},   {"no-source", 0, NULL, 'n'}, {"thorough", 0, NULL, 't'},
+        {"calls", 1, NULL, 'c'},   {"seed", 1, NULL, 'r'},      {"only", 1, NULL, 'o'},
+        {"verbose", 0, NULL, 'v'}, {"lanes", 1, NULL, 'l'},     {0}};
     rig.seed = 1;
     rig.calls = 24;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
@@ -72,6 +75,7 @@ static bool read_options(int argc, char **argv) {
         case 'n': rig.no_source = true; break;
         case 't': rig.thorough = true; break;
         case 'v': rig.verbose = true; break;
+        case 'l': rig.lanes = (int)strtol(optarg, NULL, 10); break;
         case 'c': rig.calls = strtoll(optarg, NULL, 10); break;
         case 'r': rig.seed = strtoull(optarg, NULL, 10); break;
         case 'o': cmocka_set_test_filter(optarg); break;

@@ -1,4 +1,4 @@
-/* What an untuned GPU runs along axes. No device is needed. */
+/* What an untuned GPU runs. No device is needed. */
 #include "workbench.h"
 
 #include <setjmp.h>
@@ -38,6 +38,23 @@ static void auto_splits_few_long_slices_and_cuda_does_so_in_one_pass(void **stat
     }
 }
 
+static void auto_takes_one_pass_wherever_that_is_safe(void **state) {
+    (void)state;
+    const char *const targets[] = {"cuda:sm_75",  "cuda:sm_80", "cuda:sm_86",   "cuda:sm_90",
+                                   "cuda:sm_120", "opencl:amd", "opencl:intel", "opencl"};
+    ak_array x = ak_vector(NULL, AK_F32, NULL, 1 << 28);
+    for (size_t k = 0; k < sizeof targets / sizeof *targets; k++) {
+        json_t *result = NULL;
+        bool has_atomics = strcmp(targets[k], "opencl") != 0;
+        assert_int_equal(workbench_generate(&(call_arguments){AK_SCAN, &x, &x, AK_ADD, NULL},
+                                            targets[k], &result),
+                         AK_OK);
+        assert_int_equal(occurrences(result, "source", ") akscan_") == 1, has_atomics);
+        assert_int_equal(occurrences(result, "algorithm", "staging=registers"), !has_atomics);
+        json_decref(result);
+    }
+}
+
 static void auto_gives_many_slices_a_walker_that_coalesces(void **state) {
     (void)state;
     expect("cuda:sm_90", NULL, 14, 0, "strategy=sweep", 1);
@@ -67,6 +84,7 @@ static void a_default_staging_gives_way_to_a_named_tile(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(auto_splits_few_long_slices_and_cuda_does_so_in_one_pass),
+        cmocka_unit_test(auto_takes_one_pass_wherever_that_is_safe),
         cmocka_unit_test(auto_gives_many_slices_a_walker_that_coalesces),
         cmocka_unit_test(named_slice_scan_takes_a_thread_or_a_block),
         cmocka_unit_test(tiles_too_small_to_publish_take_two_passes),

@@ -28,8 +28,9 @@ static int print_kernels(const cli_arguments *arguments, json_t *generated) {
     int status = EXIT_DONE;
     if (arguments->option[OPTION_JSON]) {
         status = console_print_json(
-            json_pack("{ss ss ss ss*}", "algorithm", member_text(generated, "algorithm"), "origin",
-                      member_text(generated, "origin"), "source", source, "resources", resources));
+            json_pack("{ss ss ss sO ss*}", "algorithm", member_text(generated, "algorithm"),
+                      "origin", member_text(generated, "origin"), "source", source, "shared_bytes",
+                      json_object_get(generated, "shared_bytes"), "resources", resources));
     } else {
         fputs(source, stdout);
         if (resources) print_commented(resources);

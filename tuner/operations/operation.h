@@ -61,6 +61,8 @@ typedef struct {
 
     /* On a device, an algorithm that takes each slice strictly in order; or NULL. */
     const char *serial_algorithm;
+    const char *serial_on_gpus; /* With a block for each, for slices that one thread would take
+                                   minutes over. */
 
     const check_case *cases;    /* Up to one with no name. */
     const usual_problem *usual; /* In order of importance, up to one with no type; or NULL. */

@@ -74,6 +74,7 @@ const tuner_operation tuner_scan = {
     .solve = oracle_combine,
     .agrees = oracle_agrees,
     .serial_algorithm = "slice_scan strategy=thread",
+    .serial_on_gpus = "slice_scan strategy=block",
     .cases = cases,
     .usual = usual,
 };

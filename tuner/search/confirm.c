@@ -6,7 +6,7 @@
 
 static const double MARGIN = 1.03; /* A smaller gain is not worth the risk. */
 static const double DRIFT = 1.25;  /* Of the copy, from its usual time. */
-enum { MOST_DOUBTS = 4 };
+enum { MOST_DOUBTS = 4, MOST_DRIFTS = 16 };
 
 void confirm_add(confirmation *self, const search_state *search, int point) {
     if (point == NO_POINT || point == search->space->default_point) return;
@@ -48,8 +48,10 @@ static void judge(challenger *self, timing_gain gain, bool has_drifted) {
     bool has_won = self->wins == CONFIRM_WINS;
     if (gain.median < (has_won || has_drifted ? 1 : SEARCH_TIE)) {
         self->is_out = true;
-    } else if (has_drifted || (!has_won && (gain.median < MARGIN || gain.low <= 1))) {
-        self->is_out = !self->fresh_visits && ++self->doubts == MOST_DOUBTS;
+    } else if (has_drifted) {
+        self->is_out = !self->fresh_visits && ++self->drifts == MOST_DRIFTS;
+    } else if (!has_won && (gain.median < MARGIN || gain.low <= 1)) {
+        self->is_out = ++self->doubts == MOST_DOUBTS;
     } else if (has_won) {
         add_fresh_visit(self, gain);
         self->is_out = self->gain.median < SEARCH_TIE;

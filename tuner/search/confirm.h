@@ -9,7 +9,7 @@ enum { CONFIRM_WINS = 3, CONFIRM_MOST_CHALLENGERS = 4, CONFIRM_MOST_COPIES = 15 
 
 typedef struct {
     int point;
-    int wins, doubts;
+    int wins, doubts, drifts;
     bool is_out;
     double winning_gain; /* The geometric mean over its wins; it ranks the challengers. */
     int fresh_visits;    /* Those after its wins. They alone give the gain that is reported. */

@@ -322,10 +322,14 @@ static test_case_verdict compare(test_case *subject, const buffer *b) {
 }
 
 test_case_verdict test_case_verify(test_case *subject, const ak_plan *plan) {
-    test_case_solve(subject);
-    if (!fit_workspace(subject, plan) || !test_case_reset(subject) ||
-        !succeeds(run(subject, plan)) || !succeeds(ak_sync(subject->real.src.device)))
+    if (!fit_workspace(subject, plan) || !test_case_reset(subject) || !succeeds(run(subject, plan)))
         return TEST_CASE_FAILED;
+    return test_case_judge(subject);
+}
+
+test_case_verdict test_case_judge(test_case *subject) {
+    test_case_solve(subject);
+    if (!succeeds(ak_sync(subject->real.src.device))) return TEST_CASE_FAILED;
     for (int k = 0; k < subject->buffer_count; k++) {
         test_case_verdict verdict = compare(subject, &subject->buffers[k]);
         if (verdict) return verdict;

@@ -47,6 +47,9 @@ typedef enum {
  * becomes the expected one: begin with the plan that you trust most. */
 test_case_verdict test_case_verify(test_case *subject, const ak_plan *plan);
 
+/* Only compares, after a reset and a run by other means. */
+test_case_verdict test_case_judge(test_case *subject);
+
 /* The bytes that a run must read and write. Where the data decides, verify first. */
 int64_t test_case_bytes_moved(const test_case *subject);
 

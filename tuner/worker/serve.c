@@ -20,6 +20,9 @@
 #include <unistd.h>
 
 enum { MOST_PLANS = 32, LONGEST_REASON = 4000, LARGEST_REHEARSAL = 1 << 28 };
+enum {
+    LONGEST_SERIAL_CLASS = 18
+}; /* Far from the seconds after which a display's watchdog ends a kernel. */
 
 typedef struct {
     char algorithm[SPACE_TEXT_SIZE];
@@ -145,26 +148,44 @@ static ak_status plan_as(const worker_state *worker, const char *algorithm, uint
     return ak_plan_create(call->operation, call->dst, call->src, call->op, &options, plan);
 }
 
+static json_t *judge_as(worker_state *worker, test_case *subject, const char *algorithm,
+                        uint32_t more_axes) {
+    ak_plan *plan = NULL;
+    ak_status status = subject ? plan_as(worker, algorithm, more_axes, &plan) : AK_OK;
+    json_t *reply = status ? library_failure(status) : judge(subject, plan);
+    ak_plan_destroy(plan);
+    return reply;
+}
+
+static json_t *expect_serial(worker_state *worker, const tuner_operation *operation) {
+    const call_arguments *call = &worker->parsed.call;
+    uint32_t axes =
+        call->options->axis_mask ? 0 : AK_AXIS(call->src->rank ? call->src->rank : 1) - 1;
+    json_t *facts = NULL;
+    bool is_too_long = worker->parsed.key.length_class > LONGEST_SERIAL_CLASS &&
+                       !workbench_facts(worker->device, &facts) &&
+                       !strcmp(member_text(facts, "kind"), "gpu");
+    json_decref(facts);
+    json_t *reply = judge_as(worker, worker->ragged, operation->serial_algorithm, axes);
+    const char *algorithm = is_too_long ? operation->serial_on_gpus : operation->serial_algorithm;
+    return reply ? reply : judge_as(worker, worker->whole, algorithm, axes);
+}
+
 /* Source text has no oracle in C, so its first result is taken for the right one. It comes from the
  * operation's serial algorithm, or else from what the library runs untuned, which its own tests
  * hold to an oracle. */
 static json_t *set_expectation(worker_state *worker) {
-    const call_arguments *call = &worker->parsed.call;
-    const char *algorithm = tuner_operation_find(call->operation)->serial_algorithm;
-    bool serial = algorithm && worker->device;
-    uint32_t all_axes = AK_AXIS(call->src->rank ? call->src->rank : 1) - 1;
+    const tuner_operation *operation = tuner_operation_find(worker->parsed.call.operation);
+    if (operation->serial_algorithm && worker->device) return expect_serial(worker, operation);
+    const char *algorithm = NULL;
     json_t *variants = NULL;
-    ak_status status = serial ? AK_OK : workbench_variants(call, &variants);
+    ak_status status = workbench_variants(&worker->parsed.call, &variants);
     for (size_t k = 0; k < json_array_size(variants); k++)
         if (json_is_true(json_object_get(json_array_get(variants, k), "fallback")))
             algorithm = member_text(json_array_get(variants, k), "default");
-
-    ak_plan *plan = NULL;
-    if (!status)
-        status =
-            plan_as(worker, algorithm, serial && !call->options->axis_mask ? all_axes : 0, &plan);
-    json_t *reply = status ? library_failure(status) : judge_both(worker, plan);
-    ak_plan_destroy(plan);
+    json_t *reply =
+        status ? library_failure(status) : judge_as(worker, worker->ragged, algorithm, 0);
+    if (!reply) reply = judge_as(worker, worker->whole, algorithm, 0);
     json_decref(variants);
     return reply;
 }

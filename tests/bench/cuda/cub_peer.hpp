@@ -1,4 +1,4 @@
-// CUB's DeviceScan, behind a function that needs no CUDA header.
+// CUB's algorithms, behind functions that need no CUDA header.
 #ifndef AKSCAN_BENCH_CUB_PEER_HPP
 #define AKSCAN_BENCH_CUB_PEER_HPP
 
@@ -15,6 +15,7 @@ struct Half {
 struct CubCall {
     void *dst;
     const void *src;
+    void *count; // Of the results, where that varies.
     uint32_t length;
     bool exclusive;
     void *stream;
@@ -22,7 +23,11 @@ struct CubCall {
     size_t scratch_bytes;
 };
 
-// Adds numbers and composes maps. Returns NULL, or CUDA's reason for failing.
-template <class T> const char *cub_scan(CubCall &call);
+// Each returns NULL, or CUDA's reason for failing.
+using CubFunction = const char *(CubCall &call);
+
+// Adds numbers and composes maps.
+template <class T, class Result = T> const char *cub_scan(CubCall &call);
+CubFunction cub_scan_squares, cub_sum, cub_findall;
 
 #endif

@@ -1,4 +1,4 @@
-// akbench_cuda: the library beside CUB and a copy on a CUDA device, as ratios against targets.
+// akbench_cuda: the library beside CUB and a copy on a GPU, as ratios against targets.
 #include "track.hpp"
 
 #include <cstdio>
@@ -15,8 +15,8 @@ const char usage[] = R"(usage: akbench_cuda [OPTION...] [ROW...]
 Times the library beside CUB and the fastest copy, interleaved, and checks every result.
 A ROW is a name, a group such as "sum", or a pattern such as "*/f32". With none, every row runs.
 
-  --device NAME     the CUDA device (default: cuda)
-  --algorithm TEXT  "NAME key=value ..." in place of Auto
+  --device NAME     the GPU (default: cuda); on OpenCL there is no CUB
+  --algorithm TEXT  "NAME key=value ..." or "auto", which is the default; repeatable
   --rounds N        samples of each contestant (default: 21)
   --size N          the large rows have 2^N elements (default: 28)
   --no-cub          leave CUB out; it needs a real GPU
@@ -25,10 +25,10 @@ A ROW is a name, a group such as "sum", or a pattern such as "*/f32". With none,
 )";
 
 struct Request {
-    const char *device = "cuda", *algorithm = nullptr, *workload = nullptr;
+    const char *device = "cuda", *workload = nullptr;
     int rounds = 21, log_length = 28;
     bool with_cub = true, lists = false;
-    std::vector<std::string> patterns;
+    std::vector<std::string> patterns, algorithms;
 };
 
 int number_between(int lowest, int highest, const char *text) {
@@ -54,7 +54,9 @@ Request read_request(int count, char **arguments) {
     for (int key; (key = getopt_long(count, arguments, "h", options, nullptr)) != -1;) {
         switch (key) {
         case 'd': request.device = optarg; break;
-        case 'a': request.algorithm = optarg; break;
+        case 'a':
+            request.algorithms.emplace_back(optarg == std::string("auto") ? "" : optarg);
+            break;
         case 'r': request.rounds = number_between(1, 10000, optarg); break;
         case 's': request.log_length = number_between(10, 30, optarg); break;
         case 'n': request.with_cub = false; break;
@@ -66,6 +68,7 @@ Request read_request(int count, char **arguments) {
     }
     request.patterns.assign(arguments + optind, arguments + count);
     if (request.patterns.empty()) request.patterns = {"*"};
+    if (request.algorithms.empty()) request.algorithms = {""};
     return request;
 }
 
@@ -87,7 +90,7 @@ bool run(const Request &request) {
         for (const GpuRow &row : rows) std::puts(row.name.c_str());
         return true;
     }
-    Track track(request.device, request.algorithm);
+    Track track(request.device, request.algorithms);
     if (!request.workload) print_heading(track.description());
     bool all_right = true;
     for (const GpuRow &row : rows) {

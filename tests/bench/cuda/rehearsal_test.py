@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import tempfile
 import unittest
 from pathlib import Path
@@ -28,8 +29,7 @@ class Rehearsal(unittest.TestCase):
             text=True,
             check=False,
         )
-        lines = (self.results / "summary.txt").read_text().splitlines()
-        return done, [line.rsplit(" (", 1)[0] for line in lines]
+        return done, (self.results / "summary.txt").read_text().splitlines()
 
     def test_it_is_small_and_needs_only_the_c_library(self):
         self.assertLess(
@@ -40,30 +40,70 @@ class Rehearsal(unittest.TestCase):
             for line in listing.splitlines():
                 self.assertRegex(line, r"vdso|ld-linux|lib(c|m|dl|rt|pthread)\.so")
 
-    def test_every_step_leaves_its_results(self):
+    def test_every_step_leaves_its_results_and_the_tuning_can_be_shipped(self):
         done, verdicts = self.run_steps()
-        passed = [
-            f"{step}: passed" for step in ("doctor", "check", "tune", "bench", "export")
-        ]
-        self.assertEqual(
-            verdicts, [*passed[:2], "sanitize: skipped", *passed[2:]], done.stdout
-        )
-        self.assertEqual(done.returncode, 0)
+        self.assertEqual(done.returncode, 0, done.stdout)
         self.assertNotIn("ptxsim finding", done.stdout)
-        checks = (self.results / "check-single_pass.txt").read_text()
-        self.assertRegex(checks, "passed +adopted stream.*\npassed +graph replay")
-        table = (self.results / "table.txt").read_text()
-        self.assertEqual(table.count("speed / copy"), 4)
-        self.assertIn("(tuned)", table)
-        self.assertIn(
-            "simulator",
-            json.dumps(json.loads((self.results / "tuning.json").read_text())),
-        )
+        for job in ("doctor", "check-single_pass", "headline", "untuned", "tune-1"):
+            self.assertIn(f"{job}: passed", verdicts)
+        self.assertIn("ncu-2: skipped, for want of ncu and a real GPU", verdicts)
 
-    def test_a_failing_step_does_not_stop_the_next(self):
-        done, verdicts = self.run_steps("bench", "sanitize", PTXSIM_ARCH="none")
-        self.assertEqual(verdicts, ["bench: FAILED", "sanitize: skipped"])
+        with tarfile.open(self.results / "results.tar.gz") as archive:
+            files = {
+                Path(each.name).name: archive.extractfile(each).read()
+                for each in archive
+            }
+        self.assertRegex(
+            files["check-single_pass.txt"],
+            b"passed +adopted stream.*\npassed +graph replay",
+        )
+        self.assertEqual(files["headline.txt"].count(b"speed / copy"), 5)
+        self.assertIn(b"the same bits", files["headline.txt"])
+        self.assertIn(b"(tuned)", files["bench-sumf1.txt"])
+
+        self.assertEqual(self.origin_when_shipping(None), "default")
+        self.assertEqual(self.origin_when_shipping(files["shipped.json"]), "shipped")
+
+        again, later_verdicts = self.run_steps("headline", "bench")
+        self.assertEqual((again.returncode, later_verdicts), (0, verdicts))
+
+    def origin_when_shipping(self, export):
+        """Embeds the export as the build would, and links aktune with that in place of its own."""
+        folder = Path(tempfile.mkdtemp(dir=self.bundle))
+        if export:
+            (folder / "gpu.json").write_bytes(export)
+        files = ";".join(map(str, folder.glob("*.json")))
+        embed = (
+            f"-DOUTPUT={folder}/shipped.c",
+            "-DSYMBOL=tunedb_shipped",
+            f"-DBASE={folder}",
+        )
+        script = Path(__file__).resolve().parents[3] / "core/cmake/Embed.cmake"
+        subprocess.run(["cmake", *embed, f"-DFILES={files}", "-P", script], check=True)
+        main = next(BUILT.parent.glob("tuner/**/aktune.dir/cli/main.c.o"))
+        archives = [
+            BUILT.parent / name for name in ("libakscan_tuner.a", "libakscan.a")
+        ]
+        libraries = ("-llua5.4", "-lsqlite3", "-ljansson", "-lxxhash", "-lm")
+        link = [
+            "cc",
+            folder / "shipped.c",
+            main,
+            *archives,
+            *libraries,
+            "-o",
+            folder / "aktune",
+        ]
+        subprocess.run(link, check=True)
+        problem = ("--device", "cuda:0", "--type", "f16", "--shape", "2^14", "--json")
+        answer = subprocess.check_output([folder / "aktune", "explain", *problem])
+        return json.loads(answer)["origin"]
+
+    def test_a_failing_job_does_not_stop_the_next_and_is_tried_again(self):
+        done, verdicts = self.run_steps("bench", PTXSIM_ARCH="none")
+        self.assertEqual([line.split(": ")[1] for line in verdicts], ["FAILED"] * 4)
         self.assertEqual(done.returncode, 1)
+        self.assertEqual(self.run_steps("bench")[0].returncode, 0)
 
 
 unittest.main()

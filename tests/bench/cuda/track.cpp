@@ -1,30 +1,89 @@
-// Runs one row: the library, CUB and the fastest copy, on the same buffers and the same stream.
+// Runs one row: the library, CUB and the fastest copy, on the same stream. The data, and the result
+// that it must give, are the tuner's.
 #include "track.hpp"
 
-#include <algorithm>
 #include <cstdio>
 #include <jansson.h>
+#include <random>
 #include <stdexcept>
 
-extern "C" {
-#include "workbench.h"
-#include "workload/record.h"
-}
+#include "bridge.h"
 
 namespace {
+
+using Plan = std::shared_ptr<ak_plan>;
+using Case = std::unique_ptr<bridge_case, decltype(&bridge_close)>;
 
 void check(ak_status status) {
     if (status) throw std::runtime_error(ak_error());
 }
 
+void demand(const char *failure, const std::string &who) {
+    if (failure) throw std::runtime_error(who + ": " + failure);
+}
+
+Case open_case(const GpuRow &row, ak_device *device) {
+    bridge_case *opened = nullptr;
+    demand(bridge_open(('{' + row.call + '}').c_str(), device, &opened), row.name);
+    return {opened, bridge_close};
+}
+
+void *address(const ak_array *array) {
+    return array && array->data ? static_cast<char *>(array->data) + array->offset : nullptr;
+}
+
+// The clock starts behind an untimed run, which keeps the device busy while the work is queued.
+// Short work is repeated, and so includes its launches.
+Contestant contestant(std::string name, ak_device *device, int repeats, const Work &work) {
+    return {std::move(name), [=] {
+                double seconds = 0;
+                work();
+                check(workbench_timer_start(device));
+                for (int i = 0; i < repeats; i++) work();
+                check(workbench_timer_stop(device, &seconds));
+                return seconds / repeats;
+            }};
+}
+
+Work cub_work(const GpuRow &row, const call_arguments &call) {
+    ak_device *device = call.src->device;
+    CubCall prepared{};
+    prepared.dst = address(call.dst);
+    prepared.src = address(call.src);
+    prepared.count = address(&call.options->carry_out);
+    prepared.length = static_cast<uint32_t>(call.src->shape[0]);
+    prepared.exclusive = call.options->flags & AK_EXCLUSIVE;
+    prepared.stream = ak_device_queue(device);
+    demand(row.cub(prepared), "CUB");
+    check(ak_alloc(device, prepared.scratch_bytes, &prepared.scratch));
+    std::shared_ptr<void> scratch(prepared.scratch,
+                                  [device](void *freed) { ak_free(device, freed); });
+    return [cub = row.cub, prepared, scratch]() mutable { demand(cub(prepared), "CUB"); };
+}
+
+// Spoils the row's data.
+void check_bits_repeat(const call_arguments &call, const Work &work) {
+    std::vector<float> values(static_cast<size_t>(call.src->shape[0])), first;
+    std::minstd_rand dice;
+    for (float &value : values) value = std::uniform_real_distribution<float>(-1, 1)(dice);
+    ak_array here = ak_vector(nullptr, AK_F32, values.data(), call.src->shape[0]);
+    check(ak_copy(call.src, &here));
+    for (int run = 0; run < 5; run++) {
+        work();
+        check(ak_copy(&here, call.dst));
+        if (run == 0) first = values;
+        if (values != first) throw std::runtime_error("two runs gave different bits");
+    }
+}
+
 } // namespace
 
-Track::Track(const char *device_name, const char *named_algorithm) : algorithm(named_algorithm) {
+Track::Track(const char *device_name, std::vector<std::string> named_algorithms)
+    : algorithms(std::move(named_algorithms)) {
     ak_device *opened = nullptr;
     check(ak_device_open(device_name, &opened));
     device.reset(opened);
-    if (std::string(ak_device_get(opened, "backend")) != "cuda")
-        throw std::runtime_error(std::string(device_name) + " is not a CUDA device");
+    if (!opened) throw std::runtime_error("the host is no GPU");
 }
 
 std::string Track::description() const {
@@ -33,153 +92,56 @@ std::string Track::description() const {
            ak_device_get(device.get(), "driver");
 }
 
-// ---- Data ------------------------------------------------------------------
-
-void *Track::reserve(Buffer &buffer, size_t bytes) {
-    if (bytes > buffer.bytes) {
-        void *data = nullptr;
-        buffer = {};
-        check(ak_alloc(device.get(), bytes, &data));
-        buffer = {Memory(data, [this](void *freed) { ak_free(device.get(), freed); }), bytes};
-    }
-    return buffer.memory.get();
-}
-
-void Track::transfer(void *to, bool to_device, void *from, size_t bytes) {
-    auto length = static_cast<int64_t>(bytes);
-    ak_array target = ak_vector(to_device ? device.get() : nullptr, AK_U8, to, length);
-    ak_array source = ak_vector(to_device ? nullptr : device.get(), AK_U8, from, length);
-    check(ak_copy(&target, &source));
-}
-
-Track::Call Track::describe(const GpuRow &row) {
-    const int64_t shape[] = {row.lines, row.width};
-    const int rank = row.axis < 0 ? 1 : 2;
-    Call call{};
-    call.src = call.dst = ak_dense(device.get(), row.element.type, nullptr, rank, shape + 2 - rank);
-    call.options = ak_defaults();
-    call.options.flags = row.flags;
-    call.options.axis_mask = row.axis < 0 ? 0 : AK_AXIS(row.axis);
-    call.options.algorithm = algorithm;
-    if (row.cuts == Cuts::HEADS)
-        call.options.heads = ak_vector(device.get(), AK_U8, nullptr, row.count());
-    if (row.cuts == Cuts::KEYS)
-        call.options.keys = ak_vector(device.get(), AK_I32, nullptr, row.count());
-    if (row.cuts == Cuts::OFFSETS)
-        call.options.offsets = ak_vector(device.get(), AK_I64, nullptr, row.count() / 1024);
-    call.traffic = 2 * row.bytes();
-    return call;
-}
-
-template <class T> void Track::upload_cuts(const std::vector<T> &values, ak_array &view) {
-    size_t bytes = values.size() * sizeof(T);
-    view = ak_vector(device.get(), view.type, reserve(cuts, bytes),
-                     static_cast<int64_t>(values.size()));
-    transfer(view.data, true, const_cast<T *>(values.data()), bytes);
-}
-
-void Track::upload(const GpuRow &row, Call &call) {
-    if (row.cuts == Cuts::OFFSETS) {
-        std::vector<int64_t> offsets{0};
-        for (int64_t i = 1; i < row.count(); i++)
-            if (begins_segment(i)) offsets.push_back(i);
-        upload_cuts(offsets, call.options.offsets);
-    } else if (row.cuts == Cuts::HEADS) {
-        std::vector<uint8_t> heads(static_cast<size_t>(row.count()));
-        for (int64_t i = 0; i < row.count(); i++) heads[i] = begins_segment(i);
-        upload_cuts(heads, call.options.heads);
-        call.traffic += heads.size();
-    } else if (row.cuts == Cuts::KEYS) {
-        std::vector<int32_t> keys(static_cast<size_t>(row.count()));
-        for (int64_t i = 1; i < row.count(); i++) keys[i] = keys[i - 1] + begins_segment(i);
-        upload_cuts(keys, call.options.keys);
-        call.traffic += keys.size() * sizeof keys[0];
-    }
-    staging.resize(std::max(staging.size(), row.bytes()));
-    row.element.fill(row, staging.data());
-    call.dst.data = reserve(dst, call.traffic / 2);
-    transfer(reserve(src, call.traffic / 2), true, staging.data(), row.bytes());
-    call.src.data = row.in_place ? call.dst.data : src.memory.get();
-}
-
 void Track::record(const GpuRow &row, const char *path) {
-    Call call = describe(row);
-    call_arguments noted{AK_SCAN, &call.dst, &call.src, row.element.op, &call.options};
-    tunedb_problem problem;
-    check(workbench_problem(&noted, &problem));
-    check(record_check(path));
-    record_close(record_open(path, workbench_to_json(&noted), workbench_identity(device.get())));
-}
-
-// ---- Contestants -----------------------------------------------------------
-
-// The clock starts behind a copy that restores the input of a scan in place, and that keeps the
-// device busy while the work is queued. Short work is repeated, and so includes its launches.
-Contestant Track::contestant(std::string name, const GpuRow &row, const Work &work) {
-    int repeats = row.name.rfind("small/", 0) == 0 ? 100 : 1;
-    return {std::move(name), [this, repeats, work, bytes = row.bytes()] {
-                double seconds = 0;
-                check(workbench_copy(device.get(), 0, dst.memory.get(), src.memory.get(), bytes));
-                check(workbench_timer_start(device.get()));
-                for (int i = 0; i < repeats; i++) work();
-                check(workbench_timer_stop(device.get(), &seconds));
-                return seconds / repeats;
-            }};
-}
-
-void Track::verify(const std::string &name, const GpuRow &row, const Work &work) {
-    check(workbench_copy(device.get(), 0, dst.memory.get(), src.memory.get(), row.bytes()));
-    work();
-    transfer(staging.data(), false, dst.memory.get(), row.bytes());
-    int64_t wrong = row.element.first_wrong(row, staging.data());
-    if (wrong >= 0) throw std::runtime_error(name + " is wrong at " + std::to_string(wrong));
-}
-
-Work Track::cub_work(const GpuRow &row, const Call &call) {
-    CubCall prepared{call.dst.data,
-                     call.src.data,
-                     static_cast<uint32_t>(row.count()),
-                     (row.flags & AK_EXCLUSIVE) != 0,
-                     ak_device_queue(device.get()),
-                     nullptr,
-                     0};
-    auto run = [scan = row.element.cub](CubCall &given) {
-        if (const char *reason = scan(given))
-            throw std::runtime_error(std::string("CUB: ") + reason);
-    };
-    run(prepared);
-    prepared.scratch = reserve(cub_scratch, prepared.scratch_bytes + 1);
-    return [run, prepared]() mutable { run(prepared); };
+    demand(bridge_record(open_case(row, device.get()).get(), path), row.name);
 }
 
 void Track::run(const GpuRow &row, int rounds, bool with_cub) {
-    Call call = describe(row);
-    upload(row, call);
-    ak_plan *created = nullptr;
-    check(ak_plan_create(AK_SCAN, &call.dst, &call.src, row.element.op, &call.options, &created));
-    std::unique_ptr<ak_plan, decltype(&ak_plan_destroy)> plan(created, ak_plan_destroy);
-    call.options.algorithm = nullptr;
-    Work ours = [&] { check(ak_plan_run(plan.get(), &call.dst, &call.src, &call.options)); };
-    verify("the scan", row, ours);
+    Case subject = open_case(row, device.get());
+    test_case *data = nullptr;
+    demand(bridge_fill(subject.get(), row.is_unaligned, &data), row.name);
+    const call_arguments &call = *test_case_call(data);
+    const int repeats = row.name.rfind("small/", 0) == 0 ? 100 : 1;
+    auto verify = [data](const std::string &who, const Work &work) {
+        if (test_case_reset(data)) work();
+        demand(test_case_judge(data) == TEST_CASE_RIGHT ? nullptr : test_case_error(), who);
+    };
 
-    std::vector<Side> sides{{contestant("akscan", row, ours)}, {}};
-    for (int way = 0; way < WORKBENCH_COPY_WAYS; way++) {
-        Work copy = [&, way] {
-            check(workbench_copy(device.get(), way, dst.memory.get(), src.memory.get(),
-                                 call.traffic / 2));
-        };
-        copy();
-        sides[1].push_back(contestant("copy", row, copy));
+    std::vector<Side> sides(1);
+    std::vector<Work> ours;
+    for (const std::string &algorithm : algorithms) {
+        ak_plan *created = nullptr;
+        ak_status status =
+            test_case_plan(data, algorithm.empty() ? nullptr : algorithm.c_str(), &created);
+        if (status == AK_ERR_UNSUPPORTED && algorithms.size() > 1) {
+            std::printf("%-32s refused: %s\n", row.name.c_str(), ak_error());
+            continue;
+        }
+        check(status);
+        Plan plan(created, ak_plan_destroy);
+        std::string name = std::string(ak_plan_get(created, "algorithm")) + " (" +
+                           ak_plan_get(created, "origin") + ")";
+        ours.emplace_back([plan, data] { check(test_case_run(data, plan.get())); });
+        verify(name, ours.back());
+        sides.push_back({contestant(name, device.get(), repeats, ours.back())});
     }
-    if (with_cub && row.cub_target > 0) {
+    with_cub &= row.cub && std::string(ak_device_get(device.get(), "backend")) == "cuda";
+    if (with_cub) {
         Work cub = cub_work(row, call);
-        verify("CUB", row, cub);
-        sides.push_back({contestant("CUB", row, cub)});
+        if (!row.cub_rounds_apart) verify("CUB", cub);
+        sides.push_back({contestant("CUB", device.get(), repeats, cub)});
     }
+    for (int way = 0; way < WORKBENCH_COPY_WAYS; way++)
+        sides[0].push_back(contestant("copy", device.get(), repeats,
+                                      [&subject, way] { check(bridge_copy(subject.get(), way)); }));
 
     std::vector<Result> results = race(sides, rounds);
-    print_speed(row.name, results[0], results[1], row.copy_target);
-    if (results.size() > 2) print_speed(row.name, results[0], results[2], row.cub_target);
-    std::printf("%-32s %s (%s)\n", "", ak_plan_get(plan.get(), "algorithm"),
-                ak_plan_get(plan.get(), "origin"));
+    for (size_t k = 1; k <= ours.size(); k++) {
+        print_speed(row.name, results[k], results[0], row.copy_target);
+        if (with_cub) print_speed(row.name, results[k], results.back(), row.cub_target);
+        std::printf("%-32s %s\n", "", results[k].name.c_str());
+    }
+    if (!row.must_repeat_bits || !algorithms[0].empty()) return;
+    check_bits_repeat(call, ours[0]);
+    std::printf("%-32s five runs of Auto gave the same bits\n", row.name.c_str());
 }

@@ -22,6 +22,7 @@ static const setting block_size = {"block_size", {"1", "2", "4", "8", "16", "32"
                                          "warp_shuffle"}},
                      cuda_staging = {"staging", {"registers", "shared", "async", "bulk"}},
                      cuda_strategy = {"strategy", {"thread", "warp", "block", "sweep", "split"}},
+                     patience = {"patience", {"1", "100"}}, stages = {"stages", {"1", "1", "2"}},
                      first_delay = {"first_delay", {"0", "500"}},
                      poll_delay = {"poll_delay", {"0", "200"}};
 
@@ -43,6 +44,7 @@ static const struct algorithm {
     {"partitioned", ON_HOST, AK_FINDALL, WHOLE, {&tile_bytes, &thread_bytes, &stream_bytes}},
     {"scan_prefixes", ON_OPENCL, AK_SCAN, WHOLE, {&block_size, &items, &block_scan, &staging}},
     {"single_pass", ON_OPENCL, AK_SCAN, WHOLE, {&items, &streaming}},
+    {"single_pass", ON_OPENCL, AK_SCAN, WHOLE, {&block_size, &items, &staging, &patience}},
     {"slice_scan",
      ON_OPENCL,
      AK_SCAN,
@@ -64,7 +66,7 @@ static const struct algorithm {
      ON_CUDA,
      AK_SCAN,
      WHOLE,
-     {&cuda_block_size, &items, &cuda_block_scan, &cuda_staging}},
+     {&cuda_block_size, &items, &cuda_block_scan, &cuda_staging, &stages}},
     {"decoupled_lookback",
      ON_CUDA,
      AK_SCAN,

@@ -34,6 +34,7 @@ extern struct rig {
     bool small;     /* A simulator: keep arrays short, and leave bounds checks to it. */
     bool no_source; /* Use nothing that needs a compiler. */
     bool thorough, verbose;
+    int lanes; /* In a sub-group of an OpenCL device that is known to have them; else 0. */
     uint64_t seed;
     int64_t calls;
     char replay[160]; /* Printed with a failure, if not empty. */

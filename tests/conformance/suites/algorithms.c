@@ -1,5 +1,6 @@
 /* Every algorithm, block scan and strategy, at the lengths where its structure changes. */
 #include <stdio.h>
+#include <string.h>
 
 #include "suites.h"
 
@@ -53,9 +54,9 @@ static void check_algorithm(const char *algorithm, int64_t tile) {
 static void check_block_scans(const char *name) {
     static const char *const block_scans[] = {"hillis_steele", "blelloch", "sklansky", "raking",
                                               "warp_shuffle"};
-    bool cuda = rig.backend == ON_CUDA;
-    int block_size = cuda ? 64 : 8, items = cuda ? 1 : 3;
-    for (size_t k = 0; k < COUNT(block_scans) - !cuda; k++) {
+    bool shuffles = rig.backend == ON_CUDA || rig.lanes;
+    int block_size = shuffles ? 64 : 8, items = shuffles ? 1 : 3;
+    for (size_t k = 0; k < COUNT(block_scans) - !shuffles; k++) {
         char algorithm[128];
         (void)snprintf(algorithm, sizeof algorithm,
                        "%s block_size=%d items_per_thread=%d block_scan=%s", name, block_size,
@@ -79,13 +80,53 @@ TEST(whole_array_algorithms_keep_order_across_tiles) {
     check_algorithm("scan_prefixes block_size=8 items_per_thread=2 staging=registers", 16);
     check_algorithm("scan_prefixes block_size=4 items_per_thread=4 staging=shared", 16);
     if (rig.backend == ON_OPENCL) {
-        check_algorithm("single_pass items_per_thread=32 streaming=0", 32);
-        check_whole(AK_SCAN, "single_pass items_per_thread=32 streaming=1", 32, AK_ADD,
+        check_algorithm("single_pass block_size=1 items_per_thread=32 streaming=0", 32);
+        check_algorithm("single_pass block_size=32 items_per_thread=1 patience=1", 32);
+        check_whole(AK_SCAN, "single_pass block_size=1 items_per_thread=32 streaming=1", 32, AK_ADD,
                     AK_EXCLUSIVE);
     } else {
         check_algorithm("single_pass block_size=32 items_per_thread=1", 32);
         check_algorithm("decoupled_lookback block_size=32 items_per_thread=1", 32);
     }
+}
+
+/* Several full tiles, at each alignment of src and of dst. */
+static void check_default_tiles(int32_t operation, ak_type from, ak_type to, ak_options options) {
+    const int64_t length = rig_size(300007, 20011);
+    ak_op op = operation == AK_FINDALL ? AK_NONE : AK_ADD;
+    for (int misplaced = 0; misplaced < 4; misplaced++) {
+        ak_array src = *samples_fill_for(array_new(from, SHAPE(length + 1)), op, to, &data);
+        ak_array dst = *array_new(to, SHAPE(length + 1));
+        src.shape[0] = dst.shape[0] = length;
+        src.offset += misplaced & 1 ? src.strides[0] : 0;
+        dst.offset += misplaced & 2 ? dst.strides[0] : 0;
+        if (operation == AK_FINDALL) options.carry_out = *array_new(AK_I64, SHAPE(1));
+        call c = call_of(operation, &dst, &src, op, &options);
+        verify(&c);
+        if (from == to && operation == AK_SCAN) verify_scan(&src, &src, op, &options);
+        arrays_release(NULL);
+    }
+}
+
+TEST(auto_is_right_on_full_tiles_at_any_alignment) {
+    check_default_tiles(AK_SCAN, AK_U32, AK_U32, *AK_WITH(.flags = AK_EXCLUSIVE));
+    check_default_tiles(AK_SCAN, AK_U8, AK_U8, *AK_WITH(.flags = 0));
+    check_default_tiles(AK_SCAN, AK_I16, AK_I64, *AK_WITH(.flags = 0));
+    check_default_tiles(AK_FINDALL, AK_U8, AK_I64, *AK_WITH(.flags = 0));
+    check_default_tiles(AK_FINDALL, AK_BOOL, AK_I32, *AK_WITH(.flags = 0));
+}
+
+TEST(an_opencl_gpu_scans_in_one_pass_with_its_sub_groups) {
+    if (!rig.lanes) skip();
+    char width[32];
+    ak_plan *plan;
+    ak_array absent = ak_vector(rig.device, AK_F32, NULL, 1 << 20);
+    assert_ok(ak_plan_create(AK_SCAN, &absent, &absent, AK_ADD, NULL, &plan));
+    (void)snprintf(width, sizeof width, "sub_group_size(%d)", rig.lanes);
+    assert_non_null(strstr(ak_plan_get(plan, "source"), width));
+    assert_non_null(strstr(ak_plan_get(plan, "source"), "sub_group_shuffle"));
+    assert_non_null(strstr(ak_plan_get(plan, "source"), "ak_catch_up"));
+    ak_plan_destroy(plan);
 }
 
 TEST(every_block_scan_keeps_order) {
@@ -158,9 +199,14 @@ TEST(every_reduction_keeps_order) {
 }
 
 static const struct CMUnitTest tests[] = {
-    LISTED(auto_is_right_at_every_size),  LISTED(whole_array_algorithms_keep_order_across_tiles),
-    LISTED(every_block_scan_keeps_order), LISTED(every_slice_strategy_keeps_order),
-    LISTED(every_reduction_keeps_order),  LISTED(streamed_slices_are_right_at_every_alignment),
+    LISTED(auto_is_right_at_every_size),
+    LISTED(whole_array_algorithms_keep_order_across_tiles),
+    LISTED(auto_is_right_on_full_tiles_at_any_alignment),
+    LISTED(an_opencl_gpu_scans_in_one_pass_with_its_sub_groups),
+    LISTED(every_block_scan_keeps_order),
+    LISTED(every_slice_strategy_keeps_order),
+    LISTED(every_reduction_keeps_order),
+    LISTED(streamed_slices_are_right_at_every_alignment),
 };
 
 const suite algorithms_suite = {"algorithms", UNDER_AUTO, tests, COUNT(tests)};
