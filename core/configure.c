@@ -32,7 +32,7 @@ static bool is_usable_folder(const char *path, int permissions) {
 }
 
 static ak_status check_cache(const char *path) {
-    if (mkdir(path, 0777) && errno != EEXIST) return refuse_path("cache", path);
+    if (mkdir(path, 0700) && errno != EEXIST) return refuse_path("cache", path);
     return is_usable_folder(path, R_OK | X_OK) ? AK_OK : refuse_path("cache", path);
 }
 

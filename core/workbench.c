@@ -5,6 +5,7 @@
 #include "error.h"
 #include "operations/table.h"
 #include "plan/choose.h"
+#include "plan/disk_cache.h"
 #include "plan/request.h"
 #include "workload/to_json.h"
 
@@ -32,10 +33,24 @@ bool workbench_probe(const char *part, const char **finding) {
         *finding = compiler ? compiler : backend_error();
         return compiler;
     }
+    if (strcmp(part, "cc") == 0) {
+        ak_device *device;
+        backend_program *empty;
+        bool works =
+            !device_host_compiler(&device) &&
+            !error_from_backend(backend_cc.compile(device->driver, "int nothing;", &empty));
+        if (works) backend_cc.program_free(empty);
+        *finding = works ? device->driver->driver : ak_error();
+        return works;
+    }
     int count = fork_start_driver(strcmp(part, "cuda") == 0 ? &backend_cuda : &backend_opencl);
     snprintf(found, sizeof found, "%d device%s", count, count == 1 ? "" : "s");
     *finding = count ? found : backend_error();
     return count;
+}
+
+bool workbench_cache_is_shared(const char *folder) {
+    return disk_cache_is_shared(folder);
 }
 
 ak_status workbench_timer_start(ak_device *handle) {
@@ -151,8 +166,9 @@ static json_t *describe_choice(const choice *chosen) {
     /* The host has no recipe: its settings are all that tells one run from another. */
     char *run = json_dumps(steps ? steps : algorithm, JSON_SORT_KEYS | JSON_ENCODE_ANY);
     // clang-format off
-    json_t *result = json_pack("{sO ss so so so so sI sO}",
+    json_t *result = json_pack("{sO ss? ss so so so so sI sO}",
         "algorithm", algorithm,
+        "runner", chosen->runner ? device_backend(chosen->runner)->name : NULL,
         "origin", chosen->origin,
         "why", json_string_nocheck(chosen->why),
         "source", json_string_nocheck(source),

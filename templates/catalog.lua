@@ -113,7 +113,7 @@ function catalog.find(wanted)
   local operation = variant.operation
   variant.name, variant.hash, variant.params = name, variant.hash or "", variant.params or {}
   variant.operations = type(operation) == "table" and operation or { operation }
-  variant.backends = variant.backends or { "opencl", "cuda" }
+  variant.backends = variant.backends or { "opencl", "cuda", inside and "cc" }
   variant.takes = variant.takes or (variant.build and "whole" or "any")
   return variant
 end

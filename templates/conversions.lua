@@ -7,6 +7,24 @@ local types = require("types")
 
 local conversions = {}
 
+---The last two, for a dialect that has no instructions for them.
+conversions.HALVES = [[
+  ${inline} float ak_f16_to_f32(uint16_t x) {
+      uint32_t size = x & 0x7fff, bits = (size << 13) + ((127 - 15) << 23);
+      if (size >= 0x7c00) bits |= size > 0x7c00 ? 0x7fc00000 : 0x7f800000;
+      if (size < 0x400) bits = ak_f32_bits((float)(int32_t)size * 0x1p-24f);
+      return ak_f32_from_bits(bits | (uint32_t)(x & 0x8000) << 16);
+  }
+  // Adding a half leaves a subnormal result, rounded to even, in the low bits.
+  ${inline} uint16_t ak_f32_to_f16(float x) {
+      uint32_t size = ak_f32_bits(x) & 0x7fffffff;
+      uint32_t bits = (size - ((127 - 15) << 23) + 0xfff + (size >> 13 & 1)) >> 13;
+      if (size < 0x38800000) bits = ak_f32_bits(ak_f32_from_bits(size) + 0.5f) - 0x3f000000;
+      if (size >= 0x47800000) bits = size > 0x7f800000 ? 0x7e00 | (size >> 13 & 0x3ff) : 0x7c00;
+      return (uint16_t)(bits | (ak_f32_bits(x) >> 16 & 0x8000));
+  }
+]]
+
 ---Converts `x` to the float `near`, rounding to odd, so that rounding again gives the same result
 ---as rounding once.
 ---@param from Type

@@ -1,7 +1,7 @@
 -- What templates know of a device, and the facts of typical OpenCL GPUs for use without one.
 
 ---@class Device
----@field backend "host"|"opencl"|"cuda"
+---@field backend "host"|"cc"|"opencl"|"cuda"
 ---@field kind "cpu"|"gpu"
 ---@field compute_units integer
 ---@field max_threads integer       in one block
@@ -17,6 +17,7 @@
 ---@field shuffle string?           OpenCL: the function that exchanges words within a sub-group
 ---@field names_warp_size boolean?  OpenCL: a kernel has to ask for sub-groups of that width
 ---@field cache_hints boolean?      prefetches and streaming stores can be written
+---@field options string?           cc: the compiler's, for this processor
 ---@field interpreted boolean?      Oclgrind, which cannot run what LLVM leaves of an inlined call
 ---@field async_copy boolean?       cp.async, from sm_80
 ---@field bulk_copy boolean?        cp.async.bulk, from sm_90

@@ -34,7 +34,8 @@ local function misfit(variant, problem, device)
     return ("it does not serve ak_%s; try %s"):format(problem.operation, instead)
   end
   if not has(variant.backends, device.backend) then
-    return ("it runs on %s only%s, not on %s; try %s"):format(table.concat(variant.backends, " and "),
+    local backends = table.concat(variant.backends, ", "):gsub(", (%w+)$", " and %1")
+    return ("it runs on %s only%s, not on %s; try %s"):format(backends,
       variant.where and ", where " .. variant.where or "", device.backend, instead)
   end
   if variant.takes == "whole" and problem.layout ~= "whole" then
@@ -87,6 +88,7 @@ function main.describe(algorithm)
     complete = complete,
     block_size = given.block_size ~= nil,
     host = has(variant.backends, "host"),
+    cc = has(variant.backends, "cc"),
     opencl = has(variant.backends, "opencl"),
   }
 end

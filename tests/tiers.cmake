@@ -1,7 +1,8 @@
 # Patterns for the names of the tests that take long. `./quickstart quick` runs all the others,
 # `./quickstart test` adds the medium ones, and .ci/run the slow ones too.
 set(medium_tests
-    "conformance_opencl_(algorithms|property|rounding|values)" conformance_host conformance_oclgrind_cases
+    "conformance_opencl_(algorithms|property|rounding|values)" "conformance_(host|host_source_opencl|cc|cc_clang)"
+    conformance_oclgrind_cases
     "conformance_cuda_(random|in_order|reversed|starving)" "cuda_(compile|settings)" "cli_(scan|check)"
     "tuner_(faults|tune|variants_.*)" "docs_(aktune|tuning|cuda)" faults_threads_opencl
     "host_conformance_(sse2|avx2)")

@@ -52,10 +52,11 @@ static bool open_usual(tuning_schedule *schedule, const char *name) {
     bool all = name && !strcasecmp(name, "all");
     if (name && *name && !all) return open_device(schedule, name);
 
-    /* The host is listed first and tuned last. A device that will not open is passed over. */
+    /* The host is listed first and tuned last. A device that will not open is passed over, and so
+     * is cc, to which the host's problems go if they have source text. */
     const char *id;
     for (int k = 1; k < SCHEDULE_MOST_DEVICES && (id = ak_device_list(k)); k++)
-        if (open_device(schedule, id) && !all &&
+        if (strcmp(id, "cc:0") != 0 && open_device(schedule, id) && !all &&
             !schedule->devices[schedule->device_count - 1].is_cpu)
             break;
     if (!open_device(schedule, "host")) return false;
@@ -118,6 +119,14 @@ static tuning_task *find_task(tuning_schedule *schedule, task_device *device, js
     return task;
 }
 
+static bool runs_on_cc(const task_device *device, const owned_call *parsed) {
+    json_t *choice = NULL;
+    bool does = !device->handle && !workbench_generate(&parsed->call, NULL, &choice) &&
+                !strcmp(member_text(choice, "runner"), "cc");
+    json_decref(choice);
+    return does;
+}
+
 bool schedule_add(tuning_schedule *schedule, json_t *note) {
     owned_call parsed;
     if (!workload_parse(note, NULL, &parsed)) return !console_fail("%s", workload_error());
@@ -126,6 +135,7 @@ bool schedule_add(tuning_schedule *schedule, json_t *note) {
     const char *id = member_text(note, "device");
     for (int k = 0; k < (*id ? 1 : schedule->usual_count); k++) {
         task_device *device = *id ? find_device(schedule, id) : &schedule->devices[k];
+        if (device && runs_on_cc(device, &parsed)) device = find_device(schedule, "cc:0");
         tuning_task *task = device ? find_task(schedule, device, note, &parsed) : NULL;
         if (!task) return false;
         task->calls += fmax(1, member_number(note, "count"));

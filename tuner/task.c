@@ -33,7 +33,7 @@ static bool give_up(tuning_session *session, tuning_task *task, const char *reas
 
 /* ---- The space ---------------------------------------------------------- */
 
-/* The host can borrow an OpenCL device's variants, but it is that device which has them tuned. */
+/* The host can borrow another device's variants, but it is that device which has them tuned. */
 static void drop_foreign(json_t *variants, ak_device *device) {
     for (size_t k = json_array_size(variants); k--;)
         if (!member_lists(json_array_get(variants, k), "backends",

@@ -1,4 +1,6 @@
 /* The host as a device: its facts, its memory and its clock. */
+#include "device.h"
+
 #include "facts_text.h"
 #include "failure.h"
 #include "kernels.h"
@@ -58,7 +60,7 @@ static int count_devices(void) {
     return 1;
 }
 
-static void close_device(backend_device *device) {
+void host_close(backend_device *device) {
     if (device) free(device->facts);
     free(device);
 }
@@ -83,20 +85,20 @@ static backend_status open_device(int index, backend_device **result) {
 
     device->facts = describe(device, isa);
     if (!device->facts) {
-        close_device(device);
+        host_close(device);
         return backend_fail(BACKEND_MEMORY, "out of memory for the host's facts");
     }
     *result = device;
     return BACKEND_OK;
 }
 
-static backend_status sync_device(backend_device *device, void *queue) {
+backend_status host_sync(backend_device *device, void *queue) {
     (void)device, (void)queue;
     return BACKEND_OK;
 }
 
 /* Huge pages spare a pass over memory most of its TLB misses. */
-static backend_status allocate(backend_device *device, size_t bytes, void **data) {
+backend_status host_alloc(backend_device *device, size_t bytes, void **data) {
     (void)device;
     bool huge = bytes >= 2 * HUGE_PAGE_BYTES;
     if (bytes > PTRDIFF_MAX ||
@@ -106,36 +108,36 @@ static backend_status allocate(backend_device *device, size_t bytes, void **data
     return BACKEND_OK;
 }
 
-static void release(backend_device *device, void *data) {
+void host_free(backend_device *device, void *data) {
     (void)device;
     free(data);
 }
 
-static backend_status locate(backend_device *device, void *data, backend_place *place) {
+backend_status host_locate(backend_device *device, void *data, backend_place *place) {
     (void)device;
     *place = (backend_place){.space = &backend_host, .address = (uintptr_t)data, .end = UINT64_MAX};
     return BACKEND_OK;
 }
 
-static backend_status copy(backend_device *device, void *queue, backend_memory to,
-                           backend_memory from, size_t bytes) {
+backend_status host_move(backend_device *device, void *queue, backend_memory to,
+                         backend_memory from, size_t bytes) {
     (void)device, (void)queue;
     if (bytes) memmove((char *)to.data + to.offset, (char *)from.data + from.offset, bytes);
     return BACKEND_OK;
 }
 
-static backend_status zero(backend_device *device, void *queue, backend_memory to, size_t bytes) {
+backend_status host_zero(backend_device *device, void *queue, backend_memory to, size_t bytes) {
     (void)device, (void)queue;
     if (bytes) memset((char *)to.data + to.offset, 0, bytes);
     return BACKEND_OK;
 }
 
-static backend_status timer_start(backend_device *device) {
+backend_status host_timer_start(backend_device *device) {
     ((host_device *)device)->started = pool_seconds();
     return BACKEND_OK;
 }
 
-static backend_status timer_stop(backend_device *device, double *seconds) {
+backend_status host_timer_stop(backend_device *device, double *seconds) {
     *seconds = pool_seconds() - ((host_device *)device)->started;
     return BACKEND_OK;
 }
@@ -144,13 +146,5 @@ const backend backend_host = {
     .name = "host",
     .count = count_devices,
     .open = open_device,
-    .close = close_device,
-    .sync = sync_device,
-    .alloc = allocate,
-    .free = release,
-    .locate = locate,
-    .copy = copy,
-    .zero = zero,
-    .timer_start = timer_start,
-    .timer_stop = timer_stop,
+    HOST_SHARED_ENTRIES,
 };

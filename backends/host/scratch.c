@@ -1,6 +1,4 @@
 /* A shelf of scratch areas. It has no lock, so a child of fork can use it too. */
-#include "scratch.h"
-
 #include "failure.h"
 
 #include <stdatomic.h>
@@ -8,23 +6,30 @@
 
 enum { SHELF_PLACES = 64 };
 
+typedef struct {
+    size_t size;
+    char bytes[];
+} scratch_area;
+
 static scratch_area *_Atomic shelf[SHELF_PLACES];
 
-scratch_area *scratch_borrow(size_t size) {
+void *host_borrow(size_t size) {
     scratch_area *area = NULL;
     for (int place = 0; !area && place < SHELF_PLACES; place++)
         area = atomic_exchange(&shelf[place], NULL);
-    if (area && area->size >= size) return area;
+    if (area && area->size >= size) return area->bytes;
     free(area);
 
     /* With room to spare, so that slowly growing arrays seldom allocate. */
     size = 2 * size + 4096;
     area = malloc(sizeof *area + size);
-    if (area) area->size = size;
-    return area;
+    if (!area) return NULL;
+    area->size = size;
+    return area->bytes;
 }
 
-void scratch_return(scratch_area *area) {
+void host_return(void *scratch) {
+    scratch_area *area = scratch ? (void *)((char *)scratch - offsetof(scratch_area, bytes)) : NULL;
     for (int place = 0; area && place < SHELF_PLACES; place++)
         area = atomic_exchange(&shelf[place], area);
     free(area);
@@ -32,10 +37,10 @@ void scratch_return(scratch_area *area) {
 
 backend_status host_reserve(size_t bytes) {
     if (!bytes) return BACKEND_OK;
-    scratch_area *area = scratch_borrow(bytes);
+    void *area = host_borrow(bytes);
     if (!area)
         return backend_fail(BACKEND_MEMORY, "the host cannot allocate %zu bytes of scratch", bytes);
-    scratch_return(area);
+    host_return(area);
     return BACKEND_OK;
 }
 

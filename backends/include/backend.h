@@ -1,5 +1,6 @@
 /* One interface over the host, OpenCL and CUDA: facts, memory, compile, launch, time.
- * The host compiles nothing; it runs whole jobs with kernels that were made at build time. */
+ * The host compiles nothing; it runs whole jobs with kernels that were made at build time. "cc" is
+ * the host again, with kernels from the system's C compiler. */
 #ifndef AKSCAN_BACKEND_H
 #define AKSCAN_BACKEND_H
 
@@ -62,6 +63,7 @@ typedef struct {
     const backend_argument *arguments;
     size_t argument_count;
     bool is_captured; /* Then its program is kept until the device closes. */
+    int host_threads; /* For cc: the most that may share the groups, or 0 for all. */
 } backend_launch;
 
 /* Any thread may call these, but launches on one device, and a timing, must not overlap.
@@ -70,6 +72,9 @@ typedef struct {
 struct backend {
     const char *name;
     bool prefers_binaries; /* A program from `load` starts sooner than one from `compile`. */
+    /* It works on host memory and has finished on return. Launches may overlap, and a child of fork
+     * can go on using it. */
+    bool is_in_process;
 
     /* Loads the driver. With no device, backend_error() gives the reason and the remedy. */
     int (*count)(void);
@@ -113,7 +118,7 @@ struct backend {
     backend_status (*timer_stop)(backend_device *device, double *seconds);
 };
 
-extern const backend backend_host, backend_opencl, backend_cuda;
+extern const backend backend_host, backend_cc, backend_opencl, backend_cuda;
 
 /* ---- CUDA without a device ---------------------------------------------- */
 
@@ -200,8 +205,11 @@ typedef struct {
 
 extern const host_algorithm host_scan, host_reduce, host_findall;
 
-/* Sets aside so much scratch for runs that bring no workspace. */
+/* Scratch for runs that bring no workspace, which is kept from one to the next. What is borrowed
+ * has no alignment, and is NULL if memory is short; NULL may be returned. */
 backend_status host_reserve(size_t bytes);
+void *host_borrow(size_t bytes);
+void host_return(void *scratch);
 
 /* A copy on the same threads: the yardstick for a scan's speed. */
 void host_copy(void *to, const void *from, size_t bytes, int threads, bool streaming);

@@ -9,19 +9,19 @@
 #include <string.h>
 #include <strings.h>
 
-enum { DRIVER_COUNT = 2, MAX_PER_DRIVER = 64 };
+enum { DRIVER_COUNT = 3, MAX_PER_DRIVER = 64 };
 
 /* A plan holds its program, so that cache only serves to share them among plans. */
 enum { MAX_PLANS = 8192, MAX_PROGRAMS = 256 };
 
 /* In the order of listing. A driver is loaded only when a name or a search gets as far as it. */
-static const backend *const drivers[DRIVER_COUNT] = {&backend_cuda, &backend_opencl};
+static const backend *const drivers[DRIVER_COUNT] = {&backend_cuda, &backend_opencl, &backend_cc};
 
 static char names[DRIVER_COUNT][MAX_PER_DRIVER][16];
 
-/* The two devices that belong to the process. */
+/* The devices that belong to the process. */
 static pthread_mutex_t opening_host = PTHREAD_MUTEX_INITIALIZER;
-static _Atomic(ak_device *) host, host_kernels;
+static _Atomic(ak_device *) host, host_compiler, host_opencl;
 
 int32_t ak_version(void) {
     return AK_VERSION;
@@ -97,13 +97,19 @@ static ak_status open_first(const backend *driver, bool gpu, ak_device **device)
 }
 
 /* A child of fork must not inherit a lock from a thread that it does not have. */
+static void each_cache_lock(int (*action)(pthread_mutex_t *)) {
+    if (host) action(&host->plans.lock);
+    if (host_compiler) action(&host_compiler->plans.lock);
+    if (host_compiler) action(&host_compiler->programs.lock);
+}
+
 static void lock_host(void) {
     pthread_mutex_lock(&opening_host);
-    if (host) pthread_mutex_lock(&host->plans.lock);
+    each_cache_lock(pthread_mutex_lock);
 }
 
 static void unlock_host(void) {
-    if (host) pthread_mutex_unlock(&host->plans.lock);
+    each_cache_lock(pthread_mutex_unlock);
     pthread_mutex_unlock(&opening_host);
 }
 
@@ -112,11 +118,11 @@ __attribute__((constructor)) static void watch_forks(void) {
 }
 
 /* Unlike pthread_once, this tries again after a failure. */
-static ak_status open_host(ak_device **device) {
+static ak_status open_once(const backend *driver, _Atomic(ak_device *) *kept, ak_device **device) {
     ak_status status = AK_OK;
     pthread_mutex_lock(&opening_host);
-    if (!(*device = host)) status = open_at(&backend_host, 0, device);
-    host = *device;
+    if (!(*device = *kept)) status = open_at(driver, 0, device);
+    *kept = *device;
     pthread_mutex_unlock(&opening_host);
     return status;
 }
@@ -124,23 +130,26 @@ static ak_status open_host(ak_device **device) {
 ak_status device_resolve(ak_device *handle, ak_device **device) {
     *device = handle ? handle : host;
     if (handle) return fork_check(device_backend(handle));
-    return *device ? AK_OK : open_host(device);
+    return *device ? AK_OK : open_once(&backend_host, &host, device);
+}
+
+ak_status device_host_compiler(ak_device **device) {
+    return open_once(&backend_cc, &host_compiler, device);
 }
 
 /* Starting a driver is slow and may itself fork, so no lock is held: a thread that loses the race
  * closes what it opened. */
-ak_status device_for_host_kernels(ak_device **device) {
+ak_status device_host_opencl(ak_device **device) {
+    *device = NULL;
     ak_status status = fork_check(&backend_opencl);
-    if (status || (*device = host_kernels)) return status;
+    if (status || (*device = host_opencl)) return status;
     ak_device *opened = NULL;
     if ((status = open_first(&backend_opencl, false, &opened))) return status;
     if (!opened)
-        return error_set(AK_ERR_UNSUPPORTED,
-                         "source text and kernel algorithms need an OpenCL CPU device to run on "
-                         "host arrays: %s",
+        return error_set(AK_ERR_UNSUPPORTED, "there is no OpenCL CPU device for host arrays: %s",
                          fork_start_driver(&backend_opencl) ? "install pocl-opencl-icd"
                                                             : backend_error());
-    if (atomic_compare_exchange_strong(&host_kernels, device, opened))
+    if (atomic_compare_exchange_strong(&host_opencl, device, opened))
         *device = opened;
     else
         destroy(opened);
@@ -175,7 +184,9 @@ static ak_status open_named(const char *name, ak_device **device) {
     int count = fork_start_driver(driver);
     if (!count) return error_set(AK_ERR_UNSUPPORTED, "cannot open %s: %s", name, backend_error());
     long index = strtol(number, NULL, 10);
-    return index < count ? open_at(driver, (int)index, device) : refuse_name(name);
+    if (index >= count) return refuse_name(name);
+    return driver == &backend_cc ? device_host_compiler(device)
+                                 : open_at(driver, (int)index, device);
 }
 
 ak_status ak_device_open(const char *name, ak_device **device) {
@@ -189,7 +200,7 @@ ak_status ak_device_open(const char *name, ak_device **device) {
         status = open_named(name, device);
         return status ? error_set(status, "$AK_DEVICE: %s", ak_error()) : AK_OK;
     }
-    for (int driver = 0; !status && !*device && driver < DRIVER_COUNT; driver++)
+    for (int driver = 0; !status && !*device && !drivers[driver]->is_in_process; driver++)
         status = open_first(drivers[driver], true, device);
     return status;
 }
@@ -198,7 +209,7 @@ ak_status ak_device_adopt(const char *name, void *queue, ak_device **device) {
     if (!device) return error_set(AK_ERR_ARGUMENT, "the pointer for the device is NULL");
     *device = NULL;
     const backend *driver = name ? find_driver(name, strlen(name)) : NULL;
-    if (!driver)
+    if (!driver || !driver->adopt)
         return error_set(AK_ERR_ARGUMENT, "backend=\"%.80s\" has no queues; try opencl or cuda",
                          name ? name : "");
     if (fork_has_lost(driver)) return fork_check(driver);
@@ -209,7 +220,8 @@ ak_status ak_device_adopt(const char *name, void *queue, ak_device **device) {
 }
 
 void ak_device_close(ak_device *device) {
-    if (device && !fork_has_lost(device_backend(device))) destroy(device);
+    if (device && device != host_compiler && !fork_has_lost(device_backend(device)))
+        destroy(device);
 }
 
 void *ak_device_queue(ak_device *device) {

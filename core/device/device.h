@@ -20,8 +20,10 @@ struct ak_device {
  * One that was lost to a fork is refused. */
 ak_status device_resolve(ak_device *handle, ak_device **device);
 
-/* The OpenCL CPU device that runs kernels over host arrays; opened at first use. */
-ak_status device_for_host_kernels(ak_device **device);
+/* The two that can run kernels over host arrays: cc, and an OpenCL CPU device. Each is opened at
+ * first use and never closed. */
+ak_status device_host_compiler(ak_device **device);
+ak_status device_host_opencl(ak_device **device);
 
 tunedb_device device_identity(const ak_device *device);
 

@@ -28,7 +28,7 @@ static driver_state *state_of(const backend *driver) {
 }
 
 bool fork_has_lost(const backend *driver) {
-    return driver != &backend_host && state_of(driver)->is_lost;
+    return !driver->is_in_process && state_of(driver)->is_lost;
 }
 
 ak_status fork_check(const backend *driver) {
@@ -36,12 +36,12 @@ ak_status fork_check(const backend *driver) {
     return error_set(AK_ERR_UNSUPPORTED,
                      "%s was in use before this process was forked, and does not survive a fork; "
                      "fork before its first use, or start the process with exec (in Python, with "
-                     "the \"spawn\" method)%s",
-                     driver->name,
-                     driver == &backend_opencl ? ". Source text on host arrays uses it too" : "");
+                     "the \"spawn\" method)",
+                     driver->name);
 }
 
 int fork_start_driver(const backend *driver) {
+    if (driver->is_in_process) return driver->count();
     driver_state *state = state_of(driver);
     if (state->is_lost) return 0;
     state->starts++;

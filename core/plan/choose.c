@@ -15,6 +15,7 @@ enum { MAX_RULED_OUT = 8, HUGE_BYTES_CLASS = 28 };
 typedef struct {
     const call *call;
     ak_device *runner;
+    bool spurns_compiler, tried_compiler; /* For kernels on host arrays. */
     codegen *templates;
     json_t *request; /* The problem, the device's facts, and the named algorithm if there is one. */
     json_t *named;   /* What the templates say of that algorithm. */
@@ -79,7 +80,9 @@ static ak_status find_runner(ladder *self) {
     if (has_text && is_set(self->named, "host"))
         return error_set(AK_ERR_UNSUPPORTED, "%s cannot run source text; leave algorithm NULL",
                          text_of(self->named, "name"));
-    return needs_kernels ? device_for_host_kernels(&self->runner) : AK_OK;
+    if (!needs_kernels) return AK_OK;
+    self->tried_compiler = !self->spurns_compiler && (!self->named || is_set(self->named, "cc"));
+    return (self->tried_compiler ? device_host_compiler : device_host_opencl)(&self->runner);
 }
 
 static ak_status begin(ladder *self, json_t *target) {
@@ -259,26 +262,63 @@ static ak_status explain(const ladder *self) {
     if (*stored) fprintf(why, "\n%s: %s", stored, self->source);
     if (*defaults) fprintf(why, "\n%s: default", defaults);
     if (self->runner && self->runner != self->call->device)
-        fprintf(why, "\nIt runs over the host's memory on %s", self->runner->driver->name);
+        fprintf(why,
+                self->tried_compiler ? "\nIt runs on the host's threads as cc:0, compiled by %s"
+                                     : "\nIt runs over the host's memory on OpenCL's %s",
+                self->tried_compiler ? self->runner->driver->driver : self->runner->driver->name);
     fputs(self->notes, why);
     return ferror(why) | fclose(why) || !self->result->why ? error_out_of_memory() : AK_OK;
 }
 
+static ak_status climb(ladder *self, json_t *target) {
+    choice *result = self->result;
+    *result = (choice){.origin = "default"};
+    ak_status status = begin(self, target);
+    if (!status && !target && !is_set(self->named, "complete")) {
+        try_database(self);
+        status = self->fatal;
+    }
+    if (!status && !result->generated) status = try_defaults(self);
+    if (!status) status = explain(self);
+    if (self->named) result->origin = "explicit";
+    if (status) choice_free(result);
+    result->runner = self->runner;
+    end(self);
+    return status;
+}
+
+/* What the C compiler cannot do for host arrays, an OpenCL CPU device may. */
+static ak_status climb_on_opencl(ladder *self) {
+    char refusal[512];
+    snprintf(refusal, sizeof refusal, "%s", ak_error());
+    *self = (ladder){.call = self->call,
+                     .use = self->use,
+                     .context = self->context,
+                     .result = self->result,
+                     .spurns_compiler = true};
+    note(self, "\nThe C compiler was ruled out: %s", refusal);
+    ak_status status = climb(self, NULL);
+    if (status != AK_ERR_UNSUPPORTED || self->runner) return status;
+    return error_set(status, "%s. OpenCL would do too, but %s", refusal, ak_error());
+}
+
+/* With a map, src has no say in the running type, which often surprises. */
+static ak_status suggest_acctype(const call *subject) {
+    return error_set(AK_ERR_COMPILE,
+                     "%.3800s\nacctype is not set, so the running type T is %s, as dst is; if the "
+                     "map gives another type, set acctype to it",
+                     ak_error(), definition_of_type(subject->problem.acc)->name);
+}
+
 ak_status choose(const call *subject, json_t *target, choice_user *use, void *context,
                  choice *result) {
-    *result = (choice){.origin = "default"};
     ladder self = {.call = subject, .use = use, .context = context, .result = result};
-    ak_status status = begin(&self, target);
-    if (!status && !target && !is_set(self.named, "complete")) {
-        try_database(&self);
-        status = self.fatal;
-    }
-    if (!status && !result->generated) status = try_defaults(&self);
-    if (!status) status = explain(&self);
-    if (self.named) result->origin = "explicit";
-    if (status) choice_free(result);
-    end(&self);
-    return status;
+    ak_status status = climb(&self, target);
+    if (status == AK_ERR_UNSUPPORTED && self.tried_compiler) status = climb_on_opencl(&self);
+    bool infers_type = subject->options->map && !subject->options->acctype &&
+                       subject->operation->options & TAKES_ACCTYPE;
+    return status == AK_ERR_COMPILE && self.was_generated && infers_type ? suggest_acctype(subject)
+                                                                         : status;
 }
 
 void choice_free(choice *self) {
@@ -290,6 +330,11 @@ void choice_free(choice *self) {
 ak_status choose_ask(const call *subject, const char *question, json_t **answer) {
     ladder self = {.call = subject};
     ak_status status = begin(&self, NULL);
+    if (status == AK_ERR_UNSUPPORTED && self.tried_compiler) {
+        end(&self);
+        self = (ladder){.call = subject, .spurns_compiler = true};
+        status = begin(&self, NULL);
+    }
     if (!status) status = ask(&self, question, self.request, answer);
     end(&self);
     return status;

@@ -6,7 +6,7 @@
 #include "codegen.h"
 
 /* Makes something of an answer from `generate` in templates/main.lua. If it fails, the next choice
- * is tried. `runner` is the call's device, or the OpenCL CPU device standing in for the host.
+ * is tried. `runner` is the call's device, or the one that stands in for the host.
  * It sets `block_is_too_large` if a compiled kernel cannot have the threads or the shared memory.
  */
 typedef ak_status choice_user(void *context, ak_device *runner, json_t *generated,
@@ -14,6 +14,7 @@ typedef ak_status choice_user(void *context, ak_device *runner, json_t *generate
 
 typedef struct {
     json_t *generated;
+    ak_device *runner; /* NULL for a target. */
     const char *origin;
     char *why;
 } choice;

@@ -27,7 +27,16 @@ static uint64_t checksum(XXH128_hash_t key, const void *bytes, size_t size) {
     return XXH3_64bits_withSeed(bytes, size, key.low64);
 }
 
-void *disk_cache_read(const char *folder, XXH128_hash_t key, size_t *size) {
+static bool others_can_write(const struct stat *about) {
+    return (about->st_uid && about->st_uid != geteuid()) || about->st_mode & (S_IWGRP | S_IWOTH);
+}
+
+bool disk_cache_is_shared(const char *folder) {
+    struct stat about;
+    return !stat(folder, &about) && others_can_write(&about);
+}
+
+void *disk_cache_read(const char *folder, XXH128_hash_t key, bool must_be_ours, size_t *size) {
     char path[PATH_MAX];
     int file = entry_path(path, folder, key, "") ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (file < 0) return NULL;
@@ -36,7 +45,7 @@ void *disk_cache_read(const char *folder, XXH128_hash_t key, size_t *size) {
     uint64_t expected;
     void *bytes = NULL;
     if (fstat(file, &about) == 0 && about.st_size > (off_t)sizeof expected &&
-        about.st_size <= DISK_CACHE_MAX_BYTES) {
+        about.st_size <= DISK_CACHE_MAX_BYTES && !(must_be_ours && others_can_write(&about))) {
         *size = (size_t)about.st_size - sizeof expected;
         bytes = malloc(*size);
     }

@@ -9,6 +9,9 @@
 
 enum { ALIGNMENT = 256 };
 
+/* Fewer elements than this are not worth waking a thread of the host for. */
+enum { FEW_ELEMENTS = 1 << 13 };
+
 typedef struct {
     const plan *plan;
     call *call;
@@ -49,6 +52,8 @@ static ak_status reserve(const plan *self, const call *subject) {
 /* Growing waits for the queue, which a capture forbids. Captured runs do without it anyway. */
 ak_status launch_reserve(const plan *self, const call *subject) {
     backend_device *driver = self->runner->driver;
+    if (driver->backend->is_in_process)
+        return error_from_backend(host_reserve(launch_workspace_bytes(self, subject)));
     bool is_captured;
     ak_status status = fork_check(driver->backend);
     if (!status) status = ask_if_captured(driver, driver->queue, &is_captured);
@@ -63,6 +68,8 @@ static ak_status enqueue(const launching *self) {
         return error_set(AK_ERR_UNSUPPORTED,
                          "a size of the algorithm overflows or divides by zero");
 
+    bool is_small = frame->grid.slices * frame->grid.length < FEW_ELEMENTS;
+    int host_threads = is_small ? 1 : self->call->device->settings.threads;
     ak_status status = AK_OK;
     for (size_t at = 0; !status && at < steps->launch_count; at++) {
         const recipe_launch *launch = &steps->launches[at];
@@ -79,8 +86,8 @@ static ak_status enqueue(const launching *self) {
                 arguments[i] =
                     (backend_argument){*pointer + argument->offset, (size_t)argument->size};
         }
-        backend_launch ready = {sizes[launch->groups], launch->threads, arguments,
-                                launch->argument_count, self->is_captured};
+        backend_launch ready = {sizes[launch->groups],  launch->threads,   arguments,
+                                launch->argument_count, self->is_captured, host_threads};
         status = error_from_backend(
             self->driver->backend->launch(self->plan->kernels[at], self->queue, &ready));
     }
@@ -147,10 +154,19 @@ static ak_status run_in(const launching *self, grid_view memory, uint64_t addres
         status = error_from_backend(
             self->driver->backend->zero(self->driver, self->queue, signals, signal_bytes));
     if (status) return status;
-    pthread_mutex_lock(&self->plan->runner->own.lock); /* Launches must not overlap. */
+    bool may_overlap = self->driver->backend->is_in_process;
+    if (!may_overlap) pthread_mutex_lock(&self->plan->runner->own.lock);
     status = enqueue(self);
-    pthread_mutex_unlock(&self->plan->runner->own.lock);
+    if (!may_overlap) pthread_mutex_unlock(&self->plan->runner->own.lock);
     return status ? status : fetch_results(self);
+}
+
+static ak_status run_in_borrowed(const launching *self) {
+    grid_view memory = {.data = host_borrow(launch_workspace_bytes(self->plan, self->call))};
+    if (!memory.data) return error_out_of_memory();
+    ak_status status = run_in(self, memory, (uintptr_t)memory.data);
+    host_return(memory.data);
+    return status;
 }
 
 /* By the time a graph runs, other calls may have used or replaced the device's own workspace. */
@@ -182,6 +198,7 @@ ak_status launch_recipe(const plan *self, call *subject, const grid_view *given)
                          "%s is a scalar on the host, which a graph cannot wait for; in a captured "
                          "stream give it on the device",
                          subject->arrays[__builtin_ctz(waited_for)].name);
+    if (!given && driver->backend->is_in_process) return run_in_borrowed(&run);
     if (!given) return run.is_captured ? run_in_graph(&run) : run_in_own_workspace(&run);
     const checked_array *array = &subject->arrays[ROLE_WORKSPACE];
     return run_in(&run, *given, array->place.address + (uint64_t)array->view->offset);

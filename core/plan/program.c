@@ -39,7 +39,9 @@ static ak_status compile(backend_device *driver, const char *source, backend_pro
 static ak_status load_or_compile(backend_device *driver, const char *folder, XXH128_hash_t key,
                                  const char *source, backend_program **compiled) {
     size_t size;
-    void *bytes = *folder ? disk_cache_read(folder, key, &size) : NULL;
+    /* What a CPU device loads runs with the rights of this process. */
+    if (!driver->is_gpu && disk_cache_is_shared(folder)) folder = "";
+    void *bytes = *folder ? disk_cache_read(folder, key, !driver->is_gpu, &size) : NULL;
     bool loaded = bytes && driver->backend->load(driver, bytes, size, compiled) == BACKEND_OK;
     free(bytes);
     if (loaded) return AK_OK;

@@ -30,7 +30,8 @@ ak_status run_plan(const plan *self, call *subject) {
         return error_from_backend(self->host->run(
             self->host_plan, &subject->frame.grid, subject->device->settings.threads,
             needed ? (char *)given->data + given->offset : NULL, subject->options->context));
-    if (self->runner != subject->device) return wrap_host_arrays_and_launch(self, subject);
+    if (self->runner != subject->device && !device_backend(self->runner)->is_in_process)
+        return wrap_host_arrays_and_launch(self, subject);
     return launch_recipe(self, subject,
                          needed ? &(grid_view){given->data, given->offset, {0}} : NULL);
 }

@@ -17,9 +17,12 @@ tunedb_device workbench_identity(ak_device *device);
 /* The facts that the templates see; templates/facts.lua lists the keys. */
 ak_status workbench_facts(ak_device *device, json_t **facts);
 
-/* Looks for "opencl", "cuda" or "nvrtc". `finding` says what is there, or why it is not and the
- * remedy; it lasts until this thread's next call. */
+/* Looks for "cc", "opencl", "cuda" or "nvrtc". `finding` says what is there, or why it is not and
+ * the remedy; it lasts until this thread's next call. */
 bool workbench_probe(const char *part, const char **finding);
+
+/* Whether another user could write in the folder, so that CPU devices keep no kernels there. */
+bool workbench_cache_is_shared(const char *folder);
 
 /* Times the work between the two, with the device's own clock where that is better. */
 ak_status workbench_timer_start(ak_device *device);
@@ -63,7 +66,7 @@ json_t *workbench_seal(const json_t *choice);
 /* Chooses and generates as ak_plan_create would, without compiling. `target` is NULL for the
  * arrays' device, or "opencl" or "cuda:sm_90" for a typical such device. The result is
  *   {"algorithm", "origin", "why", "source", "source_hash", "recipe_hash", "reproducible",
- *    "shared_bytes": the most of any kernel}.
+ *    "shared_bytes": the most of any kernel, "runner": the backend that would run it, or null}.
  * Choices with one recipe_hash are the very same run, whatever their settings say. */
 ak_status workbench_generate(const call_arguments *call, const char *target, json_t **result);
 

@@ -24,7 +24,9 @@ local VECTORS = [[
 
   #define AK_IDENTITY ((T){${identity}})
 
-  #define AK_IDENTITIES ((ak_vector)((${V})(${identity})))
+  #define AK_IDENTITIES ak_splat(ak_vector, (${V})(${identity}))
+
+  #define AK_STARTS ak_splat(ak_vector, (${V})(${start}))
 
   AK_FUNCTION T ak_opening(ak_views *io) { return (T){${opening}}; }
 
@@ -39,7 +41,7 @@ local VECTORS = [[
   // As ak_settle, in every lane.
   AK_FUNCTION void ak_settle_lanes(ak_vector *base, ak_vector *recent) {
       const ak_vector total = *base + *recent, left = *recent - (total - *base);
-      *recent = left - left == 0 ? left : 0;
+      *recent = ak_select(left - left == 0, left, ak_splat(ak_vector, 0));
       *base = total;
   }
 ]]
@@ -49,23 +51,23 @@ local PLAIN = [[
 
   #define ak_combine_packs ak_combine_vectors
 
-  AK_FUNCTION ak_pack ak_spread(T x) { return (ak_pack)(x); }
+  AK_FUNCTION ak_pack ak_spread(T x) { return ak_splat(ak_vector, x); }
 
-  AK_FUNCTION T ak_first_lane(ak_pack x) { return x.s0; }
+  AK_FUNCTION T ak_first_lane(ak_pack x) { return x[0]; }
 ]]
 
 local SEGMENTED = [[
   typedef struct { ak_vector value; ak_mask head; } ak_pack;
 
   AK_FUNCTION ak_pack ak_combine_packs(ak_pack a, ak_pack b) {
-      return (ak_pack){b.head ? b.value : ak_combine_vectors(a.value, b.value), a.head | b.head};
+      return (ak_pack){ak_select(b.head, b.value, ak_combine_vectors(a.value, b.value)), a.head | b.head};
   }
 
   AK_FUNCTION ak_pack ak_spread(T x) {
-      return (ak_pack){(ak_vector)(x.value), x.head ? (ak_mask)(-1) : (ak_mask)(0)};
+      return (ak_pack){ak_splat(ak_vector, x.value), ak_splat(ak_mask, x.head ? -1 : 0)};
   }
 
-  AK_FUNCTION T ak_first_lane(ak_pack x) { return (T){x.value.s0, x.head.s0 != 0}; }
+  AK_FUNCTION T ak_first_lane(ak_pack x) { return (T){x.value[0], x.head[0] != 0}; }
 ]]
 
 local SCAN = [[
@@ -89,7 +91,7 @@ local FOLD = [[
   // A vector whose lanes come to x.
   AK_FUNCTION ak_vector ak_alone(${V} x) {
       ak_vector lanes = AK_IDENTITIES;
-      lanes.s0 = x;
+      lanes[0] = x;
       return lanes;
   }
 
@@ -103,7 +105,7 @@ local FOLD = [[
       const ak_vector none = AK_IDENTITIES;
       #pragma unroll
       for (int left = ${lanes}; left > 1; left /= 2) x = ${halved};
-      return x.s0;
+      return x[0];
   }
 ]]
 
@@ -131,11 +133,11 @@ local function vector_operator(type, lanes, operator)
   end
   return operator.vector(type, {
     c = "ak_vector",
-    zero = "(ak_vector)(0)",
+    zero = "ak_splat(ak_vector, 0)",
     as = as,
     bits = function(vector) return as(types["u" .. 8 * type.size], vector) end,
     typed = function(vector) return as(type, vector) end,
-    select = function(comparison, yes, no) return ("(%s ? %s : %s)"):format(comparison, yes, no) end,
+    select = function(comparison, yes, no) return ("ak_select(%s, %s, %s)"):format(comparison, yes, no) end,
   })
 end
 
@@ -149,26 +151,32 @@ function pack.lanes(k)
   return vector_operator(problem.value, lanes, operators[problem.op.name]) and lanes or 1
 end
 
+---@param a string
+---@param b string
+---@param lanes integer
+---@param source fun(lane: integer): integer counts the lanes of a, then those of b
+---@return string
+function pack.shuffle(a, b, lanes, source)
+  return ("__builtin_shufflevector(%s, %s, %s)"):format(a, b, text.join(lanes, ", ", source))
+end
+
 ---Defines a rearrangement of `x`; where `source` gives no lane, the lane comes from `filler`.
 ---@param k Kit
 ---@param name string
 ---@param source fun(lane: integer): integer|false
 local function define_shuffle(k, name, source)
+  local lanes = pack.lanes(k)
   local function shuffled(member)
-    return text.join(pack.lanes(k), ", ", function(lane)
-      local from = source(lane)
-      return ("%s%s.s%x"):format(from and "x" or "filler", member, from or lane)
-    end)
+    return pack.shuffle("x" .. member, "filler" .. member, lanes, function(at) return source(at) or lanes + at end)
   end
   k.define([[
     AK_FUNCTION ak_pack ${name}(ak_pack x, ak_pack filler) {
-        return (ak_pack)${lanes};
+        return ${lanes};
     }
   ]], {
     name = name,
-    lanes = k.problem.segmented
-        and ("{(ak_vector)(%s),\n    (ak_mask)(%s)}"):format(shuffled(".value"), shuffled(".head"))
-        or ("(%s)"):format(shuffled("")),
+    lanes = k.problem.segmented and ("(ak_pack){%s,\n    %s}"):format(shuffled(".value"), shuffled(".head"))
+        or shuffled(""),
   })
 end
 
@@ -195,12 +203,7 @@ end
 ---@param k Kit
 ---@param lanes integer
 local function define_fold(k, lanes)
-  local function picked(a, b, indices)
-    return ("(ak_vector)(%s)"):format(text.join(lanes, ", ", function(lane)
-      local index = indices[lane + 1]
-      return ("%s.s%x"):format(index < lanes and a or b, index % lanes)
-    end))
-  end
+  local function picked(a, b, indices) return pack.shuffle(a, b, lanes, function(lane) return indices[lane + 1] end) end
   local function combined(a, b, pairing)
     if not pairing then return ("ak_combine_vectors(%s, %s)"):format(a, b) end
     return ("ak_combine_vectors(\n    %s,\n    %s)"):format(picked(a, b, pairing.earlier), picked(a, b, pairing.later))
@@ -228,6 +231,7 @@ function pack.install(k)
     mask = pack.vector(pack.flag(value), lanes),
     identity = identity,
     opening = k.opening or identity,
+    start = k.start or identity,
     operator = vector_operator(value, lanes, operator),
     product = vector_operator(value, lanes, operators.mul),
   })

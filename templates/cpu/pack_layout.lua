@@ -1,6 +1,5 @@
 -- Where the lanes of a pack lie in memory: side by side as a vector, or to be reached one by one.
 local pack = require("cpu.pack")
-local text = require("text")
 local views = require("kit.views")
 
 local layout = {}
@@ -60,11 +59,15 @@ end
 
 ---@param k Kit
 ---@param direction Direction
----@return string swizzle between the order of memory and that of the scan
-function layout.order(k, direction)
-  local lanes = pack.lanes(k)
-  if not direction.backward then return "" end
-  return ".s" .. text.join(lanes, "", function(lane) return ("%x"):format(lanes - 1 - lane) end)
+---@param type Type
+---@param vector string
+---@return string vector turned from the order of memory to that of the scan, or back
+function layout.ordered(k, direction, type, vector)
+  if not direction.backward then return vector end
+  local lanes, name = pack.lanes(k), pack.vector(type, pack.lanes(k))
+  k.define("AK_FUNCTION ${name} ak_reverse_${name}(${name} x) { return ${reversed}; }",
+    { name = name, reversed = pack.shuffle("x", "x", lanes, function(lane) return lanes - 1 - lane end) })
+  return ("ak_reverse_%s(%s)"):format(name, vector)
 end
 
 ---@param k Kit
@@ -78,19 +81,23 @@ function layout.each_lane(k, direction, statement)
     { lanes = pack.lanes(k), statement = statement, unroll = is_short and "#pragma unroll" }, direction)
 end
 
----Statements that end by giving `target` a vector of `type`, whose lanes are `value` for each j.
+---Statements that return a vector of `type`, whose lanes are `value` for each j.
 ---@param k Kit
 ---@param direction Direction
----@param target string
 ---@param type Type
 ---@param value string
 ---@return string
-function layout.gather(k, direction, target, type, value)
+function layout.gather(k, direction, type, value)
+  local bytes = pack.lanes(k) * type.size
   return k.fill([[
     ${c} gathered[${lanes}];
     ${each}
-    ${target} ${vector};
-  ]], { c = type.c, lanes = pack.lanes(k), target = target, vector = layout.at(k, type, "gathered"),
+    ${name} whole = ${vector};
+    ${hide}
+    return whole;
+  ]], { name = pack.vector(type, pack.lanes(k)),
+    hide = bytes >= 16 and bytes <= k.device.vector_bytes and "ak_hide(whole); // Or LLVM makes it in odd pieces.",
+    c = type.c, lanes = pack.lanes(k), vector = layout.at(k, type, "gathered"),
     each = layout.each_lane(k, direction, ("gathered[j] = %s;"):format(value)) })
 end
 

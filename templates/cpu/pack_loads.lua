@@ -5,11 +5,11 @@ local pack = require("cpu.pack")
 local types = require("types")
 local views = require("kit.views")
 
-local address_of, at, cast, gather, order = layout.address_of, layout.at, layout.cast, layout.gather, layout.order
+local address_of, at, cast, gather = layout.address_of, layout.at, layout.cast, layout.gather
 
 local FROM_F16 = [[
   AK_FUNCTION float${lanes} ak_load_halves(AK_GLOBAL const uint16_t *from) {
-      float${lanes} wide = vload_half${lanes}(0, (AK_GLOBAL const half *)from);
+      float${lanes} wide = vload_half${lanes}(0, (AK_GLOBAL const ak_half *)from);
       ${hide}
       return wide;
   }
@@ -18,7 +18,7 @@ local FROM_F16 = [[
 local OFFSET_HEADS = [[
   // Most packs lie within the gap between offsets that was found last.
   const int64_t lowest_cut = ${cut};
-  if (lowest_cut > io->below && lowest_cut + ${lanes} <= io->above) return (ak_mask)(0);
+  if (lowest_cut > io->below && lowest_cut + ${lanes} <= io->above) return ak_splat(ak_mask, 0);
   ${one_by_one}
 ]]
 
@@ -36,7 +36,7 @@ local function converted_src(k, address)
     vector, from = ("as_float%d(%s << 16)"):format(lanes, cast(k, vector, types.u32)), types.f32
   end
   if from.kind == "bool" or to.kind == "bool" then
-    return cast(k, ("-(%s != (%s)(0))"):format(vector, pack.vector(from, lanes)), to)
+    return cast(k, ("-(%s != ak_splat(%s, 0))"):format(vector, pack.vector(from, lanes)), to)
   end
   if conversions.body(from, to, k.convert) then return nil end
   return from == to and vector or cast(k, vector, to)
@@ -49,11 +49,11 @@ local function read_values(k, direction)
   local problem, scale = k.problem, k.problem.view.scale
   local address = not problem.map and address_of(k, direction, problem.view.src)
   local vector = address and converted_src(k, address)
-  if not vector then return gather(k, direction, "return", problem.value, "ak_value_of(lane, ak_input(lane, at))") end
-  vector = vector .. order(k, direction)
+  if not vector then return gather(k, direction, problem.value, "ak_value_of(lane, ak_input(lane, at))") end
+  vector = layout.ordered(k, direction, problem.value, vector)
   if not scale then return ("return %s;"):format(vector) end
   local factor = k.convert(scale.type, problem.value, views.element(scale))
-  return ("return ak_multiply_vectors(%s, (ak_vector)(%s));"):format(vector, factor)
+  return ("return ak_multiply_vectors(%s, ak_splat(ak_vector, %s));"):format(vector, factor)
 end
 
 ---@param k Kit
@@ -61,9 +61,9 @@ end
 ---@return string statements that return the mask of a pack's heads
 local function read_heads(k, direction)
   local heads, keys, flag = k.problem.view.heads, k.problem.view.keys, pack.flag(k.problem.value)
-  local one_by_one = gather(k, direction, "return", flag, "ak_is_head(lane, at) ? -1 : 0")
+  local one_by_one = gather(k, direction, flag, "ak_is_head(lane, at) ? -1 : 0")
   if k.problem.view.offsets and direction.name == "across" then -- They cut every slice alike.
-    return "return ak_is_head(io, k) ? (ak_mask)(-1) : (ak_mask)(0);"
+    return "return ak_splat(ak_mask, ak_is_head(io, k) ? -1 : 0);"
   elseif k.problem.view.offsets then
     return k.fill(OFFSET_HEADS, {
       cut = k.problem.reverse and ("io->length - k - %d"):format(pack.lanes(k) - 1) or "k",
@@ -75,10 +75,10 @@ local function read_heads(k, direction)
   local address = marks and address_of(k, direction, marks)
   if not (marks and address) then return one_by_one end
 
-  local other = heads and ("(%s)(0)"):format(pack.vector(marks.type, pack.lanes(k)))
+  local other = heads and ("ak_splat(%s, 0)"):format(pack.vector(marks.type, pack.lanes(k)))
       or at(k, marks.type, address_of(k, direction, marks, "k - 1") or "", "AK_GLOBAL")
   local differs = at(k, marks.type, address, "AK_GLOBAL") .. " != " .. other
-  local together = ("return %s%s;"):format(cast(k, differs, flag), order(k, direction))
+  local together = ("return %s;"):format(layout.ordered(k, direction, flag, cast(k, differs, flag)))
   return heads and together or ("if (k > 0) %s\n%s"):format(together, one_by_one)
 end
 
@@ -104,7 +104,6 @@ return function(k, direction)
     }
   ]], {
     heads = read_heads(k, direction),
-    restart = k.start ~= nil
-        and ("x.value = x.head ? ak_combine_vectors((ak_vector)((ak_value)%s), x.value) : x.value;"):format(k.start),
+    restart = k.start ~= nil and "x.value = ak_select(x.head, ak_combine_vectors(AK_STARTS, x.value), x.value);",
   }, direction)
 end

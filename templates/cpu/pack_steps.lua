@@ -36,7 +36,7 @@ local FOLD_SEGMENTS = [[
       const union { char${lanes} flags; uint${word_bits}_t words[${words}]; } heads = {
           __builtin_convertvector(a.head | b.head, char${lanes})};
       const bool has_head = heads.words[0] | heads.words[${words} - 1];
-      sum.lanes = (ak_mask)(-has_head) ? AK_IDENTITIES : ak_fold_in(sum.lanes, a.value, b.value);
+      sum.lanes = ak_select(ak_splat(ak_mask, -has_head), AK_IDENTITIES, ak_fold_in(sum.lanes, a.value, b.value));
       ${drop_base}
       sum.headed = has_head ? k : sum.headed;
       return sum;
@@ -74,8 +74,8 @@ local SCAN = [[
 local SETTLE_SCAN = "ak_settle_lanes(&sum.base, &sum.carry);"
 
 local SETTLE_SEGMENTS = [[
-  sum.base.value = sum.carry.head ? AK_IDENTITIES : sum.base.value;
-  sum.carry.head = (ak_mask)(0);
+  sum.base.value = ak_select(sum.carry.head, AK_IDENTITIES, sum.base.value);
+  sum.carry.head = ak_splat(ak_mask, 0);
   ak_settle_lanes(&sum.base.value, &sum.carry.value);
 ]]
 
@@ -97,7 +97,7 @@ local function results(k)
   if accumulator.compensates(problem) then values = ("ak_combine_packs(sum->base, %s)"):format(values) end
   if problem.segmented then values = values .. ".value" end
   if not (problem.segmented and problem.exclusive) then return values end
-  return ("x.head ? (ak_vector)((ak_value)%s) : %s"):format(k.start, values)
+  return ("ak_select(x.head, AK_STARTS, %s)"):format(values)
 end
 
 ---@param k Kit
@@ -111,9 +111,9 @@ return function(k)
     lanes = lanes, word_bits = math.min(8 * lanes, 64), words = (lanes + 7) // 8,
     and_base = has_base and ", base",
     and_no_base = has_base and ", AK_IDENTITIES",
-    drop_base = has_base and "sum.base = (ak_mask)(-has_head) ? AK_IDENTITIES : sum.base;",
+    drop_base = has_base and "sum.base = ak_select(ak_splat(ak_mask, -has_head), AK_IDENTITIES, sum.base);",
     nothing_recent = has_base and "ak_spread(AK_IDENTITY), ",
-    folded = (has_base and "sum.base.s0 + " or "") .. "ak_fold_lanes(sum.lanes)",
+    folded = (has_base and "sum.base[0] + " or "") .. "ak_fold_lanes(sum.lanes)",
     scanned = has_base and "ak_combine_packs(sum.base, sum.carry)" or "sum.carry",
     settle_fold = accumulator.when_due(k, 2 * lanes, 2, k.fill(SETTLE_FOLD)),
     settle_scan = accumulator.when_due(k, 2 * lanes, 2, k.fill(segmented and SETTLE_SEGMENTS or SETTLE_SCAN)),

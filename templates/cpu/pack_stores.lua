@@ -5,12 +5,12 @@ local pack = require("cpu.pack")
 local types = require("types")
 local views = require("kit.views")
 
-local address_of, at, cast, gather, order = layout.address_of, layout.at, layout.cast, layout.gather, layout.order
+local address_of, at, cast, gather = layout.address_of, layout.at, layout.cast, layout.gather
 
 local OUTPUTS = [[
   ${next}
-  const ${vector} a = ak_output_${name}(io, k, y)${order};
-  const ${vector} b = ak_output_${name}(next_io, next_k, next_y)${order};
+  const ${vector} a = ${a};
+  const ${vector} b = ${b};
   AK_GLOBAL ${c} *const to = ${address};
 ]]
 
@@ -23,8 +23,8 @@ local BY_VECTORS = [[
 
   AK_FUNCTION void ak_stream_${name}(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
       ${outputs}
-      __builtin_nontemporal_store(${low}, (AK_GLOBAL ${vector} *)to);
-      __builtin_nontemporal_store(${high}, (AK_GLOBAL ${vector} *)to + 1);
+      ak_store_past_caches(${low}, (AK_GLOBAL ${vector} *)to);
+      ak_store_past_caches(${high}, (AK_GLOBAL ${vector} *)to + 1);
   }
   @end
 
@@ -42,12 +42,11 @@ local BY_VECTORS = [[
       @end
       ${outputs}
       @if half
-      if (${pays} && (uintptr_t)to % sizeof a.lo == 0) {
+      if (${pays} && (uintptr_t)to % sizeof(${half}) == 0) {
           AK_GLOBAL ${half} *const halves = (AK_GLOBAL ${half} *)to;
-          __builtin_nontemporal_store(${low}.lo, halves);
-          __builtin_nontemporal_store(${low}.hi, halves + 1);
-          __builtin_nontemporal_store(${high}.lo, halves + 2);
-          __builtin_nontemporal_store(${high}.hi, halves + 3);
+          const union { ${vector} whole[2]; ${half} halves[4]; } both = {{${low}, ${high}}};
+          #pragma unroll
+          for (int j = 0; j < 4; j++) ak_store_past_caches(both.halves[j], halves + j);
           return;
       }
       @end
@@ -74,7 +73,7 @@ local BY_LANES = [[
 
 local TO_BF16 = [[
   const uint${lanes} bits = as_uint${lanes}(y);
-  const uint${lanes} rounded = y != y ? bits >> 16 | 0x40 : (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  const uint${lanes} rounded = ak_select(y != y, bits >> 16 | 0x40, (bits + 0x7fff + (bits >> 16 & 1)) >> 16);
   return __builtin_convertvector(rounded, ushort${lanes});
 ]]
 
@@ -90,7 +89,7 @@ local function make_outputs(k, direction, is_vector)
     if not conversions.body(from, to, k.convert) then return ("return %s;"):format(cast(k, "y", to)) end
     if from == types.f32 and to == types.bf16 then return k.fill(TO_BF16, { lanes = lanes }) end
     if from == types.f32 and to == types.f16 then
-      return ("ushort%d bits;\nvstore_half%d_rte(y, 0, (half *)&bits);\nreturn bits;"):format(lanes, lanes)
+      return ("ushort%d bits;\nvstore_half%d_rte(y, 0, (ak_half *)&bits);\nreturn bits;"):format(lanes, lanes)
     end
   end
   local output = "ak_output(lane, at, lanes[j])"
@@ -100,7 +99,7 @@ local function make_outputs(k, direction, is_vector)
     ${outputs}
   ]], {
     c = from.c, lanes = lanes, scattered = at(k, from, "lanes"),
-    outputs = is_vector and gather(k, direction, "return", to, output)
+    outputs = is_vector and gather(k, direction, to, output)
         or layout.each_lane(k, direction, ("*ak_dst_at(lane, at) = %s;"):format(output)),
   })
 end
@@ -127,7 +126,9 @@ return function(k, direction)
     return false
   end
   local streams = k.config.streaming == 1 and k.device.cache_hints == true
-  local pair = { c = dst.c, vector = pack.vector(dst, lanes), order = order(k, direction),
+  local pair = { c = dst.c, vector = pack.vector(dst, lanes),
+    a = layout.ordered(k, direction, dst, ("ak_output_%s(io, k, y)"):format(direction.name)),
+    b = layout.ordered(k, direction, dst, ("ak_output_%s(next_io, next_k, next_y)"):format(direction.name)),
     address = backward and address .. " - " .. lanes or address }
   k.define(BY_VECTORS, pair, direction, {
     convert = make_outputs(k, direction, true), outputs = k.fill(OUTPUTS, pair, direction),

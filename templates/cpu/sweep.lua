@@ -61,7 +61,7 @@ local SWEEP = [[
 
 local SWEEP_SEGMENTS = [[
   AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, ak_value *running${take_bases}) {
-      const ak_pack before = {${carried}, (ak_mask)(0)}, x = ak_load_across(io, k);
+      const ak_pack before = {${carried}, ak_splat(ak_mask, 0)}, x = ak_load_across(io, k);
       const ak_vector after = ak_combine_packs(before, x).value;
       ${carried} = after;
       ${drop_base}
@@ -146,14 +146,14 @@ local function in_packs(k, pass)
   local problem, lanes = k.problem, pack.lanes(k)
   local prefix = pass.scans and pass.prefix("slice + j") or "AK_IDENTITY"
   local segmented = problem.segmented == true
-  local before = segmented and ("x.head ? (ak_vector)((ak_value)%s) : before.value"):format(k.start) or "before"
+  local before = segmented and "ak_select(x.head, AK_STARTS, before.value)" or "before"
   local has_base, base = accumulator.compensates(problem), layout.at(k, problem.value, "bases")
   k.define(segmented and SWEEP_SEGMENTS or SWEEP, {
     carried = layout.at(k, problem.value, "running"),
     result = problem.exclusive and "(" .. before .. ")" or "after",
     take_bases = has_base and (", %s *bases"):format(k.value),
     plus_base = has_base and base .. " + ",
-    drop_base = has_base and ("%s = x.head ? AK_IDENTITIES : %s;"):format(base, base),
+    drop_base = has_base and ("%s = ak_select(x.head, AK_IDENTITIES, %s);"):format(base, base),
   })
   local values = segmented and "values" or "running"
   return k.fill(IN_PACKS, {
@@ -210,7 +210,7 @@ local STREAMED = [[
               ${kept_row}
           }
           #pragma unroll
-          for (int j = 0; j < width; j++) __builtin_nontemporal_store(outputs.vectors[j], to + j);
+          for (int j = 0; j < width; j++) ak_store_past_caches(outputs.vectors[j], to + j);
       }
   }
 ]]

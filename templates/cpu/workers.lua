@@ -14,13 +14,9 @@ local tile = require("layers.tile")
 
 local workers = {}
 
-local ATOMICS = [[
-  #define AK_CLOSED 0x80000000u
-  #define ak_atomic(operation, word, ...) \
-      atomic_##operation##_explicit((volatile AK_GLOBAL atomic_uint *)(word), __VA_ARGS__, memory_scope_device)
-]]
-
 local PROTOCOL = [[
+  #define AK_CLOSED 0x80000000u
+
   AK_FUNCTION int64_t ak_take_ticket(AK_GLOBAL uint32_t *tickets) {
       return ak_atomic(fetch_add, tickets, 1, memory_order_relaxed);
   }
@@ -52,7 +48,7 @@ local PROTOCOL = [[
 local FUSED = [[
   AK_GLOBAL uint32_t *const tickets = signals, *const finished = signals + 1, *const states = signals + 32;
   // Where tiles are many, each is taken a round early, so that its start can be prefetched.
-  const bool takes_early = tiles >= 16 * get_global_size(0);
+  const bool takes_early = tiles >= 16 * ak_groups() * ${block_size};
   const int64_t last = tiles - 1; // Nobody needs its total.
   ak_accumulator prefix = AK_BLANK; // Of the first `folded` tiles.
   int64_t folded = 0, held = 0, upcoming = takes_early ? ak_take_ticket(tickets) : 0;
@@ -87,7 +83,7 @@ local FUSED = [[
       must_scan_held = is_last_out;
   }
   // The last worker leaves the signals zero for the next run.
-  if (ak_atomic(fetch_add, finished, 1, memory_order_acq_rel) == get_global_size(0) - 1)
+  if (ak_atomic(fetch_add, finished, 1, memory_order_acq_rel) == ak_groups() * ${block_size} - 1)
       for (int64_t at = 0; at < 32 + tiles; at++) signals[at] = 0;
 ]]
 
@@ -99,7 +95,7 @@ local FOLD_TILES = [[
 local SCAN_TILES = [[
   ak_accumulator prefix = AK_BLANK;
   int64_t folded = 0;
-  for (int64_t tile = ak_group() * ${block_size} + ak_thread(); tile < tiles; tile += get_global_size(0)) {
+  for (int64_t tile = ak_group() * ${block_size} + ak_thread(); tile < tiles; tile += ak_groups() * ${block_size}) {
       for (; folded < tile; folded++)
           prefix = folded > 0 ? ak_accumulate_total(prefix, totals[folded]) : ak_accumulator_of(totals[0]);
       ak_scan_span(io, tile * length, ak_min((tile + 1) * length, io->length), ak_accumulated(prefix));
@@ -164,7 +160,6 @@ function workers.build(k)
     k.launch { name = "scan_tiles", groups = groups, threads = threads, args = args, body = SCAN_TILES }
     return
   end
-  k.emit(k.fill(ATOMICS))
   k.define(PROTOCOL)
   -- A poll takes a cycle or two, so a worker waits about as long as it would take to help.
   args.patience = length * problem.src.size // 4

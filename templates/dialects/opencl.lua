@@ -1,5 +1,6 @@
 -- What the shared kernel text needs in order to be OpenCL C.
 local fill = require("text").fill
+local users_text = require("dialects.users_text")
 
 local opencl = {}
 
@@ -44,6 +45,7 @@ function opencl.prelude(k)
       k.define_macro(("%sf(%s)"):format(name, parameters), ("%s(%s)"):format(name, arguments))
     end
   end
+  k.define "#define ak_groups() ((int64_t)get_num_groups(0))"
   k.define "#define ak_global_barrier() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"
   k.define "#define ak_count_ones(bits) popcount((uint64_t)(bits))"
   k.define "#define ak_lowest_one(word) (31 - clz((word) & -(word)))"
@@ -59,11 +61,42 @@ function opencl.prelude(k)
   ]]
 end
 
+local ABS = [[
+  #ifdef __clang__
+  static inline __attribute__((overloadable)) float abs(float x) { return fabs(x); }
+  @if fp64
+  static inline __attribute__((overloadable)) double abs(double x) { return fabs(x); }
+  @end
+  #endif
+]]
+
+---OpenCL C has abs for integers only, unlike CUDA.
+---@param k Kit
+---@param name string
+---@return string?
+function opencl.supply(k, name)
+  return name == "abs" and not users_text.defines(k.problem, name) and fill(ABS, k.device) or nil
+end
+
+---Defines what a CPU's packs and workers use; dialects/cc.lua has the same names.
+---@param k Kit
+function opencl.cpu(k)
+  k.define [[
+    #define ak_half half
+    #define ak_splat(vector, x) ((vector)(x))
+    #define ak_select(mask, yes, no) ((mask) ? (yes) : (no))
+    #define ak_store_past_caches(value, to) __builtin_nontemporal_store(value, to)
+  ]]
+  if k.device.acquire_release then
+    k.define("#define ak_atomic(operation, word, ...) "
+      .. "atomic_##operation##_explicit((volatile AK_GLOBAL atomic_uint *)(word), __VA_ARGS__, memory_scope_device)")
+  end
+end
+
 ---Defines what blocks talk through; dialects/cuda.lua has the same names.
 ---@param k Kit
 function opencl.atomics(k)
   k.define([[
-    #define ak_groups() ((int64_t)get_num_groups(0))
     #define ak_pause(nanoseconds) ((void)0)
     #define ak_atomic_add(word, value) atomic_add(word, (uint32_t)(value))
     #define ak_atomic_min(word, value) atomic_min(word, (uint32_t)(value))

@@ -18,20 +18,7 @@ local floats = [[
       memcpy(&x, &bits, sizeof x);
       return x;
   }
-  INLINE float ak_f16_to_f32(uint16_t x) {
-      uint32_t size = x & 0x7fff, bits = (size << 13) + ((127 - 15) << 23);
-      if (size >= 0x7c00) bits |= size > 0x7c00 ? 0x7fc00000 : 0x7f800000;
-      if (size < 0x400) bits = ak_f32_bits((float)(int32_t)size * 0x1p-24f);
-      return ak_f32_from_bits(bits | (uint32_t)(x & 0x8000) << 16);
-  }
-  // Adding a half leaves a subnormal result, rounded to even, in the low bits.
-  INLINE uint16_t ak_f32_to_f16(float x) {
-      uint32_t size = ak_f32_bits(x) & 0x7fffffff;
-      uint32_t bits = (size - ((127 - 15) << 23) + 0xfff + (size >> 13 & 1)) >> 13;
-      if (size < 0x38800000) bits = ak_f32_bits(ak_f32_from_bits(size) + 0.5f) - 0x3f000000;
-      if (size >= 0x47800000) bits = size > 0x7f800000 ? 0x7e00 | (size >> 13 & 0x3ff) : 0x7c00;
-      return (uint16_t)(bits | (ak_f32_bits(x) >> 16 & 0x8000));
-  }
+  ${halves}
 ]]
 
 local f16c = {
@@ -241,7 +228,7 @@ return function(isa)
     isa = isa,
     prelude = type_op_pairs.prelude(isa.header),
     macros = Vector.macros(isa),
-    floats = fill(floats),
+    floats = fill(floats, { halves = fill(conversions.HALVES, { inline = "INLINE" }) }),
     store = isa.stream and ("%s((void *)(out + part), (__m%di)load_u8(in + part))"):format(isa.stream, 8 * isa.bytes)
         or "store_u8(out + part, load_u8(in + part))",
     parts = parts,

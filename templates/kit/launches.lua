@@ -120,7 +120,8 @@ function launches.install(k)
     return reserve("signals", element, count)
   end
 
-  local function encode(arguments, bindings)
+  local function encode(bindings)
+    local arguments = {}
     for _, binding in ipairs(bindings) do
       arguments[#arguments + 1] = binding.size and { "size", number(binding.size), 0, 0 }
           or binding.buffer and { "buffer", binding.buffer, 0, 0 } or { "bytes", table.unpack(binding.bytes) }
@@ -135,7 +136,9 @@ function launches.install(k)
     local parameters = { instead_of_views and instead_of_views.declaration or "AK_VIEWS_PARAMETERS" }
     for index, binding in ipairs(own) do parameters[index + 1] = binding.declaration end
 
-    local kernel = "akscan_" .. launch.name
+    local kernel, bindings = "akscan_" .. launch.name, instead_of_views and { instead_of_views } or k.bind_views()
+    table.move(own, 1, #own, #bindings + 1, bindings)
+    if k.dialect.hidden_parameters then table.insert(parameters, 1, k.dialect.hidden_parameters) end
     local source = text.fill([[
       ${attributes}
       AK_KERNEL(${threads}) ${kernel}(
@@ -146,10 +149,12 @@ function launches.install(k)
 
           ${body}
       }
+      ${entry}
     ]], {
       threads = launch.threads, kernel = kernel, parameters = table.concat(parameters, ",\n"), shared = shared,
       attributes = k.dialect.attributes and k.dialect.attributes(k.device, launch.threads) or false,
       views = not instead_of_views and "ak_views views = AK_VIEWS, *const io = &views;", pointers = pointers,
+      entry = k.dialect.entry and k.dialect.entry(kernel, bindings) or false,
       body = text.fill(launch.body, launch.with or {}, k.config),
     })
     if not kernels[kernel] then k.emit(source) end
@@ -158,7 +163,7 @@ function launches.install(k)
 
     list[#list + 1] = {
       kernel = kernel, groups = number(launch.groups), threads = launch.threads, shared_bytes = shared_bytes,
-      arguments = encode(encode({}, instead_of_views and { instead_of_views } or k.bind_views()), own),
+      arguments = encode(bindings),
     }
   end
 

@@ -83,10 +83,20 @@ local function definitions_in(source)
   end
 end
 
+---@param source string
+---@return string[] identifiers each once
+local function names_in(source)
+  local names, seen = {}, {}
+  for name in linker.identifiers(source) do
+    if not seen[name] then names[#names + 1], seen[name] = name, true end
+  end
+  return names
+end
+
 ---@param k Kit gains define, define_macro and emit
 ---@return fun(): string finish gives the whole text
 function linker.install(k)
-  local waiting, place, offered, parts = {}, {}, 0, {}
+  local waiting, place, asked, mentions, offered, parts = {}, {}, {}, {}, 0, {}
 
   local function offer(name, source)
     if place[name] then return end
@@ -104,7 +114,13 @@ function linker.install(k)
   end
 
   local function find_needs(source, needs)
-    for name in linker.identifiers(source) do
+    mentions[source] = mentions[source] or names_in(source)
+    for _, name in ipairs(mentions[source]) do
+      if not (place[name] or asked[name]) then
+        asked[name] = true
+        local supplied = k.dialect.supply and k.dialect.supply(k, name)
+        if supplied then offer(name, supplied) end
+      end
       if waiting[name] and not needs[place[name]] then
         needs[place[name]] = name
         find_needs(waiting[name], needs)
@@ -124,8 +140,8 @@ function linker.install(k)
   end
 
   return function()
-    local line = 0
-    return ((table.concat(parts, "\n\n") .. "\n"):gsub("([^\n]*)\n", function(content)
+    local line, whole = 0, table.concat(parts, "\n\n") .. "\n"
+    return ((k.dialect.finish and k.dialect.finish(whole) or whole):gsub("([^\n]*)\n", function(content)
       line = line + 1
       return content:match("^ *(.*)") == RESUME and ('#line %d "akscan"\n'):format(line + 1) or nil
     end))

@@ -48,6 +48,7 @@ local SCAN_TILES = [[
 return {
   contract = 1,
   operation = "scan",
+  backends = { "opencl", "cuda" },
   summary = "Folds tiles, scans their totals, then scans the tiles; no block waits for another",
   reproducible = true,
   params = require("layers.tile_settings").params,

@@ -38,9 +38,6 @@ class Machine(AktuneCase):
         self.assertRegex(self.findings(env=env)["opencl"]["finding"], "(?i)pocl")
         self.assertEqual(self.aktune("scan", "--values=1,2", env=env).stdout, "1 3\n")
         self.refused("OpenCL", "scan", "--values=1", "--device=opencl", env=env)
-        self.refused(
-            "OpenCL", "scan", "--values=1", "--device=host", "--op-source=a", env=env
-        )
         self.assertIn("kernel", self.aktune("emit", "--target=opencl", env=env).stdout)
 
     def test_without_a_home(self):
@@ -88,7 +85,7 @@ class Problems(AktuneCase):
 
     def test_emit_says_what_it_cannot_do(self):
         self.refused("--target", "emit", "--device=host")
-        self.refused("opencl or cuda", "emit", "--target=metal")
+        self.refused("opencl:intel or cuda", "emit", "--target=metal")
         self.refused(
             "--target cuda", "emit", "--device=host", "--resources", status=USAGE
         )

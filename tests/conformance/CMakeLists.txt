@@ -12,7 +12,22 @@ akscan_test(conformance_host COMMAND conformance host --no-source --thorough --c
 foreach(suite algorithms cases values rounding vectors refusals plans operations texts property)
   akscan_test(conformance_opencl_${suite} COMMAND conformance opencl:0 ${suite})
 endforeach()
-akscan_test(conformance_host_source COMMAND conformance host plans operations refusals texts)
+
+# Source text on host arrays: by the C compiler with no OpenCL, and by OpenCL with no compiler.
+set(no_opencl OCL_ICD_VENDORS=/nonexistent)
+set(text_suites plans operations refusals texts)
+akscan_test(conformance_host_source COMMAND conformance host --forked ${text_suites} property ENV ${no_opencl})
+akscan_test(conformance_host_source_opencl COMMAND conformance host ${text_suites} ENV CC=/nonexistent)
+akscan_test(conformance_cc COMMAND conformance cc:0 ENV ${no_opencl})
+akscan_test(conformance_cc_sse2 COMMAND conformance cc:0 property ENV AK_ISA=baseline)
+find_program(AKSCAN_CLANG clang)
+if(AKSCAN_CLANG)
+  akscan_test(conformance_cc_clang COMMAND conformance cc:0 texts operations property --seed 500
+              ENV CC=${AKSCAN_CLANG})
+else()
+  akscan_skip(conformance_cc_clang "clang is not installed")
+endif()
+
 akscan_test(conformance_host_huge COMMAND conformance host huge)
 akscan_test(conformance_opencl_huge COMMAND conformance opencl:0 huge)
 set_tests_properties(conformance_host_huge conformance_opencl_huge PROPERTIES RUN_SERIAL ON)

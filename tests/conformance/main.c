@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "suites/suites.h"
 
@@ -13,6 +15,7 @@ static const char usage[] =
     "By default all run but the last, which takes 4 GiB.\n"
     "  --small      keep arrays short enough for a simulator\n"
     "  --no-source  use only built-in operators and callbacks, which need no compiler\n"
+    "  --forked     run in a child that is forked after a call with source text\n"
     "  --thorough   run the long forms, and the values suite under every algorithm\n"
     "  --lanes N    the OpenCL device must shuffle in sub-groups of this width\n"
     "  --calls N    kinds of call for the property suite to draw (24)\n"
@@ -32,7 +35,8 @@ static const contender contenders[] = {
      SMALL_PARTITION},
     {ON_DEVICES, "scan_prefixes block_size=8 items_per_thread=2",
      "slice_scan strategy=block block_size=8 items_per_thread=2", 16},
-    {ON_OPENCL, "single_pass block_size=1 items_per_thread=16", "slice_scan strategy=thread", 16},
+    {ON_OPENCL | ON_CC, "single_pass block_size=1 items_per_thread=16",
+     "slice_scan strategy=thread", 16},
     {ON_OPENCL, "single_pass block_size=8 items_per_thread=2 patience=1",
      "slice_scan strategy=split", 16},
     {ON_CUDA, "single_pass block_size=32 items_per_thread=1", "slice_scan strategy=thread", 32},
@@ -62,17 +66,28 @@ static const suite *suite_named(const char *name) {
     return NULL;
 }
 
+static void go_on_in_child(void) {
+    static int32_t numbers[1 << 18];
+    ak_array v = ak_vector(NULL, AK_I32, numbers, COUNT(numbers));
+    if (ak_scan(&v, &v, AK_ADD, AK_WITH(.map = "x + 1"))) rig_fail("%s", ak_error());
+    int outcome = 1;
+    pid_t child = fork();
+    if (child) exit(child < 0 || waitpid(child, &outcome, 0) < 0 || outcome);
+}
+
 static bool read_options(int argc, char **argv) {
-    static const struct option options[] = {
-        {"small", 0, NULL, 's'},   {"no-source", 0, NULL, 'n'}, {"thorough", 0, NULL, 't'},
-        {"calls", 1, NULL, 'c'},   {"seed", 1, NULL, 'r'},      {"only", 1, NULL, 'o'},
-        {"verbose", 0, NULL, 'v'}, {"lanes", 1, NULL, 'l'},     {0}};
+    static const struct option options[] = {{"small", 0, NULL, 's'},    {"no-source", 0, NULL, 'n'},
+                                            {"thorough", 0, NULL, 't'}, {"calls", 1, NULL, 'c'},
+                                            {"seed", 1, NULL, 'r'},     {"only", 1, NULL, 'o'},
+                                            {"verbose", 0, NULL, 'v'},  {"lanes", 1, NULL, 'l'},
+                                            {"forked", 0, NULL, 'f'},   {0}};
     rig.seed = 1;
     rig.calls = 24;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
         switch (option) {
         case 's': rig.small = true; break;
         case 'n': rig.no_source = true; break;
+        case 'f': go_on_in_child(); break;
         case 't': rig.thorough = true; break;
         case 'v': rig.verbose = true; break;
         case 'l': rig.lanes = (int)strtol(optarg, NULL, 10); break;

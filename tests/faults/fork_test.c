@@ -183,20 +183,29 @@ static bool map_is_refused(void *unused) {
            !ak_device_set(NULL, "threads", "2") && scans_1_2_3(NULL);
 }
 
-static void a_map_on_the_host_needs_a_fork_that_comes_first(void **state) {
+static void with_no_compiler_a_map_needs_a_fork_that_comes_first(void **state) {
     (void)state;
+    setenv("CC", "/nonexistent", 1);
     assert_child_succeeds(map_works, NULL);
     assert_ok(scan_with_map("2 * x"));
     assert_child_succeeds(map_is_refused, NULL);
+}
+
+static void a_map_on_the_host_survives_a_fork(void **state) {
+    (void)state;
+    assert_child_succeeds(map_works, NULL);
+    assert_ok(scan_with_map("2 * x"));
+    assert_child_succeeds(map_works, NULL);
 }
 
 int main(int argc, char **argv) {
     const struct CMUnitTest host[] = {cmocka_unit_test(while_a_thread_reads_the_database),
                                       cmocka_unit_test(while_a_thread_records),
                                       cmocka_unit_test(while_a_thread_defines),
+                                      cmocka_unit_test(a_map_on_the_host_survives_a_fork),
                                       cmocka_unit_test(while_the_program_itself_is_in_sqlite)};
     const struct CMUnitTest opencl[] = {
-        cmocka_unit_test(a_map_on_the_host_needs_a_fork_that_comes_first),
+        cmocka_unit_test(with_no_compiler_a_map_needs_a_fork_that_comes_first),
         cmocka_unit_test(an_inherited_device_is_refused)};
     const struct CMUnitTest cuda[] = {cmocka_unit_test(an_inherited_device_is_refused)};
     if (argc < 2) return 2;

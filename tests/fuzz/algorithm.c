@@ -24,12 +24,14 @@ static void prepare(void) {
         problems[axis_mask] = request_problem(&subject);
     }
     char *cuda = NULL;
+    json_t *opencl = json_string("opencl");
     fuzz_require(!codegen_open("", &templates) && !workbench_facts(NULL, &targets[0]) &&
-                     !codegen_ask(templates, "typical_device", json_null(), &targets[1]) &&
+                     !codegen_ask(templates, "typical_device", opencl, &targets[1]) &&
                      !cuda_target_facts("sm_90", &cuda),
                  "the devices can be described");
     targets[2] = json_loads(cuda, 0, NULL);
     free(cuda);
+    json_decref(opencl);
 }
 
 /* Takes the request. NULL for a refusal. */

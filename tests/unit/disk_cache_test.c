@@ -46,7 +46,7 @@ static XXH128_hash_t key(uint64_t number) {
 
 static bool has(uint64_t number, const char *text) {
     size_t size = 0;
-    char *bytes = disk_cache_read(folder, key(number), &size);
+    char *bytes = disk_cache_read(folder, key(number), true, &size);
     bool same = bytes && size == strlen(text) && memcmp(bytes, text, size) == 0;
     assert_true(same || !bytes);
     free(bytes);

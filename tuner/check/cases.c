@@ -156,7 +156,7 @@ static void check_with_each_algorithm(check_run *run, const operation_case *c) {
 void check_against_oracle(check_run *run) {
     operation_case c;
     for (int32_t id = 1; (c.operation = tuner_operation_find(id)); id++) {
-        /* A step over host arrays is the OpenCL CPU device's to run. */
+        /* A step over host arrays is another device's to run. */
         if (c.operation->takes == TAKES_STEP && !run->device && !run->algorithm) continue;
         for (c.row = c.operation->cases; c.row->name; c.row++) check_with_each_algorithm(run, &c);
     }

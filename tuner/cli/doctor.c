@@ -100,11 +100,28 @@ static void examine_pocl(examination *exam, bool has_opencl) {
              "there is no ld on PATH, and PoCL can abort without it; install binutils");
 }
 
+static void examine_source_text(examination *exam) {
+    ak_array array = ak_vector(NULL, AK_I32, NULL, 1);
+    ak_plan *plan;
+    if (ak_plan_create(AK_SCAN, &array, &array, AK_ADD, AK_WITH(.map = "x"), &plan)) {
+        note(exam, "text", "missing", "source text on host arrays: %s", ak_error());
+        return;
+    }
+    const char *runs = strstr(ak_plan_get(plan, "why"), "It runs ") + strlen("It ");
+    note(exam, "text", "ok", "source text on host arrays %.*s", (int)strcspn(runs, "\n"), runs);
+    ak_plan_destroy(plan);
+}
+
 static void examine_cache(examination *exam) {
     const char *folder = ak_device_get(NULL, "cache");
     if (!folder || !*folder)
         note(exam, "cache", "missing",
              "none, so every process compiles its kernels; set AK_CACHE to a folder, or set HOME");
+    else if (workbench_cache_is_shared(folder))
+        note(exam, "cache", "broken",
+             "another user can write in %s, so kernels for the CPU are not kept there; use chmod "
+             "go-w, or set AK_CACHE to a folder of yours",
+             folder);
     else if (can_write_in(folder))
         note(exam, "cache", "ok", "%s", folder);
     else
@@ -148,7 +165,10 @@ static void examine_variants(examination *exam) {
 
 static int run(const cli_arguments *arguments) {
     examination exam = {.findings = json_array()};
-    examine_pocl(&exam, examine_part(&exam, "opencl", "OpenCL ICD loader and platforms"));
+    bool has_opencl = examine_part(&exam, "opencl", "OpenCL ICD loader and platforms");
+    examine_pocl(&exam, has_opencl);
+    examine_part(&exam, "cc", "C compiler");
+    examine_source_text(&exam);
     examine_part(&exam, "cuda", "CUDA driver");
     examine_part(&exam, "nvrtc", "NVRTC");
     examine_devices(&exam);

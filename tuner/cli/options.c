@@ -51,7 +51,7 @@ static const struct {
     [OPTION_SEED] = {"seed", "N", "for the random numbers"},
     [OPTION_CSV] = {"csv", NULL, "every measurement, as CSV"},
     [OPTION_CHOICES_ONLY] = {"choices-only", NULL, "leave out the measurements"},
-    [OPTION_DEVICE] = {"device", "NAME", "host, opencl:0, cuda:0, ...; see aktune devices"},
+    [OPTION_DEVICE] = {"device", "NAME", "host, cc, opencl:0, cuda:0, ...; see aktune devices"},
     [OPTION_DB] = {"db", "FILE", "the tuning database, in place of $AK_TUNEDB"},
     [OPTION_VARIANTS] = {"variants", "DIR", "your own Lua algorithms, in place of $AK_VARIANTS"},
     [OPTION_JSON] = {"json", NULL, "print the result as JSON"},

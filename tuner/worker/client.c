@@ -195,10 +195,11 @@ static bool was_busy(void *context) {
 
 /* ---- The rest of the rig ------------------------------------------------ */
 
-/* The host compiles nothing. An OpenCL driver may have a cache of its own; NVRTC has only ours. */
+/* The host compiles nothing. An OpenCL driver may have a cache of its own; the others have only
+ * ours. */
 static bool can_compile_ahead(ak_device *device) {
     const char *backend = ak_device_get(device, "backend"), *cache = ak_device_get(device, "cache");
-    return !strcmp(backend, "opencl") || (!strcmp(backend, "cuda") && cache && *cache);
+    return !strcmp(backend, "opencl") || (strcmp(backend, "host") != 0 && cache && *cache);
 }
 
 static void foresee(void *context, const int *points, int count) {

@@ -1,6 +1,5 @@
 /* Runs a call: picks the schedule, all of which give the same bits. */
 #include "host/pool.h"
-#include "host/scratch.h"
 #include "tile_totals.h"
 
 #include <stdlib.h>
@@ -45,8 +44,8 @@ __attribute__((noinline)) static void run_job(const host_plan *plan, const grid 
     host_job job;
     job_prepare(&job, plan, call, threads, context);
     bool shares_tiles = should_share_tiles(&job);
-    scratch_area *borrowed = shares_tiles && !workspace ? scratch_borrow(totals_size(&job)) : NULL;
-    if (borrowed) workspace = borrowed->bytes;
+    void *borrowed = shares_tiles && !workspace ? host_borrow(totals_size(&job)) : NULL;
+    if (borrowed) workspace = borrowed;
 
     if (!shares_tiles || !workspace)
         share_strips(&job);
@@ -56,7 +55,7 @@ __attribute__((noinline)) static void run_job(const host_plan *plan, const grid 
         callback_scan(&job, workspace);
     else
         single_pass_scan(&job, workspace);
-    scratch_return(borrowed);
+    host_return(borrowed);
 }
 
 static void *memory_of(const grid *call, grid_role role) {

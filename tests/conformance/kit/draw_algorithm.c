@@ -43,7 +43,11 @@ static const struct algorithm {
     {"partitioned", ON_HOST, AK_REDUCE, WHOLE | AXES, {&tile_bytes, &thread_bytes, &stream_bytes}},
     {"partitioned", ON_HOST, AK_FINDALL, WHOLE, {&tile_bytes, &thread_bytes, &stream_bytes}},
     {"scan_prefixes", ON_OPENCL, AK_SCAN, WHOLE, {&block_size, &items, &block_scan, &staging}},
-    {"single_pass", ON_OPENCL, AK_SCAN, WHOLE, {&items, &streaming}},
+    {"single_pass", ON_OPENCL | ON_CC, AK_SCAN, WHOLE, {&items, &streaming}},
+    {"slice_scan", ON_CC, AK_SCAN, AXES, {&strategy, &items, &streaming}},
+    {"block_reduce", ON_CC, AK_REDUCE, WHOLE | AXES, {&strategy, &items}},
+    {"scan_scatter", ON_CC, AK_FINDALL, WHOLE, {&items}},
+    {"carry_loop", ON_CC, AK_LOOP, WHOLE | AXES, {&items}},
     {"single_pass", ON_OPENCL, AK_SCAN, WHOLE, {&block_size, &items, &staging, &patience}},
     {"slice_scan",
      ON_OPENCL,
@@ -93,7 +97,7 @@ static void draw_setting(drawing *d, const setting *s) {
 
 void draw_algorithm(drawing *d, bool has_source) {
     if (dice_one_in(&d->kinds, 4)) return;
-    backends backend = rig.backend == ON_HOST && has_source ? ON_OPENCL : rig.backend;
+    backends backend = rig.backend == ON_HOST && has_source ? ON_CC : rig.backend;
     const struct algorithm *a;
     do a = &DICE_PICK(&d->kinds, algorithms);
     while (!(a->runs_on & backend) || a->operation != d->call.operation ||

@@ -14,6 +14,7 @@ ak_status rig_open(const char *name) {
     rig.name = name;
     rig.backend = !strcmp(backend, "host")   ? ON_HOST
                   : !strcmp(backend, "cuda") ? ON_CUDA
+                  : !strcmp(backend, "cc")   ? ON_CC
                                              : ON_OPENCL;
     return AK_OK;
 }

@@ -13,7 +13,13 @@
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-typedef enum { ON_HOST = 1, ON_OPENCL = 2, ON_CUDA = 4, ON_DEVICES = ON_OPENCL | ON_CUDA } backends;
+typedef enum {
+    ON_HOST = 1,
+    ON_OPENCL = 2,
+    ON_CUDA = 4,
+    ON_CC = 8,
+    ON_DEVICES = ON_OPENCL | ON_CUDA
+} backends;
 
 /* The algorithms that stand in for Auto while a suite runs; NULL leaves the choice to Auto. */
 typedef struct {

@@ -77,13 +77,16 @@ TEST(whole_array_algorithms_keep_order_across_tiles) {
         check_algorithm(SMALL_PARTITIONS, SMALL_PARTITION);
         return;
     }
+    if (rig.backend & (ON_OPENCL | ON_CC)) {
+        check_algorithm("single_pass block_size=1 items_per_thread=32 streaming=0", 32);
+        check_whole(AK_SCAN, "single_pass block_size=1 items_per_thread=32 streaming=1", 32, AK_ADD,
+                    AK_EXCLUSIVE);
+    }
+    if (rig.backend == ON_CC) return;
     check_algorithm("scan_prefixes block_size=8 items_per_thread=2 staging=registers", 16);
     check_algorithm("scan_prefixes block_size=4 items_per_thread=4 staging=shared", 16);
     if (rig.backend == ON_OPENCL) {
-        check_algorithm("single_pass block_size=1 items_per_thread=32 streaming=0", 32);
         check_algorithm("single_pass block_size=32 items_per_thread=1 patience=1", 32);
-        check_whole(AK_SCAN, "single_pass block_size=1 items_per_thread=32 streaming=1", 32, AK_ADD,
-                    AK_EXCLUSIVE);
     } else {
         check_algorithm("single_pass block_size=32 items_per_thread=1", 32);
         check_algorithm("decoupled_lookback block_size=32 items_per_thread=1", 32);
@@ -130,7 +133,7 @@ TEST(an_opencl_gpu_scans_in_one_pass_with_its_sub_groups) {
 }
 
 TEST(every_block_scan_keeps_order) {
-    if (rig.backend == ON_HOST) skip(); /* It has no blocks. */
+    if (!(rig.backend & ON_DEVICES)) skip(); /* It has no blocks. */
     check_block_scans("scan_prefixes");
     if (rig.backend == ON_CUDA && rig.thorough) {
         check_block_scans("single_pass");
@@ -142,12 +145,13 @@ static void check_strategies(int32_t operation, const char *name) {
     static const struct {
         const char *settings;
         uint32_t axes;
+        bool has_blocks;
     } strategies[] = {
-        {"strategy=thread", AK_AXIS(1)},
-        {"strategy=block block_size=8 items_per_thread=2", AK_AXIS(1)},
-        {"strategy=sweep", AK_AXIS(0)},
-        {"strategy=split block_size=8 items_per_thread=2", AK_AXIS(0) | AK_AXIS(1)},
-        {"strategy=warp block_size=64 items_per_thread=1", AK_AXIS(1)},
+        {"strategy=thread", AK_AXIS(1), false},
+        {"strategy=block items_per_thread=2", AK_AXIS(1), true},
+        {"strategy=sweep", AK_AXIS(0), false},
+        {"strategy=split items_per_thread=2", AK_AXIS(0) | AK_AXIS(1), true},
+        {"strategy=warp block_size=64 items_per_thread=1", AK_AXIS(1), false},
     };
     ak_op op = custom_get(CUSTOM_PACKED)->op;
     for (int axis = 0; axis < 2; axis++) {
@@ -157,7 +161,8 @@ static void check_strategies(int32_t operation, const char *name) {
         }
         for (size_t k = 0; k < COUNT(strategies) - (rig.backend != ON_CUDA); k++) {
             char algorithm[128];
-            (void)snprintf(algorithm, sizeof algorithm, "%s %s", name, strategies[k].settings);
+            (void)snprintf(algorithm, sizeof algorithm, "%s %s%s", name, strategies[k].settings,
+                           strategies[k].has_blocks && rig.backend != ON_CC ? " block_size=8" : "");
             if (strategies[k].axes & AK_AXIS(axis)) check_axis(operation, algorithm, axis, op);
         }
     }
@@ -169,7 +174,7 @@ TEST(every_slice_strategy_keeps_order) {
 
 /* Streaming stores have a path for each alignment, and for rows that do not end with a line. */
 TEST(streamed_slices_are_right_at_every_alignment) {
-    if (rig.backend != ON_OPENCL) skip(); /* Only OpenCL's CPU kernels have that setting. */
+    if (!(rig.backend & (ON_OPENCL | ON_CC))) skip(); /* Only a CPU's kernels have that setting. */
     static const struct {
         const char *algorithm;
         int axis, columns;
@@ -192,8 +197,9 @@ TEST(streamed_slices_are_right_at_every_alignment) {
 TEST(every_reduction_keeps_order) {
     check_strategies(AK_REDUCE, "block_reduce");
     bool host = rig.backend == ON_HOST;
-    const char *algorithm =
-        host ? SMALL_PARTITIONS : "block_reduce block_size=8 items_per_thread=2";
+    const char *algorithm = host                   ? SMALL_PARTITIONS
+                            : rig.backend == ON_CC ? "block_reduce"
+                                                   : "block_reduce block_size=8 items_per_thread=2";
     check_whole(AK_REDUCE, algorithm, host ? SMALL_PARTITION : 16, custom_get(CUSTOM_PACKED)->op,
                 0);
 }

@@ -72,8 +72,10 @@ TEST(findall_gives_row_major_positions_as_far_as_they_fit) {
 }
 
 TEST(findall_keeps_order_across_tiles) {
-    const char *algorithms[] = {NULL, rig.device ? "scan_scatter block_size=8 items_per_thread=2"
-                                                 : SMALL_PARTITIONS};
+    const char *algorithms[] = {NULL, rig.backend == ON_HOST ? SMALL_PARTITIONS
+                                      : rig.backend == ON_CC
+                                          ? "scan_scatter items_per_thread=300"
+                                          : "scan_scatter block_size=8 items_per_thread=2"};
     for (size_t k = 0; length_number(k) >= 0; k++) {
         for (size_t a = 0; a < COUNT(algorithms); a++) {
             shape s = SHAPE(length_number(k));

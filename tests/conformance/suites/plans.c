@@ -28,6 +28,7 @@ static void run_sum(const ak_plan *plan, int64_t length, const ak_options *optio
 /* An algorithm that needs scratch for a few thousand elements. */
 static const char *tiled(void) {
     return rig.backend == ON_HOST ? SMALL_PARTITIONS
+           : rig.backend == ON_CC ? "single_pass items_per_thread=16"
                                   : "scan_prefixes block_size=8 items_per_thread=2";
 }
 
@@ -146,7 +147,7 @@ TEST(no_program_outlives_its_device) {
 
 TEST(a_queue_may_be_adopted_or_given_for_one_call) {
     void *queue = ak_device_queue(rig.device);
-    if (!rig.device) {
+    if (!(rig.backend & ON_DEVICES)) {
         assert_null(queue);
         return;
     }
@@ -162,7 +163,7 @@ TEST(a_queue_may_be_adopted_or_given_for_one_call) {
 }
 
 TEST(large_scratch_follows_the_length_and_not_its_size_class) {
-    if (!rig.device) skip(); /* The host's is never large. */
+    if (!(rig.backend & ON_DEVICES)) skip(); /* The host's is never large. */
     const ak_options *options =
         AK_WITH(.algorithm = "scan_prefixes block_size=8 items_per_thread=2");
     size_t bytes[2];
@@ -177,7 +178,7 @@ TEST(large_scratch_follows_the_length_and_not_its_size_class) {
 }
 
 TEST(each_block_size_has_a_kernel_of_its_own) {
-    if (!rig.device) skip(); /* It has no blocks. */
+    if (!(rig.backend & ON_DEVICES)) skip(); /* It has no blocks. */
     ak_plan *previous = NULL;
     for (int size = 1; size <= 1024; size *= rig.thorough ? 2 : 32) {
         char algorithm[64];

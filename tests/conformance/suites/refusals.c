@@ -74,7 +74,7 @@ TEST(devices_that_differ) {
 }
 
 TEST(views_that_leave_their_buffer) {
-    if (!rig.device) skip(); /* Nothing tells the size of host memory. */
+    if (!(rig.backend & ON_DEVICES)) skip(); /* Nothing tells the size of host memory. */
     ak_array after = *ones(AK_I32), before = after;
     after.offset = 2 * after.offset + 4;
     before.strides[0] = -400;
@@ -281,15 +281,16 @@ TEST(algorithms_are_obeyed_or_refused) {
     assert_wrong(sum_by("scan_prefixes block_size=0"), "block_size");
     assert_wrong(sum_by("scan_prefixes block_size=many"), "block_size");
     assert_wrong(sum_by("scan_prefixes items_per_thread=0"), "items_per_thread");
-    assert_unsupported(sum_by("scan_prefixes items_per_thread=100000000"), "items_per_thread");
     assert_wrong(sum_by("scan_prefixes block_scan=bogus"), "bogus");
     if (rig.backend != ON_CUDA)
         assert_unsupported(sum_by("decoupled_lookback"), "decoupled_lookback");
     if (rig.backend != ON_HOST) assert_unsupported(sum_by("partitioned"), "partitioned");
+    if (rig.backend & ON_DEVICES)
+        assert_unsupported(sum_by("scan_prefixes items_per_thread=100000000"), "items_per_thread");
     ak_array *x = array_filled(AK_I32, SHAPE(4, 4), 1);
     assert_unsupported(
-        ak_scan(x, x, AK_ADD, AK_WITH(.axis_mask = AK_AXIS(1), .algorithm = "scan_prefixes")),
-        "scan_prefixes");
+        ak_scan(x, x, AK_ADD, AK_WITH(.axis_mask = AK_AXIS(1), .algorithm = "single_pass")),
+        "single_pass");
 }
 
 TEST(devices_and_copies) {

@@ -1,5 +1,6 @@
 /* Source text as people write it: its spelling must not matter, and its mistakes must be named. */
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "suites.h"
@@ -52,6 +53,50 @@ TEST(the_names_of_stdint_and_math_are_there) {
     const char *map = "fmaxf(sqrtf(x), powf(2, 1)) + (isnan(x) ? 50 : 0) + floor(log(M_E + 0.5))"
                       " + (int64_t)(UINT64_C(1) << 40 >> 40) + (INT32_MAX > 0) + (x == INFINITY)";
     assert_holds(each(AK_F32, VECTOR(AK_F32, 1, 16, NAN), *AK_WITH(.map = map)), 5, 7, 55);
+}
+
+TEST(abs_takes_floats_too) {
+    assert_holds(
+        each(AK_F64, VECTOR(AK_F64, -1.5, 2.25), *AK_WITH(.map = "abs(x) + abs((float)x)")), 3,
+        4.5);
+    assert_holds(each(AK_I32, VECTOR(AK_I32, -3, 4), *AK_WITH(.map = "abs(x)")), 3, 4);
+}
+
+/* The same text runs on an OpenCL device, which shows that these are its results. */
+TEST(opencls_overloaded_functions_are_there) {
+    if (rig.backend == ON_CUDA) skip();
+    static const char *const truths[] = {
+        "min(n, 2) == -7 && max(x, 0.5f) == 2.25f && min(max(n, -3), 5) == -3 && clamp(x, 0.f, "
+        "1.f) == 1",
+        "sizeof(sqrt(x)) == 4 && sizeof(sqrt((double)x)) == 8 && rsqrt(x * 0 + 4) == 0.5f && "
+        "pown(x, 2) == 5.0625f",
+        "abs(n) - 8 > 0 && abs((char)-128) == 128 && abs_diff(n, 3) == 10 && sign(-x) == -1",
+        "popcount(n) == 30 && clz(5u) == 29 && clz((uchar)0) == 8 && rotate(0x80000001u, 1u) == 3",
+        "mul_hi(n, INT_MAX) == -4 && mul_hi(~0ul, ~0ul) == ~1ul && hadd(INT_MAX, INT_MAX) == "
+        "INT_MAX",
+        "add_sat(INT_MAX, -n) == INT_MAX && sub_sat((uchar)1, (uchar)2) == 0 && sub_sat(INT_MIN, "
+        "1) == INT_MIN",
+        "mix(0.f, x, 0.5f) == 1.125f && step(1.f, x) == 1 && smoothstep(0.f, 4.5f, x) == 0.5f && "
+        "mad(x, x, x) == 7.3125f",
+        "as_uint(x) == 0x40100000 && as_float(0x40100000) == x && convert_int(x) == 2 && select(1, "
+        "2, n) == 2",
+        "isinf(-x / 0) == 1 && signbit(-x) == 1 && isfinite(x) && fabs(M_PI_F - 3.14159f) < 1e-5f "
+        "&& ldexp(x, 2) == 9",
+        "fabs(native_exp(x) - 9.4877f) < 0.01f && fabs(cospi(x) - M_SQRT1_2) < 1e-6 && fma(x, x, "
+        "1.f) == 6.0625f",
+    };
+    char map[2048] = "const int n = x1; return 0";
+    for (size_t k = 0; k < COUNT(truths); k++)
+        (void)snprintf(map + strlen(map), sizeof map - strlen(map), " | (%s) << %zu%s", truths[k],
+                       k, k + 1 < COUNT(truths) ? "" : ";");
+    ak_options options = *AK_WITH(.map = map, .extra = VECTOR(AK_I32, -7), .extra_count = 1);
+    assert_holds(each(AK_I32, VECTOR(AK_F32, 2.25), options), (1 << COUNT(truths)) - 1);
+}
+
+TEST(a_helper_may_have_the_name_of_a_built_in_function) {
+    if (rig.backend == ON_OPENCL) skip(); /* Its compilers differ. */
+    const char *helpers = "static T mix(T a, T b) { T step = b; return a + step; }";
+    assert_holds(scanned_by("mix(a, b)", helpers, VECTOR(AK_I32, 1, 2, 3)), 1, 3, 6);
 }
 
 TEST(a_float_expression_saturates_into_an_integer) {
@@ -113,6 +158,12 @@ TEST(an_error_points_at_the_line_of_the_users_text) {
     assert_true(strstr(ak_error(), "store:1:") || strstr(ak_error(), "store(1)"));
 }
 
+TEST(an_error_from_a_missing_acctype_says_so) {
+    rig_needs_source();
+    const ak_options *pairs = AK_WITH(.map = "T z = {x, 1}; return z;", .store = "y.re / y.im");
+    assert_refused(sum_ones(AK_ADD, pairs), AK_ERR_COMPILE, "running type T is i32");
+}
+
 TEST(a_type_of_another_size_than_declared_is_refused) {
     rig_needs_source();
     ak_type type = AK_NONE;
@@ -129,12 +180,16 @@ static const struct CMUnitTest tests[] = {
     LISTED(literals_and_nested_comment_marks_hide_no_code),
     LISTED(helpers_may_hold_macros_types_and_functions_of_any_style),
     LISTED(the_names_of_stdint_and_math_are_there),
+    LISTED(abs_takes_floats_too),
+    LISTED(opencls_overloaded_functions_are_there),
+    LISTED(a_helper_may_have_the_name_of_a_built_in_function),
     LISTED(a_float_expression_saturates_into_an_integer),
     LISTED(a_returned_float_saturates_and_a_returned_integer_wraps),
     LISTED(complex_values_have_re_and_im),
     LISTED(all_eight_extras_arrive_in_order),
     LISTED(statements_must_return),
     LISTED(an_error_points_at_the_line_of_the_users_text),
+    LISTED(an_error_from_a_missing_acctype_says_so),
     LISTED(a_type_of_another_size_than_declared_is_refused),
 };
 

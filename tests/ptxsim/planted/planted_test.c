@@ -59,9 +59,9 @@ static void launch(const char *name) {
     assert_int_equal(cuda->zero(device, device->queue, on_device(0), sizeof expected), 0);
     assert_int_equal(cuda->zero(device, device->queue, on_device(2), SCRATCH_BYTES), 0);
     assert_int_equal(cuda->kernel(program, name, THREADS, SHARED_BYTES, &kernel), 0);
-    assert_int_equal(
-        cuda->launch(kernel, device->queue, &(backend_launch){TILES, THREADS, arguments, 3, false}),
-        0);
+    assert_int_equal(cuda->launch(kernel, device->queue,
+                                  &(backend_launch){TILES, THREADS, arguments, 3, false, 0}),
+                     0);
     cuda->kernel_free(kernel);
 }
 
