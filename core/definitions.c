@@ -39,6 +39,7 @@ static const op_definition built_in_ops[] = {
     {.name = "or", .traits = AK_OP_COMMUTATIVE | AK_OP_EXACT},
     {.name = "xor", .traits = AK_OP_COMMUTATIVE | AK_OP_EXACT},
     {.name = "logaddexp", .traits = AK_OP_COMMUTATIVE},
+    {.name = "last", .traits = AK_OP_EXACT},
 };
 
 typedef struct {
@@ -68,7 +69,7 @@ const type_definition *definition_of_type(ak_type type) {
 }
 
 const op_definition *definition_of_op(ak_op op) {
-    if (op >= AK_ADD && op <= AK_LOGADDEXP) return &built_in_ops[op - AK_ADD];
+    if (op >= AK_ADD && op <= AK_LAST) return &built_in_ops[op - AK_ADD];
     const entry *found = find(&custom_ops, (int64_t)op - FIRST_CUSTOM_OP);
     return found ? &found->op : NULL;
 }

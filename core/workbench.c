@@ -71,8 +71,9 @@ const char *workbench_operation_name(int32_t id) {
     return operation_find(id) ? operation_find(id)->name : NULL;
 }
 
-operand_shape workbench_shape(int32_t id, int role) {
-    return operation_use(operation_find(id), role)->shape;
+operand_shape workbench_shape(const call_arguments *arguments, int role) {
+    return operation_shape(operation_find(arguments->operation), role,
+                           operand_find(arguments, ROLE_OFFSETS));
 }
 
 json_t *workbench_to_json(const call_arguments *arguments) {

@@ -25,6 +25,7 @@ local sources = require("sources")
 ---@field build? fun(k: Kit, problem: Problem, config: table, device: Device)
 ---@field where? string        built-in ones only: what its backends have that others lack
 ---@field advice? fun(problem: Problem, device: Device): table  and the settings that an untuned Auto names
+---@field is_test? fun(problem: Problem): boolean  concurrent_write's own
 ---@field name? string         set on loading, like the next two
 ---@field operations? string[]
 ---@field hash? string         of an outside variant's file; empty for a built-in one

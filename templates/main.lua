@@ -30,8 +30,8 @@ local function advice(variant, problem, device) return variant.advice and varian
 ---@return string? reason that no settings would help
 local function misfit(variant, problem, device)
   local instead = problem.kind.untuned(problem, device)
-  if not has(variant.operations, problem.operation) then
-    return ("it does not serve ak_%s; try %s"):format(problem.operation, instead)
+  if not has(variant.operations, problem.runs_as or problem.operation) then
+    return ("it does not serve %sak_%s; try %s"):format(problem.runs_as and "this " or "", problem.operation, instead)
   end
   if not has(variant.backends, device.backend) then
     local backends = table.concat(variant.backends, ", "):gsub(", (%w+)$", " and %1")

@@ -20,6 +20,7 @@ local types = require("types")
 ---@field neutral fun(type: Type): string  what a user sees where nothing has been combined
 ---@field identity? fun(type: Type): string  padding that changes no bit, if the neutral would
 ---@field rounds? boolean  on floats, so that their operands must stay in order
+---@field is_ordered? boolean  it does not commute
 
 ---@type table<string, Operator>
 local operators = {}
@@ -118,5 +119,40 @@ operators["or"] = bitwise("|", constant("0"))
 operators.xor = bitwise("^", constant("0"))
 
 operators.logaddexp = require("logaddexp")
+
+---@param type Type
+---@param value string
+---@return string condition
+function operators.is_nan(type, value)
+  return fill(type.part and "(${x}.re != ${x}.re || ${x}.im != ${x}.im)" or "${x} != ${x}", { x = value })
+end
+
+---It has no identity on the right, and so no vectors.
+operators.last = {
+  is_ordered = true,
+  neutral = function(type) return constant(type.rounds and "NAN" or "0")(type) end,
+  scalar = function() return "(void)a;\nreturn b;" end,
+  vector = function() return nil end,
+}
+
+---These have no other value that changes nothing, so to skip NaNs they take them for their identity.
+for _, name in ipairs { "min", "max", "last" } do
+  local plain = operators[name]
+  operators["nan" .. name] = {
+    is_ordered = plain.is_ordered,
+    neutral = constant("NAN"),
+    scalar = function(type)
+      return ("if (%s) return a;\nif (%s) return b;\n%s"):format(operators.is_nan(type, "b"),
+        operators.is_nan(type, "a"), plain.scalar(type))
+    end,
+    vector = function(type, simd)
+      if type.part then return nil end
+      local both = plain.vector(type, simd)
+      return both and ("const %s both = %s;\nreturn %s;"):format(simd.c, both:match("^return (.*);$"),
+        simd.select("b != b", "a", simd.select("a != a", "b", "both")))
+          or ("return %s;"):format(simd.select("b != b", "a", "b"))
+    end,
+  }
+end
 
 return operators

@@ -1,4 +1,6 @@
 -- Turns the core's description of a call into the problem that templates work from.
+local operators = require("operators")
+local paired = require("kit.paired")
 local sizes = require("sizes")
 local types = require("types")
 
@@ -9,6 +11,7 @@ local types = require("types")
 ---@field scalar boolean       one value in the host's memory
 ---@field per_element boolean  has src's shape
 ---@field per_slice boolean
+---@field per_segment boolean
 ---@field dense_along boolean
 ---@field dense_across boolean
 ---@field at integer           where the frame has its pointer
@@ -20,6 +23,7 @@ local types = require("types")
 ---@field adapt? fun(problem: Problem)  changes what the core described
 ---@field untuned fun(problem: Problem, device: Device): string  the algorithm that an untuned Auto takes
 ---@field install fun(k: Kit)           adds the parts of the kit that its algorithms use
+---@field launch? fun(k: Kit)           adds launches that come before those of any algorithm
 ---@field is_open? boolean              outside variants may serve it
 ---@field rereads_carry_in? boolean     a block may read carry_in after another has written carry_out
 
@@ -32,6 +36,12 @@ local types = require("types")
 ---@field exclusive boolean
 ---@field reverse boolean
 ---@field segmented boolean
+---@field skip_nan boolean    and the operator does not see to that itself
+---@field runs_as? string     the operation whose algorithms it takes, if not its own
+---@field counts_heads? boolean  the flag of a T is the number of heads
+---@field keeps_ends? boolean  only the running value at the end of each segment is stored
+---@field stores_each boolean  dst gets a result for each element, and nothing else does
+---@field reduces boolean     there is one result for each slice
 ---@field compacts? boolean   only some elements are stored, each at its rank among them
 ---@field commutative boolean
 ---@field exact boolean       no grouping changes a bit
@@ -43,7 +53,9 @@ local types = require("types")
 ---@field inner_rank integer
 ---@field extents Size[]       by dimension, from 0
 ---@field element Type         what a map gives, and an element becomes
----@field value Type           the running type
+---@field number Type          the running type, as users see it
+---@field value Type           that, or a pair of it and what kit/paired.lua keeps beside it
+---@field flag Type            what a T with segments has for its head
 ---@field acc Type             T: the running type, with a flag if there are segments
 ---@field src Type
 ---@field dst Type
@@ -65,8 +77,8 @@ end
 ---@param problem Problem
 ---@param view table
 local function add_view(problem, view)
-  local extra = view.role:match("^extra%[(%d)%]")
-  view.name = extra and "x" .. extra + 1 or view.role
+  local list, index = view.role:match("^(.*)%[(%d)%]")
+  view.name = list and (list == "extra" and "x" or list) .. index + 1 or view.role
   view.type = type_of(view.type)
   view.offset = sizes.symbol(view.at + problem.frame.view_offset)
   view.strides = {}
@@ -74,6 +86,22 @@ local function add_view(problem, view)
     view.strides[dimension] = sizes.symbol(view.at + problem.frame.view_strides + 8 * dimension)
   end
   problem.view[view.name] = view
+end
+
+---@param problem Problem gains flag and acc
+local function settle_acc(problem)
+  local value = problem.value
+  local bytes = math.max(math.min(value.alignment, 8),
+    problem.counts_heads and (problem.length_bound < 1 << 32 and 4 or 8) or 1)
+  problem.flag = types["u" .. 8 * bytes]
+  local alignment = problem.segmented and math.max(value.alignment, bytes) or value.alignment
+  problem.acc = {
+    name = value.name,
+    c = "T",
+    size = problem.segmented and (sizes.cdiv(value.size, alignment) + 1) * alignment or value.size,
+    alignment = alignment,
+    kind = problem.segmented and "custom" or value.kind,
+  }
 end
 
 ---@param problem table as core/plan/request.c writes it
@@ -92,16 +120,16 @@ return function(problem)
   problem.value = type_of(problem.acc)
   problem.element, problem.kind = problem.value, require("operations." .. problem.operation)
   if problem.kind.adapt then problem.kind.adapt(problem) end
-  local view, value = problem.view, problem.value
-  problem.src, problem.dst = view.src.type, view.dst and view.dst.type or value
+  local view, op = problem.view, problem.op
+  problem.number = problem.value.number or problem.value
+  problem.skip_nan = problem.skip_nan and problem.number.rounds == true
+  if problem.skip_nan and operators["nan" .. op.name] then op.name, problem.skip_nan = "nan" .. op.name, false end
+  if view.indices then problem.value, op.commutative = paired.type(problem.number, types.i64), false end
+  problem.src, problem.dst = view.src.type, view.dst and view.dst.type or problem.number
+  problem.stores_each = view.dst ~= nil and view.dst.per_element and not view.indices
+  problem.reduces = (view.dst or view.indices or {}).per_slice == true
   problem.segmented = (view.heads or view.keys or view.offsets) ~= nil
-  problem.commutative = problem.op.commutative and not problem.segmented
-  problem.acc = {
-    name = value.name,
-    c = "T",
-    size = value.size + (problem.segmented and value.alignment or 0),
-    alignment = value.alignment,
-    kind = problem.segmented and "custom" or value.kind,
-  }
+  problem.commutative = op.commutative and not problem.segmented
+  settle_acc(problem)
   return problem
 end

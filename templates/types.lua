@@ -12,6 +12,8 @@
 ---@field highest? string
 ---@field stored_only? boolean  f16 and bf16: bits that are converted before any arithmetic
 ---@field part? Type          of a complex type, which is a struct of `re` and `im`
+---@field number? Type        of a pair, which is a struct of `number` and `beside`
+---@field beside? Type
 ---@field source? string      a custom type's declaration
 
 ---@type table<string, Type>

@@ -97,10 +97,10 @@ static bool parse_op(json_t *note, ak_op *op) {
                library(ak_op_define(
                    text, helpers, (commutative ? AK_OP_COMMUTATIVE : 0) | (exact ? AK_OP_EXACT : 0),
                    op));
-    for (*op = AK_ADD; *op <= AK_LOGADDEXP; ++*op)
+    for (*op = AK_ADD; *op <= AK_LAST; ++*op)
         if (!strcmp(name, definition_of_op(*op)->name)) return true;
     return fail(
-        "\"%s\" is unknown; the operators are add, mul, min, max, and, or, xor and logaddexp",
+        "\"%s\" is unknown; the operators are add, mul, min, max, and, or, xor, logaddexp and last",
         name);
 }
 
@@ -181,9 +181,8 @@ static bool parse_member(const char *key, json_t *value, ak_device *device, owne
     if (!strcmp(key, "count"))
         return (json_is_integer(value) && json_integer_value(value) >= 0) ||
                fail("it must be a whole number, 0 or more");
-    if (!strcmp(key, "exclusive")) return parse_flag(value, AK_EXCLUSIVE, &options->flags);
-    if (!strcmp(key, "reverse")) return parse_flag(value, AK_REVERSE, &options->flags);
-    if (!strcmp(key, "may_vary")) return parse_flag(value, AK_MAY_VARY, &options->flags);
+    for (const call_flag *flag = call_flags; flag->bit; flag++)
+        if (!strcmp(key, flag->key)) return parse_flag(value, flag->bit, &options->flags);
     if (!strcmp(key, "in_place")) return parse_flag(value, 0, &options->flags);
     for (int role = 0; role < OPERAND_WORKSPACE; role++) {
         const char *list = operands[role].list;
@@ -198,7 +197,7 @@ static bool parse_member(const char *key, json_t *value, ak_device *device, owne
  * the call may need it, `init` serves, for which any value is right. */
 static void replace_neutral(owned_call *parsed) {
     ak_options *options = &parsed->options;
-    bool needed = (options->flags & AK_EXCLUSIVE) && !options->init.type &&
+    bool needed = (options->flags & AK_EXCLUSIVE || options->offsets.type) && !options->init.type &&
                   definition_of_op(parsed->call.op)->form != OP_BUILT_IN;
     if (needed) options->init = options->neutral;
     options->neutral = (ak_array){0};
@@ -214,6 +213,9 @@ bool workload_parse(json_t *note, ak_device *device, owned_call *parsed) {
     if (!parsed->call.operation || !parsed->src.type)
         return fail("a call is an object with an \"operation\" and a \"src\"");
     if (!parsed->src.rank) parsed->src.device = device;
+    if (json_array_size(json_object_get(note, "columns")) !=
+        json_array_size(json_object_get(note, "columns_out")))
+        return fail("\"columns\" and \"columns_out\" must be equally many");
     if (json_is_true(json_object_get(note, "in_place"))) parsed->call.dst = &parsed->src;
     if (!library(workbench_problem(&parsed->call, &parsed->key))) return false;
     if (parsed->options.neutral.type) replace_neutral(parsed);
@@ -228,6 +230,9 @@ bool workload_shorten(owned_call *parsed) {
     for (int role = 0; role < OPERAND_COUNT; role++) {
         ak_array *array = owned_call_find(parsed, role);
         if (array && array->rank == 1 && array->shape[0] > length) array->shape[0] = length;
+        if (array && workbench_shape(&parsed->call, role) == OPERAND_PER_SEGMENT &&
+            array->shape[0] == length)
+            array->shape[0]--;
     }
     return true;
 }
@@ -243,7 +248,7 @@ static double array_bytes(const ak_array *array) {
 int64_t workload_bytes(const owned_call *parsed) {
     double bytes = 0;
     for (int role = 0; role < OPERAND_COUNT; role++) {
-        operand_shape shape = workbench_shape(parsed->call.operation, role);
+        operand_shape shape = workbench_shape(&parsed->call, role);
         bool is_slight =
             shape == OPERAND_SCALAR || (shape == OPERAND_PER_SLICE && role != OPERAND_DST);
         if (!is_slight && !(shape == OPERAND_VECTOR && operands[role].is_output))
@@ -268,7 +273,7 @@ void workload_label(const owned_call *parsed, char label[WORKLOAD_LABEL_SIZE]) {
     if (parsed->call.operation != DEFAULT_OPERATION) extend(label, "%s ", key->operation);
     extend(label, "%s", type_name(src->type));
     if (dst && dst->type != src->type &&
-        workbench_shape(parsed->call.operation, OPERAND_DST) != OPERAND_VECTOR)
+        workbench_shape(&parsed->call, OPERAND_DST) != OPERAND_VECTOR)
         extend(label, " to %s", type_name(dst->type));
     if (parsed->options.acctype) extend(label, " in %s", type_name(parsed->options.acctype));
     if (parsed->call.op) extend(label, " %.15s", key->op);

@@ -11,7 +11,8 @@ enum {
     HOST_WIDE_ROW_BYTES =
         256, /* A sweep takes narrower rows column by column, and never streams. */
     HOST_MAX_ELEMENT_BYTES = 1024,
-    HOST_SETTLE_STEPS = 256
+    HOST_SETTLE_STEPS = 256,
+    HOST_NOWHERE = -2 /* As in templates/pairs.lua. */
 };
 
 /* Small terms added to a large float would be rounded away. So a float sum is kept in two parts, a
@@ -32,7 +33,9 @@ typedef struct {
     const void *src;
     size_t rows, width;
     void *carry; /* A row: the running values before the first row, and after the last. */
-    void *base;  /* Or NULL: a row of sums' bases, of which `carry` then has the recent parts. */
+    /* Or NULL: a row of sums' bases, of which `carry` then has the recent parts; or the other
+     * halves of running values that are pairs, which are positions or products of factors. */
+    void *base;
     const void *identity; /* Changes no bit of the other operand. */
     const uint8_t *heads; /* 0 or 1 for each element; or NULL. */
     const void *init;     /* What a head restarts from; or NULL. */
@@ -41,6 +44,13 @@ typedef struct {
     uintptr_t next;  /* Or 0: the same for the last HOST_PREFETCH_BYTES of a longer span. */
     bool exclusive, streaming;
     bool may_regroup; /* A fold need not go strictly row by row. */
+
+    /* For pairs. Elements have their other halves `beside` them; without, a row's position is that
+     * of the first plus so many steps. A scan stores positions in `indices`. */
+    const void *beside;
+    uintptr_t beside_ahead;
+    int64_t position, step, init_position;
+    int64_t *indices;
 } host_span;
 
 typedef void host_kernel(const host_span *span);
@@ -50,6 +60,7 @@ typedef void host_serial_kernel(const host_span *span, size_t first);
 
 typedef struct {
     const char *type, *op;
+    bool commutes;
     bool exact;       /* Operands may be taken in any order. */
     size_t sum_bytes; /* For a float or complex sum, the size of one real number; else 0. */
     const void *neutral, *identity;
@@ -74,8 +85,8 @@ typedef struct {
     host_convert *convert; /* NULL if the bits stay as they are. */
 } host_conversion;
 
-/* Stores the product of each element and *factor; `to` may be `from`. */
-typedef void host_scale(void *to, const void *from, size_t count, const void *factor);
+/* Stores what becomes of each element, given one more number; `to` may be `from`. */
+typedef void host_adjust(void *to, const void *from, size_t count, const void *number);
 
 /* Sets each head to whether a key differs from the one before it. */
 typedef void host_mark(uint8_t *restrict heads, const void *keys, const void *before, size_t count);
@@ -84,8 +95,9 @@ typedef struct {
     const char *name;
     size_t size;
     host_convert *reverse;
-    host_scale *scale; /* NULL for a type that is only stored. */
-    host_mark *mark;   /* NULL for a type that cannot be a key. */
+    host_adjust *scale; /* Multiplies by it. NULL for a type that is only stored. */
+    host_adjust *skip;  /* Puts it in place of a NaN. NULL for those, and for integers. */
+    host_mark *mark;    /* NULL for a type that cannot be a key. */
 } host_type;
 
 /* Lists the positions, from `first`, of the flags that are 1, with room for `count`; gives how

@@ -8,7 +8,7 @@ target_link_libraries(akscan_backends PRIVATE m)
 find_program(AKSCAN_LUA NAMES lua5.4 lua-5.4 lua54 lua REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 set(host_templates ${PROJECT_SOURCE_DIR}/templates)
 file(GLOB host_generator CONFIGURE_DEPENDS ${host_templates}/host/*.lua)
-foreach(module conversions logaddexp neighbours operators text types)
+foreach(module conversions logaddexp neighbours operators pairs text types)
   list(APPEND host_generator ${host_templates}/${module}.lua)
 endforeach()
 

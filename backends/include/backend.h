@@ -134,7 +134,7 @@ const char *cuda_compiler(void);
 
 /* ---- The arrays of one call --------------------------------------------- */
 
-enum { GRID_MAX_RANK = 9, GRID_MAX_EXTRAS = 8 };
+enum { GRID_MAX_RANK = 9, GRID_MAX_LISTED = 8 };
 
 typedef enum {
     ROLE_DST,
@@ -147,12 +147,32 @@ typedef enum {
     ROLE_INIT,
     ROLE_NEUTRAL,
     ROLE_SCALE,
-    ROLE_EXTRA,
-    ROLE_COUNT = ROLE_EXTRA + GRID_MAX_EXTRAS
+    ROLE_INDICES,
+    ROLE_KEYS_OUT,
+    ROLE_EXTRA, /* Also the factors of a recurrence. */
+    ROLE_COLUMNS = ROLE_EXTRA + GRID_MAX_LISTED,
+    ROLE_COLUMNS_OUT = ROLE_COLUMNS + GRID_MAX_LISTED,
+    ROLE_COUNT = ROLE_COLUMNS_OUT + GRID_MAX_LISTED
 } grid_role;
+
+typedef uint64_t role_set;
+#define ROLE_BIT(role) ((role_set)1 << (role))
+#define ROLES_SEGMENTS (ROLE_BIT(ROLE_HEADS) | ROLE_BIT(ROLE_KEYS) | ROLE_BIT(ROLE_OFFSETS))
+
+static inline int first_role(role_set roles) {
+    return __builtin_ctzll(roles);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `role` is declared here.
+#define FOR_EACH_ROLE(role, set)                                                                   \
+    for (int64_t role##_bits = (int64_t)(set); role##_bits; role##_bits = 0)                       \
+        for (int role; role##_bits && (role = first_role((role_set)role##_bits), true);            \
+             role##_bits &= role##_bits - 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Offsets and strides are in bytes. An "index" view has no data: its address is its value.
  * Views with one element a slice have the outer strides only.
+ * One with an element a segment has that number of them in place of the positions.
  * Vectors of a length of their own have strides[0] only. Scalars have none. */
 typedef struct {
     void *data;
@@ -166,7 +186,7 @@ typedef struct {
 typedef struct {
     int64_t slices, length;
     int64_t offset_count; /* Entries in the offsets vector. */
-    int64_t capacity;     /* Elements in dst, if it is a vector of its own. */
+    int64_t capacity;     /* Elements in the shortest output that is a vector of its own. */
     int64_t extents[GRID_MAX_RANK];
     grid_view views[ROLE_COUNT];
     int32_t outer_rank, inner_rank;
@@ -177,15 +197,16 @@ typedef struct {
 /* Types and operators go by their names in the templates ("i32", "index", "add"). A custom type
  * is "custom"; it only meets a callback and is never converted. */
 typedef struct {
-    const char *types[ROLE_COUNT];   /* NULL for a view that is not given. */
-    uint32_t per_element, per_slice; /* A bit for each role whose view has that shape. */
+    const char *types[ROLE_COUNT]; /* NULL for a view that is not given. */
+    uint16_t sizes[ROLE_COUNT];
+    role_set outputs, per_element, per_slice;
     const char *acc;
     size_t acc_size, acc_alignment;
     const char *op; /* NULL for a callback, or if there is no operator. */
     void (*combine)(void *result, const void *a, const void *b, void *context);
     void *context;
     bool is_float; /* The running type is real or complex. */
-    bool exact, exclusive, reverse;
+    bool exact, exclusive, reverse, skips_nan;
     const char *algorithm; /* Checked and complete: "partitioned key=value ...". */
 } host_problem;
 
@@ -203,7 +224,8 @@ typedef struct {
                           void *context);
 } host_algorithm;
 
-extern const host_algorithm host_scan, host_reduce, host_findall;
+extern const host_algorithm host_scan, host_reduce, host_findall, host_recurrence,
+    host_reduce_by_key;
 
 /* Scratch for runs that bring no workspace, which is kept from one to the next. What is borrowed
  * has no alignment, and is NULL if memory is short; NULL may be returned. */

@@ -9,34 +9,25 @@
 /* The caller's workspace is checked like the arrays that kernels see, as one more role. */
 enum { ROLE_WORKSPACE = OPERAND_WORKSPACE };
 
-typedef uint32_t role_set;
-#define ROLE_BIT(role) ((role_set)1 << (role))
-// NOLINTBEGIN(bugprone-macro-parentheses): `role` is declared here.
-#define FOR_EACH_ROLE(role, set)                                                                   \
-    for (int role, role##s_left = (int)(set);                                                      \
-         role##s_left && ((role) = __builtin_ctz((unsigned)role##s_left), true);                   \
-         role##s_left &= role##s_left - 1)
-// NOLINTEND(bugprone-macro-parentheses)
-
-#define ROLES_SEGMENTS (ROLE_BIT(ROLE_HEADS) | ROLE_BIT(ROLE_KEYS) | ROLE_BIT(ROLE_OFFSETS))
-
 typedef enum { LAYOUT_WHOLE, LAYOUT_ROWS, LAYOUT_COLUMNS } call_layout;
 
 /* With the texts of the options, this is all that a plan depends on. It is hashed as bytes, so it
  * has no padding. */
 typedef struct {
+    role_set scalars;
+    role_set dense_along;  /* Each slice is contiguous. */
+    role_set dense_across; /* Neighbouring slices are one element apart. */
     int32_t operation;
     ak_op op;
     ak_type acc;
     uint32_t flags;
     ak_type types[ROLE_COUNT]; /* AK_NONE where the array is not given. */
-    role_set scalars;
-    role_set dense_along;  /* Each slice is contiguous. */
-    role_set dense_across; /* Neighbouring slices are one element apart. */
     uint8_t layout, outer_rank, inner_rank;
     uint8_t length_class, slices_class; /* Each count is at most 2 to this power. */
     bool has_axes, more_slices_than_length, exact;
 } call_problem;
+
+_Static_assert(sizeof(call_problem) == offsetof(call_problem, exact) + 1, "it has no padding");
 
 /* What recipes read when they run. */
 typedef struct {
@@ -49,7 +40,7 @@ typedef struct call call;
 typedef struct {
     operand_shape shape;
     bool is_required;
-    role_set may_be;  /* For an output, the inputs whose very view it may be. */
+    role_set may_be;  /* For an output, the inputs whose very view it may be; in a list, in step. */
     const char *name; /* The operation's own word for it, if it has one. */
 } operand_use;
 
@@ -79,7 +70,7 @@ struct call {
     const op_definition *op;   /* NULL if there is none. */
     ak_device *device;         /* Never NULL. */
     role_set given, outputs;
-    role_set per_element, per_slice; /* The arrays that have src's shape, or that of its slices. */
+    role_set per_element, per_slice, per_segment, vectors; /* The arrays of each shape. */
     checked_array arrays[OPERAND_COUNT];
     call_problem problem;
     call_frame frame;
@@ -88,6 +79,12 @@ struct call {
 static inline const operand_use *operation_use(const operation *self, int role) {
     static const operand_use vector = {.shape = OPERAND_VECTOR};
     return role == ROLE_WORKSPACE ? &vector : &self->operands[role - (int)operands[role].index];
+}
+
+/* The same for a call with or without offsets. */
+static inline operand_shape operation_shape(const operation *self, int role, bool has_offsets) {
+    operand_shape shape = operation_use(self, role)->shape;
+    return shape == OPERAND_PER_SEGMENT && !has_offsets ? OPERAND_PER_SLICE : shape;
 }
 
 static inline bool call_has(const call *self, int role) {

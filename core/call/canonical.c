@@ -10,14 +10,19 @@ static bool is_inner(const call *self, int axis) {
 }
 
 /* A vector keeps its axis at any length, since a plan may be run on a shorter one. */
-static bool is_kept(const ak_array *src, int axis) {
-    return src->shape[axis] != 1 || src->rank == 1;
+static bool is_kept(const call *self, int axis) {
+    const ak_array *src = self->arrays[ROLE_SRC].view;
+    return src->shape[axis] != 1 || src->rank == 1 || (self->per_segment && is_inner(self, axis));
+}
+
+static role_set sliced_roles(const call *self) {
+    return self->per_element | self->per_slice | self->per_segment;
 }
 
 /* How far a view moves for one step along an axis of src. */
 static int64_t stride_of(const call *self, int role, int axis) {
     const ak_array *src = self->arrays[ROLE_SRC].view, *view = self->arrays[role].view;
-    if (self->per_element & ROLE_BIT(role)) return view->strides[axis];
+    if (!(self->per_slice & ROLE_BIT(role))) return view->strides[axis];
     if (is_inner(self, axis)) return 0;
     /* Its axes are the outer ones of src, once extents of 1 are ignored on both sides. */
     int earlier = 0;
@@ -30,7 +35,7 @@ static int64_t stride_of(const call *self, int role, int axis) {
 
 static bool continues_axis(const call *self, int previous, int axis) {
     int64_t extent = self->arrays[ROLE_SRC].view->shape[axis], reach;
-    FOR_EACH_ROLE(role, self->per_element | self->per_slice) {
+    FOR_EACH_ROLE(role, sliced_roles(self)) {
         if (__builtin_mul_overflow(stride_of(self, role, axis), extent, &reach) ||
             reach != self->frame.grid.views[role].strides[previous])
             return false;
@@ -48,7 +53,7 @@ static int merge_axes(call *self, const int *axes, int count, int first, int64_t
         if (i == 0 || !continues_axis(self, at, axes[i])) shape->extents[++at] = 1;
         shape->extents[at] *= extent;
         *product *= extent;
-        FOR_EACH_ROLE(role, self->per_element | self->per_slice) {
+        FOR_EACH_ROLE(role, sliced_roles(self)) {
             shape->views[role].strides[at] = stride_of(self, role, axes[i]);
         }
     }
@@ -65,7 +70,7 @@ static void lay_out_axes(call *self) {
     const int64_t *strides = self->arrays[leading_role(self)].view->strides;
     int outer[AK_MAX_RANK], inner[AK_MAX_RANK], outer_count = 0, inner_count = 0;
     for (int axis = 0; axis < src->rank; axis++) {
-        if (!is_kept(src, axis)) continue;
+        if (!is_kept(self, axis)) continue;
         if (is_inner(self, axis)) {
             inner[inner_count++] = axis;
             continue;
@@ -82,7 +87,7 @@ static void lay_out_axes(call *self) {
     if (shape->inner_rank) return;
     shape->inner_rank = 1;
     shape->extents[shape->outer_rank] = 1;
-    FOR_EACH_ROLE(role, self->per_element | self->per_slice) {
+    FOR_EACH_ROLE(role, sliced_roles(self)) {
         shape->views[role].strides[shape->outer_rank] = 0;
     }
 }
@@ -99,7 +104,10 @@ static void bind_views(call *self) {
     }
     self->frame.scratch.offset = self->frame.signals.offset = 0;
     shape->offset_count = call_has(self, ROLE_OFFSETS) ? self->arrays[ROLE_OFFSETS].count : 0;
-    shape->capacity = call_has(self, ROLE_DST) ? self->arrays[ROLE_DST].count : 0;
+    shape->capacity = INT64_MAX;
+    FOR_EACH_ROLE(role, self->vectors & self->outputs) {
+        if (self->arrays[role].count < shape->capacity) shape->capacity = self->arrays[role].count;
+    }
 }
 
 static void note_density(call *self, int role) {

@@ -25,14 +25,16 @@ static ak_status find_device(call *self) {
 }
 
 static void sort_roles(call *self) {
-    self->per_element = self->per_slice = 0;
+    self->per_element = self->per_slice = self->per_segment = self->vectors = 0;
     FOR_EACH_ROLE(role, self->given & ~ROLE_BIT(ROLE_WORKSPACE)) {
         const ak_array *view = self->arrays[role].view;
-        operand_shape shape = operation_use(self->operation, role)->shape;
+        operand_shape shape = operation_shape(self->operation, role, call_has(self, ROLE_OFFSETS));
         bool is_scalar = array_is_scalar(view);
         self->problem.types[role] = view->type;
         if (is_scalar) self->problem.scalars |= ROLE_BIT(role);
         if (shape == OPERAND_PER_SLICE) self->per_slice |= ROLE_BIT(role);
+        if (shape == OPERAND_PER_SEGMENT) self->per_segment |= ROLE_BIT(role);
+        if (shape == OPERAND_VECTOR) self->vectors |= ROLE_BIT(role);
         if (shape == OPERAND_PER_ELEMENT || (shape == OPERAND_PER_ELEMENT_OR_SCALAR && !is_scalar))
             self->per_element |= ROLE_BIT(role);
     }
@@ -55,12 +57,26 @@ static ak_status check_one_per_slice(const call *self, const checked_array *arra
     }
 }
 
+static ak_status check_one_per_segment(const call *self, const checked_array *array) {
+    ak_array wanted = *self->arrays[ROLE_SRC].view;
+    uint32_t mask = self->options->axis_mask;
+    int axis = mask ? __builtin_ctz(mask) : 0;
+    if (mask ? mask & (mask - 1) || axis >= wanted.rank : wanted.rank != 1)
+        return error_set(AK_ERR_ARGUMENT, "offsets cut one axis of src; name it in axis_mask");
+    if (!self->arrays[ROLE_OFFSETS].count)
+        return error_set(AK_ERR_ARGUMENT, "offsets is empty; S segments take S + 1");
+    wanted.shape[axis] = self->arrays[ROLE_OFFSETS].count - 1;
+    if (array_shapes_match(array->view, &wanted)) return AK_OK;
+    return array_refuse_shape(array, &wanted, "one element for each segment");
+}
+
 static ak_status check_shape(const call *self, int role) {
     const checked_array *array = &self->arrays[role];
     const ak_array *src = self->arrays[ROLE_SRC].view, *view = array->view;
     if (self->per_element & ROLE_BIT(role))
         return array_shapes_match(view, src) ? AK_OK : array_refuse_shape(array, src, "src's");
     if (self->per_slice & ROLE_BIT(role)) return check_one_per_slice(self, array);
+    if (self->per_segment & ROLE_BIT(role)) return check_one_per_segment(self, array);
     if (role == ROLE_WORKSPACE && (view->type != AK_U8 || view->rank != 1 || view->strides[0] != 1))
         return error_set(AK_ERR_ARGUMENT, "workspace must be a dense vector of AK_U8");
     if (operation_use(self->operation, role)->shape == OPERAND_VECTOR)
@@ -72,6 +88,21 @@ static ak_status check_shape(const call *self, int role) {
                      array->name);
 }
 
+/* Keys and columns are copied as they are. */
+static ak_status check_copied_type(const call *self, int role) {
+    if (role != ROLE_KEYS_OUT && (role < ROLE_COLUMNS_OUT || role == ROLE_WORKSPACE)) return AK_OK;
+    int source = role == ROLE_KEYS_OUT ? ROLE_KEYS : role - GRID_MAX_LISTED;
+    const checked_array *to = &self->arrays[role], *from = &self->arrays[source];
+    if (!call_has(self, source))
+        return error_set(AK_ERR_ARGUMENT, "%s has no use without %s", to->name,
+                         operands[source].name);
+    const type_definition *type =
+        from->view->type == AK_INDEX ? definition_of_type(AK_I64) : from->type;
+    if (to->type == type) return AK_OK;
+    return error_set(AK_ERR_ARGUMENT, "%s is %s; it must be %s, as %s is", to->name, to->type->name,
+                     type->name, from->name);
+}
+
 static ak_status check_array(const call *self, int role) {
     const checked_array *array = &self->arrays[role];
     ak_status status = check_shape(self, role);
@@ -79,7 +110,11 @@ static ak_status check_array(const call *self, int role) {
     if (operands[role].is_integer && array->type->kind > KIND_INTEGER)
         return error_set(AK_ERR_ARGUMENT, "%s is %s; it must be of integers", array->name,
                          array->type->name);
+    if (role == ROLE_KEYS && array->type->kind > KIND_FLOAT)
+        return error_set(AK_ERR_ARGUMENT, "keys is %s; it must be of integers or real floats",
+                         array->type->name);
     if (!operands[role].is_output) return AK_OK;
+    if ((status = check_copied_type(self, role))) return status;
     if (array->view->type == AK_INDEX)
         return error_set(AK_ERR_ARGUMENT, "%s is an AK_INDEX array, which cannot be written",
                          array->name);
@@ -97,8 +132,8 @@ ak_status call_describe(call *self, const operation *kind, const call_arguments 
     FOR_EACH_ROLE(role, self->given & ~ROLE_BIT(ROLE_SRC)) {
         if ((status = check_array(self, role))) return status;
     }
-    if ((status = kind->settle_types(self))) return status;
     self->problem.flags = self->options->flags;
+    if ((status = kind->settle_types(self))) return status;
     canonical_form(self);
     return kind->check ? kind->check(self) : AK_OK;
 }
@@ -128,7 +163,9 @@ ak_status call_check_memory(call *self) {
     FOR_EACH_ROLE(output, in_memory & self->outputs) {
         FOR_EACH_ROLE(other, in_memory & ~ROLE_BIT(output)) {
             const checked_array *a = &self->arrays[output], *b = &self->arrays[other];
-            bool may_be_same = operation_use(self->operation, output)->may_be & ROLE_BIT(other);
+            role_set twins = operation_use(self->operation, output)->may_be
+                             << operands[output].index;
+            bool may_be_same = twins & ROLE_BIT(other);
             if ((may_be_same && arrays_are_same_view(a, b)) || !arrays_overlap(a, b)) continue;
             return error_set(AK_ERR_ARGUMENT, "%s overlaps %s; give it memory of its own%s",
                              a->name, b->name, may_be_same ? ", or the very same view" : "");

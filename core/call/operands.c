@@ -4,32 +4,52 @@
 #include "call.h"
 
 _Static_assert((int)OPERAND_DST == ROLE_DST && (int)OPERAND_SRC == ROLE_SRC &&
+                   (int)OPERAND_INDICES == ROLE_INDICES && (int)OPERAND_EXTRA == ROLE_EXTRA &&
+                   (int)OPERAND_COLUMNS == ROLE_COLUMNS &&
+                   (int)OPERAND_COLUMNS_OUT == ROLE_COLUMNS_OUT &&
                    (int)OPERAND_WORKSPACE == ROLE_COUNT,
                "roles are those of the backends");
 
 #define FIELD(member) .name = #member, .field = offsetof(ak_options, member)
-#define EXTRA(k)                                                                                   \
+#define LISTED(member, count, k, ...)                                                              \
     {                                                                                              \
-        .name = "extra[" #k "]", .field = offsetof(ak_options, extra), .list = "extra",            \
-        .count_field = offsetof(ak_options, extra_count), .index = (k)                             \
+        .name = #member "[" #k "]", .field = offsetof(ak_options, member), .list = #member,        \
+        .count_field = offsetof(ak_options, count), .index = (k), __VA_ARGS__                      \
     }
+#define LIST(member, count, ...)                                                                   \
+    LISTED(member, count, 0, __VA_ARGS__), LISTED(member, count, 1, __VA_ARGS__),                  \
+        LISTED(member, count, 2, __VA_ARGS__), LISTED(member, count, 3, __VA_ARGS__),              \
+        LISTED(member, count, 4, __VA_ARGS__), LISTED(member, count, 5, __VA_ARGS__),              \
+        LISTED(member, count, 6, __VA_ARGS__), LISTED(member, count, 7, __VA_ARGS__)
 
 // clang-format off
 const operand operands[OPERAND_COUNT] = {
     [ROLE_DST] = {.name = "dst", .is_output = true},
     [ROLE_SRC] = {.name = "src"},
     [ROLE_HEADS] = {FIELD(heads), .is_integer = true, .is_feature = true},
-    [ROLE_KEYS] = {FIELD(keys), .is_integer = true, .is_feature = true},
+    [ROLE_KEYS] = {FIELD(keys), .is_feature = true},
     [ROLE_OFFSETS] = {FIELD(offsets), .is_integer = true, .is_feature = true},
     [ROLE_CARRY_IN] = {FIELD(carry_in)},
     [ROLE_CARRY_OUT] = {FIELD(carry_out), .is_output = true},
     [ROLE_INIT] = {FIELD(init)},
     [ROLE_NEUTRAL] = {FIELD(neutral)},
     [ROLE_SCALE] = {FIELD(scale), .is_feature = true},
-    [ROLE_EXTRA] = EXTRA(0), EXTRA(1), EXTRA(2), EXTRA(3), EXTRA(4), EXTRA(5), EXTRA(6), EXTRA(7),
+    [ROLE_INDICES] = {FIELD(indices), .is_output = true, .is_integer = true, .is_feature = true},
+    [ROLE_KEYS_OUT] = {FIELD(keys_out), .is_output = true},
+    [ROLE_EXTRA] = LIST(extra, extra_count, .is_output = false),
+    [ROLE_COLUMNS] = LIST(columns, column_count, .is_feature = true),
+    [ROLE_COLUMNS_OUT] = LIST(columns_out, column_count, .is_output = true),
     [ROLE_WORKSPACE] = {FIELD(workspace), .is_output = true},
 };
 // clang-format on
+
+const call_flag call_flags[] = {
+    {AK_EXCLUSIVE, "AK_EXCLUSIVE", "exclusive", true},
+    {AK_REVERSE, "AK_REVERSE", "reverse", true},
+    {AK_MAY_VARY, "AK_MAY_VARY", "may_vary", false},
+    {AK_SKIP_NAN, "AK_SKIP_NAN", "skip_nan", true},
+    {0},
+};
 
 const ak_array *operand_find(const call_arguments *arguments, int role) {
     const operand *wanted = &operands[role];

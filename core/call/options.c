@@ -9,8 +9,6 @@
 enum { FIRST_SIZE = offsetof(ak_options, workspace) + sizeof(ak_array), MAX_SIZE = 1 << 16 };
 enum { MAX_LABEL = 128 };
 
-#define ALL_FLAGS (AK_EXCLUSIVE | AK_REVERSE | AK_MAY_VARY)
-
 ak_status options_widen(const ak_options *given, ak_options *wide) {
     uint32_t size = given ? given->size : 0;
     if (given && (size < FIRST_SIZE || size > MAX_SIZE))
@@ -36,8 +34,8 @@ static const char *useless_option(const call *self) {
             return operands[role].name;
     }
     uint32_t flags = options->flags & ~self->operation->flags, takes = self->operation->options;
-    if (flags & AK_EXCLUSIVE) return "AK_EXCLUSIVE";
-    if (flags) return flags & AK_REVERSE ? "AK_REVERSE" : "AK_MAY_VARY";
+    for (const call_flag *flag = call_flags; flag->bit; flag++)
+        if (flags & flag->bit) return flag->name;
     if (options->axis_mask && !(takes & TAKES_AXES)) return "axis_mask";
     if (options->acctype && !(takes & TAKES_ACCTYPE)) return "acctype";
     if (options->map && !(takes & TAKES_MAP)) return "map";
@@ -54,9 +52,11 @@ static ak_status check_text(const char *name, const char *text) {
 
 static ak_status check_plain_options(const call *self) {
     const ak_options *options = self->options;
-    if (options->flags & ~(uint32_t)ALL_FLAGS)
+    uint32_t unknown = options->flags;
+    for (const call_flag *flag = call_flags; flag->bit; flag++) unknown &= ~flag->bit;
+    if (unknown)
         return error_set(AK_ERR_ARGUMENT,
-                         "flags=%#x has unknown bits; use AK_EXCLUSIVE, AK_REVERSE and AK_MAY_VARY",
+                         "flags=%#x has unknown bits; use those such as AK_EXCLUSIVE",
                          options->flags);
     if (options->axis_mask & AK_AXIS(-1))
         return error_set(AK_ERR_ARGUMENT, "axis_mask=%#x has a negative axis; axes count from 0",
@@ -70,7 +70,7 @@ static ak_status check_plain_options(const call *self) {
         return error_set(AK_ERR_ARGUMENT, "give at most one of heads, keys and offsets");
     if (segments & ~ROLE_BIT(ROLE_HEADS) && call_has(self, ROLE_CARRY_IN))
         return error_set(AK_ERR_ARGUMENT, "carry_in does not go with %s; use heads",
-                         operands[__builtin_ctz(segments)].name);
+                         operands[first_role(segments)].name);
     if (options->extra_count && !options->map && !options->store &&
         self->operation->options & TAKES_MAP)
         return error_set(AK_ERR_ARGUMENT, "extra has no use without a map or a store");
@@ -118,10 +118,24 @@ ak_status options_gather(call *self, const operation *kind, const call_arguments
     ak_status status = take(self, arguments, ROLE_SRC);
     if (!status) status = take(self, arguments, ROLE_DST);
     for (int role = ROLE_SRC + 1; !status && role < OPERAND_COUNT; role++) {
-        if (operands[role].index && !call_has(self, role - 1)) continue;
+        if (operands[role].index && !call_has(self, role - 1)) {
+            role += GRID_MAX_LISTED - 1 - (int)operands[role].index;
+            continue;
+        }
         status = take(self, arguments, role);
         if (!status && operands[role].list && !operands[role].index)
             status = check_list(self, role);
     }
     return status || !arguments->options ? status : check_plain_options(self);
+}
+
+ak_status options_with_count(const ak_options *given, const char *function, const ak_array *count,
+                             ak_options *wide) {
+    ak_status status = options_widen(given, wide);
+    if (status) return status;
+    if (!count) return error_set(AK_ERR_ARGUMENT, "count is NULL; give one AK_I64");
+    if (wide->carry_out.type != AK_NONE)
+        return error_set(AK_ERR_ARGUMENT, "%s has no use for carry_out; leave it out", function);
+    wide->carry_out = *count;
+    return AK_OK;
 }

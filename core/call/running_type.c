@@ -2,6 +2,7 @@
 #include "running_type.h"
 
 #include "error.h"
+#include "results.h"
 
 /* The least type that holds every member so far. */
 typedef struct {
@@ -108,10 +109,15 @@ static ak_status check_operator(const call *self, const type_definition *acc) {
                          definition_of_type(self->op->type)->name);
     if (call_has(self, ROLE_SCALE) && acc->kind == KIND_CUSTOM)
         return error_set(AK_ERR_ARGUMENT, "scale cannot multiply a %s; do it in a map", acc->name);
+    if (call_has(self, ROLE_INDICES) && op != AK_MIN && op != AK_MAX)
+        return error_set(AK_ERR_ARGUMENT, "indices go with AK_MIN and AK_MAX only, not op=%s",
+                         self->op->name);
+    if (self->op->form != OP_BUILT_IN && self->problem.flags & AK_SKIP_NAN)
+        return error_set(AK_ERR_ARGUMENT, "AK_SKIP_NAN goes with built-in operators only");
     if (self->op->form != OP_BUILT_IN) return AK_OK;
 
     type_kind least = op == AK_LOGADDEXP ? KIND_FLOAT : KIND_BOOL, most = KIND_FLOAT;
-    if (op == AK_ADD || op == AK_MUL) most = KIND_COMPLEX;
+    if (op == AK_ADD || op == AK_MUL || op == AK_LAST) most = KIND_COMPLEX;
     if (op == AK_AND || op == AK_OR || op == AK_XOR) most = KIND_INTEGER;
     if (acc->kind >= least && acc->kind <= most) return AK_OK;
     return error_set(AK_ERR_ARGUMENT, "op=%s is not defined for the running type %s; %s",
@@ -119,7 +125,7 @@ static ak_status check_operator(const call *self, const type_definition *acc) {
                      acc->kind == KIND_CUSTOM ? "give one from ak_op_define"
                      : most == KIND_INTEGER   ? "it takes integers and bool"
                      : least == KIND_FLOAT    ? "it takes floats"
-                                              : "complex values take add and mul");
+                                              : "complex values take add, mul and last");
 }
 
 ak_status running_type_check_testable(const call *self) {
@@ -140,38 +146,58 @@ static ak_status choose_type(const call *self, bool has_dst, ak_type *type) {
         *type = self->op->type;
         return AK_OK;
     }
-    bool dst_is_made = options->store && self->arrays[ROLE_DST].type->kind == KIND_CUSTOM;
+    bool dst_is_made =
+        has_dst && options->store && self->arrays[ROLE_DST].type->kind == KIND_CUSTOM;
     return join_roles(self, inputs_of(self) | (has_dst && !dst_is_made ? ROLE_BIT(ROLE_DST) : 0),
                       type);
 }
 
 static ak_status check_op_id(const call *self) {
-    if (self->op && self->op->form != OP_STEP) return AK_OK;
+    if (self->op && self->op->form <= OP_CALLBACK) return AK_OK;
     return error_set(AK_ERR_ARGUMENT, "op=%d is %s; give one such as AK_ADD, or from ak_op_define",
                      self->problem.op, self->op ? "a step for ak_loop" : "not an operator");
 }
 
+static ak_status check_conversions(const call *self, role_set converted) {
+    const type_definition *acc = definition_of_type(self->problem.acc);
+    role_set kept_as_t = ROLE_BIT(ROLE_CARRY_IN) | ROLE_BIT(ROLE_NEUTRAL);
+    if (!(self->vectors & self->outputs)) kept_as_t |= ROLE_BIT(ROLE_CARRY_OUT); /* Else a count. */
+    ak_status status = AK_OK;
+    FOR_EACH_ROLE(role, converted & self->given) {
+        if (!status) status = check_input(&self->arrays[role], acc);
+    }
+    if (!status && call_has(self, ROLE_DST) && !self->options->store)
+        status = check_output(&self->arrays[ROLE_DST], acc);
+    return status ? status : running_type_check_same(self, kept_as_t, self->problem.acc);
+}
+
 static ak_status settle_as(call *self, ak_type type, role_set converted) {
-    const role_set kept_as_t =
-        ROLE_BIT(ROLE_CARRY_IN) | ROLE_BIT(ROLE_CARRY_OUT) | ROLE_BIT(ROLE_NEUTRAL);
     self->problem.acc = running_type_form(type);
     const type_definition *acc = definition_of_type(self->problem.acc);
     self->problem.exact = self->op->traits & AK_OP_EXACT ||
                           (self->op->form == OP_BUILT_IN && acc->kind <= KIND_INTEGER);
-
     ak_status status = check_operator(self, acc);
-    FOR_EACH_ROLE(role, converted) {
-        if (!status) status = check_input(&self->arrays[role], acc);
-    }
-    if (!status && !self->options->store) status = check_output(&self->arrays[ROLE_DST], acc);
-    return status ? status : running_type_check_same(self, kept_as_t, self->problem.acc);
+    return status ? status : check_conversions(self, converted);
 }
 
 ak_status running_type_settle(call *self) {
     ak_type type = AK_NONE;
-    ak_status status = check_op_id(self);
-    if (!status) status = choose_type(self, true, &type);
+    ak_status status = results_check_dst(self);
+    if (!status) status = check_op_id(self);
+    if (!status) status = choose_type(self, call_has(self, ROLE_DST), &type);
     return status ? status : settle_as(self, type, inputs_of(self));
+}
+
+ak_status running_type_settle_as_float(call *self, role_set inputs) {
+    ak_type type = self->options->acctype;
+    ak_status status =
+        type ? check_acctype(type) : join_roles(self, inputs | ROLE_BIT(ROLE_DST), &type);
+    if (status) return status;
+    const type_definition *acc = definition_of_type(self->problem.acc = running_type_form(type));
+    if (acc->kind == KIND_FLOAT || acc->kind == KIND_COMPLEX)
+        return check_conversions(self, inputs);
+    return error_set(AK_ERR_ARGUMENT, "ak_%s runs in real or complex floats, not %s; set acctype",
+                     self->operation->name, acc->name);
 }
 
 ak_status running_type_settle_as_test(call *self) {
@@ -186,12 +212,17 @@ ak_status running_type_of_inputs(const call *self, ak_type *type) {
 
 ak_status running_type_check_start(const call *self) {
     const grid *shape = &self->frame.grid;
+    if (call_has(self, ROLE_INDICES)) return results_check_positions(self, ROLE_INDICES, true);
     if (self->op->form == OP_BUILT_IN || call_has(self, ROLE_INIT) || call_has(self, ROLE_NEUTRAL))
         return AK_OK;
     if (call_has(self, ROLE_CARRY_IN) && !(self->given & ROLES_SEGMENTS)) return AK_OK;
     if (self->options->flags & AK_EXCLUSIVE)
         return error_set(AK_ERR_ARGUMENT,
                          "an exclusive scan with a custom operator needs init or neutral");
+    if (self->per_segment)
+        return error_set(AK_ERR_ARGUMENT,
+                         "a segment may be empty, so a custom operator needs init or neutral");
+    if (self->vectors & self->outputs) return AK_OK;
     if (shape->length || !shape->slices || !self->per_slice || call_has(self, ROLE_CARRY_IN))
         return AK_OK;
     return error_set(AK_ERR_ARGUMENT,

@@ -10,7 +10,11 @@
 ak_status running_type_settle(call *self);
 ak_status running_type_settle_as_test(call *self);
 
-/* Wherever nothing has been combined yet, a result needs a value from elsewhere. */
+/* For one that has an arithmetic of its own over `inputs`. */
+ak_status running_type_settle_as_float(call *self, role_set inputs);
+
+/* Wherever nothing has been combined yet, a result needs a value from elsewhere, and an index of
+ * -1. */
 ak_status running_type_check_start(const call *self);
 
 /* What the inputs alone settle on, for a call that is gathered but has no dst yet. */

@@ -11,8 +11,8 @@
 #include <semaphore.h>
 #include <stdatomic.h>
 
-/* A slot has room for both results that a call can send to host scalars. */
-enum { WORKSPACE_SLOTS = 32, WORKSPACE_SLOT_BYTES = 2048 };
+/* A slot has room for all results that a call can send to host scalars. */
+enum { WORKSPACE_SLOTS = 32, WORKSPACE_SLOT_BYTES = 10240 };
 
 typedef struct {
     void *_Atomic data;

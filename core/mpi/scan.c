@@ -47,6 +47,8 @@ static ak_status check(spread_scan *s, const ak_options *options) {
     if (s->options.heads.type || s->options.keys.type || s->options.offsets.type)
         return verdict_fail(AK_ERR_ARGUMENT, "ak_mpi_scan takes no heads, keys or offsets; "
                                              "put a flag in a custom type to scan segments");
+    if (s->options.indices.type)
+        return verdict_fail(AK_ERR_ARGUMENT, "ak_mpi_scan takes no indices");
     if (s->options.queue)
         return verdict_fail(AK_ERR_ARGUMENT, "ak_mpi_scan takes no queue; use ak_device_adopt");
     return AK_OK;
@@ -78,14 +80,14 @@ static ak_status allocate(spread_scan *s) {
 static ak_status check_agreement(const spread_scan *s, MPI_Comm communicator) {
     static const char *const complaints[] = {
         "the ranks pass different operators",
-        "the ranks differ in AK_EXCLUSIVE or AK_REVERSE",
+        "the ranks differ in AK_EXCLUSIVE or AK_REVERSE or AK_SKIP_NAN",
         "the ranks differ in their running type; set acctype",
         "the ranks differ in their number of slices",
     };
     enum { FACTS = sizeof complaints / sizeof *complaints };
     ak_type type = s->options.acctype;
-    int64_t mine[2 * FACTS] = {s->op <= AK_LOGADDEXP ? s->op : 0,
-                               s->options.flags & (AK_EXCLUSIVE | AK_REVERSE),
+    int64_t mine[2 * FACTS] = {s->op <= AK_LAST ? s->op : 0,
+                               s->options.flags & (AK_EXCLUSIVE | AK_REVERSE | AK_SKIP_NAN),
                                type <= AK_C128 ? type : -(int64_t)ak_type_size(type), s->slices};
     int64_t most[2 * FACTS];
     for (int k = 0; k < FACTS; k++) mine[FACTS + k] = -mine[k];
@@ -120,11 +122,14 @@ static ak_status combine(const spread_scan *s, const parcel *earlier, parcel *la
     ak_array pairs = ak_dense(s->device, s->options.acctype, s->rows, 2, (int64_t[]){2, s->slices});
     ak_array result = ak_vector(s->device, s->options.acctype, s->rows, s->slices);
     result.offset = RESULT * s->row_bytes;
+    /* Only for these is a NaN total that of nothing but NaNs. */
+    bool skips = s->op == AK_MIN || s->op == AK_MAX || s->op == AK_LAST;
     ak_status status = transfer(s, EARLIER, earlier, true);
     if (!status) status = transfer(s, LATER, later, true);
     if (!status)
         status = ak_reduce(&result, &pairs, s->op,
-                           AK_WITH(.axis_mask = AK_AXIS(0), .context = s->options.context));
+                           AK_WITH(.flags = skips ? s->options.flags & AK_SKIP_NAN : 0,
+                                   .axis_mask = AK_AXIS(0), .context = s->options.context));
     return status ? status : transfer(s, RESULT, later, false);
 }
 

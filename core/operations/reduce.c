@@ -1,9 +1,12 @@
-/* ak_reduce: the running value after the last element of each slice. */
+/* ak_reduce: the running value after the last element of each slice, or of each segment. */
 #include "call/running_type.h"
+#include "error.h"
 #include "plan/perform.h"
 
 /* To tell whether any or all elements are nonzero, they are tested, whatever their kind. */
 static ak_status settle_types(call *self) {
+    if (call_has(self, ROLE_OFFSETS) && call_has(self, ROLE_CARRY_OUT))
+        return error_set(AK_ERR_ARGUMENT, "carry_out does not go with offsets in ak_reduce");
     ak_op op = self->problem.op;
     ak_type acctype = self->options->acctype;
     bool tests = self->problem.types[ROLE_DST] == AK_BOOL && (op == AK_OR || op == AK_AND) &&
@@ -16,16 +19,18 @@ const operation operation_reduce = {
     .name = "reduce",
     .operands =
         {
-            [ROLE_DST] = {.shape = OPERAND_PER_SLICE, .is_required = true},
+            [ROLE_DST] = {.shape = OPERAND_PER_SEGMENT},
             [ROLE_SRC] = {.shape = OPERAND_PER_ELEMENT, .is_required = true},
+            [ROLE_OFFSETS] = {.shape = OPERAND_VECTOR},
             [ROLE_CARRY_IN] = {.shape = OPERAND_PER_SLICE},
             [ROLE_CARRY_OUT] = {.shape = OPERAND_PER_SLICE, .may_be = ROLE_BIT(ROLE_CARRY_IN)},
             [ROLE_INIT] = {.shape = OPERAND_SCALAR},
             [ROLE_NEUTRAL] = {.shape = OPERAND_SCALAR},
             [ROLE_SCALE] = {.shape = OPERAND_SCALAR},
+            [ROLE_INDICES] = {.shape = OPERAND_PER_SEGMENT},
             [ROLE_EXTRA] = {.shape = OPERAND_PER_ELEMENT_OR_SCALAR},
         },
-    .flags = AK_REVERSE | AK_MAY_VARY,
+    .flags = AK_REVERSE | AK_MAY_VARY | AK_SKIP_NAN,
     .options = TAKES_AXES | TAKES_ACCTYPE | TAKES_MAP | TAKES_STORE,
     .settle_types = settle_types,
     .check = running_type_check_start,

@@ -10,9 +10,7 @@ const operation operation_scan = {
     .name = "scan",
     .operands =
         {
-            [ROLE_DST] = {.shape = OPERAND_PER_ELEMENT,
-                          .is_required = true,
-                          .may_be = ROLE_BIT(ROLE_SRC)},
+            [ROLE_DST] = {.shape = OPERAND_PER_ELEMENT, .may_be = ROLE_BIT(ROLE_SRC)},
             [ROLE_SRC] = {.shape = OPERAND_PER_ELEMENT, .is_required = true},
             [ROLE_HEADS] = {.shape = OPERAND_PER_ELEMENT},
             [ROLE_KEYS] = {.shape = OPERAND_PER_ELEMENT},
@@ -22,9 +20,10 @@ const operation operation_scan = {
             [ROLE_INIT] = {.shape = OPERAND_SCALAR},
             [ROLE_NEUTRAL] = {.shape = OPERAND_SCALAR},
             [ROLE_SCALE] = {.shape = OPERAND_SCALAR},
+            [ROLE_INDICES] = {.shape = OPERAND_PER_ELEMENT},
             [ROLE_EXTRA] = {.shape = OPERAND_PER_ELEMENT_OR_SCALAR},
         },
-    .flags = AK_EXCLUSIVE | AK_REVERSE | AK_MAY_VARY,
+    .flags = AK_EXCLUSIVE | AK_REVERSE | AK_MAY_VARY | AK_SKIP_NAN,
     .options = TAKES_AXES | TAKES_ACCTYPE | TAKES_MAP | TAKES_STORE,
     .settle_types = running_type_settle,
     .check = running_type_check_start,

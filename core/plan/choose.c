@@ -178,7 +178,8 @@ static bool is_plain(const tunedb_problem *problem) {
     char op[sizeof problem->op + 2];
     snprintf(op, sizeof op, " %s ", problem->op);
     return strstr(" add mul min max and or xor ", op) && problem->acc[0] != 'c' &&
-           !strcmp(problem->src, problem->acc) && !strcmp(problem->dst, problem->acc) &&
+           strcmp(problem->acc, "bool") != 0 && !strcmp(problem->src, problem->acc) &&
+           !strcmp(problem->dst, problem->acc) &&
            (!*problem->features || !strcmp(problem->features, "exclusive"));
 }
 

@@ -24,10 +24,12 @@ bool gather_is_worthwhile(gathered *self, const call *subject, int role) {
                        .rank = 1,
                        .extents = {array->count}};
     memcpy(self->original_strides, shape->views[role].strides, sizeof self->original_strides);
-    if ((subject->per_element | subject->per_slice) & ROLE_BIT(role)) {
+    if (!(subject->vectors & ROLE_BIT(role))) {
         self->rank =
             shape->outer_rank + (subject->per_slice & ROLE_BIT(role) ? 0 : shape->inner_rank);
         memcpy(self->extents, shape->extents, sizeof self->extents);
+        if (subject->per_segment & ROLE_BIT(role))
+            self->extents[self->rank - 1] = shape->offset_count - 1;
     }
     /* Up to the first gap strides stay; from there on each is the size of all within it. */
     int64_t bytes = (int64_t)self->element_bytes;

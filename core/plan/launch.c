@@ -197,7 +197,7 @@ ak_status launch_recipe(const plan *self, call *subject, const grid_view *given)
         return error_set(AK_ERR_UNSUPPORTED,
                          "%s is a scalar on the host, which a graph cannot wait for; in a captured "
                          "stream give it on the device",
-                         subject->arrays[__builtin_ctz(waited_for)].name);
+                         subject->arrays[first_role(waited_for)].name);
     if (!given && driver->backend->is_in_process) return run_in_borrowed(&run);
     if (!given) return run.is_captured ? run_in_graph(&run) : run_in_own_workspace(&run);
     const checked_array *array = &subject->arrays[ROLE_WORKSPACE];

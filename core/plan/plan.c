@@ -42,6 +42,7 @@ static ak_status build_for_host(plan *self, const call *subject, json_t *generat
     const op_definition *op = subject->op;
     const type_definition *acc = definition_of_type(problem->acc);
     host_problem job = {
+        .outputs = subject->outputs,
         .per_element = subject->per_element,
         .per_slice = subject->per_slice,
         .acc = host_type_name(problem->acc),
@@ -54,10 +55,13 @@ static ak_status build_for_host(plan *self, const call *subject, json_t *generat
         .exact = problem->exact || problem->flags & AK_MAY_VARY,
         .exclusive = problem->flags & AK_EXCLUSIVE,
         .reverse = problem->flags & AK_REVERSE,
+        .skips_nan = problem->flags & AK_SKIP_NAN,
         .algorithm = json_string_value(json_object_get(generated, "algorithm")),
     };
-    for (int role = 0; role < ROLE_COUNT; role++)
+    for (int role = 0; role < ROLE_COUNT; role++) {
         job.types[role] = host_type_name(problem->types[role]);
+        job.sizes[role] = (uint16_t)ak_type_size(problem->types[role]);
+    }
     const host_algorithm *algorithm = subject->operation->host;
     backend_status status = algorithm->create(&job, &self->host_plan);
     if (!status) self->host = algorithm;

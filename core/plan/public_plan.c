@@ -102,7 +102,7 @@ static ak_status check_as_planned(const ak_plan *self, const call *subject) {
     if (missing | added)
         return error_set(AK_ERR_ARGUMENT, "the plan was made %s %s; give exactly its arrays",
                          missing ? "with" : "without",
-                         operands[__builtin_ctz(missing ? missing : added)].name);
+                         operands[first_role(missing ? missing : added)].name);
     FOR_EACH_ROLE(role, subject->given & ~optional) {
         const char *what = difference(subject->arrays[role].view, &self->arrays[role]);
         if (what)

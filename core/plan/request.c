@@ -23,22 +23,26 @@ static json_t *describe_op(const op_definition *op) {
                      source_text(op->helpers), "commutative", op->traits & AK_OP_COMMUTATIVE);
 }
 
+static bool has(role_set roles, int role) {
+    return roles & ROLE_BIT(role);
+}
+
 static json_t *describe_views(const call *self) {
     const call_problem *problem = &self->problem;
     json_t *views = json_array();
     FOR_EACH_ROLE(role, self->given & ~ROLE_BIT(ROLE_WORKSPACE)) {
-        role_set bit = ROLE_BIT(role);
         // clang-format off
-        json_t *view = json_pack("{ss so si sb sb sb sb sb sb}",
+        json_t *view = json_pack("{ss so si sb sb sb sb sb sb sb}",
             "role", operands[role].name,
             "type", describe_type(problem->types[role]),
             "at", (int)(offsetof(call_frame, grid.views) + (size_t)role * sizeof(grid_view)),
             "output", operands[role].is_output,
-            "scalar", problem->scalars & bit,
-            "per_element", self->per_element & bit,
-            "per_slice", self->per_slice & bit,
-            "dense_along", problem->dense_along & bit,
-            "dense_across", problem->dense_across & bit);
+            "scalar", has(problem->scalars, role),
+            "per_element", has(self->per_element, role),
+            "per_slice", has(self->per_slice, role),
+            "per_segment", has(self->per_segment, role),
+            "dense_along", has(problem->dense_along, role),
+            "dense_across", has(problem->dense_across, role));
         // clang-format on
         if (json_array_append_new(views, view) == 0) continue;
         json_decref(views);
@@ -60,7 +64,7 @@ json_t *request_problem(const call *self) {
         "signals", (int)offsetof(call_frame, signals),
         "view_offset", (int)offsetof(grid_view, offset),
         "view_strides", (int)offsetof(grid_view, strides));
-    return json_pack("{ss ss sb sb sb sb sb si si sI sI so so so so so so}",
+    return json_pack("{ss ss sb sb sb sb sb sb si si sI sI so so so so so so}",
         "operation", self->operation->name,
         "layout", layout_names[problem->layout],
         "exact", problem->exact,
@@ -68,6 +72,7 @@ json_t *request_problem(const call *self) {
         "more_slices_than_length", problem->more_slices_than_length,
         "exclusive", problem->flags & AK_EXCLUSIVE,
         "reverse", problem->flags & AK_REVERSE,
+        "skip_nan", problem->flags & AK_SKIP_NAN,
         "outer_rank", problem->outer_rank,
         "inner_rank", problem->inner_rank,
         "length_bound", (json_int_t)1 << problem->length_class,
@@ -123,10 +128,12 @@ void request_tuning_key(const call *self, tunedb_problem *key) {
     name_type(problem->types[ROLE_DST], key->dst);
     name_op(self->op, key->op);
 
-    if (problem->flags & AK_EXCLUSIVE) add_feature(key, "exclusive", NULL);
-    if (problem->flags & AK_REVERSE) add_feature(key, "reverse", NULL);
+    for (const call_flag *flag = call_flags; flag->bit; flag++)
+        if (flag->is_feature && problem->flags & flag->bit) add_feature(key, flag->key, NULL);
     FOR_EACH_ROLE(role, self->given) {
-        if (operands[role].is_feature) add_feature(key, operands[role].name, NULL);
+        const operand *which = &operands[role];
+        if (which->is_feature && !which->index)
+            add_feature(key, which->list ? which->list : which->name, NULL);
     }
     if (self->options->map) add_feature(key, "map", self->options->map);
     if (self->options->store) add_feature(key, "store", self->options->store);

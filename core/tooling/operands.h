@@ -11,6 +11,7 @@ typedef enum {
     OPERAND_UNUSED,
     OPERAND_PER_ELEMENT, /* It has src's shape. */
     OPERAND_PER_SLICE,   /* It has src's shape less the slice's axes. */
+    OPERAND_PER_SEGMENT, /* The same, but with offsets it has their segments in the axis's place. */
     OPERAND_VECTOR,      /* Of a length of its own. */
     OPERAND_SCALAR,      /* One value on the host. */
     OPERAND_PER_ELEMENT_OR_SCALAR
@@ -30,7 +31,16 @@ typedef struct {
 } operand;
 
 /* An operand's place in this table is its role. The members of a list are neighbours. */
-enum { OPERAND_DST, OPERAND_SRC, OPERAND_WORKSPACE = 18, OPERAND_COUNT };
+enum {
+    OPERAND_DST,
+    OPERAND_SRC,
+    OPERAND_INDICES = 10,
+    OPERAND_EXTRA = 12,
+    OPERAND_COLUMNS = 20,
+    OPERAND_COLUMNS_OUT = 28,
+    OPERAND_WORKSPACE = 36,
+    OPERAND_COUNT
+};
 extern const operand operands[OPERAND_COUNT];
 
 /* The arguments of ak_plan_create. As there, no `data` is looked at. `options` is NULL, or of
@@ -41,6 +51,14 @@ typedef struct {
     ak_op op;
     const ak_options *options;
 } call_arguments;
+
+/* The flags, by their names in C and in workloads. */
+typedef struct {
+    uint32_t bit;
+    const char *name, *key;
+    bool is_feature;
+} call_flag;
+extern const call_flag call_flags[]; /* Up to one of zeros. */
 
 /* NULL if the call does not give it. */
 const ak_array *operand_find(const call_arguments *call, int role);

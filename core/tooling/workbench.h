@@ -37,8 +37,8 @@ ak_status workbench_copy(ak_device *device, int way, void *to, void *from, size_
 /* Operations are numbered from 1. NULL past the last. */
 const char *workbench_operation_name(int32_t operation);
 
-/* How an operation, which must be known, uses an operand. */
-operand_shape workbench_shape(int32_t operation, int role);
+/* How a call, whose operation must be known, uses an operand. */
+operand_shape workbench_shape(const call_arguments *call, int role);
 
 /* A call that has passed its checks, as a workload file holds it. NULL if memory runs out, or its
  * text is not UTF-8. */

@@ -1,7 +1,5 @@
 -- A span's steps for a findall. No CPU could predict a branch on each element, so a step first lists
 -- its matches without one, and then stores them.
-local views = require("kit.views")
-
 local STEP = 256
 
 local STEPS = [[
@@ -28,8 +26,8 @@ local STEPS = [[
           matches[count] = j;
           count += ak_element(io, k + j);
       }
-      for (int64_t rank = before; rank < ak_min(before + count, io->capacity); rank++)
-          ${target} = ak_output(io, k + matches[rank - before], rank);
+      for (int64_t rank = before, end = ak_min(before + count, io->capacity); rank < end; rank++)
+          ak_put_match(io, rank, k + matches[rank - before]);
       return before + count;
   }
 
@@ -39,6 +37,6 @@ local STEPS = [[
 ---@param k Kit
 ---@return integer step
 return function(k)
-  k.define(STEPS, { step = STEP, target = views.element(k.problem.view.dst, "rank") })
+  k.define(STEPS, { step = STEP })
   return STEP
 end

@@ -7,7 +7,7 @@ local hints = {}
 ---How far ahead to prefetch. With no stores to share the memory's queues, a short lead is faster.
 ---@param problem Problem
 ---@return integer bytes
-function hints.lead(problem) return problem.view.dst.per_slice and 1024 or 2048 end
+function hints.lead(problem) return problem.reduces and 1024 or 2048 end
 
 ---Whether a few values of this type stay in registers.
 ---@param type Type

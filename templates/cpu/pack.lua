@@ -147,7 +147,7 @@ function pack.lanes(k)
   local problem = k.problem
   -- Oclgrind takes the result of a swizzle of 16 lanes for uninitialised.
   local lanes = sizes.clamp(k.device.vector_bytes // problem.value.size, 1, k.device.interpreted and 8 or 16)
-  if k.device.kind ~= "cpu" or problem.compacts then return 1 end
+  if k.device.kind ~= "cpu" or problem.compacts or problem.keeps_ends or problem.value.number then return 1 end
   return vector_operator(problem.value, lanes, operators[problem.op.name]) and lanes or 1
 end
 
@@ -180,19 +180,31 @@ local function define_shuffle(k, name, source)
   })
 end
 
+---For each step of a scan, a function that gives what the lanes of a pack are to be combined with.
+---@param k Kit
+---@return (fun(x: string, filler: string): string)[]
+function pack.reaches(k)
+  local list, block = {}, 16 // k.problem.value.size
+  while 1 << #list < pack.lanes(k) do
+    local half = 1 << #list
+    local crosses = half >= block
+    define_shuffle(k, "ak_reach_" .. half, function(lane)
+      local upper = lane & -half
+      return lane & half ~= 0 and (crosses and upper - block + lane % block or upper - 1)
+    end)
+    list[#list + 1] = function(x, filler)
+      return ("ak_reach_%d(%s, %s)"):format(half, crosses and ("ak_block_ends(%s)"):format(x) or x, filler)
+    end
+  end
+  return list
+end
+
 ---@param k Kit
 ---@param lanes integer
 local function define_scan(k, lanes)
-  local steps, block, half = {}, 16 // k.problem.value.size, 1
-  while half < lanes do
-    local crosses, run_half = half >= block, half
-    define_shuffle(k, "ak_reach_" .. half, function(lane)
-      local upper = lane & -run_half
-      return lane & run_half ~= 0 and (crosses and upper - block + lane % block or upper - 1)
-    end)
-    local from = crosses and "ak_block_ends(x)" or "x"
-    steps[#steps + 1] = ("x = ak_combine_packs(ak_reach_%d(%s, identity), x);"):format(half, from)
-    half = 2 * half
+  local steps, block = {}, 16 // k.problem.value.size
+  for index, reach in ipairs(pack.reaches(k)) do
+    steps[index] = ("x = ak_combine_packs(%s, x);"):format(reach("x", "identity"))
   end
   define_shuffle(k, "ak_last_of_blocks", function(lane) return math.min(lane | block - 1, lanes - 1) end)
   local hide = k.problem.segmented and "ak_hide(ends.value);\nak_hide(ends.head);" or "ak_hide(ends);"
@@ -209,7 +221,8 @@ local function define_fold(k, lanes)
     return ("ak_combine_vectors(\n    %s,\n    %s)"):format(picked(a, b, pairing.earlier), picked(a, b, pairing.later))
   end
   local value, stored = k.problem.value, neighbours.as_stored(lanes)
-  local in_order = value.rounds and operators[k.problem.op.name].rounds
+  local operator = operators[k.problem.op.name]
+  local in_order = value.rounds and operator.rounds or operator.is_ordered
   local first = in_order and neighbours.pair(stored, stored, 16 // value.size)
   k.define(FOLD, {
     V = k.value, lanes = lanes,

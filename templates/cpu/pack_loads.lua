@@ -1,6 +1,7 @@
 -- Loads a pack: its values, converted and scaled, and its heads.
 local conversions = require("conversions")
 local layout = require("cpu.pack_layout")
+local operators = require("operators")
 local pack = require("cpu.pack")
 local types = require("types")
 local views = require("kit.views")
@@ -22,11 +23,15 @@ local OFFSET_HEADS = [[
   ${one_by_one}
 ]]
 
+local pack_loads = {}
+
 ---@param k Kit
----@param address string
----@return string? vector src as running values, if vector instructions can make them
-local function converted_src(k, address)
-  local from, to, lanes = k.problem.src, k.problem.value, pack.lanes(k)
+---@param direction Direction
+---@param view View
+---@return string? vector the view's elements as running values, in scan order, if vector instructions can make them
+function pack_loads.converted(k, direction, view)
+  local from, to, lanes, address = view.type, k.problem.value, pack.lanes(k), address_of(k, direction, view)
+  if not address then return nil end
   local vector = at(k, from, address, "AK_GLOBAL")
   if from.name == "f16" then
     k.define(FROM_F16, { lanes = lanes,
@@ -36,10 +41,13 @@ local function converted_src(k, address)
     vector, from = ("as_float%d(%s << 16)"):format(lanes, cast(k, vector, types.u32)), types.f32
   end
   if from.kind == "bool" or to.kind == "bool" then
-    return cast(k, ("-(%s != ak_splat(%s, 0))"):format(vector, pack.vector(from, lanes)), to)
+    vector = cast(k, ("-(%s != ak_splat(%s, 0))"):format(vector, pack.vector(from, lanes)), to)
+  elseif conversions.body(from, to, k.convert) then
+    return nil
+  elseif from ~= to then
+    vector = cast(k, vector, to)
   end
-  if conversions.body(from, to, k.convert) then return nil end
-  return from == to and vector or cast(k, vector, to)
+  return layout.ordered(k, direction, to, vector)
 end
 
 ---@param k Kit
@@ -47,13 +55,15 @@ end
 ---@return string statements that return the values of a pack
 local function read_values(k, direction)
   local problem, scale = k.problem, k.problem.view.scale
-  local address = not problem.map and address_of(k, direction, problem.view.src)
-  local vector = address and converted_src(k, address)
+  local vector = not problem.map and pack_loads.converted(k, direction, problem.view.src)
   if not vector then return gather(k, direction, problem.value, "ak_value_of(lane, ak_input(lane, at))") end
-  vector = layout.ordered(k, direction, problem.value, vector)
-  if not scale then return ("return %s;"):format(vector) end
-  local factor = k.convert(scale.type, problem.value, views.element(scale))
-  return ("return ak_multiply_vectors(%s, ak_splat(ak_vector, %s));"):format(vector, factor)
+  if scale then
+    local factor = k.convert(scale.type, problem.value, views.element(scale))
+    vector = ("ak_multiply_vectors(%s, ak_splat(ak_vector, %s))"):format(vector, factor)
+  end
+  if not problem.skip_nan then return ("return %s;"):format(vector) end
+  return ("const ak_vector x = %s;\nreturn ak_select(x != x, ak_splat(ak_vector, %s), x);"):format(vector,
+    operators[problem.op.name].neutral(problem.value))
 end
 
 ---@param k Kit
@@ -84,7 +94,7 @@ end
 
 ---@param k Kit
 ---@param direction Direction
-return function(k, direction)
+function pack_loads.define(k, direction)
   local segmented = k.problem.segmented
   k.define([[
     AK_FUNCTION ak_vector ak_${what}_${name}(ak_views *io, int64_t k) {
@@ -107,3 +117,5 @@ return function(k, direction)
     restart = k.start ~= nil and "x.value = ak_select(x.head, ak_combine_vectors(AK_STARTS, x.value), x.value);",
   }, direction)
 end
+
+return pack_loads

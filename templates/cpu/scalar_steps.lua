@@ -1,6 +1,8 @@
 -- A span's steps for any operator. There may be no identity, so the first element begins the sum.
 local accumulator = require("kit.accumulator")
 
+local scalar_steps = {}
+
 local ENDS = [[
   typedef ak_accumulator ak_folding;
 
@@ -62,12 +64,17 @@ local IN_FOURS = [[
 ]]
 
 ---@param k Kit
+function scalar_steps.define_ends(k) k.define(ENDS) end
+
+---@param k Kit
 ---@param in_fours boolean
 ---@return integer step
-return function(k, in_fours)
+function scalar_steps.install(k, in_fours)
   local step = in_fours and 4 or 1
   k.define(ENDS)
   k.define(in_fours and IN_FOURS or IN_SEQUENCE,
     { settle = accumulator.when_due(k, step, in_fours and 2 or 1, "sum = ak_settle(sum);") })
   return step
 end
+
+return scalar_steps

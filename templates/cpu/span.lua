@@ -88,7 +88,14 @@ local function install_steps(k, may_regroup)
   local problem, lanes = k.problem, pack.lanes(k)
   if problem.compacts then return require("cpu.findall_steps")(k) end
   if lanes > 1 and problem.length_bound >= 2 * lanes then return require("cpu.pack_steps")(k) end
-  return require("cpu.scalar_steps")(k, may_regroup == true and hints.is_small(problem.acc))
+  if problem.keeps_ends and problem.length_bound > 32 and problem.value.size <= 16 then
+    return require("cpu.end_steps")(k)
+  end
+  if problem.op.name == "affine" then
+    local step, streams = require("cpu.affine_steps").install(k)
+    if step then return step, streams end
+  end
+  return require("cpu.scalar_steps").install(k, may_regroup == true and hints.is_small(problem.acc))
 end
 
 ---Defines ak_fold_span, ak_scan_span and ak_scan_and_fold.

@@ -222,7 +222,7 @@ local STREAMED = [[
 local function scan_streaming(k, prefetches)
   local problem, dst = k.problem, k.problem.dst
   if k.config.streaming ~= 1 or not k.device.cache_hints or problem.reverse or 16 % dst.size ~= 0
-      or not (problem.view.dst.dense_across and problem.view.src.dense_across) then
+      or not (problem.stores_each and problem.view.dst.dense_across and problem.view.src.dense_across) then
     return false
   end
   local keep = k.fill([[

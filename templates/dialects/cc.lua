@@ -97,6 +97,15 @@ function cc.cpu(k)
   ]]
 end
 
+---Defines what blocks talk through, as far as the variants that run here use it.
+---@param k Kit
+function cc.atomics(k)
+  k.define [[
+    #define ak_atomic_or(word, value) __atomic_fetch_or(word, value, __ATOMIC_RELAXED)
+    #define ak_peek(signal) __atomic_load_n(signal, __ATOMIC_ACQUIRE)
+  ]]
+end
+
 local HALF_VECTORS = [[
   AK_FUNCTION float${lanes} vload_half${lanes}(int none, const uint16_t *from) {
       float${lanes} wide;

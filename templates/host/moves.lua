@@ -79,14 +79,28 @@ end
 ---@param type Type
 ---@param parts table<string, string[]>
 local function add_type(type, parts)
-  local holes = { T = type.c, name = type.name, size = type.size, scale = "NULL", mark = "NULL" }
+  local holes = { T = type.c, name = type.name, size = type.size, scale = "NULL", skip = "NULL", mark = "NULL" }
   if type.kind == "integer" or type.kind == "bool" then holes.mark = "mark_" .. type.size end
-  if type.kind == "integer" and not type.signed then
+  if type.kind == "float" and not type.stored_only then holes.mark = "mark_" .. type.name end
+  if holes.mark ~= "NULL" and not type.signed and type.kind ~= "bool" then
     table.insert(parts.definitions, fill([[
       static void ${mark}(uint8_t *restrict heads, const void *keys, const void *before, size_t count) {
-          for (size_t at = 0; at < count; at++) heads[at] = ((const ${T} *)keys)[at] != ((const ${T} *)before)[at];
+          for (size_t at = 0; at < count; at++) {
+              const ${T} a = ((const ${T} *)before)[at], b = ((const ${T} *)keys)[at];
+              heads[at] = (a != b)${unless_nans};
+          }
       }
-    ]], holes))
+    ]], holes, { unless_nans = type.kind == "float" and " & ((a == a) | (b == b))" }))
+  end
+  if type.rounds and not type.stored_only then
+    holes.skip = "skip_" .. type.name
+    table.insert(parts.definitions, fill([[
+      static void ${skip}(void *to, const void *from, size_t count, const void *instead) {
+          const ${T} *in = from, neutral = *(const ${T} *)instead;
+          ${T} *out = to;
+          for (size_t at = 0; at < count; at++) out[at] = ${is_nan} ? neutral : in[at];
+      }
+    ]], holes, { is_nan = operators.is_nan(type, "in[at]") }))
   end
   if not type.stored_only then
     holes.scale = "scale_" .. type.name
@@ -102,7 +116,7 @@ local function add_type(type, parts)
       }
     ]], holes))
   end
-  table.insert(parts.types, fill('{"${name}", ${size}, reverse_${size}, ${scale}, ${mark}},', holes))
+  table.insert(parts.types, fill('{"${name}", ${size}, reverse_${size}, ${scale}, ${skip}, ${mark}},', holes))
 end
 
 ---@param isa Isa

@@ -1,5 +1,5 @@
--- The vector kernels along one column: scan, fold, and both in one loop. Every operator that has a
--- vector form commutes, so a fold may be given a reversed column as it lies in memory.
+-- The vector kernels along one column: scan, fold, and both in one loop. If the operator
+-- commutes, a fold may be given a reversed column as it lies in memory.
 local Vector = require("host.vector")
 local fill = require("text").fill
 local fold = require("host.fold")

@@ -1,6 +1,7 @@
 -- Kernels that take one element at a time: for operators with no vector form, and for the columns
 -- that do not fill a vector.
 local type_op_pairs = require("host.type_op_pairs")
+local paired = require("host.paired")
 local fill = require("text").fill
 
 local kernel = [[
@@ -72,7 +73,7 @@ local FOLD_IN_FOURS = [[
 ]]
 
 local ROW = [[
-  {"${type.name}", "${op}", ${exact}, ${sum_bytes},
+  {"${type.name}", "${op}", ${commutes}, ${exact}, ${sum_bytes},
    &(const ${type.c}){${neutral}}, &(const ${type.c}){${identity}}, host_serial_${kernels}},
 ]]
 
@@ -87,13 +88,15 @@ return function()
     local operator, type = pair.operator, pair.type
     local with = {
       T = type.c, combine = type_op_pairs.combine(pair),
-      exact = tostring(pair.exact), float_sum = tostring(pair.float_sum),
+      commutes = tostring(pair.commutes), exact = tostring(pair.exact), float_sum = tostring(pair.float_sum),
       sum_bytes = pair.float_sum and (type.part or type).size or 0,
       neutral = initialiser(operator.neutral(type)),
       identity = initialiser((operator.identity or operator.neutral)(type)),
     }
     with.fold_in_fours = not pair.exact and fill(FOLD_IN_FOURS, with, pair)
-    if pair.kernels == pair.name then table.insert(definitions, fill(kernel, with, pair) .. "\n") end
+    if pair.kernels == pair.name then
+      table.insert(definitions, (pair.form == "plain" and fill(kernel, with, pair) or paired[pair.form](pair)) .. "\n")
+    end
     table.insert(rows, fill(ROW, with, pair))
   end
   return fill([[

@@ -1,5 +1,6 @@
 -- Gathers the vector kernels of one instruction set, for each operator and type, into a C file.
 local Vector = require("host.vector")
+local affine = require("host.affine")
 local type_op_pairs = require("host.type_op_pairs")
 local fill = require("text").fill
 local outlet = require("host.outlet")
@@ -26,7 +27,7 @@ local function vector_form(isa, pair)
     return v, ("return %s;"):format(v.typed(v.as(types.f32, "a") .. " + " .. v.as(types.f32, "b")))
   end
   local v = Vector.new(isa, pair.type)
-  return v, pair.operator.vector(pair.type, v)
+  return v, pair.form ~= "ranked" and pair.operator.vector(pair.type, v) or nil
 end
 
 ---@param pair Pair
@@ -50,6 +51,7 @@ local function kernels(pair, v, body)
     float_sum = pair.float_sum,
     real = (pair.type.part or pair.type).name,
   }
+  if pair.form == "affine" then return affine(v, names) .. "\n" end
   local identity = pair.float_sum and ("*(const %s *)span->identity"):format(names.T)
       or pair.operator.neutral(pair.type)
   local operator = fill(OPERATOR, names, { body = body, identity = identity })
@@ -116,6 +118,7 @@ return function(isa)
         rest.src = (const char *)rest.src + done * size;
         if (rest.dst) rest.dst = (char *)rest.dst + done * size;
         if (rest.heads) rest.heads += done;
+        if (rest.beside) rest.beside = (const char *)rest.beside + done * size;
         serial(&rest, 0);
     }
 

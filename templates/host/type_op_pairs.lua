@@ -13,17 +13,19 @@ for name in ("u8 u16 u32 u64 i8 i16 i32 i64 bool f32 f64 f16 bf16 c64 c128"):gma
 end
 
 local operators_of = {
-  bool = "and or xor add mul min max",
-  integer = "and or xor add mul min max",
-  float = "add mul min max logaddexp",
-  complex = "add mul",
+  bool = "and or xor add mul min max last argmin argmax",
+  integer = "and or xor add mul min max last argmin argmax",
+  float = "add mul min max logaddexp last nanmin nanmax nanlast argmin argmax argnanmin argnanmax affine",
+  complex = "add mul last nanlast affine",
 }
 
 ---@class Pair
 ---@field type Type
 ---@field op string
----@field operator Operator
+---@field operator Operator  for argmin that is min, and for affine add
+---@field form "plain"|"ranked"|"affine"
 ---@field name string
+---@field commutes boolean
 ---@field exact boolean      operands may be taken in any order
 ---@field float_sum boolean
 ---@field kernels string  the name of the pair whose kernels it runs, which may be its own
@@ -34,15 +36,19 @@ for _, type in ipairs(type_op_pairs.types) do
   for op in (type.stored_only and "" or operators_of[type.kind]):gmatch("%S+") do
     -- Only a comparison can tell a signed integer from its bits, and a bool is a byte of 0 or 1.
     local twin = type.name
-    if type.signed and op ~= "min" and op ~= "max" then twin = "u" .. type.size * 8 end
+    if type.signed and not op:find("min") and not op:find("max") then twin = "u" .. type.size * 8 end
     local twin_op = op
     if type.kind == "bool" then twin, twin_op = "u8", ({ add = "or", mul = "and" })[op] or op end
+    local form = op == "affine" and op or op:find("^arg") and "ranked" or "plain"
+    local operator = operators[form == "affine" and "add" or op:gsub("^arg", "")]
     table.insert(type_op_pairs.all, {
       type = type,
       op = op,
-      operator = operators[op],
+      form = form,
+      operator = operator,
       name = op .. "_" .. type.name,
-      exact = not (type.rounds and operators[op].rounds),
+      commutes = form == "plain" and not operator.is_ordered,
+      exact = form == "plain" and not (type.rounds and operator.rounds or operator.is_ordered),
       float_sum = type.rounds == true and op == "add",
       kernels = twin_op .. "_" .. twin,
     })

@@ -69,7 +69,8 @@ end
 ---@param problem Problem
 ---@return Type
 function accumulator.type(problem)
-  local size = problem.acc.size + (accumulator.compensates(problem) and problem.value.size or 0)
+  local base = accumulator.compensates(problem) and math.max(problem.value.size, problem.acc.alignment) or 0
+  local size = problem.acc.size + base
   return { name = "accumulator", c = "ak_accumulator", kind = "custom", size = size, alignment = problem.acc.alignment }
 end
 

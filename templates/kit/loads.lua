@@ -3,6 +3,8 @@
 local bodies = require("kit.bodies")
 local operands = require("kit.operands")
 local operators = require("operators")
+local paired = require("kit.paired")
+local seen = require("kit.values").seen
 local fill = require("text").fill
 local views = require("kit.views")
 
@@ -10,17 +12,21 @@ local loads = {}
 
 ---@param k Kit
 ---@param name string
----@return string? expression the view's one element, in the running type
-local function given(k, name)
+---@param type? Type if not that of running values
+---@return string? expression the view's one element
+local function given(k, name, type)
   local view = k.problem.view[name]
-  return view and k.convert(view.type, k.problem.value, views.element(view))
+  return view and k.convert(view.type, type or k.problem.value, views.element(view))
 end
 
 ---@param k Kit gains start, opening and when_empty
 function loads.find_seeds(k)
   local problem = k.problem
   local built_in = operators[problem.op.name]
-  local neutral = given(k, "neutral") or built_in and ("(%s)"):format(built_in.neutral(problem.value))
+  local neutral = given(k, "neutral", problem.number) or built_in and ("(%s)"):format(built_in.neutral(problem.number))
+  if problem.value.number then
+    neutral = paired.seed(problem.value, neutral or operators.add.neutral(problem.number), true)
+  end
   k.start = given(k, "init") or problem.exclusive and neutral or nil
   k.opening = given(k, "carry_in") or k.start
   k.when_empty = k.opening or neutral
@@ -42,10 +48,44 @@ local function define_input(k)
   k.define("AK_FUNCTION ${c} ak_input(ak_views *io, int64_t k) { return ${input}; }", { c = k.input.c, input = input })
 
   local converted = k.convert(k.input, value, "input")
-  if problem.view.scale then converted = ("ak_multiply(%s, %s)"):format(converted, given(k, "scale")) end
+  if problem.view.scale then converted = ("ak_multiply(%s, %s)"):format(converted, given(k, "scale", value)) end
+  if problem.skip_nan then
+    k.define("AK_FUNCTION ${c} ak_unless_nan(${c} x) { return ${is_nan} ? ${neutral} : x; }",
+      { c = value.c, is_nan = operators.is_nan(value, "x"), neutral = operators[problem.op.name].neutral(value) })
+    converted = ("ak_unless_nan(%s)"):format(converted)
+  end
   k.define("AK_FUNCTION ${V} ak_value_of(ak_views *io, ${c} input) { return ${converted}; }",
-    { V = k.value, c = k.input.c, converted = converted })
+    { V = problem.view.indices and value.c or k.value, c = k.input.c, converted = converted })
   return converted == "input"
+end
+
+local GAP = [[
+  // Afterwards the cut is past `below` and at most `above`, which is offset number `entry`, and no offset
+  // lies between the two. It is most likely in the same gap as the last cut, or in the next.
+  AK_FUNCTION void ak_find_gap(ak_views *io, int64_t cut) {
+      if (cut > io->below && cut <= io->above) return;
+      const int64_t guess = io->entry ${onward} 1;
+      int64_t low = 0, high = io->offset_count;
+      if (guess > 0 && guess < high) {
+          if (ak_offset(io, guess - 1) < cut) low = guess;
+          if (ak_offset(io, guess) >= cut) high = guess;
+      }
+      while (low < high) {
+          const int64_t middle = low + (high - low) / 2;
+          if (ak_offset(io, middle) < cut) low = middle + 1;
+          else high = middle;
+      }
+      io->entry = low;
+      io->below = low > 0 ? ak_offset(io, low - 1) : -1;
+      io->above = low < io->offset_count ? ak_offset(io, low) : INT64_MAX;
+  }
+
+  AK_FUNCTION int64_t ak_offset(const ak_views *io, int64_t k) { return (int64_t)${offset}; }
+]]
+
+---@param k Kit
+local function define_gaps(k)
+  k.define(GAP, { onward = k.problem.reverse and "-" or "+", offset = views.element(k.problem.view.offsets, "k") })
 end
 
 ---@param k Kit
@@ -53,36 +93,19 @@ local function define_heads(k)
   local view = k.problem.view
   local body = "return false;"
   if view.heads then
-    body = ("return %s != 0;"):format(views.element(view.heads, "k"))
+    body = ("return %s%s != 0;"):format(k.problem.counts_heads and "k > 0 && " or "", views.element(view.heads, "k"))
   elseif view.keys then
-    local function key(at) return k.convert(view.keys.type, view.keys.type, views.element(view.keys, at)) end
-    body = ("return k > 0 && %s != %s;"):format(key("k"), key("k - 1"))
-  elseif view.offsets then
-    local function offset(at) return "(int64_t)" .. views.element(view.offsets, at) end
+    local type = seen(view.keys.type)
+    local function key(at) return k.convert(view.keys.type, type, views.element(view.keys, at)) end
     body = fill([[
-      // No offset lies between `below` and `above`, which is number `entry`. A cut outside them
-      // is most likely in the next gap; failing that, it is searched for.
-      const int64_t cut = ${cut};
-      if (cut <= io->below || cut > io->above) {
-          const int64_t guess = io->entry ${onward} 1;
-          int64_t low = 0, high = io->offset_count;
-          if (guess > 0 && guess < high) {
-              if (${before_guess} < cut) low = guess;
-              if (${at_guess} >= cut) high = guess;
-          }
-          while (low < high) {
-              const int64_t middle = low + (high - low) / 2;
-              if (${at_middle} < cut) low = middle + 1;
-              else high = middle;
-          }
-          io->entry = low;
-          io->below = low > 0 ? ${before_low} : -1;
-          io->above = low < io->offset_count ? ${at_low} : INT64_MAX;
-      }
-      return cut == io->above;
-    ]], { cut = k.problem.reverse and "io->length - k" or "k", onward = k.problem.reverse and "-" or "+",
-      before_guess = offset("guess - 1"), at_guess = offset("guess"), at_middle = offset("middle"),
-      before_low = offset("low - 1"), at_low = offset("low") })
+      const ${c} key = ${key}, previous = ${previous};
+      return ${differ};
+    ]], { c = type.c, key = key("k"), previous = key("k - (k > 0)"),
+      differ = type.rounds and "(key != previous) & ((key == key) | (previous == previous))" or "key != previous" })
+  elseif view.offsets then
+    define_gaps(k)
+    body = ("const int64_t cut = %s;\nak_find_gap(io, cut);\nreturn cut == io->above;"):format(
+      k.problem.reverse and "io->length - k" or "k")
   end
   k.define([[
     AK_FUNCTION bool ak_is_head(ak_views *io, int64_t k) {
@@ -98,8 +121,9 @@ function loads.install(k)
   local is_value = define_input(k)
   define_heads(k)
 
-  function k.item(input, head)
+  function k.item(input, head, at)
     local value = is_value and input or ("ak_value_of(io, %s)"):format(input)
+    if k.problem.view.indices then value = ("ak_rank(io, %s, %s)"):format(value, at) end
     return segmented and ("ak_lift(io, %s, %s)"):format(value, head) or value
   end
 
@@ -125,7 +149,7 @@ function loads.install(k)
   k.define([[
     // Element k by itself, without the value that its slice opens with.
     AK_FUNCTION T ak_element(ak_views *io, int64_t k) { return ${item}; }
-  ]], { item = k.item("ak_input(io, k)", "ak_is_head(io, k)") })
+  ]], { item = k.item("ak_input(io, k)", "ak_is_head(io, k)", "k") })
   k.define([[
     AK_FUNCTION T ak_load(ak_views *io, int64_t k) {
         ${body}

@@ -32,7 +32,7 @@ local values = require("kit.values")
 ---@field opening string?     what a slice begins with
 ---@field when_empty string?  the total of no elements
 ---@field input Type          what ak_input gives
----@field item fun(input: string, is_head: string): string  makes a T of that
+---@field item fun(input: string, is_head: string, at: string): string  makes a T of that
 ---@field return_seeded fun(item: string, is_first: string): string  statements
 ---stores.lua:
 ---@field has_total boolean
@@ -54,6 +54,7 @@ return function(variant, problem, config, device)
   values.install(k)
   problem.kind.install(k)
   edges.launch(k)
+  if problem.kind.launch then problem.kind.launch(k) end
   variant.build(k, problem, config, device)
 
   local recipe = finish_recipe()

@@ -8,7 +8,8 @@ local stores = {}
 
 ---What an operation does with running values.
 ---@class Results
----@field put string|false  a statement that stores for element `k`, given `y` and the value `after` it
+---@field put string|false  statements that store for element `k`, given `y` and the values `before` and `after` it
+---@field total? string      statements that take the `total` of a slice, if not the usual ones
 ---@field y? string         the type that a user's store sees `y` as, if not T
 ---@field unstored? { type: Type, value: string }  what dst gets without a user's store, if not `y`
 
@@ -34,9 +35,9 @@ local function define_output(k, results)
   local problem = k.problem
   local from, output = problem.value, "y"
   if problem.store then
-    local declarations, arguments = operands.list(k, not problem.view.dst.per_slice and "k")
+    local declarations, arguments = operands.list(k, (problem.view.dst.per_element or problem.compacts) and "k" or false)
     table.insert(declarations, 1, (results.y or "T") .. " y")
-    table.insert(arguments, 1, "y")
+    table.insert(arguments, 1, problem.value.number and "y.number" or "y")
     from, output = values.seen(problem.dst), ("ak_result(%s)"):format(table.concat(arguments, ", "))
     local signature = ("ak_result(%s)"):format(table.concat(declarations, ", "))
     bodies.emit(k, "store", from, signature, problem.store)
@@ -47,14 +48,31 @@ local function define_output(k, results)
     { c = problem.dst.c, V = k.value, output = k.convert(from, problem.dst, output) })
 end
 
+local RESULTS = [[
+  // Stores a running value as result number `at`, which is that of element k.
+  AK_FUNCTION void ak_put_results(ak_views *io, int64_t at, int64_t k, ${V} y) {
+      ${dst}
+      ${indices}
+  }
+]]
+
+---@param k Kit
+local function define_results(k)
+  local view = k.problem.view
+  k.define(RESULTS, {
+    V = k.value,
+    dst = view.dst ~= nil and views.element(view.dst, "at") .. " = ak_output(io, k, y);",
+    indices = view.indices ~= nil and views.element(view.indices, "at") .. " = y.beside < 0 ? -1 : y.beside;",
+  })
+end
+
 ---@param k Kit gains has_total
-function stores.define_total(k)
+---@param instead? string
+function stores.define_total(k, instead)
   local problem, view = k.problem, k.problem.view
-  local total, lines = problem.segmented and "total.value" or "total", {}
-  if view.dst and view.dst.per_slice then
-    lines[1] = ("%s = ak_output(io, 0, %s);"):format(views.element(view.dst), total)
-  end
-  if view.carry_out then
+  local total, lines = problem.segmented and "total.value" or "total", { instead }
+  if problem.reduces then lines[1] = ("ak_put_results(io, 0, 0, %s);"):format(total) end
+  if view.carry_out and not instead then
     lines[#lines + 1] = ("%s = %s;"):format(views.element(view.carry_out),
       k.convert(problem.value, view.carry_out.type, total))
   end
@@ -67,12 +85,28 @@ function stores.define_total(k)
   ]], { lines = lines })
 end
 
+---Statements that copy element `from` of each column to place `to` of its output.
+---@param problem Problem
+---@param to string
+---@param from string
+---@return string[]
+function stores.copy_columns(problem, to, from)
+  local lines, view = {}, problem.view
+  while view["columns" .. #lines + 1] do
+    local number = #lines + 1
+    lines[number] = ("%s = %s;"):format(views.element(view["columns_out" .. number], to),
+      views.element(view["columns" .. number], from))
+  end
+  return lines
+end
+
 ---@param k Kit gains has_total and result
 ---@param results Results
 function stores.install(k, results)
   local problem = k.problem
-  stores.define_total(k)
+  stores.define_total(k, results.total)
   define_output(k, results)
+  define_results(k)
 
   function k.result(is_first, is_head)
     local member = problem.segmented and ".value" or ""

@@ -2,6 +2,7 @@
 local bodies = require("kit.bodies")
 local conversions = require("conversions")
 local operators = require("operators")
+local paired = require("kit.paired")
 local quote = require("kit.linker").quote
 local refuse = require("refuse")
 local fill = require("text").fill
@@ -17,6 +18,8 @@ function values.seen(type) return type.stored_only and types.f32 or type.name ==
 ---@param k Kit
 local function define_conversions(k)
   function k.convert(from, to, value)
+    if to.number and from ~= to then return paired.seed(to, k.convert(from, to.number, value)) end
+    if from.number and from ~= to then return k.convert(from.number, to, value .. ".number") end
     if from.kind == "custom" then return value end
     local body = conversions.body(from, to, k.convert)
     if not body then return from.c == to.c and value or ("(%s)(%s)"):format(to.c, value) end
@@ -41,7 +44,7 @@ end
 
 ---@param k Kit
 local function declare_types(k)
-  local used, declared = { k.problem.value }, {}
+  local used, declared = { k.problem.number }, {}
   for index, view in ipairs(k.problem.views) do used[index + 1] = view.type end
   for _, type in ipairs(used) do
     if (type.part or type) == types.f64 and not k.device.fp64 then
@@ -65,40 +68,46 @@ end
 local function lift_to_segments(k)
   k.emit(fill([[
     // From here on, T is a value with a flag that tells whether a segment begins within it.
-    typedef T ak_value;
     typedef struct {
         ak_value value;
-        uint${flag_bits}_t head;
+        ${flag.c} head;
     } ak_segment;
     #define T ak_segment
-  ]], { flag_bits = 8 * math.min(k.problem.value.alignment, 8) }))
-  k.define [[
+  ]], k.problem))
+  k.define([[
     AK_FUNCTION T ak_combine(T a, T b) {
+        @if counts
+        if (!b.head) b.value = ak_operator(a.value, b.value);
+        b.head += a.head;
+        @else
         if (!b.head) {
             b.value = ak_operator(a.value, b.value);
             b.head = a.head;
         }
+        @end
         return b;
     }
-  ]]
+  ]], { counts = k.problem.counts_heads == true })
 end
 
 ---Emits all that users' text may refer to.
 ---@param k Kit gains convert, value and operator
 function values.install(k)
   local problem = k.problem
-  local op, value = problem.op, problem.value
-  k.value = problem.segmented and "ak_value" or "T"
+  local op = problem.op
+  k.value = (problem.segmented or problem.value.number) and "ak_value" or "T"
   k.operator = problem.segmented and "ak_operator" or "ak_combine"
   define_conversions(k)
   declare_types(k)
-  k.emit(("typedef %s T;"):format(value.c))
+  if problem.value.number then paired.install(k) end
+  k.emit(("typedef %s T;"):format(problem.number.c))
+  k.define("typedef ${c} ak_value;", problem.value)
   if (op.helpers or "") ~= "" then k.emit(quote("helpers", op.helpers)) end
 end
 
 ---@param k Kit
 function values.define_operator(k)
-  local op, value = k.problem.op, k.problem.value
+  local op, value = k.problem.op, k.problem.number
   local built_in = [[
     AK_FUNCTION ${c} ${name}(${c} a, ${c} b) {
         ${body}
@@ -107,6 +116,7 @@ function values.define_operator(k)
   if k.problem.view.scale then
     k.define(built_in, { c = value.c, name = "ak_multiply", body = operators.mul.scalar(value) })
   end
+  if k.problem.value.number then return end
   if not op.body then
     k.define(built_in, { c = k.value, name = k.operator, body = operators[op.name].scalar(value) })
   else
@@ -117,7 +127,11 @@ end
 ---Comes after the last of the users' text, to which T is the running type.
 ---@param k Kit
 function values.finish(k)
-  if k.problem.segmented then lift_to_segments(k) end
+  if k.problem.segmented then
+    lift_to_segments(k)
+  elseif k.problem.value.number then
+    k.emit("// From here on, T is a pair.\n#define T ak_value")
+  end
 end
 
 return values

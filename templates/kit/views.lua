@@ -17,7 +17,9 @@ end
 
 ---@param view View
 ---@return boolean
-local function is_vector(view) return not (view.scalar or view.per_element or view.per_slice) end
+local function is_vector(view)
+  return not (view.scalar or view.per_element or view.per_slice or view.per_segment)
+end
 
 ---@param problem Problem
 ---@param view View
@@ -25,7 +27,7 @@ local function is_vector(view) return not (view.scalar or view.per_element or vi
 ---@return boolean
 local function needs_stride(problem, view, dimension)
   if view.scalar or is_vector(view) then return not view.scalar and dimension == 0 end
-  if dimension >= problem.outer_rank then return view.per_element and not view.dense_along end
+  if dimension >= problem.outer_rank then return not view.per_slice and not view.dense_along end
   return not (view.dense_across and dimension == problem.outer_rank - 1)
 end
 
@@ -59,7 +61,7 @@ local function members(problem)
   for dimension = 1, problem.outer_rank + problem.inner_rank - 1 do
     if dimension ~= problem.outer_rank then add_size("extent" .. dimension, problem.extents[dimension]) end
   end
-  if problem.compacts then add_size("capacity", sizes.symbol(problem.frame.capacity)) end
+  if problem.compacts or problem.counts_heads then add_size("capacity", sizes.symbol(problem.frame.capacity)) end
   if problem.view.offsets then
     add_size("offset_count", sizes.symbol(problem.frame.offset_count))
     add("int64_t ", "entry, below, above", "0, 0, -1")
@@ -113,7 +115,7 @@ local function define_slicing(k)
   local function move(dimension, index)
     local lines = {}
     for _, view in ipairs(problem.views) do
-      if dimension >= 0 and (view.per_element or view.per_slice) then
+      if dimension >= 0 and (view.per_element or view.per_slice or view.per_segment) then
         lines[#lines + 1] = ("moved.%s += %s * %s;"):format(view.name, index, stride(problem, view, dimension))
       end
     end
@@ -161,7 +163,7 @@ local function define_address(k, view)
         ${lines}
         return ${cast}(io->${name} + ${at}k * ${stride});
     }
-  ]], { result = result, name = view.name, flip = problem.reverse and not is_vector(view) and "k = io->length - 1 - k;",
+  ]], { result = result, name = view.name, flip = problem.reverse and view.per_element and "k = io->length - 1 - k;",
     declare = #lines > 0 and "int64_t at = 0;", lines = lines, at = #lines > 0 and "at + ",
     cast = not lazy and "(" .. result .. ")", stride = last_stride })
 end

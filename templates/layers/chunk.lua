@@ -44,7 +44,7 @@ local LOADS = [[
           ${unroll}
           for (int j = 0; j < ${width}; j++) heads |= (uint32_t)(ak_marks_get(&marks, ${slot}) != 0) << j;
           @end
-          return heads;
+          return heads${but_first};
       }
       @end
       ${keep_rolled}
@@ -121,7 +121,7 @@ function chunk.input(problem) return problem.map and problem.element or problem.
 ---@param problem Problem
 ---@return boolean
 function chunk.is_written(problem)
-  return problem.view.dst.per_element and problem.view.dst.dense_along and bundle.packs(problem.dst)
+  return problem.stores_each and problem.view.dst.dense_along and bundle.packs(problem.dst)
 end
 
 ---@param view View
@@ -166,7 +166,7 @@ end
 ---@return View? marks the heads or keys, if one access reads those of a chunk
 local function wide_marks(problem, width)
   local keys = problem.view.keys
-  local marks = problem.view.heads or keys and keys.type.kind ~= "bool" and keys -- Bools differ only as 0 and 1.
+  local marks = problem.view.heads or keys and keys.type.kind == "integer" and keys -- Others differ not only by bits.
   return marks and marks.dense_along and views.form(marks) == "memory" and width * marks.type.size <= 16 and marks
       or nil
 end
@@ -187,6 +187,7 @@ local function define_loads(k, shape, marks)
     maps_bundles = #lines > 0, load_operands = lines,
     arguments = table.concat(select(2, operands.list(k, "k + j", elements)), ", "),
     is_copied = chunk.is_copied(problem), marks = marks or false,
+    but_first = problem.counts_heads == true and " & ~(uint32_t)(k == 0)",
     has_keys = view.keys ~= nil, has_offsets = view.offsets ~= nil,
     -- A search of the offsets is long code, and leaves the bounds of the gap that it ended in.
     keep_rolled = (view.offsets or marks) ~= nil and "#pragma unroll 1",
@@ -201,7 +202,7 @@ local function define_arithmetic(k, shape)
   local is_first, is_head, bytes = "j == 0 && k == 0", "heads >> j & 1", shape.width * k.input.size
   local shared = {
     take_heads = segmented and "uint32_t heads, ", heads = segmented and "heads, ", has_total = k.has_total,
-    return_item = k.return_seeded(k.item(("ak_chunk_get(chunk, %s)"):format(shape.slot), is_head), is_first),
+    return_item = k.return_seeded(k.item(("ak_chunk_get(chunk, %s)"):format(shape.slot), is_head, "k + j"), is_first),
     -- Hiding that the words are those of the fold stops the compiler from keeping them unpacked.
     packed_words = k.device.backend == "cuda" and k.input.size < 4 and bytes >= 4 and bytes // 4,
   }

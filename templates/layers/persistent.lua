@@ -199,7 +199,7 @@ function persistent.build(k)
   history.install(k, helps(config, device))
   k.define(PLACE, { length = length, slice = is_whole and 0 or "tile / slice_tiles" })
 
-  local may_be_in_place = problem.view.dst.per_element and views.form(problem.view.src) == "memory"
+  local may_be_in_place = (problem.view.dst or {}).per_element and views.form(problem.view.src) == "memory"
   local has_fence = device.backend == "opencl" and device.acquire_release
   if may_be_in_place and helps(config, device) and not has_fence then
     k.launch { name = "publish_totals", groups = groups, threads = threads, args = args, shared = { memory = memory },
@@ -211,7 +211,7 @@ function persistent.build(k)
       patience = config.patience or PATIENCE }),
     shared = { memory = { memory, stages }, drawn = status.ticket, past = past },
     with = { stages = stages, has_stages = stages > 1, draws_last = stages == 1, helps = helps(config, device),
-      reads_ahead = lead ~= nil, fence = may_be_in_place and has_fence and "ak_fence();" },
+      reads_ahead = lead ~= nil, fence = may_be_in_place and has_fence and "ak_fence();" or false },
   }
 end
 

@@ -56,7 +56,7 @@ local ON_GPUS = parameters.extend(tile_settings.params, {
     summary = "elements that each thread takes at a time; in a CPU's sweep, slices",
     default = function(problem, device, config)
       local walker = slices.walker_name(problem, config, device)
-      if walker == "block" and problem.view.dst.per_slice and problem.length_bound >= 1 << 16 then
+      if walker == "block" and problem.reduces and problem.length_bound >= 1 << 16 then
         -- A fold keeps nothing, so it can have more in flight.
         return sizes.floor_power(64 // math.max(problem.src.size, problem.acc.size // 2))
       end

@@ -72,7 +72,7 @@ end
 ---@return integer most parts that a slice can have
 function slices.split(k, walker)
   local problem, device = k.problem, k.device
-  local wanted = device.compute_units * ((device.kind == "cpu" or problem.view.dst.per_slice) and 8 or 4)
+  local wanted = device.compute_units * ((device.kind == "cpu" or problem.reduces) and 8 or 4)
   local at_once = problem.layout == "columns" and sizes.cdiv(problem.slices_bound, device.kind == "cpu"
     and k.config.items_per_thread or 32) or problem.slices_bound
   local most = sizes.clamp(sizes.cdiv(wanted, at_once), 1, sizes.cdiv(problem.length_bound, MIN_PART))

@@ -1,5 +1,6 @@
 -- ak_findall: an exclusive sum of the matches, each of which is stored at its rank.
 local combining = require("kit.combining")
+local stores = require("kit.stores")
 local types = require("types")
 
 ---@type Operation
@@ -14,10 +15,16 @@ return {
   untuned = function(_, device) return device.backend == "host" and "partitioned" or "scan_scatter" end,
 
   install = function(k)
+    k.define([[
+      AK_FUNCTION void ak_put_match(ak_views *io, int64_t rank, int64_t k) {
+          ak_put_results(io, rank, k, (T)rank);
+          ${columns}
+      }
+    ]], { columns = stores.copy_columns(k.problem, "rank", "k") })
     combining(k, {
       y = "int64_t",
       unstored = { type = types.i64, value = "k" },
-      put = "if (after != y && (int64_t)y < io->capacity) *ak_dst_at(io, y) = ak_output(io, k, y);",
+      put = "if (after != y && (int64_t)y < io->capacity) ak_put_match(io, y, k);",
     })
   end,
 }

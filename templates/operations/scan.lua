@@ -1,6 +1,5 @@
 -- ak_scan: each element of dst gets a running value.
 local combining = require("kit.combining")
-local views = require("kit.views")
 
 ---@type Operation
 return {
@@ -13,5 +12,5 @@ return {
     return (device.kind == "cpu" or require("layers.persistent").can_run(device)) and "single_pass" or "scan_prefixes"
   end,
 
-  install = function(k) combining(k, { put = views.element(k.problem.view.dst, "k") .. " = ak_output(io, k, y);" }) end,
+  install = function(k) combining(k, { put = "ak_put_results(io, k, k, y);" }) end,
 }

@@ -10,7 +10,8 @@
 
 static const char usage[] =
     "usage: conformance DEVICE [SUITE...] [OPTION...]\n"
-    "Suites: algorithms cases values rounding vectors refusals plans operations texts property "
+    "Suites: algorithms cases values rounding vectors refusals plans operations groups texts "
+    "property "
     "huge.\n"
     "By default all run but the last, which takes 4 GiB.\n"
     "  --small      keep arrays short enough for a simulator\n"
@@ -25,8 +26,8 @@ static const char usage[] =
 
 static const suite *const suites[] = {&algorithms_suite, &cases_suite,      &values_suite,
                                       &rounding_suite,   &vectors_suite,    &refusals_suite,
-                                      &plans_suite,      &operations_suite, &texts_suite,
-                                      &property_suite,   &huge_suite};
+                                      &plans_suite,      &operations_suite, &groups_suite,
+                                      &texts_suite,      &property_suite,   &huge_suite};
 
 /* Small tiles, so that short arrays reach every path. */
 static const contender contenders[] = {

@@ -18,6 +18,19 @@ typedef struct {
 
 /* ---- From a case to a call ---------------------------------------------- */
 
+static void add_segments(const check_case *c, owned_call *made) {
+    ak_options *options = &made->options;
+    ak_device *device = made->src.device;
+    if (c->features & WITH_HEADS)
+        options->heads = owned_call_array(made, OPERAND_PER_ELEMENT, AK_U8);
+    if (c->features & WITH_KEYS)
+        options->keys = owned_call_array(made, OPERAND_PER_ELEMENT, AK_I32);
+    if (c->features & WITH_OFFSETS)
+        options->offsets = ak_vector(device, AK_I64, NULL, made->src.shape[0] / 100 + 1);
+    if (c->features & WITH_FLOAT_KEYS)
+        options->keys = owned_call_array(made, OPERAND_PER_ELEMENT, AK_F32);
+}
+
 static void add_features(const check_case *c, owned_call *made) {
     ak_options *options = &made->options;
     ak_device *device = made->src.device;
@@ -27,12 +40,11 @@ static void add_features(const check_case *c, owned_call *made) {
     if (c->features & WITH_CARRIES)
         options->carry_in = options->carry_out =
             owned_call_array(made, OPERAND_PER_SLICE, made->dst.type);
-    if (c->features & WITH_HEADS)
-        options->heads = owned_call_array(made, OPERAND_PER_ELEMENT, AK_U8);
-    if (c->features & WITH_KEYS)
-        options->keys = owned_call_array(made, OPERAND_PER_ELEMENT, AK_I32);
-    if (c->features & WITH_OFFSETS)
-        options->offsets = ak_vector(device, AK_I64, NULL, made->src.shape[0] / 100 + 1);
+    if (c->features & WITH_INDICES) owned_call_add_indices(made, AK_I32);
+    if (c->features & WITH_COLUMNS) {
+        owned_call_add_column(made, AK_F64);
+        owned_call_add_column(made, AK_U8);
+    }
     if (c->features & WITH_WORKSPACE) options->workspace = ak_vector(device, AK_U8, NULL, 1);
     if (c->features & STRIDED) {
         made->src.strides[0] *= -2;
@@ -54,6 +66,7 @@ static void describe(const operation_case *c, ak_device *device, ak_op op, int64
                               : ak_vector(device, row->type, NULL, length);
     made->options.flags = row->flags;
     made->options.axis_mask = row->shape[0] ? AK_AXIS(row->axis) : 0;
+    add_segments(row, made);
     c->operation->add_outputs(made, row->dst_type);
     add_features(row, made);
 }

@@ -140,7 +140,7 @@ static void check_layout(check_run *run, const layout *how, float *values, void 
     const ak_options *options = AK_WITH(.axis_mask = how->columns > 1 ? AK_AXIS(0) : 0);
     rounding_case c = {.values = values, .length = count / how->columns, .columns = how->columns};
     c.src = c.dst = ak_dense(run->device, AK_F32, memory, 2, (int64_t[]){c.length, c.columns});
-    if (workbench_shape(how->operation, OPERAND_DST) == OPERAND_PER_SLICE) {
+    if (how->operation == AK_REDUCE) {
         c.dst = ak_vector(run->device, AK_F32, memory, 1);
         c.dst.offset = count * (int64_t)sizeof(float);
     }

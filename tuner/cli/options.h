@@ -22,7 +22,10 @@ typedef enum {
     OPTION_EXCLUSIVE,
     OPTION_REVERSE,
     OPTION_MAY_VARY,
+    OPTION_SKIP_NAN,
     OPTION_IN_PLACE,
+    OPTION_INDICES,
+    OPTION_COLUMNS,
     OPTION_OUT_TYPE,
     OPTION_ACCTYPE,
     OPTION_OP_SOURCE,
@@ -61,10 +64,11 @@ typedef enum {
 #define TAKES_ALWAYS (TAKES(DB) | TAKES(VARIANTS) | TAKES(JSON) | TAKES(HELP))
 #define TAKES_CALL                                                                                 \
     (TAKES(OP) | TAKES(AXIS) | TAKES(EXCLUSIVE) | TAKES(REVERSE) | TAKES(MAY_VARY) |               \
-     TAKES(OUT_TYPE) | TAKES(ACCTYPE) | TAKES(OP_SOURCE) | TAKES(MAP) | TAKES(STORE) |             \
-     TAKES(INIT) | TAKES(NEUTRAL) | TAKES(SCALE))
+     TAKES(SKIP_NAN) | TAKES(OUT_TYPE) | TAKES(ACCTYPE) | TAKES(OP_SOURCE) | TAKES(MAP) |          \
+     TAKES(STORE) | TAKES(INIT) | TAKES(NEUTRAL) | TAKES(SCALE))
 #define TAKES_PROBLEM                                                                              \
-    (TAKES_CALL | TAKES(OPERATION) | TAKES(TYPE) | TAKES(SHAPE) | TAKES(IN_PLACE) | TAKES(SEGMENTS))
+    (TAKES_CALL | TAKES(OPERATION) | TAKES(TYPE) | TAKES(SHAPE) | TAKES(IN_PLACE) |                \
+     TAKES(SEGMENTS) | TAKES(INDICES) | TAKES(COLUMNS))
 
 enum { OPTIONS_MAX_ALGORITHMS = 64 };
 

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { TYPE_COUNT = AK_C128 - AK_BOOL + 1, OP_COUNT = AK_LOGADDEXP - AK_ADD + 1 };
+enum { TYPE_COUNT = AK_C128 - AK_BOOL + 1, OP_COUNT = AK_LAST - AK_ADD + 1 };
 
 static const int64_t max_elements = INT64_C(1) << 58;
 

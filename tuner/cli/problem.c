@@ -78,6 +78,21 @@ static bool read_segments(const cli_arguments *arguments, owned_call *problem) {
     return true;
 }
 
+static bool read_columns(const char *list, owned_call *problem) {
+    while (list) {
+        char name[32];
+        ak_type type;
+        snprintf(name, sizeof name, "%.*s", (int)strcspn(list, ","), list);
+        if (problem->options.column_count == OPERAND_COLUMNS_OUT - OPERAND_COLUMNS)
+            return !console_misuse("--columns takes at most %zu types",
+                                   problem->options.column_count);
+        if (!parse_type("columns", name, &type)) return false;
+        owned_call_add_column(problem, type);
+        list = strchr(list, ',') ? strchr(list, ',') + 1 : NULL;
+    }
+    return true;
+}
+
 /* Scalars are read in the running type, so they have no say in it. */
 static int read_scalars(const cli_arguments *arguments, owned_call *problem) {
     const struct {
@@ -96,7 +111,7 @@ static int read_scalars(const cli_arguments *arguments, owned_call *problem) {
     for (size_t i = 0; i < sizeof scalars / sizeof *scalars; i++) {
         const char *text = arguments->option[scalars[i].id];
         if (!text) continue;
-        if (tuner_operation_find(call.operation)->takes == TAKES_NO_OPERATOR)
+        if (workbench_shape(&call, OPERAND_DST) == OPERAND_VECTOR && !call.op)
             return console_misuse("%s has no use for --%s",
                                   workbench_operation_name(call.operation),
                                   options_name(scalars[i].id));
@@ -130,9 +145,9 @@ int problem_describe_as(const cli_arguments *arguments, ak_device *device, ak_ty
     if (!operation) return EXIT_USAGE;
     owned_call_begin(problem, operation->id);
     problem->src = ak_dense(device, type, NULL, shape->rank, shape->extents);
-    problem->options.flags = (option[OPTION_EXCLUSIVE] ? AK_EXCLUSIVE : 0) |
-                             (option[OPTION_REVERSE] ? AK_REVERSE : 0) |
-                             (option[OPTION_MAY_VARY] ? AK_MAY_VARY : 0);
+    problem->options.flags =
+        (option[OPTION_EXCLUSIVE] ? AK_EXCLUSIVE : 0) | (option[OPTION_REVERSE] ? AK_REVERSE : 0) |
+        (option[OPTION_MAY_VARY] ? AK_MAY_VARY : 0) | (option[OPTION_SKIP_NAN] ? AK_SKIP_NAN : 0);
     problem->options.algorithm = option[OPTION_ALGORITHM];
     problem->options.map = option[OPTION_MAP];
     problem->options.store = option[OPTION_STORE];
@@ -143,17 +158,19 @@ int problem_describe_as(const cli_arguments *arguments, ak_device *device, ak_ty
         !read_segments(arguments, problem))
         return EXIT_USAGE;
     operation->add_outputs(problem, out_type);
+    if (option[OPTION_INDICES]) owned_call_add_indices(problem, AK_I64);
+    if (!read_columns(option[OPTION_COLUMNS], problem)) return EXIT_USAGE;
 
     if (option[OPTION_IN_PLACE]) {
-        if (workbench_shape(operation->id, OPERAND_DST) != OPERAND_PER_ELEMENT ||
+        if (workbench_shape(&problem->call, OPERAND_DST) != OPERAND_PER_ELEMENT ||
             problem->dst.type != type)
             return console_misuse("--in-place needs a scan whose output has the input's type");
         problem->call.dst = &problem->src;
     }
     bool has_operator = operation->takes == TAKES_OPERATOR;
     if (!has_operator && (option[OPTION_OP] || option[OPTION_OP_SOURCE]))
-        return console_misuse("%s has no operator; give its condition with --map",
-                              workbench_operation_name(operation->id));
+        return console_misuse("%s has no operator%s", workbench_operation_name(operation->id),
+                              operation->id == AK_FINDALL ? "; give its condition with --map" : "");
     int status = has_operator ? problem_read_op(arguments, &problem->call.op) : EXIT_DONE;
     if (!status && has_operator) warn_of_narrow_map(problem);
     return status ? status : read_scalars(arguments, problem);
@@ -161,7 +178,8 @@ int problem_describe_as(const cli_arguments *arguments, ak_device *device, ak_ty
 
 int problem_describe(const cli_arguments *arguments, ak_device *device, owned_call *problem) {
     const char *text = arguments->option[OPTION_SHAPE];
-    ak_type type = AK_I32;
+    const char *operation = arguments->option[OPTION_OPERATION];
+    ak_type type = operation && !strcasecmp(operation, "recurrence") ? AK_F32 : AK_I32;
     array_shape shape;
     if (!read_type(arguments, OPTION_TYPE, &type) ||
         !parse_shape("shape", text ? text : "2^24", &shape))

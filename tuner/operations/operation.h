@@ -28,7 +28,10 @@ enum {
     WITH_OFFSETS = 1 << 8,
     WITH_WORKSPACE = 1 << 9,
     SMALL_TILES = 1 << 10, /* So small that there are tiles of tiles. */
-    SHORT = 1 << 11
+    SHORT = 1 << 11,
+    WITH_FLOAT_KEYS = 1 << 12,
+    WITH_INDICES = 1 << 13,
+    WITH_COLUMNS = 1 << 14
 };
 
 typedef enum { USUAL_HEADLINE, USUAL_COMMON, USUAL_RARE } usual_rank;
@@ -56,8 +59,8 @@ typedef struct {
     void (*solve)(const call_arguments *call);
     bool (*agrees)(const call_arguments *call, ak_type type, const void *expected, const void *got);
 
-    /* How many elements of dst a solved call has written. NULL if always all. */
-    int64_t (*written)(const call_arguments *solved);
+    /* How many results a solved call has, if its outputs are vectors of their own; else NULL. */
+    int64_t *(*count)(const call_arguments *solved);
 
     /* On a device, an algorithm that takes each slice strictly in order; or NULL. */
     const char *serial_algorithm;

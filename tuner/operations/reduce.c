@@ -7,6 +7,11 @@
 static const check_case cases[] = {
     {.name = "reduce, operand order",
      .type = AK_U64, .op = AFFINE, .features = WITH_INIT | WITH_WORKSPACE},
+    {.name = "any", .type = AK_I32, .dst_type = AK_BOOL, .op = AK_OR},
+    {.name = "reduce segments, skipping NaN",
+     .type = AK_F32, .op = AK_ADD, .flags = AK_SKIP_NAN, .features = WITH_OFFSETS},
+    {.name = "reduce rows, indices",
+     .type = AK_I16, .op = AK_MAX, .features = WITH_INDICES, .shape = {37, 301}, .axis = 1},
     {.name = "reduce columns", .type = AK_F32, .op = AK_ADD, .shape = {131, 259}, .axis = 0},
     {0},
 };

@@ -98,11 +98,11 @@ ak_type element_running_type(const call_arguments *call) {
     bool ordered = call->op == AK_MIN || call->op == AK_MAX;
     ak_type dst = call->dst ? call->dst->type : AK_NONE;
     if (options->acctype) return join(AK_NONE, options->acctype, false);
-    if (dst == AK_BOOL && (call->op == AK_OR || call->op == AK_AND) &&
-        workbench_shape(call->operation, OPERAND_DST) == OPERAND_PER_SLICE)
+    if (dst == AK_BOOL && (call->op == AK_OR || call->op == AK_AND) && call->operation == AK_REDUCE)
         return AK_BOOL; /* Any, or all. */
     ak_type type = join(AK_NONE, options->store && dst > AK_INDEX ? AK_NONE : dst, ordered);
     if (!options->map) type = join(type, call->src->type, ordered);
+    if (call->operation == AK_RECURRENCE) type = join(type, options->extra->type, false);
     return join(join(type, options->init.type, ordered), options->scale.type, ordered);
 }
 

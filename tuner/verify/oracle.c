@@ -37,6 +37,7 @@ static inline double combine_reals(ak_op op, double a, double b) {
 __attribute__((always_inline)) static inline element combine(ak_op op, ak_type type, element a,
                                                              element b) {
     element result = {0};
+    if (op == AK_LAST) return b;
     if (element_is_integer(type)) {
         result.bits = combine_integers(op, type, a.bits, b.bits);
     } else if (!element_is_complex(type)) {
@@ -51,7 +52,9 @@ __attribute__((always_inline)) static inline element combine(ak_op op, ak_type t
     return element_round(type, result);
 }
 
-static element neutral_of(ak_op op, ak_type type) {
+static element neutral_of(ak_op op, ak_type type, bool skips) {
+    if (op == AK_LAST || (skips && (op == AK_MIN || op == AK_MAX)))
+        return element_convert((element){.real = NAN}, AK_F64, type);
     if (op == AK_AND) return element_round(type, (element){.bits = UINT64_MAX});
     bool from_below = op == AK_MAX || op == AK_LOGADDEXP;
     double real = op == AK_MUL ? 1 : op == AK_MIN ? INFINITY : from_below ? -INFINITY : 0;
@@ -64,8 +67,9 @@ static element neutral_of(ak_op op, ak_type type) {
 typedef struct {
     ak_op op;
     ak_type type;
-    bool exclusive, reverse, stores, segmented;
-    array_grid src, dst, heads, keys, offsets, init, scale, carry_in, carry_out;
+    bool exclusive, reverse, stores, segmented, skips, keeps_ends;
+    array_grid src, dst, heads, keys, offsets, init, scale, carry_in, carry_out, indices, keys_out;
+    int64_t capacity; /* For runs. */
     element neutral;
 } fold;
 
@@ -79,31 +83,71 @@ static element fetch(const array_grid *grid, int64_t slice, int64_t position, ak
     return convert(element_load(grid->type, grid_at(grid, slice, position)), grid->type, as);
 }
 
-static void put(const array_grid *grid, int64_t position, element value, ak_type from) {
-    element_store(grid->type, grid_at(grid, 0, position), convert(value, from, grid->type));
+static void put(const array_grid *grid, int64_t slice, int64_t position, element value,
+                ak_type from) {
+    if (grid->type)
+        element_store(grid->type, grid_at(grid, slice, position), convert(value, from, grid->type));
 }
 
-static bool is_offset(const array_grid *offsets, int64_t position) {
+static void put_index(const array_grid *grid, int64_t slice, int64_t position, int64_t index) {
+    put(grid, slice, position, (element){.bits = (uint64_t)index}, AK_I64);
+}
+
+static int64_t offset_at(const array_grid *offsets, int64_t index) {
+    return (int64_t)fetch(offsets, 0, index, offsets->type).bits;
+}
+
+static int64_t offsets_up_to(const array_grid *offsets, int64_t position) {
     int64_t low = 0, high = offsets->positions.count;
     while (low < high) {
         int64_t middle = low + (high - low) / 2;
-        int64_t offset = (int64_t)fetch(offsets, 0, middle, offsets->type).bits;
-        if (offset == position) return true;
-        if (offset < position)
+        if (offset_at(offsets, middle) <= position)
             low = middle + 1;
         else
             high = middle;
     }
-    return false;
+    return low;
+}
+
+static bool is_offset(const array_grid *offsets, int64_t position) {
+    int64_t count = offsets_up_to(offsets, position);
+    return count && offset_at(offsets, count - 1) == position;
+}
+
+static inline bool is_nan(element x) {
+    return isnan(x.real) || isnan(x.imaginary);
 }
 
 static bool restarts(const fold *f, int64_t slice, int64_t position) {
     if (f->heads.type) return fetch(&f->heads, slice, position, f->heads.type).bits != 0;
     if (f->offsets.type) return is_offset(&f->offsets, position + f->reverse);
     int64_t before = f->reverse ? position + 1 : position - 1;
-    return before >= 0 && before < f->keys.positions.count &&
-           fetch(&f->keys, slice, before, f->keys.type).bits !=
-               fetch(&f->keys, slice, position, f->keys.type).bits;
+    if (before < 0 || before == f->keys.positions.count) return false;
+    element a = fetch(&f->keys, slice, before, f->keys.type),
+            b = fetch(&f->keys, slice, position, f->keys.type);
+    return a.bits != b.bits || (a.real != b.real && !(is_nan(a) && is_nan(b)));
+}
+
+/* Stores the running value after an element as the result of its run or segment, until a later one
+ * does. */
+static void keep(const fold *f, int64_t slice, int64_t position, int64_t run, element value,
+                 int64_t index) {
+    int64_t at = f->offsets.type ? offsets_up_to(&f->offsets, position) - 1 : run;
+    if (at < 0 || at >= (f->offsets.type ? f->offsets.positions.count - 1 : f->capacity)) return;
+    put(&f->dst, slice, at, value, f->type);
+    put_index(&f->indices, slice, at, index);
+}
+
+static void begin_run(const fold *f, int64_t position, int64_t run) {
+    if (f->keys_out.type && run < f->capacity)
+        memcpy(grid_at(&f->keys_out, 0, run), grid_at(&f->keys, 0, position),
+               ak_type_size(f->keys.type));
+}
+
+static bool has_changed(element before, element after) {
+    return !is_nan(before) != !is_nan(after) ||
+           (!is_nan(before) && (before.bits != after.bits || before.real != after.real ||
+                                signbit(before.real) != signbit(after.real)));
 }
 
 /* Callers pass constants where they can, and the compiler then drops the switches. */
@@ -115,26 +159,39 @@ fold_slice(const fold *f, int64_t slice, ak_op op, ak_type src, ak_type type, ak
     bool begun = f->init.type || f->carry_in.type;
     bool rounds_itself = element_is_integer(type) == element_is_integer(dst);
     const char *from = grid_at(&f->src, slice, 0);
-    char *to = f->stores ? grid_at(&f->dst, slice, 0) : NULL;
+    char *to = f->stores && dst ? grid_at(&f->dst, slice, 0) : NULL;
+    int64_t index = -1, runs = 0;
+    for (int64_t at = 0; f->keeps_ends && at < f->offsets.positions.count - 1; at++) {
+        put(&f->dst, slice, at, start, type);
+        put_index(&f->indices, slice, at, -1);
+    }
 
     for (int64_t step = 0, length = f->src.positions.count; step < length; step++) {
         int64_t position = f->reverse ? length - 1 - step : step;
-        if (f->segmented && restarts(f, slice, position)) {
-            running = start;
-            begun = f->init.type != AK_NONE;
-        }
+        bool is_head = f->segmented && restarts(f, slice, position);
+        if (is_head) running = start, begun = f->init.type != AK_NONE, index = -1;
+        if (f->keeps_ends && (is_head || !step)) begin_run(f, position, runs++);
         element x = element_load(src, from + grid_distance(&f->src.positions, position));
         x = convert(x, src, type);
         if (f->scale.type) x = combine(AK_MUL, type, x, scale);
         element before = running;
-        running = begun ? combine(op, type, running, x) : x;
-        begun = true;
+        int64_t index_before = index;
+        if (!f->skips || !is_nan(x)) {
+            running = begun ? combine(op, type, running, x) : x;
+            if (f->indices.type && (!begun || has_changed(before, running))) index = position;
+            begun = true;
+        }
         element y = f->exclusive ? before : running;
         if (to)
             element_store(dst, to + grid_distance(&f->dst.positions, position),
                           rounds_itself ? y : convert(y, type, dst));
+        if (f->keeps_ends)
+            keep(f, slice, position, runs - 1, y, index);
+        else if (f->stores && f->indices.type)
+            put_index(&f->indices, slice, position, f->exclusive ? index_before : index);
     }
-    return running;
+    if (!f->stores && !f->keeps_ends) put_index(&f->indices, 0, slice, index);
+    return f->keeps_ends ? (element){.bits = (uint64_t)runs} : running;
 }
 
 __attribute__((always_inline)) static inline element fold_as(const fold *f, int64_t slice,
@@ -156,19 +213,20 @@ static element fold_any_slice(const fold *f, int64_t slice) {
     }
 }
 
-void oracle_combine(const call_arguments *call) {
+static fold fold_of(const call_arguments *call) {
     const ak_options *options = call->options;
-    uint32_t mask = options->axis_mask;
-    bool stores = workbench_shape(call->operation, OPERAND_DST) == OPERAND_PER_ELEMENT;
+    operand_shape shape = workbench_shape(call, OPERAND_DST);
+    uint32_t mask = options->axis_mask, results = shape == OPERAND_PER_SLICE ? 0 : mask;
     fold f = {
         .op = call->op,
         .type = element_running_type(call),
         .exclusive = options->flags & AK_EXCLUSIVE,
         .reverse = options->flags & AK_REVERSE,
-        .stores = stores,
+        .stores = shape == OPERAND_PER_ELEMENT,
+        .keeps_ends = shape == OPERAND_PER_SEGMENT || shape == OPERAND_VECTOR,
         .segmented = options->heads.type || options->keys.type || options->offsets.type,
         .src = grid_of(call->src, mask),
-        .dst = grid_of(call->dst, stores ? mask : 0),
+        .dst = grid_of(call->dst ? call->dst : &(ak_array){0}, results),
         .heads = grid_of(&options->heads, mask),
         .keys = grid_of(&options->keys, mask),
         .offsets = grid_of(&options->offsets, 0),
@@ -176,21 +234,68 @@ void oracle_combine(const call_arguments *call) {
         .scale = grid_of(&options->scale, 0),
         .carry_in = grid_of(&options->carry_in, 0),
         .carry_out = grid_of(&options->carry_out, 0),
+        .indices = grid_of(&options->indices, results),
+        .keys_out = grid_of(&options->keys_out, 0),
+        .capacity = oracle_capacity(call),
     };
     array_grid neutral = grid_of(&options->neutral, 0);
-    f.neutral = neutral.type ? fetch(&neutral, 0, 0, f.type) : neutral_of(f.op, f.type);
+    f.skips = options->flags & AK_SKIP_NAN && !element_is_integer(f.type);
+    f.neutral = neutral.type ? fetch(&neutral, 0, 0, f.type) : neutral_of(f.op, f.type, f.skips);
+    return f;
+}
+
+void oracle_combine(const call_arguments *call) {
+    const fold f = fold_of(call);
     for (int64_t slice = 0; slice < f.src.slices.count; slice++) {
         element total = fold_any_slice(&f, slice);
-        if (!stores) put(&f.dst, slice, total, f.type);
-        if (f.carry_out.type) put(&f.carry_out, slice, total, f.type);
+        if (!f.stores && !f.keeps_ends) put(&f.dst, 0, slice, total, f.type);
+        put(&f.carry_out, 0, slice, total, f.keeps_ends ? AK_I64 : f.type);
     }
 }
 
+void oracle_recur(const call_arguments *call) {
+    const fold f = fold_of(call);
+    const array_grid factors = grid_of(call->options->extra, call->options->axis_mask);
+    bool is_scalar = !call->options->extra->rank;
+    for (int64_t slice = 0; slice < f.src.slices.count; slice++) {
+        element start = f.init.type ? fetch(&f.init, 0, 0, f.type) : (element){0};
+        element h = f.carry_in.type ? fetch(&f.carry_in, 0, slice, f.type) : start;
+        for (int64_t step = 0, length = f.src.positions.count; step < length; step++) {
+            int64_t at = f.reverse ? length - 1 - step : step;
+            if (f.segmented && restarts(&f, slice, at)) h = start;
+            element a = fetch(&factors, is_scalar ? 0 : slice, is_scalar ? 0 : at, f.type);
+            h = combine(AK_ADD, f.type, combine(AK_MUL, f.type, a, h),
+                        fetch(&f.src, slice, at, f.type));
+            put(&f.dst, slice, at, h, f.type);
+        }
+        put(&f.carry_out, 0, slice, h, f.type);
+    }
+}
+
+int64_t oracle_capacity(const call_arguments *call) {
+    int64_t capacity = INT64_MAX;
+    for (int role = 0; role < OPERAND_WORKSPACE; role++) {
+        const ak_array *array = operand_find(call, role);
+        bool is_list =
+            array && operands[role].is_output && workbench_shape(call, role) == OPERAND_VECTOR;
+        if (is_list && array->shape[0] < capacity) capacity = array->shape[0];
+    }
+    return capacity;
+}
+
+int64_t *oracle_count(const call_arguments *call) {
+    return (int64_t *)grid_of(&call->options->carry_out, 0).origin;
+}
+
 bool oracle_knows(const call_arguments *call) {
-    if (!call->dst || call->options->map || call->options->store) return false;
-    if (call->src->type >= AK_INDEX || call->dst->type >= AK_INDEX) return false;
+    if (call->options->map || call->options->store) return false;
+    for (int role = 0; role < OPERAND_COUNT; role++) {
+        const ak_array *array = operand_find(call, role);
+        bool is_copied = role >= OPERAND_COLUMNS && role < OPERAND_WORKSPACE;
+        if (array && (is_copied ? array->type == AK_INDEX : array->type >= AK_INDEX)) return false;
+    }
     return call->op == AK_NONE || affine_is(call->op) ||
-           (call->op >= AK_ADD && call->op <= AK_LOGADDEXP);
+           (call->op >= AK_ADD && call->op <= AK_LAST);
 }
 
 /* ---- Comparison --------------------------------------------------------- */
@@ -213,6 +318,8 @@ static double epsilon_of(ak_type type) {
 static double tolerance(const call_arguments *call, ak_type type, double expected) {
     double size = 1 + fabs(expected);
     if (!oracle_knows(call)) return size * sqrt(epsilon_of(type)) * 4;
+    if (call->operation == AK_RECURRENCE)
+        return size * (ORACLE_MEMORY * epsilon_of(element_running_type(call)) + epsilon_of(type));
     if (call->op != AK_LOGADDEXP) return 0;
     double terms = (double)grid_of(call->src, call->options->axis_mask).positions.count;
     if (expected > ORACLE_QUIET) terms = fmin(terms, ORACLE_LOUD_TERMS);

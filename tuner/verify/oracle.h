@@ -13,11 +13,21 @@ bool oracle_knows(const call_arguments *call);
  * change a sum that holds one of those. That bounds the error however long the slice. */
 enum { ORACLE_LOUD_TERMS = 128, ORACLE_QUIET = -30 };
 
-/* Combines each slice in order. dst gets each running value, or the last, as its shape says. */
+/* Combines each slice in order. dst gets each running value, or the last of each segment or slice,
+ * as its shape says. */
 void oracle_combine(const call_arguments *call);
 
-/* Whether two elements of an output agree, for the inputs of test_data_fill. Only logaddexp has a
- * tolerance; for a call that the oracle does not know, floats get a loose one. */
+/* The factors of a recurrence are such that it is off by at most so many roundings. */
+enum { ORACLE_MEMORY = 512 };
+void oracle_recur(const call_arguments *call);
+
+/* For outputs that are vectors of their own: how many results fit, and where their count goes. */
+int64_t oracle_capacity(const call_arguments *call);
+int64_t *oracle_count(const call_arguments *call);
+
+/* Whether two elements of an output agree, for the inputs of test_data_fill. Only logaddexp and
+ * recurrences have a tolerance; for a call that the oracle does not know, floats get a loose one.
+ */
 bool oracle_agrees(const call_arguments *call, ak_type type, const void *expected, const void *got);
 
 /* A custom type is filled and compared as a row of these: AK_F64, AK_F32, or unsigned integers. */

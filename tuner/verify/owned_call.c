@@ -39,13 +39,28 @@ ak_array owned_call_array(const owned_call *self, operand_shape shape, ak_type t
     int64_t extents[AK_MAX_RANK];
     int32_t rank = 0;
     for (int axis = 0; axis < src->rank; axis++)
-        if (shape != OPERAND_PER_SLICE || (mask && !(mask & AK_AXIS(axis))))
+        if (shape == OPERAND_PER_ELEMENT || (mask && !(mask & AK_AXIS(axis))))
             extents[rank++] = src->shape[axis];
+        else if (shape == OPERAND_PER_SEGMENT)
+            extents[rank++] = self->options.offsets.shape[0] - 1;
     return ak_dense(src->device, type, NULL, rank, extents);
 }
 
+static void add_in_shape(owned_call *self, int role, ak_type type) {
+    operand_shape shape = workbench_shape(&self->call, role);
+    *owned_call_add(self, role) = owned_call_array(self, shape ? shape : OPERAND_PER_ELEMENT, type);
+}
+
 void owned_call_add_dst(owned_call *self, ak_type type) {
-    operand_shape shape = workbench_shape(self->call.operation, OPERAND_DST);
-    *owned_call_add(self, OPERAND_DST) =
-        owned_call_array(self, shape, type ? type : self->src.type);
+    add_in_shape(self, OPERAND_DST, type ? type : self->src.type);
+}
+
+void owned_call_add_indices(owned_call *self, ak_type type) {
+    add_in_shape(self, OPERAND_INDICES, type);
+}
+
+void owned_call_add_column(owned_call *self, ak_type type) {
+    int index = (int)self->options.column_count;
+    add_in_shape(self, OPERAND_COLUMNS + index, type);
+    add_in_shape(self, OPERAND_COLUMNS_OUT + index, type);
 }

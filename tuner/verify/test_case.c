@@ -345,10 +345,11 @@ int64_t test_case_bytes_moved(const test_case *subject) {
         const buffer *b = &subject->buffers[k];
         if (b->use == SCRATCH || (b->view->rank == 0 && b->view != &real->src)) continue;
         int64_t count = grid_of(b->view, 0).positions.count;
-        if (b->role == OPERAND_DST && subject->operation->written && subject->has_expectation) {
+        if (b->use == OUTPUT && count > 1 && subject->operation->count &&
+            subject->has_expectation) {
             owned_call solved;
             imagine(subject, &solved);
-            count = subject->operation->written(&solved.call);
+            count = least(count, *subject->operation->count(&solved.call));
         }
         bool in_place = b->view == &real->src && b->use == OUTPUT;
         bytes += count * (int64_t)ak_type_size(b->view->type) * (in_place ? 2 : 1);

@@ -124,6 +124,27 @@ static element half_zeros(source *from, ak_type type, int64_t step) {
     return whole_number((int64_t)(test_data_random(&from->state) & 1));
 }
 
+/* Every other eighth of a slice has no head, and no decay, so that some effects span many tiles. */
+static bool is_calm(const source *from, int64_t step) {
+    return step / (from->length / 8 + 1) % 2;
+}
+
+static element decay(source *from, ak_type type, int64_t step) {
+    double sign = uniform(from) < 0.5 ? -1 : 1;
+    element value = {.real = is_calm(from, step) ? sign : 0.8 + 0.19 * uniform(from)};
+    return element_is_complex(type) && sign < 0 ? (element){.imaginary = value.real} : value;
+}
+
+static element steady_decay(source *from, ak_type type, int64_t step) {
+    (void)step;
+    return decay(from, type, 0);
+}
+
+static element impulse(source *from, ak_type type, int64_t step) {
+    double real = is_calm(from, step) ? 0 : 2 * uniform(from) - 1;
+    return element_convert((element){.real = real}, AK_F64, type);
+}
+
 /* For text that we cannot read: safe to add, to multiply and to divide by. */
 static element harmless(source *from, ak_type type, int64_t step) {
     (void)step;
@@ -136,12 +157,14 @@ static generator *generator_for(const source *from, ak_type type) {
     const call_arguments *call = from->call;
     bool integer = element_is_integer(from->running), truth = from->running == AK_BOOL;
     if (!oracle_knows(call)) return harmless;
+    if (call->operation == AK_RECURRENCE) return impulse;
     switch (call->op) {
     case AK_ADD:
         if (integer) return truth ? rare_bit : any_bits;
         return element_is_integer(type) ? integer_term : signed_term;
     case AK_MUL: return truth || type == AK_BOOL ? rare_gap : integer ? odd_bits : factor;
     case AK_MIN:
+    case AK_LAST:
     case AK_MAX: return record;
     case AK_AND: return rare_gap;
     case AK_OR: return rare_bit;
@@ -154,18 +177,19 @@ static generator *generator_for(const source *from, ak_type type) {
 
 /* ---- Segments ----------------------------------------------------------- */
 
-/* Every other eighth of a slice has no head, so that some segments span many tiles. */
 static element head(source *from, ak_type type, int64_t step) {
     (void)type;
-    bool calm = step / (from->length / 8 + 1) % 2;
-    return whole_number(!calm && uniform(from) < (from->length > 1024 ? 1.0 / 64 : 0.25));
+    return whole_number(!is_calm(from, step) &&
+                        uniform(from) < (from->length > 1024 ? 1.0 / 64 : 0.25));
 }
 
 static void fill_keys(source *from, const array_grid *keys) {
     for (int64_t slice = 0; slice < keys->slices.count; slice++) {
         element key = {0};
         for (int64_t position = 0; position < keys->positions.count; position++) {
-            if (head(from, keys->type, position).bits) key.bits = key.bits ? 0 : 1 + position % 100;
+            if (head(from, keys->type, position).bits)
+                key = whole_number(key.bits ? 0 : 1 + position % 100);
+            if (key.bits % 8 == 1) key.real = NAN;
             element_store(keys->type, grid_at(keys, slice, position), key);
         }
     }
@@ -218,6 +242,33 @@ static void fill(source *from, const ak_array *array, uint32_t mask, generator *
         fill_with(from, &grid, next, lane, ak_type_size(lane), ak_type_size(type));
 }
 
+/* In runs, some of which span many tiles. */
+static void punch_gaps(source *from, const array_grid *src) {
+    bool is_gap = true;
+    if (src->type >= AK_INDEX || element_is_integer(src->type)) return;
+    for (int64_t slice = 0; slice < src->slices.count; slice++)
+        for (int64_t at = 0; at < src->positions.count; at++) {
+            if (uniform(from) < (is_calm(from, at) ? 0 : is_gap ? 0.3 : 0.1)) is_gap = !is_gap;
+            if (is_gap) element_store(src->type, grid_at(src, slice, at), (element){.real = NAN});
+        }
+}
+
+static void fill_with_bytes(source *from, const ak_array *array) {
+    array_grid grid = grid_of(array, 0);
+    size_t size = ak_type_size(array->type);
+    for (int64_t at = 0; array->type != AK_INDEX && at < grid.positions.count; at++)
+        for (size_t done = 0; done < size; done += 8)
+            memcpy((char *)grid_at(&grid, 0, at) + done,
+                   &(uint64_t){test_data_random(&from->state)}, size - done < 8 ? size - done : 8);
+}
+
+static generator *generator_for_extra(const call_arguments *call, const ak_array *extra) {
+    if (call->operation != AK_RECURRENCE) return harmless;
+    bool is_broadcast = !extra->rank;
+    for (int axis = 0; axis < extra->rank; axis++) is_broadcast |= !extra->strides[axis];
+    return is_broadcast ? steady_decay : decay;
+}
+
 static void fill_scale(const call_arguments *call) {
     array_grid scale = grid_of(&call->options->scale, 0);
     if (!scale.type) return;
@@ -244,7 +295,13 @@ void test_data_fill(const call_arguments *call, uint64_t seed) {
     fill(&from, &options->init, 0, NULL);
     fill(&from, &options->carry_in, AK_AXIS(AK_MAX_RANK), NULL);
     fill(&from, &options->heads, mask, head);
-    for (size_t k = 0; k < options->extra_count; k++) fill(&from, &options->extra[k], 0, harmless);
+    for (size_t k = 0; k < options->extra_count; k++) {
+        const ak_array *extra = &options->extra[k];
+        fill(&from, extra, extra->rank ? mask : 0, generator_for_extra(call, extra));
+    }
+    for (size_t k = 0; k < options->column_count; k++) fill_with_bytes(&from, &options->columns[k]);
+    array_grid src = grid_of(call->src, mask);
+    if (options->flags & AK_SKIP_NAN) punch_gaps(&from, &src);
     array_grid keys = grid_of(&options->keys, mask), offsets = grid_of(&options->offsets, 0);
     fill_keys(&from, &keys);
     fill_offsets(&from, &offsets);

@@ -4,18 +4,17 @@
 static void count_matches(const host_job *job, const host_block *block, host_running *total,
                           host_prefetch prefetch) {
     (void)prefetch;
-    if (!total->present) running_fill(job, 1, total, &(int64_t){0});
     host_buffer buffer;
     const uint8_t *flags = stage_load(job, ROLE_SRC, block, buffer.bytes);
     uint16_t found = 0; /* Enough for a block, and narrow sums fill vectors. */
     for (int64_t row = 0; row < block->rows; row++) found = (uint16_t)(found + flags[row]);
-    *(int64_t *)total->values += found;
+    total->count += found;
 }
 
 static void store_matches(const host_job *job, const host_block *block, host_running *running,
                           host_prefetch prefetch) {
     uintptr_t ahead = prefetch.ahead;
-    int64_t *count = running->values, room = job->call->capacity - *count;
+    int64_t room = job->call->capacity - running->count;
     if (room <= 0) {
         count_matches(job, block, running, prefetch);
         return;
@@ -27,8 +26,14 @@ static void store_matches(const host_job *job, const host_block *block, host_run
     int64_t found =
         (int64_t)job->plan->isa->compact(positions, flags, (size_t)block->rows, block->position,
                                          ahead ? ahead : (uintptr_t)flags, pace);
-    stage_store_entries(job, ROLE_DST, *count, host_min(found, room), positions);
-    *count += found;
+    int64_t kept = host_min(found, room);
+    if (job->plan->formats[ROLE_DST].given)
+        stage_store_entries(job, ROLE_DST, running->count, kept, positions);
+    FOR_EACH_ROLE(column, job->plan->given >> ROLE_COLUMNS_OUT) {
+        stage_pick(job, ROLE_COLUMNS_OUT + column, running->count, ROLE_COLUMNS + column, positions,
+                   kept);
+    }
+    running->count += found;
 }
 
 static void store_and_count(const host_job *job, const host_block *scanned, host_running *running,

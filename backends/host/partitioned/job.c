@@ -20,10 +20,10 @@ static void flip(const grid *call, host_view *view, int axis) {
 static void prepare_views(host_job *job) {
     const grid *call = job->call;
     int rank = call->outer_rank + call->inner_rank;
-    for (grid_role role = ROLE_DST; role < ROLE_INIT; role++) {
+    job->views[ROLE_DST].origin = 0;
+    FOR_EACH_ROLE(role, job->plan->given) {
         host_view *view = &job->views[role];
         view->format = &job->plan->formats[role];
-        if (!view->format->given) continue;
         const grid_view *given = &call->views[role];
         view->origin = given->offset + (view->format->is_index ? 0 : (intptr_t)given->data);
         memcpy(view->strides, given->strides, sizeof view->strides);
@@ -89,12 +89,12 @@ static void cut_sweep(host_job *job) {
     bool transposes = count_column_major(job) < 2;
     job->tile_rows = host_max(job->call->length, 1);
     /* The order of the slices is free. With both axes reversed, narrow rows join into one line. */
-    if (plan->reverse && width * size < HOST_WIDE_ROW_BYTES)
-        for (grid_role role = ROLE_DST; role < ROLE_INIT; role++)
-            if (plan->formats[role].given && role != ROLE_OFFSETS)
-                flip(job->call, &job->views[role], job->call->outer_rank - 1);
-    if (width * size <= HOST_TILED_ROW_BYTES && width <= plan->block_length && !plan->segmented &&
-        job->call->length > HOST_MIN_TILE_ROWS)
+    bool flips = plan->reverse && width * size < HOST_WIDE_ROW_BYTES;
+    FOR_EACH_ROLE(role, flips ? plan->given & ~ROLE_BIT(ROLE_OFFSETS) : 0) {
+        flip(job->call, &job->views[role], job->call->outer_rank - 1);
+    }
+    if (width * (size + (int64_t)plan->beside_size) <= HOST_TILED_ROW_BYTES &&
+        width <= plan->block_length && !plan->segmented && job->call->length > HOST_MIN_TILE_ROWS)
         job->tile_rows = host_max(plan->tile_length / width, HOST_MIN_TILE_ROWS);
     else
         width = width_of_strips(job, transposes);
@@ -107,11 +107,12 @@ static void cut_sweep(host_job *job) {
 
 static bool is_direct(const host_job *job) {
     const host_plan *plan = job->plan;
-    if (plan->segmented || plan->formats[ROLE_SCALE].given || plan->operation == HOST_FINDALL ||
-        job->call->inner_rank > 1)
+    if (plan->segmented || plan->formats[ROLE_SCALE].given || plan->skip ||
+        job->call->inner_rank > 1 || plan->operation == HOST_FINDALL ||
+        (plan->operation == HOST_SCAN && plan->pairing == PAIRED_POSITION))
         return false;
-    for (grid_role role = plan->operation == HOST_SCAN ? ROLE_DST : ROLE_SRC; role <= ROLE_SRC;
-         role++) {
+    role_set dst = plan->operation == HOST_SCAN ? ROLE_BIT(ROLE_DST) : 0;
+    FOR_EACH_ROLE(role, plan->given & (dst | ROLE_BIT(ROLE_SRC) | ROLE_BIT(ROLE_EXTRA))) {
         const host_format *format = &plan->formats[role];
         if (format->convert || format->is_index ||
             job->views[role].strides[job->call->outer_rank] != (int64_t)plan->size)
@@ -144,7 +145,7 @@ static void cut(host_job *job) {
     }
 
     /* Tiles would double the calls of an inexact callback, on one thread too. */
-    if (plan->operation == HOST_SCAN && plan->callback.combine && !plan->exact)
+    if (plan->operation != HOST_REDUCE && plan->callback.combine && !plan->exact)
         job->tile_rows = whole;
     if (job->form == FORM_DIRECT) job->block_rows = job->tile_rows;
     job->tiles = host_divide_up(whole, job->tile_rows);
@@ -161,9 +162,9 @@ static bool should_pack(const host_plan *plan, const grid *call) {
         call->outer_rank != 1 || call->inner_rank != 1 || call->length < 1 ||
         call->length > PACKED_SLICE)
         return false;
-    for (grid_role role = ROLE_DST; role <= ROLE_KEYS; role++) {
+    FOR_EACH_ROLE(role, plan->given) {
         const int64_t *strides = call->views[role].strides;
-        if (plan->formats[role].given && strides[0] != call->length * strides[1]) return false;
+        if (strides[0] != call->length * strides[1]) return false;
     }
     return true;
 }
@@ -205,6 +206,7 @@ void job_prepare(host_job *job, const host_plan *plan, const grid *call, int thr
     job->neutral = read_scalar(job, ROLE_NEUTRAL, job->neutral_value);
     if (!job->neutral) job->neutral = plan->neutral;
     job->init = read_scalar(job, ROLE_INIT, job->init_value);
+    job->init_position = job->init ? -1 : HOST_NOWHERE;
     if (!job->init && plan->exclusive) job->init = job->neutral;
 
     int64_t elements = call->slices * call->length;

@@ -28,12 +28,13 @@ typedef struct {
     int64_t slice, width, position, rows;
 } host_block;
 
-/* A row of running values. */
+/* A row of running values. If they are pairs, a row of their other halves follows it. */
 typedef struct {
     void *values;
     bool present;  /* Something has been combined. */
     bool restarts; /* A head was met, so nothing earlier counts. */
     bool has_base; /* They are the recent parts of sums, and a row of bases follows them. */
+    int64_t count; /* Of the matches or the heads so far, where those are counted. */
 } host_running;
 
 /* Room for one block, or a row of running values; where there are tiles, for their bases too. */
@@ -55,11 +56,12 @@ typedef struct {
     char neutral_value[HOST_MAX_ELEMENT_BYTES];
     _Alignas(16) char factor[16];
     const void *init, *neutral, *identity; /* Or NULL. */
+    int64_t init_position;
     host_callback callback;
 
     const host_plan *plan;
     const grid *call;
-    host_view views[ROLE_INIT];
+    host_view views[ROLE_COUNT];
 
     host_form form;
     bool streaming;
@@ -99,11 +101,19 @@ const void *stage_load(const host_job *job, grid_role role, const host_block *bl
 
 void stage_store(const host_job *job, grid_role role, const host_block *block, const void *staged);
 
-/* The same for `count` entries of a vector of its own: the offsets, or a findall's dst. */
+/* The same for `count` entries of a vector of its own, such as the offsets. */
 void stage_load_entries(const host_job *job, grid_role role, int64_t first, int64_t count,
                         int64_t *buffer);
 void stage_store_entries(const host_job *job, grid_role role, int64_t first, int64_t count,
-                         const int64_t *entries);
+                         const void *entries);
+
+/* Copies the elements at `count` positions of the one slice, as they are, to entries from `first`
+ * on. */
+void stage_pick(const host_job *job, grid_role to, int64_t first, grid_role from,
+                const int64_t *positions, int64_t count);
+
+/* The same from a dense buffer, into another. */
+void stage_gather(void *to, const void *from, size_t size, const int64_t *positions, int64_t count);
 
 /* ---- segments.c ---- */
 
@@ -111,10 +121,16 @@ void stage_store_entries(const host_job *job, grid_role role, int64_t first, int
  * packed job count as segments. */
 const uint8_t *segments_heads(const host_job *job, const host_block *block, uint8_t *buffer);
 
+/* The number of the first offset that is at least so large. */
+int64_t segments_first_offset(const host_job *job, int64_t least);
+
 /* ---- running.c: rows of `width` running values ---- */
 
 /* Repeats one value along a row. */
 void running_fill(const host_job *job, int64_t width, host_running *running, const void *value);
+
+/* Makes pairs of its numbers, which come from no element. */
+void running_pair(const host_job *job, int64_t width, host_running *running, int64_t position);
 
 /* Combines `running` with the total of what follows it, which has no base. */
 void running_join(const host_job *job, int64_t width, host_running *running,
@@ -123,13 +139,13 @@ void running_join(const host_job *job, int64_t width, host_running *running,
 /* Settles sums, which have a base from then on. */
 void running_settle(const host_job *job, int64_t width, host_running *running);
 
-/* NULL if there is none. */
+/* The bases, or the other halves of pairs; NULL if there are none. */
 void *running_base(const host_job *job, const host_running *running);
 
 /* Gives `to`, which may be `from`, the same values with no base. */
 void running_round(const host_job *job, int64_t width, host_running *to, const host_running *from);
 
-/* ---- block.c and findall.c: one block ---- */
+/* ---- block.c, findall.c and ends.c: one block ---- */
 
 /* A scan goes on from `running` and stores its results; a fold only adds to `total`. The two
  * blocks of `scan_and_fold` may be the same one. */
@@ -142,7 +158,21 @@ typedef struct {
                           const host_block *folded, host_running *total, host_prefetch prefetch);
 } block_steps;
 
-extern const block_steps block_combining, findall_counting;
+extern const block_steps block_combining, findall_counting, runs_ending, segments_ending;
+
+/* A block on its way through a kernel. */
+typedef struct {
+    host_buffer elements, heads, beside;
+} block_room;
+
+/* Scans into room->elements, with any positions in room->beside, and gives the heads. If a single
+ * slice has none, only its last result is there. */
+const uint8_t *block_scan_aside(const host_job *job, const host_block *block, host_running *running,
+                                host_prefetch prefetch, block_room *room);
+
+/* What is left to store after a strip's last block. */
+void runs_end_strip(const host_job *job, host_running *running);
+void segments_end_strip(const host_job *job, const host_block *tile);
 
 /* ---- tile.c ---- */
 
@@ -157,6 +187,9 @@ void tile_scan(const host_job *job, const host_block *tile, host_running *runnin
 void tile_fold(const host_job *job, const host_block *tile, host_running *total);
 void tile_scan_and_fold(const host_job *job, const host_block *scanned, host_running *running,
                         const host_block *folded, host_running *total, const host_block *upcoming);
+
+/* Whether the answer of an any or all is known. */
+bool tile_is_decided(const host_job *job, const host_running *running);
 
 /* Does a whole strip on this thread, grouping as any number of threads would. */
 void tile_walk_strip(const host_job *job, int64_t strip);

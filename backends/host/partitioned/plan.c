@@ -3,8 +3,13 @@
 
 #include "failure.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define ROLES_STAGED                                                                               \
+    (ROLE_BIT(ROLE_DST) | ROLE_BIT(ROLE_SRC) | ROLE_BIT(ROLE_HEADS) | ROLE_BIT(ROLE_KEYS) |        \
+     ROLE_BIT(ROLE_INDICES) | ROLE_BIT(ROLE_EXTRA))
 
 /* A costly operation takes about as long as scanning so many bytes with a cheap one. */
 enum { COSTLY_BYTES = 64 };
@@ -20,10 +25,14 @@ static const host_type *find_type(const host_isa *isa, const char *name) {
 }
 
 static const char *staged_type(const host_plan *plan, const host_problem *problem, grid_role role) {
-    if (plan->operation == HOST_FINDALL) return role == ROLE_SRC ? "bool" : "i64";
-    if (role == ROLE_HEADS) return "bool";
-    if (role == ROLE_KEYS && !is(problem->types[role], "index")) return problem->types[role];
-    if (role == ROLE_KEYS || role == ROLE_OFFSETS) return "i64";
+    const char *stored = problem->types[role];
+    bool counts = plan->operation == HOST_FINDALL || plan->operation == HOST_RUNS;
+    if (role == ROLE_HEADS || (role == ROLE_SRC && plan->operation == HOST_FINDALL)) return "bool";
+    if (role == ROLE_KEYS && strstr(stored, "f16")) return "f32";
+    if (role == ROLE_KEYS && !is(stored, "index")) return stored;
+    if (role == ROLE_KEYS || role == ROLE_OFFSETS || role == ROLE_INDICES ||
+        (role == ROLE_CARRY_OUT && counts))
+        return "i64";
     return problem->acc;
 }
 
@@ -34,20 +43,18 @@ static backend_status settle_format(host_plan *plan, const host_problem *problem
                             .is_index = is(stored, "index"),
                             .per_element = problem->per_element >> role & 1,
                             .per_slice = problem->per_slice >> role & 1};
-    if (is(stored, "custom") && is(staged, "custom")) {
-        format->size = format->staged_size = problem->acc_size;
-        return BACKEND_OK;
-    }
+    plan->given |= ROLE_BIT(role);
+    format->size = format->staged_size = problem->sizes[role];
+    if (is(stored, "custom") || role == ROLE_KEYS_OUT || role >= ROLE_COLUMNS) return BACKEND_OK;
     if (format->is_index) stored = "i64";
-    format->size = find_type(plan->isa, stored)->size;
     format->staged_size = find_type(plan->isa, staged)->size;
     format->reverse = find_type(plan->isa, stored)->reverse;
     if (role == ROLE_KEYS) plan->mark = find_type(plan->isa, staged)->mark;
 
-    bool is_output = role == ROLE_DST || role == ROLE_CARRY_OUT;
+    bool is_output = problem->outputs & ROLE_BIT(role);
     const char *from = is_output ? staged : stored, *to = is_output ? stored : staged;
     /* Only what comes from outside needs cleaning, as a bool does. */
-    if (is_output && is(from, to) && problem->op) return BACKEND_OK;
+    if (is_output && is(from, to) && !problem->combine) return BACKEND_OK;
     for (const host_conversion *row = plan->isa->conversions; row->from; row++)
         if (is(row->from, from) && is(row->to, to)) {
             format->convert = row->convert;
@@ -56,24 +63,49 @@ static backend_status settle_format(host_plan *plan, const host_problem *problem
     return backend_fail(BACKEND_UNSUPPORTED, "the host cannot convert %s to %s", from, to);
 }
 
+static const host_serial_kernels *find_serial(const char *type, const char *op) {
+    for (const host_serial_kernels *row = host_serial_table; row->type; row++)
+        if (is(row->type, type) && is(row->op, op)) return row;
+    return NULL;
+}
+
+/* Its name among the kernels, as templates/host/type_op_pairs.lua has it. */
+static void name_operator(host_plan *plan, const host_problem *problem, char name[32]) {
+    const char *op = problem->op ? problem->op : "affine";
+    snprintf(name, 32, "nan%s", op);
+    bool skips_itself = problem->skips_nan && find_serial(problem->acc, name);
+    if (problem->skips_nan && !skips_itself) plan->skip = find_type(plan->isa, problem->acc)->skip;
+    plan->pairing = problem->types[ROLE_INDICES] ? PAIRED_POSITION
+                    : problem->op                ? PAIRED_NOT
+                                                 : PAIRED_FACTOR;
+    plan->beside_size = plan->pairing == PAIRED_POSITION ? sizeof(int64_t)
+                        : plan->pairing                  ? plan->size
+                                                         : 0;
+    snprintf(name, 32, "%s%s%s", plan->pairing == PAIRED_POSITION ? "arg" : "",
+             skips_itself ? "nan" : "", op);
+}
+
 static backend_status settle_operator(host_plan *plan, const host_problem *problem) {
     plan->size = problem->acc_size;
     plan->scale = find_type(plan->isa, problem->acc)->scale;
-    if (!problem->op) {
+    if (problem->combine) {
         plan->callback = (host_callback){problem->combine, problem->context, problem->acc_size};
         plan->serial = host_callback_kernel;
         plan->exact = problem->exact;
         plan->costly = true;
         return BACKEND_OK;
     }
-    plan->costly = is(problem->op, "logaddexp");
+    char op[32];
+    name_operator(plan, problem, op);
+    plan->costly = is(op, "logaddexp");
+    if (is(problem->acc, "bool") && (is(op, "or") || is(op, "and"))) plan->decisive = is(op, "or");
     for (const host_vector_kernels *row = plan->isa->kernels; row->type; row++)
-        if (is(row->type, problem->acc) && is(row->op, problem->op)) plan->vector = row;
-    const host_serial_kernels *row = host_serial_table;
-    while (row->type && !(is(row->type, problem->acc) && is(row->op, problem->op))) row++;
-    if (!row->type)
-        return backend_fail(BACKEND_UNSUPPORTED, "the host has no %s for %s", problem->op,
-                            problem->acc);
+        if (is(row->type, problem->acc) && is(row->op, op)) plan->vector = row;
+    const host_serial_kernels *row = find_serial(problem->acc, op);
+    if (!row)
+        return backend_fail(BACKEND_UNSUPPORTED, "the host has no %s for %s", op, problem->acc);
+    plan->one = find_serial(problem->acc, "mul")->neutral;
+    plan->commutes = row->commutes;
     plan->serial = row->serial;
     plan->neutral = row->neutral;
     plan->identity = row->identity;
@@ -98,8 +130,9 @@ static backend_status read_setting(const char *algorithm, const char *key, size_
 
 static backend_status settle_lengths(host_plan *plan, const char *algorithm) {
     const host_format *src = &plan->formats[ROLE_SRC], *dst = &plan->formats[ROLE_DST];
-    size_t widest = plan->size;
-    for (grid_role role = ROLE_DST; role <= ROLE_KEYS; role++) {
+    bool has_positions = plan->operation != HOST_SCAN && plan->operation != HOST_REDUCE;
+    size_t widest = has_positions && plan->size < sizeof(int64_t) ? sizeof(int64_t) : plan->size;
+    FOR_EACH_ROLE(role, plan->given & ROLES_STAGED) {
         const host_format *format = &plan->formats[role];
         if (format->size > widest) widest = format->size;
         if (format->staged_size > widest) widest = format->staged_size;
@@ -117,19 +150,20 @@ static backend_status settle_lengths(host_plan *plan, const char *algorithm) {
 }
 
 static bool is_plain(const host_plan *plan) {
-    for (grid_role role = ROLE_DST; role < ROLE_EXTRA; role++) {
+    FOR_EACH_ROLE(role, plan->given) {
         const host_format *format = &plan->formats[role];
         bool allowed = role == ROLE_DST || role == ROLE_SRC || role == ROLE_INIT;
-        if (format->given && (!allowed || format->convert || format->is_index)) return false;
+        if (!allowed || format->convert || format->is_index) return false;
     }
-    return plan->operation == HOST_SCAN && plan->vector && !plan->reverse;
+    return plan->operation == HOST_SCAN && plan->vector && !plan->reverse && !plan->skip;
 }
 
 backend_status host_plan_create(host_operation operation, const host_problem *problem,
                                 void **result) {
     host_plan plan = {
-        .operation = operation,
-        .size = sizeof(int64_t), /* A findall's running value is its count. */
+        .operation =
+            operation == HOST_REDUCE && problem->types[ROLE_OFFSETS] ? HOST_SEGMENTS : operation,
+        .decisive = -1,
         .exact = true,
         .exclusive = problem->exclusive,
         .reverse = problem->reverse,
@@ -138,7 +172,7 @@ backend_status host_plan_create(host_operation operation, const host_problem *pr
     };
     backend_status status = host_isa_choose(&plan.isa);
     if (!status && operation != HOST_FINDALL) status = settle_operator(&plan, problem);
-    for (grid_role role = ROLE_DST; !status && role < ROLE_EXTRA; role++)
+    for (grid_role role = ROLE_DST; !status && role < ROLE_COUNT; role++)
         if (problem->types[role]) status = settle_format(&plan, problem, role);
     if (!status) status = settle_lengths(&plan, problem->algorithm);
     if (status) return status;

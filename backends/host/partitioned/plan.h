@@ -14,24 +14,38 @@ typedef struct {
     host_convert *convert, *reverse; /* Or NULL. */
 } host_format;
 
-typedef enum { HOST_SCAN, HOST_REDUCE, HOST_FINDALL } host_operation;
+typedef enum {
+    HOST_SCAN,
+    HOST_REDUCE,
+    HOST_FINDALL,
+    HOST_RUNS,    /* A reduction of each run of keys or heads. */
+    HOST_SEGMENTS /* And of each segment between offsets. */
+} host_operation;
+
+/* What a running value has beside its number. */
+typedef enum { PAIRED_NOT, PAIRED_POSITION, PAIRED_FACTOR } host_pairing;
 
 typedef struct {
     host_operation operation;
     const host_isa *isa;
-    host_format formats[ROLE_EXTRA];
-    size_t size; /* Of a running value. */
+    role_set given;
+    host_format formats[ROLE_COUNT];
+    size_t size, beside_size; /* Of a running value's number, and of what is beside it. */
+    host_pairing pairing;
 
     const host_vector_kernels *vector; /* Or NULL. */
     host_serial_kernel *serial;
     host_callback callback;
-    host_scale *scale;
+    host_adjust *scale, *skip; /* The second is NULL unless NaNs are to be replaced. */
     host_mark *mark;
     host_settle *settle;            /* NULL but for float and complex sums. */
     const void *neutral, *identity; /* NULL for a callback. */
+    const void *one;                /* For a recurrence. */
+    int decisive; /* The bool that nothing can change, for any and all; else -1. */
 
     bool exclusive, reverse, segmented;
-    bool exact;    /* Grouping changes no bit. */
+    bool exact; /* Grouping changes no bit. */
+    bool commutes;
     bool reorders; /* The order of operands changes no value. */
     bool costly;   /* The operator, not memory, sets the pace. */
     bool plain;    /* A scan that needs nothing of the job but one vector kernel. */
@@ -40,7 +54,7 @@ typedef struct {
     int64_t block_length, tile_length, thread_length, stream_length;
 } host_plan;
 
-/* The plan is from malloc. */
+/* The plan is from malloc. With no operator, a scan is a recurrence. */
 backend_status host_plan_create(host_operation operation, const host_problem *problem, void **plan);
 
 /* A sum's identity is -0, unless the thread rounds downward: there +0 + -0 is -0, and +0 serves. */

@@ -34,7 +34,7 @@ static void share_strips(const host_job *job) {
 /* Whole strips need no folding and no totals, but too few of them would leave threads idle. */
 static bool should_share_tiles(const host_job *job) {
     if (job->threads == 1 || job->tiles == 1 || job->strips > HOST_MAX_SHARED_STRIPS) return false;
-    if (job->plan->callback.combine && job->plan->operation == HOST_SCAN)
+    if (job->plan->callback.combine && job->plan->operation != HOST_REDUCE)
         return 2 * job->strips <= job->threads;
     return job->strips < 8 * job->threads;
 }
@@ -91,6 +91,30 @@ static backend_status run(const void *plan, const grid *call, int threads, void 
     return BACKEND_OK;
 }
 
+/* Whether results below the least normal number become zero. Workers do as their caller does. */
+static bool flush_subnormals(bool flushes) {
+#if defined(__x86_64__)
+    const unsigned bit = 1 << 15, before = __builtin_ia32_stmxcsr();
+    __builtin_ia32_ldmxcsr(flushes ? before | bit : before & ~bit);
+#elif defined(__aarch64__)
+    uint64_t bit = 1 << 24, before;
+    __asm__ volatile("mrs %0, fpcr" : "=r"(before));
+    __asm__ volatile("msr fpcr, %0" : : "r"(flushes ? before | bit : before & ~bit) : "memory");
+#else
+    const bool bit = flushes, before = false;
+#endif
+    return before & bit;
+}
+
+/* Decaying states and products would pass through the subnormals, at a hundred cycles a step. */
+static backend_status run_flushing(const void *plan, const grid *call, int threads, void *workspace,
+                                   void *context) {
+    bool flushed = flush_subnormals(true);
+    backend_status status = run(plan, call, threads, workspace, context);
+    flush_subnormals(flushed);
+    return status;
+}
+
 /* Rounded up, so that a call which grows a little finds its scratch large enough. */
 static int64_t size_class(int64_t count) {
     return count <= 1 ? 1 : INT64_C(1) << (64 - __builtin_clzll((uint64_t)count - 1));
@@ -112,6 +136,12 @@ static backend_status plan_findall(const host_problem *problem, void **plan) {
     return host_plan_create(HOST_FINDALL, problem, plan);
 }
 
+static backend_status plan_runs(const host_problem *problem, void **plan) {
+    return host_plan_create(HOST_RUNS, problem, plan);
+}
+
+const host_algorithm host_recurrence = {plan_scan, free, workspace_bytes, run_flushing};
+const host_algorithm host_reduce_by_key = {plan_runs, free, workspace_bytes, run};
 const host_algorithm host_scan = {plan_scan, free, workspace_bytes, run};
 const host_algorithm host_reduce = {plan_reduce, free, workspace_bytes, run};
 const host_algorithm host_findall = {plan_findall, free, workspace_bytes, run};

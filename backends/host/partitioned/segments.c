@@ -16,7 +16,7 @@ static void mark_keys(const host_job *job, const host_block *block, uint8_t *hea
     job->plan->mark(heads + width, keys + row_bytes, keys, (size_t)(block->rows - 1) * width);
 }
 
-static int64_t first_offset_from(const host_job *job, int64_t least) {
+int64_t segments_first_offset(const host_job *job, int64_t least) {
     int64_t low = 0, high = job->call->offset_count;
     while (low < high) {
         int64_t middle = low + (high - low) / 2, offset;
@@ -31,20 +31,22 @@ static int64_t first_offset_from(const host_job *job, int64_t least) {
 
 /* An offset cuts before its position, so in reverse the head is the element before that one. */
 static void mark_offsets(const host_job *job, const host_block *block, uint8_t *heads) {
-    enum { BATCH = 64 };
+    enum { BATCH = 128 };
     const grid *call = job->call;
     bool reverse = job->plan->reverse;
     int64_t least = reverse ? call->length - block->position - block->rows + 1 : block->position;
     int64_t most = least + block->rows - 1;
 
     memset(heads, 0, (size_t)(block->rows * block->width));
-    for (int64_t next = first_offset_from(job, least); next < call->offset_count; next += BATCH) {
+    for (int64_t next = segments_first_offset(job, least); next < call->offset_count;
+         next += BATCH) {
         int64_t offsets[BATCH], count = host_min(BATCH, call->offset_count - next);
         stage_load_entries(job, ROLE_OFFSETS, next, count, offsets);
         for (int64_t index = 0; index < count; index++) {
             if (offsets[index] < least || offsets[index] > most) return;
             int64_t row = reverse ? most - offsets[index] : offsets[index] - least;
-            memset(heads + row * block->width, 1, (size_t)block->width);
+            heads[row * block->width] = 1;
+            if (block->width > 1) memset(heads + row * block->width, 1, (size_t)block->width);
         }
     }
 }
@@ -52,11 +54,12 @@ static void mark_offsets(const host_job *job, const host_block *block, uint8_t *
 static const uint8_t *mark(const host_job *job, const host_block *block, uint8_t *buffer) {
     const uint8_t *heads = buffer;
     if (job->plan->formats[ROLE_HEADS].given)
-        heads = stage_load(job, ROLE_HEADS, block, buffer);
+        stage_load(job, ROLE_HEADS, block, buffer); /* They are always converted. */
     else if (job->plan->formats[ROLE_KEYS].given)
         mark_keys(job, block, buffer);
     else
         mark_offsets(job, block, buffer);
+    if (job->plan->operation == HOST_RUNS && !block->position) *buffer = 0; /* No run ends there. */
     return memchr(heads, 1, (size_t)(block->rows * block->width)) ? heads : NULL;
 }
 

@@ -140,6 +140,12 @@ void single_pass_scan(const host_job *job, void *scratch) {
     pool_run((int)host_min(job->threads, job->strips * job->tiles), scan_tiles, &shared);
 }
 
+/* Tickets go in order, so the tiles before the one that decided a strip have all been taken. */
+static void skip_to(tile_queue *shared, int64_t strip) {
+    int_fast64_t first = strip * shared->totals.job->tiles, next = shared->tickets;
+    while (next < first && !atomic_compare_exchange_weak(&shared->tickets, &next, first)) continue;
+}
+
 static void fold_tiles(void *context, bool is_caller) {
     (void)is_caller;
     tile_queue *shared = context;
@@ -148,6 +154,7 @@ static void fold_tiles(void *context, bool is_caller) {
     for (ticket taken; (taken = take(shared)).valid;) {
         tile_fold(shared->totals.job, &taken.block, &total);
         totals_write(&shared->totals, taken.strip, taken.tile, &total);
+        if (tile_is_decided(shared->totals.job, &total)) skip_to(shared, taken.strip + 1);
     }
 }
 
@@ -160,7 +167,7 @@ void single_pass_reduce(const host_job *job, void *scratch) {
     for (int64_t strip = 0; strip < job->strips; strip++) {
         host_block first = job_tile(job, strip, 0);
         totals_read(&shared.totals, strip, TOTALS_START, &running);
-        for (int64_t tile = 0; tile < job->tiles; tile++) {
+        for (int64_t tile = 0; tile < job->tiles && !tile_is_decided(job, &running); tile++) {
             totals_read(&shared.totals, strip, tile, &total);
             running_join(job, first.width, &running, &total);
         }

@@ -51,6 +51,11 @@ static void move_line(const host_format *format, direction way, int64_t address,
         char *lowest = pointer(address - (along.count - 1) * size);
         format->reverse(way == LOAD ? buffer : lowest, way == LOAD ? lowest : buffer,
                         (size_t)along.count);
+    } else if (way == LOAD && packed && !along.view_stride && along.count >= 16) {
+        memcpy(buffer, pointer(address), format->size);
+        for (int64_t done = 1; done < along.count; done *= 2)
+            memcpy(buffer + done * size, buffer,
+                   (size_t)(host_min(done, along.count - done) * size));
     } else if (way == LOAD) {
         copy_strided(buffer, along.buffer_stride, pointer(address), along.view_stride, along.count,
                      format->size);
@@ -106,7 +111,8 @@ static bool is_dense(const grid *call, const host_view *view, const host_block *
 static void move_block(const grid *call, const host_view *view, direction way,
                        const host_block *block, char *buffer) {
     int last = call->outer_rank + call->inner_rank - 1;
-    int64_t size = (int64_t)view->format->size, extent = host_max(call->extents[last], 1);
+    int64_t size = (int64_t)view->format->size;
+    int64_t extent = call->inner_rank == 1 ? INT64_MAX : host_max(call->extents[last], 1);
     if (is_dense(call, view, block, -size)) {
         move_line(view->format, way, address_of(call, view, block->slice, block->position), buffer,
                   (line){block->rows * block->width, -size, size});
@@ -202,7 +208,7 @@ void stage_load_entries(const host_job *job, grid_role role, int64_t first, int6
 }
 
 void stage_store_entries(const host_job *job, grid_role role, int64_t first, int64_t count,
-                         const int64_t *entries) {
+                         const void *entries) {
     const host_view *view = &job->views[role];
     const host_format *format = view->format;
     host_buffer converted;
@@ -214,4 +220,46 @@ void stage_store_entries(const host_job *job, grid_role role, int64_t first, int
     }
     if (stored != pointer(address))
         move_line(format, STORE, address, stored, (line){count, view->strides[0], size});
+}
+
+static inline __attribute__((always_inline)) void pick_each(char *to, int64_t to_stride,
+                                                            int64_t from, int64_t from_stride,
+                                                            const int64_t *positions, int64_t count,
+                                                            size_t size) {
+#pragma GCC unroll 4
+    for (int64_t index = 0; index < count; index++)
+        memcpy(to + index * to_stride, pointer(from + positions[index] * from_stride), size);
+}
+
+static void pick(char *to, int64_t to_stride, int64_t from, int64_t from_stride,
+                 const int64_t *positions, int64_t count, size_t size) {
+    switch (size) {
+    case 1: pick_each(to, to_stride, from, from_stride, positions, count, 1); break;
+    case 2: pick_each(to, to_stride, from, from_stride, positions, count, 2); break;
+    case 4: pick_each(to, to_stride, from, from_stride, positions, count, 4); break;
+    case 8: pick_each(to, to_stride, from, from_stride, positions, count, 8); break;
+    default: pick_each(to, to_stride, from, from_stride, positions, count, size);
+    }
+}
+
+void stage_gather(void *to, const void *from, size_t size, const int64_t *positions,
+                  int64_t count) {
+    pick(to, (int64_t)size, (intptr_t)from, (int64_t)size, positions, count, size);
+}
+
+void stage_pick(const host_job *job, grid_role to, int64_t first, grid_role from,
+                const int64_t *positions, int64_t count) {
+    const host_view *source = &job->views[from];
+    int64_t stride = job->views[to].strides[0];
+    char *entries = pointer(job->views[to].origin + first * stride);
+    size_t size = source->format->size;
+    if (job->call->inner_rank == 1 && !source->format->is_index) {
+        pick(entries, stride, source->origin, source->strides[0], positions, count, size);
+        return;
+    }
+    for (int64_t index = 0; index < count; index++) {
+        int64_t address = address_of(job->call, source, 0, positions[index]);
+        memcpy(entries + index * stride, source->format->is_index ? &address : pointer(address),
+               size);
+    }
 }

@@ -13,23 +13,41 @@ void tile_begin_strip(const host_job *job, const host_block *tile, host_running 
         host_block row = first_row(tile);
         const void *carries = stage_load(job, ROLE_CARRY_IN, &row, running->values);
         memmove(running->values, carries, (size_t)row.width * job->plan->size);
+        running_pair(job, row.width, running, -1);
         running->present = true;
     } else if (job->init) {
         running_fill(job, tile->width, running, job->init);
-    } else if (job->plan->operation == HOST_FINDALL) {
-        running_fill(job, 1, running, &(int64_t){0});
     }
 }
 
+static void store_totals(const host_job *job, const host_block *row, host_running *running) {
+    const host_plan *plan = job->plan;
+    running_round(job, row->width, running, running);
+    if (!running->present) running_fill(job, row->width, running, job->neutral);
+    if (plan->formats[ROLE_CARRY_OUT].given) stage_store(job, ROLE_CARRY_OUT, row, running->values);
+    if (plan->operation != HOST_REDUCE) return;
+    if (plan->formats[ROLE_DST].given) stage_store(job, ROLE_DST, row, running->values);
+    if (plan->pairing != PAIRED_POSITION) return;
+    int64_t *positions = running_base(job, running);
+    for (int64_t at = 0; at < row->width; at++) positions[at] = host_max(positions[at], -1);
+    stage_store(job, ROLE_INDICES, row, positions);
+}
+
 void tile_end_strip(const host_job *job, const host_block *tile, host_running *running) {
-    bool reduces = job->plan->operation == HOST_REDUCE;
-    bool carries = job->plan->formats[ROLE_CARRY_OUT].given;
-    if (!reduces && !carries) return;
+    host_operation operation = job->plan->operation;
     host_block row = first_row(tile);
-    running_round(job, row.width, running, running);
-    if (!running->present) running_fill(job, row.width, running, job->neutral);
-    if (reduces) stage_store(job, ROLE_DST, &row, running->values);
-    if (carries) stage_store(job, ROLE_CARRY_OUT, &row, running->values);
+    if (operation == HOST_RUNS) runs_end_strip(job, running);
+    if (operation == HOST_RUNS || operation == HOST_FINDALL)
+        stage_store(job, ROLE_CARRY_OUT, &row, &running->count);
+    else if (operation == HOST_SEGMENTS)
+        segments_end_strip(job, tile);
+    else if (operation == HOST_REDUCE || job->plan->formats[ROLE_CARRY_OUT].given)
+        store_totals(job, &row, running);
+}
+
+bool tile_is_decided(const host_job *job, const host_running *running) {
+    return job->plan->decisive >= 0 && job->strip_width == 1 && running->present &&
+           *(const uint8_t *)running->values == job->plan->decisive;
 }
 
 static host_block block_at(const host_job *job, const host_block *tile, int64_t row) {
@@ -63,7 +81,12 @@ static host_prefetch source_after(const host_job *job, const host_block *block,
 }
 
 static const block_steps *steps_of(const host_job *job) {
-    return job->plan->operation == HOST_FINDALL ? &findall_counting : &block_combining;
+    static const block_steps *const steps[] = {[HOST_SCAN] = &block_combining,
+                                               [HOST_REDUCE] = &block_combining,
+                                               [HOST_FINDALL] = &findall_counting,
+                                               [HOST_RUNS] = &runs_ending,
+                                               [HOST_SEGMENTS] = &segments_ending};
+    return steps[job->plan->operation];
 }
 
 static void scan_rest(const host_job *job, const host_block *tile, int64_t row,
@@ -121,6 +144,7 @@ void tile_walk_strip(const host_job *job, int64_t strip) {
         if (reduces) {
             tile_fold(job, &tile, &total);
             if (tile.rows) running_join(job, tile.width, &running, &total);
+            if (tile_is_decided(job, &running)) break;
         } else if (job->plan->exact || index == job->tiles - 1) {
             running_round(job, tile.width, &running, &running);
             tile_scan(job, &tile, &running);

@@ -4,6 +4,10 @@
 #include <math.h>
 #include <string.h>
 
+static size_t pair_size(const host_plan *plan) {
+    return plan->size + plan->beside_size;
+}
+
 static size_t entry_size(size_t value_bytes) {
     size_t unit = _Alignof(totals_entry);
     return (sizeof(totals_entry) + value_bytes + unit - 1) / unit * unit;
@@ -11,7 +15,7 @@ static size_t entry_size(size_t value_bytes) {
 
 size_t totals_size(const host_job *job) {
     size_t entries = (size_t)(job->strips * (job->tiles + 1));
-    return entries * entry_size((size_t)job->strip_width * job->plan->size) + HOST_LINE_BYTES;
+    return entries * entry_size((size_t)job->strip_width * pair_size(job->plan)) + HOST_LINE_BYTES;
 }
 
 /* A bound on totals_size for every layout. Strips of one tile need no totals, and many strips are
@@ -19,13 +23,13 @@ size_t totals_size(const host_job *job) {
 size_t totals_most_size(const host_plan *plan, int64_t slices, int64_t length) {
     double tiles = (double)length / (double)plan->tile_length, bytes = 0;
     double strips = (double)host_min(slices, HOST_MAX_SHARED_STRIPS);
-    if (tiles > 1) bytes = strips * (tiles + 2) * (double)entry_size(plan->size);
+    if (tiles > 1) bytes = strips * (tiles + 2) * (double)entry_size(pair_size(plan));
 
     /* A sweep's tile has at least half the elements of a slice's, and at least so many rows. */
     int64_t rows = host_max(plan->tile_length / host_max(slices, 1), HOST_MIN_TILE_ROWS);
     if (slices > 1 && length > rows && !plan->segmented) {
         double columns = (double)host_min(slices, HOST_MAX_SHARED_STRIPS * HOST_TILED_ROW_BYTES);
-        double values = columns * ((double)length / (double)rows + 2) * (double)plan->size;
+        double values = columns * ((double)length / (double)rows + 2) * (double)pair_size(plan);
         bytes = fmax(bytes, values + 2 * (columns * tiles + strips) * (double)entry_size(1));
     }
     return bytes > 0 ? (size_t)fmin(bytes, (double)(SIZE_MAX / 4)) + 2 * HOST_LINE_BYTES : 0;
@@ -33,7 +37,7 @@ size_t totals_most_size(const host_plan *plan, int64_t slices, int64_t length) {
 
 tile_totals totals_open(const host_job *job, void *scratch) {
     tile_totals totals = {job, (char *)scratch + -(uintptr_t)scratch % HOST_LINE_BYTES,
-                          entry_size((size_t)job->strip_width * job->plan->size)};
+                          entry_size((size_t)job->strip_width * pair_size(job->plan))};
     host_buffer buffer;
     host_running start = {.values = buffer.bytes};
     for (int64_t strip = 0; strip < job->strips; strip++) {
@@ -51,22 +55,28 @@ totals_entry *totals_at(const tile_totals *totals, int64_t strip, int64_t tile) 
     return (totals_entry *)(totals->entries + index * totals->entry_size);
 }
 
-static size_t row_bytes(const tile_totals *totals) {
-    return (size_t)totals->job->strip_width * totals->job->plan->size;
-}
-
 void totals_write(const tile_totals *totals, int64_t strip, int64_t tile,
                   const host_running *running) {
+    const host_job *job = totals->job;
+    size_t width = (size_t)job->strip_width, bytes = width * job->plan->size;
     totals_entry *entry = totals_at(totals, strip, tile);
     entry->present = running->present;
     entry->restarts = running->restarts;
-    if (running->present) memcpy(entry->values, running->values, row_bytes(totals));
+    entry->count = running->count;
+    if (!running->present) return;
+    memcpy(entry->values, running->values, bytes);
+    if (job->plan->pairing)
+        memcpy(entry->values + bytes, running_base(job, running), width * job->plan->beside_size);
 }
 
 void totals_read(const tile_totals *totals, int64_t strip, int64_t tile, host_running *running) {
+    const host_job *job = totals->job;
+    size_t width = (size_t)job->strip_width, bytes = width * job->plan->size;
     const totals_entry *entry = totals_at(totals, strip, tile);
-    running->present = entry->present;
-    running->restarts = entry->restarts;
-    running->has_base = false;
-    if (entry->present) memcpy(running->values, entry->values, row_bytes(totals));
+    *running =
+        (host_running){running->values, entry->present, entry->restarts, false, entry->count};
+    if (!entry->present) return;
+    memcpy(running->values, entry->values, bytes);
+    if (job->plan->pairing)
+        memcpy(running_base(job, running), entry->values + bytes, width * job->plan->beside_size);
 }

@@ -10,7 +10,8 @@
 typedef struct {
     atomic_uint state; /* Zero at first; its meaning is the schedule's. */
     bool present, restarts;
-    char values[];
+    int64_t count;
+    char values[]; /* Then their other halves, if they are pairs. */
 } totals_entry;
 
 typedef struct {

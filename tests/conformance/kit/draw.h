@@ -12,7 +12,7 @@ typedef struct {
     dice sizes; /* Decides extents and data. */
     int round;
     shape shape;
-    ak_array extra[2];
+    ak_array extra[2], columns[8], columns_out[8];
     char algorithm[160];
 } drawing;
 

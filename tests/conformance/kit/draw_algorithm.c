@@ -98,9 +98,10 @@ static void draw_setting(drawing *d, const setting *s) {
 void draw_algorithm(drawing *d, bool has_source) {
     if (dice_one_in(&d->kinds, 4)) return;
     backends backend = rig.backend == ON_HOST && has_source ? ON_CC : rig.backend;
+    int32_t operation = call_scans(&d->call) ? AK_SCAN : d->call.operation;
     const struct algorithm *a;
     do a = &DICE_PICK(&d->kinds, algorithms);
-    while (!(a->runs_on & backend) || a->operation != d->call.operation ||
+    while (!(a->runs_on & backend) || a->operation != operation ||
            !(a->layouts & (d->call.options.axis_mask ? AXES : WHOLE)));
 
     (void)snprintf(d->algorithm, sizeof d->algorithm, "%s", a->name);

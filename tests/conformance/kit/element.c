@@ -151,6 +151,7 @@ static long double log_add_exp(long double a, long double b) {
 
 element element_combine(ak_op op, element a, element b) {
     ak_type type = a.type;
+    if (op == AK_LAST) return b;
     if (op == AK_MIN || op == AK_MAX) return extreme(op, a, b);
     if (type_kind_of(type) <= KIND_INTEGER) {
         uint64_t bits = combine_bits(op, element_bits(a), element_bits(b));
@@ -164,8 +165,15 @@ element element_combine(ak_op op, element a, element b) {
     return element_of_complex(type, x * y - xi * yi, x * yi + xi * y);
 }
 
+bool element_is_nan(element x) {
+    type_kind kind = type_kind_of(x.type);
+    return (kind == KIND_FLOAT || kind == KIND_COMPLEX) &&
+           (isnan(element_real(x)) || isnan(element_imaginary(x)));
+}
+
 element element_neutral(ak_op op, ak_type type) {
     switch (op) {
+    case AK_LAST: return element_of(type, type == AK_BOOL ? 0 : NAN);
     case AK_MUL: return element_of(type, 1);
     case AK_MIN: return element_of(type, INFINITY);
     case AK_MAX:

@@ -33,6 +33,7 @@ element element_convert(element x, ak_type type);
 
 /* For built-in operators. */
 element element_combine(ak_op op, element a, element b);
+bool element_is_nan(element x);
 element element_neutral(ak_op op, ak_type type);
 
 /* NaN equals NaN, and the two real zeros differ. `tolerance` is relative, above 1. */

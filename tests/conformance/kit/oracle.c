@@ -34,12 +34,13 @@ static ak_type join(const ak_type *types, size_t count, bool ordered) {
 
 ak_type oracle_running_type(const call *c) {
     const ak_options *o = &c->options;
-    ak_type dst = c->dst->type;
+    ak_type dst = c->dst ? c->dst->type : AK_NONE;
     if (o->acctype) return join(&o->acctype, 1, false);
     if (c->operation == AK_REDUCE && dst == AK_BOOL && (c->op == AK_OR || c->op == AK_AND))
         return AK_BOOL;
     ak_type types[] = {o->store && type_kind_of(dst) == KIND_CUSTOM ? AK_NONE : dst,
-                       o->map ? AK_NONE : c->src->type, o->init.type, o->scale.type};
+                       o->map ? AK_NONE : c->src->type, o->init.type, o->scale.type,
+                       c->operation == AK_RECURRENCE ? o->extra->type : AK_NONE};
     return join(types, COUNT(types), c->op == AK_MIN || c->op == AK_MAX);
 }
 
@@ -99,11 +100,17 @@ static element through(const char *text, scope *s, element plain) {
 
 /* ---- Scans and reductions ----------------------------------------------- */
 
+/* With AK_SKIP_NAN, whether the operator's neutral is NaN. */
+static bool skips_itself(const walk *w) {
+    ak_op op = w->call->op;
+    return w->call->options.flags & AK_SKIP_NAN && type_kind_of(w->type) > KIND_INTEGER &&
+           (op == AK_MIN || op == AK_MAX || op == AK_LAST);
+}
+
 static element neutral_of(const walk *w) {
     const call *c = w->call;
-    if (c->options.neutral.type || c->op > AK_LOGADDEXP)
-        return given(&c->options.neutral, 0, w->type);
-    return element_neutral(c->op, w->type);
+    if (c->options.neutral.type || c->op > AK_LAST) return given(&c->options.neutral, 0, w->type);
+    return element_neutral(skips_itself(w) ? AK_LAST : c->op, w->type);
 }
 
 static element combine(ak_op op, element a, element b) {
@@ -115,18 +122,16 @@ static element combine(ak_op op, element a, element b) {
     return result;
 }
 
-static bool is_listed(const ak_array *offsets, int64_t value) {
+static int64_t offsets_up_to(const ak_array *offsets, int64_t value) {
     int64_t low = 0, high = offsets->shape[0];
     while (low < high) {
         int64_t middle = (low + high) / 2;
-        long double entry = element_real(array_get(offsets, middle));
-        if (entry == value) return true;
-        if (entry < value)
+        if (element_real(array_get(offsets, middle)) <= value)
             low = middle + 1;
         else
             high = middle;
     }
-    return false;
+    return low;
 }
 
 static bool starts_segment(const walk *w, int64_t step) {
@@ -134,30 +139,109 @@ static bool starts_segment(const walk *w, int64_t step) {
     int64_t i = visited(w, step), previous = visited(w, step - 1);
     if (o->heads.type) return element_bits(array_get(&o->heads, position_of(w, i))) != 0;
     if (step == 0) return false;
-    if (o->keys.type)
-        return element_bits(array_get(&o->keys, position_of(w, i))) !=
-               element_bits(array_get(&o->keys, position_of(w, previous)));
-    return o->offsets.type && is_listed(&o->offsets, i > previous ? i : previous);
+    if (o->offsets.type)
+        return offsets_up_to(&o->offsets, i) != offsets_up_to(&o->offsets, previous);
+    if (!o->keys.type) return false;
+    element a = array_get(&o->keys, position_of(w, i)),
+            b = array_get(&o->keys, position_of(w, previous));
+    return element_real(a) != element_real(b) && !(element_is_nan(a) && element_is_nan(b));
+}
+
+/* A running value, and where it came from. */
+typedef struct {
+    element value;
+    int64_t from;
+    bool is_neutral;
+} state;
+
+static state advance(const walk *w, state before, element x, int64_t i) {
+    const call *c = w->call;
+    if (c->options.flags & AK_SKIP_NAN && element_is_nan(x)) {
+        if (skips_itself(w)) return before.value.type ? before : (state){x, -1, false};
+        x = element_neutral(c->op, w->type);
+    }
+    if (!before.value.type || (skips_itself(w) && element_is_nan(before.value)))
+        return (state){x, i, false};
+    element after = combine(c->op, before.value, x);
+    return (state){after,
+                   !before.is_neutral && elements_agree(after, before.value, 0) ? before.from : i,
+                   false};
+}
+
+static int64_t capacity_of(const call *c) {
+    const ak_options *o = &c->options;
+    const ak_array *outputs[] = {c->dst, &o->indices, &o->keys_out};
+    int64_t capacity = INT64_MAX;
+    for (size_t k = 0; k < COUNT(outputs) + o->column_count; k++) {
+        const ak_array *output =
+            k < COUNT(outputs) ? outputs[k] : &o->columns_out[k - COUNT(outputs)];
+        if (output && output->type && output->shape[0] < capacity) capacity = output->shape[0];
+    }
+    return capacity;
+}
+
+static void put_result(const walk *w, int64_t position, scope s, state result) {
+    s.y = either(result.value, neutral_of(w));
+    put(w->call->dst, position, through(w->call->options.store, &s, s.y));
+    put(&w->call->options.indices, position, element_of(AK_I64, result.from));
+}
+
+/* Segments lie in dst as positions do in src. */
+static void put_segment(const walk *w, int64_t segment, state result) {
+    call results = *w->call;
+    results.src = results.dst ? results.dst : &results.options.indices;
+    if (segment >= 0 && segment < results.options.offsets.shape[0] - 1)
+        put_result(w, position_of(&(walk){.call = &results, .slice = w->slice}, segment),
+                   (scope){0}, result);
 }
 
 static void scan_or_reduce(const walk *w) {
     const call *c = w->call;
     const ak_options *o = &c->options;
-    bool exclusive = o->flags & AK_EXCLUSIVE;
-    element fresh = either(given(&o->init, 0, w->type), exclusive ? neutral_of(w) : (element){0});
-    element running = either(given(&o->carry_in, w->slice, w->type), fresh);
+    bool exclusive = o->flags & AK_EXCLUSIVE,
+         by_offsets = c->operation == AK_REDUCE && o->offsets.type;
+    state fresh = {given(&o->init, 0, w->type), -1, false};
+    if (exclusive && !o->init.type) fresh = (state){neutral_of(w), -1, true};
+    state running =
+        o->carry_in.type ? (state){given(&o->carry_in, w->slice, w->type), -1, false} : fresh;
+    int64_t runs = 0;
+    for (int64_t k = 0; by_offsets && k < o->offsets.shape[0]; k++) put_segment(w, k, fresh);
     for (int64_t step = 0; step < w->length; step++) {
         scope s = scope_at(w, visited(w, step));
         element x = element_convert(through(o->map, &s, s.x), w->type);
         if (o->scale.type) x = element_combine(AK_MUL, x, given(&o->scale, 0, w->type));
-        element before = starts_segment(w, step) ? fresh : running;
-        running = combine(c->op, before, x);
-        s.y = exclusive ? before : running;
-        if (c->operation == AK_SCAN) put(c->dst, position_of(w, s.i), through(o->store, &s, s.y));
+        bool is_head = starts_segment(w, step);
+        state before = is_head ? fresh : running;
+        running = advance(w, before, x, s.i);
+        if (c->operation == AK_SCAN)
+            put_result(w, position_of(w, s.i), s, exclusive ? before : running);
+        if (by_offsets) put_segment(w, offsets_up_to(&o->offsets, s.i) - 1, running);
+        if (c->operation != AK_REDUCE_BY_KEY || (runs += is_head || !step) > capacity_of(c))
+            continue;
+        put_result(w, runs - 1, (scope){0}, running);
+        if (o->keys_out.type && (is_head || !step))
+            array_set(&o->keys_out, runs - 1, array_get(&o->keys, step));
     }
-    scope last = {.y = either(running, neutral_of(w))};
-    put(&o->carry_out, w->slice, last.y);
-    if (c->operation == AK_REDUCE) put(c->dst, w->slice, through(o->store, &last, last.y));
+    if (c->operation == AK_REDUCE_BY_KEY)
+        put(&o->carry_out, 0, element_of(AK_I64, runs));
+    else
+        put(&o->carry_out, w->slice, either(running.value, neutral_of(w)));
+    if (c->operation == AK_REDUCE && !by_offsets) put_result(w, w->slice, (scope){0}, running);
+}
+
+static void recurrence(const walk *w) {
+    const ak_options *o = &w->call->options;
+    element fresh = either(given(&o->init, 0, w->type), element_of(w->type, 0));
+    element h = either(given(&o->carry_in, w->slice, w->type), fresh);
+    for (int64_t step = 0; step < w->length; step++) {
+        scope s = scope_at(w, visited(w, step));
+        if (starts_segment(w, step)) h = fresh;
+        element a = element_convert(s.extra[0], w->type), b = element_convert(s.x, w->type);
+        bool is_zero = element_real(h) == 0 && element_imaginary(h) == 0;
+        h = is_zero ? b : element_combine(AK_ADD, element_combine(AK_MUL, a, h), b);
+        put(w->call->dst, position_of(w, s.i), h);
+    }
+    put(&o->carry_out, w->slice, h);
 }
 
 /* ---- The other operations ----------------------------------------------- */
@@ -169,9 +253,10 @@ static void findall(const walk *w) {
         scope s = scope_at(w, i);
         if (!element_bits(element_convert(through(c->options.map, &s, s.x), AK_BOOL))) continue;
         s.y = element_of(AK_I64, count);
-        if (count < c->dst->shape[0])
-            put(c->dst, count, through(c->options.store, &s, element_of(AK_I64, i)));
-        count++;
+        if (count++ >= capacity_of(c)) continue;
+        put(c->dst, count - 1, through(c->options.store, &s, element_of(AK_I64, i)));
+        for (size_t k = 0; k < c->options.column_count; k++)
+            array_set(&c->options.columns_out[k], count - 1, array_get(&c->options.columns[k], i));
     }
     put(&c->options.carry_out, 0, element_of(AK_I64, count));
 }
@@ -194,9 +279,10 @@ void oracle_run(const call *c) {
     int64_t slices = 1;
     for (int axis = 0; axis < c->src->rank; axis++)
         *(along(c, axis) ? &w.length : &slices) *= c->src->shape[axis];
-    void (*run)(const walk *) = c->operation == AK_FINDALL ? findall
-                                : c->operation == AK_LOOP  ? loop
-                                                           : scan_or_reduce;
-    if (run == scan_or_reduce) w.type = oracle_running_type(c);
+    void (*run)(const walk *) = c->operation == AK_FINDALL      ? findall
+                                : c->operation == AK_LOOP       ? loop
+                                : c->operation == AK_RECURRENCE ? recurrence
+                                                                : scan_or_reduce;
+    if (run == scan_or_reduce || run == recurrence) w.type = oracle_running_type(c);
     for (; w.slice < slices; w.slice++) run(&w);
 }

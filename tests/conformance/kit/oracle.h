@@ -12,6 +12,13 @@ typedef struct {
     ak_options options;
 } call;
 
+/* Whether it takes the algorithms of a scan. */
+static inline bool call_scans(const call *c) {
+    return c->operation == AK_SCAN || c->operation == AK_RECURRENCE ||
+           c->operation == AK_REDUCE_BY_KEY ||
+           (c->operation == AK_REDUCE && c->options.offsets.type);
+}
+
 /* The running type of a scan or reduction; AK_NONE if min or max has no type that holds all. */
 ak_type oracle_running_type(const call *c);
 

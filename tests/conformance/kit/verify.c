@@ -12,10 +12,9 @@ call call_of(int32_t operation, const ak_array *dst, const ak_array *src, ak_op 
     call c = {operation, dst, src, op, options ? *options : *AK_WITH(.flags = 0)};
     bool whole = !c.options.axis_mask, callback_or_built_in = !c.options.map && !c.options.store;
     const custom *mine = custom_with_op(op);
-    if (mine ? op == mine->text : op > AK_LOGADDEXP) callback_or_built_in = false;
+    if (mine ? op == mine->text : op > AK_LAST) callback_or_built_in = false;
     /* The host's own algorithm runs no source text. */
-    if (operation == AK_SCAN && !c.options.algorithm &&
-        (rig.backend != ON_HOST || callback_or_built_in))
+    if (call_scans(&c) && !c.options.algorithm && (rig.backend != ON_HOST || callback_or_built_in))
         c.options.algorithm = whole ? rig.contender.whole : rig.contender.along_axes;
     return c;
 }
@@ -36,15 +35,16 @@ static void print_text(const char *role, const char *text) {
 }
 
 void call_print(const call *c) {
-    static const char *const operations[] = {"", "ak_scan", "ak_reduce", "ak_findall", "ak_loop"};
-    static const char *const built_in[] = {"add", "mul", "min", "max",
-                                           "and", "or",  "xor", "logaddexp"};
+    static const char *const operations[] = {
+        "", "ak_scan", "ak_reduce", "ak_findall", "ak_loop", "ak_recurrence", "ak_reduce_by_key"};
+    static const char *const built_in[] = {"add", "mul", "min",       "max", "and",
+                                           "or",  "xor", "logaddexp", "last"};
     const ak_options *o = &c->options;
     const custom *mine = custom_with_op(c->op);
     (void)fprintf(stderr, "%s, flags %#x, axis_mask %#x, acctype %s\n", operations[c->operation],
                   o->flags, o->axis_mask, type_name(o->acctype));
     if (mine) print_text(c->op == mine->text ? "op text" : "callback", mine->name);
-    if (c->op >= AK_ADD && c->op <= AK_LOGADDEXP) print_text("op", built_in[c->op - AK_ADD]);
+    if (c->op >= AK_ADD && c->op <= AK_LAST) print_text("op", built_in[c->op - AK_ADD]);
     print_text("algorithm", o->algorithm);
     print_text("map", o->map);
     print_text("store", o->store);
@@ -59,6 +59,12 @@ void call_print(const call *c) {
     print_array("offsets", &o->offsets);
     print_array("carry_in", &o->carry_in);
     print_array("carry_out", &o->carry_out);
+    print_array("indices", &o->indices);
+    print_array("keys_out", &o->keys_out);
+    for (size_t k = 0; k < o->column_count; k++) {
+        print_array("column", &o->columns[k]);
+        print_array("its out", &o->columns_out[k]);
+    }
     print_array("workspace", &o->workspace);
 }
 
@@ -68,7 +74,13 @@ ak_status call_run(const call *c) {
     if (c->operation == AK_REDUCE) return ak_reduce(c->dst, c->src, c->op, &c->options);
     if (c->operation == AK_LOOP) return ak_loop(c->dst, c->src, c->op, &c->options);
     ak_options options = c->options;
+    if (c->operation == AK_RECURRENCE) {
+        options.extra_count = 0;
+        return ak_recurrence(c->dst, options.extra, c->src, &options);
+    }
     options.carry_out = (ak_array){0};
+    if (c->operation == AK_REDUCE_BY_KEY)
+        return ak_reduce_by_key(c->dst, &c->options.carry_out, c->src, c->op, &options);
     return ak_findall(c->dst, &c->options.carry_out, c->src, &options);
 }
 
@@ -85,7 +97,7 @@ static void reject_if(const char *problem, const char *subject, const call *c) {
 
 /* Only logaddexp rounds on the tests' data, and its errors add up along a slice. */
 static double tolerance_for(const call *c, const ak_array *output) {
-    if (c->op != AK_LOGADDEXP) return 0;
+    if (c->op != AK_LOGADDEXP || type_kind_of(output->type) != KIND_FLOAT) return 0;
     if (ak_type_size(output->type) == 2) return 0x1p-7;
     return output->type == AK_F64 && oracle_running_type(c) == AK_F64 ? 1e-11 : 2e-4;
 }
@@ -96,6 +108,11 @@ void verify_outcome(const call *c, ak_status status) {
     oracle_run(c);
     if (c->dst) reject_if(array_difference(c->dst, tolerance_for(c, c->dst)), "dst", c);
     if (carry->type) reject_if(array_difference(carry, tolerance_for(c, carry)), "carry_out", c);
+    if (c->options.indices.type) reject_if(array_difference(&c->options.indices, 0), "indices", c);
+    if (c->options.keys_out.type)
+        reject_if(array_difference(&c->options.keys_out, 0), "keys_out", c);
+    for (size_t k = 0; k < c->options.column_count; k++)
+        reject_if(array_difference(&c->options.columns_out[k], 0), "columns_out", c);
     const ak_array *workspace = &c->options.workspace;
     if (workspace->type) array_accept(workspace);
     reject_if(arrays_stray_write(), "a stray write", c);

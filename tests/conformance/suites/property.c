@@ -9,12 +9,13 @@
 /* A plan for vectors must serve shorter ones, so it is made for longer ones. */
 static ak_status plan_generously(drawing *d, ak_plan **plan) {
     call c = d->call;
-    if (c.src->rank != 1 || c.operation == AK_REDUCE) return call_plan(&c, plan);
+    if (c.src->rank != 1 || c.operation == AK_REDUCE || c.options.column_count)
+        return call_plan(&c, plan);
     ak_options *o = &c.options;
     ak_array dst = c.dst ? *c.dst : (ak_array){0}, src = *c.src,
              extra[] = {d->extra[0], d->extra[1]};
-    ak_array *arrays[] = {&dst,     &src,        &extra[0],    &extra[1],    &o->heads,
-                          &o->keys, &o->offsets, &o->carry_in, &o->carry_out};
+    ak_array *arrays[] = {&dst,     &src,        &extra[0],    &extra[1],     &o->heads,
+                          &o->keys, &o->offsets, &o->carry_in, &o->carry_out, &o->indices};
     int64_t more = dice_between(&d->sizes, 0, rig_size(20000, 700));
     for (size_t k = 0; k < COUNT(arrays); k++)
         if (arrays[k]->rank == 1) arrays[k]->shape[0] += more;

@@ -1,0 +1,44 @@
+/* ak_reduce_by_key: the running value after the last element of each run. */
+#include "call/options.h"
+#include "call/running_type.h"
+#include "error.h"
+#include "plan/perform.h"
+
+static ak_status settle_types(call *self) {
+    int32_t rank = self->arrays[ROLE_SRC].view->rank;
+    if (rank != 1) return error_set(AK_ERR_ARGUMENT, "src.rank=%d; it must be a vector", rank);
+    if (!(self->given & ROLES_SEGMENTS))
+        return error_set(AK_ERR_ARGUMENT, "ak_reduce_by_key needs keys or heads");
+    ak_status status = running_type_settle(self);
+    return status ? status : running_type_check_same(self, ROLE_BIT(ROLE_CARRY_OUT), AK_I64);
+}
+
+const operation operation_reduce_by_key = {
+    .id = AK_REDUCE_BY_KEY,
+    .name = "reduce_by_key",
+    .operands =
+        {
+            [ROLE_DST] = {.shape = OPERAND_VECTOR},
+            [ROLE_SRC] = {.shape = OPERAND_PER_ELEMENT, .is_required = true},
+            [ROLE_HEADS] = {.shape = OPERAND_PER_ELEMENT},
+            [ROLE_KEYS] = {.shape = OPERAND_PER_ELEMENT},
+            [ROLE_CARRY_OUT] = {.shape = OPERAND_PER_SLICE, .is_required = true, .name = "count"},
+            [ROLE_INIT] = {.shape = OPERAND_SCALAR},
+            [ROLE_SCALE] = {.shape = OPERAND_SCALAR},
+            [ROLE_INDICES] = {.shape = OPERAND_VECTOR},
+            [ROLE_KEYS_OUT] = {.shape = OPERAND_VECTOR},
+            [ROLE_EXTRA] = {.shape = OPERAND_PER_ELEMENT_OR_SCALAR},
+        },
+    .flags = AK_MAY_VARY | AK_SKIP_NAN,
+    .options = TAKES_ACCTYPE | TAKES_MAP | TAKES_STORE,
+    .settle_types = settle_types,
+    .check = running_type_check_start,
+    .host = &host_reduce_by_key,
+};
+
+ak_status ak_reduce_by_key(const ak_array *dst, const ak_array *count, const ak_array *src,
+                           ak_op op, const ak_options *options) {
+    ak_options counting;
+    ak_status status = options_with_count(options, "ak_reduce_by_key", count, &counting);
+    return status ? status : perform(&operation_reduce_by_key, dst, src, op, &counting);
+}

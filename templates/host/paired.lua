@@ -1,0 +1,105 @@
+-- The serial kernels whose running values are pairs. The other half of each is in the span's `base`.
+local fill = require("text").fill
+local pairs_of = require("pairs")
+
+local paired = {}
+
+local RANKED = [[
+  INLINE int wins_${name}(${T} a, ${T} b) { return ${wins}; }
+
+  // New records are rare, so a fold first looks whether a run could hold one at all.
+  INLINE bool is_dull_${name}(${T} a, const ${T} *run, uintptr_t ahead) {
+      ${flag} any = 0;
+      for (size_t at = 0; at < 64 * sizeof a; at += HOST_LINE_BYTES) __builtin_prefetch((const char *)ahead + at);
+      for (int at = 0; at < 64; at++) {
+          const ${T} b = run[at];
+          any |= ${may_win} ? -1 : 0;
+      }
+      return !any;
+  }
+
+  void host_serial_${name}(const host_span *given, size_t first) {
+      const host_span span = *given;
+      const ${T} *src = span.src, *ahead = (const ${T} *)span.ahead;
+      const ${T} start = *(const ${T} *)(span.init ? span.init : span.identity);
+      const int64_t *positions = span.beside;
+      ${T} *dst = span.dst;
+      for (size_t column = first; column < span.width; column++) {
+          ${T} best = ((${T} *)span.carry)[column];
+          int64_t where = ((int64_t *)span.base)[column];
+          for (size_t row = 0, at = column; row < span.rows; row++, at += span.width) {
+              if (!dst && span.width == 1 && row % 64 == 0 && row + 64 <= span.rows && where != HOST_NOWHERE &&
+                  is_dull_${name}(best, src + at, (uintptr_t)(ahead + at))) {
+                  at = row += 63;
+                  continue;
+              }
+              __builtin_prefetch(ahead + at);
+              if (span.heads && span.heads[at]) best = start, where = span.init_position;
+              const ${T} x = src[at], before = best;
+              const int64_t was = where;
+              if ((where == HOST_NOWHERE${unless_skipped}) || wins_${name}(best, x)) {
+                  best = x;
+                  where = positions ? positions[at] : span.position + (int64_t)row * span.step;
+              }
+              if (!dst) continue;
+              dst[at] = span.exclusive ? before : best;
+              span.indices[at] = host_max(span.exclusive ? was : where, -1);
+          }
+          ((${T} *)span.carry)[column] = best;
+          ((int64_t *)span.base)[column] = where;
+      }
+  }
+]]
+
+---@param pair Pair
+---@return string
+function paired.ranked(pair)
+  local name, type = pair.op:sub(4), pair.type
+  local skips, order = name:find("^nan") ~= nil, name:find("min") and "<" or ">"
+  return fill(RANKED, {
+    name = pair.name, T = type.c, flag = ("int%d_t"):format(8 * type.size), wins = pairs_of.wins(name, type),
+    may_win = type.kind ~= "float" and ("b %s a"):format(order)
+        or (skips and "(b %s= a) | (a != a)" or "!(a %s b) & (a == a)"):format(order),
+    unless_skipped = skips and " && x == x",
+  })
+end
+
+local AFFINE = [[
+  ${functions}
+
+  INLINE void columns_${name}(const host_span *span, size_t first, int count) {
+      const ${T} *terms = (const ${T} *)span->src + first, *factors = (const ${T} *)span->beside + first;
+      const ${T} start = *(const ${T} *)(span->init ? span->init : span->identity);
+      const uint8_t *heads = span->heads;
+      ${T} *dst = span->dst, *states = (${T} *)span->carry + first, *products = (${T} *)span->base + first;
+      ${T} h[3], product[3];
+      EACH_COLUMN h[column] = states[column], product[column] = products[column];
+      for (size_t at = 0, width = span->width, end = span->rows * width; at < end; at += width) {
+          __builtin_prefetch((const ${T} *)span->ahead + at);
+          EACH_COLUMN {
+              if (heads && heads[first + at + column]) h[column] = start;
+              h[column] = ${name}_step(h[column], factors[at + column], terms[at + column]);
+              if (dst) dst[first + at + column] = h[column];
+              else product[column] = ${name}_times(product[column], factors[at + column]);
+          }
+      }
+      EACH_COLUMN states[column] = h[column], products[column] = product[column];
+  }
+
+  void host_serial_${name}(const host_span *span, size_t first) {
+      for (size_t left; (left = span->width - first);) {
+          if (left == 1) columns_${name}(span, first++, 1);
+          else if (left == 2 || left == 4) columns_${name}(span, first, 2), first += 2;
+          else columns_${name}(span, first, 3), first += 3;
+      }
+  }
+]]
+
+---@param pair Pair
+---@return string
+function paired.affine(pair)
+  return fill(AFFINE, { name = pair.name, T = pair.type.c,
+    functions = pairs_of.affine(pair.type, { inline = "INLINE", name = pair.name, flushes = false }) })
+end
+
+return paired

@@ -1,0 +1,37 @@
+/* How aktune checks and tunes ak_recurrence. */
+#include "operation.h"
+#include "verify/oracle.h"
+#include "verify/test_data.h"
+
+static void add_outputs(owned_call *call, ak_type type) {
+    *owned_call_add(call, OPERAND_EXTRA) =
+        owned_call_array(call, OPERAND_PER_ELEMENT, call->src.type);
+    owned_call_add_dst(call, type);
+}
+
+// clang-format off
+static const check_case cases[] = {
+    {.name = "recurrence, in place", .type = AK_F32, .features = IN_PLACE | WITH_CARRIES},
+    {.name = "recurrence along rows, heads", .type = AK_C64,
+     .flags = AK_REVERSE, .features = WITH_HEADS | WITH_INIT, .shape = {37, 301}, .axis = 1},
+    {.name = "recurrence along columns", .type = AK_BF16, .shape = {131, 259}, .axis = 0},
+    {0},
+};
+// clang-format on
+
+static const usual_problem usual[] = {
+    {USUAL_RARE, AK_F32, AK_NONE, {1 << 12, 1 << 12}, .axis = 0, .seconds = 4},
+    {USUAL_RARE, AK_F32, AK_NONE, {1 << 12, 1 << 12}, .axis = 1, .seconds = 4},
+    {0},
+};
+
+const tuner_operation tuner_recurrence = {
+    .id = AK_RECURRENCE,
+    .takes = TAKES_NO_OPERATOR,
+    .add_outputs = add_outputs,
+    .fill = test_data_fill,
+    .solve = oracle_recur,
+    .agrees = oracle_agrees,
+    .cases = cases,
+    .usual = usual,
+};
