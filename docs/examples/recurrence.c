@@ -1,45 +1,40 @@
-/* The linear recurrence h[t] = a h[t-1] + b[t] in parallel: here an exponential moving average, and
- * with a varying `a` the core of a state-space model.
- *
- * Each step is the function h -> a h + b. Two such functions compose to a third, and composition
- * is associative, so a scan gives every prefix of steps at once.
+/* The linear recurrence h[t] = a[t] h[t-1] + b[t] in parallel: here a moving average of readings
+ * that arrive at uneven times, for several sensors at once. It is also the core of a state-space
+ * model.
  *
  *     recurrence [DEVICE] */
 #include <math.h>
 
 #include "example.h"
 
-enum { STEPS = 10000 };
+enum { STEPS = 10000, SENSORS = 24 };
 
 int main(int argc, char **argv) {
-    static float samples[STEPS], averages[STEPS];
-    for (int t = 0; t < STEPS; t++)
-        samples[t] = sinf((float)t / 500) + (float)(next_random() % 100) / 100;
+    static float decays[STEPS], terms[STEPS][SENSORS], averages[STEPS][SENSORS];
+    for (int t = 0; t < STEPS; t++) {
+        decays[t] =
+            expf(-(float)(1 + next_random() % 20) / 100); // The longer the wait, the less stays.
+        for (int sensor = 0; sensor < SENSORS; sensor++)
+            terms[t][sensor] =
+                (1 - decays[t]) * (sinf((float)t / 500) + (float)(next_random() % 100) / 100);
+    }
 
     ak_device *device = open_device(argc, argv);
-    ak_array signal = upload(device, ak_vector(NULL, AK_F32, samples, STEPS));
+    ak_array h = upload(device, ak_dense(NULL, AK_F32, terms, 2, (int64_t[]){STEPS, SENSORS}));
+    ak_array a = upload(device, ak_dense(NULL, AK_F32, decays, 2, (int64_t[]){STEPS, 1}));
 
-    ak_type linear;
-    ak_op then;
-    must(ak_type_define("linear", "typedef struct { float slope, shift; } linear;", 8, 4, &linear));
-    must(ak_op_define("T both = {a.slope * b.slope, b.slope * a.shift + b.shift}; return both;",
-                      NULL, 0, &then));
+    a.shape[1] = SENSORS; // All sensors share each step's factor.
+    a.strides[1] = 0;
+    must(ak_recurrence(&h, &a, &h, AK_WITH(.axis_mask = AK_AXIS(0))));
+    download(averages, h);
 
-    // `map` makes each step as it is read and `store` applies the prefix to h = 0, so the structs
-    // never reach memory.
-    float decay = 0.95F;
-    ak_array extra = ak_scalar(AK_F32, &decay);
-    must(ak_scan(&signal, &signal, then,
-                 AK_WITH(.acctype = linear, .map = "linear f = {x1, (1 - x1) * x}; return f;",
-                         .store = "y.shift", .extra = &extra, .extra_count = 1)));
-    download(averages, signal);
-
-    double h = 0;
+    double expected = 0;
     for (int t = 0; t < STEPS; t++) {
-        h = decay * h + (1 - decay) * samples[t];
-        expect(fabs(averages[t] - h) < 1e-4, "wrong average");
+        expected = decays[t] * expected + terms[t][SENSORS - 1];
+        expect(fabs(averages[t][SENSORS - 1] - expected) < 1e-4, "wrong average");
     }
-    printf("the last of %d averages is %.3f\n", STEPS, averages[STEPS - 1]);
-    release(signal);
+    printf("the last of %d averages is %.3f\n", STEPS, averages[STEPS - 1][0]);
+    release(a);
+    release(h);
     ak_device_close(device);
 }

@@ -44,7 +44,8 @@ local AFFINE = [[
 ---@param is_neutral? boolean
 ---@return string
 function paired.seed(type, number, is_neutral)
-  local beside = not type.beside.rounds and (is_neutral and pairs_of.NOWHERE or -1) or operators.mul.neutral(type.beside)
+  local position = is_neutral and pairs_of.NOWHERE or -1
+  local beside = type.beside.rounds and operators.mul.neutral(type.beside) or position
   return ("ak_pair_of(%s, %s)"):format(number, beside)
 end
 

@@ -35,7 +35,8 @@ local function define_output(k, results)
   local problem = k.problem
   local from, output = problem.value, "y"
   if problem.store then
-    local declarations, arguments = operands.list(k, (problem.view.dst.per_element or problem.compacts) and "k" or false)
+    local sees_element = problem.view.dst.per_element or problem.compacts == true
+    local declarations, arguments = operands.list(k, sees_element and "k")
     table.insert(declarations, 1, (results.y or "T") .. " y")
     table.insert(arguments, 1, problem.value.number and "y.number" or "y")
     from, output = values.seen(problem.dst), ("ak_result(%s)"):format(table.concat(arguments, ", "))

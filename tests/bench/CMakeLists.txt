@@ -10,7 +10,7 @@ find_package(OpenCL REQUIRED)
 find_package(TBB REQUIRED)
 
 add_executable(akbench main.cpp race.cpp bench.cpp yardstick.cpp scans.cpp rows_scan.cpp
-                       rows_operations.cpp rows_overhead.cpp rows_cliffs.cpp rows_text.cpp peers_host.cpp
+                       rows_operations.cpp rows_overhead.cpp rows_cliffs.cpp rows_text.cpp rows_groups.cpp peers_host.cpp
                        peers_opencl.cpp)
 set_target_properties(akbench PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_compile_options(akbench PRIVATE -O3 -march=native -fopenmp-simd -Wall -Wextra -Wshadow)

@@ -21,7 +21,12 @@ Peer boost_copy_if(const ak_array &dst, const ak_array &src, int64_t *count);
 
 Peer empty_launch(ak_device *device);
 
-// numpy.cumsum of f32 in a process of its own, which does the timing.
-Contestant numpy_scan(const std::vector<int64_t> &shape, int axis);
+// A function of numpy_peer.py, in a process of its own, which does the timing.
+Contestant numpy_peer(const std::string &function, const std::vector<int64_t> &arguments);
+
+inline Contestant numpy_scan(std::vector<int64_t> shape, int axis) {
+    shape.insert(shape.begin(), axis);
+    return numpy_peer("cumsum", shape);
+}
 
 #endif

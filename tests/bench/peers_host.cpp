@@ -76,9 +76,9 @@ Peer two_pass_scan(const ak_array &to, const ak_array &from) {
             }};
 }
 
-Contestant numpy_scan(const std::vector<int64_t> &shape, int axis) {
-    std::string command = "'" PYTHON "' '" NUMPY_PEER "' " + std::to_string(axis);
-    for (int64_t extent : shape) command += " " + std::to_string(extent);
+Contestant numpy_peer(const std::string &function, const std::vector<int64_t> &arguments) {
+    std::string command = "'" PYTHON "' '" NUMPY_PEER "' " + function;
+    for (int64_t argument : arguments) command += " " + std::to_string(argument);
     return {"NumPy", [command] {
                 FILE *output = popen(command.c_str(), "r");
                 require(output, "cannot run " + command);

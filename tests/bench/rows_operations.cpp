@@ -3,7 +3,6 @@
 #include "yardstick.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 
 namespace {
@@ -89,41 +88,6 @@ void find_positions(Bench &bench, const std::string &row) {
     print_speed(row, results[0], results[1], 0);
 }
 
-// y[k] = decay[k] * y[k - 1] + input[k]
-void recurrence(Bench &bench, const std::string &row) {
-    std::vector<float> decay(length), input = small_numbers<float>(), expected(length);
-    for (size_t index = 0; index < decay.size(); index++)
-        decay[index] = 0.5F + static_cast<float>(random_at(~index) % 1000) / 2048;
-    Work loop = [&] {
-        float y = 0;
-        for (size_t index = 0; index < decay.size(); index++)
-            expected[index] = y = decay[index] * y + input[index];
-    };
-
-    ak_options options = bench.options();
-    ak_op compose = 0;
-    check(
-        ak_type_define("affine", "typedef struct { float m, c; } affine;", 8, 4, &options.acctype));
-    check(ak_op_define("affine r = {a.m * b.m, b.m * a.c + b.c}; return r;", nullptr, 0, &compose));
-    ak_array src = bench.upload(SRC, AK_F32, {length}, decay.data());
-    ak_array extra = bench.upload(SPARE, AK_F32, {length}, input.data());
-    ak_array dst = bench.view(DST, AK_F32, {length});
-    options.map = "affine r = {x, x1}; return r;";
-    options.store = "y.c";
-    options.extra = &extra;
-    options.extra_count = 1;
-    Work run = [&] { bench.finish(ak_scan(&dst, &src, compose, &options)); };
-
-    run();
-    loop();
-    auto got = bench.download<float>(dst);
-    require(std::equal(got.begin(), got.end(), expected.begin(),
-                       [](float a, float b) { return std::abs(a - b) < 1e-3F; }),
-            "akscan gave a wrong recurrence");
-    auto results = race({{timed("akscan", run)}, {timed("plain loop", loop)}}, bench.rounds);
-    print_speed(row, results[0], results[1], 1);
-}
-
 struct Matrix {
     uint64_t at[4][4];
 };
@@ -189,7 +153,6 @@ void add_operation_rows(Rows &rows) {
     rows.push_back({"reduce/f32", BOTH, reduce<float, AK_F32>});
     rows.push_back({"findall/values", OPENCL, find_values});
     rows.push_back({"findall/positions", BOTH, find_positions});
-    rows.push_back({"recurrence/f32", OPENCL, recurrence});
     rows.push_back({"callback/exact", HOST,
                     [](Bench &bench, auto &row) { callback(bench, row, AK_OP_EXACT, 1, 1); }});
     rows.push_back({"callback/inexact", HOST,

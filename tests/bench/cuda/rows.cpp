@@ -68,6 +68,53 @@ void add_axes(std::vector<GpuRow> &rows, int log_length) {
     }
 }
 
+std::string listed(const std::string &key, const std::string &type, const std::string &shape,
+                   int count = 1) {
+    std::string one = array("", type, shape).substr(member("", "").size()), all = one;
+    while (--count) all += ", " + one;
+    return member(key, "[" + all + "]");
+}
+
+GpuRow recurrence(const std::string &name, const std::string &shape, const std::string &axis) {
+    return {"recurrence/" + name,
+            operation("recurrence", "") + array("src", "f32", shape) + array("dst", "f32", shape) +
+                listed("extra", "f32", shape) + member("axes", "[" + axis + "]"),
+            0.80};
+}
+
+void add_groups(std::vector<GpuRow> &rows, int log_length) {
+    const std::string length = extent(log_length), count = array("carry_out", "i64", "1");
+    const std::string values = array("src", "f32", length), results = array("dst", "f32", length);
+    const std::string square = extent(log_length / 2) + ", " + extent(log_length - log_length / 2);
+    const int64_t segments = int64_t{1} << (log_length - 4);
+    rows.push_back(recurrence("one", length, "0"));
+    rows.push_back(recurrence("rows", square, "1"));
+    rows.push_back(recurrence("columns", square, "0"));
+    rows.push_back({"groups/keys",
+                    operation("reduce_by_key") + values + results + count +
+                        array("keys", "i32", length) + array("keys_out", "i32", length),
+                    0.80});
+    rows.push_back({"groups/offsets",
+                    operation("reduce") + values + array("dst", "f32", std::to_string(segments)) +
+                        array("offsets", "i32", std::to_string(segments + 1)),
+                    0.80});
+    rows.push_back({"groups/filter",
+                    operation("findall", "") + array("src", "bool", length) + count +
+                        listed("columns", "f32", length, 3) +
+                        listed("columns_out", "f32", length, 3),
+                    0.80});
+    rows.push_back(
+        {"groups/fill",
+         operation("scan", quoted("last")) + values + results + member("skip_nan", "true"), 0.80});
+    rows.push_back({"groups/argmax",
+                    operation("reduce", quoted("max")) + values + array("indices", "i64", "1"),
+                    0.80});
+    rows.push_back({"groups/any",
+                    operation("reduce", quoted("or")) + array("src", "bool", length) +
+                        array("dst", "bool", "1"),
+                    0.80});
+}
+
 } // namespace
 
 std::vector<GpuRow> gpu_rows(int log_length) {
@@ -102,5 +149,6 @@ std::vector<GpuRow> gpu_rows(int log_length) {
                     operation("findall", "") + array("src", "u8", length) +
                         array("dst", "i64", length) + array("carry_out", "i64", "1"),
                     0.80, 1, cub_findall});
+    add_groups(rows, log_length - 1);
     return rows;
 }
