@@ -42,6 +42,9 @@ static const op_definition built_in_ops[] = {
     {.name = "last", .traits = AK_OP_EXACT},
 };
 
+static const op_definition directions[] = {{.name = "ascending", .form = OP_DIRECTION},
+                                           {.name = "descending", .form = OP_DIRECTION}};
+
 typedef struct {
     XXH128_hash_t identity;
     union {
@@ -70,6 +73,7 @@ const type_definition *definition_of_type(ak_type type) {
 
 const op_definition *definition_of_op(ak_op op) {
     if (op >= AK_ADD && op <= AK_LAST) return &built_in_ops[op - AK_ADD];
+    if (op == AK_ASCENDING || op == AK_DESCENDING) return &directions[op - AK_ASCENDING];
     const entry *found = find(&custom_ops, (int64_t)op - FIRST_CUSTOM_OP);
     return found ? &found->op : NULL;
 }
@@ -179,6 +183,10 @@ ak_status ak_op_define(const char *body, const char *helpers, uint32_t traits, a
 ak_status ak_step_define(const char *statements, const char *helpers, ak_op *step) {
     return define_op((op_definition){.form = OP_STEP, .body = statements, .helpers = helpers},
                      step);
+}
+
+ak_status ak_order_define(const char *less, const char *helpers, ak_op *order) {
+    return define_op((op_definition){.form = OP_ORDER, .body = less, .helpers = helpers}, order);
 }
 
 ak_status ak_op_define_host(ak_type type, ak_combine *combine, void *context, uint32_t traits,

@@ -225,7 +225,7 @@ typedef struct {
 } host_algorithm;
 
 extern const host_algorithm host_scan, host_reduce, host_findall, host_recurrence,
-    host_reduce_by_key;
+    host_reduce_by_key, host_sort;
 
 /* Scratch for runs that bring no workspace, which is kept from one to the next. What is borrowed
  * has no alignment, and is NULL if memory is short; NULL may be returned. */

@@ -67,7 +67,7 @@ static role_set inputs_of(const call *self) {
     return (src | ROLE_BIT(ROLE_INIT) | ROLE_BIT(ROLE_SCALE)) & self->given;
 }
 
-static ak_status check_acctype(ak_type type) {
+ak_status running_type_check_acctype(ak_type type) {
     if (definition_of_type(type) && type != AK_INDEX) return AK_OK;
     return error_set(AK_ERR_ARGUMENT, "acctype=%d is not a type that values can have", type);
 }
@@ -141,7 +141,7 @@ ak_status running_type_check_testable(const call *self) {
 
 static ak_status choose_type(const call *self, bool has_dst, ak_type *type) {
     const ak_options *options = self->options;
-    if (options->acctype) return check_acctype(*type = options->acctype);
+    if (options->acctype) return running_type_check_acctype(*type = options->acctype);
     if (self->op->form == OP_CALLBACK) {
         *type = self->op->type;
         return AK_OK;
@@ -155,7 +155,7 @@ static ak_status choose_type(const call *self, bool has_dst, ak_type *type) {
 static ak_status check_op_id(const call *self) {
     if (self->op && self->op->form <= OP_CALLBACK) return AK_OK;
     return error_set(AK_ERR_ARGUMENT, "op=%d is %s; give one such as AK_ADD, or from ak_op_define",
-                     self->problem.op, self->op ? "a step for ak_loop" : "not an operator");
+                     self->problem.op, !self->op ? "not an operator" : self->op->form == OP_STEP ? "a step for ak_loop" : "an order");
 }
 
 static ak_status check_conversions(const call *self, role_set converted) {
@@ -191,7 +191,7 @@ ak_status running_type_settle(call *self) {
 ak_status running_type_settle_as_float(call *self, role_set inputs) {
     ak_type type = self->options->acctype;
     ak_status status =
-        type ? check_acctype(type) : join_roles(self, inputs | ROLE_BIT(ROLE_DST), &type);
+        type ? running_type_check_acctype(type) : join_roles(self, inputs | ROLE_BIT(ROLE_DST), &type);
     if (status) return status;
     const type_definition *acc = definition_of_type(self->problem.acc = running_type_form(type));
     if (acc->kind == KIND_FLOAT || acc->kind == KIND_COMPLEX)

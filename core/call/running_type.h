@@ -20,6 +20,8 @@ ak_status running_type_check_start(const call *self);
 /* What the inputs alone settle on, for a call that is gathered but has no dst yet. */
 ak_status running_type_of_inputs(const call *self, ak_type *type);
 
+ak_status running_type_check_acctype(ak_type type);
+
 /* What values of a stored type run as: f32 for f16. */
 ak_type running_type_form(ak_type type);
 

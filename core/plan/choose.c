@@ -68,7 +68,7 @@ static ak_status find_runner(ladder *self) {
     const call *subject = self->call;
     const ak_options *options = subject->options;
     op_form form = subject->op ? subject->op->form : OP_BUILT_IN;
-    bool has_text = options->map || options->store || form == OP_SOURCE || form == OP_STEP;
+    bool has_text = options->map || options->store || definition_is_text(subject->op);
     bool needs_kernels = self->named ? is_set(self->named, "opencl") : has_text;
 
     self->runner = subject->device;

@@ -48,7 +48,7 @@ static ak_status build_for_host(plan *self, const call *subject, json_t *generat
         .acc = host_type_name(problem->acc),
         .acc_size = acc->size,
         .acc_alignment = acc->alignment,
-        .op = op && op->form == OP_BUILT_IN ? op->name : NULL,
+        .op = op && op->form != OP_CALLBACK ? op->name : NULL,
         .combine = op ? op->combine : NULL,
         .context = op ? op->context : NULL,
         .is_float = acc->kind == KIND_FLOAT || acc->kind == KIND_COMPLEX,

@@ -19,7 +19,8 @@ typedef struct {
     const char *source; /* Custom types only. */
 } type_definition;
 
-typedef enum { OP_BUILT_IN, OP_SOURCE, OP_CALLBACK, OP_STEP } op_form;
+/* The last two are orders: built in, and source text. */
+typedef enum { OP_BUILT_IN, OP_SOURCE, OP_CALLBACK, OP_STEP, OP_DIRECTION, OP_ORDER } op_form;
 
 typedef struct {
     const char *name; /* "add", or "custom". */
@@ -30,6 +31,10 @@ typedef struct {
     ak_combine *combine;
     void *context;
 } op_definition;
+
+static inline bool definition_is_text(const op_definition *op) {
+    return op && (op->form == OP_SOURCE || op->form == OP_STEP || op->form == OP_ORDER);
+}
 
 /* NULL for an unknown id. A definition never moves or changes. */
 const type_definition *definition_of_type(ak_type type);

@@ -29,9 +29,11 @@ static json_t *describe_type(ak_type id) {
 static json_t *describe_op(ak_op id) {
     const op_definition *op = definition_of_op(id);
     switch (op->form) {
+    case OP_DIRECTION:
     case OP_BUILT_IN: return json_string(op->name);
     case OP_CALLBACK: return json_string("callback");
     case OP_STEP: return json_pack("{ss ss}", "step", op->body, "helpers", op->helpers);
+    case OP_ORDER: return json_pack("{ss ss}", "less", op->body, "helpers", op->helpers);
     default:
         return json_pack("{ss ss sb sb}", "body", op->body, "helpers", op->helpers, "commutative",
                          (op->traits & AK_OP_COMMUTATIVE) != 0, "exact",

@@ -1,0 +1,56 @@
+/* ak_sort: each slice in order, with whatever travels with its elements. */
+#include "call/results.h"
+#include "call/running_type.h"
+#include "error.h"
+#include "plan/perform.h"
+
+/* The running type is that of the keys. */
+static ak_status settle_types(call *self) {
+    const ak_options *options = self->options;
+    if (!self->op || self->op->form < OP_DIRECTION)
+        return error_set(AK_ERR_ARGUMENT,
+                         "order=%d is not an order; give AK_ASCENDING, AK_DESCENDING, or one from "
+                         "ak_order_define", self->problem.op);
+    if (options->acctype && !options->map)
+        return error_set(AK_ERR_ARGUMENT, "acctype has no use in ak_sort without a map");
+    ak_type src = self->problem.types[ROLE_SRC];
+    ak_status status = results_check_dst(self);
+    if (!status) status = running_type_check_same(self, ROLE_BIT(ROLE_DST), src == AK_INDEX ? AK_I64 : src);
+    if (!status && options->acctype) status = running_type_check_acctype(options->acctype);
+    if (status) return status;
+
+    self->problem.acc = running_type_form(options->acctype ? options->acctype : src);
+    self->problem.exact = true;
+    const type_definition *key = definition_of_type(self->problem.acc);
+    if (self->op->form == OP_ORDER || key->kind <= KIND_FLOAT) return AK_OK;
+    return error_set(AK_ERR_ARGUMENT,
+                     "%s has no order of its own; give one from ak_order_define, or a map and acctype",
+                     key->name);
+}
+
+static ak_status check_indices(const call *self) {
+    return call_has(self, ROLE_INDICES) ? results_check_positions(self, ROLE_INDICES, false) : AK_OK;
+}
+
+const operation operation_sort = {
+    .id = AK_SORT,
+    .name = "sort",
+    .operands =
+        {
+            [ROLE_DST] = {.shape = OPERAND_PER_ELEMENT, .may_be = ROLE_BIT(ROLE_SRC)},
+            [ROLE_SRC] = {.shape = OPERAND_PER_ELEMENT, .is_required = true},
+            [ROLE_INDICES] = {.shape = OPERAND_PER_ELEMENT},
+            [ROLE_EXTRA] = {.shape = OPERAND_PER_ELEMENT_OR_SCALAR},
+            [ROLE_COLUMNS] = {.shape = OPERAND_PER_ELEMENT},
+            [ROLE_COLUMNS_OUT] = {.shape = OPERAND_PER_ELEMENT, .may_be = ROLE_BIT(ROLE_COLUMNS)},
+        },
+    .flags = AK_UNSTABLE,
+    .options = TAKES_AXES | TAKES_ACCTYPE | TAKES_MAP,
+    .settle_types = settle_types,
+    .check = check_indices,
+    .host = &host_sort,
+};
+
+ak_status ak_sort(const ak_array *dst, const ak_array *src, ak_op order, const ak_options *options) {
+    return perform(&operation_sort, dst, src, order, options);
+}

@@ -1,0 +1,3 @@
+-- ak_sort.
+---@type Operation
+return { untuned = function() return "bucket_sort" end, install = function() end }
