@@ -1,10 +1,11 @@
 /* A shelf of scratch areas. It has no lock, so a child of fork can use it too. */
+#include "device.h"
 #include "failure.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
-enum { SHELF_PLACES = 64 };
+enum { SHELF_PLACES = 64, MOST_SPARE_BYTES = 1 << 20 };
 
 typedef struct {
     size_t size;
@@ -21,9 +22,10 @@ void *host_borrow(size_t size) {
     free(area);
 
     /* With room to spare, so that slowly growing arrays seldom allocate. */
-    size = 2 * size + 4096;
-    area = malloc(sizeof *area + size);
-    if (!area) return NULL;
+    size += (size < MOST_SPARE_BYTES ? size : MOST_SPARE_BYTES) + 4096;
+    void *memory;
+    if (host_alloc(NULL, sizeof *area + size, &memory)) return NULL;
+    area = memory;
     area->size = size;
     return area->bytes;
 }

@@ -1,6 +1,6 @@
 # The host backend, and the kernels that templates/host generates for it.
 file(GLOB host_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c
-     ${CMAKE_CURRENT_LIST_DIR}/partitioned/*.c)
+     ${CMAKE_CURRENT_LIST_DIR}/partitioned/*.c ${CMAKE_CURRENT_LIST_DIR}/sort/*.c)
 target_sources(akscan_backends PRIVATE ${host_sources})
 target_link_libraries(akscan_backends PRIVATE m)
 
@@ -16,9 +16,13 @@ endforeach()
 # type: unoptimised, vector code is huge and says nothing to a debugger.
 function(akscan_host_kernels part isa)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/host_${part}_${isa}.c)
+  set(script ${host_templates}/host/generate.lua ${part})
+  if(part STREQUAL sort)
+    set(script ${host_templates}/host/sort_networks.lua)
+  endif()
   add_custom_command(
     OUTPUT ${output}
-    COMMAND ${AKSCAN_LUA} ${host_templates}/host/generate.lua ${part} ${isa} ${output}
+    COMMAND ${AKSCAN_LUA} ${script} ${isa} ${output}
     DEPENDS ${host_generator}
     COMMENT "Generating the host's ${part} for ${isa}"
     VERBATIM)
@@ -30,24 +34,30 @@ function(akscan_host_kernels part isa)
   endif()
 endfunction()
 
+set(isa_choosers ${CMAKE_CURRENT_LIST_DIR}/isa.c ${CMAKE_CURRENT_LIST_DIR}/sort/run.c)
 set(vectorise -ftree-vectorize -fno-trapping-math)
 akscan_host_kernels(serial baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   akscan_host_kernels(spans sse2)
   akscan_host_kernels(moves sse2 ${vectorise})
+  akscan_host_kernels(sort sse2 ${vectorise})
   if(AKSCAN_AVX2)
     akscan_host_kernels(spans avx2 -mavx2)
     akscan_host_kernels(moves avx2 -mavx2 -mf16c ${vectorise})
-    set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/isa.c APPEND PROPERTY COMPILE_DEFINITIONS HAS_AVX2)
+    akscan_host_kernels(sort avx2 -mavx2 ${vectorise})
+    set_property(SOURCE ${isa_choosers} APPEND PROPERTY COMPILE_DEFINITIONS HAS_AVX2)
   endif()
   if(AKSCAN_AVX2 AND AKSCAN_AVX512)
     akscan_host_kernels(spans avx512 -mavx512bw -mavx512dq -mavx512vl)
-    set_property(SOURCE ${CMAKE_CURRENT_LIST_DIR}/isa.c APPEND PROPERTY COMPILE_DEFINITIONS HAS_AVX512)
+    akscan_host_kernels(sort avx512 -mavx512bw -mavx512dq -mavx512vl ${vectorise})
+    set_property(SOURCE ${isa_choosers} APPEND PROPERTY COMPILE_DEFINITIONS HAS_AVX512)
   endif()
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   akscan_host_kernels(spans neon)
   akscan_host_kernels(moves neon ${vectorise})
+  akscan_host_kernels(sort neon ${vectorise})
 else()
   akscan_host_kernels(spans baseline)
   akscan_host_kernels(moves baseline ${vectorise})
+  akscan_host_kernels(sort baseline ${vectorise})
 endif()

@@ -1,0 +1,113 @@
+/* One run of bucket_sort, and the parts that share it.
+ *
+ * A bucket is as many elements as a thread sorts in its own cache. A slice that is longer is split
+ * into buckets, in scratch, and they are sorted from there into the outputs. Splits keep the order
+ * of the elements, so a position in a bucket can settle a tie. */
+#ifndef AKSCAN_HOST_SORT_JOB_H
+#define AKSCAN_HOST_SORT_JOB_H
+
+#include "kernels.h"
+
+#include <stdatomic.h>
+
+enum {
+    SORT_MAX_COLUMNS = 2 + GRID_MAX_LISTED,
+    SORT_BUFFER_BYTES = 8192,
+    SORT_MAX_AIM = 2048 /* The most buckets that a split aims for. It may make twice as many. */
+};
+
+typedef struct {
+    int64_t origin;
+    const int64_t *strides;
+    bool is_index;
+} sort_view;
+
+/* An array that moves. The keys are the first; positions are one whose input is an index. */
+typedef struct {
+    size_t size;
+    sort_view input, output;
+    char *copy; /* Dense scratch. */
+} sort_column;
+
+/* Consecutive positions of a slice. */
+typedef struct {
+    int64_t slice, first, count;
+} sort_span;
+
+/* A thread's own memory. Each array has room for a bucket and SORT_PADDING more. */
+typedef struct {
+    uint32_t *words, *tied;
+    void *spare; /* For words or keys, and of at least SORT_BUFFER_BYTES. */
+} sort_bench;
+
+typedef struct {
+    const grid *call;
+    const sort_kernels *kernels;
+    sort_key key;
+    sort_column columns[SORT_MAX_COLUMNS];
+    int column_count, threads;
+    bool stores_keys; /* Otherwise their output is scratch, for a span that is split again. */
+    int64_t bucket_length;
+    size_t network_length;
+
+    char *benches; /* While elements are counted and moved, it holds the counts instead. */
+    size_t bench_bytes, words_bytes;
+    uint32_t *cells;
+    int64_t *starts;    /* Of each bucket, and the end of the last. */
+    sort_span *pending; /* Spans that are too long for a bucket and not yet sorted. */
+} sort_job;
+
+static inline sort_bench sort_take_bench(const sort_job *job, atomic_int *taken) {
+    char *memory = job->benches + (size_t)atomic_fetch_add(taken, 1) * job->bench_bytes;
+    return (sort_bench){(uint32_t *)memory, (uint32_t *)(memory + job->words_bytes),
+                        memory + 2 * job->words_bytes};
+}
+
+/* ---- views.c: elements of `size` bytes, between views and dense memory ---- */
+
+/* Calls an inline loop with the usual sizes as constants. */
+#define SORT_FOR_SIZE(loop, size, ...)                                                             \
+    ((size) == 4    ? loop(4, __VA_ARGS__)                                                         \
+     : (size) == 8  ? loop(8, __VA_ARGS__)                                                         \
+     : (size) == 1  ? loop(1, __VA_ARGS__)                                                         \
+     : (size) == 2  ? loop(2, __VA_ARGS__)                                                         \
+     : (size) == 16 ? loop(16, __VA_ARGS__)                                                        \
+                    : loop(size, __VA_ARGS__))
+
+/* Where the span lies, if it has no gaps; else NULL. */
+void *sort_dense(const grid *call, const sort_view *view, size_t size, sort_span span);
+/* Gives the span where it lies, or else in `buffer`. */
+const void *sort_read(const grid *call, const sort_view *view, size_t size, sort_span span,
+                      void *buffer);
+void sort_load(const grid *call, const sort_view *view, size_t size, sort_span span, void *to);
+void sort_store(const grid *call, const sort_view *view, size_t size, sort_span span,
+                const void *from);
+/* Takes from the positions that `mask` leaves of each word. */
+void sort_gather(void *to, const void *from, size_t size, const uint32_t *words, uint32_t mask,
+                 size_t count);
+
+/* ---- bucket.c ---- */
+
+/* Sorts dense columns into a span of the outputs, which they must not overlap. */
+void sort_bucket(const sort_job *job, const sort_bench *bench, const void *const *columns,
+                 sort_span span);
+
+/* ---- sample.c ---- */
+
+static inline int sort_bit_length(uint64_t number) {
+    return number ? 64 - __builtin_clzll(number) : 0;
+}
+
+/* How many buckets a split of so many elements aims for. */
+int sort_aim(int64_t count, int64_t bucket_length);
+/* Fills in job->cells and `ruler` so that buckets come out about even, and gives their number. */
+int sort_choose_buckets(const sort_job *job, const sort_view *keys, sort_span span,
+                        sort_ruler *ruler);
+
+/* ---- split.c ---- */
+
+enum { SORT_PARTS_A_THREAD = 4 };
+
+void sort_long_slice(const sort_job *job, int64_t slice);
+
+#endif

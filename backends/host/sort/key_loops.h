@@ -1,0 +1,58 @@
+/* Loops over keys of one size, for the compiler to vectorise. kernel_bodies.h includes this once
+ * for each, with KEY and RANK as unsigned types and SIZED(name) to tell the copies apart. */
+
+#define SIGN ((RANK)1 << (8 * sizeof(KEY) - 1))
+
+/* Floats rank by their signed magnitude, which makes one number of both zeros. */
+INLINE RANK SIZED(rank)(RANK bits, sort_key key, bool is_float) {
+    RANK flip = (RANK)key.flip, ceiling = (RANK)key.ceiling, magnitude = bits & (SIGN - 1);
+    if (!is_float) return (sizeof(KEY) == 1 && bits > ceiling ? ceiling : bits) ^ flip;
+    RANK rank = (bits & SIGN ? SIGN - magnitude : SIGN + magnitude) ^ flip;
+    return magnitude > ceiling ? (KEY)-1 : rank;
+}
+
+INLINE sort_range SIZED(measure)(sort_key key, bool is_float, const KEY *keys, size_t count) {
+    RANK low = (RANK)-1, high = 0, is_lossy = 0;
+    for (size_t index = 0; index < count; index++) {
+        RANK bits = keys[index], rank = SIZED(rank)(bits, key, is_float);
+        low = rank < low ? rank : low;
+        high = rank > high ? rank : high;
+        is_lossy |= is_float ? bits == SIGN : sizeof(KEY) == 1 && bits > (RANK)key.ceiling;
+    }
+    return (sort_range){low, high, is_lossy || (is_float && high == (KEY)-1)};
+}
+
+INLINE void SIZED(project)(sort_key key, bool is_float, uint32_t *restrict words, const KEY *keys,
+                           size_t count, sort_ruler ruler) {
+    const RANK low = (RANK)ruler.low, high = (RANK)ruler.high, farthest = (RANK)-1 / 2;
+    if (ruler.is_logarithmic) {
+        for (size_t index = 0; index < count; index++) {
+            RANK rank = SIZED(rank)(keys[index], key, is_float);
+            RANK distance = rank < low ? low - rank : rank - low;
+            float real = (float)(distance < farthest ? distance : farthest);
+            uint32_t logarithm;
+            memcpy(&logarithm, &real, sizeof real);
+            words[index] = (1U << 31) + (rank < low ? -logarithm : logarithm);
+        }
+        return;
+    }
+    for (size_t index = 0; index < count; index++) {
+        RANK rank = SIZED(rank)(keys[index], key, is_float);
+        rank = rank < low ? low : rank;
+        rank = rank > high ? high : rank;
+        words[index] = (uint32_t)((rank - low) >> ruler.right) << ruler.left;
+    }
+}
+
+INLINE void SIZED(restore)(sort_key key, bool is_float, KEY *restrict keys, const uint32_t *words,
+                           size_t count, uint64_t low) {
+    for (size_t index = 0; index < count; index++) {
+        RANK rank = ((RANK)low + words[index]) ^ (RANK)key.flip;
+        keys[index] = (KEY)(!is_float ? rank : rank & SIGN ? rank - SIGN : SIGN | (SIGN - rank));
+    }
+}
+
+#undef SIGN
+#undef KEY
+#undef RANK
+#undef SIZED

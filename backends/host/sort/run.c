@@ -1,0 +1,267 @@
+/* bucket_sort as a host algorithm: its plan, its scratch, and slices that fit a bucket. */
+#include "failure.h"
+#include "host/pool.h"
+#include "job.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FREE_BYTES = 1 << 20,   /* Scratch may be a copy of what moves, a twentieth more, and this. */
+    SHORT_BUCKET = 1 << 14, /* For want of scratch, buckets shrink to this before threads go. */
+    BATCH_LENGTH = 1 << 13  /* The elements of short slices that a thread takes at a time. */
+};
+
+#define POSITIONS ROLE_COUNT /* The input of the indices, which no role has. */
+
+typedef struct {
+    const sort_kernels *kernels;
+    sort_key key;
+    struct {
+        grid_role input, output;
+        size_t size;
+        bool is_index;
+    } columns[SORT_MAX_COLUMNS];
+    int column_count;
+    size_t row_bytes; /* One element of each column. */
+    bool stores_keys;
+    int64_t bucket_length, network_length, thread_bytes;
+} sort_plan;
+
+static const sort_kernels *kernels_for(const host_isa *isa) {
+    (void)isa;
+#if defined(__x86_64__)
+#ifdef HAS_AVX512
+    if (!strcmp(isa->name, "avx512")) return &sort_kernels_avx512;
+#endif
+#ifdef HAS_AVX2
+    if (!strcmp(isa->name, "avx2")) return &sort_kernels_avx2;
+#endif
+    return &sort_kernels_sse2;
+#elif defined(__aarch64__)
+    return &sort_kernels_neon;
+#else
+    return &sort_kernels_baseline;
+#endif
+}
+
+static sort_key describe_key(const char *type, size_t size, bool descends) {
+    uint64_t all = UINT64_MAX >> (64 - 8 * size), sign = all - all / 2;
+    uint64_t ceiling = !strcmp(type, "f64")    ? 0x7ff0000000000000
+                       : !strcmp(type, "f32")  ? 0x7f800000
+                       : !strcmp(type, "f16")  ? 0x7c00
+                       : !strcmp(type, "bf16") ? 0x7f80
+                       : !strcmp(type, "bool") ? 1
+                                               : all;
+    return (sort_key){.size = size,
+                      .is_float = strchr(type, 'f'),
+                      .flip = (type[0] == 'i' ? sign : 0) ^ (descends ? all : 0),
+                      .ceiling = ceiling};
+}
+
+static void add_column(sort_plan *plan, const host_problem *problem, grid_role input,
+                       grid_role output) {
+    int at = plan->column_count++;
+    plan->columns[at].input = input;
+    plan->columns[at].output = output;
+    plan->columns[at].size = problem->sizes[input == POSITIONS ? output : input];
+    plan->columns[at].is_index = input == POSITIONS || !strcmp(problem->types[input], "index");
+    plan->row_bytes += plan->columns[at].size;
+}
+
+static backend_status read_setting(const char *algorithm, const char *key, int64_t *value) {
+    const char *found = strstr(algorithm, key);
+    if (!found) return backend_fail(BACKEND_ARGUMENT, "\"%s\" lacks%s", algorithm, key);
+    *value = strtoll(found + strlen(key), NULL, 10);
+    return BACKEND_OK;
+}
+
+static backend_status create(const host_problem *problem, void **result) {
+    sort_plan plan = {.stores_keys = problem->types[ROLE_DST]};
+    const host_isa *isa;
+    backend_status status = host_isa_choose(&isa);
+    if (!status) status = read_setting(problem->algorithm, " bucket_length=", &plan.bucket_length);
+    if (!status)
+        status = read_setting(problem->algorithm, " network_length=", &plan.network_length);
+    if (!status) status = read_setting(problem->algorithm, " thread_bytes=", &plan.thread_bytes);
+    if (status) return status;
+
+    plan.kernels = kernels_for(isa);
+    plan.key = describe_key(problem->types[ROLE_SRC], problem->sizes[ROLE_SRC],
+                            !strcmp(problem->op, "descending"));
+    add_column(&plan, problem, ROLE_SRC, ROLE_DST);
+    if (problem->types[ROLE_INDICES]) add_column(&plan, problem, POSITIONS, ROLE_INDICES);
+    for (int at = 0; at < GRID_MAX_LISTED && problem->types[ROLE_COLUMNS + at]; at++)
+        add_column(&plan, problem, ROLE_COLUMNS + at, ROLE_COLUMNS_OUT + at);
+
+    *result = malloc(sizeof plan);
+    if (!*result) return backend_fail(BACKEND_MEMORY, "out of memory for a host plan");
+    memcpy(*result, &plan, sizeof plan);
+    return BACKEND_OK;
+}
+
+/* ---- Scratch ------------------------------------------------------------ */
+
+/* As every column's element is aligned within a line, only sizes that overflow need care. */
+static size_t in_lines(int64_t count, size_t size) {
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 64) bytes = SIZE_MAX / 64;
+    return (bytes + HOST_LINE_BYTES - 1) / HOST_LINE_BYTES * HOST_LINE_BYTES;
+}
+
+static void *carve(uintptr_t *next, size_t bytes) {
+    *next += bytes;
+    return (void *)(*next - bytes);
+}
+
+/* Cuts scratch up for the job's threads and bucket length, and gives the bytes that it takes. */
+static size_t lay_out(sort_job *job, void *scratch) {
+    int64_t length = job->call->length, room = host_min(length, job->bucket_length) + SORT_PADDING;
+    bool splits = length > job->bucket_length;
+    uintptr_t first = (uintptr_t)scratch + -(uintptr_t)scratch % HOST_LINE_BYTES, next = first;
+    for (int at = 0; at < job->column_count; at++)
+        job->columns[at].copy =
+            carve(&next, in_lines(length, job->columns[at].size) * (splits ? 1 : job->threads));
+
+    job->words_bytes = in_lines(room + 1, sizeof(uint32_t));
+    size_t spare_bytes = job->words_bytes * (job->key.size > sizeof(uint32_t) ? 2 : 1);
+    job->bench_bytes =
+        2 * job->words_bytes + (size_t)host_max((int64_t)spare_bytes, SORT_BUFFER_BYTES);
+    if (splits) {
+        int most_buckets = 2 * sort_aim(length, job->bucket_length);
+        size_t counts_bytes =
+            in_lines(SORT_PARTS_A_THREAD * (int64_t)most_buckets, sizeof(int64_t));
+        if (job->bench_bytes < counts_bytes) job->bench_bytes = counts_bytes;
+        job->cells = carve(&next, sizeof(uint32_t) << SORT_CELL_BITS);
+        job->starts = carve(&next, in_lines(most_buckets + 1, sizeof(int64_t)));
+        job->pending = carve(&next, in_lines(length / job->bucket_length, sizeof(sort_span)));
+        if (!job->stores_keys)
+            job->columns[0].output.origin = (intptr_t)carve(&next, in_lines(length, job->key.size));
+    }
+    job->benches = carve(&next, job->bench_bytes * (size_t)job->threads);
+    return next - first + HOST_LINE_BYTES - 1;
+}
+
+static sort_job outline(const sort_plan *plan, const grid *call, int threads) {
+    sort_job job = {.call = call,
+                    .kernels = plan->kernels,
+                    .key = plan->key,
+                    .column_count = plan->column_count,
+                    .threads = threads,
+                    .stores_keys = plan->stores_keys,
+                    .bucket_length = plan->bucket_length,
+                    .network_length = (size_t)plan->network_length};
+    for (int at = 0; at < plan->column_count; at++) job.columns[at].size = plan->columns[at].size;
+    if (call->length <= job.bucket_length) job.threads = (int)host_min(threads, call->slices);
+    return job;
+}
+
+static bool is_shared(const sort_plan *plan, const grid *call) {
+    return in_lines(call->slices * call->length, plan->row_bytes) >= (size_t)plan->thread_bytes;
+}
+
+/* What all threads could use, within the allowance; but enough for one. */
+static size_t workspace_bytes(const void *opaque, const grid *call) {
+    const sort_plan *plan = opaque;
+    if (!call->slices || !call->length) return 0;
+    sort_job alone = outline(plan, call, 1);
+    size_t least = lay_out(&alone, NULL);
+    if (!is_shared(plan, call)) return least;
+
+    sort_job shared = outline(plan, call, POOL_MAX_THREADS);
+    size_t most = lay_out(&shared, NULL),
+           moved = in_lines(call->slices * call->length, plan->row_bytes);
+    size_t allowed = moved + moved / 20 + FREE_BYTES;
+    if (!plan->stores_keys) allowed += in_lines(call->length, plan->key.size);
+    return most < allowed ? most : allowed > least ? allowed : least;
+}
+
+static size_t fit(sort_job *job, const sort_plan *plan, size_t allowed) {
+    size_t bytes;
+    while ((bytes = lay_out(job, NULL)) > allowed) {
+        if (job->bucket_length >= 2 * SHORT_BUCKET && job->call->length > job->bucket_length)
+            job->bucket_length /= 2;
+        else
+            *job = outline(plan, job->call, job->threads - 1);
+    }
+    return bytes;
+}
+
+/* ---- Running ------------------------------------------------------------ */
+
+typedef struct {
+    const sort_job *job;
+    atomic_int benches_taken;
+    _Atomic int64_t next;
+} batches;
+
+static void sort_short_slices(void *context, bool is_caller) {
+    (void)is_caller;
+    batches *self = context;
+    const sort_job *job = self->job;
+    const grid *call = job->call;
+    sort_bench bench = sort_take_bench(job, &self->benches_taken);
+    size_t seat = (size_t)((char *)bench.words - job->benches) / job->bench_bytes;
+    int64_t batch = host_divide_up(BATCH_LENGTH, call->length);
+    for (int64_t first; (first = atomic_fetch_add(&self->next, batch)) < call->slices;)
+        for (int64_t slice = first; slice < host_min(first + batch, call->slices); slice++) {
+            sort_span span = {slice, 0, call->length};
+            const void *columns[SORT_MAX_COLUMNS];
+            for (int at = 0; at < job->column_count; at++) {
+                const sort_column *column = &job->columns[at];
+                char *copy = column->copy + seat * in_lines(call->length, column->size);
+                sort_load(call, &column->input, column->size, span, copy);
+                columns[at] = copy;
+            }
+            sort_bucket(job, &bench, columns, span);
+        }
+}
+
+/* Strides at which each slice counts up from the same start. */
+static void count_by(const grid *call, int64_t step, int64_t strides[GRID_MAX_RANK]) {
+    for (int axis = call->outer_rank + call->inner_rank - 1; axis >= call->outer_rank; axis--) {
+        strides[axis] = step;
+        step *= call->extents[axis];
+    }
+}
+
+static sort_view view_of(const grid *call, grid_role role, bool is_index) {
+    const grid_view *view = &call->views[role];
+    return (sort_view){(is_index ? 0 : (intptr_t)view->data) + view->offset, view->strides,
+                       is_index};
+}
+
+static backend_status run(const void *opaque, const grid *call, int threads, void *workspace,
+                          void *context) {
+    (void)context;
+    const sort_plan *plan = opaque;
+    if (!call->slices || !call->length) return BACKEND_OK;
+    sort_job job = outline(plan, call, is_shared(plan, call) ? pool_thread_count(threads) : 1);
+    size_t bytes = fit(&job, plan, workspace_bytes(plan, call));
+    void *borrowed = workspace ? NULL : host_borrow(bytes);
+    if (!workspace && !borrowed)
+        return backend_fail(BACKEND_MEMORY, "the host cannot allocate %zu bytes of scratch", bytes);
+
+    int64_t position_strides[GRID_MAX_RANK] = {0}, key_strides[GRID_MAX_RANK] = {0};
+    count_by(call, 1, position_strides);
+    count_by(call, (int64_t)plan->key.size, key_strides);
+    for (int at = 0; at < plan->column_count; at++) {
+        grid_role input = plan->columns[at].input;
+        job.columns[at].input = input == POSITIONS
+                                    ? (sort_view){0, position_strides, true}
+                                    : view_of(call, input, plan->columns[at].is_index);
+        job.columns[at].output = at || plan->stores_keys
+                                     ? view_of(call, plan->columns[at].output, false)
+                                     : (sort_view){.strides = key_strides};
+    }
+    lay_out(&job, workspace ? workspace : borrowed);
+
+    if (call->length <= job.bucket_length)
+        pool_run(job.threads, sort_short_slices, &(batches){.job = &job});
+    else
+        for (int64_t slice = 0; slice < call->slices; slice++) sort_long_slice(&job, slice);
+    host_return(borrowed);
+    return BACKEND_OK;
+}
+
+const host_algorithm host_sort = {create, free, workspace_bytes, run};

@@ -1,0 +1,212 @@
+/* Sorts a slice that is longer than a bucket, with all threads: count each bucket's elements, move
+ * them into scratch, and sort each bucket from there into the outputs.
+ *
+ * A bucket that comes out too long is copied to the outputs as it is. Unless its keys are all
+ * equal, it is split again from there. */
+#include "host/pool.h"
+#include "job.h"
+
+#include <string.h>
+
+enum { STEP = SORT_BUFFER_BYTES / sizeof(int64_t) };
+
+typedef struct {
+    const sort_job *job;
+    sort_span span;
+    bool reads_outputs;
+    sort_ruler ruler;
+    int bucket_count, part_count;
+    atomic_int ticket, benches_taken;
+    atomic_bool is_mixed[2 * SORT_MAX_AIM]; /* For each bucket that is too long. */
+} split;
+
+static const sort_view *source(const split *self, const sort_column *column) {
+    return self->reads_outputs ? &column->output : &column->input;
+}
+
+/* Parts are cut in advance, so that whichever thread takes one, its elements keep their order. */
+static sort_span part_of(const split *self, int part) {
+    int64_t length = host_divide_up(self->span.count, self->part_count);
+    int64_t first = host_min(part * length, self->span.count);
+    return (sort_span){self->span.slice, self->span.first + first,
+                       host_min(length, self->span.count - first)};
+}
+
+/* For each bucket: the part's elements in it, and then where the next of them goes. */
+static int64_t *counts_of(const split *self, int part) {
+    return (int64_t *)self->job->benches + (size_t)part * (size_t)self->bucket_count;
+}
+
+static sort_span take_front(sort_span *span, int64_t most) {
+    sort_span front = {span->slice, span->first, host_min(span->count, most)};
+    span->first += front.count;
+    span->count -= front.count;
+    return front;
+}
+
+/* Gives the keys too. */
+static const void *find_buckets(const split *self, sort_span step, uint32_t *buckets,
+                                void *buffer) {
+    const sort_job *job = self->job;
+    const void *keys =
+        sort_read(job->call, source(self, job->columns), job->key.size, step, buffer);
+    job->kernels->project(buckets, &job->key, keys, (size_t)step.count, &self->ruler);
+    job->kernels->classify(buckets, (size_t)step.count, job->cells);
+    return keys;
+}
+
+static void count_parts(void *context, bool is_caller) {
+    (void)is_caller;
+    split *self = context;
+    _Alignas(HOST_LINE_BYTES) char buffer[SORT_BUFFER_BYTES];
+    _Alignas(HOST_LINE_BYTES) uint32_t buckets[STEP];
+    for (int part; (part = atomic_fetch_add(&self->ticket, 1)) < self->part_count;) {
+        int64_t *counts = counts_of(self, part);
+        memset(counts, 0, (size_t)self->bucket_count * sizeof *counts);
+        for (sort_span left = part_of(self, part); left.count;) {
+            sort_span step = take_front(&left, STEP);
+            find_buckets(self, step, buckets, buffer);
+#pragma GCC unroll 4
+            for (int64_t index = 0; index < step.count; index++) counts[buckets[index]]++;
+        }
+    }
+}
+
+static void place_buckets(const split *self) {
+    int64_t start = 0;
+    for (int bucket = 0; bucket < self->bucket_count; bucket++) {
+        self->job->starts[bucket] = start;
+        for (int part = 0; part < self->part_count; part++) {
+            int64_t count = counts_of(self, part)[bucket];
+            counts_of(self, part)[bucket] = start;
+            start += count;
+        }
+    }
+    self->job->starts[self->bucket_count] = start;
+}
+
+/* The processor cannot foresee so many streams of stores, so each fetches its own next line. */
+INLINE void put(size_t size, char *to, const char *from) {
+    memcpy(to, from, size);
+    __builtin_prefetch(to + size + HOST_LINE_BYTES, 1);
+}
+
+INLINE void deal_keys(size_t size, char *to, const char *from, const uint32_t *buckets,
+                      int64_t *next, int64_t *places, size_t count) {
+#pragma GCC unroll 4
+    for (size_t index = 0; index < count; index++) {
+        int64_t place = next[buckets[index]]++;
+        if (places) places[index] = place;
+        put(size, to + (size_t)place * size, from + index * size);
+    }
+}
+
+INLINE void follow_keys(size_t size, char *to, const char *from, const int64_t *places,
+                        size_t count) {
+#pragma GCC unroll 4
+    for (size_t index = 0; index < count; index++)
+        put(size, to + (size_t)places[index] * size, from + index * size);
+}
+
+static void move_step(const split *self, sort_span step, int64_t *next) {
+    const sort_job *job = self->job;
+    _Alignas(HOST_LINE_BYTES) char buffer[SORT_BUFFER_BYTES];
+    _Alignas(HOST_LINE_BYTES) uint32_t buckets[STEP];
+    int64_t places[STEP];
+    const void *keys = find_buckets(self, step, buckets, buffer);
+    char *copy = job->columns[0].copy;
+    if (job->column_count == 1)
+        SORT_FOR_SIZE(deal_keys, job->key.size, copy, keys, buckets, next, NULL,
+                      (size_t)step.count);
+    else
+        SORT_FOR_SIZE(deal_keys, job->key.size, copy, keys, buckets, next, places,
+                      (size_t)step.count);
+
+    for (int at = 1; at < job->column_count; at++) {
+        const sort_column *column = &job->columns[at];
+        for (sort_span left = step; left.count;) {
+            sort_span some = take_front(&left, (int64_t)(SORT_BUFFER_BYTES / column->size));
+            const void *from =
+                sort_read(job->call, source(self, column), column->size, some, buffer);
+            SORT_FOR_SIZE(follow_keys, column->size, column->copy, from,
+                          places + (some.first - step.first), (size_t)some.count);
+        }
+    }
+}
+
+static void move_parts(void *context, bool is_caller) {
+    (void)is_caller;
+    split *self = context;
+    for (int part; (part = atomic_fetch_add(&self->ticket, 1)) < self->part_count;)
+        for (sort_span left = part_of(self, part); left.count;)
+            move_step(self, take_front(&left, STEP), counts_of(self, part));
+}
+
+static sort_span bucket_span(const split *self, int bucket) {
+    const int64_t *starts = self->job->starts;
+    return (sort_span){self->span.slice, self->span.first + starts[bucket],
+                       starts[bucket + 1] - starts[bucket]};
+}
+
+static const void *copy_of(const split *self, int column, int64_t position) {
+    const sort_column *moved = &self->job->columns[column];
+    return moved->copy + (size_t)(position - self->span.first) * moved->size;
+}
+
+/* A piece of a bucket that is too long. It looks one key back, so that no change goes unseen. */
+static void copy_piece(split *self, int bucket, sort_span piece) {
+    const sort_job *job = self->job;
+    bool follows = piece.first > bucket_span(self, bucket).first;
+    sort_range range = job->kernels->measure(&job->key, copy_of(self, 0, piece.first - follows),
+                                             (size_t)(piece.count + follows));
+    if (range.low < range.high) atomic_store(&self->is_mixed[bucket], true);
+    for (int at = 0; at < job->column_count; at++)
+        sort_store(job->call, &job->columns[at].output, job->columns[at].size, piece,
+                   copy_of(self, at, piece.first));
+}
+
+/* A ticket stands for a bucket's length of each bucket in turn. */
+static void finish_buckets(void *context, bool is_caller) {
+    (void)is_caller;
+    split *self = context;
+    const sort_job *job = self->job;
+    sort_bench bench = sort_take_bench(job, &self->benches_taken);
+    int ticket = atomic_fetch_add(&self->ticket, 1);
+    for (int bucket = 0, passed = 0; bucket < self->bucket_count; bucket++) {
+        sort_span whole = bucket_span(self, bucket);
+        for (sort_span left = whole; left.count;) {
+            sort_span piece = take_front(&left, job->bucket_length);
+            if (passed++ != ticket) continue;
+            const void *columns[SORT_MAX_COLUMNS];
+            for (int at = 0; at < job->column_count; at++)
+                columns[at] = copy_of(self, at, piece.first);
+            if (piece.count == whole.count)
+                sort_bucket(job, &bench, columns, piece);
+            else
+                copy_piece(self, bucket, piece);
+            ticket = atomic_fetch_add(&self->ticket, 1);
+        }
+    }
+}
+
+static void run_phase(split *self, int threads, void (*phase)(void *context, bool is_caller)) {
+    atomic_store(&self->ticket, 0);
+    pool_run(threads, phase, self);
+}
+
+void sort_long_slice(const sort_job *job, int64_t slice) {
+    job->pending[0] = (sort_span){slice, 0, job->call->length};
+    for (int64_t pending = 1, round = 0; pending; round++) {
+        split self = {.job = job, .span = job->pending[--pending], .reads_outputs = round > 0};
+        self.bucket_count =
+            sort_choose_buckets(job, source(&self, job->columns), self.span, &self.ruler);
+        int threads = (int)host_min(job->threads, self.bucket_count);
+        self.part_count = threads > 1 ? SORT_PARTS_A_THREAD * threads : 1;
+        run_phase(&self, threads, count_parts);
+        place_buckets(&self);
+        run_phase(&self, threads, move_parts);
+        run_phase(&self, threads, finish_buckets);
+        for (int bucket = 0; bucket < self.bucket_count; bucket++)
+            if (self.is_mixed[bucket]) job->pending[pending++] = bucket_span(&self, bucket);
+    }
+}
