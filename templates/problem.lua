@@ -55,6 +55,7 @@ local types = require("types")
 ---@field element Type         what a map gives, and an element becomes
 ---@field number Type          the running type, as users see it
 ---@field value Type           that, or a pair of it and what kit/paired.lua keeps beside it
+---@field scanned? Type        what blocks scan, if not values: a sort's counts
 ---@field flag Type            what a T with segments has for its head
 ---@field acc Type             T: the running type, with a flag if there are segments
 ---@field src Type
@@ -90,7 +91,7 @@ end
 
 ---@param problem Problem gains flag and acc
 local function settle_acc(problem)
-  local value = problem.value
+  local value = problem.scanned or problem.value
   local bytes = math.max(math.min(value.alignment, 8),
     problem.counts_heads and (problem.length_bound < 1 << 32 and 4 or 8) or 1)
   problem.flag = types["u" .. 8 * bytes]
@@ -124,7 +125,7 @@ return function(problem)
   problem.number = problem.value.number or problem.value
   problem.skip_nan = problem.skip_nan and problem.number.rounds == true
   if problem.skip_nan and operators["nan" .. op.name] then op.name, problem.skip_nan = "nan" .. op.name, false end
-  if view.indices then problem.value, op.commutative = paired.type(problem.number, types.i64), false end
+  if view.indices and not problem.scanned then problem.value, op.commutative = paired.type(problem.number, types.i64), false end
   problem.src, problem.dst = view.src.type, view.dst and view.dst.type or problem.number
   problem.stores_each = view.dst ~= nil and view.dst.per_element and not view.indices
   problem.reduces = (view.dst or view.indices or {}).per_slice == true

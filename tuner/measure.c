@@ -7,7 +7,7 @@
 #include <time.h>
 
 static const double BATCH_SECONDS = 5e-4, LONG_CALL = 4e-3;
-enum { LARGEST_BATCH = 10000 };
+enum { LARGEST_BATCH = 10000, LARGEST_RESTORED_BATCH = 32 };
 
 typedef struct {
     ak_device *device;
@@ -34,12 +34,26 @@ static ak_status run(const timed_call *call) {
                           cold_buffers_take(&copier->from_ring, copier->from), buffer_size(copier));
 }
 
-static ak_status time_batch(const timed_call *call, int count, double *seconds) {
+static ak_status time_runs(const timed_call *call, int count, double *seconds) {
     ak_status status = ak_sync(call->device);
     if (!status) status = workbench_timer_start(call->device);
     for (int k = 0; !status && k < count; k++) status = run(call);
     if (!status) status = workbench_timer_stop(call->device, seconds);
     if (!status) *seconds /= count;
+    return status;
+}
+
+static ak_status time_batch(const timed_call *call, int count, double *seconds) {
+    if (!call->subject || !test_case_is_spent_by_a_run(call->subject))
+        return time_runs(call, count, seconds);
+    count = count < LARGEST_RESTORED_BATCH ? count : LARGEST_RESTORED_BATCH;
+    ak_status status = AK_OK;
+    *seconds = 0;
+    for (int k = 0; !status && k < count; k++) {
+        double one = 0;
+        status = test_case_reset(call->subject) ? time_runs(call, 1, &one) : AK_ERR_DEVICE;
+        *seconds += one / count;
+    }
     return status;
 }
 

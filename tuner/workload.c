@@ -91,17 +91,20 @@ static bool parse_op(json_t *note, ak_op *op) {
     if (json_object_get(note, "step"))
         return unpack(note, "{ss s?s}", "step", &text, "helpers", &helpers) &&
                library(ak_step_define(text, helpers, op));
+    if (json_object_get(note, "less"))
+        return unpack(note, "{ss s?s}", "less", &text, "helpers", &helpers) &&
+               library(ak_order_define(text, helpers, op));
     if (!name)
         return unpack(note, "{ss s?s s?b s?b}", "body", &text, "helpers", &helpers, "commutative",
                       &commutative, "exact", &exact) &&
                library(ak_op_define(
                    text, helpers, (commutative ? AK_OP_COMMUTATIVE : 0) | (exact ? AK_OP_EXACT : 0),
                    op));
-    for (*op = AK_ADD; *op <= AK_LAST; ++*op)
-        if (!strcmp(name, definition_of_op(*op)->name)) return true;
-    return fail(
-        "\"%s\" is unknown; the operators are add, mul, min, max, and, or, xor, logaddexp and last",
-        name);
+    for (*op = AK_ADD; *op <= AK_DESCENDING; ++*op)
+        if (definition_of_op(*op) && !strcmp(name, definition_of_op(*op)->name)) return true;
+    return fail("\"%s\" is unknown; the operators are add, mul, min, max, and, or, xor, logaddexp "
+                "and last, and the orders ascending and descending",
+                name);
 }
 
 static bool parse_integers(json_t *note, const char *key, size_t most, int64_t *values) {

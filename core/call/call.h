@@ -62,6 +62,9 @@ typedef struct {
     ak_status (*check)(const call *self);
 
     const host_algorithm *host; /* NULL if it always needs kernels. */
+
+    /* Its best algorithm follows the length of a slice, however many slices there are. */
+    bool is_tuned_by_length;
 } operation;
 
 struct call {

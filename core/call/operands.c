@@ -48,7 +48,7 @@ const call_flag call_flags[] = {
     {AK_REVERSE, "AK_REVERSE", "reverse", true},
     {AK_MAY_VARY, "AK_MAY_VARY", "may_vary", false},
     {AK_SKIP_NAN, "AK_SKIP_NAN", "skip_nan", true},
-    {AK_UNSTABLE, "AK_UNSTABLE", "unstable", true},
+    {AK_UNSTABLE, "AK_UNSTABLE", "unstable", false},
     {0},
 };
 

@@ -10,12 +10,14 @@ static ak_status settle_types(call *self) {
     if (!self->op || self->op->form < OP_DIRECTION)
         return error_set(AK_ERR_ARGUMENT,
                          "order=%d is not an order; give AK_ASCENDING, AK_DESCENDING, or one from "
-                         "ak_order_define", self->problem.op);
+                         "ak_order_define",
+                         self->problem.op);
     if (options->acctype && !options->map)
         return error_set(AK_ERR_ARGUMENT, "acctype has no use in ak_sort without a map");
     ak_type src = self->problem.types[ROLE_SRC];
     ak_status status = results_check_dst(self);
-    if (!status) status = running_type_check_same(self, ROLE_BIT(ROLE_DST), src == AK_INDEX ? AK_I64 : src);
+    if (!status)
+        status = running_type_check_same(self, ROLE_BIT(ROLE_DST), src == AK_INDEX ? AK_I64 : src);
     if (!status && options->acctype) status = running_type_check_acctype(options->acctype);
     if (status) return status;
 
@@ -23,13 +25,15 @@ static ak_status settle_types(call *self) {
     self->problem.exact = true;
     const type_definition *key = definition_of_type(self->problem.acc);
     if (self->op->form == OP_ORDER || key->kind <= KIND_FLOAT) return AK_OK;
-    return error_set(AK_ERR_ARGUMENT,
-                     "%s has no order of its own; give one from ak_order_define, or a map and acctype",
-                     key->name);
+    return error_set(
+        AK_ERR_ARGUMENT,
+        "%s has no order of its own; give one from ak_order_define, or a map and acctype",
+        key->name);
 }
 
 static ak_status check_indices(const call *self) {
-    return call_has(self, ROLE_INDICES) ? results_check_positions(self, ROLE_INDICES, false) : AK_OK;
+    return call_has(self, ROLE_INDICES) ? results_check_positions(self, ROLE_INDICES, false)
+                                        : AK_OK;
 }
 
 const operation operation_sort = {
@@ -49,8 +53,10 @@ const operation operation_sort = {
     .settle_types = settle_types,
     .check = check_indices,
     .host = &host_sort,
+    .is_tuned_by_length = true,
 };
 
-ak_status ak_sort(const ak_array *dst, const ak_array *src, ak_op order, const ak_options *options) {
+ak_status ak_sort(const ak_array *dst, const ak_array *src, ak_op order,
+                  const ak_options *options) {
     return perform(&operation_sort, dst, src, order, options);
 }

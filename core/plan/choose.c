@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_RULED_OUT = 8, HUGE_BYTES_CLASS = 28 };
+enum { MAX_RULED_OUT = 8, HUGE_BYTES_CLASS = 28, MANY_ELEMENTS_CLASS = 16 };
 
 typedef struct {
     const call *call;
@@ -164,10 +164,16 @@ static bool is_past_every_cache(const tunedb_problem *problem) {
            (int64_t)problem->width << elements_class >= (int64_t)1 << HUGE_BYTES_CLASS;
 }
 
+static bool has_many_elements(const tunedb_problem *problem) {
+    return problem->length_class + problem->slices_class >= MANY_ELEMENTS_CLASS;
+}
+
 /* The best settings follow the size, until the arrays are so large that more is just more. */
-static bool is_of_like_size(const tunedb_problem *a, const tunedb_problem *b) {
+static bool is_of_like_size(const operation *kind, const tunedb_problem *a,
+                            const tunedb_problem *b) {
     bool like_length = abs(a->length_class - b->length_class) <= 1;
-    bool like_slices = abs(a->slices_class - b->slices_class) <= 1;
+    bool like_slices = abs(a->slices_class - b->slices_class) <= 1 ||
+                       (kind->is_tuned_by_length && has_many_elements(a) && has_many_elements(b));
     bool both_huge = is_past_every_cache(a) && is_past_every_cache(b);
     return (like_length && like_slices) || (both_huge && !a->slices_class && !b->slices_class) ||
            (both_huge && like_length);
@@ -177,22 +183,23 @@ static bool is_of_like_size(const tunedb_problem *a, const tunedb_problem *b) {
 static bool is_plain(const tunedb_problem *problem) {
     char op[sizeof problem->op + 2];
     snprintf(op, sizeof op, " %s ", problem->op);
-    return strstr(" add mul min max and or xor ", op) && problem->acc[0] != 'c' &&
-           strcmp(problem->acc, "bool") != 0 && !strcmp(problem->src, problem->acc) &&
-           !strcmp(problem->dst, problem->acc) &&
+    return strstr(" add mul min max and or xor ascending descending ", op) &&
+           problem->acc[0] != 'c' && strcmp(problem->acc, "bool") != 0 &&
+           !strcmp(problem->src, problem->acc) && !strcmp(problem->dst, problem->acc) &&
            (!*problem->features || !strcmp(problem->features, "exclusive"));
 }
 
 /* A measurement speaks only for problems that do much the same work. */
-static bool speaks_for(const tunedb_problem *measured, const tunedb_problem *asked) {
-    return is_of_like_size(measured, asked) &&
+static bool speaks_for(const tunedb_problem *measured, const ladder *self) {
+    const tunedb_problem *asked = &self->key;
+    return is_of_like_size(self->call->operation, measured, asked) &&
            (is_same_kind(measured, asked) ||
             (measured->width == asked->width && is_plain(measured) && is_plain(asked)));
 }
 
 static bool try_stored(void *context, const tunedb_choice *stored) {
     ladder *self = context;
-    if (!speaks_for(&stored->problem, &self->key)) return false;
+    if (!speaks_for(&stored->problem, self)) return false;
     if (stored->is_default && !self->named) { /* That of today, and of this very call. */
         if (!self->ruled_out) credit(self, stored);
         return self->keeps_default = true;

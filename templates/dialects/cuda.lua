@@ -71,6 +71,18 @@ function cuda.atomics(k)
         return value;
     }
 
+    AK_FUNCTION void ak_write32(uint32_t *word, uint32_t value) {
+        asm volatile("st.relaxed.gpu.global.u32 [%0], %1;"
+                     :: "l"(__cvta_generic_to_global(word)), "r"(value) : "memory");
+    }
+
+    AK_FUNCTION uint32_t ak_read32(uint32_t *word) {
+        uint32_t value;
+        asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];"
+                     : "=r"(value) : "l"(__cvta_generic_to_global(word)) : "memory");
+        return value;
+    }
+
     AK_FUNCTION void ak_write64(uint64_t *word, uint64_t value) {
         asm volatile("st.relaxed.gpu.global.u64 [%0], %1;"
                      :: "l"(__cvta_generic_to_global(word)), "l"(value) : "memory");

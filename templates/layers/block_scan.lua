@@ -79,11 +79,12 @@ function block_scan.lanes(config, device)
   return config.block_scan == "warp_shuffle" and warp.lanes(device, config.block_size or 1) or 1
 end
 
----Defines ak_block_scan, of the kind that the setting block_scan names.
+---Defines ak_block_scan.
 ---@param k Kit
-function block_scan.install(k)
-  local lanes, run = block_scan.lanes(k.config, k.device), 2
-  local name = BODIES[k.config.block_scan] and k.config.block_scan or "sklansky"
+---@param name? string its kind, if not the one that the setting block_scan names
+function block_scan.install(k, name)
+  name = name or BODIES[k.config.block_scan] and k.config.block_scan or "sklansky"
+  local lanes, run = block_scan.lanes({ block_scan = name, block_size = k.config.block_size }, k.device), 2
   if lanes > 1 then warp.install(k, lanes) elseif name == "warp_shuffle" then name = "sklansky" end
   while run * run < (k.config.block_size or 1) do run = run * 2 end
   k.define([[

@@ -10,9 +10,8 @@
 
 static const char usage[] =
     "usage: conformance DEVICE [SUITE...] [OPTION...]\n"
-    "Suites: algorithms cases values rounding vectors refusals plans operations groups texts "
-    "property "
-    "huge.\n"
+    "Suites: algorithms cases values rounding vectors refusals plans operations groups sort\n"
+    "texts property huge.\n"
     "By default all run but the last, which takes 4 GiB.\n"
     "  --small      keep arrays short enough for a simulator\n"
     "  --no-source  use only built-in operators and callbacks, which need no compiler\n"
@@ -24,10 +23,10 @@ static const char usage[] =
     "  --only GLOB  run only the tests whose names match\n"
     "  --verbose    print each call before it runs\n";
 
-static const suite *const suites[] = {&algorithms_suite, &cases_suite,      &values_suite,
-                                      &rounding_suite,   &vectors_suite,    &refusals_suite,
-                                      &plans_suite,      &operations_suite, &groups_suite,
-                                      &texts_suite,      &property_suite,   &huge_suite};
+static const suite *const suites[] = {
+    &algorithms_suite, &cases_suite,    &values_suite,     &rounding_suite, &vectors_suite,
+    &refusals_suite,   &plans_suite,    &operations_suite, &groups_suite,   &sort_suite,
+    &texts_suite,      &property_suite, &huge_suite};
 
 /* Small tiles, so that short arrays reach every path. */
 static const contender contenders[] = {

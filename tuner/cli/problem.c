@@ -43,6 +43,17 @@ int problem_read_op(const cli_arguments *arguments, ak_op *op) {
     return parse_op("op", name ? name : "add", op) ? EXIT_DONE : EXIT_USAGE;
 }
 
+static int read_order(const cli_arguments *arguments, ak_op *order) {
+    static const char *const names[] = {"ascending", "descending"};
+    const char *name = arguments->option[OPTION_OP], *less = arguments->option[OPTION_OP_SOURCE];
+    if (!options_at_most_one(arguments, TAKES(OP) | TAKES(OP_SOURCE))) return EXIT_USAGE;
+    if (less) return ak_order_define(less, NULL, order) ? console_fail_library() : EXIT_DONE;
+    int index = 0;
+    if (name && !parse_choice("op", name, names, 2, &index)) return EXIT_USAGE;
+    *order = AK_ASCENDING + index;
+    return EXIT_DONE;
+}
+
 /* These leave the value alone if the option is absent. */
 static bool read_type(const cli_arguments *arguments, option_id id, ak_type *type) {
     return !arguments->option[id] || parse_type(options_name(id), arguments->option[id], type);
@@ -164,14 +175,15 @@ int problem_describe_as(const cli_arguments *arguments, ak_device *device, ak_ty
     if (option[OPTION_IN_PLACE]) {
         if (workbench_shape(&problem->call, OPERAND_DST) != OPERAND_PER_ELEMENT ||
             problem->dst.type != type)
-            return console_misuse("--in-place needs a scan whose output has the input's type");
+            return console_misuse("--in-place needs an output of the input's shape and type");
         problem->call.dst = &problem->src;
     }
     bool has_operator = operation->takes == TAKES_OPERATOR;
-    if (!has_operator && (option[OPTION_OP] || option[OPTION_OP_SOURCE]))
+    if (operation->takes == TAKES_NO_OPERATOR && (option[OPTION_OP] || option[OPTION_OP_SOURCE]))
         return console_misuse("%s has no operator%s", workbench_operation_name(operation->id),
                               operation->id == AK_FINDALL ? "; give its condition with --map" : "");
     int status = has_operator ? problem_read_op(arguments, &problem->call.op) : EXIT_DONE;
+    if (operation->takes == TAKES_ORDER) status = read_order(arguments, &problem->call.op);
     if (!status && has_operator) warn_of_narrow_map(problem);
     return status ? status : read_scalars(arguments, problem);
 }

@@ -48,7 +48,7 @@ typedef struct {
 
 typedef struct {
     int32_t id;
-    enum { TAKES_OPERATOR, TAKES_STEP, TAKES_NO_OPERATOR } takes;
+    enum { TAKES_OPERATOR, TAKES_STEP, TAKES_ORDER, TAKES_NO_OPERATOR } takes;
 
     /* Completes a call that has its src and options. `type` is dst's, or AK_NONE for the usual. */
     void (*add_outputs)(owned_call *call, ak_type type);
@@ -61,6 +61,8 @@ typedef struct {
 
     /* How many results a solved call has, if its outputs are vectors of their own; else NULL. */
     int64_t *(*count)(const call_arguments *solved);
+
+    bool is_data_dependent; /* Its speed on its own results says nothing of that on new data. */
 
     /* On a device, an algorithm that takes each slice strictly in order; or NULL. */
     const char *serial_algorithm;

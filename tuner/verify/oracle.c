@@ -294,8 +294,8 @@ bool oracle_knows(const call_arguments *call) {
         bool is_copied = role >= OPERAND_COLUMNS && role < OPERAND_WORKSPACE;
         if (array && (is_copied ? array->type == AK_INDEX : array->type >= AK_INDEX)) return false;
     }
-    return call->op == AK_NONE || affine_is(call->op) ||
-           (call->op >= AK_ADD && call->op <= AK_LAST);
+    return call->op == AK_NONE || (call->op >= AK_ADD && call->op <= AK_DESCENDING) ||
+           affine_is(call->op);
 }
 
 /* ---- Comparison --------------------------------------------------------- */

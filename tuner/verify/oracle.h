@@ -5,8 +5,8 @@
 
 #include "workbench.h"
 
-/* True of calls with built-in types and operators, or the affine one, that have no `map`, `store`
- * or lazy input. */
+/* True of calls with built-in types, operators and orders, or the affine operator, that have no
+ * `map`, `store` or lazy input. */
 bool oracle_knows(const call_arguments *call);
 
 /* For logaddexp, all but ORACLE_LOUD_TERMS elements of a slice are too far below ORACLE_QUIET to

@@ -206,7 +206,12 @@ static ak_status run(const test_case *subject, const ak_plan *plan) {
     return ak_plan_run(plan, call->dst, call->src, call->options);
 }
 
+bool test_case_is_spent_by_a_run(const test_case *subject) {
+    return subject->original && subject->operation->is_data_dependent;
+}
+
 ak_status test_case_make_spares(test_case *subject) {
+    if (test_case_is_spent_by_a_run(subject)) return AK_OK;
     ak_status status = AK_OK;
     for (int k = 0; !status && !subject->has_spares && k < subject->buffer_count; k++) {
         buffer *b = &subject->buffers[k];

@@ -33,6 +33,10 @@ ak_status test_case_make_spares(test_case *subject);
  * of an earlier one: see test_case_reset. */
 ak_status test_case_run(test_case *subject, const ak_plan *plan);
 
+/* Whether a run leaves an input on which the next would be timed wrongly: a sort in place. Each
+ * then needs a test_case_reset before it. */
+bool test_case_is_spent_by_a_run(const test_case *subject);
+
 /* Spoils the outputs and the workspace; in place, restores the input. */
 bool test_case_reset(test_case *subject);
 

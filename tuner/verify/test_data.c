@@ -153,9 +153,30 @@ static element harmless(source *from, ak_type type, int64_t step) {
                      .real = random & 1 ? -1 : 1};
 }
 
+/* Spread like users' keys, with enough ties among the awkward values for stability to show. */
+static element sort_key(source *from, ak_type type, int64_t step) {
+    static const double awkward[] = {0.0, -0.0, NAN, -NAN, INFINITY, -INFINITY, 1, -1};
+    uint64_t random = test_data_random(&from->state);
+    if (random % 32 == 0)
+        return element_convert((element){.real = awkward[random >> 61]}, AK_F64, type);
+    if (element_is_integer(type)) return any_bits(from, type, step);
+    return (element){.real = 100 * (uniform(from) + uniform(from) + uniform(from) - 1.5)};
+}
+
+/* For an order or a map that we cannot read: varied, but small, finite and never zero. */
+static element harmless_key(source *from, ak_type type, int64_t step) {
+    if (type == AK_BOOL) return any_bits(from, type, step);
+    return whole_number((int64_t)(test_data_random(&from->state) >> 50 | 1));
+}
+
+static bool is_ordered(const call_arguments *call) {
+    return call->op && definition_of_op(call->op)->form >= OP_DIRECTION;
+}
+
 static generator *generator_for(const source *from, ak_type type) {
     const call_arguments *call = from->call;
     bool integer = element_is_integer(from->running), truth = from->running == AK_BOOL;
+    if (is_ordered(call)) return oracle_knows(call) ? sort_key : harmless_key;
     if (!oracle_knows(call)) return harmless;
     if (call->operation == AK_RECURRENCE) return impulse;
     switch (call->op) {
@@ -263,7 +284,7 @@ static void fill_with_bytes(source *from, const ak_array *array) {
 }
 
 static generator *generator_for_extra(const call_arguments *call, const ak_array *extra) {
-    if (call->operation != AK_RECURRENCE) return harmless;
+    if (call->operation != AK_RECURRENCE) return is_ordered(call) ? harmless_key : harmless;
     bool is_broadcast = !extra->rank;
     for (int axis = 0; axis < extra->rank; axis++) is_broadcast |= !extra->strides[axis];
     return is_broadcast ? steady_decay : decay;

@@ -36,7 +36,8 @@ static void print_text(const char *role, const char *text) {
 
 void call_print(const call *c) {
     static const char *const operations[] = {
-        "", "ak_scan", "ak_reduce", "ak_findall", "ak_loop", "ak_recurrence", "ak_reduce_by_key"};
+        "",        "ak_scan",       "ak_reduce",        "ak_findall",
+        "ak_loop", "ak_recurrence", "ak_reduce_by_key", "ak_sort"};
     static const char *const built_in[] = {"add", "mul", "min",       "max", "and",
                                            "or",  "xor", "logaddexp", "last"};
     const ak_options *o = &c->options;
@@ -73,6 +74,7 @@ ak_status call_run(const call *c) {
     if (c->operation == AK_SCAN) return ak_scan(c->dst, c->src, c->op, &c->options);
     if (c->operation == AK_REDUCE) return ak_reduce(c->dst, c->src, c->op, &c->options);
     if (c->operation == AK_LOOP) return ak_loop(c->dst, c->src, c->op, &c->options);
+    if (c->operation == AK_SORT) return ak_sort(c->dst, c->src, c->op, &c->options);
     ak_options options = c->options;
     if (c->operation == AK_RECURRENCE) {
         options.extra_count = 0;

@@ -1,0 +1,118 @@
+/* How aktune checks and tunes ak_sort. A stable sort has one right result, so to match the oracle's
+ * bits is to be in order, to be stable and to be a permutation. */
+#include "operation.h"
+#include "verify/grid.h"
+#include "verify/padding.h"
+#include "verify/test_data.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef struct {
+    long double value; /* It holds every real type exactly. Negated, for a descending order. */
+    int64_t position;
+} ranked;
+
+static int compare(const void *first, const void *second) {
+    const ranked *a = first, *b = second;
+    if (!isnan(a->value) != !isnan(b->value)) return isnan(a->value) ? 1 : -1;
+    if (a->value < b->value || a->value > b->value) return a->value < b->value ? -1 : 1;
+    return a->position < b->position ? -1 : 1;
+}
+
+static long double value_at(const array_grid *src, int64_t slice, int64_t position) {
+    element x = element_load(src->type, grid_at(src, slice, position));
+    if (!element_is_integer(src->type)) return x.real;
+    return element_is_signed(src->type) ? (long double)(int64_t)x.bits : (long double)x.bits;
+}
+
+/* By way of `held`, since the two may be one array. */
+static void permute(const ak_array *to, const ak_array *from, uint32_t mask, int64_t slice,
+                    const ranked *order, char *held) {
+    array_grid target = grid_of(to, mask), source = grid_of(from, mask);
+    size_t size = ak_type_size(to->type);
+    for (int64_t at = 0; at < source.positions.count; at++)
+        memcpy(held + at * size, grid_at(&source, slice, order[at].position), size);
+    for (int64_t at = 0; at < source.positions.count; at++)
+        memcpy(grid_at(&target, slice, at), held + at * size, size);
+}
+
+static size_t widest_moved(const call_arguments *call) {
+    size_t widest = ak_type_size(call->src->type);
+    for (size_t k = 0; k < call->options->column_count; k++)
+        if (ak_type_size(call->options->columns[k].type) > widest)
+            widest = ak_type_size(call->options->columns[k].type);
+    return widest;
+}
+
+static void solve(const call_arguments *call) {
+    const ak_options *options = call->options;
+    uint32_t mask = options->axis_mask;
+    array_grid src = grid_of(call->src, mask), indices = grid_of(&options->indices, mask);
+    size_t length = (size_t)src.positions.count;
+    ranked *order = malloc(length * (sizeof *order + widest_moved(call)) + 1);
+    if (!order) abort(); /* aktune works in a process of its own, and reports its end. */
+    char *held = (char *)(order + length);
+
+    for (int64_t slice = 0; slice < src.slices.count; slice++) {
+        for (int64_t at = 0; at < src.positions.count; at++)
+            order[at] =
+                (ranked){value_at(&src, slice, at) * (call->op == AK_ASCENDING ? 1 : -1), at};
+        qsort(order, length, sizeof *order, compare);
+        if (call->dst) permute(call->dst, call->src, mask, slice, order, held);
+        for (size_t k = 0; k < options->column_count; k++)
+            permute(&options->columns_out[k], &options->columns[k], mask, slice, order, held);
+        for (int64_t at = 0; indices.type && at < src.positions.count; at++)
+            element_store(indices.type, grid_at(&indices, slice, at),
+                          (element){.bits = (uint64_t)order[at].position});
+    }
+    free(order);
+}
+
+static bool agrees(const call_arguments *call, ak_type type, const void *expected,
+                   const void *got) {
+    (void)call;
+    _Alignas(16) unsigned char fields[2][DEFINITION_MAX_SIZE];
+    padding_clear(type, memcpy(fields[0], expected, ak_type_size(type)));
+    padding_clear(type, memcpy(fields[1], got, ak_type_size(type)));
+    return !memcmp(fields[0], fields[1], ak_type_size(type));
+}
+
+// clang-format off
+static const check_case cases[] = {
+    {.name = "f32 sort, in place", .type = AK_F32, .op = AK_ASCENDING, .features = IN_PLACE},
+    {.name = "i16 sort, descending, indices and columns", .type = AK_I16, .op = AK_DESCENDING,
+     .features = WITH_INDICES | WITH_COLUMNS | WITH_WORKSPACE | STRIDED},
+    {.name = "f64 sort of rows, indices", .type = AK_F64, .op = AK_ASCENDING,
+     .features = WITH_INDICES, .shape = {67, 45}, .axis = 1},
+    {0},
+};
+// clang-format on
+
+/* A choice serves lengths within a factor of two, so these leave no gap where "short" may end. */
+static const usual_problem usual[] = {
+    {USUAL_COMMON, AK_F32, AK_ASCENDING, {1 << 22}, .seconds = 4},
+    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 16, 1 << 4}, .axis = 1, .seconds = 2},
+    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 13, 1 << 7}, .axis = 1, .seconds = 2},
+    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 10, 1 << 10}, .axis = 1, .seconds = 2},
+    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 7, 1 << 13}, .axis = 1, .seconds = 2},
+    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 7}, .seconds = 1},
+    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 10}, .seconds = 1},
+    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 13}, .seconds = 1},
+    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 16}, .seconds = 2},
+    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 19}, .seconds = 2},
+    {USUAL_RARE, AK_I64, AK_ASCENDING, {1 << 22}, .seconds = 4},
+    {0},
+};
+
+const tuner_operation tuner_sort = {
+    .id = AK_SORT,
+    .takes = TAKES_ORDER,
+    .add_outputs = owned_call_add_dst,
+    .fill = test_data_fill,
+    .solve = solve,
+    .agrees = agrees,
+    .is_data_dependent = true,
+    .cases = cases,
+    .usual = usual,
+};
