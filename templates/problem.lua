@@ -125,7 +125,9 @@ return function(problem)
   problem.number = problem.value.number or problem.value
   problem.skip_nan = problem.skip_nan and problem.number.rounds == true
   if problem.skip_nan and operators["nan" .. op.name] then op.name, problem.skip_nan = "nan" .. op.name, false end
-  if view.indices and not problem.scanned then problem.value, op.commutative = paired.type(problem.number, types.i64), false end
+  if view.indices and not problem.scanned then
+    problem.value, op.commutative = paired.type(problem.number, types.i64), false
+  end
   problem.src, problem.dst = view.src.type, view.dst and view.dst.type or problem.number
   problem.stores_each = view.dst ~= nil and view.dst.per_element and not view.indices
   problem.reduces = (view.dst or view.indices or {}).per_slice == true

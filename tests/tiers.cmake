@@ -8,5 +8,6 @@ set(medium_tests
     "host_conformance_(sse2|avx2)")
 set(slow_tests
     ".*_huge" ".*_thorough" "cli_slow_.*" "faults_endurance_.*" "install_(installed|fetched)"
-    conformance_oclgrind conformance_oclgrind_gpu docs_variants faults_allocation_opencl
+    conformance_oclgrind "conformance_oclgrind_(gpu|sort)" conformance_opencl_sort
+    docs_variants faults_allocation_opencl
     mpi_opencl_and_host "conformance_sub_groups_.*" cuda_bundle cuda_counts)

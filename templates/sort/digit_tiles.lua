@@ -114,7 +114,6 @@ digit_tiles.SCATTER = [[
           const ak_record record = staged[at];
           ak_put_${to}(&slab, (T)(shifts[ak_digit(ak_key_of(&slab, record), pass)] + at), record);
       }
-      ${again}
   }
 ]]
 
@@ -130,7 +129,6 @@ function digit_tiles.install(k, with)
   with.lanes = digit_tiles.lanes(k.device, with.threads)
   with.teams, with.is_warp = with.threads // with.lanes, with.lanes > 1
   with.rake = sizes.cdiv(with.teams * with.bins, with.threads)
-  with.again = not with.looks_back and "ak_barrier();"
   k.define(RANK, with)
   return {
     staged = { records.type(k.problem), with.length },

@@ -73,19 +73,18 @@ local COUNT = [[
 ]]
 
 local SCAN_COUNTS = [[
-  const int64_t table = ak_group() * crew * ${bins};
-  const int low = ak_thread() * ${share}, high = low < ${bins} ? low + ${share} : low;
+  // Each thread takes its digits in turn, and for each the members of the crew.
+  const int members = (int)crew, cells = ak_thread() * ${share} < ${bins} ? members * ${share} : 0;
+  const int64_t own = ak_group() * crew * ${bins} + ak_thread() * ${share};
   T before = 0;
-  for (int digit = low; digit < high; digit++)
-      for (int64_t member = 0; member < crew; member++) before += counts[table + member * ${bins} + digit];
+  for (int cell = 0; cell < cells; cell++) before += counts[own + cell % members * ${bins} + cell / members];
   before = ak_sum_before(sums, before, (int)threads);
-  for (int digit = low; digit < high; digit++) {
-      for (int64_t at = table + digit; at < table + crew * ${bins}; at += ${bins}) {
-          const T count = counts[at];
-          counts[at] = 0;
-          starts[at] = before;
-          before += count;
-      }
+  for (int cell = 0; cell < cells; cell++) {
+      const int64_t at = own + cell % members * ${bins} + cell / members;
+      const T count = counts[at];
+      counts[at] = 0;
+      starts[at] = before;
+      before += count;
   }
   @if looks_back
   if (ak_group() < ${digits} && ak_thread() == 0) tickets[ak_group()] = 0;
@@ -159,11 +158,10 @@ local function count_and_scan(k, with, args)
   k.launch { name = "count_" .. with.from, groups = spans.crew * k.problem.slices, threads = with.threads,
     body = COUNT, args = extend(args, spans), with = extend(with, { tally = k.fill(digit_tiles.TALLY, with) }),
     shared = { tally = { with.is_alone and k.problem.acc or types.u32, with.digits * with.bins } } }
-  local threads = math.min(with.threads, with.bins)
   k.launch { name = "scan_counts", groups = k.problem.slices * with.digits, threads = with.threads, body = SCAN_COUNTS,
     args = { counts = args.counts, starts = args.starts, tickets = args.tickets, threads = with.threads,
       crew = with.looks_back and 1 or spans.crew },
-    with = extend(with, { share = with.bins // threads }), shared = { sums = with.threads } }
+    with = extend(with, { share = sizes.cdiv(with.bins, with.threads) }), shared = { sums = with.threads } }
 end
 
 ---@param k Kit
@@ -249,8 +247,8 @@ return {
     local with = {
       threads = threads, items = config.items_per_thread, length = threads * config.items_per_thread,
       bits = bits, bins = 1 << bits, last_shift = 8 * keys.type(problem).size - bits, span = k.fill(SPAN),
-      is_alone = threads == 1, looks_back = in_one, digits = in_one and passes or 1, first_pass = in_one and 0 or "pass",
-      add = problem.acc.size == 4 and "ak_atomic_add" or "ak_add64",
+      is_alone = threads == 1, looks_back = in_one, digits = in_one and passes or 1,
+      first_pass = in_one and 0 or "pass", add = problem.acc.size == 4 and "ak_atomic_add" or "ak_add64",
     }
     k.dialect.atomics(k)
     block_scan.install(k, "warp_shuffle")

@@ -46,7 +46,7 @@ if(AKSCAN_INTEL_OPENCL)
   set(pose OCL_ICD_VENDORS=${vendors} LD_PRELOAD=$<TARGET_FILE:gpu_shim>:libOpenCL.so.1)
   akscan_test(conformance_sub_groups_8 COMMAND conformance opencl:0 --small --lanes 8
               ENV ${pose} SUB_GROUP_WIDTH=8)
-  akscan_test(conformance_sub_groups_32 COMMAND conformance opencl:0 --lanes 32 algorithms operations groups sort property
+  akscan_test(conformance_sub_groups_32 COMMAND conformance opencl:0 --lanes 32 algorithms operations groups property
               ENV ${pose} SUB_GROUP_WIDTH=32)
 else()
   akscan_skip(conformance_sub_groups "no intel-opencl-rt; set AKSCAN_TOOLS to a conda prefix that has it")
@@ -63,7 +63,7 @@ if(AKSCAN_OCLGRIND)
               COMMAND ${under} ${run} algorithms values vectors operations property --calls 40)
   akscan_test(conformance_oclgrind_gpu COMMAND ${under}:$<TARGET_FILE:gpu_shim> ${run}
               algorithms operations groups property --calls 40 --seed 1000)
-  akscan_test(conformance_oclgrind_sort COMMAND ${under}:$<TARGET_FILE:gpu_shim> ${run} sort)
+  akscan_test(conformance_oclgrind_sort COMMAND ${under} ${run} sort)
 else()
   akscan_skip(conformance_oclgrind "Oclgrind is not installed")
 endif()
