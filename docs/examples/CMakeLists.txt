@@ -7,9 +7,8 @@ endfunction()
 add_example(running_sum)
 akscan_test(example_running_sum COMMAND example_running_sum)
 
-foreach(name first_scan box_filter compaction csr_offsets queue_length recurrence recurrent_cell
-             stream_file
-             radix_sort)
+foreach(name first_scan box_filter compaction csr_offsets group_by queue_length recurrence
+             recurrent_cell sort stream_file)
   add_example(${name})
   foreach(device host opencl)
     set(files "")

@@ -11,11 +11,11 @@ find_package(TBB REQUIRED)
 
 add_executable(akbench main.cpp race.cpp bench.cpp yardstick.cpp scans.cpp rows_scan.cpp
                        rows_operations.cpp rows_overhead.cpp rows_cliffs.cpp rows_text.cpp rows_groups.cpp peers_host.cpp
-                       peers_opencl.cpp)
+                       peers_opencl.cpp rows_sort.cpp)
 set_target_properties(akbench PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_compile_options(akbench PRIVATE -O3 -march=native -fopenmp-simd -Wall -Wextra -Wshadow)
 target_compile_definitions(akbench PRIVATE CL_TARGET_OPENCL_VERSION=120
-                           NUMPY_PEER="${CMAKE_CURRENT_SOURCE_DIR}/numpy_peer.py"
+                           SCRIPTS="${CMAKE_CURRENT_SOURCE_DIR}"
                            PYTHON="${AKSCAN_PYTHON}")
 target_link_libraries(akbench PRIVATE akscan Boost::headers OpenCL::OpenCL TBB::tbb
                                       Threads::Threads)

@@ -81,6 +81,7 @@ void add_scan_rows(Rows &rows);
 void add_operation_rows(Rows &rows);
 void add_overhead_rows(Rows &rows);
 void add_group_rows(Rows &rows);
+void add_sort_rows(Rows &rows);
 void add_text_rows(Rows &rows);
 void add_cliff_rows(Rows &rows);
 

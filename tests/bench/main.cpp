@@ -70,6 +70,7 @@ Rows choose_rows(const Request &request) {
     add_operation_rows(rows);
     add_overhead_rows(rows);
     add_group_rows(rows);
+    add_sort_rows(rows);
     add_text_rows(rows);
     if (request.patterns.empty() && !request.lists) return rows;
     add_cliff_rows(rows);

@@ -19,9 +19,16 @@ Peer two_pass_scan(const ak_array &dst, const ak_array &src);
 // Keeps the positive elements of an AK_I32 vector.
 Peer boost_copy_if(const ak_array &dst, const ak_array &src, int64_t *count);
 
+// Sorts AK_U32 keys in place, and AK_U32 values with them if there are any.
+Peer boost_sort(const ak_array &keys, const ak_array *values);
+
 Peer empty_launch(ak_device *device);
 
-// A function of numpy_peer.py, in a process of its own, which does the timing.
+// A script of this folder, in a process of its own, which does the timing.
+Contestant python_peer(const std::string &name, const std::string &script,
+                       const std::string &arguments);
+
+// A function of numpy_peer.py.
 Contestant numpy_peer(const std::string &function, const std::vector<int64_t> &arguments);
 
 inline Contestant numpy_scan(std::vector<int64_t> shape, int axis) {

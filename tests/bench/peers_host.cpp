@@ -76,10 +76,10 @@ Peer two_pass_scan(const ak_array &to, const ak_array &from) {
             }};
 }
 
-Contestant numpy_peer(const std::string &function, const std::vector<int64_t> &arguments) {
-    std::string command = "'" PYTHON "' '" NUMPY_PEER "' " + function;
-    for (int64_t argument : arguments) command += " " + std::to_string(argument);
-    return {"NumPy", [command] {
+Contestant python_peer(const std::string &name, const std::string &script,
+                       const std::string &arguments) {
+    std::string command = "'" PYTHON "' '" SCRIPTS "/" + script + "' " + arguments;
+    return {name, [command] {
                 FILE *output = popen(command.c_str(), "r");
                 require(output, "cannot run " + command);
                 char text[64] = "";
@@ -87,4 +87,10 @@ Contestant numpy_peer(const std::string &function, const std::vector<int64_t> &a
                 require(pclose(output) == 0 && answered, command + " failed");
                 return std::stod(text);
             }};
+}
+
+Contestant numpy_peer(const std::string &function, const std::vector<int64_t> &arguments) {
+    std::string words = function;
+    for (int64_t argument : arguments) words += " " + std::to_string(argument);
+    return python_peer("NumPy", "numpy_peer.py", words);
 }

@@ -3,6 +3,8 @@
 
 #include <boost/compute/algorithm/copy_if.hpp>
 #include <boost/compute/algorithm/inclusive_scan.hpp>
+#include <boost/compute/algorithm/sort.hpp>
+#include <boost/compute/algorithm/sort_by_key.hpp>
 #include <boost/compute/iterator/buffer_iterator.hpp>
 #include <boost/compute/lambda.hpp>
 
@@ -40,6 +42,18 @@ Peer boost_copy_if(const ak_array &dst, const ak_array &src, int64_t *count) {
                 *count = compute::copy_if(at<cl_int>(src, 0), at<cl_int>(src, src.shape[0]), begin,
                                           compute::_1 > 0, queue) -
                          begin;
+                queue.finish();
+            }};
+}
+
+Peer boost_sort(const ak_array &keys, const ak_array *values) {
+    auto begin = at<cl_uint>(keys, 0), end = at<cl_uint>(keys, keys.shape[0]);
+    auto moved = values ? at<cl_uint>(*values, values->offset / 4) : end;
+    return {"Boost.Compute", [=, queue = queue_of(keys.device)]() mutable {
+                if (values)
+                    compute::sort_by_key(begin, end, moved, queue);
+                else
+                    compute::sort(begin, end, queue);
                 queue.finish();
             }};
 }

@@ -118,3 +118,27 @@ size_t ak_plan_workspace(const ak_plan *);
 ak_type ak_plan_acctype(const ak_plan *);
 const char *ak_plan_get(const ak_plan *, const char *);
 void ak_plan_destroy(ak_plan *);
+
+KEEPS(AK_LAST == 264);
+KEEPS(AK_ASCENDING == 272);
+KEEPS(AK_DESCENDING == 273);
+KEEPS(AK_SKIP_NAN == 8);
+KEEPS(AK_UNSTABLE == 16);
+KEEPS(AK_RECURRENCE == 5);
+KEEPS(AK_REDUCE_BY_KEY == 6);
+KEEPS(AK_SORT == 7);
+
+MEMBER(ak_options, context, 1576, void *);
+MEMBER(ak_options, label, 1584, const char *);
+MEMBER(ak_options, indices, 1592, ak_array);
+MEMBER(ak_options, keys_out, 1760, ak_array);
+MEMBER(ak_options, columns, 1928, const ak_array *);
+MEMBER(ak_options, columns_out, 1936, const ak_array *);
+MEMBER(ak_options, column_count, 1944, size_t);
+KEEPS(sizeof(ak_options) >= 1952);
+
+ak_status ak_order_define(const char *, const char *, ak_op *);
+ak_status ak_reduce_by_key(const ak_array *, const ak_array *, const ak_array *, ak_op,
+                           const ak_options *);
+ak_status ak_recurrence(const ak_array *, const ak_array *, const ak_array *, const ak_options *);
+ak_status ak_sort(const ak_array *, const ak_array *, ak_op, const ak_options *);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    FREE_BYTES = 1 << 20,   /* Scratch may be a copy of what moves, a twentieth more, and this. */
+    FREE_BYTES = 1 << 20,   /* Scratch may be a copy of what moves, and a twentieth or this more. */
     SHORT_BUCKET = 1 << 14, /* For want of scratch, buckets shrink to this before threads go. */
     BATCH_LENGTH = 1 << 13  /* The elements of short slices that a thread takes at a time. */
 };
@@ -171,7 +171,7 @@ static size_t workspace_bytes(const void *opaque, const grid *call) {
     sort_job shared = outline(plan, call, POOL_MAX_THREADS);
     size_t most = lay_out(&shared, NULL),
            moved = in_lines(call->slices * call->length, plan->row_bytes);
-    size_t allowed = moved + moved / 20 + FREE_BYTES;
+    size_t allowed = moved + (moved / 20 > FREE_BYTES ? moved / 20 : FREE_BYTES);
     if (!plan->stores_keys) allowed += in_lines(call->length, plan->key.size);
     return most < allowed ? most : allowed > least ? allowed : least;
 }

@@ -2,6 +2,7 @@
 // one would widen 8- and 16-bit integers. counts.py builds one function at a time, with -DONLY=...
 #include "cub_peer.hpp"
 
+#include <cub/device/device_radix_sort.cuh>
 #include <cub/device/device_reduce.cuh>
 #include <cub/device/device_scan.cuh>
 #include <cub/device/device_select.cuh>
@@ -65,6 +66,19 @@ template <class T> const char *findall(CubCall &call) {
         static_cast<int64_t *>(call.count), call.length, stream_of(call)));
 }
 
+template <class T> const char *sort_keys(CubCall &call) {
+    return reason(cub::DeviceRadixSort::SortKeys(
+        call.scratch, call.scratch_bytes, static_cast<const T *>(call.src),
+        static_cast<T *>(call.dst), call.length, 0, 8 * sizeof(T), stream_of(call)));
+}
+
+template <class T> const char *sort_pairs(CubCall &call) {
+    return reason(cub::DeviceRadixSort::SortPairs(
+        call.scratch, call.scratch_bytes, static_cast<const T *>(call.src),
+        static_cast<T *>(call.dst), static_cast<const T *>(call.column),
+        static_cast<T *>(call.column_out), call.length, 0, 8 * sizeof(T), stream_of(call)));
+}
+
 } // namespace
 
 #ifdef ONLY
@@ -101,5 +115,9 @@ const char *cub_sum(CubCall &call) {
 
 const char *cub_findall(CubCall &call) {
     return findall<uint8_t>(call);
+}
+
+const char *cub_sort(CubCall &call) {
+    return call.column ? sort_pairs<uint32_t>(call) : sort_keys<uint32_t>(call);
 }
 #endif

@@ -15,7 +15,9 @@ struct Half {
 struct CubCall {
     void *dst;
     const void *src;
-    void *count; // Of the results, where that varies.
+    void *count;        // Of the results, where that varies.
+    const void *column; // Values that follow a sort's keys, or NULL.
+    void *column_out;
     uint32_t length;
     bool exclusive;
     void *stream;
@@ -28,6 +30,6 @@ using CubFunction = const char *(CubCall &call);
 
 // Adds numbers and composes maps.
 template <class T, class Result = T> const char *cub_scan(CubCall &call);
-CubFunction cub_scan_squares, cub_sum, cub_findall;
+CubFunction cub_scan_squares, cub_sum, cub_findall, cub_sort;
 
 #endif

@@ -115,6 +115,21 @@ void add_groups(std::vector<GpuRow> &rows, int log_length) {
                     0.80});
 }
 
+std::string sort(const std::string &type, const std::string &shape) {
+    return operation("sort", quoted("ascending")) + array("src", type, shape) +
+           array("dst", type, shape);
+}
+
+void add_sorts(std::vector<GpuRow> &rows, int log_length) {
+    const std::string length = extent(log_length), keys = sort("u32", length);
+    rows.push_back({"sort/keys", keys, 0, 0.9, cub_sort});
+    rows.push_back({"sort/values",
+                    keys + listed("columns", "u32", length) + listed("columns_out", "u32", length),
+                    0, 0.9, cub_sort});
+    rows.push_back(
+        {"sort/rows", sort("f32", extent(log_length - 8) + ", 256") + member("axes", "[1]")});
+}
+
 } // namespace
 
 std::vector<GpuRow> gpu_rows(int log_length) {
@@ -150,5 +165,6 @@ std::vector<GpuRow> gpu_rows(int log_length) {
                         array("dst", "i64", length) + array("carry_out", "i64", "1"),
                     0.80, 1, cub_findall});
     add_groups(rows, log_length - 1);
+    add_sorts(rows, log_length - 2);
     return rows;
 }

@@ -51,6 +51,8 @@ Work cub_work(const GpuRow &row, const call_arguments &call) {
     prepared.dst = address(call.dst);
     prepared.src = address(call.src);
     prepared.count = address(&call.options->carry_out);
+    prepared.column = address(call.options->columns);
+    prepared.column_out = address(call.options->columns_out);
     prepared.length = static_cast<uint32_t>(call.src->shape[0]);
     prepared.exclusive = call.options->flags & AK_EXCLUSIVE;
     prepared.stream = ak_device_queue(device);
