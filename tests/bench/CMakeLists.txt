@@ -9,7 +9,7 @@ find_package(Boost REQUIRED)
 find_package(OpenCL REQUIRED)
 find_package(TBB REQUIRED)
 
-add_executable(akbench main.cpp race.cpp bench.cpp yardstick.cpp scans.cpp rows_scan.cpp
+add_executable(akbench main.cpp race.cpp bench.cpp yardstick.cpp scans.cpp rows_scan.cpp rows_everyday.cpp
                        rows_operations.cpp rows_overhead.cpp rows_cliffs.cpp rows_text.cpp rows_groups.cpp peers_host.cpp
                        peers_opencl.cpp rows_sort.cpp)
 set_target_properties(akbench PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)

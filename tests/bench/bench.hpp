@@ -78,6 +78,7 @@ struct Row {
 using Rows = std::vector<Row>;
 
 void add_scan_rows(Rows &rows);
+void add_everyday_rows(Rows &rows);
 void add_operation_rows(Rows &rows);
 void add_overhead_rows(Rows &rows);
 void add_group_rows(Rows &rows);

@@ -67,6 +67,7 @@ Request read_request(int count, char **arguments) {
 Rows choose_rows(const Request &request) {
     Rows rows, chosen;
     add_scan_rows(rows);
+    add_everyday_rows(rows);
     add_operation_rows(rows);
     add_overhead_rows(rows);
     add_group_rows(rows);

@@ -1,4 +1,4 @@
-"""Prints the seconds that NumPy takes: numpy_peer.py FUNCTION INTEGER..."""
+"""Prints the seconds that NumPy or PyTorch takes: numpy_peer.py FUNCTION INTEGER..."""
 
 import sys
 import timeit
@@ -34,6 +34,13 @@ def select(length: int) -> float:
     return min(
         timeit.repeat(lambda: [each[mask] for each in columns], number=1, repeat=2)
     )
+
+
+def logcumsumexp(*shape: int) -> float:
+    import torch
+
+    src, dst = torch.randn(shape), torch.ones(shape)
+    return timeit.timeit(lambda: torch.logcumsumexp(src, -1, out=dst), number=1)
 
 
 print(globals()[sys.argv[1]](*map(int, sys.argv[2:])))

@@ -77,26 +77,9 @@ void add_axes(Rows &rows) {
         std::string along = "/axis" + std::to_string(axis);
         rows.push_back(scan_row("axes/4096x4096" + along, {AK_F32, {4096, 4096}, axis}, 0.85,
                                 axis ? 0.80 : 0.65));
-        rows.push_back(scan_row("axes/3x2^24" + along, {AK_F32, {3, 1 << 24}, axis}, 0, 0.4));
-        rows.push_back(scan_row("axes/2^24x3" + along, {AK_F32, {1 << 24, 3}, axis}, 0, 0.4));
         rows.push_back({"numpy/4096x4096" + along, HOST,
                         [=](Bench &bench, auto &row) { against_numpy(bench, row, axis); }});
     }
-}
-
-void add_features(Rows &rows) {
-    Scan widening{AK_I64}, reverse{AK_F32}, scaled{AK_F32}, long_segments{AK_F32},
-        short_segments{AK_F32};
-    widening.widens = true;
-    reverse.flags = AK_REVERSE;
-    scaled.scaled = true;
-    long_segments.head_spacing = 1000;
-    short_segments.head_spacing = 8;
-    rows.push_back(scan_row("features/widening", widening, 0, 0.4));
-    rows.push_back(scan_row("features/reverse", reverse, 0, 0.4));
-    rows.push_back(scan_row("features/scaled", scaled, 0, 0.4));
-    rows.push_back(scan_row("features/heads/1-in-1000", long_segments, 0, 0.4));
-    rows.push_back(scan_row("features/heads/1-in-8", short_segments, 0, 0.4));
 }
 
 } // namespace
@@ -104,5 +87,4 @@ void add_features(Rows &rows) {
 void add_scan_rows(Rows &rows) {
     add_types(rows);
     add_axes(rows);
-    add_features(rows);
 }

@@ -40,7 +40,14 @@ template <class Part> struct Traits<std::complex<Part>> {
 };
 
 template <class Visitor> void visit(const Scan &scan, Visitor visitor) {
-    if (scan.widens) return visitor(int32_t{}, int64_t{});
+    switch (scan.from) {
+    case AK_BOOL: return visitor(uint8_t{}, int64_t{});
+    case AK_U8: return visitor(uint8_t{}, int32_t{});
+    case AK_I32: return visitor(int32_t{}, int64_t{});
+    case AK_F16: return visitor(Half<10>{}, float{});
+    case AK_F32: return visitor(float{}, double{});
+    default: break;
+    }
     auto both = [&](auto value) { visitor(value, value); };
     switch (scan.type) {
     case AK_I8: return both(int8_t{});
@@ -60,10 +67,14 @@ template <class Visitor> void visit(const Scan &scan, Visitor visitor) {
     }
 }
 
+ak_type source_type(const Scan &scan) {
+    return scan.from ? scan.from : scan.type;
+}
+
 template <class T> T element(const Scan &scan, size_t index) {
     uint64_t bits = random_at(index);
     if constexpr (std::is_integral_v<T>)
-        return static_cast<T>(scan.type == AK_BOOL ? bits & 1 : bits | (scan.op == AK_MUL));
+        return static_cast<T>(source_type(scan) == AK_BOOL ? bits & 1 : bits | (scan.op == AK_MUL));
     else
         return T((bits & 1 ? 1.0F : -1.0F) * (scan.op == AK_MUL || bits & 2 ? 1.0F : 2.0F));
 }
@@ -128,11 +139,28 @@ ak_options options_of(Bench &bench, const Scan &scan, size_t count) {
     options.flags = scan.flags;
     options.axis_mask = scan.axis < 0 ? 0 : AK_AXIS(scan.axis);
     if (scan.scaled) options.scale = ak_scalar(AK_I32, &factor);
-    if (scan.head_spacing) {
+    if (!scan.head_spacing) return options;
+    if (scan.cuts == Cuts::HEADS) {
         auto heads = generate<uint8_t>(count, [&](size_t index) { return is_head(scan, index); });
         options.heads = bench.upload(SPARE, AK_U8, scan.shape, heads.data());
+    } else if (scan.cuts == Cuts::KEYS) {
+        int32_t key = 0;
+        auto keys = generate<int32_t>(count, [&](size_t at) { return key += is_head(scan, at); });
+        options.keys = bench.upload(SPARE, AK_I32, scan.shape, keys.data());
+    } else {
+        std::vector<int64_t> offsets;
+        for (size_t index = 0; index < count; index++)
+            if (is_head(scan, index)) offsets.push_back(static_cast<int64_t>(index));
+        options.offsets =
+            bench.upload(SPARE, AK_I64, {static_cast<int64_t>(offsets.size())}, offsets.data());
     }
     return options;
+}
+
+size_t bytes_of_cuts(const Scan &scan, size_t count) {
+    if (!scan.head_spacing) return 0;
+    if (scan.cuts == Cuts::OFFSETS) return count / scan.head_spacing * sizeof(int64_t);
+    return count * (scan.cuts == Cuts::KEYS ? sizeof(int32_t) : 1);
 }
 
 } // namespace
@@ -140,11 +168,11 @@ ak_options options_of(Bench &bench, const Scan &scan, size_t count) {
 ReadyScan prepare_scan(Bench &bench, const Scan &scan) {
     size_t count = 1, size = ak_type_size(scan.type);
     for (int64_t extent : scan.shape) count *= static_cast<size_t>(extent);
-    ak_type src_type = scan.widens ? AK_I32 : scan.type;
+    ak_type src_type = source_type(scan);
     int64_t offset = scan.offset * static_cast<int64_t>(size);
 
     ReadyScan ready{};
-    ready.copy_bytes = count * (ak_type_size(src_type) + size + (scan.head_spacing ? 1 : 0)) / 2;
+    ready.copy_bytes = (count * (ak_type_size(src_type) + size) + bytes_of_cuts(scan, count)) / 2;
     for (Slot slot : {SRC, DST}) bench.buffer(slot, ready.copy_bytes);
     ready.dst = bench.view(DST, scan.type, scan.shape, offset);
     visit(scan, [&](auto source, auto) {

@@ -4,16 +4,19 @@
 
 #include "bench.hpp"
 
+enum class Cuts { HEADS, KEYS, OFFSETS };
+
 struct Scan {
     ak_type type = AK_I32;
     std::vector<int64_t> shape = {1 << 26}; // One or two extents.
     int axis = -1;                          // Of two.
     ak_op op = AK_ADD;
     uint32_t flags = 0;
-    bool widens = false; // From AK_I32 into `type`, which is AK_I64.
+    ak_type from = 0; // The source's type, if that is narrower.
     bool in_place = false, scaled = false;
-    int head_spacing = 0; // On average; 0 for no heads.
-    int64_t offset = 0;   // Of both arrays, in elements.
+    int head_spacing = 0; // The mean length of a segment; 0 for none.
+    Cuts cuts = Cuts::HEADS;
+    int64_t offset = 0; // Of both arrays, in elements.
 };
 
 struct ReadyScan {

@@ -126,6 +126,33 @@ Contestant shared_out(const char *name, Bench &bench, size_t bytes,
             }};
 }
 
+// The threads meet after each copy, as those of a call must.
+Contestant repeated_copy(Bench &bench, size_t bytes, bool is_shared) {
+    return {"copy", [&bench, bytes, is_shared] {
+                const size_t repeats = (size_t{1} << 27) / bytes;
+                double seconds = 0;
+                std::atomic<size_t> arrivals{0};
+                bench.with_memory(bytes, [&](char *dst, const char *src) {
+                    on_every_processor([&](size_t index, size_t count) {
+                        if (!is_shared && index) return;
+                        size_t team = is_shared ? count : 1, share = bytes / team, turns = 0;
+                        Work copy = [&] {
+                            std::memcpy(dst + index * share, src + index * share, share);
+                            turns++;
+                            for (arrivals += is_shared; is_shared && arrivals < turns * team;)
+                                continue;
+                        };
+                        copy();
+                        double own = seconds_of([&] {
+                            for (size_t run = 0; run < repeats; run++) copy();
+                        });
+                        if (!index) seconds = own;
+                    });
+                });
+                return seconds / static_cast<double>(repeats);
+            }};
+}
+
 } // namespace
 
 void on_every_processor(const std::function<void(size_t, size_t)> &work) {
@@ -137,6 +164,10 @@ Side fastest_copy(Bench &bench, size_t bytes) {
     return {shared_out("copy", bench, bytes, copy_plainly),
             shared_out("copy", bench, bytes, copy_streaming<0>),
             shared_out("copy", bench, bytes, copy_streaming<1024>)};
+}
+
+Side cached_copy(Bench &bench, size_t bytes) {
+    return {repeated_copy(bench, bytes, false), repeated_copy(bench, bytes, true)};
 }
 
 Side fastest_read(Bench &bench, size_t bytes) {
