@@ -75,6 +75,9 @@ return function(name)
   local path = sources.folder .. "/" .. name .. ".lua"
   local source, hash = sources.read(path)
   if not source then error(hash, 0) end
+  if source:find("\0") or source:find("^\27") then
+    error(path .. ":1: it is not plain text; save it as UTF-8, with no NUL characters", 0)
+  end
   local chunk, mistake = load((source:gsub("^\xEF\xBB\xBF", "")), "@" .. path, "t", sandbox())
   if not chunk then error(mistake, 0) end
   local variant = chunk()

@@ -55,7 +55,7 @@ end
 local function choose_lines(lines, scopes)
   local chosen, keeps = {}, { true }
   for _, line in ipairs(lines) do
-    local word, name = line:match("^ *@(%l+) ?([%w_.]*)$")
+    local word, name = line:match("^%s*@(%l+)%s*([%w_.]*)%s*$")
     if word == "if" then
       keeps[#keeps + 1] = keeps[#keeps] and look_up(scopes, name) ~= false
     elseif (word == "else" or word == "end") and #keeps > 1 then

@@ -160,7 +160,7 @@ function contract.confine(variant, file, source)
   local function copy(config) return setmetatable(extend(config, {}), { __index = config }) end
   local build, reject = assert(variant.build), variant.reject
   function variant.build(k, problem, config, device)
-    build(shown_kit(k, file, (source:gsub("\r\n", "\n"))), shown_problem(problem), copy(config), shown_device(device))
+    build(shown_kit(k, file, (source:gsub("\r\n?", "\n"))), shown_problem(problem), copy(config), shown_device(device))
   end
   variant.reject = reject and function(problem, config, device)
     local reason = reject(shown_problem(problem), copy(config), shown_device(device))

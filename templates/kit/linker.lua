@@ -50,7 +50,8 @@ function linker.trace(file, first, template)
       lines[#lines + 1], is_lost = ('%s#line %d "%s"'):format(margin, first, file), false
     end
     lines[#lines + 1], first = line, first + 1
-    is_lost, is_continued = is_lost or line:find("${", 1, true) ~= nil or line:find("^ *@") ~= nil, line:sub(-1) == "\\"
+    is_lost = is_lost or line:find("${", 1, true) ~= nil or line:find("^%s*@") ~= nil
+    is_continued = line:sub(-1) == "\\"
   end
   return ("%s\n%s%s"):format(table.concat(lines, "\n"), margin, RESUME)
 end

@@ -32,14 +32,19 @@ static int remove_folder(void **state) {
     return unlink(path) | rmdir(folder);
 }
 
-static ak_status generate(const char *lua, const char *algorithm, json_t **result) {
+static ak_status generate_bytes(const char *lua, size_t size, const char *algorithm,
+                                json_t **result) {
     FILE *file = fopen(path, "wb");
     assert_non_null(file);
-    fputs(lua, file);
+    fwrite(lua, 1, size, file);
     fclose(file);
     ak_array numbers = ak_vector(NULL, AK_I32, NULL, 1000);
     call_arguments call = {AK_SCAN, &numbers, &numbers, AK_ADD, AK_WITH(.algorithm = algorithm)};
     return workbench_generate(&call, "opencl", result);
+}
+
+static ak_status generate(const char *lua, const char *algorithm, json_t **result) {
+    return generate_bytes(lua, strlen(lua), algorithm, result);
 }
 
 static void expect_failure(const char *lua, const char *algorithm, ak_status status,
@@ -120,6 +125,27 @@ static void a_file_from_windows_reads_the_same(void **state) {
                   "mine", "    int a;\n    int b;\n");
 }
 
+static void stray_white_space_changes_nothing(void **state) {
+    (void)state;
+    expect_source(LAUNCHING("[[\r  int a;\r]]"), "mine", "#line 3 \"mine.lua\"");
+    expect_mistake(LAUNCHING("[[\n\t@if  on \n  ${kept}\n  @end \n]], with = { on = true }"),
+                   "mine.lua", "${kept}");
+    expect_source(LAUNCHING("[[\n\t@if  on \n  ${dropped}\n  @else\t\n  int b;\n  @end \n]], with "
+                            "= { on = false }"),
+                  "mine", "int b;");
+}
+
+/* A NUL would end the kernel's text early. */
+static void a_file_that_is_not_text_is_refused(void **state) {
+    (void)state;
+    expect_mistake("\x1b[32m" LAUNCHING("''"), "mine.lua:1:", "UTF-8");
+    json_t *result = NULL;
+    static const char with_nul[] = LAUNCHING("[[int a;\0 int b;]]");
+    assert_int_equal(generate_bytes(with_nul, sizeof with_nul - 1, "mine", &result),
+                     AK_ERR_COMPILE);
+    assert_non_null(strstr(ak_error(), "NUL"));
+}
+
 static const char *const with_settings =
     "return { contract = 1, operation = 'scan', reproducible = true,\n"
     "  params = { width = { default = 256 / 2, maximum = 500 }, size = { default = 1 },\n"
@@ -160,6 +186,8 @@ int main(void) {
         cmocka_unit_test(a_template_that_eats_memory_is_stopped),
         cmocka_unit_test(nothing_beyond_the_contract_is_in_reach),
         cmocka_unit_test(a_file_from_windows_reads_the_same),
+        cmocka_unit_test(stray_white_space_changes_nothing),
+        cmocka_unit_test(a_file_that_is_not_text_is_refused),
         cmocka_unit_test(settings_reach_the_text),
         cmocka_unit_test(a_bad_setting_is_refused_with_what_would_do),
     };
