@@ -4,6 +4,7 @@
 #include "failure.h"
 
 #include <errno.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +21,21 @@ json_t *tunedb_text(const char *text) {
     string = json_string(plain);
     free(plain);
     return string;
+}
+
+bool tunedb_unpack(json_t *value, const char *format, ...) {
+    json_error_t error;
+    va_list arguments;
+    va_start(arguments, format);
+    int failed = json_vunpack_ex(value, &error, JSON_STRICT, format, arguments);
+    va_end(arguments);
+    if (!failed) return true;
+    const char *keys = strstr(error.text, ": ");
+    if (keys && json_error_code(&error) == json_error_item_not_found)
+        return tunedb_fail("the key \"%s\" is missing", keys + 2);
+    if (keys && json_error_code(&error) == json_error_end_of_input_expected)
+        return tunedb_fail("the key \"%.*s\" is unknown", (int)strcspn(keys + 2, ","), keys + 2);
+    return tunedb_fail("%s", error.text);
 }
 
 json_t *tunedb_document_new(const tunedb_format *format) {
@@ -46,7 +62,12 @@ json_t *document_parse(const tunedb_format *format, const char *name, const char
     size_t mark = length >= 3 && !memcmp(text, "\xEF\xBB\xBF", 3) ? 3 : 0;
     json_error_t error;
     json_t *document = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES, &error);
-    if (!document)
+    static const char database[] = "SQLite format 3";
+    if (length >= sizeof database && !memcmp(text, database, sizeof database))
+        tunedb_fail("%s is a database, not JSON; aktune export --db FILE writes one as JSON", name);
+    else if (!document && json_error_code(&error) == json_error_null_character)
+        tunedb_fail("%s has a NUL character (\\u0000) in a string, in line %d", name, error.line);
+    else if (!document)
         tunedb_fail("%s is not JSON in UTF-8: line %d: %s", name, error.line, error.text);
     else if (check_heading(format, name, document))
         return document;

@@ -30,7 +30,6 @@ bool tunedb_fail_in_sqlite(tunedb *database) {
     case SQLITE_CORRUPT: return tunedb_fail("%s is damaged or cut off", name);
     case SQLITE_READONLY: return tunedb_fail("%s or its folder is read-only", name);
     case SQLITE_FULL: return tunedb_fail("%s cannot grow: the disk is full", name);
-    case SQLITE_CONSTRAINT: return tunedb_fail("a value is missing or wrong (%s)", message);
     case SQLITE_CANTOPEN:
     case SQLITE_IOERR:
         if (cause) return tunedb_fail("%s: %s (%s)", name, message, strerror(cause));

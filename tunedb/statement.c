@@ -2,6 +2,7 @@
  * only ever bound, and the schema's types and checks are what validates it. */
 #include "statement.h"
 
+#include "constraint.h"
 #include "failure.h"
 
 #include <stdio.h>
@@ -109,7 +110,9 @@ json_t *statement_query(tunedb *database, const char *file, statement_scope scop
     bool ok =
         (rows || tunedb_fail("out of memory")) && bind_all(database, statement, scope, values);
     for (int status; ok && (status = sqlite3_step(statement)) != SQLITE_DONE;) {
-        if (status != SQLITE_ROW)
+        if (status == SQLITE_CONSTRAINT)
+            ok = constraint_fail(database, values);
+        else if (status != SQLITE_ROW)
             ok = tunedb_fail_in_sqlite(database);
         else if (json_array_append_new(rows, read_row(statement)))
             ok = tunedb_fail("out of memory");

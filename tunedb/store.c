@@ -2,11 +2,10 @@
 #include "connection.h"
 #include "failure.h"
 #include "statement.h"
+#include "timestamp.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 typedef bool row_adder(tunedb *database, statement_scope scope, json_t *row);
 
@@ -33,7 +32,8 @@ static bool add_each(tunedb *database, statement_scope scope, json_t *parent, co
 }
 
 static bool add_run(tunedb *database, statement_scope scope, json_t *row) {
-    return check_nesting(row, "", "") && statement_run(database, "add_run.sql", scope, row, NULL);
+    return check_nesting(row, "", "") && timestamp_normalise(row, "started") &&
+           statement_run(database, "add_run.sql", scope, row, NULL);
 }
 
 static bool add_choice(tunedb *database, statement_scope scope, json_t *row) {
@@ -42,7 +42,7 @@ static bool add_choice(tunedb *database, statement_scope scope, json_t *row) {
 }
 
 static bool add_measurement(tunedb *database, statement_scope scope, json_t *row) {
-    return check_nesting(row, "", "") &&
+    return check_nesting(row, "", "") && timestamp_normalise(row, "run") &&
            statement_run(database, "add_measurement.sql", scope, row, NULL);
 }
 
@@ -68,12 +68,17 @@ static bool replace_tuning(tunedb *database, statement_scope scope, json_t *tuni
     return add_tuning(database, scope, tuning, NULL);
 }
 
+static bool merge_tuning(tunedb *database, statement_scope scope, json_t *tuning) {
+    return timestamp_normalise(tuning, "run") &&
+           add_tuning(database, scope, tuning, json_object_get(tuning, "run"));
+}
+
 static bool add_problem(tunedb *database, statement_scope scope, json_t *row) {
     json_t *tuning = json_object_get(row, "tuning");
     return check_nesting(row, "measurements", "tuning") &&
            statement_run(database, "add_problem.sql", scope, row, &scope.problem) &&
            add_each(database, scope, row, "measurements", add_measurement) &&
-           (!tuning || add_tuning(database, scope, tuning, json_object_get(tuning, "run")) ||
+           (!tuning || merge_tuning(database, scope, tuning) ||
             tunedb_fail("tuning: %s", tunedb_error()));
 }
 
@@ -85,27 +90,17 @@ static bool add_device(tunedb *database, statement_scope scope, json_t *row) {
 }
 
 bool tunedb_import(tunedb *database, json_t *export) {
-    json_t *devices;
-    json_error_t error;
-    if (json_unpack_ex(export, &error, JSON_STRICT, "{so so so}", "format", &(json_t *){NULL},
-                       "version", &(json_t *){NULL}, "devices", &devices))
-        return tunedb_fail("%s", error.text);
-    return connection_begin(database, TUNEDB_WRITE) &&
+    json_t *seen;
+    return tunedb_unpack(export, "{so so so}", "format", &seen, "version", &seen, "devices",
+                         &seen) &&
+           connection_begin(database, TUNEDB_WRITE) &&
            connection_end(database,
                           add_each(database, (statement_scope){0}, export, "devices", add_device));
 }
 
-static void write_time(char *text, size_t size) {
-    struct timespec now;
-    struct tm fields;
-    clock_gettime(CLOCK_REALTIME, &now);
-    size_t length = strftime(text, size, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &fields));
-    snprintf(text + length, size - length, ".%06dZ", (int)(now.tv_nsec / 1000));
-}
-
 bool tunedb_begin_run(tunedb *database, const tunedb_device *device, const char *version,
                       tunedb_run *run) {
-    write_time(run->started, sizeof run->started);
+    timestamp_now(run->started);
     json_t *identity = statement_device(device);
     json_t *row = json_pack("{ss ss}", "started", run->started, "version", version);
     statement_scope scope = {0};

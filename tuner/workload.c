@@ -27,14 +27,7 @@ static bool blame(const char *place) {
     return fail("%s: %s", place, (char *)memcpy(cause, latest_error, sizeof cause));
 }
 
-static bool unpack(json_t *value, const char *format, ...) {
-    json_error_t error;
-    va_list arguments;
-    va_start(arguments, format);
-    int failed = json_vunpack_ex(value, &error, JSON_STRICT, format, arguments);
-    va_end(arguments);
-    return !failed || fail("%s", error.text);
-}
+#define unpack(...) (tunedb_unpack(__VA_ARGS__) || fail("%s", tunedb_error()))
 
 static bool library(ak_status status) {
     return !status || fail("%s", ak_error());

@@ -4,15 +4,19 @@ import contextlib
 import copy
 import csv
 import ctypes
+import functools
 import html.parser
 import io
 import json
+import operator
+import re
 import resource
 import shutil
 import signal
 import sqlite3
 import subprocess
 import unittest
+from datetime import datetime, timedelta, timezone
 
 from tuning_case import FIXTURES, SMALL, TuningCase
 
@@ -226,6 +230,110 @@ class Exchange(TuningCase):
         self.assertEqual(self.database.read_bytes(), before)
         self.assertFalse((self.folder / "n").exists())
 
+    def test_a_wrong_value_is_named_by_its_key(self):
+        top = ()
+        device = ("devices", 0)
+        problem = (*device, "problems", 0)
+        tuning = (*problem, "tuning")
+        choice, measurement = (*tuning, "choices", 0), (*problem, "measurements", 0)
+        for place, key, value, cause in [
+            (top, "devices", None, 'the key "devices" is missing'),
+            (top, "notes", "mine", 'the key "notes" is unknown'),
+            (device, "driver", None, 'devices[0]: the key "driver" is missing'),
+            (
+                device,
+                "compute_units",
+                2.5,
+                '"compute_units" must be a whole number, not 2.5',
+            ),
+            (problem, "width", -4, '"width" must be 0 or more, not -4'),
+            (
+                problem,
+                "length_class",
+                65,
+                '"length_class" must be a number from 0 to 64, not 65',
+            ),
+            (problem, "layout", "Whole", "operation and layout are lower-case words"),
+            (tuning, "run", None, 'tuning: the key "run" is missing'),
+            (tuning, "run", "1999-01-01T00:00:00Z", 'one of the device\'s "runs"'),
+            (
+                tuning,
+                "copy_seconds",
+                "1,5",
+                '"copy_seconds" must be a number, not "1,5"',
+            ),
+            (
+                choice,
+                "algorithm",
+                "",
+                '"algorithm" must be 1 to 1000 characters long, not ""',
+            ),
+            (choice, "reproducible", 2, '"reproducible" must be true or false, not 2'),
+            (
+                choice,
+                "reproducible",
+                "yes",
+                '"reproducible" must be true or false, not "yes"',
+            ),
+            (
+                measurement,
+                "seconds",
+                0,
+                '"seconds" must be a number from 1e-12 to 1e9, not 0',
+            ),
+            (measurement, "seconds", None, "seconds go with the status ok"),
+        ]:
+            export = read_export()
+            row = functools.reduce(operator.getitem, place, export)
+            row[key] = value
+            if value is None:
+                del row[key]
+            said = self.refused(cause, "import", self.write(export)).stderr
+            self.assertNotRegex(said, "constraint|column|NULL|unpack")
+
+    def test_a_time_in_any_zone_is_the_same_time(self):
+        def east(time):
+            return time.astimezone(timezone(timedelta(hours=13, minutes=45)))
+
+        for spell in (
+            datetime.isoformat,
+            lambda time: str(east(time)),
+            lambda time: time.astimezone(timezone(-timedelta(hours=8))).isoformat(),
+            lambda time: east(time).strftime("%FT%T.%f000%z"),
+        ):
+            text = EXPORT.read_text()
+            times = set(re.findall(r"\d{4}-[-\d]+T[:.\d]+Z", text))
+            self.assertTrue(times)
+            for time in times:
+                text = text.replace(time, spell(datetime.fromisoformat(time)))
+            self.aktune("import", self.write(text.encode()))
+            self.assertEqual(self.json("export"), read_export())
+
+    def test_a_time_without_a_zone_or_a_day_is_refused(self):
+        for time in (
+            "2030-01-31T12:00:00",
+            "2030-02-31T12:00:00Z",
+            "31/01/2030",
+            1893456000,
+        ):
+            export = read_export()
+            export["devices"][0]["runs"][0]["started"] = time
+            self.refused(
+                'runs[0]: "started" must be a date', "import", self.write(export)
+            )
+
+    def test_no_cell_of_the_csv_can_run_as_a_formula(self):
+        risky = ["=1", " =1", "  @SUM(1)", "\u00a0+1", " \n-1", "\tx"]
+        plain = ["a=1", " a", " ", "é-1"]
+        export = read_export()
+        device = export["devices"][0]
+        export["devices"] = [{**device, "name": name} for name in risky + plain]
+        self.aktune("import", self.write(export))
+        rows = csv.DictReader(io.StringIO(self.aktune("export", "--csv").stdout))
+        self.assertEqual(
+            {row["name"] for row in rows}, {*("'" + name for name in risky), *plain}
+        )
+
     def test_other_files_are_refused_by_name(self):
         text = EXPORT.read_bytes()
         for cause, content in [
@@ -233,6 +341,8 @@ class Exchange(TuningCase):
             ("line", b""),
             ("UTF-8", text.decode().encode("utf-16")),
             ("duplicate", text.replace(b'"version"', b'"version": 1, "version"', 1)),
+            ("NUL character", text.replace(b'"host"', b'"host\\u0000"', 1)),
+            ("aktune export --db", (FIXTURES / "database-1.db").read_bytes()),
             ("newer", {**read_export(), "version": 3}),
             ("akscan-workload", (FIXTURES / "workload-1.json").read_bytes()),
             ("format", []),

@@ -17,7 +17,7 @@ typedef struct {
 
 /* What a measurement is of. Custom types and operators go by a hash of their text. */
 typedef struct {
-    char operation[16]; /* scan, reduce, findall or loop */
+    char operation[16]; /* scan, reduce, sort, ... */
     char src[48], acc[48], dst[48], op[48];
     char layout[16];    /* whole, rows (slices are contiguous) or columns (slices interleave) */
     char features[160]; /* Whatever else shapes the kernel: "exclusive,heads"; often empty. */
@@ -27,7 +27,7 @@ typedef struct {
 
 /* ---- Looking up: all that the library does ------------------------------ */
 
-/* The steps of Auto's ladder, in order. */
+/* Where Auto looks, in order. */
 typedef enum {
     TUNEDB_THIS_DRIVER,
     TUNEDB_OTHER_DRIVER,
@@ -68,7 +68,7 @@ typedef enum { TUNEDB_READ, TUNEDB_WRITE } tunedb_access;
 tunedb *tunedb_open(const char *path, tunedb_access access);
 void tunedb_close(tunedb *database);
 
-/* One sitting of the tuner at one device. */
+/* One run of the tuner on one device. */
 typedef struct {
     long long device;
     char started[32];
@@ -91,7 +91,8 @@ json_t *tunedb_history(tunedb *database, const tunedb_run *run, const tunedb_pro
 
 json_t *tunedb_export(tunedb *database, bool with_measurements);
 
-/* Merges an export, all or nothing. Of two tunings of one problem the later stays. */
+/* Merges an export, all or nothing. Of two tunings of one problem the later stays. The document's
+ * times are rewritten in UTC. */
 bool tunedb_import(tunedb *database, json_t *document);
 
 /* ---- Files of JSON ------------------------------------------------------ */
@@ -108,6 +109,9 @@ enum { TUNEDB_WORKLOAD_MOST_CALLS = 1000 };
 
 json_t *tunedb_document_new(const tunedb_format *format);
 json_t *tunedb_document_read(const tunedb_format *format, const char *path);
+
+/* Jansson's json_unpack, which here also refuses keys that the format does not name. */
+bool tunedb_unpack(json_t *value, const char *format, ...);
 
 /* A JSON string of text from anywhere. If it is not UTF-8, its bytes beyond ASCII become '?'. */
 json_t *tunedb_text(const char *text);

@@ -1,5 +1,6 @@
 /* aktune export and aktune import: tuning as text, to move between machines or to analyse. */
 #include "command.h"
+#include "outfile.h"
 #include "stored.h"
 
 #include <string.h>
@@ -35,13 +36,19 @@ static const struct {
 };
 enum { COLUMN_COUNT = sizeof columns / sizeof *columns };
 
+/* A spreadsheet may trim the spaces, no-break ones too, before it looks at the first character. */
+static bool looks_like_formula(const char *text) {
+    char first = text[strspn(text, " \t\r\n\v\f\xC2\xA0")];
+    return strchr("\t\r\n", *text) || (first && strchr("=+-@", first));
+}
+
 /* An apostrophe keeps a spreadsheet from running text as a formula. */
 static void write_cell(FILE *stream, json_t *value) {
     const char *text = json_string_value(value);
     if (json_is_integer(value)) fprintf(stream, "%lld", json_integer_value(value));
     if (json_is_real(value)) fprintf(stream, "%.9g", json_real_value(value));
     if (!text || !*text) return;
-    fputs(strchr("=+-@\t\r", *text) ? "\"'" : "\"", stream);
+    fputs(looks_like_formula(text) ? "\"'" : "\"", stream);
     for (; *text; text++) {
         if (*text == '"') fputc('"', stream);
         fputc(*text, stream);
@@ -77,6 +84,10 @@ static int run_export(const cli_arguments *arguments) {
     if (!options_at_most_one(arguments, TAKES(CSV) | TAKES(JSON)) ||
         !options_at_most_one(arguments, TAKES(CSV) | TAKES(CHOICES_ONLY)))
         return EXIT_USAGE;
+    if (outfile_names_other_format(option[OPTION_OUTPUT],
+                                   option[OPTION_CSV] ? ".csv.txt" : ".json.txt"))
+        return console_misuse("-o %s names another format; export writes JSON, or with --csv CSV",
+                              option[OPTION_OUTPUT]);
     return stored_publish(option[OPTION_OUTPUT], !option[OPTION_CHOICES_ONLY],
                           option[OPTION_CSV] ? write_csv : write_json);
 }

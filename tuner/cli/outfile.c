@@ -93,3 +93,17 @@ void outfile_discard(outfile *file) {
     if (file->draft) unlink(file->draft);
     finish(file);
 }
+
+static bool lists(const char *endings, const char *ending) {
+    size_t length = strlen(ending);
+    for (; (endings = strcasestr(endings, ending)); endings++)
+        if (!endings[length] || endings[length] == '.') return true;
+    return false;
+}
+
+bool outfile_names_other_format(const char *path, const char *ours) {
+    static const char known[] = ".csv.tsv.txt.json.jsonl.yaml.xml.html.htm.md.npy.npz.xls.xlsx.ods"
+                                ".parquet.feather.arrow.h5.hdf5.mat.pt.pkl.pdf.png.svg.jpg.gz.zip";
+    const char *ending = path ? strrchr(path, '.') : NULL;
+    return ending && lists(known, ending) && !lists(ours, ending);
+}

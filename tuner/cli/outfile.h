@@ -16,4 +16,8 @@ bool outfile_open(outfile *file, const char *path);
 bool outfile_commit(outfile *file);
 void outfile_discard(outfile *file);
 
+/* Whether the path, which may be NULL, ends like a well-known kind of file other than those in
+ * `ours`, a list such as ".html.htm". Any other name suits every output. */
+bool outfile_names_other_format(const char *path, const char *ours);
+
 #endif
