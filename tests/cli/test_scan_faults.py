@@ -34,7 +34,9 @@ class Faults(AktuneCase):
     def test_other_kinds_of_file_are_refused_by_name(self):
         for content, pattern in (
             (b"", "in.npy is empty"),
-            (b"1,2,3\n", "not a .npy"),
+            (b"1,2,3\n", "(?s)not a .npy.*--values.*Python package"),
+            (b"PK,amount\n1,2\n", "Python package"),
+            ("1\t2".encode("utf-16"), "Python package"),
             (saved([1], np.savez), "npz"),
             (saved(np.array([{}])), "object"),
             (saved(np.zeros(2, "i4,f4")), "structured"),
@@ -88,7 +90,26 @@ class Faults(AktuneCase):
         self.refused("Is a directory", "scan", ".", "-o", "out.npy")
         self.refused("no/out.npy: No such", "scan", "--values=1", "-o", "no/out.npy")
         self.refused("Is a directory", "scan", "--values=1", "-o", ".")
+        np.save(self.folder / "in.npy", [1])
         self.refused("needs -o", "scan", "in.npy", status=USAGE)
+
+    def test_text_is_explained_wherever_it_is_given(self):
+        (self.folder / "in.csv").write_text("1\n0\n")
+        for words in (["in.csv"], ["--values=1,2", "--keys", "in.csv"]):
+            self.refused("(?s)in.csv is not a .npy.*Python package", "scan", *words)
+
+    def test_no_output_is_written_under_the_name_of_another_format(self):
+        for name in ("out.csv", "out.TXT", "out.json", "out.npz", "out.npy.gz"):
+            self.refused(
+                "Python package", "scan", "--values=1", "-o", name, status=USAGE
+            )
+        self.refused("with --csv", "export", "-o", "out.csv", status=USAGE)
+        self.refused("writes JSON", "export", "--csv", "-o", "out.json", status=USAGE)
+        self.refused("writes HTML", "report", "-o", "out.pdf", status=USAGE)
+        self.assertEqual(os.listdir(self.folder), [])
+        for name in ("out", "out.bin", "out.np", "out.csv.npy", "OUT.NPY"):
+            self.aktune("scan", "--values=1,2", "-o", name)
+            self.assertEqual(np.load(self.folder / name).tolist(), [1, 3])
 
     def test_replacing_a_file_keeps_its_link_and_permissions(self):
         target, link = self.folder / "résultat 1.npy", self.folder / "link.npy"

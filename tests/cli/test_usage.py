@@ -1,5 +1,6 @@
 """The command line itself: help, mistakes and exit statuses."""
 
+import math
 import os
 import shlex
 import signal
@@ -27,8 +28,9 @@ class Usage(AktuneCase):
             (r"(?s)--excl;.*--exclusive", "--excl"),
             (r"(?s)--csv;", "--csv"),
             (r"'i33'.* i32 .* c128", "--type", "i33"),
-            (r"'sum'.* add .* logaddexp", "--op", "sum"),
-            (r"'sort'.* reduce", "--operation", "sort"),
+            (r"'mean'.* add .* logaddexp", "--op", "mean"),
+            (r"'descending'.*--operation sort", "--op", "descending"),
+            (r"'filter'.* reduce", "--operation", "filter"),
         ):
             self.refused(pattern, "explain", *words, status=USAGE)
         self.refused(r"scan_prefixes", "explain", "--algorithm", "scan_prefix")
@@ -42,10 +44,64 @@ class Usage(AktuneCase):
         )
         self.assertEqual(plain["source"], fancy["source"])
 
+    def test_operators_go_by_other_libraries_names_too(self):
+        for names, expected in (
+            ("sum cumsum plus +", [6, 9, 21]),
+            ("prod cumprod Product multiply *", [6, 18, 216]),
+            ("minimum cummin", [6, 3, 3]),
+            ("maximum cummax", [6, 6, 12]),
+            ("bitwise_and", [6, 2, 0]),
+            ("bitwise_or", [6, 7, 15]),
+            ("bitwise_xor", [6, 5, 9]),
+        ):
+            for name in names.split():
+                result = self.json(
+                    "scan", "--device=host", "--values=6,3,12", "--op", name
+                )
+                self.assertEqual(result["values"], expected, name)
+        for name in ("logsumexp", "logcumsumexp"):
+            result = self.json("scan", "--device=host", "--values=0.0,0", "--op", name)
+            self.assertAlmostEqual(result["values"][1], math.log(2))
+
+    def test_sizes_may_be_written_as_people_write_them(self):
+        for text, count in (
+            ("2k", 2000),
+            ("1.5K", 1500),
+            ("0.002M", 2000),
+            ("0.000003G", 3000),
+            ("2Ki", 2048),
+            ("0.5kix3", 1536),
+            ("1e3", 1000),
+            ("2.5e3", 2500),
+            ("2**10", 1024),
+            ("1_200", 1200),
+        ):
+            ones = ",".join("1" * count)
+            result = self.json(
+                "scan", "--device=host", "--values", ones, "--shape", text
+            )
+            self.assertEqual(result["values"][-1], count, text)
+        self.aktune("explain", "--device=host", "--shape", "20M")
+
     def test_bad_values_are_wrong_usage(self):
-        for shape in ("", "x", "3x", "-1", "1.5", "2^", "4,4", "1 2"):
+        for shape in (
+            "",
+            "x",
+            "3x",
+            "-1",
+            "1.5",
+            "2^",
+            "4,4",
+            "1 2",
+            "M",
+            "1e",
+            "1e-3",
+            "20MB",
+            "1.0001k",
+            "1_",
+        ):
             self.refused("is not a shape", "explain", "--shape", shape, status=USAGE)
-        for shape in ("2^64", "9" * 30, "2^30x2^30", "0x2^40x2^40"):
+        for shape in ("2^64", "9" * 30, "2^30x2^30", "0x2^40x2^40", "1e30", "1Gx1G"):
             self.refused("too large", "explain", "--shape", shape, status=USAGE)
         self.refused("8 axes", "explain", "--shape", "x".join("2" * 9), status=USAGE)
         for budget in ("", "0", "-1s", "nan", "inf", "1d", "s"):

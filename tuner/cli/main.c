@@ -25,7 +25,8 @@ static void print_commands(FILE *stream) {
 
 static int print_overview(void) {
     puts("Usage: aktune [COMMAND] [OPTIONS]\n\n"
-         "Tunes, explains, checks and runs akscan's parallel scans.\n\nCommands:");
+         "Tunes, explains, checks and runs akscan's parallel scans, reductions and "
+         "sorts.\n\nCommands:");
     print_commands(stdout);
     printf("\nWith no command, aktune runs %s. Each command has its own --help; aktune --version\n"
            "prints the version.\n\nExample:\n  %s\n",

@@ -26,10 +26,10 @@ static const char *read_header(FILE *file, npy_header *header) {
     unsigned char start[MAGIC_SIZE + 2] = {0}, field[4] = {0};
     size_t got = fread(start, 1, sizeof start, file);
     if (got == 0) return "is empty";
-    if (!memcmp(start, "PK", 2))
-        return "is a .npz (zip) archive; save the one array with numpy.save";
+    if (!memcmp(start, "PK\3\4", 4))
+        return "is a zip archive, such as .npz or .xlsx; save the one array with numpy.save";
     if (memcmp(start, magic, got < MAGIC_SIZE ? got : MAGIC_SIZE) != 0)
-        return "is not a .npy file: it lacks NumPy's magic string";
+        return "is not a .npy file. " NPY_OTHER_FORMATS;
     if (got < sizeof start) return cut_off;
     int major = start[MAGIC_SIZE], minor = start[MAGIC_SIZE + 1];
     if (major < 1 || major > 3 || minor) return "has a format version other than 1.0, 2.0 or 3.0";

@@ -7,6 +7,14 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* For a message about a file of another kind. */
+#define NPY_OTHER_FORMATS                                                                          \
+    "aktune scan reads and writes only NumPy's .npy files; it also takes numbers from --values "   \
+    "1,2,3, and "                                                                                  \
+    "prints them if there is no -o.\n"                                                             \
+    "For CSV, text and other formats, use the Python package (docs/python.md):\n"                  \
+    "  numpy.savetxt(\"out.csv\", akscan.cumsum(numpy.loadtxt(\"in.csv\", delimiter=\",\")))"
+
 /* Gives a host array without gaps, in C or Fortran order and this machine's byte order. Its
  * `data` is from malloc. */
 bool npy_read(const char *path, ak_array *array);

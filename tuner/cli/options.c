@@ -7,6 +7,9 @@
 #include <string.h>
 #include <strings.h>
 
+/* Begins a further line of help, under the first. */
+#define MORE "                     "
+
 static const struct {
     const char *name, *value, *help;
 } table[OPTION_COUNT] = {
@@ -19,15 +22,18 @@ static const struct {
                           "scan (the default), reduce, reduce_by_key, findall, recurrence or sort"},
     [OPTION_TYPE] = {"type", "TYPE", "bool, i8..i64, u8..u64, f16, bf16, f32, f64, c64 or c128"},
     [OPTION_OP] = {"op", "NAME",
-                   "add, mul, min, max, and, or, xor, logaddexp, last; ascending, descending"},
-    [OPTION_SHAPE] = {"shape", "SHAPE", "such as 1000, 2^26 or 4096x4096"},
+                   "add (or sum), mul, min, max, and, or, xor, logaddexp or last;\n" MORE
+                   "for a sort, ascending or descending"},
+    [OPTION_SHAPE] = {"shape", "SHAPE", "such as 1000, 20M, 2^26 or 4096x4096"},
     [OPTION_AXIS] = {"axis", "K", "work along this axis; a negative one counts from the last"},
     [OPTION_EXCLUSIVE] = {"exclusive", NULL, "store the running value from before each element"},
     [OPTION_REVERSE] = {"reverse", NULL, "go from last to first"},
     [OPTION_MAY_VARY] = {"may-vary", NULL, "allow rounding that varies from run to run"},
     [OPTION_SKIP_NAN] = {"skip-nan", NULL, "a NaN leaves the running value as it is"},
-    [OPTION_INDICES] = {"indices", NULL, "also store where each result came from"},
-    [OPTION_COLUMNS] = {"columns", "A,B", "the types of arrays that travel with the elements"},
+    [OPTION_INDICES] = {"indices", NULL,
+                        "with min, max or a sort, also store where each result came from"},
+    [OPTION_COLUMNS] = {"columns", "A,B",
+                        "the types of further arrays that findall filters or a sort moves"},
     [OPTION_IN_PLACE] = {"in-place", NULL, "the output is the input"},
     [OPTION_OUT_TYPE] = {"out-type", "TYPE", "the type of the output"},
     [OPTION_ACCTYPE] = {"acctype", "TYPE", "the type of the running values"},
@@ -49,13 +55,15 @@ static const struct {
     [OPTION_RESOURCES] = {"resources", NULL, "add registers, spills and shared memory from NVRTC"},
     [OPTION_LARGE] = {"large", NULL, "add long arrays, one of them past 2^32 elements (4 GiB)"},
     [OPTION_BUDGET] = {"budget", "TIME", "how long to spend, such as 90s or 10m"},
-    [OPTION_DEADLINE] = {"deadline", "TIME", "after which a kernel counts as hanging"},
+    [OPTION_DEADLINE] = {"deadline", "TIME",
+                         "how long a kernel may run before it counts as hanging"},
     [OPTION_EXHAUSTIVE] = {"exhaustive", NULL, "measure every candidate"},
     [OPTION_WORKLOAD] = {"workload", "FILE", "take the calls that AK_RECORD=FILE collected"},
     [OPTION_FRESH] = {"fresh", NULL, "measure again what was measured before"},
-    [OPTION_ALLOW_BUSY] = {"allow-busy", NULL, "keep times that were taken beside other work"},
-    [OPTION_SEED] = {"seed", "N", "for the random numbers"},
-    [OPTION_CSV] = {"csv", NULL, "every measurement, as CSV"},
+    [OPTION_ALLOW_BUSY] = {"allow-busy", NULL,
+                           "keep timings that were taken while the machine was busy"},
+    [OPTION_SEED] = {"seed", "N", "the seed of the random test data"},
+    [OPTION_CSV] = {"csv", NULL, "write every measurement as CSV, in place of JSON"},
     [OPTION_CHOICES_ONLY] = {"choices-only", NULL, "leave out the measurements"},
     [OPTION_DEVICE] = {"device", "NAME", "host, cc, opencl:0, cuda:0, ...; see aktune devices"},
     [OPTION_DB] = {"db", "FILE", "the tuning database, in place of $AK_TUNEDB"},

@@ -29,22 +29,44 @@ bool parse_choice(const char *option, const char *text, const char *const *names
     return false;
 }
 
-bool parse_type(const char *option, const char *text, ak_type *type) {
-    static const struct {
-        const char *name;
-        ak_type type;
-    } numpy_names[] = {
-        {"bool_", AK_BOOL},  {"int8", AK_I8},       {"int16", AK_I16},       {"int32", AK_I32},
-        {"int64", AK_I64},   {"uint8", AK_U8},      {"uint16", AK_U16},      {"uint32", AK_U32},
-        {"uint64", AK_U64},  {"float16", AK_F16},   {"bfloat16", AK_BF16},   {"float32", AK_F32},
-        {"float64", AK_F64}, {"complex64", AK_C64}, {"complex128", AK_C128}, {"half", AK_F16},
-        {"single", AK_F32},  {"double", AK_F64},
-    };
-    for (size_t i = 0; i < sizeof numpy_names / sizeof *numpy_names; i++) {
-        if (strcasecmp(text, numpy_names[i].name) != 0) continue;
-        *type = numpy_names[i].type;
+/* What NumPy, PyTorch or CUB calls one of our types or operators. */
+typedef struct {
+    const char *name;
+    int32_t id;
+} synonym;
+
+static bool find_synonym(const synonym *synonyms, const char *text, int32_t *id) {
+    for (; synonyms->name; synonyms++) {
+        if (strcasecmp(text, synonyms->name) != 0) continue;
+        *id = synonyms->id;
         return true;
     }
+    return false;
+}
+
+bool parse_type(const char *option, const char *text, ak_type *type) {
+    static const synonym synonyms[] = {
+        {"bool_", AK_BOOL},
+        {"int8", AK_I8},
+        {"int16", AK_I16},
+        {"int32", AK_I32},
+        {"int64", AK_I64},
+        {"uint8", AK_U8},
+        {"uint16", AK_U16},
+        {"uint32", AK_U32},
+        {"uint64", AK_U64},
+        {"float16", AK_F16},
+        {"bfloat16", AK_BF16},
+        {"float32", AK_F32},
+        {"float64", AK_F64},
+        {"complex64", AK_C64},
+        {"complex128", AK_C128},
+        {"half", AK_F16},
+        {"single", AK_F32},
+        {"double", AK_F64},
+        {0},
+    };
+    if (find_synonym(synonyms, text, type)) return true;
     const char *names[TYPE_COUNT];
     for (int i = 0; i < TYPE_COUNT; i++) names[i] = definition_of_type(AK_BOOL + i)->name;
     int index;
@@ -54,6 +76,20 @@ bool parse_type(const char *option, const char *text, ak_type *type) {
 }
 
 bool parse_op(const char *option, const char *text, ak_op *op) {
+    // clang-format off
+    static const synonym synonyms[] = {
+        {"sum", AK_ADD}, {"cumsum", AK_ADD}, {"plus", AK_ADD}, {"+", AK_ADD},
+        {"prod", AK_MUL}, {"cumprod", AK_MUL}, {"product", AK_MUL}, {"multiply", AK_MUL}, {"*", AK_MUL},
+        {"minimum", AK_MIN}, {"cummin", AK_MIN}, {"maximum", AK_MAX}, {"cummax", AK_MAX},
+        {"bitwise_and", AK_AND}, {"bitwise_or", AK_OR}, {"bitwise_xor", AK_XOR},
+        {"logsumexp", AK_LOGADDEXP}, {"logcumsumexp", AK_LOGADDEXP},
+        {0},
+    };
+    // clang-format on
+    if (find_synonym(synonyms, text, op)) return true;
+    if (!strcasecmp(text, "ascending") || !strcasecmp(text, "descending"))
+        return !console_fail("--%s: '%s' is an order, which only --operation sort takes", option,
+                             text);
     const char *names[OP_COUNT];
     for (int i = 0; i < OP_COUNT; i++) names[i] = definition_of_op(AK_ADD + i)->name;
     int index;
@@ -62,36 +98,67 @@ bool parse_op(const char *option, const char *text, ak_op *op) {
     return true;
 }
 
-/* Reads digits and moves past them. A number past 64 bits stops at INT64_MAX. */
-static bool read_digits(const char **cursor, int64_t *value) {
-    if (!isdigit((unsigned char)**cursor)) return false;
-    char *end;
-    *value = strtoll(*cursor, &end, 10);
-    *cursor = end;
+/* Sizes stop at INT64_MAX, which is then refused as too large. */
+static int64_t multiply_add(int64_t a, int64_t b, int64_t c) {
+    int64_t result;
+    bool overflows =
+        __builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, c, &result);
+    return overflows ? INT64_MAX : result;
+}
+
+static int64_t power(int64_t base, int64_t exponent) {
+    int64_t result = 1;
+    for (int i = 0; i < exponent && i < 64; i++) result = multiply_add(result, base, 0);
+    return result;
+}
+
+/* These move the cursor past what they read. */
+
+static bool take(const char **cursor, const char *token) {
+    if (strncasecmp(*cursor, token, strlen(token)) != 0) return false;
+    *cursor += strlen(token);
     return true;
 }
 
-static int64_t saturating_product(int64_t a, int64_t b) {
-    int64_t product;
-    return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
+/* Returns how many digits there were. An underscore may part them, as in 1_000. */
+static int read_digits(const char **cursor, int64_t *value) {
+    int count = 0;
+    for (*value = 0; isdigit((unsigned char)**cursor); count++) {
+        *value = multiply_add(*value, 10, *(*cursor)++ - '0');
+        if (**cursor == '_' && isdigit((unsigned char)(*cursor)[1])) ++*cursor;
+    }
+    return count;
+}
+
+/* The factor that follows a number, as in 20M, 64Ki or 1e6; 1 if there is none, 0 for a bare e. */
+static int64_t read_multiplier(const char **cursor) {
+    static const char *const prefixes[] = {"k", "M", "G", "T"};
+    int64_t exponent;
+    if (take(cursor, "e")) return read_digits(cursor, &exponent) ? power(10, exponent) : 0;
+    for (int k = 0; k < 4; k++)
+        if (take(cursor, prefixes[k])) return power(take(cursor, "i") ? 1024 : 1000, k + 1);
+    return 1;
 }
 
 static bool read_extent(const char **cursor, int64_t *extent) {
-    int64_t base, exponent = 1;
-    if (!read_digits(cursor, &base)) return false;
-    if (**cursor == '^') {
-        ++*cursor;
+    int64_t whole, exponent, fraction = 0;
+    if (!read_digits(cursor, &whole)) return false;
+    if (take(cursor, "^") || take(cursor, "**")) {
         if (!read_digits(cursor, &exponent)) return false;
+        *extent = power(whole, exponent);
+        return true;
     }
-    *extent = 1;
-    for (int i = 0; i < exponent && i < 64; i++) *extent = saturating_product(*extent, base);
-    return true;
+    int decimals = take(cursor, ".") ? read_digits(cursor, &fraction) : 0;
+    int64_t multiplier = read_multiplier(cursor), divisor = power(10, decimals);
+    fraction = multiply_add(fraction, multiplier, 0);
+    *extent = multiply_add(whole, multiplier, fraction / divisor);
+    return multiplier && fraction < INT64_MAX && fraction % divisor == 0;
 }
 
 bool parse_shape_fits(const array_shape *shape) {
     int64_t elements = 1;
     for (int axis = 0; axis < shape->rank; axis++)
-        if (shape->extents[axis]) elements = saturating_product(elements, shape->extents[axis]);
+        if (shape->extents[axis]) elements = multiply_add(elements, shape->extents[axis], 0);
     return elements <= max_elements;
 }
 
@@ -111,7 +178,7 @@ bool parse_shape(const char *option, const char *text, array_shape *shape) {
         if (!*cursor) return true;
         if (*cursor != 'x' && *cursor != 'X') break;
     }
-    console_fail("--%s: '%s' is not a shape; write 1000, 2^26 or 4096x4096", option, text);
+    console_fail("--%s: '%s' is not a shape; write 1000, 20M, 2^26 or 4096x4096", option, text);
     return false;
 }
 

@@ -22,7 +22,7 @@ bool parse_op(const char *option, const char *text, ak_op *op);
 /* Whether the bytes of such an array fit in 63 bits for any built-in type. It prints nothing. */
 bool parse_shape_fits(const array_shape *shape);
 
-/* "1000", "2^26" or "3x2^24", if it fits. */
+/* Extents such as "1000", "1.5M", "64Ki", "1e6" or "2^26", joined by "x", if they fit. */
 bool parse_shape(const char *option, const char *text, array_shape *shape);
 
 /* "90s", "1.5m", "2h", "500ms", or a bare number of seconds. It is positive and finite. */

@@ -2,6 +2,7 @@
 #include "command.h"
 #include "npy.h"
 #include "number.h"
+#include "outfile.h"
 #include "problem.h"
 #include "verify/grid.h"
 
@@ -72,12 +73,15 @@ static int read_inputs(const cli_arguments *arguments, scan_arrays *arrays) {
     const char *const *option = arguments->option;
     if (!arguments->operand == !option[OPTION_VALUES])
         return console_misuse("scan takes either a file, IN.npy -o OUT.npy, or --values 1,2,3");
-    if (arguments->operand && !option[OPTION_OUTPUT] && !option[OPTION_JSON])
-        return console_misuse("scan needs -o OUT.npy for the result");
+    if (outfile_names_other_format(option[OPTION_OUTPUT], ".npy"))
+        return console_misuse("-o %s does not name a .npy file. " NPY_OTHER_FORMATS,
+                              option[OPTION_OUTPUT]);
     if (!options_at_most_one(arguments, TAKES(HEADS) | TAKES(KEYS) | TAKES(OFFSETS)))
         return EXIT_USAGE;
     int status = (arguments->operand ? read_file : read_values)(arguments, &arrays->src);
     if (status) return status;
+    if (arguments->operand && !option[OPTION_OUTPUT] && !option[OPTION_JSON])
+        return console_misuse("scan needs -o OUT.npy for the result, or --json to print it");
     bool read = (!option[OPTION_HEADS] || npy_read(option[OPTION_HEADS], &arrays->heads)) &&
                 (!option[OPTION_KEYS] || npy_read(option[OPTION_KEYS], &arrays->keys)) &&
                 (!option[OPTION_OFFSETS] || npy_read(option[OPTION_OFFSETS], &arrays->offsets));
@@ -242,7 +246,7 @@ const cli_command command_scan = {
     .summary = "Scan a NumPy file, or the numbers in --values.",
     .details =
         "The result has the input's shape. As in NumPy, sums and products of narrow integers\n"
-        "have 64 bits unless --out-type says otherwise.",
+        "have 64 bits unless --out-type says otherwise. For CSV or text, use the Python package.",
     .example = "aktune scan --values 1,2,3,4 --exclusive",
     .options = TAKES_CALL | TAKES(OUTPUT) | TAKES(VALUES) | TAKES(TYPE) | TAKES(SHAPE) |
                TAKES(HEADS) | TAKES(KEYS) | TAKES(OFFSETS) | TAKES(ALGORITHM) | TAKES(DEVICE),
