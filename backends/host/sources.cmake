@@ -4,8 +4,6 @@ file(GLOB host_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c
 target_sources(akscan_backends PRIVATE ${host_sources})
 target_link_libraries(akscan_backends PRIVATE m)
 
-# The generator runs on the machine that builds, which need not be the one that is built for.
-find_program(AKSCAN_LUA NAMES lua5.4 lua-5.4 lua54 lua REQUIRED NO_CMAKE_FIND_ROOT_PATH)
 set(host_templates ${PROJECT_SOURCE_DIR}/templates)
 file(GLOB host_generator CONFIGURE_DEPENDS ${host_templates}/host/*.lua)
 foreach(module conversions logaddexp neighbours operators pairs text types)

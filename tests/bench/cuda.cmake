@@ -38,6 +38,7 @@ target_link_libraries(akbench_cuda PRIVATE akscan_portable akscan_tuner CUDA::cu
 set_target_properties(aktune_portable PROPERTIES OUTPUT_NAME aktune)
 set_target_properties(aktune_portable akbench_cuda PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${bundle})
 configure_file(cuda/run ${bundle}/run COPYONLY)
+configure_file(cuda/frameworks.py ${bundle}/frameworks.py COPYONLY)
 add_custom_target(gpu_bundle DEPENDS aktune_portable akbench_cuda)
 
 if(TARGET ptxsim)

@@ -1,0 +1,48 @@
+"""Parallel scans, reductions, filters and sorts for NumPy, PyTorch and DLPack arrays.
+
+Arrays are used where they lie, and a result is of its input's kind and device.
+
+>>> import akscan
+>>> akscan.cumsum([1, 2, 3, 4], keys=[5, 5, 8, 8])
+array([1, 3, 3, 7])
+"""
+
+from ._core import VERSION as _VERSION
+from ._core import CompileError
+from ._cumulative import cummax, cummin, cumprod, cumsum, ffill, logcumsumexp
+from ._filters import findall, select
+from ._frameworks.dlpack import DeviceArray
+from ._operators import Operator
+from ._reductions import reduce, reduce_by_key
+from ._scans import loop, recurrence, scan
+from ._sorts import argsort, sort
+from ._table import Table
+from ._tuning import bench, devices, explain, tune
+
+__version__ = f"{_VERSION // 10000}.{_VERSION // 100 % 100}.{_VERSION % 100}"
+
+__all__ = [
+    "CompileError",
+    "DeviceArray",
+    "Operator",
+    "Table",
+    "argsort",
+    "bench",
+    "cummax",
+    "cummin",
+    "cumprod",
+    "cumsum",
+    "devices",
+    "explain",
+    "ffill",
+    "findall",
+    "logcumsumexp",
+    "loop",
+    "recurrence",
+    "reduce",
+    "reduce_by_key",
+    "scan",
+    "select",
+    "sort",
+    "tune",
+]

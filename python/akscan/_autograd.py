@@ -1,0 +1,159 @@
+"""PyTorch's custom operators, `torch.ops.akscan.*`, for autograd and `torch.compile`.
+
+`cumulative` and `recurrence` are traced by `torch.compile`, so they only turn
+arguments into tensors. The operators' kernels do the rest.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+import torch
+
+from . import _gradients, _operators, _types
+from ._cumulative import OPERATORS, Options, scan_by_name
+from ._frameworks.numpy import as_array
+from ._frameworks.torch import dtype_of, refuse_tangent, type_of
+from ._scans import run_recurrence
+from ._types import Array, DType
+from ._view import Shape, normalize_axis
+
+_SEGMENTS = "Tensor? initial, Tensor? keys, Tensor? heads, Tensor? offsets"
+_CUMULATIVE = (
+    "(Tensor x, int? axis, ScalarType? dtype, bool reverse, bool exclusive, "
+    f"{_SEGMENTS}, bool skipna, str? algorithm) -> Tensor"
+)
+_RECURRENCE = (
+    "(Tensor a, Tensor b, int? axis, ScalarType dtype, bool reverse, "
+    f"{_SEGMENTS}, str? algorithm) -> Tensor"
+)
+
+
+def cumulative(name: str, x: Array, axis: int | None, dtype: DType, options: Options) -> Array:
+    reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm = options
+    tensors = [_as_tensor(value, x.device) for value in (initial, keys, heads, offsets)]
+    refuse_tangent(x)
+    flags = bool(reverse), bool(exclusive)
+    operator = getattr(torch.ops.akscan, name)
+    return operator(x, axis, _as_dtype(dtype), *flags, *tensors, bool(skipna), algorithm)
+
+
+def recurrence(
+    a: Array,
+    b: Array,
+    axis: int | None,
+    dtype: DType,
+    reverse: bool,
+    initial: Array,
+    keys: Array,
+    heads: Array,
+    offsets: Array,
+    algorithm: str | None,
+) -> Array:
+    given = [value for value in (b, a, initial) if isinstance(value, torch.Tensor)]
+    device = ([value for value in given if not value.is_cpu] or given)[0].device
+    factors, terms = _as_tensor(a, device), _as_tensor(b, device).to(device)
+    if dtype is None:
+        dtype = _common_float([(a, factors), (b, terms)])
+    tensors = [_as_tensor(value, device) for value in (initial, keys, heads, offsets)]
+    return torch.ops.akscan.recurrence(
+        factors, terms, axis, _as_dtype(dtype), bool(reverse), *tensors, algorithm
+    )
+
+
+def _as_tensor(value: Array, device: Any) -> Array:
+    """Numbers stay on the host, and lose no bits."""
+    if value is None:
+        return None
+    if isinstance(value, torch.Tensor):
+        refuse_tangent(value)
+        return value
+    if isinstance(value, (int, float, complex)):
+        wide = torch.complex128 if isinstance(value, complex) else torch.float64
+        return torch.full((), value, dtype=torch.int64 if isinstance(value, int) else wide)
+    if torch.compiler.is_compiling():
+        return torch.as_tensor(value, device=device)
+    array = _native_copy(value)
+    return torch.from_numpy(array).to(device if array.ndim else "cpu")
+
+
+def _native_copy(value: Array) -> Array:
+    array = as_array(value, "an argument")
+    if array.dtype.kind in "mM":  # Dates, as keys.
+        return array.astype("int64")
+    return array.astype(_types.of(array.dtype).layout)
+
+
+def _as_dtype(dtype: DType) -> DType:
+    return dtype if dtype is None or isinstance(dtype, torch.dtype) else dtype_of(type_of(dtype))
+
+
+def _common_float(operands: list[tuple[Array, Array]]) -> DType:
+    """For (value, it as a tensor) pairs. As in PyTorch, a single value has least say."""
+    floats = [pair for pair in operands if pair[1].is_floating_point() or pair[1].is_complex()]
+    widths = [tensor.dtype for _, tensor in floats if tensor.ndim]
+    widths = widths or [tensor.dtype for value, tensor in floats if value is tensor]
+    common = torch.promote_types(widths[0], widths[-1]) if widths else torch.float64
+    is_complex = any(tensor.is_complex() for _, tensor in floats)
+    return torch.promote_types(common, torch.complex64) if is_complex else common
+
+
+# ---- Kernels
+
+
+def _on_host(initial: Array, *segments: Array) -> Array:
+    """One value as a number, where that is free or the library needs it."""
+    if initial is None or initial.ndim:
+        return initial
+    is_segmented = any(marks is not None for marks in segments)
+    return initial.item() if initial.is_cpu or is_segmented else initial
+
+
+def _run_cumulative(name: str, x: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
+    reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm = options
+    initial = _on_host(initial, keys, heads, offsets)
+    settled = (reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm)
+    return scan_by_name(name, x, axis, dtype, None, settled)
+
+
+def _run_recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
+    reverse, initial, keys, heads, offsets, algorithm = options
+    initial = _on_host(initial, keys, heads, offsets)
+    return run_recurrence(
+        a, b, axis, dtype, None, reverse, initial, keys, heads, offsets, algorithm
+    )
+
+
+# ---- Results without their values, for tracing
+
+
+def _result_shape(shape: Shape, axis: int | None) -> Shape:
+    if axis is not None:
+        normalize_axis(axis, len(shape))
+    return (math.prod(shape),) if axis is None or not shape else shape
+
+
+def _fake_cumulative(name: str, x: Array, axis: int | None, dtype: DType, *_: Any) -> Array:
+    if dtype is None:
+        dtype = dtype_of(_operators.BY_NAME[OPERATORS[name]].result_type(type_of(x.dtype)))
+    return x.new_empty(_result_shape(x.shape, axis), dtype=dtype)
+
+
+def _fake_recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *_: Any) -> Array:
+    return b.new_empty(_result_shape(torch.broadcast_shapes(a.shape, b.shape), axis), dtype=dtype)
+
+
+def _register(name: str, schema: str, run: Any, fake: Any, backward: Any) -> None:
+    name = f"akscan::{name}"
+    torch.library.define(name, schema, tags=torch.Tag.pt2_compliant_tag)
+    torch.library.impl(name, "default", run)
+    torch.library.register_fake(name, fake)
+    torch.library.register_autograd(name, backward.apply, setup_context=backward.save)
+
+
+for _name in OPERATORS:
+    _run, _fake = (functools.partial(f, _name) for f in (_run_cumulative, _fake_cumulative))
+    _register(_name, _CUMULATIVE, _run, _fake, _gradients.Cumulative(_name))
+_register("recurrence", _RECURRENCE, _run_recurrence, _fake_recurrence, _gradients.Recurrence())

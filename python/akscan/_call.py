@@ -1,0 +1,329 @@
+"""Gathers the arguments of one operation, plans it and runs it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Protocol
+
+import numpy as np
+
+from . import _core, _types
+from ._frameworks import NUMPY, Framework, framework_of
+from ._frameworks.numpy import as_array, view_as
+from ._operators import Resolved, settle_types
+from ._types import Array, DType, Kind, Type
+from ._view import HOST, Shape, View, normalize_axis
+
+
+class Watcher(Protocol):
+    def before_planning(self, device: _core.Device) -> None: ...
+    def before_running(self, call: Call, plan: _core.Plan) -> None: ...
+
+
+#: These hear of the calls of every thread, since a backward pass has threads of its own.
+watchers: list[Watcher] = []
+
+
+class Call:
+    """The first of `arrays` that is not NumPy's decides the framework and device."""
+
+    source: View
+    segment_count: int  # Between the offsets.
+
+    def __init__(self, operation: int, *arrays: Array, algorithm: str | None = None) -> None:
+        self.operation = operation
+        self.framework: Framework = NUMPY
+        for array in arrays:
+            if self.framework is NUMPY or (self.framework.device is HOST and _is_on_gpu(array)):
+                self.framework = framework_of(array)
+        self.arguments = _core.Arguments()
+        self.arguments.algorithm = _text(algorithm, "algorithm")
+        self.axes: Shape = ()
+        self._views: list[View] = []
+        self.outputs: list[View] = []
+        self.is_whole = True
+        self.is_segmented = self._map_must_be_whole = False
+
+    # ---- Arrays
+
+    def read(self, value: Array, name: str, *, may_be_scalar: bool = False) -> View:
+        """With `may_be_scalar`, one value on the host stays there, whatever the device."""
+        theirs = framework_of(value)
+        if theirs is NUMPY:
+            view = NUMPY.view(value, name)
+            return view if may_be_scalar and not view.shape else self.framework.upload(view)
+        if may_be_scalar and theirs.device is HOST and getattr(value, "ndim", 1) == 0:
+            return theirs.view(value, name)
+        return self.framework.admit(theirs, name).view(value, name)
+
+    def read_moved(self, value: Array, name: str) -> View:
+        """For elements that are only copied, so that any of NumPy's plain dtypes will do."""
+        if self.framework is not NUMPY:
+            return self.read(value, name)
+        array = as_array(value, name)
+        return view_as(array, _types.opaque(array.dtype))
+
+    def read_ordered(self, value: Array, name: str) -> View:
+        """For elements that are only compared and copied, so that dates are int64."""
+        if framework_of(value) is NUMPY:
+            value = as_array(value, name)
+            if value.dtype.kind in "mM":
+                dtype = value.dtype.newbyteorder("=")
+                dates = view_as(value, replace(_types.INT64, layout=dtype, dtype=dtype))
+                if self.framework is NUMPY:
+                    return dates
+                value = dates.owner.view(np.int64)
+        return self.read(value, name)
+
+    def give(self, role: str, view: View) -> None:
+        self._views.append(view)
+        setattr(self.arguments, role, view.to_core())
+
+    def give_all(self, role: str, views: Sequence[View]) -> None:
+        self._views += views
+        setattr(self.arguments, role, [view.to_core() for view in views])
+
+    def new(self, shape: Shape, type: Type, like: View | None = None) -> View:
+        """An array for this call to write."""
+        self.outputs.append(self.framework.empty(shape, type, like))
+        return self.outputs[-1]
+
+    def type_of(self, dtype: DType | None) -> Type | None:
+        return None if dtype is None else self.framework.type_of(dtype)
+
+    def converted(self, view: View, type: Type) -> View:
+        if view.type.id == type.id:
+            return view
+        framework = NUMPY if view.is_host_scalar else self.framework
+        copy = framework.empty(view.shape, type, view)
+        _copy(framework, copy, view)
+        return copy
+
+    # ---- Options
+
+    def flag(self, bit: int, is_set: bool) -> None:
+        if is_set:
+            self.arguments.flags |= bit
+
+    def over(self, source: View, *axes: int | None) -> None:
+        """Slices of `source` run over these axes; None is all of them."""
+        self.source = source if source.shape else source.broadcast_to((1,), "x")
+        rank = len(source.shape)
+        self.axes = tuple(normalize_axis(axis, rank) for axis in axes if axis is not None)
+        if len(set(self.axes)) < len(self.axes):
+            raise ValueError(f"axis={axes} names an axis twice")
+        # No axes at all leave each element a slice, as an axis past the rank does.
+        self.arguments.axis_mask = sum(1 << axis for axis in self.axes) if axes else 1 << 8
+        self.is_whole = axes == (None,)
+
+    @property
+    def slices(self) -> Shape:
+        """The shape of one value for each slice."""
+        others = (n for axis, n in enumerate(self.source.shape) if axis not in self.axes)
+        return () if self.is_whole else tuple(others)
+
+    def cut(self, keys: Array = None, heads: Array = None, offsets: Array = None) -> None:
+        if keys is not None:
+            self.give("keys", self._spread(self.read_ordered(keys, "keys"), "keys"))
+        if heads is not None:
+            self.give("heads", self._spread(self.read(heads, "heads"), "heads"))
+        if offsets is not None:
+            bounds = self.read(offsets, "offsets")
+            self.give("offsets", bounds)
+            self.segment_count = max(bounds.size - 1, 0)
+        self.is_segmented = not (keys is None and heads is None and offsets is None)
+
+    def _spread(self, marks: View, name: str) -> View:
+        shape = self.source.shape
+        if len(marks.shape) == 1 and self.axes:
+            marks = marks.along(self.axes[0], len(shape))
+        elif len(marks.shape) == 1 and len(shape) > 1:
+            raise ValueError(f"with no axis, {name} needs the shape of x, {shape}")
+        return marks.broadcast_to(shape, name)
+
+    def start(self, initial: Array, type: Type) -> None:
+        """`initial` is one value for all, or one for each slice."""
+        if initial is None:
+            return
+        if framework_of(initial) is NUMPY:
+            if not isinstance(initial, (tuple, list)):
+                as_array(initial, "initial")
+            initial = _types.convert(initial, type, "initial")
+        view = self.read(initial, "initial", may_be_scalar=True)
+        if view.type.kind > type.kind:
+            raise ValueError(f"initial is {view.type.name}, which {type.name} cannot hold")
+        view = self.converted(view, type)
+        if view.is_host_scalar:
+            self.give("init", view)
+        elif self.is_segmented:
+            raise ValueError("with segments, initial must be one value on the host")
+        else:
+            self.give("carry_in", view.broadcast_to(self.slices, "initial"))
+
+    def fuse(self, map: str | None, store: str | None, extra: Sequence[Array]) -> None:
+        self.arguments.map, self.arguments.store = (_text(map, "map"), _text(store, "store"))
+        if not isinstance(extra, (tuple, list)):
+            raise TypeError("extra must be a tuple of arrays and numbers: x1, x2, ...")
+        if extra:
+            self.give_all("extra", [self._extra(x, f"extra[{k}]") for k, x in enumerate(extra)])
+
+    def _extra(self, value: Array, name: str) -> View:
+        if isinstance(value, (float, complex)) and _types.is_number(value):
+            beside = self.source.type.running
+            if beside.kind != Kind.CUSTOM:
+                value = np.asarray(value, _types.with_number(beside, value).layout)
+        view = self.read(value, name, may_be_scalar=True)
+        return view if view.is_host_scalar else view.broadcast_to(self.source.shape, name)
+
+    def run_in(self, type: Type, *, is_default: bool) -> None:
+        """A map that gives floats is refused if `type` is an integer only by default."""
+        self.arguments.acctype = type.id
+        self._map_must_be_whole = is_default and type.kind == Kind.INTEGER
+
+    def combine(
+        self, op: Resolved, dtype: DType, acctype: DType, out: Array, initial: Array, skipna: bool
+    ) -> Type:
+        """Settles the types for an operator, after `fuse` and `cut`. Returns the result's."""
+        wanted, has_map = self.type_of(dtype), self.arguments.map is not None
+        if wanted is None and out is not None:
+            wanted = self._target(out)[1].type
+        running, result = settle_types(
+            op,
+            self.source.type,
+            wanted,
+            self.type_of(acctype),
+            has_map=has_map,
+            has_store=self.arguments.store is not None,
+        )
+        has_text = has_map or self.arguments.store is not None
+        is_obvious = running.id == self.source.type.id == result.id and dtype is None
+        if has_text or not is_obvious:
+            self.run_in(running, is_default=acctype is None)
+        self.flag(_core.SKIP_NAN, skipna or op.skips_nan)
+        self.start(initial, running)
+        if op.identity is not None:
+            self.give("neutral", view_as(_types.convert(op.identity, running, "identity"), running))
+        # The library tests elements for `any` and `all` itself, and stops when it knows.
+        is_test = self.operation == _core.REDUCE and op.id in (_core.AND, _core.OR)
+        is_test &= running.kind == result.kind == Kind.BOOL
+        loses_kind = Kind.CUSTOM > self.source.type.kind > running.kind
+        if loses_kind and not (has_map or is_test or skipna):
+            self.source = self.converted(self.source, running)
+        return self.framework.available(result)
+
+    # ---- Running
+
+    def run(self, op: int = _core.NONE) -> None:
+        framework = self.framework
+        self.give("src", self.source)
+        if framework.queue:  # Any workspace keeps the plan from allocating one.
+            self.give("workspace", View(None, framework.device, 0, _types.UINT8, (0,), (1,)))
+        for watcher in watchers:
+            watcher.before_planning(framework.device)
+        plan = self._plan(op)
+        for watcher in watchers:
+            watcher.before_running(self, plan)
+        if framework.queue:
+            size = max(plan.workspace_bytes, 1)
+            self.give("workspace", framework.empty((size,), _types.UINT8))
+        plan.run(self.arguments, framework.queue)
+        framework.finish(self.outputs)
+
+    def _plan(self, op: int) -> _core.Plan:
+        map = self.arguments.map
+        if not (map and map.strip() and self._map_must_be_whole):
+            return _core.Plan(self.operation, op, self.arguments)
+        self.arguments.map = _for_integers_only(map)
+        try:
+            return _core.Plan(self.operation, op, self.arguments)
+        except _core.CompileError:
+            self.arguments.map = map
+        _core.Plan(self.operation, op, self.arguments)  # Raises if the text has another fault.
+        raise TypeError(
+            f"map={map!r} gives floats, which would be truncated to integers; "
+            "give acctype, such as 'float64'"
+        )
+
+    def run_counting(self, op: int = _core.NONE) -> int:
+        """For the operations that tell how many results there are."""
+        count = np.zeros((), np.int64)
+        self.give("carry_out", view_as(count, _types.INT64))
+        self.run(op)
+        return int(count)
+
+    def produce(self, op: int, shape: Shape, type: Type, out: Array, role: str = "dst") -> Array:
+        """Runs into `out` or a new array, of `shape`: the role's own, or that flattened."""
+        if out is None:
+            result = self.new(shape, type, self.source)
+            self._run_into(result, role, op)
+            return self.framework.deliver(result)
+        owner, target = self._target(out)
+        if target.shape != shape:
+            raise ValueError(f"out has shape {target.shape}, but the result has shape {shape}")
+        self.outputs.append(target)
+        if not self._try_into(target, role, op):
+            apart = self.new(shape, target.type)
+            self._run_into(apart, role, op)
+            _copy(self.framework, target, apart)
+        owner.write_back(out, target)
+        return out
+
+    def _target(self, out: Array) -> tuple[Framework, View]:
+        owner = self.framework.admit(framework_of(out), "out")
+        return owner, owner.writable_view(out)
+
+    def _try_into(self, target: View, role: str, op: int) -> bool:
+        """False if it is refused, as for an overlap. Any other cause will come up again."""
+        try:
+            self._run_into(target, role, op)
+        except ValueError:
+            return False
+        return True
+
+    def _run_into(self, target: View, role: str, op: int) -> None:
+        is_flat = self.operation != _core.REDUCE and target.shape != self.source.shape
+        setattr(
+            self.arguments,
+            role,
+            (target.unflattened(self.source.shape) if is_flat else target).to_core(),
+        )
+        self.run(op)
+
+    def result_shape(self, axis: int | None) -> Shape:
+        """That of one result for each element; as in NumPy, flat if there is no axis."""
+        return (self.source.size,) if axis is None else self.source.shape
+
+    def deliver_first(self, vector: View, count: int) -> Array:
+        return self.framework.deliver(self.framework.shortened(vector, count))
+
+
+def _copy(framework: Framework, to: View, source: View) -> None:
+    """At any strides and on any device: a scan that keeps the later operand."""
+    if source.type.kind == Kind.CUSTOM and to.type.id == source.type.id:
+        to, source = to.as_bytes(), source.as_bytes()
+    call = Call(_core.SCAN)
+    call.framework, call.source, call.outputs = framework, source, [to]
+    call.give("dst", to)
+    call.run(_core.LAST)
+
+
+def _is_on_gpu(array: Array) -> bool:
+    return framework_of(array).device is not HOST
+
+
+def _text(value: str | None, name: str) -> str | None:
+    if not (value is None or isinstance(value, str)):
+        raise TypeError(f"{name} must be a string, not a {type(value).__name__}")
+    if value and "\0" in value:
+        raise ValueError(f"{name} holds a null character")
+    return value
+
+
+def _for_integers_only(body: str) -> str:
+    """The same body, which no longer compiles if it gives a float."""
+    body = re.sub(r"//[^\n]*|/\*.*?\*/", " ", body, flags=re.DOTALL)
+    if ";" not in body:
+        return f"({body}) | 0"
+    return re.sub(r"\breturn\b([^;]*);", r"return (\1) | 0;", body)

@@ -1,0 +1,79 @@
+"""NumPy arrays, and whatever becomes one without losing its meaning."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core, _types
+from .._types import Array, Kind, Type
+from .._view import HOST, Shape, View
+from .base import Framework
+
+
+def as_array(value: Array, name: str) -> NDArray[Any]:
+    kind = type(value)
+    if kind is np.ndarray:
+        return value  # type: ignore[no-any-return]
+    if isinstance(value, np.ndarray):
+        # Masks and units are what subclasses with such methods are for.
+        means_more = (
+            hasattr(value, "filled") or kind.__array_ufunc__ is not np.ndarray.__array_ufunc__
+        )
+    else:
+        means_more = hasattr(kind, "__array_function__")
+    if not means_more:
+        array = np.asarray(value)
+        if array.ndim or not array.dtype.hasobject or _types.is_number(value):
+            return array
+    raise TypeError(
+        f"{name} is a {kind.__module__}.{kind.__qualname__}, which this function cannot "
+        "take without losing its meaning; give a plain array"
+    )
+
+
+def view_as(array: NDArray[Any], type: Type) -> View:
+    """Copies only if the byte order, padding or alignment is not that of `type`."""
+    if array.dtype != type.layout or not array.view(type.layout).flags.aligned:
+        array = array.astype(type.layout)
+    return View(array, HOST, _core.address_of(array), type, array.shape, array.strides)
+
+
+class NumPy(Framework):
+    def view(self, array: Array, name: str) -> View:
+        array = as_array(array, name)
+        return view_as(array, _types.of(array.dtype))
+
+    def writable_view(self, out: Array) -> View:
+        if not isinstance(out, np.ndarray):
+            raise TypeError(f"out is a {type(out).__name__}; it must be an array")
+        if not out.flags.writeable:
+            raise ValueError("out is read-only")
+        return self.view(out, "out")
+
+    def write_back(self, out: Array, view: View) -> None:
+        if view.address != _core.address_of(out):
+            out[...] = view.owner
+
+    def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
+        if like and isinstance(like.owner, np.ndarray) and like.owner.shape == shape:
+            return view_as(np.empty_like(like.owner, type.layout), type)
+        return view_as(np.empty(shape, type.layout), type)
+
+    def upload(self, view: View) -> View:
+        return view
+
+    def shortened(self, vector: View, length: int) -> View:
+        vector.owner.resize(length, refcheck=False)
+        return view_as(vector.owner, vector.type)
+
+    def deliver(self, view: View) -> Array:
+        array = view.owner
+        if view.type.kind == Kind.CUSTOM:
+            array = array.astype(view.type.dtype, copy=False).view(view.type.dtype)
+        return array if array.ndim else array[()]
+
+
+NUMPY = NumPy()

@@ -1,0 +1,139 @@
+"""Operators: the built-in ones by name or ufunc, and the user's own from source text."""
+
+from __future__ import annotations
+
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from . import _core, _types
+from ._types import Kind, Type
+
+
+@dataclass(frozen=True)
+class Operator:
+    """An associative function, as C source text that is compiled into the kernels.
+
+    Parameters
+    ----------
+    body
+        An expression, or statements that return a value. It sees `a`, which comes
+        first in scan order, and `b`, both of the running type `T`. It is trusted
+        code: never build it from untrusted input.
+    helpers
+        C functions that the body calls.
+    identity
+        The value that changes nothing. Exclusive scans and empty reductions need
+        either this or `initial`.
+    commutative
+        Whether the operands may be swapped.
+    exact
+        Whether regrouping never changes a bit.
+
+    Examples
+    --------
+    >>> loudest = akscan.Operator("fabs(b) > fabs(a) ? b : a", identity=0)
+    >>> akscan.scan([1.0, -3.0, 2.0, 4.0], loudest)
+    array([ 1., -3., -3.,  4.])
+    """
+
+    body: str
+    _: KW_ONLY
+    helpers: str = ""
+    identity: Any = None
+    commutative: bool = False
+    exact: bool = False
+
+
+OperatorLike: TypeAlias = str | np.ufunc | Operator
+
+
+class Resolved(NamedTuple):
+    """An operator as the library knows it."""
+
+    id: int
+    identity: Any = None
+    skips_nan: bool = False
+    is_logical: bool = False
+
+    def result_type(self, source: Type) -> Type:
+        """NumPy's, for elements of that type."""
+        if self.is_logical:
+            return _types.BOOL
+        if source.kind > Kind.INTEGER:
+            return source
+        if self.id in (_core.ADD, _core.MUL):
+            return _types.UINT64 if source.layout.kind == "u" else _types.INT64
+        if self.id == _core.LOGADDEXP:
+            return _types.promote(source, _types.named("float16"))
+        return source
+
+
+BY_NAME = {
+    "add": Resolved(_core.ADD),
+    "mul": Resolved(_core.MUL),
+    "min": Resolved(_core.MIN),
+    "max": Resolved(_core.MAX),
+    "and": Resolved(_core.AND),
+    "or": Resolved(_core.OR),
+    "xor": Resolved(_core.XOR),
+    "logaddexp": Resolved(_core.LOGADDEXP),
+    "last": Resolved(_core.LAST),
+}
+
+_BY_UFUNC: dict[np.ufunc, Resolved] = {
+    np.add: BY_NAME["add"],
+    np.multiply: BY_NAME["mul"],
+    np.minimum: BY_NAME["min"],
+    np.maximum: BY_NAME["max"],
+    np.fmin: Resolved(_core.MIN, skips_nan=True),
+    np.fmax: Resolved(_core.MAX, skips_nan=True),
+    np.bitwise_and: BY_NAME["and"],
+    np.bitwise_or: BY_NAME["or"],
+    np.bitwise_xor: BY_NAME["xor"],
+    np.logical_and: Resolved(_core.AND, is_logical=True),
+    np.logical_or: Resolved(_core.OR, is_logical=True),
+    np.logical_xor: Resolved(_core.XOR, is_logical=True),
+    np.logaddexp: BY_NAME["logaddexp"],
+}
+
+
+def resolve(op: OperatorLike) -> Resolved:
+    if isinstance(op, Operator):
+        traits = _core.OP_COMMUTATIVE * bool(op.commutative) | _core.OP_EXACT * bool(op.exact)
+        return Resolved(_core.define_op(op.body, op.helpers, traits), op.identity)
+    if isinstance(op, str):
+        if op in BY_NAME:
+            return BY_NAME[op]
+        known = ", ".join(BY_NAME)
+    elif isinstance(op, np.ufunc):
+        if op in _BY_UFUNC:
+            return _BY_UFUNC[op]
+        known = ", ".join(ufunc.__name__ for ufunc in _BY_UFUNC)
+    else:
+        raise TypeError(f"op={op!r} is not a name, a NumPy ufunc or an akscan.Operator")
+    raise ValueError(f"op={op!r} is not built in; give one of {known}, or an akscan.Operator")
+
+
+def settle_types(
+    op: Resolved,
+    source: Type,
+    dtype: Type | None,
+    acctype: Type | None,
+    *,
+    has_map: bool = False,
+    has_store: bool = False,
+) -> tuple[Type, Type]:
+    """The running type and the result's, from those that the caller gave."""
+    held = _types.widened(source) if has_map else source
+    result = dtype or acctype or op.result_type(held)
+    if acctype:
+        running = acctype
+    elif op.is_logical or has_store or not dtype:
+        running = op.result_type(held)
+    elif has_map and source.kind == Kind.CUSTOM:
+        running = dtype
+    else:
+        running = _types.holding(op.result_type(held) if op.id == _core.LOGADDEXP else held, dtype)
+    return running.running, result

@@ -1,0 +1,225 @@
+"""Explains, times and tunes the calls that a function of the user's makes."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from . import _aktune, _core
+from ._call import Call, Watcher, watchers
+from ._frameworks.base import open_devices
+from ._table import Table
+
+_OPERATIONS = {
+    getattr(_core, name.upper()): name
+    for name in ("scan", "reduce", "findall", "loop", "recurrence", "reduce_by_key", "sort")
+}
+
+
+def devices() -> Table:
+    """Lists the devices, and whether each is tuned. It loads no driver into this process.
+
+    Examples
+    --------
+    >>> akscan.devices()[0]["id"]
+    'host'
+    """
+    rows, notes = _aktune.ask("devices")
+    return Table(rows, ("id", "name", "architecture", "tuned"), notes)
+
+
+def explain(function: Callable[..., object], /, *args: Any, **kwargs: Any) -> Table:
+    """Calls `function(*args, **kwargs)`, and tells what ran for each kind of call in it.
+
+    `function` is one of akscan's, or any that uses them. Besides what is shown, a
+    row has "why", the reasons for the choice, and "source", the generated kernels.
+
+    Examples
+    --------
+    >>> (row,) = akscan.explain(akscan.cumsum, np.ones((100, 8), "float32"), axis=0)
+    >>> row["problem"], row["algorithm"].split()[0], row["origin"]
+    ('scan float32 100x8 axis 0', 'partitioned', 'default')
+    """
+    explainer = _Explainer()
+    with _watching(explainer):
+        function(*args, **kwargs)
+    columns = ("problem", "device", "calls", "origin", "workspace_bytes", "algorithm")
+    return Table(explainer.rows.values(), columns)
+
+
+def bench(
+    function: Callable[..., object],
+    /,
+    *args: Any,
+    algorithms: Sequence[str] = ("auto",),
+    budget: float = 1,
+    **kwargs: Any,
+) -> Table:
+    """Calls `function(*args, **kwargs)`, and times each kind of call in it beside a copy.
+
+    Each of `algorithms` is verified and then timed, for `budget` seconds for each
+    kind. That is done in another process, on random data of the call's types,
+    shapes and strides.
+
+    Examples
+    --------
+    >>> (row,) = akscan.bench(akscan.cumsum, np.ones(100_000), budget=0.01)
+    >>> row["problem"], row["gbps"] > 0
+    ('f64 add 100000', True)
+    """
+    names = [algorithms] if isinstance(algorithms, str) else algorithms
+    options = [word for name in names for word in ("--algorithm", name)]
+    with _workload(function, args, kwargs) as path:
+        kinds, notes = _aktune.ask("bench", "--workload", path, *_budget(budget), *options)
+    rows = (
+        {"problem": kind["problem"], "device": kind["device"], **_with_share(result)}
+        for kind in kinds
+        for result in kind["result"]
+    )
+    columns = ("problem", "device", "seconds", "gbps", "of_copy", "origin", "algorithm")
+    return Table(rows, columns, notes)
+
+
+def tune(
+    function: Callable[..., object],
+    /,
+    *args: Any,
+    budget: float = 60,
+    progress: bool | None = None,
+    allow_busy: bool = False,
+    **kwargs: Any,
+) -> Table:
+    """Calls `function(*args, **kwargs)`, and finds the best settings for the calls in it.
+
+    They are stored in the tuning database, and used from then on by this and every
+    later program. Another run goes on from where this one stopped.
+
+    Parameters
+    ----------
+    budget
+        Seconds to spend in all.
+    progress
+        Whether to draw a bar; by default in a terminal or a notebook.
+    allow_busy
+        Keep timings that were taken while other programs used the machine.
+
+    Examples
+    --------
+    >>> x = np.ones(1000, "int32")
+    >>> (row,) = akscan.tune(akscan.cummax, x, budget=2, allow_busy=True)
+    >>> akscan.explain(akscan.cummax, x)[0]["origin"]
+    'tuned'
+    """
+    options = [*_budget(budget), *(["--allow-busy"] if allow_busy else [])]
+    if progress is None:
+        progress = sys.stderr.isatty() or "ipykernel" in sys.modules
+    with _workload(function, args, kwargs) as path, _bar(budget, progress) as draw:
+        try:
+            rows, notes = _aktune.ask("tune", "--workload", path, *options, tick=draw)
+        finally:
+            _forget_choices()
+    columns = ("problem", "device", "gbps", "of_copy", "gain", "outcome", "algorithm")
+    return Table(map(_with_share, rows), columns, notes)
+
+
+def _budget(seconds: float) -> tuple[str, str]:
+    return "--budget", f"{float(seconds):f}s"
+
+
+def _with_share(row: dict[str, Any]) -> dict[str, Any]:
+    is_known = row["gbps"] and row["copy_gbps"]
+    return row | {"of_copy": row["gbps"] / row["copy_gbps"] if is_known else None}
+
+
+def _forget_choices() -> None:
+    """Setting the database again makes a device choose anew."""
+    for device in list(open_devices):
+        if os.path.exists(path := device.get("tunedb")):
+            device.set("tunedb", path)
+
+
+@contextlib.contextmanager
+def _bar(budget: float, is_drawn: bool) -> Iterator[Callable[[], None]]:
+    started = time.monotonic()
+
+    def draw(end: str = "") -> None:
+        elapsed = time.monotonic() - started
+        marks = 30 if end else min(int(30 * elapsed / max(budget, 1e-9)), 30)
+        if is_drawn:
+            line = f"\rtuning [{'#' * marks:30}] {elapsed:.0f} of {budget:g} s"
+            print(line, end=end, file=sys.stderr, flush=True)
+
+    try:
+        yield draw
+    finally:
+        draw("\n")
+
+
+# ---- Watching a function's calls
+
+_one_at_a_time = threading.RLock()
+
+
+@contextlib.contextmanager
+def _watching(watcher: Watcher) -> Iterator[None]:
+    watchers.append(watcher)
+    try:
+        yield
+    finally:
+        watchers.remove(watcher)
+
+
+class _Explainer:
+    def __init__(self) -> None:
+        self.rows: dict[tuple[str, ...], dict[str, Any]] = {}
+
+    def before_planning(self, device: _core.Device) -> None:
+        pass
+
+    def before_running(self, call: Call, plan: _core.Plan) -> None:
+        shape = "x".join(map(str, call.source.shape))
+        axes = "".join(f" axis {axis}" for axis in call.axes)
+        row = {
+            "problem": f"{_OPERATIONS[call.operation]} {call.source.type.name} {shape}{axes}",
+            "device": call.framework.device.get("backend"),
+            **{key: plan.get(key) for key in ("algorithm", "origin", "why", "source")},
+        }
+        first = {**row, "workspace_bytes": plan.workspace_bytes, "calls": 0}
+        self.rows.setdefault(tuple(row.values()), first)["calls"] += 1
+
+
+class _Recorder:
+    """Has the library itself write down the calls on each device that is used."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.earlier: dict[_core.Device, str] = {}
+
+    def before_planning(self, device: _core.Device) -> None:
+        if device not in self.earlier:
+            self.earlier[device] = device.get("record")
+            device.set("record", self.path)
+
+    def before_running(self, call: Call, plan: _core.Plan) -> None:
+        pass
+
+    def close(self) -> None:
+        for device, path in self.earlier.items():
+            device.set("record", path)
+
+
+@contextlib.contextmanager
+def _workload(function: Callable[..., object], args: Any, kwargs: Any) -> Iterator[str]:
+    with tempfile.TemporaryDirectory(prefix="akscan-") as folder:
+        recorder = _Recorder(os.path.join(folder, "workload.json"))
+        with _one_at_a_time, contextlib.closing(recorder), _watching(recorder):
+            function(*args, **kwargs)
+        if not recorder.earlier:
+            raise ValueError(f"{function!r} made no call to akscan")
+        yield recorder.path

@@ -1,0 +1,55 @@
+// Devices, and memory on them.
+#include "binding.hpp"
+
+#include <nanobind/stl/unique_ptr.h>
+
+#include <memory>
+
+namespace {
+
+struct Memory {
+    ak_device *device;
+    void *data = nullptr;
+
+    Memory(const Device &owner, size_t bytes) : device(owner.handle) {
+        check(ak_alloc(device, bytes, &data));
+    }
+    Memory(const Memory &) = delete;
+    ~Memory() {
+        ak_free(device, data);
+    }
+};
+
+std::unique_ptr<Device> open_device(const char *name) {
+    auto device = std::make_unique<Device>();
+    check(ak_device_open(name, &device->handle));
+    return device;
+}
+
+std::unique_ptr<Device> adopt_queue(const char *backend, uintptr_t queue) {
+    auto device = std::make_unique<Device>();
+    check(ak_device_adopt(backend, reinterpret_cast<void *>(queue), &device->handle));
+    return device;
+}
+
+} // namespace
+
+void bind_devices(nb::module_ &module) {
+    nb::class_<Device>(module, "Device", nb::is_weak_referenceable())
+        .def_static("open", open_device, without_gil())
+        .def_static("adopt", adopt_queue, without_gil())
+        .def_prop_ro("queue", [](Device &self) { return uintptr_t(ak_device_queue(self.handle)); })
+        .def("get", [](Device &self, const char *key) { return ak_device_get(self.handle, key); })
+        .def(
+            "set",
+            [](Device &self, const char *key, const char *value) {
+                check(ak_device_set(self.handle, key, value));
+            },
+            without_gil())
+        .def(
+            "sync", [](Device &self) { check(ak_sync(self.handle)); }, without_gil());
+
+    nb::class_<Memory>(module, "Memory")
+        .def(nb::init<const Device &, size_t>(), nb::keep_alive<1, 2>())
+        .def_prop_ro("address", [](Memory &self) { return uintptr_t(self.data); });
+}

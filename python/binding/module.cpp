@@ -1,0 +1,81 @@
+// akscan._core: the constants, errors and definitions of the C API.
+#include "binding.hpp"
+
+#include <stdexcept>
+
+namespace {
+
+struct CompileError : std::runtime_error {
+    using runtime_error::runtime_error;
+};
+
+struct Failure : std::runtime_error {
+    PyObject *python_type;
+    explicit Failure(PyObject *type) : runtime_error(ak_error()), python_type(type) {}
+};
+
+void translate(const std::exception_ptr &thrown, void *) {
+    try {
+        std::rethrow_exception(thrown);
+    } catch (const Failure &failure) {
+        PyErr_Format(failure.python_type, "%s", failure.what());
+    }
+}
+
+// Binds a function that gives its new id through its last argument.
+template <class... Arguments, class Define> auto returning_id(Define define) {
+    return [define](Arguments... arguments) {
+        int32_t id = AK_NONE;
+        check(define(arguments..., &id));
+        return id;
+    };
+}
+
+// clang-format off
+#define CONSTANT(name) {#name, AK_##name}
+constexpr std::pair<const char *, int> constants[] = {
+    CONSTANT(VERSION), CONSTANT(NONE),
+    CONSTANT(BOOL), CONSTANT(I8), CONSTANT(I16), CONSTANT(I32), CONSTANT(I64),
+    CONSTANT(U8), CONSTANT(U16), CONSTANT(U32), CONSTANT(U64),
+    CONSTANT(F16), CONSTANT(BF16), CONSTANT(F32), CONSTANT(F64), CONSTANT(C64), CONSTANT(C128),
+    CONSTANT(ADD), CONSTANT(MUL), CONSTANT(MIN), CONSTANT(MAX), CONSTANT(AND), CONSTANT(OR),
+    CONSTANT(XOR), CONSTANT(LOGADDEXP), CONSTANT(LAST), CONSTANT(ASCENDING), CONSTANT(DESCENDING),
+    CONSTANT(OP_COMMUTATIVE), CONSTANT(OP_EXACT),
+    CONSTANT(EXCLUSIVE), CONSTANT(REVERSE), CONSTANT(SKIP_NAN), CONSTANT(UNSTABLE),
+    CONSTANT(SCAN), CONSTANT(REDUCE), CONSTANT(FINDALL), CONSTANT(LOOP), CONSTANT(RECURRENCE),
+    CONSTANT(REDUCE_BY_KEY), CONSTANT(SORT),
+};
+// clang-format on
+
+} // namespace
+
+void check(ak_status status) {
+    switch (status) {
+    case AK_OK: return;
+    case AK_ERR_ARGUMENT: throw Failure(PyExc_ValueError);
+    case AK_ERR_UNSUPPORTED: throw Failure(PyExc_NotImplementedError);
+    case AK_ERR_COMPILE: throw CompileError(ak_error());
+    case AK_ERR_MEMORY: throw Failure(PyExc_MemoryError);
+    case AK_ERR_FILE: throw Failure(PyExc_OSError);
+    default: throw Failure(PyExc_RuntimeError);
+    }
+}
+
+NB_MODULE(_core, module) {
+    // Other frameworks may hold our results past the end of the interpreter.
+    nb::set_leak_warnings(false);
+    nb::register_exception_translator(translate);
+    nb::exception<CompileError>(module, "CompileError", PyExc_RuntimeError).doc() =
+        "Source text did not compile. The message holds the compiler's log.";
+
+    using Text = const char *;
+    module.def("define_type", returning_id<Text, Text, size_t, size_t>(ak_type_define));
+    module.def("define_op", returning_id<Text, Text, uint32_t>(ak_op_define));
+    module.def("define_step", returning_id<Text, Text>(ak_step_define));
+    module.def("define_order", returning_id<Text, Text>(ak_order_define));
+    for (auto [name, value] : constants) module.attr(name) = value;
+
+    bind_devices(module);
+    bind_calls(module);
+    bind_dlpack(module);
+}

@@ -1,0 +1,119 @@
+"""The CUDA path, on the simulator."""
+
+import runpy
+import sys
+from ctypes import byref, c_ulonglong, c_void_p
+from pathlib import Path
+
+import numpy as np
+import pytest
+from oracle import equal, run_script
+from simulator import Producer, created, cuda, cupy, download, driver, new_stream, tensor_in
+
+import akscan
+
+
+@pytest.fixture(autouse=True)
+def no_findings(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cupy", cupy)
+    yield
+    assert driver.ptxsim_take_finding() == b""
+
+
+def test_a_strided_array_is_scanned_on_its_device(rng):
+    values = rng.integers(0, 9, (4, 60), "int32")
+    x, launches = (Producer(values, lambda whole: whole[1:, ::-2]), driver.ptxsim_launches())
+    result = akscan.cumsum(x, 1, initial=[1, 2, 3])
+    assert driver.ptxsim_launches() > launches
+    assert (result.__dlpack_device__(), result.shape, result.dtype) == ((2, 0), (3, 30), "int64")
+    equal(result.to_numpy(), np.cumsum(values[1:, ::-2], 1) + [[1], [2], [3]])
+    equal(akscan.reduce(result, "max").to_numpy(), np.array(result.to_numpy().max()))
+
+
+def test_the_producer_is_told_a_real_stream():
+    x = Producer([1, 2])
+    akscan.cumsum(x, out=x)
+    equal(x.get(), np.array([1, 3]))
+    (stream,) = set(x.streams)
+    assert stream > 2
+    cuda("cuStreamGetId", c_void_p(stream), byref(c_ulonglong()))
+
+
+def test_a_result_is_ready_for_any_stream():
+    """The simulator runs work at once, so what shows the order is a wait after the launch."""
+    ones = Producer(np.ones(2**24, "int32"))
+    akscan.cumsum(Producer(np.int32([1])), dtype="int32")
+    waits, stream = driver.ptxsim_waits(), new_stream()
+    result = akscan.cumsum(ones, dtype="int32")
+    capsule = result.__dlpack__(stream=stream)
+    assert driver.ptxsim_waits() > waits
+    assert download(tensor_in(capsule).data, 2**24, "int32", stream)[-1] == 2**24
+
+
+def test_memory_lasts_as_long_as_a_consumer_holds_it():
+    x = Producer([1, 2])
+    akscan.cumsum(x)
+    before = driver.ptxsim_live_objects()
+    capsule = akscan.cumsum(x).__dlpack__()
+    assert driver.ptxsim_live_objects() == before + 1
+    del capsule
+    assert driver.ptxsim_live_objects() == before
+
+
+def test_filters_groups_and_an_overlapping_out():
+    x = Producer([0.0, 2, 0, 0, 3])
+    equal(akscan.findall(x).to_numpy(), np.array([1, 4]))
+    keys, sums = akscan.reduce_by_key([7, 7, 8, 8, 8], x)
+    assert (keys.to_numpy().tolist(), sums.to_numpy().tolist()) == ([7, 8], [2, 3])
+    flipped = Producer(x.whole, np.flip)
+    flipped.memory = x.memory
+    akscan.cumsum(x, out=flipped)
+    equal(x.get(), np.array([5.0, 2, 2, 2, 0]))
+
+
+def test_a_result_may_be_kept_until_python_exits():
+    script = """
+        import simulator, akscan
+        kept = akscan.cumsum(simulator.Producer([1, 2]))
+        simulator.kept = kept.__dlpack__()
+        print(kept.to_numpy())
+        """
+    assert run_script(script, cwd=Path(__file__).parent) == "[1 3]"
+
+
+def test_cupy_arrays_give_cupy_arrays():
+    x = cupy.asarray([[1.0, 2], [3, 4]])
+    equal(akscan.cumsum(x, 0, keys=[1, 1]).get(), np.array([[1.0, 2], [4, 6]]))
+    equal(
+        akscan.recurrence(0.5, x, initial=cupy.asarray([2, 4])).get(),
+        np.array([[2.0, 3], [5, 6.5]]),
+    )
+    equal(akscan.select([[0, 1], [0, 0]], x)[0].get(), np.array([2.0]))
+
+
+def test_cupy_calls_go_to_its_stream_with_its_scratch_and_do_not_wait(monkeypatch):
+    """A capture holds only the work of its own stream, and fails if anyone waits."""
+    x, out = (cupy.asarray(np.ones(50_000, "int32")), cupy.asarray(np.zeros(50_000, "int32")))
+    stream, scratch, empty = new_stream(), [], cupy.empty
+    ready = empty(2**16, "uint8")
+    monkeypatch.setattr(cupy.stream, "ptr", stream)
+    monkeypatch.setattr(cupy, "empty", lambda shape, dtype: scratch.append(shape) or ready)
+
+    cuda("cuStreamBeginCapture_v2", c_void_p(stream), 0)
+    akscan.cumsum(x, out=out)
+    graph = c_void_p()
+    cuda("cuStreamEndCapture", c_void_p(stream), byref(graph))
+    assert len(scratch) == 1 and not out.get().any()
+    cuda(
+        "cuGraphLaunch",
+        created("cuGraphInstantiateWithFlags", graph, c_ulonglong()),
+        c_void_p(stream),
+    )
+    equal(out.get(), np.arange(1, 50_001, dtype="int32"))
+    with pytest.raises(ValueError, match="another stream"):
+        akscan.cumsum(x, out=Producer(out.get()))
+
+
+def test_the_gpu_bundles_script_on_the_simulator():
+    script = runpy.run_path(Path(__file__).parents[2] / "tests/bench/cuda/frameworks.py")
+    assert script["main"](["cupy", "--rehearse"]) == 0

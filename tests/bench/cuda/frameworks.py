@@ -1,0 +1,189 @@
+"""Checks the Python package with PyTorch or CuPy on a GPU, and times it beside that framework."""
+
+import argparse
+import contextlib
+import functools
+import importlib
+import statistics
+import sys
+import time
+import traceback
+
+import akscan
+import numpy as np
+
+rng = np.random.default_rng(1)
+equal = np.testing.assert_array_equal
+
+
+class Torch:
+    """A rehearsal is on the CPU, because PyTorch cannot run on the simulator."""
+
+    def __init__(self, index, rehearse):
+        self.torch = self.module = importlib.import_module("torch")
+        self.is_gpu = not rehearse
+        self.device = f"cuda:{index}" if self.is_gpu else "cpu"
+        if self.is_gpu:
+            self.torch.cuda.set_device(index)
+
+    def upload(self, values):
+        return self.torch.tensor(values, device=self.device)
+
+    def download(self, tensor):
+        assert tensor.device == self.torch.device(self.device)
+        return tensor.cpu().numpy()
+
+    def wait(self):
+        if self.is_gpu:
+            self.torch.cuda.synchronize()
+
+    def new_stream(self):
+        cuda = self.torch.cuda
+        return cuda.stream(cuda.Stream()) if self.is_gpu else contextlib.nullcontext()
+
+    def more_checks(self):
+        return [Torch.gradients, Torch.compiled, *[Torch.graph] * self.is_gpu]
+
+    def gradients(self, size):
+        x = self.upload(rng.standard_normal((3, 9))).requires_grad_()
+        for name in ("cumsum", "cumprod", "cummax", "cummin", "logcumsumexp"):
+            self.torch.autograd.gradcheck(
+                functools.partial(getattr(akscan, name), axis=1), x
+            )
+        self.torch.autograd.gradcheck(
+            lambda x: akscan.recurrence(x, x, initial=x[:, 0]), x
+        )
+
+    def compiled(self, size):
+        def model(x):
+            return akscan.recurrence(0.5, akscan.cumsum(x, 0, initial=1))
+
+        x, backend = (
+            self.upload(rng.random(size)),
+            "inductor" if self.is_gpu else "aot_eager",
+        )
+        whole = self.torch.compile(model, fullgraph=True, backend=backend)
+        self.torch.testing.assert_close(whole(x), model(x))
+
+    def graph(self, size):
+        x, graph = self.upload(np.ones(size, "int64")), self.torch.cuda.CUDAGraph()
+        with self.torch.cuda.graph(graph):
+            sums = akscan.cumsum(x)
+        for value in (2, 3):
+            x.fill_(value)
+            graph.replay()
+            equal(self.download(sums), value * np.arange(1, size + 1))
+
+
+class CuPy:
+    def __init__(self, index, rehearse):
+        self.module = importlib.import_module("cupy")
+        self.device = self.module.cuda.Device(index)
+        self.device.use()
+
+    def upload(self, values):
+        return self.module.asarray(values)
+
+    def download(self, array):
+        return array.get()
+
+    def wait(self):
+        self.device.synchronize()
+
+    def new_stream(self):
+        return self.module.cuda.Stream(non_blocking=True)
+
+    def more_checks(self):
+        return []
+
+
+def operations(side, size):
+    values = rng.integers(-9, 9, (4, size // 4), "int32")
+    x, keys = side.upload(values), np.arange(size) // 16
+    equal(side.download(akscan.cumsum(x)), np.cumsum(values))
+    equal(side.download(akscan.cummax(x, 0)), np.maximum.accumulate(values, 0))
+    equal(
+        side.download(akscan.recurrence(1, x, initial=[1, 2, 3, 4])),
+        values.cumsum(1) + [[1], [2], [3], [4]],
+    )
+    equal(side.download(akscan.reduce(x, "add", 1, map="x * x")), (values**2).sum(1))
+    equal(side.download(akscan.select(values > 0, x)[0]), values[values > 0])
+    _, sums = akscan.reduce_by_key(keys, side.upload(values.ravel()))
+    equal(side.download(sums), values.reshape(-1, 16).sum(1))
+    equal(side.download(akscan.argsort(x)), np.argsort(values, kind="stable"))
+
+
+def stream_order(side, size):
+    """Each side reads what the other has only just queued, on a stream that waits for no other."""
+    with side.new_stream():
+        x = side.upload(np.ones(size, "int64"))
+        for _ in range(4):
+            x = akscan.cumsum(side.module.cumsum(x, 0))
+        actual = side.download(x)
+    equal(
+        actual,
+        functools.reduce(lambda x, _: x.cumsum(), range(8), np.ones(size, "int64")),
+    )
+
+
+def race(side, name, ours, peer, repeats):
+    def seconds(function):
+        side.wait()
+        started = time.perf_counter()
+        for _ in range(repeats):
+            function()
+        side.wait()
+        return (time.perf_counter() - started) / repeats
+
+    rounds = [(seconds(ours), seconds(peer)) for _ in range(8)][1:]
+    ratio = statistics.median(theirs / mine for mine, theirs in rounds)
+    mine = statistics.median(mine for mine, _ in rounds)
+    print(f"{name:36} {mine * 1e6:9.1f} us  {ratio:.2f} times as fast", flush=True)
+
+
+def races(side, size, repeats):
+    for shape, axis in [
+        ((size,), 0),
+        ((1024,), 0),
+        ((size // 256, 256), 1),
+        ((size // 256, 256), 0),
+    ]:
+        x = side.upload(rng.random(shape, "float32"))
+        sums = (
+            functools.partial(module.cumsum, x, axis)
+            for module in (akscan, side.module)
+        )
+        race(side, f"cumsum f32 {shape}, axis {axis}", *sums, repeats)
+    x = side.upload(rng.random(size // 4, "float32"))
+    race(
+        side,
+        f"sort f32 {size // 4}",
+        lambda: akscan.sort(x),
+        lambda: side.module.sort(x),
+        repeats,
+    )
+
+
+def main(arguments):
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("framework", choices=["torch", "cupy"])
+    parser.add_argument("--device", default="cuda:0")
+    parser.add_argument("--rehearse", action="store_true", help="small sizes")
+    options = parser.parse_args(arguments)
+    index = int(options.device.partition(":")[2] or 0)
+    side = {"torch": Torch, "cupy": CuPy}[options.framework](index, options.rehearse)
+
+    failures = 0
+    for check in (operations, stream_order, *side.more_checks()):
+        try:
+            check(side, 2**10 if options.rehearse else 2**24)
+            print(f"{check.__name__}: passed", flush=True)
+        except Exception:  # noqa: BLE001
+            failures += 1
+            print(f"{check.__name__}: FAILED\n{traceback.format_exc()}", flush=True)
+    races(side, *((2**10, 1) if options.rehearse else (2**27, 10)))
+    return int(failures > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
