@@ -9,3 +9,9 @@ target_link_libraries(akscan_tuner PUBLIC akscan_tooling m)
 
 add_executable(aktune cli/main.c)
 target_link_libraries(aktune PRIVATE akscan_tuner)
+
+set(man_page ${PROJECT_BINARY_DIR}/aktune.1)
+set(man_sources ${CMAKE_CURRENT_SOURCE_DIR}/cli/man_page.lua ${PROJECT_SOURCE_DIR}/docs/aktune.md)
+add_custom_command(OUTPUT ${man_page} DEPENDS ${man_sources}
+                   COMMAND ${AKSCAN_LUA} ${man_sources} ${man_page} ${PROJECT_VERSION} VERBATIM)
+add_custom_target(akscan_man_page ALL DEPENDS ${man_page})

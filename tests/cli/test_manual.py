@@ -1,10 +1,12 @@
-"""The man page, docs/aktune.md and the bash completion keep step with aktune itself."""
+"""The man page, which is made from docs/aktune.md, and the bash completion keep step with aktune itself."""
 
+import os
 import re
 import subprocess
 import unittest
+from pathlib import Path
 
-from aktune_case import AKTUNE, REPOSITORY, USAGE, AktuneCase
+from aktune_case import AKTUNE, REPOSITORY, AktuneCase
 
 COMPLETE = """
 source "$1"; shift
@@ -27,19 +29,23 @@ class Manual(AktuneCase):
         command = ["bash", "-c", COMPLETE, "bash", script, AKTUNE, *words]
         return subprocess.check_output(command, text=True).split()
 
-    def test_the_man_page_has_exactly_the_commands_and_options(self):
-        page = (REPOSITORY / "docs/aktune.1").read_text().replace("\\-", "-")
-        sections = dict(part.split("\n", 1) for part in page.split("\n.SH ")[1:])
-        commands = re.findall(r"\.TP\n\.BI? (\w+)", sections["COMMANDS"])
-        options = re.findall(r"\.TP\n.*(--[a-z-]+)", sections["OPTIONS"])
-        self.assertEqual(commands, self.commands())
-        self.assertEqual(set(options), self.all_options())
+    def test_the_man_page_has_an_entry_for_exactly_the_commands_and_options(self):
+        page = Path(os.environ["MAN_PAGE"]).read_text().replace("\\-", "-")
+        commands = page.split("\n.SH COMMANDS\n")[1].split("\n.SH ")[0]
+        self.assertEqual(re.findall(r"\.TP\n\\fB(\w+)", commands), self.commands())
+        terms = " ".join(re.findall(r"\.TP\n(.*)", page))
+        self.assertEqual(set(re.findall(r"--[a-z-]+", terms)), self.all_options())
+        self.assertNotRegex(page, r"(?m)`|\]\(|\*\*[A-Z]|^[|#]", "Markdown is left")
 
-    def test_the_docs_name_every_command_and_option(self):
-        text = (REPOSITORY / "docs/aktune.md").read_text()
-        missing = {name for name in self.commands() if f"`{name}" not in text}
-        missing |= self.all_options() - set(re.findall(r"--[a-z-]+", text))
-        self.assertEqual(missing, set())
+    def test_the_help_and_the_manual_name_every_operation_and_operator(self):
+        manual = (REPOSITORY / "docs/aktune.md").read_text().replace("`", "")
+        usage = self.aktune("explain", "--help").stdout.replace("\n    ", "")
+        orders = self.complete("explain", "--operation", "sort", "--op", "")
+        for option, more in (("--operation", []), ("--op", orders), ("--segments", [])):
+            names = {*self.complete("explain", option, ""), *more}
+            for text in (manual, usage):
+                entry = re.search(rf"(?m)^[| ] {option} .*", text)[0]
+                self.assertLessEqual(names, set(re.findall(r"\w+", entry)))
 
     def test_completion_offers_commands_and_their_options(self):
         self.assertEqual(self.complete(""), self.commands())
@@ -49,11 +55,15 @@ class Manual(AktuneCase):
         self.assertEqual(self.complete("scan", "--device", "h"), ["host"])
         self.assertIn("single_pass", self.complete("bench", "--algorithm", ""))
 
-    def test_completion_offers_exactly_the_values_that_are_accepted(self):
-        for option in ("--type", "--op", "--operation", "--segments"):
-            refusal = self.aktune("explain", option, "?", status=USAGE).stderr
-            accepted = refusal.split("choose from")[1].split()
-            self.assertCountEqual(self.complete("explain", option, ""), accepted)
+    def test_completion_offers_the_values_of_options(self):
+        for words, expected in (
+            ("explain --operation re", "reduce recurrence reduce_by_key"),
+            ("scan --op l", "logaddexp last"),
+            ("tune --operation sort --ops ", "ascending descending"),
+            ("bench --columns f", "f32 f64 f16"),
+            ("emit --segments ", "heads keys offsets"),
+        ):
+            self.assertCountEqual(self.complete(*words.split(" ")), expected.split())
 
 
 if __name__ == "__main__":

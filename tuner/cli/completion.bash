@@ -1,16 +1,23 @@
 # shellcheck shell=bash
-# Bash completion for aktune. Commands and options come from its --help, so they are never stale.
+# Bash completion for aktune. The words come from aktune's own help and messages, so they are never stale.
+
+# The values of an option, which aktune lists when it is given a wrong one.
+_aktune_choices() {
+    local program=$1 option=$2 operation=scan k
+    for ((k = 1; k + 1 < COMP_CWORD; k++)); do
+        [[ ${COMP_WORDS[k]} == --operation ]] && operation=${COMP_WORDS[k + 1]}
+    done
+    "$program" explain --device host --operation "$operation" "$option" '?' 2>&1 | sed -n 's/.*choose from//p'
+}
 
 _aktune_words() {
     local program=$1 current=$2 previous=$3 command=tune
     [[ $COMP_CWORD -gt 1 && ${COMP_WORDS[1]} != -* ]] && command=${COMP_WORDS[1]}
     case $previous in
-    --type | --types | --out-type | --acctype)
-        echo bool i8 i16 i32 i64 u8 u16 u32 u64 f16 bf16 f32 f64 c64 c128 ;;
-    --op | --ops) echo add mul min max and or xor logaddexp ;;
-    --operation) echo scan reduce findall ;;
-    --segments) echo heads keys offsets ;;
-    --target) echo opencl cuda:sm_{75,80,90,100} ;;
+    --type | --types | --out-type | --acctype | --columns) _aktune_choices "$program" --type ;;
+    --op | --ops) _aktune_choices "$program" --op ;;
+    --operation | --segments) _aktune_choices "$program" "$previous" ;;
+    --target) echo opencl opencl:{amd,intel} cuda:sm_{75,80,90,100} ;;
     --device) "$program" devices | awk 'NR > 1 { print $1 }' ;;
     --algorithm) "$program" variants --device host | grep -o '^[a-z0-9_]\+' ;;
     *)
