@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import subprocess
 import tempfile
 import textwrap
@@ -63,6 +64,15 @@ class Text(unittest.TestCase):
         for page in PAGES:
             kinds = {kind for kind, _ in BLOCK.findall(read(page))}
             self.assertFalse(kinds & {"", "bash", "shell", "C", "Lua"}, page)
+
+    def test_the_plot_and_the_readme_show_the_figures_of_the_benchmarks(self):
+        script = runpy.run_path(REPOSITORY / "docs/draw_benchmarks.py")
+        stale = [
+            path.name
+            for path, text in script["outputs"]().items()
+            if read(path) != text
+        ]
+        self.assertEqual(stale, [], "run docs/draw_benchmarks.py")
 
     def test_relative_links_resolve(self):
         for page in PAGES:
