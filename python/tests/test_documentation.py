@@ -9,7 +9,7 @@ import pytest
 
 import akscan
 
-MANUAL = Path(__file__).parents[2] / "docs/python.md"
+PAGES = [Path(__file__).parents[2] / name for name in ("docs/python.md", "README.md")]
 
 
 def check(text, name):
@@ -27,10 +27,10 @@ def test_docstring(name):
 
 @pytest.mark.parametrize(
     "block",
-    re.findall(r"(?ms)^```pycon\n(.*?)^```", MANUAL.read_text()),
+    re.findall(r"(?ms)^```pycon\n(.*?)^```", "".join(page.read_text() for page in PAGES)),
     ids=lambda block: block[4:30],
 )
 def test_manual(block):
     for module in re.findall(r">>> import (\w+)", block):
         pytest.importorskip(module)
-    check(block, MANUAL.name)
+    check(block, "the manual")
