@@ -13,7 +13,8 @@
     "1,2,3, and "                                                                                  \
     "prints them if there is no -o.\n"                                                             \
     "For CSV, text and other formats, use the Python package (docs/python.md):\n"                  \
-    "  numpy.savetxt(\"out.csv\", akscan.cumsum(numpy.loadtxt(\"in.csv\", delimiter=\",\")))"
+    "  sums = akscan.cumsum(numpy.loadtxt(\"in.csv\", delimiter=\",\"), axis=0)\n"                 \
+    "  numpy.savetxt(\"out.csv\", sums, delimiter=\",\")"
 
 /* Gives a host array without gaps, in C or Fortran order and this machine's byte order. Its
  * `data` is from malloc. */
