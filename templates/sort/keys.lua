@@ -55,7 +55,8 @@ local function ordered(problem) return (problem.map or problem.op.body) and prob
 ---@return Type
 function keys.type(problem)
   local type = ordered(problem)
-  return problem.op.body and type or types["u" .. 8 * type.size]
+  -- A sort's settings are also listed for other operations, whose types may be wider than any integer.
+  return not problem.op.body and types["u" .. 8 * type.size] or type
 end
 
 ---@param problem Problem

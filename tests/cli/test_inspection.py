@@ -90,6 +90,11 @@ class Problems(AktuneCase):
             "--target cuda", "emit", "--device=host", "--resources", status=USAGE
         )
 
+    def test_variants_lists_sorts_for_a_type_that_has_no_order(self):
+        for device in ("host", "opencl:0"):
+            rows = self.json("variants", "--device", device, "--type=c128")
+            self.assertTrue({row["name"]: row for row in rows}["merge_sort"]["refusal"])
+
     def test_variants_lists_outside_ones_too(self):
         rows = self.json("variants", "--device=opencl:0", "--variants", EXAMPLES)
         refusals = {row["name"]: row["refusal"] for row in rows}
