@@ -8,7 +8,7 @@
 static void scan_directly(const host_span *span, size_t column) {
     const host_callback op = *span->callback;
     size_t pitch = span->width * op.size, rows = span->rows - span->exclusive;
-    const char *src = (const char *)span->src + column * op.size;
+    const char *src = (const char *)span->src.data + column * op.size;
     char *dst = (char *)span->dst + column * op.size;
     char *carry = (char *)span->carry + column * op.size;
 
@@ -32,7 +32,7 @@ static void scan_by_turns(const host_span *span, size_t column) {
 
     const char *last = carry;
     for (size_t row = 0, at = column; row < span->rows; row++, at += span->width) {
-        const char *element = (const char *)span->src + at * op.size;
+        const char *element = (const char *)span->src.data + at * op.size;
         char *after = results[row % 2];
         bool restarts = span->heads && span->heads[at], alone = restarts && !span->init;
         const void *before = restarts && !alone ? span->init : last;
@@ -47,8 +47,8 @@ static void scan_by_turns(const host_span *span, size_t column) {
     if (last != carry) memcpy(carry, last, op.size);
 }
 
-void host_callback_kernel(const host_span *span, size_t first) {
-    bool direct = span->dst && span->dst != span->src && !span->heads;
-    for (size_t column = first; column < span->width; column++)
+void host_callback_kernel(const host_span *span) {
+    bool direct = span->dst && span->dst != span->src.data && !span->heads;
+    for (size_t column = 0; column < span->width; column++)
         (direct ? scan_directly : scan_by_turns)(span, column);
 }

@@ -21,7 +21,7 @@ static void copy_pieces(void *context, bool is_caller) {
     for (size_t first; (first = atomic_fetch_add(&shared->next, PIECE_BYTES)) < shared->bytes;) {
         size_t bytes = shared->bytes - first < PIECE_BYTES ? shared->bytes - first : PIECE_BYTES;
         if (shared->streamer)
-            shared->streamer->stream(shared->to + first, shared->from + first, bytes);
+            shared->streamer->moves->stream(shared->to + first, shared->from + first, bytes);
         else
             memcpy(shared->to + first, shared->from + first, bytes);
     }
@@ -31,9 +31,6 @@ static void copy_pieces(void *context, bool is_caller) {
 void host_copy(void *to, const void *from, size_t bytes, int threads, bool streaming) {
     copy shared = {.to = to, .from = from, .bytes = bytes};
     if (streaming) host_isa_choose(&shared.streamer);
-    int64_t pieces = host_divide_up((int64_t)bytes, PIECE_BYTES);
-    if (pieces > 1)
-        pool_run((int)host_min(pool_thread_count(threads), pieces), copy_pieces, &shared);
-    else
-        copy_pieces(&shared, true);
+    pool_run(pool_threads_that_pay(threads, (double)bytes / (2 * PIECE_BYTES)), copy_pieces,
+             &shared);
 }

@@ -6,10 +6,8 @@
 
 enum {
     HOST_LINE_BYTES = 64,
-    HOST_STREAM_ALIGNMENT = 4,
     HOST_PREFETCH_BYTES = 3072,
-    HOST_WIDE_ROW_BYTES =
-        256, /* A sweep takes narrower rows column by column, and never streams. */
+    HOST_GROUP_BYTES = 256, /* The most in a group, the four vectors that a kernel takes at once. */
     HOST_MAX_ELEMENT_BYTES = 1024,
     HOST_SETTLE_STEPS = 256,
     HOST_NOWHERE = -2 /* As in templates/pairs.lua. */
@@ -27,10 +25,49 @@ typedef struct {
     size_t size;
 } host_callback;
 
+/* What a vector kernel does in its registers to the elements that it reads or writes. */
+typedef enum {
+    HOST_AS_IS,
+    HOST_REVERSED, /* They follow each other downward from the first. */
+    HOST_SCALED,
+    HOST_NAN_AS_ZERO,
+    /* They are stored as another type. Only the first two can be written. */
+    HOST_F16,
+    HOST_BF16,
+    HOST_F32,
+    HOST_BOOL,
+    HOST_U8,
+    HOST_I8,
+    HOST_U16,
+    HOST_I16,
+    HOST_U32,
+    HOST_I32,
+    HOST_STAGED /* Something else, which the backend must do in a buffer. */
+} host_access;
+
+typedef struct {
+    const void *data;
+    host_access access;
+} host_source;
+
+/* Memory to prefetch at the pace of the work: so many bytes from `at` on, or if they are negative,
+ * downward. In place of the last HOST_PREFETCH_BYTES it takes those from `next`, unless that is 0.
+ */
+typedef struct {
+    uintptr_t at, next;
+    int64_t bytes;
+} host_reach;
+
+typedef struct {
+    host_reach dense; /* No more bytes than the running values have. */
+    host_reach other; /* Any number. */
+} host_prefetch;
+
 /* Dense rows of running-type elements. Each column is a sequence of its own. */
 typedef struct {
     void *dst; /* May be src; NULL to fold only. */
-    const void *src;
+    host_access dst_access;
+    host_source src;
     size_t rows, width;
     void *carry; /* A row: the running values before the first row, and after the last. */
     /* Or NULL: a row of sums' bases, of which `carry` then has the recent parts; or the other
@@ -40,27 +77,26 @@ typedef struct {
     const uint8_t *heads; /* 0 or 1 for each element; or NULL. */
     const void *init;     /* What a head restarts from; or NULL. */
     const host_callback *callback;
-    uintptr_t ahead; /* An address from which to prefetch, at the pace of the work. */
-    uintptr_t next;  /* Or 0: the same for the last HOST_PREFETCH_BYTES of a longer span. */
+    const void *factor; /* For HOST_SCALED. */
+    host_prefetch prefetch;
     bool exclusive, streaming;
-    bool may_regroup; /* A fold need not go strictly row by row. */
+    bool may_regroup; /* A sweep need not go strictly row by row. */
 
     /* For pairs. Elements have their other halves `beside` them; without, a row's position is that
      * of the first plus so many steps. A scan stores positions in `indices`. */
-    const void *beside;
-    uintptr_t beside_ahead;
+    host_source beside;
     int64_t position, step, init_position;
     int64_t *indices;
 } host_span;
 
-typedef void host_kernel(const host_span *span);
+/* Gives the rows that it did. It may leave the last few, less than a group of elements. */
+typedef size_t host_kernel(const host_span *span);
 
-/* Does any span, one element at a time, leaving out the columns before `first`. */
-typedef void host_serial_kernel(const host_span *span, size_t first);
+/* Does a whole span, one element at a time. It neither converts nor streams. */
+typedef void host_serial_kernel(const host_span *span);
 
 typedef struct {
     const char *type, *op;
-    bool commutes;
     bool exact;       /* Operands may be taken in any order. */
     size_t sum_bytes; /* For a float or complex sum, the size of one real number; else 0. */
     const void *neutral, *identity;
@@ -70,12 +106,15 @@ typedef struct {
 /* Those for one column take no base: they keep their own while they run. */
 typedef struct {
     const char *type, *op;
-    host_kernel *scan; /* One column. */
-    host_kernel *fold; /* One column, no dst. */
-    /* Both in one loop, over equally many rows, which may be the same ones. */
-    void (*fused)(const host_span *scan, const host_span *fold);
+    bool has_identity;
+    unsigned accesses; /* A bit for each that they have. */
+    /* A scan and a fold of one column each, in one loop. They have equally many rows, which may be
+     * the same ones. Either may be NULL. */
+    size_t (*pass)(const host_span *scan, const host_span *fold);
     host_kernel *segmented; /* One column with heads. */
-    host_kernel *sweep;     /* Any columns. */
+    /* Any columns, never reversed. Only if a row is whole groups may it convert, stream, or work in
+     * place. */
+    host_kernel *sweep;
 } host_vector_kernels;
 
 typedef void host_convert(void *restrict to, const void *restrict from, size_t count);
@@ -91,10 +130,15 @@ typedef void host_adjust(void *to, const void *from, size_t count, const void *n
 /* Sets each head to whether a key differs from the one before it. */
 typedef void host_mark(uint8_t *restrict heads, const void *keys, const void *before, size_t count);
 
+/* Makes columns of the rows at `from`. A pitch is the bytes from one row to the next. */
+typedef void host_transpose(char *restrict to, int64_t to_pitch, const char *restrict from,
+                            int64_t from_pitch, int64_t rows, int64_t columns);
+
 typedef struct {
     const char *name;
     size_t size;
-    host_convert *reverse;
+    host_convert *reverse, *alternate; /* The second takes every other element. */
+    host_transpose *transpose;
     host_adjust *scale; /* Multiplies by it. NULL for a type that is only stored. */
     host_adjust *skip;  /* Puts it in place of a NaN. NULL for those, and for integers. */
     host_mark *mark;    /* NULL for a type that cannot be a key. */
@@ -107,15 +151,19 @@ typedef size_t host_compact(int64_t *positions, const uint8_t *flags, size_t cou
 
 /* Every table ends with a row of zeros. */
 typedef struct {
-    const char *name;
-    int vector_bytes;
-    const host_vector_kernels *kernels;
-    host_settle *settle_f32, *settle_f64;
     const host_conversion *conversions;
     const host_type *types;
     host_compact *compact;
     /* A copy past the caches, at any alignment. Other threads see it after host_stream_fence. */
     host_convert *stream;
+} host_moves;
+
+typedef struct {
+    const char *name;
+    int vector_bytes;
+    const host_vector_kernels *kernels;
+    host_settle *settle_f32, *settle_f64;
+    const host_moves *moves;
 } host_isa;
 
 extern const host_serial_kernels host_serial_table[];

@@ -2,7 +2,10 @@
  * and takes back what was not picked up, so callers never queue behind each other. */
 #include "pool.h"
 
+#include "quota.h"
+
 #include <fenv.h>
+#include <math.h>
 #include <pthread.h>
 #include <sched.h>
 #include <semaphore.h>
@@ -43,10 +46,18 @@ double pool_seconds(void) {
 
 int pool_thread_count(int wanted) {
     cpu_set_t mask;
-    if (wanted <= 0)
+    if (wanted <= 0) {
         wanted = sched_getaffinity(0, sizeof mask, &mask) ? (int)sysconf(_SC_NPROCESSORS_ONLN)
                                                           : CPU_COUNT(&mask);
+        if (wanted > quota_processors()) wanted = quota_processors();
+    }
     return wanted < 1 ? 1 : wanted > POOL_MAX_THREADS ? POOL_MAX_THREADS : wanted;
+}
+
+/* The caller wakes them one by one. So P threads take a time of work / P and another in proportion
+ * to P, and the sum is least where P goes with the root of the work. */
+int pool_threads_that_pay(int wanted, double work) {
+    return work < 1 ? 1 : (int)fmin(pool_thread_count(wanted), 2 * sqrt(work));
 }
 
 /* Polls until `arrived` holds, or says that it is time to sleep. It never yields, which on a busy
@@ -161,6 +172,10 @@ __attribute__((destructor)) static void stop_workers(void) {
 }
 
 void pool_run(int threads, void (*work)(void *context, bool is_caller), void *context) {
+    if (threads <= 1) {
+        work(context, true);
+        return;
+    }
     if (atomic_load(&started) < threads - 1) start_workers(threads - 1);
 
     task mine = {.work = work, .context = context};

@@ -9,11 +9,17 @@
 ---@field moves? string          the instruction set whose conversions it shares
 ---@field zero_fill? boolean     a shift is cheap only if it brings in zeros
 ---@field is_legacy? boolean     few processors lack a wider one, so its kernels are kept small
----@field f16c? boolean
+---@field permutes? boolean      any order of 32-bit words costs the same as a shift
+---@field lane_of_each? string   of two lanes, the lower from `a` and the upper from `b`; GCC would cross for it
+---@field from_f16? string       a vector of f32 from the f16 at `from`
+---@field from_bf16? string
+---@field has_nan? string        whether any of the four vectors of f32 at `y` has one
+---@field to_f16? string         one vector of f16 from `a` and `b`
+---@field is_zero? string        whether no bit of `x` is set
 ---@field blend? string          picks from `yes` and `no` by `mask` faster than bitwise operations do
 ---@field stream? string         the intrinsic that stores an aligned vector past the caches
 ---@field rotate? string         the 32-bit words of `y` in an `order` that is known only at run time
----@field widen? fun(bits: integer, address: string): string  loads bytes as a vector of wider elements
+---@field widen? fun(from: Type, to: Type, address: string): string  loads a vector of wider elements
 ---@field extreme? fun(which: "min"|"max", type: Type): string?, string?  an intrinsic and its operand type
 
 ---@param bits integer
@@ -32,15 +38,16 @@ end
 
 ---@param bits integer
 local function x86_widen(bits)
-  return function(element_bits, address)
-    local bytes = bits // element_bits
+  return function(from, to, address)
+    local bytes = bits // 8 // to.size * from.size
     local load = ({
       [4] = "_mm_loadu_si32(%s)",
       [8] = "_mm_loadl_epi64((const void *)%s)",
       [16] = "_mm_loadu_si128((const void *)%s)",
       [32] = "_mm256_loadu_si256((const void *)%s)",
-    })[bytes]
-    return ("_mm%d_cvtepu8_epi%d(%s)"):format(bits, element_bits, load:format(address))
+    })[bytes]:format(address)
+    if from.kind == "float" then return ("_mm%d_cvtps_pd((__m%d)%s)"):format(bits, bits // 2, load) end
+    return ("_mm%d_cvtep%s%d_epi%d(%s)"):format(bits, from.signed and "i" or "u", 8 * from.size, 8 * to.size, load)
   end
 end
 
@@ -54,6 +61,7 @@ return {
     register = "v",
     zero_fill = true,
     is_legacy = true,
+    is_zero = "_mm_movemask_epi8((__m128i)(x == 0)) == 0xffff",
     stream = "_mm_stream_si128",
     extreme = x86_extreme(128, function(type) return type.size == (type.signed and 2 or 1) end),
   },
@@ -62,7 +70,14 @@ return {
     bytes = 32,
     header = "immintrin.h",
     register = "v",
-    f16c = true,
+    lane_of_each = "_mm256_blend_ps((__m256)a, (__m256)b, 0xf0)",
+    from_f16 = "_mm256_cvtph_ps(_mm_loadu_si128(from))",
+    from_bf16 = "_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(from)), (__m256i)(vector_u32){"
+        .. "0x01008080, 0x03028080, 0x05048080, 0x07068080, 0x09088080, 0x0b0a8080, 0x0d0c8080, 0x0f0e8080})",
+    has_nan = "_mm256_movemask_ps(_mm256_or_ps(_mm256_cmp_ps(y[0], y[1], _CMP_UNORD_Q), "
+        .. "_mm256_cmp_ps(y[2], y[3], _CMP_UNORD_Q)))",
+    to_f16 = "_mm256_set_m128i(_mm256_cvtps_ph(b, 0), _mm256_cvtps_ph(a, 0))",
+    is_zero = "_mm256_testz_si256((__m256i)x, (__m256i)x)",
     blend = "_mm256_blendv_epi8((__m256i)(no), (__m256i)(yes), (__m256i)(mask))",
     stream = "_mm256_stream_si256",
     rotate = "_mm256_permutevar8x32_epi32((__m256i)y, (__m256i)order)",
@@ -75,6 +90,12 @@ return {
     header = "immintrin.h",
     register = "v",
     moves = "avx2",
+    permutes = true,
+    from_f16 = "_mm512_cvtph_ps(_mm256_loadu_si256(from))",
+    from_bf16 = "_mm512_slli_epi32(_mm512_cvtepu16_epi32(_mm256_loadu_si256(from)), 16)",
+    has_nan = "(_mm512_cmp_ps_mask(y[0], y[1], _CMP_UNORD_Q) | _mm512_cmp_ps_mask(y[2], y[3], _CMP_UNORD_Q))",
+    to_f16 = "_mm512_inserti64x4(_mm512_castsi256_si512(_mm512_cvtps_ph(a, 0)), _mm512_cvtps_ph(b, 0), 1)",
+    is_zero = "!_mm512_test_epi64_mask((__m512i)x, (__m512i)x)",
     stream = "_mm512_stream_si512",
     rotate = "_mm512_permutexvar_epi32((__m512i)order, (__m512i)y)",
     widen = x86_widen(512),

@@ -1,10 +1,11 @@
--- The kernels that stage data for one instruction set: convert, scale, reverse, mark, compact and stream.
+-- The kernels that stage data for one instruction set: convert, scale, mark, compact and stream.
 -- Most are plain loops, which the compiler vectorises.
 local Vector = require("host.vector")
 local type_op_pairs = require("host.type_op_pairs")
 local conversions = require("conversions")
 local fill = require("text").fill
 local operators = require("operators")
+local rearrangements = require("host.rearrangements")
 local types = require("types")
 
 local floats = [[
@@ -64,7 +65,7 @@ local function add_conversion(isa, from, to, parts)
   table.insert(parts.conversions, fill('{"${from.name}", "${to.name}", ${loop}},', holes))
   if copies or plain_from ~= from or plain_to ~= to then return end
 
-  holes.eights = isa.f16c and f16c[name] and "for (; at + 8 <= count; at += 8) " .. f16c[name] or false
+  holes.eights = isa.from_f16 and f16c[name] and "for (; at + 8 <= count; at += 8) " .. f16c[name] or false
   table.insert(parts.definitions, fill([[
     static void ${loop}(void *restrict to, const void *restrict from, size_t count) {
         const ${from.c} *in = from;
@@ -116,41 +117,13 @@ local function add_type(type, parts)
       }
     ]], holes))
   end
-  table.insert(parts.types, fill('{"${name}", ${size}, reverse_${size}, ${scale}, ${skip}, ${mark}},', holes))
+  table.insert(parts.types, fill([[
+    {"${name}", ${size}, reverse_${size}, alternate_${size}, transpose_${size}, ${scale}, ${skip}, ${mark}},
+  ]], holes))
 end
 
----@param isa Isa
----@param size integer
 ---@return string
-local function reverse(isa, size)
-  local v = Vector.new(isa, types["u" .. math.min(size, 8) * 8])
-  local words = size // v.type.size
-  return fill([[
-    ${declarations}
-    static void reverse_${size}(void *restrict to, const void *restrict from, size_t count) {
-        const char *in = (const char *)from + count * ${size};
-        char *out = to;
-        for (; count >= ${step}; count -= ${step}, out += ${bytes}) {
-            ${V} x;
-            memcpy(&x, in -= ${bytes}, ${bytes});
-            x = ${reversed};
-            memcpy(out, &x, ${bytes});
-        }
-        for (; count; count--, out += ${size}) memcpy(out, in -= ${size}, ${size});
-    }
-  ]], {
-    declarations = words == 1 and v:declarations(),
-    V = v.c,
-    size = size,
-    bytes = isa.bytes,
-    step = isa.bytes // size,
-    reversed = v:shuffle("x", "x", function(index) return (v.count - 1 - index) ~ (words - 1) end),
-  })
-end
-
----@param isa Isa
----@return string
-local function compact(isa)
+local function compact()
   local places, counts = {}, {}
   for mask = 0, 15 do
     local set = {}
@@ -160,8 +133,8 @@ local function compact(isa)
   end
   return fill([[
     // Four positions are always stored, and only the matches kept, so there is no branch to miss.
-    size_t host_compact_${name}(int64_t *positions, const uint8_t *flags, size_t count, int64_t first,
-                                uintptr_t ahead, size_t pace) {
+    static size_t compact(int64_t *positions, const uint8_t *flags, size_t count, int64_t first,
+                          uintptr_t ahead, size_t pace) {
         typedef int64_t four __attribute__((vector_size(32), aligned(8)));
         static const four places[16] = {
             ${places}
@@ -188,15 +161,18 @@ local function compact(isa)
         for (; at < count; found += flags[at++]) positions[found] = first + (int64_t)at;
         return found;
     }
-  ]], { name = isa.name, places = places, counts = table.concat(counts, ", ") })
+  ]], { places = places, counts = table.concat(counts, ", ") })
 end
 
 ---@param isa Isa
 ---@return string
 return function(isa)
   local parts = { declarations = {}, definitions = {}, conversions = {}, types = {} }
-  for _, size in ipairs { 1, 2, 4, 8, 16 } do table.insert(parts.definitions, reverse(isa, size)) end
-  table.insert(parts.definitions, compact(isa))
+  for name in ("u8 u16 u32 u64 f32 f64"):gmatch("%S+") do
+    table.insert(parts.declarations, Vector.new(isa, types[name]):declarations())
+  end
+  for _, size in ipairs { 1, 2, 4, 8, 16 } do table.insert(parts.definitions, rearrangements(isa, size)) end
+  table.insert(parts.definitions, compact())
   for _, from in ipairs(type_op_pairs.types) do
     add_type(from, parts)
     for _, to in ipairs(type_op_pairs.types) do
@@ -206,6 +182,7 @@ return function(isa)
   return fill([[
     ${prelude}
     ${macros}
+    #define EACH_ROW(count) _Pragma("GCC unroll 16") for (int row = 0; row < (count); row++)
 
     ${floats}
 
@@ -213,31 +190,44 @@ return function(isa)
 
     ${parts.definitions}
 
-    // Only whole cache lines are streamed.
-    void host_stream_${isa.name}(void *restrict to, const void *restrict from, size_t count) {
+    // A store to a line that is not in the cache holds up the streamed ones behind it, so the ends are streamed too.
+    static void stream_part(uint8_t *to, const uint8_t *from, size_t count) {
+        @if streams
+        if (((uintptr_t)to | count) % sizeof(int) == 0)
+            for (int word; count; count -= sizeof word, to += sizeof word, from += sizeof word) {
+                memcpy(&word, from, sizeof word);
+                _mm_stream_si32((int *)to, word);
+            }
+        @end
+        if (count) memcpy(to, from, count);
+    }
+
+    static void stream(void *restrict to, const void *restrict from, size_t count) {
         const uint8_t *in = from;
         uint8_t *out = to;
         size_t at = -(uintptr_t)to % HOST_LINE_BYTES;
         if (at > count) at = count;
-        if (at) memcpy(out, in, at);
+        if (at) stream_part(out, in, at);
         for (; at + HOST_LINE_BYTES <= count; at += HOST_LINE_BYTES) {
             __builtin_prefetch((const void *)((uintptr_t)in + at + HOST_PREFETCH_BYTES));
     #pragma GCC unroll 4
             for (size_t part = at; part < at + HOST_LINE_BYTES; part += ${isa.bytes})
                 ${store};
         }
-        if (at < count) memcpy(out + at, in + at, count - at);
+        if (at < count) stream_part(out + at, in + at, count - at);
     }
 
-    const host_conversion host_conversions_${isa.name}[] = {
+    static const host_conversion conversions[] = {
         ${parts.conversions}
         {0},
     };
 
-    const host_type host_types_${isa.name}[] = {
+    static const host_type types[] = {
         ${parts.types}
         {0},
     };
+
+    const host_moves host_moves_${isa.name} = {conversions, types, compact, stream};
   ]], {
     isa = isa,
     prelude = type_op_pairs.prelude(isa.header),
@@ -245,6 +235,7 @@ return function(isa)
     floats = fill(floats, { halves = fill(conversions.HALVES, { inline = "INLINE" }) }),
     store = isa.stream and ("%s((void *)(out + part), (__m%di)load_u8(in + part))"):format(isa.stream, 8 * isa.bytes)
         or "store_u8(out + part, load_u8(in + part))",
+    streams = isa.stream ~= nil,
     parts = parts,
   })
 end

@@ -1,4 +1,4 @@
--- An outlet stores vectors one after another, through the caches or past them.
+-- An outlet stores vectors one after another, up or down, through the caches or past them.
 --
 -- Streamed stores queue up, and a full queue stops the prefetches behind it; so they must be few,
 -- which means whole, aligned vectors. A scan cannot skip ahead to an aligned address, which would
@@ -8,17 +8,16 @@ local text = require("text")
 local CACHED = [[
   typedef struct {
       char *to;
-      enum { CACHED, STREAMED } way;
+      ptrdiff_t step;
   } outlet;
 
-  INLINE outlet outlet_open(void *to, bool streaming) {
+  INLINE outlet outlet_open(void *to, bool streaming, size_t down) {
       (void)streaming;
-      return (outlet){to, CACHED};
+      return down ? (outlet){(char *)to + down - ${bytes}, -${bytes}} : (outlet){to, ${bytes}};
   }
 
   INLINE void outlet_put(outlet *out, const void *vectors, int count) {
-      memcpy(out->to, vectors, (size_t)count * ${bytes});
-      out->to += count * ${bytes};
+      EACH(k, count) store_u32(out->to, ((const vector_u32 *)vectors)[k]), out->to += out->step;
   }
 
   INLINE void outlet_close(outlet *out) { (void)out; }
@@ -27,45 +26,52 @@ local CACHED = [[
 local STREAMING = [[
   typedef struct {
       char *to;
+      ptrdiff_t step;
       enum { CACHED, STREAMED, SKEWED } way;
       bool begun;
-      unsigned skew; // The words by which the results lie past `to`.
+      unsigned skew; // The words by which the results lie past an aligned address.
       vector_u32 held; // The latest result, rotated by the skew.
   } outlet;
 
-  INLINE outlet outlet_open(void *to, bool streaming) {
-      const unsigned past = (uintptr_t)to % ${bytes};
-      if (!streaming || past % ${alignment}) return (outlet){.to = to, .way = CACHED};
-      return (outlet){.to = (char *)to - past, .way = past ? SKEWED : STREAMED, .skew = past / 4};
+  // To go down from an element, `down` is its size.
+  INLINE outlet outlet_open(void *to, bool streaming, size_t down) {
+      outlet out = {.to = down ? (char *)to + down - ${bytes} : to, .step = down ? -${bytes} : ${bytes}};
+      const unsigned past = (uintptr_t)out.to % ${bytes};
+      if (!streaming || past % ${alignment}) return out;
+      out.way = past ? SKEWED : STREAMED;
+      out.skew = past / 4;
+      out.to += (down && past ? ${bytes} : 0) - (ptrdiff_t)past;
+      return out;
   }
 
-  __attribute__((noinline)) static void stream_words(char *to, vector_u32 y, unsigned first, unsigned end) {
-      for (unsigned word = first; word < end; word++) _mm_stream_si32((int *)to + word, (int)y[word]);
+  // Stores the words below the skew, or else the others.
+  __attribute__((noinline)) static void stream_words(char *to, vector_u32 y, unsigned skew, bool below) {
+      for (unsigned word = below ? 0 : skew; word < (below ? skew : ${count}); word++)
+          _mm_stream_si32((int *)to + word, (int)y[word]);
   }
 
   INLINE void outlet_put(outlet *out, const void *vectors, int count) {
-      const vector_u32 *results = vectors, words = {${words}};
-      if (__builtin_expect(out->way == STREAMED, 1)) {
-          EACH_VECTOR ${stream}((void *)(out->to + at * ${bytes}), (${operand})results[at]);
-      } else if (__builtin_expect(out->way == CACHED, 1)) {
-          EACH_VECTOR store_u32(out->to + at * ${bytes}, results[at]);
+      const vector_u32 *results = vectors;
+      if (LIKELY(out->way == STREAMED)) {
+          EACH(k, count) ${stream}((void *)out->to, (${operand})results[k]), out->to += out->step;
+      } else if (LIKELY(out->way == CACHED) || ${never_skewed}) {
+          EACH(k, count) store_u32(out->to, results[k]), out->to += out->step;
       } else {
-          const vector_u32 order = words - out->skew, is_held = (vector_u32)(words < out->skew);
-          EACH_VECTOR {
-              const vector_u32 y = results[at], rotated = (vector_u32)${rotate};
-              if (at == 0 && __builtin_expect(!out->begun, 0))
-                  stream_words(out->to, rotated, out->skew, ${count});
-              else
-                  ${stream}((void *)(out->to + at * ${bytes}), (${operand})SELECT(is_held, out->held, rotated));
+          const vector_u32 words = {${words}}, order = words - out->skew;
+          const vector_u32 is_held = (vector_u32)((vector_i32)order >> 31 ^ (int32_t)(out->step >> 31));
+          EACH(k, count) {
+              const vector_u32 y = results[k], rotated = (vector_u32)${rotate};
+              if (k == 0 && UNLIKELY(!out->begun)) stream_words(out->to, rotated, out->skew, out->step < 0);
+              else ${stream}((void *)out->to, (${operand})SELECT(is_held, out->held, rotated));
               out->held = rotated;
+              out->to += out->step;
           }
           out->begun = true;
       }
-      out->to += count * ${bytes};
   }
 
   INLINE void outlet_close(outlet *out) {
-      if (out->begun) stream_words(out->to, out->held, 0, out->skew);
+      if (out->begun) stream_words(out->to, out->held, out->skew, out->step > 0);
   }
 ]]
 
@@ -77,6 +83,7 @@ return function(isa)
     words = text.join(isa.bytes // 4, ", ", tostring),
     operand = ("__m%di"):format(8 * isa.bytes),
     alignment = isa.rotate and 4 or isa.bytes,
-    rotate = "((void)order, y)",
+    never_skewed = tostring(not isa.rotate),
+    rotate = "y",
   })
 end

@@ -7,7 +7,7 @@ local paired = {}
 local RANKED = [[
   INLINE int wins_${name}(${T} a, ${T} b) { return ${wins}; }
 
-  // New records are rare, so a fold first looks whether a run could hold one at all.
+  // New records are rare, so the kernel first looks whether a run could hold one at all.
   INLINE bool is_dull_${name}(${T} a, const ${T} *run, uintptr_t ahead) {
       ${flag} any = 0;
       for (size_t at = 0; at < 64 * sizeof a; at += HOST_LINE_BYTES) __builtin_prefetch((const char *)ahead + at);
@@ -18,18 +18,27 @@ local RANKED = [[
       return !any;
   }
 
-  void host_serial_${name}(const host_span *given, size_t first) {
+  INLINE void repeat_${name}(${T} *values, int64_t *positions, ${T} best, int64_t where) {
+  #pragma GCC unroll 64
+      for (int at = 0; at < 64; at++) values[at] = best;
+  #pragma GCC unroll 64
+      for (int at = 0; at < 64; at++) positions[at] = where;
+  }
+
+  void host_serial_${name}(const host_span *given) {
       const host_span span = *given;
-      const ${T} *src = span.src, *ahead = (const ${T} *)span.ahead;
+      const ${T} *src = span.src.data, *ahead = (const ${T} *)span.prefetch.dense.at;
       const ${T} start = *(const ${T} *)(span.init ? span.init : span.identity);
-      const int64_t *positions = span.beside;
+      const int64_t *positions = span.beside.data;
       ${T} *dst = span.dst;
-      for (size_t column = first; column < span.width; column++) {
+      for (size_t column = 0; column < span.width; column++) {
           ${T} best = ((${T} *)span.carry)[column];
           int64_t where = ((int64_t *)span.base)[column];
           for (size_t row = 0, at = column; row < span.rows; row++, at += span.width) {
-              if (!dst && span.width == 1 && row % 64 == 0 && row + 64 <= span.rows && where != HOST_NOWHERE &&
+              if (row % 64 == 0 && span.width == 1 && row + 64 <= span.rows && where != HOST_NOWHERE &&
+                  !(span.heads && memchr(span.heads + at, 1, 64)) &&
                   is_dull_${name}(best, src + at, (uintptr_t)(ahead + at))) {
+                  if (dst) repeat_${name}(dst + at, span.indices + at, best, where);
                   at = row += 63;
                   continue;
               }
@@ -68,14 +77,14 @@ local AFFINE = [[
   ${functions}
 
   INLINE void columns_${name}(const host_span *span, size_t first, int count) {
-      const ${T} *terms = (const ${T} *)span->src + first, *factors = (const ${T} *)span->beside + first;
+      const ${T} *terms = (const ${T} *)span->src.data + first, *factors = (const ${T} *)span->beside.data + first;
       const ${T} start = *(const ${T} *)(span->init ? span->init : span->identity);
       const uint8_t *heads = span->heads;
       ${T} *dst = span->dst, *states = (${T} *)span->carry + first, *products = (${T} *)span->base + first;
       ${T} h[3], product[3];
       EACH_COLUMN h[column] = states[column], product[column] = products[column];
       for (size_t at = 0, width = span->width, end = span->rows * width; at < end; at += width) {
-          __builtin_prefetch((const ${T} *)span->ahead + at);
+          __builtin_prefetch((const ${T} *)span->prefetch.dense.at + at);
           EACH_COLUMN {
               if (heads && heads[first + at + column]) h[column] = start;
               h[column] = ${name}_step(h[column], factors[at + column], terms[at + column]);
@@ -86,8 +95,8 @@ local AFFINE = [[
       EACH_COLUMN states[column] = h[column], products[column] = product[column];
   }
 
-  void host_serial_${name}(const host_span *span, size_t first) {
-      for (size_t left; (left = span->width - first);) {
+  void host_serial_${name}(const host_span *span) {
+      for (size_t first = 0, left; (left = span->width - first);) {
           if (left == 1) columns_${name}(span, first++, 1);
           else if (left == 2 || left == 4) columns_${name}(span, first, 2), first += 2;
           else columns_${name}(span, first, 3), first += 3;

@@ -1,156 +1,197 @@
--- The vector kernels along one column: scan, fold, and both in one loop. If the operator
--- commutes, a fold may be given a reversed column as it lies in memory.
-local Vector = require("host.vector")
+-- The vector kernels along one column: one that scans, folds, or does both in one loop, and one for segments.
 local fill = require("text").fill
-local fold = require("host.fold")
-local join = require("text").join
+local group = require("host.group")
 
-local SCAN = [[
-  // Only the last stage depends on the previous vector.
-  INLINE void step_${name}(${V} *x, int count, ${V} *carry, ${V} identity, bool exclusive) {
-      ${V} before[${per_line}], total[${per_line}];
-      EACH_VECTOR PIN(x[at]); // Or GCC loads it again for each use.
-      ${stages}
-      EACH_VECTOR {
-          x[at] = ${name}(*carry, exclusive ? ${shifted} : x[at]);
-          *carry = ${name}(*carry, total[at]);
-      }
+local PASS = [[
+  // Gives totals that come to those of `sums` and then x.
+  INLINE ${Item} fold_group_${item}(${Item} sums, const ${Item} *x, ${V} identity) {
+      @if exact
+      const ${Item} a = join_${item}(x[0], x[1], identity), b = join_${item}(x[2], x[3], identity);
+      return join_${item}(sums, join_${item}(a, b, identity), identity);
+      @else
+      const ${Item} totals = pair_off_${item}(x, identity).totals;
+      const ${Item} earlier = PARTS_${item}(earlier_totals, sums, totals);
+      return join_${item}(earlier, PARTS_${item}(later_totals, sums, totals), identity);
+      @end
   }
 
-  INLINE void line_${name}(const ${T} *src, ${V} base __attribute__((unused)), ${V} *carry, ${V} identity,
-                           bool exclusive, outlet *out) {
-      ${V} x[] = {${scan_line}};
-      step_${name}(x, ${per_line}, carry, identity, exclusive);
-      ${add_base}
-      outlet_put(out, x, ${per_line});
+  // Gives the whole of them, in every element.
+  INLINE ${Item} fold_totals_${item}(${Item} sums, ${V} identity) {
+      @if lanes_differ
+      sums = join_${item}(sums, PARTS_${item}(other_lane, sums, sums), identity);
+      @end
+      sums = scan_totals_${item}(sums, identity);
+      return PARTS_${item}(last, sums, sums);
+  }
+
+  typedef struct {
+      // A float sum is a base and the recent terms, which are `carry` for the scan and `sums` for the fold.
+      ${V} identity, carry, scan_base, fold_base;
+      ${Item} sums;
+      tree_${item} climbed;
+      prefetcher ahead;
+      outlet out;
+  } state_${name};
+
+  // Takes the groups from `at` to `stop`. In place the two may be one span, so the fold goes first.
+  INLINE void steps_${name}(state_${name} *s, const host_span *scan, const host_span *fold, size_t at, size_t stop,
+                            bool folds, bool climbs, bool descends) {
+      for (; at < stop; at += ${group}) {
+          prefetcher_advance(&s->ahead, 4);
+          ${Item} x[4];
+          ${V} y[4];
+          if (folds) {
+              fetch_items_${item}(x, fold, at);
+              @if lacks_identity
+              if (!at) s->sums = pair_off_${item}(x, s->identity).totals;
+              else
+              @end
+              s->sums = fold_group_${item}(s->sums, x, s->identity);
+          }
+          @if saturates
+          (void)descends;
+          if (!climbs) continue;
+          // Most groups set no record, which is much quicker to find out than to scan them.
+          fetch_items_${item}(x, scan, at);
+          const ${V} peaks = fold_group_${item}(lift_${item}(s->carry), x, s->identity).value;
+          EACH(k, 4) y[k] = s->carry;
+          if (UNLIKELY(!is_zero((vector_u8)peaks ^ (vector_u8)s->carry))) {
+              const tree_${item} tree = climb_${item}(x, s->identity);
+              descend_${item}(y, &tree, &s->carry, s->scan_base, s->identity, scan->exclusive);
+          }
+          put_${name}(&s->out, y, scan->dst_access);
+          @else
+          const tree_${item} tree = s->climbed;
+          if (LIKELY(climbs)) {
+              fetch_items_${item}(x, scan, at);
+              s->climbed = climb_${item}(x, s->identity);
+          }
+          if (UNLIKELY(!descends)) continue;
+          descend_${item}(y, &tree, &s->carry, s->scan_base, s->identity, scan->exclusive);
+          put_${name}(&s->out, y, scan->dst_access);
+          @end
+      }
   }
 
   // The one loop, so that a fold groups alike with and without a scan beside it.
-  INLINE void pass_${name}(const host_span *scan, const host_span *fold, bool exclusive, outlet out) {
-      const host_span *lead = fold ? fold : scan;
-      const ${T} *src = scan ? scan->src : NULL, *folded = fold ? fold->src : NULL;
-      const size_t stride = (fold ? ${folding.lines} : 1) * ${line};
-      const size_t end = lead->rows - lead->rows % ${line}, strided = end - end % stride;
-      const size_t turn = lead->next ? strided - HOST_PREFETCH_BYTES / sizeof(${T}) : strided;
-      const ${V} identity = identity_${name}(lead), before = scan ? splat_${type}(*(${T} *)scan->carry) : identity;
-      // A float sum is a base and the recent terms, which are `carry` for the scan and `total` for the fold.
-      ${V} carry = ${float_sum} ? identity : before, scan_base = before, total = identity, fold_base = identity;
-      ${V} sums[] = {${identities}};
-      for (size_t at = 0; at < strided;) {
-          const uintptr_t ahead = at < turn ? lead->ahead : lead->next - turn * sizeof(${T});
-          size_t stop = at < turn ? turn : strided;
-          ${settle}
-          for (; at < stop; at += stride) {
-              if (fold) {
-                  ${folding.stride}
-              }
-              ${unroll}
-              for (size_t line = 0; line < stride; line += ${line}) {
-                  __builtin_prefetch((const void *)(ahead + (at + line) * sizeof(${T})));
-                  if (scan) line_${name}(src + at + line, scan_base, &carry, identity, exclusive, &out);
-              }
+  static size_t pass_${name}(const host_span *scans, const host_span *folds) {
+      const host_span scan = *(scans ? scans : folds), fold = *(folds ? folds : scans);
+      const size_t end = fold.rows - fold.rows % ${group};
+      const ${V} identity = identity_${name}(&fold), before = splat_${type}(scan.carry);
+      state_${name} s = {
+          identity, ${first_carry}, before, identity, lift_${item}(identity),
+          .ahead = prefetcher_open(&(folds ? folds : scans)->prefetch, end / ${group}),
+          .out = outlet_open(scan.dst, scans && scan.streaming, scan.dst_access == HOST_REVERSED ? ${size} : 0),
+      };
+      const size_t turn = s.ahead.turn * ${group};
+      for (size_t at = 0, stop; at <= end; at = stop) {
+          stop = at == 0 || at == end ? at + ${group} : at < turn ? turn : end;
+          if (at == turn && at < end) prefetcher_turn(&s.ahead);
+          @if has_base
+          const size_t run = HOST_SETTLE_STEPS * ${group}, due = at - at % run + run;
+          if (stop > due) stop = due;
+          if (at % run == 0 && at) {
+              ${V} recent = fold_totals_${item}(s.sums, identity).value;
+              settle_vector_${real}((vector_${real} *)&s.fold_base, (vector_${real} *)&recent);
+              settle_vector_${real}((vector_${real} *)&s.scan_base, (vector_${real} *)&s.carry);
+              s.sums.value = only_first_${type}(recent, identity);
           }
-      }
-      // In place the two may be one span, so the fold goes first.
-      if (fold) {
-          ${folding.rest}
-          step_${name}(sums, 1, &total, identity, false);
-          ${T} own = (${float_sum} ? ${name}(fold_base, total) : total)[0];
-          if (end < fold->rows) finish(fold, &own, end, sizeof(${T}), host_serial_${name});
-          *(${T} *)fold->carry = ${name}(splat_${type}(*(${T} *)fold->carry), splat_${type}(own))[0];
-      }
-      if (scan) {
-          @if has_lines_left
-          for (size_t at = strided; at < end; at += ${line})
-              line_${name}(src + at, scan_base, &carry, identity, exclusive, &out);
           @end
-          outlet_close(&out);
-          *(${T} *)scan->carry = (${float_sum} ? ${name}(scan_base, carry) : carry)[0];
-          if (end < scan->rows) finish(scan, scan->carry, end, sizeof(${T}), host_serial_${name});
+          ${shortcuts}
+          steps_${name}(&s, &scan, &fold, at, stop, folds && at < end, scans && at < end, scans && at);
       }
-  }
-
-  // Sums are so cheap that a test in the loop would show, so each usual way has a copy of it.
-  INLINE void either_${name}(const host_span *scan, const host_span *fold) {
-      const outlet out = outlet_open(scan->dst, scan->streaming);
-      @if has_copies
-      if (out.way == CACHED && scan->exclusive) pass_${name}(scan, fold, true, out);
-      else if (out.way == CACHED) pass_${name}(scan, fold, false, out);
-      else if (out.way == STREAMED && !scan->exclusive) pass_${name}(scan, fold, false, out);
-      else
-      @end
-      pass_${name}(scan, fold, scan->exclusive, out);
-  }
-
-  NONNULL static void scan_${name}(const host_span *span) { either_${name}(span, NULL); }
-
-  NONNULL static void fold_${name}(const host_span *span) { pass_${name}(NULL, span, false, (outlet){0}); }
-
-  NONNULL static void fused_${name}(const host_span *scan, const host_span *fold) { either_${name}(scan, fold); }
-]]
-
-local SETTLE = [[
-  const size_t run = HOST_SETTLE_STEPS * ${count}, due = at - at % run + run;
-  if (stop > due) stop = due;
-  if (at && at % run == 0) {
-      if (fold) {
-          step_${name}(sums, 1, &total, identity, false);
-          sums[0] = identity;
-          settle_vector_${real}((vector_${real} *)&fold_base, (vector_${real} *)&total);
+      outlet_close(&s.out);
+      if (folds && end) {
+          ${Item} total = lift_${item}(splat_${type}(fold.carry)), own = fold_totals_${item}(s.sums, identity);
+          @if has_base
+          own.value = ${name}(s.fold_base, own.value);
+          @end
+          @if has_factors
+          total.factor = splat_${type}(fold.base);
+          @end
+          total = join_${item}(total, own, identity);
+          *(${T} *)fold.carry = first_of_${type}(total.value);
+          @if has_factors
+          *(${T} *)fold.base = first_of_${type}(total.factor);
+          @end
       }
-      if (scan) settle_vector_${real}((vector_${real} *)&scan_base, (vector_${real} *)&carry);
+      if (scans) *(${T} *)scan.carry = first_of_${type}(${last_carry});
+      return end;
   }
 ]]
 
----Each lane is scanned, then given the total of the lanes `before` it.
----@param v Vector
----@param names KernelNames
----@return string[] stages which leave x scanned and its `total` in every element
-local function scan_stages(v, names)
-  local lanes, stages = v.count // v.lane, {}
-  local x, before, total = "x[at]", "before[at]", "total[at]"
-  local function stage(target, value) stages[#stages + 1] = ("STAGE(%s, %s)"):format(target, value) end
-  local function op(a, b) return ("%s(%s, %s)"):format(names.name, a, b) end
+---A case that gets a copy of the loop with no tests in it.
+---@alias Shortcut { access: string, way: string, folds: string }
 
-  for _, distance in ipairs(Vector.distances(v.lane)) do stage(x, op(v:shift(x, distance, "identity"), x)) end
-  if lanes == 2 and names.is_sum then -- One more sum costs less than a second crossing.
-    local upper = ("((%s){%s})"):format(v.unsigned, join(v.count, ", ", function(at) return -(at // v.lane) end))
-    stage(total, v:lane_ends(x))
-    stage(before, v:swap_lanes(total))
-    stage(total, op(total, before))
-    stage(before, v:choose(upper, before, "identity"))
-    stage(x, op(before, x))
+local SHORTCUT = [[
+  if (scans && !!folds == ${folds} && at && at < end && !scan.exclusive && !s.ahead.other_pace && s.out.way == ${way} &&
+      scan.src.access == HOST_${access} && fold.src.access == HOST_${access} && scan.dst_access == HOST_${access})
+      steps_${name}(&s, &scan, &fold, at, stop, ${folds}, true, true);
   else
-    stage(before, lanes > 1 and v:shift_lanes(v:lane_ends(x), 1, "identity") or "identity")
-    for _, distance in ipairs(Vector.distances(lanes - 1)) do
-      stage(before, op(v:shift_lanes(before, distance, "identity"), before))
-    end
-    if lanes > 1 then stage(x, op(before, x)) end
-    stage(total, v:last(x))
-  end
-  return stages
+]]
+
+local SEGMENTED = [[
+  static size_t segmented_${name}(const host_span *given) {
+      const host_span span = *given;
+      const size_t end = span.rows - span.rows % ${group};
+      const ${V} identity = identity_${name}(&span), init = span.init ? splat_${type}(span.init) : identity;
+      ${V} carry = splat_${type}(span.carry), y[4];
+      prefetcher ahead = prefetcher_open(&given->prefetch, end / ${group});
+      outlet out = outlet_open(span.dst, span.streaming, span.dst_access == HOST_REVERSED ? ${size} : 0);
+      tree_${item} climbed = {0};
+      for (size_t at = 0; at <= end; at += ${group}) {
+          const tree_${item} tree = climbed;
+          if (LIKELY(at < end)) {
+              prefetcher_advance(&ahead, 4);
+              ${Item} x[4];
+              fetch_items_${item}(x, &span, at);
+              if (UNLIKELY(span.init)) EACH(k, 4) {
+                  ${Item} uncut = x[k];
+                  uncut.cut = (${V}){0};
+                  const ${V} restarted = apply_${item}(${start}, uncut, identity);
+                  x[k].value = ${restarted};
+              }
+              climbed = climb_${item}(x, identity);
+          }
+          if (UNLIKELY(!at)) continue;
+          descend_${item}(y, &tree, &carry, identity, identity, span.exclusive);
+          if (UNLIKELY(span.exclusive)) EACH(k, 4) {
+              const ${U} head = masks_${size}(span.heads + at - (4 - k) * ${count});
+              y[k] = ${exclusive_result};
+          }
+          put_${name}(&out, y, span.dst_access);
+      }
+      outlet_close(&out);
+      *(${T} *)span.carry = first_of_${type}(carry);
+      return end;
+  }
+]]
+
+local scan = {}
+
+---@param v Vector
+---@param names KernelNames with plain items
+---@return string
+function scan.pass(v, names)
+  local shortcuts = {}
+  for index, shortcut in ipairs(names.shortcuts) do shortcuts[index] = fill(SHORTCUT, shortcut, names) end
+  return group(v, names) .. "\n\n" .. fill(PASS, { shortcuts = shortcuts }, names, {
+    lanes_differ = names.exact and names.pairs_lanes,
+    first_carry = names.has_base and "identity" or "before",
+    last_carry = names.has_base and names.name .. "(s.scan_base, s.carry)" or "s.carry",
+  })
 end
 
 ---@param v Vector
----@param names KernelNames
+---@param names KernelNames with items that have cuts
 ---@return string
-return function(v, names)
-  local function each(template)
-    return join(names.per_line, ", ", function(index)
-      return fill(template, { index = index, offset = index * v.count }, names)
-    end)
-  end
-  return fill(SCAN, {
-    has_copies = names.is_sum and not v.isa.is_legacy,
-    has_lines_left = not names.exact,
-    float_sum = tostring(names.float_sum),
-    stages = scan_stages(v, names),
-    shifted = v:shift("x[at]", 1, "before[at]"),
-    identities = each "identity",
-    unroll = names.is_sum and not v.isa.is_legacy and "#pragma GCC unroll 4" or "#pragma GCC unroll 1",
-    folding = fold(v, names),
-    scan_line = each "load_${type}(src + ${offset})",
-    settle = names.float_sum and fill(SETTLE, names),
-    add_base = names.float_sum and each "x[${index}] = ${name}(base, x[${index}])" .. ";",
-  }, names)
+function scan.segmented(v, names)
+  local cut = v.bits("x[k].cut")
+  return group(v, names) .. "\n\n" .. fill(SEGMENTED, names, {
+    start = v:choose(cut, "init", "identity"),
+    restarted = v:choose(cut, "restarted", "x[k].value"),
+    exclusive_result = v:choose("head", "init", "y[k]"),
+  })
 end
+
+return scan

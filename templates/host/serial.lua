@@ -1,5 +1,5 @@
--- Kernels that take one element at a time: for operators with no vector form, and for the columns
--- that do not fill a vector.
+-- Kernels that take one element at a time: for operators with no vector form, and for the last
+-- rows of a span, which the vector kernels leave.
 local type_op_pairs = require("host.type_op_pairs")
 local paired = require("host.paired")
 local fill = require("text").fill
@@ -9,15 +9,13 @@ local kernel = [[
 
   // Several columns at a time hide each other's latency.
   INLINE void columns_${name}(const host_span *span, size_t first, int count, const ${T} *bases) {
-      const ${T} *src = (const ${T} *)span->src + first, *ahead = (const ${T} *)span->ahead;
+      const ${T} *src = (const ${T} *)span->src.data + first, *ahead = (const ${T} *)span->prefetch.dense.at;
       ${T} *dst = span->dst, *carry = (${T} *)span->carry + first, before[3], base[3];
       const size_t width = span->width, end = span->rows * width;
       const bool exclusive = span->exclusive;
       EACH_COLUMN before[column] = carry[column];
       if (bases) EACH_COLUMN base[column] = bases[first + column];
-      size_t at = 0;
-      ${fold_in_fours}
-      for (; at < end; at += width) {
+      for (size_t at = 0; at < end; at += width) {
           __builtin_prefetch(ahead + at);
           ${T} after[3];
           EACH_COLUMN after[column] = combine_${name}(before[column], src[at + column]);
@@ -29,7 +27,7 @@ local kernel = [[
   }
 
   INLINE void segments_${name}(const host_span *span, size_t column, ${T} *bases) {
-      const ${T} *src = span->src, *init = span->init;
+      const ${T} *src = span->src.data, *init = span->init;
       ${T} *dst = span->dst, before = ((${T} *)span->carry)[column], base = bases ? bases[column] : before;
       const uint8_t *heads = span->heads;
       const size_t width = span->width, end = span->rows * width;
@@ -45,8 +43,8 @@ local kernel = [[
       if (bases) bases[column] = base;
   }
 
-  INLINE void all_${name}(const host_span *span, size_t first, ${T} *bases) {
-      for (size_t left; (left = span->width - first);) {
+  INLINE void all_${name}(const host_span *span, ${T} *bases) {
+      for (size_t first = 0, left; (left = span->width - first);) {
           if (span->heads) segments_${name}(span, first++, bases);
           else if (left == 1) columns_${name}(span, first++, 1, bases);
           else if (left == 2 || left == 4) columns_${name}(span, first, 2, bases), first += 2;
@@ -54,26 +52,14 @@ local kernel = [[
       }
   }
 
-  void host_serial_${name}(const host_span *span, size_t first) {
-      if (${float_sum} && span->base) all_${name}(span, first, span->base);
-      else all_${name}(span, first, NULL);
-  }
-]]
-
-local FOLD_IN_FOURS = [[
-  // Rows that must stay in order cannot be folded side by side. In fours, few wait for each other.
-  for (; span->may_regroup && at + 4 * width <= end; at += 4 * width) {
-      __builtin_prefetch(ahead + at);
-      EACH_COLUMN {
-          const ${T} *x = src + at + column;
-          const ${T} ab = combine_${name}(x[0], x[width]), cd = combine_${name}(x[2 * width], x[3 * width]);
-          before[column] = combine_${name}(before[column], combine_${name}(ab, cd));
-      }
+  void host_serial_${name}(const host_span *span) {
+      if (${float_sum} && span->base) all_${name}(span, span->base);
+      else all_${name}(span, NULL);
   }
 ]]
 
 local ROW = [[
-  {"${type.name}", "${op}", ${commutes}, ${exact}, ${sum_bytes},
+  {"${type.name}", "${op}", ${exact}, ${sum_bytes},
    &(const ${type.c}){${neutral}}, &(const ${type.c}){${identity}}, host_serial_${kernels}},
 ]]
 
@@ -88,12 +74,11 @@ return function()
     local operator, type = pair.operator, pair.type
     local with = {
       T = type.c, combine = type_op_pairs.combine(pair),
-      commutes = tostring(pair.commutes), exact = tostring(pair.exact), float_sum = tostring(pair.float_sum),
+      exact = tostring(pair.exact), float_sum = tostring(pair.float_sum),
       sum_bytes = pair.float_sum and (type.part or type).size or 0,
       neutral = initialiser(operator.neutral(type)),
       identity = initialiser((operator.identity or operator.neutral)(type)),
     }
-    with.fold_in_fours = not pair.exact and fill(FOLD_IN_FOURS, with, pair)
     if pair.kernels == pair.name then
       table.insert(definitions, (pair.form == "plain" and fill(kernel, with, pair) or paired[pair.form](pair)) .. "\n")
     end

@@ -5,7 +5,7 @@ local SETTLE = [[
   // Infinities leave nothing over, and must not be subtracted: that would raise FE_INVALID.
   INLINE void settle_vector_${name}(${V} *base, ${V} *recent) {
       const ${V} total = *base + *recent;
-      const ${U} exponent = (${U})splat_${name}(INFINITY), finite = (${U})(((${U})total & exponent) != exponent);
+      const ${U} exponent = (${U})splat_${name}(&(${T}){INFINITY}), finite = (${U})(((${U})total & exponent) != exponent);
       const ${V} moved = (${V})((${U})total & finite) - (${V})((${U})*base & finite);
       *recent = (${V})((${U})*recent & finite) - moved;
       *base = total;
@@ -21,7 +21,7 @@ local SETTLE = [[
           store_${name}(recents + at, recent);
       }
       for (; at < end; at++) {
-          ${V} base = splat_${name}(bases[at]), recent = splat_${name}(recents[at]);
+          ${V} base = splat_${name}(bases + at), recent = splat_${name}(recents + at);
           settle_vector_${name}(&base, &recent);
           bases[at] = base[0];
           recents[at] = recent[0];

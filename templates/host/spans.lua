@@ -1,126 +1,184 @@
 -- Gathers the vector kernels of one instruction set, for each operator and type, into a C file.
 local Vector = require("host.vector")
-local affine = require("host.affine")
+local access = require("host.access")
 local type_op_pairs = require("host.type_op_pairs")
 local fill = require("text").fill
+local items = require("host.items")
 local outlet = require("host.outlet")
+local prefetcher = require("host.prefetcher")
 local scan = require("host.scan")
-local segmented = require("host.segmented")
 local settle = require("host.settle")
+local shuffles = require("host.shuffles")
 local sweep = require("host.sweep")
-local types = require("types")
 
 local OPERATOR = [[
-  INLINE ${V} ${name}(${V} a, ${V} b) {
+  ${linkage} ${V} ${name}(${V} a, ${V} b) {
       ${body}
   }
-  INLINE ${V} identity_${name}(const host_span *span __attribute__((unused))) { return splat_${type}(${identity}); }
-  host_serial_kernel host_serial_${name};
 ]]
 
----@param isa Isa
+local IDENTITY = [[
+  INLINE ${V} identity_${name}(const host_span *span __attribute__((unused))) { return splat_${type}(${identity}); }
+]]
+
+local COMPLEX_PRODUCT = [[
+  const ${R} x = (${R})a, y = (${R})b;
+  const ${R} straight = ${real_parts} * y, crossed = ${imaginary_parts} * ${swapped};
+  return (${V})(straight + (${R})((${U})crossed ^ (${U})(${R}){${signs}}));
+]]
+
+---@param parts Vector of the real numbers in complex ones
+---@param value string
+---@return string
+local function swapped(parts, value) return parts:shuffle(value, value, function(index) return index ~ 1 end) end
+
+---@param v Vector
 ---@param pair Pair
----@return Vector, string? body
-local function vector_form(isa, pair)
-  if pair.name == "add_c64" then -- It is moved as one word, and summed as two floats.
-    local v = Vector.new(isa, types.u64)
-    return v, ("return %s;"):format(v.typed(v.as(types.f32, "a") .. " + " .. v.as(types.f32, "b")))
+---@return string? body of the operator's function, if it has a vector form
+local function operator_body(v, pair)
+  if pair.form == "ranked" or v.count == 1 then return nil end
+  if not v.type.part then return pair.operator.vector(v.type, v) end
+  local parts = Vector.new(v.isa, v.type.part)
+  if pair.op == "add" or pair.op == "affine" then
+    return ("return %s;"):format(v.typed(parts.typed("a") .. " + " .. parts.typed("b")))
   end
-  local v = Vector.new(isa, pair.type)
-  return v, pair.form ~= "ranked" and pair.operator.vector(pair.type, v) or nil
+  return pair.op == "mul" and fill(COMPLEX_PRODUCT, {
+    V = v.c, R = parts.c, U = parts.unsigned,
+    real_parts = parts:shuffle("x", "x", function(index) return index & ~1 end),
+    imaginary_parts = parts:shuffle("x", "x", function(index) return index | 1 end),
+    swapped = swapped(parts, "y"),
+    signs = ("-0.0f, 0, "):rep(v.count),
+  }) or nil
 end
 
----@param pair Pair
+---Defines zeros_TYPE, the mask of the elements that are zero.
 ---@param v Vector
----@param body string
 ---@return string
-local function kernels(pair, v, body)
+local function zeros(v)
+  local parts = Vector.new(v.isa, v.type.part or v.type)
+  return fill([[
+    INLINE ${U} zeros_${type}(${V} x) {
+        const ${parts} zero = (${parts})((${R})x == 0);
+        return (${U})(zero${and_other_part});
+    }
+  ]], { type = v.type.name, V = v.c, U = v.unsigned, R = parts.c, parts = parts.unsigned,
+    and_other_part = v.type.part ~= nil and " & " .. parts.bits(swapped(parts, "zero")) })
+end
+
+---The usual scans in which the arithmetic, not memory, sets the pace.
+---@param v Vector
+---@param pair Pair
+---@return Shortcut[]
+local function shortcuts(v, pair)
+  local found = {}
+  if not v.isa.widen or v.type.size < 4 or v.type.part then return found end
+  if pair.op == "add" or pair.op == "min" or pair.op == "max" then
+    found[1] = { access = "AS_IS", way = "CACHED", folds = "false" }
+  end
+  if pair.op == "add" then found[2] = { access = "AS_IS", way = "CACHED", folds = "true" } end
+  for access in (pair.name == "add_f32" and "AS_IS F16 BF16" or ""):gmatch("%S+") do
+    found[#found + 1] = { access = access, way = "STREAMED", folds = "true" }
+    if access ~= "AS_IS" then found[#found + 1] = { access = access, way = "STREAMED", folds = "false" } end
+  end
+  return found
+end
+
+---@param v Vector
+---@param pair Pair
+---@return string
+local function kernels(v, pair)
   ---@class KernelNames
+  ---@field item string  items.lua adds this and the next two
+  ---@field Item string
+  ---@field has_cuts boolean
   local names = {
     T = v.type.c,
     V = v.c,
     U = v.unsigned,
     type = v.type.name,
-    bits = v.type.size * 8,
+    real = (v.type.part or v.type).name,
+    size = v.type.size,
     count = v.count,
-    per_line = 64 // v.isa.bytes,
-    line = 64 // v.type.size,
+    group = 4 * v.count,
     name = pair.name,
-    is_sum = pair.op == "add",
+    commutes = pair.commutes,
     exact = pair.exact,
-    float_sum = pair.float_sum,
-    real = (pair.type.part or pair.type).name,
+    has_base = pair.float_sum,
+    has_factors = pair.form == "affine",
+    has_identity = pair.has_identity,
+    lacks_identity = not pair.has_identity,
+    saturates = pair.saturates,
+    pairs_lanes = shuffles.pairs_lanes(v),
+    shortcuts = shortcuts(v, pair),
   }
-  if pair.form == "affine" then return affine(v, names) .. "\n" end
-  local identity = pair.float_sum and ("*(const %s *)span->identity"):format(names.T)
-      or pair.operator.neutral(pair.type)
-  local operator = fill(OPERATOR, names, { body = body, identity = identity })
-  return table.concat({ operator, scan(v, names), segmented(v, names), sweep(v, names) }, "\n\n") .. "\n"
+  local identity = (pair.float_sum or v.type.part) and "span->identity"
+      or ("&(%s){%s}"):format(names.T, pair.operator.neutral(v.type))
+  if names.has_factors then identity = ("&(%s){0}"):format(names.T) end
+  local plain_items, plain = items(v, names, false)
+  local cut_items, cut = items(v, names, true)
+  return table.concat({
+    fill(IDENTITY, names, { identity = identity }), access.functions(v, pair),
+    plain_items, scan.pass(v, plain), sweep.kernel(v, plain), cut_items, scan.segmented(v, cut), "",
+  }, "\n\n")
 end
 
----Defines masks_uN, which widens bytes of 0 and 1 to elements of no bits and all bits.
----@param v Vector
----@return string
-local function masks(v)
-  local widen = v.isa.widen and v.type.size > 1 and v.isa.widen(v.type.size * 8, "heads")
-  return fill([[
-    INLINE ${V} masks_${name}(const uint8_t *heads) {
-        ${body}
-    }
-  ]], {
-    V = v.c,
-    name = v.type.name,
-    body = widen and ("return -%s;"):format(v.typed(widen)) or fill([[
-      uint8_t bytes __attribute__((vector_size(${count})));
-      memcpy(&bytes, heads, sizeof bytes);
-      return -__builtin_convertvector(bytes, ${c});
-    ]], v),
-  })
+---@param isa Isa
+---@return string[] vectors, string[] helpers
+local function declarations(isa)
+  local vectors, helpers, has_masks = {}, { isa.widen and access.halves(isa) }, {}
+  for _, type in ipairs(type_op_pairs.types) do
+    local v = Vector.new(isa, type)
+    if not type.stored_only and v.count > 1 then
+      vectors[#vectors + 1] = v:declarations()
+      helpers[#helpers + 1] = shuffles.declarations(v) .. "\n" .. sweep.own(v)
+      if not has_masks[type.size] then helpers[#helpers + 1] = access.masks(v) end
+      if type.rounds then helpers[#helpers + 1] = zeros(v) end
+      if type.kind == "float" then helpers[#helpers + 1] = settle(v) end
+      has_masks[type.size] = true
+    end
+  end
+  return vectors, helpers
 end
 
 ---@param isa Isa
 ---@return string
 return function(isa)
-  local declarations, definitions, rows = {}, {}, {}
-  for _, type in ipairs(type_op_pairs.types) do
-    if type.kind == "integer" or type.kind == "float" and not type.stored_only then
-      local v = Vector.new(isa, type)
-      table.insert(declarations, v:declarations())
-      if v.c == v.unsigned then table.insert(declarations, masks(v)) end
-      if type.kind == "float" then table.insert(declarations, settle(v)) end
-    end
-  end
+  local operators, definitions, rows = {}, {}, {}
   for _, pair in ipairs(type_op_pairs.all) do
-    local v, body = vector_form(isa, pair)
+    local v = Vector.new(isa, pair.type)
+    local body = operator_body(v, pair)
     if body then
-      if pair.kernels == pair.name then table.insert(definitions, kernels(pair, v, body)) end
+      if pair.kernels == pair.name then
+        local linkage = pair.op == "logaddexp" and "__attribute__((noinline)) static" or "INLINE"
+        table.insert(operators, fill(OPERATOR, { V = v.c, name = pair.name, body = body, linkage = linkage }))
+        table.insert(definitions, kernels(v, pair))
+      end
       table.insert(rows, fill([[
-        {"${type.name}", "${op}",
-         scan_${kernels}, fold_${kernels}, fused_${kernels}, segmented_${kernels}, sweep_${kernels}},
-      ]], pair))
+        {"${type.name}", "${op}", ${has_identity}, reads_${kernels},
+         pass_${kernels}, segmented_${kernels}, sweep_${kernels}},
+      ]], { has_identity = tostring(pair.has_identity) }, pair))
     end
   end
+  local vectors, helpers = declarations(isa)
   return fill([[
     ${prelude}
     ${macros}
-    #define NONNULL __attribute__((nonnull))
+    #define LIKELY(condition) __builtin_expect(!!(condition), 1)
+    #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
-    ${declarations}
+    ${vectors}
 
     ${outlet}
 
-    // Leaves the elements of one column from `done` on to the serial kernel.
-    __attribute__((noinline))
-    static void finish(const host_span *span, void *carry, size_t done, size_t size, host_serial_kernel *serial) {
-        host_span rest = *span;
-        rest.carry = carry;
-        rest.rows -= done;
-        rest.src = (const char *)rest.src + done * size;
-        if (rest.dst) rest.dst = (char *)rest.dst + done * size;
-        if (rest.heads) rest.heads += done;
-        if (rest.beside) rest.beside = (const char *)rest.beside + done * size;
-        serial(&rest, 0);
-    }
+    ${prefetcher}
+
+    ${first_bytes}
+
+    INLINE bool is_zero(vector_u8 x) { return ${is_zero}; }
+
+    ${helpers}
+
+    ${operators}
 
     ${definitions}
     static const host_vector_kernels kernels[] = {
@@ -128,22 +186,20 @@ return function(isa)
         {0},
     };
 
-    extern const host_conversion host_conversions_${moves}[];
-    extern const host_type host_types_${moves}[];
-    host_compact host_compact_${moves};
-    host_convert host_stream_${moves};
-    const host_isa host_isa_${isa.name} = {
-        "${isa.name}", ${isa.bytes}, kernels, settle_f32, settle_f64,
-        host_conversions_${moves}, host_types_${moves}, host_compact_${moves}, host_stream_${moves},
-    };
+    extern const host_moves host_moves_${moves};
+    const host_isa host_isa_${name} = {"${name}", ${bytes}, kernels, settle_f32, settle_f64, &host_moves_${moves}};
   ]], {
-    isa = isa,
-    moves = isa.moves or isa.name,
     prelude = type_op_pairs.prelude(isa.header),
     macros = Vector.macros(isa),
-    declarations = declarations,
+    vectors = vectors,
     outlet = outlet(isa),
+    prefetcher = prefetcher(isa),
+    first_bytes = sweep.first_bytes(isa),
+    is_zero = isa.is_zero or "!(((vector_u64)x)[0] | ((vector_u64)x)[1])",
+    moves = isa.moves or isa.name,
+    operators = operators,
+    helpers = helpers,
     definitions = definitions,
     rows = rows,
-  })
+  }, isa)
 end

@@ -2,79 +2,163 @@
 local fill = require("text").fill
 
 local SWEEP = [[
-  // Moves `count` vectors of carries down to a row, and leaves the results in y.
-  INLINE void descend_${name}(const host_span *span, size_t row, size_t column, int count, ${V} *carries, ${V} *y) {
-      const ${V} init = splat_${type}(*(const ${T} *)span->init);
-      const size_t first = row + column;
-      __builtin_prefetch((const ${T} *)span->ahead + first);
-      if (span->heads) EACH_VECTOR carries[at] = ${restarted};
-      EACH_VECTOR {
-          const ${V} before = carries[at];
-          carries[at] = ${name}(before, load_${type}((const ${T} *)span->src + first + at * ${count}));
-          y[at] = span->exclusive ? before : carries[at];
-      }
-      ${add_bases}
+  typedef struct { ${Item} carry[4]; ${V} base[4]; } columns_${name};
+
+  // A scan has no use for a product of factors.
+  INLINE void open_${name}(columns_${name} *state, int count, const host_span *span, size_t column, ${V} identity) {
+      EACH(k, count) state->carry[k] = lift_${item}(load_${type}((${T} *)span->carry + column + k * ${count}));
+      EACH(k, count) state->base[k] = identity;
+      @if has_factors
+      if (!span->dst) EACH(k, count) state->carry[k].factor = load_${type}(${base_at});
+      @end
+      @if has_base
+      if (span->base) EACH(k, count) state->base[k] = load_${type}(${base_at});
+      @end
   }
 
-  // Does one cache line of a row.
-  INLINE void across_${name}(const host_span *span, size_t row, size_t column, outlet *out) {
-      const int count = ${per_line};
-      ${T} *carry = (${T} *)span->carry + column;
-      ${V} carries[${per_line}], y[${per_line}];
-      EACH_VECTOR carries[at] = load_${type}(carry + at * ${count});
-      descend_${name}(span, row, column, count, carries, y);
-      EACH_VECTOR store_${type}(carry + at * ${count}, carries[at]);
-      if (span->dst) outlet_put(out, y, count);
+  INLINE void close_${name}(const columns_${name} *state, int count, const host_span *span, size_t column) {
+      EACH(k, count) store_${type}((${T} *)span->carry + column + k * ${count}, state->carry[k].value);
+      @if has_factors
+      if (!span->dst) EACH(k, count) store_${type}(${base_at}, state->carry[k].factor);
+      @end
+      @if has_base
+      if (UNLIKELY(span->heads && span->base)) EACH(k, count) store_${type}(${base_at}, state->base[k]);
+      @end
   }
 
-  // Wide rows go in memory's order. Narrow ones would wait for each carry to be stored and loaded,
-  // so they go down the columns with the carry in a register.
-  static void sweep_${name}(const host_span *given) {
-      host_span span = *given; // No store can change a copy.
-      const ${T} init = span.init ? *(const ${T} *)span.init : identity_${name}(given)[0];
-      span.init = &init;
-      ${T} *dst = span.dst, *carry = span.carry;
-      const size_t width = span.width, end = span.rows * width;
-      const size_t full = width - width % ${count};
-      size_t lined = 0;
-      if (width * sizeof(${T}) >= HOST_WIDE_ROW_BYTES) {
-          lined = width - width % ${line};
-          outlet out = outlet_open(dst, span.streaming);
-          for (size_t row = 0; row < end; row += width) {
-              if (dst && lined < width) out = outlet_open(dst + row, false);
-              for (size_t column = 0; column < lined; column += ${line}) across_${name}(&span, row, column, &out);
-          }
-          outlet_close(&out);
+  // Moves `count` vectors of columns down to the row that has x at `at`, and leaves the results in y.
+  INLINE void one_row_${name}(columns_${name} *state, int count, const host_span *span, const ${Item} *x, size_t at,
+                              ${V} *y, ${V} identity) {
+      if (UNLIKELY(span->heads)) EACH(k, count) {
+          const ${U} head = masks_${size}(span->heads + at + k * ${count});
+          const ${V} init = span->init ? splat_${type}(span->init) : identity;
+          state->carry[k].value = ${restarted};
+          state->base[k] = ${dropped};
       }
-      for (size_t column = lined; column < full; column += ${count}) {
-          ${V} running = load_${type}(carry + column), y;
-          for (size_t row = 0; row < end; row += width) {
-              descend_${name}(&span, row, column, 1, &running, &y);
-              if (dst) store_${type}(dst + row + column, y);
-          }
-          store_${type}(carry + column, running);
+      EACH(k, count) y[k] = state->carry[k].value, state->carry[k] = join_${item}(state->carry[k], x[k], identity);
+      @if lacks_identity
+      if (span->heads && !span->init) EACH(k, count) {
+          const ${U} head = masks_${size}(span->heads + at + k * ${count});
+          state->carry[k].value = ${alone};
       }
-      if (full < width) host_serial_${name}(given, full);
+      @end
+      if (!span->exclusive) EACH(k, count) y[k] = state->carry[k].value;
+      @if has_base
+      EACH(k, count) y[k] = ${name}(state->base[k], y[k]);
+      @end
+  }
+
+  // Rows of whole groups go in memory's order.
+  INLINE size_t sweep_rows_${name}(const host_span *span, prefetcher ahead, ${V} identity) {
+      const size_t width = span->width, end = span->rows * width;
+      outlet out = outlet_open(span->dst, span->streaming, 0);
+      for (size_t at = 0, column = 0; at < end; at += ${group}, column = column + ${group} < width ? column + ${group} : 0) {
+          prefetcher_advance(&ahead, 4);
+          columns_${name} state;
+          ${Item} x[4];
+          ${V} y[4];
+          fetch_items_${item}(x, span, at);
+          open_${name}(&state, 4, span, column, identity);
+          one_row_${name}(&state, 4, span, x, at, y, identity);
+          close_${name}(&state, 4, span, column);
+          if (span->dst) put_${name}(&out, y, span->dst_access);
+      }
+      outlet_close(&out);
+      return span->rows;
+  }
+
+  INLINE ${Item} load_own_${name}(const host_span *span, size_t at, ${V} own, ${V} identity) {
+      ${Item} x = {.value = load_${type}((const ${T} *)span->src.data + at)};
+      @if has_factors
+      x.factor = load_${type}((const ${T} *)span->beside.data + at);
+      @end
+      return PARTS_${item}(OWN, x, lift_${item}(identity));
+  }
+
+  // Four rows are combined among themselves first, so that only one step in four waits for the carry.
+  INLINE void four_rows_${name}(columns_${name} *state, const host_span *span, size_t at, ${V} own, ${V} identity) {
+      ${Item} x[4];
+      EACH(k, 4) x[k] = load_own_${name}(span, at + k * span->width, own, identity);
+      EACH(k, 3) x[k + 1] = join_${item}(x[k], x[k + 1], identity);
+      if (span->dst) {
+          const ${V} start = ${start};
+          ${T} *to = (${T} *)span->dst + at;
+          if (span->exclusive) store_${type}(to, start), to += span->width;
+          EACH(k, 4) if (k < 3 || !span->exclusive) store_${type}(to + k * span->width, apply_${item}(start, x[k], identity));
+      }
+      state->carry[0] = join_${item}(state->carry[0], x[3], identity);
+  }
+
+  // Other rows go down the columns, with the carries in a register. The last vector of a row overlaps the one before.
+  // If it is wider than the row, what it stores past that is overwritten by the next rows.
+  INLINE size_t sweep_columns_${name}(const host_span *span, const host_prefetch *prefetch, ${V} identity) {
+      const size_t width = span->width, taken = width < ${count} ? width : ${count}, last = width - taken;
+      const size_t rows = (size_t)host_max((int64_t)(span->rows - (${count} - 1) / width), 0);
+      const size_t fours = span->may_regroup && !span->heads ? rows / 4 : 0;
+      const ${V} own = (${V})first_bytes(taken * ${size});
+      prefetcher ahead = prefetcher_open(prefetch, (rows - 3 * fours) * ((width + ${count} - 1) / ${count}));
+      columns_${name} state, last_state;
+      open_${name}(&last_state, 1, span, last, identity);
+      last_state.carry[0] = PARTS_${item}(OWN, last_state.carry[0], lift_${item}(identity));
+      last_state.base[0] = OWN_${type}(last_state.base[0], identity);
+      for (size_t next = 0; next < width; next += ${count}) {
+          const size_t column = next < last ? next : last;
+          if (next < last) open_${name}(&state, 1, span, column, identity);
+          else state.carry[0] = last_state.carry[0], state.base[0] = last_state.base[0];
+          size_t at = column;
+          for (; at < 4 * fours * width; at += 4 * width) {
+              prefetcher_advance(&ahead, 4);
+              four_rows_${name}(&state, span, at, own, identity);
+          }
+          for (${V} y; at < rows * width; at += width) {
+              prefetcher_advance(&ahead, 1);
+              const ${Item} x = load_own_${name}(span, at, own, identity);
+              one_row_${name}(&state, 1, span, &x, at, &y, identity);
+              if (span->dst) store_${type}((${T} *)span->dst + at, y);
+          }
+          close_${name}(&state, 1, span, column);
+      }
+      return rows;
+  }
+
+  static size_t sweep_${name}(const host_span *given) {
+      const host_span span = *given; // No store can change a copy.
+      const ${V} identity = identity_${name}(given);
+      if (span.width % ${group}) return sweep_columns_${name}(&span, &given->prefetch, identity);
+      return sweep_rows_${name}(&span, prefetcher_open(&given->prefetch, span.rows * span.width / ${group}), identity);
   }
 ]]
 
-local ADD_BASES = [[
-  if (span->base) EACH_VECTOR {
-      ${T} *const place = (${T} *)span->base + column + at * ${count};
-      ${V} base = load_${type}(place);
-      if (span->heads) store_${type}(place, base = ${dropped});
-      y[at] = ${name}(base, y[at]);
-  }
-]]
+local sweep = {}
+
+---Defines first_bytes, a mask of so many of a vector's bytes.
+---@param isa Isa
+---@return string
+function sweep.first_bytes(isa)
+  return fill([[
+    INLINE vector_u8 first_bytes(size_t count) {
+        static const uint8_t edge[2 * ${bytes}] = {${ones}};
+        return load_u8(edge + ${bytes} - count);
+    }
+  ]], isa, { ones = ("255, "):rep(isa.bytes) })
+end
+
+---Defines OWN_TYPE, a shuffle that keeps `a` in the columns of the mask `own`, so that nothing else is computed on.
+---@param v Vector
+---@return string
+function sweep.own(v) return ("#define OWN_%s(a, b) %s"):format(v.type.name, v:choose(v.bits("own"), "a", "b")) end
 
 ---@param v Vector
----@param names KernelNames
+---@param names KernelNames with plain items
 ---@return string
-return function(v, names)
-  local heads = ("masks_u%d(span->heads + first + at * %d)"):format(names.bits, v.count)
-  local dropped = v:choose(heads, ("identity_%s(span)"):format(names.name), "base")
+function sweep.kernel(v, names)
   return fill(SWEEP, names, {
-    restarted = v:choose(heads, "init", "carries[at]"),
-    add_bases = names.float_sum and fill(ADD_BASES, names, { dropped = dropped }),
+    base_at = fill("(${T} *)span->base + column + k * ${count}", names),
+    start = names.has_base and names.name .. "(state->base[0], state->carry[0].value)" or "state->carry[0].value",
+    restarted = v:choose("head", "init", "state->carry[k].value"),
+    dropped = v:choose("head", "identity", "state->base[k]"),
+    alone = v:choose("head", "x[k].value", "state->carry[k].value"),
   })
 end
+
+return sweep

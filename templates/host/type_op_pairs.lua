@@ -28,6 +28,8 @@ local operators_of = {
 ---@field commutes boolean
 ---@field exact boolean      operands may be taken in any order
 ---@field float_sum boolean
+---@field has_identity boolean  no complex number leaves an infinite one as it is when they are multiplied
+---@field saturates boolean  its running value soon stops changing
 ---@field kernels string  the name of the pair whose kernels it runs, which may be its own
 
 ---@type Pair[]
@@ -50,6 +52,8 @@ for _, type in ipairs(type_op_pairs.types) do
       commutes = form == "plain" and not operator.is_ordered,
       exact = form == "plain" and not (type.rounds and operator.rounds or operator.is_ordered),
       float_sum = type.rounds == true and op == "add",
+      has_identity = not (type.part and op == "mul"),
+      saturates = op == "and" or op == "or" or op:find("min$") ~= nil or op:find("max$") ~= nil,
       kernels = twin_op .. "_" .. twin,
     })
   end
@@ -62,6 +66,7 @@ function type_op_pairs.prelude(header)
     #include "host/kernels.h"
 
     #include <math.h>
+    #include <stdlib.h>
     #include <string.h>
     ${header}
 

@@ -1,10 +1,12 @@
 -- Expressions on the vectors of one instruction set and element type. A vector is made of 16-byte
 -- lanes: moving elements is cheap inside a lane and dear between lanes.
 local text = require("text")
+local types = require("types")
 
 ---@class Vector: Simd
 ---@field isa Isa
 ---@field type Type
+---@field word Type        its elements as the compiler sees them: a complex number is one or two u64
 ---@field unsigned string  that of its bits
 ---@field count integer    elements in a vector
 ---@field lane integer     elements in a lane
@@ -15,12 +17,14 @@ Vector.__index = Vector
 ---@param type Type
 ---@return Vector
 function Vector.new(isa, type)
+  local word = type.part and types.u64 or type
   local self = setmetatable({
     isa = isa,
     type = type,
+    word = word,
     c = "vector_" .. type.name,
     zero = "{0}",
-    unsigned = "vector_u" .. type.size * 8,
+    unsigned = "vector_u" .. word.size * 8,
     count = isa.bytes // type.size,
     lane = 16 // type.size,
   }, Vector)
@@ -60,11 +64,13 @@ end
 ---@param a string
 ---@param b string
 ---@param indices integer[]
----@param as? string the vector type in which they are moved
 ---@return string
-function Vector:pick(a, b, indices, as)
-  local both = ("(%s)(%s), (%s)(%s)"):format(as or self.unsigned, a, as or self.unsigned, b)
-  return self.typed(("SHUFFLE(%s, %s, %s)"):format(self.unsigned, both, table.concat(indices, ", ")))
+function Vector:pick(a, b, indices)
+  -- GCC takes three instructions to pick among integers where one would do among floats.
+  local as = self.word.size >= 4 and "vector_f" .. 8 * self.word.size or self.unsigned
+  local words = self.type.size // self.word.size
+  local list = text.join(words * #indices, ", ", function(at) return indices[at // words + 1] * words + at % words end)
+  return self.typed(("SHUFFLE(%s, (%s)(%s), (%s)(%s), %s)"):format(self.unsigned, as, a, as, b, list))
 end
 
 ---Element i of the result is element pick(i) of `value`, or where that is nil, one of `fill`.
@@ -110,13 +116,6 @@ function Vector:shift_lanes(value, lanes, fill)
   end)
 end
 
----Exchanges neighbouring lanes.
----@param value string
----@return string
-function Vector:swap_lanes(value)
-  return self:shuffle(value, value, function(index) return index ~ self.lane end)
-end
-
 ---Repeats the last element of each lane throughout it.
 ---@param value string
 ---@return string
@@ -124,31 +123,36 @@ function Vector:lane_ends(value)
   return self:shuffle(value, value, function(index) return index | (self.lane - 1) end)
 end
 
----Repeats the last element throughout.
----@param value string
----@return string
-function Vector:last(value)
-  return self:shuffle(value, value, function() return self.count - 1 end)
-end
-
----Declares the vector type, and load_TYPE, store_TYPE and splat_TYPE.
+---Declares the vector type; load_TYPE, store_TYPE and first_of_TYPE; and splat_TYPE,
+---which repeats the element at an address.
 ---@return string
 function Vector:declarations()
+  local words = self.type.size // self.word.size
   return text.fill([[
-    typedef ${T} ${V} __attribute__((vector_size(${bytes})));
+    typedef ${word} ${V} __attribute__((vector_size(${bytes})));
     INLINE ${V} load_${name}(const void *from) {
         ${V} value;
         memcpy(&value, from, sizeof value);
         return value;
     }
     INLINE void store_${name}(void *to, ${V} value) { memcpy(to, &value, sizeof value); }
-    INLINE ${V} splat_${name}(${T} x) { return (${V}){${copies}}; }
+    INLINE ${T} first_of_${name}(${V} value) {
+        const union { ${V} all; ${T} first; } both = {value};
+        return both.first;
+    }
+    INLINE ${V} splat_${name}(const void *element) {
+        ${word} x[${words}];
+        memcpy(x, element, sizeof x);
+        return (${V}){${copies}};
+    }
   ]], {
     T = self.type.c,
+    word = self.word.c,
+    words = words,
     V = self.c,
     name = self.type.name,
     bytes = self.isa.bytes,
-    copies = text.join(self.count, ", ", function() return "x" end),
+    copies = text.join(words * self.count, ", ", function(at) return ("x[%d]"):format(at % words) end),
   })
 end
 
@@ -163,15 +167,13 @@ function Vector.macros(isa)
     #define SHUFFLE(V, a, b, ...) __builtin_shuffle(a, b, (V){__VA_ARGS__})
     #endif
 
-    // The vector is in a register here, and in this order with others that are pinned.
+    // The vector is in a register here; otherwise GCC may load it again for each use.
     #define PIN(vector) ${pin}
 
-    // Vectors take each stage together. A core cannot look far enough ahead to overlap them itself.
-    #define EACH_VECTOR _Pragma("GCC unroll 4") for (int at = 0; at < count; at++)
-    #define STAGE(vector, value) EACH_VECTOR { vector = value; PIN(vector); }
+    #define EACH(index, count) _Pragma("GCC unroll 4") for (int index = 0; index < (count); index++)
   ]], {
     select = isa.blend or "((mask) & (yes)) | (~(mask) & (no))",
-    pin = isa.register and ('__asm__ volatile("" : "+%s"(vector))'):format(isa.register) or "(void)0",
+    pin = isa.register and ('__asm__("" : "+%s"(vector))'):format(isa.register) or "(void)0",
   })
 end
 

@@ -1,16 +1,20 @@
-foreach(name pool schedules sort)
+foreach(name pool schedules sort staging threads)
   add_executable(host_${name}_test ${name}_test.c)
   target_link_libraries(host_${name}_test PRIVATE akscan PkgConfig::CMocka Threads::Threads m)
 endforeach()
 akscan_test(host_pool COMMAND host_pool_test)
+target_link_libraries(host_threads_test PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(host_threads_test PROPERTIES ENABLE_EXPORTS ON)
+akscan_test(host_threads COMMAND host_threads_test)
 
 get_target_property(isas akscan_backends AKSCAN_HOST_ISAS)
 foreach(isa IN LISTS isas)
   akscan_test(host_schedules_${isa} COMMAND host_schedules_test ENV AK_ISA=${isa})
+  akscan_test(host_staging_${isa} COMMAND host_staging_test ENV AK_ISA=${isa})
   akscan_test(host_sort_${isa} COMMAND host_sort_test ENV AK_ISA=${isa})
   akscan_test(host_conformance_${isa} COMMAND conformance host --no-source ENV AK_ISA=${isa})
   if(NOT AKSCAN_REQUIRE_ALL)
-    set_tests_properties(host_schedules_${isa} host_sort_${isa} host_conformance_${isa} PROPERTIES
-                         SKIP_REGULAR_EXPRESSION "AK_ISA=${isa} is not an instruction set of this")
+    set_tests_properties(host_schedules_${isa} host_staging_${isa} host_sort_${isa} host_conformance_${isa}
+                         PROPERTIES SKIP_REGULAR_EXPRESSION "AK_ISA=${isa} is not an instruction set of this")
   endif()
 endforeach()

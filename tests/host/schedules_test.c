@@ -14,13 +14,15 @@ enum { MOST = 40000, SLACK = 16 };
 
 typedef enum { PLAIN, EXCLUSIVE, REVERSE, HEADS, CARRIES, REDUCE, FEATURE_COUNT } feature;
 
-/* Each is a different cut: one slice, a few, many, short ones, narrow rows and wide rows. */
+/* Each is a different cut: one slice, a few, many, short ones, narrow rows and wide rows, of
+ * whole groups of vectors or not. */
 static const struct shape {
     int64_t extents[2];
     int axis;
 } shapes[] = {
     {{1, 39989}, 1}, {{3, 13001}, 1}, {{130, 301}, 1}, {{7001, 5}, 1}, {{13001, 3}, 0},
     {{2001, 19}, 0}, {{530, 75}, 0},  {{31, 1280}, 0}, {{5, 7003}, 0}, {{300, 133}, 0},
+    {{19999, 2}, 0}, {{3001, 13}, 0}, {{601, 64}, 0},
 };
 
 /* Every type here has four bytes. */
@@ -186,27 +188,34 @@ static void inexact_callbacks_keep_their_bits(void **state) {
     compare_all(call);
 }
 
-static void streaming_writes_its_own_bytes_at_every_alignment(void **state) {
-    (void)state;
+static void compare_streaming(ak_type type, ak_type source, uint32_t flags) {
     enum { BYTES = 1 << 15, LINE = 64 };
     static _Alignas(LINE) char expected[BYTES + 2 * LINE], got[BYTES + 2 * LINE];
-    static const ak_type types[] = {AK_U8, AK_U16, AK_F32, AK_U64, AK_C64};
+    int64_t size = (int64_t)ak_type_size(type), alignment = type == AK_C64 ? 4 : size;
+    ak_array src = ak_vector(NULL, source, input, BYTES / size - 3);
+    for (int64_t offset = 0; offset < LINE; offset += alignment) {
+        for (int streaming = 0; streaming < 2; streaming++) {
+            char *memory = memset(streaming ? got : expected, 0x5a, sizeof got);
+            ak_array dst = ak_vector(NULL, type, memory + offset, src.shape[0]);
+            const char *algorithm = streaming ? "partitioned tile_bytes=4200 stream_bytes=0"
+                                              : "partitioned tile_bytes=4200";
+            assert_int_equal(
+                ak_scan(&dst, &src, AK_ADD, AK_WITH(.algorithm = algorithm, .flags = flags)),
+                AK_OK);
+        }
+        assert_memory_equal(got, expected, sizeof got);
+    }
+}
+
+static void streaming_writes_its_own_bytes_at_every_alignment(void **state) {
+    (void)state;
+    static const ak_type types[][2] = {{AK_U8, AK_U8},   {AK_U16, AK_U16}, {AK_F32, AK_F32},
+                                       {AK_U64, AK_U64}, {AK_C64, AK_C64}, {AK_U64, AK_I32},
+                                       {AK_F16, AK_F32}, {AK_BF16, AK_F32}};
     draw_input(AK_F32);
     for (size_t index = 0; index < sizeof types / sizeof *types; index++) {
-        ak_type type = types[index];
-        int64_t size = (int64_t)ak_type_size(type), alignment = type == AK_C64 ? 4 : size;
-        ak_array src = ak_vector(NULL, type, input, BYTES / size - 3);
-        for (int64_t offset = 0; offset < LINE; offset += alignment) {
-            for (int streaming = 0; streaming < 2; streaming++) {
-                char *memory = memset(streaming ? got : expected, 0x5a, sizeof got);
-                ak_array dst = ak_vector(NULL, type, memory + offset, src.shape[0]);
-                const char *algorithm = streaming ? "partitioned tile_bytes=4096 stream_bytes=0"
-                                                  : "partitioned tile_bytes=4096";
-                assert_int_equal(ak_scan(&dst, &src, AK_ADD, AK_WITH(.algorithm = algorithm)),
-                                 AK_OK);
-            }
-            assert_memory_equal(got, expected, sizeof got);
-        }
+        compare_streaming(types[index][0], types[index][1], 0);
+        compare_streaming(types[index][0], types[index][1], AK_REVERSE);
     }
 }
 

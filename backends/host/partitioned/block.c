@@ -1,34 +1,46 @@
-/* Folds or scans one block: stages it, and picks the kernel. */
+/* Folds or scans one block: finds or stages its elements, and picks the kernel. */
 #include "job.h"
 
 #include <string.h>
 
-static void skip_rows(host_span *span, size_t rows, size_t size) {
-    span->src = (const char *)span->src + rows * span->width * size;
-    if (span->dst) span->dst = (char *)span->dst + rows * span->width * size;
-    if (span->heads) span->heads += rows * span->width;
-    if (span->beside) span->beside = (const char *)span->beside + rows * span->width * size;
-    span->position += (int64_t)rows * span->step;
+/* A block, and the same as a kernel takes it. */
+typedef struct {
+    host_block block;
+    host_span span;
+    bool is_staged; /* Its results go to a buffer, and are still to be stored. */
+} piece;
+
+/* Elements that are not as they should be in memory have to be found anew afterwards. */
+static void skip_rows(const host_job *job, piece *of, size_t rows) {
+    host_span *span = &of->span;
+    size_t count = rows * span->width, bytes = count * job->plan->size;
+    span->src.data = (const char *)span->src.data + bytes;
+    if (span->beside.data) span->beside.data = (const char *)span->beside.data + bytes;
+    if (span->dst) span->dst = (char *)span->dst + bytes;
+    if (span->heads) span->heads += count;
     span->rows -= rows;
+    of->block.position += (int64_t)rows;
+    of->block.rows -= (int64_t)rows;
 }
 
 /* Kernels need values to continue from. Where there are none yet, the identity stands in, and
  * failing that the first row is its own result. */
-static void seed(const host_job *job, host_span *span, host_running *running) {
+static void seed(const host_job *job, piece *of, host_running *running) {
     const host_plan *plan = job->plan;
+    host_span *span = &of->span;
     span->carry = running->values;
     span->base = running_base(job, running);
     span->identity = job->identity;
     span->callback = &job->callback;
     if (running->present) return;
-    if (plan->vector || plan->pairing) {
+    if (plan->has_identity) {
         running_fill(job, (int64_t)span->width, running, job->identity);
         return;
     }
-    memcpy(running->values, span->src, span->width * plan->size);
+    memcpy(running->values, span->src.data, span->width * plan->size);
     if (span->dst) memcpy(span->dst, running->values, span->width * plan->size);
     running->present = true;
-    skip_rows(span, 1, plan->size);
+    skip_rows(job, of, 1);
 }
 
 static void settle_if_due(const host_job *job, const host_block *block, host_running *running) {
@@ -37,197 +49,239 @@ static void settle_if_due(const host_job *job, const host_block *block, host_run
         running_settle(job, block->width, running);
 }
 
-/* Narrow rows fill no vector, so several are folded side by side as one wide row. */
-static void fold_narrow(const host_job *job, host_span span) {
-    const host_plan *plan = job->plan;
-    size_t together = HOST_WIDE_ROW_BYTES / plan->size;
-    together /= span.width < 4 ? 1 : 4;
-    if (span.width * plan->size < HOST_LINE_BYTES && span.rows >= 4 * together) {
-        host_buffer buffer;
-        host_running partial = {.values = buffer.bytes};
-        host_span wide = span, sums = span;
-        wide.width *= together;
-        wide.rows /= together;
-        seed(job, &wide, &partial);
-        plan->vector->sweep(&wide);
+/* ---- Elements ---- */
 
-        sums.src = buffer.bytes;
-        sums.rows = together;
-        plan->serial(&sums, 0);
-        skip_rows(&span, wide.rows * together, plan->size);
+static host_source stage_source(const host_job *job, grid_role role, const host_block *block,
+                                void *buffer) {
+    const host_plan *plan = job->plan;
+    const void *data = stage_load(job, role, block, buffer);
+    size_t count = (size_t)(block->rows * block->width);
+    if (role == ROLE_SRC && plan->formats[ROLE_SCALE].given) {
+        plan->scale(buffer, data, count, job->factor);
+        data = buffer;
     }
-    plan->vector->sweep(&span);
+    if (role == ROLE_SRC && plan->skip) {
+        plan->skip(buffer, data, count, plan->neutral);
+        data = buffer;
+    }
+    return (host_source){data, HOST_AS_IS};
 }
 
-static void run_kernel(const host_job *job, const host_span *span) {
-    const host_vector_kernels *vector = job->plan->vector;
-    if (!span->rows) return;
-    if (!vector)
-        job->plan->serial(span, 0);
-    else if (job->form == FORM_SWEEP && !span->dst && job->strips_per_run == 1 &&
-             job->plan->reorders)
-        fold_narrow(job, *span);
-    else if (job->form == FORM_SWEEP)
-        vector->sweep(span);
-    else
-        (span->heads ? vector->segmented : span->dst ? vector->scan : vector->fold)(span);
+static host_source find_source(const host_job *job, grid_role role, const host_block *block,
+                               host_buffer *buffer) {
+    host_source source;
+    source.data = stage_direct(job, role, block, &source.access);
+    return source.data ? source : stage_source(job, role, block, buffer->bytes);
 }
 
-static host_span load_span(const host_job *job, const host_block *block, bool in_order,
-                           block_room *room) {
+static void load(const host_job *job, const host_block *block, block_inputs *room, piece *into) {
     const host_plan *plan = job->plan;
-    host_span span = {.rows = (size_t)block->rows, .width = (size_t)block->width};
-    if (!in_order && !plan->formats[ROLE_SRC].convert)
-        span.src = (const void *)stage_extent(job, ROLE_SRC, block);
-    if (!span.src) span.src = stage_load(job, ROLE_SRC, block, room->elements.bytes);
-    if (plan->formats[ROLE_SCALE].given) {
-        plan->scale(room->elements.bytes, span.src, span.rows * span.width, job->factor);
-        span.src = room->elements.bytes;
-    }
-    if (plan->skip) {
-        plan->skip(room->elements.bytes, span.src, span.rows * span.width, plan->neutral);
-        span.src = room->elements.bytes;
-    }
+    into->block = *block;
+    into->span = (host_span){
+        .src = find_source(job, ROLE_SRC, block, &room->elements),
+        .rows = (size_t)block->rows,
+        .width = (size_t)block->width,
+        .factor = job->factor,
+        .prefetch.dense.at = (uintptr_t)room, /* A kernel always prefetches something. */
+        .may_regroup = job->tiles > 1, /* Only tiles are cut alike for any number of threads. */
+        .position = plan->reverse ? job->call->length - 1 - block->position : block->position,
+        .step = plan->reverse ? -1 : 1,
+        .indices = (int64_t *)room->beside.bytes,
+    };
     if (plan->pairing == PAIRED_FACTOR)
-        span.beside = stage_load(job, ROLE_EXTRA, block, room->beside.bytes);
-    span.indices = (int64_t *)room->beside.bytes;
-    span.step = plan->reverse ? -1 : 1;
-    span.position = plan->reverse ? job->call->length - 1 - block->position : block->position;
-    span.heads = segments_heads(job, block, (uint8_t *)room->heads.bytes);
-    return span;
+        into->span.beside = find_source(job, ROLE_EXTRA, block, &room->beside);
 }
 
-static uint16_t count_heads(const host_span *span) {
+/* ---- Kernels ---- */
+
+/* Gives the rows that a vector kernel has left to the serial one. If the first converted them or
+ * streamed, they are less than a group. */
+static void finish(const host_job *job, piece *rest, size_t done) {
+    host_span *span = &rest->span;
+    if (done == span->rows) return;
+    if (done) skip_rows(job, rest, done);
+    _Alignas(HOST_LINE_BYTES) char elements[HOST_GROUP_BYTES], beside[HOST_GROUP_BYTES];
+    if (span->src.access) span->src = stage_source(job, ROLE_SRC, &rest->block, elements);
+    if (span->beside.access) span->beside = stage_source(job, ROLE_EXTRA, &rest->block, beside);
+    if (span->dst_access || span->streaming) span->dst = elements;
+    job->plan->serial(span);
+    if (span->streaming)
+        stage_stream(job, &rest->block, elements);
+    else if (span->dst_access)
+        stage_store(job, ROLE_DST, &rest->block, elements);
+}
+
+/* Narrow rows fill no vector, so several are folded side by side as one wide row. */
+static void fold_side_by_side(const host_job *job, piece *folded) {
+    const host_plan *plan = job->plan;
+    size_t together = (size_t)plan->group_length;
+    if (folded->span.width >= 4 || folded->span.rows < 4 * together) return;
+    host_buffer buffer;
+    host_running partial = {.values = buffer.bytes};
+    piece wide = *folded;
+    wide.span.width *= together;
+    wide.span.rows /= together;
+    seed(job, &wide, &partial);
+    plan->vector->sweep(&wide.span);
+
+    host_span sums = folded->span;
+    sums.src.data = buffer.bytes;
+    sums.rows = together;
+    plan->serial(&sums);
+    skip_rows(job, folded, wide.span.rows * together);
+    folded->span.prefetch = (host_prefetch){.dense.at = (uintptr_t)folded};
+}
+
+static void run_kernel(const host_job *job, piece *of) {
+    const host_vector_kernels *vector = job->plan->vector;
+    const host_span *span = &of->span;
+    size_t done = 0;
+    if (vector && job->form == FORM_SWEEP) {
+        if (!span->dst && job->strips_per_run == 1 && job->plan->reorders)
+            fold_side_by_side(job, of);
+        done = vector->sweep(span);
+    } else if (vector && (int64_t)span->rows >= job->plan->group_length) {
+        done = span->heads ? vector->segmented(span)
+               : span->dst ? vector->pass(span, NULL)
+                           : vector->pass(NULL, span);
+    }
+    finish(job, of, done);
+}
+
+static void aim(piece *at, const host_prefetch *prefetch) {
+    if (prefetch->dense.at) at->span.prefetch.dense = prefetch->dense;
+    at->span.prefetch.other = prefetch->other;
+}
+
+/* ---- Folds and scans ---- */
+
+static uint16_t count_heads(const uint8_t *heads, int64_t rows) {
     uint16_t count = 0; /* Enough for a block, and narrow sums fill vectors. */
-    for (size_t row = 0; row < span->rows; row++) count = (uint16_t)(count + span->heads[row]);
+    for (int64_t row = 0; row < rows; row++) count = (uint16_t)(count + heads[row]);
     return count;
 }
 
 /* Nothing before the last head counts. Only single slices are folded in segments. */
-static host_span load_fold(const host_job *job, const host_block *block, host_running *total,
-                           block_room *room) {
-    /* If the operator commutes, a reversed block can be folded as it lies. */
-    const host_plan *plan = job->plan;
-    bool in_order = !plan->vector || !plan->commutes || plan->segmented || job->form == FORM_SWEEP;
-    host_span span = load_span(job, block, in_order, room);
-    if (span.heads) {
-        if (plan->operation == HOST_RUNS) total->count += count_heads(&span);
-        const uint8_t *last = memrchr(span.heads, 1, span.rows);
-        skip_rows(&span, (size_t)(last - span.heads), job->plan->size);
-        span.heads = NULL;
+static void load_fold(const host_job *job, const host_block *block, host_running *total,
+                      block_inputs *room, piece *into) {
+    host_block counted = *block;
+    const uint8_t *heads = segments_heads(job, block, (uint8_t *)room->elements.bytes);
+    if (heads) {
+        if (job->plan->operation == HOST_RUNS) total->count += count_heads(heads, block->rows);
+        int64_t last = (const uint8_t *)memrchr(heads, 1, (size_t)block->rows) - heads;
+        counted.position += last;
+        counted.rows -= last;
         total->present = total->has_base = false;
         total->restarts = true;
         if (job->init) running_fill(job, 1, total, job->init);
     }
-    /* Only tiles are cut the same way for any number of threads. */
-    span.may_regroup = job->form != FORM_SWEEP || job->tiles > 1;
+    load(job, &counted, room, into);
     settle_if_due(job, block, total);
-    seed(job, &span, total);
-    return span;
+    seed(job, into, total);
 }
 
-/* A cache line that is partly streamed and partly stored is slow, so that must be rare. */
-static bool kernel_can_stream(const host_job *job, const host_span *span) {
-    if (!job->plan->vector || (uintptr_t)span->dst % HOST_STREAM_ALIGNMENT) return false;
-    size_t bytes = (job->form == FORM_SWEEP ? span->width : span->rows) * job->plan->size;
-    if (job->form != FORM_SWEEP)
-        return bytes % HOST_LINE_BYTES == 0 || bytes > 2 * HOST_BLOCK_BYTES;
-    return bytes >= HOST_WIDE_ROW_BYTES && bytes % HOST_LINE_BYTES == 0;
+/* The results go straight to dst if they can, else to a buffer. */
+static void place_results(const host_job *job, block_room *room, piece *scanned) {
+    const host_plan *plan = job->plan;
+    const host_block *block = &scanned->block;
+    host_span *span = &scanned->span;
+    bool is_ragged = plan->vector && job->form == FORM_SWEEP && block->width % plan->group_length;
+    if (plan->operation == HOST_SCAN && plan->formats[ROLE_DST].given)
+        span->dst = stage_direct(job, ROLE_DST, block, &span->dst_access);
+    int64_t bytes = block->rows * block->width * (int64_t)plan->formats[ROLE_DST].size;
+    bool streams = span->dst && stage_streams(job, span->dst, bytes);
+    span->streaming = streams && plan->vector && !is_ragged;
+    scanned->is_staged = !span->dst || (is_ragged && span->dst == span->src.data) ||
+                         (streams && !span->streaming && job->form != FORM_DIRECT);
+    if (!scanned->is_staged) return;
+    /* Where it can, the kernel works in place, which leaves more of the cache to the rest. */
+    span->dst = is_ragged || plan->operation != HOST_SCAN ? &room->results : &room->inputs.elements;
+    span->dst_access = HOST_AS_IS;
 }
 
-/* The results go straight to dst if they can, else to the staging buffer. */
-static host_span load_scan(const host_job *job, const host_block *block, host_running *running,
-                           block_room *room, bool *staged) {
-    host_span span = load_span(job, block, true, room);
-    span.init = job->init;
-    span.init_position = job->init_position;
-    span.exclusive = job->plan->exclusive;
-    bool has_dst = job->plan->operation == HOST_SCAN && job->plan->formats[ROLE_DST].given;
-    span.dst = has_dst ? stage_direct(job, ROLE_DST, block) : NULL;
-    span.streaming = job->streaming && span.dst && kernel_can_stream(job, &span);
-    *staged = !span.dst || (job->form == FORM_SWEEP && span.streaming != job->streaming);
-    if (*staged) span.dst = room->elements.bytes;
+/* Gives where the results will be. */
+static const void *load_scan(const host_job *job, const host_block *block, host_running *running,
+                             block_room *room, piece *into) {
+    load(job, block, &room->inputs, into);
+    into->span.heads = segments_heads(job, block, (uint8_t *)room->heads.bytes);
+    into->span.init = job->init;
+    into->span.init_position = job->init_position;
+    into->span.exclusive = job->plan->exclusive;
+    place_results(job, room, into);
+    const void *results = into->span.dst;
     settle_if_due(job, block, running);
-    seed(job, &span, running);
-    return span;
+    seed(job, into, running);
+    return results;
 }
 
-/* A kernel always prefetches, so with nothing to fetch it gets memory that is at hand. */
-static void aim(host_span *span, host_prefetch prefetch, const block_room *room) {
-    span->ahead = prefetch.ahead ? prefetch.ahead : (uintptr_t)room;
-    bool is_staged = span->src == room->elements.bytes || span->beside == room->beside.bytes;
-    uintptr_t lead = is_staged || !prefetch.ahead ? 0 : span->ahead - (uintptr_t)span->src;
-    span->beside_ahead = (uintptr_t)span->beside + lead;
-}
-
-static void store_results(const host_job *job, const host_block *block, const block_room *room,
-                          bool staged) {
-    if (staged && job->plan->formats[ROLE_DST].given)
-        stage_store(job, ROLE_DST, block, room->elements.bytes);
+static void store_results(const host_job *job, const host_block *block, const piece *scanned,
+                          const void *results) {
+    if (scanned->is_staged && job->plan->formats[ROLE_DST].given)
+        stage_store(job, ROLE_DST, block, results);
     if (job->plan->pairing == PAIRED_POSITION)
-        stage_store(job, ROLE_INDICES, block, room->beside.bytes);
+        stage_store(job, ROLE_INDICES, block, scanned->span.indices);
 }
 
 static void scan_block(const host_job *job, const host_block *block, host_running *running,
-                       host_prefetch prefetch) {
+                       const host_prefetch *prefetch) {
     block_room room;
-    bool staged;
-    host_span span = load_scan(job, block, running, &room, &staged);
-    aim(&span, prefetch, &room);
-    run_kernel(job, &span);
-    store_results(job, block, &room, staged);
+    piece scan;
+    const void *results = load_scan(job, block, running, &room, &scan);
+    aim(&scan, prefetch);
+    run_kernel(job, &scan);
+    store_results(job, block, &scan, results);
 }
 
 const uint8_t *block_scan_aside(const host_job *job, const host_block *block, host_running *running,
-                                host_prefetch prefetch, block_room *room) {
-    bool staged;
-    host_span span = load_scan(job, block, running, room, &staged);
-    const uint8_t *heads = span.heads ? (const uint8_t *)room->heads.bytes : NULL;
+                                const host_prefetch *prefetch, block_room *room) {
+    piece scan;
+    load_scan(job, block, running, room, &scan);
+    const uint8_t *heads = scan.span.heads ? (const uint8_t *)room->heads.bytes : NULL;
     bool only_folds = !heads && job->form != FORM_SWEEP;
-    if (only_folds) span.dst = NULL;
-    aim(&span, prefetch, room);
-    run_kernel(job, &span);
+    if (only_folds) scan.span.dst = NULL;
+    aim(&scan, prefetch);
+    run_kernel(job, &scan);
     if (!only_folds) return heads;
 
-    host_buffer buffer;
-    host_running last = {.values = buffer.bytes};
+    host_running last = {.values = room->inputs.elements.bytes};
     size_t row = (size_t)block->rows - 1;
     running_round(job, 1, &last, running);
-    memcpy(room->elements.bytes + row * job->plan->size, last.values, job->plan->size);
-    if (job->plan->pairing) span.indices[row] = host_max(*(int64_t *)running_base(job, &last), -1);
+    memcpy(room->results.bytes + row * job->plan->size, last.values, job->plan->size);
+    if (job->plan->pairing)
+        scan.span.indices[row] = host_max(*(int64_t *)running_base(job, &last), -1);
     return NULL;
 }
 
 static void fold_block(const host_job *job, const host_block *block, host_running *total,
-                       host_prefetch prefetch) {
-    block_room room;
-    host_span span = load_fold(job, block, total, &room);
-    aim(&span, prefetch, &room);
-    span.next = prefetch.next;
-    run_kernel(job, &span);
+                       const host_prefetch *prefetch) {
+    block_inputs room;
+    piece fold;
+    load_fold(job, block, total, &room, &fold);
+    aim(&fold, prefetch);
+    run_kernel(job, &fold);
 }
 
 static void scan_and_fold_blocks(const host_job *job, const host_block *scanned,
                                  host_running *running, const host_block *folded,
-                                 host_running *total, host_prefetch prefetch) {
-    block_room rooms[2];
-    bool staged;
-    host_span fold = load_fold(job, folded, total, &rooms[0]);
-    host_span scan = load_scan(job, scanned, running, &rooms[1], &staged);
-    aim(&fold, prefetch, rooms);
-    scan.ahead = fold.ahead;
-    scan.beside_ahead = fold.beside_ahead;
-    fold.next = prefetch.next;
+                                 host_running *total, const host_prefetch *prefetch) {
+    block_inputs fold_room;
+    block_room room;
+    piece fold, scan;
+    load_fold(job, folded, total, &fold_room, &fold);
+    const void *results = load_scan(job, scanned, running, &room, &scan);
 
     const host_vector_kernels *vector = job->plan->vector;
-    if (vector && job->form != FORM_SWEEP && !scan.heads && scan.rows == fold.rows) {
-        vector->fused(&scan, &fold);
+    if (vector && job->form != FORM_SWEEP && !scan.span.heads && scan.span.rows == fold.span.rows) {
+        aim(&fold, prefetch);
+        size_t done = vector->pass(&scan.span, &fold.span);
+        finish(job, &fold, done);
+        finish(job, &scan, done);
     } else {
-        aim(&fold, (host_prefetch){0}, rooms); /* The scan takes longer, so it prefetches. */
+        aim(&scan, prefetch); /* It takes longer. */
         run_kernel(job, &fold);
         run_kernel(job, &scan);
     }
-    store_results(job, scanned, &rooms[1], staged);
+    store_results(job, scanned, &scan, results);
 }
 
 const block_steps block_combining = {scan_block, fold_block, scan_and_fold_blocks};

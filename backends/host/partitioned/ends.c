@@ -31,7 +31,7 @@ static void store_keys(const host_job *job, int64_t first, int64_t count, const 
 }
 
 static void scan_runs(const host_job *job, const host_block *block, host_running *running,
-                      host_prefetch prefetch) {
+                      const host_prefetch *prefetch) {
     block_room room;
     host_buffer buffer;
     host_running before = {.values = buffer.bytes};
@@ -41,16 +41,16 @@ static void scan_runs(const host_job *job, const host_block *block, host_running
     if (!heads) return;
 
     int64_t starts[MOST_ROWS], positions[MOST_ROWS];
-    int64_t count = (int64_t)job->plan->isa->compact(starts, heads, (size_t)block->rows,
-                                                     block->position, (uintptr_t)heads, 0);
+    int64_t count = (int64_t)job->plan->isa->moves->compact(starts, heads, (size_t)block->rows,
+                                                            block->position, (uintptr_t)heads, 0);
     store_keys(job, running->count + 1, count, starts);
     int64_t skipped = *heads; /* That run ended in the block before. */
     if (skipped) store_run(job, &before);
     for (int64_t at = 0; at < count; at++) starts[at] -= block->position + 1;
-    stage_gather(buffer.bytes, room.elements.bytes, job->plan->size, starts + skipped,
+    stage_gather(buffer.bytes, room.results.bytes, job->plan->size, starts + skipped,
                  count - skipped);
     if (job->plan->pairing)
-        stage_gather(positions, room.beside.bytes, sizeof *positions, starts + skipped,
+        stage_gather(positions, room.inputs.beside.bytes, sizeof *positions, starts + skipped,
                      count - skipped);
     store_runs(job, running->count + skipped, count - skipped, buffer.bytes, positions);
     running->count += count;
@@ -114,16 +114,16 @@ static void store_segments(const host_job *job, const host_block *block, const b
             host_min(host_min(most, job->plan->block_length / block->width), segments - next);
         found.segments = (host_block){block->slice, block->width, next, count};
         find_ends(job, block, &found);
-        store_ends(job, ROLE_DST, &found, room->elements.bytes,
+        store_ends(job, ROLE_DST, &found, room->results.bytes,
                    job->init ? job->init : job->neutral);
-        store_ends(job, ROLE_INDICES, &found, room->beside.bytes, &(int64_t){-1});
+        store_ends(job, ROLE_INDICES, &found, room->inputs.beside.bytes, &(int64_t){-1});
         if (found.segments.rows < count) return;
         next += count;
     }
 }
 
 static void scan_segments(const host_job *job, const host_block *block, host_running *running,
-                          host_prefetch prefetch) {
+                          const host_prefetch *prefetch) {
     block_room room;
     block_scan_aside(job, block, running, prefetch, &room);
     store_segments(job, block, &room);
@@ -137,13 +137,14 @@ void segments_end_strip(const host_job *job, const host_block *tile) {
 /* ---- Both --------------------------------------------------------------- */
 
 static void fold(const host_job *job, const host_block *block, host_running *total,
-                 host_prefetch prefetch) {
+                 const host_prefetch *prefetch) {
     block_combining.fold(job, block, total, prefetch);
 }
 
 static void scan_and_fold(const host_job *job, const host_block *scanned, host_running *running,
-                          const host_block *folded, host_running *total, host_prefetch prefetch) {
-    fold(job, folded, total, (host_prefetch){0});
+                          const host_block *folded, host_running *total,
+                          const host_prefetch *prefetch) {
+    fold(job, folded, total, &(host_prefetch){0});
     (job->plan->operation == HOST_RUNS ? scan_runs : scan_segments)(job, scanned, running,
                                                                     prefetch);
 }

@@ -2,7 +2,7 @@
 #include "job.h"
 
 static void count_matches(const host_job *job, const host_block *block, host_running *total,
-                          host_prefetch prefetch) {
+                          const host_prefetch *prefetch) {
     (void)prefetch;
     host_buffer buffer;
     const uint8_t *flags = stage_load(job, ROLE_SRC, block, buffer.bytes);
@@ -12,8 +12,8 @@ static void count_matches(const host_job *job, const host_block *block, host_run
 }
 
 static void store_matches(const host_job *job, const host_block *block, host_running *running,
-                          host_prefetch prefetch) {
-    uintptr_t ahead = prefetch.ahead;
+                          const host_prefetch *prefetch) {
+    uintptr_t ahead = prefetch->dense.at;
     int64_t room = job->call->capacity - running->count;
     if (room <= 0) {
         count_matches(job, block, running, prefetch);
@@ -23,9 +23,9 @@ static void store_matches(const host_job *job, const host_block *block, host_run
     const uint8_t *flags = stage_load(job, ROLE_SRC, block, buffer.bytes);
     int64_t positions[HOST_BLOCK_BYTES / sizeof(int64_t)];
     size_t pace = ahead ? job->plan->formats[ROLE_SRC].size : 0;
-    int64_t found =
-        (int64_t)job->plan->isa->compact(positions, flags, (size_t)block->rows, block->position,
-                                         ahead ? ahead : (uintptr_t)flags, pace);
+    int64_t found = (int64_t)job->plan->isa->moves->compact(positions, flags, (size_t)block->rows,
+                                                            block->position,
+                                                            ahead ? ahead : (uintptr_t)flags, pace);
     int64_t kept = host_min(found, room);
     if (job->plan->formats[ROLE_DST].given)
         stage_store_entries(job, ROLE_DST, running->count, kept, positions);
@@ -37,7 +37,8 @@ static void store_matches(const host_job *job, const host_block *block, host_run
 }
 
 static void store_and_count(const host_job *job, const host_block *scanned, host_running *running,
-                            const host_block *folded, host_running *total, host_prefetch prefetch) {
+                            const host_block *folded, host_running *total,
+                            const host_prefetch *prefetch) {
     count_matches(job, folded, total, prefetch);
     store_matches(job, scanned, running, prefetch);
 }

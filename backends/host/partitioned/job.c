@@ -12,6 +12,9 @@ enum { SHORT_SLICE = 48 };
 /* And up to so many, it outweighs that of a segmented scan. */
 enum { PACKED_SLICE = 256 };
 
+/* A sweep takes rows of so many bytes one at a time, sooner than gather several. */
+enum { WIDE_ROW_BYTES = 256 };
+
 static void flip(const grid *call, host_view *view, int axis) {
     view->origin += (call->extents[axis] - 1) * view->strides[axis];
     view->strides[axis] = -view->strides[axis];
@@ -58,6 +61,14 @@ static int count_column_major(const host_job *job) {
     return (llabs(src[outer]) < llabs(src[inner])) + (llabs(dst[outer]) < llabs(dst[inner]));
 }
 
+/* Whether a slice comes in pieces so short that their cache lines hold its neighbours too. */
+static bool shares_lines(const host_job *job) {
+    const grid *call = job->call;
+    int outer = call->outer_rank - 1, inner = outer + call->inner_rank;
+    return call->inner_rank > 1 && llabs(job->views[ROLE_SRC].strides[outer]) < HOST_LINE_BYTES &&
+           call->extents[inner] < SHORT_SLICE;
+}
+
 /* This decides how operands are grouped, so it looks at nothing but the plan and the layout. */
 static bool should_sweep(const host_job *job) {
     int64_t length = job->call->length;
@@ -66,19 +77,20 @@ static bool should_sweep(const host_job *job) {
 
     /* A segmented sweep has no tiles, so a narrow one would have no threads. */
     if (job->plan->segmented && job->run < 8) return false;
-    return count_column_major(job) > 0;
+    return count_column_major(job) > 0 || shares_lines(job);
 }
 
-/* Strips are whole cache lines wide, so a column meets the same instructions however many there
- * are. Where staging transposes, blocks are deep, to use all of each line that they touch. */
+/* Strips are whole groups and cache lines wide. Where staging transposes, blocks are deep, to use
+ * all of each line that they touch. */
 static int64_t width_of_strips(const host_job *job, bool transposes) {
     const grid *call = job->call;
     int64_t most = job->plan->block_length;
     if (transposes) most = host_max(most / host_min(host_max(call->length, 1), 64), 1);
     int64_t parts = host_max(host_divide_up(job->run, most),
                              host_divide_up(job->threads, call->slices / job->run));
-    int64_t line = host_divide_up(HOST_LINE_BYTES, (int64_t)job->plan->size);
-    int64_t width = host_divide_up(host_divide_up(job->run, parts), line) * line;
+    int64_t unit = host_max(host_divide_up(HOST_LINE_BYTES, (int64_t)job->plan->size),
+                            job->plan->group_length);
+    int64_t width = host_divide_up(host_divide_up(job->run, parts), unit) * unit;
     return host_min(host_min(width, job->run), job->plan->block_length);
 }
 
@@ -89,7 +101,7 @@ static void cut_sweep(host_job *job) {
     bool transposes = count_column_major(job) < 2;
     job->tile_rows = host_max(job->call->length, 1);
     /* The order of the slices is free. With both axes reversed, narrow rows join into one line. */
-    bool flips = plan->reverse && width * size < HOST_WIDE_ROW_BYTES;
+    bool flips = plan->reverse && width * size < WIDE_ROW_BYTES;
     FOR_EACH_ROLE(role, flips ? plan->given & ~ROLE_BIT(ROLE_OFFSETS) : 0) {
         flip(job->call, &job->views[role], job->call->outer_rank - 1);
     }
@@ -102,20 +114,18 @@ static void cut_sweep(host_job *job) {
     job->strip_width = width;
     job->block_rows = plan->block_length / width;
     /* One row of a strip is dense, and needs no staging. */
-    if (!transposes && width < job->run && width * size >= HOST_WIDE_ROW_BYTES) job->block_rows = 1;
+    if (!transposes && width < job->run && width * size >= WIDE_ROW_BYTES) job->block_rows = 1;
 }
 
 static bool is_direct(const host_job *job) {
     const host_plan *plan = job->plan;
-    if (plan->segmented || plan->formats[ROLE_SCALE].given || plan->skip ||
-        job->call->inner_rank > 1 || plan->operation == HOST_FINDALL ||
+    if (plan->segmented || job->call->inner_rank > 1 || plan->operation == HOST_FINDALL ||
         (plan->operation == HOST_SCAN && plan->pairing == PAIRED_POSITION))
         return false;
     role_set dst = plan->operation == HOST_SCAN ? ROLE_BIT(ROLE_DST) : 0;
     FOR_EACH_ROLE(role, plan->given & (dst | ROLE_BIT(ROLE_SRC) | ROLE_BIT(ROLE_EXTRA))) {
-        const host_format *format = &plan->formats[role];
-        if (format->convert || format->is_index ||
-            job->views[role].strides[job->call->outer_rank] != (int64_t)plan->size)
+        host_access access;
+        if (!stage_direct(job, role, &(host_block){.width = 1, .rows = job->call->length}, &access))
             return false;
     }
     return true;
@@ -124,6 +134,7 @@ static bool is_direct(const host_job *job) {
 /* With no tiles, the width of a strip and so the depth of a block follow the number of threads. The
  * rows at which sums are settled must not, so there a block divides the distance between them. */
 static int64_t rows_between_settlings(const host_job *job) {
+    if (job->tiles > 1 && job->plan->vector) return job->block_rows; /* It adds four at a time. */
     if (job->tiles > 1) return host_min(job->block_rows, 2 * HOST_SETTLE_STEPS);
     int64_t rows = HOST_SETTLE_STEPS;
     while (rows > job->block_rows) rows /= 2;
@@ -135,7 +146,8 @@ static void cut(host_job *job) {
     const grid *call = job->call;
     int64_t whole = host_max(call->length, 1);
     job->run = call->outer_rank ? call->extents[call->outer_rank - 1] : 1;
-    job->form = should_sweep(job) ? FORM_SWEEP : is_direct(job) ? FORM_DIRECT : FORM_STAGED;
+    job->form = should_sweep(job) ? FORM_SWEEP : FORM_STAGED;
+    if (job->form == FORM_STAGED && is_direct(job)) job->form = FORM_DIRECT;
     if (job->form == FORM_SWEEP) {
         cut_sweep(job);
     } else {
@@ -181,8 +193,9 @@ static void pack(host_job *job) {
     job->settles = false;
     job->run = job->strip_width = job->strips_per_run = job->tiles = 1;
     job->block_rows = host_min(job->plan->block_length / call->length * call->length, length);
-    /* Blocks of whole cache lines can be streamed. */
-    int64_t unit = call->length * (HOST_LINE_BYTES / (int64_t)job->plan->size);
+    /* Whole groups leave nothing to the serial kernel. */
+    int64_t unit = call->length;
+    while (unit % job->plan->group_length) unit *= 2;
     if (job->block_rows < length && job->block_rows >= unit)
         job->block_rows -= job->block_rows % unit;
     job->tile_rows = job->block_rows;
@@ -190,6 +203,12 @@ static void pack(host_job *job) {
     memset(job->packed_heads, 0, (size_t)job->block_rows);
     for (int64_t head = 0; head < job->block_rows; head += call->length)
         job->packed_heads[head] = 1;
+}
+
+/* A callback may cost any time, so each thread needs only its own half of the least work. */
+int job_threads(const host_plan *plan, const grid *call, int threads) {
+    double work = (double)(call->slices * call->length) / (double)plan->thread_length;
+    return pool_threads_that_pay(threads, plan->callback.combine ? work * work : work);
 }
 
 void job_prepare(host_job *job, const host_plan *plan, const grid *call, int threads,
@@ -210,7 +229,7 @@ void job_prepare(host_job *job, const host_plan *plan, const grid *call, int thr
     if (!job->init && plan->exclusive) job->init = job->neutral;
 
     int64_t elements = call->slices * call->length;
-    job->threads = elements < plan->thread_length ? 1 : pool_thread_count(threads);
+    job->threads = job_threads(plan, call, threads);
     /* In place, the lines to be written are in the cache already. */
     job->streaming = plan->operation == HOST_SCAN && !plan->costly &&
                      elements >= plan->stream_length &&

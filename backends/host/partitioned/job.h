@@ -76,12 +76,10 @@ typedef struct {
     uint8_t packed_heads[HOST_BLOCK_BYTES];
 } host_job;
 
-/* Memory to prefetch during a block, as in host_span; 0 for none. */
-typedef struct {
-    uintptr_t ahead, next;
-} host_prefetch;
-
 /* ---- job.c ---- */
+
+/* How many of the threads that a call may use are worth waking for it. */
+int job_threads(const host_plan *plan, const grid *call, int threads);
 
 void job_prepare(host_job *job, const host_plan *plan, const grid *call, int threads,
                  void *context);
@@ -90,16 +88,24 @@ host_block job_tile(const host_job *job, int64_t strip, int64_t tile);
 
 /* ---- stage.c: between views and dense blocks ---- */
 
-/* The lowest address of a block whose bytes have no gaps, forwards or backwards; else 0. */
-uintptr_t stage_extent(const host_job *job, grid_role role, const host_block *block);
+/* The memory that a block lies in, if little else does; otherwise none. */
+host_reach stage_reach(const host_job *job, grid_role role, const host_block *block);
 
-/* The block's own memory if kernels can work on it as it is; else NULL. */
-void *stage_direct(const host_job *job, grid_role role, const host_block *block);
+/* The block's first element, and by which access, if kernels can take it where it lies; else NULL.
+ */
+void *stage_direct(const host_job *job, grid_role role, const host_block *block,
+                   host_access *access);
 
 /* Gives the block's own memory, or fills `buffer`. */
 const void *stage_load(const host_job *job, grid_role role, const host_block *block, void *buffer);
 
 void stage_store(const host_job *job, grid_role role, const host_block *block, const void *staged);
+
+/* Whether so many bytes of results should go past the caches. */
+bool stage_streams(const host_job *job, const void *to, int64_t bytes);
+
+/* Stores results past the caches however few they are, since those before them went that way. */
+void stage_stream(const host_job *job, const host_block *block, const void *staged);
 
 /* The same for `count` entries of a vector of its own, such as the offsets. */
 void stage_load_entries(const host_job *job, grid_role role, int64_t first, int64_t count,
@@ -151,24 +157,30 @@ void running_round(const host_job *job, int64_t width, host_running *to, const h
  * blocks of `scan_and_fold` may be the same one. */
 typedef struct {
     void (*scan)(const host_job *job, const host_block *block, host_running *running,
-                 host_prefetch prefetch);
+                 const host_prefetch *prefetch);
     void (*fold)(const host_job *job, const host_block *block, host_running *total,
-                 host_prefetch prefetch);
+                 const host_prefetch *prefetch);
     void (*scan_and_fold)(const host_job *job, const host_block *scanned, host_running *running,
-                          const host_block *folded, host_running *total, host_prefetch prefetch);
+                          const host_block *folded, host_running *total,
+                          const host_prefetch *prefetch);
 } block_steps;
 
 extern const block_steps block_combining, findall_counting, runs_ending, segments_ending;
 
 /* A block on its way through a kernel. */
 typedef struct {
-    host_buffer elements, heads, beside;
+    host_buffer elements, beside;
+} block_inputs;
+
+typedef struct {
+    block_inputs inputs;
+    host_buffer heads, results;
 } block_room;
 
-/* Scans into room->elements, with any positions in room->beside, and gives the heads. If a single
- * slice has none, only its last result is there. */
+/* Scans into room->results, with any positions in room->inputs.beside, and gives the heads. If a
+ * single slice has none, only its last result is there. */
 const uint8_t *block_scan_aside(const host_job *job, const host_block *block, host_running *running,
-                                host_prefetch prefetch, block_room *room);
+                                const host_prefetch *prefetch, block_room *room);
 
 /* What is left to store after a strip's last block. */
 void runs_end_strip(const host_job *job, host_running *running);
@@ -193,6 +205,11 @@ bool tile_is_decided(const host_job *job, const host_running *running);
 
 /* Does a whole strip on this thread, grouping as any number of threads would. */
 void tile_walk_strip(const host_job *job, int64_t strip);
+
+/* ---- transpose.c ---- */
+
+/* If the two are dense along different axes, copies src to dst and says so. */
+bool transpose_source(const host_plan *plan, const grid *call, int threads);
 
 /* ---- single_pass.c and callback_scan.c: several threads on one strip ---- */
 

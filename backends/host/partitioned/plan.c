@@ -19,7 +19,7 @@ static bool is(const char *name, const char *other) {
 }
 
 static const host_type *find_type(const host_isa *isa, const char *name) {
-    const host_type *type = isa->types;
+    const host_type *type = isa->moves->types;
     while (type->name && !is(type->name, name)) type++;
     return type;
 }
@@ -48,14 +48,14 @@ static backend_status settle_format(host_plan *plan, const host_problem *problem
     if (is(stored, "custom") || role == ROLE_KEYS_OUT || role >= ROLE_COLUMNS) return BACKEND_OK;
     if (format->is_index) stored = "i64";
     format->staged_size = find_type(plan->isa, staged)->size;
-    format->reverse = find_type(plan->isa, stored)->reverse;
+    format->type = find_type(plan->isa, stored);
     if (role == ROLE_KEYS) plan->mark = find_type(plan->isa, staged)->mark;
 
     bool is_output = problem->outputs & ROLE_BIT(role);
     const char *from = is_output ? staged : stored, *to = is_output ? stored : staged;
     /* Only what comes from outside needs cleaning, as a bool does. */
     if (is_output && is(from, to) && !problem->combine) return BACKEND_OK;
-    for (const host_conversion *row = plan->isa->conversions; row->from; row++)
+    for (const host_conversion *row = plan->isa->moves->conversions; row->from; row++)
         if (is(row->from, from) && is(row->to, to)) {
             format->convert = row->convert;
             return BACKEND_OK;
@@ -105,7 +105,8 @@ static backend_status settle_operator(host_plan *plan, const host_problem *probl
     if (!row)
         return backend_fail(BACKEND_UNSUPPORTED, "the host has no %s for %s", op, problem->acc);
     plan->one = find_serial(problem->acc, "mul")->neutral;
-    plan->commutes = row->commutes;
+    plan->has_identity = plan->vector ? plan->vector->has_identity : plan->pairing != PAIRED_NOT;
+    if (plan->vector) plan->group_length = 4 * plan->isa->vector_bytes / (int64_t)plan->size;
     plan->serial = row->serial;
     plan->neutral = row->neutral;
     plan->identity = row->identity;
@@ -116,6 +117,26 @@ static backend_status settle_operator(host_plan *plan, const host_problem *probl
         plan->settle =
             row->sum_bytes == sizeof(float) ? plan->isa->settle_f32 : plan->isa->settle_f64;
     return BACKEND_OK;
+}
+
+/* The kernels can do one thing to an element on its way; more takes a buffer. */
+static host_access access_of(const host_plan *plan, grid_role role) {
+    static const char *const stored[HOST_STAGED] = {
+        [HOST_F16] = "f16", [HOST_BF16] = "bf16", [HOST_F32] = "f32", [HOST_BOOL] = "bool",
+        [HOST_U8] = "u8",   [HOST_I8] = "i8",     [HOST_U16] = "u16", [HOST_I16] = "i16",
+        [HOST_U32] = "u32", [HOST_I32] = "i32"};
+    const host_format *format = &plan->formats[role];
+    bool scales = role == ROLE_SRC && plan->formats[ROLE_SCALE].given;
+    bool skips = role == ROLE_SRC && plan->skip;
+    int tasks = scales + skips + (format->convert != NULL);
+    if (!tasks) return HOST_AS_IS;
+    if (tasks > 1 || !plan->vector) return HOST_STAGED;
+
+    host_access access = scales ? HOST_SCALED : skips ? HOST_NAN_AS_ZERO : HOST_F16;
+    while (format->convert && access < HOST_STAGED && !is(stored[access], format->type->name))
+        access++;
+    if (role == ROLE_DST && access > HOST_BF16) return HOST_STAGED;
+    return plan->vector->accesses >> access & 1 ? access : HOST_STAGED;
 }
 
 /* Reads a setting in bytes as a count of elements, at least one. */
@@ -140,6 +161,7 @@ static backend_status settle_lengths(host_plan *plan, const char *algorithm) {
     plan->block_length = (int64_t)(HOST_BLOCK_BYTES / widest);
 
     size_t weight = src->size > src->staged_size ? src->size : src->staged_size;
+    weight += plan->formats[ROLE_EXTRA].size + plan->formats[ROLE_KEYS].size;
     if (plan->costly && weight < COSTLY_BYTES) weight = COSTLY_BYTES;
     backend_status status = read_setting(algorithm, " tile_bytes=", weight, &plan->tile_length);
     if (!status) status = read_setting(algorithm, " thread_bytes=", weight, &plan->thread_length);
@@ -155,7 +177,8 @@ static bool is_plain(const host_plan *plan) {
         bool allowed = role == ROLE_DST || role == ROLE_SRC || role == ROLE_INIT;
         if (!allowed || format->convert || format->is_index) return false;
     }
-    return plan->operation == HOST_SCAN && plan->vector && !plan->reverse && !plan->skip;
+    return plan->operation == HOST_SCAN && plan->vector && plan->has_identity && !plan->pairing &&
+           !plan->reverse && !plan->skip;
 }
 
 backend_status host_plan_create(host_operation operation, const host_problem *problem,
@@ -164,6 +187,7 @@ backend_status host_plan_create(host_operation operation, const host_problem *pr
         .operation =
             operation == HOST_REDUCE && problem->types[ROLE_OFFSETS] ? HOST_SEGMENTS : operation,
         .decisive = -1,
+        .group_length = 1,
         .exact = true,
         .exclusive = problem->exclusive,
         .reverse = problem->reverse,
@@ -176,6 +200,12 @@ backend_status host_plan_create(host_operation operation, const host_problem *pr
         if (problem->types[role]) status = settle_format(&plan, problem, role);
     if (!status) status = settle_lengths(&plan, problem->algorithm);
     if (status) return status;
+    FOR_EACH_ROLE(role, plan.given & ROLES_STAGED) {
+        plan.formats[role].access = access_of(&plan, role);
+    }
+    const host_format *src = &plan.formats[ROLE_SRC];
+    plan.keeps_type = plan.operation == HOST_SCAN && src->type && !src->is_index &&
+                      src->type == plan.formats[ROLE_DST].type;
     plan.plain = is_plain(&plan);
 
     *result = malloc(sizeof plan);

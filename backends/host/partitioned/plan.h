@@ -11,7 +11,9 @@ enum { HOST_BLOCK_BYTES = 8192 };
 typedef struct {
     bool given, is_index, per_element, per_slice;
     size_t size, staged_size;
-    host_convert *convert, *reverse; /* Or NULL. */
+    host_convert *convert; /* Or NULL. */
+    const host_type *type; /* As stored; NULL for a custom one. */
+    host_access access;    /* By which the kernels take dense elements where they lie. */
 } host_format;
 
 typedef enum {
@@ -45,10 +47,13 @@ typedef struct {
 
     bool exclusive, reverse, segmented;
     bool exact; /* Grouping changes no bit. */
-    bool commutes;
-    bool reorders; /* The order of operands changes no value. */
-    bool costly;   /* The operator, not memory, sets the pace. */
-    bool plain;    /* A scan that needs nothing of the job but one vector kernel. */
+    bool has_identity;
+    bool keeps_type; /* A scan whose src and dst have one built-in type. */
+    bool reorders;   /* The order of operands changes no value. */
+    bool costly;     /* The operator, not memory, sets the pace. */
+    bool plain;      /* A scan that needs nothing of the job but one vector kernel. */
+
+    int64_t group_length; /* The elements that a vector kernel takes at a time; else 1. */
 
     /* The settings, in elements. */
     int64_t block_length, tile_length, thread_length, stream_length;

@@ -25,10 +25,7 @@ static void share_strips(const host_job *job) {
     int64_t elements = job->call->slices * job->call->length / job->strips + 1;
     int64_t batch = host_min(4 * job->plan->tile_length / elements, job->strips / job->threads / 4);
     strip_queue queue = {.job = job, .batch = host_max(batch, 1)};
-    if (job->threads > 1 && job->strips > 1)
-        pool_run((int)host_min(job->threads, job->strips), walk_strips, &queue);
-    else
-        walk_strips(&queue, true);
+    pool_run((int)host_min(job->threads, job->strips), walk_strips, &queue);
 }
 
 /* Whole strips need no folding and no totals, but too few of them would leave threads idle. */
@@ -70,24 +67,36 @@ static bool run_plain(const host_plan *plan, const grid *call) {
         call->views[ROLE_SRC].strides[0] != size || call->views[ROLE_DST].strides[0] != size)
         return false;
 
-    _Alignas(8) char carry[8];
+    _Alignas(16) char carry[16];
     const void *identity = host_identity(plan), *start = plan->exclusive ? plan->neutral : identity;
     memcpy(carry, plan->formats[ROLE_INIT].given ? memory_of(call, ROLE_INIT) : start, plan->size);
     host_span span = {.dst = memory_of(call, ROLE_DST),
-                      .src = memory_of(call, ROLE_SRC),
+                      .src.data = memory_of(call, ROLE_SRC),
                       .rows = (size_t)length,
                       .width = 1,
                       .carry = carry,
                       .identity = identity,
                       .exclusive = plan->exclusive};
-    span.ahead = (uintptr_t)span.src + HOST_PREFETCH_BYTES;
-    plan->vector->scan(&span);
+    span.prefetch.dense =
+        (host_reach){.at = (uintptr_t)span.src.data + HOST_PREFETCH_BYTES, .bytes = length * size};
+    size_t done = length >= plan->group_length ? plan->vector->pass(&span, NULL) : 0;
+    span.src.data = (const char *)span.src.data + done * plan->size;
+    span.dst = (char *)span.dst + done * plan->size;
+    span.rows -= done;
+    if (span.rows) plan->serial(&span);
     return true;
 }
 
 static backend_status run(const void *plan, const grid *call, int threads, void *workspace,
                           void *context) {
-    if (call->slices && !run_plain(plan, call)) run_job(plan, call, threads, workspace, context);
+    if (!call->slices || run_plain(plan, call)) return BACKEND_OK;
+    grid in_place;
+    if (transpose_source(plan, call, threads)) {
+        in_place = *call;
+        in_place.views[ROLE_SRC] = call->views[ROLE_DST];
+        call = &in_place;
+    }
+    run_job(plan, call, threads, workspace, context);
     return BACKEND_OK;
 }
 

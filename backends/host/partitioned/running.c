@@ -25,16 +25,16 @@ void running_fill(const host_job *job, int64_t width, host_running *running, con
 
 static void combine_row(const host_job *job, int64_t width, host_running *running,
                         const void *later, const void *beside) {
-    host_span span = {.src = later,
-                      .beside = beside,
+    host_span span = {.src.data = later,
+                      .beside.data = beside,
                       .rows = 1,
                       .width = (size_t)width,
                       .carry = running->values,
                       .base = beside ? running_base(job, running) : NULL,
                       .identity = job->identity,
                       .callback = &job->callback,
-                      .ahead = (uintptr_t)later};
-    job->plan->serial(&span, 0);
+                      .prefetch.dense.at = (uintptr_t)later};
+    job->plan->serial(&span);
 }
 
 void running_join(const host_job *job, int64_t width, host_running *running,

@@ -16,12 +16,34 @@ static void mark_keys(const host_job *job, const host_block *block, uint8_t *hea
     job->plan->mark(heads + width, keys + row_bytes, keys, (size_t)(block->rows - 1) * width);
 }
 
+static int64_t offset_at(const host_job *job, int64_t index) {
+    int64_t offset;
+    stage_load_entries(job, ROLE_OFFSETS, index, 1, &offset);
+    return offset;
+}
+
+/* Every block asks, and a binary search would miss the cache at most of its steps. So it guesses
+ * from the mean length of a segment, and looks around the guess in steps that double. */
 int64_t segments_first_offset(const host_job *job, int64_t least) {
-    int64_t low = 0, high = job->call->offset_count;
+    int64_t count = job->call->offset_count;
+    if (!count) return 0;
+    double density = (double)count / (double)(job->call->length + 1), guess = 0;
+    for (int round = 0; round < 3; round++) {
+        guess += ((double)least - (double)offset_at(job, (int64_t)guess)) * density;
+        guess = guess < 0 ? 0 : guess > (double)(count - 1) ? (double)(count - 1) : guess;
+    }
+    int64_t low = (int64_t)guess, high = low;
+    for (int64_t step = 1; low > 0 && offset_at(job, low - 1) >= least; step *= 2) {
+        high = low - 1;
+        low = host_max(low - step, 0);
+    }
+    for (int64_t step = 1; high < count && offset_at(job, high) < least; step *= 2) {
+        low = high + 1;
+        high = host_min(high + step, count);
+    }
     while (low < high) {
-        int64_t middle = low + (high - low) / 2, offset;
-        stage_load_entries(job, ROLE_OFFSETS, middle, 1, &offset);
-        if (offset < least)
+        int64_t middle = low + (high - low) / 2;
+        if (offset_at(job, middle) < least)
             low = middle + 1;
         else
             high = middle;
@@ -35,7 +57,7 @@ static void mark_offsets(const host_job *job, const host_block *block, uint8_t *
     const grid *call = job->call;
     bool reverse = job->plan->reverse;
     int64_t least = reverse ? call->length - block->position - block->rows + 1 : block->position;
-    int64_t most = least + block->rows - 1;
+    int64_t most = least + block->rows - 1, width = block->width;
 
     memset(heads, 0, (size_t)(block->rows * block->width));
     for (int64_t next = segments_first_offset(job, least); next < call->offset_count;
@@ -45,8 +67,10 @@ static void mark_offsets(const host_job *job, const host_block *block, uint8_t *
         for (int64_t index = 0; index < count; index++) {
             if (offsets[index] < least || offsets[index] > most) return;
             int64_t row = reverse ? most - offsets[index] : offsets[index] - least;
-            heads[row * block->width] = 1;
-            if (block->width > 1) memset(heads + row * block->width, 1, (size_t)block->width);
+            if (width > 1)
+                memset(heads + row * width, 1, (size_t)width);
+            else
+                heads[row] = 1;
         }
     }
 }

@@ -10,7 +10,13 @@ typedef struct {
     int64_t count, view_stride, buffer_stride;
 } line;
 
-typedef enum { LOAD, STORE } direction;
+/* Which way the elements of a view go. */
+typedef struct {
+    const host_format *format;
+    enum { LOAD, STORE, STREAM_LONG_LINES, STREAM } way;
+    host_convert *stream;
+    char *spare; /* For streaming, a buffer in which to put the elements in the view's order. */
+} mover;
 
 static void *pointer(int64_t address) {
     return (void *)(intptr_t)address;
@@ -36,46 +42,106 @@ static void copy_strided(char *to, int64_t to_stride, const char *from, int64_t 
     }
 }
 
-static void move_line(const host_format *format, direction way, int64_t address, char *buffer,
-                      line along) {
-    int64_t size = (int64_t)format->size;
+/* Streaming a part of a cache line is slow, so that must be rare. */
+static bool is_worth_streaming(int64_t address, int64_t bytes) {
+    return bytes >= 16 * HOST_LINE_BYTES || (address | bytes) % HOST_LINE_BYTES == 0;
+}
+
+static void load_line(const host_format *format, int64_t address, char *buffer, line along) {
+    int64_t size = (int64_t)format->size, step = along.view_stride;
     bool packed = along.buffer_stride == size;
     if (format->is_index) {
         for (int64_t index = 0; index < along.count; index++)
-            *(int64_t *)(buffer + index * along.buffer_stride) =
-                address + index * along.view_stride;
-    } else if (packed && along.view_stride == size) {
-        memcpy(way == LOAD ? buffer : pointer(address), way == LOAD ? pointer(address) : buffer,
-               (size_t)(along.count * size));
-    } else if (packed && along.view_stride == -size && format->reverse) {
-        char *lowest = pointer(address - (along.count - 1) * size);
-        format->reverse(way == LOAD ? buffer : lowest, way == LOAD ? lowest : buffer,
-                        (size_t)along.count);
-    } else if (way == LOAD && packed && !along.view_stride && along.count >= 16) {
+            *(int64_t *)(buffer + index * along.buffer_stride) = address + index * step;
+    } else if (packed && step == size) {
+        memcpy(buffer, pointer(address), (size_t)(along.count * size));
+    } else if (packed && step == -size && format->type) {
+        format->type->reverse(buffer, pointer(address - (along.count - 1) * size),
+                              (size_t)along.count);
+    } else if (packed && step == 2 * size && format->type) {
+        format->type->alternate(buffer, pointer(address), (size_t)along.count);
+    } else if (packed && !step && along.count >= 16) {
         memcpy(buffer, pointer(address), format->size);
         for (int64_t done = 1; done < along.count; done *= 2)
             memcpy(buffer + done * size, buffer,
                    (size_t)(host_min(done, along.count - done) * size));
-    } else if (way == LOAD) {
-        copy_strided(buffer, along.buffer_stride, pointer(address), along.view_stride, along.count,
-                     format->size);
     } else {
+        copy_strided(buffer, along.buffer_stride, pointer(address), step, along.count,
+                     format->size);
+    }
+}
+
+static void store_line(const mover *how, int64_t address, const char *buffer, line along) {
+    const host_format *format = how->format;
+    int64_t size = (int64_t)format->size, bytes = along.count * size;
+    bool reverses = along.view_stride == -size && format->type;
+    if (along.buffer_stride != size || (along.view_stride != size && !reverses)) {
         copy_strided(pointer(address), along.view_stride, buffer, along.buffer_stride, along.count,
                      format->size);
+        return;
+    }
+    if (reverses) address -= bytes - size;
+    bool streams =
+        how->way == STREAM || (how->way == STREAM_LONG_LINES && is_worth_streaming(address, bytes));
+    if (reverses)
+        format->type->reverse(streams ? how->spare : pointer(address), buffer, (size_t)along.count);
+    if (streams)
+        how->stream(pointer(address), reverses ? how->spare : buffer, (size_t)bytes);
+    else if (!reverses)
+        memcpy(pointer(address), buffer, (size_t)bytes);
+}
+
+static void move_line(const mover *how, int64_t address, char *buffer, line along) {
+    if (how->way == LOAD)
+        load_line(how->format, address, buffer, along);
+    else
+        store_line(how, address, buffer, along);
+}
+
+static void move_lines(const mover *how, int64_t address, char *buffer, line outer, line inner) {
+    if (outer.view_stride == inner.count * inner.view_stride &&
+        outer.buffer_stride == inner.count * inner.buffer_stride) {
+        inner.count *= outer.count;
+        outer.count = 1;
+    }
+    for (int64_t index = 0; index < outer.count; index++)
+        move_line(how, address + index * outer.view_stride, buffer + index * outer.buffer_stride,
+                  inner);
+}
+
+/* The view is dense down the plane, and the buffer across it. */
+static void move_transposed(const mover *how, int64_t address, char *buffer, line down,
+                            line across) {
+    host_transpose *transpose = how->format->type->transpose;
+    if (how->way == LOAD) {
+        transpose(buffer, down.buffer_stride, pointer(address), across.view_stride, across.count,
+                  down.count);
+    } else if (how->way == STORE) {
+        transpose(pointer(address), across.view_stride, buffer, down.buffer_stride, down.count,
+                  across.count);
+    } else {
+        int64_t size = down.view_stride, pitch = down.count * size;
+        transpose(how->spare, pitch, buffer, down.buffer_stride, down.count, across.count);
+        move_lines(how, address, how->spare, (line){across.count, across.view_stride, pitch},
+                   (line){down.count, size, size});
     }
 }
 
 /* The axis that is nearer in the view goes inside, unless it is so short that its lines would spend
  * their time on being set up. */
-static void move_plane(const host_format *format, direction way, int64_t address, char *buffer,
-                       line down, line across) {
-    bool swap = across.count < 16 || down.count < 16
-                    ? down.count > across.count
-                    : llabs(down.view_stride) < llabs(across.view_stride);
-    line outer = swap ? across : down, inner = swap ? down : across;
-    for (int64_t index = 0; index < outer.count; index++)
-        move_line(format, way, address + index * outer.view_stride,
-                  buffer + index * outer.buffer_stride, inner);
+static void move_plane(const mover *how, int64_t address, char *buffer, line down, line across) {
+    const host_format *format = how->format;
+    int64_t size = (int64_t)format->size;
+    if (down.view_stride == size && format->type && !format->is_index &&
+        host_min(down.count, across.count) * size >= 16 && down.count > 1) {
+        move_transposed(how, address, buffer, down, across);
+        return;
+    }
+    bool joins = down.view_stride == across.count * across.view_stride;
+    bool swap = !joins && (across.count < 16 || down.count < 16
+                               ? down.count > across.count
+                               : llabs(down.view_stride) < llabs(across.view_stride));
+    move_lines(how, address, buffer, swap ? across : down, swap ? down : across);
 }
 
 /* The offset of the `index`th element, row-major, of the axes [first, end). */
@@ -108,32 +174,55 @@ static bool is_dense(const grid *call, const host_view *view, const host_block *
             block->position % call->extents[last] + block->rows <= call->extents[last]);
 }
 
-static void move_block(const grid *call, const host_view *view, direction way,
+/* An element of a slice of several axes. */
+typedef struct {
+    int64_t address, index[GRID_MAX_RANK];
+} place;
+
+/* Goes on along an axis, at most to its end, and from there to the next of the axes before it. */
+static void advance(const grid *call, const host_view *view, place *at, int axis, int64_t steps) {
+    for (;; axis--, steps = 1) {
+        at->address += steps * view->strides[axis];
+        at->index[axis] += steps;
+        if (at->index[axis] < call->extents[axis] || axis == call->outer_rank) return;
+        at->address -= call->extents[axis] * view->strides[axis];
+        at->index[axis] = 0;
+    }
+}
+
+static void move_block(const grid *call, const host_view *view, const mover *how,
                        const host_block *block, char *buffer) {
     int last = call->outer_rank + call->inner_rank - 1;
-    int64_t size = (int64_t)view->format->size;
-    int64_t extent = call->inner_rank == 1 ? INT64_MAX : host_max(call->extents[last], 1);
-    if (is_dense(call, view, block, -size)) {
-        move_line(view->format, way, address_of(call, view, block->slice, block->position), buffer,
-                  (line){block->rows * block->width, -size, size});
+    int64_t size = (int64_t)view->format->size, pitch = block->width * size;
+    place at = {.address = address_of(call, view, block->slice, block->position)};
+    line down = {block->rows, view->strides[last], pitch};
+    line across = {block->width, block->width > 1 ? view->strides[call->outer_rank - 1] : 0, size};
+    if (call->inner_rank == 1 || block->rows == 1) {
+        if (block->width > 1)
+            move_plane(how, at.address, buffer, down, across);
+        else
+            move_line(how, at.address, buffer, down);
         return;
     }
-    for (int64_t done = 0, rows; done < block->rows; done += rows) {
-        int64_t position = block->position + done, left = block->rows - done;
-        rows = host_min(left, extent - position % extent);
-        line down = {rows, view->strides[last], block->width * size}, across = down;
+    for (int64_t axis = last, position = block->position; position; axis--) {
+        at.index[axis] = position % call->extents[axis];
+        position /= call->extents[axis];
+    }
+    for (int64_t left = block->rows, extent = call->extents[last]; left;) {
+        down.count = host_min(left, extent - at.index[last]);
+        int64_t lines = 1;
         if (block->width > 1) {
-            across = (line){block->width, view->strides[call->outer_rank - 1], size};
-        } else if (rows == extent && left > extent) {
-            int64_t above = call->extents[last - 1];
-            down = (line){host_min(left / extent, above - position / extent % above),
-                          view->strides[last - 1], extent * size};
-            rows *= down.count;
+            move_plane(how, at.address, buffer, down, across);
+        } else if (down.count == extent) {
+            lines = host_min(left / extent, call->extents[last - 1] - at.index[last - 1]);
+            move_plane(how, at.address, buffer,
+                       (line){lines, view->strides[last - 1], extent * size}, down);
         } else {
-            down.count = 1;
+            move_line(how, at.address, buffer, down);
         }
-        move_plane(view->format, way, address_of(call, view, block->slice, position),
-                   buffer + done * block->width * size, down, across);
+        advance(call, view, &at, lines > 1 ? last - 1 : last, lines > 1 ? lines : down.count);
+        left -= lines * down.count;
+        buffer += lines * down.count * pitch;
     }
 }
 
@@ -142,58 +231,80 @@ static void *dense_memory(const host_job *job, const host_view *view, const host
     return pointer(address_of(job->call, view, block->slice, block->position));
 }
 
-uintptr_t stage_extent(const host_job *job, grid_role role, const host_block *block) {
-    const grid *call = job->call;
+host_reach stage_reach(const host_job *job, grid_role role, const host_block *block) {
     const host_view *view = &job->views[role];
     int64_t size = (int64_t)view->format->size;
-    if (is_dense(call, view, block, -size))
-        return (uintptr_t)(address_of(call, view, block->slice, block->position) -
-                           (block->rows * block->width - 1) * size);
-    return (uintptr_t)dense_memory(job, view, block);
+    int64_t first = address_of(job->call, view, block->slice, block->position);
+    int64_t last = address_of(job->call, view, block->slice + block->width - 1,
+                              block->position + block->rows - 1);
+    int64_t bytes = llabs(last - first) + size;
+    if (view->format->is_index || bytes > 4 * block->rows * block->width * size)
+        return (host_reach){0};
+    return (host_reach){.at = (uintptr_t)host_min(first, last), .bytes = bytes};
 }
 
-void *stage_direct(const host_job *job, grid_role role, const host_block *block) {
+void *stage_direct(const host_job *job, grid_role role, const host_block *block,
+                   host_access *access) {
+    const host_plan *plan = job->plan;
     const host_view *view = &job->views[role];
-    return view->format->convert ? NULL : dense_memory(job, view, block);
+    int64_t size = (int64_t)view->format->size;
+    bool sweeps = job->form == FORM_SWEEP;
+    *access = view->format->access;
+    if (*access == HOST_STAGED || (*access && sweeps && block->width % plan->group_length))
+        return NULL;
+    if (!is_dense(job->call, view, block, size)) {
+        bool reverses =
+            !*access && !sweeps && plan->vector && plan->vector->accesses >> HOST_REVERSED & 1;
+        if (!reverses || !is_dense(job->call, view, block, -size)) return NULL;
+        *access = HOST_REVERSED;
+    }
+    return pointer(address_of(job->call, view, block->slice, block->position));
 }
 
 const void *stage_load(const host_job *job, grid_role role, const host_block *block, void *buffer) {
     const host_view *view = &job->views[role];
     host_convert *convert = view->format->convert;
     host_buffer gathered;
-    void *stored = dense_memory(job, view, block);
-    if (!stored) {
-        stored = convert ? gathered.bytes : buffer;
-        move_block(job->call, view, LOAD, block, stored);
-    }
-    if (!convert) return stored;
-    convert(buffer, stored, (size_t)(block->rows * block->width));
+    void *dense = dense_memory(job, view, block);
+    if (dense && !convert) return dense;
+    if (!dense)
+        move_block(job->call, view, &(mover){.format = view->format, .way = LOAD}, block,
+                   convert ? gathered.bytes : buffer);
+    if (convert)
+        convert(buffer, dense ? dense : gathered.bytes, (size_t)(block->rows * block->width));
     return buffer;
 }
 
-void stage_store(const host_job *job, grid_role role, const host_block *block, const void *staged) {
+static void store(const host_job *job, grid_role role, const host_block *block, const void *staged,
+                  bool must_stream) {
     const host_view *view = &job->views[role];
-    const host_format *format = view->format;
-    size_t count = (size_t)(block->rows * block->width);
-    void *dense = dense_memory(job, view, block);
-    bool streams = job->streaming && role == ROLE_DST && count * format->size >= 1024;
+    host_buffer converted, spare;
+    bool may_stream = job->streaming && view->format->per_element;
+    mover how = {view->format,
+                 must_stream  ? STREAM
+                 : may_stream ? STREAM_LONG_LINES
+                              : STORE,
+                 job->plan->isa->moves->stream, spare.bytes};
+    if (view->format->convert) {
+        void *dense = how.way == STORE ? dense_memory(job, view, block) : NULL;
+        view->format->convert(dense ? dense : converted.bytes, staged,
+                              (size_t)(block->rows * block->width));
+        if (dense) return;
+        staged = converted.bytes;
+    }
+    move_block(job->call, view, &how, block, (char *)staged);
+}
 
-    host_buffer converted, reversed;
-    if (format->convert) {
-        void *to = dense && !streams ? dense : converted.bytes;
-        format->convert(to, staged, count);
-        staged = to;
-    }
-    if (!dense && streams && (dense = (void *)stage_extent(job, role, block))) {
-        format->reverse(reversed.bytes, staged, count);
-        staged = reversed.bytes;
-    }
-    if (!dense)
-        move_block(job->call, view, STORE, block, (char *)staged);
-    else if (streams)
-        job->plan->isa->stream(dense, staged, count * format->size);
-    else if (dense != staged)
-        memcpy(dense, staged, count * format->size);
+void stage_store(const host_job *job, grid_role role, const host_block *block, const void *staged) {
+    store(job, role, block, staged, false);
+}
+
+void stage_stream(const host_job *job, const host_block *block, const void *staged) {
+    store(job, ROLE_DST, block, staged, true);
+}
+
+bool stage_streams(const host_job *job, const void *to, int64_t bytes) {
+    return job->streaming && is_worth_streaming((intptr_t)to, bytes);
 }
 
 void stage_load_entries(const host_job *job, grid_role role, int64_t first, int64_t count,
@@ -201,7 +312,7 @@ void stage_load_entries(const host_job *job, grid_role role, int64_t first, int6
     const host_view *view = &job->views[role];
     const host_format *format = view->format;
     host_buffer gathered;
-    move_line(format, LOAD, view->origin + first * view->strides[0],
+    load_line(format, view->origin + first * view->strides[0],
               format->convert ? gathered.bytes : (char *)buffer,
               (line){count, view->strides[0], (int64_t)format->size});
     if (format->convert) format->convert(buffer, gathered.bytes, (size_t)count);
@@ -219,7 +330,8 @@ void stage_store_entries(const host_job *job, grid_role role, int64_t first, int
         format->convert(stored, entries, (size_t)count);
     }
     if (stored != pointer(address))
-        move_line(format, STORE, address, stored, (line){count, view->strides[0], size});
+        store_line(&(mover){.format = format, .way = STORE}, address, stored,
+                   (line){count, view->strides[0], size});
 }
 
 static inline __attribute__((always_inline)) void pick_each(char *to, int64_t to_stride,

@@ -55,29 +55,50 @@ static host_block block_at(const host_job *job, const host_block *tile, int64_t 
                         host_min(job->block_rows, tile->rows - row)};
 }
 
-/* Kernels that read the source itself keep a little ahead. Staging reads a block at once, so then
- * the whole of the next is fetched. */
-static host_prefetch source_after(const host_job *job, const host_block *block,
-                                  const host_block *upcoming) {
+/* Kernels that take a whole tile keep a little ahead of themselves. */
+static host_reach just_ahead(const host_job *job, grid_role role, const host_block *block,
+                             const host_block *upcoming) {
+    /* With no stores to share the memory's queues, a short lead is faster. A fold that keeps its
+     * order reads several lines at once, and needs more. */
+    int64_t lead = job->plan->operation != HOST_REDUCE ? HOST_PREFETCH_BYTES
+                   : job->plan->reorders               ? 512
+                                                       : 1536;
+    host_access access;
+    bool turns = upcoming && block->rows * (int64_t)job->plan->formats[ROLE_SRC].size > 2 * lead;
+    uintptr_t next = turns ? (uintptr_t)stage_direct(job, role, upcoming, &access) : 0;
+    uintptr_t first = (uintptr_t)stage_direct(job, role, block, &access);
+    int64_t way = access == HOST_REVERSED ? -1 : 1;
+    return (host_reach){first + (uintptr_t)(way * lead), next,
+                        way * block->rows * (int64_t)job->plan->formats[role].size};
+}
+
+/* Staging reads a block at once, so then the whole of the next is fetched. */
+static host_prefetch prefetch_after(const host_job *job, const host_block *block,
+                                    const host_block *upcoming) {
+    host_prefetch prefetch = {0};
+    role_set others =
+        job->plan->given & (ROLE_BIT(ROLE_EXTRA) | ROLE_BIT(ROLE_HEADS) | ROLE_BIT(ROLE_KEYS));
+    grid_role other = others ? (grid_role)__builtin_ctzll(others) : ROLE_SRC;
     if (job->form == FORM_DIRECT) {
-        /* With no stores to share the memory's queues, a short lead is faster. A fold that keeps
-         * its order reads several lines at once, and needs more. */
-        size_t lead = job->plan->operation != HOST_REDUCE ? HOST_PREFETCH_BYTES
-                      : job->plan->reorders               ? 512
-                                                          : 1536;
-        bool turns = upcoming && (size_t)block->rows * job->plan->size >= HOST_PREFETCH_BYTES;
-        return (host_prefetch){stage_extent(job, ROLE_SRC, block) + lead,
-                               turns ? stage_extent(job, ROLE_SRC, upcoming) : 0};
+        prefetch.dense = just_ahead(job, ROLE_SRC, block, upcoming);
+        if (others) prefetch.other = just_ahead(job, other, block, upcoming);
+        return prefetch;
     }
     host_block next = upcoming ? *upcoming : *block;
     if (!upcoming) next.position += block->rows;
     if (next.position >= job->call->length) {
         next.position = 0;
         next.slice += block->width;
-        if (next.slice >= job->call->slices) return (host_prefetch){0};
+        if (next.slice + next.width > job->call->slices) return prefetch;
     }
     next.rows = host_min(job->block_rows, job->call->length - next.position);
-    return (host_prefetch){.ahead = stage_extent(job, ROLE_SRC, &next)};
+    host_reach all = stage_reach(job, ROLE_SRC, &next);
+    int64_t dense = host_min(all.bytes, block->rows * block->width * (int64_t)job->plan->size);
+    prefetch.dense = (host_reach){.at = all.at, .bytes = dense};
+    prefetch.other =
+        others ? stage_reach(job, other, &next)
+               : (host_reach){.at = all.at + (uintptr_t)dense, .bytes = all.bytes - dense};
+    return prefetch;
 }
 
 static const block_steps *steps_of(const host_job *job) {
@@ -93,7 +114,8 @@ static void scan_rest(const host_job *job, const host_block *tile, int64_t row,
                       host_running *running) {
     for (; row < tile->rows; row += job->block_rows) {
         host_block block = block_at(job, tile, row);
-        steps_of(job)->scan(job, &block, running, source_after(job, &block, NULL));
+        host_prefetch prefetch = prefetch_after(job, &block, NULL);
+        steps_of(job)->scan(job, &block, running, &prefetch);
     }
     if (tile->position + tile->rows == job->call->length) tile_end_strip(job, tile, running);
 }
@@ -102,7 +124,8 @@ static void fold_rest(const host_job *job, const host_block *tile, int64_t row,
                       host_running *total) {
     for (; row < tile->rows; row += job->block_rows) {
         host_block block = block_at(job, tile, row);
-        steps_of(job)->fold(job, &block, total, source_after(job, &block, NULL));
+        host_prefetch prefetch = prefetch_after(job, &block, NULL);
+        steps_of(job)->fold(job, &block, total, &prefetch);
     }
     running_round(job, tile->width, total, total);
 }
@@ -116,19 +139,40 @@ void tile_fold(const host_job *job, const host_block *tile, host_running *total)
     fold_rest(job, tile, 0, total);
 }
 
+/* Nothing before a tile's last head counts, so only the blocks from there on are folded. */
+static void fold_last_segment(const host_job *job, const host_block *tile, host_running *total) {
+    int64_t row = (host_divide_up(tile->rows, job->block_rows) - 1) * job->block_rows;
+    for (; row; row -= job->block_rows) {
+        host_buffer buffer;
+        host_block block = block_at(job, tile, row);
+        if (segments_heads(job, &block, (uint8_t *)buffer.bytes)) break;
+    }
+    fold_rest(job, tile, row, total);
+}
+
 /* The two tiles advance together, the scanned one from the cache and the folded one from memory.
- * So memory is read and written at the same time, as in a copy. */
+ * So memory is read and written at the same time, as in a copy. If the previous total met a head,
+ * this one probably will: then the tile is only prefetched, and its end folded. */
 void tile_scan_and_fold(const host_job *job, const host_block *scanned, host_running *running,
                         const host_block *folded, host_running *total, const host_block *upcoming) {
+    const block_steps *steps = steps_of(job);
+    bool expects_head = total->restarts && job->plan->operation != HOST_RUNS;
     *total = (host_running){.values = total->values};
+    if (expects_head && folded == scanned) fold_last_segment(job, folded, total);
     int64_t row = 0;
     for (; row < scanned->rows && row < folded->rows; row += job->block_rows) {
         host_block scan = block_at(job, scanned, row), fold = block_at(job, folded, row);
         bool is_last = row + fold.rows == folded->rows;
-        steps_of(job)->scan_and_fold(job, &scan, running, &fold, total,
-                                     source_after(job, &fold, is_last ? upcoming : NULL));
+        host_prefetch prefetch = prefetch_after(job, &fold, is_last ? upcoming : NULL);
+        if (expects_head)
+            steps->scan(job, &scan, running, &prefetch);
+        else
+            steps->scan_and_fold(job, &scan, running, &fold, total, &prefetch);
     }
-    fold_rest(job, folded, row, total);
+    if (!expects_head)
+        fold_rest(job, folded, row, total);
+    else if (folded != scanned)
+        fold_last_segment(job, folded, total);
     scan_rest(job, scanned, row, running);
 }
 

@@ -1,0 +1,77 @@
+-- The kernels that put elements of one size in another order: reversed, every other one, and transposed.
+local Vector = require("host.vector")
+local text = require("text")
+local types = require("types")
+
+local REARRANGEMENTS = [[
+  static void reverse_${size}(void *restrict to, const void *restrict from, size_t count) {
+      const char *in = (const char *)from + count * ${size};
+      char *out = to;
+      for (; count >= ${count}; count -= ${count}, out += ${bytes}) {
+          const ${V} x = load_${word}(in -= ${bytes});
+          store_${word}(out, ${reversed});
+      }
+      for (; count; count--, out += ${size}) memcpy(out, in -= ${size}, ${size});
+  }
+
+  // It reads nothing past the last element that it takes.
+  static void alternate_${size}(void *restrict to, const void *restrict from, size_t count) {
+      const char *in = from;
+      char *out = to;
+      for (; count > ${count}; count -= ${count}, in += 2 * ${bytes}, out += ${bytes}) {
+          const ${V} a = load_${word}(in), b = load_${word}(in + ${bytes});
+          store_${word}(out, ${evens});
+      }
+      for (; count; count--, in += 2 * ${size}, out += ${size}) memcpy(out, in, ${size});
+  }
+
+  // Takes a square that is 16 bytes wide. Interleaving each row with the one half a square below moves one bit of
+  // an element's row number into its column number.
+  INLINE void transpose_square_${size}(char *to, int64_t to_pitch, const char *from, int64_t from_pitch) {
+      typedef ${W} lane __attribute__((vector_size(16)));
+      lane x[${side}];
+      EACH_ROW(${side}) memcpy(&x[row], from + row * from_pitch, 16);
+      @if rounds
+      EACH(round, ${rounds}) {
+          lane y[${side}];
+          EACH_ROW(${side} / 2) {
+              y[2 * row] = SHUFFLE(lane, x[row], x[row + ${side} / 2], ${low});
+              y[2 * row + 1] = SHUFFLE(lane, x[row], x[row + ${side} / 2], ${high});
+          }
+          EACH_ROW(${side}) x[row] = y[row];
+      }
+      @end
+      EACH_ROW(${side}) memcpy(to + row * to_pitch, &x[row], 16);
+  }
+
+  static void transpose_${size}(char *restrict to, int64_t to_pitch, const char *restrict from, int64_t from_pitch,
+                                int64_t rows, int64_t columns) {
+      for (int64_t row = 0; row < rows; row += ${side}) {
+          int64_t column = 0;
+          for (; row + ${side} <= rows && column + ${side} <= columns; column += ${side})
+              transpose_square_${size}(to + column * to_pitch + row * ${size}, to_pitch,
+                                       from + row * from_pitch + column * ${size}, from_pitch);
+          for (int64_t own = row; column < columns && own < host_min(row + ${side}, rows); own++)
+              for (int64_t at = column; at < columns; at++)
+                  memcpy(to + at * to_pitch + own * ${size}, from + own * from_pitch + at * ${size}, ${size});
+      }
+  }
+]]
+
+---@param isa Isa
+---@param size integer
+---@return string
+return function(isa, size)
+  local v = Vector.new(isa, types["u" .. math.min(size, 8) * 8])
+  local words, side, evens = size // v.type.size, 16 // size, {}
+  for index = 0, v.count - 1 do evens[index + 1] = 2 * index - index % words end
+  local function interleaved(first)
+    return text.join(side, ", ", function(index) return first + index // 2 + index % 2 * side end)
+  end
+  return text.fill(REARRANGEMENTS, {
+    size = size, bytes = isa.bytes, count = isa.bytes // size, word = v.type.name, W = v.type.c, V = v.c,
+    reversed = v:shuffle("x", "x", function(index) return (v.count - 1 - index) ~ (words - 1) end),
+    evens = v:pick("a", "b", evens),
+    side = side, rounds = side > 1 and #Vector.distances(side), low = interleaved(0), high = interleaved(side // 2),
+  })
+end
