@@ -3,6 +3,7 @@
 -- The text assumes of its dialect the <stdint.h> and <math.h> names, and ak_make_c64(re, im) and
 -- ak_make_c128 for complex types.
 local fill = require("text").fill
+local is_nan = require("is_nan")
 local types = require("types")
 
 ---How a dialect treats vectors; each takes and gives expressions.
@@ -120,13 +121,6 @@ operators.xor = bitwise("^", constant("0"))
 
 operators.logaddexp = require("logaddexp")
 
----@param type Type
----@param value string
----@return string condition
-function operators.is_nan(type, value)
-  return fill(type.part and "(${x}.re != ${x}.re || ${x}.im != ${x}.im)" or "${x} != ${x}", { x = value })
-end
-
 ---It has no identity on the right, and so no vectors.
 operators.last = {
   is_ordered = true,
@@ -142,8 +136,8 @@ for _, name in ipairs { "min", "max", "last" } do
     is_ordered = plain.is_ordered,
     neutral = constant("NAN"),
     scalar = function(type)
-      return ("if (%s) return a;\nif (%s) return b;\n%s"):format(operators.is_nan(type, "b"),
-        operators.is_nan(type, "a"), plain.scalar(type))
+      return ("if (%s) return a;\nif (%s) return b;\n%s"):format(is_nan(type, "b"),
+        is_nan(type, "a"), plain.scalar(type))
     end,
     vector = function(type, simd)
       if type.part then return nil end

@@ -22,13 +22,17 @@ function pairs_of.wins(name, type)
   return fill("(${better}) | (${nan}) | ((a == b) & (signbit(${lower}) != 0) & (signbit(${upper}) == 0))", holes)
 end
 
+---@param type Type
+---@return string # the least positive number that is not subnormal
+function pairs_of.least_normal(type) return (type.part or type).size == 4 and "0x1p-126f" or "0x1p-1022" end
+
 ---Defines NAME_times(a, b) and NAME_step(h, a, b), which is a * h + b. In both a zero on the left stays
 ---zero, though a product of many factors may have overflowed.
 ---@param type Type
 ---@param with { inline: string, name: string, flushes: boolean } `flushes` if subnormal products would be slow
 ---@return string
 function pairs_of.affine(type, with)
-  local least = (type.part or type).size == 4 and "0x1p-126f" or "0x1p-1022"
+  local least = pairs_of.least_normal(type)
   local tiny = fill("${x} < ${least} && ${x} > -${least}", { x = "${x}", least = least })
   local function both(test, value)
     if not type.part then return fill(test, { x = value }) end

@@ -1,27 +1,34 @@
--- A span's steps for a recurrence of real numbers: two vectors of terms, and their factors beside them. The
+-- The steps of a span or a sweep for a recurrence of real numbers: vectors of terms, and their factors. The
 -- vectors, shuffles, loads and stores are those that a sum of the terms would have.
 local layout = require("cpu.pack_layout")
 local pack = require("cpu.pack")
 local pack_access = require("cpu.pack_access")
 local pack_loads = require("cpu.pack_loads")
+local pairs_of = require("pairs")
 local views = require("kit.views")
 
 local affine_steps = {}
 
 local ENDS = [[
-  typedef T ak_folding;
+  // Only the last lane counts.
+  typedef ak_steps ak_folding;
 
-  #define ak_fold_begin(io, k, end) (*(k) == 0 ? ak_first_state(io) : ak_pair_of(0, 1))
+  AK_FUNCTION ak_folding ak_fold_begin(ak_views *io, int64_t *k, int64_t end) {
+      const T first = *k == 0 ? ak_first_state(io) : ak_pair_of(0, 1);
+      return (ak_folding){ak_splat(ak_vector, first.number), ak_splat(ak_vector, first.beside)};
+  }
 
-  #define ak_fold_end(io, sum) (sum)
+  AK_FUNCTION ak_folding ak_fold_step(ak_views *io, int64_t k, ak_folding sum) {
+      return ak_flush(ak_compose(ak_compose(sum, ak_steps_at(io, k)), ak_steps_at(io, k + ${lanes})));
+  }
+
+  #define ak_fold_end(io, sum) ak_pair_of((sum).terms[${last}], (sum).factors[${last}])
 
   typedef T ak_running;
 
   #define ak_scan_begin(io, k, end, prefix) (*(k) == 0 ? ak_first_state(io) : (prefix))
 
   #define ak_scan_end(sum) (sum)
-
-  AK_FUNCTION T ak_first_state(ak_views *io) { return ${opening}; }
 ]]
 
 local STEPS = [[
@@ -43,11 +50,17 @@ local STEPS = [[
       return x;
   }
 
-  AK_FUNCTION T ak_all_steps(ak_steps x) { return ak_pair_of(x.terms[${last}], x.factors[${last}]); }
-
-  AK_FUNCTION ak_folding ak_fold_step(ak_views *io, int64_t k, ak_folding sum) {
-      return ak_combine(sum, ak_combine(ak_all_steps(ak_steps_at(io, k)), ak_all_steps(ak_steps_at(io, k + ${lanes}))));
+  // Subnormal factors are slow.
+  AK_FUNCTION ak_steps ak_flush(ak_steps x) {
+      x.factors = ak_select((x.factors < ${least}) & (x.factors > -${least}), ak_splat(ak_vector, 0), x.factors);
+      return x;
   }
+
+  AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, ${V} *states) {
+      return ${states} = ak_step_lanes(${states}, (ak_steps){${terms}, ${factors}});
+  }
+
+  AK_FUNCTION T ak_first_state(ak_views *io) { return ${opening}; }
 ]]
 
 local STEP = [[
@@ -67,41 +80,52 @@ local function as_sum(k)
   return setmetatable({ problem = problem, value = k.problem.number.c }, { __index = k })
 end
 
+---Defines STEPS, of which a span needs some and a sweep others.
 ---@param k Kit
----@return string? terms an expression for those of a vector, if there are vectors
----@return string? factors
-local function loads(k)
-  local problem, a, sum = k.problem, k.problem.view.x1, as_sum(k)
-  if problem.segmented or problem.length_bound < 4 * pack.lanes(sum) or pack.lanes(sum) == 1 then return nil end
-  local direction = pack_access.direction_along(sum)
+---@param sum Kit
+---@param direction Direction
+---@return boolean # false if the arrays are not vectors in that direction
+local function define_steps(k, sum, direction)
+  local problem, a = k.problem, k.problem.view.x1
+  if problem.segmented or pack.lanes(sum) == 1 then return false end
   local is_narrowed = problem.dst.stored_only and problem.number.size == 4
   if not ((problem.dst == problem.number or is_narrowed) and layout.address_of(sum, direction, problem.view.dst)) then
-    return nil
+    return false
   end
   local factors = a.scalar and ("ak_splat(ak_vector, %s)"):format(k.convert(a.type, problem.number, views.element(a)))
       or pack_loads.converted(sum, direction, a)
-  return factors and pack_loads.converted(sum, direction, problem.view.src), factors
+  local terms, scan = factors and pack_loads.converted(sum, direction, problem.view.src), {}
+  if not terms then return false end
+  pack.install(sum)
+  for index, reach in ipairs(pack.reaches(sum)) do
+    scan[index] = ("x = ak_compose((ak_steps){%s, %s}, x);"):format(reach("x.terms", "zero"), reach("x.factors", "one"))
+  end
+  k.define(STEPS, { V = sum.value, terms = terms, factors = factors, scan = scan,
+    least = pairs_of.least_normal(problem.number), states = layout.at(sum, problem.number, "states"),
+    opening = k.opening or "ak_pair_of(0, 1)" })
+  return true
 end
 
 ---@param k Kit
 ---@return integer? step nil if this problem has no such steps
 ---@return boolean? streams
 function affine_steps.install(k)
-  local terms, factors = loads(k)
-  if not terms then return nil end
   local sum = as_sum(k)
-  local lanes, scan = pack.lanes(sum), {}
-  pack.install(sum)
-  local streams = pack_access.along(sum)
-  for index, reach in ipairs(pack.reaches(sum)) do
-    scan[index] = ("x = ak_compose((ak_steps){%s, %s}, x);"):format(reach("x.terms", "zero"), reach("x.factors", "one"))
-  end
-  local with = { lanes = lanes, last = lanes - 1, terms = terms, factors = factors, scan = scan }
-  k.define(STEPS, with)
+  local lanes = pack.lanes(sum)
+  if k.problem.length_bound < 4 * lanes then return nil end
+  if not define_steps(k, sum, pack_access.direction_along(sum)) then return nil end
+  local streams, with = pack_access.along(sum), { lanes = lanes, last = lanes - 1 }
   k.define(STEP, with, { name = "ak_scan_step", store = "ak_store_along" })
   if streams then k.define(STEP, with, { name = "ak_stream_step", store = "ak_stream_along" }) end
-  k.define(ENDS, { opening = k.opening or "ak_pair_of(0, 1)" })
+  k.define(ENDS, with)
   return 2 * lanes, streams
+end
+
+---@param k Kit
+---@return Kit? # as sweep_packs.install gives it
+function affine_steps.install_sweep(k)
+  local sum = as_sum(k)
+  return define_steps(k, sum, pack_access.ACROSS) and pack_access.across(sum) and sum or nil
 end
 
 return affine_steps

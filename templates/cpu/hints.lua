@@ -22,7 +22,7 @@ function hints.unrolls(bound, type) return bound <= 8 and hints.is_small(type) e
 
 ---Statements that ask for what lies ahead of element k in every view that is dense in some way.
 ---@param k Kit
----@param at { io: string, k: string?, dense: string, backward: boolean?, outputs: boolean? }
+---@param at { io: string, k: string?, dense: string, backward: boolean?, outputs: boolean?, lead: integer? }
 ---@param step integer the elements to be covered
 ---@return string[]
 function hints.prefetch(k, at, step)
@@ -31,7 +31,7 @@ function hints.prefetch(k, at, step)
     if view[at.dense] and (at.outputs or not view.output) and views.form(view) == "memory" then
       for line = 0, math.max(1, step * view.type.size // 64) - 1 do
         lines[#lines + 1] = ("__builtin_prefetch((const void *)((uintptr_t)ak_%s_at(%s, %s) %s %d));"):format(
-          view.name, at.io, at.k or "k", at.backward and "-" or "+", hints.lead(k.problem) + 64 * line)
+          view.name, at.io, at.k or "k", at.backward and "-" or "+", (at.lead or hints.lead(k.problem)) + 64 * line)
       end
     end
   end

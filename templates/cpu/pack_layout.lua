@@ -1,4 +1,5 @@
 -- Where the lanes of a pack lie in memory: side by side as a vector, or to be reached one by one.
+local extend = require("parameters").extend
 local pack = require("cpu.pack")
 local views = require("kit.views")
 
@@ -9,10 +10,7 @@ local layout = {}
 ---@field name string
 ---@field dense string  the view's field that says its lanes are adjacent in memory
 ---@field backward boolean
----@field extent string  the elements that lie side by side, at most `bound`
----@field bound integer
 ---@field lane string   declares `lane` and `at`, the `io` and `k` of lane j
----@field next string   declares `next_io` and `next_k`, those of the next pack
 
 local EACH_LANE = [[
   ${unroll}
@@ -55,6 +53,15 @@ function layout.address_of(k, direction, view, first)
   if not view[direction.dense] or views.form(view) ~= "memory" then return nil end
   local to_lowest = direction.backward and " + " .. pack.lanes(k) - 1 or ""
   return ("ak_%s_at(io, %s%s)"):format(view.name, first or "k", to_lowest)
+end
+
+---The direction as it is within one line of a view whose axes do not merge, if ak_NAME_adjoins.
+---@param k Kit
+---@param direction Direction
+---@param view View
+---@return Direction?
+function layout.in_line(k, direction, view)
+  return direction.name == "along" and views.has_lines(k, view) and extend(direction, { dense = "per_element" }) or nil
 end
 
 ---@param k Kit

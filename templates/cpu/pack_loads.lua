@@ -3,6 +3,7 @@ local conversions = require("conversions")
 local layout = require("cpu.pack_layout")
 local operators = require("operators")
 local pack = require("cpu.pack")
+local text = require("text")
 local types = require("types")
 local views = require("kit.views")
 
@@ -16,11 +17,58 @@ local FROM_F16 = [[
   }
 ]]
 
+local MARK = [[
+  // Sets a bit of `marks` for each head among the 64 elements from `marked` on.
+  AK_FUNCTION void ak_mark_heads(ak_views *io, int64_t marked) {
+      io->marked = marked;
+      io->marks = 0;
+      @if reverse
+      ak_find_gap(io, io->length - marked + 1);
+      for (uint64_t bit; io->entry > 0 && (bit = io->length - marked - (uint64_t)io->below) < 64;) {
+          io->marks |= (uint64_t)1 << bit;
+          io->above = io->below;
+          io->below = --io->entry > 0 ? ak_offset(io, io->entry - 1) : -1;
+      }
+      @else
+      ak_find_gap(io, marked);
+      for (uint64_t bit; (bit = (uint64_t)io->above - marked) < 64;) {
+          io->marks |= (uint64_t)1 << bit;
+          io->below = io->above;
+          io->above = ++io->entry < io->offset_count ? ak_offset(io, io->entry) : INT64_MAX;
+      }
+      @end
+  }
+]]
+
 local OFFSET_HEADS = [[
-  // Most packs lie within the gap between offsets that was found last.
-  const int64_t lowest_cut = ${cut};
-  if (lowest_cut > io->below && lowest_cut + ${lanes} <= io->above) return ak_splat(ak_mask, 0);
-  ${one_by_one}
+  if ((uint64_t)(k - io->marked) > 64 - ${lanes}) ak_mark_heads(io, k);
+  const ${bits} marks = ak_splat(${bits}, (${c})(io->marks >> (k - io->marked))), own = {${own}};
+  return __builtin_convertvector((marks & own) == own, ak_mask);
+]]
+
+local LOADS = [[
+  AK_FUNCTION ak_vector ak_values_${name}(ak_views *io, int64_t k) {
+      @if in_line
+      if (ak_src_adjoins(io, k, ${lanes})) {
+          ${in_line}
+      }
+      @end
+      ${values}
+  }
+
+  @if segmented
+  AK_FUNCTION ak_mask ak_heads_${name}(ak_views *io, int64_t k) {
+      ${heads}
+  }
+
+  AK_FUNCTION ak_pack ak_load_${name}(ak_views *io, int64_t k) {
+      ak_pack x = {ak_values_${name}(io, k), ak_heads_${name}(io, k)};
+      ${restart}
+      return x;
+  }
+  @else
+  #define ak_load_${name} ak_values_${name}
+  @end
 ]]
 
 local pack_loads = {}
@@ -52,11 +100,11 @@ end
 
 ---@param k Kit
 ---@param direction Direction
----@return string statements that return the values of a pack
+---@return string? statements that return the values of a pack, if they can be read as a vector
 local function read_values(k, direction)
   local problem, scale = k.problem, k.problem.view.scale
   local vector = not problem.map and pack_loads.converted(k, direction, problem.view.src)
-  if not vector then return gather(k, direction, problem.value, "ak_value_of(lane, ak_input(lane, at))") end
+  if not vector then return nil end
   if scale then
     local factor = k.convert(scale.type, problem.value, views.element(scale))
     vector = ("ak_multiply_vectors(%s, ak_splat(ak_vector, %s))"):format(vector, factor)
@@ -75,11 +123,10 @@ local function read_heads(k, direction)
   if k.problem.view.offsets and direction.name == "across" then -- They cut every slice alike.
     return "return ak_splat(ak_mask, ak_is_head(io, k) ? -1 : 0);"
   elseif k.problem.view.offsets then
-    return k.fill(OFFSET_HEADS, {
-      cut = k.problem.reverse and ("io->length - k - %d"):format(pack.lanes(k) - 1) or "k",
-      lanes = pack.lanes(k),
-      one_by_one = one_by_one,
-    })
+    local lanes, bits = pack.lanes(k), types["u" .. 8 * math.max(flag.size, 2)]
+    k.define(MARK, { reverse = k.problem.reverse == true })
+    return k.fill(OFFSET_HEADS, { lanes = lanes, bits = pack.vector(bits, lanes), c = bits.c,
+      own = text.join(lanes, ", ", function(lane) return 1 << lane end) })
   end
   local marks = heads or keys and keys.type.kind == "integer" and keys
   local address = marks and address_of(k, direction, marks)
@@ -95,27 +142,16 @@ end
 ---@param k Kit
 ---@param direction Direction
 function pack_loads.define(k, direction)
-  local segmented = k.problem.segmented
-  k.define([[
-    AK_FUNCTION ak_vector ak_${what}_${name}(ak_views *io, int64_t k) {
-        ${values}
-    }
-  ]], { what = segmented and "values" or "load", values = read_values(k, direction) }, direction)
-  if not segmented then return end
-  k.define([[
-    AK_FUNCTION ak_mask ak_heads_${name}(ak_views *io, int64_t k) {
-        ${heads}
-    }
-
-    AK_FUNCTION ak_pack ak_load_${name}(ak_views *io, int64_t k) {
-        ak_pack x = {ak_values_${name}(io, k), ak_heads_${name}(io, k)};
-        ${restart}
-        return x;
-    }
-  ]], {
-    heads = read_heads(k, direction),
+  local problem = k.problem
+  local segmented, in_line = problem.segmented == true, layout.in_line(k, direction, problem.view.src)
+  k.define(LOADS, direction, {
+    segmented = segmented,
+    lanes = pack.lanes(k),
+    in_line = in_line and read_values(k, in_line) or false,
+    values = read_values(k, direction) or gather(k, direction, problem.value, "ak_value_of(lane, ak_input(lane, at))"),
+    heads = segmented and read_heads(k, direction),
     restart = k.start ~= nil and "x.value = ak_select(x.head, ak_combine_vectors(AK_STARTS, x.value), x.value);",
-  }, direction)
+  })
 end
 
 return pack_loads

@@ -12,41 +12,36 @@ local FOLD = [[
       return (ak_folding){ak_alone(*k == 0 ? ak_opening(io) : AK_IDENTITY)${and_no_base}};
   }
 
-  AK_FUNCTION ak_folding ak_fold_step(ak_views *io, int64_t k, ak_folding sum) {
-      ${settle_fold}
-      sum.lanes = ak_fold_in(sum.lanes, ak_load_along(io, k), ak_load_along(io, k + ${lanes}));
-      return sum;
-  }
-
   AK_FUNCTION T ak_fold_end(ak_views *io, ak_folding sum) { return ${folded}; }
 ]]
 
 local FOLD_SEGMENTS = [[
-  // Nothing before the last head counts. So the lanes take the steps since the last that had a
-  // head, and only that one, which begins at `headed`, is folded with its heads, at the end.
-  typedef struct { int64_t headed; bool opens; ak_vector lanes${and_base}; } ak_folding;
+  typedef struct { ak_vector lanes${and_base}; bool has_head; } ak_folding;
 
-  AK_FUNCTION ak_folding ak_fold_begin(ak_views *io, int64_t *k, int64_t end) {
-      return (ak_folding){-1, *k == 0, AK_IDENTITIES${and_no_base}};
+  AK_FUNCTION bool ak_any_head(ak_views *io, int64_t k) {
+      const union { char${lanes} flags; uint${word_bits}_t words[${words}]; } heads = {
+          __builtin_convertvector(ak_heads_along(io, k) | ak_heads_along(io, k + ${lanes}), char${lanes})};
+      return heads.words[0] | heads.words[${words} - 1];
   }
 
+  // Nothing before the last head counts, so the fold begins there, and its steps meet no head.
+  AK_FUNCTION ak_folding ak_fold_begin(ak_views *io, int64_t *k, int64_t end) {
+      while (end - 2 * ${lanes} >= *k && !ak_any_head(io, end - 2 * ${lanes})) end -= 2 * ${lanes};
+      while (end > *k && !ak_is_head(io, end - 1)) end--;
+      const bool has_head = end > *k;
+      const T first = has_head ? ak_element(io, end - 1) : end == 0 ? ak_opening(io) : AK_IDENTITY;
+      *k = end;
+      return (ak_folding){ak_alone(first.value)${and_no_base}, has_head};
+  }
+
+  AK_FUNCTION T ak_fold_end(ak_views *io, ak_folding sum) { return (T){${folded}, sum.has_head}; }
+]]
+
+local FOLD_STEP = [[
   AK_FUNCTION ak_folding ak_fold_step(ak_views *io, int64_t k, ak_folding sum) {
       ${settle_fold}
-      const ak_pack a = ak_load_along(io, k), b = ak_load_along(io, k + ${lanes});
-      const union { char${lanes} flags; uint${word_bits}_t words[${words}]; } heads = {
-          __builtin_convertvector(a.head | b.head, char${lanes})};
-      const bool has_head = heads.words[0] | heads.words[${words} - 1];
-      sum.lanes = ak_select(ak_splat(ak_mask, -has_head), AK_IDENTITIES, ak_fold_in(sum.lanes, a.value, b.value));
-      ${drop_base}
-      sum.headed = has_head ? k : sum.headed;
+      sum.lanes = ak_fold_in(sum.lanes, ak_values_along(io, k), ak_values_along(io, k + ${lanes}));
       return sum;
-  }
-
-  AK_FUNCTION T ak_fold_end(ak_views *io, ak_folding sum) {
-      T total = sum.opens ? ak_opening(io) : AK_IDENTITY;
-      for (int j = 0; sum.headed >= 0 && j < 2 * ${lanes}; j++)
-          total = ak_combine(total, ak_element(io, sum.headed + j));
-      return ak_combine(total, (T){${folded}});
   }
 ]]
 
@@ -111,7 +106,6 @@ return function(k)
     lanes = lanes, word_bits = math.min(8 * lanes, 64), words = (lanes + 7) // 8,
     and_base = has_base and ", base",
     and_no_base = has_base and ", AK_IDENTITIES",
-    drop_base = has_base and "sum.base = ak_select(ak_splat(ak_mask, -has_head), AK_IDENTITIES, sum.base);",
     nothing_recent = has_base and "ak_spread(AK_IDENTITY), ",
     folded = (has_base and "sum.base[0] + " or "") .. "ak_fold_lanes(sum.lanes)",
     scanned = has_base and "ak_combine_packs(sum.base, sum.carry)" or "sum.carry",
@@ -123,6 +117,7 @@ return function(k)
     carry = segmented and "ak_last_lanes(after, after)" or "ak_combine_packs(before, ak_last_lanes(alone, alone))",
   }
   k.define(segmented and FOLD_SEGMENTS or FOLD, with)
+  k.define(FOLD_STEP, with)
   k.define(SCAN, with)
   k.define(STEP, with, { name = "ak_scan_step", store = "ak_store_along" })
   if streams then k.define(STEP, with, { name = "ak_stream_step", store = "ak_stream_along" }) end

@@ -7,8 +7,15 @@ local views = require("kit.views")
 
 local address_of, at, cast, gather = layout.address_of, layout.at, layout.cast, layout.gather
 
+local pack_stores = {}
+
+local OUTPUT = [[
+  AK_FUNCTION ${vector} ak_output_${name}(ak_views *io, int64_t k, ak_vector y) {
+      ${convert}
+  }
+]]
+
 local OUTPUTS = [[
-  ${next}
   const ${vector} a = ${a};
   const ${vector} b = ${b};
   AK_GLOBAL ${c} *const to = ${address};
@@ -17,26 +24,22 @@ local OUTPUTS = [[
 local BY_VECTORS = [[
   @if streams
   // Streaming pays for whole lines that are not in the cache already, as they are in place.
-  AK_FUNCTION bool ak_can_stream_${name}(ak_views *io, int64_t k) {
+  AK_FUNCTION bool ak_can_stream_along(ak_views *io, int64_t k) {
       return ${pays} && (uintptr_t)(${address}) % sizeof(${vector}) == 0;
   }
 
-  AK_FUNCTION void ak_stream_${name}(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
+  AK_FUNCTION void ak_stream_along(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
       ${outputs}
       ak_store_past_caches(${low}, (AK_GLOBAL ${vector} *)to);
       ak_store_past_caches(${high}, (AK_GLOBAL ${vector} *)to + 1);
   }
   @end
 
-  AK_FUNCTION ${vector} ak_output_${name}(ak_views *io, int64_t k, ak_vector y) {
-      ${convert}
-  }
-
   // Two packs go together, so that a streamed cache line is filled without a pause.
-  AK_FUNCTION void ak_store_${name}(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
+  AK_FUNCTION void ak_store_along(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
       @if streams
-      if (__builtin_expect(ak_can_stream_${name}(io, k), 1)) {
-          ak_stream_${name}(io, k, y, next_y);
+      if (__builtin_expect(ak_can_stream_along(io, k), 1)) {
+          ak_stream_along(io, k, y, next_y);
           return;
       }
       @end
@@ -59,15 +62,19 @@ local BY_VECTORS = [[
 ]]
 
 local BY_LANES = [[
-  AK_FUNCTION void ak_output_${name}(ak_views *io, int64_t k, ak_vector y) {
-      ${convert}
+  AK_FUNCTION void ak_store_lanes(ak_views *io, int64_t k, ak_vector y) {
+      @if in_line
+      if (ak_dst_adjoins(io, k, ${lanes})) {
+          ${in_line} = ${output};
+          return;
+      }
+      @end
+      ${scatter}
   }
 
-  // Two packs go together, so that a streamed cache line is filled without a pause.
-  AK_FUNCTION void ak_store_${name}(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
-      ${next}
-      ak_output_${name}(io, k, y);
-      ak_output_${name}(next_io, next_k, next_y);
+  AK_FUNCTION void ak_store_along(ak_views *io, int64_t k, ak_vector y, ak_vector next_y) {
+      ak_store_lanes(io, k, y);
+      ak_store_lanes(io, k + ${lanes}, next_y);
   }
 ]]
 
@@ -104,39 +111,63 @@ local function make_outputs(k, direction, is_vector)
   })
 end
 
+---Defines ak_output_NAME, which gives the vector that dst gets for a pack.
 ---@param k Kit
 ---@param direction Direction
----@return string condition
-local function streaming_pays(k, direction)
-  local size = k.problem.dst.size
-  local is_apart = views.form(k.problem.view.src) == "memory" and "io->dst != io->src" or "true"
-  -- Where short runs end within a line, most lines would be part streamed and part not.
-  if direction.bound * size > 2048 then return is_apart end
-  return ("%s && %s * %d %% 64 == 0"):format(is_apart, direction.extent, size)
+function pack_stores.define_output(k, direction)
+  k.define(OUTPUT, direction,
+    { vector = pack.vector(k.problem.dst, pack.lanes(k)), convert = make_outputs(k, direction, true) })
 end
 
 ---@param k Kit
 ---@param direction Direction
+local function define_by_lanes(k, direction)
+  local dst, in_line = k.problem.dst, layout.in_line(k, direction, k.problem.view.dst)
+  local address = in_line and address_of(k, in_line, k.problem.view.dst) or false
+  if address then pack_stores.define_output(k, direction) end
+  k.define(BY_LANES, {
+    lanes = pack.lanes(k), scatter = make_outputs(k, direction, false),
+    in_line = address and at(k, dst, address, "AK_GLOBAL"),
+    output = address and layout.ordered(k, direction, dst, "ak_output_along(io, k, y)"),
+  })
+end
+
+---@param k Kit
+---@return string condition
+local function streaming_pays(k)
+  local size = k.problem.dst.size
+  local is_apart = views.form(k.problem.view.src) == "memory" and "io->dst != io->src" or "true"
+  -- Where short runs end within a line, most lines would be part streamed and part not.
+  if k.problem.length_bound * size > 2048 then return is_apart end
+  return ("%s && io->length * %d %% 64 == 0"):format(is_apart, size)
+end
+
+---Defines ak_store_along.
+---@param k Kit
+---@param direction Direction
 ---@return boolean streams
-return function(k, direction)
+function pack_stores.define(k, direction)
   local dst, lanes, backward = k.problem.dst, pack.lanes(k), direction.backward
   local address = address_of(k, direction, k.problem.view.dst)
   if not address then
-    k.define(BY_LANES, direction, { convert = make_outputs(k, direction, false) })
+    define_by_lanes(k, direction)
     return false
   end
-  local streams = k.config.streaming == 1 and k.device.cache_hints == true
+  pack_stores.define_output(k, direction)
+  local hints = k.device.cache_hints == true
+  local streams = k.config.streaming == 1 and hints
   local pair = { c = dst.c, vector = pack.vector(dst, lanes),
-    a = layout.ordered(k, direction, dst, ("ak_output_%s(io, k, y)"):format(direction.name)),
-    b = layout.ordered(k, direction, dst, ("ak_output_%s(next_io, next_k, next_y)"):format(direction.name)),
+    a = layout.ordered(k, direction, dst, "ak_output_along(io, k, y)"),
+    b = layout.ordered(k, direction, dst, ("ak_output_along(io, k + %d, next_y)"):format(lanes)),
     address = backward and address .. " - " .. lanes or address }
-  k.define(BY_VECTORS, pair, direction, {
-    convert = make_outputs(k, direction, true), outputs = k.fill(OUTPUTS, pair, direction),
-    streams = streams, pays = streaming_pays(k, direction),
+  k.define(BY_VECTORS, pair, {
+    outputs = k.fill(OUTPUTS, pair), streams = streams, pays = streaming_pays(k),
     half = streams and lanes * dst.size >= 32 and pack.vector(dst, lanes // 2),
-    prefetches = k.device.cache_hints == true, onward = backward and "-" or "+",
+    prefetches = hints, onward = backward and "-" or "+",
     low = backward and "b" or "a", high = backward and "a" or "b",
     first = at(k, dst, "to", "AK_GLOBAL"), second = at(k, dst, "to + " .. lanes, "AK_GLOBAL"),
   })
   return streams
 end
+
+return pack_stores

@@ -7,6 +7,16 @@ local ENDS = [[
   typedef ak_accumulator ak_folding;
 
   AK_FUNCTION ak_folding ak_fold_begin(ak_views *io, int64_t *k, int64_t end) {
+      @if has_offsets
+      // Nothing before the last head counts.
+      @if reverse
+      ak_find_gap(io, io->length - end + 1);
+      if (io->above < io->length - *k) *k = io->length - io->above;
+      @else
+      ak_find_gap(io, end);
+      if (io->below > *k) *k = io->below;
+      @end
+      @end
       T first = AK_BLANK;
       if (*k < end) first = ak_load(io, (*k)++);
       return ak_accumulator_of(first);
@@ -64,14 +74,16 @@ local IN_FOURS = [[
 ]]
 
 ---@param k Kit
-function scalar_steps.define_ends(k) k.define(ENDS) end
+function scalar_steps.define_ends(k)
+  k.define(ENDS, { has_offsets = k.problem.view.offsets ~= nil, reverse = k.problem.reverse == true })
+end
 
 ---@param k Kit
 ---@param in_fours boolean
 ---@return integer step
 function scalar_steps.install(k, in_fours)
   local step = in_fours and 4 or 1
-  k.define(ENDS)
+  scalar_steps.define_ends(k)
   k.define(in_fours and IN_FOURS or IN_SEQUENCE,
     { settle = accumulator.when_due(k, step, in_fours and 2 or 1, "sum = ak_settle(sum);") })
   return step

@@ -95,7 +95,9 @@ local function install_steps(k, may_regroup)
     local step, streams = require("cpu.affine_steps").install(k)
     if step then return step, streams end
   end
-  return require("cpu.scalar_steps").install(k, may_regroup == true and hints.is_small(problem.acc))
+  -- A running extreme seldom changes, so its branches are foreseen. Those between neighbours would not be.
+  local in_fours = may_regroup == true and hints.is_small(problem.acc) and not problem.view.indices
+  return require("cpu.scalar_steps").install(k, in_fours)
 end
 
 ---Defines ak_fold_span, ak_scan_span and ak_scan_and_fold.

@@ -1,6 +1,7 @@
 -- The kernels that stage data for one instruction set: convert, scale, mark, compact and stream.
 -- Most are plain loops, which the compiler vectorises.
 local Vector = require("host.vector")
+local is_nan = require("is_nan")
 local type_op_pairs = require("host.type_op_pairs")
 local conversions = require("conversions")
 local fill = require("text").fill
@@ -101,7 +102,7 @@ local function add_type(type, parts)
           ${T} *out = to;
           for (size_t at = 0; at < count; at++) out[at] = ${is_nan} ? neutral : in[at];
       }
-    ]], holes, { is_nan = operators.is_nan(type, "in[at]") }))
+    ]], holes, { is_nan = is_nan(type, "in[at]") }))
   end
   if not type.stored_only then
     holes.scale = "scale_" .. type.name

@@ -87,7 +87,7 @@ function Network:fetch(steps, now)
     while steps[needed] and steps[needed].bit ~= bit do needed = needed + 1 end
     if self.place[bit] >= LANE_BITS and needed > latest then victim, latest = bit, needed end
   end
-  self:trade(steps[now].bit, victim)
+  self:trade(steps[now].bit, assert(victim))
 end
 
 ---Reverses the runs that have this bit set, which makes each pair of sorted runs bitonic.
@@ -140,7 +140,8 @@ local function sort(register_bits)
   for top = 0, bits - 1 do
     for bit = top, 0, -1 do steps[#steps + 1] = { bit = bit, reverses = bit == top } end
   end
-  local network = begin(register_bits, function(bit) return (bit + LANE_BITS) % bits end, "load_padded(from, %d, count)")
+  local network = begin(register_bits, function(bit) return (bit + LANE_BITS) % bits end,
+    "load_padded(from, %d, count)")
   network:run(steps)
   return text.fill([[
 static void sort_${vectors}_vectors(uint32_t *to, const uint32_t *from, uint32_t count) {

@@ -1,6 +1,7 @@
 -- How an element becomes a T: map, conversion, scale, heads, and the value that a slice opens with.
 -- Because the opening value is folded into element 0, an algorithm needs no neutral and no init.
 local bodies = require("kit.bodies")
+local is_nan = require("is_nan")
 local operands = require("kit.operands")
 local operators = require("operators")
 local paired = require("kit.paired")
@@ -45,13 +46,14 @@ local function define_input(k)
     bodies.emit(k, "map", value, ("ak_map(%s)"):format(table.concat(declarations, ", ")), problem.map)
     k.input, input = value, ("ak_map(%s)"):format(table.concat(arguments, ", "))
   end
-  k.define("AK_FUNCTION ${c} ak_input(ak_views *io, int64_t k) { return ${input}; }", { c = k.input.c, input = input })
+  k.define("AK_FUNCTION ${c} ak_input(ak_views *io, int64_t k) { ${enter}return ${input}; }",
+    { c = k.input.c, input = input, enter = views.has_lines(k) and "ak_enter_line(io, k); " })
 
   local converted = k.convert(k.input, value, "input")
   if problem.view.scale then converted = ("ak_multiply(%s, %s)"):format(converted, given(k, "scale", value)) end
   if problem.skip_nan then
     k.define("AK_FUNCTION ${c} ak_unless_nan(${c} x) { return ${is_nan} ? ${neutral} : x; }",
-      { c = value.c, is_nan = operators.is_nan(value, "x"), neutral = operators[problem.op.name].neutral(value) })
+      { c = value.c, is_nan = is_nan(value, "x"), neutral = operators[problem.op.name].neutral(value) })
     converted = ("ak_unless_nan(%s)"):format(converted)
   end
   k.define("AK_FUNCTION ${V} ak_value_of(ak_views *io, ${c} input) { return ${converted}; }",

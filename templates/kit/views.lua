@@ -40,15 +40,25 @@ local function stride(problem, view, dimension)
   return ("io->%s_stride%d"):format(view.name, dimension)
 end
 
+---A line is the elements along the last axis, where the axes do not merge. A CPU's thread remembers
+---the line that it is in, because to find an element in any other takes divisions.
+---@param k Kit
+---@param view? View otherwise, whether any view has
+---@return boolean
+function views.has_lines(k, view)
+  if k.device.kind ~= "cpu" or k.problem.inner_rank < 2 then return false end
+  return not view or view.per_element and not view.dense_along
+end
+
 ---@param view View
 ---@return string
 local function pointer_to(view, c) return ("AK_GLOBAL %s%s *"):format(view.output and "" or "const ", c) end
 
 ---The members of ak_views. Each has a declaration, an initial value and the parameters behind it.
----@param problem Problem
+---@param k Kit
 ---@return { declaration: string, value: string, bindings: Binding[] }[]
-local function members(problem)
-  local list = {}
+local function members(k)
+  local problem, list = k.problem, {}
   local function add(c, name, value, ...)
     list[#list + 1] = { declaration = c .. name .. ";", value = value, bindings = { ... } }
   end
@@ -65,7 +75,9 @@ local function members(problem)
   if problem.view.offsets then
     add_size("offset_count", sizes.symbol(problem.frame.offset_count))
     add("int64_t ", "entry, below, above", "0, 0, -1")
+    if k.device.kind == "cpu" then add("int64_t ", "marked, marks", "-64, 0") end
   end
+  if views.has_lines(k) then add("int64_t ", "line", "0") end
   for _, view in ipairs(problem.views) do
     local name, form, c = view.name, views.form(view), view.type.c
     if form == "lazy" then
@@ -77,6 +89,7 @@ local function members(problem)
         { declaration = pointer_to(view, "char") .. "ak_" .. name, buffer = view.at },
         { declaration = ("int64_t ak_%s_offset"):format(name), size = view.offset })
     end
+    if views.has_lines(k, view) then add("int64_t ", name .. "_line", "0") end
     for dimension = 0, problem.outer_rank + problem.inner_rank - 1 do
       if needs_stride(problem, view, dimension) then
         add_size(name .. "_stride" .. dimension, view.strides[dimension])
@@ -89,7 +102,7 @@ end
 ---@param k Kit
 local function define_struct(k)
   local declarations, values, parameters = {}, {}, {}
-  for index, member in ipairs(members(k.problem)) do
+  for index, member in ipairs(members(k)) do
     declarations[index], values[index] = member.declaration, member.value
     for _, binding in ipairs(member.bindings) do parameters[#parameters + 1] = binding.declaration end
   end
@@ -141,31 +154,77 @@ local function define_slicing(k)
     index = "steps", moves = move(problem.outer_rank - 1, "steps") })
 end
 
+local ADDRESS = [[
+  AK_FUNCTION int64_t ak_${name}_place(const ak_views *io, int64_t k) {
+      int64_t at = 0;
+      ${divisions}
+      return at + k * ${first_stride};
+  }
+
+  AK_FUNCTION ${result}ak_${name}_at(const ak_views *io, int64_t k) {
+      ${flip}
+      @if has_lines
+      if (ak_is_in_line(io, k)) return ${cast}(io->${name} + io->${name}_line + k * ${last_stride});
+      @end
+      return ${cast}(io->${name} + ${place});
+  }
+
+  @if has_lines
+  // Whether elements k to k + count - 1 lie side by side.
+  AK_FUNCTION bool ak_${name}_adjoins(ak_views *io, int64_t k, int count) {
+      ak_enter_line(io, k);
+      k += count - 1;
+      ${flip}
+      return ${last_stride} == ${size} && ak_is_in_line(io, k);
+  }
+  @end
+]]
+
+local LINES = [[
+  AK_FUNCTION bool ak_is_in_line(const ak_views *io, int64_t k) { return (uint64_t)(k - io->line) < ${extent}; }
+
+  AK_FUNCTION void ak_enter_line(ak_views *io, int64_t k) {
+      ${flip}
+      if (ak_is_in_line(io, k)) return;
+      io->line = k - k % ${extent};
+      ${origins}
+  }
+]]
+
+local FLIP = "k = io->length - 1 - k;"
+
 ---@param k Kit
 ---@param view View
 local function define_address(k, view)
-  local problem, first = k.problem, k.problem.outer_rank
-  local lines, last_stride = {}, stride(problem, view, is_vector(view) and 0 or first)
-  if not (is_vector(view) or view.dense_along) then
-    for dimension = first + problem.inner_rank - 1, first + 1, -1 do
-      lines[#lines + 1] = text.fill([[
-        at += k % io->extent${dimension} * ${stride};
-        k /= io->extent${dimension};
-      ]], { dimension = dimension, stride = stride(problem, view, dimension) })
-    end
+  local problem, first, last = k.problem, k.problem.outer_rank, k.problem.outer_rank + k.problem.inner_rank - 1
+  local divisions, first_stride = {}, stride(problem, view, is_vector(view) and 0 or first)
+  for dimension = (is_vector(view) or view.dense_along) and first or last, first + 1, -1 do
+    divisions[#divisions + 1] = text.fill([[
+      at += k % io->extent${dimension} * ${stride};
+      k /= io->extent${dimension};
+    ]], { dimension = dimension, stride = stride(problem, view, dimension) })
   end
   local lazy = views.form(view) == "lazy"
   local result = lazy and "int64_t " or pointer_to(view, view.type.c)
-  k.define([[
-    AK_FUNCTION ${result}ak_${name}_at(const ak_views *io, int64_t k) {
-        ${flip}
-        ${declare}
-        ${lines}
-        return ${cast}(io->${name} + ${at}k * ${stride});
-    }
-  ]], { result = result, name = view.name, flip = problem.reverse and view.per_element and "k = io->length - 1 - k;",
-    declare = #lines > 0 and "int64_t at = 0;", lines = lines, at = #lines > 0 and "at + ",
-    cast = not lazy and "(" .. result .. ")", stride = last_stride })
+  k.define(ADDRESS, {
+    name = view.name, size = view.type.size, result = result, cast = not lazy and "(" .. result .. ")",
+    flip = problem.reverse and view.per_element and FLIP, has_lines = views.has_lines(k, view),
+    divisions = divisions, first_stride = first_stride, last_stride = stride(problem, view, last),
+    place = #divisions > 0 and ("ak_%s_place(io, k)"):format(view.name) or "k * " .. first_stride,
+  })
+end
+
+---@param k Kit
+local function define_lines(k)
+  local problem, origins = k.problem, {}
+  local last = problem.outer_rank + problem.inner_rank - 1
+  for _, view in ipairs(problem.views) do
+    if views.has_lines(k, view) then
+      origins[#origins + 1] = text.fill("io->${name}_line = ak_${name}_place(io, k) - k * ${stride};",
+        { name = view.name, stride = stride(problem, view, last) })
+    end
+  end
+  k.define(LINES, { extent = "io->extent" .. last, flip = problem.reverse and FLIP, origins = origins })
 end
 
 ---The extent of the last outer axis, along which ak_beside moves.
@@ -191,13 +250,14 @@ end
 function views.install(k)
   define_struct(k)
   define_slicing(k)
+  if views.has_lines(k) then define_lines(k) end
   for _, view in ipairs(k.problem.views) do
     if (view.output or not view.scalar) and not view.per_slice then define_address(k, view) end
   end
 
   function k.bind_views()
     local bindings = {}
-    for _, member in ipairs(members(k.problem)) do
+    for _, member in ipairs(members(k)) do
       table.move(member.bindings, 1, #member.bindings, #bindings + 1, bindings)
     end
     return bindings

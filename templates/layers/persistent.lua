@@ -120,7 +120,7 @@ local function default_items(problem, device, config)
     return sizes.floor_power(64 // math.max(widest, problem.acc.size, problem.dst.size))
   end
   if widest > size then return math.max(128 // widest, 16 // size) end
-  local room = (device.shared_per_unit or 2 * device.shared_bytes) // 5 - RESERVED_BYTES
+  local room = (device.shared_per_unit or (2 * device.shared_bytes)) // 5 - RESERVED_BYTES
   local tile_bytes = math.min(room // (config.stages or 1), problem.length_bound // 64 * size)
   local chunks = sizes.clamp(tile_bytes // (16 * config.block_size), 1, 11)
   -- An odd number is written back from there. But heads and keys are not staged, and only an even number

@@ -1,5 +1,6 @@
 -- What scans and reductions along slices share: the choice of a walker, and the splitting of slices
 -- that are too few to keep the device busy.
+local extend = require("parameters").extend
 local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
 local tile = require("layers.tile")
@@ -37,7 +38,7 @@ end
 ---@return Walker
 function slices.walker(k)
   local name = slices.walker_name(k.problem, k.config, k.device)
-  if name ~= "sweep" then return walkers[name](k) end
+  if name ~= "sweep" then return require("cpu.short_rows")(k) or walkers[name](k) end
   return k.device.kind == "cpu" and require("cpu.sweep")(k) or require("layers.sweep").walker(k)
 end
 
@@ -49,7 +50,7 @@ end
 function slices.launch(k, name, walker, pass, split)
   local lead = not split and walker.slices and read_ahead.of_slices(k, walker.slices)
   k.launch {
-    name = name, threads = k.config.block_size, shared = walker.shared,
+    name = name, threads = walker.threads or k.config.block_size, shared = walker.shared,
     args = split or { lead = lead or nil },
     groups = split and walker.groups * split.parts or walker.groups,
     with = { walk = walker.body(pass), read_ahead = lead and "ak_read_ahead(io, group, lead);" or false },
@@ -88,11 +89,18 @@ function slices.split(k, walker)
         return ak_accumulated(sum);
     }
   ]]
+  local folded, onward, sharers = split, split, math.max(sizes.cdiv(device.compute_units, at_once), 2)
+  if device.kind == "cpu" and not problem.reduces and sharers <= 4 then
+    -- Each of a few cores scans several parts in a row, so that the last core's need no fold.
+    local joined = math.max(most // sharers, 1)
+    onward = extend(split, { parts = sizes.cdiv(parts, joined), part_length = part_length * joined, joined = joined })
+    folded = extend(split, { parts = (onward.parts - 1) * joined })
+  end
   slices.launch(k, "fold_parts", walker, {
     scans = false,
     deliver = function(_, slice, total) return ("totals[part * io->slices + %s] = %s;"):format(slice, total) end,
-  }, split)
-  return split, most
+  }, folded)
+  return onward, most
 end
 
 return slices

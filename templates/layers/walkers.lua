@@ -18,6 +18,7 @@ local warp = require("layers.warp")
 ---@class Walker
 ---@field groups Size|integer    that cover all slices
 ---@field slices? integer        that a group takes, if they are consecutive
+---@field threads? integer       in a block, if not block_size
 ---@field shared? table
 ---@field body fun(pass: Pass): string
 

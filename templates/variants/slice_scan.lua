@@ -65,7 +65,8 @@ return {
     slices.launch(k, "scan_slices", walker, {
       scans = true,
       prefix = function(slice)
-        return split and ("ak_fold_parts(io, totals, %s, part)"):format(slice) or "ak_nothing()"
+        if not split then return "ak_nothing()" end
+        return ("ak_fold_parts(io, totals, %s, part%s)"):format(slice, split.joined and " * joined" or "")
       end,
     }, split)
   end,

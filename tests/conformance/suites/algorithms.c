@@ -180,16 +180,33 @@ TEST(streamed_slices_are_right_at_every_alignment) {
         int axis, columns;
     } cases[] = {{"slice_scan strategy=split items_per_thread=4 streaming=1", 0, 3},
                  {"slice_scan strategy=sweep items_per_thread=64 streaming=1", 0, 47},
+                 {"slice_scan strategy=sweep items_per_thread=16 streaming=1", 0, 13},
+                 {"slice_scan strategy=sweep items_per_thread=16 streaming=1", 0, 35},
+                 {"slice_scan strategy=thread block_size=256 streaming=1", 1, 3},
                  {"slice_scan strategy=thread streaming=1", 1, 47}};
     for (size_t k = 0; k < COUNT(cases); k++)
         for (int shift = 0; shift < 8; shift++) {
             shape s = SHAPE(rig_size(2100, 40), cases[k].columns + shift / 4);
             ak_array *src = samples_fill_for(array_new(AK_U32, s), AK_ADD, AK_U32, &data);
-            verify_scan(
-                array_laid_out(AK_U32, s, (layout){.shift = (int[]){0, 1, 4, 8}[shift % 4]}), src,
-                AK_ADD,
+            const ak_options *options =
                 AK_WITH(.algorithm = cases[k].algorithm, .flags = AK_EXCLUSIVE,
-                        .axis_mask = AK_AXIS(cases[k].axis)));
+                        .axis_mask = AK_AXIS(cases[k].axis));
+            layout placed = {.shift = (int[]){0, 1, 4, 8}[shift % 4], .row_gap = shift == 7};
+            verify_scan(array_laid_out(AK_U32, s, placed), src, AK_ADD, options);
+            verify_scan(src, src, AK_ADD, options);
+            arrays_release(NULL);
+        }
+}
+
+/* A CPU takes vectors where they fit within a row, and single elements across its end. */
+TEST(a_cropped_matrix_is_scanned_as_one_sequence) {
+    for (int width = 7; width < 200; width *= 5)
+        for (uint32_t flags = 0; flags <= AK_REVERSE; flags += AK_REVERSE) {
+            shape s = SHAPE(rig_size(40000, 600) / width, width);
+            ak_array *src = array_laid_out(AK_U32, s, (layout){.row_gap = 3});
+            samples_fill_for(src, AK_ADD, AK_U32, &data);
+            verify_scan(array_new(AK_U32, s), src, AK_ADD, AK_WITH(.flags = flags));
+            verify_scan(src, src, AK_ADD, AK_WITH(.flags = flags));
             arrays_release(NULL);
         }
 }
@@ -211,6 +228,7 @@ static const struct CMUnitTest tests[] = {
     LISTED(an_opencl_gpu_scans_in_one_pass_with_its_sub_groups),
     LISTED(every_block_scan_keeps_order),
     LISTED(every_slice_strategy_keeps_order),
+    LISTED(a_cropped_matrix_is_scanned_as_one_sequence),
     LISTED(every_reduction_keeps_order),
     LISTED(streamed_slices_are_right_at_every_alignment),
 };

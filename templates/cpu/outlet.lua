@@ -1,0 +1,48 @@
+-- Streaming stores pay only for whole cache lines, which short or odd rows do not fill. So a batch of rows is
+-- written to a stage in the thread's own cache, and poured out from there.
+local accumulator = require("kit.accumulator")
+local sizes = require("sizes")
+local views = require("kit.views")
+
+local outlet = {}
+
+---A short batch keeps reads and writes in flight together. But it should end where a cache line does.
+local SHORT_BATCH_BYTES, STAGE_BYTES = 1024, 16 << 10
+
+local OUTLET = [[
+  typedef ${vector} __attribute__((aligned(1), may_alias)) ak_line_part;
+
+  AK_FUNCTION void ak_pour(const ak_views *io, AK_GLOBAL ${c} *to, const ${c} *stage, int count) {
+      const bool streams = ${is_apart} && (uintptr_t)to % ${size} == 0;
+      int at = 0;
+      for (; streams && at < count && (uintptr_t)(to + at) % 64; at++) to[at] = stage[at];
+      for (; at + ${line} <= count; at += ${line}) {
+          #pragma unroll
+          for (int j = 0; j < 64 / sizeof(${vector}); j++) {
+              const ${vector} part = ((const ak_line_part *)(stage + at))[j];
+              if (streams) ak_store_past_caches(part, (AK_GLOBAL ${vector} *)(to + at) + j);
+              else ((AK_GLOBAL ak_line_part *)(to + at))[j] = part;
+          }
+      }
+      for (; at < count; at++) to[at] = stage[at];
+  }
+]]
+
+---Defines ak_pour, if the results are to be streamed.
+---@param k Kit
+---@param width integer the most elements in a row
+---@return { rows: integer, stage: string }? # the rows in a batch, and the declaration of their stage
+function outlet.install(k, width)
+  local problem, dst = k.problem, k.problem.dst
+  if not (k.config.streaming == 1 and k.device.cache_hints and problem.stores_each and 64 % dst.size == 0)
+      or problem.reverse or problem.inner_rank > 1 or width * dst.size > STAGE_BYTES then
+    return nil
+  end
+  k.define(OUTLET, dst, { line = 64 // dst.size, vector = "uint" .. sizes.clamp(k.device.vector_bytes // 4, 4, 16),
+    is_apart = views.form(problem.view.src) == "memory" and "io->dst != io->src" or "true" })
+  local wanted = sizes.clamp(SHORT_BATCH_BYTES // (width * dst.size), 64 // dst.size, accumulator.STEPS)
+  local rows = sizes.floor_power(math.min(wanted, STAGE_BYTES // (width * dst.size)))
+  return { rows = rows, stage = ("%s stage[%d] __attribute__((aligned(64)));"):format(dst.c, rows * width) }
+end
+
+return outlet
