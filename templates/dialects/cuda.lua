@@ -8,7 +8,7 @@ function cuda.prelude(k)
     typedef short int16_t;      typedef unsigned short uint16_t;
     typedef int int32_t;        typedef unsigned uint32_t;
     typedef long int64_t;       typedef unsigned long uint64_t;
-    #define AK_KERNEL(threads) extern "C" __global__ void __launch_bounds__(threads)
+    #define AK_KERNEL(...) extern "C" __global__ void __launch_bounds__(__VA_ARGS__)
     #define AK_FUNCTION static __device__ __forceinline__
     #define AK_GLOBAL
     #define AK_SHARED

@@ -20,6 +20,7 @@ local types = require("types")
 ---@field name string
 ---@field groups Size|integer
 ---@field threads integer
+---@field resident? integer     on CUDA, the blocks that must fit the registers of one multiprocessor
 ---@field body string
 ---@field with? table           fills the body's holes, as the settings do
 ---@field args? table<string, Size|integer|Scratch|nil>
@@ -141,7 +142,7 @@ function launches.install(k)
     if k.dialect.hidden_parameters then table.insert(parameters, 1, k.dialect.hidden_parameters) end
     local source = text.fill([[
       ${attributes}
-      AK_KERNEL(${threads}) ${kernel}(
+      AK_KERNEL(${threads}${resident}) ${kernel}(
               ${parameters}) {
           ${views}
           ${pointers}
@@ -152,6 +153,7 @@ function launches.install(k)
       ${entry}
     ]], {
       threads = launch.threads, kernel = kernel, parameters = table.concat(parameters, ",\n"), shared = shared,
+      resident = k.device.backend == "cuda" and launch.resident ~= nil and ", " .. launch.resident,
       attributes = k.dialect.attributes and k.dialect.attributes(k.device, launch.threads) or false,
       views = not instead_of_views and "ak_views views = AK_VIEWS, *const io = &views;", pointers = pointers,
       entry = k.dialect.entry and k.dialect.entry(kernel, bindings) or false,

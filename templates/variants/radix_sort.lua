@@ -257,6 +257,9 @@ return {
     local args = extend(records.install(k, true), reserve_tables(k, with, spans))
     local shared = with.is_alone and { next = with.bins } or digit_tiles.install(k, with)
     shared.ticket = in_one and types.u32 or nil
+    -- A second block hides the waits of the first. Two have 64 registers a thread, enough for so many records.
+    local has_company = threads == 512 and config.items_per_thread <= 12 and records.bytes(problem) <= 8
+        and problem.acc.size == 4
 
     for pass = 0, passes - 1 do
       with.from = pass == 0 and "source" or with.to
@@ -264,6 +267,7 @@ return {
       if pass == 0 or not in_one then count_and_scan(k, with, args) end
       k.launch { name = "scatter_" .. with.from, groups = spans.crew * problem.slices, threads = threads,
         body = SCATTER, args = extend(extend(args, spans), { threads = threads }), shared = shared,
+        resident = has_company and 2 or nil,
         with = extend(with, { scatter = not with.is_alone and k.fill(digit_tiles.SCATTER, with) }) }
     end
   end,

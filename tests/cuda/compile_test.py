@@ -102,6 +102,12 @@ class Compilation(unittest.TestCase):
                     sizes = re.findall(r"(\d+) bytes (?:spill|stack)", report)
                     self.assertEqual(set(sizes), {"0"})
 
+    def test_two_blocks_of_the_radix_sort_fit_a_multiprocessor(self):
+        problem = [*WHOLE, "--operation", "sort", "--type", "u32", "--resources"]
+        report = self.succeeded(emit("sm_90", "radix_sort", problem))
+        self.assertEqual(set(re.findall(r"(\d+) bytes spill", report)), {"0"})
+        self.assertLessEqual(max(map(int, re.findall(r"(\d+) registers", report))), 64)
+
     def test_emitted_source_compiles_under_nvcc_and_moves_16_bytes_at_a_time(self):
         for index, (name, problem) in enumerate(TILED):
             element = in_turn(["i32", "f64", "i8", "f32"], index)

@@ -16,6 +16,7 @@ PROBLEMS = [
     (*WHOLE, "--type", "i32", "--segments", "keys"),
     (*WHOLE, "--type", "f32", "--operation", "reduce"),
     (*WHOLE, "--type", "u8", "--operation", "findall"),
+    (*WHOLE, "--type", "f32", "--operation", "sort"),
     ("--shape", "16x2^24", "--axis", "1", "--type", "f32"),
     ("--shape", "2^20x256", "--axis", "1", "--type", "f32"),
     ("--shape", "16384x16384", "--axis", "0", "--type", "f32"),

@@ -54,7 +54,9 @@ class Tuning(TuningCase):
             self.addCleanup(hog.wait)
             self.addCleanup(hog.kill)
         result = AktuneCase.aktune(self, "tune", *SMALL, "--budget", "2s")
-        self.assertRegex(result.stderr, r"\d+ timings were discarded .* --allow-busy")
+        self.assertRegex(
+            result.stderr, r"\d+ of the timings had to be discarded .* --allow-busy"
+        )
         self.assertIn("the default, so far", result.stdout)
 
     def test_a_choice_of_the_first_release_serves_until_the_next_run_drops_it(self):

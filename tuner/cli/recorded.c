@@ -93,7 +93,8 @@ static int run_note(const cli_arguments *single, json_t *note, problem_action *a
             json_object_set(single->answer, "count", count ? count : json_null());
         } else {
             printf("== %s on %s", console_printable(label), id);
-            if (count) printf(", %" JSON_INTEGER_FORMAT " calls", json_integer_value(count));
+            long long calls = json_integer_value(count);
+            if (count) printf(", %lld call%s", calls, calls == 1 ? "" : "s");
             putchar('\n');
         }
         status = action(single, device, &parsed);

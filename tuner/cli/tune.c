@@ -173,8 +173,8 @@ static void tell_of_disturbances(tuning_session *session) {
     if (session->discarded)
         progress_say(
             &session->progress,
-            "%s %d timings were discarded because the machine was busy. Tune again when it "
-            "is quiet, or give --allow-busy.",
+            "%s %d of the timings had to be discarded because the machine was busy. Tune again "
+            "when it is quiet, or give --allow-busy.",
             session_stayed_busy(session) ? "Stopped early:" : "Note:", session->discarded);
     if (session->drifted)
         progress_say(&session->progress,

@@ -182,9 +182,9 @@ TEST(streamed_slices_are_right_at_every_alignment) {
                  {"slice_scan strategy=sweep items_per_thread=64 streaming=1", 0, 47},
                  {"slice_scan strategy=sweep items_per_thread=16 streaming=1", 0, 13},
                  {"slice_scan strategy=sweep items_per_thread=16 streaming=1", 0, 35},
-                 {"slice_scan strategy=thread block_size=256 streaming=1", 1, 3},
-                 {"slice_scan strategy=thread streaming=1", 1, 47}};
-    for (size_t k = 0; k < COUNT(cases); k++)
+                 {"slice_scan strategy=thread streaming=1", 1, 47},
+                 {"slice_scan strategy=thread block_size=256 streaming=1", 1, 3}};
+    for (size_t k = 0; k < COUNT(cases) - (rig.backend == ON_CC); k++) /* It has no blocks. */
         for (int shift = 0; shift < 8; shift++) {
             shape s = SHAPE(rig_size(2100, 40), cases[k].columns + shift / 4);
             ak_array *src = samples_fill_for(array_new(AK_U32, s), AK_ADD, AK_U32, &data);
