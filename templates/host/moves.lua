@@ -5,6 +5,7 @@ local is_nan = require("is_nan")
 local type_op_pairs = require("host.type_op_pairs")
 local conversions = require("conversions")
 local fill = require("text").fill
+local join = require("text").join
 local operators = require("operators")
 local rearrangements = require("host.rearrangements")
 local types = require("types")
@@ -78,21 +79,53 @@ local function add_conversion(isa, from, to, parts)
   ]], holes))
 end
 
+local MARK = [[
+  static void ${name}(uint8_t *restrict heads, const void *keys, const void *before, size_t count) {
+      size_t at = 0;
+      @if in_vectors
+      // GCC would narrow each comparison in many steps. Instead each keeps another of its bytes, and one shuffle
+      // puts them all in order. The last step overlaps the one before.
+      for (; count >= ${bytes} && at < count; at += ${bytes}) {
+          if (at > count - ${bytes}) at = count - ${bytes};
+          ${U} marks = {0};
+          EACH_ROW(${size}) {
+              const size_t first = at * ${size} + (size_t)row * ${bytes};
+              const ${V} a = load_${type}((const char *)before + first), b = load_${type}((const char *)keys + first);
+              marks |= (${U})(${differ}) & (((${U}){0} + 1) << 8 * row);
+          }
+          store_u8(heads + at, SHUFFLE(vector_u8, (vector_u8)marks, (vector_u8)marks, ${in_order}));
+      }
+      @end
+      for (; at < count; at++) {
+          const ${T} a = ((const ${T} *)before)[at], b = ((const ${T} *)keys)[at];
+          heads[at] = ${differ};
+      }
+  }
+]]
+
+---@param isa Isa
+---@param type Type
+---@param name string
+---@return string
+local function mark(isa, type, name)
+  local v = Vector.new(isa, type)
+  return fill(MARK, {
+    name = name, T = type.c, V = v.c, U = v.unsigned, type = type.name, size = type.size, bytes = isa.bytes,
+    differ = type.kind == "float" and "(a != b) & ((a == a) | (b == b))" or "a != b",
+    in_vectors = isa.widen ~= nil and type.size >= 4,
+    in_order = join(isa.bytes, ", ", function(at) return at % v.count * type.size + at // v.count end),
+  })
+end
+
+---@param isa Isa
 ---@param type Type
 ---@param parts table<string, string[]>
-local function add_type(type, parts)
+local function add_type(isa, type, parts)
   local holes = { T = type.c, name = type.name, size = type.size, scale = "NULL", skip = "NULL", mark = "NULL" }
   if type.kind == "integer" or type.kind == "bool" then holes.mark = "mark_" .. type.size end
   if type.kind == "float" and not type.stored_only then holes.mark = "mark_" .. type.name end
   if holes.mark ~= "NULL" and not type.signed and type.kind ~= "bool" then
-    table.insert(parts.definitions, fill([[
-      static void ${mark}(uint8_t *restrict heads, const void *keys, const void *before, size_t count) {
-          for (size_t at = 0; at < count; at++) {
-              const ${T} a = ((const ${T} *)before)[at], b = ((const ${T} *)keys)[at];
-              heads[at] = (a != b)${unless_nans};
-          }
-      }
-    ]], holes, { unless_nans = type.kind == "float" and " & ((a == a) | (b == b))" }))
+    table.insert(parts.definitions, mark(isa, type, holes.mark))
   end
   if type.rounds and not type.stored_only then
     holes.skip = "skip_" .. type.name
@@ -144,17 +177,21 @@ local function compact()
         const uint32_t gather = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0x01020408 : 0x08040201;
         four base = {first, first, first, first};
         size_t found = 0, at = 0;
-        for (; at + 16 <= count; at += 16) {
-            __builtin_prefetch((const void *)(ahead + at * pace));
-            uint32_t words[4];
-            memcpy(words, flags + at, sizeof words);
-            if (!(words[0] | words[1] | words[2] | words[3])) {
-                base += 16;
+        for (; at + 64 <= count; at += 64) {
+            for (size_t line = 0; line < pace; line++) __builtin_prefetch((const char *)ahead + at * pace + 64 * line);
+            vector_u64 any = {0};
+            EACH(part, 64 / (int)sizeof any) any |= load_u64(flags + at + (size_t)part * sizeof any);
+            uint64_t bits = 0;
+            EACH(word, (int)sizeof any / 8) bits |= any[word];
+            if (!bits) {
+                base += 64;
                 continue;
             }
-    #pragma GCC unroll 4
-            for (int word = 0; word < 4; word++, base += 4) {
-                uint32_t mask = words[word] * gather >> 24;
+    #pragma GCC unroll 16
+            for (int word = 0; word < 16; word++, base += 4) {
+                uint32_t mask;
+                memcpy(&mask, flags + at + 4 * word, sizeof mask);
+                mask = mask * gather >> 24;
                 *(four *)(positions + found) = base + places[mask];
                 found += counts[mask];
             }
@@ -175,7 +212,7 @@ return function(isa)
   for _, size in ipairs { 1, 2, 4, 8, 16 } do table.insert(parts.definitions, rearrangements(isa, size)) end
   table.insert(parts.definitions, compact())
   for _, from in ipairs(type_op_pairs.types) do
-    add_type(from, parts)
+    add_type(isa, from, parts)
     for _, to in ipairs(type_op_pairs.types) do
       if not from.part or to.part or to.kind == "bool" then add_conversion(isa, from, to, parts) end
     end

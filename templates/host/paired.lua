@@ -9,13 +9,14 @@ local RANKED = [[
 
   // New records are rare, so the kernel first looks whether a run could hold one at all.
   INLINE bool is_dull_${name}(${T} a, const ${T} *run, uintptr_t ahead) {
-      ${flag} any = 0;
       for (size_t at = 0; at < 64 * sizeof a; at += HOST_LINE_BYTES) __builtin_prefetch((const char *)ahead + at);
-      for (int at = 0; at < 64; at++) {
-          const ${T} b = run[at];
-          any |= ${may_win} ? -1 : 0;
-      }
-      return !any;
+      @if is_float
+      if (a != a) return ${nan_stays};
+      if (a == 0 && wins_${name}(a, -a)) return false; // The comparison below takes the two zeros for equal.
+      @end
+      ${count} losers = 0;
+      for (int at = 0; at < 32; at++) losers += (${count})((${first_loses}) + (${second_loses}));
+      return losers == 64;
   }
 
   INLINE void repeat_${name}(${T} *values, int64_t *positions, ${T} best, int64_t where) {
@@ -65,10 +66,11 @@ local RANKED = [[
 function paired.ranked(pair)
   local name, type = pair.op:sub(4), pair.type
   local skips, order = name:find("^nan") ~= nil, name:find("min") and "<" or ">"
+  local loses = skips and "!(%s " .. order .. " a)" or "a " .. order .. "= %s"
   return fill(RANKED, {
-    name = pair.name, T = type.c, flag = ("int%d_t"):format(8 * type.size), wins = pairs_of.wins(name, type),
-    may_win = type.kind ~= "float" and ("b %s a"):format(order)
-        or (skips and "(b %s= a) | (a != a)" or "!(a %s b) & (a == a)"):format(order),
+    name = pair.name, T = type.c, count = ("int%d_t"):format(8 * type.size), wins = pairs_of.wins(name, type),
+    is_float = type.kind == "float", nan_stays = tostring(not skips),
+    first_loses = loses:format("run[at]"), second_loses = loses:format("run[at + 32]"),
     unless_skipped = skips and " && x == x",
   })
 end

@@ -1,6 +1,7 @@
 -- The vector kernels along one column: one that scans, folds, or does both in one loop, and one for segments.
 local fill = require("text").fill
 local group = require("host.group")
+local shortcuts = require("host.shortcuts")
 
 local PASS = [[
   // Gives totals that come to those of `sums` and then x.
@@ -120,24 +121,11 @@ local PASS = [[
   }
 ]]
 
----A case that gets a copy of the loop with no tests in it.
----@alias Shortcut { access: string, way: string, folds: string }
-
-local SHORTCUT = [[
-  if (scans && !!folds == ${folds} && at && at < end && !scan.exclusive && !s.ahead.other_pace && s.out.way == ${way} &&
-      scan.src.access == HOST_${access} && fold.src.access == HOST_${access} && scan.dst_access == HOST_${access})
-      steps_${name}(&s, &scan, &fold, at, stop, ${folds}, true, true);
-  else
-]]
-
 local SEGMENTED = [[
-  static size_t segmented_${name}(const host_span *given) {
-      const host_span span = *given;
+  INLINE size_t segments_${name}(const host_span span, prefetcher ahead, outlet out) {
       const size_t end = span.rows - span.rows % ${group};
       const ${V} identity = identity_${name}(&span), init = span.init ? splat_${type}(span.init) : identity;
       ${V} carry = splat_${type}(span.carry), y[4];
-      prefetcher ahead = prefetcher_open(&given->prefetch, end / ${group});
-      outlet out = outlet_open(span.dst, span.streaming, span.dst_access == HOST_REVERSED ? ${size} : 0);
       tree_${item} climbed = {0};
       for (size_t at = 0; at <= end; at += ${group}) {
           const tree_${item} tree = climbed;
@@ -165,6 +153,14 @@ local SEGMENTED = [[
       *(${T} *)span.carry = first_of_${type}(carry);
       return end;
   }
+
+  static size_t segmented_${name}(const host_span *given) {
+      const host_span span = *given;
+      const prefetcher ahead = prefetcher_open(&given->prefetch, span.rows / ${group});
+      const outlet out = outlet_open(span.dst, span.streaming, span.dst_access == HOST_REVERSED ? ${size} : 0);
+      ${shortcuts}
+      return segments_${name}(span, ahead, out);
+  }
 ]]
 
 local scan = {}
@@ -173,9 +169,8 @@ local scan = {}
 ---@param names KernelNames with plain items
 ---@return string
 function scan.pass(v, names)
-  local shortcuts = {}
-  for index, shortcut in ipairs(names.shortcuts) do shortcuts[index] = fill(SHORTCUT, shortcut, names) end
-  return group(v, names) .. "\n\n" .. fill(PASS, { shortcuts = shortcuts }, names, {
+  return group(v, names) .. "\n\n" .. fill(PASS, names, {
+    shortcuts = shortcuts.of_pass(v, names),
     lanes_differ = names.exact and names.pairs_lanes,
     first_carry = names.has_base and "identity" or "before",
     last_carry = names.has_base and names.name .. "(s.scan_base, s.carry)" or "s.carry",
@@ -188,6 +183,7 @@ end
 function scan.segmented(v, names)
   local cut = v.bits("x[k].cut")
   return group(v, names) .. "\n\n" .. fill(SEGMENTED, names, {
+    shortcuts = shortcuts.of_segments(v, names),
     start = v:choose(cut, "init", "identity"),
     restarted = v:choose(cut, "restarted", "x[k].value"),
     exclusive_result = v:choose("head", "init", "y[k]"),

@@ -5,7 +5,8 @@ local SETTLE = [[
   // Infinities leave nothing over, and must not be subtracted: that would raise FE_INVALID.
   INLINE void settle_vector_${name}(${V} *base, ${V} *recent) {
       const ${V} total = *base + *recent;
-      const ${U} exponent = (${U})splat_${name}(&(${T}){INFINITY}), finite = (${U})(((${U})total & exponent) != exponent);
+      const ${U} exponent = (${U})splat_${name}(&(${T}){INFINITY});
+      const ${U} finite = (${U})(((${U})total & exponent) != exponent);
       const ${V} moved = (${V})((${U})total & finite) - (${V})((${U})*base & finite);
       *recent = (${V})((${U})*recent & finite) - moved;
       *base = total;

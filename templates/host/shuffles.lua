@@ -55,7 +55,8 @@ end
 ---@param define Define
 local function define_steps(v, define)
   for step, distance in ipairs(Vector.distances(shuffles.totals(v))) do
-    local reach, span = nil, v.count
+    local span = v.count
+    local reach
     if v.isa.permutes and shuffles.pairs_off(v) then
       reach = v:shuffle("a", "b", function(index) return index >= distance and index - distance or nil end)
     elseif distance < v.lane then

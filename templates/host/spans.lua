@@ -12,8 +12,19 @@ local shuffles = require("host.shuffles")
 local sweep = require("host.sweep")
 
 local OPERATOR = [[
-  ${linkage} ${V} ${name}(${V} a, ${V} b) {
+  INLINE ${V} ${name}(${V} a, ${V} b) {
       ${body}
+  }
+]]
+
+local COSTLY_OPERATOR = [[
+  __attribute__((noinline)) static ${V} ${name}(${V} a, ${V} b) {
+      ${body}
+  }
+
+  // One such chain of steps is longer than a core looks ahead, so here four take each step in turn.
+  __attribute__((noinline)) static void four_${name}(${V} *running, const ${V} *x) {
+      ${interleaved}
   }
 ]]
 
@@ -51,6 +62,28 @@ local function operator_body(v, pair)
   }) or nil
 end
 
+---@param v Vector
+---@param body string of lines that declare variables, and one that returns
+---@return string[] lines each of those four times, with variables of their own
+local function interleaved(v, body)
+  local lines, variables = {}, {}
+  body = ("const %s a = running[@], b = x[@];\n"):format(v.c) .. body:gsub("// [^\n]*", "")
+  for variable in body:gmatch("([%w_]+) = ") do variables[variable] = variable .. "_@" end
+  for line in body:gsub("[%w_]+", variables):gsub("return", "running[@] ="):gmatch("%S[^\n]*") do
+    for k = 0, 3 do lines[#lines + 1] = line:gsub("@", k) end
+  end
+  return lines
+end
+
+---@param v Vector
+---@param pair Pair
+---@param body string
+---@return string
+local function operator(v, pair, body)
+  return fill(pair.is_costly and COSTLY_OPERATOR or OPERATOR,
+    { V = v.c, name = pair.name, body = body, interleaved = pair.is_costly and interleaved(v, body) })
+end
+
 ---Defines zeros_TYPE, the mask of the elements that are zero.
 ---@param v Vector
 ---@return string
@@ -63,24 +96,6 @@ local function zeros(v)
     }
   ]], { type = v.type.name, V = v.c, U = v.unsigned, R = parts.c, parts = parts.unsigned,
     and_other_part = v.type.part ~= nil and " & " .. parts.bits(swapped(parts, "zero")) })
-end
-
----The usual scans in which the arithmetic, not memory, sets the pace.
----@param v Vector
----@param pair Pair
----@return Shortcut[]
-local function shortcuts(v, pair)
-  local found = {}
-  if not v.isa.widen or v.type.size < 4 or v.type.part then return found end
-  if pair.op == "add" or pair.op == "min" or pair.op == "max" then
-    found[1] = { access = "AS_IS", way = "CACHED", folds = "false" }
-  end
-  if pair.op == "add" then found[2] = { access = "AS_IS", way = "CACHED", folds = "true" } end
-  for access in (pair.name == "add_f32" and "AS_IS F16 BF16" or ""):gmatch("%S+") do
-    found[#found + 1] = { access = access, way = "STREAMED", folds = "true" }
-    if access ~= "AS_IS" then found[#found + 1] = { access = access, way = "STREAMED", folds = "false" } end
-  end
-  return found
 end
 
 ---@param v Vector
@@ -107,9 +122,9 @@ local function kernels(v, pair)
     has_factors = pair.form == "affine",
     has_identity = pair.has_identity,
     lacks_identity = not pair.has_identity,
+    is_costly = pair.is_costly,
     saturates = pair.saturates,
     pairs_lanes = shuffles.pairs_lanes(v),
-    shortcuts = shortcuts(v, pair),
   }
   local identity = (pair.float_sum or v.type.part) and "span->identity"
       or ("&(%s){%s}"):format(names.T, pair.operator.neutral(v.type))
@@ -149,8 +164,7 @@ return function(isa)
     local body = operator_body(v, pair)
     if body then
       if pair.kernels == pair.name then
-        local linkage = pair.op == "logaddexp" and "__attribute__((noinline)) static" or "INLINE"
-        table.insert(operators, fill(OPERATOR, { V = v.c, name = pair.name, body = body, linkage = linkage }))
+        table.insert(operators, operator(v, pair, body))
         table.insert(definitions, kernels(v, pair))
       end
       table.insert(rows, fill([[

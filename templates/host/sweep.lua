@@ -1,5 +1,6 @@
 -- The vector kernel across columns, with a row of carries.
 local fill = require("text").fill
+local shortcuts = require("host.shortcuts")
 
 local SWEEP = [[
   typedef struct { ${Item} carry[4]; ${V} base[4]; } columns_${name};
@@ -35,7 +36,12 @@ local SWEEP = [[
           state->carry[k].value = ${restarted};
           state->base[k] = ${dropped};
       }
-      EACH(k, count) y[k] = state->carry[k].value, state->carry[k] = join_${item}(state->carry[k], x[k], identity);
+      EACH(k, count) y[k] = state->carry[k].value;
+      @if is_costly
+      if (count == 4) four_${name}(&state->carry->value, &x->value);
+      else
+      @end
+      EACH(k, count) state->carry[k] = join_${item}(state->carry[k], x[k], identity);
       @if lacks_identity
       if (span->heads && !span->init) EACH(k, count) {
           const ${U} head = masks_${size}(span->heads + at + k * ${count});
@@ -49,10 +55,10 @@ local SWEEP = [[
   }
 
   // Rows of whole groups go in memory's order.
-  INLINE size_t sweep_rows_${name}(const host_span *span, prefetcher ahead, ${V} identity) {
+  INLINE size_t sweep_rows_${name}(const host_span *span, prefetcher ahead, outlet out, ${V} identity) {
       const size_t width = span->width, end = span->rows * width;
-      outlet out = outlet_open(span->dst, span->streaming, 0);
-      for (size_t at = 0, column = 0; at < end; at += ${group}, column = column + ${group} < width ? column + ${group} : 0) {
+      for (size_t at = 0, column = 0; at < end; at += ${group}, column += ${group}) {
+          if (column == width) column = 0;
           prefetcher_advance(&ahead, 4);
           columns_${name} state;
           ${Item} x[4];
@@ -67,34 +73,40 @@ local SWEEP = [[
       return span->rows;
   }
 
-  INLINE ${Item} load_own_${name}(const host_span *span, size_t at, ${V} own, ${V} identity) {
+  INLINE ${Item} load_item_${name}(const host_span *span, size_t at) {
       ${Item} x = {.value = load_${type}((const ${T} *)span->src.data + at)};
       @if has_factors
       x.factor = load_${type}((const ${T} *)span->beside.data + at);
       @end
-      return PARTS_${item}(OWN, x, lift_${item}(identity));
+      return x;
   }
 
   // Four rows are combined among themselves first, so that only one step in four waits for the carry.
-  INLINE void four_rows_${name}(columns_${name} *state, const host_span *span, size_t at, ${V} own, ${V} identity) {
-      ${Item} x[4];
-      EACH(k, 4) x[k] = load_own_${name}(span, at + k * span->width, own, identity);
-      EACH(k, 3) x[k + 1] = join_${item}(x[k], x[k + 1], identity);
-      if (span->dst) {
+  INLINE void in_fours_${name}(columns_${name} *state, const host_span *span, size_t at, size_t fours, bool scans,
+                               prefetcher *ahead, ${V} identity) {
+      const size_t width = span->width;
+      ${T} *dst = span->dst;
+      if (scans && span->exclusive && fours) store_${type}(dst + at, ${start}), dst += width;
+      for (; fours--; at += 4 * width) {
+          prefetcher_advance(ahead, 4);
+          ${Item} x[4];
+          EACH(k, 4) x[k] = load_item_${name}(span, at + k * width);
+          const ${Item} later = join_${item}(x[2], x[3], identity);
+          x[1] = join_${item}(x[0], x[1], identity);
+          x[2] = join_${item}(x[1], x[2], identity);
+          x[3] = join_${item}(x[1], later, identity);
           const ${V} start = ${start};
-          ${T} *to = (${T} *)span->dst + at;
-          if (span->exclusive) store_${type}(to, start), to += span->width;
-          EACH(k, 4) if (k < 3 || !span->exclusive) store_${type}(to + k * span->width, apply_${item}(start, x[k], identity));
+          if (scans) EACH(k, 4) store_${type}(dst + at + k * width, apply_${item}(start, x[k], identity));
+          state->carry[0] = join_${item}(state->carry[0], x[3], identity);
       }
-      state->carry[0] = join_${item}(state->carry[0], x[3], identity);
   }
 
   // Other rows go down the columns, with the carries in a register. The last vector of a row overlaps the one before.
-  // If it is wider than the row, what it stores past that is overwritten by the next rows.
+  // If it is wider than the row, its spare elements work on the next rows, and their results are overwritten.
   INLINE size_t sweep_columns_${name}(const host_span *span, const host_prefetch *prefetch, ${V} identity) {
       const size_t width = span->width, taken = width < ${count} ? width : ${count}, last = width - taken;
       const size_t rows = (size_t)host_max((int64_t)(span->rows - (${count} - 1) / width), 0);
-      const size_t fours = span->may_regroup && !span->heads ? rows / 4 : 0;
+      const size_t fours = span->may_regroup && !span->heads && rows ? (rows - span->exclusive) / 4 : 0;
       const ${V} own = (${V})first_bytes(taken * ${size});
       prefetcher ahead = prefetcher_open(prefetch, (rows - 3 * fours) * ((width + ${count} - 1) / ${count}));
       columns_${name} state, last_state;
@@ -105,14 +117,12 @@ local SWEEP = [[
           const size_t column = next < last ? next : last;
           if (next < last) open_${name}(&state, 1, span, column, identity);
           else state.carry[0] = last_state.carry[0], state.base[0] = last_state.base[0];
-          size_t at = column;
-          for (; at < 4 * fours * width; at += 4 * width) {
-              prefetcher_advance(&ahead, 4);
-              four_rows_${name}(&state, span, at, own, identity);
-          }
-          for (${V} y; at < rows * width; at += width) {
+          if (span->dst) in_fours_${name}(&state, span, column, fours, true, &ahead, identity);
+          else in_fours_${name}(&state, span, column, fours, false, &ahead, identity);
+          for (size_t at = column + 4 * fours * width; at < rows * width; at += width) {
               prefetcher_advance(&ahead, 1);
-              const ${Item} x = load_own_${name}(span, at, own, identity);
+              const ${Item} x = load_item_${name}(span, at);
+              ${V} y;
               one_row_${name}(&state, 1, span, &x, at, &y, identity);
               if (span->dst) store_${type}((${T} *)span->dst + at, y);
           }
@@ -125,7 +135,10 @@ local SWEEP = [[
       const host_span span = *given; // No store can change a copy.
       const ${V} identity = identity_${name}(given);
       if (span.width % ${group}) return sweep_columns_${name}(&span, &given->prefetch, identity);
-      return sweep_rows_${name}(&span, prefetcher_open(&given->prefetch, span.rows * span.width / ${group}), identity);
+      const prefetcher ahead = prefetcher_open(&given->prefetch, span.rows * span.width / ${group});
+      const outlet out = outlet_open(span.dst, span.streaming, 0);
+      ${shortcuts}
+      return sweep_rows_${name}(&span, ahead, out, identity);
   }
 ]]
 
@@ -143,7 +156,7 @@ function sweep.first_bytes(isa)
   ]], isa, { ones = ("255, "):rep(isa.bytes) })
 end
 
----Defines OWN_TYPE, a shuffle that keeps `a` in the columns of the mask `own`, so that nothing else is computed on.
+---Defines OWN_TYPE, a shuffle that keeps `a` in the columns of the mask `own`, and takes `b` in the others.
 ---@param v Vector
 ---@return string
 function sweep.own(v) return ("#define OWN_%s(a, b) %s"):format(v.type.name, v:choose(v.bits("own"), "a", "b")) end
@@ -153,6 +166,7 @@ function sweep.own(v) return ("#define OWN_%s(a, b) %s"):format(v.type.name, v:c
 ---@return string
 function sweep.kernel(v, names)
   return fill(SWEEP, names, {
+    shortcuts = shortcuts.of_sweep(v, names),
     base_at = fill("(${T} *)span->base + column + k * ${count}", names),
     start = names.has_base and names.name .. "(state->base[0], state->carry[0].value)" or "state->carry[0].value",
     restarted = v:choose("head", "init", "state->carry[k].value"),

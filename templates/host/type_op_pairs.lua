@@ -29,6 +29,7 @@ local operators_of = {
 ---@field exact boolean      operands may be taken in any order
 ---@field float_sum boolean
 ---@field has_identity boolean  no complex number leaves an infinite one as it is when they are multiplied
+---@field is_costly boolean
 ---@field saturates boolean  its running value soon stops changing
 ---@field kernels string  the name of the pair whose kernels it runs, which may be its own
 
@@ -53,6 +54,7 @@ for _, type in ipairs(type_op_pairs.types) do
       exact = form == "plain" and not (type.rounds and operator.rounds or operator.is_ordered),
       float_sum = type.rounds == true and op == "add",
       has_identity = not (type.part and op == "mul"),
+      is_costly = op == "logaddexp",
       saturates = op == "and" or op == "or" or op:find("min$") ~= nil or op:find("max$") ~= nil,
       kernels = twin_op .. "_" .. twin,
     })

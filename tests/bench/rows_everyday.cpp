@@ -33,6 +33,9 @@ void add_types(Rows &rows) {
 }
 
 void add_features(Rows &rows) {
+    Scan rising{AK_F32, {length}, -1, AK_MAX};
+    rising.rises = true;
+    add(rows, "f32/max/rising", rising);
     add(rows, "widening/bool-i64", {AK_I64, {length}, -1, AK_ADD, 0, AK_BOOL});
     add(rows, "widening/u8-i32", {AK_I32, {length}, -1, AK_ADD, 0, AK_U8});
     add(rows, "widening/i32-i64", {AK_I64, {length}, -1, AK_ADD, 0, AK_I32});
@@ -129,8 +132,11 @@ void add_views(Rows &rows) {
 
 void in_cache(Bench &bench, const std::string &row, const Scan &scan) {
     ReadyScan ready = prepare_scan(bench, scan);
-    auto results = race({{ready.contestant}, cached_copy(bench, ready.copy_bytes)}, bench.rounds);
-    print_speed(row, results[0], results[1], 0.5);
+    Side copies = cached_copy(bench, ready.copy_bytes);
+    auto results = race({{ready.contestant}, {copies[0]}, {copies[1]}}, bench.rounds);
+    print_speed(row, results[0], results[results[1].seconds < results[2].seconds ? 1 : 2], 0.5);
+    results[1].name = "copy on one thread";
+    print_speed(row, results[0], results[1], 0);
 }
 
 void add_short_arrays(Rows &rows) {

@@ -157,29 +157,30 @@ void any(Bench &bench, const std::string &row) {
 
 // A tenth of the values are missing.
 Row with_gaps(const std::string &name, ak_op op, bool has_indices) {
-    return {"missing/" + name, BOTH, [=](Bench &bench, const std::string &row) {
-                auto values = generate<float>(
-                    [](size_t at) { return uniform(~at) < 0.1 ? NAN : uniform(at); });
-                ak_array src = bench.upload(SRC, AK_F32, {length}, values.data()),
-                         dst = bench.view(DST, AK_F32, {length});
-                ak_options options = bench.options();
-                options.flags = AK_SKIP_NAN;
-                if (has_indices) options.indices = bench.view(SPARE, AK_I32, {length});
-                Work run = [&] { bench.finish(ak_scan(&dst, &src, op, &options)); };
-                run();
-                double expected = 0;
-                for (float x : values)
-                    if (x == x)
-                        expected = op == AK_ADD   ? expected + x
-                                   : op == AK_MAX ? std::fmax(expected, x)
-                                                  : x;
-                require(std::abs(bench.download<float>(dst).back() - expected) <= 1e-4 * expected,
-                        "a wrong result");
-                auto results =
-                    race({{timed("akscan", run)}, fastest_copy(bench, length * sizeof(float))},
-                         bench.rounds);
-                print_speed(row, results[0], results[1], has_indices ? 0 : 0.6);
-            }};
+    return {
+        "missing/" + name, BOTH, [=](Bench &bench, const std::string &row) {
+            auto values =
+                generate<float>([](size_t at) { return uniform(~at) < 0.1 ? NAN : uniform(at); });
+            for (Slot slot : {SRC, DST}) bench.buffer(slot, 2 * length * sizeof(float));
+            ak_array src = bench.upload(SRC, AK_F32, {length}, values.data()),
+                     dst = bench.view(DST, AK_F32, {length});
+            ak_options options = bench.options();
+            options.flags = AK_SKIP_NAN;
+            if (has_indices) options.indices = bench.view(SPARE, AK_I32, {length});
+            Work run = [&] { bench.finish(ak_scan(&dst, &src, op, &options)); };
+            run();
+            double expected = 0;
+            for (float x : values)
+                if (x == x)
+                    expected = op == AK_ADD   ? expected + x
+                               : op == AK_MAX ? std::fmax(expected, x)
+                                              : x;
+            require(std::abs(bench.download<float>(dst).back() - expected) <= 1e-4 * expected,
+                    "a wrong result");
+            size_t bytes = length * sizeof(float) * (has_indices ? 3 : 2) / 2;
+            auto results = race({{timed("akscan", run)}, fastest_copy(bench, bytes)}, bench.rounds);
+            print_speed(row, results[0], results[1], has_indices ? 0 : 0.6);
+        }};
 }
 
 } // namespace

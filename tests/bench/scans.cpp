@@ -73,6 +73,8 @@ ak_type source_type(const Scan &scan) {
 
 template <class T> T element(const Scan &scan, size_t index) {
     uint64_t bits = random_at(index);
+    if constexpr (std::is_floating_point_v<T>)
+        if (scan.rises) return static_cast<T>(index + bits % 64);
     if constexpr (std::is_integral_v<T>)
         return static_cast<T>(source_type(scan) == AK_BOOL ? bits & 1 : bits | (scan.op == AK_MUL));
     else

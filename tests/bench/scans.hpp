@@ -14,6 +14,7 @@ struct Scan {
     uint32_t flags = 0;
     ak_type from = 0; // The source's type, if that is narrower.
     bool in_place = false, scaled = false;
+    bool rises = false;   // Floats drift upward, so that a max keeps changing.
     int head_spacing = 0; // The mean length of a segment; 0 for none.
     Cuts cuts = Cuts::HEADS;
     int64_t offset = 0; // Of both arrays, in elements.

@@ -11,13 +11,17 @@ typedef struct {
 } piece;
 
 /* Elements that are not as they should be in memory have to be found anew afterwards. */
-static void skip_rows(const host_job *job, piece *of, size_t rows) {
-    host_span *span = &of->span;
-    size_t count = rows * span->width, bytes = count * job->plan->size;
+static void skip_elements(const host_job *job, host_span *span, size_t count) {
+    size_t bytes = count * job->plan->size;
     span->src.data = (const char *)span->src.data + bytes;
     if (span->beside.data) span->beside.data = (const char *)span->beside.data + bytes;
     if (span->dst) span->dst = (char *)span->dst + bytes;
     if (span->heads) span->heads += count;
+}
+
+static void skip_rows(const host_job *job, piece *of, size_t rows) {
+    host_span *span = &of->span;
+    skip_elements(job, span, rows * span->width);
     span->rows -= rows;
     of->block.position += (int64_t)rows;
     of->block.rows -= (int64_t)rows;
@@ -30,8 +34,6 @@ static void seed(const host_job *job, piece *of, host_running *running) {
     host_span *span = &of->span;
     span->carry = running->values;
     span->base = running_base(job, running);
-    span->identity = job->identity;
-    span->callback = &job->callback;
     if (running->present) return;
     if (plan->has_identity) {
         running_fill(job, (int64_t)span->width, running, job->identity);
@@ -77,19 +79,16 @@ static host_source find_source(const host_job *job, grid_role role, const host_b
 static void load(const host_job *job, const host_block *block, block_inputs *room, piece *into) {
     const host_plan *plan = job->plan;
     into->block = *block;
-    into->span = (host_span){
-        .src = find_source(job, ROLE_SRC, block, &room->elements),
-        .rows = (size_t)block->rows,
-        .width = (size_t)block->width,
-        .factor = job->factor,
-        .prefetch.dense.at = (uintptr_t)room, /* A kernel always prefetches something. */
-        .may_regroup = job->tiles > 1, /* Only tiles are cut alike for any number of threads. */
-        .position = plan->reverse ? job->call->length - 1 - block->position : block->position,
-        .step = plan->reverse ? -1 : 1,
-        .indices = (int64_t *)room->beside.bytes,
-    };
+    host_span *span = &into->span;
+    *span = job->span;
+    span->src = find_source(job, ROLE_SRC, block, &room->elements);
     if (plan->pairing == PAIRED_FACTOR)
-        into->span.beside = find_source(job, ROLE_EXTRA, block, &room->beside);
+        span->beside = find_source(job, ROLE_EXTRA, block, &room->beside);
+    span->rows = (size_t)block->rows;
+    span->width = (size_t)block->width;
+    span->prefetch.dense.at = (uintptr_t)room; /* A kernel always prefetches something. */
+    span->position = plan->reverse ? job->call->length - 1 - block->position : block->position;
+    span->indices = (int64_t *)room->beside.bytes;
 }
 
 /* ---- Kernels ---- */
@@ -132,13 +131,28 @@ static void fold_side_by_side(const host_job *job, piece *folded) {
     folded->span.prefetch = (host_prefetch){.dense.at = (uintptr_t)folded};
 }
 
+/* Takes the whole groups of a single row, at which the kernel is at its best, and leaves the rest.
+ */
+static void sweep_whole_groups(const host_job *job, host_span *span) {
+    size_t rest = span->width % (size_t)job->plan->group_length, whole = span->width - rest;
+    if (!rest || !whole) return;
+    span->width = whole;
+    job->plan->vector->sweep(span);
+    skip_elements(job, span, whole);
+    span->carry = (char *)span->carry + whole * job->plan->size;
+    if (span->base) span->base = (char *)span->base + whole * job->plan->size;
+    span->width = rest;
+    span->prefetch.dense.bytes = span->prefetch.other.bytes = 0;
+}
+
 static void run_kernel(const host_job *job, piece *of) {
     const host_vector_kernels *vector = job->plan->vector;
-    const host_span *span = &of->span;
+    host_span *span = &of->span;
     size_t done = 0;
     if (vector && job->form == FORM_SWEEP) {
         if (!span->dst && job->strips_per_run == 1 && job->plan->reorders)
             fold_side_by_side(job, of);
+        if (span->rows == 1) sweep_whole_groups(job, span);
         done = vector->sweep(span);
     } else if (vector && (int64_t)span->rows >= job->plan->group_length) {
         done = span->heads ? vector->segmented(span)
@@ -151,6 +165,13 @@ static void run_kernel(const host_job *job, piece *of) {
 static void aim(piece *at, const host_prefetch *prefetch) {
     if (prefetch->dense.at) at->span.prefetch.dense = prefetch->dense;
     at->span.prefetch.other = prefetch->other;
+}
+
+/* A fold takes about half as long as a scan, and memory should be busy during both. */
+static void share_prefetch(host_reach *fold, host_reach *scan) {
+    *fold = (host_reach){.at = scan->at, .bytes = scan->bytes / 3};
+    scan->at += (uintptr_t)fold->bytes;
+    scan->bytes -= fold->bytes;
 }
 
 /* ---- Folds and scans ---- */
@@ -204,8 +225,6 @@ static const void *load_scan(const host_job *job, const host_block *block, host_
                              block_room *room, piece *into) {
     load(job, block, &room->inputs, into);
     into->span.heads = segments_heads(job, block, (uint8_t *)room->heads.bytes);
-    into->span.init = job->init;
-    into->span.init_position = job->init_position;
     into->span.exclusive = job->plan->exclusive;
     place_results(job, room, into);
     const void *results = into->span.dst;
@@ -277,7 +296,9 @@ static void scan_and_fold_blocks(const host_job *job, const host_block *scanned,
         finish(job, &fold, done);
         finish(job, &scan, done);
     } else {
-        aim(&scan, prefetch); /* It takes longer. */
+        aim(&scan, prefetch);
+        if (job->form == FORM_SWEEP)
+            share_prefetch(&fold.span.prefetch.dense, &scan.span.prefetch.dense);
         run_kernel(job, &fold);
         run_kernel(job, &scan);
     }

@@ -12,6 +12,8 @@ enum { SHORT_SLICE = 48 };
 /* And up to so many, it outweighs that of a segmented scan. */
 enum { PACKED_SLICE = 256 };
 
+enum { COSTLY_SWEPT_SLICE = 1 << 14 };
+
 /* A sweep takes rows of so many bytes one at a time, sooner than gather several. */
 enum { WIDE_ROW_BYTES = 256 };
 
@@ -36,6 +38,9 @@ static void prepare_views(host_job *job) {
             if (view->format->per_slice) view->strides[axis] = 0;
             if (job->plan->reverse && call->length) flip(call, view, axis);
         }
+        view->is_flat = true;
+        for (int axis = call->outer_rank + 1; axis < rank; axis++)
+            view->is_flat &= view->strides[axis - 1] == call->extents[axis] * view->strides[axis];
     }
 }
 
@@ -69,6 +74,14 @@ static bool shares_lines(const host_job *job) {
            call->extents[inner] < SHORT_SLICE;
 }
 
+/* Across slices an element takes one operation, and along one more than three. For a costly one
+ * that pays for transposing, but the error of a long slice would grow as a loop's does. */
+static bool sweeps_to_save_operations(const host_job *job) {
+    const host_plan *plan = job->plan;
+    return plan->costly && plan->vector && job->run >= 4 * plan->group_length &&
+           job->call->length <= COSTLY_SWEPT_SLICE;
+}
+
 /* This decides how operands are grouped, so it looks at nothing but the plan and the layout. */
 static bool should_sweep(const host_job *job) {
     int64_t length = job->call->length;
@@ -77,7 +90,7 @@ static bool should_sweep(const host_job *job) {
 
     /* A segmented sweep has no tiles, so a narrow one would have no threads. */
     if (job->plan->segmented && job->run < 8) return false;
-    return count_column_major(job) > 0 || shares_lines(job);
+    return count_column_major(job) > 0 || shares_lines(job) || sweeps_to_save_operations(job);
 }
 
 /* Strips are whole groups and cache lines wide. Where staging transposes, blocks are deep, to use
@@ -106,7 +119,8 @@ static void cut_sweep(host_job *job) {
         flip(job->call, &job->views[role], job->call->outer_rank - 1);
     }
     if (width * (size + (int64_t)plan->beside_size) <= HOST_TILED_ROW_BYTES &&
-        width <= plan->block_length && !plan->segmented && job->call->length > HOST_MIN_TILE_ROWS)
+        width <= plan->block_length && !plan->segmented && job->call->length > HOST_MIN_TILE_ROWS &&
+        !sweeps_to_save_operations(job))
         job->tile_rows = host_max(plan->tile_length / width, HOST_MIN_TILE_ROWS);
     else
         width = width_of_strips(job, transposes);
@@ -169,10 +183,11 @@ static void cut(host_job *job) {
 }
 
 static bool should_pack(const host_plan *plan, const grid *call) {
-    if (plan->operation != HOST_SCAN || !plan->vector || plan->formats[ROLE_OFFSETS].given ||
-        plan->formats[ROLE_CARRY_IN].given || plan->formats[ROLE_CARRY_OUT].given ||
-        call->outer_rank != 1 || call->inner_rank != 1 || call->length < 1 ||
-        call->length > PACKED_SLICE)
+    if (plan->operation != HOST_SCAN || !plan->vector ||
+        (plan->costly && call->slices >= 4 * plan->group_length) ||
+        plan->formats[ROLE_OFFSETS].given || plan->formats[ROLE_CARRY_IN].given ||
+        plan->formats[ROLE_CARRY_OUT].given || call->outer_rank != 1 || call->inner_rank != 1 ||
+        call->length < 1 || call->length > PACKED_SLICE)
         return false;
     FOR_EACH_ROLE(role, plan->given) {
         const int64_t *strides = call->views[role].strides;
@@ -231,10 +246,19 @@ void job_prepare(host_job *job, const host_plan *plan, const grid *call, int thr
     int64_t elements = call->slices * call->length;
     job->threads = job_threads(plan, call, threads);
     /* In place, the lines to be written are in the cache already. */
-    job->streaming = plan->operation == HOST_SCAN && !plan->costly &&
+    job->streaming = plan->operation == HOST_SCAN && !plan->callback.combine &&
                      elements >= plan->stream_length &&
                      job->views[ROLE_DST].origin != job->views[ROLE_SRC].origin;
     if (!packs) cut(job);
+    job->span = (host_span){
+        .identity = job->identity,
+        .init = job->init,
+        .init_position = job->init_position,
+        .callback = &job->callback,
+        .factor = job->factor,
+        .may_regroup = job->tiles > 1, /* Only tiles are cut alike for any number of threads. */
+        .step = plan->reverse ? -1 : 1,
+    };
 }
 
 host_block job_tile(const host_job *job, int64_t strip, int64_t tile) {

@@ -21,6 +21,7 @@ typedef struct {
     const host_format *format;
     int64_t origin;
     int64_t strides[GRID_MAX_RANK];
+    bool is_flat; /* The axes of a slice merge into one, though in another view they may not. */
 } host_view;
 
 /* Positions [position, position + rows) of slices [slice, slice + width). */
@@ -58,6 +59,7 @@ typedef struct {
     const void *init, *neutral, *identity; /* Or NULL. */
     int64_t init_position;
     host_callback callback;
+    host_span span; /* What all of its spans have in common. */
 
     const host_plan *plan;
     const grid *call;
@@ -126,6 +128,9 @@ void stage_gather(void *to, const void *from, size_t size, const int64_t *positi
 /* Marks where segments begin, with a 0 or 1 for each element; NULL if none does. The slices of a
  * packed job count as segments. */
 const uint8_t *segments_heads(const host_job *job, const host_block *block, uint8_t *buffer);
+
+/* About where the offsets that fall in a tile lie; nowhere if there are none, or they have gaps. */
+host_reach segments_reach(const host_job *job, const host_block *tile);
 
 /* The number of the first offset that is at least so large. */
 int64_t segments_first_offset(const host_job *job, int64_t least);

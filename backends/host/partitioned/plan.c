@@ -160,10 +160,13 @@ static backend_status settle_lengths(host_plan *plan, const char *algorithm) {
     }
     plan->block_length = (int64_t)(HOST_BLOCK_BYTES / widest);
 
-    size_t weight = src->size > src->staged_size ? src->size : src->staged_size;
-    weight += plan->formats[ROLE_EXTRA].size + plan->formats[ROLE_KEYS].size;
-    if (plan->costly && weight < COSTLY_BYTES) weight = COSTLY_BYTES;
-    backend_status status = read_setting(algorithm, " tile_bytes=", weight, &plan->tile_length);
+    size_t beside = plan->formats[ROLE_EXTRA].size + plan->formats[ROLE_KEYS].size;
+    size_t weight = beside + (src->size > src->staged_size ? src->size : src->staged_size);
+    /* What must fit the cache is the source as it is stored, so a narrow one has longer tiles. */
+    size_t tile_weight = src->size < src->staged_size ? weight - src->staged_size / 2 : weight;
+    if (plan->costly && weight < COSTLY_BYTES) weight = tile_weight = COSTLY_BYTES;
+    backend_status status =
+        read_setting(algorithm, " tile_bytes=", tile_weight, &plan->tile_length);
     if (!status) status = read_setting(algorithm, " thread_bytes=", weight, &plan->thread_length);
     if (!status)
         status = read_setting(algorithm, " stream_bytes=", dst->size ? dst->size : 1,

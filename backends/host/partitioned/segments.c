@@ -51,28 +51,49 @@ int64_t segments_first_offset(const host_job *job, int64_t least) {
     return low;
 }
 
+host_reach segments_reach(const host_job *job, const host_block *tile) {
+    const grid *call = job->call;
+    const host_format *format = &job->plan->formats[ROLE_OFFSETS];
+    const host_view *view = &job->views[ROLE_OFFSETS];
+    if (!format->given || format->is_index || view->strides[0] != (int64_t)format->size)
+        return (host_reach){0};
+    int64_t least =
+        job->plan->reverse ? call->length - tile->position - tile->rows : tile->position;
+    int64_t count = tile->rows / (call->length / (call->offset_count + 1) + 1);
+    int64_t first = view->origin + segments_first_offset(job, least) * view->strides[0];
+    return (host_reach){.at = (uintptr_t)first, .bytes = (count + count / 8) * view->strides[0]};
+}
+
+/* Marks those from `least` on that fall in so many rows; says whether all did. */
+static inline bool mark_batch(uint8_t *first, int64_t step, const int64_t *offsets, int64_t count,
+                              int64_t least, int64_t rows) {
+#pragma GCC unroll 4
+    for (int64_t index = 0; index < count; index++) {
+        uint64_t row = (uint64_t)offsets[index] - (uint64_t)least;
+        if (row >= (uint64_t)rows) return false;
+        first[(int64_t)row * step] = 1;
+    }
+    return true;
+}
+
 /* An offset cuts before its position, so in reverse the head is the element before that one. */
 static void mark_offsets(const host_job *job, const host_block *block, uint8_t *heads) {
-    enum { BATCH = 128 };
+    enum { BATCH = 64 };
     const grid *call = job->call;
-    bool reverse = job->plan->reverse;
-    int64_t least = reverse ? call->length - block->position - block->rows + 1 : block->position;
-    int64_t most = least + block->rows - 1, width = block->width;
+    bool reverse = job->plan->reverse, goes_on = true;
+    int64_t rows = block->rows, width = block->width;
+    int64_t least = reverse ? call->length - block->position - rows + 1 : block->position;
 
-    memset(heads, 0, (size_t)(block->rows * block->width));
-    for (int64_t next = segments_first_offset(job, least); next < call->offset_count;
+    memset(heads, 0, (size_t)(rows * width));
+    for (int64_t next = segments_first_offset(job, least); goes_on && next < call->offset_count;
          next += BATCH) {
         int64_t offsets[BATCH], count = host_min(BATCH, call->offset_count - next);
         stage_load_entries(job, ROLE_OFFSETS, next, count, offsets);
-        for (int64_t index = 0; index < count; index++) {
-            if (offsets[index] < least || offsets[index] > most) return;
-            int64_t row = reverse ? most - offsets[index] : offsets[index] - least;
-            if (width > 1)
-                memset(heads + row * width, 1, (size_t)width);
-            else
-                heads[row] = 1;
-        }
+        goes_on = mark_batch(reverse ? heads + (rows - 1) * width : heads, reverse ? -width : width,
+                             offsets, count, least, rows);
     }
+    for (int64_t row = 0; width > 1 && row < rows; row++)
+        if (heads[row * width]) memset(heads + row * width, 1, (size_t)width);
 }
 
 static const uint8_t *mark(const host_job *job, const host_block *block, uint8_t *buffer) {

@@ -15,7 +15,9 @@ typedef struct {
     const host_format *format;
     enum { LOAD, STORE, STREAM_LONG_LINES, STREAM } way;
     host_convert *stream;
-    char *spare; /* For streaming, a buffer in which to put the elements in the view's order. */
+    char *spare; /* A buffer in which to put results in the view's order. */
+    int64_t
+        ahead; /* Or 0: the bytes from a plane that is loaded to one that should be prefetched. */
 } mover;
 
 static void *pointer(int64_t address) {
@@ -116,10 +118,7 @@ static void move_transposed(const mover *how, int64_t address, char *buffer, lin
     if (how->way == LOAD) {
         transpose(buffer, down.buffer_stride, pointer(address), across.view_stride, across.count,
                   down.count);
-    } else if (how->way == STORE) {
-        transpose(pointer(address), across.view_stride, buffer, down.buffer_stride, down.count,
-                  across.count);
-    } else {
+    } else { /* By way of a buffer, so that each line of the view is written at once. */
         int64_t size = down.view_stride, pitch = down.count * size;
         transpose(how->spare, pitch, buffer, down.buffer_stride, down.count, across.count);
         move_lines(how, address, how->spare, (line){across.count, across.view_stride, pitch},
@@ -127,11 +126,26 @@ static void move_transposed(const mover *how, int64_t address, char *buffer, lin
     }
 }
 
+/* GCC would drop the calls of a function that only prefetches. */
+static inline __attribute__((always_inline)) void prefetch_plane(int64_t address, line down,
+                                                                 line across) {
+    bool swap = llabs(down.view_stride) < llabs(across.view_stride);
+    line far = swap ? across : down, near = swap ? down : across;
+    if (llabs(near.view_stride) >= HOST_LINE_BYTES) return;
+    int64_t bytes = near.count * near.view_stride;
+    if (far.view_stride == bytes) bytes *= far.count, far.count = 1;
+    address += host_min(bytes, 0);
+    for (int64_t index = 0; index < far.count; index++, address += far.view_stride)
+        for (int64_t at = 0; at < llabs(bytes); at += HOST_LINE_BYTES)
+            __builtin_prefetch(pointer(address + at));
+}
+
 /* The axis that is nearer in the view goes inside, unless it is so short that its lines would spend
  * their time on being set up. */
 static void move_plane(const mover *how, int64_t address, char *buffer, line down, line across) {
     const host_format *format = how->format;
     int64_t size = (int64_t)format->size;
+    if (how->ahead) prefetch_plane(address + how->ahead, down, across);
     if (down.view_stride == size && format->type && !format->is_index &&
         host_min(down.count, across.count) * size >= 16 && down.count > 1) {
         move_transposed(how, address, buffer, down, across);
@@ -157,9 +171,9 @@ static int64_t offset_of(const grid *call, const host_view *view, int first, int
 
 static int64_t address_of(const grid *call, const host_view *view, int64_t slice,
                           int64_t position) {
-    int outer = call->outer_rank;
+    int outer = call->outer_rank, rank = outer + call->inner_rank;
     return view->origin + offset_of(call, view, 0, outer, slice) +
-           offset_of(call, view, outer, outer + call->inner_rank, position);
+           offset_of(call, view, view->is_flat ? rank - 1 : outer, rank, position);
 }
 
 /* Whether the block's elements follow each other at `step` bytes, in the order of a buffer's. */
@@ -170,7 +184,7 @@ static bool is_dense(const grid *call, const host_view *view, const host_block *
     if (block->width > 1 && view->strides[call->outer_rank - 1] != step) return false;
     if (block->rows == 1) return true;
     return view->strides[last] == block->width * step &&
-           (call->inner_rank == 1 ||
+           (view->is_flat ||
             block->position % call->extents[last] + block->rows <= call->extents[last]);
 }
 
@@ -197,7 +211,7 @@ static void move_block(const grid *call, const host_view *view, const mover *how
     place at = {.address = address_of(call, view, block->slice, block->position)};
     line down = {block->rows, view->strides[last], pitch};
     line across = {block->width, block->width > 1 ? view->strides[call->outer_rank - 1] : 0, size};
-    if (call->inner_rank == 1 || block->rows == 1) {
+    if (view->is_flat || block->rows == 1) {
         if (block->width > 1)
             move_plane(how, at.address, buffer, down, across);
         else
@@ -261,15 +275,28 @@ void *stage_direct(const host_job *job, grid_role role, const host_block *block,
     return pointer(address_of(job->call, view, block->slice, block->position));
 }
 
+/* The kernels prefetch a block that lies together. A scattered one is prefetched while the one
+ * before it is gathered. */
+static int64_t distance_to_prefetch(const host_job *job, grid_role role, const host_block *block) {
+    const host_view *view = &job->views[role];
+    int64_t next = block->position + block->rows;
+    if (next >= job->call->length || block->rows == 1 || view->format->is_index ||
+        stage_reach(job, role, block).at)
+        return 0;
+    return address_of(job->call, view, block->slice, next) -
+           address_of(job->call, view, block->slice, block->position);
+}
+
 const void *stage_load(const host_job *job, grid_role role, const host_block *block, void *buffer) {
     const host_view *view = &job->views[role];
     host_convert *convert = view->format->convert;
     host_buffer gathered;
     void *dense = dense_memory(job, view, block);
     if (dense && !convert) return dense;
-    if (!dense)
-        move_block(job->call, view, &(mover){.format = view->format, .way = LOAD}, block,
-                   convert ? gathered.bytes : buffer);
+    if (!dense) {
+        mover how = {view->format, LOAD, .ahead = distance_to_prefetch(job, role, block)};
+        move_block(job->call, view, &how, block, convert ? gathered.bytes : buffer);
+    }
     if (convert)
         convert(buffer, dense ? dense : gathered.bytes, (size_t)(block->rows * block->width));
     return buffer;
@@ -284,7 +311,7 @@ static void store(const host_job *job, grid_role role, const host_block *block, 
                  must_stream  ? STREAM
                  : may_stream ? STREAM_LONG_LINES
                               : STORE,
-                 job->plan->isa->moves->stream, spare.bytes};
+                 job->plan->isa->moves->stream, spare.bytes, 0};
     if (view->format->convert) {
         void *dense = how.way == STORE ? dense_memory(job, view, block) : NULL;
         view->format->convert(dense ? dense : converted.bytes, staged,

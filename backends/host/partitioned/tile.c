@@ -159,11 +159,17 @@ void tile_scan_and_fold(const host_job *job, const host_block *scanned, host_run
     bool expects_head = total->restarts && job->plan->operation != HOST_RUNS;
     *total = (host_running){.values = total->values};
     if (expects_head && folded == scanned) fold_last_segment(job, folded, total);
+    host_reach offsets = segments_reach(job, folded);
+    if (offsets.at) offsets.bytes /= host_divide_up(folded->rows, job->block_rows);
     int64_t row = 0;
     for (; row < scanned->rows && row < folded->rows; row += job->block_rows) {
         host_block scan = block_at(job, scanned, row), fold = block_at(job, folded, row);
         bool is_last = row + fold.rows == folded->rows;
         host_prefetch prefetch = prefetch_after(job, &fold, is_last ? upcoming : NULL);
+        if (offsets.at) {
+            prefetch.other = offsets;
+            offsets.at += (uintptr_t)offsets.bytes;
+        }
         if (expects_head)
             steps->scan(job, &scan, running, &prefetch);
         else

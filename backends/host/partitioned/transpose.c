@@ -11,6 +11,7 @@ enum {
     LEAST_EXTENT = 64,
     PIECE_BYTES = 512, /* Of a square's rows, which are read and written whole. */
     MOST_SIDE = 128,
+    LEAD_ROWS = 16,
     PITCH = PIECE_BYTES + HOST_LINE_BYTES, /* A power of two would crowd a few sets of the cache. */
     BAND_BYTES = 16                        /* What the kernel takes from each row at a time. */
 };
@@ -29,12 +30,6 @@ static int dense_axis(const grid *call, grid_role role, size_t size) {
         if (call->views[role].strides[axis] == (int64_t)size && call->extents[axis] >= LEAST_EXTENT)
             return axis;
     return -1;
-}
-
-static void prefetch_rows(const char *from, int64_t pitch, int64_t rows, int64_t bytes) {
-    for (int64_t row = 0; row < rows; row++)
-        for (int64_t at = 0; at < bytes; at += HOST_LINE_BYTES)
-            __builtin_prefetch(from + row * pitch + at);
 }
 
 static void copy_square(const transposition *shared, int64_t number) {
@@ -57,10 +52,11 @@ static void copy_square(const transposition *shared, int64_t number) {
     }
 
     _Alignas(HOST_LINE_BYTES) char square[MOST_SIDE][PITCH];
-    int64_t pitch = src->strides[shared->dst_axis], band = BAND_BYTES / size, lead = 8;
-    for (int64_t row = 0; row < rows; row += band) {
-        prefetch_rows(from + (row + lead) * pitch, pitch, host_min(band, rows - row - lead),
-                      columns * size);
+    int64_t pitch = src->strides[shared->dst_axis], band = BAND_BYTES / size;
+    for (int64_t row = 0, fetched = 0; row < rows; row += band) {
+        for (; fetched < host_min(row + band + LEAD_ROWS, rows); fetched++)
+            for (int64_t at = 0; at < columns * size; at += HOST_LINE_BYTES)
+                __builtin_prefetch(from + fetched * pitch + at);
         format->type->transpose(square[0] + row * size, PITCH, from + row * pitch, pitch,
                                 host_min(band, rows - row), columns);
     }
