@@ -12,6 +12,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core STABLE_ABI NB_SUPPRESS_WARNINGS
                     binding/calls.cpp binding/devices.cpp binding/dlpack.cpp binding/module.cpp)
+set_target_properties(_core PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_compile_options(_core PRIVATE -Wall -Wextra -Wshadow)
 target_link_libraries(_core PRIVATE akscan_static)
 # This copy of the library stays apart from any libakscan.so in the process.

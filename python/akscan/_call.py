@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
 
-from . import _core, _types
+from . import _core, _text, _types
 from ._frameworks import NUMPY, Framework, framework_of
 from ._frameworks.numpy import as_array, view_as
 from ._operators import Resolved, settle_types
@@ -39,12 +38,14 @@ class Call:
             if self.framework is NUMPY or (self.framework.device is HOST and _is_on_gpu(array)):
                 self.framework = framework_of(array)
         self.arguments = _core.Arguments()
-        self.arguments.algorithm = _text(algorithm, "algorithm")
+        self.arguments.algorithm = _text.optional(algorithm, "algorithm")
         self.axes: Shape = ()
         self._views: list[View] = []
         self.outputs: list[View] = []
         self.is_whole = True
-        self.is_segmented = self._map_must_be_whole = False
+        self.is_segmented = False
+        # Each of "map" and "store" that must give integers, with the option that lifts that.
+        self._integer_texts: dict[str, str] = {}
 
     # ---- Arrays
 
@@ -147,10 +148,13 @@ class Call:
         """`initial` is one value for all, or one for each slice."""
         if initial is None:
             return
-        if framework_of(initial) is NUMPY:
+        theirs = framework_of(initial)
+        if theirs is NUMPY:
             if not isinstance(initial, (tuple, list)):
                 as_array(initial, "initial")
             initial = _types.convert(initial, type, "initial")
+        elif theirs.device is HOST and type.kind <= Kind.INTEGER:
+            initial = _types.convert(np.from_dlpack(initial), type, "initial")
         view = self.read(initial, "initial", may_be_scalar=True)
         if view.type.kind > type.kind:
             raise ValueError(f"initial is {view.type.name}, which {type.name} cannot hold")
@@ -163,7 +167,8 @@ class Call:
             self.give("carry_in", view.broadcast_to(self.slices, "initial"))
 
     def fuse(self, map: str | None, store: str | None, extra: Sequence[Array]) -> None:
-        self.arguments.map, self.arguments.store = (_text(map, "map"), _text(store, "store"))
+        self.arguments.map = _text.optional(map, "map")
+        self.arguments.store = _text.optional(store, "store")
         if not isinstance(extra, (tuple, list)):
             raise TypeError("extra must be a tuple of arrays and numbers: x1, x2, ...")
         if extra:
@@ -180,7 +185,14 @@ class Call:
     def run_in(self, type: Type, *, is_default: bool) -> None:
         """A map that gives floats is refused if `type` is an integer only by default."""
         self.arguments.acctype = type.id
-        self._map_must_be_whole = is_default and type.kind == Kind.INTEGER
+        if is_default and type.kind == Kind.INTEGER and self.arguments.map:
+            self._integer_texts["map"] = "acctype"
+
+    def store_as(self, type: Type, *, is_default: bool) -> Type:
+        """Likewise for a store. Returns the type that the framework's result will have."""
+        if is_default and type.kind == Kind.INTEGER and self.arguments.store:
+            self._integer_texts["store"] = "dtype"
+        return self.framework.available(type)
 
     def combine(
         self, op: Resolved, dtype: DType, acctype: DType, out: Array, initial: Array, skipna: bool
@@ -211,7 +223,7 @@ class Call:
         loses_kind = Kind.CUSTOM > self.source.type.kind > running.kind
         if loses_kind and not (has_map or is_test or skipna):
             self.source = self.converted(self.source, running)
-        return self.framework.available(result)
+        return self.store_as(result, is_default=wanted is None)
 
     # ---- Running
 
@@ -232,19 +244,27 @@ class Call:
         framework.finish(self.outputs)
 
     def _plan(self, op: int) -> _core.Plan:
-        map = self.arguments.map
-        if not (map and map.strip() and self._map_must_be_whole):
-            return _core.Plan(self.operation, op, self.arguments)
-        self.arguments.map = _for_integers_only(map)
-        try:
-            return _core.Plan(self.operation, op, self.arguments)
-        except _core.CompileError:
-            self.arguments.map = map
-        _core.Plan(self.operation, op, self.arguments)  # Raises if the text has another fault.
-        raise TypeError(
-            f"map={map!r} gives floats, which would be truncated to integers; "
-            "give acctype, such as 'float64'"
-        )
+        arguments = self.arguments
+        texts = {name: getattr(arguments, name) for name in self._integer_texts}
+        for name, text in texts.items():
+            setattr(arguments, name, _text.for_integers_only(text))
+        culprit = None
+        while True:
+            try:
+                plan = _core.Plan(self.operation, op, arguments)
+                break
+            except _core.CompileError:
+                if not texts:
+                    raise
+            culprit, text = texts.popitem()
+            setattr(arguments, culprit, text)
+        if culprit:
+            raise TypeError(
+                f"{culprit}={text!r} gives floats, which would be truncated to integers; "
+                f"give {self._integer_texts[culprit]}, such as 'float64'"
+            )
+        self._integer_texts.clear()
+        return plan
 
     def run_counting(self, op: int = _core.NONE) -> int:
         """For the operations that tell how many results there are."""
@@ -283,12 +303,9 @@ class Call:
         return True
 
     def _run_into(self, target: View, role: str, op: int) -> None:
-        is_flat = self.operation != _core.REDUCE and target.shape != self.source.shape
-        setattr(
-            self.arguments,
-            role,
-            (target.unflattened(self.source.shape) if is_flat else target).to_core(),
-        )
+        if self.operation != _core.REDUCE and target.shape != self.source.shape:
+            target = target.unflattened(self.source.shape)
+        self.give(role, target)
         self.run(op)
 
     def result_shape(self, axis: int | None) -> Shape:
@@ -311,19 +328,3 @@ def _copy(framework: Framework, to: View, source: View) -> None:
 
 def _is_on_gpu(array: Array) -> bool:
     return framework_of(array).device is not HOST
-
-
-def _text(value: str | None, name: str) -> str | None:
-    if not (value is None or isinstance(value, str)):
-        raise TypeError(f"{name} must be a string, not a {type(value).__name__}")
-    if value and "\0" in value:
-        raise ValueError(f"{name} holds a null character")
-    return value
-
-
-def _for_integers_only(body: str) -> str:
-    """The same body, which no longer compiles if it gives a float."""
-    body = re.sub(r"//[^\n]*|/\*.*?\*/", " ", body, flags=re.DOTALL)
-    if ";" not in body:
-        return f"({body}) | 0"
-    return re.sub(r"\breturn\b([^;]*);", r"return (\1) | 0;", body)

@@ -223,9 +223,9 @@ def _cumulative(
         if result is not None:
             return result
     elif out is None and is_tensor(x):
-        from . import _autograd
+        from .torch import _operators as operators
 
-        return _autograd.cumulative(name, x, axis, dtype, options)
+        return operators.cumulative(name, x, axis, dtype, options)
     return scan_by_name(name, x, axis, dtype, out, options)
 
 

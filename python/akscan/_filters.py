@@ -6,11 +6,13 @@ from collections.abc import Sequence
 
 from . import _core, _types
 from ._call import Call
+from ._frameworks import untraced
 from ._types import Array, DType
 
 _MOST_COLUMNS = 8  # In one call of the library.
 
 
+@untraced
 def findall(
     x: Array,
     *,
@@ -45,11 +47,12 @@ def findall(
     call.over(call.read(x, "x"), None)
     call.fuse(map, store, extra)
     type = call.type_of(dtype) or (_types.INT64 if store is None else call.source.type)
-    found = call.new((call.source.size,), call.framework.available(type))
+    found = call.new((call.source.size,), call.store_as(type, is_default=dtype is None))
     call.give("dst", found)
     return call.deliver_first(found, call.run_counting())
 
 
+@untraced
 def select(
     mask: Array,
     *columns: Array,

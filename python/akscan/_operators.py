@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from . import _core, _types
+from . import _core, _text, _types
 from ._types import Kind, Type
 
 
@@ -44,6 +44,10 @@ class Operator:
     identity: Any = None
     commutative: bool = False
     exact: bool = False
+
+    def __post_init__(self) -> None:
+        _text.checked(self.body, "body")
+        _text.checked(self.helpers, "helpers")
 
 
 OperatorLike: TypeAlias = str | np.ufunc | Operator

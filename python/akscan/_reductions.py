@@ -6,11 +6,13 @@ from collections.abc import Sequence
 
 from . import _core
 from ._call import Call
+from ._frameworks import untraced
 from ._operators import OperatorLike, resolve
 from ._types import Array, DType
 from ._view import Shape
 
 
+@untraced
 def reduce(
     x: Array,
     op: OperatorLike,
@@ -73,6 +75,7 @@ def _with_extent(call: Call, extent: int) -> Shape:
     return tuple(extent if call.is_whole or axis in call.axes else n for axis, n in shape)
 
 
+@untraced
 def reduce_by_key(
     keys: Array,
     x: Array,

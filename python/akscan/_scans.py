@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from . import _core, _types
+from . import _core, _text, _types
 from ._call import Call
-from ._frameworks import framework_of, is_chunked, is_tensor
+from ._frameworks import framework_of, is_chunked, is_tensor, untraced
 from ._operators import OperatorLike, resolve
 from ._types import Array, DType, Kind, Type
 
 
+@untraced
 def scan(
     x: Array,
     op: OperatorLike,
@@ -121,9 +122,9 @@ def recurrence(
     array([ 8.1,  9. , 10. ])
     """
     if out is None and (is_tensor(b) or is_tensor(a) or is_tensor(initial)):
-        from . import _autograd
+        from .torch import _operators as operators
 
-        return _autograd.recurrence(
+        return operators.recurrence(
             a, b, axis, dtype, reverse, initial, keys, heads, offsets, algorithm
         )
     if is_chunked(b) or is_chunked(a):
@@ -134,6 +135,7 @@ def recurrence(
     return run_recurrence(a, b, axis, dtype, out, reverse, initial, keys, heads, offsets, algorithm)
 
 
+@untraced
 def run_recurrence(
     a: Array,
     b: Array,
@@ -172,6 +174,7 @@ def recurrence_type(*operands: tuple[Array, Type]) -> Type:
     return common if common.kind >= Kind.FLOAT else _types.FLOAT64
 
 
+@untraced
 def loop(
     x: Array,
     step: str,
@@ -198,7 +201,8 @@ def loop(
     dtype
         The type of `y`; by default the carry's.
     acctype
-        The carry's type. By default it holds `initial`, and numbers of `x` too.
+        The carry's type. By default it holds `initial`, and numbers of `x` too. As
+        in C, an integer carry truncates floats: for those, give `initial=0.0`.
     helpers
         C functions that the step calls.
 
@@ -226,7 +230,8 @@ def loop(
     last = call.new(call.slices, carried.running)
     call.give("carry_out", last)
     result = call.framework.available(call.type_of(dtype) or carried)
-    ys = call.produce(_core.define_step(step, helpers), call.result_shape(axis), result, out)
+    defined = _core.define_step(_text.checked(step, "step"), _text.checked(helpers, "helpers"))
+    ys = call.produce(defined, call.result_shape(axis), result, out)
     return ys, call.framework.deliver(last)
 
 

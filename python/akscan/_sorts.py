@@ -6,11 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from . import _core, _types
+from . import _core, _text, _types
 from ._call import Call
+from ._frameworks import untraced
 from ._types import Array, DType, Kind
 
 
+@untraced
 def sort(
     x: Array,
     axis: int | None = -1,
@@ -55,6 +57,7 @@ def sort(
     return call.produce(order, call.result_shape(axis), call.source.type, out)
 
 
+@untraced
 def argsort(
     x: Array,
     axis: int | None = -1,
@@ -118,7 +121,7 @@ def _order(call: Call, descending: bool, less: str | None, helpers: str) -> int:
     if less is not None:
         if descending:
             raise ValueError("descending does not go with less; swap a and b in its text")
-        return _core.define_order(less, helpers)
+        return _core.define_order(_text.checked(less, "less"), _text.checked(helpers, "helpers"))
     source = call.source
     if call.arguments.map is None:
         if source.type.kind == Kind.CUSTOM:

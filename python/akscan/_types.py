@@ -89,7 +89,7 @@ def of(dtype: np.dtype[Any]) -> Type:
     if dtype.names:
         layout = _c_layout(dtype)
         return _custom(_declare(layout, "{name}"), layout, dtype.newbyteorder("="))
-    type = named(dtype.name)
+    type = named(dtype.name if dtype.name in BY_NAME else str(dtype))
     is_foreign = type.id == _core.BF16  # NumPy gets it from another package.
     return replace(type, layout=dtype, dtype=dtype) if is_foreign else type
 

@@ -7,6 +7,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,64 +27,41 @@ class Row(NamedTuple):
     repeats: int = 1
 
 
-def large() -> Iterator[Row]:
-    x = rng.random(2**24, "float32")
-    out = np.empty_like(x)
-    tx, tout = torch.from_numpy(x), torch.from_numpy(out)
-    name = "cumsum, 2^24 f32"
-    yield Row(
-        f"{name}, out / NumPy", lambda: akscan.cumsum(x, out=out), lambda: np.cumsum(x, out=out), 3
-    )
-    yield Row(
-        f"{name}, out / PyTorch",
-        lambda: akscan.cumsum(tx, 0, out=tout),
-        lambda: torch.cumsum(tx, 0, out=tout),
-        1.7,
-    )
-    yield Row(f"{name} / NumPy", lambda: akscan.cumsum(x), lambda: np.cumsum(x))
-    yield Row(f"{name} / PyTorch", lambda: akscan.cumsum(tx, 0), lambda: torch.cumsum(tx, 0))
+def sums(length: int, with_out: bool, peer: Any, target: float | None = None) -> Row:
+    x: Any = rng.random(length, "float32")
+    x = torch.from_numpy(x) if peer is torch else x
+    options = {"out": peer.empty_like(x)} if with_out else {}
+    name = f"cumsum of {length} f32{', out' * with_out} / {peer.__name__}"
+    ours, theirs = (partial(module.cumsum, x, 0, **options) for module in (akscan, peer))
+    return Row(name, ours, theirs, target, repeats=max(50_000 // length, 1))
 
 
-def small() -> Iterator[Row]:
-    x = rng.random(16, "float32")
-    out, tx = np.empty_like(x), torch.from_numpy(x)
-    name = "cumsum, 16 f32"
-    yield Row(
-        f"{name}, out / NumPy",
-        lambda: akscan.cumsum(x, out=out),
-        lambda: np.cumsum(x, out=out),
-        1,
-        5000,
-    )
-    yield Row(f"{name} / NumPy", lambda: akscan.cumsum(x), lambda: np.cumsum(x), 1, 5000)
-    yield Row(
-        f"{name}, reverse / NumPy",
-        lambda: akscan.cumsum(x, reverse=True),
-        lambda: np.cumsum(x[::-1])[::-1],
-        None,
-        500,
-    )
-    yield Row(
-        f"{name} / PyTorch", lambda: akscan.cumsum(tx, 0), lambda: torch.cumsum(tx, 0), None, 500
-    )
-
-
-def gradients() -> Iterator[Row]:
-    x = torch.from_numpy(1 + rng.standard_normal((256, 4096), "float32") / 100)
+def gradient(name: str, peer: Callable[..., Any]) -> Row:
+    x = torch.from_numpy(1 + rng.standard_normal((256, 4096), "float32") / 100).requires_grad_()
     weights = torch.rand(x.shape)
-    x.requires_grad_()
 
     def both_passes(function: Callable[..., Any]) -> Callable[[], Any]:
         return lambda: torch.autograd.grad(function(x, 1), x, weights)[0]
 
-    peers = {"cumsum": torch.cumsum, "cumprod": torch.cumprod, "logcumsumexp": torch.logcumsumexp}
-    peers["cummax"] = lambda x, axis: torch.cummax(x, axis).values
-    for name, peer in peers.items():
-        ours = both_passes(getattr(akscan, name))
-        yield Row(f"{name} and gradient, 256 x 4096 / PyTorch", ours, both_passes(peer))
+    ours, theirs = both_passes(getattr(akscan, name)), both_passes(peer)
+    return Row(f"{name} and gradient, 256 x 4096 / torch", ours, theirs, repeats=4)
+
+
+def rows() -> Iterator[Row]:
+    yield sums(2**24, True, np, target=3)
+    yield sums(2**24, True, torch, target=1.7)
+    yield sums(2**24, False, np)
+    yield sums(2**24, False, torch)
+    yield sums(16, True, np, target=1)
+    yield sums(16, False, np, target=1)
+    yield sums(16, False, torch)
+    for name in ("cumsum", "cumprod", "logcumsumexp"):
+        yield gradient(name, getattr(torch, name))
+    yield gradient("cummax", lambda x, axis: torch.cummax(x, axis).values)
 
 
 def seconds(function: Callable[[], Any], repeats: int) -> float:
+    time.sleep(0.02)  # The last contestant's idle threads spin for a while.
     started = time.perf_counter()
     for _ in range(repeats):
         function()
@@ -95,24 +73,17 @@ def race(row: Row) -> str:
     # NumPy's own sum drifts, and PyTorch gives the gradient to the last of equal maxima.
     if np.mean(~np.isclose(ours, peer, rtol=1e-2)) > 1e-4:
         sys.exit(f"{row.name}: the results differ")
-    times = []
-    for _ in range(ROUNDS):
-        # PyTorch's idle threads spin for a while, which must not slow the next contestant.
-        pair = [time.sleep(0.02) or seconds(f, row.repeats) for f in (row.ours, row.peer)]
-        times.append(pair)
+    times = [[seconds(f, row.repeats) for f in (row.ours, row.peer)] for _ in range(ROUNDS)]
     ratios = sorted(theirs / mine for mine, theirs in times)
-    ratio, mine = (statistics.median(ratios), statistics.median(mine for mine, _ in times))
-    verdict = (
-        f"target {row.target}x: {'met' if ratio >= row.target else 'MISSED'}" if row.target else ""
-    )
-    return f"{row.name:50} {mine * 1e6:9.1f} us {ratio:6.2f}x ({ratios[1]:.2f}-{ratios[-2]:.2f})  {verdict}"
+    ratio, mine = statistics.median(ratios), statistics.median(mine for mine, _ in times)
+    line = f"{row.name:46} {mine * 1e6:9.1f} us {ratio:6.2f}x ({ratios[1]:.2f}-{ratios[-2]:.2f})"
+    if row.target:
+        line += f"  target {row.target}x: {'met' if ratio >= row.target else 'MISSED'}"
+    return line
 
 
 if __name__ == "__main__":
-    print(
-        f"NumPy {np.__version__}, PyTorch {torch.__version__} with {torch.get_num_threads()} threads"
-    )
-    for group in (large, small, gradients):
-        for row in group():
-            if any(word in row.name for word in sys.argv[1:] or [""]):
-                print(race(row).rstrip(), flush=True)
+    print(f"NumPy {np.__version__}, PyTorch {torch.__version__}, {torch.get_num_threads()} threads")
+    for row in rows():
+        if any(word in row.name for word in sys.argv[1:] or [""]):
+            print(race(row), flush=True)

@@ -3,6 +3,8 @@
 
 #include <nanobind/stl/unique_ptr.h>
 
+#include <sys/mman.h>
+
 #include <memory>
 
 namespace {
@@ -32,6 +34,13 @@ std::unique_ptr<Device> adopt_queue(const char *backend, uintptr_t queue) {
     return device;
 }
 
+// Writing to new memory in small pages takes longer than the scan. NumPy asks for the same.
+void prefer_huge_pages(uintptr_t address, size_t bytes) {
+    constexpr uintptr_t page = 2 << 20;
+    uintptr_t first = (address + page - 1) / page * page, end = (address + bytes) / page * page;
+    if (first < end) madvise(reinterpret_cast<void *>(first), end - first, MADV_HUGEPAGE);
+}
+
 } // namespace
 
 void bind_devices(nb::module_ &module) {
@@ -52,4 +61,5 @@ void bind_devices(nb::module_ &module) {
     nb::class_<Memory>(module, "Memory")
         .def(nb::init<const Device &, size_t>(), nb::keep_alive<1, 2>())
         .def_prop_ro("address", [](Memory &self) { return uintptr_t(self.data); });
+    module.def("prefer_huge_pages", prefer_huge_pages);
 }

@@ -34,7 +34,8 @@ class GatedRNN(nn.Module):
     def __init__(self, recur: Callable[[Tensor, Tensor], Tensor]) -> None:
         super().__init__()
         self.recur = recur
-        self.gate, self.value = (nn.Linear(SYMBOLS + 1, WIDTH), nn.Linear(SYMBOLS + 1, WIDTH))
+        self.gate = nn.Linear(SYMBOLS + 1, WIDTH)
+        self.value = nn.Linear(SYMBOLS + 1, WIDTH)
         self.read = nn.Linear(WIDTH, SYMBOLS)
 
     def forward(self, x: Tensor) -> Tensor:

@@ -76,7 +76,7 @@ class Producer:
 
     def __init__(self, values, view=lambda whole: whole):
         self.whole = np.array(values)
-        self.memory, self.part, self.streams = (Allocation(self.whole), view(self.whole), [])
+        self.memory, self.part, self.streams = Allocation(self.whole), view(self.whole), []
 
     def __dlpack_device__(self):
         return 2, 0
@@ -111,7 +111,7 @@ class CuPyArray:
 
     def __init__(self, values, data=None):
         values = np.array(values, order="C")
-        self.shape, self.strides, self.dtype = (values.shape, values.strides, values.dtype)
+        self.shape, self.strides, self.dtype = values.shape, values.strides, values.dtype
         self.data = data or Allocation(values)
 
     def __getitem__(self, start):

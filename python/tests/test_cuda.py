@@ -22,7 +22,7 @@ def no_findings(monkeypatch):
 
 def test_a_strided_array_is_scanned_on_its_device(rng):
     values = rng.integers(0, 9, (4, 60), "int32")
-    x, launches = (Producer(values, lambda whole: whole[1:, ::-2]), driver.ptxsim_launches())
+    x, launches = Producer(values, lambda whole: whole[1:, ::-2]), driver.ptxsim_launches()
     result = akscan.cumsum(x, 1, initial=[1, 2, 3])
     assert driver.ptxsim_launches() > launches
     assert (result.__dlpack_device__(), result.shape, result.dtype) == ((2, 0), (3, 30), "int64")
@@ -93,7 +93,7 @@ def test_cupy_arrays_give_cupy_arrays():
 
 def test_cupy_calls_go_to_its_stream_with_its_scratch_and_do_not_wait(monkeypatch):
     """A capture holds only the work of its own stream, and fails if anyone waits."""
-    x, out = (cupy.asarray(np.ones(50_000, "int32")), cupy.asarray(np.zeros(50_000, "int32")))
+    x, out = cupy.asarray(np.ones(50_000, "int32")), cupy.asarray(np.zeros(50_000, "int32"))
     stream, scratch, empty = new_stream(), [], cupy.empty
     ready = empty(2**16, "uint8")
     monkeypatch.setattr(cupy.stream, "ptr", stream)

@@ -2,14 +2,14 @@
 
 import numpy as np
 import pytest
-from oracle import equal, run_script
+from oracle import equal, misaligned, run_script
 
 import akscan
 
 
 class Producer:
     def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = (array.__dlpack__, array.__dlpack_device__)
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
 
 
 def test_any_dlpack_array_is_used_in_place():
@@ -20,6 +20,10 @@ def test_any_dlpack_array_is_used_in_place():
     assert result.flags.writeable
     akscan.cumsum(Producer(x), 1, out=Producer(x))
     equal(x, expected)
+
+
+def test_a_misaligned_dlpack_array_is_copied():
+    equal(akscan.cumsum(Producer(misaligned(np.arange(3.0)))), np.array([0.0, 1, 3]))
 
 
 def test_a_read_only_dlpack_array_is_no_out():

@@ -75,6 +75,17 @@ def test_a_map_from_integers_to_floats_needs_a_float_type(map):
     equal(akscan.scan([1, 2], "add", map=map, acctype=int), np.array([0, 1]))
 
 
+def test_a_store_of_floats_needs_a_dtype():
+    with pytest.raises(TypeError, match="store=.*gives floats.*give dtype"):
+        akscan.scan([1, 2], "add", map="x * x", store="y * 0.5")
+    with pytest.raises(TypeError, match="store=.*gives floats.*give dtype"):
+        akscan.findall([1, 2], store="x * 0.5")
+    with pytest.raises(TypeError, match="map=.*gives floats.*give acctype"):
+        akscan.scan([1, 2], "add", map="x * 0.5", store="y * 2")
+    equal(akscan.scan([1, 2], "add", store="y * 0.5", dtype=float), np.array([0.5, 1.5]))
+    equal(akscan.scan([1, 2], "add", store="y * 0.5", dtype=int), np.array([0, 1]))
+
+
 def test_extras_are_numbers_or_broadcast(rng):
     x, weights = rng.random((3, 50), "float32"), rng.random(50, "float32")
     actual = akscan.scan(x, "add", 1, map="x * x1 + x2", extra=[weights, 0.1])

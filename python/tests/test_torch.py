@@ -13,6 +13,9 @@ from oracle import run_script
 import akscan
 
 torch = pytest.importorskip("torch")
+make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
+pytest.importorskip("akscan.torch")
+pytestmark = pytest.mark.filterwarnings("ignore:There is a performance drop")
 same = functools.partial(torch.testing.assert_close, equal_nan=True)
 
 NAMES = ["cumsum", "cumprod", "cummax", "cummin", "logcumsumexp"]
@@ -70,6 +73,13 @@ def test_other_operations_give_tensors():
     same(akscan.recurrence(0.5, x, initial=2), torch.tensor([4.0, 3, 3.5]))
     same(akscan.recurrence(torch.tensor(0.5).double(), x), torch.tensor([3, 2.5, 3.25]))
     same(akscan.recurrence(x, 1j), torch.tensor([1j, 2j, 5j]))
+
+
+def test_an_initial_value_is_kept_whole_or_refused():
+    largest = torch.tensor([2**64 - 1, 1], dtype=torch.uint64)
+    assert akscan.cummin(largest, initial=2**63).tolist() == [2**63, 1]
+    with pytest.raises(ValueError, match="does not fit int8"):
+        akscan.cummax(torch.ones(1, 2, dtype=torch.int8), 1, initial=[300])
 
 
 def test_lazy_conjugates_and_negations_are_resolved():
@@ -157,7 +167,6 @@ def test_gradcheck_past_nan(name):
         assert torch.autograd.gradcheck(function, (numbers(6), initial))
 
 
-@pytest.mark.filterwarnings("ignore:There is a performance drop")
 def test_gradients_in_batches():
     assert torch.autograd.gradcheck(akscan.cumprod, numbers(4), check_batched_grad=True)
 
@@ -178,6 +187,21 @@ def test_gradients_at_infinities():
     assert gradient(akscan.cummin, [2, 1, 3], [1, inf, 1]) == [1, inf, 0]
     b = torch.tensor([0, 1, 1.0]).double()
     assert gradient(lambda a: akscan.recurrence(a, b), [1, 2, inf], [1, 1, 0]) == [0, 0, 0]
+
+
+@pytest.mark.parametrize("create_graph", [False, True])
+@pytest.mark.parametrize("length", [2, 200_000])
+def test_a_zero_stops_a_gradient_that_has_overflowed(length, create_graph):
+    a = torch.tensor([2, 3, 0, 1e30, 1e30, *[0.5] * length], requires_grad=True)
+    b = torch.ones_like(a, requires_grad=True)
+    (of_a,) = torch.autograd.grad(akscan.cumprod(a[:5]).sum(), a, create_graph=create_graph)
+    (of_b,) = torch.autograd.grad(akscan.recurrence(a, b).sum(), b, create_graph=create_graph)
+    assert of_a[:5].tolist() == [4, 2, inf, 0, 0]
+    assert of_b[:3].tolist() == [4, 1, inf]
+
+
+def test_a_gradient_that_is_zero_without_memory():
+    assert gradient(lambda x: akscan.cumprod(x).sgn(), [1, 2]) == [0, 0]
 
 
 def test_the_first_of_equal_extremes_gets_the_gradient():
@@ -204,21 +228,45 @@ def test_gradients_of_numbers_and_of_nothing(shape):
 # ---- Custom operators
 
 
+def test_tracers_and_transforms_see_the_operators():
+    def function(x):
+        return akscan.cumsum(x, -1)
+
+    x = numbers(2, 5).detach()
+    for traced in (make_fx(function)(x), torch.jit.trace(function, x)):
+        same(traced(x + 1), (x + 1).cumsum(1))
+    same(torch.vmap(function)(x), x.cumsum(1))
+    assert function(x.to("meta")).shape == x.shape
+
+
+def test_an_exported_program_loads_in_another_process(tmp_path):
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return akscan.recurrence(0.5, x)
+
+    torch.export.save(torch.export.export(Model(), (torch.ones(2),)), tmp_path / "model.pt2")
+    script = """
+        import akscan.torch, torch
+        print(torch.export.load("model.pt2").module()(torch.tensor([4.0, 1])).tolist())
+        """
+    assert run_script(script, cwd=tmp_path) == "[4.0, 3.0]"
+
+
 @pytest.mark.parametrize("name", [*NAMES, "ffill"])
 def test_opcheck(name):
-    akscan.cumsum(torch.ones(1))
     operator = getattr(torch.ops.akscan, name).default
     plain = (False, False, None, None, None, None, name == "ffill", None)
     torch.library.opcheck(operator, (numbers(5, 2).T.detach().requires_grad_(), 1, None, *plain))
     torch.library.opcheck(operator, (MARKS.int(), None, None, *plain), test_utils="test_faketensor")
     full = (True, True, numbers(), MARKS, None, None, True, None)
     torch.library.opcheck(operator, (numbers(2, 5), 1, torch.float32, *full))
+    assert torch.autograd.gradcheck(operator, (numbers(2, 5), 1, None, *full))
 
 
 def test_opcheck_of_recurrence():
-    akscan.cumsum(torch.ones(1))
     operator, a, b = torch.ops.akscan.recurrence.default, numbers(5), numbers(2, 5)
     torch.library.opcheck(operator, (a, b, 1, b.dtype, False, numbers(2), None, None, None, None))
+    assert torch.autograd.gradcheck(operator, (a, b, 1, b.dtype, True, numbers(2), *[None] * 4))
     torch.library.opcheck(
         operator, (a, b, None, b.dtype, True, None, None, None, torch.tensor([3]), None)
     )
@@ -241,6 +289,17 @@ def test_torch_compile_takes_the_whole_graph(backend, lengths):
         x = numbers(3, length)
         same(compiled(x), model(x))
         same(*(torch.autograd.grad(function(x).sum(), x) for function in (compiled, model)))
+
+
+def test_other_functions_run_between_compiled_graphs():
+    def function(x):
+        y = akscan.scan(akscan.sort(x + 1), "add", initial=1) * 2
+        return akscan.cumsum(y, out=torch.empty_like(y)) + akscan.reduce(x, "max")
+
+    compiled = torch.compile(function, backend="aot_eager")
+    for length in (4, 4, 6):
+        x = torch.rand(length)
+        same(compiled(x), function(x))
 
 
 def test_the_first_call_may_be_compiled_and_results_may_outlive_python():

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import sys
+from collections.abc import Callable
+from typing import ParamSpec, TypeVar
 
 import numpy as np
 
@@ -11,7 +14,10 @@ from .base import Framework
 from .dlpack import DLPack, Jax
 from .numpy import NUMPY
 
-__all__ = ["NUMPY", "Framework", "framework_of", "is_chunked", "is_tensor"]
+__all__ = ["NUMPY", "Framework", "framework_of", "is_chunked", "is_tensor", "untraced"]
+
+_Parameters = ParamSpec("_Parameters")
+_Result = TypeVar("_Result")
 
 
 def _is_instance(value: object, module: str, name: str) -> bool:
@@ -45,3 +51,16 @@ def framework_of(value: Array) -> Framework:
     if _is_instance(value, "jax", "Array"):
         return Jax(value)
     return DLPack(value) if hasattr(value, "__dlpack__") else NUMPY
+
+
+def untraced(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
+    """Has `torch.compile` run a function between its graphs, since it works on raw addresses."""
+
+    @functools.wraps(function)
+    def run(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Result:
+        torch, chosen = sys.modules.get("torch"), function
+        if torch is not None and torch.compiler.is_compiling():
+            chosen = torch.compiler.disable(function)
+        return chosen(*args, **kwargs)
+
+    return run

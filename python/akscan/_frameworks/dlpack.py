@@ -78,6 +78,12 @@ class DLPack(Framework):
             )
 
     def view(self, array: Array, name: str) -> View:
+        view = self._borrow(array, name)
+        if self.device is HOST and view.address % view.type.layout.alignment:
+            return view_as(np.from_dlpack(array), view.type)
+        return view
+
+    def _borrow(self, array: Array, name: str) -> View:
         stream = self.device.queue or None
         try:
             capsule = array.__dlpack__(stream=stream, max_version=(1, 0))
@@ -93,7 +99,7 @@ class DLPack(Framework):
         return View(tensor, self.device, tensor.address, type, tuple(tensor.shape), strides)
 
     def writable_view(self, out: Array) -> View:
-        view = self.view(out, "out")
+        view = self._borrow(out, "out")
         if not view.owner.is_writable:
             raise ValueError("out is read-only")
         return view

@@ -24,14 +24,19 @@ def as_array(value: Array, name: str) -> NDArray[Any]:
         )
     else:
         means_more = hasattr(kind, "__array_function__")
-    if not means_more:
-        array = np.asarray(value)
-        if array.ndim or not array.dtype.hasobject or _types.is_number(value):
-            return array
-    raise TypeError(
-        f"{name} is a {kind.__module__}.{kind.__qualname__}, which this function cannot "
-        "take without losing its meaning; give a plain array"
-    )
+    if means_more:
+        raise TypeError(
+            f"{name} is a {_name_of(kind)}, which this function cannot take without losing its "
+            "meaning; give a plain array"
+        )
+    array = np.asarray(value)
+    if array.dtype.hasobject and not array.ndim and not _types.is_number(value):
+        raise TypeError(f"{name} is a {_name_of(kind)}; give a dense array, a list or a number")
+    return array
+
+
+def _name_of(kind: type) -> str:
+    return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
 
 
 def view_as(array: NDArray[Any], type: Type) -> View:

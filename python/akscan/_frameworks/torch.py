@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import torch
 
-from .. import _types
+from .. import _core, _types
 from .._types import Array, DType, Type
 from .._view import Shape, View, dense_view
 from .base import LEGACY_STREAM, Framework, cuda_device
 
 _DTYPES = {name: getattr(torch, name) for name in _types.BY_NAME}
+_TYPES = {dtype: _types.BY_NAME[name] for name, dtype in _DTYPES.items()}
 
 
 def type_of(dtype: DType) -> Type:
     if isinstance(dtype, torch.dtype):
-        return _types.named(str(dtype).removeprefix("torch."))
+        return _TYPES.get(dtype) or _types.named(str(dtype).removeprefix("torch."))
     return Framework.type_of(dtype)
 
 
@@ -26,6 +29,13 @@ def dtype_of(type: Type) -> DType:
     return _DTYPES[type.name]
 
 
+def new_tensor(shape: Shape, dtype: DType, device: Any) -> Array:
+    tensor = torch.empty(shape, dtype=dtype, device=device)
+    if tensor.is_cpu:
+        _core.prefer_huge_pages(tensor.data_ptr(), tensor.nbytes)
+    return tensor
+
+
 def refuse_tangent(tensor: Array) -> None:
     if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
         raise NotImplementedError("akscan has no forward-mode derivatives")
@@ -34,13 +44,13 @@ def refuse_tangent(tensor: Array) -> None:
 class Torch(Framework):
     def __init__(self, tensor: Array) -> None:
         self.place = tensor.device
-        if self.place.type == "cuda":
-            self.device = cuda_device(self.place.index)
-            self.queue = torch.cuda.current_stream(self.place).cuda_stream or LEGACY_STREAM
-        elif self.place.type != "cpu":
-            raise TypeError(f"akscan takes tensors on cpu or cuda, not on {self.place.type}")
-        if tensor.is_cuda and torch.version.hip:
-            raise TypeError("akscan does not take tensors on ROCm")
+        if tensor.is_cpu:
+            return
+        if not tensor.is_cuda or torch.version.hip:
+            place = "ROCm" if tensor.is_cuda else self.place.type
+            raise TypeError(f"akscan takes tensors on cpu or cuda, not on {place}")
+        self.device = cuda_device(self.place.index)
+        self.queue = torch.cuda.current_stream(self.place).cuda_stream or LEGACY_STREAM
 
     def view(self, array: Array, name: str) -> View:
         if array.requires_grad and torch.is_grad_enabled():
@@ -60,7 +70,8 @@ class Torch(Framework):
         return self._view(array, element)
 
     def _view(self, tensor: Array, type: Type) -> View:
-        strides = tuple(type.layout.itemsize * stride for stride in tensor.stride())
+        size = type.layout.itemsize
+        strides = tuple([size * stride for stride in tensor.stride()])
         return View(tensor, self.device, tensor.data_ptr(), type, tuple(tensor.shape), strides)
 
     def writable_view(self, out: Array) -> View:
@@ -74,7 +85,7 @@ class Torch(Framework):
             out.copy_(view.owner)
 
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
-        return self._view(torch.empty(shape, dtype=dtype_of(type), device=self.place), type)
+        return self._view(new_tensor(shape, dtype_of(type), self.place), type)
 
     def upload(self, view: View) -> View:
         if view.device is self.device:

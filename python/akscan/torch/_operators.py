@@ -12,13 +12,15 @@ from typing import Any
 
 import torch
 
-from . import _gradients, _operators, _types
-from ._cumulative import OPERATORS, Options, scan_by_name
-from ._frameworks.numpy import as_array
-from ._frameworks.torch import dtype_of, refuse_tangent, type_of
-from ._scans import run_recurrence
-from ._types import Array, DType
-from ._view import Shape, normalize_axis
+from .. import _operators, _types
+from .._cumulative import OPERATORS, Options, scan_by_name
+from .._frameworks.numpy import as_array
+from .._frameworks.torch import dtype_of, refuse_tangent, type_of
+from .._scans import run_recurrence
+from .._types import Array, DType
+from .._view import Shape, normalize_axis
+from . import _gradients
+from ._dispatch import call, register
 
 _SEGMENTS = "Tensor? initial, Tensor? keys, Tensor? heads, Tensor? offsets"
 _CUMULATIVE = (
@@ -33,11 +35,11 @@ _RECURRENCE = (
 
 def cumulative(name: str, x: Array, axis: int | None, dtype: DType, options: Options) -> Array:
     reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm = options
-    tensors = [_as_tensor(value, x.device) for value in (initial, keys, heads, offsets)]
+    device = x.device
+    tensors = [_as_tensor(value, device) for value in (initial, keys, heads, offsets)]
     refuse_tangent(x)
     flags = bool(reverse), bool(exclusive)
-    operator = getattr(torch.ops.akscan, name)
-    return operator(x, axis, _as_dtype(dtype), *flags, *tensors, bool(skipna), algorithm)
+    return call(name, x, axis, _as_dtype(dtype), *flags, *tensors, bool(skipna), algorithm)
 
 
 def recurrence(
@@ -58,8 +60,8 @@ def recurrence(
     if dtype is None:
         dtype = _common_float([(a, factors), (b, terms)])
     tensors = [_as_tensor(value, device) for value in (initial, keys, heads, offsets)]
-    return torch.ops.akscan.recurrence(
-        factors, terms, axis, _as_dtype(dtype), bool(reverse), *tensors, algorithm
+    return call(
+        "recurrence", factors, terms, axis, _as_dtype(dtype), bool(reverse), *tensors, algorithm
     )
 
 
@@ -71,12 +73,17 @@ def _as_tensor(value: Array, device: Any) -> Array:
         refuse_tangent(value)
         return value
     if isinstance(value, (int, float, complex)):
-        wide = torch.complex128 if isinstance(value, complex) else torch.float64
-        return torch.full((), value, dtype=torch.int64 if isinstance(value, int) else wide)
+        return torch.full((), value, dtype=_widest_for(value))
     if torch.compiler.is_compiling():
         return torch.as_tensor(value, device=device)
     array = _native_copy(value)
     return torch.from_numpy(array).to(device if array.ndim else "cpu")
+
+
+def _widest_for(number: complex) -> DType:
+    if isinstance(number, int):
+        return torch.int64 if number < 2**63 else torch.uint64
+    return torch.float64 if isinstance(number, float) else torch.complex128
 
 
 def _native_copy(value: Array) -> Array:
@@ -145,15 +152,7 @@ def _fake_recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *_: Any
     return b.new_empty(_result_shape(torch.broadcast_shapes(a.shape, b.shape), axis), dtype=dtype)
 
 
-def _register(name: str, schema: str, run: Any, fake: Any, backward: Any) -> None:
-    name = f"akscan::{name}"
-    torch.library.define(name, schema, tags=torch.Tag.pt2_compliant_tag)
-    torch.library.impl(name, "default", run)
-    torch.library.register_fake(name, fake)
-    torch.library.register_autograd(name, backward.apply, setup_context=backward.save)
-
-
 for _name in OPERATORS:
     _run, _fake = (functools.partial(f, _name) for f in (_run_cumulative, _fake_cumulative))
-    _register(_name, _CUMULATIVE, _run, _fake, _gradients.Cumulative(_name))
-_register("recurrence", _RECURRENCE, _run_recurrence, _fake_recurrence, _gradients.Recurrence())
+    register(_name, _CUMULATIVE, _run, _fake, _gradients.Cumulative(_name))
+register("recurrence", _RECURRENCE, _run_recurrence, _fake_recurrence, _gradients.Recurrence())

@@ -1,0 +1,25 @@
+"""Checks of the source text and names that go to the library as C strings."""
+
+from __future__ import annotations
+
+import re
+
+
+def checked(text: object, name: str) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"{name} must be a string, not {type(text).__name__}")
+    if "\0" in text:
+        raise ValueError(f"{name} holds a null character")
+    return text
+
+
+def optional(text: object, name: str) -> str | None:
+    return None if text is None else checked(text, name)
+
+
+def for_integers_only(body: str) -> str:
+    """The same body, which no longer compiles if it gives a float."""
+    body = re.sub(r"//[^\n]*|/\*.*?\*/", " ", body, flags=re.DOTALL)
+    if ";" not in body:
+        return f"({body}) | 0" if body.strip() else body
+    return re.sub(r"\breturn\b([^;]*);", r"return (\1) | 0;", body)
