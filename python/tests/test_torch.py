@@ -228,6 +228,11 @@ def test_gradients_of_numbers_and_of_nothing(shape):
 # ---- Custom operators
 
 
+def test_an_eager_call_skips_the_dispatcher(monkeypatch):
+    monkeypatch.setattr(torch.ops.akscan, "cumsum", None)
+    assert gradient(akscan.cumsum, [1, 2]) == [2, 1]
+
+
 def test_tracers_and_transforms_see_the_operators():
     def function(x):
         return akscan.cumsum(x, -1)
