@@ -106,6 +106,7 @@ typedef struct {
 /* Those for one column take no base: they keep their own while they run. */
 typedef struct {
     const char *type, *op;
+    int group_length;
     bool has_identity;
     unsigned accesses; /* A bit for each that they have. */
     /* A scan and a fold of one column each, in one loop. They have equally many rows, which may be
@@ -158,10 +159,11 @@ typedef struct {
     host_convert *stream;
 } host_moves;
 
-typedef struct {
+typedef struct host_isa {
     const char *name;
     int vector_bytes;
     const host_vector_kernels *kernels;
+    const struct host_isa *narrower; /* Or NULL: it has the kernels that this one lacks. */
     host_settle *settle_f32, *settle_f64;
     const host_moves *moves;
 } host_isa;

@@ -6,7 +6,8 @@
 ---@field bytes integer          of a vector
 ---@field header? string
 ---@field register? string       the constraint for a vector in inline assembly
----@field moves? string          the instruction set whose conversions it shares
+---@field narrower? string       the instruction set whose conversions it shares, and the kernels that it omits
+---@field omits? fun(pair: Pair): boolean  kernels that would lengthen the build and gain nothing
 ---@field zero_fill? boolean     a shift is cheap only if it brings in zeros
 ---@field is_legacy? boolean     few processors lack a wider one, so its kernels are kept small
 ---@field permutes? boolean      any order of 32-bit words costs the same as a shift
@@ -61,6 +62,10 @@ return {
     register = "v",
     zero_fill = true,
     is_legacy = true,
+    omits = function(pair) -- It has no instructions for these, so single elements are as fast.
+      if pair.type.part then return pair.op ~= "add" end
+      return pair.type.kind == "integer" and pair.type.size == 8 and pair.op:find("^m") ~= nil
+    end,
     is_zero = "_mm_movemask_epi8((__m128i)(x == 0)) == 0xffff",
     stream = "_mm_stream_si128",
     extreme = x86_extreme(128, function(type) return type.size == (type.signed and 2 or 1) end),
@@ -89,7 +94,12 @@ return {
     bytes = 64,
     header = "immintrin.h",
     register = "v",
-    moves = "avx2",
+    narrower = "avx2",
+    omits = function(pair) -- With those of AVX2, memory sets the pace already.
+      if pair.type.rounds then return pair.op:find("^nan") ~= nil end
+      if pair.type.size == 8 then return pair.op == "and" or pair.op == "or" or pair.op == "xor" end
+      return not pair.kernels:find("^add")
+    end,
     permutes = true,
     from_f16 = "_mm512_cvtph_ps(_mm256_loadu_si256(from))",
     from_bf16 = "_mm512_slli_epi32(_mm512_cvtepu16_epi32(_mm256_loadu_si256(from)), 16)",

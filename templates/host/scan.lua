@@ -25,6 +25,19 @@ local PASS = [[
       return PARTS_${item}(last, sums, sums);
   }
 
+  @if saturates
+  INLINE bool may_change_${name}(${V} carry, const ${Item} *x, ${V} identity __attribute__((unused))) {
+      @if beats
+      // Comparisons are cheaper than the operator, but cannot tell the zeros apart.
+      ${U} found = (${U})((${U})carry == (${U})${weaker_zero});
+      EACH(k, 4) found |= (${U})(${beats});
+      return !is_zero((vector_u8)found);
+      @else
+      return !is_zero((vector_u8)fold_group_${item}(lift_${item}(carry), x, identity).value ^ (vector_u8)carry);
+      @end
+  }
+
+  @end
   typedef struct {
       // A float sum is a base and the recent terms, which are `carry` for the scan and `sums` for the fold.
       ${V} identity, carry, scan_base, fold_base;
@@ -54,9 +67,8 @@ local PASS = [[
           if (!climbs) continue;
           // Most groups set no record, which is much quicker to find out than to scan them.
           fetch_items_${item}(x, scan, at);
-          const ${V} peaks = fold_group_${item}(lift_${item}(s->carry), x, s->identity).value;
           EACH(k, 4) y[k] = s->carry;
-          if (UNLIKELY(!is_zero((vector_u8)peaks ^ (vector_u8)s->carry))) {
+          if (UNLIKELY(may_change_${name}(s->carry, x, s->identity))) {
               const tree_${item} tree = climb_${item}(x, s->identity);
               descend_${item}(y, &tree, &s->carry, s->scan_base, s->identity, scan->exclusive);
           }
@@ -163,6 +175,9 @@ local SEGMENTED = [[
   }
 ]]
 
+---Whether a float would take the place of the running value. A NaN on either side counts as yes.
+local BEATS = { min = "~(x[k].value >= carry)", max = "~(x[k].value <= carry)" }
+
 local scan = {}
 
 ---@param v Vector
@@ -171,6 +186,8 @@ local scan = {}
 function scan.pass(v, names)
   return group(v, names) .. "\n\n" .. fill(PASS, names, {
     shortcuts = shortcuts.of_pass(v, names),
+    beats = v.type.kind == "float" and BEATS[names.op] or false,
+    weaker_zero = ("%s(%s){0}"):format(names.op == "max" and "-" or "", v.c),
     lanes_differ = names.exact and names.pairs_lanes,
     first_carry = names.has_base and "identity" or "before",
     last_carry = names.has_base and names.name .. "(s.scan_base, s.carry)" or "s.carry",

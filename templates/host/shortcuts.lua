@@ -2,20 +2,22 @@
 -- a copy of the loop in which the compiler knows their outcome. Every copy lengthens the build.
 local fill = require("text").fill
 
----By kernel: how the source is read and the results are written, the outlet's way, and whether a fold goes along.
+---By kernel: how the source is read and the results are written, the outlet's way, and what the loop does.
 local PASSES = {
-  add_u32 = { "AS_IS AS_IS CACHED alone", "AS_IS AS_IS CACHED folds", "U8 AS_IS STREAMED folds" },
-  add_u64 = { "AS_IS AS_IS CACHED alone", "AS_IS AS_IS STREAMED folds", "BOOL AS_IS STREAMED folds",
-    "I32 AS_IS STREAMED folds" },
-  add_f32 = { "AS_IS AS_IS CACHED alone", "AS_IS AS_IS CACHED folds", "AS_IS AS_IS STREAMED folds",
-    "F16 AS_IS STREAMED folds", "F16 F16 STREAMED folds", "BF16 BF16 STREAMED folds", "BF16 BF16 STREAMED alone" },
-  add_f64 = { "AS_IS AS_IS CACHED alone", "AS_IS AS_IS STREAMED folds", "F32 AS_IS STREAMED folds" },
-  mul_u64 = { "AS_IS AS_IS STREAMED folds" },
-  mul_c64 = { "AS_IS AS_IS STREAMED folds" },
-  min_i32 = { "AS_IS AS_IS CACHED alone" },
-  max_i32 = { "AS_IS AS_IS CACHED alone" },
-  min_f32 = { "AS_IS AS_IS CACHED alone" },
-  max_f32 = { "AS_IS AS_IS CACHED alone" },
+  add_u32 = { "AS_IS AS_IS CACHED scan", "AS_IS AS_IS CACHED fold", "AS_IS AS_IS CACHED both",
+    "AS_IS AS_IS STREAMED both", "U8 AS_IS STREAMED both" },
+  add_u64 = { "AS_IS AS_IS CACHED scan", "AS_IS AS_IS CACHED fold", "AS_IS AS_IS STREAMED both",
+    "BOOL AS_IS STREAMED both", "I32 AS_IS STREAMED both" },
+  add_f32 = { "AS_IS AS_IS CACHED scan", "AS_IS AS_IS CACHED fold", "AS_IS AS_IS CACHED both",
+    "AS_IS AS_IS STREAMED both", "F16 AS_IS STREAMED both", "F16 F16 STREAMED both", "BF16 BF16 STREAMED both",
+    "BF16 BF16 STREAMED scan" },
+  add_f64 = { "AS_IS AS_IS CACHED scan", "AS_IS AS_IS CACHED fold", "AS_IS AS_IS STREAMED both",
+    "F32 AS_IS STREAMED both" },
+  mul_u64 = { "AS_IS AS_IS STREAMED both" },
+  min_i32 = { "AS_IS AS_IS CACHED scan" },
+  max_i32 = { "AS_IS AS_IS CACHED scan" },
+  min_f32 = { "AS_IS AS_IS CACHED scan" },
+  max_f32 = { "AS_IS AS_IS CACHED scan" },
 }
 
 local SEGMENTS = { add_f32 = { "AS_IS AS_IS STREAMED" }, add_f64 = { "AS_IS AS_IS CACHED" } }
@@ -23,9 +25,10 @@ local SEGMENTS = { add_f32 = { "AS_IS AS_IS STREAMED" }, add_f64 = { "AS_IS AS_I
 local SWEEPS = { add_f32 = { "F16 F16 STREAMED", "BF16 BF16 STREAMED" } }
 
 local PASS = [[
-  if (scans && !!folds == ${folds} && at && at < end && !scan.exclusive && !s.ahead.other_pace && s.out.way == ${way} &&
-      scan.src.access == HOST_${src} && fold.src.access == HOST_${src} && scan.dst_access == HOST_${dst})
-      steps_${name}(&s, &scan, &fold, at, stop, ${folds}, true, true);
+  if (scan.src.access == HOST_${src} && scan.dst_access == HOST_${dst} && s.out.way == ${way} && !scan.exclusive &&
+      fold.src.access == HOST_${src} && !s.ahead.other_pace && !!scans == ${scans} && !!folds == ${folds} &&
+      at && at < end)
+      steps_${name}(&s, &scan, &fold, at, stop, ${folds}, ${scans}, ${scans});
   else
 ]]
 
@@ -48,8 +51,9 @@ local function branches_of(template, cases)
   return function(v, names)
     local branches = {}
     for index, case in ipairs(v.isa.widen and cases[names.name] or {}) do
-      local src, dst, way, company = case:match("(%S+) (%S+) (%S+) ?(%S*)")
-      branches[index] = fill(template, names, { src = src, dst = dst, way = way, folds = tostring(company == "folds") })
+      local src, dst, way, work = case:match("(%S+) (%S+) (%S+) ?(%S*)")
+      branches[index] = fill(template, names,
+        { src = src, dst = dst, way = way, scans = tostring(work ~= "fold"), folds = tostring(work ~= "scan") })
     end
     return branches
   end

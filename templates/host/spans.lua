@@ -116,6 +116,7 @@ local function kernels(v, pair)
     count = v.count,
     group = 4 * v.count,
     name = pair.name,
+    op = pair.op,
     commutes = pair.commutes,
     exact = pair.exact,
     has_base = pair.float_sum,
@@ -162,15 +163,14 @@ return function(isa)
   for _, pair in ipairs(type_op_pairs.all) do
     local v = Vector.new(isa, pair.type)
     local body = operator_body(v, pair)
-    if body then
-      if pair.kernels == pair.name then
-        table.insert(operators, operator(v, pair, body))
-        table.insert(definitions, kernels(v, pair))
-      end
+    local is_own = pair.kernels == pair.name
+    if body and is_own then table.insert(operators, operator(v, pair, body)) end
+    if body and not (isa.omits and isa.omits(pair)) then
+      if is_own then table.insert(definitions, kernels(v, pair)) end
       table.insert(rows, fill([[
-        {"${type.name}", "${op}", ${has_identity}, reads_${kernels},
+        {"${type.name}", "${op}", ${group}, ${has_identity}, reads_${kernels},
          pass_${kernels}, segmented_${kernels}, sweep_${kernels}},
-      ]], { has_identity = tostring(pair.has_identity) }, pair))
+      ]], { group = 4 * v.count, has_identity = tostring(pair.has_identity) }, pair))
     end
   end
   local vectors, helpers = declarations(isa)
@@ -201,7 +201,12 @@ return function(isa)
     };
 
     extern const host_moves host_moves_${moves};
-    const host_isa host_isa_${name} = {"${name}", ${bytes}, kernels, settle_f32, settle_f64, &host_moves_${moves}};
+    @if has_narrower
+    extern const host_isa host_isa_${narrower};
+    @end
+    const host_isa host_isa_${name} = {
+        "${name}", ${bytes}, kernels, ${fallback}, settle_f32, settle_f64, &host_moves_${moves},
+    };
   ]], {
     prelude = type_op_pairs.prelude(isa.header),
     macros = Vector.macros(isa),
@@ -210,7 +215,9 @@ return function(isa)
     prefetcher = prefetcher(isa),
     first_bytes = sweep.first_bytes(isa),
     is_zero = isa.is_zero or "!(((vector_u64)x)[0] | ((vector_u64)x)[1])",
-    moves = isa.moves or isa.name,
+    moves = isa.narrower or isa.name,
+    has_narrower = isa.narrower ~= nil,
+    fallback = isa.narrower and "&host_isa_" .. isa.narrower or "NULL",
     operators = operators,
     helpers = helpers,
     definitions = definitions,

@@ -96,7 +96,11 @@ local SWEEP = [[
           x[2] = join_${item}(x[1], x[2], identity);
           x[3] = join_${item}(x[1], later, identity);
           const ${V} start = ${start};
-          if (scans) EACH(k, 4) store_${type}(dst + at + k * width, apply_${item}(start, x[k], identity));
+          ${V} y[4];
+          if (scans) EACH(k, 4) y[k] = apply_${item}(start, x[k], identity);
+          // Stores out of alignment set the pace, and short ones cross fewer boundaries.
+          if (scans && width * ${size} <= 16) EACH(k, 4) *(lane_bytes *)(dst + at + k * width) = FIRST_LANE(y[k]);
+          else if (scans) EACH(k, 4) store_${type}(dst + at + k * width, y[k]);
           state->carry[0] = join_${item}(state->carry[0], x[3], identity);
       }
   }
@@ -144,11 +148,14 @@ local SWEEP = [[
 
 local sweep = {}
 
----Defines first_bytes, a mask of so many of a vector's bytes.
+---Defines FIRST_LANE, and first_bytes, a mask of so many of a vector's bytes.
 ---@param isa Isa
 ---@return string
 function sweep.first_bytes(isa)
   return fill([[
+    typedef uint64_t lane_bytes __attribute__((vector_size(16), aligned(1)));
+    #define FIRST_LANE(y) ((lane_bytes){((vector_u64)(y))[0], ((vector_u64)(y))[1]})
+
     INLINE vector_u8 first_bytes(size_t count) {
         static const uint8_t edge[2 * ${bytes}] = {${ones}};
         return load_u8(edge + ${bytes} - count);

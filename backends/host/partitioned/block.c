@@ -197,6 +197,7 @@ static void load_fold(const host_job *job, const host_block *block, host_running
         if (job->init) running_fill(job, 1, total, job->init);
     }
     load(job, &counted, room, into);
+    into->span.exclusive = false;
     settle_if_due(job, block, total);
     seed(job, into, total);
 }
@@ -225,7 +226,6 @@ static const void *load_scan(const host_job *job, const host_block *block, host_
                              block_room *room, piece *into) {
     load(job, block, &room->inputs, into);
     into->span.heads = segments_heads(job, block, (uint8_t *)room->heads.bytes);
-    into->span.exclusive = job->plan->exclusive;
     place_results(job, room, into);
     const void *results = into->span.dst;
     settle_if_due(job, block, running);

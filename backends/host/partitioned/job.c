@@ -250,15 +250,14 @@ void job_prepare(host_job *job, const host_plan *plan, const grid *call, int thr
                      elements >= plan->stream_length &&
                      job->views[ROLE_DST].origin != job->views[ROLE_SRC].origin;
     if (!packs) cut(job);
-    job->span = (host_span){
-        .identity = job->identity,
-        .init = job->init,
-        .init_position = job->init_position,
-        .callback = &job->callback,
-        .factor = job->factor,
-        .may_regroup = job->tiles > 1, /* Only tiles are cut alike for any number of threads. */
-        .step = plan->reverse ? -1 : 1,
-    };
+    job->span = plan->span;
+    job->span.identity = job->identity;
+    job->span.init = job->init;
+    job->span.init_position = job->init_position;
+    job->span.callback = &job->callback;
+    job->span.factor = job->factor;
+    job->span.may_regroup =
+        job->tiles > 1; /* Only tiles are cut alike for any number of threads. */
 }
 
 host_block job_tile(const host_job *job, int64_t strip, int64_t tile) {

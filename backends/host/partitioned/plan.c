@@ -69,6 +69,14 @@ static const host_serial_kernels *find_serial(const char *type, const char *op) 
     return NULL;
 }
 
+static const host_vector_kernels *find_vector(const host_isa *isa, const char *type,
+                                              const char *op) {
+    for (; isa; isa = isa->narrower)
+        for (const host_vector_kernels *row = isa->kernels; row->type; row++)
+            if (is(row->type, type) && is(row->op, op)) return row;
+    return NULL;
+}
+
 /* Its name among the kernels, as templates/host/type_op_pairs.lua has it. */
 static void name_operator(host_plan *plan, const host_problem *problem, char name[32]) {
     const char *op = problem->op ? problem->op : "affine";
@@ -99,14 +107,13 @@ static backend_status settle_operator(host_plan *plan, const host_problem *probl
     name_operator(plan, problem, op);
     plan->costly = is(op, "logaddexp");
     if (is(problem->acc, "bool") && (is(op, "or") || is(op, "and"))) plan->decisive = is(op, "or");
-    for (const host_vector_kernels *row = plan->isa->kernels; row->type; row++)
-        if (is(row->type, problem->acc) && is(row->op, op)) plan->vector = row;
+    plan->vector = find_vector(plan->isa, problem->acc, op);
     const host_serial_kernels *row = find_serial(problem->acc, op);
     if (!row)
         return backend_fail(BACKEND_UNSUPPORTED, "the host has no %s for %s", op, problem->acc);
     plan->one = find_serial(problem->acc, "mul")->neutral;
     plan->has_identity = plan->vector ? plan->vector->has_identity : plan->pairing != PAIRED_NOT;
-    if (plan->vector) plan->group_length = 4 * plan->isa->vector_bytes / (int64_t)plan->size;
+    if (plan->vector) plan->group_length = plan->vector->group_length;
     plan->serial = row->serial;
     plan->neutral = row->neutral;
     plan->identity = row->identity;
@@ -160,8 +167,8 @@ static backend_status settle_lengths(host_plan *plan, const char *algorithm) {
     }
     plan->block_length = (int64_t)(HOST_BLOCK_BYTES / widest);
 
-    size_t beside = plan->formats[ROLE_EXTRA].size + plan->formats[ROLE_KEYS].size;
-    size_t weight = beside + (src->size > src->staged_size ? src->size : src->staged_size);
+    size_t weight = src->size > src->staged_size ? src->size : src->staged_size;
+    weight += plan->formats[ROLE_EXTRA].size;
     /* What must fit the cache is the source as it is stored, so a narrow one has longer tiles. */
     size_t tile_weight = src->size < src->staged_size ? weight - src->staged_size / 2 : weight;
     if (plan->costly && weight < COSTLY_BYTES) weight = tile_weight = COSTLY_BYTES;
@@ -191,6 +198,7 @@ backend_status host_plan_create(host_operation operation, const host_problem *pr
             operation == HOST_REDUCE && problem->types[ROLE_OFFSETS] ? HOST_SEGMENTS : operation,
         .decisive = -1,
         .group_length = 1,
+        .span = {.width = 1, .exclusive = problem->exclusive, .step = problem->reverse ? -1 : 1},
         .exact = true,
         .exclusive = problem->exclusive,
         .reverse = problem->reverse,

@@ -53,6 +53,7 @@ typedef struct {
     bool costly;     /* The operator, not memory, sets the pace. */
     bool plain;      /* A scan that needs nothing of the job but one vector kernel. */
 
+    host_span span; /* What all of its spans have in common; quicker to copy than to clear one. */
     int64_t group_length; /* The elements that a vector kernel takes at a time; else 1. */
 
     /* The settings, in elements. */

@@ -70,13 +70,12 @@ static bool run_plain(const host_plan *plan, const grid *call) {
     _Alignas(16) char carry[16];
     const void *identity = host_identity(plan), *start = plan->exclusive ? plan->neutral : identity;
     memcpy(carry, plan->formats[ROLE_INIT].given ? memory_of(call, ROLE_INIT) : start, plan->size);
-    host_span span = {.dst = memory_of(call, ROLE_DST),
-                      .src.data = memory_of(call, ROLE_SRC),
-                      .rows = (size_t)length,
-                      .width = 1,
-                      .carry = carry,
-                      .identity = identity,
-                      .exclusive = plan->exclusive};
+    host_span span = plan->span;
+    span.dst = memory_of(call, ROLE_DST);
+    span.src.data = memory_of(call, ROLE_SRC);
+    span.rows = (size_t)length;
+    span.carry = carry;
+    span.identity = identity;
     span.prefetch.dense =
         (host_reach){.at = (uintptr_t)span.src.data + HOST_PREFETCH_BYTES, .bytes = length * size};
     size_t done = length >= plan->group_length ? plan->vector->pass(&span, NULL) : 0;
