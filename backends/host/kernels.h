@@ -113,8 +113,8 @@ typedef struct {
      * the same ones. Either may be NULL. */
     size_t (*pass)(const host_span *scan, const host_span *fold);
     host_kernel *segmented; /* One column with heads. */
-    /* Any columns, never reversed. Only if a row is whole groups may it convert, stream, or work in
-     * place. */
+    /* Any columns, never reversed. It leaves the rows from which a vector would pass the end. Only
+     * if a row is whole groups may it convert, stream, or work in place. */
     host_kernel *sweep;
 } host_vector_kernels;
 

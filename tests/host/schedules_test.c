@@ -22,7 +22,7 @@ static const struct shape {
 } shapes[] = {
     {{1, 39989}, 1}, {{3, 13001}, 1}, {{130, 301}, 1}, {{7001, 5}, 1}, {{13001, 3}, 0},
     {{2001, 19}, 0}, {{530, 75}, 0},  {{31, 1280}, 0}, {{5, 7003}, 0}, {{300, 133}, 0},
-    {{19999, 2}, 0}, {{3001, 13}, 0}, {{601, 64}, 0},
+    {{19999, 2}, 0}, {{3001, 13}, 0}, {{601, 64}, 0},  {{300, 67}, 0},
 };
 
 /* Every type here has four bytes. */
@@ -173,6 +173,12 @@ static void float_sums_keep_their_bits(void **state) {
     compare_all((problem){.type = AK_F32, .op = AK_ADD});
 }
 
+/* Its vector form rounds otherwise than its scalar one, so an element must always meet the same. */
+static void logaddexp_keeps_its_bits(void **state) {
+    (void)state;
+    compare_all((problem){.type = AK_F32, .op = AK_LOGADDEXP});
+}
+
 static void exact_callbacks_keep_operand_order(void **state) {
     (void)state;
     problem call = {.type = AK_U32, .combine = compose};
@@ -248,6 +254,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(integer_sums_match_a_loop),
         cmocka_unit_test(float_sums_keep_their_bits),
+        cmocka_unit_test(logaddexp_keeps_its_bits),
         cmocka_unit_test(exact_callbacks_keep_operand_order),
         cmocka_unit_test(inexact_callbacks_keep_their_bits),
         cmocka_unit_test(streaming_writes_its_own_bytes_at_every_alignment),

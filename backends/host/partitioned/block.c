@@ -131,6 +131,29 @@ static void fold_side_by_side(const host_job *job, piece *folded) {
     folded->span.prefetch = (host_prefetch){.dense.at = (uintptr_t)folded};
 }
 
+/* Without tiles, the number of threads decides how a wide row is cut, and which rows end a block.
+ * The serial kernel may round otherwise, so those go through the vector kernel too, with rows after
+ * them for it to leave. */
+static void finish_sweep(const host_job *job, piece *rest, size_t done) {
+    host_span *span = &rest->span;
+    if (done == span->rows) return;
+    skip_rows(job, rest, done);
+    size_t count = span->rows * span->width, bytes = count * job->plan->size;
+    struct {
+        char src[HOST_GROUP_BYTES], beside[HOST_GROUP_BYTES], dst[HOST_GROUP_BYTES];
+        uint8_t heads[HOST_GROUP_BYTES];
+    } _Alignas(HOST_LINE_BYTES) copy = {0};
+    void *dst = span->dst;
+    span->src.data = memcpy(copy.src, span->src.data, bytes);
+    if (span->beside.data) span->beside.data = memcpy(copy.beside, span->beside.data, bytes);
+    if (span->heads) span->heads = memcpy(copy.heads, span->heads, count);
+    if (dst) span->dst = copy.dst;
+    span->rows += ((size_t)job->plan->group_length / 4 - 1) / span->width;
+    span->prefetch = (host_prefetch){.dense.at = (uintptr_t)&copy};
+    job->plan->vector->sweep(span);
+    if (dst) memcpy(dst, copy.dst, bytes);
+}
+
 /* Takes the whole groups of a single row, at which the kernel is at its best, and leaves the rest.
  */
 static void sweep_whole_groups(const host_job *job, host_span *span) {
@@ -154,6 +177,10 @@ static void run_kernel(const host_job *job, piece *of) {
             fold_side_by_side(job, of);
         if (span->rows == 1) sweep_whole_groups(job, span);
         done = vector->sweep(span);
+        if (job->tiles == 1 && job->run > job->plan->group_length && !job->plan->exact) {
+            finish_sweep(job, of, done);
+            return;
+        }
     } else if (vector && (int64_t)span->rows >= job->plan->group_length) {
         done = span->heads ? vector->segmented(span)
                : span->dst ? vector->pass(span, NULL)

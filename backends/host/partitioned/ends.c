@@ -40,19 +40,20 @@ static void scan_runs(const host_job *job, const host_block *block, host_running
     const uint8_t *heads = block_scan_aside(job, block, running, prefetch, &room);
     if (!heads) return;
 
-    int64_t starts[MOST_ROWS], positions[MOST_ROWS];
+    int64_t starts[MOST_ROWS];
     int64_t count = (int64_t)job->plan->isa->moves->compact(starts, heads, (size_t)block->rows,
                                                             block->position, (uintptr_t)heads, 0);
     store_keys(job, running->count + 1, count, starts);
     int64_t skipped = *heads; /* That run ended in the block before. */
     if (skipped) store_run(job, &before);
     for (int64_t at = 0; at < count; at++) starts[at] -= block->position + 1;
-    stage_gather(buffer.bytes, room.results.bytes, job->plan->size, starts + skipped,
-                 count - skipped);
+    char *values = room.inputs.elements.bytes; /* These two are free by now. */
+    int64_t *positions = (int64_t *)buffer.bytes;
+    stage_gather(values, room.results.bytes, job->plan->size, starts + skipped, count - skipped);
     if (job->plan->pairing)
         stage_gather(positions, room.inputs.beside.bytes, sizeof *positions, starts + skipped,
                      count - skipped);
-    store_runs(job, running->count + skipped, count - skipped, buffer.bytes, positions);
+    store_runs(job, running->count + skipped, count - skipped, values, positions);
     running->count += count;
 }
 
