@@ -14,10 +14,11 @@ local PASSES = {
   add_f64 = { "AS_IS AS_IS CACHED scan", "AS_IS AS_IS CACHED fold", "AS_IS AS_IS STREAMED both",
     "F32 AS_IS STREAMED both" },
   mul_u64 = { "AS_IS AS_IS STREAMED both" },
+  mul_c64 = { "AS_IS AS_IS STREAMED both" },
   min_i32 = { "AS_IS AS_IS CACHED scan" },
   max_i32 = { "AS_IS AS_IS CACHED scan" },
-  min_f32 = { "AS_IS AS_IS CACHED scan" },
-  max_f32 = { "AS_IS AS_IS CACHED scan" },
+  min_f32 = { "AS_IS AS_IS CACHED scan", "F16 F16 STREAMED both", "BF16 BF16 STREAMED both" },
+  max_f32 = { "AS_IS AS_IS CACHED scan", "F16 F16 STREAMED both", "BF16 BF16 STREAMED both" },
 }
 
 local SEGMENTS = { add_f32 = { "AS_IS AS_IS STREAMED" }, add_f64 = { "AS_IS AS_IS CACHED" } }

@@ -139,10 +139,10 @@ static void finish_sweep(const host_job *job, piece *rest, size_t done) {
     if (done == span->rows) return;
     skip_rows(job, rest, done);
     size_t count = span->rows * span->width, bytes = count * job->plan->size;
-    struct {
+    _Alignas(HOST_LINE_BYTES) struct {
         char src[HOST_GROUP_BYTES], beside[HOST_GROUP_BYTES], dst[HOST_GROUP_BYTES];
         uint8_t heads[HOST_GROUP_BYTES];
-    } _Alignas(HOST_LINE_BYTES) copy = {0};
+    } copy = {0};
     void *dst = span->dst;
     span->src.data = memcpy(copy.src, span->src.data, bytes);
     if (span->beside.data) span->beside.data = memcpy(copy.beside, span->beside.data, bytes);
@@ -282,14 +282,13 @@ const uint8_t *block_scan_aside(const host_job *job, const host_block *block, ho
                                 const host_prefetch *prefetch, block_room *room) {
     piece scan;
     load_scan(job, block, running, room, &scan);
-    const uint8_t *heads = scan.span.heads ? (const uint8_t *)room->heads.bytes : NULL;
-    bool only_folds = !heads && job->form != FORM_SWEEP;
+    bool has_heads = scan.span.heads, only_folds = !has_heads && job->form != FORM_SWEEP;
     if (only_folds) scan.span.dst = NULL;
     aim(&scan, prefetch);
     run_kernel(job, &scan);
-    if (!only_folds) return heads;
+    if (!only_folds) return has_heads ? (const uint8_t *)room->heads.bytes : NULL;
 
-    host_running last = {.values = room->inputs.elements.bytes};
+    host_running last = {.values = room->heads.bytes};
     size_t row = (size_t)block->rows - 1;
     running_round(job, 1, &last, running);
     memcpy(room->results.bytes + row * job->plan->size, last.values, job->plan->size);

@@ -126,12 +126,20 @@ static backend_status settle_operator(host_plan *plan, const host_problem *probl
     return BACKEND_OK;
 }
 
+static host_access access_to_type(const char *name) {
+    static const struct {
+        const char *name;
+        host_access access;
+    } stored[] = {{"f16", HOST_F16}, {"bf16", HOST_BF16}, {"f32", HOST_F32}, {"bool", HOST_BOOL},
+                  {"u8", HOST_U8},   {"i8", HOST_I8},     {"u16", HOST_U16}, {"i16", HOST_I16},
+                  {"u32", HOST_U32}, {"i32", HOST_I32}};
+    for (size_t index = 0; index < sizeof stored / sizeof *stored; index++)
+        if (is(stored[index].name, name)) return stored[index].access;
+    return HOST_STAGED;
+}
+
 /* The kernels can do one thing to an element on its way; more takes a buffer. */
 static host_access access_of(const host_plan *plan, grid_role role) {
-    static const char *const stored[HOST_STAGED] = {
-        [HOST_F16] = "f16", [HOST_BF16] = "bf16", [HOST_F32] = "f32", [HOST_BOOL] = "bool",
-        [HOST_U8] = "u8",   [HOST_I8] = "i8",     [HOST_U16] = "u16", [HOST_I16] = "i16",
-        [HOST_U32] = "u32", [HOST_I32] = "i32"};
     const host_format *format = &plan->formats[role];
     bool scales = role == ROLE_SRC && plan->formats[ROLE_SCALE].given;
     bool skips = role == ROLE_SRC && plan->skip;
@@ -139,9 +147,9 @@ static host_access access_of(const host_plan *plan, grid_role role) {
     if (!tasks) return HOST_AS_IS;
     if (tasks > 1 || !plan->vector) return HOST_STAGED;
 
-    host_access access = scales ? HOST_SCALED : skips ? HOST_NAN_AS_ZERO : HOST_F16;
-    while (format->convert && access < HOST_STAGED && !is(stored[access], format->type->name))
-        access++;
+    host_access access = scales  ? HOST_SCALED
+                         : skips ? HOST_NAN_AS_ZERO
+                                 : access_to_type(format->type->name);
     if (role == ROLE_DST && access > HOST_BF16) return HOST_STAGED;
     return plan->vector->accesses >> access & 1 ? access : HOST_STAGED;
 }
