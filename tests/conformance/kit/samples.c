@@ -59,7 +59,7 @@ ak_array *samples_fill(ak_array *array, sample_style style, dice *d) {
     ak_type type = array->type;
     int64_t count = type == AK_INDEX ? 0 : shape_size(shape_of(array));
     int64_t rarity = DICE_PICK(d, ((const int64_t[]){2, 7, 100, count / 2 + 2}));
-    element x = element_of(type == AK_INDEX ? AK_I64 : type, 0), zero = x;
+    element x = {.type = type == AK_INDEX ? AK_I64 : type}, zero = x;
     for (int64_t k = 0; k < count; k++) {
         switch (style) {
         case SAMPLES_BITS:
