@@ -10,7 +10,7 @@
 enum { SHORT_SLICE = 48 };
 
 /* And up to so many, it outweighs that of a segmented scan. */
-enum { PACKED_SLICE = 256 };
+enum { PACKED_SLICE = 512 };
 
 enum { COSTLY_SWEPT_SLICE = 1 << 14 };
 
@@ -104,6 +104,9 @@ static int64_t width_of_strips(const host_job *job, bool transposes) {
     int64_t unit = host_max(host_divide_up(HOST_LINE_BYTES, (int64_t)job->plan->size),
                             job->plan->group_length);
     int64_t width = host_divide_up(host_divide_up(job->run, parts), unit) * unit;
+    /* Strips of rows that are not whole cache lines share some, which must be few of theirs. */
+    if (!transposes && job->run * (int64_t)job->plan->size % HOST_LINE_BYTES)
+        width = host_max(width, 16 * HOST_LINE_BYTES / (int64_t)job->plan->size);
     return host_min(host_min(width, job->run), job->plan->block_length);
 }
 
@@ -121,12 +124,15 @@ static void cut_sweep(host_job *job) {
     if (width * (size + (int64_t)plan->beside_size) <= HOST_TILED_ROW_BYTES &&
         width <= plan->block_length && !plan->segmented && job->call->length > HOST_MIN_TILE_ROWS &&
         !sweeps_to_save_operations(job))
-        job->tile_rows = host_max(plan->tile_length / width, HOST_MIN_TILE_ROWS);
+        job->tile_rows =
+            host_max(host_divide_up(plan->tile_length / width, 16) * 16, HOST_MIN_TILE_ROWS);
     else
         width = width_of_strips(job, transposes);
 
     job->strip_width = width;
     job->block_rows = plan->block_length / width;
+    /* The kernel takes four rows at a time, and sixteen are whole cache lines to stream. */
+    if (job->block_rows > 4) job->block_rows -= job->block_rows % (job->block_rows > 32 ? 16 : 4);
     /* One row of a strip is dense, and needs no staging. */
     if (!transposes && width < job->run && width * size >= WIDE_ROW_BYTES) job->block_rows = 1;
 }

@@ -46,7 +46,7 @@ static void copy_strided(char *to, int64_t to_stride, const char *from, int64_t 
 
 /* Streaming a part of a cache line is slow, so that must be rare. */
 static bool is_worth_streaming(int64_t address, int64_t bytes) {
-    return bytes >= 16 * HOST_LINE_BYTES || (address | bytes) % HOST_LINE_BYTES == 0;
+    return bytes >= 8 * HOST_LINE_BYTES || (address | bytes) % HOST_LINE_BYTES == 0;
 }
 
 static void load_line(const host_format *format, int64_t address, char *buffer, line along) {
