@@ -145,8 +145,8 @@ end
 ---@return integer lanes 1 if this problem has no packs
 function pack.lanes(k)
   local problem = k.problem
-  -- Oclgrind takes the result of a swizzle of 16 lanes for uninitialised.
-  local lanes = sizes.clamp(k.device.vector_bytes // problem.value.size, 1, k.device.interpreted and 8 or 16)
+  -- Oclgrind takes the result of a shuffle of more than 4 lanes for uninitialised.
+  local lanes = sizes.clamp(k.device.vector_bytes // problem.value.size, 1, k.device.interpreted and 4 or 16)
   if k.device.kind ~= "cpu" or problem.compacts or problem.keeps_ends or problem.value.number then return 1 end
   return vector_operator(problem.value, lanes, operators[problem.op.name]) and lanes or 1
 end

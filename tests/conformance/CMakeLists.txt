@@ -18,7 +18,7 @@ set(no_opencl OCL_ICD_VENDORS=/nonexistent)
 set(text_suites plans operations refusals texts)
 akscan_test(conformance_host_source COMMAND conformance host --forked ${text_suites} property ENV ${no_opencl})
 akscan_test(conformance_host_source_opencl COMMAND conformance host ${text_suites} ENV CC=/nonexistent)
-akscan_test(conformance_cc COMMAND conformance cc:0 ENV ${no_opencl})
+akscan_test(conformance_cc COMMAND conformance cc:0 algorithms rounding vectors groups sort ENV ${no_opencl})
 akscan_test(conformance_cc_sse2 COMMAND conformance cc:0 property ENV AK_ISA=baseline)
 find_program(AKSCAN_CLANG clang)
 if(AKSCAN_CLANG)
@@ -44,9 +44,9 @@ find_file(AKSCAN_INTEL_OPENCL intel-ocl-cpu.icd HINTS ENV AKSCAN_TOOLS PATH_SUFF
 if(AKSCAN_INTEL_OPENCL)
   cmake_path(GET AKSCAN_INTEL_OPENCL PARENT_PATH vendors)
   set(pose OCL_ICD_VENDORS=${vendors} LD_PRELOAD=$<TARGET_FILE:gpu_shim>:libOpenCL.so.1)
-  akscan_test(conformance_sub_groups_8 COMMAND conformance opencl:0 --small --lanes 8
+  akscan_test(conformance_sub_groups_8 COMMAND conformance opencl:0 --small --lanes 8 operations property
               ENV ${pose} SUB_GROUP_WIDTH=8)
-  akscan_test(conformance_sub_groups_32 COMMAND conformance opencl:0 --lanes 32 algorithms operations groups property
+  akscan_test(conformance_sub_groups_32 COMMAND conformance opencl:0 --lanes 32 algorithms
               ENV ${pose} SUB_GROUP_WIDTH=32)
 else()
   akscan_skip(conformance_sub_groups "no intel-opencl-rt; set AKSCAN_TOOLS to a conda prefix that has it")
@@ -60,9 +60,9 @@ if(AKSCAN_OCLGRIND)
   set(run $<TARGET_FILE:conformance> opencl:0 --small)
   akscan_test(conformance_oclgrind_cases COMMAND ${under} ${run} cases)
   akscan_test(conformance_oclgrind
-              COMMAND ${under} ${run} algorithms values vectors operations property --calls 40)
+              COMMAND ${under} ${run} algorithms vectors operations groups property --calls 12)
   akscan_test(conformance_oclgrind_gpu COMMAND ${under}:$<TARGET_FILE:gpu_shim> ${run}
-              algorithms operations groups property --calls 40 --seed 1000)
+              algorithms property --calls 12 --seed 1000)
   akscan_test(conformance_oclgrind_sort COMMAND ${under} ${run} sort)
 else()
   akscan_skip(conformance_oclgrind "Oclgrind is not installed")

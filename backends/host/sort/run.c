@@ -156,8 +156,10 @@ static sort_job outline(const sort_plan *plan, const grid *call, int threads) {
     return job;
 }
 
-static bool is_shared(const sort_plan *plan, const grid *call) {
-    return in_lines(call->slices * call->length, plan->row_bytes) >= (size_t)plan->thread_bytes;
+/* In units of the least that is shared among threads. */
+static double work_of(const sort_plan *plan, const grid *call) {
+    return (double)in_lines(call->slices * call->length, plan->row_bytes) /
+           (double)host_max(plan->thread_bytes, 1);
 }
 
 /* What all threads could use, within the allowance; but enough for one. */
@@ -166,7 +168,7 @@ static size_t workspace_bytes(const void *opaque, const grid *call) {
     if (!call->slices || !call->length) return 0;
     sort_job alone = outline(plan, call, 1);
     size_t least = lay_out(&alone, NULL);
-    if (!is_shared(plan, call)) return least;
+    if (work_of(plan, call) < 1) return least;
 
     sort_job shared = outline(plan, call, POOL_MAX_THREADS);
     size_t most = lay_out(&shared, NULL),
@@ -236,7 +238,7 @@ static backend_status run(const void *opaque, const grid *call, int threads, voi
     (void)context;
     const sort_plan *plan = opaque;
     if (!call->slices || !call->length) return BACKEND_OK;
-    sort_job job = outline(plan, call, is_shared(plan, call) ? pool_thread_count(threads) : 1);
+    sort_job job = outline(plan, call, pool_threads_that_pay(threads, work_of(plan, call)));
     size_t bytes = fit(&job, plan, workspace_bytes(plan, call));
     void *borrowed = workspace ? NULL : host_borrow(bytes);
     if (!workspace && !borrowed)

@@ -84,6 +84,9 @@ TEST(offsets_out_of_order_cause_no_stray_access) {
                          AK_WITH(.offsets = *offsets, .flags = flags));
         assert_ok(call_run(&c));
         array_accept(c.dst);
+        c = call_of(AK_SCAN, array_like(x), x, AK_ADD, &c.options);
+        assert_ok(call_run(&c));
+        array_accept(c.dst);
         assert_null(arrays_stray_write());
     }
 }
