@@ -14,15 +14,10 @@ local REARRANGEMENTS = [[
       for (; count; count--, out += ${size}) memcpy(out, in -= ${size}, ${size});
   }
 
-  // It reads nothing past the last element that it takes.
+  // What lies between the elements may be another thread's to write, so only the compiler may widen these loads.
   static void alternate_${size}(void *restrict to, const void *restrict from, size_t count) {
-      const char *in = from;
-      char *out = to;
-      for (; count > ${count}; count -= ${count}, in += 2 * ${bytes}, out += ${bytes}) {
-          const ${V} a = load_${word}(in), b = load_${word}(in + ${bytes});
-          store_${word}(out, ${evens});
-      }
-      for (; count; count--, in += 2 * ${size}, out += ${size}) memcpy(out, in, ${size});
+      for (size_t at = 0; at < count; at++)
+          memcpy((char *)to + at * ${size}, (const char *)from + 2 * at * ${size}, ${size});
   }
 
   // Takes a square that is 16 bytes wide. Interleaving each row with the one half a square below moves one bit of
@@ -63,15 +58,13 @@ local REARRANGEMENTS = [[
 ---@return string
 return function(isa, size)
   local v = Vector.new(isa, types["u" .. math.min(size, 8) * 8])
-  local words, side, evens = size // v.type.size, 16 // size, {}
-  for index = 0, v.count - 1 do evens[index + 1] = 2 * index - index % words end
+  local words, side = size // v.type.size, 16 // size
   local function interleaved(first)
     return text.join(side, ", ", function(index) return first + index // 2 + index % 2 * side end)
   end
   return text.fill(REARRANGEMENTS, {
     size = size, bytes = isa.bytes, count = isa.bytes // size, word = v.type.name, W = v.type.c, V = v.c,
     reversed = v:shuffle("x", "x", function(index) return (v.count - 1 - index) ~ (words - 1) end),
-    evens = v:pick("a", "b", evens),
     side = side, rounds = side > 1 and #Vector.distances(side), low = interleaved(0), high = interleaved(side // 2),
   })
 end
