@@ -89,7 +89,7 @@ typedef struct {
     int64_t *indices;
 } host_span;
 
-/* Gives the rows that it did. It may leave the last few, less than a group of elements. */
+/* Gives the elements that it did. It may leave the last few, less than a group. */
 typedef size_t host_kernel(const host_span *span);
 
 /* Does a whole span, one element at a time. It neither converts nor streams. */
@@ -113,10 +113,15 @@ typedef struct {
      * the same ones. Either may be NULL. */
     size_t (*pass)(const host_span *scan, const host_span *fold);
     host_kernel *segmented; /* One column with heads. */
-    /* Any columns, never reversed. It leaves the rows from which a vector would pass the end. Only
-     * if a row is whole groups may it convert, stream, or work in place. */
+    /* Any columns, never reversed. Down the columns, it leaves the rows from which a vector would
+     * pass the end. Only by rows may it convert, stream, or work in place. */
     host_kernel *sweep;
 } host_vector_kernels;
+
+/* A group that spans two rows is slow, so it must be one of several. */
+static inline bool host_sweeps_by_rows(size_t width, size_t group_length) {
+    return width % group_length == 0 || width >= 5 * group_length;
+}
 
 typedef void host_convert(void *restrict to, const void *restrict from, size_t count);
 

@@ -186,7 +186,7 @@ return function(isa)
 
     ${prefetcher}
 
-    ${first_bytes}
+    ${sweep_helpers}
 
     INLINE bool is_zero(vector_u8 x) { return ${is_zero}; }
 
@@ -213,7 +213,7 @@ return function(isa)
     vectors = vectors,
     outlet = outlet(isa),
     prefetcher = prefetcher(isa),
-    first_bytes = sweep.first_bytes(isa),
+    sweep_helpers = sweep.helpers(isa),
     is_zero = isa.is_zero or "!(((vector_u64)x)[0] | ((vector_u64)x)[1])",
     moves = isa.narrower or isa.name,
     has_narrower = isa.narrower ~= nil,

@@ -6,25 +6,27 @@ local SWEEP = [[
   typedef struct { ${Item} carry[4]; ${V} base[4]; } columns_${name};
 
   // A scan has no use for a product of factors.
-  INLINE void open_${name}(columns_${name} *state, int count, const host_span *span, size_t column, ${V} identity) {
-      EACH(k, count) state->carry[k] = lift_${item}(load_${type}((${T} *)span->carry + column + k * ${count}));
+  INLINE void open_${name}(columns_${name} *state, int count, const host_span *span, carries at, ${V} identity) {
+      EACH(k, count) state->carry[k] = lift_${item}(load_${type}(at.carry + k * ${bytes}));
       EACH(k, count) state->base[k] = identity;
       @if has_factors
-      if (!span->dst) EACH(k, count) state->carry[k].factor = load_${type}(${base_at});
+      if (!span->dst) EACH(k, count) state->carry[k].factor = load_${type}(at.base + k * ${bytes});
       @end
       @if has_base
-      if (span->base) EACH(k, count) state->base[k] = load_${type}(${base_at});
+      if (span->base) EACH(k, count) state->base[k] = load_${type}(at.base + k * ${bytes});
       @end
+      (void)span;
   }
 
-  INLINE void close_${name}(const columns_${name} *state, int count, const host_span *span, size_t column) {
-      EACH(k, count) store_${type}((${T} *)span->carry + column + k * ${count}, state->carry[k].value);
+  INLINE void close_${name}(const columns_${name} *state, int count, const host_span *span, carries at) {
+      EACH(k, count) store_${type}(at.carry + k * ${bytes}, state->carry[k].value);
       @if has_factors
-      if (!span->dst) EACH(k, count) store_${type}(${base_at}, state->carry[k].factor);
+      if (!span->dst) EACH(k, count) store_${type}(at.base + k * ${bytes}, state->carry[k].factor);
       @end
       @if has_base
-      if (UNLIKELY(span->heads && span->base)) EACH(k, count) store_${type}(${base_at}, state->base[k]);
+      if (UNLIKELY(span->heads && span->base)) EACH(k, count) store_${type}(at.base + k * ${bytes}, state->base[k]);
       @end
+      (void)span;
   }
 
   // Moves `count` vectors of columns down to the row that has x at `at`, and leaves the results in y.
@@ -54,23 +56,28 @@ local SWEEP = [[
       @end
   }
 
-  // Rows of whole groups go in memory's order.
+  // Groups go in memory's order, and one may end a row and begin the next.
   INLINE size_t sweep_rows_${name}(const host_span *span, prefetcher ahead, outlet out, ${V} identity) {
-      const size_t width = span->width, end = span->rows * width;
+      const size_t width = span->width, end = span->rows * width / ${group} * ${group};
       for (size_t at = 0, column = 0; at < end; at += ${group}, column += ${group}) {
-          if (column == width) column = 0;
+          if (column >= width) column -= width;
           prefetcher_advance(&ahead, 4);
+          const bool wraps = column + ${group} > width;
+          seam ends;
+          const carries own = UNLIKELY(wraps) ? seam_open(&ends, span, width * ${size}, (width - column) * ${size})
+                                              : carries_at(span, column * ${size});
           columns_${name} state;
           ${Item} x[4];
           ${V} y[4];
           fetch_items_${item}(x, span, at);
-          open_${name}(&state, 4, span, column, identity);
+          open_${name}(&state, 4, span, own, identity);
           one_row_${name}(&state, 4, span, x, at, y, identity);
-          close_${name}(&state, 4, span, column);
+          close_${name}(&state, 4, span, own);
           if (span->dst) put_${name}(&out, y, span->dst_access);
+          if (UNLIKELY(wraps)) seam_close(&ends, span, width * ${size});
       }
       outlet_close(&out);
-      return span->rows;
+      return end;
   }
 
   INLINE ${Item} load_item_${name}(const host_span *span, size_t at) {
@@ -114,12 +121,13 @@ local SWEEP = [[
       const ${V} own = (${V})first_bytes(taken * ${size});
       prefetcher ahead = prefetcher_open(prefetch, (rows - 3 * fours) * ((width + ${count} - 1) / ${count}));
       columns_${name} state, last_state;
-      open_${name}(&last_state, 1, span, last, identity);
+      open_${name}(&last_state, 1, span, carries_at(span, last * ${size}), identity);
       last_state.carry[0] = PARTS_${item}(OWN, last_state.carry[0], lift_${item}(identity));
       last_state.base[0] = OWN_${type}(last_state.base[0], identity);
       for (size_t next = 0; next < width; next += ${count}) {
           const size_t column = next < last ? next : last;
-          if (next < last) open_${name}(&state, 1, span, column, identity);
+          const carries mine = carries_at(span, column * ${size});
+          if (next < last) open_${name}(&state, 1, span, mine, identity);
           else state.carry[0] = last_state.carry[0], state.base[0] = last_state.base[0];
           if (span->dst) in_fours_${name}(&state, span, column, fours, true, &ahead, identity);
           else in_fours_${name}(&state, span, column, fours, false, &ahead, identity);
@@ -130,15 +138,15 @@ local SWEEP = [[
               one_row_${name}(&state, 1, span, &x, at, &y, identity);
               if (span->dst) store_${type}((${T} *)span->dst + at, y);
           }
-          close_${name}(&state, 1, span, column);
+          close_${name}(&state, 1, span, mine);
       }
-      return rows;
+      return rows * width;
   }
 
   static size_t sweep_${name}(const host_span *given) {
       const host_span span = *given; // No store can change a copy.
       const ${V} identity = identity_${name}(given);
-      if (span.width % ${group}) return sweep_columns_${name}(&span, &given->prefetch, identity);
+      if (!host_sweeps_by_rows(span.width, ${group})) return sweep_columns_${name}(&span, &given->prefetch, identity);
       const prefetcher ahead = prefetcher_open(&given->prefetch, span.rows * span.width / ${group});
       const outlet out = outlet_open(span.dst, span.streaming, 0);
       ${shortcuts}
@@ -146,22 +154,52 @@ local SWEEP = [[
   }
 ]]
 
+local HELPERS = [[
+  typedef uint64_t lane_bytes __attribute__((vector_size(16), aligned(1)));
+  #define FIRST_LANE(y) ((lane_bytes){((vector_u64)(y))[0], ((vector_u64)(y))[1]})
+
+  // A mask of so many of a vector's bytes.
+  INLINE vector_u8 first_bytes(size_t count) {
+      static const uint8_t edge[2 * ${bytes}] = {${ones}};
+      return load_u8(edge + ${bytes} - count);
+  }
+
+  typedef struct { char *carry, *base; } carries;
+
+  INLINE carries carries_at(const host_span *span, size_t offset) {
+      return (carries){(char *)span->carry + offset, (char *)((uintptr_t)span->base + offset)};
+  }
+
+  // The carries and the bases of a row's last group, and after them those of its first.
+  typedef struct { vector_u8 carry[8], base[8]; } seam;
+
+  INLINE void join_ends(vector_u8 *ends, const char *row, size_t row_bytes) {
+      EACH(k, 4) ends[k] = load_u8(row + row_bytes - (4 - k) * ${bytes}), ends[4 + k] = load_u8(row + k * ${bytes});
+  }
+
+  INLINE void part_ends(const vector_u8 *ends, char *row, size_t row_bytes) {
+      EACH(k, 4) store_u8(row + row_bytes - (4 - k) * ${bytes}, ends[k]), store_u8(row + k * ${bytes}, ends[4 + k]);
+  }
+
+  // Gives those of the group that has `left` bytes in this row.
+  INLINE carries seam_open(seam *ends, const host_span *span, size_t row_bytes, size_t left) {
+      join_ends(ends->carry, span->carry, row_bytes);
+      if (span->base) join_ends(ends->base, span->base, row_bytes);
+      return (carries){(char *)&ends->carry[4] - left, (char *)&ends->base[4] - left};
+  }
+
+  INLINE void seam_close(const seam *ends, const host_span *span, size_t row_bytes) {
+      part_ends(ends->carry, span->carry, row_bytes);
+      if (span->base && (span->heads || !span->dst)) part_ends(ends->base, span->base, row_bytes);
+  }
+]]
+
 local sweep = {}
 
----Defines FIRST_LANE, and first_bytes, a mask of so many of a vector's bytes.
+---What the kernels of all types share.
 ---@param isa Isa
 ---@return string
-function sweep.first_bytes(isa)
-  return fill([[
-    typedef uint64_t lane_bytes __attribute__((vector_size(16), aligned(1)));
-    #define FIRST_LANE(y) ((lane_bytes){((vector_u64)(y))[0], ((vector_u64)(y))[1]})
-
-    INLINE vector_u8 first_bytes(size_t count) {
-        static const uint8_t edge[2 * ${bytes}] = {${ones}};
-        return load_u8(edge + ${bytes} - count);
-    }
-  ]], isa, { ones = ("255, "):rep(isa.bytes) })
-end
+function sweep.helpers(isa) return fill(HELPERS, isa, { ones = ("255, "):rep(isa.bytes) }) end
 
 ---Defines OWN_TYPE, a shuffle that keeps `a` in the columns of the mask `own`, and takes `b` in the others.
 ---@param v Vector
@@ -174,7 +212,7 @@ function sweep.own(v) return ("#define OWN_%s(a, b) %s"):format(v.type.name, v:c
 function sweep.kernel(v, names)
   return fill(SWEEP, names, {
     shortcuts = shortcuts.of_sweep(v, names),
-    base_at = fill("(${T} *)span->base + column + k * ${count}", names),
+    bytes = v.isa.bytes,
     start = names.has_base and names.name .. "(state->base[0], state->carry[0].value)" or "state->carry[0].value",
     restarted = v:choose("head", "init", "state->carry[k].value"),
     dropped = v:choose("head", "identity", "state->base[k]"),

@@ -57,7 +57,7 @@ void add_features(Rows &rows) {
 }
 
 void add_axes(Rows &rows) {
-    for (int64_t width : {2, 3, 13, 100, 300, 1000}) {
+    for (int64_t width : {2, 3, 13, 100, 300, 700, 1000}) {
         std::string shape = "Nx" + std::to_string(width);
         add(rows, "columns/" + shape, {AK_F32, {length / width, width}, 0});
         add(rows, "rows/" + shape, {AK_F32, {length / width, width}, 1});

@@ -96,30 +96,35 @@ static void alternate_axes_match_a_loop(void **state) {
 }
 
 /* A stride of three elements sends the same ones through the buffers. */
-static void compare_widening(ak_type to, ak_type from, uint32_t axes) {
+static void compare_widening(ak_type to, ak_type from, const int64_t shape[2],
+                             ak_options *options) {
     static _Alignas(64) unsigned char spread[3 * sizeof input], results[3 * sizeof input];
-    const int64_t shape[] = {256, MOST / 256};
     ak_array src = ak_dense(NULL, from, input, 2, shape), dst = ak_dense(NULL, to, got, 2, shape);
-    assert_int_equal(ak_scan(&dst, &src, AK_ADD, AK_WITH(.axis_mask = axes)), AK_OK);
+    assert_int_equal(ak_scan(&dst, &src, AK_ADD, options), AK_OK);
 
-    size_t size = ak_type_size(from);
-    for (size_t at = 0; at < MOST; at++) memcpy(spread + 3 * at * size, input + at * size, size);
+    size_t size = ak_type_size(from), count = (size_t)(shape[0] * shape[1]);
+    for (size_t at = 0; at < count; at++) memcpy(spread + 3 * at * size, input + at * size, size);
     src.data = spread;
     dst.data = results;
     for (int axis = 0; axis < 2; axis++) src.strides[axis] *= 3, dst.strides[axis] *= 3;
-    assert_int_equal(ak_scan(&dst, &src, AK_ADD, AK_WITH(.axis_mask = axes)), AK_OK);
+    assert_int_equal(ak_scan(&dst, &src, AK_ADD, options), AK_OK);
     densely(&dst, expected);
-    assert_memory_equal(got, expected, MOST * ak_type_size(to));
+    assert_memory_equal(got, expected, count * ak_type_size(to));
 }
 
+/* Rows are whole groups of vectors, or end within one, with tiles and without. */
 static void integers_widen_alike_in_registers(void **state) {
     (void)state;
     static const ak_type narrow[] = {AK_BOOL, AK_U8, AK_I8, AK_U16, AK_I16, AK_U32, AK_I32};
+    static const int64_t shapes[][2] = {{64, 256}, {515, 163}, {9, 2003}};
     for (size_t which = 0; which < sizeof narrow / sizeof *narrow; which++)
-        for (uint32_t axes = 0; axes < 3; axes++) {
-            compare_widening(AK_I32, narrow[which], axes);
-            compare_widening(AK_I64, narrow[which], axes);
-        }
+        for (size_t shape = 0; shape < sizeof shapes / sizeof *shapes; shape++)
+            for (uint32_t way = 0; way < 6; way++) {
+                ak_options *options =
+                    AK_WITH(.axis_mask = way / 2, .algorithm = algorithms[way % 2]);
+                compare_widening(AK_I32, narrow[which], shapes[shape], options);
+                compare_widening(AK_I64, narrow[which], shapes[shape], options);
+            }
 }
 
 static bool is_nan(ak_type type, uint16_t bits) {

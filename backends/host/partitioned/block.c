@@ -27,6 +27,17 @@ static void skip_rows(const host_job *job, piece *of, size_t rows) {
     of->block.rows -= (int64_t)rows;
 }
 
+/* Of a single row. */
+static void skip_columns(const host_job *job, piece *of, size_t columns) {
+    host_span *span = &of->span;
+    skip_elements(job, span, columns);
+    span->carry = (char *)span->carry + columns * job->plan->size;
+    if (span->base) span->base = (char *)span->base + columns * job->plan->size;
+    span->width -= columns;
+    of->block.slice += (int64_t)columns;
+    of->block.width -= (int64_t)columns;
+}
+
 /* Kernels need values to continue from. Where there are none yet, the identity stands in, and
  * failing that the first row is its own result. */
 static void seed(const host_job *job, piece *of, host_running *running) {
@@ -93,17 +104,49 @@ static void load(const host_job *job, const host_block *block, block_inputs *roo
 
 /* ---- Kernels ---- */
 
-/* Gives the rows that a vector kernel has left to the serial one. If the first converted them or
- * streamed, they are less than a group. */
+/* Takes less than a group through the vector kernel. If its vectors would overlap in place, or pass
+ * the end, it gets a copy, with rows after it to leave. */
+static void sweep_rest(const host_job *job, host_span *span) {
+    size_t padding = ((size_t)job->plan->group_length / 4 - 1) / span->width;
+    span->prefetch = (host_prefetch){.dense.at = (uintptr_t)span};
+    if (!padding && span->dst != span->src.data) {
+        job->plan->vector->sweep(span);
+        return;
+    }
+    size_t count = span->rows * span->width, bytes = count * job->plan->size;
+    _Alignas(HOST_LINE_BYTES) struct {
+        char src[HOST_GROUP_BYTES], beside[HOST_GROUP_BYTES], dst[HOST_GROUP_BYTES];
+        uint8_t heads[HOST_GROUP_BYTES];
+    } copy = {0};
+    void *dst = span->dst;
+    span->src.data = memcpy(copy.src, span->src.data, bytes);
+    if (span->beside.data) span->beside.data = memcpy(copy.beside, span->beside.data, bytes);
+    if (span->heads) span->heads = memcpy(copy.heads, span->heads, count);
+    if (dst) span->dst = copy.dst;
+    span->rows += padding;
+    job->plan->vector->sweep(span);
+    if (dst) memcpy(dst, copy.dst, bytes);
+}
+
+/* Does the elements that a vector kernel has left. If it converted them or streamed, they are less
+ * than a group. */
 static void finish(const host_job *job, piece *rest, size_t done) {
+    const host_plan *plan = job->plan;
     host_span *span = &rest->span;
-    if (done == span->rows) return;
-    if (done) skip_rows(job, rest, done);
+    if (done == span->rows * span->width) return;
+    skip_rows(job, rest, done / span->width);
+    skip_columns(job, rest, done % span->width);
     _Alignas(HOST_LINE_BYTES) char elements[HOST_GROUP_BYTES], beside[HOST_GROUP_BYTES];
     if (span->src.access) span->src = stage_source(job, ROLE_SRC, &rest->block, elements);
     if (span->beside.access) span->beside = stage_source(job, ROLE_EXTRA, &rest->block, beside);
     if (span->dst_access || span->streaming) span->dst = elements;
-    job->plan->serial(span);
+    /* Without tiles, the number of threads decides how a wide row is cut, and so which elements are
+     * left. They must be rounded as the others are, which the serial kernel may not do. */
+    if (plan->vector && !plan->exact && job->form == FORM_SWEEP && job->tiles == 1 &&
+        job->run > plan->group_length)
+        sweep_rest(job, span);
+    else
+        plan->serial(span);
     if (span->streaming)
         stage_stream(job, &rest->block, elements);
     else if (span->dst_access)
@@ -131,43 +174,6 @@ static void fold_side_by_side(const host_job *job, piece *folded) {
     folded->span.prefetch = (host_prefetch){.dense.at = (uintptr_t)folded};
 }
 
-/* Without tiles, the number of threads decides how a wide row is cut, and which rows end a block.
- * The serial kernel may round otherwise, so those go through the vector kernel too, with rows after
- * them for it to leave. */
-static void finish_sweep(const host_job *job, piece *rest, size_t done) {
-    host_span *span = &rest->span;
-    if (done == span->rows) return;
-    skip_rows(job, rest, done);
-    size_t count = span->rows * span->width, bytes = count * job->plan->size;
-    _Alignas(HOST_LINE_BYTES) struct {
-        char src[HOST_GROUP_BYTES], beside[HOST_GROUP_BYTES], dst[HOST_GROUP_BYTES];
-        uint8_t heads[HOST_GROUP_BYTES];
-    } copy = {0};
-    void *dst = span->dst;
-    span->src.data = memcpy(copy.src, span->src.data, bytes);
-    if (span->beside.data) span->beside.data = memcpy(copy.beside, span->beside.data, bytes);
-    if (span->heads) span->heads = memcpy(copy.heads, span->heads, count);
-    if (dst) span->dst = copy.dst;
-    span->rows += ((size_t)job->plan->group_length / 4 - 1) / span->width;
-    span->prefetch = (host_prefetch){.dense.at = (uintptr_t)&copy};
-    job->plan->vector->sweep(span);
-    if (dst) memcpy(dst, copy.dst, bytes);
-}
-
-/* Takes the whole groups of a single row, at which the kernel is at its best, and leaves the rest.
- */
-static void sweep_whole_groups(const host_job *job, host_span *span) {
-    size_t rest = span->width % (size_t)job->plan->group_length, whole = span->width - rest;
-    if (!rest || !whole) return;
-    span->width = whole;
-    job->plan->vector->sweep(span);
-    skip_elements(job, span, whole);
-    span->carry = (char *)span->carry + whole * job->plan->size;
-    if (span->base) span->base = (char *)span->base + whole * job->plan->size;
-    span->width = rest;
-    span->prefetch.dense.bytes = span->prefetch.other.bytes = 0;
-}
-
 static void run_kernel(const host_job *job, piece *of) {
     const host_vector_kernels *vector = job->plan->vector;
     host_span *span = &of->span;
@@ -175,12 +181,7 @@ static void run_kernel(const host_job *job, piece *of) {
     if (vector && job->form == FORM_SWEEP) {
         if (!span->dst && job->strips_per_run == 1 && job->plan->reorders)
             fold_side_by_side(job, of);
-        if (span->rows == 1) sweep_whole_groups(job, span);
         done = vector->sweep(span);
-        if (job->tiles == 1 && job->run > job->plan->group_length && !job->plan->exact) {
-            finish_sweep(job, of, done);
-            return;
-        }
     } else if (vector && (int64_t)span->rows >= job->plan->group_length) {
         done = span->heads ? vector->segmented(span)
                : span->dst ? vector->pass(span, NULL)
@@ -234,7 +235,7 @@ static void place_results(const host_job *job, block_room *room, piece *scanned)
     const host_plan *plan = job->plan;
     const host_block *block = &scanned->block;
     host_span *span = &scanned->span;
-    bool is_ragged = plan->vector && job->form == FORM_SWEEP && block->width % plan->group_length;
+    bool is_ragged = job_goes_down_columns(job, block);
     if (plan->operation == HOST_SCAN && plan->formats[ROLE_DST].given)
         span->dst = stage_direct(job, ROLE_DST, block, &span->dst_access);
     int64_t bytes = block->rows * block->width * (int64_t)plan->formats[ROLE_DST].size;

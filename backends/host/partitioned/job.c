@@ -131,8 +131,10 @@ static void cut_sweep(host_job *job) {
 
     job->strip_width = width;
     job->block_rows = plan->block_length / width;
-    /* The kernel takes four rows at a time, and sixteen are whole cache lines to stream. */
-    if (job->block_rows > 4) job->block_rows -= job->block_rows % (job->block_rows > 32 ? 16 : 4);
+    /* Columns and transposes go four rows at a time, and sixteen are whole lines to stream. */
+    if (job->block_rows > 4 &&
+        (transposes || job_goes_down_columns(job, &(host_block){.width = width})))
+        job->block_rows -= job->block_rows % (job->block_rows > 32 ? 16 : 4);
     /* One row of a strip is dense, and needs no staging. */
     if (!transposes && width < job->run && width * size >= WIDE_ROW_BYTES) job->block_rows = 1;
 }

@@ -88,6 +88,12 @@ void job_prepare(host_job *job, const host_plan *plan, const grid *call, int thr
 
 host_block job_tile(const host_job *job, int64_t strip, int64_t tile);
 
+/* Whether a vector kernel takes the block a column at a time, and so only as it is. */
+static inline bool job_goes_down_columns(const host_job *job, const host_block *block) {
+    return job->form == FORM_SWEEP &&
+           !host_sweeps_by_rows((size_t)block->width, (size_t)job->plan->group_length);
+}
+
 /* ---- stage.c: between views and dense blocks ---- */
 
 /* The memory that a block lies in, if little else does; otherwise none. */

@@ -264,8 +264,7 @@ void *stage_direct(const host_job *job, grid_role role, const host_block *block,
     int64_t size = (int64_t)view->format->size;
     bool sweeps = job->form == FORM_SWEEP;
     *access = view->format->access;
-    if (*access == HOST_STAGED || (*access && sweeps && block->width % plan->group_length))
-        return NULL;
+    if (*access == HOST_STAGED || (*access && job_goes_down_columns(job, block))) return NULL;
     if (!is_dense(job->call, view, block, size)) {
         bool reverses =
             !*access && !sweeps && plan->vector && plan->vector->accesses >> HOST_REVERSED & 1;

@@ -211,6 +211,31 @@ TEST(a_cropped_matrix_is_scanned_as_one_sequence) {
         }
 }
 
+/* The host takes wide rows as one line, so that a group of vectors may span two of them. The first
+ * width is cut into tiles, and all are long enough for sums to have bases. */
+TEST(wide_rows_may_end_within_a_group_of_vectors) {
+    if (rig.backend != ON_HOST) skip();
+    const shape shapes[] = {SHAPE(rig_size(1100, 530), 163), SHAPE(300, 323), SHAPE(270, 701)};
+    for (size_t k = 0; k < (rig.small ? 1 : COUNT(shapes)); k++) {
+        ak_array *x = samples_fill(array_new(AK_F32, shapes[k]), SAMPLES_SMALL, &data);
+        ak_array *signs = array_like(x), *y = array_like(x);
+        for (int64_t at = 0; at < shape_size(shapes[k]); at++)
+            array_set(signs, at, element_of(AK_F32, 2 * dice_between(&data, 0, 1) - 1));
+        array_upload(signs);
+        ak_options options =
+            *AK_WITH(.axis_mask = AK_AXIS(0), .algorithm = SMALL_PARTITIONS " stream_bytes=0");
+        verify_scan(y, x, AK_ADD, &options);
+        verify_scan(array_new(AK_F16, shapes[k]), x, AK_ADD, &options);
+        call c = call_of(AK_RECURRENCE, y, x, AK_NONE, &options);
+        c.options.extra = signs;
+        c.options.extra_count = 1;
+        verify(&c);
+        options.heads = *samples_fill(array_new(AK_U8, shapes[k]), SAMPLES_SPARSE, &data);
+        verify_scan(x, x, AK_ADD, &options);
+        arrays_release(NULL);
+    }
+}
+
 TEST(every_reduction_keeps_order) {
     check_strategies(AK_REDUCE, "block_reduce");
     bool host = rig.backend == ON_HOST;
@@ -229,6 +254,7 @@ static const struct CMUnitTest tests[] = {
     LISTED(every_block_scan_keeps_order),
     LISTED(every_slice_strategy_keeps_order),
     LISTED(a_cropped_matrix_is_scanned_as_one_sequence),
+    LISTED(wide_rows_may_end_within_a_group_of_vectors),
     LISTED(every_reduction_keeps_order),
     LISTED(streamed_slices_are_right_at_every_alignment),
 };
