@@ -6,10 +6,11 @@
 
 #include <math.h>
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): `task` is declared here.
+// NOLINTBEGIN(bugprone-macro-parentheses): `task` is declared here.
 #define FOR_EACH_TASK(task, schedule)                                                              \
     for (tuning_task *task = (schedule)->tasks; task < (schedule)->tasks + (schedule)->task_count; \
          task++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* ---- Visits ------------------------------------------------------------- */
 

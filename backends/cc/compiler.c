@@ -37,7 +37,8 @@ static bool is_program(const char *path) {
 }
 
 backend_status cc_find(char file[PATH_MAX]) {
-    const char *name = command(), *rest = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin";
+    const char *name = command(), *rest = getenv("PATH");
+    if (!rest) rest = "/bin:/usr/bin";
     int length = (int)strcspn(name, " \t");
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%.*s", length, name);
@@ -149,7 +150,8 @@ static backend_status blame(workshop *place) {
 
 backend_status cc_run_compiler(const char *source, void **bytes, size_t *size) {
     workshop place;
-    const char *parent = getenv("TMPDIR") && *getenv("TMPDIR") == '/' ? getenv("TMPDIR") : "/tmp";
+    const char *parent = getenv("TMPDIR");
+    if (!parent || *parent != '/') parent = "/tmp";
     snprintf(place.folder, sizeof place.folder, "%s/akscan-XXXXXX", parent);
     if (!mkdtemp(place.folder))
         return backend_fail(BACKEND_UNSUPPORTED,

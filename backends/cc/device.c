@@ -18,7 +18,8 @@ static int count_devices(void) {
 static void name_compiler(const char *file, char *name, size_t size) {
     struct stat about = {0};
     stat(file, &about);
-    const char *command = getenv("CC") ? getenv("CC") : "";
+    const char *command = getenv("CC");
+    if (!command) command = "";
     uint64_t stamp = (uint64_t)about.st_size << 32 ^ (uint64_t)about.st_mtime;
     stamp = XXH3_64bits_withSeed(command, strlen(command), stamp);
     snprintf(name, size, "%.100s %08x", strrchr(file, '/') + 1, (uint32_t)stamp);

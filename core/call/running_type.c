@@ -155,7 +155,10 @@ static ak_status choose_type(const call *self, bool has_dst, ak_type *type) {
 static ak_status check_op_id(const call *self) {
     if (self->op && self->op->form <= OP_CALLBACK) return AK_OK;
     return error_set(AK_ERR_ARGUMENT, "op=%d is %s; give one such as AK_ADD, or from ak_op_define",
-                     self->problem.op, !self->op ? "not an operator" : self->op->form == OP_STEP ? "a step for ak_loop" : "an order");
+                     self->problem.op,
+                     !self->op                   ? "not an operator"
+                     : self->op->form == OP_STEP ? "a step for ak_loop"
+                                                 : "an order");
 }
 
 static ak_status check_conversions(const call *self, role_set converted) {
@@ -190,8 +193,8 @@ ak_status running_type_settle(call *self) {
 
 ak_status running_type_settle_as_float(call *self, role_set inputs) {
     ak_type type = self->options->acctype;
-    ak_status status =
-        type ? running_type_check_acctype(type) : join_roles(self, inputs | ROLE_BIT(ROLE_DST), &type);
+    ak_status status = type ? running_type_check_acctype(type)
+                            : join_roles(self, inputs | ROLE_BIT(ROLE_DST), &type);
     if (status) return status;
     const type_definition *acc = definition_of_type(self->problem.acc = running_type_form(type));
     if (acc->kind == KIND_FLOAT || acc->kind == KIND_COMPLEX)

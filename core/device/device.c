@@ -200,8 +200,8 @@ ak_status ak_device_open(const char *name, ak_device **device) {
         status = open_named(name, device);
         return status ? error_set(status, "$AK_DEVICE: %s", ak_error()) : AK_OK;
     }
-    for (int driver = 0; !status && !*device && !drivers[driver]->is_in_process; driver++)
-        status = open_first(drivers[driver], true, device);
+    for (int driver = 0; !status && !*device && driver < DRIVER_COUNT; driver++)
+        if (!drivers[driver]->is_in_process) status = open_first(drivers[driver], true, device);
     return status;
 }
 

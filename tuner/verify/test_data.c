@@ -37,7 +37,7 @@ static bool has_sign(ak_type type) {
 }
 
 static int width_of(ak_type integer) {
-    return 8 << (integer - AK_I8) % 4;
+    return 8 << (unsigned)(integer - AK_I8) % 4;
 }
 
 static element whole_number(int64_t value) {

@@ -23,10 +23,10 @@ typedef struct {
 static void choose_bins(const sort_job *job, bins *self, size_t count, uint32_t low,
                         uint32_t high) {
     int64_t room = host_min((int64_t)job->network_length, (int64_t)job->kernels->block_length);
+    int64_t filled = host_max(room - room / 5, 1);
     self->count = 1;
     if (count > job->network_length)
-        self->count = (uint32_t)host_min(MOST_BINS,
-                                         host_max(FEWEST_BINS, (int64_t)count / (room - room / 5)));
+        self->count = (uint32_t)host_min(MOST_BINS, host_max(FEWEST_BINS, (int64_t)count / filled));
     self->low = low;
     self->scale = ((uint64_t)self->count << 32) / ((uint64_t)high - low + 1);
 }
