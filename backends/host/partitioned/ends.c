@@ -137,6 +137,14 @@ void segments_end_strip(const host_job *job, const host_block *tile) {
 
 /* ---- Both --------------------------------------------------------------- */
 
+bool ends_lacking(const host_job *job, const host_block *tile, const host_running *total) {
+    int64_t end = tile->position + tile->rows, length = job->call->length;
+    if (total->restarts || !tile->position || end == length) return false;
+    if (job->plan->operation != HOST_SEGMENTS) return job->plan->operation == HOST_RUNS;
+    int64_t cut = job->plan->reverse ? length - end : end; /* Its head is in the next tile. */
+    return segments_first_offset(job, cut) == segments_first_offset(job, cut + 1);
+}
+
 static void fold(const host_job *job, const host_block *block, host_running *total,
                  const host_prefetch *prefetch) {
     block_combining.fold(job, block, total, prefetch);

@@ -193,6 +193,9 @@ typedef struct {
 const uint8_t *block_scan_aside(const host_job *job, const host_block *block, host_running *running,
                                 const host_prefetch *prefetch, block_room *room);
 
+/* Whether a tile with this total lies within one run or segment, and so has nothing to store. */
+bool ends_lacking(const host_job *job, const host_block *tile, const host_running *total);
+
 /* What is left to store after a strip's last block. */
 void runs_end_strip(const host_job *job, host_running *running);
 void segments_end_strip(const host_job *job, const host_block *tile);

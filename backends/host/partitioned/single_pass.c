@@ -123,6 +123,7 @@ static void scan_tiles(void *context, bool is_caller) {
             totals_write(totals, fresh.strip, fresh.tile, &total);
             totals_entry *entry = totals_at(totals, fresh.strip, fresh.tile);
             fresh.is_visited = atomic_fetch_or(&entry->state, PUBLISHED);
+            if (ends_lacking(job, &fresh.block, &total)) fresh = no_ticket;
         }
         ready = is_long ? held : fresh;
         if (is_long) held = fresh;
