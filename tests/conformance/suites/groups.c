@@ -61,6 +61,26 @@ TEST(runs_and_segments_of_any_length_keep_order) {
     }
 }
 
+TEST(long_runs_and_segments_may_end_where_a_tile_does) {
+    if (rig.backend != ON_HOST) skip(); /* Only its tiles are known here. */
+    enum { TILE = SMALL_PARTITION, LENGTH = 40 * TILE };
+    ak_array *x = samples_fill(array_new(AK_I32, SHAPE(LENGTH)), SAMPLES_BITS, &data);
+    ak_array *offsets = VECTOR(AK_I32, 3 * TILE, 7 * TILE, 7 * TILE, 12 * TILE - 1, 16 * TILE + 1,
+                               21 * TILE, 30 * TILE);
+    ak_options options = *AK_WITH(.algorithm = SMALL_PARTITIONS, .offsets = *offsets);
+    for (options.flags = 0; options.flags <= AK_REVERSE; options.flags += AK_REVERSE) {
+        call c = call_of(AK_REDUCE, array_new(AK_I32, SHAPE(6)), x, AK_ADD, &options);
+        verify(&c);
+    }
+    ak_array *keys = array_like(x);
+    for (int at = 0; at < LENGTH; at++)
+        array_set(keys, at, element_of(AK_I32, (int64_t)(at / (4 * TILE))));
+    array_upload(keys);
+    assert_int_equal(
+        by_key(array_like(x), x, AK_ADD, AK_WITH(.algorithm = SMALL_PARTITIONS, .keys = *keys)),
+        10);
+}
+
 TEST(segments_may_be_empty_and_need_not_cover_the_slice) {
     ak_array *x = array_listed(AK_F32, SHAPE(5, 2), NUMBERS(9, 9, 1, 2, 3, 1, 5, 6, 9, 9));
     ak_array *offsets = VECTOR(AK_U8, 1, 1, 3, 4, 4), *where = array_new(AK_I8, SHAPE(4, 2));
@@ -254,6 +274,7 @@ TEST(mistakes_are_refused_by_name) {
 static const struct CMUnitTest tests[] = {
     LISTED(runs_give_their_totals_and_keys_as_far_as_they_fit),
     LISTED(runs_and_segments_of_any_length_keep_order),
+    LISTED(long_runs_and_segments_may_end_where_a_tile_does),
     LISTED(segments_may_be_empty_and_need_not_cover_the_slice),
     LISTED(offsets_out_of_order_cause_no_stray_access),
     LISTED(indices_are_those_of_the_first_of_equals_and_of_the_first_nan),
