@@ -11,7 +11,7 @@
 enum {
     /* A sweep is cut into tiles only if its rows are at most so wide, and then into tiles of at
      * least so many rows. Together they bound the scratch. */
-    HOST_TILED_ROW_BYTES = 2048,
+    HOST_TILED_ROW_BYTES = 3072,
     HOST_MIN_TILE_ROWS = 512,
     HOST_MAX_SHARED_STRIPS = 256 /* With more, each goes to one thread. */
 };
