@@ -40,6 +40,21 @@ void scratch(Bench &bench, const std::string &row, const Scan &scan) {
                 std::to_string(needed) + " bytes");
 }
 
+void sort_scratch(Bench &bench, const std::string &row, ak_type type, bool has_indices) {
+    constexpr int64_t length = 1 << 24;
+    ak_array keys = ak_vector(bench.device, type, nullptr, length);
+    ak_options options = bench.options();
+    if (has_indices) options.indices = ak_vector(bench.device, AK_I64, nullptr, length);
+    ak_plan *plan = nullptr;
+    check(ak_plan_create(AK_SORT, &keys, &keys, AK_ASCENDING, &options, &plan));
+    size_t needed = ak_plan_workspace(plan),
+           moved = length * (ak_type_size(type) + 8 * has_indices);
+    ak_plan_destroy(plan);
+    print_ratio(row, "scratch / what moves",
+                static_cast<double>(needed) / static_cast<double>(moved), {1.05, true},
+                std::to_string(needed) + " bytes");
+}
+
 // While it lives, every thread of the process shares one processor.
 class OneCore {
   public:
@@ -109,6 +124,10 @@ void add_overhead_rows(Rows &rows) {
         rows.push_back({named.first, BOTH, [scan = named.second](Bench &bench, auto &row) {
                             scratch(bench, row, scan);
                         }});
+    rows.push_back({"scratch/sort/i32", BOTH,
+                    [](Bench &bench, auto &row) { sort_scratch(bench, row, AK_I32, false); }});
+    rows.push_back({"scratch/sort/f64/indices", BOTH,
+                    [](Bench &bench, auto &row) { sort_scratch(bench, row, AK_F64, true); }});
     for (bool in_place : {false, true})
         rows.push_back({in_place ? "one-core/in-place" : "one-core/out-of-place", BOTH,
                         [=](Bench &bench, auto &row) { shared_core(bench, row, in_place); }});
