@@ -140,8 +140,21 @@ static void order_by(const ordering *self, uint32_t *words, const void *keys, si
     }
 }
 
+/* The commonest tie, and too short to pay for the kernels' calls. Narrower keys seldom lose bits.
+ */
+static bool is_repeated_key(const ordering *self, const uint32_t *words, size_t count) {
+    enum { SIZE = sizeof(uint64_t) };
+    if (self->job->key.size != SIZE) return false;
+    const char(*keys)[SIZE] = self->keys;
+    for (size_t index = 1; index < count; index++)
+        if (memcmp(keys[words[0] & self->mask], keys[words[index] & self->mask], SIZE) != 0)
+            return false;
+    return true;
+}
+
 static void break_tie(const ordering *self, uint32_t *words, size_t count) {
     const sort_job *job = self->job;
+    if (is_repeated_key(self, words, count)) return;
     sort_gather(self->bench->spare, self->keys, job->key.size, words, self->mask, count);
     sort_range range = job->kernels->measure(&job->key, self->bench->spare, count);
     if (range.low < range.high) order_by(self, words, self->bench->spare, count, range);
