@@ -28,7 +28,7 @@ local COLUMNS = [[
 
 local COLUMNS_WITH_BASES = [[
   // Each part of the accumulators has a row of its own, so that columns can go in vectors.
-  #define ak_column(j) ((ak_accumulator){bases[j], running[j]})
+  #define ak_column(j) ((ak_accumulator){running[j], bases[j]})
 
   #define ak_set_column(j, sum) { const ak_accumulator both = (sum); bases[j] = both.base; running[j] = both.recent; }
 ]]

@@ -22,12 +22,13 @@ local PLAIN = [[
   #define ak_accumulated(sum) (sum)
 ]]
 
+-- With the base first, Clang would pass it and a segment's value as one vector, by way of the stack.
 local COMPENSATED = [[
   // A sum in two parts, so that small terms are not lost beside a large total.
-  typedef struct { ${V} base; T recent; } ak_accumulator;
+  typedef struct { T recent; ${V} base; } ak_accumulator;
 
   AK_FUNCTION ak_accumulator ak_accumulator_of(T x) {
-      ak_accumulator sum = {x${value}, x};
+      ak_accumulator sum = {x, x${value}};
       sum.recent${value} = ${identity};
       return sum;
   }
