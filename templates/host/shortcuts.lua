@@ -5,14 +5,14 @@ local fill = require("text").fill
 ---By kernel: how the source is read and the results are written, the outlet's way, and what the loop does.
 local PASSES = {
   add_u32 = { "AS_IS AS_IS CACHED scan", "AS_IS AS_IS CACHED fold", "AS_IS AS_IS CACHED both",
-    "AS_IS AS_IS STREAMED both", "U8 AS_IS STREAMED both" },
+    "AS_IS AS_IS STREAMED both", "AS_IS AS_IS SKEWED both", "U8 AS_IS STREAMED both" },
   add_u64 = { "AS_IS AS_IS CACHED scan", "AS_IS AS_IS CACHED fold", "AS_IS AS_IS STREAMED both",
-    "BOOL AS_IS STREAMED both", "I32 AS_IS STREAMED both" },
+    "AS_IS AS_IS SKEWED both", "BOOL AS_IS STREAMED both", "I32 AS_IS STREAMED both" },
   add_f32 = { "AS_IS AS_IS CACHED scan", "AS_IS AS_IS CACHED fold", "AS_IS AS_IS CACHED both",
     "AS_IS AS_IS STREAMED both", "F16 AS_IS STREAMED both", "F16 F16 STREAMED both", "BF16 BF16 STREAMED both",
-    "BF16 BF16 STREAMED scan" },
+    "BF16 BF16 STREAMED scan", "AS_IS AS_IS SKEWED both" },
   add_f64 = { "AS_IS AS_IS CACHED scan", "AS_IS AS_IS CACHED fold", "AS_IS AS_IS STREAMED both",
-    "F32 AS_IS STREAMED both" },
+    "AS_IS AS_IS SKEWED both", "F32 AS_IS STREAMED both" },
   mul_u64 = { "AS_IS AS_IS STREAMED both" },
   mul_c64 = { "AS_IS AS_IS STREAMED both" },
   min_i32 = { "AS_IS AS_IS CACHED scan" },
