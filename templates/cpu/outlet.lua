@@ -12,8 +12,10 @@ local SHORT_BATCH_BYTES, STAGE_BYTES = 1024, 16 << 10
 local OUTLET = [[
   typedef ${vector} __attribute__((aligned(1), may_alias)) ak_line_part;
 
+  #define ak_may_stream(io, to, alignment) (${is_apart} && (uintptr_t)(to) % (alignment) == 0)
+
   AK_FUNCTION void ak_pour(const ak_views *io, AK_GLOBAL ${c} *to, const ${c} *stage, int count) {
-      const bool streams = ${is_apart} && (uintptr_t)to % ${size} == 0;
+      const bool streams = ak_may_stream(io, to, ${size});
       int at = 0;
       for (; streams && at < count && (uintptr_t)(to + at) % 64; at++) to[at] = stage[at];
       for (; at + ${line} <= count; at += ${line}) {
@@ -28,6 +30,12 @@ local OUTLET = [[
   }
 ]]
 
+---Whether a row is a batch by itself.
+---@param k Kit
+---@param width integer
+---@return boolean
+function outlet.is_wide(k, width) return width * k.problem.dst.size >= SHORT_BATCH_BYTES end
+
 ---Defines ak_pour, if the results are to be streamed.
 ---@param k Kit
 ---@param width integer the most elements in a row
@@ -35,11 +43,11 @@ local OUTLET = [[
 function outlet.install(k, width)
   local problem, dst = k.problem, k.problem.dst
   if not (k.config.streaming == 1 and k.device.cache_hints and problem.stores_each and 64 % dst.size == 0)
-      or problem.reverse or problem.inner_rank > 1 or width * dst.size > STAGE_BYTES then
+      or problem.inner_rank > 1 or width * dst.size > STAGE_BYTES then
     return nil
   end
   k.define(OUTLET, dst, { line = 64 // dst.size, vector = "uint" .. sizes.clamp(k.device.vector_bytes // 4, 4, 16),
-    is_apart = views.form(problem.view.src) == "memory" and "io->dst != io->src" or "true" })
+    is_apart = views.form(problem.view.src) == "memory" and "(io)->dst != (io)->src" or "true" })
   local wanted = sizes.clamp(SHORT_BATCH_BYTES // (width * dst.size), 64 // dst.size, accumulator.STEPS)
   local rows = sizes.floor_power(math.min(wanted, STAGE_BYTES // (width * dst.size)))
   return { rows = rows, stage = ("%s stage[%d] __attribute__((aligned(64)));"):format(dst.c, rows * width) }

@@ -33,7 +33,7 @@ return function(k)
   local problem, rows = k.problem, k.config.block_size
   local suits = k.config.strategy == "thread" and rows >= FEWEST_ROWS and problem.length_bound <= LONGEST_ROW
       and problem.outer_rank == 1 and problem.stores_each and problem.view.dst.dense_along
-  local staging = suits and outlet.install(k, problem.length_bound)
+  local staging = suits and not problem.reverse and outlet.install(k, problem.length_bound)
   if not staging then return nil end
   local batches = k.fill(BATCHES, {
     outlet = staging, rows = rows, c = problem.dst.c,

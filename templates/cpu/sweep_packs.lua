@@ -3,6 +3,7 @@ local accumulator = require("kit.accumulator")
 local affine_steps = require("cpu.affine_steps")
 local hints = require("cpu.hints")
 local layout = require("cpu.pack_layout")
+local outlet = require("cpu.outlet")
 local pack = require("cpu.pack")
 local pack_access = require("cpu.pack_access")
 local rows = require("cpu.sweep_rows")
@@ -44,12 +45,21 @@ local ROW_IN_PACKS = [[
       ${prefetches}
       const ak_vector y = ak_sweep(&left, k, ${values} + j${base});
       @if scans
-      ${left} = ak_output_across(&left, k, y);
+      const ${vector} output = ak_output_across(&left, k, y);
+      ${left}
       @end
   }
   @if scans
-  ${right} = last_output;
+  ${right}
   @end
+]]
+
+local STORE = [[
+  @if unit
+  if (is_direct) ak_store_past_caches(${output}, (AK_GLOBAL ${vector} *)(to + ${column}));
+  else
+  @end
+  ${place} = ${output};
 ]]
 
 local SWEEP = [[
@@ -109,23 +119,27 @@ function sweep_packs.body(k, packed, pass, room)
   local member = is_affine and "number" or problem.segmented == true and "value"
   if member and not pass.scans then return nil end
   local is_staged, has_base = rows.outlet(k, pass), accumulator.compensates(problem)
-  local function stored(io, column)
-    if is_staged then return layout.at(packed, problem.dst, "staged + " .. column) end
-    return pass.scans and layout.at(packed, problem.dst, ("ak_dst_at(&%s, k)"):format(io), "AK_GLOBAL")
+  local bytes = pack.lanes(packed) * problem.dst.size
+  local unit = is_staged and bytes >= 16 and outlet.is_wide(k, k.config.items_per_thread) and math.max(bytes, 64)
+  local vector = pass.scans and pack.vector(problem.dst, pack.lanes(packed))
+  local function store(output, io, column)
+    local place = is_staged and layout.at(packed, problem.dst, "staged + " .. column)
+        or layout.at(packed, problem.dst, ("ak_dst_at(&%s, k)"):format(io), "AK_GLOBAL")
+    return k.fill(STORE, { output = output, place = place, column = column, vector = vector, unit = unit })
   end
   local with = { lanes = pack.lanes(packed), member = member, values = member and "values" or "running" }
   local row = k.fill(ROW_IN_PACKS, with, {
     base = has_base and ", bases + j", last_base = has_base and ", bases + whole",
     prefetches = hints.prefetch(k, { io = "&left", k = "k + rows_ahead", lead = 0, dense = "dense_across",
       outputs = pass.scans and not is_staged }, 1),
-    scans = pass.scans, vector = pass.scans and pack.vector(problem.dst, with.lanes),
-    left = stored("left", "j"), right = stored("right", "width - " .. with.lanes),
+    scans = pass.scans, vector = vector, left = pass.scans and store("output", "left", "j"),
+    right = pass.scans and store("last_output", "right", "width - " .. with.lanes),
   })
   return k.fill(IN_PACKS, with, {
     V = packed.value, room = room, ahead = 1024 // problem.src.size,
     opening = is_affine and "ak_first_state" or "ak_opening",
     prefix = pass.scans and pass.prefix("slice + j") or "AK_IDENTITY",
-    rows = rows.each(k, pass, k.fill(SETTLE_PACKS, with), row),
+    rows = rows.each(k, pass, k.fill(SETTLE_PACKS, with), row, unit),
   })
 end
 

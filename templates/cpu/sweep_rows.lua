@@ -12,11 +12,18 @@ local ROWS = [[
   while (k < end) {
       AK_GLOBAL ${c} *const to = ak_dst_at(&leftmost, k);
       ${c} *staged = stage;
+      @if unit
+      // A wide row of whole cache lines needs no stage, and is written while it is read.
+      const bool is_direct = batch == 1 && ak_may_stream(io, to, ${unit}) && width * ${size} % ${unit} == 0;
+      @end
       ${settle}
       for (const int64_t stop = ak_min((k | (batch - 1)) + 1, end); k < stop; k++, staged += width) {
           ${find_row}
           ${row}
       }
+      @if unit
+      if (is_direct) continue;
+      @end
       ak_pour(io, to, stage, (int)(staged - stage));
   }
   @else
@@ -32,21 +39,23 @@ local ROWS = [[
 ---@param pass Pass
 ---@return table|false # as outlet.install gives it
 function rows.outlet(k, pass)
-  local dst = k.problem.view.dst
-  return pass.scans and dst ~= nil and dst.dense_across and outlet.install(k, k.config.items_per_thread) or false
+  local dst, band = k.problem.view.dst, k.config.items_per_thread
+  return pass.scans and dst ~= nil and dst.dense_across and (not k.problem.reverse or outlet.is_wide(k, band))
+      and outlet.install(k, band) or false
 end
 
 ---@param k Kit
 ---@param pass Pass
 ---@param settling string statements that are due every so many rows
 ---@param row string
+---@param unit? integer|false the alignment at which `row` streams by itself, where `is_direct`
 ---@return string
-function rows.each(k, pass, settling, row)
+function rows.each(k, pass, settling, row, unit)
   -- What each row works out once, for its columns to inherit.
   local find_row = { views.has_lines(k) and "ak_enter_line(&leftmost, k);" or nil }
   find_row[#find_row + 1] = k.problem.view.offsets and "ak_is_head(&leftmost, k); // It searches the offsets." or nil
-  return k.fill(ROWS, { outlet = rows.outlet(k, pass), c = k.problem.dst.c, find_row = find_row, row = row,
-    settle = accumulator.when_due(k, 1, 1, settling) })
+  return k.fill(ROWS, { outlet = rows.outlet(k, pass), find_row = find_row, row = row, unit = unit or false,
+    settle = accumulator.when_due(k, 1, 1, settling) }, k.problem.dst)
 end
 
 return rows

@@ -198,6 +198,21 @@ TEST(streamed_slices_are_right_at_every_alignment) {
         }
 }
 
+/* Wide rows of whole cache lines are streamed from registers, and others from a buffer. */
+TEST(wide_rows_are_streamed_in_either_direction) {
+    if (!(rig.backend & (ON_OPENCL | ON_CC))) skip();
+    for (int way = 0; way < 8; way++) {
+        shape s = SHAPE(rig_size(300, 3), way & 1 ? 531 : 544);
+        ak_array *src = samples_fill(array_new(AK_F32, s), SAMPLES_SMALL, &data);
+        const ak_options *options =
+            AK_WITH(.algorithm = "slice_scan strategy=sweep items_per_thread=256 streaming=1",
+                    .flags = way & 2 ? AK_REVERSE : 0, .axis_mask = AK_AXIS(0));
+        verify_scan(array_laid_out(AK_F32, s, (layout){.shift = way & 4}), src, AK_ADD, options);
+        verify_scan(src, src, AK_ADD, options);
+        arrays_release(NULL);
+    }
+}
+
 /* A CPU takes vectors where they fit within a row, and single elements across its end. */
 TEST(a_cropped_matrix_is_scanned_as_one_sequence) {
     for (int width = 7; width < 200; width *= 5)
@@ -257,6 +272,7 @@ static const struct CMUnitTest tests[] = {
     LISTED(wide_rows_may_end_within_a_group_of_vectors),
     LISTED(every_reduction_keeps_order),
     LISTED(streamed_slices_are_right_at_every_alignment),
+    LISTED(wide_rows_are_streamed_in_either_direction),
 };
 
 const suite algorithms_suite = {"algorithms", UNDER_AUTO, tests, COUNT(tests)};
