@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(akscan VERSION 0.1.0 LANGUAGES C
+project(akscan VERSION 0.3.0 LANGUAGES C
         DESCRIPTION "Parallel scans on the host, OpenCL and CUDA, tuned for each device")
 
 option(AKSCAN_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})

@@ -18,7 +18,7 @@ foreach(library akscan akscan_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME akscan LINKER_LANGUAGE C)
   add_library(akscan::${library} ALIAS ${library})
 endforeach()
-# Programs keep working with every later release, so the soname never changes. The library is never
+# The soname changes only with a release that compiled programs cannot use. The library is never
 # unloaded, because the host's threads and the drivers may outlive their caller.
 set_target_properties(akscan PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_link_options(akscan PRIVATE LINKER:-z,nodelete)

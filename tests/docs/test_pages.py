@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-PAGES = [*REPOSITORY.glob("README.md"), *sorted(REPOSITORY.glob("docs/**/*.md"))]
+PAGES = [*REPOSITORY.glob("*.md"), *sorted(REPOSITORY.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"(?ms)^ *```(\w*)\n(.*?)^ *```$")
 EXAMPLES = {
     "c": "docs/examples/**/*.c",

@@ -1,5 +1,5 @@
-/* The API as released. This file compiles only against a header that keeps it: add to it, and
- * never change a line. Offsets are those of a platform with 64-bit pointers. */
+/* The API as released. This file compiles only against a header that keeps it. To change a line is
+ * to break programs, which takes a step in CHANGELOG.md. Offsets are for 64-bit pointers. */
 #include "akscan.h"
 
 #define KEEPS(condition) _Static_assert(condition, #condition)

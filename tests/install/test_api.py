@@ -7,7 +7,8 @@ import unittest
 from pathlib import Path
 
 SNAPSHOT = Path(__file__).resolve().parent / "api_snapshot.c"
-HEADER = SNAPSHOT.parents[2] / "core/include/akscan.h"
+ROOT = SNAPSHOT.parents[2]
+HEADER = ROOT / "core/include/akscan.h"
 
 
 def names(pattern, path):
@@ -32,6 +33,14 @@ class Api(unittest.TestCase):
         self.assertEqual(functions, names(r"\b(ak_\w+)\(", SNAPSHOT))
         constants = names(r"\b(AK_\w+) =", HEADER)
         self.assertLessEqual(constants, names(r"\bAK_\w+", SNAPSHOT))
+
+    def test_the_header_the_build_and_the_changelog_name_one_version(self):
+        (built,) = names(r"project\(akscan VERSION (\S+)", ROOT / "CMakeLists.txt")
+        major, minor, patch = map(int, built.split("."))
+        number = str(major * 10000 + minor * 100 + patch)
+        self.assertEqual(names(r"#define AK_VERSION (\d+)", HEADER), {number})
+        releases = re.findall(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text())
+        self.assertEqual(releases[0], built)
 
 
 if __name__ == "__main__":
