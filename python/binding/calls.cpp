@@ -55,7 +55,7 @@ struct Plan {
     ak_plan *handle = nullptr;
 
     Plan(int32_t operation, ak_op op, const Arguments &arguments) {
-        nb::gil_scoped_release released;
+        ReleasedGil released;
         ak_options options = arguments.options();
         check(ak_plan_create(operation, arguments.dst_or_null(), &arguments.src, op, &options,
                              &handle));
@@ -99,7 +99,7 @@ bool scan_buffers(nb::handle out, ak_type out_type, nb::handle x, ak_type x_type
     Buffer to(out), from(x);
     if (to.readonly) return false;
     ak_array dst = to.view(out_type), src = from.view(x_type);
-    nb::gil_scoped_release released;
+    ReleasedGil released;
     ak_status status;
     if (src.rank == 1 && !flags) {
         status = ak_scan(&dst, &src, op, nullptr);

@@ -86,6 +86,37 @@ def test_children_of_fork_scan_while_the_parent_does():
     assert printed == str([3_000_000, 30, 6_000_000] * 2)
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "akscan.cumsum(x)",
+        "akscan.sort(x)",
+        "akscan.scan(x, 'add', map='2 * x')",
+        "akscan.scan(x, 'add', map=f'x + {time.time_ns()}')",
+    ],
+)
+def test_a_program_may_end_while_a_daemon_thread_is_in_a_call(call):
+    script = f"""
+        import threading, time
+        import numpy as np, akscan
+
+        class Slow:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.3)  # The threads come back while Python is ending.
+
+        def work(x):
+            while True:
+                {call}
+                began.set()
+
+        began, time.slow = threading.Event(), Slow()
+        for length in (10, 300_000):
+            threading.Thread(target=work, args=[np.ones(length)], daemon=True).start()
+        print(began.wait(100))
+        """
+    assert run_script(script) == "True"
+
+
 def test_the_aktune_command_is_installed():
     command = Path(sysconfig.get_path("scripts"), "aktune")
     printed = subprocess.check_output([command, "scan", "--values", "1,2,3", "--device", "host"])
