@@ -63,6 +63,8 @@ local types = require("types")
 ---@field op { name: string, body: string?, helpers: string?, commutative: boolean }
 ---@field map string?
 ---@field store string?
+---@field integer_map boolean    the map must not give floats for an integer
+---@field integer_store boolean  the store must not give floats for an integer
 ---@field views View[]
 ---@field view table<string, View>
 ---@field frame table<string, integer>

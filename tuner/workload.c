@@ -178,7 +178,8 @@ static bool parse_member(const char *key, json_t *value, ak_device *device, owne
         return (json_is_integer(value) && json_integer_value(value) >= 0) ||
                fail("it must be a whole number, 0 or more");
     for (const call_flag *flag = call_flags; flag->bit; flag++)
-        if (!strcmp(key, flag->key)) return parse_flag(value, flag->bit, &options->flags);
+        if (flag->key && !strcmp(key, flag->key))
+            return parse_flag(value, flag->bit, &options->flags);
     if (!strcmp(key, "in_place")) return parse_flag(value, 0, &options->flags);
     for (int role = 0; role < OPERAND_WORKSPACE; role++) {
         const char *list = operands[role].list;

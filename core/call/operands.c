@@ -49,6 +49,8 @@ const call_flag call_flags[] = {
     {AK_MAY_VARY, "AK_MAY_VARY", "may_vary", false},
     {AK_SKIP_NAN, "AK_SKIP_NAN", "skip_nan", true},
     {AK_UNSTABLE, "AK_UNSTABLE", "unstable", false},
+    {AK_INTEGER_MAP, "AK_INTEGER_MAP", NULL, false},
+    {AK_INTEGER_STORE, "AK_INTEGER_STORE", NULL, false},
     {0},
 };
 

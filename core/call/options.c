@@ -34,6 +34,8 @@ static const char *useless_option(const call *self) {
             return operands[role].name;
     }
     uint32_t flags = options->flags & ~self->operation->flags, takes = self->operation->options;
+    if (takes & TAKES_MAP && takes & TAKES_ACCTYPE) flags &= ~(uint32_t)AK_INTEGER_MAP;
+    if (takes & TAKES_STORE) flags &= ~(uint32_t)AK_INTEGER_STORE;
     for (const call_flag *flag = call_flags; flag->bit; flag++)
         if (flags & flag->bit) return flag->name;
     if (options->axis_mask && !(takes & TAKES_AXES)) return "axis_mask";

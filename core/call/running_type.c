@@ -4,6 +4,8 @@
 #include "error.h"
 #include "results.h"
 
+#include <string.h>
+
 /* The least type that holds every member so far. */
 typedef struct {
     ak_type type;
@@ -161,21 +163,68 @@ static ak_status check_op_id(const call *self) {
                                                  : "an order");
 }
 
+/* The arrays that hold running values. Beside vectors, carry_out is a count. */
+static role_set kept_as_t(const call *self) {
+    role_set total = self->vectors & self->outputs ? 0 : ROLE_BIT(ROLE_CARRY_OUT);
+    return ROLE_BIT(ROLE_CARRY_IN) | ROLE_BIT(ROLE_NEUTRAL) | total;
+}
+
+static bool infers_type_for_map(const call *self) {
+    return self->options->map && !self->options->acctype &&
+           self->operation->options & TAKES_ACCTYPE;
+}
+
+/* Elsewhere, to narrow each value comes to the same as to narrow each result, but for rounding. The
+ * caller's own operator is written for its T, and on bool only a sum means anything else. */
+static bool narrowing_would_show(const call *self, const type_definition *acc) {
+    ak_op op = self->problem.op;
+    if (acc->kind > KIND_FLOAT || definition_is_text(self->op)) return false;
+    if (self->problem.operation == AK_SORT) return true;
+    if (acc->kind == KIND_BOOL) return op == AK_ADD && self->options->store;
+    return self->op->form == OP_BUILT_IN && (self->options->store || op == AK_MIN || op == AK_MAX);
+}
+
+static bool map_reads_wider_than(const call *self, const type_definition *acc) {
+    FOR_EACH_ROLE(role, self->given) {
+        const type_definition *type = self->arrays[role].type;
+        bool is_read = role == ROLE_SRC || role - (int)operands[role].index == ROLE_EXTRA;
+        bool is_wider = acc->kind == KIND_BOOL ? type != acc : type->size > acc->size;
+        bool is_alike = acc->kind < KIND_FLOAT || type->kind == KIND_FLOAT;
+        if (is_read && is_wider && is_alike) return true;
+    }
+    return false;
+}
+
+static bool must_widen_for_map(const call *self, const type_definition *acc) {
+    FOR_EACH_ROLE(role, kept_as_t(self) & self->given) {
+        if (self->arrays[role].type == acc) return false;
+    }
+    return acc->size < 8 && narrowing_would_show(self, acc) && map_reads_wider_than(self, acc);
+}
+
+void running_type_set(call *self, ak_type type) {
+    self->problem.acc = running_type_form(type);
+    if (!infers_type_for_map(self)) return;
+    const type_definition *acc = definition_of_type(self->problem.acc);
+    bool is_test = acc->kind == KIND_BOOL && !narrowing_would_show(self, acc);
+    if (acc->kind <= KIND_INTEGER && !is_test) self->problem.flags |= AK_INTEGER_MAP;
+    if (must_widen_for_map(self, acc))
+        self->problem.acc = acc->kind == KIND_FLOAT ? AK_F64 : AK_I64;
+}
+
 static ak_status check_conversions(const call *self, role_set converted) {
     const type_definition *acc = definition_of_type(self->problem.acc);
-    role_set kept_as_t = ROLE_BIT(ROLE_CARRY_IN) | ROLE_BIT(ROLE_NEUTRAL);
-    if (!(self->vectors & self->outputs)) kept_as_t |= ROLE_BIT(ROLE_CARRY_OUT); /* Else a count. */
     ak_status status = AK_OK;
     FOR_EACH_ROLE(role, converted & self->given) {
         if (!status) status = check_input(&self->arrays[role], acc);
     }
     if (!status && call_has(self, ROLE_DST) && !self->options->store)
         status = check_output(&self->arrays[ROLE_DST], acc);
-    return status ? status : running_type_check_same(self, kept_as_t, self->problem.acc);
+    return status ? status : running_type_check_same(self, kept_as_t(self), self->problem.acc);
 }
 
 static ak_status settle_as(call *self, ak_type type, role_set converted) {
-    self->problem.acc = running_type_form(type);
+    running_type_set(self, type);
     const type_definition *acc = definition_of_type(self->problem.acc);
     self->problem.exact = self->op->traits & AK_OP_EXACT ||
                           (self->op->form == OP_BUILT_IN && acc->kind <= KIND_INTEGER);
@@ -230,4 +279,23 @@ ak_status running_type_check_start(const call *self) {
         return AK_OK;
     return error_set(AK_ERR_ARGUMENT,
                      "an empty slice with a custom operator needs carry_in, init or neutral");
+}
+
+/* templates/kit/bodies.lua makes the compiler trip over these names. */
+ak_status running_type_explain_compile_error(const call *self) {
+    const char *acc = definition_of_type(self->problem.acc)->name;
+    if (strstr(ak_error(), "ak_map_gives_floats"))
+        return error_set(AK_ERR_ARGUMENT,
+                         "map gives floats, which the running type %s would truncate; set acctype "
+                         "to a float type, or to %s if that is meant",
+                         acc, acc);
+    if (strstr(ak_error(), "ak_store_gives_floats"))
+        return error_set(AK_ERR_ARGUMENT,
+                         "store gives floats, which dst's type %s would truncate; give a float dst",
+                         self->arrays[ROLE_DST].type->name);
+    if (!infers_type_for_map(self)) return AK_ERR_COMPILE;
+    return error_set(AK_ERR_COMPILE,
+                     "%.3800s\nacctype is not set, so the running type T is %s; if the "
+                     "map gives another type, set acctype to it",
+                     ak_error(), acc);
 }

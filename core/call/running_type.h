@@ -30,4 +30,12 @@ ak_type running_type_form(ak_type type);
 ak_status running_type_check_testable(const call *self);
 ak_status running_type_check_same(const call *self, role_set roles, ak_type type);
 
+/* Sets T, given its type by the usual rules. Unless the caller named it, it must not cut short what
+ * a map gives: it may grow to 64 bits, and floats for an integer are left for the compiler to find.
+ */
+void running_type_set(call *self, ak_type type);
+
+/* After source text did not compile: tells the remedy, if a type may be the cause. */
+ak_status running_type_explain_compile_error(const call *self);
+
 #endif

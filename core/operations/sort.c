@@ -21,7 +21,7 @@ static ak_status settle_types(call *self) {
     if (!status && options->acctype) status = running_type_check_acctype(options->acctype);
     if (status) return status;
 
-    self->problem.acc = running_type_form(options->acctype ? options->acctype : src);
+    running_type_set(self, options->acctype ? options->acctype : src);
     self->problem.exact = true;
     const type_definition *key = definition_of_type(self->problem.acc);
     if (self->op->form == OP_ORDER || key->kind <= KIND_FLOAT) return AK_OK;

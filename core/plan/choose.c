@@ -2,6 +2,7 @@
  * same ladder for the settings that it leaves out. */
 #include "choose.h"
 
+#include "call/running_type.h"
 #include "error.h"
 #include "request.h"
 
@@ -310,23 +311,13 @@ static ak_status climb_on_opencl(ladder *self) {
     return error_set(status, "%s. OpenCL would do too, but %s", refusal, ak_error());
 }
 
-/* With a map, src has no say in the running type, which often surprises. */
-static ak_status suggest_acctype(const call *subject) {
-    return error_set(AK_ERR_COMPILE,
-                     "%.3800s\nacctype is not set, so the running type T is %s, as dst is; if the "
-                     "map gives another type, set acctype to it",
-                     ak_error(), definition_of_type(subject->problem.acc)->name);
-}
-
 ak_status choose(const call *subject, json_t *target, choice_user *use, void *context,
                  choice *result) {
     ladder self = {.call = subject, .use = use, .context = context, .result = result};
     ak_status status = climb(&self, target);
     if (status == AK_ERR_UNSUPPORTED && self.tried_compiler) status = climb_on_opencl(&self);
-    bool infers_type = subject->options->map && !subject->options->acctype &&
-                       subject->operation->options & TAKES_ACCTYPE;
-    return status == AK_ERR_COMPILE && self.was_generated && infers_type ? suggest_acctype(subject)
-                                                                         : status;
+    bool text_failed = status == AK_ERR_COMPILE && self.was_generated;
+    return text_failed ? running_type_explain_compile_error(subject) : status;
 }
 
 void choice_free(choice *self) {

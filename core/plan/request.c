@@ -64,7 +64,7 @@ json_t *request_problem(const call *self) {
         "signals", (int)offsetof(call_frame, signals),
         "view_offset", (int)offsetof(grid_view, offset),
         "view_strides", (int)offsetof(grid_view, strides));
-    return json_pack("{ss ss sb sb sb sb sb sb si si sI sI so so so so so so}",
+    return json_pack("{ss ss sb sb sb sb sb sb sb sb si si sI sI so so so so so so}",
         "operation", self->operation->name,
         "layout", layout_names[problem->layout],
         "exact", problem->exact,
@@ -73,6 +73,8 @@ json_t *request_problem(const call *self) {
         "exclusive", problem->flags & AK_EXCLUSIVE,
         "reverse", problem->flags & AK_REVERSE,
         "skip_nan", problem->flags & AK_SKIP_NAN,
+        "integer_map", problem->flags & AK_INTEGER_MAP,
+        "integer_store", problem->flags & AK_INTEGER_STORE,
         "outer_rank", problem->outer_rank,
         "inner_rank", problem->inner_rank,
         "length_bound", (json_int_t)1 << problem->length_class,

@@ -52,7 +52,7 @@ typedef struct {
     const ak_options *options;
 } call_arguments;
 
-/* The flags, by their names in C and in workloads. */
+/* The flags, by their names in C and in workloads. One that only refuses calls has no key. */
 typedef struct {
     uint32_t bit;
     const char *name, *key;

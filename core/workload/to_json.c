@@ -68,7 +68,7 @@ static void put_operand(json_t **note, const operand *which, const ak_array *arr
 
 static void put_options(json_t **note, const ak_options *options) {
     for (const call_flag *flag = call_flags; flag->bit; flag++)
-        if (options->flags & flag->bit) put(note, flag->key, json_true());
+        if (flag->key && options->flags & flag->bit) put(note, flag->key, json_true());
     if (options->axis_mask) {
         json_t *axes = json_array();
         for (int axis = 0; axis < 32; axis++)

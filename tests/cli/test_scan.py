@@ -152,12 +152,12 @@ class Values(AktuneCase):
                 )
                 self.assertEqual(result.stdout, expected + "\n")
 
-    def test_a_map_that_is_truncated_draws_a_warning(self):
+    def test_a_map_that_would_be_truncated_is_refused(self):
         call = ["scan", "--device=host", "--values", ".5,1.5", "--out-type", "i32"]
         call += ["--map", "x*x", "--store", "y*100"]
-        truncated = self.aktune(*call)
-        self.assertEqual(truncated.stdout, "0 200\n")
-        self.assertRegex(truncated.stderr, "warning: .*--acctype f64")
+        self.refused("map gives floats.*set acctype", *call)
+        meant = self.aktune(*call, "--acctype", "i32")
+        self.assertEqual((meant.stdout, meant.stderr), ("0 200\n", ""))
         whole = self.aktune(*call, "--acctype", "f64")
         self.assertEqual((whole.stdout, whole.stderr), ("25 250\n", ""))
 

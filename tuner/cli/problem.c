@@ -134,21 +134,6 @@ static int read_scalars(const cli_arguments *arguments, owned_call *problem) {
     return EXIT_DONE;
 }
 
-/* With a map the running type takes no account of the input's, which is seldom what was meant. */
-static void warn_of_narrow_map(const owned_call *problem) {
-    ak_options unmapped = problem->options;
-    unmapped.map = NULL;
-    call_arguments call = problem->call;
-    call.options = &unmapped;
-    ak_type running = element_running_type(&problem->call), wide = element_running_type(&call);
-    if (running != wide && wide)
-        console_warn(
-            "what --map gives is converted to %s before it is combined, although the input is "
-            "%s; give --acctype %s to keep it whole, or --acctype %s if that is meant",
-            definition_of_type(running)->name, definition_of_type(problem->src.type)->name,
-            definition_of_type(wide)->name, definition_of_type(running)->name);
-}
-
 int problem_describe_as(const cli_arguments *arguments, ak_device *device, ak_type type,
                         const array_shape *shape, owned_call *problem) {
     const char *const *option = arguments->option;
@@ -184,7 +169,6 @@ int problem_describe_as(const cli_arguments *arguments, ak_device *device, ak_ty
                               operation->id == AK_FINDALL ? "; give its condition with --map" : "");
     int status = has_operator ? problem_read_op(arguments, &problem->call.op) : EXIT_DONE;
     if (operation->takes == TAKES_ORDER) status = read_order(arguments, &problem->call.op);
-    if (!status && has_operator) warn_of_narrow_map(problem);
     return status ? status : read_scalars(arguments, problem);
 }
 

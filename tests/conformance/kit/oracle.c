@@ -32,6 +32,24 @@ static ak_type join(const ak_type *types, size_t count, bool ordered) {
                                 : integer_type(false, widest[0]);
 }
 
+static ak_type widened_for_map(const call *c, ak_type type) {
+    const ak_options *o = &c->options;
+    bool is_total = c->operation != AK_REDUCE_BY_KEY && o->carry_out.type == type;
+    if (o->carry_in.type == type || o->neutral.type == type || is_total) return type;
+    if (c->op > AK_LAST || type_kind_of(type) > KIND_FLOAT || ak_type_size(type) == 8) return type;
+    if (type == AK_BOOL ? !o->store || c->op != AK_ADD
+                        : !o->store && c->op != AK_MIN && c->op != AK_MAX)
+        return type;
+    for (size_t k = 0; k <= o->extra_count; k++) {
+        ak_type read = k ? o->extra[k - 1].type : c->src->type;
+        size_t size = read == AK_INDEX ? 8 : ak_type_size(read);
+        if (type == AK_F32 && read == AK_F64) return AK_F64;
+        if (type != AK_F32 && (type == AK_BOOL ? read != AK_BOOL : size > ak_type_size(type)))
+            return AK_I64;
+    }
+    return type;
+}
+
 ak_type oracle_running_type(const call *c) {
     const ak_options *o = &c->options;
     ak_type dst = c->dst ? c->dst->type : AK_NONE;
@@ -41,7 +59,8 @@ ak_type oracle_running_type(const call *c) {
     ak_type types[] = {o->store && type_kind_of(dst) == KIND_CUSTOM ? AK_NONE : dst,
                        o->map ? AK_NONE : c->src->type, o->init.type, o->scale.type,
                        c->operation == AK_RECURRENCE ? o->extra->type : AK_NONE};
-    return join(types, COUNT(types), c->op == AK_MIN || c->op == AK_MAX);
+    ak_type joined = join(types, COUNT(types), c->op == AK_MIN || c->op == AK_MAX);
+    return joined && o->map ? widened_for_map(c, joined) : joined;
 }
 
 /* ---- Slices ------------------------------------------------------------- */

@@ -164,6 +164,97 @@ TEST(an_error_from_a_missing_acctype_says_so) {
     assert_refused(sum_ones(AK_ADD, pairs), AK_ERR_COMPILE, "running type T is i32");
 }
 
+TEST(a_map_is_truncated_only_to_a_type_that_the_caller_names) {
+    rig_needs_source();
+    ak_array *x = VECTOR(AK_F64, 0.5, 1.5), *y = array_new(AK_I32, SHAPE(2));
+    const char *maps[] = {"x * x", "(float)(x * x)", "if (x < 0) return 0; else return x * x;"};
+    for (size_t k = 0; k < COUNT(maps); k++) {
+        const ak_options *options = AK_WITH(.map = maps[k], .store = "y * 100");
+        assert_refused(ak_scan(y, x, AK_ADD, options), AK_ERR_ARGUMENT, "map gives floats");
+    }
+    assert_holds(each(AK_I32, x, *AK_WITH(.map = "x * x", .store = "y * 100", .acctype = AK_F64)),
+                 25, 225);
+    assert_holds(each(AK_I32, x, *AK_WITH(.map = "x * x", .store = "y * 100", .acctype = AK_I32)),
+                 0, 200);
+    assert_holds(each(AK_I32, x, *AK_WITH(.map = "x > 1")), 0, 1);
+}
+
+TEST(no_operation_truncates_a_map) {
+    rig_needs_source();
+    ak_array *x = VECTOR(AK_I32, 3, 2), *y = array_like(x), *one = array_new(AK_I32, SHAPE(1));
+    ak_options halves = *AK_WITH(.map = "x * 0.5f");
+    assert_refused(ak_reduce(one, x, AK_ADD, &halves), AK_ERR_ARGUMENT, "set acctype");
+    assert_refused(ak_sort(y, x, AK_ASCENDING, &halves), AK_ERR_ARGUMENT, "set acctype");
+    halves.keys = *x;
+    assert_refused(ak_reduce_by_key(y, &SCALAR(AK_I64, 0), x, AK_ADD, &halves), AK_ERR_ARGUMENT,
+                   "set acctype");
+}
+
+static const ak_array *mapped(ak_type type, const ak_array *src, ak_op op,
+                              const ak_options *options) {
+    ak_array *dst = array_new(type, shape_of(src));
+    assert_ok((op == AK_ASCENDING ? ak_sort : ak_scan)(dst, src, op, options));
+    array_accept(dst);
+    return dst;
+}
+
+TEST(a_map_of_wide_elements_is_not_narrowed_where_that_would_show) {
+    rig_needs_source();
+    ak_array *x = VECTOR(AK_I64, 0x1p32 + 1, 2);
+    assert_holds(mapped(AK_I32, x, AK_MAX, AK_WITH(.map = "x")), 1, 1);
+    assert_holds(mapped(AK_I32, x, AK_ADD, AK_WITH(.map = "x", .store = "y >> 30")), 4, 4);
+    assert_holds(mapped(AK_BOOL, x, AK_ADD, AK_WITH(.map = "x > 0", .store = "y > 1")), 0, 1);
+    assert_holds(mapped(AK_F32, VECTOR(AK_F64, 0x3p100, 0x4p100), AK_ADD,
+                        AK_WITH(.map = "x * x", .store = "sqrt(y)")),
+                 0x3p100, 0x5p100);
+    assert_holds(mapped(AK_I32, VECTOR(AK_I32, 7, 8), AK_ASCENDING,
+                        AK_WITH(.map = "x1", .extra = x, .extra_count = 1)),
+                 8, 7);
+    assert_holds(mapped(AK_I32, x, AK_MAX, AK_WITH(.map = "x", .acctype = AK_I32)), 1, 2);
+    assert_holds(mapped(AK_I32, x, AK_MAX, AK_WITH(.map = "x", .carry_in = SCALAR(AK_I32, 0))), 1,
+                 2);
+}
+
+TEST(a_wrapper_can_demand_integers_for_the_types_that_it_names) {
+    rig_needs_source();
+    ak_options options = *AK_WITH(.flags = AK_INTEGER_MAP | AK_INTEGER_STORE, .acctype = AK_I64,
+                                  .map = "x * 0.5f", .store = "y * 3");
+    assert_refused(sum_ones(AK_ADD, &options), AK_ERR_ARGUMENT, "map gives floats");
+    options.map = "x * 2";
+    assert_holds(each(AK_I32, VECTOR(AK_I32, 1, 2), options), 6, 12);
+    options.store = "y * 0.5f";
+    assert_refused(sum_ones(AK_ADD, &options), AK_ERR_ARGUMENT, "store gives floats");
+    options.store = "y * misspelt";
+    assert_refused(sum_ones(AK_ADD, &options), AK_ERR_COMPILE, "misspelt");
+}
+
+static ak_status loop_by(const char *text, const char *helpers, const ak_array *dst) {
+    ak_op step = AK_NONE;
+    assert_ok(ak_step_define(text, helpers, &step));
+    return ak_loop(dst, VECTOR(AK_I32, 1, 2), step,
+                   AK_WITH(.init = SCALAR(AK_I32, 0), .carry_out = SCALAR(AK_I32, 0)));
+}
+
+TEST(a_step_must_set_y_if_there_is_an_output) {
+    rig_needs_source();
+    const char *helpers = "typedef struct { int y; } point;\nvoid put(int *to, int v) { *to = v; }";
+    const char *never[] = {"carry += x; // y = carry;", "carry += x + y; y == carry;",
+                           "int y; y = carry += x;", "point p; p.y = carry += x;"};
+    const char *sets[] = {"if (x < 0) carry = 0; else y = carry += x;", "put(&y, carry += x);",
+                          "{ int y = x; carry += y; } y += carry;"};
+    ak_array *y = array_new(AK_I32, SHAPE(2));
+    for (size_t k = 0; k < COUNT(never); k++)
+        assert_refused(loop_by(never[k], helpers, y), AK_ERR_ARGUMENT, "never sets y");
+    assert_ok(loop_by(never[0], NULL, NULL));
+    for (size_t k = 0; k < COUNT(sets); k++) {
+        assert_ok(loop_by(sets[k], helpers, y));
+        array_accept(y);
+        assert_holds(y, 1, 3);
+    }
+    assert_ok(loop_by("GIVE(carry += x);", "#define GIVE(v) y = (v)", y));
+    array_accept(y);
+}
+
 TEST(a_type_of_another_size_than_declared_is_refused) {
     rig_needs_source();
     ak_type type = AK_NONE;
@@ -190,6 +281,11 @@ static const struct CMUnitTest tests[] = {
     LISTED(statements_must_return),
     LISTED(an_error_points_at_the_line_of_the_users_text),
     LISTED(an_error_from_a_missing_acctype_says_so),
+    LISTED(a_map_is_truncated_only_to_a_type_that_the_caller_names),
+    LISTED(no_operation_truncates_a_map),
+    LISTED(a_map_of_wide_elements_is_not_narrowed_where_that_would_show),
+    LISTED(a_wrapper_can_demand_integers_for_the_types_that_it_names),
+    LISTED(a_step_must_set_y_if_there_is_an_output),
     LISTED(a_type_of_another_size_than_declared_is_refused),
 };
 
