@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -101,8 +102,8 @@ def scan(
     skipna: bool,
     algorithm: str | None,
 ) -> Array:
-    given = (None if type is None else NUMPY.type_of(type) for type in (dtype, acctype))
-    running, result = settle_types(resolve(op), _types.of(x.dtype), *given)
+    wanted, acc = (None if type is None else NUMPY.type_of(type) for type in (dtype, acctype))
+    running, result = settle_types(resolve(op), _types.of(x.dtype), wanted, acc, {})
     (x,), axis = _along([x], axis)
     steps = _Scan(op, axis, result.dtype, running.dtype, reverse, exclusive, skipna, algorithm)
     return _chain(steps, [x], axis, reverse, _first_carry(initial, running), result.dtype)
@@ -120,10 +121,30 @@ def recurrence(
     operands = [dask.array.asarray(operand) for operand in (a, b)]
     types = [_types.of(operand.dtype) for operand in operands]
     result = _scans.recurrence_type(*zip((a, b), types)) if dtype is None else NUMPY.type_of(dtype)
-    operands, axis = _along(dask.array.broadcast_arrays(*operands), axis)
+    operands, axis = _along(_broadcast(operands), axis)
     steps = _Recurrence(axis, result.dtype, reverse, algorithm)
     carry = _first_carry(initial, result.running)
     return _chain(steps, operands, axis, reverse, carry, result.dtype)
+
+
+def _is_known(shape: Sequence[float]) -> bool:
+    """A filter leaves extents that are known only once they are computed."""
+    return not any(map(math.isnan, shape))
+
+
+def _broadcast(arrays: list[Array]) -> list[Array]:
+    """To one shape, in the same chunks."""
+    if all(_is_known(array.shape) for array in arrays):
+        arrays = dask.array.broadcast_arrays(*arrays)
+        return [array.rechunk(arrays[0].chunks) for array in arrays]
+    return [
+        dask.array.core.elemwise(_broadcast_chunk, k, *arrays, dtype=array.dtype)
+        for k, array in enumerate(arrays)
+    ]
+
+
+def _broadcast_chunk(k: int, *chunks: Array) -> Array:
+    return np.broadcast_arrays(*chunks)[k]
 
 
 def _along(arrays: list[Array], axis: int | None) -> tuple[list[Array], int]:
@@ -140,6 +161,18 @@ def _first_carry(initial: Array, type: _types.Type) -> Array:
     )
 
 
+def _for_each_lane(initial: Array, x: Array, axis: int) -> Array:
+    """One value as it is, and others in the chunks that `x` has across the axis."""
+    shape, across = (whole[:axis] + whole[axis + 1 :] for whole in (x.shape, x.chunks))
+    if not initial.ndim:
+        return initial
+    if _is_known(shape):
+        return dask.array.broadcast_to(initial, shape).rechunk(across)
+    if initial.numblocks != tuple(map(len, across)):
+        raise ValueError("x has chunks of unknown size, so initial needs the same, or one value")
+    return initial
+
+
 def _unless_empty(axis: int, summarise: Callable[..., Any], *chunks: Array) -> Any:
     return summarise(*chunks) if chunks[0].shape[axis] else None
 
@@ -152,11 +185,9 @@ def _chain(
     steps: _Steps, arrays: list[Array], axis: int, reverse: bool, initial: Array, dtype: DType
 ) -> Array:
     chunks, counts = arrays[0].chunks, arrays[0].numblocks
-    dependencies = [array.rechunk(chunks) if array.chunks != chunks else array for array in arrays]
-    names = [array.name for array in dependencies]
+    dependencies, names = list(arrays), [array.name for array in arrays]
     if initial is not None:
-        shape, across = (whole[:axis] + whole[axis + 1 :] for whole in (arrays[0].shape, chunks))
-        initial = dask.array.broadcast_to(dask.array.asarray(initial), shape).rechunk(across)
+        initial = _for_each_lane(dask.array.asarray(initial), arrays[0], axis)
         dependencies.append(initial)
 
     token = tokenize(steps, *dependencies)
@@ -166,7 +197,7 @@ def _chain(
     order = range(counts[axis])[:: -1 if reverse else 1]
     graph: dict[Any, Any] = {}
     for lane in itertools.product(*(range(n) for k, n in enumerate(counts) if k != axis)):
-        carry = None if initial is None else (initial.name, *lane)
+        carry = None if initial is None else (initial.name, *lane[: initial.ndim])
         for position in order:
             index = (*lane[:axis], position, *lane[axis:])
             inputs = [(source, *index) for source in names]

@@ -37,6 +37,8 @@ EXCLUSIVE: int
 REVERSE: int
 SKIP_NAN: int
 UNSTABLE: int
+INTEGER_MAP: int
+INTEGER_STORE: int
 SCAN: int
 REDUCE: int
 FINDALL: int

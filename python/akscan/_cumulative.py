@@ -48,7 +48,7 @@ def cumsum(
         Give the running value from before each element.
     initial
         The value before the first element: a number, or one for each slice. A
-        number begins each segment too.
+        number begins each segment too; a slice's own value, only its first.
     keys
         Begin again between neighbours that differ. It broadcasts to the shape of
         `x`, but a vector lies along `axis`.
@@ -256,7 +256,7 @@ def scan_by_name(
 
 def _plain_scans(op: _operators.Resolved) -> dict[object, tuple[int, int, int, DType]]:
     """For each dtype: the operator, the input's type, and the result's type and dtype."""
-    pairs = ((type, op.result_type(type)) for type in _types.BY_NAME.values())
+    pairs = ((type, op.result_type(type, {})) for type in _types.BY_NAME.values())
     return {x.dtype: (op.id, x.id, y.id, y.dtype) for x, y in pairs if x.id != _core.BF16}
 
 

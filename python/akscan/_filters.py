@@ -73,7 +73,7 @@ def select(
     results: list[Array] = []
     for first in range(0, len(columns), _MOST_COLUMNS):
         call = Call(_core.FINDALL, *columns, mask, algorithm=algorithm)
-        call.over(call.read(mask, "mask"), None)
+        call.over(call.read(mask, "mask", only_steers=True), None)
         call.fuse(map, None, extra)
         batch = enumerate(columns[first : first + _MOST_COLUMNS], first)
         views = [call.read_moved(column, f"columns[{k}]") for k, column in batch]

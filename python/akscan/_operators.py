@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple, TypeAlias
 
@@ -61,10 +63,12 @@ class Resolved(NamedTuple):
     skips_nan: bool = False
     is_logical: bool = False
 
-    def result_type(self, source: Type) -> Type:
-        """NumPy's, for elements of that type."""
+    def result_type(self, source: Type, sum_types: Mapping[int, Type]) -> Type:
+        """NumPy's for elements of that type, but for a framework's own `sum_types`."""
         if self.is_logical:
             return _types.BOOL
+        if self.id in (_core.ADD, _core.MUL) and source.id in sum_types:
+            return sum_types[source.id]
         if source.kind > Kind.INTEGER:
             return source
         if self.id in (_core.ADD, _core.MUL):
@@ -72,6 +76,19 @@ class Resolved(NamedTuple):
         if self.id == _core.LOGADDEXP:
             return _types.promote(source, _types.named("float16"))
         return source
+
+    def neutral_as_float(self, running: Type) -> float | None:
+        """What is stored as the identity of an integer or bool type, since floats saturate."""
+        is_signed = running.layout.kind == "i"
+        return {
+            _core.ADD: 0.0,
+            _core.OR: 0.0,
+            _core.XOR: 0.0,
+            _core.MUL: 1.0,
+            _core.MIN: math.inf,
+            _core.MAX: -math.inf if is_signed else 0.0,
+            _core.AND: -1.0 if is_signed else math.inf,
+        }.get(self.id)
 
 
 BY_NAME = {
@@ -125,19 +142,21 @@ def settle_types(
     source: Type,
     dtype: Type | None,
     acctype: Type | None,
+    sum_types: Mapping[int, Type],
     *,
     has_map: bool = False,
     has_store: bool = False,
 ) -> tuple[Type, Type]:
     """The running type and the result's, from those that the caller gave."""
     held = _types.widened(source) if has_map else source
-    result = dtype or acctype or op.result_type(held)
+    usual = op.result_type(held, sum_types)
+    result = dtype or acctype or usual
     if acctype:
         running = acctype
     elif op.is_logical or has_store or not dtype:
-        running = op.result_type(held)
+        running = usual
     elif has_map and source.kind == Kind.CUSTOM:
         running = dtype
     else:
-        running = _types.holding(op.result_type(held) if op.id == _core.LOGADDEXP else held, dtype)
+        running = _types.holding(usual if op.id == _core.LOGADDEXP else held, dtype)
     return running.running, result

@@ -109,12 +109,11 @@ def reduce_by_key(
     """
     resolved = resolve(op)
     call = Call(_core.REDUCE_BY_KEY, x, keys, algorithm=algorithm)
-    marks = call.read_ordered(keys, "keys")
+    marks = call.read_ordered(keys, "keys", only_steers=True)
     if len(marks.shape) != 1:
         raise ValueError(f"keys has shape {marks.shape}; it must be a vector")
     call.over(call.read(x, "x").broadcast_to(marks.shape, "x"), None)
-    call.give("keys", marks)
-    call.is_segmented = True
+    call.segments["keys"] = marks
     call.fuse(map, store, extra)
     result = call.combine(resolved, dtype, acctype, None, initial, skipna)
     distinct, values = call.new(marks.shape, marks.type), call.new(marks.shape, result)

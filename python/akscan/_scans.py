@@ -194,7 +194,7 @@ def loop(
     Parameters
     ----------
     step
-        C statements that update `carry` and set `y`, from the element `x`, its
+        C statements that update `carry` and must set `y`, from the element `x`, its
         position `i`, and `x1`, `x2`, ... from `extra`.
     initial
         The first carry: one value, or one for each slice.

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 
 def checked(text: object, name: str) -> str:
     if not isinstance(text, str):
@@ -15,11 +13,3 @@ def checked(text: object, name: str) -> str:
 
 def optional(text: object, name: str) -> str | None:
     return None if text is None else checked(text, name)
-
-
-def for_integers_only(body: str) -> str:
-    """The same body, which no longer compiles if it gives a float."""
-    body = re.sub(r"//[^\n]*|/\*.*?\*/", " ", body, flags=re.DOTALL)
-    if ";" not in body:
-        return f"({body}) | 0" if body.strip() else body
-    return re.sub(r"\breturn\b([^;]*);", r"return (\1) | 0;", body)

@@ -52,13 +52,20 @@ class View(NamedTuple):
         after = rank - 1 - axis
         return self._replace(shape=self.shape + (1,) * after, strides=self.strides + (0,) * after)
 
+    def edge(self, axes: Shape, is_last: bool) -> View:
+        """The first or last element along these axes, which are kept."""
+        skipped = sum((self.shape[axis] - 1) * self.strides[axis] for axis in axes) * is_last
+        shape = tuple(1 if axis in axes else n for axis, n in enumerate(self.shape))
+        return self._replace(shape=shape, offset=self.offset + skipped)
+
     def as_bytes(self) -> View:
         shape = (*self.shape, self.type.layout.itemsize)
         return self._replace(type=UINT8, shape=shape, strides=(*self.strides, 1))
 
     def unflattened(self, shape: Shape) -> View:
         """This vector's elements, in row-major order in that shape."""
-        return self._replace(shape=shape, strides=_dense_strides(shape, self.strides[0]))
+        step = self.strides[0] if self.shape else self.type.layout.itemsize
+        return self._replace(shape=shape, strides=_dense_strides(shape, step))
 
 
 def dense_view(owner: Any, device: _core.Device, address: int, type: Type, shape: Shape) -> View:

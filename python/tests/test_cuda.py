@@ -91,6 +91,12 @@ def test_cupy_arrays_give_cupy_arrays():
     equal(akscan.select([[0, 1], [0, 0]], x)[0].get(), np.array([2.0]))
 
 
+def test_a_state_for_each_slice_goes_with_segments():
+    x = cupy.asarray(np.ones((2, 3), "int32"))
+    result = akscan.cumsum(x, 1, initial=cupy.asarray([10, 20]), keys=[1, 2, 2], reverse=True)
+    equal(result.get(), np.array([[1, 12, 11], [1, 22, 21]]))
+
+
 def test_cupy_calls_go_to_its_stream_with_its_scratch_and_do_not_wait(monkeypatch):
     """A capture holds only the work of its own stream, and fails if anyone waits."""
     x, out = cupy.asarray(np.ones(50_000, "int32")), cupy.asarray(np.zeros(50_000, "int32"))

@@ -90,13 +90,21 @@ def test_directions_segments_and_initial_values(x, reverse, exclusive, data):
             ]
         )
     )
-    initial = data.draw(st.sampled_from([None, 5, 5 if marks else rng.integers(0, 9, slices)]))
+    initial = data.draw(st.sampled_from([None, 5, rng.integers(0, 9, slices)]))
     first = np.broadcast_to(initial or 0 if np.ndim(initial) == 0 else initial, slices)
     dtype = np.cumsum(native(x)).dtype
     options = {"axis": axis, "reverse": reverse, "exclusive": exclusive, **marks}
-    expected = serial(
-        lambda s, k: s + dtype.type(x[k]), lambda k: int(first[k]), x.shape, dtype, **options
-    )
+    begun = set()
+
+    def opening(lane):
+        """A slice's own value is used once, unless a head comes first."""
+        edge = (*lane[: axis % x.ndim], -1 if reverse else 0, *lane[axis % x.ndim :])
+        heads = marks.get("heads", np.zeros(length))
+        is_spent = lane in begun or heads[edge if heads.ndim > 1 else edge[axis]]
+        begun.add(lane)
+        return 0 if is_spent and np.ndim(initial) else int(first[lane])
+
+    expected = serial(lambda s, k: s + dtype.type(x[k]), opening, x.shape, dtype, **options)
     equal(akscan.cumsum(x, initial=initial, **options), expected)
 
 

@@ -64,6 +64,18 @@ def test_flat_scans_and_chunks_of_unknown_size():
     equal(akscan.cumsum(line[line % 7 == 1]).compute(), np.array([1, 9]))
 
 
+def test_a_recurrence_and_a_state_go_with_filtered_arrays():
+    x = np.arange(24.0).reshape(12, 2)
+    lazy, keep = da.from_array(x, (3, 1)), x[:, 0] % 14 < 5
+    kept, rows = x[keep], lazy[da.from_array(keep, 3)]
+    for axis in (0, 1):
+        for a, factors in ((0.5, 0.5), (rows / 9, kept / 9), (x[1], x[1])):
+            expected = akscan.recurrence(factors, kept, axis, initial=1)
+            same(akscan.recurrence(a, rows, axis, initial=1).compute(), expected, 1e-12)
+    same(akscan.recurrence(rows, 1.0, 0).compute(), akscan.recurrence(kept, 1.0, 0), 1e-12)
+    equal(akscan.cumsum(rows, 1, initial=rows[:, 0]).compute(), kept.cumsum(1) + kept[:, :1])
+
+
 def test_a_chunk_needs_only_those_before_it():
     seen = []
 

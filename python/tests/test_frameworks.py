@@ -33,6 +33,26 @@ def test_a_read_only_dlpack_array_is_no_out():
         akscan.cumsum([1, 2], out=Producer(x))
 
 
+@pytest.mark.parametrize("knows", ["all options", "no copy option", "no options", "it cannot"])
+def test_an_out_that_exports_a_copy_is_refused(knows):
+    data = np.zeros(2, int)
+
+    def cannot():
+        raise BufferError("it takes a copy")
+
+    out = Producer(data)
+    out.__dlpack__ = {
+        "all options": lambda **options: data.copy().__dlpack__(**options),
+        "no copy option": lambda stream, max_version=None: data.copy().__dlpack__(),
+        "no options": lambda stream: data.copy().__dlpack__(),
+        "it cannot": lambda copy=None, **options: (
+            cannot() if copy is False else data.__dlpack__(copy=True, **options)
+        ),
+    }[knows]
+    with pytest.raises(ValueError, match="out .* a copy"):
+        akscan.cumsum([1, 2], out=out)
+
+
 def test_other_dlpack_devices_are_refused():
     x = Producer(np.ones(2))
     x.__dlpack_device__ = lambda: (10, 0)
@@ -75,6 +95,35 @@ def test_jax_tracers_and_outs_are_refused(jax):
         akscan.cumsum(x, out=x)
 
 
+def test_a_result_is_on_the_jax_device_of_the_input(jax):
+    script = """
+        import akscan, jax
+        jax.config.update("jax_num_cpu_devices", 2)
+        x = jax.device_put(jax.numpy.ones(3), jax.devices("cpu")[1])
+        results = akscan.cumsum(x), akscan.findall(x), *akscan.reduce_by_key([1, 1, 2], x)
+        print([result.device.id for result in results], results[0] + x)
+        """
+    assert run_script(script) == "[1, 1, 1, 1] [2. 3. 4.]"
+
+
+def test_numbers_that_jax_cannot_hold_are_refused(jax):
+    x, large = jax.numpy.ones(2, "int32"), np.array([2**40, 1])
+    for call in (
+        lambda: akscan.reduce_by_key(large, x),
+        lambda: akscan.reduce_by_key(x, large),
+        lambda: akscan.select(x, large),
+        lambda: akscan.cumsum(x, initial=2**40),
+    ):
+        with pytest.raises(ValueError, match="109951162777[67].* not fit .*int32"):
+            call()
+    with pytest.raises(ValueError, match="not fit JAX's float32"):
+        akscan.select(x, np.array([1e300, 1]))
+    equal(np.asarray(akscan.reduce_by_key([5, 6], x)[0]), np.int32([5, 6]))
+    equal(np.asarray(akscan.cumsum(x, keys=large)), np.int32([1, 1]))
+    with jax.enable_x64():
+        equal(np.asarray(akscan.reduce_by_key(large, x)[0]), large)
+
+
 def test_a_result_may_be_kept_until_python_exits(jax):
     script = """
         import akscan, jax
@@ -108,6 +157,13 @@ def test_pyopencl_arrays_stay_on_their_queue(cl, queue, rng):
     equal(akscan.select(x > 6, there)[0].get(), x[x > 6])
     equal(akscan.reduce(there, "max").get(), np.array(x.max()))
     equal(akscan.cummax(there[0][:0]).get(), x[0, :0])
+
+
+def test_pyopencl_states_and_float_heads(cl, queue):
+    there = cl.array.to_device(queue, np.ones((2, 3), "int32"))
+    result = akscan.cumsum(there, 1, initial=[10, 20], keys=[1, 2, 2], reverse=True)
+    equal(result.get(), np.array([[1, 12, 11], [1, 22, 21]]))
+    equal(akscan.cumsum(there, 1, heads=[0.0, 0.5, 0]).get(), np.array([[1, 1, 2]] * 2))
 
 
 def test_pyopencl_events_order_the_queues(cl, queue):

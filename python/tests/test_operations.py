@@ -50,6 +50,29 @@ def test_reduce_of_nothing_and_of_a_number():
     equal(akscan.reduce(np.int8(7), "add"), np.int64(7))
 
 
+def test_no_offsets_make_no_cuts_and_no_segments():
+    equal(akscan.cumsum([1, 2], offsets=[]), np.array([1, 3]))
+    equal(akscan.recurrence(2, [1.0, 2], offsets=(), reverse=True), np.array([5.0, 2]))
+    equal(akscan.reduce(np.ones((2, 3)), "add", 1, offsets=[]), np.empty((2, 0)))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float64"])
+def test_float_heads_are_tested_against_zero(dtype):
+    heads = np.array([0, 0.5, -0.0, np.nan], dtype)
+    equal(akscan.cumsum([[1, 2, 3, 4]], 1, heads=heads), np.array([[1, 2, 5, 4]]))
+
+
+@pytest.mark.parametrize("dtype", ["bool", "int8", "uint16", "int64", "uint64"])
+@pytest.mark.parametrize("op", ["add", "mul", "min", "max", "and", "or", "xor"])
+def test_nan_is_skipped_on_the_way_to_an_integer(op, dtype):
+    for first in (0.0, 3.5):
+        expected = akscan.scan(np.array([first, 2.5]).astype(dtype), op, acctype=dtype)[[0, 0, 1]]
+        x = np.float32([first, np.nan, 2.5])
+        equal(akscan.scan(x, op, acctype=dtype, skipna=True), expected)
+        equal(akscan.reduce(x[:2], op, acctype=dtype, skipna=True), expected[0])
+    equal(akscan.cumsum([1.5, np.nan], dtype=int, skipna=True), np.array([1, 1]))
+
+
 def test_reduce_between_offsets_and_into_out():
     x, out = np.arange(8).reshape(2, 4), np.empty((2, 3))
     assert akscan.reduce(x, "add", 1, offsets=[0, 1, 1, 4], out=out) is out
@@ -167,6 +190,21 @@ def test_recurrence_is_its_loop(b, reverse, data):
         lambda h, k: factors[k] * h + b[k], lambda k: float(first[k]), b.shape, dtype, **options
     )
     same(akscan.recurrence(a, b, initial=initial, **options), expected, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("marks", "column"),
+    [
+        ({"heads": [0, 1, 0]}, [1.5, 1, 1.5]),
+        ({"heads": [1, 0, 0]}, [1, 1.5, 1.75]),
+        ({"keys": [4, 5, 5]}, [1.5, 1, 1.5]),
+        ({"offsets": [0, 1, 3]}, [1.5, 1, 1.5]),
+        ({"offsets": [0, 1, 3], "reverse": True}, [1, 1.75, 1.5]),
+    ],
+)
+def test_the_state_of_each_slice_lasts_until_a_reset(marks, column):
+    h = akscan.recurrence(0.5, np.ones((3, 2)), 0, initial=np.ones(2), **marks)
+    equal(h, np.array([column, column]).T)
 
 
 def test_recurrence_broadcasts_b_too_and_works_in_place():

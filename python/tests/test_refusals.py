@@ -46,9 +46,14 @@ class Duck:
         (lambda: cumsum(X[0], out=[0, 0, 0]), TypeError, "out is a list"),
         (lambda: cumsum(X, 0, keys=[1, 2, 3]), ValueError, "keys has shape"),
         (lambda: cumsum(X, keys=[1, 2, 3]), ValueError, "with no axis, keys needs"),
-        (lambda: cumsum(X, 0, heads=X), ValueError, "heads is f64"),
+        (lambda: cumsum(X, 0, heads=X * 1j), ValueError, "heads is c128"),
+        (lambda: cumsum([X[0], np.ma.ones(3)]), TypeError, "x is a sequence of .*MaskedArray"),
         (lambda: cumsum(X, 0, keys=X, offsets=[0]), ValueError, "at most one of"),
-        (lambda: cumsum(X, 0, keys=X, initial=X[0]), ValueError, "initial must be one value"),
+        (
+            lambda: akscan.reduce(X, "add", 0, offsets=[0, 2], initial=X[0]),
+            ValueError,
+            "initial must be one value",
+        ),
         (lambda: cumsum(X, 0, initial=[1, 2]), ValueError, "initial has shape"),
         (lambda: cumsum([1], initial=0.5), ValueError, "initial=0.5 does not fit int64"),
         (lambda: cumsum([1], dtype="uint8", initial=-1), ValueError, "does not fit uint8"),
@@ -86,6 +91,7 @@ class Duck:
         (lambda: akscan.sort(np.ones(2, "i4,i4")), TypeError, "give less"),
         (lambda: akscan.sort(X, less="a < b", descending=True), ValueError, "descending"),
         (lambda: akscan.loop(X, "y = x;", initial=None), TypeError, "needs initial"),
+        (lambda: akscan.loop(X, "carry += x;", initial=0), ValueError, "never sets y"),
     ],
 )
 def test_refusal(call, error, message):

@@ -26,6 +26,7 @@ OPTIONS = [
     {"axis": 1, "keys": MARKS},
     {"axis": -1, "heads": MARKS[0], "reverse": True},
     {"axis": None, "heads": MARKS},
+    {"axis": 1, "heads": MARKS},
     {"axis": 1, "offsets": torch.tensor([0, 2, 2, 5])},
     {"axis": 1, "offsets": [1, 3], "reverse": True},
 ]
@@ -37,8 +38,8 @@ def numbers(*shape, dtype=torch.float64):
 
 
 def initials(options):
-    has_slices = options["axis"] is not None and not {"keys", "heads", "offsets"} & set(options)
-    return [None, numbers(), *([numbers(5)] if has_slices else [])]
+    each_slice = [] if options["axis"] is None else [numbers(2 if options["axis"] else 5)]
+    return [None, numbers(), *each_slice]
 
 
 def gradient(function, values, weights=1.0, **options):
@@ -60,6 +61,64 @@ def test_results_are_tensors_like_pytorchs(dtype):
     same(akscan.reduce(x, "add", 0), x.sum(0))
     same(akscan.findall(x), x.flatten().nonzero()[:, 0])
     same(akscan.select(x, x), (x[x != 0],))
+
+
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.uint32])
+def test_unsigned_sums_and_products_are_int64(dtype):
+    x = torch.tensor([200, 100]).to(dtype)
+    same(akscan.cumsum(x, 0), x.cumsum(0))
+    same(akscan.cumprod(x, 0), x.cumprod(0))
+    same(akscan.scan(x, "add"), x.cumsum(0))
+    same(akscan.reduce(x, "mul"), torch.tensor(20_000))
+    same(akscan.reduce_by_key([1, 1], x)[1], torch.tensor([300]))
+    assert akscan.cumsum(x.to("meta"), 0).dtype == torch.int64
+    assert akscan.cummax(x, 0).dtype == dtype
+
+
+def test_a_tensor_of_rank_0_keeps_it_along_an_axis():
+    x = torch.tensor(3.0)
+    for name in NAMES:
+        same(getattr(akscan, name)(x, 0), x)
+    for result in (akscan.sort(x), akscan.recurrence(2, x), akscan.scan(x, "add", -1)):
+        same(result, x)
+    same(akscan.argsort(x), x.argsort())
+    same(akscan.cumsum(x, 0, out=torch.empty(())), x)
+    same(akscan.cumsum(x), x[None])
+    assert akscan.cumsum(x.to("meta"), 0).shape == ()
+
+
+def test_tensors_are_not_stacked_into_numpy():
+    x = torch.ones(2)
+    for call in (
+        lambda: akscan.cumsum((x, x), 0),
+        lambda: akscan.sort([[x], [x]]),
+        lambda: akscan.recurrence((x, x), x),
+        lambda: akscan.cumsum(np.ones((1, 2, 2)), 1, initial=[x]),
+    ):
+        with pytest.raises(TypeError, match="sequence of torch.Tensor; stack them"):
+            call()
+    same(akscan.cumsum(x, offsets=[0, torch.tensor(1)]), x)
+
+
+def test_what_gets_no_gradient_may_require_one():
+    x, plain = torch.tensor([3.0, 0, 2], requires_grad=True), torch.tensor([1.0, 2, 3])
+    same(akscan.argsort(x), x.argsort())
+    same(akscan.findall(x), torch.tensor([0, 2]))
+    same(akscan.select(x, plain), (torch.tensor([1.0, 3]),))
+    same(akscan.sort(plain, map="x1", extra=(x,)), torch.tensor([2.0, 3, 1]))
+    same(akscan.reduce(x, np.logical_or), torch.tensor(True))
+    same(akscan.scan(plain, "add", heads=x), torch.tensor([1.0, 3, 3]))
+    same(akscan.reduce_by_key(x, plain)[1], plain)
+    assert not akscan.cumsum(plain, keys=x).requires_grad
+    for call in (
+        lambda: akscan.sort(x),
+        lambda: akscan.findall(x, store="x"),
+        lambda: akscan.select(plain, x),
+        lambda: akscan.scan(plain, "add", map="x * x1", extra=(x,)),
+        lambda: akscan.cumsum(plain, out=x),
+    ):
+        with pytest.raises(RuntimeError, match="requires a gradient"):
+            call()
 
 
 def test_other_operations_give_tensors():
@@ -200,6 +259,28 @@ def test_a_zero_stops_a_gradient_that_has_overflowed(length, create_graph):
     assert of_b[:3].tolist() == [4, 1, inf]
 
 
+@pytest.mark.parametrize("tie", [-1e9, 3e6, 1e30])
+def test_large_ties_share_the_gradient(tie):
+    x = torch.full((4,), tie, requires_grad=True)
+
+    def of(position, **options):
+        return torch.autograd.grad(akscan.logcumsumexp(x, **options)[position], x)[0].tolist()
+
+    assert of(-1) == pytest.approx([0.25] * 4)
+    assert of(0, reverse=True, initial=tie) == pytest.approx([0.2] * 4)
+    assert of(2, exclusive=True) == pytest.approx([0.5, 0.5, 0, 0])
+    assert of(-1, keys=[1, 1, 2, 2]) == pytest.approx([0, 0, 0.5, 0.5])
+
+
+@pytest.mark.parametrize("name", [*NAMES, "recurrence"])
+def test_a_state_may_be_updated_in_place_before_the_backward_pass(name):
+    x, state = numbers(2, 5), torch.tensor([0.5, -2]).double()
+    arguments = (x, x, 1) if name == "recurrence" else (x, 1)
+    y, again = (getattr(akscan, name)(*arguments, initial=h) for h in (state, state.clone()))
+    state.copy_(y.detach()[:, -1])
+    same(*(torch.autograd.grad(each.sum(), x) for each in (y, again)))
+
+
 def test_a_gradient_that_is_zero_without_memory():
     assert gradient(lambda x: akscan.cumprod(x).sgn(), [1, 2]) == [0, 0]
 
@@ -223,6 +304,13 @@ def test_gradients_of_numbers_and_of_nothing(shape):
     x = numbers(*shape)
     (akscan.cumprod(x, -1) + akscan.recurrence(x, x)).sum().backward()
     same(x.grad, torch.full_like(x, 2))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_gradcheck_of_a_number(name):
+    assert torch.autograd.gradcheck(
+        lambda x, h: getattr(akscan, name)(x, -1, initial=h - 1), (numbers(), numbers())
+    )
 
 
 # ---- Custom operators

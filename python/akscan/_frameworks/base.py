@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import abc
 import weakref
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -42,6 +42,13 @@ class Framework(abc.ABC):
     device: _core.Device = HOST
     #: The stream to run on, with scratch from `empty`. 0 is the device's own.
     queue: int = 0
+    #: Whether a number that is scanned along an axis stays one. NumPy makes it a vector.
+    keeps_rank_0 = False
+
+    @property
+    def sum_types(self) -> Mapping[int, Type]:
+        """What sums and products give where that is not NumPy's type, by the elements' type id."""
+        return {}
 
     @abc.abstractmethod
     def view(self, array: Array, name: str) -> View:
@@ -71,6 +78,9 @@ class Framework(abc.ABC):
         if theirs.queue != self.queue:
             raise ValueError(f"{name} belongs to a framework that is on another stream")
         return theirs
+
+    def refuse_derivative(self, array: Array, name: str) -> None:
+        """Raises if the framework expects a derivative of what is computed from this array."""
 
     @staticmethod
     def type_of(dtype: DType) -> Type:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core, _types
-from .._types import Array, Type
+from .._types import Array, Kind, Type
 from .._view import HOST, Shape, View, dense_view
 from .base import Framework, cuda_device
 from .numpy import view_as
@@ -83,10 +83,10 @@ class DLPack(Framework):
             return view_as(np.from_dlpack(array), view.type)
         return view
 
-    def _borrow(self, array: Array, name: str) -> View:
+    def _borrow(self, array: Array, name: str, **demands: bool) -> View:
         stream = self.device.queue or None
         try:
-            capsule = array.__dlpack__(stream=stream, max_version=(1, 0))
+            capsule = array.__dlpack__(stream=stream, max_version=(1, 0), **demands)
         except TypeError:  # The producer is older than that version.
             capsule = array.__dlpack__(stream=stream)
         tensor = _core.Borrowed(capsule)
@@ -99,7 +99,13 @@ class DLPack(Framework):
         return View(tensor, self.device, tensor.address, type, tuple(tensor.shape), strides)
 
     def writable_view(self, out: Array) -> View:
-        view = self._borrow(out, "out")
+        try:
+            # Not every producer heeds `copy`, but two copies cannot lie at one address.
+            view, again = (self._borrow(out, "out", copy=False) for _ in range(2))
+        except BufferError as error:
+            raise ValueError(f"out cannot be written in place: {error}") from error
+        if view.size and view.address != again.address:
+            raise ValueError("out exports a copy of its memory, so it cannot be written")
         if not view.owner.is_writable:
             raise ValueError("out is read-only")
         return view
@@ -152,3 +158,22 @@ class Jax(DLPack):
         if type.layout.kind == "V":
             return type
         return _types.of(self.jax.dtypes.canonicalize_dtype(type.dtype))
+
+    def deliver(self, view: View) -> Array:
+        """DLPack does not tell JAX's CPU devices apart, and JAX would cut 64 bits to 32."""
+        allowed = self.available(view.type)
+        if allowed.id == view.type.id:
+            return self.jax.device_put(super().deliver(view), self.model.device)
+        whole = DeviceArray(view, self.place).to_numpy()
+        with np.errstate(over="ignore"):
+            narrow = whole.astype(allowed.dtype)
+        # Floats may round, as they do in `jax.numpy.asarray`.
+        is_lost = (
+            narrow != whole if allowed.kind == Kind.INTEGER else np.isinf(narrow) > np.isinf(whole)
+        )
+        if is_lost.any():
+            raise ValueError(
+                f"the result has {whole[is_lost][0]}, which does not fit JAX's "
+                f"{allowed.name}; switch on jax_enable_x64"
+            )
+        return self.jax.device_put(narrow, self.model.device)

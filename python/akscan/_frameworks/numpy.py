@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,14 +19,9 @@ def as_array(value: Array, name: str) -> NDArray[Any]:
     kind = type(value)
     if kind is np.ndarray:
         return value  # type: ignore[no-any-return]
-    if isinstance(value, np.ndarray):
-        # Masks and units are what subclasses with such methods are for.
-        means_more = (
-            hasattr(value, "filled") or kind.__array_ufunc__ is not np.ndarray.__array_ufunc__
-        )
-    else:
-        means_more = hasattr(kind, "__array_function__")
-    if means_more:
+    if isinstance(value, (tuple, list)):
+        refuse_stacking(value, name)
+    if _means_more(kind):
         raise TypeError(
             f"{name} is a {_name_of(kind)}, which this function cannot take without losing its "
             "meaning; give a plain array"
@@ -33,6 +30,30 @@ def as_array(value: Array, name: str) -> NDArray[Any]:
     if array.dtype.hasobject and not array.ndim and not _types.is_number(value):
         raise TypeError(f"{name} is a {_name_of(kind)}; give a dense array, a list or a number")
     return array
+
+
+def _means_more(kind: type[Any]) -> bool:
+    if not issubclass(kind, np.ndarray):
+        return hasattr(kind, "__array_function__")
+    # Masks and units are what subclasses with such methods are for.
+    return hasattr(kind, "filled") or kind.__array_ufunc__ is not np.ndarray.__array_ufunc__
+
+
+def refuse_stacking(items: Sequence[Any], name: str) -> None:
+    """NumPy would make one array of its own from other frameworks' arrays."""
+    for kind in set(map(type, items)) - {bool, int, float, complex, np.ndarray}:
+        is_nested = issubclass(kind, (tuple, list))
+        is_foreign = hasattr(kind, "__dlpack__") and not issubclass(kind, np.ndarray)
+        if not (is_nested or is_foreign or _means_more(kind)):
+            continue
+        alike: list[Any] = [item for item in items if type(item) is kind]
+        if is_nested:
+            refuse_stacking(list(itertools.chain.from_iterable(alike)), name)
+        elif not is_foreign or any(getattr(item, "ndim", 1) for item in alike):
+            raise TypeError(
+                f"{name} is a sequence of {_name_of(kind)}; stack them into one array, "
+                "or make a call for each"
+            )
 
 
 def _name_of(kind: type) -> str:

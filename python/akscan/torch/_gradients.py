@@ -5,8 +5,8 @@ previous state, the gradient of each state is
 
     adjoint[k] = gradient[k] + keep[k + 1] * adjoint[k + 1]
 
-which is a recurrence from the last element to the first. Nothing is divided, so it is
-right at zeros, and nothing is scattered, so results are reproducible. Where a zero
+which is a recurrence from the last element to the first. No element is divided by, so it
+is right at zeros, and nothing is scattered, so results are reproducible. Where a zero
 meets an infinity, their product counts as zero. All of it is itself differentiable.
 """
 
@@ -23,6 +23,8 @@ from ._walk import Walk, like, times
 
 
 def _widened(values: Array) -> Array:
+    """In float32 at least, and a number as a vector."""
+    values = values if values.ndim else values.unsqueeze(0)
     return values.to(torch.promote_types(values.dtype, torch.float32))
 
 
@@ -49,7 +51,7 @@ class Cumulative(NamedTuple):
             of_x, of_initial = _zeros(ctx.x, initial)
             return of_x, None, None, None, None, of_initial, *[None] * 5
 
-        walk = Walk(ctx.x.shape, gradient.device, ctx.axis, ctx.reverse, *segments)
+        walk = Walk(ctx.x.shape, gradient.device, ctx.axis, ctx.reverse, initial, *segments)
         narrow, gradient = gradient.dtype, _widened(gradient)
         keep = take = of_x = of_initial = None
         if self.name != "cumsum":
@@ -57,12 +59,17 @@ class Cumulative(NamedTuple):
             if states is None:
                 options = (ctx.reverse, False, initial, *segments, ctx.skipna, None)
                 states = call(self.name, x, ctx.axis, None, *options)
+            states = _widened(states)
             keep, take = self._derivatives(walk, walk.spread(x), states, initial, ctx.skipna)
-        adjoint = walk.adjoint(walk.following(gradient, 0) if ctx.exclusive else gradient, keep)
+        of_states = walk.following(gradient, 0) if ctx.exclusive else gradient
+        if self.name == "logcumsumexp":
+            # The shares of a state's terms sum to 1 only if it was not rounded. Among large ties
+            # it equals each term, and they sum to the number of those.
+            of_states = of_states / walk.recur_from_one(keep, take).nan_to_num(1.0)
+        adjoint = walk.adjoint(of_states, keep)
         if ctx.needs_input_grad[0]:
             if self.name == "cumprod":
-                first = 1 if initial is None else initial.conj()
-                of_x = walk.times_previous(adjoint, states.conj(), first)
+                of_x = walk.times_previous(adjoint, states, initial, 1)
             else:
                 of_x = times(adjoint, take)
             of_x = of_x.masked_fill(walk.spread(x).isnan(), 0) if ctx.skipna else of_x
@@ -70,7 +77,7 @@ class Cumulative(NamedTuple):
         if ctx.needs_input_grad[5]:
             through = times(adjoint, keep)
             through = through + gradient if ctx.exclusive else through
-            of_initial = like(initial, walk.sum_at_starts(through))
+            of_initial = like(initial, walk.sum_after_initial(through))
         return of_x, None, None, None, None, of_initial, *[None] * 5
 
     def _derivatives(
@@ -83,7 +90,9 @@ class Cumulative(NamedTuple):
             return x.conj(), None
         if self.name == "ffill":
             return x.isnan(), ~x.isnan()
-        previous = walk.previous(states, neutral if initial is None else initial)
+        # Shares are divided by their sum, so a state only sets their scale, and cancels out.
+        states = states.detach()
+        previous = walk.previous(states, initial, neutral)
         if self.name == "logcumsumexp":
             # The first term of +inf gets all, and no term of -inf gets any.
             infinite, keeps = states.isinf(), previous == states
@@ -91,8 +100,8 @@ class Cumulative(NamedTuple):
             return keep.masked_fill(infinite & ~keeps, 0), take.masked_fill(infinite & keeps, 0)
         # The first of equal elements gets all. NaN is for ever, or with skipna for nothing.
         takes = (previous != states) & ~(states if skipna else previous).isnan()
-        if initial is None and not skipna:
-            takes = takes | walk.starts_mask()
+        if not skipna and (fresh := walk.starts_without(initial)) is not None:
+            takes = takes | fresh
         return ~takes, takes
 
 
@@ -109,16 +118,16 @@ class Recurrence:
             return of_a, of_b, None, None, None, of_initial, *[None] * 4
 
         shape = a.shape if a.shape == ctx.b.shape else torch.broadcast_shapes(a.shape, ctx.b.shape)
-        walk = Walk(shape, gradient.device, ctx.axis, ctx.reverse, *segments)
+        walk = Walk(shape, gradient.device, ctx.axis, ctx.reverse, initial, *segments)
         gradient = _widened(gradient)
         keep = walk.spread(a.to(gradient).conj())
         adjoint = walk.adjoint(gradient, keep, is_constant=walk.is_constant(a))
         of_a = of_b = of_initial = None
         if ctx.needs_input_grad[0]:
-            first = 0 if initial is None else initial.conj()
-            of_a = walk.gather(walk.times_previous(adjoint, states.to(gradient).conj(), first), a)
+            states = _widened(states).to(gradient)
+            of_a = walk.gather(walk.times_previous(adjoint, states, initial, 0), a)
         if ctx.needs_input_grad[1]:
             of_b = walk.gather(adjoint, ctx.b)
         if ctx.needs_input_grad[5]:
-            of_initial = like(initial, walk.sum_at_starts(times(adjoint, keep)))
+            of_initial = like(initial, walk.sum_after_initial(times(adjoint, keep)))
         return of_a, of_b, None, None, None, of_initial, *[None] * 4

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import torch
@@ -15,7 +16,7 @@ import torch
 from .. import _operators, _types
 from .._cumulative import OPERATORS, Options, scan_by_name
 from .._frameworks.numpy import as_array
-from .._frameworks.torch import dtype_of, refuse_tangent, type_of
+from .._frameworks.torch import SUM_TYPES, autocasts_sums, dtype_of, refuse_tangent, type_of
 from .._scans import run_recurrence
 from .._types import Array, DType
 from .._view import Shape, normalize_axis
@@ -35,9 +36,11 @@ _RECURRENCE = (
 
 def cumulative(name: str, x: Array, axis: int | None, dtype: DType, options: Options) -> Array:
     reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm = options
-    device = x.device
-    tensors = [_as_tensor(value, device) for value in (initial, keys, heads, offsets)]
+    tensors = _start_and_marks(x.device, initial, keys, heads, offsets)
     refuse_tangent(x)
+    is_half_sum = name in ("cumsum", "cumprod") and x.dtype in (torch.float16, torch.bfloat16)
+    if dtype is None and is_half_sum and autocasts_sums(x.device):
+        dtype = torch.float32
     flags = bool(reverse), bool(exclusive)
     return call(name, x, axis, _as_dtype(dtype), *flags, *tensors, bool(skipna), algorithm)
 
@@ -55,14 +58,24 @@ def recurrence(
     algorithm: str | None,
 ) -> Array:
     given = [value for value in (b, a, initial) if isinstance(value, torch.Tensor)]
-    device = ([value for value in given if not value.is_cpu] or given)[0].device
-    factors, terms = _as_tensor(a, device), _as_tensor(b, device).to(device)
+    leaders = [value for value in given if value.is_cuda] or [v for v in given if v.ndim] or given
+    device = leaders[0].device
+    factors, terms = _as_tensor(a, device), _as_tensor(b, device)
+    terms = terms.to(device) if terms.is_cpu else terms
     if dtype is None:
         dtype = _common_float([(a, factors), (b, terms)])
-    tensors = [_as_tensor(value, device) for value in (initial, keys, heads, offsets)]
+    tensors = _start_and_marks(device, initial, keys, heads, offsets)
     return call(
         "recurrence", factors, terms, axis, _as_dtype(dtype), bool(reverse), *tensors, algorithm
     )
+
+
+def _start_and_marks(device: Any, initial: Array, *segments: Array) -> list[Array]:
+    """Marks have no derivative. A state is often updated in place before the backward pass."""
+    if isinstance(initial, torch.Tensor) and torch.is_grad_enabled():
+        initial = initial.clone()
+    marks = [m.detach() if isinstance(m, torch.Tensor) else _as_tensor(m, device) for m in segments]
+    return [_as_tensor(initial, device), *marks]
 
 
 def _as_tensor(value: Array, device: Any) -> Array:
@@ -73,7 +86,7 @@ def _as_tensor(value: Array, device: Any) -> Array:
         refuse_tangent(value)
         return value
     if isinstance(value, (int, float, complex)):
-        return torch.full((), value, dtype=_widest_for(value))
+        return torch.full((), value, dtype=_widest_for(value), device="cpu")
     if torch.compiler.is_compiling():
         return torch.as_tensor(value, device=device)
     array = _native_copy(value)
@@ -118,11 +131,17 @@ def _on_host(initial: Array, *segments: Array) -> Array:
     return initial.item() if initial.is_cpu or is_segmented else initial
 
 
+@functools.cache
+def _result_dtype(name: str, source: DType) -> DType:
+    """Autocast has had its say before an operator is called."""
+    return dtype_of(_operators.BY_NAME[OPERATORS[name]].result_type(type_of(source), SUM_TYPES))
+
+
 def _run_cumulative(name: str, x: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
     reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm = options
     initial = _on_host(initial, keys, heads, offsets)
     settled = (reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm)
-    return scan_by_name(name, x, axis, dtype, None, settled)
+    return scan_by_name(name, x, axis, dtype or _result_dtype(name, x.dtype), None, settled)
 
 
 def _run_recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
@@ -139,17 +158,24 @@ def _run_recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *options
 def _result_shape(shape: Shape, axis: int | None) -> Shape:
     if axis is not None:
         normalize_axis(axis, len(shape))
-    return (math.prod(shape),) if axis is None or not shape else shape
+    return (math.prod(shape),) if axis is None else shape
 
 
-def _fake_cumulative(name: str, x: Array, axis: int | None, dtype: DType, *_: Any) -> Array:
-    if dtype is None:
-        dtype = dtype_of(_operators.BY_NAME[OPERATORS[name]].result_type(type_of(x.dtype)))
-    return x.new_empty(_result_shape(x.shape, axis), dtype=dtype)
+def _unwritten(like: Array, others: Iterable[Any], shape: Shape, dtype: DType) -> Array:
+    """One meta tensor among real ones brings a call here too, and must not get real memory."""
+    if not like.is_meta and any(torch.is_tensor(other) and other.is_meta for other in others):
+        raise ValueError(f"an argument is on another device (meta) than the call ({like.device})")
+    return like.new_empty(shape, dtype=dtype)
 
 
-def _fake_recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *_: Any) -> Array:
-    return b.new_empty(_result_shape(torch.broadcast_shapes(a.shape, b.shape), axis), dtype=dtype)
+def _fake_cumulative(name: str, x: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
+    dtype = dtype or _result_dtype(name, x.dtype)
+    return _unwritten(x, options, _result_shape(x.shape, axis), dtype)
+
+
+def _fake_recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
+    shape = _result_shape(torch.broadcast_shapes(a.shape, b.shape), axis)
+    return _unwritten(b, (a, *options), shape, dtype)
 
 
 for _name in OPERATORS:

@@ -17,15 +17,17 @@ class Walk:
     """The order in which a scan went over its elements, and where it began again."""
 
     def __init__(
-        self, shape: Any, device: Any, axis: int | None, reverse: bool, *segments: Array
+        self, shape: Any, device: Any, axis: int | None, reverse: bool, *options: Array
     ) -> None:
-        keys, heads, offsets = segments
+        initial, keys, heads, offsets = options
         self.shape, self.device, self.reverse = shape, device, reverse
         self.is_flat = axis is None or not shape
         self.axis = 0 if axis is None or not shape else axis % len(shape)
         self.length = math.prod(shape) if self.is_flat else shape[self.axis]
         self.starts: Array = None
         self.ends: Array = None
+        #: With segments, the starts that `initial` comes before.
+        self.opens: Array = None
         if keys is not None:
             keys = self._lay_out(keys)
             before = self._shift(keys, 0, not reverse)
@@ -38,7 +40,10 @@ class Walk:
             marks = self._along(cuts[1:] if reverse else cuts[:-1])
         else:
             return
-        self.starts = marks | self.starts_mask()
+        edge = self.starts_mask()
+        self.starts = self.opens = marks | edge
+        if initial is not None and initial.ndim:
+            self.opens = edge if heads is None else edge & ~marks
         self.ends = self._shift(self.starts, True, reverse)
 
     def _first(self, values: Array) -> Array:
@@ -85,21 +90,32 @@ class Walk:
         rest = values.narrow(self.axis, 0 if up else 1, self.length - 1)
         return torch.cat([edge, rest] if up else [rest, edge], self.axis)
 
-    def previous(self, values: Array, first: Array) -> Array:
-        """Each element's predecessor, and `first` where a slice or segment starts."""
-        if torch.is_tensor(first):
-            first = first.to(values).expand(self._first(values).shape).unsqueeze(self.axis)
+    def previous(self, values: Array, initial: Array, neutral: float) -> Array:
+        """Each element's predecessor. At a start that is `initial`, or where none is, `neutral`."""
+        first = neutral
+        if initial is not None:
+            first = initial.to(values).expand(self._first(values).shape).unsqueeze(self.axis)
         shifted = self._shift(values, first, not self.reverse)
-        return shifted if self.starts is None else torch.where(self.starts, first, shifted)
+        if self.starts is None:
+            return shifted
+        if self.opens is not self.starts:
+            first = torch.where(self.opens, first, neutral)
+        return torch.where(self.starts, first, shifted)
+
+    def starts_without(self, initial: Array) -> Array:
+        """The starts that nothing comes before, or None."""
+        if initial is None:
+            return self.starts_mask()
+        return None if self.opens is self.starts else self.starts & ~self.opens
 
     def following(self, values: Array, last: Any) -> Array:
         shifted = self._shift(values, last, self.reverse)
         return shifted if self.ends is None else shifted.masked_fill(self.ends, last)
 
-    def sum_at_starts(self, values: Array) -> Array:
+    def sum_after_initial(self, values: Array) -> Array:
         if self.starts is None:
             return self._first(values)
-        return values.masked_fill(~self.starts, 0).sum(self.axis)
+        return values.masked_fill(~self.opens, 0).sum(self.axis)
 
     def is_constant(self, operand: Array) -> bool:
         """Whether it is broadcast along the axis."""
@@ -134,19 +150,27 @@ class Walk:
         whole = self._recur_back(factors, gradient, self.ends)
         return torch.where(whole.isnan(), cut, whole)
 
-    def times_previous(self, adjoint: Array, values: Array, first: Array) -> Array:
-        """`times(adjoint, previous(values, first))`"""
+    def times_previous(self, adjoint: Array, values: Array, initial: Array, neutral: int) -> Array:
+        """`times(adjoint, previous(...))`, of their conjugates."""
+        values, initial = values.conj(), None if initial is None else initial.conj()
         if self._may_write_in_parts(adjoint, values):
+            first = neutral if initial is None else initial
             product = new_tensor(adjoint.shape, adjoint.dtype, adjoint.device)
             self._first(product).copy_(self._first(adjoint) * first)
             torch.mul(self._later(adjoint), self._earlier(values), out=self._later(product))
             if _surely_has_no_nan(product):
                 return product
-        return times(adjoint, self.previous(values, first))
+        return times(adjoint, self.previous(values, initial, neutral))
 
     def _may_write_in_parts(self, *operands: Array) -> bool:
         """That saves a shifted copy, but has no derivative, and needs a look for NaN."""
         return self.starts is None and not torch.is_grad_enabled() and _can_look_at(*operands)
+
+    def recur_from_one(self, factors: Array, terms: Array) -> Array:
+        """A recurrence in the scan's own order, whose state is 1 before each start."""
+        one = torch.ones((), dtype=terms.dtype, device="cpu")
+        options = (self.reverse, one, None, self.starts, None, None)
+        return call("recurrence", factors, terms, self.axis, terms.dtype, *options)
 
     def _sum_back(self, terms: Array, heads: Array) -> Array:
         options = (not self.reverse, False, None, None, heads, None, False, None)
