@@ -9,21 +9,42 @@
 #include <stdlib.h>
 
 typedef struct {
-    long double value; /* It holds every real type exactly. Negated, for a descending order. */
+    uint64_t rank; /* Equal for equal keys, and greater for one that goes later. */
     int64_t position;
 } ranked;
 
-static int compare(const void *first, const void *second) {
-    const ranked *a = first, *b = second;
-    if (!isnan(a->value) != !isnan(b->value)) return isnan(a->value) ? 1 : -1;
-    if (a->value < b->value || a->value > b->value) return a->value < b->value ? -1 : 1;
-    return a->position < b->position ? -1 : 1;
+/* A double holds every float exactly, and its bits without the sign rise with its magnitude. */
+static uint64_t rank_of(ak_type type, const void *key, bool descends) {
+    const uint64_t middle = UINT64_C(1) << 63;
+    element x = element_load(type, key);
+    if (element_is_integer(type)) {
+        uint64_t rank = x.bits << (64 - 8 * ak_type_size(type));
+        if (element_is_signed(type)) rank += middle;
+        return descends ? ~rank : rank;
+    }
+    double real = isnan(x.real) ? NAN : descends ? -x.real : x.real, magnitude = fabs(real);
+    uint64_t bits;
+    memcpy(&bits, &magnitude, sizeof bits);
+    return real < 0 ? middle - bits : middle + bits;
 }
 
-static long double value_at(const array_grid *src, int64_t slice, int64_t position) {
-    element x = element_load(src->type, grid_at(src, slice, position));
-    if (!element_is_integer(src->type)) return x.real;
-    return element_is_signed(src->type) ? (long double)(int64_t)x.bits : (long double)x.bits;
+/* A stable counting sort by each byte in which the ranks differ, from the lowest up. Gives
+ * whichever of the two arrays has the result. */
+static const ranked *sort_ranks(ranked *from, ranked *to, size_t length) {
+    uint64_t differing = 0;
+    for (size_t at = 0; at < length; at++) differing |= from[at].rank ^ from[0].rank;
+    for (int shift = 0; shift < 64; shift += 8) {
+        if (!(uint8_t)(differing >> shift)) continue;
+        size_t starts[256 + 1] = {0};
+        for (size_t at = 0; at < length; at++) starts[(uint8_t)(from[at].rank >> shift) + 1]++;
+        for (int byte = 0; byte < 256; byte++) starts[byte + 1] += starts[byte];
+        for (size_t at = 0; at < length; at++)
+            to[starts[(uint8_t)(from[at].rank >> shift)]++] = from[at];
+        ranked *sorted = to;
+        to = from;
+        from = sorted;
+    }
+    return from;
 }
 
 /* By way of `held`, since the two may be one array. */
@@ -50,15 +71,17 @@ static void solve(const call_arguments *call) {
     uint32_t mask = options->axis_mask;
     array_grid src = grid_of(call->src, mask), indices = grid_of(&options->indices, mask);
     size_t length = (size_t)src.positions.count;
-    ranked *order = malloc(length * (sizeof *order + widest_moved(call)) + 1);
-    if (!order) abort(); /* aktune works in a process of its own, and reports its end. */
-    char *held = (char *)(order + length);
+    void *memory; /* ak_alloc gives huge pages, which are quicker to scatter into. */
+    if (ak_alloc(NULL, length * (2 * sizeof(ranked) + widest_moved(call)) + 1, &memory))
+        abort(); /* aktune works in a process of its own, and reports its end. */
+    ranked *ranks = memory;
+    char *held = (char *)(ranks + 2 * length);
 
     for (int64_t slice = 0; slice < src.slices.count; slice++) {
         for (int64_t at = 0; at < src.positions.count; at++)
-            order[at] =
-                (ranked){value_at(&src, slice, at) * (call->op == AK_ASCENDING ? 1 : -1), at};
-        qsort(order, length, sizeof *order, compare);
+            ranks[at] =
+                (ranked){rank_of(src.type, grid_at(&src, slice, at), call->op != AK_ASCENDING), at};
+        const ranked *order = sort_ranks(ranks, ranks + length, length);
         if (call->dst) permute(call->dst, call->src, mask, slice, order, held);
         for (size_t k = 0; k < options->column_count; k++)
             permute(&options->columns_out[k], &options->columns[k], mask, slice, order, held);
@@ -66,7 +89,7 @@ static void solve(const call_arguments *call) {
             element_store(indices.type, grid_at(&indices, slice, at),
                           (element){.bits = (uint64_t)order[at].position});
     }
-    free(order);
+    ak_free(NULL, memory);
 }
 
 static bool agrees(const call_arguments *call, ak_type type, const void *expected,
