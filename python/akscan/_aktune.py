@@ -25,7 +25,8 @@ def main() -> NoReturn:
 
 def ask(*arguments: str, tick: Callable[[], None] = lambda: None) -> tuple[Any, list[str]]:
     """The JSON result of a command, and its messages. `tick` is called while it runs."""
-    command = [PROGRAM, *arguments, "--json"]
+    # A signal may end us with no `finally`, so aktune watches for that itself.
+    command = [PROGRAM, *arguments, "--json", f"--parent={os.getpid()}"]
     environment = os.environ | {"AK_RECORD": ""}
     with tempfile.TemporaryFile() as result, tempfile.TemporaryFile() as messages:
         # In a session of its own it hears one interrupt, ours, and stops with its work saved.

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 /* The first runs when none is named. */
@@ -75,6 +76,21 @@ static bool look_at_variants(const char *folder) {
     return true;
 }
 
+/* The parent may have ended before we asked to be told, so its ID is compared afterwards. */
+static int follow_parent(const char *id) {
+    char *end;
+    long parent = strtol(id, &end, 10);
+    if (*end || parent <= 0) return console_misuse("--parent takes a process ID, not '%s'", id);
+    sigset_t ending;
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGTERM);
+    sigprocmask(SIG_UNBLOCK, &ending, NULL);
+    signal(SIGTERM, SIG_DFL);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (getppid() == parent) return EXIT_DONE;
+    return console_fail("process %ld has ended, or did not start aktune", parent);
+}
+
 static int run_command(const cli_command *command, int argc, char **argv) {
     cli_arguments arguments;
     if (!options_read(argc, argv, command->options | TAKES_ALWAYS, &arguments)) return EXIT_USAGE;
@@ -86,6 +102,9 @@ static int run_command(const cli_command *command, int argc, char **argv) {
     if (!arguments.operand && command->operand && command->operand[0] != '[')
         return console_misuse("%s needs %s, as in: %s", command->name, command->operand,
                               command->example);
+    const char *parent = arguments.option[OPTION_PARENT];
+    int status = parent ? follow_parent(parent) : EXIT_DONE;
+    if (status) return status;
     if (!export_setting("AK_TUNEDB", arguments.option[OPTION_DB]) ||
         !export_setting("AK_VARIANTS", arguments.option[OPTION_VARIANTS]))
         return console_fail("out of memory");
@@ -115,6 +134,7 @@ static void leave(int number) {
 int main(int argc, char **argv) {
     /* A command with something to save sets a handler of its own. */
     if (signal(SIGINT, leave) == SIG_IGN) signal(SIGINT, SIG_IGN);
+    signal(SIGCHLD, SIG_DFL); /* Were it ignored, we could not learn how a worker died. */
     int status = dispatch(argc, argv);
     if ((fflush(stdout) != 0 || ferror(stdout)) && status == EXIT_DONE)
         return console_fail("cannot write to standard output: %s", strerror(errno));

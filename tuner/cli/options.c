@@ -68,6 +68,7 @@ static const struct {
     [OPTION_DEVICE] = {"device", "NAME", "host, cc, opencl:0, cuda:0, ...; see aktune devices"},
     [OPTION_DB] = {"db", "FILE", "the tuning database, in place of $AK_TUNEDB"},
     [OPTION_VARIANTS] = {"variants", "DIR", "your own Lua algorithms, in place of $AK_VARIANTS"},
+    [OPTION_PARENT] = {"parent", "PID", "stop when this process, which started aktune, ends"},
     [OPTION_JSON] = {"json", NULL, "print the result as JSON"},
     [OPTION_HELP] = {"help", NULL, "print this text"},
 };

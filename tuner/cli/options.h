@@ -54,6 +54,7 @@ typedef enum {
     OPTION_DEVICE,
     OPTION_DB,
     OPTION_VARIANTS,
+    OPTION_PARENT,
     OPTION_JSON,
     OPTION_HELP,
     OPTION_COUNT
@@ -61,7 +62,7 @@ typedef enum {
 
 /* Sets of options, for a command to say which it takes. */
 #define TAKES(name) (UINT64_C(1) << OPTION_##name)
-#define TAKES_ALWAYS (TAKES(DB) | TAKES(VARIANTS) | TAKES(JSON) | TAKES(HELP))
+#define TAKES_ALWAYS (TAKES(DB) | TAKES(VARIANTS) | TAKES(PARENT) | TAKES(JSON) | TAKES(HELP))
 #define TAKES_CALL                                                                                 \
     (TAKES(OP) | TAKES(AXIS) | TAKES(EXCLUSIVE) | TAKES(REVERSE) | TAKES(MAY_VARY) |               \
      TAKES(SKIP_NAN) | TAKES(OUT_TYPE) | TAKES(ACCTYPE) | TAKES(OP_SOURCE) | TAKES(MAP) |          \
