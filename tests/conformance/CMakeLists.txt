@@ -13,6 +13,11 @@ foreach(suite algorithms cases values rounding vectors refusals plans operations
   akscan_test(conformance_opencl_${suite} COMMAND conformance opencl:0 ${suite})
 endforeach()
 
+akscan_test(conformance_of_nothing
+            COMMAND sh -c "\"$0\" host algorithms --only 'no_such*'; echo status $?" $<TARGET_FILE:conformance>)
+set_tests_properties(conformance_of_nothing PROPERTIES
+                     PASS_REGULAR_EXPRESSION "no test of algorithms matches no_such.*status 1")
+
 # Source text on host arrays: by the C compiler with no OpenCL, and by OpenCL with no compiler.
 set(no_opencl OCL_ICD_VENDORS=/nonexistent)
 set(text_suites plans operations refusals texts)

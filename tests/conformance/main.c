@@ -1,4 +1,5 @@
 /* Runs the conformance suites on one device. */
+#include <fnmatch.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +21,7 @@ static const char usage[] =
     "  --lanes N    the OpenCL device must shuffle in sub-groups of this width\n"
     "  --calls N    kinds of call for the property suite to draw (24)\n"
     "  --seed S     the seed of the first of them (1)\n"
-    "  --only GLOB  run only the tests whose names match\n"
+    "  --only GLOB  run only the tests whose names match; it may have * and ?\n"
     "  --verbose    print each call before it runs\n";
 
 static const suite *const suites[] = {
@@ -44,7 +45,11 @@ static const contender contenders[] = {
      "slice_scan strategy=warp items_per_thread=1", 32},
 };
 
+static const char *only = "*";
+static size_t tests_run;
+
 static int run_with(const suite *s, contender c) {
+    for (size_t k = 0; k < s->count; k++) tests_run += !fnmatch(only, s->tests[k].name, 0);
     rig.contender = c;
     printf("== %s on %s: %s\n", s->name, rig.name, c.whole ? c.whole : "Auto");
     (void)fflush(stdout);
@@ -58,6 +63,13 @@ static int run_suite(const suite *s) {
     for (size_t k = 0; contested && k < COUNT(contenders); k++)
         if (contenders[k].runs_on & rig.backend) failures += run_with(s, contenders[k]);
     return failures;
+}
+
+/* A run of no test must not pass for a success. */
+static bool ran_nothing(size_t run_before, const char *where) {
+    if (tests_run == run_before)
+        (void)fprintf(stderr, "conformance: no test of %s matches %s\n", where, only);
+    return tests_run == run_before;
 }
 
 static const suite *suite_named(const char *name) {
@@ -93,13 +105,14 @@ static bool read_options(int argc, char **argv) {
         case 'l': rig.lanes = (int)strtol(optarg, NULL, 10); break;
         case 'c': rig.calls = strtoll(optarg, NULL, 10); break;
         case 'r': rig.seed = strtoull(optarg, NULL, 10); break;
-        case 'o': cmocka_set_test_filter(optarg); break;
+        case 'o': only = optarg; break;
         default: return false;
         }
     }
     for (int k = optind + 1; k < argc; k++)
         if (!suite_named(argv[k])) return false;
-    return optind < argc && rig.calls > 0;
+    cmocka_set_test_filter(only);
+    return optind < argc && rig.calls > 0 && !strpbrk(only, "[\\");
 }
 
 int main(int argc, char **argv) {
@@ -112,9 +125,14 @@ int main(int argc, char **argv) {
         return 1;
     }
     int failures = 0;
-    for (int k = optind + 1; k < argc; k++) failures += run_suite(suite_named(argv[k]));
+    for (int k = optind + 1; k < argc; k++) {
+        size_t run_before = tests_run;
+        failures += run_suite(suite_named(argv[k]));
+        failures += ran_nothing(run_before, argv[k]);
+    }
     for (size_t k = 0; optind + 1 == argc && k < COUNT(suites); k++)
         if (suites[k]->runs != ON_REQUEST) failures += run_suite(suites[k]);
+    if (optind + 1 == argc) failures += ran_nothing(0, "any suite");
     ak_device_close(rig.device);
     return failures != 0;
 }
