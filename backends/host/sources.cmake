@@ -5,10 +5,7 @@ target_sources(akscan_backends PRIVATE ${host_sources})
 target_link_libraries(akscan_backends PRIVATE m)
 
 set(host_templates ${PROJECT_SOURCE_DIR}/templates)
-file(GLOB host_generator CONFIGURE_DEPENDS ${host_templates}/host/*.lua)
-foreach(module conversions logaddexp neighbours operators pairs text types)
-  list(APPEND host_generator ${host_templates}/${module}.lua)
-endforeach()
+set(depfile_writer ${PROJECT_SOURCE_DIR}/core/cmake/depfile.lua)
 
 # akscan_host_kernels(PART ISA FLAG...) adds one generated file. It is optimised in every build
 # type: unoptimised, vector code is huge and says nothing to a debugger.
@@ -20,8 +17,9 @@ function(akscan_host_kernels part isa)
   endif()
   add_custom_command(
     OUTPUT ${output}
-    COMMAND ${AKSCAN_LUA} ${script} ${isa} ${output}
-    DEPENDS ${host_generator}
+    COMMAND ${AKSCAN_LUA} ${depfile_writer} ${script} ${isa} ${output}
+    DEPENDS ${depfile_writer}
+    DEPFILE ${output}.d
     COMMENT "Generating the host's ${part} for ${isa}"
     VERBATIM)
   target_sources(akscan_backends PRIVATE ${output})
