@@ -1,4 +1,4 @@
-add_library(akscan_backends OBJECT failure.c)
+add_library(akscan_backends OBJECT failure.c search_path.c)
 target_include_directories(akscan_backends PUBLIC include PRIVATE .)
 target_link_libraries(akscan_backends PRIVATE PkgConfig::AkscanJansson PkgConfig::AkscanXxHash Threads::Threads)
 

@@ -7,6 +7,7 @@
 #include "plan/choose.h"
 #include "plan/disk_cache.h"
 #include "plan/request.h"
+#include "search_path.h"
 #include "workload/to_json.h"
 
 #include <stdio.h>
@@ -51,6 +52,11 @@ bool workbench_probe(const char *part, const char **finding) {
 
 bool workbench_cache_is_shared(const char *folder) {
     return disk_cache_is_shared(folder);
+}
+
+bool workbench_is_on_path(const char *program) {
+    char found[PATH_MAX];
+    return search_path(getenv("PATH"), program, found);
 }
 
 ak_status workbench_timer_start(ak_device *handle) {

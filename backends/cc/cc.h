@@ -8,7 +8,10 @@
 
 /* ---- compiler.c ---- */
 
-/* Finds $CC, else cc, as a file with every link resolved. */
+/* $CC, else cc. */
+const char *cc_command(void);
+
+/* Finds the command's program in $PATH, else where the system keeps its own. */
 backend_status cc_find(char file[PATH_MAX]);
 
 /* The compiler's options for this processor, separated by spaces. */
@@ -17,6 +20,13 @@ const char *cc_processor_options(void);
 /* Makes a shared object, as bytes from malloc. BACKEND_UNSUPPORTED if the source is not at fault.
  */
 backend_status cc_run_compiler(const char *source, void **bytes, size_t *size);
+
+/* ---- rounding.c ---- */
+
+/* Goes before every source, so that it is compiled in the same way. */
+extern const char cc_rounding_probe[];
+
+backend_status cc_check_rounding(void *library);
 
 /* ---- program.c ---- */
 

@@ -1,11 +1,10 @@
-/* Finds the system's C compiler and runs it, with no shell, in a private folder. */
+/* Finds the system's C compiler, runs it with no shell, and says whose fault a failure is. */
 #include "cc.h"
 #include "host/kernels.h"
+#include "search_path.h"
+#include "workshop.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,11 +12,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_WORDS = 96, MAX_COMMAND = PATH_MAX };
+enum { MAX_WORDS = 96, MAX_COMMAND = PATH_MAX, ATTEMPTS = 3 };
 
-/* Text means what it does in OpenCL C and CUDA, where char is signed and nothing is fused. */
+/* Text means what it does in OpenCL C and CUDA, where char is signed and nothing is fused or
+ * regrouped. The options against fast maths reset those that follow them. */
 #define OPTIONS                                                                                    \
-    "-std=gnu11 -O2 -ftree-vectorize -ffp-contract=off -fno-math-errno -fno-trapping-math "        \
+    "-std=gnu11 -O2 -ftree-vectorize -fno-fast-math -fno-unsafe-math-optimizations "               \
+    "-ffp-contract=off -fno-math-errno -fno-trapping-math "                                        \
     "-fno-strict-aliasing -fwrapv -fsigned-char -fgnu89-inline -Wno-psabi "                        \
     "-Werror=implicit-function-declaration -pipe -shared -fPIC -fvisibility=hidden"
 
@@ -25,34 +26,22 @@ enum { MAX_WORDS = 96, MAX_COMMAND = PATH_MAX };
 #define AVX512 "-mavx512bw -mavx512dq -mavx512vl -mf16c -mprefer-vector-width=512"
 #define MORE " -mfma -mbmi -mbmi2"
 
-static const char *command(void) {
+const char *cc_command(void) {
     const char *given = getenv("CC");
     if (given) given += strspn(given, " \t");
     return given && *given ? given : "cc";
 }
 
-static bool is_program(const char *path) {
-    struct stat about;
-    return !stat(path, &about) && S_ISREG(about.st_mode) && !access(path, X_OK);
-}
-
 backend_status cc_find(char file[PATH_MAX]) {
-    const char *name = command(), *rest = getenv("PATH");
-    if (!rest) rest = "/bin:/usr/bin";
-    int length = (int)strcspn(name, " \t");
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%.*s", length, name);
-    bool is_found = strchr(path, '/') && is_program(path);
-    for (bool searches = !strchr(path, '/'); searches && !is_found && *rest;) {
-        int folder = (int)strcspn(rest, ":");
-        snprintf(path, sizeof path, "%.*s/%.*s", folder, rest, length, name);
-        is_found = is_program(path);
-        rest += folder + (rest[folder] == ':');
-    }
-    if (is_found && strlen(name) < MAX_COMMAND && realpath(path, file)) return BACKEND_OK;
+    const char *command = cc_command();
+    char name[MAX_COMMAND];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(command, " \t"), command);
+    if (strlen(command) < MAX_COMMAND &&
+        (search_path(getenv("PATH"), name, file) || search_path(SYSTEM_SEARCH_PATH, name, file)))
+        return BACKEND_OK;
     return backend_fail(BACKEND_UNSUPPORTED,
-                        "there is no C compiler \"%.*s\"; install gcc or clang, or set CC to one",
-                        length < 200 ? length : 200, name);
+                        "there is no C compiler \"%.200s\"; install gcc or clang, or set CC to one",
+                        name);
 }
 
 /* Spelt out, since an object from -march=native may not run where a shared cache takes it. */
@@ -68,13 +57,16 @@ const char *cc_processor_options(void) {
 }
 
 typedef struct {
-    char folder[PATH_MAX - 16], source[PATH_MAX], object[PATH_MAX], log[PATH_MAX];
-} workshop;
+    workshop place;
+    char program[PATH_MAX], source[PATH_MAX], object[PATH_MAX];
+    char *log; /* Of the latest failure, as is the outcome. */
+    int outcome;
+} compilation;
 
-static bool write_file(const char *path, const char *text) {
+static bool write_source(const char *path, const char *text) {
     FILE *file = fopen(path, "we");
     if (!file) return false;
-    bool is_written = fputs(text, file) >= 0;
+    bool is_written = fputs(cc_rounding_probe, file) >= 0 && fputs(text, file) >= 0;
     return !fclose(file) && is_written;
 }
 
@@ -92,82 +84,87 @@ static void *read_file(const char *path, size_t *size) {
     return bytes;
 }
 
-/* The caller's blocked signals are not the compiler's. Gives an errno. */
-static int spawn(const workshop *place, char **words, pid_t *child) {
-    posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t none;
-    sigemptyset(&none);
-    posix_spawn_file_actions_init(&files);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    bool is_ready = !posix_spawn_file_actions_addopen(&files, 0, "/dev/null", O_RDONLY, 0) &&
-                    !posix_spawn_file_actions_addopen(&files, 1, place->log,
-                                                      O_WRONLY | O_CREAT | O_TRUNC, 0600) &&
-                    !posix_spawn_file_actions_adddup2(&files, 1, 2);
-    int error =
-        is_ready ? posix_spawnp(child, *words, &files, &attributes, words, environ) : ENOMEM;
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&files);
-    return error;
+/* Whether the compiler ran to its end and points at a line, as in "map:1:5: error". */
+static bool faults_source(const compilation *self) {
+    if (WIFSIGNALED(self->outcome)) return false;
+    for (const char *colon = self->log; (colon = strchr(colon, ':')); colon++) {
+        size_t digits = strspn(colon + 1, "0123456789");
+        if (digits && !strncmp(colon + 1 + digits, ": ", 2)) return true;
+    }
+    return false;
 }
 
-/* BACKEND_COMPILE leaves the reason in the log. */
-static backend_status build(workshop *place, const char *source) {
+/* The outcome may be unknown, so success takes an object too. */
+static backend_status attempt(compilation *self, char *const *words) {
+    unlink(self->object);
+    backend_status status = workshop_run(&self->place, words, &self->outcome);
+    if (status || (!self->outcome && !access(self->object, R_OK))) return status;
+    free(self->log);
+    if ((self->log = read_file(self->place.log, &(size_t){0}))) return BACKEND_COMPILE;
+    return backend_fail(BACKEND_MEMORY, "cannot read the compiler's log: %m");
+}
+
+/* BACKEND_COMPILE sets no message. A signal to our process group, such as Ctrl-C's, ends the
+ * compiler even where we handle it; so a failure that the source does not explain is tried again.
+ */
+static backend_status build(compilation *self, const char *source) {
     char line[MAX_COMMAND + 512], *words[MAX_WORDS + 5], *rest = line;
     int count = 0;
-    snprintf(line, sizeof line, "%s " OPTIONS " %s", command(), cc_processor_options());
+    snprintf(line, sizeof line, "%s " OPTIONS " %s", cc_command(), cc_processor_options());
     while (count < MAX_WORDS && (words[count] = strtok_r(rest, " \t", &rest))) count++;
     if (count == MAX_WORDS) return backend_fail(BACKEND_UNSUPPORTED, "CC has too many words");
-    char *const last[] = {place->source, "-o", place->object, "-lm", NULL};
+    char *const last[] = {self->source, "-o", self->object, "-lm", NULL};
     memcpy(words + count, last, sizeof last);
+    words[0] = self->program;
 
-    if (!write_file(place->source, source))
-        return backend_fail(BACKEND_UNSUPPORTED, "cannot write %s: %m", place->source);
-    pid_t child;
-    int error = spawn(place, words, &child), outcome = 0;
-    if (error)
-        return backend_fail(error == ENOMEM ? BACKEND_MEMORY : BACKEND_UNSUPPORTED,
-                            "cannot start %s: %s", *words, strerror(error));
-    /* A program that reaps its children for itself leaves us no outcome, only the object. */
-    while (waitpid(child, &outcome, 0) < 0 && errno == EINTR) continue;
-    return outcome || access(place->object, R_OK) ? BACKEND_COMPILE : BACKEND_OK;
+    if (!write_source(self->source, source))
+        return backend_fail(BACKEND_UNSUPPORTED, "cannot write %s: %m", self->source);
+    for (int attempts = 1;; attempts++) {
+        backend_status status = attempt(self, words);
+        if (status != BACKEND_COMPILE || faults_source(self) || attempts == ATTEMPTS) return status;
+    }
 }
 
-static backend_status blame(workshop *place) {
-    size_t size;
-    char *log = read_file(place->log, &size);
-    if (!log) return backend_fail(BACKEND_MEMORY, "out of memory for the compiler's log");
-    bool works = build(place, "int akscan_nothing;\n") == BACKEND_OK;
-    backend_status status = backend_fail(works ? BACKEND_COMPILE : BACKEND_UNSUPPORTED,
-                                         works ? "the C compiler, %s, says:\n%s"
-                                               : "the C compiler, %s, does not work: %.300s",
-                                         command(), log);
-    free(log);
+static backend_status blame_compiler(const compilation *self) {
+    if (WIFSIGNALED(self->outcome))
+        return backend_fail(BACKEND_UNSUPPORTED, "the C compiler, %s, died of signal %d (%s)",
+                            cc_command(), WTERMSIG(self->outcome),
+                            strsignal(WTERMSIG(self->outcome)));
+    if (*self->log)
+        return backend_fail(BACKEND_UNSUPPORTED, "the C compiler, %s, does not work: %.300s",
+                            cc_command(), self->log);
+    return backend_fail(BACKEND_UNSUPPORTED, "the C compiler, %s, %s, and gave no reason",
+                        cc_command(), self->outcome ? "failed" : "made nothing");
+}
+
+/* The source is at fault only if the compiler says so, and works without it. */
+static backend_status blame(compilation *self) {
+    if (!faults_source(self)) return blame_compiler(self);
+    char *complaint = self->log;
+    self->log = NULL;
+    backend_status status = build(self, "");
+    if (status == BACKEND_COMPILE)
+        status = blame_compiler(self);
+    else if (!status)
+        status =
+            backend_fail(BACKEND_COMPILE, "the C compiler, %s, says:\n%s", cc_command(), complaint);
+    free(complaint);
     return status;
 }
 
 backend_status cc_run_compiler(const char *source, void **bytes, size_t *size) {
-    workshop place;
-    const char *parent = getenv("TMPDIR");
-    if (!parent || *parent != '/') parent = "/tmp";
-    snprintf(place.folder, sizeof place.folder, "%s/akscan-XXXXXX", parent);
-    if (!mkdtemp(place.folder))
-        return backend_fail(BACKEND_UNSUPPORTED,
-                            "the C compiler has no room in %s (%m); set TMPDIR to another folder",
-                            parent);
-    snprintf(place.source, sizeof place.source, "%s/akscan.c", place.folder);
-    snprintf(place.object, sizeof place.object, "%s/akscan.so", place.folder);
-    snprintf(place.log, sizeof place.log, "%s/log", place.folder);
+    compilation self = {0};
+    backend_status status = cc_find(self.program);
+    if (!status) status = workshop_open(&self.place);
+    if (status) return status;
+    snprintf(self.source, sizeof self.source, "%s/akscan.c", self.place.folder);
+    snprintf(self.object, sizeof self.object, "%s/akscan.so", self.place.folder);
 
-    backend_status status = build(&place, source);
-    if (status == BACKEND_COMPILE) status = blame(&place);
-    if (!status && !(*bytes = read_file(place.object, size)))
-        status = backend_fail(BACKEND_MEMORY, "out of memory for a compiled kernel");
-    unlink(place.source);
-    unlink(place.object);
-    unlink(place.log);
-    rmdir(place.folder);
+    status = build(&self, source);
+    if (status == BACKEND_COMPILE) status = blame(&self);
+    if (!status && !(*bytes = read_file(self.object, size)))
+        status = backend_fail(BACKEND_MEMORY, "cannot read a compiled kernel: %m");
+    free(self.log);
+    workshop_close(&self.place);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "facts_text.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <xxhash.h>
@@ -15,7 +16,9 @@ static int count_devices(void) {
 }
 
 /* Asking for its version would cost as much as all the rest of a cached first call. */
-static void name_compiler(const char *file, char *name, size_t size) {
+static void name_compiler(const char *link, char *name, size_t size) {
+    char resolved[PATH_MAX];
+    const char *file = realpath(link, resolved) ? resolved : link;
     struct stat about = {0};
     stat(file, &about);
     const char *command = getenv("CC");

@@ -4,11 +4,14 @@
 #include "host/pool.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <fenv.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct backend_program {
@@ -21,27 +24,40 @@ struct backend_program {
 typedef void kernel_entry(const backend_argument *arguments, int64_t first, int64_t end,
                           int64_t groups);
 
-/* The loader takes a name that it knows for the same object, and descriptors come round again. So
- * each name also spells a count in binary, with "." and "" as folders. */
-static void name_uniquely(int file, char name[256]) {
-    static atomic_uint_least64_t loads;
-    char *end = stpcpy(name, "/proc/self/fd/");
-    for (uint64_t count = ++loads; count; count >>= 1) end = stpcpy(end, count & 1 ? "./" : "/");
+/* The loader takes a name that it knows for the same object, and a debugger opens that name, at
+ * once or whenever it attaches. So the name
+ * - spells the file's inode in binary, with "." and "" as folders: no other object has it, even
+ *   from another copy of this library;
+ * - has our own number in place of "self";
+ * - goes through `folder`, a descriptor of the folder of descriptors. Once both are closed it leads
+ *   nowhere, rather than to a pipe that has taken the file's number. */
+static bool name_file(int file, int folder, char name[PATH_MAX]) {
+    struct stat about;
+    if (fstat(file, &about) || !realpath("/proc/thread-self/fd", name)) return false;
+    char *end = strchr(name, 0);
+    end += snprintf(end, 16, "/%d/", folder);
+    for (ino_t bits = about.st_ino; bits; bits >>= 1) end = stpcpy(end, bits & 1 ? "./" : "/");
     snprintf(end, 16, "%d", file);
+    return true;
 }
 
 /* From memory, so that nobody can change the bytes on the way, and no folder need allow execution.
- */
+ * An object that was linked for fast maths would have this thread flush subnormal numbers. */
 static backend_status open_library(backend_program *self) {
     int file = memfd_create("akscan", MFD_CLOEXEC);
+    int folder = file < 0 ? -1 : open("/proc/thread-self/fd", O_PATH | O_CLOEXEC);
     backend_status status = BACKEND_OK;
-    char name[256];
-    name_uniquely(file, name);
-    if (file < 0 || write(file, self->bytes, self->size) != (ssize_t)self->size)
+    char name[PATH_MAX];
+    fenv_t callers;
+    fegetenv(&callers);
+    if (folder < 0 || write(file, self->bytes, self->size) != (ssize_t)self->size ||
+        !name_file(file, folder, name))
         status = backend_fail(BACKEND_UNSUPPORTED, "a compiled kernel cannot be loaded: %m");
     else if (!(self->library = dlopen(name, RTLD_NOW | RTLD_LOCAL)))
         status =
             backend_fail(BACKEND_UNSUPPORTED, "a compiled kernel cannot be loaded: %s", dlerror());
+    fesetenv(&callers);
+    if (folder >= 0) close(folder);
     if (file >= 0) close(file);
     return status;
 }
@@ -49,15 +65,15 @@ static backend_status open_library(backend_program *self) {
 backend_status cc_load(backend_device *device, const void *bytes, size_t size,
                        backend_program **program) {
     (void)device;
-    backend_program *self = malloc(sizeof *self + size);
+    backend_program *self = calloc(1, sizeof *self + size);
     if (!self) return backend_fail(BACKEND_MEMORY, "out of memory for a compiled kernel");
     self->size = size;
     memcpy(self->bytes, bytes, size);
     backend_status status = open_library(self);
-    if (status)
-        free(self);
-    else
+    if (self->library)
         *program = self;
+    else
+        free(self);
     return status;
 }
 
@@ -67,6 +83,7 @@ backend_status cc_compile(backend_device *device, const char *source, backend_pr
     backend_status status = cc_run_compiler(source, &bytes, &size);
     if (!status) status = cc_load(device, bytes, size, program);
     free(bytes);
+    if (!status && (status = cc_check_rounding((*program)->library))) cc_program_free(*program);
     return status;
 }
 

@@ -50,8 +50,8 @@ void cuda_mark_launch(cuda_device *device, cuda_scope *scope, CUstream stream);
 bool cuda_await_launches(cuda_device *device);
 void cuda_free_marks(cuda_device *device);
 
-backend_status cuda_graph_alloc(backend_device *device, void *queue, size_t bytes, void **data);
-void cuda_graph_free(backend_device *device, void *queue, void *data);
+backend_status cuda_queue_alloc(backend_device *device, void *queue, size_t bytes, void **data);
+backend_status cuda_queue_free(backend_device *device, void *queue, void *data);
 backend_status cuda_alloc(backend_device *device, size_t bytes, void **data);
 void cuda_free(backend_device *device, void *data);
 backend_status cuda_locate(backend_device *device, void *data, backend_place *place);

@@ -33,7 +33,7 @@ void cuda_free(backend_device *device, void *data) {
     cuda_leave(scope);
 }
 
-backend_status cuda_graph_alloc(backend_device *device, void *queue, size_t bytes, void **data) {
+backend_status cuda_queue_alloc(backend_device *device, void *queue, size_t bytes, void **data) {
     CUdeviceptr address = 0;
     cuda_scope scope = cuda_enter(cuda_device_of(device));
     CUDA_CALL(scope, cuMemAllocAsync, &address, bytes, queue);
@@ -41,10 +41,10 @@ backend_status cuda_graph_alloc(backend_device *device, void *queue, size_t byte
     return cuda_leave(scope);
 }
 
-void cuda_graph_free(backend_device *device, void *queue, void *data) {
+backend_status cuda_queue_free(backend_device *device, void *queue, void *data) {
     cuda_scope scope = cuda_enter(cuda_device_of(device));
-    if (!scope.status) cuda.cuMemFreeAsync((uintptr_t)data, queue);
-    cuda_leave(scope);
+    CUDA_CALL(scope, cuMemFreeAsync, (uintptr_t)data, queue);
+    return cuda_leave(scope);
 }
 
 /* Another GPU's memory is open to kernels only where peer access is possible and enabled. */

@@ -17,6 +17,9 @@
 /* Long enough to bridge the gap between calls in a loop: waking a sleeper costs about this much. */
 static const double spin_seconds = 100e-6;
 
+/* Of the memory that a cap leaves, the workers' stacks may take this much. */
+static const double share_for_stacks = 1.0 / 8;
+
 typedef struct {
     void (*work)(void *context, bool is_caller);
     void *context;
@@ -139,11 +142,28 @@ static void forget_workers(void) {
     atomic_flag_clear(&starting);
 }
 
+/* Reading the limits is slow, so a refusal stands for a second. */
+static int affordable(int count) {
+    static double refused_until;
+    int running = atomic_load(&started);
+    if (pool_seconds() < refused_until) return running;
+    pthread_attr_t defaults;
+    size_t stack_bytes = 0;
+    pthread_attr_init(&defaults);
+    pthread_attr_getstacksize(&defaults, &stack_bytes);
+    pthread_attr_destroy(&defaults);
+    double most = share_for_stacks * (running + quota_spare_bytes() / (double)stack_bytes);
+    if (most >= count) return count;
+    refused_until = pool_seconds() + 1;
+    return (int)most;
+}
+
 /* Whoever finds another thread at this, or cannot start one, makes do with fewer. */
 static void start_workers(int count) {
     static bool fork_is_handled;
     if (atomic_flag_test_and_set(&starting)) return;
     if (!fork_is_handled) fork_is_handled = !pthread_atfork(NULL, NULL, forget_workers);
+    count = affordable(count);
 
     /* The program's signals stay with its own threads, but for those that a callback may cause. */
     sigset_t blocked, before;

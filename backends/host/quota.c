@@ -1,4 +1,4 @@
-/* Finds the process's groups in /proc, and takes the least quota of them and their ancestors. */
+/* Reads the process's limits from /proc. Of its groups and their ancestors, the least counts. */
 #include "quota.h"
 
 #include <limits.h>
@@ -8,6 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 static bool lists_cpu(const char *controllers) {
     for (const char *at = controllers; (at = strstr(at, "cpu")); at++)
@@ -94,4 +96,16 @@ int quota_processors(void) {
     static atomic_int known;
     if (!known) known = (int)ceil(read_quota());
     return known;
+}
+
+/* The word of statm at `index` counts the pages that the limit is about. */
+static double spare_under(int resource, int index) {
+    struct rlimit limit;
+    if (getrlimit(resource, &limit) || limit.rlim_cur == RLIM_INFINITY) return INFINITY;
+    return (double)limit.rlim_cur -
+           read_number("/proc/self", "statm", index) * (double)sysconf(_SC_PAGESIZE);
+}
+
+double quota_spare_bytes(void) {
+    return fmin(spare_under(RLIMIT_AS, 0), spare_under(RLIMIT_DATA, 5));
 }

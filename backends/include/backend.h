@@ -93,11 +93,12 @@ struct backend {
                            backend_memory from, size_t bytes);
     backend_status (*zero)(backend_device *device, void *queue, backend_memory to, size_t bytes);
 
-    /* Whether work on the queue is being captured in a graph; and memory that such a graph owns
-     * between the two calls. All three, or NULL. */
+    /* Whether work on the queue is being captured in a graph; and memory that serves the queue's
+     * work between the two calls, neither of which waits. A graph owns what is allocated in it.
+     * All three, or NULL. */
     backend_status (*is_capturing)(backend_device *device, void *queue, bool *is_capturing);
-    backend_status (*graph_alloc)(backend_device *device, void *queue, size_t bytes, void **data);
-    void (*graph_free)(backend_device *device, void *queue, void *data);
+    backend_status (*queue_alloc)(backend_device *device, void *queue, size_t bytes, void **data);
+    backend_status (*queue_free)(backend_device *device, void *queue, void *data);
 
     backend_status (*compile)(backend_device *device, const char *source,
                               backend_program **program);
@@ -119,6 +120,28 @@ struct backend {
 };
 
 extern const backend backend_host, backend_cc, backend_opencl, backend_cuda;
+
+/* ---- Scratch ------------------------------------------------------------ */
+
+/* The most that a device keeps between calls, besides what plans have reserved. */
+enum { BACKEND_KEPT_BYTES = 64 << 20 };
+
+/* Plans share their scratch with those of the same class. */
+enum { BACKEND_SIZE_CLASSES = 64 };
+
+static inline int backend_size_class(size_t bytes) {
+    return BACKEND_SIZE_CLASSES - 1 - __builtin_clzll(bytes | 1);
+}
+
+/* The host's, for runs that bring no workspace. What is borrowed has no alignment, and is NULL if
+ * memory is short; NULL may be returned. */
+void *host_borrow(size_t bytes);
+void host_return(void *scratch);
+
+/* Until the release, so much can be borrowed without allocating. NULL may be released. */
+typedef struct host_reservation host_reservation;
+backend_status host_reserve(size_t bytes, host_reservation **result);
+void host_release(host_reservation *kept);
 
 /* ---- CUDA without a device ---------------------------------------------- */
 
@@ -218,8 +241,8 @@ typedef struct {
     size_t (*workspace)(const void *plan, const grid *call);
 
     /* Runs a checked call on at most `threads` threads (0: all that the process may use). Threads
-     * may share a plan. With a NULL `workspace` the run borrows scratch, which is kept for later
-     * ones. A `context` that is not NULL replaces the callback's. */
+     * may share a plan. With a NULL `workspace` the run borrows scratch.
+     * A `context` that is not NULL replaces the callback's. */
     backend_status (*run)(const void *plan, const grid *call, int threads, void *workspace,
                           void *context);
 } host_algorithm;
@@ -227,11 +250,9 @@ typedef struct {
 extern const host_algorithm host_scan, host_reduce, host_findall, host_recurrence,
     host_reduce_by_key, host_sort;
 
-/* Scratch for runs that bring no workspace, which is kept from one to the next. What is borrowed
- * has no alignment, and is NULL if memory is short; NULL may be returned. */
-backend_status host_reserve(size_t bytes);
-void *host_borrow(size_t bytes);
-void host_return(void *scratch);
+/* True only if dense integers of `size` bytes are not negative and never fall. False proves
+ * nothing. */
+bool host_surely_rises(const void *entries, size_t size, int64_t count, int threads);
 
 /* A copy on the same threads: the yardstick for a scan's speed. */
 void host_copy(void *to, const void *from, size_t bytes, int threads, bool streaming);

@@ -91,6 +91,9 @@ backend_status opencl_describe(opencl_device *device) {
     bool names_warp_size = !is_cpu && acquire_release && find_sub_groups(device, &shuffle);
     bool atomics64 = has_extension(device, "cl_khr_int64_base_atomics") &&
                      has_extension(device, "cl_khr_int64_extended_atomics");
+    char version[128];
+    query_text(device, CL_DEVICE_VERSION, version, sizeof version);
+    device->starts_linker = is_cpu && strcasestr(version, "pocl");
     base->is_gpu = !is_cpu;
     base->compute_units = (int)compute_units;
     if (is_cpu)

@@ -58,6 +58,7 @@ typedef struct opencl_device {
     char build_options[32]; /* Warnings are off because PoCL would print their count. */
     int warp_size;
     bool owns_queue;
+    bool starts_linker; /* For each program, as PoCL does for a CPU. */
     opencl_timer timer;
     struct opencl_device *next_open;
 } opencl_device;

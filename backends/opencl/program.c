@@ -1,6 +1,9 @@
 /* Building OpenCL programs and launching their kernels. */
 #include "opencl.h"
 
+#include "search_path.h"
+
+#include <signal.h>
 #include <stdlib.h>
 
 /* A program or a kernel, with its device. */
@@ -38,8 +41,25 @@ static backend_status build(opencl_device *device, cl_program program, backend_p
     return status;
 }
 
+/* PoCL 3.1 aborts the process if it cannot start the linker, or wait for it. Where the system has
+ * none, PoCL has brought its own. */
+static backend_status check_linker(void) {
+    struct sigaction children;
+    char file[PATH_MAX];
+    sigaction(SIGCHLD, NULL, &children);
+    if (children.sa_handler == SIG_IGN || children.sa_flags & SA_NOCLDWAIT)
+        return backend_fail(BACKEND_UNSUPPORTED,
+                            "PoCL cannot wait for its linker while this process ignores SIGCHLD");
+    if (!search_path(getenv("PATH"), "ld", file) && search_path(SYSTEM_SEARCH_PATH, "ld", file))
+        return backend_fail(BACKEND_UNSUPPORTED,
+                            "PoCL cannot find its linker, %s; add that folder to PATH", file);
+    return BACKEND_OK;
+}
+
 backend_status opencl_compile(backend_device *base, const char *source, backend_program **result) {
     opencl_device *device = (opencl_device *)base;
+    backend_status status = device->starts_linker ? check_linker() : BACKEND_OK;
+    if (status) return status;
     cl_int code;
     cl_program program = opencl.CreateProgramWithSource(device->context, 1, &source, NULL, &code);
     return code ? opencl_check(code, "clCreateProgramWithSource") : build(device, program, result);

@@ -4,6 +4,7 @@
 
 #include "canonical.h"
 #include "error.h"
+#include "offsets.h"
 #include "options.h"
 
 static ak_status find_device(call *self) {
@@ -171,5 +172,5 @@ ak_status call_check_memory(call *self) {
                              a->name, b->name, may_be_same ? ", or the very same view" : "");
         }
     }
-    return AK_OK;
+    return offsets_check(self);
 }

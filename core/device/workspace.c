@@ -12,14 +12,33 @@ void workspace_open(workspace *self, backend_device *driver) {
     sem_init(&self->free_slots, 0, WORKSPACE_SLOTS);
 }
 
-static void release(const workspace *self, void *data) {
-    if (data) self->driver->backend->free(self->driver, data);
+static bool is_large(const workspace *self, const workspace_area *area) {
+    return area != &self->scratch && area != &self->signals && area != &self->results;
+}
+
+/* Large areas may come and go with each call. Where the driver can do that in the queue's order,
+ * the call need not wait for it. */
+static ak_status allocate(const workspace *self, bool in_queue, size_t bytes, void **data) {
+    backend_device *device = self->driver;
+    if (in_queue && device->backend->queue_alloc &&
+        !device->backend->queue_alloc(device, device->queue, bytes, data))
+        return AK_OK;
+    return error_from_backend(device->backend->alloc(device, bytes, data));
+}
+
+static void release(const workspace *self, bool in_queue, void *data) {
+    backend_device *device = self->driver;
+    if (!data || (in_queue && device->backend->queue_free &&
+                  !device->backend->queue_free(device, device->queue, data)))
+        return;
+    device->backend->free(device, data);
 }
 
 void workspace_close(workspace *self) {
-    release(self, self->scratch.data);
-    release(self, self->signals.data);
-    release(self, self->results.data);
+    release(self, false, self->scratch.data);
+    release(self, false, self->signals.data);
+    release(self, false, self->results.data);
+    for (int at = 0; at < BACKEND_SIZE_CLASSES; at++) release(self, false, self->large[at].data);
     sem_destroy(&self->free_slots);
     pthread_mutex_destroy(&self->lock);
 }
@@ -27,7 +46,7 @@ void workspace_close(workspace *self) {
 static ak_status grow(workspace *self, workspace_area *area, size_t bytes) {
     if (bytes <= area->bytes) return AK_OK;
     void *data;
-    ak_status status = error_from_backend(self->driver->backend->alloc(self->driver, bytes, &data));
+    ak_status status = allocate(self, is_large(self, area), bytes, &data);
     if (status) return status;
     pthread_mutex_lock(&self->lock);
     if (bytes > area->bytes) { /* Another thread may have been quicker. */
@@ -36,17 +55,55 @@ static ak_status grow(workspace *self, workspace_area *area, size_t bytes) {
         if (area == &self->signals) workspace_distrust_signals(self);
     }
     pthread_mutex_unlock(&self->lock);
-    release(self, data);
+    release(self, is_large(self, area), data);
     return AK_OK;
 }
 
-ak_status workspace_reserve(workspace *self, size_t scratch_bytes, size_t signal_bytes,
-                            bool has_results) {
-    ak_status status = grow(self, &self->scratch, scratch_bytes);
-    if (!status) status = grow(self, &self->signals, signal_bytes);
+ak_status workspace_reserve(workspace *self, size_t signal_bytes, bool has_results) {
+    ak_status status = grow(self, &self->signals, signal_bytes);
     if (!status && has_results)
         status = grow(self, &self->results, WORKSPACE_SLOTS * WORKSPACE_SLOT_BYTES);
     return status;
+}
+
+/* Under the lock. A plan's run on shorter vectors must find the plan's area. */
+static workspace_area *area_for(workspace *self, size_t bytes, bool is_for_plan) {
+    int own_class = backend_size_class(bytes);
+    for (int at = own_class; !is_for_plan && at < BACKEND_SIZE_CLASSES; at++)
+        if (bytes <= self->large[at].bytes) return &self->large[at];
+    return bytes <= BACKEND_KEPT_BYTES ? &self->scratch : &self->large[own_class];
+}
+
+ak_status workspace_hold(workspace *self, size_t bytes, bool is_for_plan, workspace_area **held) {
+    *held = &self->scratch;
+    if (bytes <= self->scratch.bytes) return AK_OK;
+    pthread_mutex_lock(&self->lock);
+    *held = area_for(self, bytes, is_for_plan);
+    (*held)->holders += is_large(self, *held);
+    pthread_mutex_unlock(&self->lock);
+    ak_status status = grow(self, *held, bytes);
+    if (status) {
+        workspace_let_go(self, *held);
+        *held = NULL;
+    }
+    return status;
+}
+
+/* Freeing would spoil a capture of the queue. The area then waits for its next holder. */
+void workspace_let_go(workspace *self, workspace_area *held) {
+    if (!held || !is_large(self, held)) return;
+    backend_device *device = self->driver;
+    bool is_captured = false;
+    if (device->backend->is_capturing)
+        device->backend->is_capturing(device, device->queue, &is_captured);
+    void *data = NULL;
+    pthread_mutex_lock(&self->lock);
+    if (!--held->holders && !is_captured) {
+        held->bytes = 0;
+        data = atomic_exchange(&held->data, NULL);
+    }
+    pthread_mutex_unlock(&self->lock);
+    release(self, true, data);
 }
 
 int workspace_take_slot(workspace *self) {

@@ -17,14 +17,16 @@ enum { WORKSPACE_SLOTS = 32, WORKSPACE_SLOT_BYTES = 10240 };
 typedef struct {
     void *_Atomic data;
     atomic_size_t bytes;
+    int holders; /* Of a large area, under the lock. */
 } workspace_area;
 
 typedef struct {
     backend_device *driver;
     pthread_mutex_t lock;
-    workspace_area scratch, signals, results;
-    uint32_t signal_uses; /* Runs since the signals were zeroed. */
-    bool has_stamps;      /* One of those has not left them zero. */
+    workspace_area scratch, signals, results;   /* These only grow. */
+    workspace_area large[BACKEND_SIZE_CLASSES]; /* Scratch that lasts only while it is held. */
+    uint32_t signal_uses;                       /* Runs since the signals were zeroed. */
+    bool has_stamps;                            /* One of those has not left them zero. */
 
     /* A result is read back after the lock is let go, so it waits in a slot of its call's own. */
     sem_t free_slots;
@@ -34,9 +36,14 @@ typedef struct {
 void workspace_open(workspace *self, backend_device *driver);
 void workspace_close(workspace *self);
 
-/* Areas only grow, so they go on serving every plan that they have served. */
-ak_status workspace_reserve(workspace *self, size_t scratch_bytes, size_t signal_bytes,
-                            bool has_results);
+ak_status workspace_reserve(workspace *self, size_t signal_bytes, bool has_results);
+
+/* Gives an area that has so much scratch until it is let go, or NULL after a failure. A run may get
+ * one of any size, but a plan, which holds it for long, only one that is about right. */
+ak_status workspace_hold(workspace *self, size_t bytes, bool is_for_plan, workspace_area **held);
+
+/* The work that uses it may still be queued. Accepts NULL. */
+void workspace_let_go(workspace *self, workspace_area *held);
 
 /* With all slots taken this waits, but only for work that is ahead in the queue anyway. */
 int workspace_take_slot(workspace *self);

@@ -44,20 +44,22 @@ static ak_status ask_if_captured(backend_device *driver, void *queue, bool *is_c
     return error_from_backend(driver->backend->is_capturing(driver, queue, is_captured));
 }
 
-static ak_status reserve(const plan *self, const call *subject) {
-    return workspace_reserve(&self->runner->own, scratch_bytes(self, subject),
-                             align(self->recipe->signal_bytes), scalar_results(subject));
+static ak_status reserve(const plan *self, const call *subject, bool is_for_plan,
+                         workspace_area **scratch) {
+    workspace *own = &self->runner->own;
+    ak_status status =
+        workspace_reserve(own, align(self->recipe->signal_bytes), scalar_results(subject));
+    return status ? status
+                  : workspace_hold(own, scratch_bytes(self, subject), is_for_plan, scratch);
 }
 
 /* Growing waits for the queue, which a capture forbids. Captured runs do without it anyway. */
-ak_status launch_reserve(const plan *self, const call *subject) {
+ak_status launch_reserve(const plan *self, const call *subject, workspace_area **scratch) {
     backend_device *driver = self->runner->driver;
-    if (driver->backend->is_in_process)
-        return error_from_backend(host_reserve(launch_workspace_bytes(self, subject)));
     bool is_captured;
     ak_status status = fork_check(driver->backend);
     if (!status) status = ask_if_captured(driver, driver->queue, &is_captured);
-    return status || is_captured ? status : reserve(self, subject);
+    return status || is_captured ? status : reserve(self, subject, true, scratch);
 }
 
 static ak_status enqueue(const launching *self) {
@@ -119,19 +121,21 @@ static ak_status fetch_results(const launching *self) {
 static ak_status run_in_own_workspace(const launching *self) {
     workspace *own = &self->plan->runner->own;
     call_frame *frame = &self->call->frame;
-    ak_status status = reserve(self->plan, self->call);
+    workspace_area *scratch;
+    ak_status status = reserve(self->plan, self->call, false, &scratch);
     if (status) return status;
     int slot = scalar_results(self->call) ? workspace_take_slot(own) : -1;
     place_results(self->call, own->results.data, slot * WORKSPACE_SLOT_BYTES);
 
     pthread_mutex_lock(&own->lock);
-    frame->scratch = (grid_view){.data = own->scratch.data};
+    frame->scratch = (grid_view){.data = scratch->data};
     frame->signals = (grid_view){.data = own->signals.data};
     if (self->plan->recipe->signal_bytes)
         status = workspace_ready_signals(own, self->plan->recipe->stamps_signals);
     if (!status) status = enqueue(self);
     if (status) workspace_distrust_signals(own);
     pthread_mutex_unlock(&own->lock);
+    workspace_let_go(own, scratch);
 
     if (!status) status = fetch_results(self);
     if (slot >= 0) workspace_return_slot(own, slot);
@@ -175,14 +179,14 @@ static ak_status run_in_graph(const launching *self) {
     size_t bytes = launch_workspace_bytes(self->plan, self->call);
     grid_view memory = {0};
     backend_status refusal =
-        bytes ? driver->graph_alloc(self->driver, self->queue, bytes, &memory.data) : BACKEND_OK;
+        bytes ? driver->queue_alloc(self->driver, self->queue, bytes, &memory.data) : BACKEND_OK;
     if (refusal)
         return error_set(refusal,
                          "a captured call got no scratch from its graph, so give it a workspace "
                          "of ak_plan_workspace bytes: %s",
                          backend_error());
     ak_status status = run_in(self, memory, (uintptr_t)memory.data);
-    if (bytes) driver->graph_free(self->driver, self->queue, memory.data);
+    if (bytes) driver->queue_free(self->driver, self->queue, memory.data);
     return status;
 }
 

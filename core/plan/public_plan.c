@@ -13,6 +13,7 @@ struct ak_plan {
     const ak_device *device;
     const operation *operation;
     size_t workspace_bytes;
+    run_reservation scratch;
     ak_op op;
     ak_type running_type;
     ak_options options; /* Only those that are not arrays or the queue; it owns the texts. */
@@ -60,7 +61,7 @@ ak_status ak_plan_create(int32_t id, const ak_array *dst, const ak_array *src, a
     if (!status) status = plan_obtain(&subject, plan_key(&subject), &arguments, &self->shared);
     if (!status) self->workspace_bytes = run_workspace_bytes(self->shared, &subject);
     if (!status && !call_has(&subject, ROLE_WORKSPACE))
-        status = run_reserve(self->shared, &subject);
+        status = run_reserve(self->shared, &subject, &self->scratch);
     if (status)
         ak_plan_destroy(self);
     else
@@ -160,7 +161,10 @@ const char *ak_plan_get(const ak_plan *self, const char *key) {
 
 void ak_plan_destroy(ak_plan *self) {
     if (!self) return;
-    if (self->shared) cache_release(&self->shared->item);
+    if (self->shared) {
+        run_release(self->shared, self->scratch);
+        cache_release(&self->shared->item);
+    }
     free((char *)self->options.algorithm);
     free((char *)self->options.map);
     free((char *)self->options.label);

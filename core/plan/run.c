@@ -1,6 +1,7 @@
 /* Hands a call to whatever runs its plan. */
 #include "run.h"
 
+#include "device/fork.h"
 #include "error.h"
 #include "launch.h"
 #include "wrap_host_arrays.h"
@@ -12,9 +13,16 @@ size_t run_workspace_bytes(const plan *self, const call *subject) {
                       : launch_workspace_bytes(self, subject);
 }
 
-ak_status run_reserve(const plan *self, const call *subject) {
-    return self->host ? error_from_backend(host_reserve(run_workspace_bytes(self, subject)))
-                      : launch_reserve(self, subject);
+ak_status run_reserve(const plan *self, const call *subject, run_reservation *result) {
+    if (device_backend(self->runner)->is_in_process)
+        return error_from_backend(host_reserve(run_workspace_bytes(self, subject), &result->host));
+    return launch_reserve(self, subject, &result->device);
+}
+
+void run_release(const plan *self, run_reservation reserved) {
+    host_release(reserved.host);
+    if (reserved.device && !fork_has_lost(device_backend(self->runner)))
+        workspace_let_go(&self->runner->own, reserved.device);
 }
 
 ak_status run_plan(const plan *self, call *subject) {

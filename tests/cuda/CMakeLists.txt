@@ -19,6 +19,7 @@ akscan_test(cuda_declarations COMMAND cuda_declarations_test ${AKSCAN_CUDA_STUB}
 
 add_executable(cuda_driver_test driver_test.c)
 target_link_libraries(cuda_driver_test PRIVATE akscan ptxsim PkgConfig::CMocka Threads::Threads)
+target_compile_definitions(cuda_driver_test PRIVATE VARIANTS="${CMAKE_CURRENT_SOURCE_DIR}/variants")
 akscan_test(cuda_driver COMMAND cuda_driver_test ENV ${toolkit} ${cache})
 
 add_executable(cuda_settings_test settings_test.c)

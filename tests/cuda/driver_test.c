@@ -409,6 +409,37 @@ static void every_allocation_on_the_device_may_fail(void **state) {
     }
 }
 
+static void large_scratch_lasts_for_its_call_or_plan_and_nothing_waits(void **state) {
+    (void)state;
+    host_program program = start_program();
+    const ak_options *wasteful = AK_WITH(.algorithm = "wasteful");
+    ak_array v;
+    ak_plan *plan;
+    assert_ok(ak_device_set(program.device, "variants", VARIANTS));
+    assert_ok(new_vector(program.device, AK_I32, LENGTH, &v));
+    assert_ok(scan_threes(program.device, "wasteful"));
+    int without = ptxsim_live_objects();
+
+    assert_ok(fill(&v, 2));
+    long waits = ptxsim_waits();
+    assert_ok(ak_scan(&v, &v, AK_ADD, wasteful));
+    assert_int_equal(ptxsim_live_objects(), without);
+    assert_ok(ak_plan_create(AK_SCAN, &v, &v, AK_ADD, wasteful, &plan));
+    assert_int_equal(ptxsim_live_objects(), without + 1);
+    ak_plan_destroy(plan);
+    assert_int_equal(ptxsim_live_objects(), without);
+    assert_int_equal(ptxsim_waits(), waits);
+    assert_multiples(&v, 2);
+
+    /* As on a GPU that has no memory pools. */
+    ptxsim_fail_after(0);
+    assert_ok(ak_scan(&v, &v, AK_ADD, wasteful));
+    assert_true(ptxsim_fail_after(-1) < 0);
+    assert_int_equal(ptxsim_live_objects(), without);
+    ak_free(program.device, v.data);
+    end_program(program);
+}
+
 static void a_faulting_kernel_is_reported_and_the_device_closes(void **state) {
     (void)state;
     ak_device *device;
@@ -439,6 +470,7 @@ int main(void) {
         TEST(only_what_is_surely_wrong_is_refused),
         TEST(another_gpus_memory_is_refused_without_peer_access),
         TEST(every_allocation_on_the_device_may_fail),
+        TEST(large_scratch_lasts_for_its_call_or_plan_and_nothing_waits),
         TEST(a_faulting_kernel_is_reported_and_the_device_closes),
     };
     return cuInit(0) ? EXIT_FAILURE : cmocka_run_group_tests(tests, NULL, NULL);

@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -179,12 +180,47 @@ static void overtakes_a_stalled_thread(void **state) {
     assert_true(counts_up(trap.values, LARGE, 1));
 }
 
+/* `index` is that of the word in statm which counts the pages that the resource limits. */
+static void sorts_under_a_cap(int resource, int index) {
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+    skip(); /* Their own mappings fit under no cap. */
+#endif
+    enum { MIB = 1 << 20, LENGTH = 32 * MIB / sizeof(int32_t) };
+    char text[128] = "", *word = text;
+    FILE *file = fopen("/proc/self/statm", "r");
+    assert_true(file && fgets(text, sizeof text, file) && !fclose(file));
+    while (index--) word = strchr(word, ' ') + 1;
+    rlim_t cap = strtoull(word, NULL, 10) * (rlim_t)sysconf(_SC_PAGESIZE) + 200 * MIB;
+    assert_int_equal(setrlimit(resource, &(struct rlimit){cap, cap}), 0);
+
+    setenv("AK_THREADS", "64", 1);
+    assert_true(scans_right(LENGTH, 1));
+    int32_t *values = test_malloc(3 * LENGTH * sizeof *values);
+    for (int32_t at = 0; at < LENGTH; at++) values[at] = (int32_t)(at * 40503L % LENGTH) + 1;
+    ak_array vector = ak_vector(NULL, AK_I32, values, LENGTH);
+    assert_int_equal(ak_sort(&vector, &vector, AK_ASCENDING, NULL), AK_OK);
+    assert_true(counts_up(values, LENGTH, 1));
+    assert_true(count_workers("") > 0);
+    test_free(values);
+}
+
+static void leaves_room_under_ulimit_v(void **state) {
+    (void)state;
+    sorts_under_a_cap(RLIMIT_AS, 0);
+}
+
+static void leaves_room_under_ulimit_d(void **state) {
+    (void)state;
+    sorts_under_a_cap(RLIMIT_DATA, 5);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(starts_at_first_need),      cmocka_unit_test(one_thread_starts_none),
-        cmocka_unit_test(follows_the_affinity_mask), cmocka_unit_test(sleeps_when_idle),
-        cmocka_unit_test(serves_concurrent_callers), cmocka_unit_test(works_in_a_forked_child),
-        cmocka_unit_test(rounds_as_the_caller_does), cmocka_unit_test(overtakes_a_stalled_thread),
+        cmocka_unit_test(starts_at_first_need),       cmocka_unit_test(one_thread_starts_none),
+        cmocka_unit_test(follows_the_affinity_mask),  cmocka_unit_test(sleeps_when_idle),
+        cmocka_unit_test(serves_concurrent_callers),  cmocka_unit_test(works_in_a_forked_child),
+        cmocka_unit_test(rounds_as_the_caller_does),  cmocka_unit_test(overtakes_a_stalled_thread),
+        cmocka_unit_test(leaves_room_under_ulimit_v), cmocka_unit_test(leaves_room_under_ulimit_d),
     };
     unsetenv("AK_THREADS");
     return run_each_alone(tests, sizeof tests / sizeof *tests);

@@ -49,17 +49,6 @@ static bool can_write_in(const char *folder) {
     return S_ISDIR(facts.st_mode) && access(nearest, W_OK | X_OK) == 0;
 }
 
-static bool is_on_path(const char *program) {
-    for (const char *rest = getenv("PATH"); rest && *rest;) {
-        int length = (int)strcspn(rest, ":");
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%.*s/%s", length, rest, program);
-        if (access(path, X_OK) == 0) return true;
-        rest += length + (rest[length] == ':');
-    }
-    return false;
-}
-
 static bool examine_part(examination *exam, const char *part, const char *title) {
     const char *finding;
     bool found = workbench_probe(part, &finding);
@@ -95,9 +84,9 @@ static void examine_pocl(examination *exam, bool has_opencl) {
              "PoCL shows no device when it cannot write in %s (%s); set POCL_CACHE_DIR to a "
              "folder of yours",
              folder, strerror(errno));
-    if (has_opencl && !is_on_path("ld"))
+    if (has_opencl && !workbench_is_on_path("ld"))
         note(exam, "pocl", "missing",
-             "there is no ld on PATH, and PoCL can abort without it; install binutils");
+             "there is no ld on PATH, and PoCL needs one; install binutils");
 }
 
 static void examine_source_text(examination *exam) {

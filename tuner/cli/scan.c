@@ -88,7 +88,7 @@ static int read_inputs(const cli_arguments *arguments, scan_arrays *arrays) {
     return read ? EXIT_DONE : EXIT_FAILED;
 }
 
-/* The library gives unspecified values for these, since it never reads a device's data. */
+/* The library can refuse these only on the host, since it never reads a device's data. */
 static int check_offsets(const ak_array *offsets, const owned_call *problem) {
     if (offsets->rank != 1 || !element_is_integer(offsets->type)) return EXIT_DONE;
     int64_t length = grid_of(&problem->src, problem->options.axis_mask).positions.count, last = 0;

@@ -91,6 +91,7 @@ TEST(segments_may_be_empty_and_need_not_cover_the_slice) {
 }
 
 TEST(offsets_out_of_order_cause_no_stray_access) {
+    if (!(rig.backend & ON_DEVICES)) skip(); /* The host refuses them. */
     ak_array *x = array_filled(AK_I32, SHAPE(long_length()), 1),
              *offsets = array_new(AK_I64, SHAPE(300));
     for (int64_t at = 0; at < 300; at++) {

@@ -246,6 +246,56 @@ TEST(options_that_do_not_go_together) {
     assert_wrong(sum_with(AK_WITH(.workspace = marks)), "workspace");
 }
 
+static void assert_offsets_refused(const ak_array *offsets, const char *words) {
+    ak_array *x = ones(AK_F32), *totals = array_new(AK_F32, SHAPE(offsets->shape[0] - 1));
+    const ak_options *options = AK_WITH(.offsets = *offsets);
+    assert_wrong(ak_scan(ones(AK_F32), x, AK_ADD, options), words);
+    assert_wrong(ak_reduce(totals, x, AK_ADD, options), words);
+    assert_wrong(ak_recurrence(ones(AK_F32), x, x, options), words);
+}
+
+TEST(offsets_that_fall_or_leave_the_slice) {
+    if (rig.backend & ON_DEVICES) skip(); /* Reading them would mean waiting for the device. */
+    static const ak_type types[] = {AK_I8, AK_U8, AK_I16, AK_U16, AK_I32, AK_U32, AK_I64, AK_U64};
+    for (size_t k = 0; k < COUNT(types); k++) {
+        assert_offsets_refused(VECTOR(types[k], 0, 5, 2, 8), "offsets[2]=2 follows 5");
+        assert_offsets_refused(VECTOR(types[k], 0, 4, 100), "offsets[2]=100");
+        assert_offsets_refused(VECTOR(types[k], 9), "offsets[0]=9");
+        if (k % 2 == 0) assert_offsets_refused(VECTOR(types[k], -1, 0, 8), "offsets[0]=-1");
+    }
+    assert_offsets_refused(VECTOR(AK_U32, 0, UINT32_MAX, 1), "offsets[1]=4294967295");
+    assert_offsets_refused(VECTOR(AK_U64, 0, 0x1p63, 1), "offsets[1]=9223372036854775808");
+    assert_offsets_refused(VECTOR(AK_BOOL, 1, 0), "offsets[1]=0");
+    ak_array positions = ak_vector(NULL, AK_INDEX, NULL, 10);
+    assert_offsets_refused(&positions, "offsets[9]=9");
+
+    ak_array *rows = array_filled(AK_I32, SHAPE(4, 3), 1), *late = VECTOR(AK_I32, 0, 4);
+    assert_wrong(ak_scan(rows, rows, AK_ADD, AK_WITH(.offsets = *late, .axis_mask = AK_AXIS(1))),
+                 "the length of a slice, 3");
+}
+
+/* Threads share so many, in batches. */
+TEST(one_bad_offset_among_many_even_in_a_plans_run) {
+    if (rig.backend & ON_DEVICES) skip();
+    enum { MANY = (1 << 18) + 3 };
+    static const int64_t places[] = {1, (1 << 16) - 1, 1 << 16, (1 << 16) + 1, MANY - 1};
+    for (int way = 0; way < 3; way++) {
+        ak_array *offsets =
+            array_laid_out(way ? AK_I64 : AK_I32, SHAPE(MANY), (layout){.gap = way / 2});
+        ak_array *x = ones(AK_I32), *y = array_new(AK_I32, SHAPE(8));
+        const ak_options *options = AK_WITH(.offsets = *offsets);
+        ak_plan *plan;
+        assert_ok(ak_plan_create(AK_SCAN, y, x, AK_ADD, options, &plan));
+        for (size_t k = 0; k < COUNT(places); k++) {
+            for (int64_t at = 0; at < MANY; at++)
+                array_set(offsets, at, element_of(offsets->type, at == places[k] ? 3 : 4));
+            array_upload(offsets);
+            assert_wrong(ak_plan_run(plan, y, x, options), "=3 follows 4");
+        }
+        ak_plan_destroy(plan);
+    }
+}
+
 TEST(options_that_an_operation_has_no_use_for) {
     ak_array *x = ones(AK_I32), *y = ones(AK_I32), one = SCALAR(AK_I64, 0),
              other = SCALAR(AK_I64, 0);
@@ -322,6 +372,8 @@ static const struct CMUnitTest tests[] = {
     LISTED(definitions_past_the_limits),
     LISTED(options_from_another_version),
     LISTED(options_that_do_not_go_together),
+    LISTED(offsets_that_fall_or_leave_the_slice),
+    LISTED(one_bad_offset_among_many_even_in_a_plans_run),
     LISTED(options_that_an_operation_has_no_use_for),
     LISTED(algorithms_are_obeyed_or_refused),
     LISTED(devices_and_copies),

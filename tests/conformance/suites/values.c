@@ -175,6 +175,7 @@ TEST(keys_and_offsets_cut_at_the_same_places_both_ways) {
 }
 
 TEST(wild_offsets_make_no_stray_access) {
+    if (!(rig.backend & ON_DEVICES)) skip(); /* The host refuses them. */
     ak_array *x = array_filled(AK_I32, LONG, 1), *y = array_like(x);
     ak_array *offsets = VECTOR(AK_I32, 9, -4, INT32_MAX, 3, INT32_MIN, 100000, 0);
     assert_ok(
