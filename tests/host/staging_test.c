@@ -24,7 +24,8 @@ static int draw_input(void **state) {
         seed = seed * 6364136223846793005U + 1442695040888963407U;
         input[at] = seed >> 62 ? (unsigned char)(seed >> 40) : 0;
     }
-    return (int)ak_device_set(NULL, "threads", "3");
+    if (ak_device_set(NULL, "threads", "3")) fail_msg("%s", ak_error());
+    return 0;
 }
 
 /* Copies the elements one at a time, in row-major order. */
