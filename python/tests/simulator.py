@@ -120,8 +120,18 @@ class CuPyArray:
     def copy(self):
         return CuPyArray(self.get())
 
+    def reshape(self, *shape):
+        return CuPyArray(self.get().reshape(shape), self.data)
+
+    @property
+    def T(self):
+        view = CuPyArray(self.get().T, self.data)
+        view.strides = self.strides[::-1]
+        return view
+
     def get(self):
-        return download(self.data.ptr, self.shape, self.dtype)
+        dense = download(self.data.ptr, self.shape, self.dtype)
+        return np.lib.stride_tricks.as_strided(dense, strides=self.strides)
 
 
 @contextlib.contextmanager

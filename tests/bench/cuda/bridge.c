@@ -37,10 +37,11 @@ const char *bridge_record(bridge_case *self, const char *path) {
     return NULL;
 }
 
-const char *bridge_fill(bridge_case *self, bool is_unaligned, test_case **data) {
+const char *bridge_fill(bridge_case *self, bool is_unaligned) {
     owned_call *call = &self->parsed;
     call->src.offset = is_unaligned ? (int64_t)ak_type_size(call->src.type) : 0;
-    if (!(*data = self->data = test_case_create(&call->call, 1))) return test_case_error();
+    if (!(self->data = test_case_create(&call->call, 1))) return test_case_error();
+    test_case_solve(self->data);
     if (oracle_knows(&call->call)) return NULL;
     ak_plan *plan;
     call->options.axis_mask = AK_AXIS(0);
@@ -51,6 +52,10 @@ const char *bridge_fill(bridge_case *self, bool is_unaligned, test_case **data) 
     test_case_verdict verdict = test_case_verify(self->data, plan);
     ak_plan_destroy(plan);
     return verdict ? test_case_error() : NULL;
+}
+
+test_case *bridge_data(const bridge_case *self) {
+    return self->data;
 }
 
 ak_status bridge_copy(bridge_case *self, int way) {

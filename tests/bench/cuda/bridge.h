@@ -17,8 +17,9 @@ void bridge_close(bridge_case *self);
 
 const char *bridge_record(bridge_case *self, const char *path);
 
-/* Makes the arrays. Where there is no oracle, one block's result becomes the expected one. */
-const char *bridge_fill(bridge_case *self, bool is_unaligned, test_case **data);
+/* Makes the arrays and the expected result. Where there is no oracle, that is one block's. */
+const char *bridge_fill(bridge_case *self, bool is_unaligned);
+test_case *bridge_data(const bridge_case *self);
 
 /* Queues a copy of as many bytes as the call moves. */
 ak_status bridge_copy(bridge_case *self, int way);

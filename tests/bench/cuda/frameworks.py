@@ -1,9 +1,10 @@
-"""Checks the Python package with PyTorch or CuPy on a GPU, and times it beside that framework."""
+"""Checks the Python package with PyTorch, CuPy or JAX on a GPU, and times it beside that framework."""
 
 import argparse
 import contextlib
 import functools
 import importlib
+import os
 import statistics
 import sys
 import time
@@ -33,7 +34,7 @@ class Torch:
         assert tensor.device == self.torch.device(self.device)
         return tensor.cpu().numpy()
 
-    def wait(self):
+    def wait(self, result):
         if self.is_gpu:
             self.torch.cuda.synchronize()
 
@@ -43,6 +44,47 @@ class Torch:
 
     def more_checks(self):
         return [Torch.gradients, Torch.compiled, *[Torch.graph] * self.is_gpu]
+
+    def more_races(self, size):
+        """Models' tensors: bf16, with gradients. PyTorch has no recurrence, so a * b stands in."""
+        torch, steps = self.torch, min(4096, size // 64)
+        shape = (8, steps, size // 16 // steps)
+        a, b, upstream = (
+            self.upload(rng.random(shape, "float32")).bfloat16() for _ in range(3)
+        )
+
+        def backward(function):
+            inputs = a.detach().requires_grad_(), b.detach().requires_grad_()
+            result = function(*inputs)
+            return lambda: torch.autograd.grad(
+                result, inputs, upstream, retain_graph=True, allow_unused=True
+            )
+
+        for axis in (1, 2):
+            for name, ours, peer in (
+                (
+                    "cumsum",
+                    lambda a, _, k=axis: akscan.cumsum(a, k),
+                    lambda a, _, k=axis: a.cumsum(k),
+                ),
+                (
+                    "logcumsumexp",
+                    lambda a, _, k=axis: akscan.logcumsumexp(a, k),
+                    lambda a, _, k=axis: a.logcumsumexp(k),
+                ),
+                (
+                    "recurrence beside a * b",
+                    functools.partial(akscan.recurrence, axis=axis),
+                    torch.mul,
+                ),
+            ):
+                title = f"{name}, bf16 {shape}, axis {axis}"
+                yield (
+                    title,
+                    functools.partial(ours, a, b),
+                    functools.partial(peer, a, b),
+                )
+                yield f"backward of {title}", backward(ours), backward(peer)
 
     def gradients(self, size):
         x = self.upload(rng.standard_normal((3, 9))).requires_grad_()
@@ -87,13 +129,47 @@ class CuPy:
     def download(self, array):
         return array.get()
 
-    def wait(self):
+    def wait(self, result):
         self.device.synchronize()
 
     def new_stream(self):
         return self.module.cuda.Stream(non_blocking=True)
 
     def more_checks(self):
+        return []
+
+    def more_races(self, size):
+        return []
+
+
+class Jax:
+    """A rehearsal is on the CPU, as PyTorch's is."""
+
+    def __init__(self, index, rehearse):
+        # Or JAX would take most of the GPU's memory, and our results are not from its pool.
+        os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+        self.jax = importlib.import_module("jax")
+        self.jax.config.update("jax_enable_x64", True)
+        self.module = self.jax.numpy
+        self.device = self.jax.devices("cpu" if rehearse else "cuda")[index]
+
+    def upload(self, values):
+        return self.jax.device_put(values, self.device)
+
+    def download(self, array):
+        assert array.devices() == {self.device}
+        return np.asarray(array)
+
+    def wait(self, result):
+        self.jax.block_until_ready(result)
+
+    def new_stream(self):
+        return contextlib.nullcontext()  # JAX's own waits for no other.
+
+    def more_checks(self):
+        return []
+
+    def more_races(self, size):
         return []
 
 
@@ -126,34 +202,44 @@ def stream_order(side, size):
     )
 
 
-def race(side, name, ours, peer, repeats):
-    def seconds(function):
-        side.wait()
+def race(side, name, ours, peer, most_repeats):
+    def seconds(function, repeats):
+        side.wait(None)
         started = time.perf_counter()
         for _ in range(repeats):
-            function()
-        side.wait()
+            result = function()
+        side.wait(result)
         return (time.perf_counter() - started) / repeats
 
-    rounds = [(seconds(ours), seconds(peer)) for _ in range(8)][1:]
+    def timer(function):
+        """After a run that compiles. A peer may take a second where we take a millisecond."""
+        seconds(function, 1)
+        repeats = min(most_repeats, 1 + int(0.02 / seconds(function, 1)))
+        return functools.partial(seconds, function, repeats)
+
+    time_ours, time_peer = timer(ours), timer(peer)
+    rounds = [(time_ours(), time_peer()) for _ in range(7)]
     ratio = statistics.median(theirs / mine for mine, theirs in rounds)
     mine = statistics.median(mine for mine, _ in rounds)
-    print(f"{name:36} {mine * 1e6:9.1f} us  {ratio:.2f} times as fast", flush=True)
+    print(f"{name:68} {mine * 1e6:9.1f} us  {ratio:.2f} times as fast", flush=True)
 
 
 def races(side, size, repeats):
-    for shape, axis in [
-        ((size,), 0),
-        ((1024,), 0),
-        ((size // 256, 256), 1),
-        ((size // 256, 256), 0),
+    vector = side.upload(rng.random(size, "float32"))
+    matrix = vector.reshape(-1, 256)
+    for x, axis, kind in [
+        (vector, 0, ""),
+        (vector[:1024], 0, ""),
+        (matrix, 1, ""),
+        (matrix, 0, ""),
+        (matrix.T, 1, "transposed "),
+        (matrix.T, 0, "transposed "),
     ]:
-        x = side.upload(rng.random(shape, "float32"))
         sums = (
             functools.partial(module.cumsum, x, axis)
             for module in (akscan, side.module)
         )
-        race(side, f"cumsum f32 {shape}, axis {axis}", *sums, repeats)
+        race(side, f"cumsum, {kind}f32 {tuple(x.shape)}, axis {axis}", *sums, repeats)
     x = side.upload(rng.random(size // 4, "float32"))
     race(
         side,
@@ -162,16 +248,19 @@ def races(side, size, repeats):
         lambda: side.module.sort(x),
         repeats,
     )
+    for name, ours, peer in side.more_races(size):
+        race(side, name, ours, peer, repeats)
 
 
 def main(arguments):
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("framework", choices=["torch", "cupy"])
+    sides = {"torch": Torch, "cupy": CuPy, "jax": Jax}
+    parser.add_argument("framework", choices=sides)
     parser.add_argument("--device", default="cuda:0")
     parser.add_argument("--rehearse", action="store_true", help="small sizes")
     options = parser.parse_args(arguments)
     index = int(options.device.partition(":")[2] or 0)
-    side = {"torch": Torch, "cupy": CuPy}[options.framework](index, options.rehearse)
+    side = sides[options.framework](index, options.rehearse)
 
     failures = 0
     for check in (operations, stream_order, *side.more_checks()):

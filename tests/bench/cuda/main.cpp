@@ -1,10 +1,12 @@
 // akbench_cuda: the library beside CUB and a copy on a GPU, as ratios against targets.
 #include "track.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
 #include <fnmatch.h>
+#include <future>
 #include <getopt.h>
 #include <stdexcept>
 
@@ -15,7 +17,7 @@ const char usage[] = R"(usage: akbench_cuda [OPTION...] [ROW...]
 Times the library beside CUB and the fastest copy, interleaved, and checks every result.
 A ROW is a name, a group such as "sum", or a pattern such as "*/f32". With none, every row runs.
 
-  --device NAME     the GPU (default: cuda); on OpenCL there is no CUB
+  --device NAME     a GPU (default: cuda), or host; only CUDA has CUB
   --algorithm TEXT  "NAME key=value ..." or "auto", which is the default; repeatable
   --rounds N        samples of each contestant (default: 21)
   --size N          the large rows have 2^N elements (default: 28)
@@ -84,6 +86,16 @@ std::vector<GpuRow> choose_rows(const Request &request) {
     return chosen;
 }
 
+// Returns once all are done, so that none disturbs a timing.
+std::vector<std::future<Case>> prepare(const Track &track, const GpuRow *rows, size_t count) {
+    std::vector<std::future<Case>> cases;
+    cases.reserve(count);
+    for (size_t k = 0; k < count; k++)
+        cases.push_back(std::async(std::launch::async, &Track::prepare, &track, rows[k]));
+    for (const std::future<Case> &each : cases) each.wait();
+    return cases;
+}
+
 bool run(const Request &request) {
     std::vector<GpuRow> rows = choose_rows(request);
     if (request.lists) {
@@ -93,12 +105,17 @@ bool run(const Request &request) {
     Track track(request.device, request.algorithms);
     if (!request.workload) print_heading(track.description());
     bool all_right = true;
-    for (const GpuRow &row : rows) {
+    const size_t batch = track.most_prepared(request.log_length);
+    std::vector<std::future<Case>> cases;
+    for (size_t k = 0; k < rows.size(); k++) {
+        const GpuRow &row = rows[k];
+        if (!request.workload && k % batch == 0)
+            cases = prepare(track, &row, std::min(batch, rows.size() - k));
         try {
             if (request.workload)
                 track.record(row, request.workload);
             else
-                track.run(row, request.rounds, request.with_cub);
+                track.run(row, cases[k % batch].get(), request.rounds, request.with_cub);
         } catch (const std::exception &failure) {
             std::printf("%-32s FAILED: %s\n", row.name.c_str(), failure.what());
             all_right = false;

@@ -11,9 +11,11 @@ std::string member(const std::string &key, const std::string &value) {
     return ", " + quoted(key) + ": " + value;
 }
 
-std::string array(const std::string &key, const std::string &type, const std::string &shape) {
-    return member(key, R"({"type": )" + (type[0] == '{' ? type : quoted(type)) + R"(, "shape": [)" +
-                           shape + "]}");
+std::string array(const std::string &key, const std::string &type, const std::string &shape,
+                  const std::string &strides = "") {
+    return member(key, R"({"type": )" + (type[0] == '{' ? type : quoted(type)) +
+                           member("shape", '[' + shape + ']') +
+                           (strides.empty() ? "" : member("strides", '[' + strides + ']')) + '}');
 }
 
 std::string operation(const std::string &name, const std::string &op = quoted("add")) {
@@ -68,6 +70,20 @@ void add_axes(std::vector<GpuRow> &rows, int log_length) {
     }
 }
 
+// The source is a transposed view, and the result is dense in its own order or in the source's.
+void add_transposed(std::vector<GpuRow> &rows, int log_length) {
+    const int log_lines = log_length / 2;
+    const std::string shape = extent(log_lines) + ", " + extent(log_length - log_lines),
+                      strides = "4, " + extent(log_lines + 2);
+    for (std::string axis : {"0", "1"}) {
+        const std::string scan = operation("scan") + member("axes", "[" + axis + "]") +
+                                 array("src", "f32", shape, strides);
+        rows.push_back({"transposed/source-" + axis, scan + array("dst", "f32", shape), 0.80});
+        rows.push_back(
+            {"transposed/both-" + axis, scan + array("dst", "f32", shape, strides), 0.80});
+    }
+}
+
 std::string listed(const std::string &key, const std::string &type, const std::string &shape,
                    int count = 1) {
     std::string one = array("", type, shape).substr(member("", "").size()), all = one;
@@ -75,10 +91,11 @@ std::string listed(const std::string &key, const std::string &type, const std::s
     return member(key, "[" + all + "]");
 }
 
-GpuRow recurrence(const std::string &name, const std::string &shape, const std::string &axis) {
+GpuRow recurrence(const std::string &name, const std::string &shape, const std::string &axis,
+                  const std::string &type = "f32") {
     return {"recurrence/" + name,
-            operation("recurrence", "") + array("src", "f32", shape) + array("dst", "f32", shape) +
-                listed("extra", "f32", shape) + member("axes", "[" + axis + "]"),
+            operation("recurrence", "") + array("src", type, shape) + array("dst", type, shape) +
+                listed("extra", type, shape) + member("axes", "[" + axis + "]"),
             0.80};
 }
 
@@ -90,6 +107,12 @@ void add_groups(std::vector<GpuRow> &rows, int log_length) {
     rows.push_back(recurrence("one", length, "0"));
     rows.push_back(recurrence("rows", square, "1"));
     rows.push_back(recurrence("columns", square, "0"));
+    // A batch of sequences with their features last, as models have them: 8 x 4096 x 1536.
+    const int log_steps = (log_length - 3) / 2;
+    const std::string batch =
+        "8, " + extent(log_steps) + ", " + std::to_string(3 << (log_steps - 3));
+    rows.push_back(recurrence("bf16-rows", square, "1", "bf16"));
+    rows.push_back(recurrence("bf16-batch", batch, "1", "bf16"));
     rows.push_back({"groups/keys",
                     operation("reduce_by_key") + values + results + count +
                         array("keys", "i32", length) + array("keys_out", "i32", length),
@@ -143,11 +166,13 @@ std::vector<GpuRow> gpu_rows(int log_length) {
     rows.push_back({"sum/i16", sum("i16", length), 0.85, 1.1, cub_scan<int16_t>});
     rows.push_back({"sum/f16", sum("f16", length), 0.85, 1.1, cub_scan<Half>});
     rows.back().cub_rounds_apart = true; // It adds in f16.
+    rows.push_back({"sum/bf16", sum("bf16", length), 0.85});
     rows.push_back(affine(8, cub_scan<Affine<uint32_t>>, length));
     rows.push_back(affine(16, cub_scan<Affine<uint64_t>>, extent(log_length - 1)));
     for (int log = 10; log <= 20 && log <= log_length; log += 2)
         rows.push_back({"small/" + power(log), sum("i32", extent(log)), 0, 1, cub_scan<int32_t>});
     add_axes(rows, log_length);
+    add_transposed(rows, log_length);
     rows.push_back({"segments/heads", i32 + array("heads", "u8", length), 0.80});
     rows.push_back({"segments/keys", i32 + array("keys", "i32", length), 0.80});
     rows.push_back(

@@ -2,8 +2,10 @@
 // that it must give, are the tuner's.
 #include "track.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <jansson.h>
+#include <mutex>
 #include <random>
 #include <stdexcept>
 
@@ -12,7 +14,6 @@
 namespace {
 
 using Plan = std::shared_ptr<ak_plan>;
-using Case = std::unique_ptr<bridge_case, decltype(&bridge_close)>;
 
 void check(ak_status status) {
     if (status) throw std::runtime_error(ak_error());
@@ -23,9 +24,19 @@ void demand(const char *failure, const std::string &who) {
 }
 
 Case open_case(const GpuRow &row, ak_device *device) {
+    static std::mutex parsing; // The parser has one message for all threads.
+    const std::lock_guard<std::mutex> alone(parsing);
     bridge_case *opened = nullptr;
     demand(bridge_open(('{' + row.call + '}').c_str(), device, &opened), row.name);
     return {opened, bridge_close};
+}
+
+int64_t fact(ak_device *device, const char *key) {
+    json_t *facts = nullptr;
+    check(workbench_facts(device, &facts));
+    int64_t value = json_integer_value(json_object_get(facts, key));
+    json_decref(facts);
+    return value;
 }
 
 void *address(const ak_array *array) {
@@ -85,7 +96,6 @@ Track::Track(const char *device_name, std::vector<std::string> named_algorithms)
     ak_device *opened = nullptr;
     check(ak_device_open(device_name, &opened));
     device.reset(opened);
-    if (!opened) throw std::runtime_error("the host is no GPU");
 }
 
 std::string Track::description() const {
@@ -98,10 +108,23 @@ void Track::record(const GpuRow &row, const char *path) {
     demand(bridge_record(open_case(row, device.get()).get(), path), row.name);
 }
 
-void Track::run(const GpuRow &row, int rounds, bool with_cub) {
+Case Track::prepare(const GpuRow &row) const {
     Case subject = open_case(row, device.get());
-    test_case *data = nullptr;
-    demand(bridge_fill(subject.get(), row.is_unaligned, &data), row.name);
+    demand(bridge_fill(subject.get(), row.is_unaligned), row.name);
+    return subject;
+}
+
+// The widest rows take 16 bytes an element on the device, as many for their images on the host,
+// and as many again while they run.
+size_t Track::most_prepared(int log_length) const {
+    const int64_t memory =
+        std::min(fact(nullptr, "memory_bytes") / 2, fact(device.get(), "memory_bytes"));
+    return std::clamp<int64_t>(memory / (int64_t{32} << log_length), 1,
+                               fact(nullptr, "compute_units"));
+}
+
+void Track::run(const GpuRow &row, const Case &subject, int rounds, bool with_cub) {
+    test_case *data = bridge_data(subject.get());
     const call_arguments &call = *test_case_call(data);
     const int repeats = row.name.rfind("small/", 0) == 0 ? 100 : 1;
     auto verify = [data](const std::string &who, const Work &work) {
@@ -139,7 +162,7 @@ void Track::run(const GpuRow &row, int rounds, bool with_cub) {
 
     std::vector<Result> results = race(sides, rounds);
     for (size_t k = 1; k <= ours.size(); k++) {
-        print_speed(row.name, results[k], results[0], row.copy_target);
+        print_speed(row.name, results[k], results[0], device ? row.copy_target : 0);
         if (with_cub) print_speed(row.name, results[k], results.back(), row.cub_target);
         std::printf("%-32s %s\n", "", results[k].name.c_str());
     }
