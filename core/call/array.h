@@ -30,6 +30,9 @@ static inline bool array_has_memory(const checked_array *array) {
     return array->count > 0 && array->view->type != AK_INDEX;
 }
 
+/* Up to this, a plan and a stored choice are for one exact extent. */
+enum { ARRAY_NARROW_EXTENT = 128 };
+
 /* The least power of two that `count` does not exceed, as its exponent. */
 static inline uint8_t array_size_class(int64_t count) {
     return count <= 1 ? 0 : (uint8_t)(64 - __builtin_clzll((uint64_t)count - 1));

@@ -17,13 +17,16 @@ typedef struct {
     role_set scalars;
     role_set dense_along;  /* Each slice is contiguous. */
     role_set dense_across; /* Neighbouring slices are one element apart. */
-    int32_t operation;
     ak_op op;
     ak_type acc;
     uint32_t flags;
     ak_type types[ROLE_COUNT]; /* AK_NONE where the array is not given. */
+    int8_t operation;
     uint8_t layout, outer_rank, inner_rank;
     uint8_t length_class, slices_class; /* Each count is at most 2 to this power. */
+    uint8_t narrow_length;              /* Of each slice along axes, if it is narrow; else 0. */
+    uint8_t narrow_width;               /* Likewise, how many columns lie side by side. */
+    bool is_transposed; /* The source is densest in another direction than the layout's. */
     bool has_axes, more_slices_than_length, exact;
 } call_problem;
 

@@ -132,6 +132,29 @@ static call_layout layout_of(const call *self) {
     return !along || llabs(strides[shape->outer_rank - 1]) < along ? LAYOUT_COLUMNS : LAYOUT_ROWS;
 }
 
+static uint8_t if_narrow(int64_t extent) {
+    return extent <= ARRAY_NARROW_EXTENT ? (uint8_t)extent : 0;
+}
+
+/* A plan may be run on a shorter vector, so a vector has no exact extent. */
+static void note_narrow_extents(call *self) {
+    const grid *shape = &self->frame.grid;
+    if (!shape->outer_rank || self->arrays[ROLE_SRC].view->rank == 1) return;
+    self->problem.narrow_length = if_narrow(shape->length);
+    if (self->problem.layout == LAYOUT_COLUMNS)
+        self->problem.narrow_width = if_narrow(shape->extents[shape->outer_rank - 1]);
+}
+
+static bool is_transposed(const call *self) {
+    const grid *shape = &self->frame.grid;
+    const int64_t *strides = shape->views[ROLE_SRC].strides;
+    int rank = shape->outer_rank + shape->inner_rank;
+    int usual = (self->problem.layout == LAYOUT_COLUMNS ? shape->outer_rank : rank) - 1;
+    for (int at = 0; at < rank; at++)
+        if (strides[at] && llabs(strides[at]) < llabs(strides[usual])) return true;
+    return false;
+}
+
 void canonical_form(call *self) {
     const grid *shape = &self->frame.grid;
     call_problem *problem = &self->problem;
@@ -143,6 +166,8 @@ void canonical_form(call *self) {
     problem->inner_rank = (uint8_t)shape->inner_rank;
     problem->length_class = array_size_class(shape->length);
     problem->slices_class = array_size_class(shape->slices);
+    note_narrow_extents(self);
+    problem->is_transposed = problem->types[ROLE_SRC] != AK_INDEX && is_transposed(self);
     problem->has_axes = self->options->axis_mask != 0;
     problem->more_slices_than_length = shape->slices > shape->length;
 }

@@ -116,7 +116,7 @@ ak_status options_gather(call *self, const operation *kind, const call_arguments
     self->options = arguments->options ? arguments->options : &defaults;
     self->op = definition_of_op(arguments->op);
     self->given = self->outputs = 0;
-    self->problem = (call_problem){.operation = kind->id, .op = arguments->op};
+    self->problem = (call_problem){.operation = (int8_t)kind->id, .op = arguments->op};
     ak_status status = take(self, arguments, ROLE_SRC);
     if (!status) status = take(self, arguments, ROLE_DST);
     for (int role = ROLE_SRC + 1; !status && role < OPERAND_COUNT; role++) {

@@ -51,6 +51,11 @@ static json_t *describe_views(const call *self) {
     return views;
 }
 
+/* Null, which is nil to a template, for an extent that is not narrow. */
+static json_t *describe_narrow(int extent) {
+    return extent ? json_integer(extent) : json_null();
+}
+
 json_t *request_problem(const call *self) {
     const call_problem *problem = &self->problem;
     // clang-format off
@@ -64,7 +69,7 @@ json_t *request_problem(const call *self) {
         "signals", (int)offsetof(call_frame, signals),
         "view_offset", (int)offsetof(grid_view, offset),
         "view_strides", (int)offsetof(grid_view, strides));
-    return json_pack("{ss ss sb sb sb sb sb sb sb sb si si sI sI so so so so so so}",
+    return json_pack("{ss ss sb sb sb sb sb sb sb sb si si sI sI so so so so so so so so}",
         "operation", self->operation->name,
         "layout", layout_names[problem->layout],
         "exact", problem->exact,
@@ -79,6 +84,8 @@ json_t *request_problem(const call *self) {
         "inner_rank", problem->inner_rank,
         "length_bound", (json_int_t)1 << problem->length_class,
         "slices_bound", (json_int_t)1 << problem->slices_class,
+        "narrow_length", describe_narrow(problem->narrow_length),
+        "narrow_width", describe_narrow(problem->narrow_width),
         "acc", describe_type(problem->acc),
         "op", describe_op(self->op),
         "map", source_text(self->options->map),

@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,12 +37,51 @@ static bool same_kind(const char *key, json_t *a, json_t *b) {
     return true;
 }
 
+static json_int_t integer_at(const json_t *list, size_t index) {
+    return json_integer_value(json_array_get(list, index));
+}
+
+/* Whether a step along the first axis is shorter in memory than one along the second. */
+static bool lies_within(const json_t *array, size_t first, size_t second) {
+    const json_t *strides = json_object_get(array, "strides");
+    if (!strides) return first > second;
+    return fabs((double)integer_at(strides, first)) < fabs((double)integer_at(strides, second));
+}
+
+/* Kernels are made for the exact narrow extents of a slice's axes, and of those within them. */
+static bool is_exact(const json_t *array, const json_t *axes, size_t axis) {
+    for (size_t k = 0; k < json_array_size(axes); k++)
+        if (!lies_within(array, (size_t)integer_at(axes, k), axis)) return true;
+    return false;
+}
+
+/* For two notes of the same kind: whether their arrays of this name have their axes in the same
+ * order, and the same narrow extents. */
+static bool same_layout(const char *name, const json_t *note, const json_t *other) {
+    const json_t *a = json_object_get(note, name), *b = json_object_get(other, name);
+    const json_t *shape = json_object_get(a, "shape"), *axes = json_object_get(note, "axes");
+    size_t rank = json_array_size(shape);
+    if (rank < 2 || rank != json_array_size(json_object_get(json_object_get(note, "src"), "shape")))
+        return true;
+    for (size_t axis = 0; axis < rank; axis++) {
+        json_int_t extent = integer_at(shape, axis);
+        if (extent <= ARRAY_NARROW_EXTENT && is_exact(a, axes, axis) &&
+            extent != integer_at(json_object_get(b, "shape"), axis))
+            return false;
+        for (size_t earlier = 0; earlier < axis; earlier++)
+            if (lies_within(a, axis, earlier) != lies_within(b, axis, earlier)) return false;
+    }
+    return true;
+}
+
 /* Returns whether the calls have changed. */
 static bool merge(json_t *calls, json_t *note) {
     json_int_t more = json_integer_value(json_object_get(note, "count")), sum;
     for (size_t k = 0; k < json_array_size(calls); k++) {
-        if (!same_kind("", note, json_array_get(calls, k))) continue;
-        json_t *count = json_object_get(json_array_get(calls, k), "count");
+        json_t *known = json_array_get(calls, k), *count = json_object_get(known, "count");
+        if (!same_kind("", note, known) || !same_layout("src", note, known) ||
+            !same_layout("dst", note, known))
+            continue;
         return more && !__builtin_add_overflow(json_integer_value(count), more, &sum) &&
                !json_integer_set(count, sum);
     }
