@@ -116,7 +116,8 @@ class Fetched(Dependant):
         run(*git, "commit", "--no-gpg-sign", "--message=sources")
         folder = self.folder / "the build"
         url = f"-DAKSCAN_URL={self.source.as_uri()}"
-        build(CLIENT, folder, url, "-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", QUICK)
+        options = ("-DCMAKE_EXPORT_COMPILE_COMMANDS=ON", "-DCMAKE_C_FLAGS=-ffast-math")
+        build(CLIENT, folder, url, *options, QUICK)
 
         cache = (folder / "CMakeCache.txt").read_text(encoding="utf-8")
         for setting in ("CMAKE_BUILD_TYPE:STRING=\n", "AKSCAN_TESTS:BOOL=OFF\n"):
@@ -127,7 +128,7 @@ class Fetched(Dependant):
         ]
         self.assertEqual(len(ours), 3)
         for command in ours:
-            self.assertNotRegex(command, r" -(W|D|O|f|std)")
+            self.assertNotRegex(command, r" -(W|D|O|f(?!fast-math)|std)")
         run(CMAKE, "--install", folder, "--prefix", self.folder / "parent")
         self.assertFalse((self.folder / "parent").exists())
 
@@ -136,6 +137,15 @@ class Fetched(Dependant):
         self.assert_all_work(
             folder, only(folder, "aktune"), only(folder, "libakscan.so")
         )
+        # The parent's fast maths has reached neither NaNs nor subnormal numbers.
+        scan = (
+            "scan",
+            "--device=host",
+            "--type=f32",
+            "--skip-nan",
+            "--values=1e-40,nan,0",
+        )
+        self.assertEqual(run(only(folder, "aktune"), *scan), "1e-40 1e-40 1e-40\n")
 
 
 if __name__ == "__main__":
