@@ -5,7 +5,7 @@ set(medium_tests
     conformance_oclgrind_cases
     "conformance_cuda_(random|in_order|reversed|starving)" "cuda_(compile|settings)" "cli_(scan|check)"
     "tuner_(faults|tune|variants_.*)" "docs_(aktune|tuning|cuda)" faults_threads_opencl
-    "host_conformance_.*" "host_emulated_.*" "faults_(memory|surroundings)_opencl" install_rebuild)
+    "host_conformance_.*" "host_emulated_.*" "faults_(memory|surroundings)_opencl")
 set(slow_tests
     ".*_huge" ".*_thorough" "cli_slow_.*" "faults_endurance_.*" "install_(installed|fetched)"
     conformance_oclgrind "conformance_oclgrind_(gpu|sort)" conformance_opencl_sort

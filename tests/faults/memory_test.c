@@ -1,5 +1,4 @@
-/* memory_test DEVICE: large scratch goes back to the system, unless a plan has reserved it. The
- * device must work in this process's memory. */
+/* memory_test DEVICE: large scratch goes back to the system, unless a plan has reserved it. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -118,7 +117,14 @@ static void callers_together_keep_no_more_than_one_may(void **state) {
 }
 
 int main(int argc, char **argv) {
-    if (ak_device_open(argc > 1 ? argv[1] : "host", &device)) return puts(ak_error()) || 1;
+    if (ak_device_open(argc > 1 ? argv[1] : "host", &device)) {
+        puts(ak_error());
+        return 1;
+    }
+    if (!strncmp(ak_device_get(device, "architecture"), "gpu", 3)) {
+        puts("skipped: a GPU's memory does not show in this process's");
+        return 77;
+    }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_call_keeps_no_large_scratch),
         cmocka_unit_test(a_plan_keeps_its_scratch_until_it_is_destroyed),

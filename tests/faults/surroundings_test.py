@@ -199,7 +199,11 @@ assert os.listdir(os.environ["TMPDIR"])
 
 class OpenCL(Case):
     def test_pocl_gives_the_result_or_the_cause_and_never_aborts(self):
-        pocl = {"CC": "/nonexistent", "OCL_ICD_VENDORS": None, "POCL_KERNEL_CACHE": "0"}
+        pocl = {
+            "CC": "/nonexistent",
+            "OCL_ICD_VENDORS": os.environ.get("OCL_ICD_VENDORS"),
+            "POCL_KERNEL_CACHE": "0",
+        }
         self.assertEqual(self.output(SUM, **pocl), SUMS)
         for program, changes, cause in (
             (SUM, {"PATH": None}, "add that folder to PATH"),

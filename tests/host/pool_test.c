@@ -193,6 +193,9 @@ static void sorts_under_a_cap(int resource, int index) {
     rlim_t cap = strtoull(word, NULL, 10) * (rlim_t)sysconf(_SC_PAGESIZE) + 200 * MIB;
     assert_int_equal(setrlimit(resource, &(struct rlimit){cap, cap}), 0);
 
+    pthread_attr_t usual; /* Whatever `ulimit -s` says. */
+    assert_false(pthread_attr_init(&usual) || pthread_attr_setstacksize(&usual, 8 * MIB) ||
+                 pthread_setattr_default_np(&usual));
     setenv("AK_THREADS", "64", 1);
     assert_true(scans_right(LENGTH, 1));
     int32_t *values = test_malloc(3 * LENGTH * sizeof *values);

@@ -1,7 +1,7 @@
 # The library once more, with its AVX-512 kernels compiled for AVX2, so that they are tested on
 # processors that cannot run them. Tests preload it in place of the real one.
 find_path(AKSCAN_SIMDE simde/x86/avx512.h)
-file(STRINGS /proc/cpuinfo has_avx2 REGEX "^flags.* avx2" LIMIT_COUNT 1)
+file(STRINGS /proc/cpuinfo has_avx2 REGEX "^flags.* fma .* avx2" LIMIT_COUNT 1)
 if(NOT AKSCAN_SIMDE OR NOT has_avx2)
   akscan_skip(host_emulated "it needs AVX2 and SIMDe; on Debian, install libsimde-dev")
   return()
@@ -12,7 +12,7 @@ get_target_property(kernels akscan_backends SOURCES)
 list(FILTER kernels INCLUDE REGEX "_avx512\\.c$")
 # Optimised, they would take five times as long to compile. The real build has heard their warnings.
 set_source_files_properties(${kernels} PROPERTIES GENERATED ON COMPILE_OPTIONS
-                            "-Og;-g0;-w;-Wno-psabi;-mavx2;-mf16c;-fno-strict-aliasing")
+                            "-Og;-g0;-w;-Wno-psabi;-mavx2;-mf16c;-mfma;-fno-strict-aliasing")
 set_source_files_properties(${backends}/host/isa.c PROPERTIES COMPILE_OPTIONS
                             "-DHAS_AVX2;-DHAS_AVX512;-D__builtin_cpu_supports(feature)=1")
 
