@@ -15,11 +15,10 @@
 enum { MAX_WORDS = 96, MAX_COMMAND = PATH_MAX, ATTEMPTS = 3 };
 
 /* Text means what it does in OpenCL C and CUDA, where char is signed and nothing is fused or
- * regrouped. The options against fast maths reset those that follow them. */
+ * regrouped. -fno-fast-math comes first, since it resets the options that follow it. */
 #define OPTIONS                                                                                    \
-    "-std=gnu11 -O2 -ftree-vectorize -fno-fast-math -fno-unsafe-math-optimizations "               \
-    "-ffp-contract=off -fno-math-errno -fno-trapping-math "                                        \
-    "-fno-strict-aliasing -fwrapv -fsigned-char -fgnu89-inline -Wno-psabi "                        \
+    "-std=gnu11 -O2 -ftree-vectorize -fno-fast-math -ffp-contract=off -fno-math-errno "            \
+    "-fno-trapping-math -fno-strict-aliasing -fwrapv -fsigned-char -fgnu89-inline -Wno-psabi "     \
     "-Werror=implicit-function-declaration -pipe -shared -fPIC -fvisibility=hidden"
 
 #define AVX2 "-mavx2 -mf16c"
