@@ -25,6 +25,8 @@ local sources = require("sources")
 ---@field build? fun(k: Kit, problem: Problem, config: table, device: Device)
 ---@field where? string        built-in ones only: what its backends have that others lack
 ---@field advice? fun(problem: Problem, device: Device): table  and the settings that an untuned Auto names
+---@field in_sequence? fun(problem: Problem, config: table, device: Device): boolean  and whether, given factors, one
+---thread would take each whole slice
 ---@field is_test? fun(problem: Problem): boolean  concurrent_write's own
 ---@field name? string         set on loading, like the next two
 ---@field operations? string[]

@@ -98,7 +98,7 @@ end
 ---@param request { problem: table, device: Device, algorithm: string?, stored: string? }
 ---@return table
 function main.generate(request)
-  local problem, device = read_problem(request.problem), request.device
+  local problem, device = read_problem(request.problem, request.device), request.device
   local variant, wanted = settings.parse(request.stored or request.algorithm or problem.kind.untuned(problem, device))
   local given = request.algorithm and select(2, settings.parse(request.algorithm)) or {}
   for key, value in pairs(given) do wanted[key] = value end
@@ -142,7 +142,7 @@ end
 ---@param request { problem: table, device: Device }
 ---@return table[]
 function main.variants(request)
-  local problem, device = read_problem(request.problem), request.device
+  local problem, device = read_problem(request.problem, request.device), request.device
   local list = {}
   for index, name in ipairs(catalog.names()) do
     local variant = catalog.find(name)

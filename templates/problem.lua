@@ -1,6 +1,7 @@
 -- Turns the core's description of a call into the problem that templates work from.
 local operators = require("operators")
 local paired = require("kit.paired")
+local scaled = require("kit.scaled")
 local sizes = require("sizes")
 local types = require("types")
 
@@ -45,6 +46,10 @@ local types = require("types")
 ---@field compacts? boolean   only some elements are stored, each at its rank among them
 ---@field commutative boolean
 ---@field exact boolean       no grouping changes a bit
+---@field multiplies boolean  floats, in a product or a recurrence
+---@field in_sequence boolean they are multiplied as a loop does, never with each other; so they need no kit/scaled.lua
+---@field nests boolean       see kit/prefix.lua
+---@field go_in_sequence fun()
 ---@field length Size
 ---@field slices Size
 ---@field length_bound integer
@@ -109,9 +114,20 @@ local function settle_acc(problem)
   }
 end
 
+---@param problem Problem gains value and acc anew, and nests
+---@param factor Type what a product of factors is kept as
+local function settle_factors(problem, factor)
+  local is_affine = problem.op.name == "affine"
+  problem.value = is_affine and paired.type(problem.number, factor) or factor
+  if is_affine then problem.element = problem.value end
+  problem.nests = problem.nests and factor.mantissa ~= nil
+  settle_acc(problem)
+end
+
 ---@param problem table as core/plan/request.c writes it
+---@param device Device
 ---@return Problem
-return function(problem)
+return function(problem, device)
   local frame = problem.frame
   problem.length = sizes.symbol(frame.length, problem.length_bound)
   problem.slices = problem.outer_rank > 0 and sizes.symbol(frame.slices, problem.slices_bound) or 1
@@ -138,5 +154,15 @@ return function(problem)
   problem.segmented = (view.heads or view.keys or view.offsets) ~= nil
   problem.commutative = op.commutative and not problem.segmented
   settle_acc(problem)
+
+  local number = problem.number
+  problem.multiplies, problem.in_sequence = number.rounds == true and (op.name == "mul" or op.name == "affine"), false
+  problem.nests = (op.name == "add" and number.rounds == true or op.name == "mul" and number.kind == "float")
+      and not (problem.reduces or problem.keeps_ends)
+  if problem.multiplies then settle_factors(problem, scaled.type(problem, device)) end
+  function problem.go_in_sequence()
+    problem.in_sequence = true
+    settle_factors(problem, number)
+  end
   return problem
 end

@@ -14,6 +14,7 @@
 ---@field part? Type          of a complex type, which is a struct of `re` and `im`
 ---@field number? Type        of a pair, which is a struct of `number` and `beside`
 ---@field beside? Type
+---@field mantissa? Type      of ak_scaled, whose `number` is what it stands for
 ---@field source? string      a custom type's declaration
 
 ---@type table<string, Type>

@@ -20,7 +20,8 @@ static int list_usable(const host_isa *usable[3]) {
     __builtin_cpu_init();
     usable[count++] = &host_isa_sse2;
 #ifdef HAS_AVX2
-    if (__builtin_cpu_supports("avx2")) usable[count++] = &host_isa_avx2;
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        usable[count++] = &host_isa_avx2;
 #endif
 #ifdef HAS_AVX512
     if (__builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&

@@ -10,8 +10,14 @@ enum {
     HOST_GROUP_BYTES = 256, /* The most in a group, the four vectors that a kernel takes at once. */
     HOST_MAX_ELEMENT_BYTES = 1024,
     HOST_SETTLE_STEPS = 256,
-    HOST_NOWHERE = -2 /* As in templates/pairs.lua. */
+    HOST_TILE_STEPS = 1024,   /* The longest chain of additions in a tile of a float sum. */
+    HOST_PARTIAL_REACH = 256, /* The most that a partial product's exponent may be from zero. */
+    HOST_NOWHERE = -2         /* As in templates/pairs.lua. */
 };
+
+/* A product of factors that underflows loses at most 2^-126 of a state. That cannot show in a
+ * result of at least this share of the state, however many such losses a tile has. */
+#define HOST_UNHARMED_SHARE 0x1p-80
 
 /* Small terms added to a large float would be rounded away. So a float sum is kept in two parts, a
  * base and the sum of the recent terms. Settling, every HOST_SETTLE_STEPS additions or so, moves
@@ -31,7 +37,7 @@ typedef enum {
     HOST_REVERSED, /* They follow each other downward from the first. */
     HOST_SCALED,
     HOST_NAN_AS_ZERO,
-    /* They are stored as another type. Only the first two can be written. */
+    /* They are stored as another type. The first two can be written, and by a product the third. */
     HOST_F16,
     HOST_BF16,
     HOST_F32,
@@ -70,9 +76,13 @@ typedef struct {
     host_source src;
     size_t rows, width;
     void *carry; /* A row: the running values before the first row, and after the last. */
-    /* Or NULL: a row of sums' bases, of which `carry` then has the recent parts; or the other
-     * halves of running values that are pairs, which are positions or products of factors. */
-    void *base;
+    /* Each a row or NULL. The results of a float sum are far + (base + carry), and those of a
+     * product base * carry; when that carry nears the end of its range, it takes in the base, which
+     * becomes 1. Of pairs, `base` has the other halves: positions, or products of factors. */
+    void *base, *far;
+    /* Where a tile's factors are folded apart from what precedes them, this is set if one of their
+     * products may have left its range. Without it, a product is folded by a scan with no dst. */
+    bool *is_lost;
     const void *identity; /* Changes no bit of the other operand. */
     const uint8_t *heads; /* 0 or 1 for each element; or NULL. */
     const void *init;     /* What a head restarts from; or NULL. */
@@ -80,6 +90,7 @@ typedef struct {
     const void *factor; /* For HOST_SCALED. */
     host_prefetch prefetch;
     bool exclusive, streaming;
+    bool opens;       /* Nothing is before the first row of one column, for a factor to act on. */
     bool may_regroup; /* A sweep need not go strictly row by row. */
 
     /* For pairs. Elements have their other halves `beside` them; without, a row's position is that
@@ -97,25 +108,23 @@ typedef void host_serial_kernel(const host_span *span);
 
 typedef struct {
     const char *type, *op;
-    bool exact;       /* Operands may be taken in any order. */
-    size_t sum_bytes; /* For a float or complex sum, the size of one real number; else 0. */
+    bool exact;        /* Operands may be taken in any order. */
+    size_t real_bytes; /* In a float or complex type, the size of one real number; else 0. */
     const void *neutral, *identity;
     host_serial_kernel *serial;
 } host_serial_kernels;
 
-/* Those for one column take no base: they keep their own while they run. */
 typedef struct {
     const char *type, *op;
     int group_length;
-    bool has_identity;
     unsigned accesses; /* A bit for each that they have. */
-    /* A scan and a fold of one column each, in one loop. They have equally many rows, which may be
-     * the same ones. Either may be NULL. */
-    size_t (*pass)(const host_span *scan, const host_span *fold);
-    host_kernel *segmented; /* One column with heads. */
     /* Any columns, never reversed. Down the columns, it leaves the rows from which a vector would
      * pass the end. Only by rows may it convert, stream, or work in place. */
     host_kernel *sweep;
+    /* A scan and a fold of one column each, in one loop. They have equally many rows, which may be
+     * the same ones. Either may be NULL. A complex product has neither this kernel nor the next. */
+    size_t (*pass)(const host_span *scan, const host_span *fold);
+    host_kernel *segmented; /* One column with heads, and no base. */
 } host_vector_kernels;
 
 /* A group that spans two rows is slow, so it must be one of several. */

@@ -1,32 +1,27 @@
 -- The steps of a span or a sweep for a recurrence of real numbers: vectors of terms, and their factors. The
--- vectors, shuffles, loads and stores are those that a sum of the terms would have.
+-- vectors, shuffles, loads and stores are those that a sum of the terms would have. One thread takes a whole slice.
 local layout = require("cpu.pack_layout")
 local pack = require("cpu.pack")
 local pack_access = require("cpu.pack_access")
 local pack_loads = require("cpu.pack_loads")
-local pairs_of = require("pairs")
 local views = require("kit.views")
 
 local affine_steps = {}
 
 local ENDS = [[
-  // Only the last lane counts.
-  typedef ak_steps ak_folding;
-
-  AK_FUNCTION ak_folding ak_fold_begin(ak_views *io, int64_t *k, int64_t end) {
-      const T first = *k == 0 ? ak_first_state(io) : ak_pair_of(0, 1);
-      return (ak_folding){ak_splat(ak_vector, first.number), ak_splat(ak_vector, first.beside)};
-  }
-
-  AK_FUNCTION ak_folding ak_fold_step(ak_views *io, int64_t k, ak_folding sum) {
-      return ak_flush(ak_compose(ak_compose(sum, ak_steps_at(io, k)), ak_steps_at(io, k + ${lanes})));
-  }
-
-  #define ak_fold_end(io, sum) ak_pair_of((sum).terms[${last}], (sum).factors[${last}])
-
   typedef T ak_running;
 
-  #define ak_scan_begin(io, k, end, prefix) (*(k) == 0 ? ak_first_state(io) : (prefix))
+  AK_FUNCTION ak_running ak_scan_begin(ak_views *io, int64_t *k, int64_t end, T prefix) {
+      @if lacks_opening
+      // The first factor has nothing to act on. A state of zero will do for that, if the factor is finite.
+      const T first = end > 0 ? ak_element(io, 0) : ak_first_state(io);
+      if (first.beside - first.beside != 0) {
+          ak_put(io, (*k)++, first, first);
+          return first;
+      }
+      @end
+      return ak_first_state(io);
+  }
 
   #define ak_scan_end(sum) (sum)
 ]]
@@ -34,30 +29,32 @@ local ENDS = [[
 local STEPS = [[
   typedef struct { ak_vector terms, factors; } ak_steps;
 
-  AK_FUNCTION ak_vector ak_step_lanes(ak_vector h, ak_steps by) {
-      return ak_select(h == 0, by.terms, by.factors * h + by.terms);
-  }
+  AK_FUNCTION ak_steps ak_steps_at(ak_views *io, int64_t k) { return (ak_steps){${terms}, ${factors}}; }
+
+  AK_FUNCTION ak_vector ak_step_lanes(ak_vector h, ak_steps by) { return by.factors * h + by.terms; }
 
   AK_FUNCTION ak_steps ak_compose(ak_steps a, ak_steps b) {
-      return (ak_steps){ak_step_lanes(a.terms, b), ak_select(a.factors == 0, a.factors, a.factors * b.factors)};
+      return (ak_steps){ak_step_lanes(a.terms, b), a.factors * b.factors};
   }
 
   // Each lane gets the steps of all lanes up to it, composed.
-  AK_FUNCTION ak_steps ak_steps_at(ak_views *io, int64_t k) {
+  AK_FUNCTION ak_steps ak_scan_steps(ak_steps x) {
       const ak_vector zero = ak_splat(ak_vector, 0), one = ak_splat(ak_vector, 1);
-      ak_steps x = {${terms}, ${factors}};
       ${scan}
       return x;
   }
 
-  // Subnormal factors are slow.
-  AK_FUNCTION ak_steps ak_flush(ak_steps x) {
-      x.factors = ak_select((x.factors < ${least}) & (x.factors > -${least}), ak_splat(ak_vector, 0), x.factors);
-      return x;
+  // Factors above 1 would magnify rounding that a loop may not even have, and tiny ones underflow together.
+  AK_FUNCTION ak_mask ak_wild_lanes(ak_vector a) {
+      const ak_vector square = a * a;
+      return ~(square <= 1) | ((square < ${least_square}) & (a != 0));
   }
 
   AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, ${V} *states) {
-      return ${states} = ak_step_lanes(${states}, (ak_steps){${terms}, ${factors}});
+      @if lacks_opening
+      if (k == 0) return ${states} = ak_steps_at(io, k).terms;
+      @end
+      return ${states} = ak_step_lanes(${states}, ak_steps_at(io, k));
   }
 
   AK_FUNCTION T ak_first_state(ak_views *io) { return ${opening}; }
@@ -65,8 +62,13 @@ local STEPS = [[
 
 local STEP = [[
   AK_FUNCTION ak_running ${name}(ak_views *io, int64_t k, ak_running sum) {
-      const ak_vector a = ak_step_lanes(ak_splat(ak_vector, sum.number), ak_steps_at(io, k));
-      const ak_vector b = ak_step_lanes(ak_last_lanes(a, a), ak_steps_at(io, k + ${lanes}));
+      const ak_steps first = ak_steps_at(io, k), second = ak_steps_at(io, k + ${lanes});
+      if (__builtin_expect(ak_any_lane(ak_wild_lanes(first.factors) | ak_wild_lanes(second.factors)), 0)) {
+          for (int j = 0; j < 2 * ${lanes}; j++) sum = ak_scan_one(io, k + j, sum);
+          return sum;
+      }
+      const ak_vector a = ak_step_lanes(ak_splat(ak_vector, sum.number), ak_scan_steps(first));
+      const ak_vector b = ak_step_lanes(ak_last_lanes(a, a), ak_scan_steps(second));
       ${store}(io, k, a, b);
       return ak_pair_of(b[${last}], 0);
   }
@@ -101,8 +103,10 @@ local function define_steps(k, sum, direction)
     scan[index] = ("x = ak_compose((ak_steps){%s, %s}, x);"):format(reach("x.terms", "zero"), reach("x.factors", "one"))
   end
   k.define(STEPS, { V = sum.value, terms = terms, factors = factors, scan = scan,
-    least = pairs_of.least_normal(problem.number), states = layout.at(sum, problem.number, "states"),
-    opening = k.opening or "ak_pair_of(0, 1)" })
+    least_square = (problem.number.size == 4 and "0x1p-%df" or "0x1p-%d"):format(
+      (problem.number.size == 4 and 240 or 2000) // pack.lanes(sum)),
+    states = layout.at(sum, problem.number, "states"), opening = k.opening or "ak_pair_of(0, 1)",
+    lacks_opening = not k.opening })
   return true
 end
 
@@ -117,7 +121,7 @@ function affine_steps.install(k)
   local streams, with = pack_access.along(sum), { lanes = lanes, last = lanes - 1 }
   k.define(STEP, with, { name = "ak_scan_step", store = "ak_store_along" })
   if streams then k.define(STEP, with, { name = "ak_stream_step", store = "ak_stream_along" }) end
-  k.define(ENDS, with)
+  k.define(ENDS, { lacks_opening = not k.opening })
   return 2 * lanes, streams
 end
 

@@ -1,5 +1,4 @@
 -- A span's steps where only the end of each segment is stored. A step with no head in it is folded as a tree.
-local accumulator = require("kit.accumulator")
 local scalar_steps = require("cpu.scalar_steps")
 
 local STEP = 32
@@ -33,11 +32,11 @@ local STEPS = [[
   }
 
   AK_FUNCTION ak_running ak_scan_step(ak_views *io, int64_t k, ak_running sum) {
-      ${settle}
-      if (ak_is_quiet(io, k)) return ak_accumulate(sum, ak_fold_quiet(io, k));
+      ${settle_own}
+      if (ak_is_quiet(io, k)) return ak_scan_add(sum, ak_fold_quiet(io, k));
       for (int j = 0; j < ${step}; j++) {
-          const ak_running after = ak_accumulate(sum, ak_element(io, k + j));
-          ak_put(io, k + j, ak_accumulated(sum), ak_accumulated(after));
+          const ak_running after = ak_scan_add(sum, ak_element(io, k + j));
+          ak_scan_put(io, k + j, sum, after);
           sum = after;
       }
       return sum;
@@ -53,7 +52,6 @@ return function(k)
   k.define(STEPS, {
     step = STEP, has_offsets = k.problem.view.offsets ~= nil,
     gap_is_longer = (k.problem.reverse and "io->below < io->length - k - " or "io->above > k + ") .. STEP,
-    settle = accumulator.when_due(k, STEP, STEP, "sum = ak_settle(sum);"),
-  })
+  }, scalar_steps.settling(k, STEP, STEP))
   return STEP
 end

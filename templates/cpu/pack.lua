@@ -30,6 +30,12 @@ local VECTORS = [[
 
   AK_FUNCTION T ak_opening(ak_views *io) { return (T){${opening}}; }
 
+  AK_FUNCTION bool ak_any_lane(ak_mask mask) {
+      const union { char${lanes} flags; uint${word_bits}_t words[${words}]; } both = {
+          __builtin_convertvector(mask, char${lanes})};
+      return both.words[0] | both.words[${words} - 1];
+  }
+
   AK_FUNCTION ak_vector ak_combine_vectors(ak_vector a, ak_vector b) {
       ${operator}
   }
@@ -41,7 +47,7 @@ local VECTORS = [[
   // As ak_settle, in every lane.
   AK_FUNCTION void ak_settle_lanes(ak_vector *base, ak_vector *recent) {
       const ak_vector total = *base + *recent, left = *recent - (total - *base);
-      *recent = ak_select(left - left == 0, left, ak_splat(ak_vector, 0));
+      *recent = ak_select(total + left == total, left, ak_splat(ak_vector, 0));
       *base = total;
   }
 ]]
@@ -239,7 +245,7 @@ function pack.install(k)
   local operator = operators[k.problem.op.name]
   local identity = (operator.identity or operator.neutral)(value)
   k.define(VECTORS, {
-    V = k.value,
+    V = k.value, lanes = lanes, word_bits = math.min(8 * lanes, 64), words = (lanes + 7) // 8,
     vector = pack.vector(value, lanes),
     mask = pack.vector(pack.flag(value), lanes),
     identity = identity,

@@ -1,6 +1,6 @@
 -- A span's steps for built-in operators: two packs, which is a cache line with AVX2.
 --
--- A long float sum also has a `base`, as in kit/accumulator.lua.
+-- A long float sum also has a `base`, as in kit/accumulator.lua, and a pack for each level of its prefix.
 local accumulator = require("kit.accumulator")
 local pack = require("cpu.pack")
 local pack_access = require("cpu.pack_access")
@@ -18,20 +18,14 @@ local FOLD = [[
 local FOLD_SEGMENTS = [[
   typedef struct { ak_vector lanes${and_base}; bool has_head; } ak_folding;
 
-  AK_FUNCTION bool ak_any_head(ak_views *io, int64_t k) {
-      const union { char${lanes} flags; uint${word_bits}_t words[${words}]; } heads = {
-          __builtin_convertvector(ak_heads_along(io, k) | ak_heads_along(io, k + ${lanes}), char${lanes})};
-      return heads.words[0] | heads.words[${words} - 1];
-  }
-
-  // Nothing before the last head counts, so the fold begins there, and its steps meet no head.
+  // Nothing before the last head counts, so the fold begins with a scan of that step, and its own steps meet no head.
   AK_FUNCTION ak_folding ak_fold_begin(ak_views *io, int64_t *k, int64_t end) {
-      while (end - 2 * ${lanes} >= *k && !ak_any_head(io, end - 2 * ${lanes})) end -= 2 * ${lanes};
-      while (end > *k && !ak_is_head(io, end - 1)) end--;
-      const bool has_head = end > *k;
-      const T first = has_head ? ak_element(io, end - 1) : end == 0 ? ak_opening(io) : AK_IDENTITY;
-      *k = end;
-      return (ak_folding){ak_alone(first.value)${and_no_base}, has_head};
+      int64_t at = end - (end - *k) % (2 * ${lanes}) - 2 * ${lanes};
+      while (at >= *k && !ak_any_lane(ak_heads_along(io, at) | ak_heads_along(io, at + ${lanes}))) at -= 2 * ${lanes};
+      if (at < *k) return (ak_folding){ak_alone((*k == 0 ? ak_opening(io) : AK_IDENTITY).value)${and_no_base}, false};
+      const ak_pack a = ak_scan_pack(ak_load_along(io, at)), b = ak_scan_pack(ak_load_along(io, at + ${lanes}));
+      *k = at + 2 * ${lanes};
+      return (ak_folding){ak_alone(ak_combine_packs(a, b).value[${lanes} - 1])${and_no_base}, true};
   }
 
   AK_FUNCTION T ak_fold_end(ak_views *io, ak_folding sum) { return (T){${folded}, sum.has_head}; }
@@ -51,25 +45,49 @@ local SETTLE_FOLD = [[
 ]]
 
 local SCAN = [[
-  typedef struct { ak_pack carry${and_base}; } ak_running;
+  typedef struct { ak_pack carry${and_base}${and_outer}; } ak_running;
 
-  AK_FUNCTION ak_running ak_scan_begin(ak_views *io, int64_t *k, int64_t end, T prefix) {
-      return (ak_running){${nothing_recent}ak_spread(*k == 0 ? ak_opening(io) : prefix)};
+  @if nests
+  AK_FUNCTION ak_running ak_scan_begin(ak_views *io, int64_t *k, int64_t end, ak_prefix prefix) {
+      ak_running sum = {ak_spread(*k == 0 ? ak_opening(io) : AK_IDENTITY)${and_no_base_pack}};
+      #pragma unroll
+      for (int level = 0; level < AK_LEVELS - 1; level++) sum.outer[level] = ak_spread(prefix.levels[level]);
+      return sum;
   }
 
-  AK_FUNCTION ak_vector ak_advance(ak_views *io, ak_running *sum, ak_pack x) {
-      const ak_pack before = sum->carry, alone = ak_scan_pack(x), after = ak_combine_packs(before, alone);
-      sum->carry = ${carry};
+  AK_FUNCTION ak_prefix ak_scan_end(ak_running sum) {
+      ak_prefix prefix = {{ak_first_lane(${scanned})}};
+      #pragma unroll
+      for (int level = 1; level < AK_LEVELS; level++) prefix.levels[level] = ak_first_lane(sum.outer[level - 1]);
+      return prefix;
+  }
+  @else
+  AK_FUNCTION ak_running ak_scan_begin(ak_views *io, int64_t *k, int64_t end, T prefix) {
+      return (ak_running){ak_spread(*k == 0 ? ak_opening(io) : prefix)};
+  }
+
+  AK_FUNCTION T ak_scan_end(ak_running sum) { return ak_first_lane(sum.carry); }
+  @end
+
+  // The results for the elements `x`, given the running values `before` the first and `after` each.
+  AK_FUNCTION ak_vector ak_results(ak_views *io, const ak_running *sum, ak_pack x, ak_pack before, ak_pack after) {
+      ak_pack y = ${running};
+      @if has_base
+      y = ak_combine_packs(sum->base, y);
+      @end
+      @if nests
+      #pragma unroll
+      for (int level = 0; level < AK_LEVELS - 1; level++) y = ak_combine_packs(sum->outer[level], y);
+      @end
       return ${results};
   }
-
-  AK_FUNCTION T ak_scan_end(ak_running sum) { return ak_first_lane(${scanned}); }
 ]]
 
 local SETTLE_SCAN = "ak_settle_lanes(&sum.base, &sum.carry);"
 
 local SETTLE_SEGMENTS = [[
   sum.base.value = ak_select(sum.carry.head, AK_IDENTITIES, sum.base.value);
+  sum.base.head |= sum.carry.head;
   sum.carry.head = ak_splat(ak_mask, 0);
   ak_settle_lanes(&sum.base.value, &sum.carry.value);
 ]]
@@ -77,49 +95,50 @@ local SETTLE_SEGMENTS = [[
 local STEP = [[
   AK_FUNCTION ak_running ${name}(ak_views *io, int64_t k, ak_running sum) {
       ${settle_scan}
-      const ak_vector a = ak_advance(io, &sum, ak_load_along(io, k));
-      const ak_vector b = ak_advance(io, &sum, ak_load_along(io, k + ${lanes}));
-      ${store}(io, k, a, b);
+      const ak_pack a = ak_load_along(io, k), b = ak_load_along(io, k + ${lanes}), before = sum.carry;
+      const ak_pack first = ak_scan_pack(a), middle = ak_last_lanes(first, first);
+      const ak_pack second = ak_combine_packs(middle, ak_scan_pack(b)), after = ak_combine_packs(before, second);
+      sum.carry = ${carry};
+      ${store}(io, k, ak_results(io, &sum, a, before, ak_combine_packs(before, first)),
+          ak_results(io, &sum, b, ak_combine_packs(before, middle), after));
       return sum;
   }
 ]]
 
----@param k Kit
----@return string
-local function results(k)
-  local problem = k.problem
-  local values = problem.exclusive and "ak_shift_in(after, before)" or "after"
-  if accumulator.compensates(problem) then values = ("ak_combine_packs(sum->base, %s)"):format(values) end
-  if problem.segmented then values = values .. ".value" end
-  if not (problem.segmented and problem.exclusive) then return values end
-  return ("ak_select(x.head, AK_STARTS, %s)"):format(values)
-end
+---The longest chain of additions that a tile of a float sum takes with no base.
+local PLAIN_STEPS = 1024
 
 ---@param k Kit
+---@param tile? integer the length of the spans, if it is known
 ---@return integer step
 ---@return boolean streams whether there is an ak_stream_step, for where ak_can_stream_along
-return function(k)
-  local lanes, segmented, has_base = pack.lanes(k), k.problem.segmented, accumulator.compensates(k.problem)
+return function(k, tile)
+  local problem, lanes = k.problem, pack.lanes(k)
+  local segmented, step = problem.segmented, 2 * lanes
+  local has_base = accumulator.compensates(problem) and (tile or problem.length_bound) > PLAIN_STEPS * step
   pack.install(k)
   local streams = pack_access.along(k)
+  local values = segmented and "y.value" or "y"
   local with = {
-    lanes = lanes, word_bits = math.min(8 * lanes, 64), words = (lanes + 7) // 8,
+    lanes = lanes, nests = problem.nests, has_base = has_base,
     and_base = has_base and ", base",
     and_no_base = has_base and ", AK_IDENTITIES",
-    nothing_recent = has_base and "ak_spread(AK_IDENTITY), ",
+    and_no_base_pack = has_base and ", ak_spread(AK_IDENTITY)",
+    and_outer = problem.nests and ", outer[AK_LEVELS - 1]",
     folded = (has_base and "sum.base[0] + " or "") .. "ak_fold_lanes(sum.lanes)",
     scanned = has_base and "ak_combine_packs(sum.base, sum.carry)" or "sum.carry",
-    settle_fold = accumulator.when_due(k, 2 * lanes, 2, k.fill(SETTLE_FOLD)),
-    settle_scan = accumulator.when_due(k, 2 * lanes, 2, k.fill(segmented and SETTLE_SEGMENTS or SETTLE_SCAN)),
-    results = results(k),
-    -- Both give the same bits. The second keeps a shuffle out of the chain from pack to pack, which
+    settle_fold = has_base and accumulator.when_due(k, step, 1, k.fill(SETTLE_FOLD)),
+    settle_scan = has_base and accumulator.when_due(k, step, 1, k.fill(segmented and SETTLE_SEGMENTS or SETTLE_SCAN)),
+    running = problem.exclusive and "ak_shift_in(after, before)" or "after",
+    results = segmented and problem.exclusive and ("ak_select(x.head, AK_STARTS, %s)"):format(values) or values,
+    -- Both give the same bits. The second keeps a shuffle out of the chain from step to step, which
     -- only pays where combining is cheap.
-    carry = segmented and "ak_last_lanes(after, after)" or "ak_combine_packs(before, ak_last_lanes(alone, alone))",
+    carry = segmented and "ak_last_lanes(after, after)" or "ak_combine_packs(before, ak_last_lanes(second, second))",
   }
   k.define(segmented and FOLD_SEGMENTS or FOLD, with)
   k.define(FOLD_STEP, with)
   k.define(SCAN, with)
   k.define(STEP, with, { name = "ak_scan_step", store = "ak_store_along" })
   if streams then k.define(STEP, with, { name = "ak_stream_step", store = "ak_stream_along" }) end
-  return 2 * lanes, streams
+  return step, streams
 end

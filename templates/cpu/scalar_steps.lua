@@ -7,7 +7,7 @@ local ENDS = [[
   typedef ak_accumulator ak_folding;
 
   AK_FUNCTION ak_folding ak_fold_begin(ak_views *io, int64_t *k, int64_t end) {
-      @if has_offsets
+      @if skips_to_head
       // Nothing before the last head counts.
       @if reverse
       ak_find_gap(io, io->length - end + 1);
@@ -24,16 +24,39 @@ local ENDS = [[
 
   #define ak_fold_end(io, sum) ak_accumulated(sum)
 
-  typedef ak_accumulator ak_running;
+  @if nests
+  typedef struct { ak_accumulator own; ak_prefix outer; } ak_running;
+
+  #define ak_scan_end(sum) ak_nest((sum).outer, ak_accumulated((sum).own))
+
+  AK_FUNCTION ak_running ak_scan_begin(ak_views *io, int64_t *k, int64_t end, ak_prefix prefix) {
+      const ak_running sum = {ak_accumulator_of(*k < end ? ak_load(io, *k) : ak_identity()), prefix};
+      if (*k < end) ak_put(io, (*k)++, ak_reached(prefix), ak_reached(ak_scan_end(sum)));
+      return sum;
+  }
+  @else
+  typedef struct { ak_accumulator own; } ak_running;
+
+  #define ak_scan_end(sum) ak_accumulated((sum).own)
 
   AK_FUNCTION ak_running ak_scan_begin(ak_views *io, int64_t *k, int64_t end, T prefix) {
-      if (*k > 0 || end == 0) return ak_accumulator_of(prefix);
-      const T first = ak_load(io, 0);
-      ak_put(io, (*k)++, first, first);
-      return ak_accumulator_of(first);
+      if (*k == 0 && end > 0) {
+          prefix = ak_load(io, 0);
+          ak_put(io, (*k)++, prefix, prefix);
+      }
+      const ak_running sum = {ak_accumulator_of(prefix)};
+      return sum;
+  }
+  @end
+
+  AK_FUNCTION ak_running ak_scan_add(ak_running sum, T x) {
+      sum.own = ak_accumulate(sum.own, x);
+      return sum;
   }
 
-  #define ak_scan_end(sum) ak_accumulated(sum)
+  AK_FUNCTION void ak_scan_put(ak_views *io, int64_t k, ak_running before, ak_running after) {
+      ak_put(io, k, ak_reached(ak_scan_end(before)), ak_reached(ak_scan_end(after)));
+  }
 ]]
 
 local IN_SEQUENCE = [[
@@ -43,9 +66,9 @@ local IN_SEQUENCE = [[
   }
 
   AK_FUNCTION ak_running ak_scan_step(ak_views *io, int64_t k, ak_running sum) {
-      ${settle}
-      const ak_running after = ak_accumulate(sum, ak_element(io, k));
-      ak_put(io, k, ak_accumulated(sum), ak_accumulated(after));
+      ${settle_own}
+      const ak_running after = ak_scan_add(sum, ak_element(io, k));
+      ak_scan_put(io, k, sum, after);
       return after;
   }
 ]]
@@ -55,27 +78,42 @@ local IN_FOURS = [[
       ${settle}
       const T ab = ak_combine(ak_element(io, k), ak_element(io, k + 1));
       const T cd = ak_combine(ak_element(io, k + 2), ak_element(io, k + 3));
+      @if nests
+      return ak_accumulate(ak_accumulate(sum, ab), cd);
+      @else
       return ak_accumulate(sum, ak_combine(ab, cd));
+      @end
   }
 
   // A cheap operator is bound by its latency, so only two of these lie between step and step.
   AK_FUNCTION ak_running ak_scan_step(ak_views *io, int64_t k, ak_running sum) {
-      ${settle}
+      ${settle_own}
       const T a = ak_element(io, k), ab = ak_combine(a, ak_element(io, k + 1));
       const T c = ak_element(io, k + 2), cd = ak_combine(c, ak_element(io, k + 3));
-      const ak_running first = ak_accumulate(sum, a), second = ak_accumulate(sum, ab);
-      const ak_running third = ak_accumulate(second, c), fourth = ak_accumulate(second, cd);
-      ak_put(io, k, ak_accumulated(sum), ak_accumulated(first));
-      ak_put(io, k + 1, ak_accumulated(first), ak_accumulated(second));
-      ak_put(io, k + 2, ak_accumulated(second), ak_accumulated(third));
-      ak_put(io, k + 3, ak_accumulated(third), ak_accumulated(fourth));
+      const ak_running first = ak_scan_add(sum, a), second = ak_scan_add(sum, ab);
+      const ak_running third = ak_scan_add(second, c), fourth = ak_scan_add(second, cd);
+      ak_scan_put(io, k, sum, first);
+      ak_scan_put(io, k + 1, first, second);
+      ak_scan_put(io, k + 2, second, third);
+      ak_scan_put(io, k + 3, third, fourth);
       return fourth;
   }
 ]]
 
 ---@param k Kit
 function scalar_steps.define_ends(k)
-  k.define(ENDS, { has_offsets = k.problem.view.offsets ~= nil, reverse = k.problem.reverse == true })
+  local problem = k.problem
+  k.define(ENDS, { nests = problem.nests, reverse = problem.reverse == true,
+    skips_to_head = problem.view.offsets ~= nil and not problem.nests })
+end
+
+---@param k Kit
+---@param step integer
+---@param additions integer that it chains
+---@return table # the holes `settle` and `settle_own`, for the steps of a fold and of a scan
+function scalar_steps.settling(k, step, additions)
+  return { settle = accumulator.when_due(k, step, additions, "sum = ak_settle(sum);"),
+    settle_own = accumulator.when_due(k, step, additions, "sum.own = ak_settle(sum.own);") }
 end
 
 ---@param k Kit
@@ -84,8 +122,8 @@ end
 function scalar_steps.install(k, in_fours)
   local step = in_fours and 4 or 1
   scalar_steps.define_ends(k)
-  k.define(in_fours and IN_FOURS or IN_SEQUENCE,
-    { settle = accumulator.when_due(k, step, in_fours and 2 or 1, "sum = ak_settle(sum);") })
+  k.define(in_fours and IN_FOURS or IN_SEQUENCE, scalar_steps.settling(k, step, in_fours and 2 or 1),
+    { nests = k.problem.nests })
   return step
 end
 

@@ -16,6 +16,7 @@ local BAND = [[
   ak_views leftmost = ak_slice(io, slice);
   T running[${room}] __attribute__((aligned(128)));
   ${bases}
+  ${outers}
   ${stage}
   ${rows}
 ]]
@@ -33,10 +34,23 @@ local COLUMNS_WITH_BASES = [[
   #define ak_set_column(j, sum) { const ak_accumulator both = (sum); bases[j] = both.base; running[j] = both.recent; }
 ]]
 
+local SHOWN = [[
+  @if has_outers
+  #define ak_shown(j) ak_combine(outers[j], ak_accumulated(ak_column(j)))
+  @else
+  #define ak_shown(j) ak_accumulated(ak_column(j))
+  @end
+]]
+
+-- As the packs begin, since a part may be folded in one way and scanned in the other.
+local OPEN_NESTED = [[
+  ak_set_column(j, ak_accumulator_of(first == 0 ? ak_opening(&one) : ak_identity()));
+  ${outer}
+]]
+
 local ONE_BY_ONE = [[
-  // With no identity to begin from, the first row is a case of its own.
   ${open}
-  int64_t k = first + 1;
+  int64_t k = first${plus_one};
   ${faster}
   ${rows}
 ]]
@@ -50,9 +64,9 @@ local EITHER = [[
 ]]
 
 local STEP = [[
-  const T before = ak_accumulated(ak_column(j));
+  const T before = ak_shown(j);
   ak_set_column(j, ak_accumulate(ak_column(j), ak_element(&one, k)));
-  const T after = ak_accumulated(ak_column(j));
+  const T after = ak_shown(j);
   ${put}
 ]]
 
@@ -107,14 +121,17 @@ local function one_by_one(k, pass)
       or pass.scans and "ak_put(&one, k, before, after);"
   local row = k.fill("${prefetches}\n${columns}",
     { prefetches = prefetches, columns = each_column(k, k.fill(STEP, { put = put })) })
+  local nests = k.problem.nests
+  local open = nests and k.fill(OPEN_NESTED, { outer = rows.set_outer(k, pass, "j") }) or pass.scans and k.fill([[
+    // With no identity to begin from, the first row is a case of its own.
+    const T before = ${prefix}, item = ak_load(&one, first);
+    const T after = first > 0 ? ak_combine(before, item) : item;
+    ak_put(&one, first, before, after);
+    ak_set_column(j, ak_accumulator_of(after));
+  ]], { prefix = pass.prefix("slice + j") }) or "ak_set_column(j, ak_accumulator_of(ak_load(&one, first)));"
   return k.fill(ONE_BY_ONE, {
-    open = each_column(k, pass.scans and k.fill([[
-      const T before = ${prefix}, item = ak_load(&one, first);
-      const T after = first > 0 ? ak_combine(before, item) : item;
-      ak_put(&one, first, before, after);
-      ak_set_column(j, ak_accumulator_of(after));
-    ]], { prefix = pass.prefix("slice + j") }) or "ak_set_column(j, ak_accumulator_of(ak_load(&one, first)));"),
-    faster = narrow and not pass.scans and fold_in_fours(k, prefetches),
+    open = each_column(k, open), plus_one = not nests and " + 1",
+    faster = narrow and not (pass.scans or nests or k.problem.in_sequence) and fold_in_fours(k, prefetches),
     rows = rows.each(k, pass, each_column(k, SETTLE), row),
   })
 end
@@ -128,6 +145,7 @@ return function(k)
   local room = sizes.cdiv(band, lanes) * lanes
   local has_base = accumulator.compensates(problem)
   k.define(has_base and COLUMNS_WITH_BASES or COLUMNS)
+  k.define(SHOWN, { has_outers = rows.has_outers(k) })
   local last = problem.outer_rank - 1
   local columns = sizes.max(last > 0 and problem.extents[last] or problem.slices, 1)
   return {
@@ -139,12 +157,13 @@ return function(k)
             or one_by_one(k, pass),
         close = not pass.scans and each_column(k, pass.deliver("&one", "slice + j", "ak_accumulated(ak_column(j))"))
             or k.has_total
-            and each_column(k, "if (end == io->length) ak_store_total(&one, ak_accumulated(ak_column(j)));"),
+            and each_column(k, "if (end == io->length) ak_store_total(&one, ak_shown(j));"),
       })
       local width = ("ak_min(columns - column, %d)"):format(band)
       return k.fill(BAND, { columns = views.columns(problem), band = band, threads = threads,
         room = room, stage = staging and staging.stage,
         bases = has_base and ("%s bases[%d] __attribute__((aligned(128)));"):format(k.value, room),
+        outers = rows.has_outers(k) and ("T outers[%d] __attribute__((aligned(128)));"):format(room),
         rows = hints.for_each_count("width", width, band, problem.acc, swept) })
     end,
   }

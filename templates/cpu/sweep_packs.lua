@@ -21,6 +21,7 @@ local IN_PACKS = [[
       const int j = at < whole ? at : at - overlap;
       ak_views one = ak_beside(&leftmost, j);
       ak_set_column(at, ak_accumulator_of(first == 0 ? ${opening}(&one) : ${prefix}));
+      ${set_outer}
       @if member
       values[at] = running[at].${member};
       @end
@@ -31,6 +32,9 @@ local IN_PACKS = [[
   for (int at = 0; at < whole + ${lanes}; at++) running[at].${member} = values[at];
   @end
   for (int j = whole; j < width; j++) ak_set_column(j, ak_column(j + overlap));
+  @if set_outer
+  for (int j = whole; j < width; j++) outers[j] = outers[j + overlap];
+  @end
 ]]
 
 local ROW_IN_PACKS = [[
@@ -63,10 +67,10 @@ local STORE = [[
 ]]
 
 local SWEEP = [[
-  AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, T *running${take_bases}) {
+  AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, T *running${take_bases}${take_outers}) {
       const ak_pack before = ${carried}, after = ak_combine_packs(before, ak_load_across(io, k));
       ${carried} = after;
-      return ${plus_base}${result};
+      return ${plus_outer}(${plus_base}${result});
   }
 ]]
 
@@ -93,6 +97,8 @@ local function define_sweep(k)
     carried = layout.at(k, problem.value, "running"),
     result = problem.exclusive and "(" .. before .. ")" or "after",
     take_bases = has_base and (", %s *bases"):format(k.value),
+    take_outers = rows.has_outers(k) and ", T *outers",
+    plus_outer = rows.has_outers(k) and layout.at(k, problem.value, "outers") .. " + ",
     plus_base = has_base and base .. " + ",
     drop_base = has_base and ("%s = ak_select(x.head, AK_IDENTITIES, %s);"):format(base, base),
   })
@@ -103,6 +109,7 @@ end
 ---@return Kit? # the kit whose values fill the packs, if there are packs
 function sweep_packs.install(k)
   if k.problem.op.name == "affine" then return affine_steps.install_sweep(k) end
+  if k.problem.segmented and rows.has_outers(k) then return nil end
   if pack.lanes(k) == 1 or not pack_access.across(k) then return nil end
   pack.install(k)
   define_sweep(k)
@@ -127,9 +134,12 @@ function sweep_packs.body(k, packed, pass, room)
         or layout.at(packed, problem.dst, ("ak_dst_at(&%s, k)"):format(io), "AK_GLOBAL")
     return k.fill(STORE, { output = output, place = place, column = column, vector = vector, unit = unit })
   end
+  local function other_rows(at)
+    return (has_base and ", bases + " .. at or "") .. (rows.has_outers(k) and ", outers + " .. at or "")
+  end
   local with = { lanes = pack.lanes(packed), member = member, values = member and "values" or "running" }
   local row = k.fill(ROW_IN_PACKS, with, {
-    base = has_base and ", bases + j", last_base = has_base and ", bases + whole",
+    base = other_rows("j"), last_base = other_rows("whole"),
     prefetches = hints.prefetch(k, { io = "&left", k = "k + rows_ahead", lead = 0, dense = "dense_across",
       outputs = pass.scans and not is_staged }, 1),
     scans = pass.scans, vector = vector, left = pass.scans and store("output", "left", "j"),
@@ -138,7 +148,8 @@ function sweep_packs.body(k, packed, pass, room)
   return k.fill(IN_PACKS, with, {
     V = packed.value, room = room, ahead = 1024 // problem.src.size,
     opening = is_affine and "ak_first_state" or "ak_opening",
-    prefix = pass.scans and pass.prefix("slice + j") or "AK_IDENTITY",
+    prefix = pass.scans and not problem.nests and pass.prefix("slice + j") or "AK_IDENTITY",
+    set_outer = rows.set_outer(k, pass, "at"),
     rows = rows.each(k, pass, k.fill(SETTLE_PACKS, with), row, unit),
   })
 end

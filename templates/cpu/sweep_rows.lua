@@ -35,6 +35,20 @@ local ROWS = [[
   @end
 ]]
 
+---Whether the parts of columns nest, so that what precedes each is kept apart, in `outers`.
+---@param k Kit
+---@return boolean
+function rows.has_outers(k) return k.problem.nests and k.config.strategy == "split" end
+
+---@param k Kit
+---@param pass Pass
+---@param at string the place of column j
+---@return string|false
+function rows.set_outer(k, pass, at)
+  local outer = pass.scans and ("first > 0 ? %s : ak_identity()"):format(pass.prefix("slice + j")) or "ak_identity()"
+  return rows.has_outers(k) and ("outers[%s] = %s;"):format(at, outer)
+end
+
 ---@param k Kit
 ---@param pass Pass
 ---@return table|false # as outlet.install gives it

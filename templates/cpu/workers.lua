@@ -7,6 +7,7 @@
 -- with a count of visitors and a CLOSED bit, which the owner sets when it publishes the total and
 -- which admits no more visitors. Whoever leaves the tile last scans it.
 local parameters = require("parameters")
+local prefix = require("kit.prefix")
 local sizes = require("sizes")
 local span = require("cpu.span")
 local status = require("layers.status")
@@ -50,7 +51,7 @@ local FUSED = [[
   // Where tiles are many, each is taken a round early, so that its start can be prefetched.
   const bool takes_early = tiles >= 16 * ak_groups() * ${block_size};
   const int64_t last = tiles - 1; // Nobody needs its total.
-  ak_accumulator prefix = AK_BLANK; // Of the first `folded` tiles.
+  ak_accumulator sum = AK_BLANK; // Of the first `folded` tiles.
   int64_t folded = 0, held = 0, upcoming = takes_early ? ak_take_ticket(tickets) : 0;
   int64_t scan_first = 0, scan_end = 0;
   bool is_holding = false, must_scan_held = false;
@@ -58,8 +59,8 @@ local FUSED = [[
       const int64_t tile = takes_early ? upcoming : ak_take_ticket(tickets);
       upcoming = takes_early ? ak_take_ticket(tickets) : tile + 1;
       const int64_t fold_first = ak_min(tile, last) * length, fold_end = ak_min(tile + 1, last) * length;
-      const T own_total = ak_scan_and_fold(io, scan_first, scan_end, ak_accumulated(prefix), fold_first, fold_end,
-                                           (upcoming - tile - 1) * length);
+      const T own_total = ak_scan_and_fold(io, scan_first, scan_end, ak_after_tiles(sum, folded), fold_first,
+                                           fold_end, (upcoming - tile - 1) * length);
       const bool has_tile = tile <= last;
       if (!has_tile && !is_holding) break;
       if (tile < last) totals[tile] = own_total;
@@ -70,11 +71,11 @@ local FUSED = [[
           if (ak_visit_if_late(states + folded, patience)) {
               const int64_t late = folded * length;
               total = ak_fold_span(io, late, late + length);
-              if (ak_end_visit(states + folded)) ak_scan_span(io, late, late + length, ak_accumulated(prefix));
+              if (ak_end_visit(states + folded)) ak_scan_after(io, late, late + length, ak_after_tiles(sum, folded));
           } else {
               total = totals[folded];
           }
-          prefix = folded > 0 ? ak_accumulate_total(prefix, total) : ak_accumulator_of(total);
+          sum = folded > 0 ? ak_accumulate_total(sum, total) : ak_accumulator_of(total);
       }
       scan_first = scan_end = held * length;
       if (must_scan_held) scan_end = ak_min(scan_first + length, io->length);
@@ -93,12 +94,12 @@ local FOLD_TILES = [[
 ]]
 
 local SCAN_TILES = [[
-  ak_accumulator prefix = AK_BLANK;
+  ak_accumulator sum = AK_BLANK;
   int64_t folded = 0;
   for (int64_t tile = ak_group() * ${block_size} + ak_thread(); tile < tiles; tile += ak_groups() * ${block_size}) {
       for (; folded < tile; folded++)
-          prefix = folded > 0 ? ak_accumulate_total(prefix, totals[folded]) : ak_accumulator_of(totals[0]);
-      ak_scan_span(io, tile * length, ak_min((tile + 1) * length, io->length), ak_accumulated(prefix));
+          sum = folded > 0 ? ak_accumulate_total(sum, totals[folded]) : ak_accumulator_of(totals[0]);
+      ak_scan_after(io, tile * length, ak_min((tile + 1) * length, io->length), ak_after_tiles(sum, folded));
   }
 ]]
 
@@ -106,10 +107,11 @@ local SCAN_TILES = [[
 ---@param kibibytes integer
 ---@return integer
 local function items_in(problem, kibibytes)
-  return math.max(1, (kibibytes << 10) // sizes.floor_power(math.max(problem.src.size, problem.value.size // 2)))
+  return math.max(1, (kibibytes << 10) // sizes.floor_power(math.max(problem.src.size, problem.number.size // 2)))
 end
 
----Three tiles should fit a core's own cache. A tile's length is an argument of the kernel.
+---Three tiles should fit a core's own cache. A tile's length is an argument of the kernel, but a short one spares a
+---float sum some work.
 ---@type table<string, Parameter>
 workers.params = {
   items_per_thread = {
@@ -119,7 +121,7 @@ workers.params = {
       for index, kibibytes in ipairs { 16, 32, 48, 64, 96, 128, 256 } do list[index] = items_in(problem, kibibytes) end
       return list
     end,
-    recompiles = false,
+    recompiles = function(problem) return problem.nests end,
   },
   block_size = parameters.fixed(1),
   block_scan = parameters.fixed("raking"),
@@ -142,12 +144,12 @@ end
 ---@param k Kit
 function workers.build(k)
   local problem, threads, length = k.problem, k.config.block_size, k.config.items_per_thread
-  span.install(k, true)
-  if problem.length_bound <= length then
-    k.launch { name = "scan_tile", groups = 1, threads = threads, body = [[
-      const T nothing = AK_BLANK;
-      if (ak_thread() == 0) ak_scan_span(io, 0, io->length, nothing);
-    ]] }
+  span.install(k, length)
+  prefix.reserve_sum(k)
+  k.define "#define ak_after_tiles(sum, tiles) ak_enter_sum(ak_no_prefix(), false, sum, (tiles) > 0)"
+  if problem.length_bound <= length or problem.in_sequence then
+    k.launch { name = "scan_tile", groups = 1, threads = threads,
+      body = "if (ak_thread() == 0) ak_scan_after(io, 0, io->length, ak_no_prefix());" }
     return
   end
 

@@ -54,6 +54,17 @@ local FETCH_AND_PUT = [[
           return;
       }
       @end
+      @if to_f32
+      if (access == HOST_F32) {
+          vector_f32 narrowed[2];
+          EACH(k, 2) {
+              const ${V} a = y[2 * k], b = y[2 * k + 1];
+              narrowed[k] = ${to_f32};
+          }
+          outlet_put(out, narrowed, 2);
+          return;
+      }
+      @end
       @if reverses
       if (UNLIKELY(access == HOST_REVERSED)) EACH(k, 4) y[k] = reversed_${type}(y[k], y[k]);
       @end
@@ -96,7 +107,8 @@ local function reads_of(v, pair)
     reads.SCALED = ("mul_%s(%s, splat_%s(span->factor))"):format(name, as_is, name)
     if pair.float_sum then reads.NAN_AS_ZERO = v.typed(v.bits(as_is) .. " & " .. v.bits(as_is .. " == " .. as_is)) end
   end
-  local stored = name == "u8" and "bool" or name == "f32" and "f16 bf16" or pair.op == "add" and NARROWER[name]
+  local stored = name == "u8" and "bool" or name == "f32" and "f16 bf16"
+      or (pair.op == "add" or pair.is_product) and NARROWER[name]
   for other in (v.isa.widen and stored or ""):gmatch("%S+") do reads[other:upper()] = converted(v, other) end
   return reads
 end
@@ -129,6 +141,7 @@ function access.functions(v, pair)
     name = pair.name, type = v.type.name, V = v.c, reads = cases, only_as_is = tostring(#cases == 0),
     as_is = ("load_%s%s"):format(v.type.name, address(v.type, v)),
     halves = reads.F16 ~= nil, reverses = reads.REVERSED ~= nil,
+    to_f32 = pair.is_product and v.isa.to_f32 or false,
   })
 end
 

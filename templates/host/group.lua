@@ -2,6 +2,8 @@
 -- A core cannot look far enough ahead to overlap whole groups, so loops climb one group while they descend another.
 local Vector = require("host.vector")
 local fill = require("text").fill
+local guards = require("host.guards")
+local nested = require("host.nested")
 local shuffles = require("host.shuffles")
 
 local TOTALS = [[
@@ -19,13 +21,12 @@ local TOTALS = [[
   }
 ]]
 
-local IN_PAIRS = [[
-  // Neighbours are joined in twos and those in fours. Only the totals are scanned across a vector; the results
-  // between them are filled in on the way down. That takes half the operations of four such scans.
-  typedef struct { ${Item} earlier_ones[2], earlier_twos, earlier_fours, totals; } tree_${item};
+local PAIR_OFF = [[
+  // Neighbours are joined in twos and those in fours.
+  typedef struct { ${Item} earlier_ones[2], earlier_twos, earlier_fours, totals; } pairs_${item};
 
-  INLINE tree_${item} pair_off_${item}(const ${Item} *x, ${V} identity) {
-      tree_${item} tree = {0};
+  INLINE pairs_${item} pair_off_${item}(const ${Item} *x, ${V} identity) {
+      pairs_${item} tree = {0};
       ${Item} twos[2];
       EACH(k, 2) {
           tree.earlier_ones[k] = PARTS_${item}(earlier_ones, x[2 * k], x[2 * k + 1]);
@@ -44,6 +45,12 @@ local IN_PAIRS = [[
       @end
       return tree;
   }
+]]
+
+local IN_PAIRS = [[
+  // Only the totals are scanned across a vector; the results between them are filled in on the way down. That takes
+  // half the operations of four such scans.
+  typedef pairs_${item} tree_${item};
 
   INLINE tree_${item} climb_${item}(const ${Item} *x, ${V} identity) {
       tree_${item} tree = pair_off_${item}(x, identity);
@@ -51,12 +58,8 @@ local IN_PAIRS = [[
       return tree;
   }
 
-  INLINE void descend_${item}(${V} *y, const tree_${item} *tree, ${V} *carry, ${V} base __attribute__((unused)),
-                              ${V} identity, bool exclusive) {
+  INLINE void descend_${item}(${V} *y, const tree_${item} *tree, ${V} *carry, ${V} identity, bool exclusive) {
       ${V} start = *carry, after = advance_${item}(carry, tree->totals, identity);
-      @if has_base
-      start = ${name}(base, start), after = ${name}(base, after);
-      @end
       ${V} before = preceding_${type}(after, start);
       @if pairs_lanes
       const ${V} between = apply_${item}(before, tree->earlier_fours, identity);
@@ -84,31 +87,59 @@ local ONE_BY_ONE = [[
       return tree;
   }
 
-  INLINE void descend_${item}(${V} *y, const tree_${item} *tree, ${V} *carry, ${V} base __attribute__((unused)),
-                              ${V} identity, bool exclusive) {
+  INLINE void descend_${item}(${V} *y, const tree_${item} *tree, ${V} *carry, ${V} identity, bool exclusive) {
       ${V} starts[4];
       EACH(k, 4) starts[k] = *carry, y[k] = advance_${item}(carry, tree->scanned[k], identity);
       if (UNLIKELY(exclusive)) EACH(k, 4) y[k] = preceding_${type}(y[k], starts[k]);
   }
 ]]
 
-local STEP = "x = ${joined};"
+local STEP = "x = join_${item}(PARTS_${item}(reach${step}, x, nothing), x, identity);"
 
-local STEP_WITHOUT_IDENTITY = [[
-  const ${Item} joined${step} = ${joined};
-  x = PARTS_${item}(reached${step}, joined${step}, x);
+local GUARDED = [[
+  typedef struct { tree_${item} tree; bool is_safe; } group_${item};
+
+  INLINE group_${item} begin_${item}(const ${Item} *x, const host_span *span __attribute__((unused)), ${V} identity) {
+      return (group_${item}){climb_${item}(x, identity), ${is_safe}};
+  }
+
+  // Gives the results of the group at `at`.
+  INLINE void finish_${item}(${V} *y, const group_${item} *group, ${V} *carry, const host_span *span,
+                             size_t at __attribute__((unused)), ${V} identity) {
+      @if has_factors
+      const ${V} before = *carry;
+      descend_${item}(y, &group->tree, carry, identity, false);
+      if (UNLIKELY(!group->is_safe) ||
+          (UNLIKELY(!are_normal_${type}(group->tree.totals.factor)) && !are_unharmed_${type}(y, before)))
+          *carry = in_sequence_${item}(y, before, span, at);
+      @else
+      @if is_product
+      if (UNLIKELY(!group->is_safe)) *carry = in_sequence_${item}(y, *carry, span, at);
+      else
+      @end
+      descend_${item}(y, &group->tree, carry, identity, span->exclusive);
+      @end
+  }
 ]]
 
 ---@param v Vector
 ---@param names KernelNames
 ---@return string
-return function(v, names)
+local function trees(v, names)
+  if names.nests then return nested(v, names) end
   local steps = {}
-  for step in ipairs(Vector.distances(shuffles.totals(v))) do
-    local joined = fill("join_${item}(PARTS_${item}(reach${step}, x, nothing), x, identity)", names, { step = step })
-    steps[step] = fill(names.has_identity and STEP or STEP_WITHOUT_IDENTITY, names, { step = step, joined = joined })
-  end
-  local with = { has_base = names.has_base and not names.has_cuts, commutes = names.commutes and not names.has_cuts }
-  return fill(TOTALS, names, { steps = steps }) .. "\n\n"
-      .. fill(shuffles.pairs_off(v) and IN_PAIRS or ONE_BY_ONE, with, names)
+  for step in ipairs(Vector.distances(shuffles.totals(v))) do steps[step] = fill(STEP, names, { step = step }) end
+  return fill(TOTALS .. "\n" .. (shuffles.pairs_off(v) and IN_PAIRS or ONE_BY_ONE), names, { steps = steps })
+end
+
+---@param v Vector
+---@param names KernelNames
+---@return string
+return function(v, names)
+  local is_safe = names.is_product and "are_tame_${item}(x, span, identity)"
+      or names.has_factors and "!any_passes_one_${type}(most_growth_${item}(x))" or "true"
+  return table.concat({
+    shuffles.pairs_off(v) and fill(PAIR_OFF, { commutes = names.commutes and not names.has_cuts }, names) or "",
+    guards.of_items(names) .. trees(v, names), fill(GUARDED, names, { is_safe = fill(is_safe, names) }),
+  }, "\n\n")
 end

@@ -12,10 +12,13 @@
 ---@field is_legacy? boolean     few processors lack a wider one, so its kernels are kept small
 ---@field permutes? boolean      any order of 32-bit words costs the same as a shift
 ---@field lane_of_each? string   of two lanes, the lower from `a` and the upper from `b`; GCC would cross for it
+---@field other_lane? string     `a` with its two lanes exchanged
 ---@field from_f16? string       a vector of f32 from the f16 at `from`
 ---@field from_bf16? string
 ---@field has_nan? string        whether any of the four vectors of f32 at `y` has one
 ---@field to_f16? string         one vector of f16 from `a` and `b`
+---@field to_f32? string         and one of f32
+---@field multiply_add? string   the intrinsics that fuse those, less "s" or "d", where adders are units of their own
 ---@field is_zero? string        whether no bit of `x` is set
 ---@field blend? string          picks from `yes` and `no` by `mask` faster than bitwise operations do
 ---@field stream? string         the intrinsic that stores an aligned vector past the caches
@@ -76,12 +79,15 @@ return {
     header = "immintrin.h",
     register = "v",
     lane_of_each = "_mm256_blend_ps((__m256)a, (__m256)b, 0xf0)",
+    other_lane = "_mm256_permute2f128_ps((__m256)a, (__m256)a, 1)",
     from_f16 = "_mm256_cvtph_ps(_mm_loadu_si128(from))",
     from_bf16 = "_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(from)), (__m256i)(vector_u32){"
         .. "0x01008080, 0x03028080, 0x05048080, 0x07068080, 0x09088080, 0x0b0a8080, 0x0d0c8080, 0x0f0e8080})",
     has_nan = "_mm256_movemask_ps(_mm256_or_ps(_mm256_cmp_ps(y[0], y[1], _CMP_UNORD_Q), "
         .. "_mm256_cmp_ps(y[2], y[3], _CMP_UNORD_Q)))",
     to_f16 = "_mm256_set_m128i(_mm256_cvtps_ph(b, 0), _mm256_cvtps_ph(a, 0))",
+    to_f32 = "_mm256_set_m128(_mm256_cvtpd_ps(b), _mm256_cvtpd_ps(a))",
+    multiply_add = "_mm256_fmadd_p",
     is_zero = "_mm256_testz_si256((__m256i)x, (__m256i)x)",
     blend = "_mm256_blendv_epi8((__m256i)(no), (__m256i)(yes), (__m256i)(mask))",
     stream = "_mm256_stream_si256",
@@ -96,7 +102,7 @@ return {
     register = "v",
     narrower = "avx2",
     omits = function(pair) -- With those of AVX2, memory sets the pace already.
-      if pair.type.rounds then return pair.op:find("^nan") ~= nil end
+      if pair.type.rounds then return pair.op:find("^nan") ~= nil or pair.is_product end
       if pair.type.size == 8 then return pair.op == "and" or pair.op == "or" or pair.op == "xor" end
       return not pair.kernels:find("^add")
     end,

@@ -6,24 +6,23 @@ local ITEMS = [[
   typedef struct { ${V} ${members}; } ${Item};
   #define PARTS_${item}(shuffle, a, b) ((${Item}){${shuffled}})
 
+  INLINE ${V} unless_cut_${item}(${V} running, ${Item} x, ${V} identity) {
+      return (void)x, (void)identity, ${cleared};
+  }
+
   // What running values become when they meet an item.
-  INLINE ${V} apply_${item}(${V} running, ${Item} x, ${V} identity __attribute__((unused))) {
-      @if clears_at_cuts
-      running = ${cleared};
-      @end
+  INLINE ${V} apply_${item}(${V} running, ${Item} x, ${V} identity) {
+      running = unless_cut_${item}(running, x, identity);
       @if has_factors
-      // A zero state stays zero, whatever a product of factors has come to.
-      const ${V} after = ${stepped};
-      @else
-      const ${V} after = ${name}(running, x.value);
+      running = mul_${type}(x.factor, running);
       @end
-      return ${after};
+      return ${name}(running, x.value);
   }
 
   INLINE ${Item} join_${item}(${Item} a, ${Item} b, ${V} identity) {
       ${Item} both = {.value = apply_${item}(a.value, b, identity)};
       @if has_factors
-      both.factor = ${product};
+      both.factor = mul_${type}(a.factor, b.factor);
       @end
       @if has_cuts
       both.cut = (${V})((${U})a.cut | (${U})b.cut);
@@ -62,18 +61,10 @@ return function(v, names, has_cuts)
   end
   local with = setmetatable({ item = item, Item = "item_" .. item, has_cuts = has_cuts }, { __index = names })
 
-  local function unless_zero(value, then_value, otherwise)
-    return v:choose(("zeros_%s(%s)"):format(names.type, value), then_value, fill(otherwise, names))
-  end
-  local cut = v.bits("x.cut")
   return fill(ITEMS, with, {
     members = table.concat(parts, ", "),
     shuffled = table.concat(shuffled, ", "),
-    clears_at_cuts = has_cuts and names.has_identity,
-    cleared = v:choose(cut, "identity", "running"),
-    after = has_cuts and not names.has_identity and v:choose(cut, "x.value", "after") or "after",
-    stepped = unless_zero("running", "x.value", "add_${type}(mul_${type}(x.factor, running), x.value)"),
-    product = unless_zero("a.factor", "identity", "mul_${type}(a.factor, b.factor)"),
+    cleared = has_cuts and v:choose(v.bits("x.cut"), "identity", "running") or "running",
     unit_factor = names.has_factors and fill(", .factor = splat_${type}(&(${T}){${one}})", names,
       { one = v.type.part and "1, 0" or "1" }),
   }), with

@@ -1,4 +1,4 @@
--- The serial kernels whose running values are pairs. The other half of each is in the span's `base`.
+-- The serial kernels whose elements are pairs: a number and its position, or a term and its factor.
 local fill = require("text").fill
 local pairs_of = require("pairs")
 
@@ -76,25 +76,24 @@ function paired.ranked(pair)
 end
 
 local AFFINE = [[
-  ${functions}
+  INLINE ${T} step_${name}(${T} h, ${T} a, ${T} b) { return combine_add_${type}(combine_mul_${type}(a, h), b); }
 
   INLINE void columns_${name}(const host_span *span, size_t first, int count) {
       const ${T} *terms = (const ${T} *)span->src.data + first, *factors = (const ${T} *)span->beside.data + first;
-      const ${T} start = *(const ${T} *)(span->init ? span->init : span->identity);
+      const ${T} *init = span->init;
       const uint8_t *heads = span->heads;
-      ${T} *dst = span->dst, *states = (${T} *)span->carry + first, *products = (${T} *)span->base + first;
-      ${T} h[3], product[3];
-      EACH_COLUMN h[column] = states[column], product[column] = products[column];
+      ${T} *dst = span->dst, *states = (${T} *)span->carry + first, h[3];
+      EACH_COLUMN h[column] = states[column];
       for (size_t at = 0, width = span->width, end = span->rows * width; at < end; at += width) {
           __builtin_prefetch((const ${T} *)span->prefetch.dense.at + at);
           EACH_COLUMN {
-              if (heads && heads[first + at + column]) h[column] = start;
-              h[column] = ${name}_step(h[column], factors[at + column], terms[at + column]);
+              const ${T} a = factors[at + column], b = terms[at + column];
+              if (heads && heads[first + at + column]) h[column] = init ? step_${name}(*init, a, b) : b;
+              else h[column] = span->opens && !at ? b : step_${name}(h[column], a, b);
               if (dst) dst[first + at + column] = h[column];
-              else product[column] = ${name}_times(product[column], factors[at + column]);
           }
       }
-      EACH_COLUMN states[column] = h[column], products[column] = product[column];
+      EACH_COLUMN states[column] = h[column];
   }
 
   void host_serial_${name}(const host_span *span) {
@@ -108,9 +107,6 @@ local AFFINE = [[
 
 ---@param pair Pair
 ---@return string
-function paired.affine(pair)
-  return fill(AFFINE, { name = pair.name, T = pair.type.c,
-    functions = pairs_of.affine(pair.type, { inline = "INLINE", name = pair.name, flushes = false }) })
-end
+function paired.affine(pair) return fill(AFFINE, { name = pair.name, T = pair.type.c, type = pair.type.name }) end
 
 return paired

@@ -1,30 +1,10 @@
 -- The vector kernels along one column: one that scans, folds, or does both in one loop, and one for segments.
 local fill = require("text").fill
+local fold = require("host.fold")
 local group = require("host.group")
 local shortcuts = require("host.shortcuts")
 
 local PASS = [[
-  // Gives totals that come to those of `sums` and then x.
-  INLINE ${Item} fold_group_${item}(${Item} sums, const ${Item} *x, ${V} identity) {
-      @if exact
-      const ${Item} a = join_${item}(x[0], x[1], identity), b = join_${item}(x[2], x[3], identity);
-      return join_${item}(sums, join_${item}(a, b, identity), identity);
-      @else
-      const ${Item} totals = pair_off_${item}(x, identity).totals;
-      const ${Item} earlier = PARTS_${item}(earlier_totals, sums, totals);
-      return join_${item}(earlier, PARTS_${item}(later_totals, sums, totals), identity);
-      @end
-  }
-
-  // Gives the whole of them, in every element.
-  INLINE ${Item} fold_totals_${item}(${Item} sums, ${V} identity) {
-      @if lanes_differ
-      sums = join_${item}(sums, PARTS_${item}(other_lane, sums, sums), identity);
-      @end
-      sums = scan_totals_${item}(sums, identity);
-      return PARTS_${item}(last, sums, sums);
-  }
-
   @if saturates
   INLINE bool may_change_${name}(${V} carry, const ${Item} *x, ${V} identity __attribute__((unused))) {
       @if beats
@@ -39,10 +19,9 @@ local PASS = [[
 
   @end
   typedef struct {
-      // A float sum is a base and the recent terms, which are `carry` for the scan and `sums` for the fold.
-      ${V} identity, carry, scan_base, fold_base;
-      ${Item} sums;
-      tree_${item} climbed;
+      ${V} identity, carry, base, far;
+      folding_${name} folding;
+      group_${item} climbed;
       prefetcher ahead;
       outlet out;
   } state_${name};
@@ -56,11 +35,7 @@ local PASS = [[
           ${V} y[4];
           if (folds) {
               fetch_items_${item}(x, fold, at);
-              @if lacks_identity
-              if (!at) s->sums = pair_off_${item}(x, s->identity).totals;
-              else
-              @end
-              s->sums = fold_group_${item}(s->sums, x, s->identity);
+              fold_step_${name}(&s->folding, x, fold, s->identity);
           }
           @if saturates
           (void)descends;
@@ -69,20 +44,32 @@ local PASS = [[
           fetch_items_${item}(x, scan, at);
           EACH(k, 4) y[k] = s->carry;
           if (UNLIKELY(may_change_${name}(s->carry, x, s->identity))) {
-              const tree_${item} tree = climb_${item}(x, s->identity);
-              descend_${item}(y, &tree, &s->carry, s->scan_base, s->identity, scan->exclusive);
+              const group_${item} group = begin_${item}(x, scan, s->identity);
+              finish_${item}(y, &group, &s->carry, scan, at, s->identity);
           }
-          put_${name}(&s->out, y, scan->dst_access);
           @else
-          const tree_${item} tree = s->climbed;
+          const group_${item} group = s->climbed;
           if (LIKELY(climbs)) {
               fetch_items_${item}(x, scan, at);
-              s->climbed = climb_${item}(x, s->identity);
+              s->climbed = begin_${item}(x, scan, s->identity);
           }
           if (UNLIKELY(!descends)) continue;
-          descend_${item}(y, &tree, &s->carry, s->scan_base, s->identity, scan->exclusive);
-          put_${name}(&s->out, y, scan->dst_access);
+          @if is_product
+          const bool has_room = are_within(exponents_from(s->carry, HOST_PARTIAL_REACH), HOST_PARTIAL_REACH);
+          if (UNLIKELY(!group.is_safe || !has_room)) s->carry *= s->base, s->base = s->identity;
           @end
+          finish_${item}(y, &group, &s->carry, scan, at - ${group}, s->identity);
+          @end
+          @if nests
+          if (scan->base) EACH(k, 4) y[k] = apply_aside_${item}(s->base, lift_${item}(y[k]), s->identity);
+          @end
+          @if has_base
+          if (scan->far) EACH(k, 4) y[k] = apply_aside_${item}(s->far, lift_${item}(y[k]), s->identity);
+          @end
+          @if is_product
+          if (UNLIKELY(!scan->dst)) continue;
+          @end
+          put_${name}(&s->out, y, scan->dst_access);
       }
   }
 
@@ -90,9 +77,13 @@ local PASS = [[
   static size_t pass_${name}(const host_span *scans, const host_span *folds) {
       const host_span scan = *(scans ? scans : folds), fold = *(folds ? folds : scans);
       const size_t end = fold.rows - fold.rows % ${group};
-      const ${V} identity = identity_${name}(&fold), before = splat_${type}(scan.carry);
+      const ${V} identity = identity_${name}(&fold);
       state_${name} s = {
-          identity, ${first_carry}, before, identity, lift_${item}(identity),
+          identity, splat_${type}(scan.carry),
+          @if nests
+          scan.base ? splat_${type}(scan.base) : identity, scan.far ? splat_${type}(scan.far) : identity,
+          @end
+          .folding = fold_open_${name}(&fold, identity),
           .ahead = prefetcher_open(&(folds ? folds : scans)->prefetch, end / ${group}),
           .out = outlet_open(scan.dst, scans && scan.streaming, scan.dst_access == HOST_REVERSED ? ${size} : 0),
       };
@@ -100,35 +91,15 @@ local PASS = [[
       for (size_t at = 0, stop; at <= end; at = stop) {
           stop = at == 0 || at == end ? at + ${group} : at < turn ? turn : end;
           if (at == turn && at < end) prefetcher_turn(&s.ahead);
-          @if has_base
-          const size_t run = HOST_SETTLE_STEPS * ${group}, due = at - at % run + run;
-          if (stop > due) stop = due;
-          if (at % run == 0 && at) {
-              ${V} recent = fold_totals_${item}(s.sums, identity).value;
-              settle_vector_${real}((vector_${real} *)&s.fold_base, (vector_${real} *)&recent);
-              settle_vector_${real}((vector_${real} *)&s.scan_base, (vector_${real} *)&s.carry);
-              s.sums.value = only_first_${type}(recent, identity);
-          }
-          @end
           ${shortcuts}
           steps_${name}(&s, &scan, &fold, at, stop, folds && at < end, scans && at < end, scans && at);
       }
       outlet_close(&s.out);
-      if (folds && end) {
-          ${Item} total = lift_${item}(splat_${type}(fold.carry)), own = fold_totals_${item}(s.sums, identity);
-          @if has_base
-          own.value = ${name}(s.fold_base, own.value);
-          @end
-          @if has_factors
-          total.factor = splat_${type}(fold.base);
-          @end
-          total = join_${item}(total, own, identity);
-          *(${T} *)fold.carry = first_of_${type}(total.value);
-          @if has_factors
-          *(${T} *)fold.base = first_of_${type}(total.factor);
-          @end
-      }
-      if (scans) *(${T} *)scan.carry = first_of_${type}(${last_carry});
+      if (folds && end) fold_close_${name}(&s.folding, &fold, identity);
+      if (scans) *(${T} *)scan.carry = first_of_${type}(s.carry);
+      @if is_product
+      if (scans && scan.base) *(${T} *)scan.base = first_of_${type}(s.base);
+      @end
       return end;
   }
 ]]
@@ -138,9 +109,9 @@ local SEGMENTED = [[
       const size_t end = span.rows - span.rows % ${group};
       const ${V} identity = identity_${name}(&span), init = span.init ? splat_${type}(span.init) : identity;
       ${V} carry = splat_${type}(span.carry), y[4];
-      tree_${item} climbed = {0};
+      group_${item} climbed = {0};
       for (size_t at = 0; at <= end; at += ${group}) {
-          const tree_${item} tree = climbed;
+          const group_${item} group = climbed;
           if (LIKELY(at < end)) {
               prefetcher_advance(&ahead, 4);
               ${Item} x[4];
@@ -151,10 +122,10 @@ local SEGMENTED = [[
                   const ${V} restarted = apply_${item}(${start}, uncut, identity);
                   x[k].value = ${restarted};
               }
-              climbed = climb_${item}(x, identity);
+              climbed = begin_${item}(x, &span, identity);
           }
           if (UNLIKELY(!at)) continue;
-          descend_${item}(y, &tree, &carry, identity, identity, span.exclusive);
+          finish_${item}(y, &group, &carry, &span, at - ${group}, identity);
           if (UNLIKELY(span.exclusive)) EACH(k, 4) {
               const ${U} head = masks_${size}(span.heads + at - (4 - k) * ${count});
               y[k] = ${exclusive_result};
@@ -184,13 +155,10 @@ local scan = {}
 ---@param names KernelNames with plain items
 ---@return string
 function scan.pass(v, names)
-  return group(v, names) .. "\n\n" .. fill(PASS, names, {
+  return group(v, names) .. "\n\n" .. fold(v, names) .. "\n\n" .. fill(PASS, names, {
     shortcuts = shortcuts.of_pass(v, names),
     beats = v.type.kind == "float" and BEATS[names.op] or false,
     weaker_zero = ("%s(%s){0}"):format(names.op == "max" and "-" or "", v.c),
-    lanes_differ = names.exact and names.pairs_lanes,
-    first_carry = names.has_base and "identity" or "before",
-    last_carry = names.has_base and names.name .. "(s.scan_base, s.carry)" or "s.carry",
   })
 end
 

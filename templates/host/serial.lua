@@ -10,17 +10,20 @@ local kernel = [[
   // Several columns at a time hide each other's latency.
   INLINE void columns_${name}(const host_span *span, size_t first, int count, const ${T} *bases) {
       const ${T} *src = (const ${T} *)span->src.data + first, *ahead = (const ${T} *)span->prefetch.dense.at;
-      ${T} *dst = span->dst, *carry = (${T} *)span->carry + first, before[3], base[3];
+      ${T} *dst = span->dst, *carry = (${T} *)span->carry + first, before[3], base[3], far[3];
       const size_t width = span->width, end = span->rows * width;
       const bool exclusive = span->exclusive;
       EACH_COLUMN before[column] = carry[column];
-      if (bases) EACH_COLUMN base[column] = bases[first + column];
+      if (bases) EACH_COLUMN {
+          base[column] = bases[first + column];
+          far[column] = *(span->far ? (const ${T} *)span->far + first + column : (const ${T} *)span->identity);
+      }
       for (size_t at = 0; at < end; at += width) {
           __builtin_prefetch(ahead + at);
           ${T} after[3];
           EACH_COLUMN after[column] = combine_${name}(before[column], src[at + column]);
-          if (dst && exclusive) EACH_COLUMN dst[first + at + column] = RESULT(${name}, base[column], before[column]);
-          else if (dst) EACH_COLUMN dst[first + at + column] = RESULT(${name}, base[column], after[column]);
+          if (dst && exclusive) EACH_COLUMN dst[first + at + column] = NESTED(${name}, before[column]);
+          else if (dst) EACH_COLUMN dst[first + at + column] = NESTED(${name}, after[column]);
           EACH_COLUMN before[column] = after[column];
       }
       EACH_COLUMN carry[column] = before[column];
@@ -53,13 +56,22 @@ local kernel = [[
   }
 
   void host_serial_${name}(const host_span *span) {
+      @if is_product
+      ${T} *const product = span->carry;
+      for (size_t at = 0; span->is_lost && at < span->rows; at++) {
+          *product *= ((const ${T} *)span->src.data)[at];
+          *span->is_lost |= !isnormal(*product);
+      }
+      if (span->is_lost) return;
+      if (span->base) *product *= *(${T} *)span->base, *(${T} *)span->base = 1;
+      @end
       if (${float_sum} && span->base) all_${name}(span, span->base);
       else all_${name}(span, NULL);
   }
 ]]
 
 local ROW = [[
-  {"${type.name}", "${op}", ${exact}, ${sum_bytes},
+  {"${type.name}", "${op}", ${exact}, ${real_bytes},
    &(const ${type.c}){${neutral}}, &(const ${type.c}){${identity}}, host_serial_${kernels}},
 ]]
 
@@ -75,7 +87,7 @@ return function()
     local with = {
       T = type.c, combine = type_op_pairs.combine(pair),
       exact = tostring(pair.exact), float_sum = tostring(pair.float_sum),
-      sum_bytes = pair.float_sum and (type.part or type).size or 0,
+      real_bytes = type.rounds and (type.part or type).size or 0,
       neutral = initialiser(operator.neutral(type)),
       identity = initialiser((operator.identity or operator.neutral)(type)),
     }
@@ -88,6 +100,7 @@ return function()
     ${prelude}
     #define EACH_COLUMN _Pragma("GCC unroll 3") for (int column = 0; column < count; column++)
     #define RESULT(name, base, recent) (bases ? combine_##name(base, recent) : (recent))
+    #define NESTED(name, recent) RESULT(name, far[column], RESULT(name, base[column], recent))
 
     ${definitions}
     const host_serial_kernels host_serial_table[] = {

@@ -2,13 +2,15 @@
 local fill = require("text").fill
 
 local SETTLE = [[
-  // Infinities leave nothing over, and must not be subtracted: that would raise FE_INVALID.
+  // Infinities leave nothing over, and must not be subtracted: that would raise FE_INVALID. Nor is anything left
+  // that would change the sum, as it can where the recent part is the larger.
   INLINE void settle_vector_${name}(${V} *base, ${V} *recent) {
       const ${V} total = *base + *recent;
       const ${U} exponent = (${U})splat_${name}(&(${T}){INFINITY});
       const ${U} finite = (${U})(((${U})total & exponent) != exponent);
       const ${V} moved = (${V})((${U})total & finite) - (${V})((${U})*base & finite);
-      *recent = (${V})((${U})*recent & finite) - moved;
+      const ${V} left = (${V})((${U})*recent & finite) - moved;
+      *recent = (${V})((${U})left & (${U})(total + left == total));
       *base = total;
   }
 

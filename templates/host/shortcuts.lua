@@ -14,7 +14,7 @@ local PASSES = {
   add_f64 = { "AS_IS AS_IS CACHED scan", "AS_IS AS_IS CACHED fold", "AS_IS AS_IS STREAMED both",
     "AS_IS AS_IS SKEWED both", "F32 AS_IS STREAMED both" },
   mul_u64 = { "AS_IS AS_IS STREAMED both" },
-  mul_c64 = { "AS_IS AS_IS STREAMED both" },
+  mul_f64 = { "F32 F32 STREAMED both", "F32 F32 CACHED scan", "F32 AS_IS CACHED fold" },
   min_i32 = { "AS_IS AS_IS CACHED scan" },
   max_i32 = { "AS_IS AS_IS CACHED scan" },
   min_f32 = { "AS_IS AS_IS CACHED scan", "F16 F16 STREAMED both", "BF16 BF16 STREAMED both" },

@@ -41,32 +41,52 @@ local function define_pairings(v, define)
 
   local totals = shuffles.totals(v)
   for side, name in ipairs { "earlier_totals", "later_totals" } do
-    define(name, v:shuffle("b", "a", function(index)
-      local source = 2 * (index % totals) + side - 1
-      local own = index - index % totals + source % totals
-      return source >= totals and own or nil, own
-    end))
+    if v.count == 4 and v.lane == 2 then -- Whole lanes first; GCC would end with a slow permutation.
+      define(name, v:pick(v:pick("a", "b", { 0, 1, 4, 5 }), v:pick("a", "b", { 2, 3, 6, 7 }),
+        { side - 1, side + 3, side + 1, side + 5 }))
+    else
+      define(name, v:shuffle("b", "a", function(index)
+        local source = 2 * (index % totals) + side - 1
+        local own = index - index % totals + source % totals
+        return source >= totals and own or nil, own
+      end))
+    end
   end
 end
 
 ---Step N of a scan combines each element of `a` with reachN, which takes from `b` where there is nothing earlier.
----Instead, reachedN keeps `a` only where there was.
 ---@param v Vector
 ---@param define Define
 local function define_steps(v, define)
   for step, distance in ipairs(Vector.distances(shuffles.totals(v))) do
-    local span = v.count
     local reach
     if v.isa.permutes and shuffles.pairs_off(v) then
       reach = v:shuffle("a", "b", function(index) return index >= distance and index - distance or nil end)
     elseif distance < v.lane then
-      reach, span = v:shift("a", distance, "b"), v.lane
+      reach = v:shift("a", distance, "b")
     else
       reach = v:shift_lanes(v:lane_ends("a"), distance // v.lane, "b")
     end
     define("reach" .. step, reach)
-    define("reached" .. step, v:shuffle("a", "b", function(at) return at % span >= distance and at or nil end))
+    if v.type.rounds then
+      define("partner" .. step, distance == v.lane and v.isa.other_lane and v.typed(v.isa.other_lane)
+        or v:shuffle("a", "a", function(index) return index ~ distance end))
+      define("halves" .. step, distance == v.lane and v.isa.lane_of_each and v.typed(v.isa.lane_of_each)
+        or v:shuffle("b", "a", function(index) return index & distance ~= 0 and index or nil end))
+    end
   end
+end
+
+---The steps in which the totals of four neighbours become the total of all. In each, `partner` exchanges the two halves
+---of every piece, and `halves` takes the earlier ones from `a` and the later ones from `b`.
+---@param v Vector of a float or complex type
+---@return { partner: string, halves: string }[]
+function shuffles.doublings(v)
+  local list = { shuffles.pairs_lanes(v) and { partner = "other_lane", halves = "lane_of_each" } or nil }
+  for step in ipairs(Vector.distances(shuffles.totals(v))) do
+    list[#list + 1] = { partner = "partner" .. step, halves = "halves" .. step }
+  end
+  return list
 end
 
 ---@param v Vector
@@ -83,7 +103,7 @@ function shuffles.declarations(v)
   define("last", v:shuffle("a", "a", function(index) return index | (totals - 1) end))
   define("only_first", v:shuffle("a", "b", function(index) return index % totals == 0 and index or nil end))
   if shuffles.pairs_lanes(v) then
-    define("other_lane", v:shuffle("a", "a", function(index) return index ~ v.lane end))
+    define("other_lane", v.typed(v.isa.other_lane))
     define("lane_of_each", v.typed(v.isa.lane_of_each))
   end
 

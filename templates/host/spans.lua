@@ -3,6 +3,7 @@ local Vector = require("host.vector")
 local access = require("host.access")
 local type_op_pairs = require("host.type_op_pairs")
 local fill = require("text").fill
+local guards = require("host.guards")
 local items = require("host.items")
 local outlet = require("host.outlet")
 local prefetcher = require("host.prefetcher")
@@ -84,20 +85,6 @@ local function operator(v, pair, body)
     { V = v.c, name = pair.name, body = body, interleaved = pair.is_costly and interleaved(v, body) })
 end
 
----Defines zeros_TYPE, the mask of the elements that are zero.
----@param v Vector
----@return string
-local function zeros(v)
-  local parts = Vector.new(v.isa, v.type.part or v.type)
-  return fill([[
-    INLINE ${U} zeros_${type}(${V} x) {
-        const ${parts} zero = (${parts})((${R})x == 0);
-        return (${U})(zero${and_other_part});
-    }
-  ]], { type = v.type.name, V = v.c, U = v.unsigned, R = parts.c, parts = parts.unsigned,
-    and_other_part = v.type.part ~= nil and " & " .. parts.bits(swapped(parts, "zero")) })
-end
-
 ---@param v Vector
 ---@param pair Pair
 ---@return string
@@ -121,7 +108,8 @@ local function kernels(v, pair)
     exact = pair.exact,
     has_base = pair.float_sum,
     has_factors = pair.form == "affine",
-    has_identity = pair.has_identity,
+    is_product = pair.is_product,
+    nests = pair.float_sum or pair.is_product,
     lacks_identity = not pair.has_identity,
     is_costly = pair.is_costly,
     saturates = pair.saturates,
@@ -132,9 +120,10 @@ local function kernels(v, pair)
   if names.has_factors then identity = ("&(%s){0}"):format(names.T) end
   local plain_items, plain = items(v, names, false)
   local cut_items, cut = items(v, names, true)
+  local along = pair.has_identity and { scan.pass(v, plain), cut_items, scan.segmented(v, cut), "" } or {}
   return table.concat({
-    fill(IDENTITY, names, { identity = identity }), access.functions(v, pair),
-    plain_items, scan.pass(v, plain), sweep.kernel(v, plain), cut_items, scan.segmented(v, cut), "",
+    fill(IDENTITY, names, { identity = identity }), access.functions(v, pair), plain_items, sweep.kernel(v, plain),
+    table.concat(along, "\n\n"),
   }, "\n\n")
 end
 
@@ -148,7 +137,7 @@ local function declarations(isa)
       vectors[#vectors + 1] = v:declarations()
       helpers[#helpers + 1] = shuffles.declarations(v) .. "\n" .. sweep.own(v)
       if not has_masks[type.size] then helpers[#helpers + 1] = access.masks(v) end
-      if type.rounds then helpers[#helpers + 1] = zeros(v) end
+      if type.rounds then helpers[#helpers + 1] = guards.helpers(v) end
       if type.kind == "float" then helpers[#helpers + 1] = settle(v) end
       has_masks[type.size] = true
     end
@@ -165,12 +154,12 @@ return function(isa)
     local body = operator_body(v, pair)
     local is_own = pair.kernels == pair.name
     if body and is_own then table.insert(operators, operator(v, pair, body)) end
-    if body and not (isa.omits and isa.omits(pair)) then
+    if body and not (pair.is_widened or isa.omits and isa.omits(pair)) then
       if is_own then table.insert(definitions, kernels(v, pair)) end
       table.insert(rows, fill([[
-        {"${type.name}", "${op}", ${group}, ${has_identity}, reads_${kernels},
-         pass_${kernels}, segmented_${kernels}, sweep_${kernels}},
-      ]], { group = 4 * v.count, has_identity = tostring(pair.has_identity) }, pair))
+        {"${type.name}", "${op}", ${group}, reads_${kernels}, sweep_${kernels}, ${along}},
+      ]], { group = 4 * v.count,
+        along = pair.has_identity and fill("pass_${kernels}, segmented_${kernels}", pair) or "NULL, NULL" }, pair))
     end
   end
   local vectors, helpers = declarations(isa)

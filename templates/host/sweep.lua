@@ -3,26 +3,20 @@ local fill = require("text").fill
 local shortcuts = require("host.shortcuts")
 
 local SWEEP = [[
-  typedef struct { ${Item} carry[4]; ${V} base[4]; } columns_${name};
+  typedef struct { ${Item} carry[4]; ${V} base[4], far[4]; } columns_${name};
 
-  // A scan has no use for a product of factors.
   INLINE void open_${name}(columns_${name} *state, int count, const host_span *span, carries at, ${V} identity) {
       EACH(k, count) state->carry[k] = lift_${item}(load_${type}(at.carry + k * ${bytes}));
-      EACH(k, count) state->base[k] = identity;
-      @if has_factors
-      if (!span->dst) EACH(k, count) state->carry[k].factor = load_${type}(at.base + k * ${bytes});
-      @end
+      EACH(k, count) state->base[k] = state->far[k] = identity;
       @if has_base
       if (span->base) EACH(k, count) state->base[k] = load_${type}(at.base + k * ${bytes});
+      if (span->far) EACH(k, count) state->far[k] = load_${type}(at.far + k * ${bytes});
       @end
       (void)span;
   }
 
   INLINE void close_${name}(const columns_${name} *state, int count, const host_span *span, carries at) {
       EACH(k, count) store_${type}(at.carry + k * ${bytes}, state->carry[k].value);
-      @if has_factors
-      if (!span->dst) EACH(k, count) store_${type}(at.base + k * ${bytes}, state->carry[k].factor);
-      @end
       @if has_base
       if (UNLIKELY(span->heads && span->base)) EACH(k, count) store_${type}(at.base + k * ${bytes}, state->base[k]);
       @end
@@ -44,7 +38,7 @@ local SWEEP = [[
       else
       @end
       EACH(k, count) state->carry[k] = join_${item}(state->carry[k], x[k], identity);
-      @if lacks_identity
+      @if heads_stand_alone
       if (span->heads && !span->init) EACH(k, count) {
           const ${U} head = masks_${size}(span->heads + at + k * ${count});
           state->carry[k].value = ${alone};
@@ -53,6 +47,7 @@ local SWEEP = [[
       if (!span->exclusive) EACH(k, count) y[k] = state->carry[k].value;
       @if has_base
       EACH(k, count) y[k] = ${name}(state->base[k], y[k]);
+      if (span->far) EACH(k, count) y[k] = ${name}(state->far[k], y[k]);
       @end
   }
 
@@ -93,7 +88,6 @@ local SWEEP = [[
                                prefetcher *ahead, ${V} identity) {
       const size_t width = span->width;
       ${T} *dst = span->dst;
-      if (scans && span->exclusive && fours) store_${type}(dst + at, ${start}), dst += width;
       for (; fours--; at += 4 * width) {
           prefetcher_advance(ahead, 4);
           ${Item} x[4];
@@ -102,9 +96,12 @@ local SWEEP = [[
           x[1] = join_${item}(x[0], x[1], identity);
           x[2] = join_${item}(x[1], x[2], identity);
           x[3] = join_${item}(x[1], later, identity);
-          const ${V} start = ${start};
           ${V} y[4];
-          if (scans) EACH(k, 4) y[k] = apply_${item}(start, x[k], identity);
+          if (scans) EACH(k, 4) y[k] = apply_${item}(state->carry[0].value, x[k], identity);
+          if (scans && UNLIKELY(span->exclusive)) y[3] = y[2], y[2] = y[1], y[1] = y[0], y[0] = state->carry[0].value;
+          @if has_base
+          if (scans) EACH(k, 4) y[k] = ${name}(state->far[0], ${name}(state->base[0], y[k]));
+          @end
           // Stores out of alignment set the pace, and short ones cross fewer boundaries.
           if (scans && width * ${size} <= 16) EACH(k, 4) *(lane_bytes *)(dst + at + k * width) = FIRST_LANE(y[k]);
           else if (scans) EACH(k, 4) store_${type}(dst + at + k * width, y[k]);
@@ -117,18 +114,19 @@ local SWEEP = [[
   INLINE size_t sweep_columns_${name}(const host_span *span, const host_prefetch *prefetch, ${V} identity) {
       const size_t width = span->width, taken = width < ${count} ? width : ${count}, last = width - taken;
       const size_t rows = (size_t)host_max((int64_t)(span->rows - (${count} - 1) / width), 0);
-      const size_t fours = span->may_regroup && !span->heads && rows ? (rows - span->exclusive) / 4 : 0;
+      const size_t fours = ${may_regroup} && span->may_regroup && !span->heads ? rows / 4 : 0;
       const ${V} own = (${V})first_bytes(taken * ${size});
       prefetcher ahead = prefetcher_open(prefetch, (rows - 3 * fours) * ((width + ${count} - 1) / ${count}));
       columns_${name} state, last_state;
       open_${name}(&last_state, 1, span, carries_at(span, last * ${size}), identity);
       last_state.carry[0] = PARTS_${item}(OWN, last_state.carry[0], lift_${item}(identity));
       last_state.base[0] = OWN_${type}(last_state.base[0], identity);
+      last_state.far[0] = OWN_${type}(last_state.far[0], identity);
       for (size_t next = 0; next < width; next += ${count}) {
           const size_t column = next < last ? next : last;
           const carries mine = carries_at(span, column * ${size});
+          state.carry[0] = last_state.carry[0], state.base[0] = last_state.base[0], state.far[0] = last_state.far[0];
           if (next < last) open_${name}(&state, 1, span, mine, identity);
-          else state.carry[0] = last_state.carry[0], state.base[0] = last_state.base[0];
           if (span->dst) in_fours_${name}(&state, span, column, fours, true, &ahead, identity);
           else in_fours_${name}(&state, span, column, fours, false, &ahead, identity);
           for (size_t at = column + 4 * fours * width; at < rows * width; at += width) {
@@ -164,14 +162,15 @@ local HELPERS = [[
       return load_u8(edge + ${bytes} - count);
   }
 
-  typedef struct { char *carry, *base; } carries;
+  typedef struct { char *carry, *base, *far; } carries;
 
   INLINE carries carries_at(const host_span *span, size_t offset) {
-      return (carries){(char *)span->carry + offset, (char *)((uintptr_t)span->base + offset)};
+      return (carries){(char *)span->carry + offset, (char *)((uintptr_t)span->base + offset),
+                       (char *)((uintptr_t)span->far + offset)};
   }
 
   // The carries and the bases of a row's last group, and after them those of its first.
-  typedef struct { vector_u8 carry[8], base[8]; } seam;
+  typedef struct { vector_u8 carry[8], base[8], far[8]; } seam;
 
   INLINE void join_ends(vector_u8 *ends, const char *row, size_t row_bytes) {
       EACH(k, 4) ends[k] = load_u8(row + row_bytes - (4 - k) * ${bytes}), ends[4 + k] = load_u8(row + k * ${bytes});
@@ -185,12 +184,13 @@ local HELPERS = [[
   INLINE carries seam_open(seam *ends, const host_span *span, size_t row_bytes, size_t left) {
       join_ends(ends->carry, span->carry, row_bytes);
       if (span->base) join_ends(ends->base, span->base, row_bytes);
-      return (carries){(char *)&ends->carry[4] - left, (char *)&ends->base[4] - left};
+      if (span->far) join_ends(ends->far, span->far, row_bytes);
+      return (carries){(char *)&ends->carry[4] - left, (char *)&ends->base[4] - left, (char *)&ends->far[4] - left};
   }
 
   INLINE void seam_close(const seam *ends, const host_span *span, size_t row_bytes) {
       part_ends(ends->carry, span->carry, row_bytes);
-      if (span->base && (span->heads || !span->dst)) part_ends(ends->base, span->base, row_bytes);
+      if (span->base && span->heads) part_ends(ends->base, span->base, row_bytes);
   }
 ]]
 
@@ -213,7 +213,8 @@ function sweep.kernel(v, names)
   return fill(SWEEP, names, {
     shortcuts = shortcuts.of_sweep(v, names),
     bytes = v.isa.bytes,
-    start = names.has_base and names.name .. "(state->base[0], state->carry[0].value)" or "state->carry[0].value",
+    heads_stand_alone = names.lacks_identity or names.has_factors,
+    may_regroup = tostring(not (names.has_factors or names.is_product or names.lacks_identity)),
     restarted = v:choose("head", "init", "state->carry[k].value"),
     dropped = v:choose("head", "identity", "state->base[k]"),
     alone = v:choose("head", "x[k].value", "state->carry[k].value"),

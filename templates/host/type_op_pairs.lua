@@ -28,6 +28,8 @@ local operators_of = {
 ---@field commutes boolean
 ---@field exact boolean      operands may be taken in any order
 ---@field float_sum boolean
+---@field is_product boolean    of real floats
+---@field is_widened boolean    it runs as f64 does: multiplied with each other, f32 factors near 1 round with a bias
 ---@field has_identity boolean  no complex number leaves an infinite one as it is when they are multiplied
 ---@field is_costly boolean
 ---@field saturates boolean  its running value soon stops changing
@@ -53,6 +55,8 @@ for _, type in ipairs(type_op_pairs.types) do
       commutes = form == "plain" and not operator.is_ordered,
       exact = form == "plain" and not (type.rounds and operator.rounds or operator.is_ordered),
       float_sum = type.rounds == true and op == "add",
+      is_product = type.kind == "float" and op == "mul",
+      is_widened = type == types.f32 and op == "mul",
       has_identity = not (type.part and op == "mul"),
       is_costly = op == "logaddexp",
       saturates = op == "and" or op == "or" or op:find("min$") ~= nil or op:find("max$") ~= nil,

@@ -44,10 +44,10 @@ local COMPENSATED = [[
       return sum.recent;
   }
 
-  // What rounding takes from base + recent; nothing, if that is not finite.
+  // What rounding takes from base + recent; nothing, if that is not finite or would change their sum.
   AK_FUNCTION ${real} ak_left_over(${real} base, ${real} recent) {
-      const ${real} left = recent - ((base + recent) - base);
-      return left - left == 0 ? left : 0;
+      const ${real} total = base + recent, left = recent - (total - base);
+      return total + left == total ? left : 0;
   }
 
   AK_FUNCTION ak_accumulator ak_settle(ak_accumulator sum) {

@@ -1,6 +1,7 @@
 -- The parts of the kit for an operation that combines elements with an operator.
 local accumulator = require("kit.accumulator")
 local loads = require("kit.loads")
+local prefix = require("kit.prefix")
 local stores = require("kit.stores")
 local values = require("kit.values")
 local views = require("kit.views")
@@ -14,4 +15,5 @@ return function(k, results)
   stores.install(k, results)
   values.finish(k)
   accumulator.install(k)
+  prefix.install(k)
 end

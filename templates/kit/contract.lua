@@ -107,6 +107,7 @@ end
 local function install(k)
   local lanes = warp.lanes(k.device, k.config.block_size or k.device.warp_size)
   require("cpu.span").install(k)
+  require("kit.prefix").reserve(k, 1)
   k.dialect.atomics(k)
   k.define(WAIT)
   k.define("#define AK_WARP_SIZE ${lanes}", { lanes = lanes })

@@ -94,7 +94,7 @@ local function names_in(source)
   return names
 end
 
----@param k Kit gains define, define_macro and emit
+---@param k Kit gains define, define_macro, define_late and emit
 ---@return fun(): string finish gives the whole text
 function linker.install(k)
   local waiting, place, asked, mentions, offered, parts = {}, {}, {}, {}, 0, {}
@@ -114,12 +114,15 @@ function linker.install(k)
     offer(name, ("#ifndef %s\n#define %s %s\n#endif"):format(name, signature, value))
   end
 
+  local makers = {}
+  function k.define_late(name, make) makers[name] = make end
+
   local function find_needs(source, needs)
     mentions[source] = mentions[source] or names_in(source)
     for _, name in ipairs(mentions[source]) do
       if not (place[name] or asked[name]) then
         asked[name] = true
-        local supplied = k.dialect.supply and k.dialect.supply(k, name)
+        local supplied = makers[name] and makers[name]() or k.dialect.supply and k.dialect.supply(k, name)
         if supplied then offer(name, supplied) end
       end
       if waiting[name] and not needs[place[name]] then

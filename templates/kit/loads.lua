@@ -57,7 +57,7 @@ local function define_input(k)
     converted = ("ak_unless_nan(%s)"):format(converted)
   end
   k.define("AK_FUNCTION ${V} ak_value_of(ak_views *io, ${c} input) { return ${converted}; }",
-    { V = problem.view.indices and value.c or k.value, c = k.input.c, converted = converted })
+    { V = problem.value.number and value.c or k.value, c = k.input.c, converted = converted })
   return converted == "input"
 end
 
@@ -126,6 +126,7 @@ function loads.install(k)
   function k.item(input, head, at)
     local value = is_value and input or ("ak_value_of(io, %s)"):format(input)
     if k.problem.view.indices then value = ("ak_rank(io, %s, %s)"):format(value, at) end
+    if k.problem.value.mantissa then value = paired.seed(k.problem.value, value) end
     return segmented and ("ak_lift(io, %s, %s)"):format(value, head) or value
   end
 

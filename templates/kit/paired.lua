@@ -1,6 +1,9 @@
--- ak_pair, and the operators on it: a minimum or maximum with its position, and a recurrence.
+-- Running values that are more than a number, and the operators on them: a minimum or maximum with its position, a
+-- recurrence with its factor, and a product with its exponent.
 local operators = require("operators")
 local pairs_of = require("pairs")
+local scaled = require("kit.scaled")
+local sizes = require("sizes")
 
 local paired = {}
 
@@ -8,9 +11,10 @@ local paired = {}
 ---@param beside Type
 ---@return Type
 function paired.type(number, beside)
-  local half = math.max(number.size, beside.size)
-  return { name = "pair", c = "ak_pair", kind = "custom", size = 2 * half, number = number, beside = beside,
-    alignment = math.max(number.alignment, beside.alignment) }
+  local alignment = math.max(number.alignment, beside.alignment)
+  local size = (sizes.cdiv(number.size, alignment) + sizes.cdiv(beside.size, alignment)) * alignment
+  return { name = "pair", c = "ak_pair", kind = "custom", size = size, number = number, beside = beside,
+    alignment = alignment }
 end
 
 local PAIR = [[
@@ -33,31 +37,61 @@ local RANKED = [[
 ]]
 
 local AFFINE = [[
+  AK_FUNCTION ${c} ak_number_plus(${c} a, ${c} b) {
+      ${add}
+  }
+
+  AK_FUNCTION ${c} ak_number_times(${c} a, ${c} b) {
+      ${multiply}
+  }
+
   AK_FUNCTION ak_pair ${name}(ak_pair a, ak_pair b) {
-      return ak_pair_of(ak_affine_step(a.number, b.beside, b.number), ak_affine_times(a.beside, b.beside));
+      @if is_scaled
+      const ${c} state = ak_number_plus(ak_scaled_apply(b.beside, a.number), b.number);
+      return ak_pair_of(state, ak_scaled_times(a.beside, b.beside));
+      @else
+      // The steps come one at a time, so nobody needs a product of factors.
+      return ak_pair_of(ak_number_plus(ak_number_times(b.beside, a.number), b.number), a.beside);
+      @end
   }
 ]]
 
+---@param type Type a pair
+---@param number string
+---@return string what it has beside a term with that factor
+function paired.factor(type, number) return type.beside.mantissa and ("ak_scaled_of(%s)"):format(number) or number end
+
 ---A number that comes from no element, such as init.
----@param type Type the pair
+---@param type Type of the running values
 ---@param number string
 ---@param is_neutral? boolean
 ---@return string
 function paired.seed(type, number, is_neutral)
-  local position = is_neutral and pairs_of.NOWHERE or -1
-  local beside = type.beside.rounds and operators.mul.neutral(type.beside) or position
+  if type.mantissa then return ("ak_scaled_of(%s)"):format(number) end
+  local beside = type.beside.kind == "integer" and (is_neutral and pairs_of.NOWHERE or -1)
+      or paired.factor(type, operators.mul.neutral(type.number))
   return ("ak_pair_of(%s, %s)"):format(number, beside)
+end
+
+---@param type Type of the running values
+---@param value string
+---@return string what users see of it
+function paired.number(type, value)
+  return type.mantissa and ("ak_unscaled(%s)"):format(value) or type.number and value .. ".number" or value
 end
 
 ---@param k Kit
 function paired.install(k)
-  local problem, number = k.problem, k.problem.number
-  k.define(PAIR, problem.value)
-  if problem.value.beside.rounds then
-    k.define("${functions}", { functions =
-      pairs_of.affine(number, { inline = "AK_FUNCTION", name = "ak_affine", flushes = k.device.kind == "cpu" }) })
-    k.define(AFFINE, { name = k.operator })
-    return
+  local problem, value, number = k.problem, k.problem.value, k.problem.number
+  if value.mantissa then
+    scaled.install(k, value)
+    return k.define("#define ${name} ak_scaled_times", { name = k.operator })
+  end
+  k.define(PAIR, value)
+  if problem.multiplies then
+    if not problem.in_sequence then scaled.install(k, value.beside) end
+    return k.define(AFFINE, { name = k.operator, c = number.c, is_scaled = not problem.in_sequence,
+      add = operators.add.scalar(number), multiply = operators.mul.scalar(number) })
   end
   k.define(RANKED, {
     name = k.operator, c = number.c, nowhere = pairs_of.NOWHERE, wins = pairs_of.wins(problem.op.name, number),

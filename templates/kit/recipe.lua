@@ -15,6 +15,7 @@ local values = require("kit.values")
 ---@field emit fun(source: string)  adds text, after whatever definitions it mentions
 ---@field define fun(template: string, ...: table)  offers definitions, each emitted if it is mentioned
 ---@field define_macro fun(signature: string, value: string?)  the same, unless the compiler has it
+---@field define_late fun(name: string, make: fun(): string)  the same, made when it is first mentioned
 ---launches.lua:
 ---@field scratch fun(element: Type|string, count: Size|integer): Scratch
 ---@field signals fun(element: Type|string, count: Size|integer, are_stamped: boolean): Scratch  zero, and
@@ -34,6 +35,8 @@ local values = require("kit.values")
 ---@field input Type          what ak_input gives
 ---@field item fun(input: string, is_head: string, at: string): string  makes a T of that
 ---@field return_seeded fun(item: string, is_first: string): string  statements
+---prefix.lua:
+---@field levels integer
 ---stores.lua:
 ---@field has_total boolean
 ---@field result fun(is_first: string, is_head: string): string  chooses between `before` and `after`
@@ -44,6 +47,9 @@ local values = require("kit.values")
 ---@param device Device
 ---@return table recipe as codegen/recipe.c reads it
 return function(variant, problem, config, device)
+  if problem.multiplies and variant.in_sequence and variant.in_sequence(problem, config, device) then
+    problem.go_in_sequence()
+  end
   local dialect = require("dialects." .. device.backend)
   ---@type any It becomes a Kit as its parts are installed.
   local k = { problem = problem, config = config, device = device, dialect = dialect, fill = text.fill }

@@ -1,6 +1,7 @@
 -- How running values become results: exclusive or inclusive, store, conversion, and the total.
 local bodies = require("kit.bodies")
 local operands = require("kit.operands")
+local paired = require("kit.paired")
 local values = require("kit.values")
 local views = require("kit.views")
 
@@ -38,7 +39,7 @@ local function define_output(k, results)
     local sees_element = problem.view.dst.per_element or problem.compacts == true
     local declarations, arguments = operands.list(k, sees_element and "k")
     table.insert(declarations, 1, (results.y or "T") .. " y")
-    table.insert(arguments, 1, problem.value.number and "y.number" or "y")
+    table.insert(arguments, 1, paired.number(problem.value, "y"))
     from, output = values.seen(problem.dst), ("ak_result(%s)"):format(table.concat(arguments, ", "))
     local signature = ("ak_result(%s)"):format(table.concat(declarations, ", "))
     bodies.emit(k, "store", from, signature, problem.store)

@@ -19,7 +19,7 @@ function values.seen(type) return type.stored_only and types.f32 or type.name ==
 local function define_conversions(k)
   function k.convert(from, to, value)
     if to.number and from ~= to then return paired.seed(to, k.convert(from, to.number, value)) end
-    if from.number and from ~= to then return k.convert(from.number, to, value .. ".number") end
+    if from.number and from ~= to then return k.convert(from.number, to, paired.number(from, value)) end
     if from.kind == "custom" then return value end
     local body = conversions.body(from, to, k.convert)
     if not body then return from.c == to.c and value or ("(%s)(%s)"):format(to.c, value) end
@@ -130,7 +130,7 @@ function values.finish(k)
   if k.problem.segmented then
     lift_to_segments(k)
   elseif k.problem.value.number then
-    k.emit("// From here on, T is a pair.\n#define T ak_value")
+    k.emit("// From here on, T has more than the number.\n#define T ak_value")
   end
 end
 

@@ -1,5 +1,6 @@
 -- The ways for a block to scan values in shared memory. None needs a neutral element. Their loops
 -- run to a count that is known only at run time: PoCL takes minutes over unrolled barriers.
+local prefix = require("kit.prefix")
 local warp = require("layers.warp")
 
 local block_scan = {}
@@ -70,6 +71,45 @@ BODIES.warp_shuffle = [[
   ak_barrier();
 ]]
 
+local TOTALS = [[
+  // Takes each team's total, and gives all of theirs. The whole block calls it.
+  AK_FUNCTION T ak_join_teams(AK_SHARED T *totals, int teams) {
+      ak_block_scan(totals, teams);
+      return totals[teams - 1];
+  }
+
+  #define ak_enter_team(prefix, has_prefix, totals, team) ak_enter(prefix, has_prefix, (totals)[(team) - 1], (team) > 0)
+]]
+
+-- Two levels cost each element less than those of a tree would.
+local NESTED_TOTALS = [[
+  AK_FUNCTION T ak_runs_before(AK_SHARED const T *totals, int team) {
+      T sum = ak_identity();
+      #pragma unroll
+      for (int end = ${run}; end < ${teams}; end += ${run})
+          if (end <= team) sum = ak_combine(sum, totals[end - 1]);
+      return sum;
+  }
+
+  // Takes each team's total, and gives all of theirs. The whole block calls it, and a few threads scan a run each.
+  AK_FUNCTION T ak_join_teams(AK_SHARED T *totals, int teams) {
+      const int start = ak_thread() * ${run};
+      ak_barrier();
+      if (start < teams) {
+          T sum = totals[start];
+          #pragma unroll
+          for (int at = 1; at < ${run}; at++)
+              if (start + at < teams) totals[start + at] = sum = ak_combine(sum, totals[start + at]);
+      }
+      ak_barrier();
+      return ak_combine(ak_runs_before(totals, teams - 1), totals[teams - 1]);
+  }
+
+  AK_FUNCTION ak_prefix ak_enter_team(ak_prefix prefix, bool has_prefix, AK_SHARED const T *totals, int team) {
+      return ak_enter(ak_nest(prefix, ak_runs_before(totals, team)), true, totals[team - 1], team % ${run} > 0);
+  }
+]]
+
 block_scan.names = { "hillis_steele", "blelloch", "sklansky", "raking", "warp_shuffle" }
 
 ---@param config table
@@ -96,6 +136,15 @@ function block_scan.install(k, name)
         ${body}
     }
   ]], { body = k.fill(BODIES[name], { lanes = lanes, run = run }) })
+end
+
+---Defines ak_join_teams, and ak_enter_team, which goes on from what that leaves in the totals.
+---@param k Kit
+---@param teams integer in a block
+function block_scan.install_teams(k, teams)
+  local run = math.min(teams, teams > 256 and 32 or 16)
+  prefix.reserve(k, 2)
+  k.define(k.problem.nests and NESTED_TOTALS or TOTALS, { teams = teams, run = run })
 end
 
 return block_scan

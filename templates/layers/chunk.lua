@@ -63,8 +63,10 @@ local FOLD = [[
       ${return_item}
   }
 
-  AK_FUNCTION T ak_fold_chunk(ak_views *io, ak_chunk chunk, ${take_heads}int64_t k, int count) {
-      T sum = ak_chunk_item(io, &chunk, ${heads}k, 0);
+  // Goes on from `sum`, if there is one.
+  AK_FUNCTION T ak_fold_chunk(ak_views *io, ak_chunk chunk, ${take_heads}int64_t k, int count, T sum, bool has_sum) {
+      const T first = ak_chunk_item(io, &chunk, ${heads}k, 0);
+      sum = has_sum ? ak_combine(sum, first) : first;
       ${unroll}
       for (int j = 1; j < ${width}; j++)
           if (j < count) sum = ak_combine(sum, ak_chunk_item(io, &chunk, ${heads}k, j));
@@ -74,16 +76,18 @@ local FOLD = [[
 
 local SCAN = [[
   @if in_place
-  // Leaves a whole chunk's results where it lay, and returns the running value after it.
-  AK_FUNCTION T ak_scan_chunk_in_place(ak_views *io, AK_SHARED ak_chunk *place, ${take_heads}int64_t k, T before) {
+  // Leaves a whole chunk's results where it lay, and returns the prefix after it.
+  AK_FUNCTION ak_prefix ak_scan_chunk_in_place(ak_views *io, AK_SHARED ak_chunk *place, ${take_heads}int64_t k,
+                                               ak_prefix prefix) {
       const int count = ${width};
       ak_chunk chunk = *place;
       ak_outputs outputs = AK_BLANK;
   @else
-  // Stores a chunk's results and returns the running value after it.
-  AK_FUNCTION T ak_scan_chunk(ak_views *io, ak_chunk chunk, ${take_heads}int64_t k, int count,
-                              bool aligned, T before) {
+  // Stores a chunk's results and returns the prefix after it.
+  AK_FUNCTION ak_prefix ak_scan_chunk(ak_views *io, ak_chunk chunk, ${take_heads}int64_t k, int count,
+                                      bool aligned, ak_prefix prefix) {
   @end
+      T before = ak_reached(prefix);
       @if stores_whole
       const bool whole = aligned && count >= ${width};
       ak_outputs outputs = AK_BLANK;
@@ -95,7 +99,8 @@ local SCAN = [[
       for (int j = 0; j < ${width}; j++) {
           if (j >= count) continue;
           const T item = ak_chunk_item(io, &chunk, ${heads}k, j);
-          const T after = j == 0 && k == 0 ? item : ak_combine(before, item);
+          prefix = ak_extended(prefix, j > 0 || k > 0, item);
+          const T after = ak_reached(prefix);
           ${keep_result}
           before = after;
       }
@@ -108,7 +113,7 @@ local SCAN = [[
       @if in_place
       *(AK_SHARED ak_outputs *)place = outputs;
       @end
-      return before;
+      return prefix;
   }
 ]]
 

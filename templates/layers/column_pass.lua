@@ -1,28 +1,30 @@
 -- Long columns in one pass, where blocks are promised forward progress. A block takes one tile of
 -- the sweep by ticket. Down each column the tiles are the leaves of a fixed tree, so the grouping
 -- does not depend on who ran when, and a tile waits for no longer a chain than the tree is deep.
+local prefix = require("kit.prefix")
 local sizes = require("sizes")
 local status = require("layers.status")
 local sweep = require("layers.sweep")
+local warp = require("layers.warp")
 
 local column_pass = {}
 
 local CLIMB = [[
   // A node of the tree has ${lanes} children, and each tile publishes the highest node that ends with it.
   // So all that precedes a tile is the earlier siblings of each of its ancestors, one for each lane.
-  AK_FUNCTION T ak_climb(uint64_t *signals, uint32_t stamp, int64_t origin, int64_t part, T total) {
-      T prefix = AK_BLANK;
-      for (int64_t span = 1, node = part; span <= part + 1; span *= ${lanes}, node /= ${lanes}) {
+  // It leaves their total for each level that has any, ${columns} apart.
+  AK_FUNCTION void ak_climb(T *earlier, uint64_t *signals, uint32_t stamp, int64_t origin, int64_t part, T total) {
+      for (int64_t span = 1, node = part; span <= part + 1; span *= ${lanes}, node /= ${lanes}, earlier += ${columns}) {
           const int siblings = (int)(node % ${lanes});
-          const bool ends_node = part + 1 == (node + 1) * span, has_prefix = part > node * span;
+          const bool ends_node = part + 1 == (node + 1) * span;
           if (ends_node && siblings < ${lanes} - 1 && ak_lane() == 0)
-              ak_publish_tile(signals, origin + part, stamp, has_prefix ? ak_combine(prefix, total) : total);
+              ak_publish_tile(signals, origin + part, stamp, total);
           if (siblings == 0) continue;
           const int64_t eldest = origin + (node - siblings + 1) * span - 1;
           const T sum = ak_fold_published(signals, stamp, eldest + ak_lane() * span, siblings, ${poll_delay});
-          prefix = has_prefix ? ak_combine(sum, prefix) : sum;
+          if (ak_lane() == 0) *earlier = sum;
+          if (ends_node) total = ak_combine(sum, total);
       }
-      return prefix;
   }
 ]]
 
@@ -39,11 +41,16 @@ local SCAN = [[
   const int climber = thread / ${lanes};
   if (climber < ${columns} && group * ${columns} + climber < io->slices) {
       const T own = sums[(layers - 1) * ${columns} + climber];
-      const T earlier = ak_climb(signals, ticket.stamp, (group * ${columns} + climber) * parts, part, own);
-      if (ak_lane() == 0) prefixes[climber] = earlier;
+      ak_climb(earlier + climber, signals, ticket.stamp, (group * ${columns} + climber) * parts, part, own);
   }
   ak_barrier();
-  const T prefix = has_slice ? prefixes[column] : total;
+  ak_prefix prefix = ak_no_prefix();
+  #pragma unroll
+  for (int level = ${depth} - 1; level >= 0; level--) {
+      const int64_t node = part >> level * ${steps};
+      const bool has_siblings = has_slice && node % ${lanes} > 0;
+      prefix = ak_enter(prefix, node >= ${lanes}, earlier[level * ${columns} + column], has_siblings);
+  }
   ${scan}
 ]]
 
@@ -64,14 +71,20 @@ function column_pass.launch_if_worthwhile(k)
   local problem, tile = k.problem, sweep.tile(k)
   if not is_worthwhile(problem, tile) then return false end
   local lanes = math.min(tile.layers, k.device.warp_size)
+  local steps, depth = warp.steps(lanes), 1
+  while (sizes.cdiv(problem.length_bound, tile.rows) - 1) >> steps * depth > 0 do depth = depth + 1 end
+  local values = tile.shared.sums + (tile.shared.cells or 0) + depth * tile.columns
+  if values * problem.acc.size + 256 > k.device.shared_bytes then return false end
+  prefix.reserve(k, depth + tile.levels)
   local bands, parts = sizes.cdiv(problem.slices, tile.columns), sizes.cdiv(problem.length, tile.rows)
   local signals = status.install(k, problem.slices * parts, lanes, problem.acc)
-  k.define(CLIMB, { lanes = lanes, poll_delay = status.POLL_DELAY })
+  k.define(CLIMB, { lanes = lanes, poll_delay = status.POLL_DELAY }, tile)
   k.launch {
     name = "scan_columns", groups = bands * parts, threads = k.config.block_size,
     args = { signals = signals, bands = bands, parts = parts },
-    shared = { drawn = status.ticket, sums = tile.shared.sums, cells = tile.shared.cells, prefixes = tile.columns },
-    body = k.fill(SCAN, { lanes = lanes }, tile),
+    shared = { drawn = status.ticket, sums = tile.shared.sums, cells = tile.shared.cells,
+      earlier = depth * tile.columns },
+    body = k.fill(SCAN, { lanes = lanes, steps = steps, depth = depth }, tile),
   }
   return true
 end

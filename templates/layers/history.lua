@@ -1,22 +1,23 @@
 -- How a persistent block learns all that precedes its tile. It folds the published totals for itself,
 -- in fixed groups, so the grouping does not depend on who ran when.
 local accumulator = require("kit.accumulator")
+local prefix = require("kit.prefix")
 local sizes = require("sizes")
 local warp = require("layers.warp")
 
 local history = {}
 
----The tiles in a group where there are no shuffles to fold them with.
-local RAKED = 16
+---The tiles in a group that one thread folds.
+local RAKED = 32
 
 local CATCH_UP = [[
   typedef struct {
       ak_accumulator groups; // The total of the slice's tiles before `folded`, which are whole groups.
-      T prefix, sums[${sums}];
+      T rest, sums[${sums}]; // The first is that of the tiles after those.
       uint32_t late;
   } ak_history;
 
-  // Sets past->prefix for the ticket's tile, in a slice that begins with the tile `origin`. Returns
+  // Brings `past` up to the ticket's tile, in a slice that begins with the tile `origin`. Returns
   // that tile; or, where `patience` is finite and runs out, an earlier one that has no total yet.
   AK_FUNCTION uint32_t ak_catch_up(AK_SHARED ak_history *past, uint32_t *folded, AK_GLOBAL uint64_t *signals,
                                    ak_ticket ticket, uint32_t origin, int64_t patience, uint32_t poll_delay) {
@@ -49,8 +50,9 @@ local CATCH_UP = [[
           @else
           if (thread < count) past->sums[thread] = total;
           ak_barrier();
-          for (int at = thread + 1; thread % ${group} == 0 && at < thread + ${group} && at < count; at++)
-              past->sums[thread] = ak_combine(past->sums[thread], past->sums[at]);
+          const int start = thread * ${group};
+          for (int at = start + 1; at < start + ${group} && at < count; at++)
+              past->sums[start] = ak_combine(past->sums[start], past->sums[at]);
           @end
           ak_barrier();
 
@@ -69,18 +71,32 @@ local CATCH_UP = [[
       #pragma unroll 1
       for (int at = is_first; at < whole; at++) groups = ak_accumulate_total(groups, past->sums[at * ${stride}]);
       past->groups = groups;
-      T prefix = ak_accumulated(groups);
-      if (count % ${group} && (whole > 0 || !is_first)) prefix = ak_combine(prefix, past->sums[whole * ${stride}]);
-      past->prefix = prefix;
+      past->rest = past->sums[count % ${group} ? whole * ${stride} : 0]; // PoCL would drop an `if` here.
+  }
+
+  // Of a tile that has so many before it in its slice.
+  AK_FUNCTION ak_prefix ak_prefix_from(AK_SHARED const ak_history *past, uint32_t tiles) {
+      const ak_prefix groups = ak_enter_sum(ak_no_prefix(), false, past->groups, tiles >= ${group});
+      return ak_enter(groups, tiles >= ${group}, past->rest, tiles % ${group} > 0);
   }
 ]]
+
+---Where tiles nest, each must follow the one before it, so no tree of lanes may fold them.
+---@param problem Problem
+---@param config table
+---@param device Device
+---@return integer
+local function folding_lanes(problem, config, device)
+  return problem.nests and 1 or warp.lanes(device, config.block_size)
+end
 
 ---@param problem Problem
 ---@param config table
 ---@param device Device
 ---@return Type memory the shared struct
 function history.type(problem, config, device)
-  local sums, alignment = config.block_size // warp.lanes(device, config.block_size), math.max(problem.acc.alignment, 4)
+  local sums = config.block_size // folding_lanes(problem, config, device)
+  local alignment = math.max(problem.acc.alignment, 4)
   local bytes = accumulator.type(problem).size + (1 + sums) * problem.acc.size + 2 * alignment
   return { name = "history", c = "ak_history", kind = "custom", size = sizes.cdiv(bytes, alignment) * alignment,
     alignment = alignment }
@@ -92,10 +108,12 @@ end
 ---@param helps boolean
 function history.install(k, helps)
   local threads = k.config.block_size
-  local lanes = warp.lanes(k.device, threads)
+  local lanes = folding_lanes(k.problem, k.config, k.device)
   local group = lanes > 1 and lanes or math.min(threads, RAKED)
   k.define(CATCH_UP, { threads = threads, group = group, sums = threads // lanes, stride = lanes > 1 and 1 or group,
     shuffles = lanes > 1, helps = helps })
+  prefix.reserve_sum(k)
+  prefix.reserve(k, 1)
 end
 
 return history

@@ -78,7 +78,8 @@ local SCAN = [[
 
       const uint32_t wanted = ak_catch_up(past, &folded, signals, ticket, at.origin, patience, poll_delay);
       const bool is_done = wanted == tile && tile == ticket.tile;
-      if (is_done) ak_tile_scan(&share, memory + stage, &at.slice, at.first, at.count, at.first ? past->prefix : total);
+      if (is_done)
+          ak_tile_scan(&share, memory + stage, &at.slice, at.first, at.count, ak_prefix_from(past, tile - at.origin));
       @if draws_last
       if (is_done && ak_thread() == 0) *drawn = ak_draw_ticket(signals, tiles + ak_groups());
       @end

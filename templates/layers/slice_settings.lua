@@ -79,10 +79,13 @@ local ON_CPUS = {
       local is_columns = problem.layout == "columns"
       -- A band narrower than this shares too many of its lines and pages with its neighbours.
       local at_once = is_columns and problem.slices_bound * problem.dst.size // 1024 or problem.slices_bound
-      if at_once < device.compute_units and is_worth_splitting(problem, 1 << 18) then return "split" end
+      local may_split = at_once < device.compute_units and not problem.multiplies
+      if may_split and is_worth_splitting(problem, 1 << 18) then return "split" end
       return is_columns and "sweep" or "thread"
     end,
-    try = function(problem) return { problem.layout == "columns" and "sweep" or "thread", "split" } end,
+    try = function(problem)
+      return { problem.layout == "columns" and "sweep" or "thread", not problem.multiplies and "split" or nil }
+    end,
   },
   block_size = {
     -- A block is the unit that cores share out, so short slices go several to one.
@@ -96,7 +99,7 @@ local ON_CPUS = {
     default = function(problem, device, config)
       if slices.walker_name(problem, config, device) ~= "sweep" then return default_items(problem) end
       local share = problem.slices_bound // (config.strategy == "split" and 1 or device.compute_units)
-      local widest = (8 << 10) // problem.acc.size
+      local widest = (8 << 10) // (problem.multiplies and problem.number or problem.acc).size
       return math.min(problem.slices_bound, sizes.floor_power(sizes.clamp(share, 16, widest)))
     end,
     try = function(problem)

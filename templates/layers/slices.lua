@@ -1,6 +1,7 @@
 -- What scans and reductions along slices share: the choice of a walker, and the splitting of slices
 -- that are too few to keep the device busy.
 local extend = require("parameters").extend
+local prefix = require("kit.prefix")
 local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
 local tile = require("layers.tile")
@@ -10,6 +11,9 @@ local slices = {}
 
 ---A part is at least this long, so that its total is a small share of the memory that it covers.
 local MIN_PART = 1024
+
+---Parts that nest are added up plainly, so the error of a float sum limits their number.
+local MOST_NESTED_PARTS = 512
 
 ---@param problem Problem
 ---@param config table
@@ -34,9 +38,24 @@ function slices.reject(problem, config, device)
   return tile.reject_private(problem, config, device)
 end
 
+---A CPU's thread gains more from multiplying as a loop does than from sharing the slice.
+---@param problem Problem
+---@param config table
+---@param device Device
+---@return boolean
+function slices.in_sequence(problem, config, device)
+  local walker = slices.walker_name(problem, config, device)
+  return device.kind == "cpu" and (walker == "thread" or walker == "sweep")
+end
+
+---@param k Kit
+---@return boolean
+function slices.are_split(k) return k.config.strategy == "split" and not k.problem.in_sequence end
+
 ---@param k Kit
 ---@return Walker
 function slices.walker(k)
+  prefix.reserve(k, 1)
   local name = slices.walker_name(k.problem, k.config, k.device)
   if name ~= "sweep" then return require("cpu.short_rows")(k) or walkers[name](k) end
   return k.device.kind == "cpu" and require("cpu.sweep")(k) or require("layers.sweep").walker(k)
@@ -77,20 +96,27 @@ function slices.split(k, walker)
   local at_once = problem.layout == "columns" and sizes.cdiv(problem.slices_bound, device.kind == "cpu"
     and k.config.items_per_thread or 32) or problem.slices_bound
   local most = sizes.clamp(sizes.cdiv(wanted, at_once), 1, sizes.cdiv(problem.length_bound, MIN_PART))
+  if problem.nests then most = math.min(most, MOST_NESTED_PARTS) end
   local part_length = sizes.max(sizes.cdiv(sizes.cdiv(problem.length, most), MIN_PART), 1) * MIN_PART
   local parts = sizes.min(sizes.cdiv(problem.length, part_length), most)
   local split = { parts = parts, part_length = part_length, totals = k.scratch(problem.acc, parts * problem.slices) }
 
-  k.define [[
+  k.define([[
     // The total of a slice's first `count` parts.
     AK_FUNCTION T ak_fold_parts(ak_views *io, AK_GLOBAL const T *totals, int64_t slice, int64_t count) {
+        @if nests
+        T sum = totals[slice];
+        for (int64_t part = 1; part < count; part++) sum = ak_combine(sum, totals[part * io->slices + slice]);
+        return sum;
+        @else
         ak_accumulator sum = ak_accumulator_of(totals[slice]);
         for (int64_t part = 1; part < count; part++) sum = ak_accumulate_total(sum, totals[part * io->slices + slice]);
         return ak_accumulated(sum);
+        @end
     }
-  ]]
+  ]], problem)
   local folded, onward, sharers = split, split, math.max(sizes.cdiv(device.compute_units, at_once), 2)
-  if device.kind == "cpu" and not problem.reduces and sharers <= 4 then
+  if device.kind == "cpu" and not (problem.reduces or problem.nests) and sharers <= 4 then
     -- Each of a few cores scans several parts in a row, so that the last core's need no fold.
     local joined = math.max(most // sharers, 1)
     onward = extend(split, { parts = sizes.cdiv(parts, joined), part_length = part_length * joined, joined = joined })

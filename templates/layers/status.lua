@@ -71,16 +71,22 @@ function status.install(k, tiles, lanes, published)
         return stamp;
     }
   ]], with)
-  k.define [[
+  k.define([[
     // The total of the first `count` lanes' tiles, waiting for any that is not published yet.
     AK_FUNCTION T ak_fold_published(AK_GLOBAL uint64_t *signals, uint32_t stamp, int64_t tile, int count,
                                     uint32_t poll_delay) {
         const bool active = ak_lane() < count;
         T value = AK_BLANK;
         while (!ak_all(!active || ak_poll_tile(signals, tile, &value) == stamp)) ak_pause(poll_delay);
+        @if nests
+        T sum = ak_shuffle(value, 0);
+        for (int lane = 1; lane < count; lane++) sum = ak_combine(sum, ak_shuffle(value, lane));
+        return sum;
+        @else
         return ak_shuffle(ak_warp_scan(value, active ? ak_lane() : -1), count - 1);
+        @end
     }
-  ]]
+  ]], k.problem)
   return k.signals("u64", tiles * with.words + 16, true)
 end
 

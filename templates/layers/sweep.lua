@@ -1,5 +1,6 @@
 -- A GPU's way through slices that interleave in memory. A block is columns of threads, one for each
 -- slice, in layers that each take items_per_thread rows of a tile.
+local prefix = require("kit.prefix")
 local sizes = require("sizes")
 
 local sweep = {}
@@ -57,30 +58,36 @@ local EXCHANGE = [[
   const int layers = (rows + ${items} - 1) / ${items};
   sums[thread] = total;
   ak_barrier();
+  @if nests
+  for (int at = thread + ${columns}; has_slice && layer == 0 && at < layers * ${columns}; at += ${columns})
+      sums[at] = total = ak_combine(total, sums[at]);
+  ak_barrier();
+  @else
   for (int step = 1; step < layers; step *= 2) {
       if (count > 0 && (layer & step))
           sums[thread] = ak_combine(sums[((layer & -step) - 1) * ${columns} + column], sums[thread]);
       ak_barrier();
   }
+  @end
   total = sums[(layers - 1) * ${columns} + column];
 ]]
 
 local SCAN = [[
-  T before = prefix;
-  ${earlier_layers}
+  ak_prefix own = prefix;
+  @if has_layers
+  own = ak_enter(own, top > 0, sums[thread - ${columns}], count > 0 && layer > 0);
+  @end
+  own = ak_enter_last(own);
+  T before = ak_reached(own);
   ${unroll}
   for (int j = 0; j < ${items}; j++) {
       if (j >= count) continue; // With a break, AMD keeps the items in memory.
-      const T after = j == 0 && top + start == 0 ? items[0] : ak_combine(before, items[j]);
+      own = ak_extended(own, j > 0 || top + start > 0, items[j]);
+      const T after = ak_reached(own);
       ${keep}
       before = after;
   }
   ${write}
-]]
-
-local EARLIER_LAYERS = [[
-  if (count > 0 && layer > 0)
-      before = top > 0 ? ak_combine(prefix, sums[thread - ${columns}]) : sums[thread - ${columns}];
 ]]
 
 local WRITE_STAGED = [[
@@ -88,26 +95,30 @@ local WRITE_STAGED = [[
   ${unroll}
   for (int j = 0; j < ${items}; j++) {
       const int row = layer + j * ${layers};
-      if (j < turns) ak_store(&one, top + row, row > 0 ? ak_cell(row - 1) : prefix, ak_cell(row));
+      if (j < turns) ak_store(&one, top + row, row > 0 ? ak_cell(row - 1) : ak_reached(prefix), ak_cell(row));
   }
 ]]
 
 local WALK = [[
   ${place}
-  ak_accumulator running = ${prefix};
+  ${outer}
+  ak_accumulator running = AK_BLANK;
   for (int64_t top = first; top < end; top += ${rows}) {
       ${fold}
       ${scan}
-      if (has_slice) running = top > ${origin} ? ak_accumulate_total(running, total) : ak_accumulator_of(total);
+      if (has_slice) running = top > first ? ak_accumulate_total(running, total) : ak_accumulator_of(total);
       ${barrier}
   }
   ${deliver}
 ]]
 
+local ENTER_ROWS = "const ak_prefix prefix = ak_enter_sum(outer, first > 0, running, has_slice && top > first);\n"
+
 ---@class SweepTile
 ---@field columns integer
 ---@field layers integer
 ---@field rows integer
+---@field levels integer  of a prefix that it enters
 ---@field shared table<string, integer>
 ---@field place string  finds the thread's `slice` among those of `group`
 ---@field fold string   reads the rows from `top` on, up to `end`, and leaves each column's `total`
@@ -126,8 +137,10 @@ function sweep.tile(k)
   local staged = layers > 1 and items > 1 and columns * problem.src.size < SECTOR_BYTES
       and (cells + 2 * threads) * problem.acc.size + 256 <= k.device.shared_bytes
   local with = {
+    nests = problem.nests, has_layers = layers > 1,
     columns = columns, layers = layers, items = items, rows = layers * items,
     shared = { sums = layers > 1 and threads or nil, cells = staged and cells or nil },
+    levels = layers > 1 and 2 or 1,
     unroll = items * problem.acc.size <= 512 and "#pragma unroll",
     keep = staged and "ak_cell(start + j) = after;" or "ak_store(&one, top + start + j, before, after);",
   }
@@ -138,7 +151,6 @@ function sweep.tile(k)
   with.read = staged and k.fill(READ_STAGED, with) or with.read
   with.write = staged and k.fill(WRITE_STAGED, with)
   with.exchange = layers > 1 and k.fill(EXCHANGE, with)
-  with.earlier_layers = layers > 1 and k.fill(EARLIER_LAYERS, with)
   with.place, with.fold, with.scan = k.fill(PLACE, with), k.fill(FOLD, with), k.fill(SCAN, with)
   return with
 end
@@ -147,15 +159,17 @@ end
 ---@return Walker
 function sweep.walker(k)
   local tile = sweep.tile(k)
+  prefix.reserve(k, tile.levels)
+  prefix.reserve_sum(k)
   return {
     groups = sizes.cdiv(k.problem.slices, tile.columns),
     slices = tile.columns,
     shared = tile.shared,
     body = function(pass)
       return k.fill(WALK, {
-        prefix = pass.scans and ("ak_accumulator_of(%s)"):format(pass.prefix("has_slice ? slice : 0")) or "AK_BLANK",
-        origin = pass.scans and "0" or "first",
-        scan = pass.scans and "const T prefix = ak_accumulated(running);\n" .. tile.scan,
+        outer = pass.scans
+            and ("const ak_prefix outer = %s;"):format(prefix.of_part(pass.prefix("has_slice ? slice : 0"))),
+        scan = pass.scans and ENTER_ROWS .. tile.scan,
         barrier = tile.layers > 1 and "ak_barrier();",
         deliver = not pass.scans
             and "if (has_slice && layer == 0) " .. pass.deliver("&one", "slice", "ak_accumulated(running)"),

@@ -108,16 +108,14 @@ local TILE = [[
           const T total = ak_team_fold(share, ${mine}io, first + start, count - start);
           ${leader}memory->totals[team] = total;
       }
-      ak_block_scan(memory->totals, teams);
-      return memory->totals[teams - 1];
+      return ak_join_teams(memory->totals, teams);
   }
 
-  // Stores the tile's results. `prefix` is all that precedes it, and is ignored if `first` is 0.
+  // Stores the tile's results. `prefix` is all that precedes it, and is absent if `first` is 0.
   AK_FUNCTION void ak_tile_scan(ak_share *share, AK_SHARED ak_tile_memory *memory, ak_views *io,
-                                int64_t first, int count, T prefix) {
+                                int64_t first, int count, ak_prefix prefix) {
       const int team = ${team}, start = team * ${span};
-      if (team > 0 && start < count)
-          prefix = first > 0 ? ak_combine(prefix, memory->totals[team - 1]) : memory->totals[team - 1];
+      prefix = ak_enter_team(prefix, first > 0, memory->totals, start < count ? team : 0);
       @if writes_back
       if (count == ${length}) ak_scan_and_write_back(share, memory->chunks, io, first, prefix);
       else
@@ -133,6 +131,7 @@ local function install_teams(k)
   local items, width = config.items_per_thread, chunk.width(problem, config.items_per_thread)
   local writes_back = write_back.applies(problem, config, k.device)
   team.install(k, lanes, items, is_staged, writes_back)
+  block_scan.install_teams(k, config.block_size // lanes)
   if is_staged then staging.install(k) end
   if writes_back then write_back.install(k) end
   k.define(TILE, {
@@ -171,8 +170,8 @@ function tile.launch_if_single(k, length, memory)
       ak_begin_staging(memory, io, 0, (int)io->length);
       @end
       ak_share share;
-      const T total = ak_tile_fold(&share, memory, io, 0, (int)io->length);
-      ak_tile_scan(&share, memory, io, 0, (int)io->length, total);
+      ak_tile_fold(&share, memory, io, 0, (int)io->length);
+      ak_tile_scan(&share, memory, io, 0, (int)io->length, ak_no_prefix());
     ]],
   }
   return true

@@ -51,12 +51,12 @@ function tile_settings.items_to_try(problem, device)
 end
 
 ---@param names string[]
----@param is_available fun(name: string, device: Device): boolean
+---@param is_available fun(name: string, device: Device, problem: Problem): boolean
 ---@return fun(problem: Problem, device: Device): Setting[]
 local function those_available(names, is_available)
-  return function(_, device)
+  return function(problem, device)
     local list = {}
-    for _, name in ipairs(names) do list[#list + 1] = is_available(name, device) and name or nil end
+    for _, name in ipairs(names) do list[#list + 1] = is_available(name, device, problem) and name or nil end
     return list
   end
 end
@@ -84,8 +84,9 @@ tile_settings.params = {
   block_scan = {
     summary = "how a block scans its threads' totals",
     choices = block_scan.names,
-    try = those_available(block_scan.names, function(name, device)
-      return name ~= "warp_shuffle" or device.warp_size > 1
+    try = those_available(block_scan.names, function(name, device, problem)
+      if name == "warp_shuffle" then return device.warp_size > 1 end
+      return name == "raking" or not problem.nests
     end),
     default = function(_, device) return device.warp_size > 1 and "warp_shuffle" or "raking" end,
   },

@@ -4,6 +4,7 @@
 -- scans them or only folds them, as the pass says.
 local block_scan = require("layers.block_scan")
 local hints = require("cpu.hints")
+local prefix = require("kit.prefix")
 local sizes = require("sizes")
 local span = require("cpu.span")
 local team = require("layers.team")
@@ -12,7 +13,7 @@ local warp = require("layers.warp")
 
 ---@class Pass
 ---@field scans boolean
----@field prefix? fun(slice: string): string  an expression for all that precedes `first`
+---@field prefix? fun(slice: string): string  a T for all that precedes `first`, if that is not 0
 ---@field deliver? fun(views: string, slice: string, total: string): string  takes a fold's result
 
 ---@class Walker
@@ -53,13 +54,14 @@ local IN_STEPS = [[
   const int64_t slice = ${slice};
   ${leave}
   ak_views row = ak_slice(io, slice);
-  ak_accumulator running = ${prefix};
+  ${prefix}
+  ak_accumulator running = AK_BLANK;
   for (int64_t k = first; k < end; k += ${step}) {
       const int count = (int)ak_min(end - k, ${step});
       ak_share share;
       const T total = ak_${layer}_fold(&share, ${memory}&row, k, count);
       ${scan}
-      running = k > ${origin} ? ak_accumulate_total(running, total) : ak_accumulator_of(total);
+      running = k > first ? ak_accumulate_total(running, total) : ak_accumulator_of(total);
       ${barrier}
   }
   ${deliver}
@@ -70,11 +72,11 @@ local IN_STEPS = [[
 ---@param with table
 ---@return fun(pass: Pass): string
 local function in_steps(k, lanes, with)
+  prefix.reserve_sum(k)
   return function(pass)
-    with.prefix = pass.scans and ("ak_accumulator_of(%s)"):format(pass.prefix("slice")) or "AK_BLANK"
-    with.origin = pass.scans and "0" or "first"
-    with.scan = pass.scans
-        and k.fill("ak_${layer}_scan(&share, ${memory}&row, k, count, ak_accumulated(running));", with)
+    with.prefix = pass.scans and ("const ak_prefix outer = %s;"):format(prefix.of_part(pass.prefix("slice")))
+    with.scan = pass.scans and k.fill(
+      "ak_${layer}_scan(&share, ${memory}&row, k, count, ak_enter_sum(outer, first > 0, running, k > first));", with)
     with.deliver = not pass.scans and team.leader(lanes) .. pass.deliver("&row", "slice", "ak_accumulated(running)")
     return k.fill(IN_STEPS, with)
   end
@@ -136,7 +138,8 @@ function walkers.block(k)
     slices = 1,
     shared = { memory = memory },
     body = function(pass)
-      if pass.scans or lanes == 1 or k.config.staging ~= "registers" then return by_tiles(pass) end
+      local groups_as_scan = pass.scans or k.problem.nests
+      if groups_as_scan or lanes == 1 or k.config.staging ~= "registers" then return by_tiles(pass) end
       return k.fill(FOLD_IN_RUNS, { step = length, span = lanes * k.config.items_per_thread, team = team.number(lanes),
         leader = team.leader(lanes), deliver = pass.deliver("&row", "slice", "memory->totals[teams - 1]") })
     end,

@@ -21,6 +21,30 @@ local SHUFFLE = [[
   }
 ]]
 
+local NESTED_SCAN = [[
+  // Sklansky's scan, in which the upper half of each piece takes the last value of the lower half. Each lane is left
+  // with what it took, as levels of a prefix.
+  AK_FUNCTION T ak_warp_levels(T *levels, T value, int rank) {
+      #pragma unroll
+      for (int step = 0; step < ${steps}; step++) {
+          const bool takes = rank > 0 && rank >> step & 1;
+          const T earlier = ak_shuffle(value, takes ? ak_lane() - (rank & ((1 << step) - 1)) - 1 : ak_lane());
+          levels[step] = takes ? earlier : ak_identity();
+          if (takes) value = ak_combine(earlier, value);
+      }
+      return value;
+  }
+
+  AK_FUNCTION T ak_warp_scan(T value, int rank) {
+      T unused[${steps} + 1];
+      return ak_warp_levels(unused, value, rank);
+  }
+]]
+
+---@param lanes integer a power of two
+---@return integer steps that a scan of them takes
+function warp.steps(lanes) return lanes > 1 and 1 + warp.steps(lanes // 2) or 0 end
+
 ---How many of `threads` neighbours can exchange values. Only CUDA lets a part of a warp do so.
 ---@param device Device
 ---@param threads integer a power of two
@@ -39,7 +63,8 @@ function warp.install(k, lanes)
   local is_number = acc.kind ~= "custom" and acc.kind ~= "complex"
   local as_it_is = is_number and (acc.size == 4 or k.device.backend == "cuda")
   local with = {
-    lanes = lanes, words = sizes.cdiv(acc.size, 4), unroll = acc.size <= 64 and "#pragma unroll" or "#pragma unroll 1",
+    steps = warp.steps(lanes), lanes = lanes, words = sizes.cdiv(acc.size, 4),
+    unroll = acc.size <= 64 and "#pragma unroll" or "#pragma unroll 1",
     is_alone = lanes == 1, as_it_is = lanes > 1 and as_it_is, in_words = lanes > 1 and not as_it_is,
   }
   k.define("#define ak_lane() (ak_thread() & ${last})", { last = lanes - 1 })
@@ -48,6 +73,7 @@ function warp.install(k, lanes)
   k.define("typedef union { uint32_t words[${words}]; T value; } ak_words;", with)
   k.define(SHUFFLE, { name = "ak_shuffle" }, with)
   k.define(SHUFFLE, { name = "ak_shuffle_up" }, with)
+  if k.problem.nests then k.define(NESTED_SCAN, with) end
   k.define([[
     // An inclusive scan of adjacent lanes, whose `rank` counts from 0. Lanes that take no part give -1.
     AK_FUNCTION T ak_warp_scan(T value, int rank) {

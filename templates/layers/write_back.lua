@@ -11,17 +11,18 @@ local WRITE_BACK = [[
   AK_FUNCTION T ak_fold_run(AK_SHARED const ak_chunk *chunks, ak_views *io, int64_t first) {
       AK_SHARED const ak_chunk *const run = chunks + ak_thread() * ${rounds};
       const int64_t k = first + ak_thread() * ${items};
-      T total = ak_fold_chunk(io, run[0], k, ${width});
+      T total = AK_BLANK;
       #pragma unroll
-      for (int round = 1; round < ${rounds}; round++)
-          total = ak_combine(total, ak_fold_chunk(io, run[round], k + round * ${width}, ${width}));
+      for (int round = 0; round < ${rounds}; round++)
+          total = ak_fold_chunk(io, run[round], k + round * ${width}, ${width}, total, round > 0);
       return total;
   }
   @end
 
   AK_FUNCTION void ak_scan_and_write_back(ak_share *share, AK_SHARED ak_chunk *chunks, ak_views *io, int64_t first,
-                                          T prefix) {
+                                          ak_prefix prefix) {
       const int thread = ak_thread(), lane = thread & (${lanes} - 1);
+      prefix = ak_enter_last(prefix);
       #pragma unroll
       for (int round = 0; round < ${rounds}; round++) {
           const int64_t k = first + thread * ${items} + round * ${width};

@@ -9,7 +9,7 @@ return {
 
   adapt = function(problem)
     problem.value = paired.type(problem.value, problem.value)
-    problem.element, problem.runs_as = problem.value, "scan"
+    problem.runs_as = "scan"
     problem.op = { name = "affine", commutative = false }
     problem.map = "" -- Its text needs the kit.
   end,
@@ -19,7 +19,8 @@ return {
   install = function(k)
     local problem = k.problem
     local function number(view, name) return k.convert(seen(view.type), problem.number, name) end
-    problem.map = ("ak_pair_of(%s, %s)"):format(number(problem.view.src, "x"), number(problem.view.x1, "x1"))
+    problem.map = ("ak_pair_of(%s, %s)"):format(number(problem.view.src, "x"),
+      paired.factor(problem.value, number(problem.view.x1, "x1")))
     scan.install(k)
   end,
 }

@@ -32,10 +32,11 @@ return {
   reproducible = true,
   params = require("layers.slice_settings").params,
   reject = slices.reject,
+  in_sequence = slices.in_sequence,
 
   build = function(k, problem, config, device)
     local walker = slices.walker(k)
-    if config.strategy ~= "split" then
+    if not slices.are_split(k) then
       slices.launch(k, "fold_slices", walker, {
         scans = false,
         deliver = function(views, _, total) return ("ak_store_total(%s, %s);"):format(views, total) end,

@@ -23,7 +23,7 @@ local SEARCH = [[
       for (int round = 0; round < ${rounds}; round++) {
           const int64_t k = first + (round * ${threads} + ak_thread()) * ${width};
           if (k < io->length)
-              found = ak_combine(found, ak_fold_chunk(&row, chunks[round], k, (int)ak_min(io->length - k, ${width})));
+              found = ak_fold_chunk(&row, chunks[round], k, (int)ak_min(io->length - k, ${width}), found, true);
       }
       @end
       if (found == ${decisive}) ak_atomic_or(decided + slice, 1);

@@ -3,6 +3,7 @@
 -- rounding may differ from run to run.
 local accumulator = require("kit.accumulator")
 local parameters = require("parameters")
+local prefix = require("kit.prefix")
 local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
 local status = require("layers.status")
@@ -55,7 +56,7 @@ local SCAN = [[
   ak_barrier();
   if (ak_thread() == 0 && first > 0)
       ak_publish_tile(signals, ticket.tile, ticket.stamp + 1, ak_accumulate_total(*prefix, total));
-  ak_tile_scan(&share, memory, io, first, count, first > 0 ? ak_accumulated(*prefix) : total);
+  ak_tile_scan(&share, memory, io, first, count, ak_enter_sum(ak_no_prefix(), false, *prefix, first > 0));
 ]]
 
 ---@type Variant
@@ -83,6 +84,7 @@ return {
     local lanes = math.min(k.device.warp_size, config.block_size)
     local signals = status.install(k, tiles, lanes, accumulator.type(problem))
     local lead = read_ahead.of_tiles(k, length)
+    prefix.reserve_sum(k)
     k.define(LOOK_BACK, { lanes = lanes })
     k.launch {
       name = "look_back", groups = tiles, threads = config.block_size,

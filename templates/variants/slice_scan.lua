@@ -50,11 +50,13 @@ return {
     return (is_persistent(problem, config, device) and persistent or slices).reject(problem, config, device)
   end,
 
+  in_sequence = slices.in_sequence,
+
   build = function(k, problem, config, device)
     if is_persistent(problem, config, device) then return persistent.build(k) end
     if config.strategy == "split" and device.forward_progress and column_pass.launch_if_worthwhile(k) then return end
     local walker = slices.walker(k)
-    local split = config.strategy == "split" and slices.split(k, walker) or nil
+    local split = slices.are_split(k) and slices.split(k, walker) or nil
     k.define [[
       // The prefix of a whole slice, which is never combined.
       AK_FUNCTION T ak_nothing(void) {

@@ -20,12 +20,14 @@ struct Build {
     void *library;
     ak_device *device = nullptr;
     decltype(&ak_scan) scan, reduce;
+    decltype(&ak_recurrence) recurrence;
     decltype(&ak_sync) sync;
 
     explicit Build(const char *path) : library(dlopen(path, RTLD_NOW | RTLD_LOCAL)) {
         if (!library) stop(dlerror());
         scan = find<decltype(ak_scan)>("ak_scan");
         reduce = find<decltype(ak_reduce)>("ak_reduce");
+        recurrence = find<decltype(ak_recurrence)>("ak_recurrence");
         sync = find<decltype(ak_sync)>("ak_sync");
     }
 
@@ -48,7 +50,8 @@ struct Case {
     std::vector<int64_t> shape;
     uint32_t axis_mask = 0, flags = 0;
     bool reduces = false;
-    ak_op op = AK_ADD;
+    ak_op op = AK_ADD;            // 0 for a recurrence, whose terms and factors are drawn alike.
+    double middle = 0, reach = 1; // Of the floats.
 };
 
 const Case cases[] = {
@@ -66,6 +69,7 @@ const Case cases[] = {
     {"max/i32/2^14", AK_I32, {1 << 14}, 0, 0, false, AK_MAX},
     {"max/f32/2^14", AK_F32, {1 << 14}, 0, 0, false, AK_MAX},
     {"reverse/f32/2^26", AK_F32, {1 << 26}, 0, AK_REVERSE},
+    {"rows/2^20x60", AK_F32, {1 << 20, 60}, AK_AXIS(1)},
     {"rows/4096x4096", AK_F32, {4096, 4096}, AK_AXIS(1)},
     {"columns/4096x4096", AK_F32, {4096, 4096}, AK_AXIS(0)},
     {"columns/2^24x2", AK_F32, {1 << 24, 2}, AK_AXIS(0)},
@@ -76,23 +80,38 @@ const Case cases[] = {
     {"reduce/f32/2^16", AK_F32, {1 << 16}, 0, 0, true},
     {"reduce/2^24x3", AK_F32, {1 << 24, 3}, AK_AXIS(0), 0, true},
     {"logaddexp/f32/2^22", AK_F32, {1 << 22}, 0, 0, false, AK_LOGADDEXP},
+    {"product/f32/2^26", AK_F32, {1 << 26}, 0, 0, false, AK_MUL, 1, 1e-4},
+    {"product/probabilities/2^26", AK_F32, {1 << 26}, 0, 0, false, AK_MUL, 0.5, 0.5},
+    {"product/2^22x13", AK_F32, {1 << 22, 13}, AK_AXIS(0), 0, false, AK_MUL, 1, 1e-4},
+    {"recurrence/2^24", AK_F32, {1 << 24}, 0, 0, false, 0, 0.5, 0.5},
+    {"recurrence/growing/2^24", AK_F32, {1 << 24}, 0, 0, false, 0, 1, 1e-4},
+    {"recurrence/4096x4096", AK_F32, {4096, 4096}, AK_AXIS(1), 0, false, 0, 0.5, 0.5},
+    {"recurrence/2^22x3", AK_F32, {1 << 22, 3}, AK_AXIS(0), 0, false, 0, 0.5, 0.5},
 };
 
 constexpr size_t most_bytes = size_t{8} << 26;
 
-// Random bits for integers; for floats, values from -1 to 1.
-void fill(const Build &build, const ak_array &src, size_t count) {
+size_t count_of(const Case &c) {
+    return static_cast<size_t>(c.shape[0] * (c.shape.size() > 1 ? c.shape[1] : 1));
+}
+
+// Random bits for integers.
+void fill(const Build &build, const Case &c, const ak_array &src, size_t count) {
+    auto real_at = [&c](size_t k) {
+        return c.middle +
+               c.reach * static_cast<double>(static_cast<int64_t>(random_at(k))) * 0x1p-63;
+    };
     std::vector<uint64_t> words(count);
     for (size_t k = 0; k < count; k++) {
         words[k] = random_at(k);
-        double real = static_cast<double>(static_cast<int64_t>(random_at(k))) * 0x1p-63;
+        double real = real_at(k);
         if (src.type == AK_F64) std::memcpy(&words[k], &real, sizeof real);
     }
     std::vector<float> singles(src.type == AK_F32 ? count : 0);
-    for (size_t k = 0; k < singles.size(); k++)
-        singles[k] = static_cast<float>(static_cast<int64_t>(words[k])) * 0x1p-63F;
+    for (size_t k = 0; k < singles.size(); k++) singles[k] = static_cast<float>(real_at(k));
     ak_array here = src;
     here.device = nullptr;
+    here.offset = 0;
     here.data = singles.empty() ? static_cast<void *>(words.data()) : singles.data();
     build.check(CALL(build, ak_copy, &src, &here));
 }
@@ -103,9 +122,13 @@ Contestant contestant(const char *name, const Build &build, const Case &c, ak_ar
     ak_options options = ak_defaults();
     options.axis_mask = c.axis_mask;
     options.flags = c.flags;
+    ak_array factors = src;
+    factors.offset = most_bytes / 2;
+    if (!c.op) fill(build, c, factors, count_of(c));
     Work run = [=, &build, &c] {
         const ak_options *given = c.axis_mask || c.flags ? &options : nullptr;
-        build.check((c.reduces ? build.reduce : build.scan)(&dst, &src, c.op, given));
+        build.check(c.op ? (c.reduces ? build.reduce : build.scan)(&dst, &src, c.op, given)
+                         : build.recurrence(&dst, &factors, &src, given));
         build.check(build.sync(build.device));
     };
     run();
@@ -150,7 +173,7 @@ int main(int count, char **arguments) {
         ak_array src = CALL(before, ak_dense, before.device, c.type, from, rank, c.shape.data());
         ak_array dst = CALL(before, ak_dense, before.device, c.type, to, rank - c.reduces,
                             c.shape.data() + c.reduces);
-        fill(before, src, static_cast<size_t>(c.shape[0] * (rank > 1 ? c.shape[1] : 1)));
+        fill(before, c, src, count_of(c));
         auto results = race({{contestant("after", after, c, dst, src)},
                              {contestant("before", before, c, dst, src)}},
                             rounds);

@@ -23,6 +23,7 @@ static void skip_rows(const host_job *job, piece *of, size_t rows) {
     host_span *span = &of->span;
     skip_elements(job, span, rows * span->width);
     span->rows -= rows;
+    span->opens &= !rows;
     of->block.position += (int64_t)rows;
     of->block.rows -= (int64_t)rows;
 }
@@ -33,6 +34,7 @@ static void skip_columns(const host_job *job, piece *of, size_t columns) {
     skip_elements(job, span, columns);
     span->carry = (char *)span->carry + columns * job->plan->size;
     if (span->base) span->base = (char *)span->base + columns * job->plan->size;
+    if (span->far) span->far = (char *)span->far + columns * job->plan->size;
     span->width -= columns;
     of->block.slice += (int64_t)columns;
     of->block.width -= (int64_t)columns;
@@ -45,8 +47,10 @@ static void seed(const host_job *job, piece *of, host_running *running) {
     host_span *span = &of->span;
     span->carry = running->values;
     span->base = running_base(job, running);
+    span->far = running_far(job, running);
     if (running->present) return;
     if (plan->has_identity) {
+        span->opens = true;
         running_fill(job, (int64_t)span->width, running, job->identity);
         return;
     }
@@ -58,7 +62,7 @@ static void seed(const host_job *job, piece *of, host_running *running) {
 
 static void settle_if_due(const host_job *job, const host_block *block, host_running *running) {
     if (job->settles && running->present && block->position >= HOST_SETTLE_STEPS &&
-        (!running->has_base || block->position % HOST_SETTLE_STEPS < job->block_rows))
+        (!running->bases || block->position % HOST_SETTLE_STEPS < job->block_rows))
         running_settle(job, block->width, running);
 }
 
@@ -175,7 +179,7 @@ static void fold_side_by_side(const host_job *job, piece *folded) {
 }
 
 static void run_kernel(const host_job *job, piece *of) {
-    const host_vector_kernels *vector = job->plan->vector;
+    const host_vector_kernels *vector = job->vector;
     host_span *span = &of->span;
     size_t done = 0;
     if (vector && job->form == FORM_SWEEP) {
@@ -183,8 +187,9 @@ static void run_kernel(const host_job *job, piece *of) {
             fold_side_by_side(job, of);
         done = vector->sweep(span);
     } else if (vector && (int64_t)span->rows >= job->plan->group_length) {
+        bool scans = span->dst || (job->plan->is_product && !span->is_lost);
         done = span->heads ? vector->segmented(span)
-               : span->dst ? vector->pass(span, NULL)
+               : scans     ? vector->pass(span, NULL)
                            : vector->pass(NULL, span);
     }
     finish(job, of, done);
@@ -204,28 +209,11 @@ static void share_prefetch(host_reach *fold, host_reach *scan) {
 
 /* ---- Folds and scans ---- */
 
-static uint16_t count_heads(const uint8_t *heads, int64_t rows) {
-    uint16_t count = 0; /* Enough for a block, and narrow sums fill vectors. */
-    for (int64_t row = 0; row < rows; row++) count = (uint16_t)(count + heads[row]);
-    return count;
-}
-
-/* Nothing before the last head counts. Only single slices are folded in segments. */
 static void load_fold(const host_job *job, const host_block *block, host_running *total,
                       block_inputs *room, piece *into) {
-    host_block counted = *block;
-    const uint8_t *heads = segments_heads(job, block, (uint8_t *)room->elements.bytes);
-    if (heads) {
-        if (job->plan->operation == HOST_RUNS) total->count += count_heads(heads, block->rows);
-        int64_t last = (const uint8_t *)memrchr(heads, 1, (size_t)block->rows) - heads;
-        counted.position += last;
-        counted.rows -= last;
-        total->present = total->has_base = false;
-        total->restarts = true;
-        if (job->init) running_fill(job, 1, total, job->init);
-    }
-    load(job, &counted, room, into);
+    load(job, block, room, into);
     into->span.exclusive = false;
+    if (total->is_partial) into->span.is_lost = &total->is_lost;
     settle_if_due(job, block, total);
     seed(job, into, total);
 }
@@ -240,7 +228,7 @@ static void place_results(const host_job *job, block_room *room, piece *scanned)
         span->dst = stage_direct(job, ROLE_DST, block, &span->dst_access);
     int64_t bytes = block->rows * block->width * (int64_t)plan->formats[ROLE_DST].size;
     bool streams = span->dst && stage_streams(job, span->dst, bytes);
-    span->streaming = streams && plan->vector && !is_ragged;
+    span->streaming = streams && job->vector && !is_ragged;
     scanned->is_staged = !span->dst || (is_ragged && span->dst == span->src.data) ||
                          (streams && !span->streaming && job->form != FORM_DIRECT);
     if (!scanned->is_staged) return;
@@ -256,6 +244,8 @@ static const void *load_scan(const host_job *job, const host_block *block, host_
     into->span.heads = segments_heads(job, block, (uint8_t *)room->heads.bytes);
     place_results(job, room, into);
     const void *results = into->span.dst;
+    /* The total of a tile with heads owes nothing to its bases. */
+    if (into->span.heads && job->nests) running_round(job, 1, running, running);
     settle_if_due(job, block, running);
     seed(job, into, running);
     return results;
@@ -269,8 +259,22 @@ static void store_results(const host_job *job, const host_block *block, const pi
         stage_store(job, ROLE_INDICES, block, scanned->span.indices);
 }
 
-static void scan_block(const host_job *job, const host_block *block, host_running *running,
+/* With no state before them, the first terms are their own results, whatever their factors. */
+static void open_recurrences(const host_job *job, host_block *block, host_running *running) {
+    host_block row = {block->slice, block->width, block->position++, 1};
+    block->rows--;
+    memmove(running->values, stage_load(job, ROLE_SRC, &row, running->values),
+            (size_t)row.width * job->plan->size);
+    if (job->plan->formats[ROLE_DST].given) stage_store(job, ROLE_DST, &row, running->values);
+    running->present = true;
+}
+
+static void scan_block(const host_job *job, const host_block *given, host_running *running,
                        const host_prefetch *prefetch) {
+    host_block rest = *given, *block = &rest;
+    if (!running->present && job->form == FORM_SWEEP && job->plan->pairing == PAIRED_FACTOR)
+        open_recurrences(job, block, running);
+    if (!block->rows) return;
     block_room room;
     piece scan;
     const void *results = load_scan(job, block, running, &room, &scan);
@@ -298,8 +302,39 @@ const uint8_t *block_scan_aside(const host_job *job, const host_block *block, ho
     return NULL;
 }
 
+static uint16_t count_heads(const uint8_t *heads, int64_t rows) {
+    uint16_t count = 0; /* Enough for a block, and narrow sums fill vectors. */
+    for (int64_t row = 0; row < rows; row++) count = (uint16_t)(count + heads[row]);
+    return count;
+}
+
+/* Nothing before the last head counts. From its group on, the block is scanned, so that the total
+ * has the bits of the last result. Only single slices are folded in segments. */
+__attribute__((noinline)) static bool fold_if_cut(const host_job *job, const host_block *block,
+                                                  host_running *total) {
+    block_room room;
+    const uint8_t *heads = segments_heads(job, block, (uint8_t *)room.heads.bytes);
+    if (!heads) return false;
+    if (job->plan->operation == HOST_RUNS) total->count += count_heads(heads, block->rows);
+    int64_t last = (const uint8_t *)memrchr(heads, 1, (size_t)block->rows) - heads;
+    int64_t skipped = last - last % job->plan->group_length;
+    total->restarts = true;
+    total->present = total->is_lost = false;
+    if (job->init) running_fill(job, 1, total, job->init);
+
+    piece rest;
+    load(job, &(host_block){block->slice, 1, block->position + skipped, block->rows - skipped},
+         &room.inputs, &rest);
+    rest.span.heads = heads + skipped;
+    rest.span.dst = room.results.bytes;
+    seed(job, &rest, total);
+    run_kernel(job, &rest);
+    return true;
+}
+
 static void fold_block(const host_job *job, const host_block *block, host_running *total,
                        const host_prefetch *prefetch) {
+    if (job->plan->segmented && fold_if_cut(job, block, total)) return;
     block_inputs room;
     piece fold;
     load_fold(job, block, total, &room, &fold);
@@ -310,13 +345,17 @@ static void fold_block(const host_job *job, const host_block *block, host_runnin
 static void scan_and_fold_blocks(const host_job *job, const host_block *scanned,
                                  host_running *running, const host_block *folded,
                                  host_running *total, const host_prefetch *prefetch) {
+    if (job->plan->segmented && fold_if_cut(job, folded, total)) {
+        scan_block(job, scanned, running, prefetch);
+        return;
+    }
     block_inputs fold_room;
     block_room room;
     piece fold, scan;
     load_fold(job, folded, total, &fold_room, &fold);
     const void *results = load_scan(job, scanned, running, &room, &scan);
 
-    const host_vector_kernels *vector = job->plan->vector;
+    const host_vector_kernels *vector = job->vector;
     if (vector && job->form != FORM_SWEEP && !scan.span.heads && scan.span.rows == fold.span.rows) {
         aim(&fold, prefetch);
         size_t done = vector->pass(&scan.span, &fold.span);

@@ -139,7 +139,7 @@ void segments_end_strip(const host_job *job, const host_block *tile) {
 
 bool ends_lacking(const host_job *job, const host_block *tile, const host_running *total) {
     int64_t end = tile->position + tile->rows, length = job->call->length;
-    if (total->restarts || !tile->position || end == length) return false;
+    if (total->restarts || total->is_lost || !tile->position || end == length) return false;
     if (job->plan->operation != HOST_SEGMENTS) return job->plan->operation == HOST_RUNS;
     int64_t cut = job->plan->reverse ? length - end : end; /* Its head is in the next tile. */
     return segments_first_offset(job, cut) == segments_first_offset(job, cut + 1);

@@ -110,7 +110,16 @@ static int64_t width_of_strips(const host_job *job, bool transposes) {
     return host_min(host_min(width, job->run), job->plan->block_length);
 }
 
-/* Threads share wide rows by columns, and narrow ones by tiles. */
+/* A float sum's chain of additions is limited. Down the columns, each link has four rows. */
+static int64_t rows_in_tile(const host_job *job, int64_t width) {
+    const host_plan *plan = job->plan;
+    int64_t rows = host_max(host_divide_up(plan->tile_length / width, 16) * 16, HOST_MIN_TILE_ROWS);
+    bool in_fours = plan->vector && job_goes_down_columns(job, &(host_block){.width = width});
+    return plan->settle ? host_min(rows, (in_fours ? 4 : 1) * HOST_TILE_STEPS) : rows;
+}
+
+/* Threads share wide rows by columns, and narrow ones by tiles; but factors are multiplied with
+ * each other only along a slice, where the kernels watch their range. */
 static void cut_sweep(host_job *job) {
     const host_plan *plan = job->plan;
     int64_t size = (int64_t)plan->size, width = job->run;
@@ -123,9 +132,8 @@ static void cut_sweep(host_job *job) {
     }
     if (width * (size + (int64_t)plan->beside_size) <= HOST_TILED_ROW_BYTES &&
         width <= plan->block_length && !plan->segmented && job->call->length > HOST_MIN_TILE_ROWS &&
-        !sweeps_to_save_operations(job))
-        job->tile_rows =
-            host_max(host_divide_up(plan->tile_length / width, 16) * 16, HOST_MIN_TILE_ROWS);
+        !plan->multiplies && !sweeps_to_save_operations(job))
+        job->tile_rows = rows_in_tile(job, width);
     else
         width = width_of_strips(job, transposes);
 
@@ -156,8 +164,6 @@ static bool is_direct(const host_job *job) {
 /* With no tiles, the width of a strip and so the depth of a block follow the number of threads. The
  * rows at which sums are settled must not, so there a block divides the distance between them. */
 static int64_t rows_between_settlings(const host_job *job) {
-    if (job->tiles > 1 && job->plan->vector) return job->block_rows; /* It adds four at a time. */
-    if (job->tiles > 1) return host_min(job->block_rows, 2 * HOST_SETTLE_STEPS);
     int64_t rows = HOST_SETTLE_STEPS;
     while (rows > job->block_rows) rows /= 2;
     return rows;
@@ -181,17 +187,20 @@ static void cut(host_job *job) {
     /* Tiles would double the calls of an inexact callback, on one thread too. */
     if (plan->operation != HOST_REDUCE && plan->callback.combine && !plan->exact)
         job->tile_rows = whole;
+    if (job->form != FORM_SWEEP && !plan->has_identity) job->vector = NULL;
+    if (plan->multiplies && !job->vector) job->tile_rows = whole;
     if (job->form == FORM_DIRECT) job->block_rows = job->tile_rows;
     job->tiles = host_divide_up(whole, job->tile_rows);
+    job->nests = job->tiles > 1 && (plan->settle || plan->is_product);
     job->settles =
-        plan->settle && (job->form == FORM_SWEEP || !plan->vector) && whole > HOST_SETTLE_STEPS;
+        plan->settle && job->form == FORM_SWEEP && job->tiles == 1 && whole > HOST_SETTLE_STEPS;
     if (job->settles) job->block_rows = rows_between_settlings(job);
     job->strips_per_run = host_divide_up(job->run, job->strip_width);
     job->strips = call->slices / job->run * job->strips_per_run;
 }
 
 static bool should_pack(const host_plan *plan, const grid *call) {
-    if (plan->operation != HOST_SCAN || !plan->vector ||
+    if (plan->operation != HOST_SCAN || !plan->vector || !plan->has_identity ||
         (plan->costly && call->slices >= 4 * plan->group_length) ||
         plan->formats[ROLE_OFFSETS].given || plan->formats[ROLE_CARRY_IN].given ||
         plan->formats[ROLE_CARRY_OUT].given || call->outer_rank != 1 || call->inner_rank != 1 ||
@@ -213,7 +222,7 @@ static void pack(host_job *job) {
     job->call = &job->packed_call;
 
     job->form = FORM_PACKED;
-    job->settles = false;
+    job->settles = job->nests = false;
     job->run = job->strip_width = job->strips_per_run = job->tiles = 1;
     job->block_rows = host_min(job->plan->block_length / call->length * call->length, length);
     /* Whole groups leave nothing to the serial kernel. */
@@ -238,6 +247,7 @@ void job_prepare(host_job *job, const host_plan *plan, const grid *call, int thr
                  void *context) {
     job->plan = plan;
     job->call = call;
+    job->vector = plan->vector;
     job->identity = host_identity(plan);
     job->callback = plan->callback;
     if (context) job->callback.context = context;

@@ -29,19 +29,27 @@ typedef struct {
     int64_t slice, width, position, rows;
 } host_block;
 
-/* A row of running values. If they are pairs, a row of their other halves follows it. */
+/* A row of running values. A row of their other halves follows it if they are pairs, and a row for
+ * each of their bases: see host_span. */
 typedef struct {
     void *values;
-    bool present;  /* Something has been combined. */
-    bool restarts; /* A head was met, so nothing earlier counts. */
-    bool has_base; /* They are the recent parts of sums, and a row of bases follows them. */
+    bool present;    /* Something has been combined. */
+    bool restarts;   /* A head was met, so nothing earlier counts. */
+    bool is_partial; /* It is a tile's product of factors. */
+    bool is_lost;    /* And they left their range, so it has only the right sign. */
+    int bases;
     int64_t count; /* Of the matches or the heads so far, where those are counted. */
 } host_running;
 
-/* Room for one block, or a row of running values; where there are tiles, for their bases too. */
+/* Room for one block, or a row of running values; where there are tiles, for their other halves. */
 typedef struct {
     _Alignas(HOST_MAX_ELEMENT_BYTES) char bytes[HOST_BLOCK_BYTES];
 } host_buffer;
+
+/* Room for a row of running values with all its bases. */
+typedef struct {
+    host_buffer halves[2];
+} host_rows;
 
 typedef enum {
     FORM_STAGED, /* Vectors run along each slice, a block at a time. */
@@ -66,8 +74,12 @@ typedef struct {
     host_view views[ROLE_COUNT];
 
     host_form form;
+    const host_vector_kernels *vector; /* The plan's, if they have this form; or NULL. */
     bool streaming;
-    bool settles; /* Sums are settled between blocks, since their kernels do not do it. */
+    bool settles; /* Sums are settled between blocks, since there are no tiles. */
+    /* A tile is scanned from nothing, and what precedes it is combined with each result. So its
+     * total gives the next tile the very bits with which this one ends. */
+    bool nests;
     int threads;
     int64_t run; /* Slices along the last outer axis; no strip crosses its end. */
     int64_t strip_width, strips_per_run, strips;
@@ -149,6 +161,16 @@ void running_fill(const host_job *job, int64_t width, host_running *running, con
 /* Makes pairs of its numbers, which come from no element. */
 void running_pair(const host_job *job, int64_t width, host_running *running, int64_t position);
 
+/* Gives `to`, which may be `from`, the values from which a tile is scanned after `from`. */
+void running_enter_tile(const host_job *job, int64_t width, host_running *to,
+                        const host_running *from);
+
+/* At the end of a nested tile, does as running_join would with its total. */
+void running_leave_tile(const host_job *job, int64_t width, host_running *running);
+
+/* Whether joining would give what a loop would. Otherwise only the tile's own elements can tell. */
+bool running_can_join(const host_job *job, const host_running *running, const host_running *total);
+
 /* Combines `running` with the total of what follows it, which has no base. */
 void running_join(const host_job *job, int64_t width, host_running *running,
                   const host_running *total);
@@ -156,8 +178,9 @@ void running_join(const host_job *job, int64_t width, host_running *running,
 /* Settles sums, which have a base from then on. */
 void running_settle(const host_job *job, int64_t width, host_running *running);
 
-/* The bases, or the other halves of pairs; NULL if there are none. */
+/* The rows that host_span has by these names; NULL if there are none. */
 void *running_base(const host_job *job, const host_running *running);
+void *running_far(const host_job *job, const host_running *running);
 
 /* Gives `to`, which may be `from`, the same values with no base. */
 void running_round(const host_job *job, int64_t width, host_running *to, const host_running *from);
@@ -213,6 +236,10 @@ void tile_scan(const host_job *job, const host_block *tile, host_running *runnin
 void tile_fold(const host_job *job, const host_block *tile, host_running *total);
 void tile_scan_and_fold(const host_job *job, const host_block *scanned, host_running *running,
                         const host_block *folded, host_running *total, const host_block *upcoming);
+
+/* Takes a reduction past a tile: by its total if that serves, and otherwise as a scan would. */
+void tile_join(const host_job *job, const host_block *tile, host_running *running,
+               const host_running *total);
 
 /* Whether the answer of an any or all is known. */
 bool tile_is_decided(const host_job *job, const host_running *running);

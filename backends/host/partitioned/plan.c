@@ -112,7 +112,7 @@ static backend_status settle_operator(host_plan *plan, const host_problem *probl
     if (!row)
         return backend_fail(BACKEND_UNSUPPORTED, "the host has no %s for %s", op, problem->acc);
     plan->one = find_serial(problem->acc, "mul")->neutral;
-    plan->has_identity = plan->vector ? plan->vector->has_identity : plan->pairing != PAIRED_NOT;
+    plan->has_identity = plan->vector ? plan->vector->pass != NULL : plan->pairing != PAIRED_NOT;
     if (plan->vector) plan->group_length = plan->vector->group_length;
     plan->serial = row->serial;
     plan->neutral = row->neutral;
@@ -120,9 +120,12 @@ static backend_status settle_operator(host_plan *plan, const host_problem *probl
     plan->reorders = row->exact;
     /* Even a float min is not exact here: grouping shows in the bits of a NaN. */
     plan->exact = !problem->is_float;
-    if (row->sum_bytes)
+    plan->real_size = row->real_bytes;
+    plan->is_product = problem->is_float && is(op, "mul");
+    plan->multiplies = plan->is_product || is(op, "affine");
+    if (problem->is_float && is(op, "add"))
         plan->settle =
-            row->sum_bytes == sizeof(float) ? plan->isa->settle_f32 : plan->isa->settle_f64;
+            row->real_bytes == sizeof(float) ? plan->isa->settle_f32 : plan->isa->settle_f64;
     return BACKEND_OK;
 }
 
@@ -150,7 +153,7 @@ static host_access access_of(const host_plan *plan, grid_role role) {
     host_access access = scales  ? HOST_SCALED
                          : skips ? HOST_NAN_AS_ZERO
                                  : access_to_type(format->type->name);
-    if (role == ROLE_DST && access > HOST_BF16) return HOST_STAGED;
+    if (role == ROLE_DST && access > (plan->is_product ? HOST_F32 : HOST_BF16)) return HOST_STAGED;
     return plan->vector->accesses >> access & 1 ? access : HOST_STAGED;
 }
 
@@ -182,6 +185,11 @@ static backend_status settle_lengths(host_plan *plan, const char *algorithm) {
     if (plan->costly && weight < COSTLY_BYTES) weight = tile_weight = COSTLY_BYTES;
     backend_status status =
         read_setting(algorithm, " tile_bytes=", tile_weight, &plan->tile_length);
+    if (plan->settle || plan->multiplies) {
+        int64_t groups = host_divide_up(plan->tile_length, plan->group_length);
+        if (plan->settle) groups = host_min(groups, HOST_TILE_STEPS);
+        plan->tile_length = groups * plan->group_length;
+    }
     if (!status) status = read_setting(algorithm, " thread_bytes=", weight, &plan->thread_length);
     if (!status)
         status = read_setting(algorithm, " stream_bytes=", dst->size ? dst->size : 1,
@@ -199,8 +207,19 @@ static bool is_plain(const host_plan *plan) {
            !plan->reverse && !plan->skip;
 }
 
-backend_status host_plan_create(host_operation operation, const host_problem *problem,
+/* Multiplied with each other, f32 factors near 1 round with a bias, and soon leave the range. */
+static host_problem widened(const host_problem *given) {
+    host_problem problem = *given;
+    if (problem.op && is(problem.op, "mul") && is(problem.acc, "f32")) {
+        problem.acc = "f64";
+        problem.acc_size = sizeof(double);
+    }
+    return problem;
+}
+
+backend_status host_plan_create(host_operation operation, const host_problem *given,
                                 void **result) {
+    const host_problem wide = widened(given), *problem = &wide;
     host_plan plan = {
         .operation =
             operation == HOST_REDUCE && problem->types[ROLE_OFFSETS] ? HOST_SEGMENTS : operation,

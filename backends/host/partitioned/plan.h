@@ -33,6 +33,7 @@ typedef struct {
     role_set given;
     host_format formats[ROLE_COUNT];
     size_t size, beside_size; /* Of a running value's number, and of what is beside it. */
+    size_t real_size;         /* Of each real number in it, if it is a float or complex. */
     host_pairing pairing;
 
     const host_vector_kernels *vector; /* Or NULL. */
@@ -48,6 +49,8 @@ typedef struct {
     bool exclusive, reverse, segmented;
     bool exact; /* Grouping changes no bit. */
     bool has_identity;
+    bool multiplies; /* Floats, in a product or a recurrence. */
+    bool is_product;
     bool keeps_type; /* A scan whose src and dst have one built-in type. */
     bool reorders;   /* The order of operands changes no value. */
     bool costly;     /* The operator, not memory, sets the pace. */

@@ -1,6 +1,8 @@
-/* Rows of running values, and the bases that keep long float sums accurate. */
+/* Rows of running values, and their bases, which keep float sums accurate and monotone. */
 #include "job.h"
 
+#include <float.h>
+#include <math.h>
 #include <string.h>
 
 static void repeat(void *row, const void *value, size_t size, int64_t width) {
@@ -23,6 +25,19 @@ void running_fill(const host_job *job, int64_t width, host_running *running, con
     running->present = true;
 }
 
+static size_t row_pitch(const host_job *job) {
+    int64_t lines = host_divide_up(job->strip_width * (int64_t)job->plan->size, HOST_LINE_BYTES);
+    return (size_t)lines * HOST_LINE_BYTES;
+}
+
+void *running_base(const host_job *job, const host_running *running) {
+    return running->bases || job->plan->pairing ? (char *)running->values + row_pitch(job) : NULL;
+}
+
+void *running_far(const host_job *job, const host_running *running) {
+    return running->bases > 1 ? (char *)running->values + 2 * row_pitch(job) : NULL;
+}
+
 static void combine_row(const host_job *job, int64_t width, host_running *running,
                         const void *later, const void *beside) {
     host_span span = {.src.data = later,
@@ -37,44 +52,88 @@ static void combine_row(const host_job *job, int64_t width, host_running *runnin
     job->plan->serial(&span);
 }
 
+/* The values of `from` become the first base, under its others, and nothing is on top of them. */
+static void nest(const host_job *job, int64_t width, host_running *to, const host_running *from) {
+    size_t pitch = row_pitch(job);
+    memmove((char *)to->values + pitch, from->values,
+            (size_t)from->bases * pitch + (size_t)width * job->plan->size);
+    *to = (host_running){.values = to->values, .bases = from->bases + 1, .count = from->count};
+    running_fill(job, width, to, job->identity);
+}
+
+void running_settle(const host_job *job, int64_t width, host_running *running) {
+    if (running->bases)
+        job->plan->settle(running_base(job, running), running->values,
+                          (size_t)width * job->plan->size);
+    else
+        nest(job, width, running, running);
+}
+
+static void settle_between_tiles(const host_job *job, int64_t width, host_running *running) {
+    if (job->plan->settle && job->tiles > HOST_SETTLE_STEPS) running_settle(job, width, running);
+}
+
+void running_enter_tile(const host_job *job, int64_t width, host_running *to,
+                        const host_running *from) {
+    if (job->nests && from->present)
+        nest(job, width, to, from);
+    else
+        running_round(job, width, to, from);
+}
+
+void running_leave_tile(const host_job *job, int64_t width, host_running *running) {
+    if (!job->nests || !running->bases) return;
+    void *base = running_base(job, running), *far = running_far(job, running);
+    combine_row(job, width, running, base, NULL);
+    if (far) memcpy(base, far, (size_t)width * job->plan->size);
+    running->bases--;
+    settle_between_tiles(job, width, running);
+}
+
+/* Of one number; of a complex one, within a factor of two. */
+static double magnitude(const host_plan *plan, const void *number) {
+    double sum = 0;
+    for (size_t part = 0; part < plan->size / plan->real_size; part++)
+        sum += fabs(plan->real_size == sizeof(float) ? ((const float *)number)[part]
+                                                     : ((const double *)number)[part]);
+    return sum;
+}
+
+bool running_can_join(const host_job *job, const host_running *running, const host_running *total) {
+    const host_plan *plan = job->plan;
+    if (!plan->multiplies) return true;
+    double state = magnitude(plan, running->present ? running->values : job->identity);
+    if (plan->is_product)
+        return !total->is_lost ||
+               (state == 0 && !total->restarts && isfinite(magnitude(plan, total->values)));
+    double factor = magnitude(plan, running_base(job, total));
+    if (isnan(factor)) return false;
+    return total->restarts || factor >= (plan->real_size == sizeof(float) ? FLT_MIN : DBL_MIN) ||
+           !(magnitude(plan, total->values) < state * HOST_UNHARMED_SHARE);
+}
+
 void running_join(const host_job *job, int64_t width, host_running *running,
                   const host_running *total) {
     int64_t count = running->count + total->count;
     if (total->restarts || !running->present) {
         running_round(job, width, running, total);
     } else {
-        if (job->plan->settle) running_settle(job, width, running);
         combine_row(job, width, running, total->values, running_base(job, total));
+        settle_between_tiles(job, width, running);
     }
     running->count = count;
 }
 
-void *running_base(const host_job *job, const host_running *running) {
-    if (!running->has_base && !job->plan->pairing) return NULL;
-    int64_t lines = host_divide_up(job->strip_width * (int64_t)job->plan->size, HOST_LINE_BYTES);
-    return (char *)running->values + lines * HOST_LINE_BYTES;
-}
-
-void running_settle(const host_job *job, int64_t width, host_running *running) {
-    size_t bytes = (size_t)width * job->plan->size;
-    if (running->has_base) {
-        job->plan->settle(running_base(job, running), running->values, bytes);
-        return;
-    }
-    running->has_base = true;
-    memcpy(running_base(job, running), running->values, bytes);
-    running_fill(job, width, running, job->identity);
-}
-
 void running_round(const host_job *job, int64_t width, host_running *to, const host_running *from) {
-    const void *base = running_base(job, from);
+    const void *base = running_base(job, from), *far = running_far(job, from);
     if (to != from && from->present) {
         memcpy(to->values, from->values, (size_t)width * job->plan->size);
         if (job->plan->pairing)
             memcpy(running_base(job, to), base, (size_t)width * job->plan->beside_size);
     }
-    if (from->has_base) combine_row(job, width, to, base, NULL);
+    if (from->bases) combine_row(job, width, to, base, NULL);
+    if (far) combine_row(job, width, to, far, NULL);
     to->count = from->count;
     to->present = from->present;
-    to->has_base = false;
+    to->bases = 0;
 }

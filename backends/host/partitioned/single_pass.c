@@ -1,8 +1,11 @@
-/* Several threads on one strip, in one pass over memory and with no unbounded wait.
+/* Several threads on one strip, in one pass over memory.
  *
  * Threads take tiles by ticket. Each folds a new tile while it scans an earlier one, and
  * publishes only the total. Every thread joins the totals in order for itself, so the grouping is
- * that of a single thread. One that finds a total late folds that tile too, rather than wait. */
+ * that of a single thread. One that finds a total late folds that tile too, rather than wait.
+ *
+ * Only where factors grow or leave their range does a total not tell what a loop would reach. Then
+ * all wait for the end of that tile's scan. Each thread scans its tiles in order, so that comes. */
 #include "host/pool.h"
 #include "tile_totals.h"
 
@@ -45,16 +48,20 @@ static ticket take(tile_queue *shared) {
 }
 
 /* Scans a tile from the cursor, which stays as it is, and folds the `fresh` one meanwhile. */
-static void scan_from(const host_job *job, const cursor *at, const host_block *tile,
+static void scan_from(const tile_totals *totals, const cursor *at, const host_block *tile,
                       const ticket *fresh, host_running *total, const ticket *upcoming) {
-    host_buffer buffer;
-    host_running running = {.values = buffer.bytes};
-    running_round(job, job->strip_width, &running, &at->running);
+    const host_job *job = totals->job;
+    host_rows rows;
+    host_running running = {.values = &rows};
+    running_enter_tile(job, job->strip_width, &running, &at->running);
     if (fresh->valid)
         tile_scan_and_fold(job, tile, &running, &fresh->block, total,
                            upcoming->valid ? &upcoming->block : NULL);
     else
         tile_scan(job, tile, &running);
+    if (!job->plan->multiplies) return;
+    running_round(job, 1, &running, &running);
+    totals_write_end(totals, at->strip, at->tile, &running);
 }
 
 /* Waits about as long as folding the tile would take; then signs in, unless that is too late. */
@@ -91,9 +98,14 @@ static void advance(const tile_totals *totals, cursor *at, const ticket *to) {
             host_block late = job_tile(job, at->strip, at->tile);
             tile_fold(job, &late, &total);
             if (atomic_fetch_sub(&entry->state, READER) == (PUBLISHED | OWNER_LEFT | READER))
-                scan_from(job, at, &late, &no_ticket, &total, &no_ticket);
+                scan_from(totals, at, &late, &no_ticket, &total, &no_ticket);
         }
-        running_join(job, job->strip_width, &at->running, &total);
+        if (running_can_join(job, &at->running, &total)) {
+            running_join(job, job->strip_width, &at->running, &total);
+        } else {
+            totals_await_end(totals, at->strip, at->tile, &at->running);
+            at->running.count += total.count;
+        }
     }
 }
 
@@ -116,7 +128,7 @@ static void scan_tiles(void *context, bool is_caller) {
         if (!fresh.valid && !held.valid && !ready.valid) break;
         if (is_long) upcoming = take(shared);
         if (ready.valid)
-            scan_from(job, &at, &ready.block, &fresh, &total, &upcoming);
+            scan_from(totals, &at, &ready.block, &fresh, &total, &upcoming);
         else if (fresh.valid)
             tile_fold(job, &fresh.block, &total);
         if (fresh.valid) {
@@ -170,7 +182,8 @@ void single_pass_reduce(const host_job *job, void *scratch) {
         totals_read(&shared.totals, strip, TOTALS_START, &running);
         for (int64_t tile = 0; tile < job->tiles && !tile_is_decided(job, &running); tile++) {
             totals_read(&shared.totals, strip, tile, &total);
-            running_join(job, first.width, &running, &total);
+            host_block block = job_tile(job, strip, tile);
+            tile_join(job, &block, &running, &total);
         }
         tile_end_strip(job, &first, &running);
     }

@@ -127,7 +127,10 @@ static void fold_rest(const host_job *job, const host_block *tile, int64_t row,
         host_prefetch prefetch = prefetch_after(job, &block, NULL);
         steps_of(job)->fold(job, &block, total, &prefetch);
     }
-    running_round(job, tile->width, total, total);
+}
+
+static void open_total(const host_job *job, host_running *total) {
+    *total = (host_running){.values = total->values, .is_partial = job->plan->is_product};
 }
 
 void tile_scan(const host_job *job, const host_block *tile, host_running *running) {
@@ -135,8 +138,22 @@ void tile_scan(const host_job *job, const host_block *tile, host_running *runnin
 }
 
 void tile_fold(const host_job *job, const host_block *tile, host_running *total) {
-    *total = (host_running){.values = total->values};
+    open_total(job, total);
     fold_rest(job, tile, 0, total);
+}
+
+static void pass_over(const host_job *job, const host_block *tile, host_running *running) {
+    running_enter_tile(job, tile->width, running, running);
+    fold_rest(job, tile, 0, running);
+    running_leave_tile(job, tile->width, running);
+}
+
+void tile_join(const host_job *job, const host_block *tile, host_running *running,
+               const host_running *total) {
+    if (running_can_join(job, running, total))
+        running_join(job, tile->width, running, total);
+    else
+        pass_over(job, tile, running);
 }
 
 /* Nothing before a tile's last head counts, so only the blocks from there on are folded. */
@@ -157,7 +174,7 @@ void tile_scan_and_fold(const host_job *job, const host_block *scanned, host_run
                         const host_block *folded, host_running *total, const host_block *upcoming) {
     const block_steps *steps = steps_of(job);
     bool expects_head = total->restarts && job->plan->operation != HOST_RUNS;
-    *total = (host_running){.values = total->values};
+    open_total(job, total);
     if (expects_head && folded == scanned) fold_last_segment(job, folded, total);
     host_reach offsets = segments_reach(job, folded);
     if (offsets.at) offsets.bytes /= host_divide_up(folded->rows, job->block_rows);
@@ -182,28 +199,46 @@ void tile_scan_and_fold(const host_job *job, const host_block *scanned, host_run
     scan_rest(job, scanned, row, running);
 }
 
+/* The next tile begins from this one's total, as with threads, and not from where its scan ends. */
+static void scan_and_join(const host_job *job, const host_block *tile, host_running *running) {
+    host_buffer buffers[2];
+    host_running copy = {.values = buffers[0].bytes}, total = {.values = buffers[1].bytes};
+    running_round(job, tile->width, &copy, running);
+    tile_scan_and_fold(job, tile, &copy, tile, &total, NULL);
+    if (running_can_join(job, running, &total))
+        running_join(job, tile->width, running, &total);
+    else
+        running_round(job, tile->width, running, &copy);
+}
+
+static void fold_and_join(const host_job *job, const host_block *tile, host_running *running) {
+    host_buffer buffer;
+    host_running total = {.values = buffer.bytes};
+    tile_fold(job, tile, &total);
+    tile_join(job, tile, running, &total);
+}
+
 void tile_walk_strip(const host_job *job, int64_t strip) {
-    host_buffer buffers[2][2]; /* A wide row of sums fills one, and its bases another. */
-    host_running running = {.values = buffers[0]}, total = {.values = buffers[1]};
+    host_rows rows;
+    host_running running = {.values = &rows};
     host_block tile = job_tile(job, strip, 0);
     tile_begin_strip(job, &tile, &running);
 
     bool reduces = job->plan->operation == HOST_REDUCE;
-    for (int64_t index = 0; index < job->tiles; index++) {
+    bool ends_as_total = job->plan->exact || job->nests || job->tiles == 1;
+    for (int64_t index = 0; index < job->tiles && !(reduces && tile_is_decided(job, &running));
+         index++) {
         if (index) tile = job_tile(job, strip, index);
         if (reduces) {
-            tile_fold(job, &tile, &total);
-            if (tile.rows) running_join(job, tile.width, &running, &total);
-            if (tile_is_decided(job, &running)) break;
-        } else if (job->plan->exact || index == job->tiles - 1) {
-            running_round(job, tile.width, &running, &running);
+            bool joins =
+                job->plan->is_product ? job->form != FORM_SWEEP && job->vector : !ends_as_total;
+            (joins && tile.rows ? fold_and_join : pass_over)(job, &tile, &running);
+        } else if (ends_as_total || index == job->tiles - 1) {
+            running_enter_tile(job, tile.width, &running, &running);
             tile_scan(job, &tile, &running);
+            running_leave_tile(job, tile.width, &running);
         } else {
-            /* The next tile begins from this one's total, not from where its scan ends. */
-            host_running copy = {.values = buffers[1][1].bytes};
-            running_round(job, tile.width, &copy, &running);
-            tile_scan_and_fold(job, &tile, &copy, &tile, &total, NULL);
-            running_join(job, tile.width, &running, &total);
+            scan_and_join(job, &tile, &running);
         }
     }
     if (reduces) tile_end_strip(job, &tile, &running);

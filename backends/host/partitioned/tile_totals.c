@@ -2,10 +2,11 @@
 #include "tile_totals.h"
 
 #include <math.h>
+#include <sched.h>
 #include <string.h>
 
 static size_t pair_size(const host_plan *plan) {
-    return plan->size + plan->beside_size;
+    return plan->size + plan->beside_size + (plan->multiplies ? plan->size : 0);
 }
 
 static size_t entry_size(size_t value_bytes) {
@@ -25,12 +26,16 @@ size_t totals_most_size(const host_plan *plan, int64_t slices, int64_t length) {
     double strips = (double)host_min(slices, HOST_MAX_SHARED_STRIPS);
     if (tiles > 1) bytes = strips * (tiles + 2) * (double)entry_size(pair_size(plan));
 
-    /* A sweep's tile has at least half the elements of a slice's, and at least so many rows. */
+    /* A sweep's tile has at least so many rows, and unless they are limited, at least half the
+     * elements of a slice's. */
     int64_t rows = host_max(plan->tile_length / host_max(slices, 1), HOST_MIN_TILE_ROWS);
-    if (slices > 1 && length > rows && !plan->segmented) {
+    if (plan->settle) rows = host_min(rows, HOST_TILE_STEPS);
+    if (slices > 1 && length > rows && !plan->segmented && !plan->multiplies) {
         double columns = (double)host_min(slices, HOST_MAX_SHARED_STRIPS * HOST_TILED_ROW_BYTES);
         double values = columns * ((double)length / (double)rows + 2) * (double)pair_size(plan);
-        bytes = fmax(bytes, values + 2 * (columns * tiles + strips) * (double)entry_size(1));
+        double limited = plan->settle ? strips * (double)length / HOST_TILE_STEPS : 0;
+        double entries = 2 * (columns * tiles + strips) + limited;
+        bytes = fmax(bytes, values + entries * (double)entry_size(1));
     }
     return bytes > 0 ? (size_t)fmin(bytes, (double)(SIZE_MAX / 4)) + 2 * HOST_LINE_BYTES : 0;
 }
@@ -44,8 +49,10 @@ tile_totals totals_open(const host_job *job, void *scratch) {
         host_block first = job_tile(job, strip, 0);
         tile_begin_strip(job, &first, &start);
         totals_write(&totals, strip, TOTALS_START, &start);
-        for (int64_t tile = 0; tile < job->tiles; tile++)
+        for (int64_t tile = 0; tile < job->tiles; tile++) {
             atomic_init(&totals_at(&totals, strip, tile)->state, 0);
+            atomic_init(&totals_at(&totals, strip, tile)->has_ended, false);
+        }
     }
     return totals;
 }
@@ -62,6 +69,7 @@ void totals_write(const tile_totals *totals, int64_t strip, int64_t tile,
     totals_entry *entry = totals_at(totals, strip, tile);
     entry->present = running->present;
     entry->restarts = running->restarts;
+    entry->is_lost = running->is_lost;
     entry->count = running->count;
     if (!running->present) return;
     memcpy(entry->values, running->values, bytes);
@@ -73,10 +81,26 @@ void totals_read(const tile_totals *totals, int64_t strip, int64_t tile, host_ru
     const host_job *job = totals->job;
     size_t width = (size_t)job->strip_width, bytes = width * job->plan->size;
     const totals_entry *entry = totals_at(totals, strip, tile);
-    *running =
-        (host_running){running->values, entry->present, entry->restarts, false, entry->count};
+    *running = (host_running){running->values, entry->present, entry->restarts,
+                              .is_lost = entry->is_lost, .count = entry->count};
     if (!entry->present) return;
     memcpy(running->values, entry->values, bytes);
     if (job->plan->pairing)
         memcpy(running_base(job, running), entry->values + bytes, width * job->plan->beside_size);
+}
+
+void totals_write_end(const tile_totals *totals, int64_t strip, int64_t tile,
+                      const host_running *running) {
+    const host_plan *plan = totals->job->plan;
+    totals_entry *entry = totals_at(totals, strip, tile);
+    memcpy(entry->values + plan->size + plan->beside_size, running->values, plan->size);
+    atomic_store_explicit(&entry->has_ended, true, memory_order_release);
+}
+
+void totals_await_end(const tile_totals *totals, int64_t strip, int64_t tile,
+                      host_running *running) {
+    const host_plan *plan = totals->job->plan;
+    totals_entry *entry = totals_at(totals, strip, tile);
+    while (!atomic_load_explicit(&entry->has_ended, memory_order_acquire)) sched_yield();
+    running_fill(totals->job, 1, running, entry->values + plan->size + plan->beside_size);
 }

@@ -9,9 +9,11 @@
 
 typedef struct {
     atomic_uint state; /* Zero at first; its meaning is the schedule's. */
-    bool present, restarts;
+    atomic_bool has_ended;
+    bool present, restarts, is_lost;
     int64_t count;
-    char values[]; /* Then their other halves, if they are pairs. */
+    /* Then their other halves, if they are pairs; then, if they multiply, the tile's last one. */
+    char values[];
 } totals_entry;
 
 typedef struct {
@@ -36,5 +38,12 @@ totals_entry *totals_at(const tile_totals *totals, int64_t strip, int64_t tile);
 void totals_write(const tile_totals *totals, int64_t strip, int64_t tile,
                   const host_running *running);
 void totals_read(const tile_totals *totals, int64_t strip, int64_t tile, host_running *running);
+
+/* The running value after a tile of one slice, for those whom its total does not serve. Reading
+ * waits until the tile has been scanned. */
+void totals_write_end(const tile_totals *totals, int64_t strip, int64_t tile,
+                      const host_running *running);
+void totals_await_end(const tile_totals *totals, int64_t strip, int64_t tile,
+                      host_running *running);
 
 #endif

@@ -1,0 +1,77 @@
+-- ak_scaled: a product of floats as a mantissa and an exponent of its own. The product of a run of factors may leave
+-- the type's range where a loop's running value does not, and in f32 it rounds with a bias if they are near 1.
+local operators = require("operators")
+local types = require("types")
+
+local scaled = {}
+
+local SCALED = [[
+  typedef struct { ${M} mantissa; int64_t exponent; } ak_scaled;
+
+  AK_FUNCTION ${M} ak_mantissa_times(${M} a, ${M} b) {
+      ${product}
+  }
+
+  AK_FUNCTION ${M} ak_mantissa_shifted(${M} x, int by) { return ${shifted}; }
+
+  // Afterwards so near 1, if it is finite and not 0, that dozens can be multiplied with no further care.
+  AK_FUNCTION ak_scaled ak_rescaled(${M} mantissa, int64_t exponent) {
+      ak_scaled x = {mantissa, exponent};
+      const ${real} size = ${size};
+      if ((size < 0x1p-${reach}f && size > 0) || (size > 0x1p${reach}f && size < INFINITY)) {
+          int shift;
+          @if is_complex
+          frexp(size, &shift);
+          x.mantissa = ak_mantissa_shifted(mantissa, -shift);
+          @else
+          x.mantissa = frexp(mantissa, &shift);
+          @end
+          x.exponent += shift;
+      }
+      return x;
+  }
+
+  AK_FUNCTION ak_scaled ak_scaled_of(${T} x) { return ak_rescaled(${widened}, 0); }
+
+  AK_FUNCTION ak_scaled ak_scaled_times(ak_scaled a, ak_scaled b) {
+      return ak_rescaled(ak_mantissa_times(a.mantissa, b.mantissa), a.exponent + b.exponent);
+  }
+
+  AK_FUNCTION ${T} ak_unscaled(ak_scaled x) {
+      const int shift = x.exponent < -4096 ? -4096 : x.exponent > 4096 ? 4096 : (int)x.exponent;
+      const ${M} whole = shift ? ak_mantissa_shifted(x.mantissa, shift) : x.mantissa;
+      return ${narrowed};
+  }
+
+  AK_FUNCTION ${T} ak_scaled_apply(ak_scaled factor, ${T} x) {
+      if (factor.exponent) return ak_unscaled(ak_scaled_times(factor, ak_scaled_of(x)));
+      const ${M} whole = ak_mantissa_times(factor.mantissa, ${widened});
+      return ${narrowed};
+  }
+]]
+
+---@param problem Problem
+---@param device Device
+---@return Type
+function scaled.type(problem, device)
+  local number = problem.number
+  local mantissa = not device.fp64 and number or number.part and types.c128 or types.f64
+  return { name = "scaled", c = "ak_scaled", kind = "custom", number = number, mantissa = mantissa,
+    size = math.max(mantissa.size, 8) + 8, alignment = 8 }
+end
+
+---@param k Kit
+---@param type Type from scaled.type
+function scaled.install(k, type)
+  local mantissa, real = type.mantissa, type.mantissa.part or type.mantissa
+  k.define(SCALED, {
+    T = type.number.c, M = mantissa.c, real = real.c, is_complex = mantissa.part ~= nil,
+    reach = real.size == 8 and 16 or 3, product = operators.mul.scalar(mantissa),
+    size = mantissa.part and "fmax(fabs(mantissa.re), fabs(mantissa.im))" or "fabs(mantissa)",
+    shifted = mantissa.part and ("ak_make_%s(ldexp(x.re, by), ldexp(x.im, by))"):format(mantissa.name)
+        or "ldexp(x, by)",
+    widened = k.convert(type.number, mantissa, "x"), narrowed = k.convert(mantissa, type.number, "whole"),
+  })
+end
+
+return scaled
