@@ -4,7 +4,7 @@ if(NOT MPI_C_FOUND)
   return()
 endif()
 
-add_library(akscan_mpi SHARED scan.c verdict.c)
+add_library(akscan_mpi SHARED scan.c doubling.c floats.c spread.c verdict.c)
 add_library(akscan::mpi ALIAS akscan_mpi)
 target_include_directories(akscan_mpi PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(akscan_mpi PUBLIC akscan MPI::MPI_C)

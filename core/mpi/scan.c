@@ -1,34 +1,10 @@
-/* A scan across ranks: each reduces its part, the ranks turn their totals into carries, and each
- * scans its part from its carry. This file uses only the public API. */
+/* A scan across ranks: checks the call, and chooses how the ranks get their carries. This folder
+ * uses only the public API. */
 #include <limits.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "verdict.h"
-
-/* What travels between ranks: one running value for each slice. An operator need not have a
- * neutral element, so empty ranks send a parcel that says it has none. */
-typedef struct {
-    unsigned char has_values;
-    unsigned char values[];
-} parcel;
-
-/* Rows of running values on the arrays' device, where the operator is known to compile. */
-enum { EARLIER, LATER, RESULT, ROW_COUNT };
-
-typedef struct {
-    const ak_array *dst, *src;
-    ak_op op;
-    ak_options options; /* With the running type filled in. */
-    ak_device *device;
-    int32_t carry_rank;
-    int64_t carry_shape[AK_MAX_RANK];
-    int64_t slices, row_bytes;
-    bool is_empty;
-    void *rows;
-    parcel *total, *carry, *received;
-} spread_scan;
+#include "spread.h"
 
 /* ---- Preparing ---------------------------------------------------------- */
 
@@ -77,7 +53,7 @@ static ak_status allocate(spread_scan *s) {
 }
 
 /* Custom types and operators are numbered by each process, so their numbers prove nothing. */
-static ak_status check_agreement(const spread_scan *s, MPI_Comm communicator) {
+static ak_status check_agreement(const spread_scan *s) {
     static const char *const complaints[] = {
         "the ranks pass different operators",
         "the ranks differ in AK_EXCLUSIVE or AK_REVERSE or AK_SKIP_NAN",
@@ -91,107 +67,10 @@ static ak_status check_agreement(const spread_scan *s, MPI_Comm communicator) {
                                type <= AK_C128 ? type : -(int64_t)ak_type_size(type), s->slices};
     int64_t most[2 * FACTS];
     for (int k = 0; k < FACTS; k++) mine[FACTS + k] = -mine[k];
-    int code = MPI_Allreduce(mine, most, 2 * FACTS, MPI_INT64_T, MPI_MAX, communicator);
+    int code = MPI_Allreduce(mine, most, 2 * FACTS, MPI_INT64_T, MPI_MAX, s->communicator);
     for (int k = 0; !code && k < FACTS; k++)
         if (most[k] != -most[FACTS + k]) return verdict_fail(AK_ERR_ARGUMENT, complaints[k]);
     return verdict_of_mpi(code);
-}
-
-/* ---- Rows and parcels --------------------------------------------------- */
-
-static ak_array result_row(const spread_scan *s) {
-    ak_array row = ak_dense(s->device, s->options.acctype, s->rows, s->carry_rank, s->carry_shape);
-    row.offset = RESULT * s->row_bytes;
-    return row;
-}
-
-/* As bytes, because a parcel is not aligned for the type. */
-static ak_status transfer(const spread_scan *s, int row, const parcel *p, bool to_device) {
-    ak_array here = ak_vector(NULL, AK_U8, p->values, s->row_bytes);
-    ak_array there = ak_vector(s->device, AK_U8, s->rows, s->row_bytes);
-    there.offset = row * s->row_bytes;
-    return to_device ? ak_copy(&there, &here) : ak_copy(&here, &there);
-}
-
-static ak_status combine(const spread_scan *s, const parcel *earlier, parcel *later) {
-    if (!earlier->has_values) return AK_OK;
-    if (!later->has_values) {
-        memcpy(later, earlier, sizeof(parcel) + (size_t)s->row_bytes);
-        return AK_OK;
-    }
-    ak_array pairs = ak_dense(s->device, s->options.acctype, s->rows, 2, (int64_t[]){2, s->slices});
-    ak_array result = ak_vector(s->device, s->options.acctype, s->rows, s->slices);
-    result.offset = RESULT * s->row_bytes;
-    /* Only for these is a NaN total that of nothing but NaNs. */
-    bool skips = s->op == AK_MIN || s->op == AK_MAX || s->op == AK_LAST;
-    ak_status status = transfer(s, EARLIER, earlier, true);
-    if (!status) status = transfer(s, LATER, later, true);
-    if (!status)
-        status = ak_reduce(&result, &pairs, s->op,
-                           AK_WITH(.flags = skips ? s->options.flags & AK_SKIP_NAN : 0,
-                                   .axis_mask = AK_AXIS(0), .context = s->options.context));
-    return status ? status : transfer(s, RESULT, later, false);
-}
-
-/* ---- The three steps ---------------------------------------------------- */
-
-static ak_status reduce_part(spread_scan *s, bool is_first) {
-    const ak_options *o = &s->options;
-    ak_options options = {.size = sizeof options,
-                          .flags = o->flags & ~(uint32_t)AK_EXCLUSIVE,
-                          .axis_mask = o->axis_mask,
-                          .acctype = o->acctype,
-                          .map = o->map,
-                          .extra = o->map ? o->extra : NULL,
-                          .extra_count = o->map ? o->extra_count : 0,
-                          .scale = o->scale,
-                          .init = o->init,
-                          .carry_in = o->carry_in,
-                          .context = o->context};
-    /* An exclusive sum starts from +0, which a part of all -0 would otherwise lose. */
-    static const uint8_t zero = 0;
-    if (is_first && s->op == AK_ADD && o->flags & AK_EXCLUSIVE && !o->init.type)
-        options.init = ak_scalar(AK_BOOL, &zero);
-
-    s->total->has_values = !s->is_empty || options.init.type || options.carry_in.type;
-    if (!s->total->has_values) return AK_OK;
-    ak_array totals = result_row(s);
-    ak_status status = ak_reduce(&totals, s->src, s->op, &options);
-    return verdict_of_library(status ? status : transfer(s, RESULT, s->total, false));
-}
-
-/* In each round a rank's `total` doubles the ranks that it covers, and its `carry` takes the same
- * from before it. MPI_Exscan would do this, but it may call an operator on a thread of its own,
- * where ours has neither its context nor the caller's CUDA stream. After a failure the rounds go
- * on, so that no rank is left waiting. */
-static ak_status exchange(spread_scan *s, MPI_Comm communicator, int rank, int size) {
-    MPI_Comm own; /* Our messages must not meet the program's. */
-    int code = MPI_Comm_dup(communicator, &own), bytes = (int)(sizeof(parcel) + s->row_bytes);
-    if (code) return verdict_of_mpi(code);
-    ak_status status = AK_OK;
-    for (int64_t distance = 1; !code && distance < size; distance *= 2) {
-        int higher = rank + distance < size ? (int)(rank + distance) : MPI_PROC_NULL;
-        int lower = rank >= distance ? (int)(rank - distance) : MPI_PROC_NULL;
-        bool reverse = s->options.flags & AK_REVERSE;
-        int later = reverse ? lower : higher, earlier = reverse ? higher : lower;
-        code = MPI_Sendrecv(s->total, bytes, MPI_BYTE, later, 0, s->received, bytes, MPI_BYTE,
-                            earlier, 0, own, MPI_STATUS_IGNORE);
-        if (code || earlier == MPI_PROC_NULL) continue;
-        if (!status) status = combine(s, s->received, s->carry);
-        if (!status && later != MPI_PROC_NULL) status = combine(s, s->received, s->total);
-    }
-    MPI_Comm_free(&own);
-    return code ? verdict_of_mpi(code) : verdict_of_library(status);
-}
-
-static ak_status scan_part(spread_scan *s) {
-    ak_status status = AK_OK;
-    if (s->carry->has_values) {
-        s->options.carry_in = result_row(s);
-        status = transfer(s, RESULT, s->carry, true);
-    }
-    if (!status) status = ak_scan(s->dst, s->src, s->op, &s->options);
-    return verdict_of_library(status ? status : ak_sync(s->device));
 }
 
 /* ---- The call ----------------------------------------------------------- */
@@ -209,29 +88,41 @@ static ak_status check_communicator(MPI_Comm communicator) {
     return AK_OK;
 }
 
+/* A reduction may round otherwise than a scan, and a part's own product may leave the range, so
+ * neither gives a carry with which floats behave as a loop's do. */
+static ak_status run(spread_scan *s) {
+    ak_type type = s->options.acctype;
+    bool is_float = type == AK_F32 || type == AK_F64 || type == AK_C64 || type == AK_C128;
+    if (!is_float || (s->op != AK_ADD && s->op != AK_MUL)) return spread_by_doubling(s);
+    int is_plain_sum = s->op == AK_ADD && !s->options.store, is_so_everywhere;
+    int code =
+        MPI_Allreduce(&is_plain_sum, &is_so_everywhere, 1, MPI_INT, MPI_MIN, s->communicator);
+    if (code) return verdict_of_mpi(code);
+    return verdict_share(is_so_everywhere ? spread_float_sum(s) : spread_in_sequence(s),
+                         s->communicator);
+}
+
 ak_status ak_mpi_scan(const ak_array *dst, const ak_array *src, ak_op op, const ak_options *options,
                       MPI_Comm communicator) {
     ak_status status = check_communicator(communicator);
     if (status) return status;
-    int rank = 0, size = 1;
-    MPI_Comm_rank(communicator, &rank);
-    MPI_Comm_size(communicator, &size);
-
     spread_scan s = {.dst = dst, .src = src, .op = op};
+    status = verdict_of_mpi(MPI_Comm_dup(communicator, &s.communicator));
+    if (status) return status;
+    MPI_Comm_rank(communicator, &s.rank);
+    MPI_Comm_size(communicator, &s.size);
+
     status = check(&s, options);
-    int place = s.options.flags & AK_REVERSE ? size - 1 - rank : rank;
-    if (place > 0) s.options.init = s.options.carry_in = (ak_array){0};
+    s.place = s.options.flags & AK_REVERSE ? s.size - 1 - s.rank : s.rank;
+    if (s.place > 0) s.options.init = s.options.carry_in = (ak_array){0};
     if (!status) status = allocate(&s);
-    if (!status && place < size - 1)
-        status = reduce_part(&s, place == 0); /* None needs the last. */
 
     bool ready = !status;
-    status = verdict_share(status, communicator);
-    if (ready && !status) status = check_agreement(&s, communicator);
-    if (ready && !status)
-        status = verdict_share(exchange(&s, communicator, rank, size), communicator);
-    if (ready && !status) status = verdict_share(scan_part(&s), communicator);
+    status = verdict_share(status, s.communicator);
+    if (ready && !status) status = check_agreement(&s);
+    if (ready && !status) status = run(&s);
 
+    MPI_Comm_free(&s.communicator);
     if (s.rows) ak_free(s.device, s.rows);
     free(s.total);
     free(s.carry);

@@ -1,18 +1,16 @@
 """Dask arrays, scanned lazily across their chunks.
 
-Each chunk is summarised on its own. A chain of small tasks turns the summaries into
-the carry that enters each chunk, which is then scanned from that carry. So a chunk
-waits only for the summaries before it, and no two chunks meet in one task.
+A chain of small tasks gives the carry that enters each chunk. So a chunk waits only
+for those before it, and no two chunks meet in one task.
 """
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import dask.array
 import numpy as np
@@ -22,8 +20,11 @@ from dask.highlevelgraph import HighLevelGraph
 from . import _core, _reductions, _scans, _types
 from ._frameworks import NUMPY, is_chunked
 from ._operators import OperatorLike, resolve, settle_types
-from ._types import Array, DType
+from ._types import Array, DType, Kind
 from ._view import normalize_axis
+
+Key = tuple[Any, ...] | None
+Task = tuple[Any, ...]
 
 
 def refuse(**options: object) -> None:
@@ -35,13 +36,17 @@ def refuse(**options: object) -> None:
 class _Steps(Protocol):
     """What is done to the chunks. A carry of None means that nothing came before."""
 
-    def summarise(self, *chunks: Array) -> Any: ...
-    def advance(self, carry: Array, summary: Any) -> Array: ...
-    def finish(self, carry: Array, *chunks: Array) -> Array: ...
+    def tasks(self, carry: Key, chunks: list[Key], summary: Key) -> tuple[Task, Task]:
+        """Those that give a chunk's summary, and its result."""
+
+    def advance(self, carry: Any, summary: Array) -> Any:
+        """The carry after a chunk."""
 
 
 @dataclass(frozen=True)
 class _Scan:
+    """Each chunk is reduced on its own, and later scanned from its carry."""
+
     op: OperatorLike
     axis: int
     dtype: DType
@@ -51,43 +56,108 @@ class _Scan:
     skipna: bool
     algorithm: str | None
 
-    def summarise(self, *chunks: Array) -> Array:
-        (x,) = chunks
+    def tasks(self, carry: Key, chunks: list[Key], summary: Key) -> tuple[Task, Task]:
+        return (self.summarise, *chunks), (self.finish, carry, *chunks)
+
+    def summarise(self, x: Array) -> Array:
+        if not x.shape[self.axis]:
+            return None
         options = {"acctype": self.acctype, "reverse": self.reverse, "skipna": self.skipna}
         return _reductions.reduce(x, self.op, self.axis, keepdims=True, **options)
 
     def advance(self, carry: Array, summary: Array) -> Array:
+        if summary is None:
+            return carry
         # A total of NaN means that there was no number, but in a sum or product it is a value.
         skipna = self.skipna and resolve(self.op).id in (_core.MIN, _core.MAX, _core.LAST)
         options = {"acctype": self.acctype, "initial": carry, "skipna": skipna}
         return _reductions.reduce(summary, self.op, self.axis, **options)
 
-    def finish(self, carry: Array, *chunks: Array) -> Array:
-        (x,) = chunks
+    def finish(self, carry: Array, x: Array) -> Array:
         return _scans.scan(x, initial=carry, **vars(self))
 
 
 @dataclass(frozen=True)
-class _Recurrence:
-    axis: int
-    dtype: DType
-    reverse: bool
-    algorithm: str | None
+class _Floats(_Scan):
+    """A chunk's summary is all of its running values, and its carry the very last before them.
 
-    def summarise(self, *chunks: Array) -> tuple[Array, Array]:
-        """The one step that does what the whole chunk does."""
+    It waits for that carry, since a chunk's own product may leave the range.
+    """
+
+    def tasks(self, carry: Key, chunks: list[Key], summary: Key) -> tuple[Task, Task]:
+        return (self.run, carry, *chunks), (self.finish, carry, summary)
+
+    def run(self, carry: Array, *chunks: Array) -> Array:
+        options: dict[str, Any] = {**vars(self), "dtype": self.acctype, "exclusive": False}
+        return _scans.scan(*chunks, initial=carry, **options)
+
+    def advance(self, carry: Any, summary: Array) -> Any:
+        return self.last(summary) if summary.shape[self.axis] else carry
+
+    def finish(self, carry: Any, x: Array) -> Array:
+        if self.exclusive and x.size:
+            x = np.roll(x, -1 if self.reverse else 1, self.axis)
+            np.moveaxis(x, self.axis, 0)[-1 if self.reverse else 0] = carry
+        if self.dtype == self.acctype:
+            return x
+        # Slices of one element are converted as any scan's results are.
+        options = {"dtype": self.dtype, "acctype": self.acctype}
+        return _scans.scan(x.reshape(-1, 1), "last", 1, **options).reshape(x.shape)
+
+    def last(self, states: Array) -> Array:
+        return states.take([0 if self.reverse else -1], self.axis).squeeze(self.axis)
+
+
+@dataclass(frozen=True)
+class _Recurrence(_Floats):
+    def run(self, carry: Array, *chunks: Array) -> Array:
         a, b = chunks
-        running = _types.of(self.dtype).running.dtype
-        states = _scans.recurrence(a, b, self.axis, dtype=running, reverse=self.reverse)
-        factor = _reductions.reduce(a, "mul", self.axis, acctype=running, keepdims=True)
-        return factor, states.take([0 if self.reverse else -1], self.axis)
+        options = {"dtype": self.acctype, "reverse": self.reverse, "algorithm": self.algorithm}
+        return _scans.recurrence(a, b, self.axis, initial=carry, **options)
 
-    def advance(self, carry: Array, summary: tuple[Array, Array]) -> Array:
-        return _scans.recurrence(*summary, self.axis, initial=carry).squeeze(self.axis)
 
-    def finish(self, carry: Array, *chunks: Array) -> Array:
-        a, b = chunks
-        return _scans.recurrence(a, b, initial=carry, **vars(self))
+class _Carried(NamedTuple):
+    """A float sum so far, and what rounding has lost from it: too little to change it."""
+
+    base: Array
+    error: Array
+
+
+@dataclass(frozen=True)
+class _Sum(_Floats):
+    """A chunk need not wait: it is scanned from nothing, and gives base + (error + local).
+
+    Rounding is monotone, and the next base is the very last of those results. So the
+    sum moves only as its terms do, between chunks as within them.
+    """
+
+    def tasks(self, carry: Key, chunks: list[Key], summary: Key) -> tuple[Task, Task]:
+        return (self.run, None, *chunks), (self.finish, carry, summary)
+
+    def carried(self, carry: Any, like: Array) -> _Carried:
+        if isinstance(carry, _Carried):
+            return carry
+        nothing = -np.zeros_like(like, shape=())  # -0.0 changes no sign.
+        return _Carried(nothing if carry is None else np.asarray(carry, like=like), nothing)
+
+    def advance(self, carry: Any, summary: Array) -> Any:
+        if not summary.shape[self.axis]:
+            return carry
+        base, error = self.carried(carry, summary)
+        with np.errstate(all="ignore"):
+            term = error + self.last(summary)
+            total = base + term
+            taken = total - base
+            lost = (base - (total - taken)) + (term - taken)  # Knuth's two-sum.
+        return _Carried(total, -(0 - np.where(np.isfinite(lost), lost, np.zeros_like(lost))))
+
+    def finish(self, carry: Any, x: Array) -> Array:
+        base, error = self.carried(carry, x)
+        if carry is not None:
+            with np.errstate(all="ignore"):
+                x = x + (np.expand_dims(error, self.axis) if error.ndim else error)
+                x += np.expand_dims(base, self.axis) if base.ndim else base
+        return super().finish(base, x)
 
 
 def scan(
@@ -105,7 +175,11 @@ def scan(
     wanted, acc = (None if type is None else NUMPY.type_of(type) for type in (dtype, acctype))
     running, result = settle_types(resolve(op), _types.of(x.dtype), wanted, acc, {})
     (x,), axis = _along([x], axis)
-    steps = _Scan(op, axis, result.dtype, running.dtype, reverse, exclusive, skipna, algorithm)
+    kind = _Scan
+    if running.kind in (Kind.FLOAT, Kind.COMPLEX) and resolve(op).id in (_core.ADD, _core.MUL):
+        kind, neutral = (_Sum, 0) if resolve(op).id == _core.ADD else (_Floats, 1)
+        initial = neutral if exclusive and initial is None else initial
+    steps = kind(op, axis, result.dtype, running.dtype, reverse, exclusive, skipna, algorithm)
     return _chain(steps, [x], axis, reverse, _first_carry(initial, running), result.dtype)
 
 
@@ -122,7 +196,8 @@ def recurrence(
     types = [_types.of(operand.dtype) for operand in operands]
     result = _scans.recurrence_type(*zip((a, b), types)) if dtype is None else NUMPY.type_of(dtype)
     operands, axis = _along(_broadcast(operands), axis)
-    steps = _Recurrence(axis, result.dtype, reverse, algorithm)
+    running = result.running.dtype
+    steps = _Recurrence("mul", axis, result.dtype, running, reverse, False, False, algorithm)
     carry = _first_carry(initial, result.running)
     return _chain(steps, operands, axis, reverse, carry, result.dtype)
 
@@ -154,11 +229,11 @@ def _along(arrays: list[Array], axis: int | None) -> tuple[list[Array], int]:
 
 
 def _first_carry(initial: Array, type: _types.Type) -> Array:
-    return (
-        initial
-        if initial is None or is_chunked(initial)
-        else _types.convert(initial, type, "initial")
-    )
+    if initial is None:
+        return None
+    if not is_chunked(initial):
+        return _types.convert(initial, type, "initial")
+    return initial.map_blocks(_types.convert, type, "initial", dtype=type.dtype)
 
 
 def _for_each_lane(initial: Array, x: Array, axis: int) -> Array:
@@ -173,14 +248,6 @@ def _for_each_lane(initial: Array, x: Array, axis: int) -> Array:
     return initial
 
 
-def _unless_empty(axis: int, summarise: Callable[..., Any], *chunks: Array) -> Any:
-    return summarise(*chunks) if chunks[0].shape[axis] else None
-
-
-def _advance(steps: _Steps, carry: Array, summary: Any) -> Array:
-    return carry if summary is None else steps.advance(carry, summary)
-
-
 def _chain(
     steps: _Steps, arrays: list[Array], axis: int, reverse: bool, initial: Array, dtype: DType
 ) -> Array:
@@ -192,19 +259,16 @@ def _chain(
 
     token = tokenize(steps, *dependencies)
     name, summaries, carries = (f"akscan{part}-{token}" for part in ("", "-summary", "-carry"))
-    summarise = functools.partial(_unless_empty, axis, steps.summarise)
-    advance = functools.partial(_advance, steps)
     order = range(counts[axis])[:: -1 if reverse else 1]
     graph: dict[Any, Any] = {}
     for lane in itertools.product(*(range(n) for k, n in enumerate(counts) if k != axis)):
         carry = None if initial is None else (initial.name, *lane[: initial.ndim])
         for position in order:
             index = (*lane[:axis], position, *lane[axis:])
-            inputs = [(source, *index) for source in names]
-            graph[name, *index] = (steps.finish, carry, *inputs)
-            if position != order[-1]:
-                graph[summaries, *index] = (summarise, *inputs)
-                graph[carries, *index] = (advance, carry, (summaries, *index))
-                carry = (carries, *index)
+            inputs: list[Key] = [(source, *index) for source in names]
+            summary = (summaries, *index)
+            graph[summary], graph[name, *index] = steps.tasks(carry, inputs, summary)
+            graph[carries, *index] = (steps.advance, carry, summary)
+            carry = (carries, *index)
     layers = HighLevelGraph.from_collections(name, graph, dependencies=dependencies)
     return dask.array.Array(layers, name, chunks, meta=arrays[-1]._meta.astype(np.dtype(dtype)))

@@ -110,7 +110,7 @@ def recurrence(
         By default the common type of `a` and `b`, or float64 if that is no float.
     initial
         The state before the first element: a number, or one for each slice. By
-        default zero, and a state of zero stays zero whatever its factor is.
+        default zero.
 
     The other parameters are those of `cumsum`.
 

@@ -57,6 +57,52 @@ def test_chunks_do_not_change_a_recurrence(b, reverse, data):
     same(computed(lazy), akscan.recurrence(a, b, axis, **options), 1e-3)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("reverse", [False, True])
+@pytest.mark.parametrize("exclusive", [False, True])
+def test_a_float_scan_moves_only_as_its_terms_do(rng, dtype, reverse, exclusive):
+    terms = (rng.normal(size=(3000, 3)) * (rng.random((3000, 3)) < 0.5)).astype(dtype)
+    order = slice(None, None, -1 if reverse else 1)
+    for function, x, neutral in ((akscan.cumsum, terms, 0), (akscan.cumprod, 1 + terms / 99, 1)):
+        lazy = function(da.from_array(x, (37, 2)), 0, reverse=reverse, exclusive=exclusive)
+        moves = np.diff(computed(lazy)[order], axis=0)
+        leads = x[order][:-1] if exclusive else x[order][1:]
+        assert not (moves[leads >= neutral] < 0).any()
+        assert not (moves[leads <= neutral] > 0).any()
+
+
+def test_thousands_of_chunks_lose_no_small_terms():
+    x = np.full(2500, 0.9 * 2.0**-24, "float32")
+    x[0] = 1
+    sums = computed(akscan.cumsum(da.from_array(x, 1)))
+    np.testing.assert_allclose(sums, np.cumsum(x, dtype=float), rtol=1e-6)
+
+
+def test_a_sum_keeps_its_infinities_and_negative_zeros():
+    x = np.array([-0.0, -0.0, -0.0, 0.1, 0.2, np.inf, 1, 1, -np.inf, 1])
+    sums = computed(akscan.cumsum(da.from_array(x, 2)))
+    equal(sums, np.array([-0.0, -0.0, -0.0, 0.1, 0.1 + 0.2, *[np.inf] * 3, np.nan, np.nan]))
+    assert np.signbit(sums[:3]).all()
+
+
+@pytest.mark.parametrize(
+    "x", [[1, 0, 1e30, 1e30, 2, 2], [1, 1e30, 1e-30, 1e-30, 2, 2], [1, np.inf, 1e-30, 1e-30, 2, 2]]
+)
+def test_the_product_of_one_chunk_may_leave_the_range(x):
+    x = np.array(x, "float32")
+    lazy = da.from_array(x, 2)
+    np.testing.assert_allclose(computed(akscan.cumprod(lazy)), np.cumprod(x), rtol=1e-6)
+    states = akscan.recurrence(lazy, np.zeros_like(x), initial=1)
+    np.testing.assert_allclose(computed(states), np.cumprod(x), rtol=1e-6)
+
+
+def test_a_recurrence_goes_on_from_its_true_state():
+    payments = da.full(5000, -1000.0, chunks=700)
+    equal(computed(akscan.recurrence(1.0625, payments, initial=16000)), np.full(5000, 16000.0))
+    gates = da.from_array(np.array([0.5, np.nan, 0.5]), 1)
+    equal(computed(akscan.recurrence(gates, [0, 0, 1])), np.array([0, np.nan, np.nan]))
+
+
 def test_flat_scans_and_chunks_of_unknown_size():
     x = np.arange(12).reshape(3, 4)
     equal(computed(akscan.cumsum(da.from_array(x, 2))), np.cumsum(x))

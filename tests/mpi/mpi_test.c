@@ -7,6 +7,8 @@
 #include <akscan_mpi.h>
 
 #include "customs.h"
+#include "float_patterns.h"
+#include "float_rules.h"
 #include "samples.h"
 #include "verify.h"
 
@@ -82,6 +84,97 @@ static void an_exclusive_sum_starts_from_positive_zero(void **state) {
     check_array(x, x, AK_ADD, AK_WITH(.flags = AK_EXCLUSIVE), splits[0]);
 }
 
+/* ---- The rules for floats ----------------------------------------------- */
+
+/* Gives every rank's mirror of a dense array the rows that the others have written. */
+static void share_rows(const ak_array *whole, const int64_t *split) {
+    array_accept(whole);
+    for (int64_t r = 0, first = 0; r < size; first += split[r++])
+        if (split[r])
+            MPI_Bcast(
+                array_at(whole, first * whole->strides[0] / (int64_t)ak_type_size(whole->type)),
+                (int)(split[r] * whole->strides[0]), MPI_BYTE, (int)r, MPI_COMM_WORLD);
+}
+
+static ak_array *patterned(const pattern *p, ak_type type, const arrangement *a, int64_t length) {
+    ak_array *x = arrangement_array(a, type, length);
+    dice d = {(uint64_t)length};
+    for (int64_t slice = 0; slice < a->slices; slice++) {
+        place here = {&d, type == AK_F64, .rarity = 1 + slice % 7};
+        for (; here.step < length; here.step++) {
+            here.since = here.step - slice % length;
+            array_set(x, arrangement_visit(a, length, slice, here.step),
+                      element_of(type, p->at(&here).x));
+        }
+    }
+    array_upload(x);
+    return x;
+}
+
+/* There are many columns, so that each pattern meets the joins in many ways. The last
+ * pattern also meets empty ranks. */
+static void check_rules(ak_type to, ak_type from, ak_op op, const ak_options *given) {
+    static const int64_t lengths[][MOST_RANKS] = {{40, 70, 33, 50}, {0, 45, 0, 45}};
+    const arrangement a = {.slices = 60, .are_columns = true, .flags = given->flags};
+    for (const pattern *p = op == AK_ADD ? sum_patterns : product_patterns; p->name; p++)
+        for (size_t k = 0; k < (p[1].name ? 1 : COUNT(lengths)); k++) {
+            const int64_t *split = lengths[k];
+            int64_t first = 0, length = rows_in(split);
+            if (!length) continue;
+            for (int r = 0; r < rank; r++) first += split[r];
+            ak_array *x = patterned(p, from, &a, length), *y = array_new(to, shape_of(x));
+            call whole = call_of(AK_SCAN, y, x, op, given);
+            ak_options *o = &whole.options;
+            o->axis_mask = AK_AXIS(0);
+            o->carry_out = *array_new(oracle_running_type(&whole), SHAPE(a.slices));
+            ak_array my_y = rows_of(y, first, split[rank]), my_x = rows_of(x, first, split[rank]);
+            if (ak_mpi_scan(&my_y, &my_x, op, o, MPI_COMM_WORLD)) rig_fail("%s", ak_mpi_error());
+
+            share_rows(y, split);
+            array_accept(&o->carry_out);
+            if (rank != (a.flags & AK_REVERSE ? 0 : size - 1)) o->carry_out = (ak_array){0};
+            const char *breach = float_rules_breach(&whole, &a, 1e-4L);
+            if (breach) rig_fail("\"%s\" on %d ranks: %s", p->name, size, breach);
+            arrays_release(NULL);
+        }
+}
+
+static void float_sums_behave_as_a_loops_across_the_ranks(void **state) {
+    (void)state;
+    check_rules(AK_F32, AK_F32, AK_ADD, AK_WITH(.flags = 0));
+    if (size == 3) return; /* One rank of three may be a device, where each form is compiled. */
+    check_rules(AK_F32, AK_F32, AK_ADD, AK_WITH(.store = "y"));
+    check_rules(AK_F64, AK_F64, AK_ADD, AK_WITH(.flags = AK_REVERSE | AK_EXCLUSIVE));
+    check_rules(AK_F16, AK_F32, AK_ADD, AK_WITH(.flags = 0));
+    check_rules(AK_C64, AK_C64, AK_ADD, AK_WITH(.flags = AK_EXCLUSIVE));
+}
+
+static void float_products_behave_as_a_loops_across_the_ranks(void **state) {
+    (void)state;
+    check_rules(AK_F32, AK_F32, AK_MUL, AK_WITH(.flags = 0));
+    if (size != 3) check_rules(AK_F64, AK_F64, AK_MUL, AK_WITH(.flags = AK_REVERSE | AK_EXCLUSIVE));
+}
+
+/* Each later rank adds too little to change the sum, but two of them add enough. */
+static void what_a_join_rounds_away_is_not_lost(void **state) {
+    (void)state;
+    ak_array *x = array_filled(AK_F32, SHAPE(1), rank ? 0x1.8p-25L : 1);
+    assert_ok(ak_mpi_scan(x, x, AK_ADD, NULL, MPI_COMM_WORLD));
+    array_accept(x);
+    assert_holds(x, 1 + rank * 0x1.8p-25L);
+}
+
+static void float_sums_take_init_once_and_keep_negative_zeros(void **state) {
+    (void)state;
+    check_splits(AK_F64, AK_F32, AK_ADD, 1, AK_WITH(.init = SCALAR(AK_F32, 1000)));
+    for (size_t k = 0; k < COUNT(splits); k++) {
+        ak_array *x = array_filled(AK_F32, SHAPE(rows_in(splits[k])), -0.0);
+        check_array(x, x, AK_ADD, AK_WITH(.flags = 0), splits[k]);
+    }
+}
+
+/* ---- Errors ------------------------------------------------------------- */
+
 static void assert_all_fail(const ak_array *dst, ak_op op, const ak_options *options,
                             const char *words) {
     ak_array *src = array_filled(AK_I32, SHAPE(2, 2), 1);
@@ -125,6 +218,12 @@ int main(int argc, char **argv) {
         cmocka_unit_test_teardown(order_is_kept_in_both_directions, arrays_release),
         cmocka_unit_test_teardown(columns_are_scanned_down_the_ranks, arrays_release),
         cmocka_unit_test_teardown(an_exclusive_sum_starts_from_positive_zero, arrays_release),
+        cmocka_unit_test_teardown(float_sums_behave_as_a_loops_across_the_ranks, arrays_release),
+        cmocka_unit_test_teardown(float_products_behave_as_a_loops_across_the_ranks,
+                                  arrays_release),
+        cmocka_unit_test_teardown(what_a_join_rounds_away_is_not_lost, arrays_release),
+        cmocka_unit_test_teardown(float_sums_take_init_once_and_keep_negative_zeros,
+                                  arrays_release),
         cmocka_unit_test_teardown(an_error_on_one_rank_is_returned_on_all, arrays_release),
     };
     int failures = cmocka_run_group_tests(tests, NULL, NULL);

@@ -143,7 +143,13 @@ class Walk:
         # A factor of zero must stop an infinite adjoint, so a segment begins there.
         factors = keep if is_constant else self._shift(keep, 1, self.reverse)
         heads = factors == 0 if self.ends is None else (factors == 0) | self.ends
-        cut = self._recur_back(factors, gradient, heads)
+        used = factors
+        if not _surely_is_finite(factors):
+            # An adjoint of zero must stop an infinite factor in the same way.
+            sources = self._sum_back((gradient != 0).float(), heads)
+            heads = heads | (self.following(sources, 0) == 0)
+            used = factors.masked_fill(heads, 0)
+        cut = self._recur_back(used, gradient, heads)
         if not torch.is_grad_enabled():
             return cut
         # That would hide the factor from the next derivative.
@@ -202,6 +208,10 @@ def times(adjoint: Array, derivative: Array) -> Array:
 def _can_look_at(*tensors: Array) -> bool:
     """A look takes one pass and saves several, but a GPU would have to be waited for."""
     return bool(tensors[0].is_cpu) and is_eager(tensors)
+
+
+def _surely_is_finite(values: Array) -> bool:
+    return _can_look_at(values) and bool(values.sum().isfinite())
 
 
 def _surely_has_no_nan(values: Array) -> bool:
