@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -129,15 +130,32 @@ static tunedb_problem problem_of(json_t *row) {
     return problem;
 }
 
+/* From text such as 0.3.0. */
+static int version_of(json_t *row) {
+    const char *text = text_of(row, "version");
+    int version = 0;
+    for (int part = 0; part < 3; part++) {
+        char *end;
+        long number = strtol(text, &end, 10);
+        if (end == text || number < 0 || number > 99) return 0;
+        version = version * 100 + (int)number;
+        text = end + (*end == '.');
+    }
+    return version;
+}
+
 /* Takes `rows`. Returns true if the visitor stopped. */
 static bool offer(json_t *rows, tunedb_step exact, tunedb_step near, tunedb_visitor *visit,
                   void *context) {
     bool stopped = false;
     for (size_t k = 0; !stopped && k < json_array_size(rows); k++) {
         json_t *row = json_array_get(rows, k);
-        tunedb_choice choice = {integer_of(row, "exact") ? exact : near, problem_of(row),
-                                text_of(row, "algorithm"), text_of(row, "variant_hash"),
-                                integer_of(row, "is_default")};
+        tunedb_choice choice = {integer_of(row, "exact") ? exact : near,
+                                problem_of(row),
+                                text_of(row, "algorithm"),
+                                text_of(row, "variant_hash"),
+                                integer_of(row, "is_default"),
+                                version_of(row)};
         stopped = visit(context, &choice);
     }
     json_decref(rows);

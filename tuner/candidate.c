@@ -2,6 +2,7 @@
 #include "candidate.h"
 
 #include "member.h"
+#include "search/space.h"
 
 json_t *candidate_describe(const call_arguments *call, const char *algorithm,
                            const char *variant_hash, ak_status *status) {
@@ -21,4 +22,18 @@ json_t *candidate_describe(const call_arguments *call, const char *algorithm,
     json_decref(generated);
     if (!candidate) *status = AK_ERR_MEMORY;
     return candidate;
+}
+
+candidate_origin candidate_origin_of(const call_arguments *call, const char *algorithm) {
+    candidate_origin origin = {true, true};
+    json_t *variants = NULL, *variant;
+    size_t index;
+    workbench_variants(call, &variants);
+    json_array_foreach(variants, index, variant) {
+        if (space_is_named(algorithm, member_text(variant, "name")))
+            origin = (candidate_origin){!*member_text(variant, "hash"),
+                                        json_is_true(json_object_get(variant, "reproducible"))};
+    }
+    json_decref(variants);
+    return origin;
 }

@@ -11,4 +11,11 @@
 json_t *candidate_describe(const call_arguments *call, const char *algorithm,
                            const char *variant_hash, ak_status *status);
 
+typedef struct {
+    bool is_built_in, is_reproducible;
+} candidate_origin;
+
+/* Of the variant that `algorithm` names. */
+candidate_origin candidate_origin_of(const call_arguments *call, const char *algorithm);
+
 #endif

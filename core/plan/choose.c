@@ -12,6 +12,7 @@
 #include <string.h>
 
 enum { MAX_RULED_OUT = 8, HUGE_BYTES_CLASS = 28, MANY_ELEMENTS_CLASS = 16 };
+enum { FIRST_TO_TEST_FLOAT_RULES = 300 }; /* As AK_VERSION. */
 
 typedef struct {
     const call *call;
@@ -130,9 +131,36 @@ static bool is_same_kind(const tunedb_problem *a, const tunedb_problem *b) {
            !strcmp(a->op, b->op) && !strcmp(a->features, b->features);
 }
 
+/* A float sum, product or recurrence must behave as a loop's does. aktune tests each candidate for
+ * that, but no test can vouch for one that groups its operands differently on every run. */
+static ak_status check_float_rules(const ladder *self, const tunedb_choice *stored,
+                                   const json_t *variant) {
+    const tunedb_problem *key = &self->key;
+    type_kind kind = definition_of_type(self->call->problem.acc)->kind;
+    bool recurs = !strcmp(key->operation, "recurrence");
+    bool accumulates = !strcmp(key->op, "add") || !strcmp(key->op, "mul");
+    if ((kind != KIND_FLOAT && kind != KIND_COMPLEX) || !(recurs || accumulates)) return AK_OK;
+    if (!is_set(variant, "reproducible") && !strcmp(key->operation, "scan"))
+        return error_set(AK_ERR_UNSUPPORTED,
+                         "its float sums and products can move against their terms; name it to "
+                         "run it all the same");
+
+    /* On a CPU, some built-in algorithms cannot follow a recurrence that grows. */
+    const json_t *facts = json_object_get(self->request, "device");
+    bool needs_test = *text_of(variant, "hash") || (recurs && !device_is_host(self->runner) &&
+                                                    !strcmp(text_of(facts, "kind"), "cpu"));
+    if (needs_test && stored->version < FIRST_TO_TEST_FLOAT_RULES)
+        return error_set(AK_ERR_UNSUPPORTED,
+                         "the aktune that verified it was older than 0.3.0, and did not test the "
+                         "rules for floats; tune again");
+    return AK_OK;
+}
+
 static ak_status check_fit_for_auto(const ladder *self, const tunedb_choice *stored,
                                     const json_t *variant) {
     const call_problem *problem = &self->call->problem;
+    ak_status status = check_float_rules(self, stored, variant);
+    if (status) return status;
     if (!is_set(variant, "reproducible") && !problem->exact && !(problem->flags & AK_MAY_VARY))
         return error_set(AK_ERR_UNSUPPORTED, "its rounding may vary; AK_MAY_VARY would allow it");
     const char *hash = text_of(variant, "hash");

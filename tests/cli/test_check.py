@@ -14,6 +14,28 @@ FOLD_IN_TWO_LANES = """if (span < spans) {
 }"""
 
 
+# Right for exact sums of finite terms, but it turns 1 2 inf 4 into nan nan inf inf.
+BY_SUBTRACTION = """return {
+  contract = 1, operation = "scan", reproducible = true,
+  reject = function(problem)
+    if problem.exact or problem.acc.size ~= 4 or problem.length_bound < 1024 then return "no" end
+  end,
+  build = function(k)
+    k.launch { name = "scan", groups = 1, threads = 1, body = [[
+      T total = ak_load(io, 0);
+      for (int64_t k = 1; k < io->length; k++) total = ak_combine(total, ak_load(io, k));
+      T before = total;
+      for (int64_t k = 0; k < io->length; k++) {
+          const T after = k ? ak_combine(before, ak_load(io, k)) : ak_load(io, 0);
+          ak_store(io, k, isinf(before) ? before : total - (total - before),
+                   isinf(after) ? after : total - (total - after));
+          before = after;
+      }
+    ]] }
+  end,
+}"""
+
+
 class Conformance(AktuneCase):
     def test_the_host_passes_every_case(self):
         result = self.json("check", "--device=host", env=self.without_opencl())
@@ -59,6 +81,27 @@ class Conformance(AktuneCase):
             cases = json.loads(result.stdout)["cases"]
             failures = [case["detail"] for case in cases if case["status"] == "failed"]
             self.assertRegex("\n".join(failures), finding)
+
+    def float_rules(self, variant, **more):
+        (self.folder / "planted.lua").write_text(variant)
+        words = ("--device=opencl:0", "--variants=.", "--algorithm=planted")
+        cases = self.json("check", *words, **more)["cases"]
+        return {case["name"]: case for case in cases if "float rules" in case["name"]}
+
+    def test_an_infinity_must_not_spoil_the_results_before_it(self):
+        cases = self.float_rules(BY_SUBTRACTION, status=FAILED)
+        case = cases["f32 sum, exclusive, in place: float rules"]
+        self.assertEqual(case["status"], "failed")
+        self.assertRegex(case["detail"], "infinite.* position 0 is -?nan")
+
+    def test_a_grouping_that_breaks_a_rule_for_floats_is_told_but_may_be_named(self):
+        example = (REPOSITORY / "docs/examples/variants/two_pass.lua").read_text()
+        reject = "reject = function(problem, config)"
+        guard = 'if problem.exact or problem.acc.size ~= 4 then return "no" end'
+        cases = self.float_rules(example.replace(reject, f"{reject} {guard}"))
+        case = cases["f32 sum, exclusive, in place: float rules"]
+        self.assertEqual(case["status"], "skipped")
+        self.assertRegex(case["detail"], "moves the result.* only when it is named")
 
 
 class Algebra(AktuneCase):

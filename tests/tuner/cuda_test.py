@@ -28,6 +28,18 @@ class Tuning(TuningCase):
             (choice["origin"], choice["algorithm"]), ("tuned", row["algorithm"])
         )
 
+    def test_auto_never_looks_back_for_a_float_sum(self):
+        self.aktune("tune", *PROBLEM, "--budget", "1ms")
+        self.sql("UPDATE choices SET algorithm = 'decoupled_lookback'")
+        floats = ("explain", *PROBLEM, "--type", "f32", "--may-vary")
+        self.assertIn("decoupled", self.json(*floats, "--op", "max")["algorithm"])
+        for op in ("add", "mul"):
+            choice = self.json(*floats, "--op", op)
+            self.assertEqual(choice["origin"], "default")
+            self.assertIn("against their terms", choice["why"])
+        named = self.json(*floats, "--algorithm", "decoupled_lookback")
+        self.assertIn("decoupled_lookback", named["algorithm"])
+
     def test_the_table_shows_only_the_settings_that_differ_from_the_default(self):
         rows = ("--device", "cuda:0", "--shape", "64x4", "--axis", "1")
         self.aktune("tune", *rows, "--budget", "1ms")

@@ -130,6 +130,56 @@ class Variants(TuningCase):
         self.sql("DELETE FROM choices WHERE algorithm NOT LIKE 'faulty%'")
         self.assertEqual(explain()["algorithm"], "faulty fault=none")
 
+    def test_a_candidate_that_breaks_a_rule_for_floats_is_never_chosen(self):
+        self.offer("regrouped", "none")
+        self.aktune(*TUNE)
+        self.assertEqual(self.outcomes()["regrouped"][0], "ok")
+        for words in (
+            ["--op", "add"],
+            ["--op", "mul", "--type", "f64"],
+            ["--shape", "64x99", "--in-place"],
+            ["--map", "x * x"],
+        ):
+            with self.subTest(words):
+                self.database.unlink()
+                self.aktune(*TUNE, "--type", "f32", *words)
+                status, reason = self.outcomes()["regrouped"]
+                self.assertEqual(status, "wrong")
+                self.assertRegex(reason, "moves the result|where a loop's is")
+                self.assertIn("faulty fault=none", self.chosen())
+                self.assertNotIn("faulty fault=regrouped", self.chosen())
+
+    def test_a_variant_for_floats_must_have_been_tested_for_their_rules(self):
+        self.offer("none")
+        for element in ("i32", "f32"):
+            self.aktune(*TUNE, "--type", element)
+        self.sql("DELETE FROM choices WHERE algorithm NOT LIKE 'faulty%'")
+        floats = ("explain", *PROBLEM, "--type", "f32")
+        self.assertEqual(self.json(*floats)["algorithm"], "faulty fault=none")
+
+        self.sql("UPDATE runs SET version = '0.2.0'")
+        self.assertEqual(self.json(*floats)["origin"], "default")
+        self.assertIn("older than 0.3.0", self.json(*floats)["why"])
+        self.assertEqual(self.json("explain", *PROBLEM)["origin"], "tuned")
+        named = self.json(*floats, "--algorithm", "faulty")
+        self.assertEqual(named["algorithm"], "faulty fault=none")
+
+    def test_blocks_are_not_chosen_for_a_recurrence_on_a_cpu(self):
+        problem = (*PROBLEM, "--operation", "recurrence", "--type", "f32")
+        self.aktune("tune", *problem, "--budget", "1ms")
+        self.sql("UPDATE choices SET algorithm = 'scan_prefixes'")
+        self.sql("UPDATE runs SET version = '0.2.0'")
+        self.assertIn("older than 0.3.0", self.json("explain", *problem)["why"])
+
+        failures = "SELECT reason FROM measurements WHERE status = 'wrong'"
+        blocks = ("--algorithm", "scan_prefixes", "--budget", "2s")
+        for _ in range(20):  # Each run goes on from the last.
+            self.aktune("tune", *problem, *blocks)
+            if self.sql(failures):
+                break
+        self.assertIn("a growing recurrence", self.sql(failures)[0][0])
+        self.assertIn("single_pass", self.json("explain", *problem)["algorithm"])
+
     def test_a_stored_winner_that_is_no_longer_legal_is_skipped(self):
         self.warm_the_compiler_cache()
         self.sql("UPDATE choices SET algorithm = 'scan_prefixes block_size=4096'")

@@ -42,6 +42,7 @@ typedef struct {
     const char *algorithm;
     const char *variant_hash; /* Of an outside variant's file; empty for a built-in one. */
     bool is_default;          /* It is what an untuned Auto took for that problem. */
+    int version;              /* Of the aktune that verified it, as AK_VERSION; 0 if unknown. */
 } tunedb_choice;
 
 /* Returns true to stop. The choice lasts for the call. */

@@ -1,9 +1,12 @@
 /* Calls of every kind, compared with the oracle between guard zones. A case on vectors compiles
  * once, for its greatest length, and runs that plan at lengths around its tile. */
+#include "candidate.h"
+#include "member.h"
 #include "operations/table.h"
 #include "search/space.h"
 #include "suites.h"
 #include "verify/affine.h"
+#include "verify/float_rules.h"
 #include "verify/grid.h"
 #include "verify/test_case.h"
 
@@ -108,14 +111,69 @@ static bool verify(check_run *run, const operation_case *c, ak_op op, const ak_p
     return false;
 }
 
-static void verify_lengths(check_run *run, const operation_case *c, ak_op op, const ak_plan *plan) {
+static bool verify_lengths(check_run *run, const operation_case *c, ak_op op, const ak_plan *plan) {
     int64_t tile = tile_of(plan), greatest = greatest_length(run, c);
     const int64_t shorter[] = {
         0, 1, 2, 33, tile - 1, tile, tile + 1, 2 * tile + 1, tile * tile + 1};
     for (size_t k = 0; !c->row->shape[0] && k < sizeof shorter / sizeof *shorter; k++)
-        if (shorter[k] < greatest && !verify(run, c, op, plan, shorter[k])) return;
-    if (verify(run, c, op, plan, greatest))
-        run->report(run, c->row->name, ak_plan_get(plan, "algorithm"), CHECK_PASSED, "");
+        if (shorter[k] < greatest && !verify(run, c, op, plan, shorter[k])) return false;
+    if (!verify(run, c, op, plan, greatest)) return false;
+    run->report(run, c->row->name, ak_plan_get(plan, "algorithm"), CHECK_PASSED, "");
+    return true;
+}
+
+/* Any algorithm may be named, so only the built-in ones must keep the rules that depend on the
+ * grouping, and only Auto's choice the one for CPUs. */
+static unsigned rules_that_bind(const call_arguments *call, const char *algorithm) {
+    candidate_origin origin = candidate_origin_of(call, algorithm);
+    if (!origin.is_built_in) return RULE_CAUSAL;
+    if (!origin.is_reproducible) return RULE_CAUSAL | RULE_LOOP;
+    ak_status status;
+    json_t *automatic = candidate_describe(call, NULL, "", &status);
+    bool is_chosen = !strcmp(member_text(automatic, "algorithm"), algorithm);
+    json_decref(automatic);
+    return is_chosen ? float_rules_on(call->src->device) : ALL_RULES & ~RULE_GROWTH;
+}
+
+/* The first breach of these rules; NULL if there is none. */
+static const char *find_breach(check_run *run, const operation_case *c, const ak_plan *plan,
+                               unsigned rules) {
+    const int64_t greatest = greatest_length(run, c), lengths[] = {greatest, 4, 77};
+    const char *breach = NULL;
+    for (size_t k = 0; !breach && k < (c->row->shape[0] ? 1 : 3); k++) {
+        owned_call made;
+        describe(c, run->device, c->row->op, lengths[k], &made);
+        test_case *subject = test_case_create(&made.call, run->seed);
+        if (!subject) return test_case_error();
+        if (float_rules_verify(subject, plan, rules)) breach = float_rules_error();
+        test_case_destroy(subject);
+    }
+    return breach;
+}
+
+static void verify_float_rules(check_run *run, const operation_case *c, const ak_plan *plan) {
+    owned_call made;
+    describe(c, run->device, c->row->op, greatest_length(run, c), &made);
+    if (!float_rules_govern(&made.call)) return;
+    const char *algorithm = ak_plan_get(plan, "algorithm");
+    unsigned binding = rules_that_bind(&made.call, algorithm), others = ~binding;
+    if (binding == RULE_CAUSAL) /* Its author will want to know all that the tuner asks. */
+        others &= float_rules_on(run->device);
+    else
+        others &= RULE_MONOTONE;
+
+    char name[128], detail[700] = "";
+    snprintf(name, sizeof name, "%s: float rules", c->row->name);
+    check_outcome outcome = CHECK_PASSED;
+    const char *breach = find_breach(run, c, plan, binding);
+    if (breach) {
+        outcome = CHECK_FAILED;
+        snprintf(detail, sizeof detail, "%s", breach);
+    } else if (others && (breach = find_breach(run, c, plan, others))) {
+        outcome = CHECK_SKIPPED;
+        snprintf(detail, sizeof detail, "%s; so it runs only when it is named", breach);
+    }
+    run->report(run, name, algorithm, outcome, detail);
 }
 
 static ak_status make_plan(const check_run *run, const operation_case *c, ak_op op,
@@ -150,7 +208,7 @@ static void check_one(check_run *run, const char *algorithm, const void *context
         check_report_no_plan(run, c->row->name, algorithm, status);
         return;
     }
-    verify_lengths(run, c, op, plan);
+    if (verify_lengths(run, c, op, plan)) verify_float_rules(run, c, plan);
     ak_plan_destroy(plan);
 }
 

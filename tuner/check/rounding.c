@@ -1,7 +1,6 @@
 /* Floats on which order and long accumulation show. The oracle's data gives the same bits under any
  * grouping, so it cannot tell. */
-#include "member.h"
-#include "search/space.h"
+#include "candidate.h"
 #include "suites.h"
 #include "verify/test_data.h"
 
@@ -107,19 +106,6 @@ static bool find_error(const rounding_case *c, char *detail, size_t size) {
     return false;
 }
 
-static bool is_built_in(const rounding_case *c, const char *algorithm) {
-    json_t *variants = NULL, *variant;
-    size_t index;
-    bool is_outside = false;
-    workbench_variants(&c->call, &variants);
-    json_array_foreach(variants, index, variant) {
-        is_outside |= space_is_named(algorithm, member_text(variant, "name")) &&
-                      *member_text(variant, "hash");
-    }
-    json_decref(variants);
-    return !is_outside;
-}
-
 /* Every algorithm must keep order, but the bound on a sum's error binds only the built-in ones. */
 static void check_one(check_run *run, const char *algorithm, const void *context) {
     const rounding_case *c = context;
@@ -129,10 +115,10 @@ static void check_one(check_run *run, const char *algorithm, const void *context
         check_report_no_plan(run, c->name, algorithm, status);
     else if (!find_error(c, detail, sizeof detail))
         run->report(run, c->name, algorithm, CHECK_PASSED, "");
+    else if (c->data->tolerance && !candidate_origin_of(&c->call, algorithm).is_built_in)
+        run->report(run, c->name, algorithm, CHECK_SKIPPED, detail);
     else
-        run->report(run, c->name, algorithm,
-                    c->data->tolerance && !is_built_in(c, algorithm) ? CHECK_SKIPPED : CHECK_FAILED,
-                    detail);
+        run->report(run, c->name, algorithm, CHECK_FAILED, detail);
 }
 
 static void check_layout(check_run *run, const layout *how, float *values, void *memory,

@@ -20,6 +20,7 @@ static const check_case cases[] = {
      .type = AK_F64, .op = AK_MAX, .features = STRIDED | WITH_CARRIES},
     {.name = "c64 product, keys",
      .type = AK_C64, .op = AK_MUL, .flags = AK_REVERSE, .features = WITH_KEYS},
+    {.name = "f32 product", .type = AK_F32, .op = AK_MUL},
     {.name = "f32 logaddexp", .type = AK_F32, .op = AK_LOGADDEXP},
     {.name = "i32 sum, heads, exclusive",
      .type = AK_I32, .op = AK_ADD, .flags = AK_EXCLUSIVE, .features = WITH_HEADS | WITH_INIT},

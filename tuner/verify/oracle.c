@@ -5,6 +5,7 @@
 #include "element.h"
 #include "grid.h"
 #include "padding.h"
+#include "segments.h"
 
 #include <float.h>
 #include <math.h>
@@ -67,8 +68,9 @@ static element neutral_of(ak_op op, ak_type type, bool skips) {
 typedef struct {
     ak_op op;
     ak_type type;
-    bool exclusive, reverse, stores, segmented, skips, keeps_ends;
-    array_grid src, dst, heads, keys, offsets, init, scale, carry_in, carry_out, indices, keys_out;
+    bool exclusive, reverse, stores, skips, keeps_ends;
+    array_grid src, dst, init, scale, carry_in, carry_out, indices, keys_out;
+    segments cuts;
     int64_t capacity; /* For runs. */
     element neutral;
 } fold;
@@ -93,55 +95,24 @@ static void put_index(const array_grid *grid, int64_t slice, int64_t position, i
     put(grid, slice, position, (element){.bits = (uint64_t)index}, AK_I64);
 }
 
-static int64_t offset_at(const array_grid *offsets, int64_t index) {
-    return (int64_t)fetch(offsets, 0, index, offsets->type).bits;
-}
-
-static int64_t offsets_up_to(const array_grid *offsets, int64_t position) {
-    int64_t low = 0, high = offsets->positions.count;
-    while (low < high) {
-        int64_t middle = low + (high - low) / 2;
-        if (offset_at(offsets, middle) <= position)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static bool is_offset(const array_grid *offsets, int64_t position) {
-    int64_t count = offsets_up_to(offsets, position);
-    return count && offset_at(offsets, count - 1) == position;
-}
-
 static inline bool is_nan(element x) {
     return isnan(x.real) || isnan(x.imaginary);
-}
-
-static bool restarts(const fold *f, int64_t slice, int64_t position) {
-    if (f->heads.type) return fetch(&f->heads, slice, position, f->heads.type).bits != 0;
-    if (f->offsets.type) return is_offset(&f->offsets, position + f->reverse);
-    int64_t before = f->reverse ? position + 1 : position - 1;
-    if (before < 0 || before == f->keys.positions.count) return false;
-    element a = fetch(&f->keys, slice, before, f->keys.type),
-            b = fetch(&f->keys, slice, position, f->keys.type);
-    return a.bits != b.bits || (a.real != b.real && !(is_nan(a) && is_nan(b)));
 }
 
 /* Stores the running value after an element as the result of its run or segment, until a later one
  * does. */
 static void keep(const fold *f, int64_t slice, int64_t position, int64_t run, element value,
                  int64_t index) {
-    int64_t at = f->offsets.type ? offsets_up_to(&f->offsets, position) - 1 : run;
-    if (at < 0 || at >= (f->offsets.type ? f->offsets.positions.count - 1 : f->capacity)) return;
+    int64_t at = f->cuts.offsets.type ? segments_by_offsets(&f->cuts, position) : run;
+    if (at < 0 || at >= f->capacity) return;
     put(&f->dst, slice, at, value, f->type);
     put_index(&f->indices, slice, at, index);
 }
 
 static void begin_run(const fold *f, int64_t position, int64_t run) {
     if (f->keys_out.type && run < f->capacity)
-        memcpy(grid_at(&f->keys_out, 0, run), grid_at(&f->keys, 0, position),
-               ak_type_size(f->keys.type));
+        memcpy(grid_at(&f->keys_out, 0, run), grid_at(&f->cuts.keys, 0, position),
+               ak_type_size(f->cuts.keys.type));
 }
 
 static bool has_changed(element before, element after) {
@@ -161,14 +132,14 @@ fold_slice(const fold *f, int64_t slice, ak_op op, ak_type src, ak_type type, ak
     const char *from = grid_at(&f->src, slice, 0);
     char *to = f->stores && dst ? grid_at(&f->dst, slice, 0) : NULL;
     int64_t index = -1, runs = 0;
-    for (int64_t at = 0; f->keeps_ends && at < f->offsets.positions.count - 1; at++) {
+    for (int64_t at = 0; f->keeps_ends && at < f->cuts.offsets.positions.count - 1; at++) {
         put(&f->dst, slice, at, start, type);
         put_index(&f->indices, slice, at, -1);
     }
 
     for (int64_t step = 0, length = f->src.positions.count; step < length; step++) {
         int64_t position = f->reverse ? length - 1 - step : step;
-        bool is_head = f->segmented && restarts(f, slice, position);
+        bool is_head = f->cuts.exist && segments_restart(&f->cuts, slice, position);
         if (is_head) running = start, begun = f->init.type != AK_NONE, index = -1;
         if (f->keeps_ends && (is_head || !step)) begin_run(f, position, runs++);
         element x = element_load(src, from + grid_distance(&f->src.positions, position));
@@ -224,12 +195,9 @@ static fold fold_of(const call_arguments *call) {
         .reverse = options->flags & AK_REVERSE,
         .stores = shape == OPERAND_PER_ELEMENT,
         .keeps_ends = shape == OPERAND_PER_SEGMENT || shape == OPERAND_VECTOR,
-        .segmented = options->heads.type || options->keys.type || options->offsets.type,
+        .cuts = segments_of(options),
         .src = grid_of(call->src, mask),
         .dst = grid_of(call->dst ? call->dst : &(ak_array){0}, results),
-        .heads = grid_of(&options->heads, mask),
-        .keys = grid_of(&options->keys, mask),
-        .offsets = grid_of(&options->offsets, 0),
         .init = grid_of(&options->init, 0),
         .scale = grid_of(&options->scale, 0),
         .carry_in = grid_of(&options->carry_in, 0),
@@ -262,7 +230,7 @@ void oracle_recur(const call_arguments *call) {
         element h = f.carry_in.type ? fetch(&f.carry_in, 0, slice, f.type) : start;
         for (int64_t step = 0, length = f.src.positions.count; step < length; step++) {
             int64_t at = f.reverse ? length - 1 - step : step;
-            if (f.segmented && restarts(&f, slice, at)) h = start;
+            if (f.cuts.exist && segments_restart(&f.cuts, slice, at)) h = start;
             element a = fetch(&factors, is_scalar ? 0 : slice, is_scalar ? 0 : at, f.type);
             h = combine(AK_ADD, f.type, combine(AK_MUL, f.type, a, h),
                         fetch(&f.src, slice, at, f.type));

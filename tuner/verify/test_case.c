@@ -21,6 +21,7 @@ typedef struct {
     ak_array *view;
     int64_t first, end, size; /* The view's bytes lie in [first, end); the rest is guard. */
     unsigned char *image;
+    unsigned char *loan; /* Takes the image's place while the arrays are lent out. */
     cold_buffers ring;
 } buffer;
 
@@ -342,6 +343,44 @@ test_case_verdict test_case_judge(test_case *subject) {
     subject->has_expectation = true;
     return TEST_CASE_RIGHT;
 }
+
+/* ---- Lending ------------------------------------------------------------ */
+
+bool test_case_lend(test_case *subject, owned_call *loan) {
+    owned_call_copy(loan, &subject->real.call);
+    for (buffer *b = subject->buffers; b < subject->buffers + subject->buffer_count; b++) {
+        if (b->use == SCRATCH) continue;
+        if (!(b->loan = malloc((size_t)b->size))) return fail("out of memory");
+        bool in_place = subject->original && b->view == &subject->real.src;
+        memcpy(b->loan, in_place ? subject->original : b->image, (size_t)b->size);
+        owned_call_find(loan, b->role)->data = b->loan;
+    }
+    return true;
+}
+
+bool test_case_run_loan(test_case *subject, const ak_plan *plan) {
+    const buffer *end = subject->buffers + subject->buffer_count;
+    for (const buffer *b = subject->buffers; b < end; b++) {
+        bool is_read = b->use == INPUT || b->view == &subject->real.src;
+        if (is_read && !transfer(b, 0, b->size, b->loan, true)) return false;
+    }
+    if (!succeeds(run(subject, plan)) || !succeeds(ak_sync(subject->real.src.device))) return false;
+    for (const buffer *b = subject->buffers; b < end; b++)
+        if (b->use == OUTPUT && !transfer(b, 0, b->size, b->loan, false)) return false;
+    return true;
+}
+
+bool test_case_take_back(test_case *subject) {
+    bool ok = true;
+    for (buffer *b = subject->buffers; b < subject->buffers + subject->buffer_count; b++) {
+        free(b->loan);
+        b->loan = NULL;
+        if (b->use == INPUT) ok = ok && transfer(b, 0, b->size, b->image, true);
+    }
+    return ok && (!subject->original || test_case_reset(subject));
+}
+
+/* ---- Measuring ---------------------------------------------------------- */
 
 int64_t test_case_bytes_moved(const test_case *subject) {
     const owned_call *real = &subject->real;

@@ -3,7 +3,7 @@
 #ifndef AKTUNE_TEST_CASE_H
 #define AKTUNE_TEST_CASE_H
 
-#include "workbench.h"
+#include "owned_call.h"
 
 typedef struct test_case test_case;
 
@@ -53,6 +53,15 @@ test_case_verdict test_case_verify(test_case *subject, const ak_plan *plan);
 
 /* Only compares, after a reset and a run by other means. */
 test_case_verdict test_case_judge(test_case *subject);
+
+/* Lends out the arrays, for runs on other data. `loan` becomes the call on a copy of them in host
+ * memory. Take them back even after a failure. */
+bool test_case_lend(test_case *subject, owned_call *loan);
+
+/* Runs the plan on that copy's inputs, and puts the outputs there. Verify the plan first. */
+bool test_case_run_loan(test_case *subject, const ak_plan *plan);
+
+bool test_case_take_back(test_case *subject);
 
 /* The bytes that a run must read and write. Where the data decides, verify first. */
 int64_t test_case_bytes_moved(const test_case *subject);

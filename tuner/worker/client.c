@@ -121,7 +121,9 @@ static json_t *ask(client_state *client, json_t *request, double seconds) {
     }
     json_t *reply = session_await(session, &session->worker, seconds);
     const char *status = member_text(reply, "status");
-    if (!is_ok(reply) && strcmp(status, "compile") != 0 && strcmp(status, "refused") != 0) {
+    bool is_harmless = is_ok(reply) || !strcmp(status, "compile") || !strcmp(status, "refused") ||
+                       json_is_true(json_object_get(reply, "is_harmless"));
+    if (!is_harmless) {
         process_kill(&session->worker);
         session->loaded = NULL;
     }

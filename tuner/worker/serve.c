@@ -1,6 +1,7 @@
 /* Answers the tuner's requests. */
 #include "serve.h"
 
+#include "candidate.h"
 #include "check/serve.h"
 #include "cli/console.h"
 #include "measure.h"
@@ -8,6 +9,7 @@
 #include "operations/table.h"
 #include "process.h"
 #include "search/space.h"
+#include "verify/float_rules.h"
 #include "verify/oracle.h"
 #include "workload.h"
 
@@ -237,10 +239,46 @@ static ak_status hold(worker_state *worker, const char *algorithm, held_plan **f
     return plan_as(worker, algorithm, 0, &slot->plan);
 }
 
+/* A breach of the rules is no sign of a damaged worker. */
+static json_t *judge_float_rules(test_case *subject, const ak_plan *plan, ak_device *device) {
+    test_case_verdict verdict = float_rules_verify(subject, plan, float_rules_on(device));
+    if (!verdict) return NULL;
+    json_t *reply = failure(verdict == TEST_CASE_WRONG ? "wrong" : "error", float_rules_error());
+    json_object_set_new(reply, "is_harmless", json_boolean(verdict == TEST_CASE_WRONG));
+    return reply;
+}
+
+static json_t *judge_stand_in(const call_arguments *call, const char *algorithm) {
+    owned_call plain;
+    float_rules_stand_in(&plain, call);
+    test_case *subject = test_case_create(&plain.call, 1);
+    if (!subject) return failure("error", test_case_error());
+    ak_plan *plan = NULL;
+    ak_status status = test_case_plan(subject, algorithm, &plan);
+    json_t *reply = status ? library_failure(status) : judge(subject, plan);
+    if (!reply) reply = judge_float_rules(subject, plan, call->src->device);
+    ak_plan_destroy(plan);
+    test_case_destroy(subject);
+    return reply;
+}
+
+/* A stand-in costs a compilation. The built-in sums and products are spared that, since a map or a
+ * conversion does not change how they group their operands. */
+static json_t *verify_float_rules(worker_state *worker, const held_plan *held) {
+    test_case *subject = worker->ragged ? worker->ragged : worker->whole;
+    const call_arguments *call = test_case_call(subject);
+    if (!float_rules_govern(call)) return NULL;
+    if (float_rules_can_probe(call)) return judge_float_rules(subject, held->plan, worker->device);
+    bool is_spared =
+        call->operation != AK_RECURRENCE && candidate_origin_of(call, held->algorithm).is_built_in;
+    return is_spared ? NULL : judge_stand_in(call, held->algorithm);
+}
+
 static json_t *verify(worker_state *worker, const char *algorithm) {
     held_plan *held;
     ak_status status = hold(worker, algorithm, &held);
-    return status ? library_failure(status) : judge_both(worker, held->plan);
+    json_t *reply = status ? library_failure(status) : judge_both(worker, held->plan);
+    return reply ? reply : verify_float_rules(worker, held);
 }
 
 static json_t *take_sample(worker_state *worker, const char *algorithm) {

@@ -250,17 +250,16 @@ static void scan_or_reduce(const walk *w) {
 
 static void recurrence(const walk *w) {
     const ak_options *o = &w->call->options;
-    element fresh = either(given(&o->init, 0, w->type), element_of(w->type, 0));
+    element fresh = given(&o->init, 0, w->type);
     element h = either(given(&o->carry_in, w->slice, w->type), fresh);
     for (int64_t step = 0; step < w->length; step++) {
         scope s = scope_at(w, visited(w, step));
         if (starts_segment(w, step)) h = fresh;
         element a = element_convert(s.extra[0], w->type), b = element_convert(s.x, w->type);
-        bool is_zero = element_real(h) == 0 && element_imaginary(h) == 0;
-        h = is_zero ? b : element_combine(AK_ADD, element_combine(AK_MUL, a, h), b);
+        h = h.type ? element_combine(AK_ADD, element_combine(AK_MUL, a, h), b) : b;
         put(w->call->dst, position_of(w, s.i), h);
     }
-    put(&o->carry_out, w->slice, h);
+    put(&o->carry_out, w->slice, either(h, element_of(w->type, 0)));
 }
 
 /* ---- The other operations ----------------------------------------------- */

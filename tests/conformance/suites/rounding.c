@@ -5,63 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "arrangements.h"
 #include "suites.h"
-
-/* `slices` of a given length each: a vector, rows, or columns. */
-typedef struct {
-    int64_t slices;
-    bool are_columns;
-    uint32_t flags;
-    enum { UNCUT, BY_HEADS } cut;
-    int gap;
-} arrangement;
-
-/* The widths are those of one scalar column or several, of vectors and scalars, and of a wide row.
- */
-static const arrangement arrangements[] = {
-    {.slices = 1},
-    {.slices = 2, .are_columns = true},
-    {.slices = 1, .flags = AK_REVERSE},
-    {.slices = 1, .flags = AK_EXCLUSIVE, .cut = BY_HEADS},
-    {.slices = 37, .are_columns = true, .flags = AK_EXCLUSIVE},
-    {.slices = 37, .are_columns = true, .cut = BY_HEADS},
-    {.slices = 3},
-    {.slices = 1, .gap = 1},
-    {.slices = 13, .are_columns = true, .flags = AK_REVERSE},
-    {.slices = 3, .are_columns = true, .cut = BY_HEADS},
-    {.slices = 270, .are_columns = true},
-};
-
-/* Each costs a device several compilations, so there the first few stand for all. */
-static size_t arrangement_count(void) {
-    return rig.backend == ON_HOST || rig.thorough ? COUNT(arrangements) : rig.small ? 2 : 6;
-}
-
-static int64_t index_of(const arrangement *a, int64_t length, int64_t slice, int64_t position) {
-    return a->are_columns ? position * a->slices + slice : slice * length + position;
-}
-
-static shape shape_for(const arrangement *a, int64_t length) {
-    if (a->slices == 1) return SHAPE(length);
-    return a->are_columns ? SHAPE(length, a->slices) : SHAPE(a->slices, length);
-}
-
-/* Every slice but the first has a head early on, so that the segment after it is still long. */
-static ak_options options_for(const arrangement *a, int64_t length) {
-    ak_options options = *AK_WITH(.flags = a->flags);
-    if (a->slices > 1) options.axis_mask = a->are_columns ? AK_AXIS(0) : AK_AXIS(1);
-    if (a->cut == UNCUT) return options;
-    ak_array *heads = array_filled(AK_U8, shape_for(a, length), 0);
-    for (int64_t slice = a->slices > 1; slice < a->slices; slice++)
-        array_set(heads, index_of(a, length, slice, length / 8 + slice), element_of(AK_U8, 1));
-    array_upload(heads);
-    options.heads = *heads;
-    return options;
-}
-
-static bool can_reduce(const arrangement *a) {
-    return a->cut == UNCUT && !(a->flags & AK_EXCLUSIVE) && !rig.contender.whole;
-}
 
 /* ---- Order -------------------------------------------------------------- */
 
@@ -107,26 +52,27 @@ static element step_between_levels(ak_type type, ak_op op, dice *d, long double 
 
 static void check_order(ak_type type, ak_op op, const arrangement *a) {
     int64_t length = rig_size(a->slices > 3 ? 1100 : 33001, 1100);
-    ak_array *x = array_laid_out(type, shape_for(a, length), (layout){.gap = a->gap});
+    ak_array *x = arrangement_array(a, type, length);
     dice d = {rig.seed};
     for (int64_t slice = 0; slice < a->slices; slice++) {
         long double level[2] = {0, 0};
         for (int64_t at = 0; at < length; at++)
-            array_set(x, index_of(a, length, slice, at), step_between_levels(type, op, &d, level));
+            array_set(x, arrangement_index(a, length, slice, at),
+                      step_between_levels(type, op, &d, level));
     }
     array_upload(x);
-    ak_options options = options_for(a, length);
+    ak_options options = arrangement_options(a, length);
     scanned(type, x, op, &options);
-    if (can_reduce(a)) reduced(type, x, op, &options);
+    if (arrangement_can_reduce(a)) reduced(type, x, op, &options);
     arrays_release(NULL);
 }
 
 static const ak_type float_types[] = {AK_F32, AK_C64, AK_F64, AK_C128};
 
 /* On a device, all types but the first go through two arrangements only. */
-static bool is_chosen(size_t type, size_t arrangement_index) {
+static bool is_chosen(size_t type, size_t chosen) {
     if (rig.backend == ON_HOST || rig.thorough) return true;
-    return type == 0 || (type < 3 && arrangement_index == type - 1 && !rig.small);
+    return type == 0 || (type < 3 && chosen == type - 1 && !rig.small);
 }
 
 TEST(only_neighbours_are_combined) {
@@ -158,8 +104,8 @@ static void assert_near(const ak_array *y, int64_t index, long double right, lon
 static void check_small_terms(ak_type type, const arrangement *a) {
     int64_t length = rig_size(a->slices > 3 ? 4000 : 140000, 4000);
     long double small = type == AK_F32 || type == AK_C64 ? 0x1.fp-25L : 0x1.fp-54L;
-    ak_array *x = array_laid_out(type, shape_for(a, length), (layout){.gap = a->gap});
-    ak_options options = options_for(a, length);
+    ak_array *x = arrangement_array(a, type, length);
+    ak_options options = arrangement_options(a, length);
     bool reverse = a->flags & AK_REVERSE;
     for (int64_t index = 0; index < a->slices * length; index++) {
         int64_t at = a->are_columns ? index / a->slices : index % length;
@@ -174,12 +120,12 @@ static void check_small_terms(ak_type type, const arrangement *a) {
     array_accept(scan.dst);
     for (int64_t slice = 0; slice < a->slices; slice++)
         for (int64_t step = 0, since = -1; step < length; step++) {
-            int64_t index = index_of(a, length, slice, reverse ? length - 1 - step : step);
+            int64_t index = arrangement_visit(a, length, slice, step);
             since = element_real(array_get(x, index)) == 1 ? 0 : since + 1;
             int64_t terms = since - (a->flags & AK_EXCLUSIVE ? 1 : 0);
             assert_near(scan.dst, index, terms < 0 ? 0 : 1 + small * terms, bound_for(type));
         }
-    if (can_reduce(a)) {
+    if (arrangement_can_reduce(a)) {
         ak_array *totals = array_new(type, shape_of_slices(shape_of(x), options.axis_mask));
         assert_ok(ak_reduce(totals, x, AK_ADD, &options));
         array_accept(totals);
@@ -199,12 +145,12 @@ TEST(a_long_sum_keeps_its_infinities_and_zeros) {
     for (size_t k = 0; k < arrangement_count(); k++) {
         const arrangement *a = &arrangements[k];
         int64_t length = rig_size(a->slices > 3 ? 1100 : 33001, 1100);
-        ak_array *x = array_laid_out(AK_F32, shape_for(a, length), (layout){.gap = a->gap});
+        ak_array *x = arrangement_array(a, AK_F32, length);
         for (int64_t at = 0; at < a->slices * length; at++)
             array_set(x, at, element_of(AK_F32, -0.0));
-        array_set(x, index_of(a, length, 0, length / 2), element_of(AK_F32, INFINITY));
+        array_set(x, arrangement_index(a, length, 0, length / 2), element_of(AK_F32, INFINITY));
         array_upload(x);
-        ak_options options = options_for(a, length);
+        ak_options options = arrangement_options(a, length);
         scanned(AK_F32, x, AK_ADD, &options);
         arrays_release(NULL);
     }
@@ -254,7 +200,7 @@ TEST(millions_of_equal_terms_neither_stall_nor_drift) {
 /* ---- The floating-point environment ------------------------------------- */
 
 static ak_array *filled_for(const arrangement *a, ak_type type, int64_t length, long double value) {
-    return array_filled(type, shape_for(a, length), value);
+    return array_filled(type, arrangement_shape(a, length), value);
 }
 
 TEST(zeros_stay_positive_when_rounding_downward) {
@@ -265,7 +211,7 @@ TEST(zeros_stay_positive_when_rounding_downward) {
             const arrangement *a = &arrangements[k / COUNT(lengths)];
             int64_t length = lengths[k % COUNT(lengths)];
             if (a->cut && length < 100) continue;
-            ak_options options = options_for(a, length);
+            ak_options options = arrangement_options(a, length);
             ak_array *x = filled_for(a, float_types[type], length, 0);
             call scan = call_of(AK_SCAN, array_like(x), x, AK_ADD, &options);
             fesetround(FE_DOWNWARD);
@@ -278,7 +224,7 @@ TEST(zeros_stay_positive_when_rounding_downward) {
 
 /* The flags are those of the calling thread, so it must be the only one. */
 static void check_no_exception(const arrangement *a, ak_type type, ak_op op, long double value) {
-    ak_options options = options_for(a, 1000);
+    ak_options options = arrangement_options(a, 1000);
     options.algorithm = "partitioned tile_bytes=1024 thread_bytes=1000000000";
     ak_array *x = filled_for(a, type, 1000, value), *y = array_like(x);
     feclearexcept(FE_ALL_EXCEPT);

@@ -17,8 +17,8 @@ typedef struct {
 #define TEST(name) static void name(void **state __attribute__((unused)))
 #define LISTED(name) cmocka_unit_test_teardown(name, arrays_release)
 
-extern const suite algorithms_suite, cases_suite, values_suite, rounding_suite, vectors_suite,
-    refusals_suite, plans_suite, operations_suite, groups_suite, sort_suite, texts_suite,
-    property_suite, huge_suite;
+extern const suite algorithms_suite, cases_suite, values_suite, rounding_suite, floats_suite,
+    vectors_suite, refusals_suite, plans_suite, operations_suite, groups_suite, sort_suite,
+    texts_suite, property_suite, huge_suite;
 
 #endif

@@ -1,5 +1,5 @@
 -- A serial scan with a fault to order. Most faults are an argument, so that they share one kernel.
-local FAULTS = { "none", "idle", "ragged", "swapped", "stray", "crash", "hang", "syntax", "mistake" }
+local FAULTS = { "none", "idle", "ragged", "swapped", "stray", "crash", "hang", "syntax", "mistake", "regrouped" }
 local TRIED = FAULTS -- A test narrows this.
 
 local SCAN = [[
@@ -7,11 +7,13 @@ local SCAN = [[
   if (fault == ${crash}) *(AK_GLOBAL volatile int *)(size_t)(16 * fault) = 1;
   for (AK_GLOBAL volatile uint32_t *beat = pulse; fault == ${hang};) *beat = 1;
   const int64_t end = fault == ${ragged} ? io->length / 8 * 8 : io->length;
-  T before = ak_load(io, 0);
+  T before = ak_load(io, 0), start = before, group = before;
   ak_store(io, 0, before, before);
   for (int64_t k = 1; k < end; k++) {
       const T next = ak_load(io, k);
-      const T after = fault == ${swapped} ? ak_combine(next, before) : ak_combine(before, next);
+      T after = fault == ${swapped} ? ak_combine(next, before) : ak_combine(before, next);
+      group = k % 4 == 1 ? next : ak_combine(group, next);
+      if (fault == ${regrouped} && k % 4 == 0) start = after = ak_combine(start, group);
       ak_store(io, k, before, after);
       before = after;
   }

@@ -1,0 +1,26 @@
+/* Tests a plan for the contract's rules on float sums, products and recurrences. The oracle's data
+ * gives the same bits under any grouping, so it cannot tell. */
+#ifndef AKTUNE_FLOAT_RULES_H
+#define AKTUNE_FLOAT_RULES_H
+
+#include "probes.h"
+#include "test_case.h"
+
+bool float_rules_govern(const call_arguments *call);
+
+/* Those that Auto must keep on this device. */
+unsigned float_rules_on(ak_device *device);
+
+/* Whether the probes' floats reach the running value, and come out of it, as they are. */
+bool float_rules_can_probe(const call_arguments *call);
+
+/* Makes the nearest call to a governed one that can be probed. */
+void float_rules_stand_in(owned_call *made, const call_arguments *call);
+
+/* Runs the plan on each probe of these `rules`. The test case is as before afterwards. */
+test_case_verdict float_rules_verify(test_case *subject, const ak_plan *plan, unsigned rules);
+
+/* Describes this thread's latest verdict that was not TEST_CASE_RIGHT. */
+const char *float_rules_error(void);
+
+#endif
