@@ -24,3 +24,8 @@ add_executable(akbench_builds builds.cpp race.cpp)
 set_target_properties(akbench_builds PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_include_directories(akbench_builds PRIVATE ${PROJECT_SOURCE_DIR}/core/include)
 target_link_libraries(akbench_builds PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(akbench_ordinary ordinary.cpp bench.cpp race.cpp)
+set_target_properties(akbench_ordinary PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
+target_compile_definitions(akbench_ordinary PRIVATE CL_TARGET_OPENCL_VERSION=120)
+target_link_libraries(akbench_ordinary PRIVATE akscan OpenCL::OpenCL)

@@ -70,7 +70,7 @@ std::string spell_seconds(double seconds) {
 
 static void print_line(const char *row, const char *measure, const char *target, const char *ratio,
                        const char *verdict, const char *detail) {
-    std::printf("%-32s %-32s %8s %8s  %-5s  %s\n", row, measure, target, ratio, verdict, detail);
+    std::printf("%-42s %-32s %8s %8s  %-5s  %s\n", row, measure, target, ratio, verdict, detail);
     std::fflush(stdout);
 }
 
