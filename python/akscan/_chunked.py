@@ -17,17 +17,21 @@ import numpy as np
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from . import _core, _reductions, _scans, _types
-from ._frameworks import NUMPY, is_chunked
-from ._operators import OperatorLike, resolve, settle_types
+from . import _core, _operations, _types
+from ._frameworks.numpy import NumPy
+from ._operators import CUMULATIVE, OperatorLike, resolve, settle_types
+from ._replay import by_name
 from ._types import Array, DType, Kind
 from ._view import normalize_axis
 
 Key = tuple[Any, ...] | None
 Task = tuple[Any, ...]
 
+_scan, _reduce = by_name(_operations.scan), by_name(_operations.reduce)
+_recurrence = by_name(_operations.recurrence)
 
-def refuse(**options: object) -> None:
+
+def _refuse(**options: object) -> None:
     for name, value in options.items():
         if value is not None:
             raise TypeError(f"{name} is not supported with a Dask array")
@@ -63,7 +67,7 @@ class _Scan:
         if not x.shape[self.axis]:
             return None
         options = {"acctype": self.acctype, "reverse": self.reverse, "skipna": self.skipna}
-        return _reductions.reduce(x, self.op, self.axis, keepdims=True, **options)
+        return _reduce(x, self.op, self.axis, keepdims=True, **options)
 
     def advance(self, carry: Array, summary: Array) -> Array:
         if summary is None:
@@ -71,10 +75,10 @@ class _Scan:
         # A total of NaN means that there was no number, but in a sum or product it is a value.
         skipna = self.skipna and resolve(self.op).id in (_core.MIN, _core.MAX, _core.LAST)
         options = {"acctype": self.acctype, "initial": carry, "skipna": skipna}
-        return _reductions.reduce(summary, self.op, self.axis, **options)
+        return _reduce(summary, self.op, self.axis, **options)
 
     def finish(self, carry: Array, x: Array) -> Array:
-        return _scans.scan(x, initial=carry, **vars(self))
+        return _scan(x, initial=carry, **vars(self))
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,7 @@ class _Floats(_Scan):
 
     def run(self, carry: Array, *chunks: Array) -> Array:
         options: dict[str, Any] = {**vars(self), "dtype": self.acctype, "exclusive": False}
-        return _scans.scan(*chunks, initial=carry, **options)
+        return _scan(*chunks, initial=carry, **options)
 
     def advance(self, carry: Any, summary: Array) -> Any:
         return self.last(summary) if summary.shape[self.axis] else carry
@@ -102,7 +106,7 @@ class _Floats(_Scan):
             return x
         # Slices of one element are converted as any scan's results are.
         options = {"dtype": self.dtype, "acctype": self.acctype}
-        return _scans.scan(x.reshape(-1, 1), "last", 1, **options).reshape(x.shape)
+        return _scan(x.reshape(-1, 1), "last", 1, **options).reshape(x.shape)
 
     def last(self, states: Array) -> Array:
         return states.take([0 if self.reverse else -1], self.axis).squeeze(self.axis)
@@ -113,7 +117,7 @@ class _Recurrence(_Floats):
     def run(self, carry: Array, *chunks: Array) -> Array:
         a, b = chunks
         options = {"dtype": self.acctype, "reverse": self.reverse, "algorithm": self.algorithm}
-        return _scans.recurrence(a, b, self.axis, initial=carry, **options)
+        return _recurrence(a, b, self.axis, initial=carry, **options)
 
 
 class _Carried(NamedTuple):
@@ -160,19 +164,17 @@ class _Sum(_Floats):
         return super().finish(base, x)
 
 
+def cumulative(name: str, x: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
+    return scan(x, CUMULATIVE[name], axis, dtype, dtype, *options[:-1], None, None, (), options[-1])
+
+
 def scan(
-    x: Array,
-    op: OperatorLike,
-    axis: int | None,
-    dtype: DType,
-    acctype: DType,
-    reverse: bool,
-    exclusive: bool,
-    initial: Array,
-    skipna: bool,
-    algorithm: str | None,
+    x: Array, op: OperatorLike, axis: int | None, dtype: DType, acctype: DType, *options: Any
 ) -> Array:
-    wanted, acc = (None if type is None else NUMPY.type_of(type) for type in (dtype, acctype))
+    out, reverse, exclusive, initial, keys, heads, offsets, skipna, *texts, algorithm = options
+    _refuse(out=out, keys=keys, heads=heads, offsets=offsets)
+    _refuse(map=texts[0], store=texts[1], extra=texts[2] or None)
+    wanted, acc = (None if type is None else NumPy.type_of(type) for type in (dtype, acctype))
     running, result = settle_types(resolve(op), _types.of(x.dtype), wanted, acc, {})
     (x,), axis = _along([x], axis)
     kind = _Scan
@@ -183,18 +185,13 @@ def scan(
     return _chain(steps, [x], axis, reverse, _first_carry(initial, running), result.dtype)
 
 
-def recurrence(
-    a: Array,
-    b: Array,
-    axis: int | None,
-    dtype: DType,
-    reverse: bool,
-    initial: Array,
-    algorithm: str | None,
-) -> Array:
+def recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
+    out, reverse, initial, keys, heads, offsets, algorithm = options
+    _refuse(out=out, keys=keys, heads=heads, offsets=offsets)
     operands = [dask.array.asarray(operand) for operand in (a, b)]
-    types = [_types.of(operand.dtype) for operand in operands]
-    result = _scans.recurrence_type(*zip((a, b), types)) if dtype is None else NUMPY.type_of(dtype)
+    says = [type(operand) not in _types.NUMBERS for operand in (a, b)]
+    types = [(_types.of(operand.dtype), say) for operand, say in zip(operands, says)]
+    result = _types.common_float(types) if dtype is None else NumPy.type_of(dtype)
     operands, axis = _along(_broadcast(operands), axis)
     running = result.running.dtype
     steps = _Recurrence("mul", axis, result.dtype, running, reverse, False, False, algorithm)
@@ -231,7 +228,7 @@ def _along(arrays: list[Array], axis: int | None) -> tuple[list[Array], int]:
 def _first_carry(initial: Array, type: _types.Type) -> Array:
     if initial is None:
         return None
-    if not is_chunked(initial):
+    if not isinstance(initial, dask.array.Array):
         return _types.convert(initial, type, "initial")
     return initial.map_blocks(_types.convert, type, "initial", dtype=type.dtype)
 

@@ -1,6 +1,6 @@
 """The compiled binding of akscan.h, whose source is in python/binding."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 VERSION: int
@@ -46,6 +46,7 @@ LOOP: int
 RECURRENCE: int
 REDUCE_BY_KEY: int
 SORT: int
+MAX_RANK: int
 
 class CompileError(RuntimeError): ...
 
@@ -65,47 +66,24 @@ class Memory:
     @property
     def address(self) -> int: ...
 
-class Array:
-    def __init__(
-        self,
-        device: Device,
-        address: int,
-        offset: int,
-        type: int,
-        shape: Sequence[int],
-        strides: Sequence[int],
-        /,
-    ) -> None: ...
-
-class Arguments:
-    flags: int
-    axis_mask: int
-    acctype: int
-    algorithm: str | None
-    map: str | None
-    store: str | None
-    dst: Array | None
-    src: Array
-    init: Array
-    neutral: Array
-    heads: Array
-    keys: Array
-    offsets: Array
-    carry_in: Array
-    carry_out: Array
-    workspace: Array
-    indices: Array
-    keys_out: Array
-    extra: list[Array]
-    columns: list[Array]
-    columns_out: list[Array]
-
 class Plan:
-    def __init__(self, operation: int, op: int, arguments: Arguments, /) -> None: ...
     @property
     def workspace_bytes(self) -> int: ...
     def get(self, key: str, /) -> str: ...
-    def run(self, arguments: Arguments, queue: int, /) -> None: ...
+
+class Recipe:
+    def __init__(self, steps: Sequence[tuple[Any, ...]], result: tuple[Any, ...], /) -> None: ...
+
+class Parameters:
+    def __init__(
+        self,
+        names_and_kinds: Sequence[tuple[str, str]],
+        readers: dict[type, Callable[[Any, str], Any]],
+        read: Callable[[Any, str], Any],
+        key_of_option: Callable[[Any], Any],
+        learn: Callable[[Any, Any, list[Any], int], Recipe],
+        /,
+    ) -> None: ...
 
 class Borrowed:
     def __init__(self, capsule: object, /) -> None: ...
@@ -124,12 +102,13 @@ def define_type(name: str, source: str, size: int, alignment: int, /) -> int: ..
 def define_op(body: str, helpers: str, traits: int, /) -> int: ...
 def define_step(statements: str, helpers: str, /) -> int: ...
 def define_order(less: str, helpers: str, /) -> int: ...
-def scan_buffers(
-    out: object, out_type: int, x: object, x_type: int, op: int, axis: int, flags: int, /
-) -> bool: ...
-def address_of(array: object, /) -> int: ...
+def replay(
+    parameters: Parameters, recipes: dict[Any, Recipe], arguments: tuple[Any, ...], /
+) -> Any: ...
 def prefer_huge_pages(address: int, size: int, /) -> None: ...
-def copy(dst: Array, src: Array, /) -> None: ...
+def copy_bytes(
+    to_device: Device, to: int, from_device: Device, source: int, count: int, /
+) -> None: ...
 def lend(
     owner: object,
     address: int,

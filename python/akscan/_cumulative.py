@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TypeAlias
-
-import numpy as np
-
-from . import _core, _operators, _types
-from ._call import watchers
-from ._frameworks import is_tensor
-from ._scans import scan
+from . import _detours, _operations
+from ._replay import replayed
 from ._types import Array, DType
+
+_cumulative = replayed(_operations.cumulative, _detours.of_cumulative, _detours.traced_cumulative)
 
 
 def cumsum(
@@ -69,8 +65,10 @@ def cumsum(
     array([[11, 13],
            [23, 27]])
     """
-    options = (reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm)
-    return _cumulative("cumsum", x, axis, dtype, out, options)
+    return _cumulative(
+        "cumsum", x, axis, dtype, out, reverse, exclusive, initial, keys, heads, offsets,
+        skipna, algorithm,
+    )  # fmt: skip
 
 
 def cumprod(
@@ -95,8 +93,10 @@ def cumprod(
     >>> akscan.cumprod([1, 2, 3, 4], reverse=True)
     array([24, 24, 12,  4])
     """
-    options = (reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm)
-    return _cumulative("cumprod", x, axis, dtype, out, options)
+    return _cumulative(
+        "cumprod", x, axis, dtype, out, reverse, exclusive, initial, keys, heads, offsets,
+        skipna, algorithm,
+    )  # fmt: skip
 
 
 def cummax(
@@ -121,8 +121,10 @@ def cummax(
     >>> akscan.cummax([3, 1, 4, 1], heads=[1, 1, 0, 0])
     array([3, 1, 4, 4])
     """
-    options = (reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm)
-    return _cumulative("cummax", x, axis, dtype, out, options)
+    return _cumulative(
+        "cummax", x, axis, dtype, out, reverse, exclusive, initial, keys, heads, offsets,
+        skipna, algorithm,
+    )  # fmt: skip
 
 
 def cummin(
@@ -147,8 +149,10 @@ def cummin(
     >>> akscan.cummin([3, np.nan, 4, 1], skipna=True)
     array([3., 3., 3., 1.])
     """
-    options = (reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm)
-    return _cumulative("cummin", x, axis, dtype, out, options)
+    return _cumulative(
+        "cummin", x, axis, dtype, out, reverse, exclusive, initial, keys, heads, offsets,
+        skipna, algorithm,
+    )  # fmt: skip
 
 
 def logcumsumexp(
@@ -173,8 +177,10 @@ def logcumsumexp(
     >>> akscan.logcumsumexp([1000.0, 1000.0]).round(3)
     array([1000.   , 1000.693])
     """
-    options = (reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm)
-    return _cumulative("logcumsumexp", x, axis, dtype, out, options)
+    return _cumulative(
+        "logcumsumexp", x, axis, dtype, out, reverse, exclusive, initial, keys, heads, offsets,
+        skipna, algorithm,
+    )  # fmt: skip
 
 
 def ffill(
@@ -198,89 +204,6 @@ def ffill(
     >>> akscan.ffill([np.nan, 1, np.nan, 2], reverse=True)
     array([1., 1., 2., 2.])
     """
-    options = (reverse, False, initial, keys, heads, offsets, True, algorithm)
-    return _cumulative("ffill", x, axis, None, out, options)
-
-
-OPERATORS = {
-    "cumsum": "add",
-    "cumprod": "mul",
-    "cummax": "max",
-    "cummin": "min",
-    "logcumsumexp": "logaddexp",
-    "ffill": "last",
-}
-
-# reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm
-Options: TypeAlias = tuple[bool, bool, Array, Array, Array, Array, bool, str | None]
-
-
-def _cumulative(
-    name: str, x: Array, axis: int | None, dtype: DType, out: Array, options: Options
-) -> Array:
-    if type(x) is np.ndarray:
-        result = _scan_plainly(name, x, axis, out, options) if dtype is None else None
-        if result is not None:
-            return result
-    elif out is None and is_tensor(x):
-        from .torch import _operators as operators
-
-        return operators.cumulative(name, x, axis, dtype, options)
-    return scan_by_name(name, x, axis, dtype, out, options)
-
-
-def scan_by_name(
-    name: str, x: Array, axis: int | None, dtype: DType, out: Array, options: Options
-) -> Array:
-    reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm = options
-    return scan(
-        x,
-        OPERATORS[name],
-        axis,
-        dtype=dtype,
-        acctype=dtype,
-        out=out,
-        reverse=reverse,
-        exclusive=exclusive,
-        initial=initial,
-        keys=keys,
-        heads=heads,
-        offsets=offsets,
-        skipna=skipna,
-        algorithm=algorithm,
+    return _cumulative(
+        "ffill", x, axis, None, out, reverse, False, initial, keys, heads, offsets, True, algorithm
     )
-
-
-# ---- The short way, which keeps a call on a few elements as quick as NumPy's
-
-
-def _plain_scans(op: _operators.Resolved) -> dict[object, tuple[int, int, int, DType]]:
-    """For each dtype: the operator, the input's type, and the result's type and dtype."""
-    pairs = ((type, op.result_type(type, {})) for type in _types.BY_NAME.values())
-    return {x.dtype: (op.id, x.id, y.id, y.dtype) for x, y in pairs if x.id != _core.BF16}
-
-
-_PLAIN_SCANS = {name: _plain_scans(_operators.BY_NAME[op]) for name, op in OPERATORS.items()}
-
-
-def _scan_plainly(name: str, x: Array, axis: int | None, out: Array, options: Options) -> Array:
-    """None, with nothing written, if the call needs more care."""
-    reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm = options
-    if watchers or not (initial is keys is heads is offsets is algorithm is None):
-        return None
-    known, rank = _PLAIN_SCANS[name].get(x.dtype), x.ndim
-    if axis is None and rank == 1:
-        axis = 0
-    if not known or type(axis) is not int or not -rank <= axis < rank:
-        return None
-    op, x_type, out_type, dtype = known
-    if out is None:
-        out = np.empty(len(x), dtype) if rank == 1 else np.empty_like(x, dtype)
-    elif type(out) is not np.ndarray or out.dtype is not dtype:
-        return None
-    flags = 0
-    if reverse or exclusive or skipna:
-        flags = _core.REVERSE * bool(reverse) | _core.EXCLUSIVE * bool(exclusive)
-        flags |= _core.SKIP_NAN * bool(skipna)
-    is_done = _core.scan_buffers(out, out_type, x, x_type, op, axis % rank, flags)
-    return out if is_done else None

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from . import _core, _types
-from ._call import Call
-from ._frameworks import untraced
+from . import _operations
+from ._replay import replayed
 from ._types import Array, DType
 
-_MOST_COLUMNS = 8  # In one call of the library.
+_findall = replayed(_operations.findall)
+_select: Callable[..., tuple[Array, ...]] = replayed(_operations.select)
 
 
-@untraced
 def findall(
     x: Array,
     *,
@@ -43,16 +42,9 @@ def findall(
     >>> akscan.findall([1.5, 9.0, 7.5], map="x > x1", store="x", extra=(5,))
     array([9. , 7.5])
     """
-    call = Call(_core.FINDALL, x, algorithm=algorithm)
-    call.over(call.read(x, "x"), None)
-    call.fuse(map, store, extra)
-    type = call.type_of(dtype) or (_types.INT64 if store is None else call.source.type)
-    found = call.new((call.source.size,), call.store_as(type, is_default=dtype is None))
-    call.give("dst", found)
-    return call.deliver_first(found, call.run_counting())
+    return _findall(x, dtype, map, store, extra, algorithm)
 
 
-@untraced
 def select(
     mask: Array,
     *columns: Array,
@@ -70,18 +62,4 @@ def select(
     >>> akscan.select([True, False, True], [1, 2, 3], ["a", "b", "c"])
     (array([1, 3]), array(['a', 'c'], dtype='<U1'))
     """
-    results: list[Array] = []
-    for first in range(0, len(columns), _MOST_COLUMNS):
-        call = Call(_core.FINDALL, *columns, mask, algorithm=algorithm)
-        call.over(call.read(mask, "mask", only_steers=True), None)
-        call.fuse(map, None, extra)
-        batch = enumerate(columns[first : first + _MOST_COLUMNS], first)
-        views = [call.read_moved(column, f"columns[{k}]") for k, column in batch]
-        kept = [call.new((call.source.size,), view.type) for view in views]
-        call.give_all(
-            "columns", [view if view.shape else view.broadcast_to((1,), "") for view in views]
-        )
-        call.give_all("columns_out", kept)
-        count = call.run_counting()
-        results += [call.deliver_first(vector, count) for vector in kept]
-    return tuple(results)
+    return _select(mask, columns, map, extra, algorithm)

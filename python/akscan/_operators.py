@@ -103,6 +103,16 @@ BY_NAME = {
     "last": Resolved(_core.LAST),
 }
 
+#: That of each cumulative function.
+CUMULATIVE = {
+    "cumsum": "add",
+    "cumprod": "mul",
+    "cummax": "max",
+    "cummin": "min",
+    "logcumsumexp": "logaddexp",
+    "ffill": "last",
+}
+
 _BY_UFUNC: dict[np.ufunc, Resolved] = {
     np.add: BY_NAME["add"],
     np.multiply: BY_NAME["mul"],

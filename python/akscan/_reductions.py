@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from . import _core
-from ._call import Call
-from ._frameworks import untraced
-from ._operators import OperatorLike, resolve
+from . import _operations
+from ._operators import OperatorLike
+from ._replay import replayed
 from ._types import Array, DType
-from ._view import Shape
+
+_reduce = replayed(_operations.reduce)
+_reduce_by_key: Callable[..., tuple[Array, Array]] = replayed(_operations.reduce_by_key)
 
 
-@untraced
 def reduce(
     x: Array,
     op: OperatorLike,
@@ -52,30 +52,12 @@ def reduce(
     >>> akscan.reduce([1, 2, 3, 4], np.add, offsets=[0, 1, 1, 4])
     array([1, 0, 9])
     """
-    resolved = resolve(op)
-    call = Call(_core.REDUCE, x, algorithm=algorithm)
-    source = call.read(x, "x")
-    call.over(source, *(axis if isinstance(axis, tuple) else (axis,)))
-    call.flag(_core.REVERSE, reverse)
-    call.cut(offsets=offsets)
-    call.fuse(map, store, extra)
-    result = call.combine(resolved, dtype, acctype, out, initial, skipna)
-    if offsets is not None:
-        shape = _with_extent(call, call.segment_count)
-    elif source.shape:
-        shape = _with_extent(call, 1) if keepdims else call.slices
-    else:
-        shape = ()
-    return call.produce(resolved.id, shape, result, out)
+    return _reduce(
+        x, op, axis, dtype, acctype, out, keepdims, reverse, initial, offsets, skipna,
+        map, store, extra, algorithm,
+    )  # fmt: skip
 
 
-def _with_extent(call: Call, extent: int) -> Shape:
-    """The source's shape, with `extent` in place of each axis that is reduced."""
-    shape = enumerate(call.source.shape)
-    return tuple(extent if call.is_whole or axis in call.axes else n for axis, n in shape)
-
-
-@untraced
 def reduce_by_key(
     keys: Array,
     x: Array,
@@ -107,17 +89,6 @@ def reduce_by_key(
     >>> akscan.reduce_by_key([7, 7, 2, 7], 1)  # the lengths of the runs
     (array([7, 2, 7]), array([2, 1, 1]))
     """
-    resolved = resolve(op)
-    call = Call(_core.REDUCE_BY_KEY, x, keys, algorithm=algorithm)
-    marks = call.read_ordered(keys, "keys", only_steers=True)
-    if len(marks.shape) != 1:
-        raise ValueError(f"keys has shape {marks.shape}; it must be a vector")
-    call.over(call.read(x, "x").broadcast_to(marks.shape, "x"), None)
-    call.segments["keys"] = marks
-    call.fuse(map, store, extra)
-    result = call.combine(resolved, dtype, acctype, None, initial, skipna)
-    distinct, values = call.new(marks.shape, marks.type), call.new(marks.shape, result)
-    call.give("keys_out", distinct)
-    call.give("dst", values)
-    count = call.run_counting(resolved.id)
-    return call.deliver_first(distinct, count), call.deliver_first(values, count)
+    return _reduce_by_key(
+        keys, x, op, dtype, acctype, initial, skipna, map, store, extra, algorithm
+    )

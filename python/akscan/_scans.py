@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-import numpy as np
+from . import _detours, _operations
+from ._operators import OperatorLike
+from ._replay import replayed
+from ._types import Array, DType
 
-from . import _core, _text, _types
-from ._call import Call
-from ._frameworks import framework_of, is_chunked, is_tensor, untraced
-from ._operators import OperatorLike, resolve
-from ._types import Array, DType, Kind, Type
+_scan = replayed(_operations.scan, _detours.of_scan)
+_recurrence = replayed(_operations.recurrence, _detours.of_recurrence, _detours.traced_recurrence)
+_loop: Callable[..., tuple[Array, Array]] = replayed(_operations.loop)
 
 
-@untraced
 def scan(
     x: Array,
     op: OperatorLike,
@@ -67,23 +66,10 @@ def scan(
     >>> akscan.scan([1.5, 7.0, 9.0], "add", map="x > x1", extra=(5,), acctype=int)
     array([0, 1, 2])
     """
-    if is_chunked(x):
-        from . import _chunked
-
-        _chunked.refuse(out=out, keys=keys, heads=heads, offsets=offsets, map=map, store=store)
-        _chunked.refuse(extra=extra if len(extra) else None)
-        return _chunked.scan(
-            x, op, axis, dtype, acctype, reverse, exclusive, initial, skipna, algorithm
-        )
-    resolved = resolve(op)
-    call = Call(_core.SCAN, x, algorithm=algorithm)
-    call.over(call.read(x, "x"), axis)
-    call.flag(_core.REVERSE, reverse)
-    call.flag(_core.EXCLUSIVE, exclusive)
-    call.cut(keys, heads, offsets)
-    call.fuse(map, store, extra)
-    result = call.combine(resolved, dtype, acctype, out, initial, skipna)
-    return call.produce(resolved.id, call.result_shape(axis), result, out)
+    return _scan(
+        x, op, axis, dtype, acctype, out, reverse, exclusive, initial, keys, heads, offsets, skipna,
+        map, store, extra, algorithm,
+    )  # fmt: skip
 
 
 def recurrence(
@@ -121,60 +107,9 @@ def recurrence(
     >>> akscan.recurrence(0.9, [0, 0, 10], reverse=True)  # discounted returns
     array([ 8.1,  9. , 10. ])
     """
-    if out is None and (is_tensor(b) or is_tensor(a) or is_tensor(initial)):
-        from .torch import _operators as operators
-
-        return operators.recurrence(
-            a, b, axis, dtype, reverse, initial, keys, heads, offsets, algorithm
-        )
-    if is_chunked(b) or is_chunked(a):
-        from . import _chunked
-
-        _chunked.refuse(out=out, keys=keys, heads=heads, offsets=offsets)
-        return _chunked.recurrence(a, b, axis, dtype, reverse, initial, algorithm)
-    return run_recurrence(a, b, axis, dtype, out, reverse, initial, keys, heads, offsets, algorithm)
+    return _recurrence(a, b, axis, dtype, out, reverse, initial, keys, heads, offsets, algorithm)
 
 
-@untraced
-def run_recurrence(
-    a: Array,
-    b: Array,
-    axis: int | None,
-    dtype: DType,
-    out: Array,
-    reverse: bool,
-    initial: Array,
-    keys: Array,
-    heads: Array,
-    offsets: Array,
-    algorithm: str | None,
-) -> Array:
-    call = Call(_core.RECURRENCE, b, a, algorithm=algorithm)
-    factors, terms = call.read(a, "a", may_be_scalar=True), call.read(b, "b")
-    result = call.type_of(dtype) or recurrence_type((a, factors.type), (b, terms.type))
-    shape = np.broadcast_shapes(factors.shape, terms.shape)
-    call.over(terms.broadcast_to(shape, "b"), axis)
-    if not factors.is_host_scalar:
-        factors = factors.broadcast_to(call.source.shape, "a")
-    call.give_all("extra", [factors])
-    call.flag(_core.REVERSE, reverse)
-    call.cut(keys, heads, offsets)
-    call.run_in(result.running, is_default=False)
-    call.start(initial, result.running)
-    return call.produce(_core.NONE, call.result_shape(axis), call.framework.available(result), out)
-
-
-def recurrence_type(*operands: tuple[Array, Type]) -> Type:
-    """The common float type of (value, its type) pairs, by NumPy 2's rules."""
-    arrays = [type for value, type in operands if not _types.is_number(value)]
-    common = functools.reduce(_types.promote, arrays) if arrays else _types.FLOAT64
-    for value, _ in operands:
-        if _types.is_number(value):
-            common = _types.with_number(common, value)
-    return common if common.kind >= Kind.FLOAT else _types.FLOAT64
-
-
-@untraced
 def loop(
     x: Array,
     step: str,
@@ -219,26 +154,4 @@ def loop(
     >>> levels, int(last)
     (array([4, 5, 0, 1]), 1)
     """
-    if initial is None:
-        raise TypeError("loop needs initial, the first carry")
-    call = Call(_core.LOOP, x, algorithm=algorithm)
-    call.over(call.read(x, "x"), axis)
-    call.flag(_core.REVERSE, reverse)
-    call.fuse(None, None, extra)
-    carried = call.framework.available(call.type_of(acctype) or _carry_type(call, initial))
-    call.start(initial, carried.running)
-    last = call.new(call.slices, carried.running)
-    call.give("carry_out", last)
-    result = call.framework.available(call.type_of(dtype) or carried)
-    defined = _core.define_step(_text.checked(step, "step"), _text.checked(helpers, "helpers"))
-    ys = call.produce(defined, call.result_shape(axis), result, out)
-    return ys, call.framework.deliver(last)
-
-
-def _carry_type(call: Call, initial: Array) -> Type:
-    own, source = framework_of(initial).view(initial, "initial").type, call.source.type
-    if Kind.CUSTOM in (own.kind, source.kind):
-        return own
-    if _types.is_number(initial):
-        return _types.with_number(_types.widened(source), initial)
-    return _types.holding(source, own)
+    return _loop(x, step, axis, initial, dtype, acctype, out, reverse, extra, helpers, algorithm)

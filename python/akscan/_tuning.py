@@ -12,14 +12,10 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from . import _aktune, _core
-from ._call import Call, Watcher, watchers
 from ._frameworks.base import open_devices
+from ._recipe import Watcher
+from ._replay import watchers
 from ._table import Table
-
-_OPERATIONS = {
-    getattr(_core, name.upper()): name
-    for name in ("scan", "reduce", "findall", "loop", "recurrence", "reduce_by_key", "sort")
-}
 
 
 def devices() -> Table:
@@ -182,12 +178,10 @@ class _Explainer:
     def before_planning(self, device: _core.Device) -> None:
         pass
 
-    def before_running(self, call: Call, plan: _core.Plan) -> None:
-        shape = "x".join(map(str, call.source.shape))
-        axes = "".join(f" axis {axis}" for axis in call.axes)
+    def before_running(self, problem: str, device: _core.Device, plan: _core.Plan) -> None:
         row = {
-            "problem": f"{_OPERATIONS[call.operation]} {call.source.type.name} {shape}{axes}",
-            "device": call.framework.device.get("backend"),
+            "problem": problem,
+            "device": device.get("backend"),
             **{key: plan.get(key) for key in ("algorithm", "origin", "why", "source")},
         }
         first = {**row, "workspace_bytes": plan.workspace_bytes, "calls": 0}
@@ -206,7 +200,7 @@ class _Recorder:
             self.earlier[device] = device.get("record")
             device.set("record", self.path)
 
-    def before_running(self, call: Call, plan: _core.Plan) -> None:
+    def before_running(self, problem: str, device: _core.Device, plan: _core.Plan) -> None:
         pass
 
     def close(self) -> None:

@@ -6,6 +6,7 @@ import enum
 import functools
 import math
 import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -108,6 +109,11 @@ def opaque(dtype: np.dtype[Any]) -> Type:
     return _custom(f"struct {{ {word.name}_t words[{count}]; }} {{name}}", dtype, dtype)
 
 
+def of_dates(dtype: np.dtype[Any]) -> Type:
+    """A type for dates and durations, which are ordered as their int64s are."""
+    return replace(INT64, layout=dtype.newbyteorder("="), dtype=dtype.newbyteorder("="))
+
+
 def _custom(declaration: str, layout: np.dtype[Any], dtype: np.dtype[Any]) -> Type:
     name = f"record_{zlib.crc32(declaration.encode()):08x}"
     source = f"typedef {declaration.replace('{name}', name)};"
@@ -171,27 +177,53 @@ def widened(type: Type) -> Type:
     return INT64 if type.kind <= Kind.INTEGER and type.id != _core.U64 else type
 
 
-def is_number(value: object) -> bool:
-    """Whether it is one of Python's own, which have no width."""
-    return type(value) in (bool, int, float, complex)
+#: Python's own, which have no width.
+NUMBERS = (bool, int, float, complex)
 
 
-def with_number(type: Type, number: complex) -> Type:
-    """What NumPy 2 gives for an array of `type` with a Python number."""
-    own = of(np.dtype(number.__class__))
-    if own.kind <= type.kind:
+def with_number(type: Type, number: Type) -> Type:
+    """What NumPy 2 gives for an array of `type` with a Python number, whose own type is given."""
+    if number.kind <= type.kind:
         return type
-    return promote(type, BY_NAME["complex64"]) if type.kind == Kind.FLOAT else own
+    return promote(type, BY_NAME["complex64"]) if type.kind == Kind.FLOAT else number
+
+
+def common_float(operands: Sequence[tuple[Type, int]]) -> Type:
+    """A recurrence's type, from each operand's and the say that its framework gives it.
+
+    Those with the most say settle the width. The others can only make it float or complex.
+    """
+    most = max(say for _, say in operands)
+    leaders = [type for type, say in operands if say == most]
+    common = functools.reduce(promote, leaders) if most else FLOAT64
+    for type, _ in operands:
+        common = with_number(common, type)
+    return common if common.kind >= Kind.FLOAT else FLOAT64
+
+
+_RANGES = {
+    type.id: range(np.iinfo(type.dtype).min, np.iinfo(type.dtype).max + 1)
+    for type in BY_NAME.values()
+    if type.kind == Kind.INTEGER
+}
+_FLOATS = {type.id for type in BY_NAME.values() if Kind.FLOAT <= type.kind <= Kind.COMPLEX}
+_RANGES |= dict.fromkeys(_FLOATS, range(-(2**53), 2**53))
 
 
 def convert(values: object, type: Type, name: str) -> NDArray[Any]:
-    """Host values as `type`. Floats may round; nothing else is lost."""
-    if type.kind == Kind.CUSTOM:
-        return np.asarray(values, type.layout)
+    """Host values as `type`, in memory of their own. Floats may round; nothing else is lost."""
+    kind = values.__class__
+    fits = (
+        values in _RANGES.get(type.id, ()) if kind is int else kind is float and type.id in _FLOATS
+    )
+    if fits or type.kind == Kind.CUSTOM:
+        return np.array(values, type.layout)
     given = np.asarray(values)
-    if type.kind >= Kind.FLOAT:
+    if type.id in _FLOATS:
         if np.can_cast(given.dtype, type.layout, "same_kind") or isinstance(values, int):
             return given.astype(type.layout)
+    elif given.dtype == type.layout:
+        return given.copy()
     elif given.dtype.kind in "biuf":
         with np.errstate(invalid="ignore"):
             converted = given.astype(type.layout)

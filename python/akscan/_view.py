@@ -1,42 +1,62 @@
-"""Strided views of memory on any device, which is all that the library sees of an array."""
+"""Strided views of a slot's memory, which is all that the library sees of an array."""
 
 from __future__ import annotations
 
-import math
+import enum
+import functools
 import operator
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from numpy.exceptions import AxisError
 
 from . import _core
+from ._recipe import Extent, Role, Slot
 from ._types import UINT8, Type
 
-Shape: TypeAlias = tuple[int, ...]
+Shape: TypeAlias = tuple[Extent, ...]
+
+#: A kind of exception, and its message. "{}" stands for the operand's name.
+Refusal: TypeAlias = tuple[type[Exception], str]
 
 HOST = _core.Device.open("host")
 
 
+class Meeting(enum.IntEnum):
+    """How an operand's memory lies to that of `out`."""
+
+    APART = 0
+    SAME_VIEW = 1
+    MAY_OVERLAP = 2
+
+
 class View(NamedTuple):
-    owner: Any  # Keeps the memory alive.
+    slot: Slot
     device: _core.Device
-    address: int
     type: Type
     shape: Shape
     strides: Shape  # In bytes.
-    offset: int = 0
+    offset: Extent = 0
+    meets_out: Meeting = Meeting.APART
+    #: Whether the slot's value is a NumPy array of this very shape.
+    is_numpy: bool = False
+    #: Why its values must not reach a float result: they would be expected to have a derivative.
+    derivative: Refusal | None = None
 
     @property
     def is_host_scalar(self) -> bool:
         return self.device is HOST and not self.shape
 
     @property
-    def size(self) -> int:
-        return math.prod(self.shape)
+    def size(self) -> Extent:
+        return size_of(self.shape)
 
-    def to_core(self) -> _core.Array:
-        return _core.Array(
-            self.device, self.address, self.offset, self.type.id, self.shape, self.strides
-        )
+    def role(self, name: str, position: int) -> Role:
+        layout = self.type.id, self.shape, self.strides, self.offset
+        return Role(name, position, self.slot, self.device, *layout)
+
+    def _laid_out(self, shape: Shape, strides: Shape) -> View:
+        meeting = self.meets_out and Meeting.MAY_OVERLAP
+        return self._replace(shape=shape, strides=strides, meets_out=meeting, is_numpy=False)
 
     def broadcast_to(self, shape: Shape, name: str) -> View:
         if shape == self.shape:
@@ -45,38 +65,48 @@ class View(NamedTuple):
         if added < 0 or any(n not in (1, m) for n, m in zip(self.shape, shape[added:])):
             raise ValueError(f"{name} has shape {self.shape}, which does not broadcast to {shape}")
         kept = (0 if n == 1 else stride for n, stride in zip(self.shape, self.strides))
-        return self._replace(shape=shape, strides=(0,) * added + tuple(kept))
+        return self._laid_out(shape, (0,) * added + tuple(kept))
 
     def along(self, axis: int, rank: int) -> View:
         """This vector, to be broadcast along one of `rank` axes."""
         after = rank - 1 - axis
-        return self._replace(shape=self.shape + (1,) * after, strides=self.strides + (0,) * after)
+        return self._laid_out(self.shape + (1,) * after, self.strides + (0,) * after)
 
-    def edge(self, axes: Shape, is_last: bool) -> View:
+    def edge(self, axes: tuple[int, ...], is_last: bool) -> View:
         """The first or last element along these axes, which are kept."""
-        skipped = sum((self.shape[axis] - 1) * self.strides[axis] for axis in axes) * is_last
+        skipped = sum((self.shape[axis] + -1) * self.strides[axis] for axis in axes if is_last)
         shape = tuple(1 if axis in axes else n for axis, n in enumerate(self.shape))
-        return self._replace(shape=shape, offset=self.offset + skipped)
+        return self._laid_out(shape, self.strides)._replace(offset=self.offset + skipped)
 
     def as_bytes(self) -> View:
         shape = (*self.shape, self.type.layout.itemsize)
-        return self._replace(type=UINT8, shape=shape, strides=(*self.strides, 1))
+        return self._laid_out(shape, (*self.strides, 1))._replace(type=UINT8)
 
     def unflattened(self, shape: Shape) -> View:
         """This vector's elements, in row-major order in that shape."""
         step = self.strides[0] if self.shape else self.type.layout.itemsize
-        return self._replace(shape=shape, strides=_dense_strides(shape, step))
+        return self._laid_out(shape, _dense_strides(shape, step))
 
 
-def dense_view(owner: Any, device: _core.Device, address: int, type: Type, shape: Shape) -> View:
-    return View(owner, device, address, type, shape, _dense_strides(shape, type.layout.itemsize))
+def size_of(shape: Shape) -> Extent:
+    return functools.reduce(operator.mul, shape, 1)
 
 
-def _dense_strides(shape: Shape, step: int) -> Shape:
+def common_shape(a: Shape, b: Shape) -> Shape:
+    """That to which both broadcast, if they do."""
+    a, b = ((1,) * (max(len(a), len(b)) - len(shape)) + shape for shape in (a, b))
+    return tuple(m if n == 1 else n for n, m in zip(a, b))
+
+
+def dense_view(slot: Slot, device: _core.Device, type: Type, shape: Shape) -> View:
+    return View(slot, device, type, shape, _dense_strides(shape, type.layout.itemsize))
+
+
+def _dense_strides(shape: Shape, step: Extent) -> Shape:
     strides = []
     for extent in reversed(shape):
         strides.append(step)
-        step *= max(extent, 1)
+        step *= extent or 1
     return tuple(reversed(strides))
 
 

@@ -34,6 +34,13 @@ std::unique_ptr<Device> adopt_queue(const char *backend, uintptr_t queue) {
     return device;
 }
 
+void copy_bytes(const Device &to_device, uintptr_t to, const Device &from_device, uintptr_t from,
+                int64_t count) {
+    ak_array dst = ak_vector(to_device.handle, AK_U8, reinterpret_cast<void *>(to), count);
+    ak_array src = ak_vector(from_device.handle, AK_U8, reinterpret_cast<void *>(from), count);
+    check(ak_copy(&dst, &src));
+}
+
 // Writing to new memory in small pages takes longer than the scan. NumPy asks for the same.
 void prefer_huge_pages(uintptr_t address, size_t bytes) {
     constexpr uintptr_t page = 2 << 20;
@@ -61,5 +68,6 @@ void bind_devices(nb::module_ &module) {
     nb::class_<Memory>(module, "Memory")
         .def(nb::init<const Device &, size_t>(), nb::keep_alive<1, 2>())
         .def_prop_ro("address", [](Memory &self) { return uintptr_t(self.data); });
+    module.def("copy_bytes", copy_bytes, without_gil());
     module.def("prefer_huge_pages", prefer_huge_pages);
 }

@@ -1,5 +1,6 @@
 // akscan._core: the constants, errors and definitions of the C API.
-#include "binding.hpp"
+#define LOADS_NUMPY
+#include "numpy.hpp"
 
 #include <stdexcept>
 
@@ -34,7 +35,7 @@ template <class... Arguments, class Define> auto returning_id(Define define) {
 // clang-format off
 #define CONSTANT(name) {#name, AK_##name}
 constexpr std::pair<const char *, int> constants[] = {
-    CONSTANT(VERSION), CONSTANT(NONE),
+    CONSTANT(VERSION), CONSTANT(NONE), CONSTANT(MAX_RANK),
     CONSTANT(BOOL), CONSTANT(I8), CONSTANT(I16), CONSTANT(I32), CONSTANT(I64),
     CONSTANT(U8), CONSTANT(U16), CONSTANT(U32), CONSTANT(U64),
     CONSTANT(F16), CONSTANT(BF16), CONSTANT(F32), CONSTANT(F64), CONSTANT(C64), CONSTANT(C128),
@@ -63,6 +64,7 @@ void check(ak_status status) {
 }
 
 NB_MODULE(_core, module) {
+    if (PyArray_ImportNumPyAPI()) throw nb::python_error();
     // Other frameworks may hold our results past the end of the interpreter.
     nb::set_leak_warnings(false);
     nb::register_exception_translator(translate);
@@ -77,6 +79,7 @@ NB_MODULE(_core, module) {
     for (auto [name, value] : constants) module.attr(name) = value;
 
     bind_devices(module);
-    bind_calls(module);
     bind_dlpack(module);
+    bind_recipes(module);
+    bind_signatures(module);
 }

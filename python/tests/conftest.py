@@ -29,6 +29,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def each_call_twice(request, monkeypatch):
+    import twice  # After the environment is set.
+
+    if not request.node.get_closest_marker("calls_once"):
+        monkeypatch.setattr("akscan._replay.replay", twice.replay)
+
+
 @pytest.fixture
 def rng():
     return np.random.default_rng(1)

@@ -153,6 +153,7 @@ def test_what_numpy_makes_an_array_of(x):
     equal(akscan.cumsum(x), np.cumsum(x))
 
 
+@pytest.mark.calls_once
 def test_a_strided_array_is_not_copied():
     x = np.broadcast_to(np.arange(2000.0)[::-2], (1000, 1000)).T
     out = np.empty((1000, 2000))[:, ::2]

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import functools
 import sys
-from collections.abc import Callable
-from typing import ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
 
+from .._recipe import Slot, Steps, measure
 from .._types import Array
-from .base import Framework
-from .dlpack import DLPack, Jax
-from .numpy import NUMPY
+from .._view import Meeting
+from . import dlpack, numpy
+from .base import Operand, Traits
 
-__all__ = ["NUMPY", "Framework", "framework_of", "is_chunked", "is_tensor", "untraced"]
-
-_Parameters = ParamSpec("_Parameters")
-_Result = TypeVar("_Result")
+_CHUNKED = Traits(refusal=(TypeError, "{} is a dask.array.core.Array; " + numpy.GIVE_PLAIN))
 
 
 def _is_instance(value: object, module: str, name: str) -> bool:
@@ -28,39 +24,58 @@ def is_tensor(value: object) -> bool:
     return _is_instance(value, "torch", "Tensor")
 
 
-def is_chunked(value: object) -> bool:
-    return _is_instance(value, "dask.array", "Array")
+def is_tensor_type(kind: type) -> bool:
+    return issubclass(kind, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
-def framework_of(value: Array) -> Framework:
-    """NumPy's, unless the value is another framework's array."""
+def is_torch_dtype(value: object) -> bool:
+    return _is_instance(value, "torch", "dtype")
+
+
+def is_chunked(operand: Operand | None) -> bool:
+    return operand is not None and operand.traits is _CHUNKED
+
+
+def read(value: Array, name: str) -> Any:
+    """The NumPy array or the record that the binding takes for an operand."""
     if isinstance(value, (np.ndarray, np.generic, int, float, list, tuple)):
-        return NUMPY
+        return numpy.read(value, name)
     if is_tensor(value):
-        from .torch import Torch
+        from . import torch
 
-        return Torch(value)
+        return torch.read(value, name)
     if _is_instance(value, "cupy", "ndarray"):
-        from .cupy import CuPy
+        from . import cupy
 
-        return CuPy(value)
+        return cupy.read(value, name)
     if _is_instance(value, "pyopencl.array", "Array"):
-        from .opencl import PyOpenCL
+        from . import opencl
 
-        return PyOpenCL(value)
+        return opencl.read(value, name)
+    if _is_instance(value, "dask.array", "Array"):
+        return value, 0, (numpy.NumPy, None, None, _CHUNKED), (), (), 0, 1
     if _is_instance(value, "jax", "Array"):
-        return Jax(value)
-    return DLPack(value) if hasattr(value, "__dlpack__") else NUMPY
+        return dlpack.read_jax(value, name)
+    return (dlpack.read if hasattr(value, "__dlpack__") else numpy.read)(value, name)
 
 
-def untraced(function: Callable[_Parameters, _Result]) -> Callable[_Parameters, _Result]:
-    """Has `torch.compile` run a function between its graphs, since it works on raw addresses."""
-
-    @functools.wraps(function)
-    def run(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Result:
-        torch, chosen = sys.modules.get("torch"), function
-        if torch is not None and torch.compiler.is_compiling():
-            chosen = torch.compiler.disable(function)
-        return chosen(*args, **kwargs)
-
-    return run
+def describe(
+    steps: Steps,
+    name: str,
+    number: int,
+    python_type: type,
+    kind: Any,
+    extents: list[tuple[int, int]],
+    is_aligned: bool,
+    is_writable: bool,
+    meeting: int,
+) -> Operand:
+    """From what the binding has seen. `kind` is a record's, NumPy's dtype, or None for a number."""
+    slot = Slot(number)
+    if not isinstance(kind, tuple):
+        dtype = np.dtype(python_type) if kind is None else kind
+        kind = numpy.NumPy, None, dtype, Traits(has_memory=kind is not None)
+    framework, place, dtype, traits = kind
+    shape = tuple(n if n <= 1 else measure(first, n) for n, first in extents)
+    layout = shape, is_aligned, is_writable, Meeting(meeting)
+    return Operand(name, slot, python_type, framework(steps, slot, place), dtype, traits, *layout)

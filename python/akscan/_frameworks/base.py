@@ -1,17 +1,28 @@
-"""What a call needs from the framework that its arrays belong to."""
+"""What a call needs from the framework that its arrays belong to.
+
+Each framework's module has a `read`, which runs in every call and gives a record. Its kind is
+(a `Framework` class, the place that this is made with, the dtype, `Traits`).
+"""
 
 from __future__ import annotations
 
 import abc
 import weakref
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core, _types
-from .._types import Array, DType, Type
-from .._view import HOST, Shape, View
+from .._recipe import Extent, Slot, Steps
+from .._types import Array, DType, Kind, Type
+from .._view import HOST, Meeting, Refusal, Shape, View
+
+#: The recipe for each signature.
+recipes: dict[Any, _core.Recipe] = {}
+
+#: The `read` for arrays of exactly these types, which saves looking for it.
+readers: dict[type, Callable[[Array, str], Any]] = {}
 
 #: Every device that is open in this process.
 open_devices = weakref.WeakSet([HOST])
@@ -29,34 +40,81 @@ def cuda_device(index: int) -> _core.Device:
     return _gpus[index]
 
 
-def require_layout(dtype: np.dtype[Any], type: Type, name: str) -> None:
-    if dtype != type.layout:
-        raise TypeError(
-            f"{name} has the dtype {dtype}; on a device it needs native byte order and align=True"
-        )
+class Traits(NamedTuple):
+    """What else about an array a decision depends on."""
+
+    refusal: Refusal | None = None
+    #: Raised if its values would reach a float result.
+    derivative: Refusal | None = None
+    #: Whether PyTorch's dispatcher may have to see what is done to it.
+    is_unusual: bool = False
+    #: Whether its values lie in memory as they are. Those of a number or a lazy conjugate do not.
+    has_memory: bool = True
+    #: Whether it may share memory with an array at another address.
+    may_alias: bool = False
+
+
+PLAIN = Traits()
+
+
+class Operand(NamedTuple):
+    """An array or a number, less all that differs between calls of one signature."""
+
+    name: str
+    slot: Slot
+    python_type: type
+    framework: Framework
+    dtype: DType
+    traits: Traits
+    shape: Shape
+    is_aligned: bool
+    is_writable: bool
+    meets_out: Meeting
+
+    @property
+    def is_number(self) -> bool:
+        """Whether it is one of Python's own, which have no width."""
+        return self.python_type in _types.NUMBERS
+
+    @property
+    def type(self) -> Type:
+        self.refuse(self.traits.refusal)
+        return self.framework.type_of(self.dtype)
+
+    def refuse(self, refusal: Refusal | None) -> None:
+        if refusal:
+            raise refusal[0](refusal[1].replace("{}", self.name))
+
+    def view(self, type: Type, copy: Slot | None = None) -> View:
+        """Of its own memory, or of what a step has made of that."""
+        slot = copy or self.slot
+        strides = slot.strides(len(self.shape))
+        return View(slot, self.framework.device, type, self.shape, strides, 0, self.meets_out)
+
+    def view_as_it_lies(self) -> View:
+        if self.dtype != self.type.layout:
+            raise TypeError(
+                f"{self.name} has the dtype {self.dtype}; on a device it needs native byte order "
+                "and align=True"
+            )
+        return self.view(self.type)
 
 
 class Framework(abc.ABC):
-    """One framework's arrays on one device, for the length of a call."""
+    """Writes the steps for one framework's arrays on one device: that of the operand `model`."""
 
     device: _core.Device = HOST
-    #: The stream to run on, with scratch from `empty`. 0 is the device's own.
-    queue: int = 0
+    #: What sums and products give where that is not NumPy's type, by the elements' type id.
+    sum_types: Mapping[int, Type] = {}
     #: Whether a number that is scanned along an axis stays one. NumPy makes it a vector.
     keeps_rank_0 = False
 
-    @property
-    def sum_types(self) -> Mapping[int, Type]:
-        """What sums and products give where that is not NumPy's type, by the elements' type id."""
-        return {}
+    def __init__(self, steps: Steps, model: Slot, place: Any) -> None:
+        self.steps, self.model, self.place = steps, model.given, place
 
     @abc.abstractmethod
-    def view(self, array: Array, name: str) -> View:
+    def view(self, array: Operand) -> View:
         """The values of one of its arrays: in place, if kernels can read them there."""
-
-    @abc.abstractmethod
-    def writable_view(self, out: Array) -> View:
-        """As `view`. If its owner is a copy, `write_back` is called with that."""
 
     @abc.abstractmethod
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
@@ -64,27 +122,39 @@ class Framework(abc.ABC):
 
     @abc.abstractmethod
     def upload(self, view: View) -> View:
-        """The values of a NumPy array, on this device."""
+        """The values of a NumPy array, on this device, which is not the host."""
 
     @abc.abstractmethod
-    def shortened(self, vector: View, length: int) -> View:
+    def deliver_first(self, vector: View, length: Extent) -> Slot:
         """The start of a vector from `empty`, without the weight of the rest."""
 
-    def admit(self, theirs: Framework, name: str) -> Framework:
-        """The one that reads an array of `theirs` for a call of this one."""
-        if theirs.device is not self.device:
-            here, there = self.device.get("backend"), theirs.device.get("backend")
-            raise ValueError(f"{name} is on another device ({there}) than the call ({here})")
-        if theirs.queue != self.queue:
-            raise ValueError(f"{name} belongs to a framework that is on another stream")
-        return theirs
+    def deliver(self, view: View) -> Slot:
+        """The array that the caller gets for a view from `empty`."""
+        return view.slot
 
-    def refuse_derivative(self, array: Array, name: str) -> None:
-        """Raises if the framework expects a derivative of what is computed from this array."""
+    def queue(self) -> Extent:
+        """The stream to run on, with scratch from `empty`. 0 is the device's own."""
+        return 0
+
+    def admit(self, array: Operand) -> View:
+        """The `view` of any framework's array, for a call of this one."""
+        theirs = array.framework
+        if theirs.device is not self.device:
+            array.refuse(array.traits.refusal)
+            here, there = self.device.get("backend"), theirs.device.get("backend")
+            raise ValueError(f"{array.name} is on another device ({there}) than the call ({here})")
+        if self.device is not HOST and type(theirs) is not type(self):
+            self.steps.apply(_refuse_other_stream, self.queue(), theirs.queue(), array.name)
+        return theirs.view(array)
 
     @staticmethod
     def type_of(dtype: DType) -> Type:
-        return _types.of(np.dtype(dtype))
+        return dtype if isinstance(dtype, Type) else _types.of(np.dtype(dtype))
+
+    @staticmethod
+    def say(kind: Kind, rank: int, is_number: bool) -> int:
+        """How much an operand counts in `_types.common_float`."""
+        return 0 if is_number else 1
 
     def available(self, type: Type) -> Type:
         """The nearest type that results can have."""
@@ -93,9 +163,15 @@ class Framework(abc.ABC):
     def finish(self, outputs: Sequence[View]) -> None:
         """Orders the framework's later work after the call that was just queued."""
 
-    def write_back(self, out: Array, view: View) -> None:
-        """Completes a write to `writable_view(out)`."""
+    def write_back(self, out: Operand, view: View) -> None:
+        """Completes a write to `view(out)`, which may be of a copy."""
 
-    def deliver(self, view: View) -> Array:
-        """The array that the caller gets for a view from `empty`."""
-        return view.owner
+
+def _refuse_other_stream(ours: int, theirs: int, name: str) -> None:
+    if ours != theirs:
+        raise ValueError(f"{name} belongs to a framework that is on another stream")
+
+
+def is_worth_copying(length: int, capacity: int) -> bool:
+    """Whether the start of a vector should leave the rest behind."""
+    return capacity - length > max(length, 256)

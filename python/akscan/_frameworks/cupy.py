@@ -2,39 +2,66 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import cupy
 
-from .. import _types
-from .._types import Array, Type
+from .._recipe import Extent, Slot, Steps
+from .._types import Array, DType, Type
 from .._view import Shape, View, dense_view
-from .base import LEGACY_STREAM, Framework, cuda_device, require_layout
+from .base import LEGACY_STREAM, PLAIN, Framework, Operand, cuda_device, is_worth_copying, readers
+
+
+def read(array: Array, name: str) -> tuple[Any, ...]:
+    kind = CuPy, array.device.id, array.dtype, PLAIN
+    return array, array.data.ptr, kind, array.shape, array.strides, 1, array.dtype.itemsize
+
+
+readers[cupy.ndarray] = read
 
 
 class CuPy(Framework):
-    def __init__(self, array: Array) -> None:
-        self.place = array.device
-        self.device = cuda_device(self.place.id)
-        with self.place:
-            self.queue = cupy.cuda.get_current_stream().ptr or LEGACY_STREAM
+    def __init__(self, steps: Steps, model: Slot, place: int) -> None:
+        super().__init__(steps, model, place)
+        self.device = cuda_device(place)
 
-    def view(self, array: Array, name: str) -> View:
-        type = _types.of(array.dtype)
-        require_layout(array.dtype, type, name)
-        return View(array, self.device, array.data.ptr, type, array.shape, array.strides)
+    def queue(self) -> Extent:
+        return self.steps.apply(_current_stream, self.model).whole
 
-    def writable_view(self, out: Array) -> View:
-        return self.view(out, "out")
+    def view(self, array: Operand) -> View:
+        return array.view_as_it_lies()
 
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
-        with self.place:
-            return self.view(cupy.empty(shape, type.layout), "the result")
+        slot = self.steps.array(_empty, self.model, shape, type.layout)
+        return dense_view(slot, self.device, type, shape)
 
     def upload(self, view: View) -> View:
-        with self.place:
-            raw = cupy.asarray(view.owner.flatten().view("uint8"))
-        return dense_view(raw, self.device, raw.data.ptr, view.type, view.shape)
+        slot = self.steps.array(_upload, self.model, view.slot)
+        return dense_view(slot, self.device, view.type, view.shape)
 
-    def shortened(self, vector: View, length: int) -> View:
-        start = vector.owner[:length]
-        with self.place:
-            return self.view(start if 2 * length >= vector.shape[0] else start.copy(), "the result")
+    def deliver_first(self, vector: View, length: Extent) -> Slot:
+        return self.steps.apply(_first, vector.slot, length)
+
+
+def _current_stream(model: Array) -> int:
+    with model.device:
+        return cupy.cuda.get_current_stream().ptr or LEGACY_STREAM
+
+
+def _empty(model: Array, shape: tuple[int, ...], dtype: DType) -> tuple[Array, int]:
+    with model.device:
+        array = cupy.empty(shape, dtype)
+    return array, array.data.ptr
+
+
+def _upload(model: Array, values: Array) -> tuple[Array, int]:
+    with model.device:
+        raw = cupy.asarray(values.flatten().view("uint8"))
+    return raw, raw.data.ptr
+
+
+def _first(vector: Array, length: int) -> Array:
+    with vector.device:
+        return (
+            vector[:length].copy() if is_worth_copying(length, vector.shape[0]) else vector[:length]
+        )

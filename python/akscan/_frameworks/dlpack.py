@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core, _types
+from .._recipe import Extent, Slot, Steps
 from .._types import Array, Kind, Type
 from .._view import HOST, Shape, View, dense_view
-from .base import Framework, cuda_device
-from .numpy import view_as
+from .base import PLAIN, Framework, Operand, cuda_device, is_worth_copying
+from .numpy import laid_out
 
 _CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 3, 13
 _CODES = {"int": 0, "uint": 1, "float": 2, "bfloat": 4, "complex": 5, "bool": 6}
@@ -24,6 +25,9 @@ _CODE_AND_BITS = {
 }
 _TYPES = {_CODE_AND_BITS[type.id]: type for type in _types.BY_NAME.values()}
 
+#: DLPack's kind of device, and its number.
+Place = tuple[int, int]
+
 
 class DeviceArray:
     """A result on a GPU, for an input whose framework has no `from_dlpack`.
@@ -32,148 +36,189 @@ class DeviceArray:
     ready, so it can be read on any stream.
     """
 
-    def __init__(self, view: View, place: tuple[int, int]) -> None:
-        if view.type.id not in _CODE_AND_BITS:
-            raise TypeError(f"DLPack cannot hold {view.type.name}; give a dtype and a store")
-        self._view = view
-        self._lent = _core.lend(
-            view.owner, view.address, view.shape, _CODE_AND_BITS[view.type.id], place
-        )
+    def __init__(
+        self, memory: _core.Memory, type: Type, shape: tuple[int, ...], place: Place
+    ) -> None:
+        if type.id not in _CODE_AND_BITS:
+            raise TypeError(f"DLPack cannot hold {type.name}; give a dtype and a store")
+        self._memory, self._type, self._shape, self._place = memory, type, shape, place
+        self._lent = _core.lend(memory, memory.address, shape, _CODE_AND_BITS[type.id], place)
 
     @property
-    def shape(self) -> Shape:
-        return self._view.shape
+    def shape(self) -> tuple[int, ...]:
+        return self._shape
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self._view.type.dtype
+        return self._type.dtype
 
     def to_numpy(self) -> NDArray[Any]:
         """A copy on the host."""
-        copy = np.empty(self.shape, self.dtype)
-        _core.copy(view_as(copy, self._view.type).to_core(), self._view.to_core())
+        copy, device = np.empty(self.shape, self.dtype), _device_at(self._place)
+        _core.copy_bytes(HOST, copy.ctypes.data, device, self._memory.address, copy.nbytes)
         return copy
 
     def __dlpack__(self, *, stream: int | None = None, **options: Any) -> Any:
         return self._lent.__dlpack__(**options)
 
-    def __dlpack_device__(self) -> tuple[int, int]:
-        return self._lent.__dlpack_device__()  # type: ignore[no-any-return]
+    def __dlpack_device__(self) -> Place:
+        return self._place
 
     def __repr__(self) -> str:
-        return f"DeviceArray(shape={self.shape}, dtype={self._view.type.name})"
+        return f"DeviceArray(shape={self.shape}, dtype={self._type.name})"
+
+
+def _device_at(place: Place) -> _core.Device:
+    return HOST if place[0] == _CPU else cuda_device(place[1])
+
+
+def read(array: Array, name: str, framework: type[DLPack] | None = None) -> tuple[Any, ...]:
+    kind, index = array.__dlpack_device__()
+    if kind not in (_CPU, _CUDA_HOST, _CUDA, _CUDA_MANAGED):
+        raise TypeError(f"akscan takes DLPack arrays on the CPU or CUDA, not on device type {kind}")
+    place = (_CPU, 0) if kind in (_CPU, _CUDA_HOST) else (_CUDA, index)
+    tensor = (_borrow_writable if name == "out" else _borrow)(array, place)
+    if (type := _TYPES.get(tensor.code_and_bits)) is None:
+        raise TypeError(
+            f"akscan does not support the dtype of {name}, {getattr(array, 'dtype', '')}"
+        )
+    layout = tuple(tensor.shape), tuple(tensor.strides), *[type.layout.itemsize] * 2
+    return tensor, tensor.address, (framework or DLPack, place, type, PLAIN), *layout
+
+
+def _borrow(array: Array, place: Place, **demands: bool) -> _core.Borrowed:
+    stream = _device_at(place).queue or None
+    try:
+        capsule = array.__dlpack__(stream=stream, max_version=(1, 0), **demands)
+    except TypeError:  # The producer is older than that version.
+        capsule = array.__dlpack__(stream=stream)
+    return _core.Borrowed(capsule)
+
+
+def _borrow_writable(out: Array, place: Place) -> _core.Borrowed:
+    try:
+        # Not every producer heeds `copy`, but two copies cannot lie at one address.
+        tensor, again = (_borrow(out, place, copy=False) for _ in range(2))
+    except BufferError as error:
+        raise ValueError(f"out cannot be written in place: {error}") from error
+    if math.prod(tensor.shape) and tensor.address != again.address:
+        raise ValueError("out exports a copy of its memory, so it cannot be written")
+    if not tensor.is_writable:
+        raise ValueError("out is read-only")
+    return tensor
 
 
 class DLPack(Framework):
-    def __init__(self, array: Array) -> None:
-        self.model = array
-        kind, index = array.__dlpack_device__()
-        if kind in (_CUDA, _CUDA_MANAGED):
-            self.device, self.place = cuda_device(index), (_CUDA, index)
-        elif kind in (_CPU, _CUDA_HOST):
-            self.place = (_CPU, 0)
-        else:
-            raise TypeError(
-                f"akscan takes DLPack arrays on the CPU or CUDA, not on device type {kind}"
-            )
+    def __init__(self, steps: Steps, model: Slot, place: Place) -> None:
+        super().__init__(steps, model, place)
+        self.device = _device_at(place)
 
-    def view(self, array: Array, name: str) -> View:
-        view = self._borrow(array, name)
-        if self.device is HOST and view.address % view.type.layout.alignment:
-            return view_as(np.from_dlpack(array), view.type)
-        return view
-
-    def _borrow(self, array: Array, name: str, **demands: bool) -> View:
-        stream = self.device.queue or None
-        try:
-            capsule = array.__dlpack__(stream=stream, max_version=(1, 0), **demands)
-        except TypeError:  # The producer is older than that version.
-            capsule = array.__dlpack__(stream=stream)
-        tensor = _core.Borrowed(capsule)
-        if tensor.code_and_bits not in _TYPES:
-            raise TypeError(
-                f"akscan does not support the dtype of {name}, {getattr(array, 'dtype', '')}"
-            )
-        type = _TYPES[tensor.code_and_bits]
-        strides = tuple(type.layout.itemsize * stride for stride in tensor.strides)
-        return View(tensor, self.device, tensor.address, type, tuple(tensor.shape), strides)
-
-    def writable_view(self, out: Array) -> View:
-        try:
-            # Not every producer heeds `copy`, but two copies cannot lie at one address.
-            view, again = (self._borrow(out, "out", copy=False) for _ in range(2))
-        except BufferError as error:
-            raise ValueError(f"out cannot be written in place: {error}") from error
-        if view.size and view.address != again.address:
-            raise ValueError("out exports a copy of its memory, so it cannot be written")
-        if not view.owner.is_writable:
-            raise ValueError("out is read-only")
-        return view
+    def view(self, array: Operand) -> View:
+        if array.is_aligned or self.device is not HOST or array.name == "out":
+            return array.view(array.type)
+        there = self.steps.apply(np.from_dlpack, array.slot.given)
+        return array.view(array.type, self.steps.array(laid_out, there, array.type.layout))
 
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
-        memory = _core.Memory(self.device, math.prod(shape) * type.layout.itemsize)
-        return dense_view(memory, self.device, memory.address, type, shape)
+        slot = self.steps.array(_allocate, self.device, shape, type.layout.itemsize)
+        return dense_view(slot, self.device, type, shape)
 
     def upload(self, view: View) -> View:
-        if self.device is HOST:
-            return view
-        return self._copy(view_as(view.owner.copy(), view.type))
-
-    def shortened(self, vector: View, length: int) -> View:
-        start = vector._replace(shape=(length,))
-        return start if 2 * length >= vector.shape[0] else self._copy(start)
-
-    def _copy(self, dense: View) -> View:
-        copy = self.empty(dense.shape, dense.type)
-        _core.copy(copy.to_core(), dense.to_core())
+        copy = self.empty(view.shape, view.type)
+        self.steps.apply(_fill, self.device, copy.slot, view.slot)
         return copy
 
     def finish(self, outputs: Sequence[View]) -> None:
         # DLPack cannot tell a producer when its memory is free, or its `out` ready.
-        self.device.sync()
+        if self.device is not HOST:
+            self.steps.apply(self.device.sync)
 
-    def deliver(self, view: View) -> Array:
-        result = DeviceArray(view, self.place)
-        if hasattr(self.model, "__array_namespace__"):
-            return self.model.__array_namespace__().from_dlpack(result)
-        package = sys.modules.get(type(self.model).__module__.partition(".")[0])
-        for maker in (type(self.model), package):
-            if hasattr(maker, "from_dlpack"):
-                return maker.from_dlpack(result)  # type: ignore[union-attr]
-        return np.from_dlpack(result) if self.device is HOST else result
+    def deliver_first(self, vector: View, length: Extent) -> Slot:
+        sizes = length, vector.size, vector.type.layout.itemsize
+        start = self.steps.apply(_first, self.device, vector.slot, *sizes)
+        return self.deliver(vector._replace(slot=start, shape=(length,)))
+
+    def deliver(self, view: View) -> Slot:
+        result = self.steps.apply(DeviceArray, view.slot, view.type, view.shape, self.place)
+        return self.adopt(result, view.type)
+
+    def adopt(self, result: Slot, type: Type) -> Slot:
+        return self.steps.apply(_like, self.model, result)
+
+
+def _allocate(device: _core.Device, shape: tuple[int, ...], size: int) -> tuple[_core.Memory, int]:
+    memory = _core.Memory(device, math.prod(shape) * size)
+    return memory, memory.address
+
+
+def _fill(device: _core.Device, memory: _core.Memory, values: NDArray[Any]) -> None:
+    dense = values.copy()
+    _core.copy_bytes(device, memory.address, HOST, dense.ctypes.data, dense.nbytes)
+
+
+def _first(
+    device: _core.Device, vector: _core.Memory, length: int, capacity: int, size: int
+) -> _core.Memory:
+    if not is_worth_copying(length, capacity):
+        return vector
+    copy = _core.Memory(device, length * size)
+    _core.copy_bytes(device, copy.address, device, vector.address, length * size)
+    return copy
+
+
+def _like(model: Array, result: DeviceArray) -> Array:
+    if hasattr(model, "__array_namespace__"):
+        return model.__array_namespace__().from_dlpack(result)
+    for maker in (type(model), sys.modules.get(type(model).__module__.partition(".")[0])):
+        if hasattr(maker, "from_dlpack"):
+            return maker.from_dlpack(result)  # type: ignore[union-attr]
+    return np.from_dlpack(result) if result.__dlpack_device__()[0] == _CPU else result
+
+
+# ---- JAX
+
+
+def read_jax(array: Array, name: str) -> tuple[Any, ...]:
+    jax = sys.modules["jax"]
+    if isinstance(array, jax.core.Tracer):
+        raise TypeError("akscan cannot run on a JAX tracer; call it outside jit, grad and vmap")
+    if name == "out":
+        raise TypeError("out is a JAX array, which cannot be changed")
+    return read(array, name, Jax if jax.dtypes.canonicalize_dtype(float).itemsize == 8 else Jax32)
 
 
 class Jax(DLPack):
-    def __init__(self, array: Array) -> None:
-        self.jax = sys.modules["jax"]
-        if isinstance(array, self.jax.core.Tracer):
-            raise TypeError("akscan cannot run on a JAX tracer; call it outside jit, grad and vmap")
-        super().__init__(array)
+    def adopt(self, result: Slot, type: Type) -> Slot:
+        """DLPack does not tell JAX's CPU devices apart, and JAX would cut 64 bits to 32."""
+        allowed = self.available(type)
+        if allowed.id == type.id:
+            return self.steps.apply(_put_beside, self.model, super().adopt(result, type))
+        return self.steps.apply(_put_beside, self.model, self.steps.apply(_narrow, result, allowed))
 
-    def writable_view(self, out: Array) -> View:
-        raise TypeError("out is a JAX array, which cannot be changed")
+
+class Jax32(Jax):
+    """JAX has no 64-bit types unless they are switched on."""
 
     def available(self, type: Type) -> Type:
-        """JAX has no 64-bit types unless they are switched on."""
-        if type.layout.kind == "V":
-            return type
-        return _types.of(self.jax.dtypes.canonicalize_dtype(type.dtype))
+        halves = {"int64": "int32", "uint64": "uint32", "float64": "float32"}
+        narrow = {**halves, "complex128": "complex64"}.get(type.dtype.name)
+        return _types.named(narrow) if narrow else type
 
-    def deliver(self, view: View) -> Array:
-        """DLPack does not tell JAX's CPU devices apart, and JAX would cut 64 bits to 32."""
-        allowed = self.available(view.type)
-        if allowed.id == view.type.id:
-            return self.jax.device_put(super().deliver(view), self.model.device)
-        whole = DeviceArray(view, self.place).to_numpy()
-        with np.errstate(over="ignore"):
-            narrow = whole.astype(allowed.dtype)
-        # Floats may round, as they do in `jax.numpy.asarray`.
-        is_lost = (
-            narrow != whole if allowed.kind == Kind.INTEGER else np.isinf(narrow) > np.isinf(whole)
+
+def _put_beside(model: Array, result: Array) -> Array:
+    return sys.modules["jax"].device_put(result, model.device)
+
+
+def _narrow(result: DeviceArray, allowed: Type) -> NDArray[Any]:
+    whole = result.to_numpy()
+    with np.errstate(over="ignore"):
+        narrow = whole.astype(allowed.dtype)
+    # Floats may round, as they do in `jax.numpy.asarray`.
+    is_integer = allowed.kind == Kind.INTEGER
+    is_lost = narrow != whole if is_integer else np.isinf(narrow) > np.isinf(whole)
+    if is_lost.any():
+        raise ValueError(
+            f"the result has {whole[is_lost][0]}, which does not fit JAX's "
+            f"{allowed.name}; switch on jax_enable_x64"
         )
-        if is_lost.any():
-            raise ValueError(
-                f"the result has {whole[is_lost][0]}, which does not fit JAX's "
-                f"{allowed.name}; switch on jax_enable_x64"
-            )
-        return self.jax.device_put(narrow, self.model.device)
+    return narrow

@@ -3,32 +3,40 @@
 from __future__ import annotations
 
 import itertools
+import operator
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core, _types
+from .._recipe import Extent, Slot
 from .._types import Array, Kind, Type
 from .._view import HOST, Shape, View
-from .base import Framework
+from .base import Framework, Operand
+
+GIVE_PLAIN = "this function cannot take it without losing its meaning, so give a plain array"
+
+
+def read(value: Array, name: str) -> NDArray[Any]:
+    if name == "initial" and isinstance(value, (tuple, list)):
+        refuse_stacking(value, name)
+        try:
+            return np.asarray(value)
+        except ValueError:  # It may be a struct, whose fields have any shapes.
+            return np.empty((), object)
+    return as_array(value, name)
 
 
 def as_array(value: Array, name: str) -> NDArray[Any]:
     kind = type(value)
-    if kind is np.ndarray:
-        return value  # type: ignore[no-any-return]
     if isinstance(value, (tuple, list)):
         refuse_stacking(value, name)
-    if _means_more(kind):
-        raise TypeError(
-            f"{name} is a {_name_of(kind)}, which this function cannot take without losing its "
-            "meaning; give a plain array"
-        )
+    elif _means_more(kind):
+        raise TypeError(f"{name} is a {name_of(kind)}; {GIVE_PLAIN}")
     array = np.asarray(value)
-    if array.dtype.hasobject and not array.ndim and not _types.is_number(value):
-        raise TypeError(f"{name} is a {_name_of(kind)}; give a dense array, a list or a number")
+    if array.dtype.hasobject and not array.ndim and kind not in (np.ndarray, int):
+        raise TypeError(f"{name} is a {name_of(kind)}; give a dense array, a list or a number")
     return array
 
 
@@ -51,55 +59,58 @@ def refuse_stacking(items: Sequence[Any], name: str) -> None:
             refuse_stacking(list(itertools.chain.from_iterable(alike)), name)
         elif not is_foreign or any(getattr(item, "ndim", 1) for item in alike):
             raise TypeError(
-                f"{name} is a sequence of {_name_of(kind)}; stack them into one array, "
+                f"{name} is a sequence of {name_of(kind)}; stack them into one array, "
                 "or make a call for each"
             )
 
 
-def _name_of(kind: type) -> str:
+def name_of(kind: type) -> str:
     return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
 
 
-def view_as(array: NDArray[Any], type: Type) -> View:
-    """Copies only if the byte order, padding or alignment is not that of `type`."""
-    if array.dtype != type.layout or not array.view(type.layout).flags.aligned:
-        array = array.astype(type.layout)
-    return View(array, HOST, _core.address_of(array), type, array.shape, array.strides)
+def view_of(slot: Slot, type: Type, shape: Shape) -> View:
+    """Of a NumPy array that a step has made."""
+    return View(slot, HOST, type, shape, slot.strides(len(shape)), is_numpy=True)
 
 
 class NumPy(Framework):
-    def view(self, array: Array, name: str) -> View:
-        array = as_array(array, name)
-        return view_as(array, _types.of(array.dtype))
+    def view(self, array: Operand, type: Type | None = None) -> View:
+        """Copies only if the byte order, padding or alignment is not that of the type."""
+        array.refuse(array.traits.refusal)
+        type, copy = type or array.type, None
+        if not array.traits.has_memory:
+            copy = self.steps.numpy("number", array.slot, type.layout)
+        elif array.dtype != type.layout or not array.is_aligned:
+            copy = self.steps.array(laid_out, array.slot, type.layout)
+        return array.view(type, copy)._replace(is_numpy=True)
 
-    def writable_view(self, out: Array) -> View:
-        if not isinstance(out, np.ndarray):
-            raise TypeError(f"out is a {type(out).__name__}; it must be an array")
-        if not out.flags.writeable:
-            raise ValueError("out is read-only")
-        return self.view(out, "out")
-
-    def write_back(self, out: Array, view: View) -> None:
-        if view.address != _core.address_of(out):
-            out[...] = view.owner
+    def write_back(self, out: Operand, view: View) -> None:
+        if view.slot != out.slot:
+            self.steps.apply(operator.setitem, out.slot, ..., view.slot)
 
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
-        if like and isinstance(like.owner, np.ndarray) and like.owner.shape == shape:
-            return view_as(np.empty_like(like.owner, type.layout), type)
-        return view_as(np.empty(shape, type.layout), type)
+        if like and like.is_numpy and like.shape == shape and len(shape) > 1:
+            return view_of(self.steps.numpy("empty_like", like.slot, type.layout), type, shape)
+        return view_of(self.steps.numpy("empty", dtype=type.layout, shape=shape), type, shape)
 
     def upload(self, view: View) -> View:
         return view
 
-    def shortened(self, vector: View, length: int) -> View:
-        vector.owner.resize(length, refcheck=False)
-        return view_as(vector.owner, vector.type)
+    def deliver_first(self, vector: View, length: Extent) -> Slot:
+        self.steps.numpy("shorten", vector.slot, shape=[length])
+        return self.deliver(vector)
 
-    def deliver(self, view: View) -> Array:
-        array = view.owner
+    def deliver(self, view: View) -> Slot:
+        array = view.slot
         if view.type.kind == Kind.CUSTOM:
-            array = array.astype(view.type.dtype, copy=False).view(view.type.dtype)
-        return array if array.ndim else array[()]
+            array = self.steps.apply(_as_declared, array, view.type.dtype)
+        return array if view.shape else self.steps.numpy("scalar", array)
 
 
-NUMPY = NumPy()
+def laid_out(array: NDArray[Any], layout: np.dtype[Any]) -> NDArray[Any]:
+    is_fit = array.dtype == layout and array.view(layout).flags.aligned
+    return array if is_fit else array.astype(layout)
+
+
+def _as_declared(array: NDArray[Any], dtype: np.dtype[Any]) -> NDArray[Any]:
+    return array.astype(dtype, copy=False).view(dtype)

@@ -4,65 +4,97 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Sequence
+from typing import Any
 
 import pyopencl
 import pyopencl.array
 
-from .. import _core, _types
-from .._types import Array, Type
-from .._view import Shape, View
-from .base import Framework, open_devices, require_layout
+from .. import _core
+from .._recipe import Extent, Slot, Steps
+from .._types import Array, DType, Type
+from .._view import Shape, View, dense_view
+from .base import Framework, Operand, Traits, is_worth_copying, open_devices, recipes
 
 
 # A device retains its queue, so no other queue can get that address meanwhile.
 @functools.lru_cache(maxsize=16)
 def _device_for(queue: int) -> _core.Device:
+    if _device_for.cache_info().currsize == 16:
+        recipes.clear()  # They would keep the device that this one puts out.
     device = _core.Device.adopt("opencl", queue)
     open_devices.add(device)
     return device
 
 
+def read(array: Array, name: str) -> tuple[Any, ...]:
+    buffer = array.base_data
+    if array.queue is None:
+        raise ValueError("a PyOpenCL array has no queue; give it one by with_queue")
+    if buffer is not None and not isinstance(buffer, pyopencl.MemoryObjectHolder):
+        raise TypeError(f"{name} is in shared virtual memory; give an array in a buffer")
+    is_part = buffer is not None and buffer.get_info(_PARENT) is not None
+    kind = PyOpenCL, array.queue.int_ptr, array.dtype, Traits(may_alias=is_part)
+    layout = array.shape, array.strides, 1, array.dtype.itemsize, array.offset
+    return array, _handle(array), kind, *layout
+
+
+_PARENT = pyopencl.mem_info.ASSOCIATED_MEMOBJECT
+
+
 class PyOpenCL(Framework):
-    def __init__(self, array: Array) -> None:
-        if array.queue is None:
-            raise ValueError("a PyOpenCL array has no queue; give it one by with_queue")
-        self.place, self.allocator = array.queue, array.allocator
-        self.device = _device_for(self.place.int_ptr)
+    def __init__(self, steps: Steps, model: Slot, place: int) -> None:
+        super().__init__(steps, model, place)
+        self.device = _device_for(place)
 
-    def view(self, array: Array, name: str) -> View:
-        buffer, type = array.base_data, _types.of(array.dtype)
-        require_layout(array.dtype, type, name)
-        if array.context != self.place.context:
-            raise ValueError(f"{name} is in another OpenCL context than the call")
-        if buffer is not None and not isinstance(buffer, pyopencl.MemoryObjectHolder):
-            raise TypeError(f"{name} is in shared virtual memory; give an array in a buffer")
-        if array.events:
-            pyopencl.enqueue_barrier(self.place, wait_for=array.events)
-        address = 0 if buffer is None else buffer.int_ptr
-        return View(array, self.device, address, type, array.shape, array.strides, array.offset)
+    def view(self, array: Operand) -> View:
+        self.steps.apply(_wait_for, self.model, array.slot, array.name)
+        return array.view_as_it_lies()._replace(device=self.device)
 
-    def admit(self, theirs: Framework, name: str) -> Framework:
-        return self if isinstance(theirs, PyOpenCL) else super().admit(theirs, name)
-
-    def writable_view(self, out: Array) -> View:
-        return self.view(out, "out")
+    def admit(self, array: Operand) -> View:
+        return self.view(array) if isinstance(array.framework, PyOpenCL) else super().admit(array)
 
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
-        array = pyopencl.array.empty(self.place, shape, type.layout, allocator=self.allocator)
-        return self.view(array, "the result")._replace(type=type)
+        slot = self.steps.array(_empty, self.model, shape, type.layout)
+        return dense_view(slot, self.device, type, shape)
 
     def upload(self, view: View) -> View:
         copy = self.empty(view.shape, view.type)
-        copy.owner.set(view.owner.copy())
+        self.steps.apply(_fill, copy.slot, view.slot)
         return copy
 
-    def shortened(self, vector: View, length: int) -> View:
-        start = vector.owner[:length]
-        return self.view(start if 2 * length >= vector.shape[0] else start.copy(), "the result")
+    def deliver_first(self, vector: View, length: Extent) -> Slot:
+        return self.steps.apply(_first, vector.slot, length)
 
     def finish(self, outputs: Sequence[View]) -> None:
-        done = pyopencl.enqueue_marker(self.place)
-        self.place.flush()
-        for output in outputs:
-            if isinstance(output.owner, pyopencl.array.Array):
-                output.owner.add_event(done)
+        self.steps.apply(_mark, self.model, tuple(output.slot for output in outputs))
+
+
+def _handle(array: Array) -> int:
+    return 0 if array.base_data is None else int(array.base_data.int_ptr)
+
+
+def _wait_for(model: Array, array: Array, name: str) -> None:
+    if array.context != model.queue.context:
+        raise ValueError(f"{name} is in another OpenCL context than the call")
+    if array.events:
+        pyopencl.enqueue_barrier(model.queue, wait_for=array.events)
+
+
+def _empty(model: Array, shape: tuple[int, ...], dtype: DType) -> tuple[Array, int]:
+    array = pyopencl.array.empty(model.queue, shape, dtype, allocator=model.allocator)
+    return array, _handle(array)
+
+
+def _fill(array: Array, values: Array) -> None:
+    array.set(values.copy().view(array.dtype))
+
+
+def _first(vector: Array, length: int) -> Array:
+    return vector[:length].copy() if is_worth_copying(length, len(vector)) else vector[:length]
+
+
+def _mark(model: Array, outputs: Sequence[Array]) -> None:
+    done = pyopencl.enqueue_marker(model.queue)
+    model.queue.flush()
+    for output in outputs:
+        output.add_event(done)

@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 import torch
+from torch import _C
+from torch.autograd import forward_ad
 from torch.utils._python_dispatch import _get_current_dispatch_mode_stack
 
 from .. import _core, _types
-from .._types import Array, DType, Type
-from .._view import Shape, View, dense_view
-from .base import LEGACY_STREAM, Framework, cuda_device
+from .._recipe import Extent, Slot, Steps
+from .._types import Array, DType, Kind, Type
+from .._view import Refusal, Shape, View, dense_view
+from .base import (
+    LEGACY_STREAM,
+    PLAIN,
+    Framework,
+    Operand,
+    Traits,
+    cuda_device,
+    is_worth_copying,
+    readers,
+)
 
 _DTYPES = {name: getattr(torch, name) for name in _types.BY_NAME}
 _TYPES = {dtype: _types.BY_NAME[name] for name, dtype in _DTYPES.items()}
@@ -21,8 +32,16 @@ _AUTOCAST_SUM_TYPES = SUM_TYPES | dict.fromkeys((_core.F16, _core.BF16), _types.
 
 #: Where the dispatch modes are from that are known to replay nothing without our call.
 _ONLOOKERS = ("torch.utils.checkpoint", "torch.utils.flop_counter")
-_PRE_DISPATCH = torch._C.DispatchKey.PreDispatch
+_PRE_DISPATCH = _C.DispatchKey.PreDispatch
 _WHAT_TRACES = "only the cumulative functions and recurrence are PyTorch operators, without out"
+_TRANSFORMED = f"{{}} is under a torch.func transform; {_WHAT_TRACES}"
+_NO_TANGENT = NotImplementedError, "akscan has no forward-mode derivatives"
+_NO_GRADIENT = (
+    RuntimeError,
+    "{} requires a gradient, which this call does not have; detach it, or use torch.no_grad()",
+)
+_RECORDED = Traits(derivative=_NO_GRADIENT)
+CPU = torch.device("cpu")
 
 
 def type_of(dtype: DType) -> Type:
@@ -39,110 +58,176 @@ def dtype_of(type: Type) -> DType:
     return _DTYPES[type.name]
 
 
-def new_tensor(shape: Shape, dtype: DType, device: Any) -> Array:
-    with torch._C.DisableTorchFunction():  # A mode could give other memory than is asked for.
-        tensor = torch.empty(shape, dtype=dtype, device=device)
-    _refuse_transformed(tensor, "the result")
-    if tensor.is_cpu:
-        _core.prefer_huge_pages(tensor.data_ptr(), tensor.nbytes)
-    return tensor
+def has_tangent(tensor: Array) -> bool:
+    return forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None
 
 
 def refuse_tangent(tensor: Array) -> None:
-    if torch.autograd.forward_ad.unpack_dual(tensor).tangent is not None:
-        raise NotImplementedError("akscan has no forward-mode derivatives")
+    if has_tangent(tensor):
+        raise _NO_TANGENT[0](_NO_TANGENT[1])
 
 
 def autocasts_sums(device: Any) -> bool:
     return bool(torch.is_autocast_enabled("cuda") and device.type == "cuda")
 
 
-def _refuse_tracing() -> None:
+# ---- Reading a tensor
+
+
+def is_watched() -> bool:
+    """Whether anything traces or transforms what this thread does with tensors."""
+    return bool(
+        _C._len_torch_dispatch_stack()
+        or _C._is_tracing()
+        or _C._are_functorch_transforms_active()
+        or _C._dispatch_tls_is_dispatch_key_included(_PRE_DISPATCH)
+    )
+
+
+def _read_ordinary(tensor: Array, name: str) -> tuple[Any, ...]:
+    """Nearly every tensor comes this way, so it asks as little as will do."""
+    if is_watched() or forward_ad._current_level >= 0 or tensor.is_neg() or tensor.is_conj():
+        return read(tensor, name)
+    try:
+        address, shape, strides = tensor.data_ptr(), tensor.shape, tensor.stride()
+    except RuntimeError:  # It is sparse, nested or a wrapper.
+        address = 0
+    if not address:
+        return read(tensor, name)
+    traits = _RECORDED if tensor.requires_grad and torch.is_grad_enabled() else PLAIN
+    dtype, size = tensor.dtype, tensor.itemsize
+    kind = Torch, None if tensor.is_cpu else _place_of(tensor), dtype, traits
+    return tensor, address, kind, shape, strides, size, size
+
+
+readers[torch.Tensor] = readers[torch.nn.Parameter] = _read_ordinary
+
+
+def read(tensor: Array, name: str) -> tuple[Any, ...]:
+    if refusal := _refusal_of(tensor):
+        return tensor, 0, (Torch, None, None, Traits(refusal, is_unusual=True)), (), (), 0, 1
+    derivative = _NO_TANGENT if has_tangent(tensor) else None
+    traits = Traits(
+        derivative=_NO_GRADIENT if tensor.requires_grad and torch.is_grad_enabled() else derivative,
+        is_unusual=True,
+        has_memory=not (tensor.is_conj() or tensor.is_neg() or tensor._is_zerotensor()),
+    )
+    return _record(tensor, (Torch, _place_of(tensor), tensor.dtype, traits))
+
+
+def _record(tensor: Array, kind: object) -> tuple[Any, ...]:
+    size = tensor.itemsize
+    return tensor, tensor.data_ptr(), kind, tensor.shape, tensor.stride(), size, size
+
+
+def _place_of(tensor: Array) -> tuple[Any, bool] | None:
+    return None if tensor.is_cpu else (tensor.device, torch.is_autocast_enabled("cuda"))
+
+
+def _refusal_of(tensor: Array) -> Refusal | None:
+    if tracer := _tracer():
+        return RuntimeError, f"this call cannot be traced by {tracer}; {_WHAT_TRACES}"
+    if _C._functorch.is_functorch_wrapped_tensor(tensor):
+        return RuntimeError, _TRANSFORMED
+    if tensor.layout != torch.strided or tensor.is_nested:
+        layout = "nested" if tensor.is_nested else tensor.layout
+        return TypeError, f"{{}} is a {layout} tensor; give a dense one"
+    if type(tensor).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        return TypeError, f"{{}} is a {type(tensor).__name__}; give a plain tensor"
+    if not _C._has_storage(tensor):
+        return RuntimeError, _TRANSFORMED
+    return None if tensor.is_cpu else _refusal_of_device(tensor.device)
+
+
+def _refusal_of_device(device: Any) -> Refusal | None:
+    if device.type == "cuda" and not torch.version.hip:
+        return None
+    place = "ROCm" if device.type == "cuda" else device.type
+    return TypeError, f"akscan takes tensors on cpu or cuda, not on {place}"
+
+
+def _tracer() -> str:
     """A tracer sees the result allocated but not written, and would replay just that."""
-    if torch._C._is_tracing():
-        tracer = "torch.jit.trace"
-    elif torch._C._dispatch_tls_is_dispatch_key_included(_PRE_DISPATCH):
-        tracer = "torch.export or make_fx"
-    elif not torch._C._len_torch_dispatch_stack():
-        return
-    else:
-        modes = (type(mode) for mode in _get_current_dispatch_mode_stack())
-        tracer = next((mode.__name__ for mode in modes if mode.__module__ not in _ONLOOKERS), "")
-    if tracer:
-        raise RuntimeError(f"this call cannot be traced by {tracer}; {_WHAT_TRACES}")
-
-
-def _refuse_transformed(tensor: Array, name: str) -> None:
-    if torch._C._functorch.is_functorch_wrapped_tensor(tensor):
-        raise RuntimeError(f"{name} is under a torch.func transform; {_WHAT_TRACES}")
+    if _C._is_tracing():
+        return "torch.jit.trace"
+    if _C._dispatch_tls_is_dispatch_key_included(_PRE_DISPATCH):
+        return "torch.export or make_fx"
+    modes = (type(mode) for mode in _get_current_dispatch_mode_stack())
+    return next((mode.__name__ for mode in modes if mode.__module__ not in _ONLOOKERS), "")
 
 
 class Torch(Framework):
     keeps_rank_0 = True
+    sum_types = SUM_TYPES
 
-    def __init__(self, tensor: Array) -> None:
-        self.place = tensor.device
-        if tensor.is_cpu:
+    def __init__(self, steps: Steps, model: Slot, place: tuple[Any, bool] | None) -> None:
+        super().__init__(steps, model, place[0] if place else CPU)
+        if not place:
             return
-        if not tensor.is_cuda or torch.version.hip:
-            place = "ROCm" if tensor.is_cuda else self.place.type
-            raise TypeError(f"akscan takes tensors on cpu or cuda, not on {place}")
+        if refusal := _refusal_of_device(self.place):
+            raise refusal[0](refusal[1])
         self.device = cuda_device(self.place.index)
-        self.queue = torch.cuda.current_stream(self.place).cuda_stream or LEGACY_STREAM
-
-    @property
-    def sum_types(self) -> Mapping[int, Type]:
-        return _AUTOCAST_SUM_TYPES if autocasts_sums(self.place) else SUM_TYPES
-
-    def refuse_derivative(self, array: Array, name: str) -> None:
-        if array.requires_grad and torch.is_grad_enabled():
-            raise RuntimeError(
-                f"{name} requires a gradient, which this call does not have; "
-                "detach it, or use torch.no_grad()"
-            )
-        refuse_tangent(array)
-
-    def view(self, array: Array, name: str) -> View:
-        _refuse_tracing()
-        _refuse_transformed(array, name)
-        if array.layout != torch.strided or array.is_nested:
-            layout = "nested" if array.is_nested else array.layout
-            raise TypeError(f"{name} is a {layout} tensor; give a dense one")
-        if type(array).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
-            raise TypeError(f"{name} is a {type(array).__name__}; give a plain tensor")
-        element = type_of(array.dtype)
-        is_lazy = array.is_conj() or array.is_neg() or array._is_zerotensor()
-        if is_lazy or array.data_ptr() % element.layout.alignment:
-            array = array.clone()
-        return self._view(array, element)
-
-    def _view(self, tensor: Array, type: Type) -> View:
-        size = type.layout.itemsize
-        strides = tuple([size * stride for stride in tensor.stride()])
-        return View(tensor, self.device, tensor.data_ptr(), type, tuple(tensor.shape), strides)
-
-    def writable_view(self, out: Array) -> View:
-        self.refuse_derivative(out, "out")
-        return self.view(out, "out")
-
-    def write_back(self, out: Array, view: View) -> None:
-        if view.owner is out:
-            # A backward pass that saved this tensor must learn that it has changed.
-            torch.autograd.graph.increment_version(out)
-        else:
-            out.copy_(view.owner)
-
-    def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
-        return self._view(new_tensor(shape, dtype_of(type), self.place), type)
-
-    def upload(self, view: View) -> View:
-        if view.device is self.device:
-            return view
-        raw = torch.from_numpy(view.owner.flatten().view("uint8")).to(self.place)
-        return dense_view(raw, self.device, raw.data_ptr(), view.type, view.shape)
-
-    def shortened(self, vector: View, length: int) -> View:
-        start = vector.owner[:length]
-        return self._view(start if 2 * length >= vector.shape[0] else start.clone(), vector.type)
+        self.sum_types = _AUTOCAST_SUM_TYPES if place[1] else SUM_TYPES
 
     type_of = staticmethod(type_of)
+
+    @staticmethod
+    def say(kind: Kind, rank: int, is_number: bool) -> int:
+        """Integers have none, and a single value less than several."""
+        return 0 if is_number or kind < Kind.FLOAT else 2 if rank else 1
+
+    def queue(self) -> Extent:
+        return 0 if self.place is CPU else self.steps.apply(_stream, self.place.index).whole
+
+    def view(self, array: Operand) -> View:
+        type, is_ready = array.type, array.traits.has_memory and array.is_aligned
+        return array.view(type, None if is_ready else self.steps.array(_clone, array.slot))
+
+    def write_back(self, out: Operand, view: View) -> None:
+        if view.slot == out.slot:
+            # A backward pass that saved this tensor must learn that it has changed.
+            self.steps.apply(torch.autograd.graph.increment_version, out.slot)
+        else:
+            self.steps.apply(torch.Tensor.copy_, out.slot, view.slot)
+
+    def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
+        slot = self.steps.array(allocate, shape, dtype_of(type), self.place)
+        return dense_view(slot, self.device, type, shape)
+
+    def upload(self, view: View) -> View:
+        slot = self.steps.array(_upload, view.slot, self.place)
+        return dense_view(slot, self.device, view.type, view.shape)
+
+    def deliver_first(self, vector: View, length: Extent) -> Slot:
+        return self.steps.apply(_first, vector.slot, length, vector.size)
+
+
+def allocate(shape: tuple[int, ...], dtype: DType, device: Any) -> tuple[Array, int]:
+    """A new tensor, and its address."""
+    if _C._is_torch_function_mode_enabled():
+        with _C.DisableTorchFunction():  # A mode could give other memory than is asked for.
+            return allocate(shape, dtype, device)
+    tensor = torch.empty(size=shape, dtype=dtype, device=device)
+    if _C._are_functorch_transforms_active() and _C._functorch.is_functorch_wrapped_tensor(tensor):
+        raise RuntimeError(_TRANSFORMED.format("the result"))
+    address, size = tensor.data_ptr(), tensor.nbytes
+    if size >= 1 << 21 and tensor.is_cpu:
+        _core.prefer_huge_pages(address, size)
+    return tensor, address
+
+
+def _stream(index: int) -> int:
+    return _C._cuda_getCurrentRawStream(index) or LEGACY_STREAM
+
+
+def _clone(tensor: Array) -> tuple[Any, ...]:
+    return _record(tensor.clone(), None)
+
+
+def _upload(values: Array, device: Any) -> tuple[Array, int]:
+    raw = torch.from_numpy(values.flatten().view("uint8")).to(device)
+    return raw, raw.data_ptr()
+
+
+def _first(vector: Array, length: int, capacity: int) -> Array:
+    return vector[:length].clone() if is_worth_copying(length, capacity) else vector.resize_(length)

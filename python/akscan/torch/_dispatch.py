@@ -38,7 +38,9 @@ def register(name: str, schema: str, run: Kernel, fake: Kernel, backward: Backwa
 
     passes = {"forward": staticmethod(forward), "backward": staticmethod(backward.apply)}
     function: Any = type(f"Akscan{name.title()}", (torch.autograd.Function,), passes)
-    _kernels[name] = run, function.apply
+    # Function.apply spends longer on torch.func than a small scan takes, and `call` has ruled it out.
+    base: Any = super(torch.autograd.Function, function)
+    _kernels[name] = run, base.apply
 
 
 def call(name: str, *inputs: Any) -> Array:
@@ -49,6 +51,11 @@ def call(name: str, *inputs: Any) -> Array:
     alone, recorded = _kernels[name]
     needs_gradient = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
     return (recorded if needs_gradient else alone)(*inputs)
+
+
+def record(name: str, *inputs: Any) -> Array:
+    """As `call`, where the tensors are known to be ordinary and one to need a gradient."""
+    return _kernels[name][1](*inputs)
 
 
 def _ordinary_keys() -> int:

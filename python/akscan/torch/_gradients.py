@@ -29,7 +29,18 @@ def _widened(values: Array) -> Array:
 
 
 def _zeros(*operands: Array) -> list[Array]:
-    return [None if operand is None else torch.zeros_like(operand) for operand in operands]
+    return [
+        None if each is None else torch.zeros(each.shape, dtype=each.dtype, device=each.device)
+        for each in operands
+    ]
+
+
+class Outline(NamedTuple):
+    """All that is kept of an input whose values no gradient needs."""
+
+    shape: Any
+    dtype: Any
+    device: Any
 
 
 class Cumulative(NamedTuple):
@@ -37,7 +48,7 @@ class Cumulative(NamedTuple):
 
     def save(self, ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
         x, ctx.axis, _, ctx.reverse, ctx.exclusive, initial, *segments, ctx.skipna, _ = inputs
-        ctx.x = torch.empty((), dtype=x.dtype, device=x.device).expand(x.shape)
+        ctx.x = Outline(x.shape, x.dtype, x.device)
         needs_values = self.name != "cumsum" or ctx.skipna
         # Exclusive or narrow results are not the states, which are then computed again.
         has_states = not ctx.exclusive and output.dtype.itemsize >= 4 and self.name != "cumsum"
@@ -108,7 +119,7 @@ class Cumulative(NamedTuple):
 class Recurrence:
     def save(self, ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
         a, b, ctx.axis, _, ctx.reverse, initial, *segments, _ = inputs
-        ctx.b = torch.empty((), dtype=b.dtype, device=b.device).expand(b.shape)
+        ctx.b = Outline(b.shape, b.dtype, b.device)
         ctx.save_for_backward(a, output if a.requires_grad else None, initial, *segments)
 
     def apply(self, ctx: Any, gradient: Array) -> tuple[Array, ...]:

@@ -8,20 +8,33 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import torch
 
-from .. import _operators, _types
-from .._cumulative import OPERATORS, Options, scan_by_name
+from .. import _operations, _types
 from .._frameworks.numpy import as_array
-from .._frameworks.torch import SUM_TYPES, autocasts_sums, dtype_of, refuse_tangent, type_of
-from .._scans import run_recurrence
+from .._frameworks.torch import (
+    CPU,
+    SUM_TYPES,
+    Torch,
+    autocasts_sums,
+    dtype_of,
+    refuse_tangent,
+    type_of,
+)
+from .._operators import BY_NAME, CUMULATIVE
+from .._replay import replayed
 from .._types import Array, DType
-from .._view import Shape, normalize_axis
+from .._view import normalize_axis
 from . import _gradients
-from ._dispatch import call, register
+from ._dispatch import Kernel, call, record, register
+from ._walk import recur
+
+Shape = tuple[int, ...]
+
+_HALVES = (torch.float16, torch.bfloat16)
 
 _SEGMENTS = "Tensor? initial, Tensor? keys, Tensor? heads, Tensor? offsets"
 _CUMULATIVE = (
@@ -34,63 +47,76 @@ _RECURRENCE = (
 )
 
 
-def cumulative(name: str, x: Array, axis: int | None, dtype: DType, options: Options) -> Array:
-    reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm = options
-    tensors = _start_and_marks(x.device, initial, keys, heads, offsets)
+def cumulative(name: str, x: Array, *options: Any, call: Kernel = call) -> Array:
+    axis, dtype, _, reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm = options
+    initial, keys, heads, offsets = _start_and_marks(x, initial, keys, heads, offsets)
     refuse_tangent(x)
-    is_half_sum = name in ("cumsum", "cumprod") and x.dtype in (torch.float16, torch.bfloat16)
-    if dtype is None and is_half_sum and autocasts_sums(x.device):
+    if dtype is not None:
+        dtype = _as_dtype(dtype)
+    elif x.dtype in _HALVES and name in ("cumsum", "cumprod") and autocasts_sums(x.device):
         dtype = torch.float32
-    flags = bool(reverse), bool(exclusive)
-    return call(name, x, axis, _as_dtype(dtype), *flags, *tensors, bool(skipna), algorithm)
-
-
-def recurrence(
-    a: Array,
-    b: Array,
-    axis: int | None,
-    dtype: DType,
-    reverse: bool,
-    initial: Array,
-    keys: Array,
-    heads: Array,
-    offsets: Array,
-    algorithm: str | None,
-) -> Array:
-    given = [value for value in (b, a, initial) if isinstance(value, torch.Tensor)]
-    leaders = [value for value in given if value.is_cuda] or [v for v in given if v.ndim] or given
-    device = leaders[0].device
-    factors, terms = _as_tensor(a, device), _as_tensor(b, device)
-    terms = terms.to(device) if terms.is_cpu else terms
-    if dtype is None:
-        dtype = _common_float([(a, factors), (b, terms)])
-    tensors = _start_and_marks(device, initial, keys, heads, offsets)
     return call(
-        "recurrence", factors, terms, axis, _as_dtype(dtype), bool(reverse), *tensors, algorithm
-    )
+        name, x, axis, dtype, bool(reverse), bool(exclusive), initial, keys, heads, offsets,
+        bool(skipna), algorithm,
+    )  # fmt: skip
 
 
-def _start_and_marks(device: Any, initial: Array, *segments: Array) -> list[Array]:
+def recurrence(a: Array, b: Array, *options: Any, call: Kernel = call) -> Array:
+    axis, dtype, _, reverse, initial, keys, heads, offsets, algorithm = options
+    leader = b if isinstance(b, torch.Tensor) and b.is_cuda else _leader(b, a, initial)
+    factors, terms = _as_tensor(a, leader), _as_tensor(b, leader)
+    terms = terms.to(leader.device) if terms.is_cpu and not leader.is_cpu else terms
+    dtype = _common_float((a, factors), (b, terms)) if dtype is None else _as_dtype(dtype)
+    tensors = _start_and_marks(leader, initial, keys, heads, offsets)
+    return call("recurrence", factors, terms, axis, dtype, bool(reverse), *tensors, algorithm)
+
+
+#: For calls whose signature shows that autograd, and nothing else, must see them.
+recorded_cumulative = functools.partial(cumulative, call=record)
+recorded_recurrence = functools.partial(recurrence, call=record)
+
+
+def _leader(*values: Array) -> Array:
+    """The tensor whose device a call is on: one on a GPU, else one that is more than a number."""
+    leader = None
+    for value in values:
+        if value is None or not isinstance(value, torch.Tensor):
+            continue
+        if leader is None or (
+            not leader.is_cuda and (value.is_cuda or value.ndim > 0 == leader.ndim)
+        ):
+            leader = value
+    return leader
+
+
+def _start_and_marks(leader: Array, initial: Array, *segments: Array) -> Sequence[Array]:
     """Marks have no derivative. A state is often updated in place before the backward pass."""
-    if isinstance(initial, torch.Tensor) and torch.is_grad_enabled():
-        initial = initial.clone()
-    marks = [m.detach() if isinstance(m, torch.Tensor) else _as_tensor(m, device) for m in segments]
-    return [_as_tensor(initial, device), *marks]
+    if initial is not None:
+        is_kept = isinstance(initial, torch.Tensor) and torch.is_grad_enabled()
+        initial = _as_tensor(initial.clone() if is_kept else initial, leader)
+    keys, heads, offsets = segments
+    if keys is None and heads is None and offsets is None:
+        return initial, None, None, None
+    return initial, _as_marks(keys, leader), _as_marks(heads, leader), _as_marks(offsets, leader)
 
 
-def _as_tensor(value: Array, device: Any) -> Array:
-    """Numbers stay on the host, and lose no bits."""
+def _as_marks(value: Array, leader: Array) -> Array:
     if value is None:
         return None
+    return value.detach() if isinstance(value, torch.Tensor) else _as_tensor(value, leader)
+
+
+def _as_tensor(value: Array, leader: Array) -> Array:
+    """Numbers stay on the host, and lose no bits."""
+    if isinstance(value, (float, int, complex)):
+        return torch.scalar_tensor(value, dtype=_widest_for(value), device=CPU)
     if isinstance(value, torch.Tensor):
         refuse_tangent(value)
         return value
-    if isinstance(value, (int, float, complex)):
-        return torch.full((), value, dtype=_widest_for(value), device="cpu")
     if torch.compiler.is_compiling():
-        return torch.as_tensor(value, device=device)
+        return torch.as_tensor(value, device=leader.device)
     array = _native_copy(value)
-    return torch.from_numpy(array).to(device if array.ndim else "cpu")
+    return torch.from_numpy(array).to(leader.device if array.ndim else CPU)
 
 
 def _widest_for(number: complex) -> DType:
@@ -107,49 +133,54 @@ def _native_copy(value: Array) -> Array:
 
 
 def _as_dtype(dtype: DType) -> DType:
-    return dtype if dtype is None or isinstance(dtype, torch.dtype) else dtype_of(type_of(dtype))
+    return dtype if isinstance(dtype, torch.dtype) else dtype_of(type_of(dtype))
 
 
-def _common_float(operands: list[tuple[Array, Array]]) -> DType:
-    """For (value, it as a tensor) pairs. As in PyTorch, a single value has least say."""
-    floats = [pair for pair in operands if pair[1].is_floating_point() or pair[1].is_complex()]
-    widths = [tensor.dtype for _, tensor in floats if tensor.ndim]
-    widths = widths or [tensor.dtype for value, tensor in floats if value is tensor]
-    common = torch.promote_types(widths[0], widths[-1]) if widths else torch.float64
-    is_complex = any(tensor.is_complex() for _, tensor in floats)
-    return torch.promote_types(common, torch.complex64) if is_complex else common
+def _common_float(*operands: tuple[Array, Array]) -> DType:
+    """For (value, it as a tensor) pairs."""
+    (a, factors), (_, terms) = operands
+    if terms.is_floating_point() and (type(a) is float or factors.dtype == terms.dtype):
+        return terms.dtype  # As below, but sooner.
+    types = [
+        (type_of(tensor.dtype), tensor.ndim, isinstance(value, _types.NUMBERS))
+        for value, tensor in operands
+    ]
+    return dtype_of(_types.common_float([(t, Torch.say(t.kind, *rest)) for t, *rest in types]))
 
 
 # ---- Kernels
 
 
-def _on_host(initial: Array, *segments: Array) -> Array:
+_scan = replayed(_operations.cumulative)
+
+
+def _on_host(initial: Array, keys: Array, heads: Array, offsets: Array) -> Array:
     """One value as a number, where that is free or the library needs it."""
     if initial is None or initial.ndim:
         return initial
-    is_segmented = any(marks is not None for marks in segments)
-    return initial.item() if initial.is_cpu or is_segmented else initial
+    return initial if keys is heads is offsets is None and not initial.is_cpu else initial.item()
 
 
 @functools.cache
 def _result_dtype(name: str, source: DType) -> DType:
-    """Autocast has had its say before an operator is called."""
-    return dtype_of(_operators.BY_NAME[OPERATORS[name]].result_type(type_of(source), SUM_TYPES))
+    return dtype_of(BY_NAME[CUMULATIVE[name]].result_type(type_of(source), SUM_TYPES))
 
 
 def _run_cumulative(name: str, x: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
     reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm = options
     initial = _on_host(initial, keys, heads, offsets)
-    settled = (reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm)
-    return scan_by_name(name, x, axis, dtype or _result_dtype(name, x.dtype), None, settled)
+    if dtype is None and not x.is_cpu:  # Autocast has had its say before an operator is called.
+        dtype = _result_dtype(name, x.dtype)
+    return _scan(
+        name, x, axis, dtype, None, reverse, exclusive, initial, keys, heads, offsets, skipna,
+        algorithm,
+    )  # fmt: skip
 
 
 def _run_recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
     reverse, initial, keys, heads, offsets, algorithm = options
     initial = _on_host(initial, keys, heads, offsets)
-    return run_recurrence(
-        a, b, axis, dtype, None, reverse, initial, keys, heads, offsets, algorithm
-    )
+    return recur(a, b, axis, dtype, None, reverse, initial, keys, heads, offsets, algorithm)
 
 
 # ---- Results without their values, for tracing
@@ -178,7 +209,7 @@ def _fake_recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *option
     return _unwritten(b, (a, *options), shape, dtype)
 
 
-for _name in OPERATORS:
+for _name in CUMULATIVE:
     _run, _fake = (functools.partial(f, _name) for f in (_run_cumulative, _fake_cumulative))
     register(_name, _CUMULATIVE, _run, _fake, _gradients.Cumulative(_name))
 register("recurrence", _RECURRENCE, _run_recurrence, _fake_recurrence, _gradients.Recurrence())

@@ -7,10 +7,13 @@ from typing import Any
 
 import torch
 
-from .._frameworks.torch import new_tensor
-from .._scans import recurrence
+from .. import _operations
+from .._frameworks.torch import allocate
+from .._replay import replayed
 from .._types import Array
 from ._dispatch import call, is_eager
+
+recur = replayed(_operations.recurrence)
 
 
 class Walk:
@@ -132,11 +135,11 @@ class Walk:
             return self._sum_back(gradient, ~self.following(keep, False))
 
         if self._may_write_in_parts(gradient, keep):
-            adjoint = new_tensor(gradient.shape, gradient.dtype, gradient.device)
+            adjoint, _ = allocate(gradient.shape, gradient.dtype, gradient.device)
             last = self._last(gradient)
             self._last(adjoint).copy_(last)
             factors, terms, out = self._later(keep), self._earlier(gradient), self._earlier(adjoint)
-            recurrence(factors, terms, self.axis, out=out, reverse=not self.reverse, initial=last)
+            recur(factors, terms, self.axis, None, out, not self.reverse, last, *[None] * 4)
             if _surely_has_no_nan(adjoint):
                 return adjoint
 
@@ -161,7 +164,7 @@ class Walk:
         values, initial = values.conj(), None if initial is None else initial.conj()
         if self._may_write_in_parts(adjoint, values):
             first = neutral if initial is None else initial
-            product = new_tensor(adjoint.shape, adjoint.dtype, adjoint.device)
+            product, _ = allocate(adjoint.shape, adjoint.dtype, adjoint.device)
             self._first(product).copy_(self._first(adjoint) * first)
             torch.mul(self._later(adjoint), self._earlier(values), out=self._later(product))
             if _surely_has_no_nan(product):
@@ -188,7 +191,7 @@ class Walk:
 
 
 def like(operand: Array, gradient: Array) -> Array:
-    if gradient.is_complex() and not operand.is_complex():
+    if gradient.is_complex() and not operand.dtype.is_complex:
         gradient = gradient.real
     return gradient.sum_to_size(operand.shape).to(operand.device, operand.dtype)
 

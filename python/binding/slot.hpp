@@ -1,0 +1,47 @@
+// What a call knows of each of its arrays, and of each value that a step has given.
+#pragma once
+
+#include "numpy.hpp"
+
+#include <memory_resource>
+#include <vector>
+
+struct Slot {
+    nb::handle given; // The argument as the caller gave it.
+    nb::object value; // Of an array, what keeps its memory alive.
+
+    void *data = nullptr;
+    int64_t offset = 0, itemsize = 0;
+    int rank = 0;
+    bool is_handle = false; // Whether `data` only names a buffer, as OpenCL's does.
+    bool is_writable = true;
+    // The extents, and from AK_MAX_RANK on the strides in bytes. The first is also a whole number.
+    int64_t measures[2 * AK_MAX_RANK];
+
+    explicit Slot(nb::handle argument) : given(argument) {}
+
+    const int64_t *shape() const {
+        return measures;
+    }
+    const int64_t *strides() const {
+        return measures + AK_MAX_RANK;
+    }
+
+    // Takes a NumPy array, or a record as _recipe.py describes it. Gives the dtype or the kind.
+    nb::object hold_array(nb::object array);
+
+    // Whether its elements are aligned for any type of their size.
+    bool is_aligned() const;
+
+    enum Meeting : char { APART, SAME_VIEW, MAY_OVERLAP };
+    Meeting meets(const Slot &other) const;
+};
+
+using Slots = std::pmr::vector<Slot>;
+
+// Borrowed from a tuple.
+inline PyObject *item(nb::handle tuple, size_t index) {
+    PyObject *found = PyTuple_GetItem(tuple.ptr(), Py_ssize_t(index));
+    if (!found) throw nb::python_error();
+    return found;
+}
