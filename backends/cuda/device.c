@@ -29,6 +29,11 @@ static backend_status read_limits(cuda_device *device) {
                   device->handle);
     CUDA_CALL(scope, cuDeviceTotalMem_v2, &limits->memory_bytes, device->handle);
     CUDA_CALL(scope, cuDeviceGetName, device->base.name, sizeof device->base.name, device->handle);
+    for (int ordinal = 0, count = cuda_driver_devices(); ordinal < count; ordinal++) {
+        CUdevice handle = 0;
+        if (!CUDA_CALL(scope, cuDeviceGet, &handle, ordinal) && handle == device->handle)
+            device->ordinal = ordinal;
+    }
     limits->architecture = major * 10 + minor;
     device->reaches_pageable_memory = pageable;
     return cuda_leave(scope);

@@ -13,6 +13,7 @@ typedef struct cuda_program cuda_program;
 typedef struct {
     backend_device base;
     CUdevice handle;
+    int ordinal;
     CUcontext context;
     bool adopted; /* The context and the stream are the caller's. */
     bool reaches_pageable_memory;
@@ -27,14 +28,18 @@ static inline cuda_device *cuda_device_of(backend_device *device) {
     return (cuda_device *)device;
 }
 
-/* A stretch of driver calls in a device's context. It restores the thread's own when it ends.
- * Within it, allocating, loading and waiting do not spoil a capture of some other stream. */
+/* A stretch of driver calls in a device's context. It restores the thread's own when it ends. */
 typedef struct {
     backend_status status; /* Of entering; a scope that failed is left like any other. */
-    bool pushed;
+    bool pushed, relaxed;
     CUstreamCaptureMode callers_mode;
 } cuda_scope;
 
+/* Enough for what any capture allows, such as a launch. */
+cuda_scope cuda_enter_to_enqueue(const cuda_device *device);
+/* From here on, allocating, loading and waiting do not spoil a capture of some other stream. */
+void cuda_relax(cuda_scope *scope);
+/* Does both. */
 cuda_scope cuda_enter(const cuda_device *device);
 backend_status cuda_leave(cuda_scope scope); /* Returns scope.status. */
 

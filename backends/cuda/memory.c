@@ -50,7 +50,7 @@ backend_status cuda_queue_free(backend_device *device, void *queue, void *data) 
 /* Another GPU's memory is open to kernels only where peer access is possible and enabled. */
 static backend_status check_reach(const cuda_device *device, void *data, int ordinal) {
     CUdevice owner;
-    if (cuda.cuDeviceGet(&owner, ordinal) || owner == device->handle) return BACKEND_OK;
+    if (cuda.cuDeviceGet(&owner, ordinal)) return BACKEND_OK;
     int can_access = 0;
     CUdeviceptr seen;
     cuda.cuDeviceCanAccessPeer(&can_access, device->handle, owner);
@@ -85,14 +85,16 @@ backend_status cuda_locate(backend_device *base, void *data, backend_place *plac
     void *values[] = {&owner, &type, &begin, &size, &is_managed, &ordinal};
     uint64_t address = (uintptr_t)data;
 
-    /* Addressing is unified: every device pointer lies in one space. */
+    /* Addressing is unified: every device pointer lies in one space, and asking about one
+     * needs no context. */
     *place = (backend_place){.space = &backend_cuda, .address = address, .end = UINT64_MAX};
-    cuda_scope scope = cuda_enter(device);
-    bool answered = !scope.status && !cuda.cuPointerGetAttributes(sizeof values / sizeof *values,
-                                                                  attributes, values, address);
-    if (answered && type == CU_MEMORYTYPE_DEVICE && !is_managed)
-        scope.status = check_reach(device, data, ordinal);
-    if (cuda_leave(scope) || !answered) return scope.status;
+    if (cuda.cuPointerGetAttributes(sizeof values / sizeof *values, attributes, values, address))
+        return BACKEND_OK;
+    if (type == CU_MEMORYTYPE_DEVICE && !is_managed && ordinal != device->ordinal) {
+        cuda_scope scope = cuda_enter(device);
+        if (!scope.status) scope.status = check_reach(device, data, ordinal);
+        if (cuda_leave(scope)) return scope.status;
+    }
 
     if (type == 0 && !device->reaches_pageable_memory && host_can_read(data))
         return backend_fail(BACKEND_ARGUMENT,
@@ -127,7 +129,7 @@ backend_status cuda_copy(backend_device *device, void *queue, backend_memory to,
 
 backend_status cuda_zero(backend_device *device, void *queue, backend_memory to, size_t bytes) {
     if (bytes == 0) return BACKEND_OK;
-    cuda_scope scope = cuda_enter(cuda_device_of(device));
+    cuda_scope scope = cuda_enter_to_enqueue(cuda_device_of(device));
     CUDA_CALL(scope, cuMemsetD8Async, device_address(to), 0, bytes, queue);
     return cuda_leave(scope);
 }

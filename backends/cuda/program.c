@@ -20,6 +20,7 @@ typedef struct {
     cuda_program *program;
     CUfunction function;
     unsigned shared_bytes;
+    atomic_bool has_run;
 } cuda_kernel;
 
 static backend_status copy_image(const void *bytes, size_t size, cuda_image *image) {
@@ -164,7 +165,7 @@ backend_status cuda_kernel_create(backend_program *handle, const char *name, int
     if (status) return status;
     cuda_kernel *kernel = malloc(sizeof *kernel);
     if (!kernel) return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA kernel");
-    *kernel = (cuda_kernel){program, function, (unsigned)shared_bytes};
+    *kernel = (cuda_kernel){program, function, (unsigned)shared_bytes, false};
     *created = (backend_kernel *)kernel;
     return BACKEND_OK;
 }
@@ -174,7 +175,7 @@ void cuda_kernel_free(backend_kernel *kernel) {
 }
 
 backend_status cuda_launch(backend_kernel *handle, void *queue, const backend_launch *launch) {
-    const cuda_kernel *kernel = (cuda_kernel *)handle;
+    cuda_kernel *kernel = (cuda_kernel *)handle;
     if (launch->groups > INT32_MAX)
         return backend_fail(
             BACKEND_UNSUPPORTED,
@@ -190,7 +191,9 @@ backend_status cuda_launch(backend_kernel *handle, void *queue, const backend_la
     cuda_program *program = kernel->program;
     program->was_launched = true;
     program->was_captured |= launch->is_captured;
-    cuda_scope scope = cuda_enter(program->device);
+    cuda_scope scope = cuda_enter_to_enqueue(program->device);
+    /* The driver may load the function, or allocate its stack, only now. */
+    if (!atomic_exchange(&kernel->has_run, true)) cuda_relax(&scope);
     CUDA_CALL(scope, cuLaunchKernel, kernel->function, (unsigned)launch->groups, 1, 1,
               (unsigned)launch->threads, 1, 1, kernel->shared_bytes, queue, arguments, NULL);
     if (!launch->is_captured) cuda_mark_launch(program->device, &scope, queue);

@@ -16,17 +16,19 @@ struct cuda_mark {
 
 backend_status cuda_is_capturing(backend_device *device, void *queue, bool *is_capturing) {
     CUstreamCaptureStatus capture = CU_STREAM_CAPTURE_STATUS_NONE;
-    cuda_scope scope = cuda_enter(cuda_device_of(device));
+    cuda_scope scope = cuda_enter_to_enqueue(cuda_device_of(device));
     CUDA_CALL(scope, cuStreamIsCapturing, queue, &capture);
     *is_capturing = capture != CU_STREAM_CAPTURE_STATUS_NONE;
     return cuda_leave(scope);
 }
 
 /* The stream's own, or else one whose work is done. */
-static cuda_mark *find_mark(const cuda_device *device, unsigned long long stream) {
+static cuda_mark *find_mark(const cuda_device *device, cuda_scope *scope,
+                            unsigned long long stream) {
     cuda_mark *mark = device->marks;
     while (mark && mark->stream != stream) mark = mark->next;
     if (mark) return mark;
+    cuda_relax(scope);
     for (mark = device->marks; mark && cuda.cuEventQuery(mark->event) != CUDA_SUCCESS;)
         mark = mark->next;
     return mark;
@@ -35,7 +37,7 @@ static cuda_mark *find_mark(const cuda_device *device, unsigned long long stream
 void cuda_mark_launch(cuda_device *device, cuda_scope *scope, CUstream stream) {
     unsigned long long id = 0;
     if (stream == device->base.queue || CUDA_CALL(*scope, cuStreamGetId, stream, &id)) return;
-    cuda_mark *mark = find_mark(device, id);
+    cuda_mark *mark = find_mark(device, scope, id);
     if (!mark) {
         if (!(mark = malloc(sizeof *mark))) {
             scope->status = backend_fail(BACKEND_MEMORY, "out of memory for a CUDA event");

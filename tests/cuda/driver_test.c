@@ -328,6 +328,38 @@ static void one_pass_or_one_tile_takes_one_launch(void **state) {
 
 /* ---- Memory ------------------------------------------------------------- */
 
+static void a_warm_call_makes_only_the_driver_calls_that_it_needs(void **state) {
+    (void)state;
+    host_program program = start_program();
+    ak_array from, to, workspace;
+    CUstream other;
+    assert_ok(new_vector(program.device, AK_I32, LENGTH, &from));
+    assert_ok(new_vector(program.device, AK_I32, LENGTH, &to));
+    assert_ok(new_vector(program.device, AK_U8, 1 << 16, &workspace));
+    assert_ok(fill(&from, 1));
+    assert_cuda(cuStreamCreate(&other, CU_STREAM_NON_BLOCKING));
+    long own = 0, foreign = 0;
+    for (int round = 0; round < 2; round++) {
+        long before = ptxsim_calls();
+        assert_ok(ak_scan(&to, &from, AK_ADD, AK_WITH(.algorithm = algorithms[2])));
+        own = ptxsim_calls() - before;
+        assert_ok(
+            ak_scan(&to, &from, AK_ADD,
+                    AK_WITH(.algorithm = algorithms[2], .queue = other, .workspace = workspace)));
+        foreign = ptxsim_calls() - before - own;
+    }
+    /* One for each array; and a look at the context before the capture's status and the launch. */
+    assert_int_equal(own, 2 + 2 + 2);
+    /* The workspace is one more array and is cleared, and an event marks the launch. */
+    assert_int_equal(foreign, own + 1 + 2 + 2);
+    assert_cuda(cuStreamSynchronize(other));
+    assert_cuda(cuStreamDestroy(other));
+    ak_free(program.device, workspace.data);
+    ak_free(program.device, to.data);
+    ak_free(program.device, from.data);
+    end_program(program);
+}
+
 static void only_what_is_surely_wrong_is_refused(void **state) {
     (void)state;
     host_program program = start_program();
@@ -467,6 +499,7 @@ int main(void) {
         TEST(a_cold_call_waits_for_nothing_and_spoils_no_capture),
         TEST(closing_waits_for_launches_in_streams_that_are_gone),
         TEST(one_pass_or_one_tile_takes_one_launch),
+        TEST(a_warm_call_makes_only_the_driver_calls_that_it_needs),
         TEST(only_what_is_surely_wrong_is_refused),
         TEST(another_gpus_memory_is_refused_without_peer_access),
         TEST(every_allocation_on_the_device_may_fail),

@@ -15,6 +15,9 @@ int ptxsim_live_objects(void);
  * Returns what was left of the previous countdown, which is negative if it ran out. */
 int ptxsim_fail_after(int creations);
 
+/* Calls of the driver so far. */
+long ptxsim_calls(void);
+
 /* Kernels that have run so far. */
 long ptxsim_launches(void);
 

@@ -93,7 +93,7 @@ CUresult cuCtxPopCurrent(CUcontext *context) {
     if (depth == 0) return CUDA_ERROR_INVALID_CONTEXT;
     depth--;
     if (context) *context = stack[depth];
-    return CUDA_SUCCESS;
+    return driver_leave(driver_enter(NEEDS_DRIVER));
 }
 
 CUresult cuCtxGetCurrent(CUcontext *context) {

@@ -9,6 +9,7 @@
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool started;
+static _Atomic long calls;
 static object *objects;
 static int creations_before_failure = -1;
 
@@ -34,6 +35,7 @@ bool object_is(const void *handle, object_kind kind_of_object) {
 
 CUresult driver_enter(needs level) {
     pthread_mutex_lock(&lock);
+    calls++;
     if (!started) return CUDA_ERROR_NOT_INITIALIZED;
     if (level >= NEEDS_CONTEXT && !object_is(context_current(), OBJECT_CONTEXT))
         return CUDA_ERROR_INVALID_CONTEXT;
@@ -53,6 +55,10 @@ CUresult cuInit(unsigned flags) {
     driver_enter(NEEDS_DRIVER);
     started = true;
     return driver_leave(flags ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS);
+}
+
+long ptxsim_calls(void) {
+    return calls;
 }
 
 int ptxsim_live_objects(void) {

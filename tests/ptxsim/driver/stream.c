@@ -55,7 +55,7 @@ CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode) {
     CUstreamCaptureMode before = thread_mode;
     thread_mode = *mode;
     *mode = before;
-    return CUDA_SUCCESS;
+    return driver_leave(driver_enter(NEEDS_DRIVER));
 }
 
 moment stream_now(CUstream stream) {
