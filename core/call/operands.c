@@ -53,18 +53,3 @@ const call_flag call_flags[] = {
     {AK_INTEGER_STORE, "AK_INTEGER_STORE", NULL, false},
     {0},
 };
-
-const ak_array *operand_find(const call_arguments *arguments, int role) {
-    const operand *wanted = &operands[role];
-    const char *options = (const char *)arguments->options;
-    if (!wanted->field) return role == ROLE_DST ? arguments->dst : arguments->src;
-    if (!options) return NULL;
-    if (wanted->list) {
-        const ak_array *list = *(const ak_array *const *)(options + wanted->field);
-        size_t count = *(const size_t *)(options + wanted->count_field);
-        return list && wanted->index < count ? list + wanted->index : NULL;
-    }
-    /* One with data but no type is a mistake, which its check names. */
-    const ak_array *view = (const ak_array *)(options + wanted->field);
-    return view->type != AK_NONE || view->data ? view : NULL;
-}

@@ -23,8 +23,9 @@ static ak_status check_and_run(const operation *kind, const call_arguments *argu
 ak_status perform(const operation *kind, const ak_array *dst, const ak_array *src, ak_op op,
                   const ak_options *options) {
     ak_options wide;
-    ak_status status = options ? options_widen(options, &wide) : AK_OK;
-    const call_arguments arguments = {kind->id, dst, src, op, options ? &wide : NULL};
+    bool is_wide = !options || options->size == sizeof wide;
+    ak_status status = is_wide ? AK_OK : options_widen(options, &wide);
+    const call_arguments arguments = {kind->id, dst, src, op, is_wide ? options : &wide};
     return status ? status : check_and_run(kind, &arguments, NULL);
 }
 

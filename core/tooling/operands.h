@@ -61,6 +61,19 @@ typedef struct {
 extern const call_flag call_flags[]; /* Up to one of zeros. */
 
 /* NULL if the call does not give it. */
-const ak_array *operand_find(const call_arguments *call, int role);
+static inline const ak_array *operand_find(const call_arguments *arguments, int role) {
+    const operand *wanted = &operands[role];
+    const char *options = (const char *)arguments->options;
+    if (!wanted->field) return role == OPERAND_DST ? arguments->dst : arguments->src;
+    if (!options) return NULL;
+    if (wanted->list) {
+        const ak_array *list = *(const ak_array *const *)(options + wanted->field);
+        size_t count = *(const size_t *)(options + wanted->count_field);
+        return list && wanted->index < count ? list + wanted->index : NULL;
+    }
+    /* One with data but no type is a mistake, which its check names. */
+    const ak_array *view = (const ak_array *)(options + wanted->field);
+    return view->type != AK_NONE || view->data ? view : NULL;
+}
 
 #endif
