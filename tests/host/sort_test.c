@@ -28,6 +28,8 @@ typedef enum {
     ONE_FREQUENT,
     CLUSTERS,
     SPECIAL,
+    ONE_TOO_MANY,
+    AROUND_ZERO,
     SKEW_COUNT
 } skew;
 
@@ -76,6 +78,11 @@ static uint64_t draw_key(const problem *call, uint64_t position, uint64_t length
     case ONE_FREQUENT: return draw() % 50 ? 77 : draw() % 2 ? draw() : 76 + draw() % 3;
     case CLUSTERS: return (draw() & (sign | sign >> 1 | sign >> bits / 3 | sign >> bits / 2 | 7));
     case SPECIAL: return special[draw() % COUNT(special)] | (draw() & sign);
+    /* As many as a tally holds, and at the very end one more. */
+    case ONE_TOO_MANY: return (position + 1 < length ? draw() % 256 : 256) * 0x3579bdf13579bdf1;
+    case AROUND_ZERO: /* Floats of up to 20 powers of two below the greatest, and zeros. */
+        return (draw() & sign) |
+               (draw() % 30 ? infinity / 2 - draw() % (UINT64_C(20) << fraction) : 0);
     default: return draw();
     }
 }
@@ -306,6 +313,24 @@ static void long_slices_sort_untuned_on_any_number_of_threads(void **state) {
                             .threads = threads[(skewed + way) % COUNT(threads)]});
 }
 
+/* Stretches, steps and threads' parts all have their seams within these. */
+static void a_single_fall_is_seen_wherever_it_is(void **state) {
+    (void)state;
+    enum { LENGTH = 4400 };
+    int16_t keys[LENGTH];
+    ak_array vector = ak_vector(NULL, AK_I16, keys, LENGTH);
+    set_threads(1);
+    for (int splits = 0; splits < 2; splits++)
+        for (int fall = 1; fall < LENGTH; fall++) {
+            for (int index = 0; index < LENGTH; index++) keys[index] = (int16_t)(1 + index / 64);
+            keys[fall] = 0;
+            if (ak_sort(&vector, &vector, AK_ASCENDING,
+                        AK_WITH(.algorithm = splits ? MEDIUM : NULL)))
+                fail_msg("%s", ak_error());
+            assert_int_equal(keys[0], 0);
+        }
+}
+
 static void lazy_indices_are_keys_and_columns(void **state) {
     (void)state;
     enum { LENGTH = 1000 };
@@ -353,6 +378,7 @@ int main(void) {
         cmocka_unit_test(networks_sort_every_length),
         cmocka_unit_test(columns_travel_through_every_layout),
         cmocka_unit_test(long_slices_sort_untuned_on_any_number_of_threads),
+        cmocka_unit_test(a_single_fall_is_seen_wherever_it_is),
         cmocka_unit_test(lazy_indices_are_keys_and_columns),
         cmocka_unit_test(scratch_is_one_copy_and_grows_with_the_length),
     };

@@ -8,7 +8,10 @@
 
 #include <string.h>
 
-enum { FEWEST_BINS = 16, MOST_BINS = 1024 };
+enum { FEWEST_BINS = 16, MOST_BINS = 2048 };
+
+/* Floats that lie this many powers of two below the greatest are seldom many. */
+enum { CROWDED_POWERS = 14 };
 
 static const sort_key word_key = {.size = sizeof(uint32_t)};
 
@@ -19,14 +22,17 @@ typedef struct {
     uint32_t ends[MOST_BINS];
 } bins;
 
-/* Even bins nearly fill a network's registers, and seldom overflow them. */
-static void choose_bins(const sort_job *job, bins *self, size_t count, uint32_t low,
+/* The words that a network sorts at the least cost for each. */
+static int64_t best_length(const sort_job *job) {
+    return host_min((int64_t)job->network_length, (int64_t)job->kernels->block_length);
+}
+
+static void choose_bins(const sort_job *job, bins *self, size_t count, int64_t each, uint32_t low,
                         uint32_t high) {
-    int64_t room = host_min((int64_t)job->network_length, (int64_t)job->kernels->block_length);
-    int64_t filled = host_max(room - room / 5, 1);
     self->count = 1;
     if (count > job->network_length)
-        self->count = (uint32_t)host_min(MOST_BINS, host_max(FEWEST_BINS, (int64_t)count / filled));
+        self->count = (uint32_t)host_min(MOST_BINS,
+                                         host_max(FEWEST_BINS, (int64_t)count / host_max(each, 1)));
     self->low = low;
     self->scale = ((uint64_t)self->count << 32) / ((uint64_t)high - low + 1);
 }
@@ -48,27 +54,18 @@ static void count_bins(bins *self, const uint32_t *restrict words, size_t count)
 static void sort_words(const sort_job *job, uint32_t *words, uint32_t *spare, size_t count,
                        sort_range range);
 
-static bool is_sorted(const uint32_t *words, size_t count) {
-    for (size_t index = 1; index < count; index++)
-        if (words[index] < words[index - 1]) return false;
-    return true;
-}
-
-/* In rising order, because a network writes past its end. */
-static void sort_bins(const sort_job *job, const bins *self, uint32_t *to, uint32_t *from) {
-    for (uint32_t bin = 0, start = 0; bin < self->count; start = self->ends[bin++]) {
-        size_t count = self->ends[bin] - start;
-        if (count <= job->network_length) {
-            job->kernels->network(to + start, from + start, count);
-            continue;
-        }
-        memcpy(to + start, from + start, count * sizeof *to);
-        if (!is_sorted(to + start, count))
-            sort_words(job, to + start, from + start, count,
-                       job->kernels->measure(&word_key, to + start, count));
+/* Bins must be sorted in rising order, because a network writes past its end. */
+static void sort_bin(const sort_job *job, uint32_t *to, uint32_t *from, size_t count) {
+    if (count <= job->network_length) {
+        job->kernels->network(to, from, count);
+        return;
     }
+    memcpy(to, from, count * sizeof *to);
+    if (!job->kernels->are_in_order(&word_key, to, count))
+        sort_words(job, to, from, count, job->kernels->measure(&word_key, to, count));
 }
 
+/* Bins are small, so that uneven keys seldom overfill one, and neighbours share a network. */
 static void sort_words(const sort_job *job, uint32_t *restrict words, uint32_t *restrict spare,
                        size_t count, sort_range range) {
     if (count <= job->network_length) {
@@ -76,14 +73,19 @@ static void sort_words(const sort_job *job, uint32_t *restrict words, uint32_t *
         return;
     }
     bins dealt;
-    choose_bins(job, &dealt, count, (uint32_t)range.low, (uint32_t)range.high);
+    choose_bins(job, &dealt, count, best_length(job) / 16, (uint32_t)range.low,
+                (uint32_t)range.high);
     count_bins(&dealt, words, count);
     const uint64_t scale = dealt.scale;
     const uint32_t low = dealt.low;
 #pragma GCC unroll 4
     for (size_t index = 0; index < count; index++)
         spare[dealt.ends[(words[index] - low) * scale >> 32]++] = words[index];
-    sort_bins(job, &dealt, words, spare);
+    const uint32_t room = (uint32_t)best_length(job);
+    for (uint32_t bin = 0, start = 0; bin < dealt.count; start = dealt.ends[bin++]) {
+        while (bin + 1 < dealt.count && dealt.ends[bin + 1] - start <= room) bin++;
+        sort_bin(job, words + start, spare + start, dealt.ends[bin] - start);
+    }
 }
 
 /* The search for a bucket's order. */
@@ -96,6 +98,20 @@ typedef struct {
 
 static void break_tie(const ordering *self, uint32_t *words, size_t count);
 
+/* Half of all floats lie between -1 and 1, where few keys do. A ruler that spent its bits on them
+ * would crowd the rest. */
+static void leave_out_tiny_floats(const sort_key *key, sort_ruler *ruler) {
+    uint64_t zero = (UINT64_C(1) << (8 * key->size - 1)) - (key->flip & 1);
+    uint64_t crowded = CROWDED_POWERS * (key->ceiling & -key->ceiling);
+    if (!key->is_float || key->size < 4 || ruler->low > zero || ruler->high < zero) return;
+    uint64_t below = zero - ruler->low, above = ruler->high - zero;
+    uint64_t greatest = below > above ? below : above;
+    if (greatest <= crowded || greatest >= key->ceiling) return;
+    uint64_t tiny = greatest - crowded;
+    ruler->gap_low = zero - (below < tiny ? below : tiny);
+    ruler->gap_high = zero + (above < tiny ? above : tiny);
+}
+
 /* Sorts `words` by `keys`, which are theirs; or, if `words` is NULL, makes the bench's words from
  * all the bucket's keys. */
 static void order_by(const ordering *self, uint32_t *words, const void *keys, size_t count,
@@ -104,12 +120,16 @@ static void order_by(const ordering *self, uint32_t *words, const void *keys, si
     const uint32_t mask = self->mask;
     uint32_t *restrict leading = words ? self->bench->tied : self->bench->words;
     uint32_t *restrict spare = self->bench->spare;
-    int right = sort_bit_length((range.high - range.low) >> 32);
-    sort_ruler ruler = {range.low, range.high, .right = right};
+    sort_ruler ruler = {.low = range.low, .high = range.high};
+    if (!words) leave_out_tiny_floats(&job->key, &ruler);
+    uint64_t width = range.high - range.low - (ruler.gap_high - ruler.gap_low);
+    ruler.right = sort_bit_length(width >> 32);
     job->kernels->project(leading, &job->key, keys, count, &ruler);
 
+    /* Even bins nearly fill a network's registers, and seldom overflow them. Floats are uneven. */
     bins dealt;
-    choose_bins(job, &dealt, count, 0, (uint32_t)((range.high - range.low) >> right));
+    int64_t each = ruler.gap_high ? best_length(job) / 4 : best_length(job) * 4 / 5;
+    choose_bins(job, &dealt, count, each, 0, (uint32_t)(width >> ruler.right));
     const uint64_t scale = dealt.scale;
     if (dealt.count == 1) {
         dealt.ends[0] = (uint32_t)count;
@@ -125,9 +145,18 @@ static void order_by(const ordering *self, uint32_t *words, const void *keys, si
                 ((uint32_t)place & ~mask) | (words ? words[index] & mask : index);
         }
     }
-    sort_bins(job, &dealt, leading, spare);
+    /* What is left of the keys in an overfull bin would settle little, so they count as a tie. */
+    bool is_whole = !words, is_exact = !ruler.right && !ruler.gap_high && scale > mask;
+    for (uint32_t bin = 0, start = 0; bin < dealt.count; start = dealt.ends[bin++]) {
+        size_t some = dealt.ends[bin] - start;
+        if (is_whole && !is_exact && dealt.count > 1 && some > 4 * (size_t)best_length(job))
+            for (size_t index = start; index < start + some; index++)
+                leading[index] = spare[index] & mask;
+        else if (some)
+            sort_bin(job, leading + start, spare + start, some);
+    }
     words = words ? memcpy(words, leading, count * sizeof *words) : self->bench->words;
-    if (!right && scale > mask) return; /* No bit of a key was dropped. */
+    if (is_exact) return;
 
     for (size_t bin = 0, first = 0; bin < dealt.count; bin++) {
         size_t end = dealt.ends[bin];
@@ -140,40 +169,56 @@ static void order_by(const ordering *self, uint32_t *words, const void *keys, si
     }
 }
 
-/* The commonest tie, and too short to pay for the kernels' calls. Narrower keys seldom lose bits.
- */
-static bool is_repeated_key(const ordering *self, const uint32_t *words, size_t count) {
-    enum { SIZE = sizeof(uint64_t) };
-    if (self->job->key.size != SIZE) return false;
-    const char(*keys)[SIZE] = self->keys;
-    for (size_t index = 1; index < count; index++)
-        if (memcmp(keys[words[0] & self->mask], keys[words[index] & self->mask], SIZE) != 0)
-            return false;
-    return true;
-}
-
 static void break_tie(const ordering *self, uint32_t *words, size_t count) {
     const sort_job *job = self->job;
-    if (is_repeated_key(self, words, count)) return;
+    if (count <= SORT_MOST_INSERTED) {
+        job->kernels->insert(words, &job->key, self->keys, count, self->mask);
+        return;
+    }
     sort_gather(self->bench->spare, self->keys, job->key.size, words, self->mask, count);
     sort_range range = job->kernels->measure(&job->key, self->bench->spare, count);
     if (range.low < range.high) order_by(self, words, self->bench->spare, count, range);
 }
 
+uint32_t sort_order(const sort_job *job, const sort_bench *bench, const void *keys, size_t count,
+                    sort_range range) {
+    uint32_t mask = (1U << sort_bit_length(count - 1)) - 1;
+    order_by(&(ordering){job, bench, keys, mask}, NULL, keys, count, range);
+    return mask;
+}
+
+static void store_in_order(const sort_job *job, const void *const *columns, sort_span span) {
+    for (int at = !job->stores_keys; at < job->column_count; at++) {
+        const sort_column *column = &job->columns[at];
+        if (columns[at])
+            sort_store(job->call, &column->output, column->size, span, columns[at]);
+        else
+            sort_copy(job->call, column, span);
+    }
+}
+
 void sort_bucket(const sort_job *job, const sort_bench *bench, const void *const *columns,
                  sort_span span) {
     size_t count = (size_t)span.count;
+    if (job->kernels->are_in_order(&job->key, columns[0], count)) {
+        store_in_order(job, columns, span);
+        return;
+    }
+    /* A tally sorts only its few keys on the bench, which leaves the rest of it free. */
+    uint8_t *notes = (uint8_t *)(bench->tied + SORT_PADDING + count / 2);
+    if (sort_by_tally(job, bench, columns, span, notes)) return;
+
     sort_range range = job->kernels->measure(&job->key, columns[0], count);
     bool keys_are_words =
         job->column_count == 1 && !range.is_lossy && range.high - range.low <= UINT32_MAX;
-    uint32_t mask = (1U << sort_bit_length(count - 1)) - 1;
+    uint32_t mask = 0;
     if (keys_are_words) {
         sort_ruler ruler = {.low = range.low, .high = range.high};
         job->kernels->project(bench->words, &job->key, columns[0], count, &ruler);
         sort_words(job, bench->words, bench->spare, count,
                    (sort_range){.high = range.high - range.low});
     } else {
-        order_by(&(ordering){job, bench, columns[0], mask}, NULL, columns[0], count, range);
+        mask = sort_order(job, bench, columns[0], count, range);
     }
 
     for (int at = !job->stores_keys; at < job->column_count; at++) {

@@ -19,7 +19,7 @@ enum {
 typedef struct {
     int64_t origin;
     const int64_t *strides;
-    bool is_index;
+    bool is_index, is_position; /* A position is an index that counts from 0 in each slice. */
 } sort_view;
 
 /* An array that moves. The keys are the first; positions are one whose input is an index. */
@@ -33,6 +33,13 @@ typedef struct {
 typedef struct {
     int64_t slice, first, count;
 } sort_span;
+
+static inline sort_span sort_take_front(sort_span *span, int64_t most) {
+    sort_span front = {span->slice, span->first, host_min(span->count, most)};
+    span->first += front.count;
+    span->count -= front.count;
+    return front;
+}
 
 /* A thread's own memory. Each array has room for a bucket and SORT_PADDING more. */
 typedef struct {
@@ -57,6 +64,10 @@ typedef struct {
     sort_span *pending; /* Spans that are too long for a bucket and not yet sorted. */
 } sort_job;
 
+static inline bool sort_is_in_place(const sort_column *column) {
+    return !column->input.is_index && column->input.origin == column->output.origin;
+}
+
 static inline sort_bench sort_take_bench(const sort_job *job, atomic_int *taken) {
     char *memory = job->benches + (size_t)atomic_fetch_add(taken, 1) * job->bench_bytes;
     return (sort_bench){(uint32_t *)memory, (uint32_t *)(memory + job->words_bytes),
@@ -74,6 +85,21 @@ static inline sort_bench sort_take_bench(const sort_job *job, atomic_int *taken)
      : (size) == 16 ? loop(16, __VA_ARGS__)                                                        \
                     : loop(size, __VA_ARGS__))
 
+INLINE void sort_put_number(size_t size, void *to, size_t index, uint64_t value) {
+    switch (size) {
+    case 1: ((uint8_t *)to)[index] = (uint8_t)value; break;
+    case 2: ((uint16_t *)to)[index] = (uint16_t)value; break;
+    case 4: ((uint32_t *)to)[index] = (uint32_t)value; break;
+    default: ((uint64_t *)to)[index] = value;
+    }
+}
+
+/* Elements that follow each other along the last axis. */
+typedef struct {
+    int64_t address, stride, count;
+} sort_line;
+
+sort_line sort_first_line(const grid *call, const sort_view *view, sort_span span);
 /* Where the span lies, if it has no gaps; else NULL. */
 void *sort_dense(const grid *call, const sort_view *view, size_t size, sort_span span);
 /* Gives the span where it lies, or else in `buffer`. */
@@ -82,15 +108,29 @@ const void *sort_read(const grid *call, const sort_view *view, size_t size, sort
 void sort_load(const grid *call, const sort_view *view, size_t size, sort_span span, void *to);
 void sort_store(const grid *call, const sort_view *view, size_t size, sort_span span,
                 const void *from);
-/* Takes from the positions that `mask` leaves of each word. */
+/* From a column's input to its output. */
+void sort_copy(const grid *call, const sort_column *column, sort_span span);
+/* Takes from the positions that `mask` leaves of each word; from NULL, those positions. */
 void sort_gather(void *to, const void *from, size_t size, const uint32_t *words, uint32_t mask,
                  size_t count);
 
 /* ---- bucket.c ---- */
 
-/* Sorts dense columns into a span of the outputs, which they must not overlap. */
+/* Leaves the positions of the keys, in their order, in the bits of the bench's words that it gives.
+ */
+uint32_t sort_order(const sort_job *job, const sort_bench *bench, const void *keys, size_t count,
+                    sort_range range);
+/* Sorts dense columns into a span of the outputs, which they must not overlap. A column that is
+ * NULL has the positions from 0. */
 void sort_bucket(const sort_job *job, const sort_bench *bench, const void *const *columns,
                  sort_span span);
+
+/* ---- tally.c ---- */
+
+/* As sort_bucket, for any length, if there are few distinct keys; else it writes no output and
+ * says false. The keys may be their own output. `notes` has room for a byte for each. */
+bool sort_by_tally(const sort_job *job, const sort_bench *bench, const void *const *columns,
+                   sort_span span, uint8_t *notes);
 
 /* ---- sample.c ---- */
 

@@ -34,6 +34,15 @@ static sort_range measure(const sort_key *key, const void *keys, size_t count) {
     return FOR_TYPE(measure, key, keys, count);
 }
 
+static bool are_in_order(const sort_key *key, const void *keys, size_t count) {
+    return FOR_TYPE(are_in_order, key, keys, count);
+}
+
+static void insert(uint32_t *words, const sort_key *key, const void *keys, size_t count,
+                   uint32_t mask) {
+    FOR_TYPE(insert, key, words, keys, count, mask);
+}
+
 static void project(uint32_t *words, const sort_key *key, const void *keys, size_t count,
                     const sort_ruler *ruler) {
     FOR_TYPE(project, key, words, keys, count, *ruler);
@@ -109,4 +118,5 @@ static size_t find_tie(const uint32_t *words, size_t first, size_t end, uint32_t
     return end;
 }
 
-const sort_kernels KERNELS = {BLOCK, measure, project, restore, classify, network, find_tie};
+const sort_kernels KERNELS = {BLOCK,   measure,  are_in_order, insert,  project,
+                              restore, classify, network,      find_tie};

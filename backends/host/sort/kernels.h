@@ -12,6 +12,7 @@
 
 enum {
     SORT_PADDING = 256, /* The words that a network may read or write beyond its count. */
+    SORT_MOST_INSERTED = 12,
     SORT_CELL_BITS = 12,
     SORT_SHARES = 16 /* Samples for each bucket. */
 };
@@ -29,16 +30,23 @@ typedef struct {
 } sort_range;
 
 /* Turns ranks into words in the same order. A linear ruler holds them to [low, high], subtracts
- * `low` and shifts. A logarithmic one measures their distance from `low`. */
+ * `low` and shifts. One with a gap is for floats within [low, high], and counts the ranks in the
+ * gap as one. A logarithmic one measures their distance from `low`. */
 typedef struct {
     uint64_t low, high;
     int right, left;
     bool is_logarithmic;
+    uint64_t gap_low, gap_high;
 } sort_ruler;
 
 typedef struct {
     size_t block_length; /* The words that a network holds in registers. */
     sort_range (*measure)(const sort_key *key, const void *keys, size_t count);
+    /* Whether no key ranks below the one before it. */
+    bool (*are_in_order)(const sort_key *key, const void *keys, size_t count);
+    /* Sorts a few words stably, by the keys at the positions that `mask` leaves of them. */
+    void (*insert)(uint32_t *words, const sort_key *key, const void *keys, size_t count,
+                   uint32_t mask);
     void (*project)(uint32_t *words, const sort_key *key, const void *keys, size_t count,
                     const sort_ruler *ruler);
     /* Gives the keys whose ranks are `low` plus each word. */

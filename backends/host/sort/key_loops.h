@@ -22,6 +22,32 @@ INLINE sort_range SIZED(measure)(sort_key key, bool is_float, const KEY *keys, s
     return (sort_range){low, high, is_lossy || (is_float && high == (KEY)-1)};
 }
 
+/* Most keys that are out of order show it at once, so the stretches begin short. */
+INLINE bool SIZED(are_in_order)(sort_key key, bool is_float, const KEY *keys, size_t count) {
+    for (size_t first = 1, end = 5; first < count;
+         first = end, end += end < 1024 ? 3 * end : 1024) {
+        size_t last = end < count ? end : count;
+        RANK falls = 0;
+        for (size_t index = first; index < last; index++)
+            falls |= SIZED(rank)(keys[index], key, is_float) <
+                     SIZED(rank)(keys[index - 1], key, is_float);
+        if (falls) return false;
+    }
+    return true;
+}
+
+INLINE void SIZED(insert)(sort_key key, bool is_float, uint32_t *words, const KEY *keys,
+                          size_t count, uint32_t mask) {
+    RANK ranks[SORT_MOST_INSERTED];
+    for (size_t index = 0, at; index < count; index++) {
+        uint32_t word = words[index];
+        RANK rank = SIZED(rank)(keys[word & mask], key, is_float);
+        for (at = index; at && ranks[at - 1] > rank; at--)
+            ranks[at] = ranks[at - 1], words[at] = words[at - 1];
+        ranks[at] = rank, words[at] = word;
+    }
+}
+
 INLINE void SIZED(project)(sort_key key, bool is_float, uint32_t *restrict words, const KEY *keys,
                            size_t count, sort_ruler ruler) {
     const RANK low = (RANK)ruler.low, high = (RANK)ruler.high, farthest = (RANK)-1 / 2;
@@ -33,6 +59,16 @@ INLINE void SIZED(project)(sort_key key, bool is_float, uint32_t *restrict words
             uint32_t logarithm;
             memcpy(&logarithm, &real, sizeof real);
             words[index] = (1U << 31) + (rank < low ? -logarithm : logarithm);
+        }
+        return;
+    }
+    if (is_float && ruler.gap_high) {
+        const RANK gap_low = (RANK)ruler.gap_low, gap = (RANK)ruler.gap_high - gap_low;
+        for (size_t index = 0; index < count; index++) {
+            RANK rank = SIZED(rank)(keys[index], key, is_float);
+            RANK skipped = rank < gap_low ? 0 : rank - gap_low;
+            words[index] =
+                (uint32_t)((rank - low - (skipped < gap ? skipped : gap)) >> ruler.right);
         }
         return;
     }

@@ -9,6 +9,7 @@
 enum {
     FREE_BYTES = 1 << 20,   /* Scratch may be a copy of what moves, and a twentieth or this more. */
     SHORT_BUCKET = 1 << 14, /* For want of scratch, buckets shrink to this before threads go. */
+    STACK_BYTES = 1 << 14,  /* Scratch up to this is not worth borrowing. */
     BATCH_LENGTH = 1 << 13  /* The elements of short slices that a thread takes at a time. */
 };
 
@@ -142,18 +143,18 @@ static size_t lay_out(sort_job *job, void *scratch) {
     return next - first + HOST_LINE_BYTES - 1;
 }
 
-static sort_job outline(const sort_plan *plan, const grid *call, int threads) {
-    sort_job job = {.call = call,
-                    .kernels = plan->kernels,
-                    .key = plan->key,
-                    .column_count = plan->column_count,
-                    .threads = threads,
-                    .stores_keys = plan->stores_keys,
-                    .bucket_length = plan->bucket_length,
-                    .network_length = (size_t)plan->network_length};
-    for (int at = 0; at < plan->column_count; at++) job.columns[at].size = plan->columns[at].size;
-    if (call->length <= job.bucket_length) job.threads = (int)host_min(threads, call->slices);
-    return job;
+/* The rest is for `lay_out` and `run` to set. Clearing it would show in a short sort. */
+static void outline(sort_job *job, const sort_plan *plan, const grid *call, int threads) {
+    job->call = call;
+    job->kernels = plan->kernels;
+    job->key = plan->key;
+    job->column_count = plan->column_count;
+    job->stores_keys = plan->stores_keys;
+    job->bucket_length = plan->bucket_length;
+    job->network_length = (size_t)plan->network_length;
+    job->threads =
+        call->length <= job->bucket_length ? (int)host_min(threads, call->slices) : threads;
+    for (int at = 0; at < plan->column_count; at++) job->columns[at].size = plan->columns[at].size;
 }
 
 /* In units of the least that is shared among threads. */
@@ -166,12 +167,13 @@ static double work_of(const sort_plan *plan, const grid *call) {
 static size_t workspace_bytes(const void *opaque, const grid *call) {
     const sort_plan *plan = opaque;
     if (!call->slices || !call->length) return 0;
-    sort_job alone = outline(plan, call, 1);
-    size_t least = lay_out(&alone, NULL);
+    sort_job job;
+    outline(&job, plan, call, 1);
+    size_t least = lay_out(&job, NULL);
     if (work_of(plan, call) < 1) return least;
 
-    sort_job shared = outline(plan, call, POOL_MAX_THREADS);
-    size_t most = lay_out(&shared, NULL),
+    outline(&job, plan, call, POOL_MAX_THREADS);
+    size_t most = lay_out(&job, NULL),
            moved = in_lines(call->slices * call->length, plan->row_bytes);
     size_t allowed = moved + (moved / 20 > FREE_BYTES ? moved / 20 : FREE_BYTES);
     if (!plan->stores_keys) allowed += in_lines(call->length, plan->key.size);
@@ -184,7 +186,7 @@ static size_t fit(sort_job *job, const sort_plan *plan, size_t allowed) {
         if (job->bucket_length >= 2 * SHORT_BUCKET && job->call->length > job->bucket_length)
             job->bucket_length /= 2;
         else
-            *job = outline(plan, job->call, job->threads - 1);
+            outline(job, plan, job->call, job->threads - 1);
     }
     return bytes;
 }
@@ -212,8 +214,12 @@ static void sort_short_slices(void *context, bool is_caller) {
             for (int at = 0; at < job->column_count; at++) {
                 const sort_column *column = &job->columns[at];
                 char *copy = column->copy + seat * in_lines(call->length, column->size);
-                sort_load(call, &column->input, column->size, span, copy);
-                columns[at] = copy;
+                if (column->input.is_position)
+                    columns[at] = NULL;
+                else if (sort_is_in_place(column))
+                    sort_load(call, &column->input, column->size, span, copy), columns[at] = copy;
+                else
+                    columns[at] = sort_read(call, &column->input, column->size, span, copy);
             }
             sort_bucket(job, &bench, columns, span);
         }
@@ -230,7 +236,7 @@ static void count_by(const grid *call, int64_t step, int64_t strides[GRID_MAX_RA
 static sort_view view_of(const grid *call, grid_role role, bool is_index) {
     const grid_view *view = &call->views[role];
     return (sort_view){(is_index ? 0 : (intptr_t)view->data) + view->offset, view->strides,
-                       is_index};
+                       is_index, false};
 }
 
 static backend_status run(const void *opaque, const grid *call, int threads, void *workspace,
@@ -238,8 +244,12 @@ static backend_status run(const void *opaque, const grid *call, int threads, voi
     (void)context;
     const sort_plan *plan = opaque;
     if (!call->slices || !call->length) return BACKEND_OK;
-    sort_job job = outline(plan, call, pool_threads_that_pay(threads, work_of(plan, call)));
-    size_t bytes = fit(&job, plan, workspace_bytes(plan, call));
+    sort_job job;
+    outline(&job, plan, call, pool_threads_that_pay(threads, work_of(plan, call)));
+    size_t bytes =
+        job.threads > 1 ? fit(&job, plan, workspace_bytes(plan, call)) : lay_out(&job, NULL);
+    char few[STACK_BYTES];
+    if (!workspace && bytes <= sizeof few) workspace = few;
     void *borrowed = workspace ? NULL : host_borrow(bytes);
     if (!workspace && !borrowed)
         return backend_fail(BACKEND_MEMORY, "the host cannot allocate %zu bytes of scratch", bytes);
@@ -250,7 +260,7 @@ static backend_status run(const void *opaque, const grid *call, int threads, voi
     for (int at = 0; at < plan->column_count; at++) {
         grid_role input = plan->columns[at].input;
         job.columns[at].input = input == POSITIONS
-                                    ? (sort_view){0, position_strides, true}
+                                    ? (sort_view){0, position_strides, true, true}
                                     : view_of(call, input, plan->columns[at].is_index);
         job.columns[at].output = at || plan->stores_keys
                                      ? view_of(call, plan->columns[at].output, false)

@@ -17,6 +17,7 @@ typedef struct {
     sort_ruler ruler;
     int bucket_count, part_count;
     atomic_int ticket, benches_taken;
+    atomic_bool is_out_of_order;
     atomic_bool is_mixed[2 * SORT_MAX_AIM]; /* For each bucket that is too long. */
 } split;
 
@@ -35,13 +36,6 @@ static sort_span part_of(const split *self, int part) {
 /* For each bucket: the part's elements in it, and then where the next of them goes. */
 static int64_t *counts_of(const split *self, int part) {
     return (int64_t *)self->job->benches + (size_t)part * (size_t)self->bucket_count;
-}
-
-static sort_span take_front(sort_span *span, int64_t most) {
-    sort_span front = {span->slice, span->first, host_min(span->count, most)};
-    span->first += front.count;
-    span->count -= front.count;
-    return front;
 }
 
 /* Gives the keys too. */
@@ -64,7 +58,7 @@ static void count_parts(void *context, bool is_caller) {
         int64_t *counts = counts_of(self, part);
         memset(counts, 0, (size_t)self->bucket_count * sizeof *counts);
         for (sort_span left = part_of(self, part); left.count;) {
-            sort_span step = take_front(&left, STEP);
+            sort_span step = sort_take_front(&left, STEP);
             find_buckets(self, step, buckets, buffer);
 #pragma GCC unroll 4
             for (int64_t index = 0; index < step.count; index++) counts[buckets[index]]++;
@@ -125,7 +119,7 @@ static void move_step(const split *self, sort_span step, int64_t *next) {
     for (int at = 1; at < job->column_count; at++) {
         const sort_column *column = &job->columns[at];
         for (sort_span left = step; left.count;) {
-            sort_span some = take_front(&left, (int64_t)(SORT_BUFFER_BYTES / column->size));
+            sort_span some = sort_take_front(&left, (int64_t)(SORT_BUFFER_BYTES / column->size));
             const void *from =
                 sort_read(job->call, source(self, column), column->size, some, buffer);
             SORT_FOR_SIZE(follow_keys, column->size, column->copy, from,
@@ -139,7 +133,7 @@ static void move_parts(void *context, bool is_caller) {
     split *self = context;
     for (int part; (part = atomic_fetch_add(&self->ticket, 1)) < self->part_count;)
         for (sort_span left = part_of(self, part); left.count;)
-            move_step(self, take_front(&left, STEP), counts_of(self, part));
+            move_step(self, sort_take_front(&left, STEP), counts_of(self, part));
 }
 
 static sort_span bucket_span(const split *self, int bucket) {
@@ -175,7 +169,7 @@ static void finish_buckets(void *context, bool is_caller) {
     for (int bucket = 0, passed = 0; bucket < self->bucket_count; bucket++) {
         sort_span whole = bucket_span(self, bucket);
         for (sort_span left = whole; left.count;) {
-            sort_span piece = take_front(&left, job->bucket_length);
+            sort_span piece = sort_take_front(&left, job->bucket_length);
             if (passed++ != ticket) continue;
             const void *columns[SORT_MAX_COLUMNS];
             for (int at = 0; at < job->column_count; at++)
@@ -194,8 +188,61 @@ static void run_phase(split *self, int threads, void (*phase)(void *context, boo
     pool_run(threads, phase, self);
 }
 
+/* ---- Slices that need no split ------------------------------------------ */
+
+/* Steps share a key, so that no fall goes unseen. */
+static void look_for_fall(split *self, sort_span span) {
+    const sort_job *job = self->job;
+    _Alignas(HOST_LINE_BYTES) char buffer[SORT_BUFFER_BYTES];
+    while (span.count && !self->is_out_of_order) {
+        sort_span step = sort_take_front(&span, STEP - 1);
+        if (step.first) step.first--, step.count++;
+        const void *keys = sort_read(job->call, &job->columns->input, job->key.size, step, buffer);
+        if (!job->kernels->are_in_order(&job->key, keys, (size_t)step.count))
+            self->is_out_of_order = true;
+    }
+}
+
+static void check_parts(void *context, bool is_caller) {
+    (void)is_caller;
+    split *self = context;
+    for (int part; (part = atomic_fetch_add(&self->ticket, 1)) < self->part_count;)
+        look_for_fall(self, part_of(self, part));
+}
+
+static void copy_parts(void *context, bool is_caller) {
+    (void)is_caller;
+    split *self = context;
+    const sort_job *job = self->job;
+    for (int part; (part = atomic_fetch_add(&self->ticket, 1)) < self->part_count;)
+        for (int at = !job->stores_keys; at < job->column_count; at++)
+            sort_copy(job->call, &job->columns[at], part_of(self, part));
+}
+
+static bool copy_if_in_order(const sort_job *job, sort_span span) {
+    split self = {.job = job, .span = span, .part_count = SORT_PARTS_A_THREAD * job->threads};
+    look_for_fall(&self, (sort_span){span.slice, 0, host_min(span.count, 64)});
+    if (!self.is_out_of_order) run_phase(&self, job->threads, check_parts);
+    if (!self.is_out_of_order) run_phase(&self, job->threads, copy_parts);
+    return !self.is_out_of_order;
+}
+
+/* One thread tallies about as fast as four split. With more, each bucket is tallied instead. */
+static bool tally_whole(const sort_job *job, sort_span span) {
+    if (job->threads > 4) return false;
+    const void *columns[SORT_MAX_COLUMNS];
+    for (int at = 0; at < job->column_count; at++) {
+        const sort_column *column = &job->columns[at];
+        columns[at] = sort_dense(job->call, &column->input, column->size, span);
+        if (columns[at] ? at && sort_is_in_place(column) : !column->input.is_position) return false;
+    }
+    sort_bench bench = sort_take_bench(job, &(atomic_int){0});
+    return sort_by_tally(job, &bench, columns, span, (uint8_t *)job->columns[0].copy);
+}
+
 void sort_long_slice(const sort_job *job, int64_t slice) {
     job->pending[0] = (sort_span){slice, 0, job->call->length};
+    if (copy_if_in_order(job, job->pending[0]) || tally_whole(job, job->pending[0])) return;
     for (int64_t pending = 1, round = 0; pending; round++) {
         split self = {.job = job, .span = job->pending[--pending], .reads_outputs = round > 0};
         self.bucket_count =

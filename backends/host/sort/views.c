@@ -18,18 +18,13 @@ static int64_t offset_of(const grid *call, const sort_view *view, int first, int
     return offset + index * view->strides[first];
 }
 
-/* Elements that follow each other along the last axis. */
-typedef struct {
-    int64_t address, stride, count;
-} line;
-
-static line first_line(const grid *call, const sort_view *view, sort_span span) {
+sort_line sort_first_line(const grid *call, const sort_view *view, sort_span span) {
     int outer = call->outer_rank, last = outer + call->inner_rank - 1;
     int64_t left =
         last > outer ? call->extents[last] - span.first % call->extents[last] : INT64_MAX;
-    return (line){view->origin + offset_of(call, view, 0, outer, span.slice) +
-                      offset_of(call, view, outer, last + 1, span.first),
-                  view->strides[last], host_min(span.count, left)};
+    return (sort_line){view->origin + offset_of(call, view, 0, outer, span.slice) +
+                           offset_of(call, view, outer, last + 1, span.first),
+                       view->strides[last], host_min(span.count, left)};
 }
 
 INLINE void copy_each(size_t size, char *to, int64_t to_stride, const char *from,
@@ -47,29 +42,23 @@ static void copy_line(size_t size, char *to, int64_t to_stride, const char *from
         SORT_FOR_SIZE(copy_each, size, to, to_stride, from, from_stride, count);
 }
 
-static void count_along(size_t size, void *to, line along) {
-    for (int64_t index = 0, value = along.address; index < along.count; index++) {
-        switch (size) {
-        case 1: ((uint8_t *)to)[index] = (uint8_t)value; break;
-        case 2: ((uint16_t *)to)[index] = (uint16_t)value; break;
-        case 4: ((uint32_t *)to)[index] = (uint32_t)value; break;
-        default: ((int64_t *)to)[index] = value;
-        }
-        value = (int64_t)((uint64_t)value + (uint64_t)along.stride);
-    }
+INLINE void count_along(size_t size, void *to, sort_line along) {
+    uint64_t value = (uint64_t)along.address;
+    for (size_t index = 0; index < (size_t)along.count; index++, value += (uint64_t)along.stride)
+        sort_put_number(size, to, index, value);
 }
 
 void *sort_dense(const grid *call, const sort_view *view, size_t size, sort_span span) {
-    line along = first_line(call, view, span);
+    sort_line along = sort_first_line(call, view, span);
     bool is_dense = !view->is_index && along.count == span.count && along.stride == (int64_t)size;
     return is_dense ? pointer(along.address) : NULL;
 }
 
 void sort_load(const grid *call, const sort_view *view, size_t size, sort_span span, void *to) {
-    for (line along; span.count; span.first += along.count, span.count -= along.count) {
-        along = first_line(call, view, span);
+    for (sort_line along; span.count; span.first += along.count, span.count -= along.count) {
+        along = sort_first_line(call, view, span);
         if (view->is_index)
-            count_along(size, to, along);
+            SORT_FOR_SIZE(count_along, size, to, along);
         else
             copy_line(size, to, (int64_t)size, pointer(along.address), along.stride, along.count);
         to = (char *)to + (size_t)along.count * size;
@@ -85,11 +74,32 @@ const void *sort_read(const grid *call, const sort_view *view, size_t size, sort
 
 void sort_store(const grid *call, const sort_view *view, size_t size, sort_span span,
                 const void *from) {
-    for (line along; span.count; span.first += along.count, span.count -= along.count) {
-        along = first_line(call, view, span);
+    for (sort_line along; span.count; span.first += along.count, span.count -= along.count) {
+        along = sort_first_line(call, view, span);
         copy_line(size, pointer(along.address), along.stride, from, (int64_t)size, along.count);
         from = (const char *)from + (size_t)along.count * size;
     }
+}
+
+void sort_copy(const grid *call, const sort_column *column, sort_span span) {
+    if (sort_is_in_place(column)) return;
+    void *dense = sort_dense(call, &column->output, column->size, span);
+    if (dense) {
+        sort_load(call, &column->input, column->size, span, dense);
+        return;
+    }
+    _Alignas(HOST_LINE_BYTES) char buffer[SORT_BUFFER_BYTES];
+    for (sort_span left = span; left.count;) {
+        sort_span some = sort_take_front(&left, (int64_t)(sizeof buffer / column->size));
+        sort_store(call, &column->output, column->size, some,
+                   sort_read(call, &column->input, column->size, some, buffer));
+    }
+}
+
+INLINE void gather_positions(size_t size, void *to, const uint32_t *words, uint32_t mask,
+                             size_t count) {
+    for (size_t index = 0; index < count; index++)
+        sort_put_number(size, to, index, words[index] & mask);
 }
 
 INLINE void gather_each(size_t size, char *to, const char *from, const uint32_t *words,
@@ -101,5 +111,8 @@ INLINE void gather_each(size_t size, char *to, const char *from, const uint32_t 
 
 void sort_gather(void *to, const void *from, size_t size, const uint32_t *words, uint32_t mask,
                  size_t count) {
-    SORT_FOR_SIZE(gather_each, size, to, from, words, mask, count);
+    if (from)
+        SORT_FOR_SIZE(gather_each, size, to, from, words, mask, count);
+    else
+        SORT_FOR_SIZE(gather_positions, size, to, words, mask, count);
 }
