@@ -126,7 +126,9 @@ static tunedb_problem problem_of(json_t *row) {
     snprintf(problem.dst, sizeof problem.dst, "%s", text_of(row, "dst"));
     snprintf(problem.op, sizeof problem.op, "%s", text_of(row, "op"));
     snprintf(problem.layout, sizeof problem.layout, "%s", text_of(row, "layout"));
-    snprintf(problem.features, sizeof problem.features, "%s", text_of(row, "features"));
+    const char *features = text_of(row, "features"), *end = strchrnul(features, ';');
+    snprintf(problem.features, sizeof problem.features, "%.*s", (int)(end - features), features);
+    snprintf(problem.form, sizeof problem.form, "%s", *end ? end + 1 : "");
     return problem;
 }
 

@@ -25,9 +25,12 @@ json_t *statement_device(const tunedb_device *device) {
 }
 
 json_t *statement_problem(const tunedb_problem *problem) {
+    char features[sizeof problem->features + sizeof problem->form];
+    snprintf(features, sizeof features, "%s%s%s", problem->features, *problem->form ? ";" : "",
+             problem->form);
     return json_pack("{ss ss ss ss ss ss ss si si si}", "operation", problem->operation, "layout",
                      problem->layout, "src", problem->src, "acc", problem->acc, "dst", problem->dst,
-                     "op", problem->op, "features", problem->features, "width", problem->width,
+                     "op", problem->op, "features", features, "width", problem->width,
                      "length_class", problem->length_class, "slices_class", problem->slices_class);
 }
 

@@ -46,19 +46,26 @@ static bool add_measurement(tunedb *database, statement_scope scope, json_t *row
            statement_run(database, "add_measurement.sql", scope, row, NULL);
 }
 
+/* Equal calls have equal text. */
+static json_t *spell_call(json_t *call) {
+    char *text = json_dumps(call, JSON_COMPACT | JSON_SORT_KEYS);
+    json_t *spelled = json_string(text);
+    free(text);
+    return spelled;
+}
+
 /* Takes the place of a tuning from a run before `before`, or of any if that is NULL. */
 static bool add_tuning(tunedb *database, statement_scope scope, json_t *tuning, json_t *before) {
     if (!json_is_object(json_object_get(tuning, "call")))
         return tunedb_fail("a tuning needs a \"call\", an object");
-    char *call = json_dumps(json_object_get(tuning, "call"), JSON_COMPACT | JSON_SORT_KEYS);
     json_t *row = json_copy(tuning), *limit = json_pack("{sO?}", "before", before);
-    bool ok = (limit && !json_object_set_new(row, "call", json_string(call))) ||
-              tunedb_fail("out of memory");
+    bool ok =
+        (limit && !json_object_set_new(row, "call", spell_call(json_object_get(tuning, "call")))) ||
+        tunedb_fail("out of memory");
     ok = ok && check_nesting(row, "choices", "") &&
          statement_run(database, "drop_tuning.sql", scope, limit, NULL) &&
          statement_run(database, "add_tuning.sql", scope, row, &scope.tuning) &&
          (!scope.tuning || add_each(database, scope, tuning, "choices", add_choice));
-    free(call);
     json_decref(row);
     json_decref(limit);
     return ok;
@@ -138,4 +145,19 @@ bool tunedb_add_measurement(tunedb *database, const tunedb_run *run, const tuned
 bool tunedb_set_tuning(tunedb *database, const tunedb_run *run, const tunedb_problem *problem,
                        json_t *tuning) {
     return add_to_run(database, run, problem, replace_tuning, tuning);
+}
+
+bool tunedb_refile(tunedb *database, json_t *call, const tunedb_problem *problem) {
+    json_t *key = statement_problem(problem), *values = json_pack("{so}", "call", spell_call(call));
+    statement_scope scope = {0};
+    bool ok = ((key && values) || tunedb_fail("out of memory")) &&
+              connection_begin(database, TUNEDB_WRITE) &&
+              connection_end(
+                  database,
+                  statement_run(database, "add_problem.sql", scope, key, &scope.problem) &&
+                      statement_run(database, "refile_tunings.sql", scope, values, NULL) &&
+                      statement_run(database, "drop_misfiled_tunings.sql", scope, values, NULL));
+    json_decref(key);
+    json_decref(values);
+    return ok;
 }

@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static const double BATCH_SECONDS = 5e-4, LONG_CALL = 4e-3;
@@ -22,16 +23,35 @@ double measure_now(void) {
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
-static size_t buffer_size(const measure_copier *copier) {
+static size_t source_size(const measure_copier *copier) {
+    if (copier->only_reads) return (size_t)(copier->bytes > 4 ? copier->bytes : 4);
     return (size_t)(copier->bytes / 2 > 0 ? copier->bytes / 2 : 1);
+}
+
+static bool is_host_memory(ak_device *device) {
+    const char *backend = ak_device_get(device, "backend");
+    return !strcmp(backend, "host") || !strcmp(backend, "cc");
+}
+
+/* On a device with a driver, a read is the cheapest of reductions. */
+static ak_status run_read(measure_copier *reader) {
+    void *from = cold_buffers_take(&reader->from_ring, reader->from);
+    if (!reader->to) {
+        workbench_read(reader->way, from, source_size(reader));
+        return AK_OK;
+    }
+    ak_array words = ak_vector(reader->device, AK_U32, from, (int64_t)source_size(reader) / 4);
+    ak_array total = ak_dense(reader->device, AK_U32, reader->to, 0, NULL);
+    return ak_reduce(&total, &words, AK_XOR, NULL);
 }
 
 static ak_status run(const timed_call *call) {
     measure_copier *copier = call->copier;
     if (!copier) return test_case_run(call->subject, call->plan);
+    if (copier->only_reads) return run_read(copier);
     return workbench_copy(call->device, copier->way,
                           cold_buffers_take(&copier->to_ring, copier->to),
-                          cold_buffers_take(&copier->from_ring, copier->from), buffer_size(copier));
+                          cold_buffers_take(&copier->from_ring, copier->from), source_size(copier));
 }
 
 static ak_status time_runs(const timed_call *call, int count, double *seconds) {
@@ -74,14 +94,15 @@ ak_status measure_plan(test_case *subject, const ak_plan *plan, double *last, do
     return status ? status : sample(&call, last, seconds);
 }
 
-/* Pages that were never written are all one page, and copy too fast. */
+/* Pages that were never written are all one page, and copy too fast. No byte is zero, since a
+ * read on the host would stop there. */
 static ak_status fill_source(const measure_copier *copier) {
     enum { PIECE = 1 << 22 };
     unsigned char *noise = malloc(PIECE);
     if (!noise) return AK_ERR_MEMORY;
-    for (uint32_t k = 0; k < PIECE; k++) noise[k] = (unsigned char)(k * k * 2654435761U >> 24);
+    for (uint32_t k = 0; k < PIECE; k++) noise[k] = (unsigned char)(k * k * 2654435761U >> 24 | 1);
     ak_status status = AK_OK;
-    int64_t size = (int64_t)buffer_size(copier);
+    int64_t size = (int64_t)source_size(copier);
     for (int64_t done = 0; !status && done < size; done += PIECE) {
         int64_t length = size - done < PIECE ? size - done : PIECE;
         ak_array from = ak_vector(NULL, AK_U8, noise, length);
@@ -93,22 +114,27 @@ static ak_status fill_source(const measure_copier *copier) {
     return status;
 }
 
+static ak_status make_buffers(measure_copier *copier) {
+    ak_device *device = copier->device;
+    int64_t size = (int64_t)source_size(copier);
+    ak_status status = ak_alloc(device, (size_t)size, &copier->from);
+    if (!status) status = fill_source(copier);
+    if (!status)
+        status = cold_buffers_fill(&copier->from_ring, device, copier->from, size, copier->bytes);
+    if (status || (copier->only_reads && is_host_memory(device))) return status;
+    status = ak_alloc(device, copier->only_reads ? sizeof(uint32_t) : (size_t)size, &copier->to);
+    if (status || copier->only_reads) return status;
+    return cold_buffers_fill(&copier->to_ring, device, copier->from, size, copier->bytes);
+}
+
 static ak_status prepare(measure_copier *copier, const timed_call *call) {
     enum { ROUNDS = 3 };
-    ak_status status = ak_alloc(copier->device, buffer_size(copier), &copier->from);
-    if (!status) status = ak_alloc(copier->device, buffer_size(copier), &copier->to);
-    if (!status) status = fill_source(copier);
-    int64_t size = (int64_t)buffer_size(copier);
-    if (!status)
-        status = cold_buffers_fill(&copier->from_ring, copier->device, copier->from, size,
-                                   copier->bytes);
-    if (!status)
-        status =
-            cold_buffers_fill(&copier->to_ring, copier->device, copier->from, size, copier->bytes);
+    ak_status status = make_buffers(copier);
+    int ways = !copier->only_reads ? WORKBENCH_COPY_WAYS : copier->to ? 1 : 2;
     double fastest = INFINITY, seconds = 0;
     int best = copier->way;
-    for (int k = 0; !status && !copier->knows_way && k < ROUNDS * WORKBENCH_COPY_WAYS; k++) {
-        copier->way = k % WORKBENCH_COPY_WAYS;
+    for (int k = 0; !status && !copier->knows_way && k < ROUNDS * ways; k++) {
+        copier->way = k % ways;
         status = sample(call, &copier->last, &seconds);
         if (seconds < fastest) best = copier->way;
         fastest = fmin(fastest, seconds);
@@ -121,7 +147,7 @@ static ak_status prepare(measure_copier *copier, const timed_call *call) {
 
 ak_status measure_copy(measure_copier *copier, double *seconds) {
     timed_call call = {.device = copier->device, .copier = copier};
-    ak_status status = copier->to ? AK_OK : prepare(copier, &call);
+    ak_status status = copier->from ? AK_OK : prepare(copier, &call);
     return status ? status : sample(&call, &copier->last, seconds);
 }
 

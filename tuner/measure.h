@@ -1,4 +1,4 @@
-/* One sample of the time that a call takes, or that the fastest copy of its bytes does. */
+/* One sample of the time that a call takes, or that the fastest copy or read of its bytes does. */
 #ifndef AKTUNE_MEASURE_H
 #define AKTUNE_MEASURE_H
 
@@ -11,10 +11,11 @@ double measure_now(void);
 /* Keep `*last`, at first 0, from one sample of a plan to the next: it sizes the batch. */
 ak_status measure_plan(test_case *subject, const ak_plan *plan, double *last, double *seconds);
 
-/* Set `device` and `bytes`, read plus written, and zero the rest. */
+/* Set `device`, `bytes`, read plus written, and `only_reads`; and zero the rest. */
 typedef struct {
     ak_device *device;
     int64_t bytes;
+    bool only_reads;
     void *to, *from;
     cold_buffers to_ring, from_ring;
     int way;

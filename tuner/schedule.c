@@ -15,6 +15,7 @@
 
 static void close_device(task_device *device) {
     ak_device_close(device->handle);
+    ak_device_close(device->compiler);
     json_decref(device->lags);
     json_decref(device->hangs);
 }
@@ -33,6 +34,9 @@ static bool open_device(tuning_schedule *schedule, const char *id) {
              ak_device_get(device->handle, "backend"), colon ? strtol(colon + 1, NULL, 10) : 0);
     device->is_cpu = strcmp(member_text(facts, "kind"), "gpu") != 0;
     json_decref(facts);
+    const char *finding;
+    if (!device->handle && workbench_probe("cc", &finding))
+        ak_device_open("cc:0", &device->compiler);
     schedule->device_count++;
     return true;
 }
@@ -86,12 +90,18 @@ static bool same_key(const tunedb_problem *a, const tunedb_problem *b) {
     return !strcmp(a->operation, b->operation) && !strcmp(a->layout, b->layout) &&
            !strcmp(a->src, b->src) && !strcmp(a->acc, b->acc) && !strcmp(a->dst, b->dst) &&
            !strcmp(a->op, b->op) && !strcmp(a->features, b->features) &&
-           a->length_class == b->length_class && a->slices_class == b->slices_class;
+           !strcmp(a->form, b->form) && a->length_class == b->length_class &&
+           a->slices_class == b->slices_class;
 }
 
-/* The host has nothing to compile. */
+/* Many of the host's candidates need no compiling. */
 static double cost_of(const task_device *device) {
     return device->handle ? 1 : 0.5;
+}
+
+/* Arrays on an OpenCL CPU device are rare beside the host's, where both are tuned unasked. */
+static bool is_minor(const tuning_schedule *schedule, const task_device *device) {
+    return device->handle && device->is_cpu && schedule->usual_count > 1;
 }
 
 /* The device's task with the call's key, which is added if there is none. NULL after a message. */
@@ -160,48 +170,75 @@ void schedule_follow_workload(tuning_schedule *schedule, double budget) {
     qsort(schedule->tasks, (size_t)schedule->task_count, sizeof *schedule->tasks, heavier_first);
 }
 
-static json_t *note_of(const tuner_operation *operation, const usual_problem *usual) {
+static json_t *note_of(const tuner_operation *operation, const usual_problem *usual,
+                       const task_device *device) {
+    enum { TYPICAL_SEGMENT = 32 };
+    int32_t rank = usual->shape[2] ? 3 : usual->shape[1] ? 2 : 1;
     owned_call made;
     owned_call_begin(&made, operation->id);
     made.call.op = usual->op;
-    made.src = ak_dense(NULL, usual->type, NULL, usual->shape[1] ? 2 : 1, usual->shape);
-    made.options.axis_mask = usual->shape[1] ? AK_AXIS(usual->axis) : 0;
+    made.src = ak_dense(NULL, usual->type, NULL, rank, usual->shape);
+    made.options.axis_mask = rank > 1 ? AK_AXIS(usual->axis) : 0;
+    if (usual->features & WITH_HEADS)
+        made.options.heads = owned_call_array(&made, OPERAND_PER_ELEMENT, AK_U8);
+    if (usual->features & WITH_OFFSETS)
+        made.options.offsets =
+            ak_vector(NULL, AK_I64, NULL, usual->shape[usual->axis] / TYPICAL_SEGMENT + 1);
     operation->add_outputs(&made, AK_NONE);
-    return workbench_to_json(&made.call);
+    if (usual->features & WITH_SCALAR_FACTOR)
+        *owned_call_add(&made, OPERAND_EXTRA) = ak_scalar(usual->type, NULL);
+    json_t *note = workbench_to_json(&made.call);
+    json_object_set_new(note, "device", json_string(device->id));
+    return note;
 }
 
 static bool add_usual(tuning_schedule *schedule, const tuner_operation *operation,
-                      const usual_problem *usual, double budget) {
+                      const usual_problem *usual, const task_device *device, double budget) {
+    static const double MINOR_WEIGHT = 0.1;
     int first = schedule->task_count;
-    json_t *note = note_of(operation, usual);
+    json_t *note = note_of(operation, usual, device);
     bool ok = schedule_add(schedule, note);
     json_decref(note);
     for (tuning_task *task = schedule->tasks + first; task < schedule->tasks + schedule->task_count;
          task++) {
-        task->least_seconds = cost_of(task->device) * usual->seconds * fmin(1, budget / 120);
-        task->is_headline = usual->rank == USUAL_HEADLINE;
+        task->least_seconds = cost_of(device) * usual->seconds * fmin(1, budget / 120);
+        if (is_minor(schedule, device)) task->weight *= MINOR_WEIGHT;
     }
     return ok;
 }
 
-bool schedule_add_usual(tuning_schedule *schedule, double budget) {
+static bool add_rank(tuning_schedule *schedule, usual_rank rank, bool of_minor_devices,
+                     double budget) {
     const tuner_operation *operation;
-    for (usual_rank rank = USUAL_HEADLINE; rank <= USUAL_RARE; rank++)
-        for (int32_t id = 1; (operation = tuner_operation_find(id)); id++)
-            for (const usual_problem *usual = operation->usual; usual && usual->type; usual++)
-                if (usual->rank == rank && !add_usual(schedule, operation, usual, budget))
+    for (int32_t id = 1; (operation = tuner_operation_find(id)); id++)
+        for (const usual_problem *usual = operation->usual; usual && usual->type; usual++)
+            for (int k = 0; usual->rank == rank && k < schedule->usual_count; k++)
+                if (is_minor(schedule, &schedule->devices[k]) == of_minor_devices &&
+                    !add_usual(schedule, operation, usual, &schedule->devices[k], budget))
                     return false;
     return true;
 }
 
-static bool add_old_choices_of(tuning_schedule *schedule, task_device *device, json_t *problems) {
+bool schedule_add_usual(tuning_schedule *schedule, double budget) {
+    bool ok = true;
+    for (int minor = 0; minor < 2; minor++)
+        for (usual_rank rank = USUAL_HEADLINE; rank <= USUAL_RARE; rank++)
+            ok = ok && add_rank(schedule, rank, minor, budget);
+    return ok;
+}
+
+/* A tuning from before 0.3.0 has no form, so it is first filed under that of its call. */
+static bool add_old_choices_of(tuning_schedule *schedule, tunedb *database, task_device *device,
+                               json_t *problems) {
     for (size_t k = 0; k < json_array_size(problems); k++) {
-        json_t *tuning = json_object_get(json_array_get(problems, k), "tuning");
+        json_t *problem = json_array_get(problems, k), *tuning = json_object_get(problem, "tuning");
         json_t *note = json_object_get(tuning, "call");
         owned_call parsed;
-        if (verdict_keeps_default(tuning) || verdict_is_current(tuning) ||
-            !workload_parse(note, NULL, &parsed))
-            continue;
+        if (verdict_is_current(tuning) || !workload_parse(note, NULL, &parsed)) continue;
+        if (*parsed.key.form && !strchr(member_text(problem, "features"), ';') &&
+            !tunedb_refile(database, note, &parsed.key))
+            return !console_fail("%s", tunedb_error());
+        if (verdict_keeps_default(tuning)) continue;
         int asked_for = schedule->task_count;
         tuning_task *task = find_task(schedule, device, note, &parsed);
         if (!task) return false;
@@ -222,7 +259,7 @@ bool schedule_add_old_choices(tuning_schedule *schedule, tunedb *database) {
             if (!strcmp(identity.backend, member_text(stored, "backend")) &&
                 !strcmp(identity.name, member_text(stored, "name")) &&
                 identity.compute_units == (int)member_number(stored, "compute_units"))
-                ok = add_old_choices_of(schedule, &schedule->devices[k],
+                ok = add_old_choices_of(schedule, database, &schedule->devices[k],
                                         json_object_get(stored, "problems"));
         }
     }

@@ -37,7 +37,9 @@ typedef struct {
     int signals; /* Readable once the user has asked to stop. */
     bool interrupted;
     bool broken;       /* After a failure that was reported, and that ends the sitting. */
-    bool budget_binds; /* Not before the first problem's default has been tried. */
+    bool budget_binds; /* Not before the first look or turn has ended, so that each run gets on. */
+
+    double revisiting_seconds; /* Spent on choices that were confirmed already. */
 
     busy_meter meter;
     double busy_since;      /* 0 if the latest samples were taken on a quiet machine. */

@@ -3,9 +3,11 @@
 
 #include "cli/console.h"
 #include "cli/table.h"
+#include "limit.h"
 #include "member.h"
 #include "verdict.h"
 
+#include <math.h>
 #include <string.h>
 
 const char *summary_label(json_t *problem, char *label, size_t size) {
@@ -29,13 +31,14 @@ static const char *outcome_of(json_t *tuning) {
     return is_settled ? "faster" : "unconfirmed";
 }
 
-json_t *summary_row(const char *device, json_t *tuning) {
+json_t *summary_row(const char *device, json_t *problem) {
+    json_t *tuning = json_object_get(problem, "tuning");
     json_t *choices = json_object_get(tuning, "choices"), *winner = json_array_get(choices, 0);
     if (!winner) return NULL;
     double seconds = member_number(winner, "seconds");
     double gigabytes = member_number(tuning, "bytes") / 1e9;
     // clang-format off
-    return json_pack("{so ss ss ss sf so so so sO? sO? ss ss sO}",
+    return json_pack("{so ss ss ss sf so so ss? so so sO? sO? ss ss sO}",
         "device", tunedb_text(device),
         "problem", member_text(tuning, "label"),
         "algorithm", member_text(winner, "algorithm"),
@@ -43,6 +46,8 @@ json_t *summary_row(const char *device, json_t *tuning) {
         "seconds", seconds,
         "gbps", quotient(gigabytes, seconds),
         "copy_gbps", quotient(gigabytes, member_number(tuning, "copy_seconds")),
+        "limit", limit_name(limit_kind_of(member_text(problem, "operation"))),
+        "of_limit", quotient(limit_seconds(problem), seconds),
         "gain", quotient(member_number(tuning, "default_seconds"), seconds),
         "gain_low", json_object_get(tuning, "gain_low"),
         "gain_high", json_object_get(tuning, "gain_high"),
@@ -50,6 +55,32 @@ json_t *summary_row(const char *device, json_t *tuning) {
         "tuned", member_text(tuning, "run"),
         "choices", choices);
     // clang-format on
+}
+
+const char *summary_gains(json_t *rows, char text[SUMMARY_GAINS_SIZE]) {
+    size_t count = json_array_size(rows), k;
+    int faster = 0, at_limit = 0;
+    double logarithms = 0, most = 0;
+    json_t *row;
+    json_array_foreach(rows, k, row) {
+        const char *outcome = member_text(row, "outcome");
+        double gain = member_number(row, "gain");
+        at_limit += !strcmp(outcome, "default") && member_number(row, "of_limit") >= LIMIT_REACHED;
+        if (strcmp(outcome, "faster") != 0 || gain <= 0) continue;
+        faster++;
+        logarithms += log(gain);
+        most = fmax(most, gain);
+    }
+    int used =
+        snprintf(text, SUMMARY_GAINS_SIZE, "%d of %zu problem%s %s faster than untuned", faster,
+                 count, count == 1 ? "" : "s", faster == 1 || count == 1 ? "is" : "are");
+    if (faster)
+        used += snprintf(text + used, SUMMARY_GAINS_SIZE - (size_t)used,
+                         faster == 1 ? ", by %.2fx" : ", by %.2fx on average and by up to %.2fx",
+                         exp(logarithms / faster), most);
+    snprintf(text + used, SUMMARY_GAINS_SIZE - (size_t)used,
+             at_limit ? "; %d ran at the limit already." : ".", at_limit);
+    return text;
 }
 
 /* Copies an algorithm string, less the settings that it shares with a default of the same variant.
@@ -81,14 +112,16 @@ static void describe_gain(json_t *row, double gain, bool is_winner, char *text, 
 
 static void add_line(text_table *table, json_t *row, json_t *choice, const char *problem) {
     double speed = member_number(row, "seconds") / member_number(choice, "seconds");
-    double gbps = speed * member_number(row, "gbps"), copy = member_number(row, "copy_gbps");
+    double gbps = speed * member_number(row, "gbps"),
+           of_limit = speed * member_number(row, "of_limit");
     const char *algorithm = member_text(choice, "algorithm"),
                *outcome = member_text(row, "outcome");
     const char *untuned = member_text(row, "default_algorithm");
     bool is_winner = choice == json_array_get(json_object_get(row, "choices"), 0);
     bool is_default = !strcmp(algorithm, untuned);
     char share[32] = "-", gain[128], label[WORKLOAD_LABEL_SIZE], settings[1024];
-    if (copy > 0) snprintf(share, sizeof share, "%.0f%%", 100 * gbps / copy);
+    if (of_limit > 0)
+        snprintf(share, sizeof share, "%.0f%% of %s", 100 * of_limit, member_text(row, "limit"));
     describe_gain(row, is_default ? 0 : speed * member_number(row, "gain"), is_winner, gain,
                   sizeof gain);
     snprintf(label, sizeof label, "%s", problem);
@@ -133,7 +166,7 @@ int summary_print(json_t *rows, const char *const *also, int also_count) {
         snprintf(name, sizeof name, "%s", member_text(json_array_get(rows, first), "device"));
         printf("%s%s\n", first ? "\n" : "", console_printable(name));
         text_table table = {0};
-        table_row(&table, "problem\t>GB/s\t>of copy\tgain (range)\tchoice");
+        table_row(&table, "problem\t>GB/s\t>of the limit\tgain (range)\tchoice");
         while (same_device(rows, first, k))
             add_lines(&table, json_array_get(rows, k++), also, also_count);
         status = table_print(&table, stdout);

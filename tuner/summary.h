@@ -6,11 +6,15 @@
 
 #include <jansson.h>
 
-/* From a "tuning" of the export format:
- *   {"device", "problem", "algorithm", "seconds", "gbps", "copy_gbps", "gain", "default_algorithm",
- *    "tuned", "choices", "outcome", "gain_low", "gain_high"}
- * What was not measured is null. NULL if the tuning has no choice, or memory runs out. */
-json_t *summary_row(const char *device, json_t *tuning);
+/* From a problem of the export format:
+ *   {"device", "problem", "algorithm", "seconds", "gbps", "copy_gbps", "limit", "of_limit", "gain",
+ *    "default_algorithm", "tuned", "choices", "outcome", "gain_low", "gain_high"}
+ * What was not measured is null. NULL if it has no choice, or memory runs out. */
+json_t *summary_row(const char *device, json_t *problem);
+
+/* A sentence on what tuning has gained for such rows. Returns `text`. */
+enum { SUMMARY_GAINS_SIZE = 256 };
+const char *summary_gains(json_t *rows, char text[SUMMARY_GAINS_SIZE]);
 
 /* A table of such rows under the name of each device. The variants in `also`, which may be NULL,
  * get lines of their own where they lost. Returns an exit status. */

@@ -3,6 +3,7 @@
 #include "task.h"
 
 #include "candidate.h"
+#include "limit.h"
 #include "member.h"
 #include "recall.h"
 #include "verdict.h"
@@ -15,7 +16,7 @@ static const double DOUBTFUL_LAG = 3;
 enum { MOST_HANGS = 2, LAG_KEY_SIZE = 256 };
 
 typedef struct task_work {
-    owned_call parsed;
+    owned_call parsed, compiled;
     search_space space;
     search_state search;
     client_state client;
@@ -33,12 +34,21 @@ static bool give_up(tuning_session *session, tuning_task *task, const char *reas
 
 /* ---- The space ---------------------------------------------------------- */
 
-/* The host can borrow another device's variants, but it is that device which has them tuned. */
-static void drop_foreign(json_t *variants, ak_device *device) {
-    for (size_t k = json_array_size(variants); k--;)
-        if (!member_lists(json_array_get(variants, k), "backends",
-                          ak_device_get(device, "backend")))
-            json_array_remove(variants, k);
+/* Adds the variants that run on the call's own device. */
+static bool add_variants(const call_arguments *call, ak_device *device, bool are_borrowed,
+                         json_t *variants) {
+    json_t *known, *variant;
+    size_t k;
+    if (workbench_variants(call, &known)) return false;
+    json_array_foreach(known, k, variant) {
+        if (!member_lists(variant, "backends", ak_device_get(device, "backend"))) continue;
+        json_array_append(variants, variant);
+        if (!are_borrowed) continue;
+        json_object_del(variant, "fallback");
+        json_object_set_new(variant, "borrowed", json_true());
+    }
+    json_decref(known);
+    return true;
 }
 
 static bool is_asked_for(const session_settings *settings, const char *name) {
@@ -79,11 +89,17 @@ static void note_experience(const tuning_task *task, const search_state *search)
     }
 }
 
-static bool build_space(tuning_session *session, tuning_task *task, const call_arguments *call,
-                        search_space *space, int *incumbent) {
-    json_t *variants;
-    if (workbench_variants(call, &variants)) return give_up(session, task, ak_error());
-    drop_foreign(variants, task->device->handle);
+static bool build_space(tuning_session *session, tuning_task *task, task_work *work,
+                        int *incumbent) {
+    const call_arguments *call = &work->parsed.call;
+    search_space *space = &work->space;
+    ak_device *compiler = task->device->compiler;
+    json_t *variants = json_array();
+    if (!add_variants(call, task->device->handle, false, variants) ||
+        (compiler && !add_variants(&work->compiled.call, compiler, true, variants))) {
+        json_decref(variants);
+        return give_up(session, task, ak_error());
+    }
     ak_status status;
     json_t *present = candidate_describe(call, NULL, "", &status);
     const char *algorithm = member_text(present, "algorithm");
@@ -114,19 +130,23 @@ static bool begin_work(tuning_session *session, tuning_task *task, task_work *wo
     work->client = (client_state){session,
                                   task,
                                   &work->parsed.call,
+                                  &work->compiled.call,
                                   &work->search,
                                   .candidates = json_object(),
                                   .verified = json_object(),
                                   .tried = json_object()};
     work->history = tunedb_history(session->database, &task->device->run, &task->key);
     if (!work->history) return session_break(session, tunedb_error());
-    if (!workload_parse(task->note, task->device->handle, &work->parsed))
+    if (!workload_parse(task->note, task->device->handle, &work->parsed) ||
+        (task->device->compiler &&
+         !workload_parse(task->note, task->device->compiler, &work->compiled)))
         return give_up(session, task, workload_error());
-    if (!build_space(session, task, &work->parsed.call, &work->space, &incumbent)) return false;
+    if (!build_space(session, task, work, &incumbent)) return false;
     if (!work->client.candidates || !work->client.verified || !work->client.tried ||
         !search_init(&work->search, &work->space, client_rig(&work->client), incumbent,
                      (uint64_t)session->settings.seed))
         return session_break(session, "out of memory");
+    work->search.times_read = limit_kind_of(task->key.operation) == LIMIT_READ;
     work->is_decided = recall_history(&work->client, &work->search, work->history);
     return true;
 }
@@ -156,8 +176,18 @@ static double timing_seconds(const tuning_session *session) {
     return fmin(0.25, session->settings.budget / 40);
 }
 
+static double score_of(const search_state *search, int point) {
+    return search_is_timed(search, point) ? search->points[point].score : 0;
+}
+
+/* A visit makes new arrays, and has its rounds however slow the calls are. */
 double task_visit_seconds(const tuning_session *session, const tuning_task *task) {
-    return timing_seconds(session) + (double)task->bytes / 500e6;
+    const search_state *search = task->work ? &task->work->search : NULL;
+    double round = search ? score_of(search, search->space->default_point) +
+                                score_of(search, search_best(search, NULL))
+                          : 0;
+    return fmax(timing_seconds(session), (TIMING_FEWEST_ROUNDS + 1) * round) +
+           (double)task->bytes / 500e6;
 }
 
 double task_visit_spacing(const tuning_session *session) {
@@ -203,6 +233,59 @@ void task_challenge_stored(tuning_session *session, tuning_task *task) {
     if (winner != NO_POINT && client_candidate(&work->client, winner))
         confirm_add(&work->confirmation, &work->search, winner);
     if (task_visits_left(task)) task->next_visit = measure_now();
+}
+
+/* ---- The first look ----------------------------------------------------- */
+
+/* A GPU reads no slower than it copies, whatever its untuned reduction does. */
+double task_limit_seconds(const tuning_task *task, yardstick_times yardsticks) {
+    switch (limit_kind_of(task->key.operation)) {
+    case LIMIT_COPY: return yardsticks.copy;
+    case LIMIT_READ:
+        return task->device->is_cpu ? yardsticks.read : fmin(yardsticks.read, yardsticks.copy);
+    default: return 0;
+    }
+}
+
+/* Whoever names algorithms, or has written one, wants them timed even where little is to gain. */
+static bool can_be_left(const tuning_session *session, const tuning_task *task) {
+    const char *folder = ak_device_get(task->device->handle, "variants");
+    bool has_own = task->device->handle && folder && *folder;
+    return task->share >= LIMIT_REACHED && !session->settings.exhaustive &&
+           !session->settings.variant_count && !has_own;
+}
+
+void task_recall(tuning_session *session, tuning_task *task) {
+    json_t *history = tunedb_history(session->database, &task->device->run, &task->key);
+    if (!history) session_break(session, tunedb_error());
+    json_t *tuning = json_object_get(history, "tuning");
+    json_t *winner = json_array_get(json_object_get(tuning, "choices"), 0);
+    if (winner && verdict_has_todays_kernels(tuning) && !session->settings.fresh) {
+        task->share = limit_seconds(history) / member_number(winner, "seconds");
+        task->was_tuned = verdict_is_current(tuning);
+        task->was_seen = task->was_tuned || task->share < LIMIT_REACHED;
+        task->finished |= task->was_tuned && can_be_left(session, task);
+    }
+    json_decref(history);
+}
+
+void task_look(tuning_session *session, tuning_task *task) {
+    task->was_seen = true;
+    task_work *work = take_up(session, task);
+    if (!work) return;
+    search_state *search = &work->search;
+    int present = search_look(search);
+    task->finished = work->client.abandoned;
+    if (present == NO_POINT || session->broken) return;
+    task->share = task_limit_seconds(task, search->yardsticks) / search->points[present].score;
+    task->finished = !search->was_disturbed && can_be_left(session, task);
+    if (task->finished && search_is_timed(search, work->space.default_point)) {
+        confirm_add(&work->confirmation, search, present);
+        plan_next_visit(session, task);
+    }
+    if (!task_visits_left(task))
+        verdict_store(&work->client, &work->confirmation, work->history,
+                      task->finished ? VERDICT_NEW : VERDICT_UNSETTLED);
 }
 
 /* ---- Exploring ---------------------------------------------------------- */

@@ -2,12 +2,14 @@
 #ifndef AKTUNE_TASK_H
 #define AKTUNE_TASK_H
 
+#include "search/state.h"
 #include "session.h"
 #include "workload.h"
 
 typedef struct {
     char id[32];
     ak_device *handle;
+    ak_device *compiler; /* For the host: cc, whose kernels compete with its own; or NULL. */
     bool is_cpu;
     tunedb_run run;
     json_t *lags;  /* How far variants trailed on the problems so far. */
@@ -21,21 +23,30 @@ typedef struct {
     char label[WORKLOAD_LABEL_SIZE];
     int64_t bytes;
     double calls;         /* How often a recorded program made it. */
-    double weight;        /* Its claim on the budget, against the others'. */
+    double weight;        /* How much it matters, against the others. */
     double least_seconds; /* It gets this much, even if later tasks then get none. */
-    bool is_headline;     /* It is settled before any task that is not. */
     bool has_old_choice;  /* One that today's kernels have not confirmed. */
 
-    struct task_work *work; /* From its first turn on. */
+    bool was_seen;  /* Its share is known, by a look or from an earlier run. */
+    double share;   /* Of its limit, with what Auto runs; 0 if it has no limit. */
+    bool was_tuned; /* An earlier run has stored a verdict that still holds. */
+
+    struct task_work *work; /* From its look or its first turn on. */
     bool due;               /* It has a turn in the present round. */
     int turns;
-    bool finished;     /* More exploring would find nothing, or it cannot be tuned. */
+    bool finished;     /* More exploring would gain nothing, or it cannot be tuned. */
     bool is_settled;   /* This run has stored a verdict on it. */
     double next_visit; /* By the session's clock; INFINITY if it wants none. */
     int timed, failed;
 } tuning_task;
 
 /* These print their troubles, and only a broken database ends the session. */
+
+/* Takes its share from the database, if that knows it for today's kernels. */
+void task_recall(tuning_session *session, tuning_task *task);
+
+/* Times what Auto runs beside the limit. Either way, a task that has reached that is finished. */
+void task_look(tuning_session *session, tuning_task *task);
 
 /* Goes on from what the database holds, until the session's clock says `until`. What it finds
  * becomes a challenger of the default. */
@@ -51,6 +62,9 @@ void task_visit(tuning_session *session, tuning_task *task);
 int task_visits_left(const tuning_task *task);
 double task_visit_seconds(const tuning_session *session, const tuning_task *task);
 double task_visit_spacing(const tuning_session *session);
+
+/* 0 if it has no limit. */
+double task_limit_seconds(const tuning_task *task, yardstick_times yardsticks);
 
 void task_release(tuning_task *task);
 

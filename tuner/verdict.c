@@ -2,6 +2,7 @@
  * other variants' best settings, for calls that name those. */
 #include "verdict.h"
 
+#include "limit.h"
 #include "member.h"
 
 /* Nothing confirms the best settings of a variant that lost, so they need a clear lead. */
@@ -83,14 +84,26 @@ static json_t *positive(double number) {
     return number > 0 ? json_real(number) : NULL;
 }
 
+static bool has_default(const search_state *search) {
+    int untuned = search->space->default_point;
+    return untuned != NO_POINT && search->points[untuned].state != POINT_FAILED;
+}
+
+/* Then a verdict has the times of the latest visit, and otherwise those of the search. */
+static bool was_visited(const search_state *search, const confirmation *trial) {
+    return has_default(search) && trial->default_seconds > 0;
+}
+
+static yardstick_times yardsticks_of(const search_state *search, const confirmation *trial) {
+    return was_visited(search, trial) ? trial->yardsticks : search->yardsticks;
+}
+
 static json_t *describe_tuning(client_state *client, const confirmation *trial, json_t *old_choices,
                                bool is_settled) {
     const search_state *search = client->search;
     int untuned = search->space->default_point;
-    bool has_default = untuned != NO_POINT && search->points[untuned].state != POINT_FAILED;
-    double score = has_default ? search->points[untuned].score : 0;
-    bool was_visited = has_default && trial->default_seconds > 0;
-    double seconds = was_visited ? trial->default_seconds : score;
+    double score = has_default(search) ? search->points[untuned].score : 0;
+    double seconds = was_visited(search, trial) ? trial->default_seconds : score;
 
     const challenger *ranked[CONFIRM_MOST_CHALLENGERS];
     int confirmed = confirm_rank(trial, ranked);
@@ -108,7 +121,7 @@ static json_t *describe_tuning(client_state *client, const confirmation *trial, 
         "label", tunedb_text(client->task->label),
         "call", client->task->note,
         "bytes", (json_int_t)client->task->bytes,
-        "copy_seconds", positive(was_visited ? trial->copy_seconds : search->copy_seconds),
+        "copy_seconds", positive(yardsticks_of(search, trial).copy),
         "default_algorithm",
             untuned == NO_POINT ? "" : member_text(client_candidate(client, untuned), "algorithm"),
         "default_seconds", positive(seconds),
@@ -120,6 +133,20 @@ static json_t *describe_tuning(client_state *client, const confirmation *trial, 
     // clang-format on
     json_decref(choices);
     return tuning;
+}
+
+static bool store_read(const client_state *client, const confirmation *trial) {
+    const tuning_task *task = client->task;
+    double seconds = task_limit_seconds(task, yardsticks_of(client->search, trial));
+    if (!client->search->times_read || seconds <= 0) return true;
+    json_t *row =
+        json_pack("{ss ss ss sI ss sf si}", "stage", LIMIT_STAGE, "algorithm",
+                  limit_name(LIMIT_READ), "source_hash", "", "bytes", (json_int_t)task->bytes,
+                  "status", "ok", "seconds", seconds, "samples", 0);
+    bool ok =
+        tunedb_add_measurement(client->session->database, &task->device->run, &task->key, row);
+    json_decref(row);
+    return ok;
 }
 
 static void announce(const client_state *client, json_t *tuning) {
@@ -152,7 +179,8 @@ void verdict_store(client_state *client, const confirmation *trial, json_t *hist
         json_decref(tuning);
         return;
     }
-    if (!tunedb_set_tuning(client->session->database, &task->device->run, &task->key, tuning))
+    if (!store_read(client, trial) ||
+        !tunedb_set_tuning(client->session->database, &task->device->run, &task->key, tuning))
         session_break(client->session, tunedb_error());
     else if (kind == VERDICT_NEW)
         announce(client, tuning);

@@ -283,4 +283,6 @@ void workload_label(const owned_call *parsed, char label[WORKLOAD_LABEL_SIZE]) {
     for (int axis = 0; axis < 31; axis++)
         if (parsed->options.axis_mask & AK_AXIS(axis)) extend(label, " axis %d", axis);
     if (key->features[0]) extend(label, " %s", key->features);
+    if (strstr(key->form, "transposed")) extend(label, " transposed");
+    if (strstr(key->form, "scalar")) extend(label, " with a scalar");
 }

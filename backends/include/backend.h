@@ -257,4 +257,7 @@ bool host_surely_rises(const void *entries, size_t size, int64_t count, int thre
 /* A copy on the same threads: the yardstick for a scan's speed. */
 void host_copy(void *to, const void *from, size_t bytes, int threads, bool streaming);
 
+/* Likewise for a reduction's: it looks for a zero byte, so with none it reads all. */
+bool host_read(const void *from, size_t bytes, int threads);
+
 #endif

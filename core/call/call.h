@@ -66,7 +66,7 @@ typedef struct {
 
     const host_algorithm *host; /* NULL if it always needs kernels. */
 
-    /* Its best algorithm follows the length of a slice, however many slices there are. */
+    /* Its best algorithm follows the rough length of a slice, however many slices there are. */
     bool is_tuned_by_length;
 } operation;
 

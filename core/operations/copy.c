@@ -1,4 +1,4 @@
-/* Not public: the plain copy that aktune compares all else with. */
+/* Not public: the plain copy and the plain read that aktune compares all else with. */
 #include "call/running_type.h"
 #include "error.h"
 #include "plan/perform.h"
@@ -34,4 +34,10 @@ ak_status workbench_copy(ak_device *handle, int way, void *to, void *from, size_
     return error_from_backend(device_backend(device)->copy(device->driver, device->driver->queue,
                                                            (backend_memory){.data = to},
                                                            (backend_memory){.data = from}, bytes));
+}
+
+void workbench_read(bool on_all_threads, const void *from, size_t bytes) {
+    ak_device *host;
+    if (!device_resolve(NULL, &host))
+        host_read(from, bytes, on_all_threads ? host->settings.threads : 1);
 }

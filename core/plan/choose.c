@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum { MAX_RULED_OUT = 8, HUGE_BYTES_CLASS = 28, MANY_ELEMENTS_CLASS = 16 };
-enum { FIRST_TO_TEST_FLOAT_RULES = 300 }; /* As AK_VERSION. */
+enum { FIRST_TO_TEST_FLOAT_RULES = 300, FIRST_TO_STORE_FORMS = 300 }; /* As AK_VERSION. */
 
 typedef struct {
     const call *call;
@@ -65,26 +65,36 @@ static ak_status describe(ladder *self, const char *algorithm, json_t **answer) 
     return status;
 }
 
+static bool has_text(const call *subject) {
+    return subject->options->map || subject->options->store || definition_is_text(subject->op);
+}
+
+static bool has_callback(const call *subject) {
+    return subject->op && subject->op->form == OP_CALLBACK;
+}
+
 /* The host's own algorithm knows no source text, and kernels cannot call a C function. */
 static ak_status find_runner(ladder *self) {
     const call *subject = self->call;
-    const ak_options *options = subject->options;
-    op_form form = subject->op ? subject->op->form : OP_BUILT_IN;
-    bool has_text = options->map || options->store || definition_is_text(subject->op);
-    bool needs_kernels = self->named ? is_set(self->named, "opencl") : has_text;
+    bool needs_kernels = self->named ? is_set(self->named, "opencl") : has_text(subject);
 
     self->runner = subject->device;
-    if (form == OP_CALLBACK && (has_text || needs_kernels || !device_is_host(self->runner)))
+    if (has_callback(subject) &&
+        (has_text(subject) || needs_kernels || !device_is_host(self->runner)))
         return error_set(AK_ERR_UNSUPPORTED,
                          "an operator from ak_op_define_host runs on host arrays only, with no "
                          "map, store or kernel algorithm; for those use ak_op_define");
     if (!device_is_host(self->runner)) return AK_OK;
-    if (has_text && is_set(self->named, "host"))
+    if (has_text(subject) && is_set(self->named, "host"))
         return error_set(AK_ERR_UNSUPPORTED, "%s cannot run source text; leave algorithm NULL",
                          text_of(self->named, "name"));
     if (!needs_kernels) return AK_OK;
     self->tried_compiler = !self->spurns_compiler && (!self->named || is_set(self->named, "cc"));
     return (self->tried_compiler ? device_host_compiler : device_host_opencl)(&self->runner);
+}
+
+static json_t *facts_of(const ak_device *runner) {
+    return json_loads(runner->driver->facts, 0, NULL);
 }
 
 static ak_status begin(ladder *self, json_t *target) {
@@ -96,7 +106,7 @@ static ak_status begin(ladder *self, json_t *target) {
     if (!status && !target) status = find_runner(self);
     if (status) return status;
 
-    json_t *facts = target ? json_copy(target) : json_loads(self->runner->driver->facts, 0, NULL);
+    json_t *facts = target ? json_copy(target) : facts_of(self->runner);
     self->request =
         json_pack("{so so so}", "problem", request_problem(subject), "device", facts, "algorithm",
                   algorithm ? json_string_nocheck(algorithm) : json_null());
@@ -171,6 +181,28 @@ static ak_status check_fit_for_auto(const ladder *self, const tunedb_choice *sto
     return AK_OK;
 }
 
+/* A choice for the host may be a generated kernel. That is worth compiling only for the kind of
+ * call on which it won, and nothing but the C compiler may stand in for the host here. */
+static ak_status attempt_compiled(ladder *self, const tunedb_choice *stored) {
+    if (has_callback(self->call) || !is_same_kind(&self->key, &stored->problem))
+        return error_set(AK_ERR_UNSUPPORTED,
+                         "it must be compiled, and aktune has not timed it for this kind of call");
+    ak_device *compiler;
+    ak_status status = device_host_compiler(&compiler);
+    if (status) return status;
+    json_t *host_facts = json_incref(json_object_get(self->request, "device"));
+    self->runner = compiler;
+    status = set_new(self->request, "device", facts_of(compiler));
+    if (!status) status = attempt(self, stored->algorithm);
+    if (status) {
+        self->runner = self->call->device;
+        self->was_generated = false; /* None of the text is the caller's. */
+        json_object_set(self->request, "device", host_facts);
+    }
+    json_decref(host_facts);
+    return status;
+}
+
 static void credit(ladder *self, const tunedb_choice *stored) {
     static const char *const steps[] = {
         [TUNEDB_THIS_DRIVER] = "tuned on this device",
@@ -181,9 +213,9 @@ static void credit(ladder *self, const tunedb_choice *stored) {
     char slices[32] = "";
     if (was->slices_class)
         snprintf(slices, sizeof slices, "2^%d %s of ", was->slices_class, was->layout);
-    snprintf(self->source, sizeof self->source, "%s, for %s %s%s%s at %s2^%d", steps[stored->step],
-             was->acc, was->op, *was->features ? " " : "", was->features, slices,
-             was->length_class);
+    snprintf(self->source, sizeof self->source, "%s, for %s %s%s%s at %s2^%d%s%s",
+             steps[stored->step], was->acc, was->op, *was->features ? " " : "", was->features,
+             slices, was->length_class, *was->form ? ", " : "", was->form);
     self->result->origin = stored->step <= TUNEDB_OTHER_DRIVER ? "tuned" : "shipped";
 }
 
@@ -218,17 +250,20 @@ static bool is_plain(const tunedb_problem *problem) {
            (!*problem->features || !strcmp(problem->features, "exclusive"));
 }
 
-/* A measurement speaks only for problems that do much the same work. */
-static bool speaks_for(const tunedb_problem *measured, const ladder *self) {
-    const tunedb_problem *asked = &self->key;
+/* A measurement speaks only for problems that do much the same work. One from before forms were
+ * stored may have been of any. */
+static bool speaks_for(const tunedb_choice *stored, const ladder *self) {
+    const tunedb_problem *measured = &stored->problem, *asked = &self->key;
+    bool has_any_form = !*measured->form && stored->version < FIRST_TO_STORE_FORMS;
     return is_of_like_size(self->call->operation, measured, asked) &&
+           (has_any_form || !strcmp(measured->form, asked->form)) &&
            (is_same_kind(measured, asked) ||
             (measured->width == asked->width && is_plain(measured) && is_plain(asked)));
 }
 
 static bool try_stored(void *context, const tunedb_choice *stored) {
     ladder *self = context;
-    if (!speaks_for(&stored->problem, self)) return false;
+    if (!speaks_for(stored, self)) return false;
     if (stored->is_default && !self->named) { /* That of today, and of this very call. */
         if (!self->ruled_out) credit(self, stored);
         return self->keeps_default = true;
@@ -239,7 +274,9 @@ static bool try_stored(void *context, const tunedb_choice *stored) {
     bool is_other =
         self->named && strcmp(text_of(variant, "name"), text_of(self->named, "name")) != 0;
     if (!status && !self->named) status = check_fit_for_auto(self, stored, variant);
-    if (!status && !is_other) status = attempt(self, stored->algorithm);
+    bool needs_compiler = device_is_host(self->runner) && is_set(variant, "cc");
+    if (!status && !is_other)
+        status = needs_compiler ? attempt_compiled(self, stored) : attempt(self, stored->algorithm);
     json_decref(variant);
 
     if (status == AK_ERR_MEMORY) self->fatal = status;
@@ -253,11 +290,21 @@ static bool try_stored(void *context, const tunedb_choice *stored) {
     return ++self->ruled_out == MAX_RULED_OUT || (self->was_generated && status == AK_ERR_COMPILE);
 }
 
+static bool try_choices_of(ladder *self, ak_device *device) {
+    tunedb_device identity = device_identity(device);
+    return tunedb_lookup(self->call->device->settings.text[SETTING_TUNEDB], &identity, &self->key,
+                         try_stored, self);
+}
+
+/* The C compiler's settings for built-in operators are found in tuning the host. */
 static void try_database(ladder *self) {
     const char *path = self->call->device->settings.text[SETTING_TUNEDB];
-    tunedb_device identity = device_identity(self->runner);
     request_tuning_key(self->call, &self->key);
-    if (!tunedb_lookup(path, &identity, &self->key, try_stored, self))
+    bool is_usable = try_choices_of(self, self->runner);
+    if (is_usable && self->tried_compiler && !has_text(self->call) && !self->result->generated &&
+        !self->fatal)
+        is_usable = try_choices_of(self, self->call->device);
+    if (!is_usable)
         note(self, "\nThe tuning database was not used: %s", tunedb_error());
     else if (!self->result->generated && !self->ruled_out && !self->keeps_default)
         note(self,
@@ -298,11 +345,12 @@ static ak_status explain(const ladder *self) {
     if (*given) fprintf(why, "\n%s: named by the call", given);
     if (*stored) fprintf(why, "\n%s: %s", stored, self->source);
     if (*defaults) fprintf(why, "\n%s: default", defaults);
-    if (self->runner && self->runner != self->call->device)
-        fprintf(why,
-                self->tried_compiler ? "\nIt runs on the host's threads as cc:0, compiled by %s"
-                                     : "\nIt runs over the host's memory on OpenCL's %s",
-                self->tried_compiler ? self->runner->driver->driver : self->runner->driver->name);
+    const backend_device *stand_in =
+        self->runner && self->runner != self->call->device ? self->runner->driver : NULL;
+    if (stand_in && stand_in->backend->is_in_process)
+        fprintf(why, "\nIt runs on the host's threads as cc:0, compiled by %s", stand_in->driver);
+    else if (stand_in)
+        fprintf(why, "\nIt runs over the host's memory on OpenCL's %s", stand_in->name);
     fputs(self->notes, why);
     return ferror(why) | fclose(why) || !self->result->why ? error_out_of_memory() : AK_OK;
 }

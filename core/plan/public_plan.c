@@ -4,6 +4,7 @@
 #include "error.h"
 #include "operations/table.h"
 #include "run.h"
+#include "workbench.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -157,6 +158,10 @@ const char *ak_plan_get(const ak_plan *self, const char *key) {
     if (strcmp(key, "why") == 0) return shared->choice.why;
     if (strcmp(key, "source") == 0) return shared->recipe ? shared->recipe->source : "";
     return NULL;
+}
+
+const char *workbench_runner(const ak_plan *self) {
+    return device_backend(self->shared->runner)->name;
 }
 
 void ak_plan_destroy(ak_plan *self) {

@@ -125,6 +125,24 @@ static void add_feature(tunedb_problem *key, const char *name, const char *text)
              used ? "," : "", name, text ? hash_text(text, 0) : 0);
 }
 
+/* `extent` is 0 for a trait that is only a word. */
+static void add_trait(tunedb_problem *key, const char *name, int extent) {
+    size_t used = strlen(key->form);
+    snprintf(key->form + used, sizeof key->form - used, extent ? "%s%s=%d" : "%s%s",
+             used ? "," : "", name, extent);
+}
+
+static void name_form(const call *self, tunedb_problem *key) {
+    const call_problem *problem = &self->problem;
+    if (!self->operation->is_tuned_by_length) {
+        if (problem->narrow_length) add_trait(key, "length", problem->narrow_length);
+        if (problem->narrow_width) add_trait(key, "width", problem->narrow_width);
+    }
+    if (problem->is_transposed) add_trait(key, "transposed", 0);
+    role_set extras = ROLE_BIT(ROLE_COLUMNS) - ROLE_BIT(ROLE_EXTRA);
+    if (problem->scalars & extras) add_trait(key, "scalar", 0);
+}
+
 void request_tuning_key(const call *self, tunedb_problem *key) {
     const call_problem *problem = &self->problem;
     *key = (tunedb_problem){.width = (int)ak_type_size(problem->acc),
@@ -149,4 +167,5 @@ void request_tuning_key(const call *self, tunedb_problem *key) {
     role_set dense = problem->dense_along | problem->dense_across;
     if (problem->types[ROLE_SRC] != AK_INDEX && !(dense & ROLE_BIT(ROLE_SRC)))
         add_feature(key, "strided", NULL);
+    name_form(self, key);
 }

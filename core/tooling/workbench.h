@@ -34,6 +34,12 @@ ak_status workbench_timer_stop(ak_device *device, double *seconds);
 enum { WORKBENCH_COPY_WAYS = 3 };
 ak_status workbench_copy(ak_device *device, int way, void *to, void *from, size_t bytes);
 
+/* Reads host memory, which must hold no zero byte, on one thread or on all. */
+void workbench_read(bool on_all_threads, const void *from, size_t bytes);
+
+/* The backend that runs a plan: for host arrays it may be "cc" or "opencl". */
+const char *workbench_runner(const ak_plan *plan);
+
 /* ---- Problems and variants ---------------------------------------------- */
 
 /* Operations are numbered from 1. NULL past the last. */

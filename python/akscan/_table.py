@@ -35,7 +35,7 @@ class Table(list[dict[str, Any]]):
 
     def _cell(self, row: dict[str, Any], key: str) -> str:
         text = html.escape(_show(row[key]))
-        if key == "of_copy" and row[key] is not None:
+        if key in ("of_copy", "of_limit") and row[key] is not None:
             text = f'<meter value="{row[key]:.3f}"></meter> {text}'
         return f'<td style="text-align: left">{text}</td>'
 

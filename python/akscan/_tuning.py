@@ -120,7 +120,7 @@ def tune(
             rows, notes = _aktune.ask("tune", "--workload", path, *options, tick=draw)
         finally:
             _forget_choices()
-    columns = ("problem", "device", "gbps", "of_copy", "gain", "outcome", "algorithm")
+    columns = ("problem", "device", "gbps", "of_limit", "gain", "outcome", "algorithm")
     return Table(map(_with_share, rows), columns, notes)
 
 

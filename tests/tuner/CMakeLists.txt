@@ -18,7 +18,7 @@ function(tuner_script name subject)
         PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli ${ARGN})
 endfunction()
 
-foreach(subject tune faults workload database)
+foreach(subject tune faults workload database choices limits)
   tuner_script(${subject} ${subject})
 endforeach()
 tuner_script(variants_opencl variants DEVICE=opencl:0)

@@ -45,7 +45,7 @@ static bool is_in_burst(const replay *run) {
 
 static sample_outcome sample(void *context, int point, double *seconds) {
     replay *run = context;
-    bool is_copy = point == COPY_POINT;
+    bool is_copy = search_is_yardstick(point);
     if (!is_copy &&
         (json_is_null(replay_recorded(run, point)) || ++run->samples == run->fail_at_sample))
         return SAMPLE_FAILED;

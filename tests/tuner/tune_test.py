@@ -44,9 +44,9 @@ class Tuning(TuningCase):
         self.assertEqual(origin("--shape", "2^31"), "tuned")
 
         rows = ("--axis", "1", "--shape")
-        self.aktune("tune", *SMALL, *rows, "64x64", "--budget", "1ms")
-        self.assertEqual(origin(*rows, "100x30"), "tuned")
-        self.assertEqual(origin(*rows, "500x8"), "default")
+        self.aktune("tune", *SMALL, *rows, "64x512", "--budget", "1ms")
+        self.assertEqual(origin(*rows, "100x200"), "tuned")
+        self.assertEqual(origin(*rows, "500x200"), "default")
 
     def test_a_busy_machine_is_noticed_and_decides_nothing(self):
         for _ in range(2 * len(os.sched_getaffinity(0))):

@@ -1,6 +1,7 @@
 """What the tuner's tests share: a database, tuners in the background, and ways to look inside."""
 
 import contextlib
+import json
 import os
 import re
 import sqlite3
@@ -12,7 +13,7 @@ from aktune_case import AKTUNE, AktuneCase
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
-# The host compiles nothing, and one algorithm has only so many settings.
+# With no C compiler the host has one algorithm, and that has only so many settings.
 SMALL = ("--device", "host", "--type", "i32", "--shape", "1000")
 
 
@@ -37,7 +38,7 @@ class TuningCase(AktuneCase):
     def setUp(self):
         super().setUp()
         self.database = self.folder / "tuning.db"
-        self.variables = {"AK_TUNEDB": self.database}
+        self.variables = {"AK_TUNEDB": self.database, "CC": "absent"}
 
     def environment(self, changes=None):
         return super().environment({**self.variables, **(changes or {})})
@@ -47,6 +48,12 @@ class TuningCase(AktuneCase):
 
     def refused(self, cause, *words, **options):
         return super().refused(re.escape(cause), *words, **options)
+
+    def workload(self, *calls):
+        """The options that name a new file of these calls."""
+        document = {"format": "akscan-workload", "version": 2, "calls": calls}
+        (self.folder / "calls.json").write_text(json.dumps(document))
+        return "--workload", "calls.json", "--device", "host"
 
     def start(self, *words, **options):
         options = {

@@ -1,12 +1,15 @@
-/* What tells one problem from another: to the templates, and in a recording. */
+/* What tells one problem from another: to the templates, in a recording, and among the usual ones.
+ */
 #include "operations/table.h"
 #include "plan/request.h"
+#include "schedule.h"
 #include "workbench.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -100,11 +103,32 @@ static void a_recording_keeps_apart_the_calls_that_run_differently(void **state)
     assert_int_equal(entries_for(FLOATS(60), FLOATS(61), 0), 1);
 }
 
+static int place_of(const tuning_schedule *schedule, const char *words) {
+    for (int k = 0; k < schedule->task_count; k++)
+        if (strstr(schedule->tasks[k].label, words)) return k;
+    fail_msg("no usual problem has \"%s\"", words);
+    return NIL;
+}
+
+static void the_usual_problems_reach_bf16_and_recurrences_at_once(void **state) {
+    (void)state;
+    tuning_schedule schedule = {0};
+    assert_true(schedule_open_devices(&schedule, "host") && schedule_add_usual(&schedule, 120));
+    assert_in_range(place_of(&schedule, "bf16 add"), 0, 4);
+    assert_in_range(place_of(&schedule, "recurrence f32"), 0, 4);
+    assert_in_range(place_of(&schedule, "recurrence bf16"), 0, 4);
+    const char *const common[] = {"x60 axis 1", "x3 axis 0", "x5x3 axis 1", "offsets", "a scalar"};
+    for (size_t k = 0; k < sizeof common / sizeof *common; k++)
+        assert_in_range(place_of(&schedule, common[k]), 0, 25);
+    schedule_release(&schedule);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(templates_see_exact_extents_up_to_128),
         cmocka_unit_test(a_vector_has_no_exact_extent_since_its_plan_takes_shorter_ones),
         cmocka_unit_test(a_recording_keeps_apart_the_calls_that_run_differently),
+        cmocka_unit_test(the_usual_problems_reach_bf16_and_recurrences_at_once),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

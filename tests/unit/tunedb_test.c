@@ -31,7 +31,7 @@ const char *const tunedb_shipped[] = {"a.json", SHIPPED("Sibling", "sibling"), "
 
 static const tunedb_device card = {"cuda", "Card", "sm_1", "2.0", 8};
 static const tunedb_device stranger = {"opencl", "Robert'); DROP TABLE runs;--", "", "1", 2};
-static const tunedb_problem sum = {"scan", "i32", "i32", "i32", "add", "whole", "", 4, 20, 0};
+static const tunedb_problem sum = {"scan", "i32", "i32", "i32", "add", "whole", "", 4, 20, 0, ""};
 static const char *const path = "a b \xC3\xA9/tuning.db";
 
 static int enter_new_folder(void **state) {
@@ -103,13 +103,13 @@ static void a_step_prefers_types_then_width_then_features_then_size(void **state
         tunedb_problem problem;
         const char *name;
     } rows[] = {
-        {{"scan", "i64", "i64", "i64", "add", "whole", "", 8, 20, 0}, "wide"},
-        {{"scan", "f32", "f32", "f32", "add", "whole", "", 4, 20, 0}, "float"},
-        {{"scan", "i32", "i32", "i32", "add", "whole", "heads", 4, 20, 0}, "heads"},
-        {{"scan", "i32", "i32", "i32", "add", "whole", "", 4, 26, 0}, "far"},
-        {{"scan", "i32", "i32", "i32", "add", "whole", "", 4, 16, 0}, "near"},
-        {{"scan", "i32", "i32", "i32", "add", "rows", "", 4, 20, 0}, "rows"},
-        {{"reduce", "i32", "i32", "i32", "add", "whole", "", 4, 20, 0}, "reduce"},
+        {{"scan", "i64", "i64", "i64", "add", "whole", "", 8, 20, 0, ""}, "wide"},
+        {{"scan", "f32", "f32", "f32", "add", "whole", "", 4, 20, 0, ""}, "float"},
+        {{"scan", "i32", "i32", "i32", "add", "whole", "heads", 4, 20, 0, ""}, "heads"},
+        {{"scan", "i32", "i32", "i32", "add", "whole", "", 4, 26, 0, ""}, "far"},
+        {{"scan", "i32", "i32", "i32", "add", "whole", "", 4, 16, 0, ""}, "near"},
+        {{"scan", "i32", "i32", "i32", "add", "rows", "", 4, 20, 0, ""}, "rows"},
+        {{"reduce", "i32", "i32", "i32", "add", "whole", "", 4, 20, 0, ""}, "reduce"},
     };
     for (size_t k = 0; k < sizeof rows / sizeof *rows; k++)
         tune(&stranger, rows[k].problem, rows[k].name);

@@ -23,6 +23,9 @@ typedef struct {
     char features[160]; /* Whatever else shapes the kernel: "exclusive,heads"; often empty. */
     int width;          /* Bytes in the running type. */
     int length_class, slices_class; /* Each count is at most 2 to this power. */
+    /* What else makes it run differently: "length=5,width=3,transposed"; often empty. It is stored
+     * after the features and a semicolon. */
+    char form[64];
 } tunedb_problem;
 
 /* ---- Looking up: all that the library does ------------------------------ */
@@ -85,6 +88,10 @@ bool tunedb_add_measurement(tunedb *database, const tunedb_run *run, const tuned
 /* Replaces the problem's tuning on the run's device, choices and all. */
 bool tunedb_set_tuning(tunedb *database, const tunedb_run *run, const tunedb_problem *problem,
                        json_t *tuning);
+
+/* Files the tunings of this call, on every device, under this problem. Where that has a tuning
+ * already, it stays. */
+bool tunedb_refile(tunedb *database, json_t *call, const tunedb_problem *problem);
 
 /* What is known of a problem on the run's device: {"tuning" if any, "measurements": oldest first}
  */

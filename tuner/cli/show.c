@@ -53,7 +53,7 @@ static bool add_rows(json_t *stored, json_t *rows) {
     bool ok = true;
     for (size_t k = 0; ok && k < json_array_size(problems); k++) {
         json_t *tuning = json_object_get(json_array_get(problems, k), "tuning");
-        json_t *row = summary_row(title, tuning);
+        json_t *row = summary_row(title, json_array_get(problems, k));
         ok = !row || (!json_array_append_new(rows, row) &&
                       !json_object_set_new(row, "id", id ? json_string(id) : json_null()) &&
                       !json_object_set_new(row, "stale",
@@ -78,6 +78,9 @@ static int show(const cli_arguments *arguments, ak_device *only, json_t *devices
     int status = !ok                              ? console_fail("out of memory")
                  : arguments->option[OPTION_JSON] ? console_print_json(json_incref(rows))
                                                   : summary_print(rows, NULL, 0);
+    char gains[SUMMARY_GAINS_SIZE];
+    if (!status && !arguments->option[OPTION_JSON] && json_array_size(rows))
+        printf("\n%s\n", summary_gains(rows, gains));
     json_decref(rows);
     return status;
 }
@@ -86,7 +89,7 @@ static int run(const cli_arguments *arguments) {
     ak_device *only = NULL;
     int status = arguments->option[OPTION_DEVICE] ? problem_open_device(arguments, &only) : 0;
     if (status) return status;
-    json_t *export = stored_read(false);
+    json_t *export = stored_read(true);
     status = export ? show(arguments, only, json_object_get(export, "devices"))
                     : console_fail("%s", tunedb_error());
     json_decref(export);

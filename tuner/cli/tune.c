@@ -157,12 +157,15 @@ static int plan_schedule(const cli_arguments *arguments, double budget, tuning_s
 
 /* ---- The outcome -------------------------------------------------------- */
 
-static bool add_row(tunedb *database, const tuning_task *task, json_t *rows) {
+/* `worked_on` gets the row too, unless it is all an earlier run's. */
+static bool add_row(tunedb *database, const tuning_task *task, json_t *rows, json_t *worked_on) {
     json_t *history = tunedb_history(database, &task->device->run, &task->key);
     if (!history) return !console_fail("%s", tunedb_error());
-    json_t *row = summary_row(task->device->id, json_object_get(history, "tuning"));
+    json_t *row = summary_row(task->device->id, history);
     json_decref(history);
     if (!row) return true;
+    if (!strcmp(member_text(row, "tuned"), task->device->run.started))
+        json_array_append(worked_on, row);
     return (!json_array_append_new(rows, row) &&
             !json_object_set_new(row, "timed", json_integer(task->timed)) &&
             !json_object_set_new(row, "failed", json_integer(task->failed))) ||
@@ -185,19 +188,19 @@ static void tell_of_disturbances(tuning_session *session) {
 
 static int print_outcome(const cli_arguments *arguments, const tuning_schedule *schedule,
                          tuning_session *session) {
-    json_t *rows = json_array();
+    json_t *rows = json_array(), *worked_on = json_array();
     int unfinished = 0;
     bool ok = true;
     for (int device = 0; device < schedule->device_count; device++)
         for (int k = 0; ok && k < schedule->task_count; k++) {
             const tuning_task *task = &schedule->tasks[k];
             if (task->device != &schedule->devices[device]) continue;
-            ok = add_row(session->database, task, rows);
+            ok = add_row(session->database, task, rows, worked_on);
             unfinished += !task->finished || task_visits_left(task);
         }
     tell_of_disturbances(session);
     size_t tuned = json_array_size(rows);
-    progress_say(&session->progress, "%s after %.0f s: %zu of %d problems are tuned in %s.%s",
+    progress_say(&session->progress, "%s after %.0f s: %zu of %d problems have a result in %s.%s",
                  session->interrupted ? "Interrupted" : "Done", measure_now() - session->started,
                  tuned, schedule->task_count, stored_path(),
                  unfinished ? " Another run goes on from here." : "");
@@ -205,6 +208,12 @@ static int print_outcome(const cli_arguments *arguments, const tuning_schedule *
                  : arguments->option[OPTION_JSON]
                      ? console_print_json(json_incref(rows))
                      : summary_print(rows, arguments->algorithms, arguments->algorithm_count);
+    char gains[SUMMARY_GAINS_SIZE];
+    if (arguments->option[OPTION_JSON] && json_array_size(worked_on))
+        progress_say(&session->progress, "In this run: %s", summary_gains(worked_on, gains));
+    else if (json_array_size(worked_on))
+        printf("\nIn this run: %s\n", summary_gains(worked_on, gains));
+    json_decref(worked_on);
     json_decref(rows);
     return session->interrupted ? EXIT_INTERRUPTED : tuned ? status : EXIT_FAILED;
 }

@@ -55,6 +55,7 @@ const tuner_operation tuner_findall = {
     .solve = solve,
     .agrees = oracle_agrees,
     .count = oracle_count,
+    .limit = LIMIT_READ,
     .cases = cases,
     .usual = usual,
 };

@@ -31,7 +31,8 @@ enum {
     SHORT = 1 << 11,
     WITH_FLOAT_KEYS = 1 << 12,
     WITH_INDICES = 1 << 13,
-    WITH_COLUMNS = 1 << 14
+    WITH_COLUMNS = 1 << 14,
+    WITH_SCALAR_FACTOR = 1 << 15
 };
 
 typedef enum { USUAL_HEADLINE, USUAL_COMMON, USUAL_RARE } usual_rank;
@@ -41,10 +42,14 @@ typedef struct {
     usual_rank rank;
     ak_type type;
     ak_op op;
-    int64_t shape[2]; /* The second is zero for a vector. */
+    int64_t shape[3]; /* Up to the first zero. */
     int axis;
-    double seconds; /* The least that it gets of a two-minute budget. */
+    uint32_t features; /* WITH_HEADS, WITH_OFFSETS or WITH_SCALAR_FACTOR. */
+    double seconds;    /* The least that its search gets of a two-minute budget. */
 } usual_problem;
+
+/* What no call can be faster than: a copy or a read of the bytes that it moves. */
+typedef enum { LIMIT_COPY, LIMIT_READ, LIMIT_NONE } limit_kind;
 
 typedef struct {
     int32_t id;
@@ -62,6 +67,7 @@ typedef struct {
     /* How many results a solved call has, if its outputs are vectors of their own; else NULL. */
     int64_t *(*count)(const call_arguments *solved);
 
+    limit_kind limit;
     bool is_data_dependent; /* Its speed on its own results says nothing of that on new data. */
 
     /* On a device, an algorithm that takes each slice strictly in order; or NULL. */

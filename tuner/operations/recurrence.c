@@ -20,8 +20,13 @@ static const check_case cases[] = {
 // clang-format on
 
 static const usual_problem usual[] = {
-    {USUAL_RARE, AK_F32, AK_NONE, {1 << 12, 1 << 12}, .axis = 0, .seconds = 4},
-    {USUAL_RARE, AK_F32, AK_NONE, {1 << 12, 1 << 12}, .axis = 1, .seconds = 4},
+    {USUAL_HEADLINE, AK_F32, AK_NONE, {1 << 12, 1 << 11}, .axis = 1, .seconds = 3},
+    {USUAL_HEADLINE, AK_BF16, AK_NONE, {1 << 3, 1 << 11, 1 << 10}, .axis = 1, .seconds = 3},
+    {USUAL_COMMON, AK_F32, AK_NONE, {1 << 3, 1 << 11, 1 << 9}, .axis = 1, .seconds = 3},
+    {USUAL_COMMON, AK_BF16, AK_NONE, {1 << 13, 1 << 11}, .axis = 1, .seconds = 3},
+    {USUAL_COMMON, AK_F32, AK_NONE, {1 << 23}, .features = WITH_SCALAR_FACTOR, .seconds = 2},
+    {USUAL_RARE, AK_F32, AK_NONE, {1 << 23}, .seconds = 2},
+    {USUAL_RARE, AK_F64, AK_NONE, {1 << 22}, .features = WITH_SCALAR_FACTOR, .seconds = 2},
     {0},
 };
 

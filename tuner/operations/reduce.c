@@ -20,6 +20,12 @@ static const check_case cases[] = {
 
 static const usual_problem usual[] = {
     {USUAL_COMMON, AK_F32, AK_ADD, {1 << 26}, .seconds = 3},
+    {USUAL_COMMON, AK_F32, AK_ADD, {1 << 17, 60}, .axis = 1, .seconds = 2},
+    {USUAL_COMMON, AK_F32, AK_ADD, {1 << 21, 3}, .axis = 0, .seconds = 2},
+    {USUAL_COMMON, AK_F32, AK_ADD, {1 << 23}, .features = WITH_OFFSETS, .seconds = 2},
+    {USUAL_RARE, AK_F32, AK_ADD, {1 << 21, 3}, .axis = 1, .seconds = 2},
+    {USUAL_RARE, AK_F32, AK_ADD, {1 << 19, 5, 3}, .axis = 1, .seconds = 2},
+    {USUAL_RARE, AK_BF16, AK_ADD, {1 << 12, 1 << 12}, .axis = 1, .seconds = 2},
     {USUAL_RARE, AK_F32, AK_ADD, {1 << 20}, .seconds = 2},
     {0},
 };
@@ -30,6 +36,7 @@ const tuner_operation tuner_reduce = {
     .fill = test_data_fill,
     .solve = oracle_combine,
     .agrees = oracle_agrees,
+    .limit = LIMIT_READ,
     .cases = cases,
     .usual = usual,
 };

@@ -34,6 +34,7 @@ const tuner_operation tuner_reduce_by_key = {
     .solve = oracle_combine,
     .agrees = oracle_agrees,
     .count = oracle_count,
+    .limit = LIMIT_READ,
     .cases = cases,
     .usual = usual,
 };

@@ -135,6 +135,7 @@ const tuner_operation tuner_sort = {
     .fill = test_data_fill,
     .solve = solve,
     .agrees = agrees,
+    .limit = LIMIT_NONE,
     .is_data_dependent = true,
     .cases = cases,
     .usual = usual,

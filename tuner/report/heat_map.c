@@ -1,6 +1,7 @@
 /* Plots a variant's throughput over block_size and items_per_thread or, if it lacks those, over
  * its first parameters. A cell shows the best over all other settings. */
 #include "figures.h"
+#include "limit.h"
 #include "markup.h"
 #include "member.h"
 #include "search/space.h"
@@ -67,6 +68,7 @@ static json_t *latest_rates(json_t *problem) {
     bool in_final = false;
     size_t k;
     json_array_foreach(json_object_get(problem, "measurements"), k, row) {
+        if (!strcmp(member_text(row, "stage"), LIMIT_STAGE)) continue;
         const char *algorithm = member_text(row, "algorithm");
         double seconds = member_number(row, "seconds"), before = member_number(rates, algorithm);
         double gbps = seconds > 0 ? member_number(row, "bytes") / seconds / 1e9 : FAILED;

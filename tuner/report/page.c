@@ -2,6 +2,7 @@
 #include "page.h"
 
 #include "figures.h"
+#include "limit.h"
 #include "markup.h"
 #include "member.h"
 #include "summary.h"
@@ -37,7 +38,7 @@ static const char heading[] =
     "<p>Throughput counts the bytes read plus the bytes written. Every candidate was checked "
     "against a reference result before it was timed. A problem&#8217;s winner, its untuned default "
     "and "
-    "the device&#8217;s fastest copy of as many bytes were timed in turns; the values are "
+    "the device&#8217;s fastest copy or read of as many bytes were timed in turns; the values are "
     "medians.</p>\n";
 
 typedef struct {
@@ -62,7 +63,7 @@ static json_t *list_winners(json_t *problems) {
     json_t *rows = json_array(), *problem;
     size_t k;
     json_array_foreach(problems, k, problem) {
-        json_t *row = summary_row("", json_object_get(problem, "tuning"));
+        json_t *row = summary_row("", problem);
         if (row) json_array_append_new(rows, row);
     }
     return rows;
@@ -81,22 +82,23 @@ static void write_ratio(FILE *stream, double ratio, const char *unit, double ful
 static void write_winners(page_state *page, json_t *rows) {
     if (!json_array_size(rows)) return;
     double highest_gain = 1;
+    char gains[SUMMARY_GAINS_SIZE];
     size_t k;
     json_t *row;
     json_array_foreach(rows, k, row) highest_gain = fmax(highest_gain, member_number(row, "gain"));
     markup_print(
         page->stream,
-        "<figure><figcaption><b>Table %d.</b> The winners, their share of the speed of a "
-        "copy, and their gain over the untuned default.</figcaption>\n<table><tr><th>Problem"
-        "</th><th class=\"number\">GB/s</th><th>Share of "
-        "copy</th><th>Gain</th><th>Range</th><th>Winner"
-        "</th></tr>\n",
-        ++page->tables);
+        "<figure><figcaption><b>Table %d.</b> The winners, their share of the speed of a copy or a "
+        "read of as many bytes, and their gain over the untuned default. %s</figcaption>\n"
+        "<table><tr><th>Problem</th><th class=\"number\">GB/s</th><th>Limit</th><th>Share of "
+        "it</th>"
+        "<th>Gain</th><th>Range</th><th>Winner</th></tr>\n",
+        ++page->tables, summary_gains(rows, gains));
     json_array_foreach(rows, k, row) {
-        double gbps = member_number(row, "gbps");
-        markup_print(page->stream, "<tr><td>%s</td><td class=\"number\">%.1f</td>",
-                     member_text(row, "problem"), gbps);
-        write_ratio(page->stream, gbps / member_number(row, "copy_gbps"), "", 1);
+        markup_print(page->stream, "<tr><td>%s</td><td class=\"number\">%.1f</td><td>%s</td>",
+                     member_text(row, "problem"), member_number(row, "gbps"),
+                     member_text(row, "limit"));
+        write_ratio(page->stream, member_number(row, "of_limit"), "", 1);
         write_ratio(page->stream, member_number(row, "gain"), "\xC3\x97", highest_gain);
         markup_print(page->stream, "<td>");
         if (member_number(row, "gain_low") > 0)
@@ -117,6 +119,7 @@ static json_t *count_by_variant(json_t *problems) {
     size_t k, index;
     json_array_foreach(problems, k, problem) {
         json_array_foreach(json_object_get(problem, "measurements"), index, row) {
+            if (!strcmp(member_text(row, "stage"), LIMIT_STAGE)) continue;
             const char *algorithm = member_text(row, "algorithm");
             char name[256];
             snprintf(name, sizeof name, "%.*s", (int)strcspn(algorithm, " "), algorithm);

@@ -1,5 +1,6 @@
-/* Plots throughput against length, beside that of a copy. */
+/* Plots throughput against length, beside that of the limit. */
 #include "figures.h"
+#include "limit.h"
 #include "markup.h"
 #include "member.h"
 #include "summary.h"
@@ -10,17 +11,18 @@
 enum { WIDTH = 300, HEIGHT = 226, LEFT = 46, RIGHT = 286, TOP = 42, BOTTOM = 186 };
 enum { MOST_SIZES = 65 };
 
-enum { COPY, DEFAULT, TUNED, CURVE_COUNT };
+enum { LIMIT, DEFAULT, TUNED, CURVE_COUNT };
 static const struct {
     const char *name, *colour, *dashes, *marker_fill;
     int legend_x;
 } curves[CURVE_COUNT] = {
-    [COPY] = {"copy", "#666", "5 3", "#666", 210},
+    [LIMIT] = {NULL, "#666", "5 3", "#666", 210},
     [DEFAULT] = {"untuned", "#d55e00", "1.5 2.5", "#fff", 124},
     [TUNED] = {"tuned", "#0072b2", "none", "#0072b2", 52},
 };
 
 typedef struct {
+    const char *limit; /* Its name, or NULL. */
     int count;
     int log_length[MOST_SIZES];
     double gbps[MOST_SIZES][CURVE_COUNT]; /* 0 where it was not measured. */
@@ -43,7 +45,7 @@ static bool same_series(json_t *a, json_t *b) {
 static void add_size(series *plot, json_t *problem) {
     json_t *tuning = json_object_get(problem, "tuning");
     if (!winner_of(problem) || plot->count == MOST_SIZES) return;
-    const double seconds[CURVE_COUNT] = {[COPY] = member_number(tuning, "copy_seconds"),
+    const double seconds[CURVE_COUNT] = {[LIMIT] = limit_seconds(problem),
                                          [DEFAULT] = member_number(tuning, "default_seconds"),
                                          [TUNED] = member_number(winner_of(problem), "seconds")};
     for (int curve = 0; curve < CURVE_COUNT; curve++)
@@ -101,8 +103,8 @@ static void draw_curve(FILE *stream, const series *plot, int curve) {
                  "<text x=\"%d\" y=\"32\" text-anchor=\"start\">%s</text>"
                  "<g stroke=\"%s\" stroke-width=\"1.5\" fill=\"%s\">"
                  "<path fill=\"none\" stroke-dasharray=\"%s\" d=\"M%d 28h24",
-                 legend + 28, curves[curve].name, curves[curve].colour, curves[curve].marker_fill,
-                 curves[curve].dashes, legend);
+                 legend + 28, curve == LIMIT ? plot->limit : curves[curve].name,
+                 curves[curve].colour, curves[curve].marker_fill, curves[curve].dashes, legend);
     for (int k = 0, drawn = 0; k < plot->count; k++)
         if (plot->gbps[k][curve] > 0)
             markup_print(stream, "%s%.1f %.1f", drawn++ ? "L" : "M",
@@ -128,7 +130,8 @@ static void draw_panel(FILE *stream, series *plot, json_t *problem) {
                  (LEFT + RIGHT) / 2, member_text(problem, "operation"), src, converts ? " to " : "",
                  converts ? dst : "", member_text(problem, "op"), member_text(problem, "features"));
     draw_axes(stream, plot);
-    for (int curve = 0; curve < CURVE_COUNT; curve++) draw_curve(stream, plot, curve);
+    for (int curve = 0; curve < CURVE_COUNT; curve++)
+        if (curve != LIMIT || plot->limit) draw_curve(stream, plot, curve);
     markup_print(stream, "</svg>\n");
 }
 
@@ -137,7 +140,7 @@ int figure_throughput(FILE *stream, json_t *problems) {
     int panels = 0;
     for (size_t k = 0; k < json_array_size(problems);) {
         json_t *first = json_array_get(problems, k);
-        series plot = {0};
+        series plot = {.limit = limit_name(limit_kind_of(member_text(first, "operation")))};
         do add_size(&plot, json_array_get(problems, k++));
         while (same_series(first, json_array_get(problems, k)));
         if (!plot.count || strcmp(member_text(first, "layout"), "whole") != 0) continue;

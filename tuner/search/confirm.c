@@ -18,8 +18,8 @@ void confirm_add(confirmation *self, const search_state *search, int point) {
     if (place == CONFIRM_MOST_CHALLENGERS) return;
     self->count += place == self->count;
     self->challengers[place] = (challenger){.point = point};
-    if (!self->copies.count && search->copy_seconds > 0)
-        self->copies.samples[self->copies.count++] = search->copy_seconds;
+    if (!self->copies.count && search->yardsticks.copy > 0)
+        self->copies.samples[self->copies.count++] = search->yardsticks.copy;
 }
 
 /* Throttling, or another user of a GPU or of the memory, shows in the copy alone. */
@@ -63,7 +63,8 @@ static void judge(challenger *self, timing_gain gain, bool has_drifted) {
 visit_outcome confirm_visit(confirmation *self, search_state *search, double seconds) {
     paired_timing timing = {0};
     timing_add(&timing, search->space->default_point);
-    timing_add(&timing, COPY_POINT);
+    timing_add_yardsticks(&timing, search);
+    const timing_lane *lane = &timing.lanes[timing.lane_count]; /* The first challenger's. */
     challenger *const end = self->challengers + self->count;
     for (challenger *each = self->challengers; each < end; each++)
         if (!each->is_out) timing_add(&timing, each->point);
@@ -77,12 +78,11 @@ visit_outcome confirm_visit(confirmation *self, search_state *search, double sec
     if (search_was_busy(search)) return VISIT_BUSY;
 
     bool drifted = has_drifted(self, timing_median(&timing.lanes[1]));
-    const timing_lane *lane = &timing.lanes[2];
     for (challenger *each = self->challengers; each < end; each++)
         if (!each->is_out) judge(each, timing_gain_of(&timing, lane++), drifted);
     if (!drifted || !self->visits) {
         self->default_seconds = timing_median(&timing.lanes[0]);
-        self->copy_seconds = self->default_seconds * timing_ratio(&timing, &timing.lanes[1]);
+        self->yardsticks = timing_yardsticks(&timing, self->default_seconds);
     }
     self->visits += !drifted;
     return drifted ? VISIT_DRIFTED : VISIT_COUNTED;

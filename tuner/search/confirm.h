@@ -20,9 +20,10 @@ typedef struct {
 typedef struct {
     challenger challengers[CONFIRM_MOST_CHALLENGERS];
     int count;
-    int visits;                           /* Those that were not discarded. */
-    double default_seconds, copy_seconds; /* In the latest of them. */
-    timing_lane copies;                   /* The copy's time in each visit. */
+    int visits;                 /* Those that were not discarded. */
+    double default_seconds;     /* In the latest of them, */
+    yardstick_times yardsticks; /* like these. */
+    timing_lane copies;         /* The copy's time in each visit. */
 } confirmation;
 
 /* Does nothing for NO_POINT, the default, or a point that has been a challenger. */
@@ -30,7 +31,7 @@ void confirm_add(confirmation *self, const search_state *search, int point);
 
 typedef enum { VISIT_COUNTED, VISIT_BUSY, VISIT_DRIFTED, VISIT_CUT_SHORT } visit_outcome;
 
-/* Times the default, a copy and the challengers in turns, for about `seconds`. */
+/* Times the default, the yardsticks and the challengers in turns, for about `seconds`. */
 visit_outcome confirm_visit(confirmation *self, search_state *search, double seconds);
 
 /* The fewest further visits after which every challenger is confirmed or out. */

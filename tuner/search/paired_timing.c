@@ -12,6 +12,21 @@ void timing_add(paired_timing *timing, int point) {
         timing->lanes[timing->lane_count++].point = point;
 }
 
+void timing_add_yardsticks(paired_timing *timing, const search_state *search) {
+    timing_add(timing, COPY_POINT);
+    if (search->times_read) timing_add(timing, READ_POINT);
+}
+
+yardstick_times timing_yardsticks(const paired_timing *timing, double pace) {
+    yardstick_times times = {0};
+    for (const timing_lane *lane = timing->lanes; lane < timing->lanes + timing->lane_count;
+         lane++) {
+        if (lane->point == COPY_POINT) times.copy = pace * timing_ratio(timing, lane);
+        if (lane->point == READ_POINT) times.read = pace * timing_ratio(timing, lane);
+    }
+    return times;
+}
+
 static bool take_sample(timing_lane *lane, search_state *search) {
     const search_rig *rig = &search->rig;
     double seconds = 0;
@@ -23,7 +38,7 @@ static bool take_sample(timing_lane *lane, search_state *search) {
         return true;
     }
     lane->retired = true;
-    if (lane->point == COPY_POINT) return true;
+    if (search_is_yardstick(lane->point)) return true;
     if (outcome == SAMPLE_TAKEN) rig->report(rig->context, lane->point, false, 0, 0);
     search_enter(search, lane->point, 0);
     return false;
@@ -42,10 +57,9 @@ bool timing_round(paired_timing *timing, search_state *search) {
 }
 
 bool timing_compare(paired_timing *timing, search_state *search, double seconds) {
-    enum { FEWEST_ROUNDS = 9 };
     if (!timing_round(timing, search)) return false;
     for (int k = 0; k < timing->lane_count; k++) timing->lanes[k].count = 0;
-    while (timing->rounds <= FEWEST_ROUNDS ||
+    while (timing->rounds <= TIMING_FEWEST_ROUNDS ||
            (timing->rounds < TIMING_MOST_ROUNDS && timing->seconds < seconds))
         if (!timing_round(timing, search)) return false;
     return true;

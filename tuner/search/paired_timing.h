@@ -4,7 +4,7 @@
 
 #include "state.h"
 
-enum { TIMING_MOST_LANES = 16, TIMING_MOST_ROUNDS = 201 };
+enum { TIMING_MOST_LANES = 16, TIMING_FEWEST_ROUNDS = 9, TIMING_MOST_ROUNDS = 201 };
 
 typedef struct {
     int point;
@@ -23,8 +23,14 @@ typedef struct {
 /* Does nothing for NO_POINT, for a point that is there already, or if the paired timing is full. */
 void timing_add(paired_timing *timing, int point);
 
+/* The copy, and after it the read if the search has a use for one. */
+void timing_add_yardsticks(paired_timing *timing, const search_state *search);
+
+/* Their times, if the pacemaker's is `pace`. */
+yardstick_times timing_yardsticks(const paired_timing *timing, double pace);
+
 /* One sample of each lane. False if the search has stopped, or a point failed and was entered so.
- * A copy that fails only retires. */
+ * A yardstick that fails only retires. */
 bool timing_round(paired_timing *timing, search_state *search);
 
 double timing_median(const timing_lane *lane);

@@ -10,7 +10,7 @@
 static const double CONTENDER = 1.15; /* Lags up to this may be noise. */
 static const double CLEAR_LEAD = 1.12;
 static const double SHORTEST_DUEL = 0.02; /* Seconds; one interruption can spoil less. */
-static const double LONG_DUEL = 0.1, LONG_FINAL = 0.6;
+static const double LONG_LOOK = 0.06, LONG_DUEL = 0.1, LONG_FINAL = 0.6;
 enum { FINALISTS = 6, LEAST_FINAL_ROUNDS = 5, ENOUGH_FINAL_ROUNDS = 25 };
 
 /* ---- Exploring ---------------------------------------------------------- */
@@ -82,6 +82,24 @@ static int list_obligatory(search_state *search, int *points) {
     return count;
 }
 
+int search_look(search_state *search) {
+    int points[2];
+    while (!search->stopped && list_obligatory(search, points)) duel(search, points[0], false);
+    int present = search_is_timed(search, search->incumbent) ? search->incumbent
+                                                             : search->space->default_point;
+    if (search->stopped || !search_is_timed(search, present)) return NO_POINT;
+
+    paired_timing timing = {0};
+    timing_add(&timing, present);
+    timing_add_yardsticks(&timing, search);
+    while (timing.rounds < LEAST_FINAL_ROUNDS ||
+           (timing.rounds < TIMING_MOST_ROUNDS && timing.seconds < LONG_LOOK))
+        if (!timing_round(&timing, search)) return NO_POINT;
+    search_was_busy(search);
+    search->yardsticks = timing_yardsticks(&timing, search->points[present].score);
+    return present;
+}
+
 void search_explore(search_state *search, double until, bool exhaustive) {
     int swept = 0, start = NO_POINT;
     while (!search->stopped) {
@@ -109,7 +127,7 @@ static void add_if_within(paired_timing *timing, const search_state *search, int
 static void add_finalists(paired_timing *timing, const search_state *search, int leader) {
     const search_space *space = search->space;
     timing_add(timing, leader);
-    timing_add(timing, COPY_POINT);
+    timing_add_yardsticks(timing, search);
     if (search_is_timed(search, search->incumbent)) timing_add(timing, search->incumbent);
     if (search_is_timed(search, space->default_point)) timing_add(timing, space->default_point);
     for (int k = 1, point = leader; k < FINALISTS && point != NO_POINT; k++) {
@@ -124,7 +142,7 @@ static void add_finalists(paired_timing *timing, const search_state *search, int
 static int retire_losers(paired_timing *timing) {
     int running = 1;
     for (timing_lane *lane = timing->lanes + 1; lane < timing->lanes + timing->lane_count; lane++) {
-        if (lane->point == COPY_POINT || lane->retired) continue;
+        if (search_is_yardstick(lane->point) || lane->retired) continue;
         double lag = timing->rounds < 3    ? 10
                      : timing->rounds < 9  ? 1.5
                      : timing->rounds < 15 ? 1.1
@@ -157,15 +175,13 @@ void search_rescale(search_state *search, int leader, double seconds) {
 static void enter_final(search_state *search, const paired_timing *timing) {
     double pace = timing_median(&timing->lanes[0]);
     search_rescale(search, timing->lanes[0].point, pace);
+    search->yardsticks = timing_yardsticks(timing, pace);
     for (const timing_lane *lane = timing->lanes; lane < timing->lanes + timing->lane_count;
          lane++) {
+        if (search_is_yardstick(lane->point)) continue;
         double score = pace * timing_ratio(timing, lane);
-        if (lane->point == COPY_POINT) {
-            search->copy_seconds = score;
-        } else {
-            search_enter(search, lane->point, score);
-            search->rig.report(search->rig.context, lane->point, true, score, lane->count);
-        }
+        search_enter(search, lane->point, score);
+        search->rig.report(search->rig.context, lane->point, true, score, lane->count);
     }
 }
 

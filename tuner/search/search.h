@@ -7,11 +7,15 @@
 /* Puts all scores on the scale of a final in which the leader took this long. */
 void search_rescale(search_state *search, int leader, double seconds);
 
+/* Measures the incumbent and the default, and sets the yardsticks beside the one that Auto would
+ * run, which it returns; NO_POINT if neither works. */
+int search_look(search_state *search);
+
 /* Measures the incumbent and the default, then promising points until the rig's clock says
  * `until` or none is left. An exhaustive search finds every point promising. */
 void search_explore(search_state *search, double until, bool exhaustive);
 
-/* Times the finalists and a copy in turns, and sets the nominees. */
+/* Times the finalists and the yardsticks in turns, and sets the nominees. */
 void search_decide(search_state *search, double until);
 
 #endif

@@ -75,6 +75,7 @@ static const char *add_variant(search_space *space, json_t *description, const c
         .name = json_string_value(json_object_get(description, "name")),
         .hash = json_string_value(json_object_get(description, "hash")),
         .reproducible = json_is_true(json_object_get(description, "reproducible")),
+        .is_borrowed = json_is_true(json_object_get(description, "borrowed")),
         .first = space->point_count,
         .count = 1,
     };

@@ -18,8 +18,9 @@ typedef struct {
 typedef struct {
     const char *name, *hash;
     bool reproducible;
-    bool left_out; /* For the owner to set: a search does not explore it. */
-    bool doubted;  /* Likewise: it lost badly on a similar problem. */
+    bool is_borrowed; /* It is compiled by cc for a problem of the host's. */
+    bool left_out;    /* For the owner to set: a search does not explore it. */
+    bool doubted;     /* Likewise: it lost badly on a similar problem. */
     int first, count, default_point;
     int axis_count;
     space_axis axes[SPACE_MOST_AXES];
@@ -32,9 +33,10 @@ typedef struct {
     int default_point; /* What an untuned Auto takes, if that is in the space. */
 } search_space;
 
-/* Of those `variants`, as workbench_variants gives them, that have no refusal. The settings of the
- * defaults and of `incumbent`, which may be NULL, are added to the values to try. Returns NULL, or
- * the reason for a failure; either way the space needs space_release. */
+/* Of those `variants`, as workbench_variants gives them, that have no refusal; the owner may mark
+ * some "borrowed". The settings of the defaults and of `incumbent`, which may be NULL, are added to
+ * the values to try. Returns NULL, or the reason for a failure; either way the space needs
+ * space_release. */
 const char *space_init(search_space *space, json_t *variants, const char *incumbent);
 void space_release(search_space *space);
 

@@ -10,8 +10,17 @@
 /* Two times whose ratio is below this are a tie. */
 #define SEARCH_TIE 1.02
 
-/* In place of a point: a copy of as many bytes as the problem moves. */
-enum { COPY_POINT = -2 };
+/* The yardsticks, in place of a point: a copy and a read of as many bytes as the problem moves. */
+enum { COPY_POINT = -2, READ_POINT = -3 };
+
+static inline bool search_is_yardstick(int point) {
+    return point == COPY_POINT || point == READ_POINT;
+}
+
+/* Their seconds; 0 where unknown. */
+typedef struct {
+    double copy, read;
+} yardstick_times;
 
 typedef enum {
     SAMPLE_TAKEN,
@@ -60,14 +69,15 @@ typedef struct {
     int incumbent; /* What Auto takes now, or NO_POINT. */
     int pacemaker; /* The opponent in duels: a point that is about as fast as the best. */
     uint64_t seed;
+    bool times_read; /* For the owner to set: a read is timed wherever a copy is. */
 
     /* Results. */
-    int nominees[2];     /* The best point, and the best reproducible one; or NO_POINT. */
-    double copy_seconds; /* From the latest final; 0 if unknown. */
-    bool had_final;      /* The latest final was run to its end, on a quiet machine. */
-    bool was_disturbed;  /* Samples were discarded. */
-    bool stopped;        /* The rig stopped. */
-    bool settled;        /* More time would not be used. */
+    int nominees[2];            /* The best point, and the best reproducible one; or NO_POINT. */
+    yardstick_times yardsticks; /* From the look, or the latest final. */
+    bool had_final;             /* The latest final was run to its end, on a quiet machine. */
+    bool was_disturbed;         /* Samples were discarded. */
+    bool stopped;               /* The rig stopped. */
+    bool settled;               /* More time would not be used. */
 } search_state;
 
 bool search_init(search_state *search, const search_space *space, search_rig rig, int incumbent,

@@ -22,8 +22,9 @@ json_t *client_candidate(client_state *client, int point) {
     if (candidate) return json_is_null(candidate) ? NULL : candidate;
 
     ak_status status;
-    candidate =
-        candidate_describe(client->call, text, space_variant_of(space, point)->hash, &status);
+    const space_variant *variant = space_variant_of(space, point);
+    candidate = candidate_describe(variant->is_borrowed ? client->compiled_call : client->call,
+                                   text, variant->hash, &status);
     /* A refusal is a variant's right, but a mistake in its file is news to its author. */
     if (status == AK_ERR_COMPILE && !client->told_of_mistake) {
         client->told_of_mistake = true;
@@ -42,7 +43,8 @@ void client_mark_tried(client_state *client, int point) {
 }
 
 static const char *algorithm_of(client_state *client, int point) {
-    return point == COPY_POINT ? NULL : member_text(client_candidate(client, point), "algorithm");
+    return search_is_yardstick(point) ? NULL
+                                      : member_text(client_candidate(client, point), "algorithm");
 }
 
 static const char *kernel_of(client_state *client, int point, char key[KERNEL_KEY_SIZE]) {
@@ -66,7 +68,6 @@ static void store(client_state *client, int point, bool final, const char *statu
         session_break(client->session, tunedb_error());
     json_decref(row);
     client_mark_tried(client, point);
-    client->session->budget_binds |= point == client->search->space->default_point;
 }
 
 static void store_failure(client_state *client, int point, const char *status, const char *reason) {
@@ -162,7 +163,7 @@ static sample_outcome ask_about(client_state *client, const char *what, int poin
     json_t *reply = ask(client, request, deadline(client));
     sample_outcome outcome = !reply ? SAMPLE_STOPPED : is_ok(reply) ? SAMPLE_TAKEN : SAMPLE_FAILED;
     *seconds = json_number_value(json_object_get(reply, "seconds"));
-    if (outcome == SAMPLE_FAILED && point != COPY_POINT)
+    if (outcome == SAMPLE_FAILED && !search_is_yardstick(point))
         store_failure(client, point, member_text(reply, "status"), member_text(reply, "reason"));
     json_decref(reply);
     return outcome;
@@ -186,7 +187,7 @@ static sample_outcome sample(void *context, int point, double *seconds) {
         precompile_pause(client->session);
         busy_start(&client->session->meter, client->session->worker.pid);
     }
-    return ask_about(client, "time", point, seconds);
+    return ask_about(client, point == READ_POINT ? "read" : "time", point, seconds);
 }
 
 /* A GPU's own clock takes no notice of the host's load. */
@@ -197,18 +198,20 @@ static bool was_busy(void *context) {
 
 /* ---- The rest of the rig ------------------------------------------------ */
 
-/* The host compiles nothing. An OpenCL driver may have a cache of its own; the others have only
- * ours. */
-static bool can_compile_ahead(ak_device *device) {
-    const char *backend = ak_device_get(device, "backend"), *cache = ak_device_get(device, "cache");
-    return !strcmp(backend, "opencl") || (strcmp(backend, "host") != 0 && cache && *cache);
+/* The host's own algorithms compile nothing. An OpenCL driver may have a cache of its own; the
+ * others have only ours. */
+static bool can_compile_ahead(const client_state *client, int point) {
+    ak_device *device = client->task->device->handle;
+    const char *cache = ak_device_get(device, "cache");
+    if (!device && !space_variant_of(client->search->space, point)->is_borrowed) return false;
+    return !strcmp(ak_device_get(device, "backend"), "opencl") || (cache && *cache);
 }
 
 static void foresee(void *context, const int *points, int count) {
     client_state *client = context;
-    if (!can_compile_ahead(client->task->device->handle)) return;
-    busy_stop(&client->session->meter);
     for (int k = 0; k < count; k++) {
+        if (!can_compile_ahead(client, points[k])) continue;
+        busy_stop(&client->session->meter);
         char kernel[KERNEL_KEY_SIZE];
         precompile_offer(client->session, kernel_of(client, points[k], kernel),
                          call_request(client, "compile", algorithm_of(client, points[k])));

@@ -10,6 +10,8 @@ typedef struct {
     tuning_session *session;
     tuning_task *task;
     const call_arguments *call;
+    const call_arguments
+        *compiled_call; /* The same on cc, for the variants that the host borrows. */
     const search_state *search;
     json_t *candidates; /* By the text of their points: as candidate_describe, or null. */
     json_t *verified;   /* Has a key for each algorithm that has been verified. */

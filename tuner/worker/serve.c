@@ -41,7 +41,7 @@ typedef struct {
     owned_call parsed;
     test_case *whole;
     test_case *ragged; /* A choice serves other lengths too, so it must handle a partial tile. */
-    measure_copier copier;
+    measure_copier copier, reader;
     json_t *copy_ways; /* The fastest, by device and size. */
     held_plan plans[MOST_PLANS];
     long uses;
@@ -98,6 +98,7 @@ static void unload(worker_state *worker) {
     test_case_destroy(worker->ragged);
     worker->whole = worker->ragged = NULL;
     measure_copier_release(&worker->copier);
+    measure_copier_release(&worker->reader);
 }
 
 static bool same_member(json_t *a, json_t *b, const char *key) {
@@ -125,6 +126,7 @@ static json_t *take_up(worker_state *worker, json_t *request) {
         !workload_parse(note, worker->device, &shorter))
         return failure("error", workload_error());
     worker->copier = (measure_copier){worker->device, workload_bytes(&worker->parsed), .way = 0};
+    worker->reader = (measure_copier){worker->device, worker->copier.bytes, .only_reads = true};
     char key[64];
     json_t *way = json_object_get(worker->copy_ways, copy_key(worker, key));
     worker->copier.way = (int)json_integer_value(way);
@@ -274,18 +276,23 @@ static json_t *verify_float_rules(worker_state *worker, const held_plan *held) {
     return is_spared ? NULL : judge_stand_in(call, held->algorithm);
 }
 
+/* What the C compiler refuses for host arrays goes to OpenCL if it is named, but not under Auto. */
 static json_t *verify(worker_state *worker, const char *algorithm) {
     held_plan *held;
     ak_status status = hold(worker, algorithm, &held);
-    json_t *reply = status ? library_failure(status) : judge_both(worker, held->plan);
+    if (status) return library_failure(status);
+    if (!worker->device && !strcmp(workbench_runner(held->plan), "opencl"))
+        return failure("refused", "the C compiler cannot compile it; see aktune doctor");
+    json_t *reply = judge_both(worker, held->plan);
     return reply ? reply : verify_float_rules(worker, held);
 }
 
-static json_t *take_sample(worker_state *worker, const char *algorithm) {
+static json_t *take_sample(worker_state *worker, const char *what, const char *algorithm) {
     held_plan *held;
     double seconds = 0;
+    measure_copier *yardstick = !strcmp(what, "read") ? &worker->reader : &worker->copier;
     ak_status status =
-        *algorithm ? hold(worker, algorithm, &held) : measure_copy(&worker->copier, &seconds);
+        *algorithm ? hold(worker, algorithm, &held) : measure_copy(yardstick, &seconds);
     if (*algorithm && !status)
         status = measure_plan(worker->whole, held->plan, &held->last_seconds, &seconds);
     if (status) return library_failure(status);
@@ -300,7 +307,8 @@ static json_t *answer(worker_state *worker, json_t *request) {
     if (!strcmp(what, "examine")) return check_serve_algebra(request);
     if (!worker->whole) return failure("error", "no problem is loaded");
     if (!strcmp(what, "solve")) return solve(worker);
-    return !strcmp(what, "verify") ? verify(worker, algorithm) : take_sample(worker, algorithm);
+    return !strcmp(what, "verify") ? verify(worker, algorithm)
+                                   : take_sample(worker, what, algorithm);
 }
 
 /* The tuner made the socket. If it died before the request for a signal, it is not the parent. */

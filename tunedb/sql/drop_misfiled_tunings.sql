@@ -1,0 +1,1 @@
+DELETE FROM tunings WHERE call = :call AND problem <> @problem

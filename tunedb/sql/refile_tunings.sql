@@ -1,0 +1,1 @@
+UPDATE OR IGNORE tunings SET problem = @problem WHERE call = :call
