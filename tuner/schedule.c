@@ -227,16 +227,15 @@ bool schedule_add_usual(tuning_schedule *schedule, double budget) {
     return ok;
 }
 
-/* A tuning from before 0.3.0 has no form, so it is first filed under that of its call. */
+/* Another version may have had another key for the same call, so its tuning is filed anew. */
 static bool add_old_choices_of(tuning_schedule *schedule, tunedb *database, task_device *device,
                                json_t *problems) {
     for (size_t k = 0; k < json_array_size(problems); k++) {
-        json_t *problem = json_array_get(problems, k), *tuning = json_object_get(problem, "tuning");
+        json_t *tuning = json_object_get(json_array_get(problems, k), "tuning");
         json_t *note = json_object_get(tuning, "call");
         owned_call parsed;
         if (verdict_is_current(tuning) || !workload_parse(note, NULL, &parsed)) continue;
-        if (*parsed.key.form && !strchr(member_text(problem, "features"), ';') &&
-            !tunedb_refile(database, note, &parsed.key))
+        if (!verdict_has_todays_kernels(tuning) && !tunedb_refile(database, note, &parsed.key))
             return !console_fail("%s", tunedb_error());
         if (verdict_keeps_default(tuning)) continue;
         int asked_for = schedule->task_count;
