@@ -94,9 +94,9 @@ static bool same_key(const tunedb_problem *a, const tunedb_problem *b) {
            a->slices_class == b->slices_class;
 }
 
-/* Many of the host's candidates need no compiling. */
+/* A search is shorter where nothing is compiled. */
 static double cost_of(const task_device *device) {
-    return device->handle ? 1 : 0.5;
+    return device->handle || device->compiler ? 1 : 0.5;
 }
 
 /* Arrays on an OpenCL CPU device are rare beside the host's, where both are tuned unasked. */

@@ -87,6 +87,36 @@ static void the_incumbent_stays_on_a_tie_but_not_behind_the_default(void **state
     expect_winner("[0.0020, 0.00300, 0.00202]", "v n=3", "v n=1");
 }
 
+static void expect_beside_borrowed(double seconds, const char *winner) {
+    json_t *recording = replay_three_points("[0.0030, 0.0020, 0.0030]");
+    json_array_append_new(json_object_get(recording, "variants"),
+                          json_pack("{ss ss ss sb sb}", "name", "kernel", "hash", "", "default",
+                                    "kernel", "borrowed", true, "reproducible", true));
+    json_object_set_new(json_object_get(recording, "seconds"), "kernel", json_real(seconds));
+    replay run = {0};
+    replay_begin(&run, recording, NULL);
+    assert_string_equal(replay_nominate(&run, 100), winner);
+    replay_finish(&run);
+}
+
+static void a_kernel_that_the_host_must_compile_has_to_lead_by_a_tenth(void **state) {
+    (void)state;
+    expect_beside_borrowed(0.0019, "v n=2");
+    expect_beside_borrowed(0.0017, "kernel");
+}
+
+static void a_look_times_only_what_auto_runs_and_sets_the_yardsticks(void **state) {
+    (void)state;
+    replay run = {0};
+    replay_begin(&run, replay_three_points("[0.0040, 0.0020, 0.0030]"), "v n=3");
+    run.search.times_read = true;
+    assert_int_equal(search_look(&run.search), 2);
+    assert_int_equal(run.search.points[1].state, POINT_OPEN);
+    assert_float_equal(run.search.points[2].score / run.search.yardsticks.copy, 3, 1e-6);
+    assert_float_equal(run.search.points[0].score / run.search.yardsticks.read, 4, 1e-6);
+    replay_finish(&run);
+}
+
 static void a_point_that_fails_at_any_moment_never_wins(void **state) {
     (void)state;
     for (int moment = 1, last = 2; moment <= last; moment++) {
@@ -156,6 +186,8 @@ int main(void) {
         cmocka_unit_test(a_time_of_zero_never_wins),
         cmocka_unit_test(a_failing_default_does_not_end_the_search),
         cmocka_unit_test(the_incumbent_stays_on_a_tie_but_not_behind_the_default),
+        cmocka_unit_test(a_kernel_that_the_host_must_compile_has_to_lead_by_a_tenth),
+        cmocka_unit_test(a_look_times_only_what_auto_runs_and_sets_the_yardsticks),
         cmocka_unit_test(a_point_that_fails_at_any_moment_never_wins),
         cmocka_unit_test(with_no_time_the_default_is_still_measured),
         cmocka_unit_test(a_setting_that_makes_no_difference_keeps_its_default),

@@ -55,7 +55,7 @@ const tuner_operation tuner_findall = {
     .solve = solve,
     .agrees = oracle_agrees,
     .count = oracle_count,
-    .limit = LIMIT_READ,
+    .limit = LIMIT_NONE, /* The data decides how much it writes. */
     .cases = cases,
     .usual = usual,
 };

@@ -9,7 +9,8 @@
 
 static const double CONTENDER = 1.15; /* Lags up to this may be noise. */
 static const double CLEAR_LEAD = 1.12;
-static const double SHORTEST_DUEL = 0.02; /* Seconds; one interruption can spoil less. */
+static const double WORTH_COMPILING = 1.1; /* A borrowed point costs each program a compilation. */
+static const double SHORTEST_DUEL = 0.02;  /* Seconds; one interruption can spoil less. */
 static const double LONG_LOOK = 0.06, LONG_DUEL = 0.1, LONG_FINAL = 0.6;
 enum { FINALISTS = 6, LEAST_FINAL_ROUNDS = 5, ENOUGH_FINAL_ROUNDS = 25 };
 
@@ -192,10 +193,20 @@ static int best_reproducible(const search_state *search) {
     return point;
 }
 
+static int spare_compiling(const search_state *search, int best) {
+    int own = best;
+    while (own != NO_POINT && space_variant_of(search->space, own)->is_borrowed)
+        own = search_best_above(search, NULL, search->points[own].score);
+    bool is_close =
+        own != NO_POINT && search->points[own].score < WORTH_COMPILING * search->points[best].score;
+    return is_close ? own : best;
+}
+
 /* On a tie the default stays, and else the incumbent, so that results keep their bits from one
  * tuning to the next. */
 static int nominate(search_state *search, int best) {
     if (best == NO_POINT) return NO_POINT;
+    best = spare_compiling(search, best);
     const int holders[] = {search->space->default_point, search->incumbent};
     for (int k = 0; k < 2; k++)
         if (search_is_timed(search, holders[k]) &&
