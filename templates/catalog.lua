@@ -27,6 +27,7 @@ local sources = require("sources")
 ---@field advice? fun(problem: Problem, device: Device): table  and the settings that an untuned Auto names
 ---@field in_sequence? fun(problem: Problem, config: table, device: Device): boolean  and whether, given factors, one
 ---thread would take each whole slice
+---@field keeps_map? fun(problem: Problem, config: table, device: Device): boolean  and whether it uses cpu/kept_map.lua
 ---@field is_test? fun(problem: Problem): boolean  concurrent_write's own
 ---@field name? string         set on loading, like the next two
 ---@field operations? string[]

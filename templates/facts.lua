@@ -18,6 +18,7 @@
 ---@field names_warp_size boolean?  OpenCL: a kernel has to ask for sub-groups of that width
 ---@field cache_hints boolean?      prefetches and streaming stores can be written
 ---@field options string?           cc: the compiler's, for this processor
+---@field fuses boolean?            cc: there is an instruction for fma
 ---@field interpreted boolean?      Oclgrind, which cannot run what LLVM leaves of an inlined call
 ---@field async_copy boolean?       cp.async, from sm_80
 ---@field bulk_copy boolean?        cp.async.bulk, from sm_90

@@ -48,6 +48,7 @@ local types = require("types")
 ---@field exact boolean       no grouping changes a bit
 ---@field multiplies boolean  floats, in a product or a recurrence
 ---@field in_sequence boolean they are multiplied as a loop does, never with each other; so they need no kit/scaled.lua
+---@field keeps_map? boolean  see cpu/kept_map.lua
 ---@field nests boolean       see kit/prefix.lua
 ---@field go_in_sequence fun()
 ---@field length Size
@@ -111,6 +112,7 @@ local function settle_acc(problem)
     size = problem.segmented and (sizes.cdiv(value.size, alignment) + 1) * alignment or value.size,
     alignment = alignment,
     kind = problem.segmented and "custom" or value.kind,
+    members = problem.segmented and { value = value, head = problem.flag } or { [""] = value },
   }
 end
 

@@ -15,6 +15,7 @@
 ---@field number? Type        of a pair, which is a struct of `number` and `beside`
 ---@field beside? Type
 ---@field mantissa? Type      of ak_scaled, whose `number` is what it stands for
+---@field members? table<string, Type>  of a struct that the kit makes; the name "" stands for the whole
 ---@field source? string      a custom type's declaration
 
 ---@type table<string, Type>

@@ -17,6 +17,9 @@ backend_status cc_find(char file[PATH_MAX]);
 /* The compiler's options for this processor, separated by spaces. */
 const char *cc_processor_options(void);
 
+/* Whether those give an instruction for fma. */
+bool cc_processor_fuses(void);
+
 /* Makes a shared object, as bytes from malloc. BACKEND_UNSUPPORTED if the source is not at fault.
  */
 backend_status cc_run_compiler(const char *source, void **bytes, size_t *size);

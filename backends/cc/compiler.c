@@ -15,11 +15,13 @@
 enum { MAX_WORDS = 96, MAX_COMMAND = PATH_MAX, ATTEMPTS = 3 };
 
 /* Text means what it does in OpenCL C and CUDA, where char is signed and nothing is fused or
- * regrouped. -fno-fast-math comes first, since it resets the options that follow it. */
+ * regrouped. -fno-fast-math comes first, since it resets the options that follow it. Without
+ * -fno-builtin, a loop over lanes that only copies becomes a memcpy, in pieces of half a vector. */
 #define OPTIONS                                                                                    \
-    "-std=gnu11 -O2 -ftree-vectorize -fno-fast-math -ffp-contract=off -fno-math-errno "            \
-    "-fno-trapping-math -fno-strict-aliasing -fwrapv -fsigned-char -fgnu89-inline -Wno-psabi "     \
-    "-Werror=implicit-function-declaration -pipe -shared -fPIC -fvisibility=hidden"
+    "-std=gnu11 -O2 -ftree-vectorize -fopenmp-simd -fno-fast-math -ffp-contract=off "              \
+    "-fno-math-errno -fno-trapping-math -fno-strict-aliasing -fwrapv -fsigned-char "               \
+    "-fgnu89-inline -Wno-psabi -Werror=implicit-function-declaration "                             \
+    "-fno-builtin -pipe -shared -fPIC -fvisibility=hidden"
 
 #define AVX2 "-mavx2 -mf16c"
 #define AVX512 "-mavx512bw -mavx512dq -mavx512vl -mf16c -mprefer-vector-width=512"
@@ -53,6 +55,14 @@ const char *cc_processor_options(void) {
 #endif
     if (isa->vector_bytes == 32) return has_more ? AVX2 MORE : AVX2;
     return has_more ? AVX512 MORE : AVX512;
+}
+
+bool cc_processor_fuses(void) {
+#ifdef __aarch64__
+    return true;
+#else
+    return strstr(cc_processor_options(), "-mfma");
+#endif
 }
 
 typedef struct {

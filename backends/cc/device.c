@@ -38,8 +38,8 @@ static backend_status open_device(int index, backend_device **result) {
     device->backend = &backend_cc;
     name_compiler(file, device->driver, sizeof device->driver);
     json_t *facts = json_loads(device->facts, 0, NULL);
-    json_t *own = json_pack("{ss si ss}", "backend", "cc", "shared_bytes", 64 << 10, "options",
-                            cc_processor_options());
+    json_t *own = json_pack("{ss si ss sb}", "backend", "cc", "shared_bytes", 64 << 10, "options",
+                            cc_processor_options(), "fuses", cc_processor_fuses());
     free(device->facts);
     bool is_whole = !json_object_update_new(facts, own);
     if ((device->facts = backend_facts_text(facts)) && is_whole) return BACKEND_OK;

@@ -1,4 +1,5 @@
 -- What a CPU's caches and compiler need to be told in order to keep up with memory.
+local extend = require("parameters").extend
 local text = require("text")
 local views = require("kit.views")
 
@@ -22,13 +23,16 @@ function hints.unrolls(bound, type) return bound <= 8 and hints.is_small(type) e
 
 ---Statements that ask for what lies ahead of element k in every view that is dense in some way.
 ---@param k Kit
----@param at { io: string, k: string?, dense: string, backward: boolean?, outputs: boolean?, lead: integer? }
+---@param at { io: string, k: string?, dense: string, backward: boolean?, outputs: boolean?, lead: integer?,
+---maps: boolean? }
 ---@param step integer the elements to be covered
 ---@return string[]
 function hints.prefetch(k, at, step)
   local lines = {}
   for _, view in ipairs(k.device.cache_hints and k.problem.views or {}) do
-    if view[at.dense] and (at.outputs or not view.output) and views.form(view) == "memory" then
+    local is_read_already = k.problem.keeps_map and not (view.output or at.maps)
+    if view[at.dense] and not is_read_already and (at.outputs or not view.output)
+        and views.form(view) == "memory" then
       for line = 0, math.max(1, step * view.type.size // 64) - 1 do
         lines[#lines + 1] = ("__builtin_prefetch((const void *)((uintptr_t)ak_%s_at(%s, %s) %s %d));"):format(
           view.name, at.io, at.k or "k", at.backward and "-" or "+", (at.lead or hints.lead(k.problem)) + 64 * line)
@@ -59,6 +63,19 @@ function hints.for_each_count(name, count, bound, type, body)
   end
   cases[#cases + 1] = ("const int64_t %s = %s;\n%s"):format(name, count, body)
   return table.concat(cases, "\n")
+end
+
+---What a template needs in order to reach a view's elements by its strides, and some more holes.
+---@param problem Problem
+---@param view View
+---@param more table
+---@return table
+function hints.addressing(problem, view, more)
+  local is_memory, c = views.form(view) == "memory", view.type.c
+  return extend(more, { name = view.name, c = c, size = view.type.size, is_memory = is_memory,
+    address = is_memory and "char *" or "int64_t", read = is_memory and ("*(const %s *)"):format(c),
+    along = views.stride(problem, view, problem.outer_rank),
+    across = views.stride(problem, view, problem.outer_rank - 1) })
 end
 
 return hints

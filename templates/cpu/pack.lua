@@ -101,10 +101,16 @@ local FOLD = [[
       return lanes;
   }
 
-  // A vector whose lanes come to those of all three, one after another.
+  // A vector whose lanes come to those of both, one after the other.
+  AK_FUNCTION ak_vector ak_fold_two(ak_vector a, ak_vector b) {
+      const ak_vector x = ${later};
+      return ${later_in_order};
+  }
+
+  // The same of all three.
   AK_FUNCTION ak_vector ak_fold_in(ak_vector earlier, ak_vector a, ak_vector b) {
-      const ak_vector later = ${later};
-      return ${all};
+      const ak_vector later = ${second}, x = ${all};
+      return ${all_in_order};
   }
 
   AK_FUNCTION ${V} ak_fold_lanes(ak_vector x) {
@@ -229,11 +235,15 @@ local function define_fold(k, lanes)
   local value, stored = k.problem.value, neighbours.as_stored(lanes)
   local operator = operators[k.problem.op.name]
   local in_order = value.rounds and operator.rounds or operator.is_ordered
-  local first = in_order and neighbours.pair(stored, stored, 16 // value.size)
+  -- Pairs are made within blocks of 128 bits, where that is cheap, and only their totals are put in order.
+  local block = 16 // value.size
+  local first = in_order and neighbours.pair(stored, stored, block)
+  local all = first and neighbours.pair(stored, block >= 4 and first.order or stored, block)
   k.define(FOLD, {
     V = k.value, lanes = lanes,
-    later = combined("a", "b", first),
-    all = combined("earlier", "later", first and neighbours.pair(stored, first.order)),
+    later = combined("a", "b", first), later_in_order = first and picked("x", "x", first.order) or "x",
+    second = block >= 4 and combined("a", "b", first) or "ak_fold_two(a, b)",
+    all = combined("earlier", "later", all), all_in_order = all and picked("x", "x", all.order) or "x",
     halved = combined("x", "none", neighbours.pair(stored, stored)),
   })
 end

@@ -80,12 +80,14 @@ end
 ---@param k Kit
 ---@param direction Direction
 ---@param statement string
+---@param is_text? boolean whether it runs a user's text, and lanes share nothing
 ---@return string
-function layout.each_lane(k, direction, statement)
+function layout.each_lane(k, direction, statement, is_text)
   -- Written out, divisions and searches would take a minute to compile, and gain nothing.
   local is_short = k.problem.inner_rank <= 1 and not k.problem.view.offsets
+  local in_simd = is_text and k.problem.inner_rank <= 1 and k.dialect.in_simd and k.dialect.in_simd(pack.lanes(k))
   return k.fill(EACH_LANE,
-    { lanes = pack.lanes(k), statement = statement, unroll = is_short and "#pragma unroll" }, direction)
+    { lanes = pack.lanes(k), statement = statement, unroll = in_simd or is_short and "#pragma unroll" }, direction)
 end
 
 ---Statements that return a vector of `type`, whose lanes are `value` for each j.
@@ -93,8 +95,9 @@ end
 ---@param direction Direction
 ---@param type Type
 ---@param value string
+---@param is_text? boolean as for each_lane
 ---@return string
-function layout.gather(k, direction, type, value)
+function layout.gather(k, direction, type, value, is_text)
   local bytes = pack.lanes(k) * type.size
   return k.fill([[
     ${c} gathered[${lanes}];
@@ -105,7 +108,7 @@ function layout.gather(k, direction, type, value)
   ]], { name = pack.vector(type, pack.lanes(k)),
     hide = bytes >= 16 and bytes <= k.device.vector_bytes and "ak_hide(whole); // Or LLVM makes it in odd pieces.",
     c = type.c, lanes = pack.lanes(k), vector = layout.at(k, type, "gathered"),
-    each = layout.each_lane(k, direction, ("gathered[j] = %s;"):format(value)) })
+    each = layout.each_lane(k, direction, ("gathered[j] = %s;"):format(value), is_text) })
 end
 
 return layout

@@ -104,6 +104,9 @@ end
 local function read_values(k, direction)
   local problem, scale = k.problem, k.problem.view.scale
   local vector = not problem.map and pack_loads.converted(k, direction, problem.view.src)
+  if problem.keeps_map and problem.element == problem.value then
+    vector = at(k, problem.value, problem.outer_rank > 0 and "io->kept + k * io->slices" or "io->kept + k")
+  end
   if not vector then return nil end
   if scale then
     local factor = k.convert(scale.type, problem.value, views.element(scale))
@@ -148,7 +151,8 @@ function pack_loads.define(k, direction)
     segmented = segmented,
     lanes = pack.lanes(k),
     in_line = in_line and read_values(k, in_line) or false,
-    values = read_values(k, direction) or gather(k, direction, problem.value, "ak_value_of(lane, ak_input(lane, at))"),
+    values = read_values(k, direction)
+        or gather(k, direction, problem.value, "ak_value_of(lane, ak_input(lane, at))", problem.map ~= nil),
     heads = segmented and read_heads(k, direction),
     restart = k.start ~= nil and "x.value = ak_select(x.head, ak_combine_vectors(AK_STARTS, x.value), x.value);",
   })

@@ -34,7 +34,8 @@ local FOLD_SEGMENTS = [[
 local FOLD_STEP = [[
   AK_FUNCTION ak_folding ak_fold_step(ak_views *io, int64_t k, ak_folding sum) {
       ${settle_fold}
-      sum.lanes = ak_fold_in(sum.lanes, ak_values_along(io, k), ak_values_along(io, k + ${lanes}));
+      sum.lanes = ak_fold_in(sum.lanes, ${first_half},
+          ${second_half});
       return sum;
   }
 ]]
@@ -114,13 +115,20 @@ local PLAIN_STEPS = 1024
 ---@return boolean streams whether there is an ak_stream_step, for where ak_can_stream_along
 return function(k, tile)
   local problem, lanes = k.problem, pack.lanes(k)
-  local segmented, step = problem.segmented, 2 * lanes
+  -- A fold of values that are in the cache already waits for nothing but its last step, so it takes longer ones.
+  local segmented = problem.segmented
+  local step = (problem.keeps_map and problem.reduces and 8 or 2) * lanes
+  local function folded(from, count)
+    if count == lanes then return ("ak_values_along(io, k + %d)"):format(from) end
+    return ("ak_fold_two(%s, %s)"):format(folded(from, count // 2), folded(from + count // 2, count // 2))
+  end
   local has_base = accumulator.compensates(problem) and (tile or problem.length_bound) > PLAIN_STEPS * step
   pack.install(k)
   local streams = pack_access.along(k)
   local values = segmented and "y.value" or "y"
   local with = {
     lanes = lanes, nests = problem.nests, has_base = has_base,
+    first_half = folded(0, step // 2), second_half = folded(step // 2, step // 2),
     and_base = has_base and ", base",
     and_no_base = has_base and ", AK_IDENTITIES",
     and_no_base_pack = has_base and ", ak_spread(AK_IDENTITY)",

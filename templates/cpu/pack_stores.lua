@@ -106,7 +106,7 @@ local function make_outputs(k, direction, is_vector)
     ${outputs}
   ]], {
     c = from.c, lanes = lanes, scattered = at(k, from, "lanes"),
-    outputs = is_vector and gather(k, direction, to, output)
+    outputs = is_vector and gather(k, direction, to, output, problem.store ~= nil)
         or layout.each_lane(k, direction, ("*ak_dst_at(lane, at) = %s;"):format(output)),
   })
 end

@@ -58,9 +58,8 @@ local SPANS = [[
   // Scans one span, which is in the cache, while folding the next, which is not; so reads and
   // writes are in flight together, as in a copy. Either may be the empty span from 0 to 0.
   // Towards the end it prefetches from `leap` further on, where the span after those begins.
-  AK_FUNCTION T ak_scan_and_fold(ak_views *io, int64_t first, int64_t end, ak_prefix prefix,
-                                 int64_t k, int64_t next_end, int64_t leap) {
-      ak_views behind = *io;
+  AK_FUNCTION T ak_scan_and_fold(ak_views behind, int64_t first, int64_t end, ak_prefix prefix,
+                                 ak_views *io, int64_t k, int64_t next_end, int64_t leap) {
       ak_running carry = ak_scan_begin(&behind, &first, end, prefix);
       ak_folding sum = ak_fold_begin(io, &k, next_end);
       int64_t steps = ak_min(end - first, next_end - k) / ${step};

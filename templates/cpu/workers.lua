@@ -1,53 +1,20 @@
--- single_pass on a CPU, where nobody is promised forward progress, since threads may share a
--- core. Each work-item is a worker that takes tiles of items_per_thread elements by ticket, and
--- scans one while it folds another. It never waits without bound: if a total is late, it visits
--- that tile and folds it too.
---
--- A scan may be in place, so a tile must not be written while it is visited. Each has a state word
--- with a count of visitors and a CLOSED bit, which the owner sets when it publishes the total and
--- which admits no more visitors. Whoever leaves the tile last scans it.
+-- single_pass on a CPU. Each work-item is a worker that takes tiles of items_per_thread elements as cpu/visits.lua has
+-- it, and scans one while it folds another.
+local kept_map = require("cpu.kept_map")
 local parameters = require("parameters")
 local prefix = require("kit.prefix")
 local sizes = require("sizes")
 local span = require("cpu.span")
 local status = require("layers.status")
 local tile = require("layers.tile")
+local visits = require("cpu.visits")
 
 local workers = {}
-
-local PROTOCOL = [[
-  #define AK_CLOSED 0x80000000u
-
-  AK_FUNCTION int64_t ak_take_ticket(AK_GLOBAL uint32_t *tickets) {
-      return ak_atomic(fetch_add, tickets, 1, memory_order_relaxed);
-  }
-
-  // The owner calls this once the total is stored. True if it is the last to leave the tile.
-  AK_FUNCTION bool ak_close_tile(AK_GLOBAL uint32_t *state) {
-      return ak_atomic(fetch_or, state, AK_CLOSED, memory_order_acq_rel) == 0;
-  }
-
-  // True once the caller is a visitor; false if the total is there to be read.
-  AK_FUNCTION bool ak_visit_if_late(AK_GLOBAL uint32_t *state, int64_t patience) {
-      uint32_t seen;
-      do seen = ak_atomic(load, state, memory_order_acquire);
-      while (!(seen & AK_CLOSED) && patience-- > 0);
-      while (!(seen & AK_CLOSED))
-          if (ak_atomic(compare_exchange_weak, state, &seen, seen + 1, memory_order_acquire, memory_order_acquire))
-              return true;
-      return false;
-  }
-
-  // True if the visitor is the last to leave the tile.
-  AK_FUNCTION bool ak_end_visit(AK_GLOBAL uint32_t *state) {
-      return ak_atomic(fetch_sub, state, 1, memory_order_acq_rel) == AK_CLOSED + 1;
-  }
-]]
 
 -- A tile spends three rounds with its worker: it is folded, it is held, and it is scanned. While it
 -- is held, the totals before it mostly arrive. Otherwise every worker would go at the pace of the slowest.
 local FUSED = [[
-  AK_GLOBAL uint32_t *const tickets = signals, *const finished = signals + 1, *const states = signals + 32;
+  ${signals}
   // Where tiles are many, each is taken a round early, so that its start can be prefetched.
   const bool takes_early = tiles >= 16 * ak_groups() * ${block_size};
   const int64_t last = tiles - 1; // Nobody needs its total.
@@ -55,11 +22,19 @@ local FUSED = [[
   int64_t folded = 0, held = 0, upcoming = takes_early ? ak_take_ticket(tickets) : 0;
   int64_t scan_first = 0, scan_end = 0;
   bool is_holding = false, must_scan_held = false;
-  for (;;) {
+  for (int64_t round = 0;; round++) {
       const int64_t tile = takes_early ? upcoming : ak_take_ticket(tickets);
       upcoming = takes_early ? ak_take_ticket(tickets) : tile + 1;
       const int64_t fold_first = ak_min(tile, last) * length, fold_end = ak_min(tile + 1, last) * length;
-      const T own_total = ak_scan_and_fold(io, scan_first, scan_end, ak_after_tiles(sum, folded), fold_first,
+      ak_views behind = *io;
+      @if keeps_map
+      // Three rooms take turns. That of the tile that is scanned is then free for visits.
+      ${room} *const rooms_of_worker = rooms + 3 * ak_group() * length;
+      behind.kept = rooms_of_worker + (round + 1) % 3 * length - scan_first;
+      const int64_t tile_end = ak_min((tile + 1) * length, io->length);
+      if (tile <= last) io->kept = ak_keep(*io, rooms_of_worker + round % 3 * length, tile * length, tile_end);
+      @end
+      const T own_total = ak_scan_and_fold(behind, scan_first, scan_end, ak_after_tiles(sum, folded), io, fold_first,
                                            fold_end, (upcoming - tile - 1) * length);
       const bool has_tile = tile <= last;
       if (!has_tile && !is_holding) break;
@@ -70,6 +45,9 @@ local FUSED = [[
           T total;
           if (ak_visit_if_late(states + folded, patience)) {
               const int64_t late = folded * length;
+              @if keeps_map
+              io->kept = ak_keep(*io, rooms_of_worker + (round + 1) % 3 * length, late, late + length);
+              @end
               total = ak_fold_span(io, late, late + length);
               if (ak_end_visit(states + folded)) ak_scan_after(io, late, late + length, ak_after_tiles(sum, folded));
           } else {
@@ -83,9 +61,7 @@ local FUSED = [[
       is_holding = has_tile;
       must_scan_held = is_last_out;
   }
-  // The last worker leaves the signals zero for the next run.
-  if (ak_atomic(fetch_add, finished, 1, memory_order_acq_rel) == ak_groups() * ${block_size} - 1)
-      for (int64_t at = 0; at < 32 + tiles; at++) signals[at] = 0;
+  ${leave}
 ]]
 
 local FOLD_TILES = [[
@@ -141,6 +117,14 @@ function workers.reject(problem, config, device)
       or status.reject(problem, config.items_per_thread)
 end
 
+---@param problem Problem
+---@param config table
+---@param device Device
+---@return boolean
+function workers.keeps_map(problem, config, device)
+  return kept_map.pays(problem, device) and problem.length_bound > config.items_per_thread
+end
+
 ---@param k Kit
 function workers.build(k)
   local problem, threads, length = k.problem, k.config.block_size, k.config.items_per_thread
@@ -162,11 +146,10 @@ function workers.build(k)
     k.launch { name = "scan_tiles", groups = groups, threads = threads, args = args, body = SCAN_TILES }
     return
   end
-  k.define(PROTOCOL)
-  -- A poll takes a cycle or two, so a worker waits about as long as it would take to help.
-  args.patience = length * problem.src.size // 4
-  args.signals = k.signals("u32", tiles + 32, false)
-  k.launch { name = "single_pass", groups = groups, threads = threads, args = args, body = FUSED }
+  local with = { keeps_map = problem.keeps_map == true, room = problem.element.c }
+  if problem.keeps_map then args.rooms = kept_map.install(k, 3 * groups * length) end
+  with.signals, with.leave = visits.install(k, args, length * problem.src.size // 4)
+  k.launch { name = "single_pass", groups = groups, threads = threads, args = args, with = with, body = FUSED }
 end
 
 return workers

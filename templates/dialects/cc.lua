@@ -1,5 +1,6 @@
 -- What the shared kernel text needs in order to be C for GCC or Clang, with no header. A block is one thread.
 local built_ins = require("dialects.cc_built_ins")
+local cc_math = require("dialects.cc_math")
 local conversions = require("conversions")
 local refuse = require("refuse")
 local text = require("text")
@@ -90,12 +91,19 @@ local OWN = { ak_store_past_caches = STREAM, ak_stream_piece = STREAM_PIECE, ak_
 ---@param k Kit
 function cc.cpu(k)
   k.define [[
+    // A loop that is compiled apart has all the registers to itself.
+    #define AK_ROUTINE static __attribute__((noinline))
     #define ak_half uint16_t
     #define ak_splat(vector, x) ((__typeof__((vector){0}[0]))(x) - (vector){0})
     #define ak_select(mask, yes, no) ak_blend(__typeof__((yes) == (no)), mask, yes, no)
     #define ak_blend(bits, mask, yes, no) ((__typeof__(yes))(((mask) & (bits)(yes)) | (~(mask) & (bits)(no))))
   ]]
 end
+
+---What goes before a loop of `lanes` independent turns, to have them taken together.
+---@param lanes integer
+---@return string
+function cc.in_simd(lanes) return ("#pragma omp simd simdlen(%d)"):format(lanes) end
 
 ---Defines what blocks talk through, as far as the variants that run here use it.
 ---@param k Kit
@@ -139,7 +147,7 @@ function cc.supply(k, name)
   end
   local bytes = k.device.vector_bytes
   if OWN[name] then return fill(OWN[name], { bytes = bytes, move = bytes > 16 and "vmovntps" or "movntps" }) end
-  local definition = built_ins.find(name)
+  local definition = k.device.fuses and name:find("^ak_c_") and cc_math.find(name:sub(6)) or built_ins.find(name)
   return definition and not users_text.defines(k.problem, name) and definition or nil
 end
 

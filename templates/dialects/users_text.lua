@@ -24,4 +24,25 @@ function users_text.defines(problem, name)
     or code:find("typedef[^;{]*" .. word .. "%s*;") or code:find("}%s*" .. word .. "%s*;")) ~= nil
 end
 
+---Whether a body, or a helper that it may use, has such a name in it.
+---@param problem Problem
+---@param body? string
+---@param pattern string
+---@return boolean
+function users_text.mentions(problem, body, pattern)
+  return body ~= nil
+      and linker.code(body .. "\n" .. (problem.op.helpers or "")):find("%f[%w_]" .. pattern .. "%f[^%w_]") ~= nil
+end
+
+---Whether a body seems to take much longer than an element does to come from memory: it has a function such as exp.
+---@param problem Problem
+---@param body? string
+---@return boolean
+function users_text.is_costly(problem, body)
+  for stem in ("exp log pow sin cos tan erf gamma cbrt hypot"):gmatch("%l+") do
+    if users_text.mentions(problem, body, "[%l_]*" .. stem .. "%w?%w?%w?") then return true end
+  end
+  return false
+end
+
 return users_text

@@ -72,7 +72,9 @@ end
 function accumulator.type(problem)
   local base = accumulator.compensates(problem) and math.max(problem.value.size, problem.acc.alignment) or 0
   local size = problem.acc.size + base
-  return { name = "accumulator", c = "ak_accumulator", kind = "custom", size = size, alignment = problem.acc.alignment }
+  local members = base > 0 and { recent = problem.acc, base = problem.value } or problem.acc.members
+  return { name = "accumulator", c = "ak_accumulator", kind = "custom", size = size, alignment = problem.acc.alignment,
+    members = members }
 end
 
 ---Guards statements that settle, in a loop whose `k` goes up by `stride`.

@@ -61,6 +61,7 @@ local DEFINITIONS = {
   "^%s*#define ([%w_]+)[^\n]*()",
   "^%s*#ifdef .-#define ([%w_]+).-#endif()",
   "^%s*AK_FUNCTION [^(]-([%w_]+)%b()%s*%b{}()",
+  "^%s*AK_ROUTINE [^(]-([%w_]+)%b()%s*%b{}()",
   "^%s*typedef [^;{]*%b{} ([%w_]+);[^\n]*()",
   "^%s*typedef [^;{]-([%w_]+);[^\n]*()",
   "^%s*extern [^;]-([%w_]+)%[%];()",

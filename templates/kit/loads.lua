@@ -46,6 +46,10 @@ local function define_input(k)
     bodies.emit(k, "map", value, ("ak_map(%s)"):format(table.concat(declarations, ", ")), problem.map)
     k.input, input = value, ("ak_map(%s)"):format(table.concat(arguments, ", "))
   end
+  if problem.keeps_map then
+    k.define("AK_FUNCTION ${c} ak_mapped(ak_views *io, int64_t k) { return ${input}; }", { c = value.c, input = input })
+    input = problem.outer_rank > 0 and "io->kept[k * io->slices]" or "io->kept[k]"
+  end
   k.define("AK_FUNCTION ${c} ak_input(ak_views *io, int64_t k) { ${enter}return ${input}; }",
     { c = k.input.c, input = input, enter = views.has_lines(k) and "ak_enter_line(io, k); " })
 

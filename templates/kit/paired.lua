@@ -14,7 +14,7 @@ function paired.type(number, beside)
   local alignment = math.max(number.alignment, beside.alignment)
   local size = (sizes.cdiv(number.size, alignment) + sizes.cdiv(beside.size, alignment)) * alignment
   return { name = "pair", c = "ak_pair", kind = "custom", size = size, number = number, beside = beside,
-    alignment = alignment }
+    alignment = alignment, members = { number = number, beside = beside } }
 end
 
 local PAIR = [[

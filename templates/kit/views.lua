@@ -40,6 +40,8 @@ local function stride(problem, view, dimension)
   return ("io->%s_stride%d"):format(view.name, dimension)
 end
 
+views.stride = stride
+
 ---A line is the elements along the last axis, where the axes do not merge. A CPU's thread remembers
 ---the line that it is in, because to find an element in any other takes divisions.
 ---@param k Kit
@@ -78,6 +80,7 @@ local function members(k)
     if k.device.kind == "cpu" then add("int64_t ", "marked, marks", "-64, 0") end
   end
   if views.has_lines(k) then add("int64_t ", "line", "0") end
+  if problem.keeps_map then add(("const %s *"):format(problem.element.c), "kept", "0") end
   for _, view in ipairs(problem.views) do
     local name, form, c = view.name, views.form(view), view.type.c
     if form == "lazy" then
@@ -132,6 +135,7 @@ local function define_slicing(k)
         lines[#lines + 1] = ("moved.%s += %s * %s;"):format(view.name, index, stride(problem, view, dimension))
       end
     end
+    if problem.keeps_map and dimension == 0 then lines[#lines + 1] = ("moved.kept += %s;"):format(index) end
     return table.concat(lines, "\n")
   end
   local moves = {}
@@ -152,6 +156,8 @@ local function define_slicing(k)
   k.define(template, { comment = "The views of one slice.", name = "ak_slice", index = "slice", moves = moves })
   k.define(template, { comment = "Those of a later slice, along the last outer axis.", name = "ak_beside",
     index = "steps", moves = move(problem.outer_rank - 1, "steps") })
+  k.define(template, { comment = "Those of a later slice, along the first.", name = "ak_plane", index = "steps",
+    moves = problem.outer_rank > 0 and move(0, "steps") })
 end
 
 local ADDRESS = [[

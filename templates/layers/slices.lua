@@ -1,6 +1,7 @@
 -- What scans and reductions along slices share: the choice of a walker, and the splitting of slices
 -- that are too few to keep the device busy.
 local extend = require("parameters").extend
+local kept_map = require("cpu.kept_map")
 local prefix = require("kit.prefix")
 local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
@@ -14,6 +15,9 @@ local MIN_PART = 1024
 
 ---Parts that nest are added up plainly, so the error of a float sum limits their number.
 local MOST_NESTED_PARTS = 512
+
+---A part whose mapped values are kept has at most this many bytes of them, while there are not too many parts.
+local KEPT_BYTES = 128 << 10
 
 ---@param problem Problem
 ---@param config table
@@ -46,6 +50,17 @@ end
 function slices.in_sequence(problem, config, device)
   local walker = slices.walker_name(problem, config, device)
   return device.kind == "cpu" and (walker == "thread" or walker == "sweep")
+end
+
+---@param problem Problem
+---@param config table
+---@param device Device
+---@return boolean
+function slices.keeps_map(problem, config, device)
+  local is_one_band = problem.layout == "columns" and problem.outer_rank == 1
+      and config.items_per_thread >= problem.slices_bound
+  return config.strategy == "split" and (is_one_band or problem.outer_rank == 0) and config.block_size == 1
+      and kept_map.pays(problem, device)
 end
 
 ---@param k Kit
@@ -85,22 +100,18 @@ function slices.launch(k, name, walker, pass, split)
   }
 end
 
----Cuts each slice into parts, launches the fold of each, and defines ak_fold_parts.
+---Cuts each slice into parts, and defines ak_fold_parts.
 ---@param k Kit
----@param walker Walker
----@return table split the arguments for a kernel that goes on from the parts' totals
+---@param wanted integer parts of each
+---@param least integer of which a part's length is a multiple
+---@return table split
 ---@return integer most parts that a slice can have
-function slices.split(k, walker)
-  local problem, device = k.problem, k.device
-  local wanted = device.compute_units * ((device.kind == "cpu" or problem.reduces) and 8 or 4)
-  local at_once = problem.layout == "columns" and sizes.cdiv(problem.slices_bound, device.kind == "cpu"
-    and k.config.items_per_thread or 32) or problem.slices_bound
-  local most = sizes.clamp(sizes.cdiv(wanted, at_once), 1, sizes.cdiv(problem.length_bound, MIN_PART))
+local function cut(k, wanted, least)
+  local problem = k.problem
+  local most = sizes.clamp(wanted, 1, sizes.cdiv(problem.length_bound, least))
   if problem.nests then most = math.min(most, MOST_NESTED_PARTS) end
-  local part_length = sizes.max(sizes.cdiv(sizes.cdiv(problem.length, most), MIN_PART), 1) * MIN_PART
+  local part_length = sizes.max(sizes.cdiv(sizes.cdiv(problem.length, most), least), 1) * least
   local parts = sizes.min(sizes.cdiv(problem.length, part_length), most)
-  local split = { parts = parts, part_length = part_length, totals = k.scratch(problem.acc, parts * problem.slices) }
-
   k.define([[
     // The total of a slice's first `count` parts.
     AK_FUNCTION T ak_fold_parts(ak_views *io, AK_GLOBAL const T *totals, int64_t slice, int64_t count) {
@@ -115,11 +126,47 @@ function slices.split(k, walker)
         @end
     }
   ]], problem)
+  return { parts = parts, part_length = part_length, totals = k.scratch(problem.acc, parts * problem.slices) }, most
+end
+
+---Cuts the slices into parts that fit a core's cache, and launches their fold; or, with `scans`, all of a scan.
+---@param k Kit
+---@param walker Walker
+---@param scans boolean
+---@return table split as from slices.split
+---@return integer most
+function slices.keep_parts(k, walker, scans)
+  local problem = k.problem
+  local wanted = problem.length_bound // math.max(KEPT_BYTES // (problem.slices_bound * problem.element.size), 1)
+  local split, most = cut(k, math.min(wanted, MOST_NESTED_PARTS), 16)
+  local function walk(pass) return "const int64_t group = 0;\n" .. walker.body(pass) end
+  kept_map.launch(k, {
+    length = split.part_length, tiles = split.parts, totals = split.totals,
+    fold = walk { scans = false,
+      deliver = function(_, slice, total) return ("totals[%s] = %s;"):format(slice, total) end },
+    scan = scans and walk { scans = true, prefix = function(slice) return ("sums[%s]"):format(slice) end } or nil,
+  })
+  return split, most
+end
+
+---Cuts each slice into parts, launches the fold of each, and defines ak_fold_parts.
+---@param k Kit
+---@param walker Walker
+---@return table split the arguments for a kernel that goes on from the parts' totals
+---@return integer most parts that a slice can have
+function slices.split(k, walker)
+  local problem, device = k.problem, k.device
+  if problem.keeps_map then return slices.keep_parts(k, walker, false) end
+  local wanted = device.compute_units * ((device.kind == "cpu" or problem.reduces) and 8 or 4)
+  local at_once = problem.layout == "columns" and sizes.cdiv(problem.slices_bound, device.kind == "cpu"
+    and k.config.items_per_thread or 32) or problem.slices_bound
+  local split, most = cut(k, sizes.cdiv(wanted, at_once), MIN_PART)
   local folded, onward, sharers = split, split, math.max(sizes.cdiv(device.compute_units, at_once), 2)
   if device.kind == "cpu" and not (problem.reduces or problem.nests) and sharers <= 4 then
     -- Each of a few cores scans several parts in a row, so that the last core's need no fold.
     local joined = math.max(most // sharers, 1)
-    onward = extend(split, { parts = sizes.cdiv(parts, joined), part_length = part_length * joined, joined = joined })
+    onward = extend(split, { parts = sizes.cdiv(split.parts, joined), part_length = split.part_length * joined,
+      joined = joined })
     folded = extend(split, { parts = (onward.parts - 1) * joined })
   end
   slices.launch(k, "fold_parts", walker, {

@@ -1,6 +1,7 @@
 -- ak_reduce: dst gets the total of each slice. With offsets it gets that of each segment, from a scan that stores
 -- only where one ends.
 local combining = require("kit.combining")
+local lockstep = require("cpu.lockstep")
 local scan = require("operations.scan")
 local sizes = require("sizes")
 
@@ -53,7 +54,7 @@ return {
     if device.backend == "host" or problem.view.offsets then return scan.untuned(problem, device) end
     local are_long = problem.layout == "rows" and problem.slices_bound <= 1024 and problem.length_bound >= 1 << 16
     local can_stop = require("variants.concurrent_write").is_test(problem) and (problem.layout == "whole" or are_long)
-    return can_stop and "concurrent_write" or "block_reduce"
+    return can_stop and "concurrent_write" or lockstep.pays(problem, device) and "lockstep" or "block_reduce"
   end,
 
   install = function(k)

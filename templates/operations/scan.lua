@@ -1,5 +1,6 @@
 -- ak_scan: each element of dst gets a running value.
 local combining = require("kit.combining")
+local lockstep = require("cpu.lockstep")
 
 ---@type Operation
 return {
@@ -8,6 +9,7 @@ return {
 
   untuned = function(problem, device)
     if device.backend == "host" then return "partitioned" end
+    if lockstep.pays(problem, device) then return "lockstep" end
     if problem.layout ~= "whole" then return "slice_scan" end
     return (device.kind == "cpu" or require("layers.persistent").can_run(device)) and "single_pass" or "scan_prefixes"
   end,

@@ -33,6 +33,7 @@ return {
   params = require("layers.slice_settings").params,
   reject = slices.reject,
   in_sequence = slices.in_sequence,
+  keeps_map = slices.keeps_map,
 
   build = function(k, problem, config, device)
     local walker = slices.walker(k)

@@ -1,5 +1,7 @@
 -- ak_loop: each slice in sequence, slices in parallel.
+local lockstep = require("cpu.lockstep")
 local operands = require("kit.operands")
+local parameters = require("parameters")
 local quote = require("kit.linker").quote
 local seen = require("kit.values").seen
 local sizes = require("sizes")
@@ -117,6 +119,25 @@ end
 ---@return boolean
 local function is_staged(problem, device) return device.kind == "gpu" and problem.layout == "rows" end
 
+---@param problem Problem
+---@param device Device
+---@param config table
+---@return boolean
+local function is_in_simd(problem, device, config)
+  local fewest = problem.layout == "columns" and 2 or 4 -- Transposing two rows would gain nothing.
+  return lockstep.can_run(problem, device) and config.items_per_thread >= fewest
+end
+
+---@param k Kit
+local function launch_in_simd(k)
+  lockstep.launch(k, "carry_loop", {
+    state = k.problem.value,
+    open = "state = ak_first_carry(&one);",
+    step = "ak_put_y(&one, k, ak_step(&state, ak_operands_at(&one, k)));",
+    close = k.has_total and "ak_store_total(&one, state);" or nil,
+  })
+end
+
 ---@type Variant
 return {
   contract = 1,
@@ -124,7 +145,7 @@ return {
   takes = "any",
   summary = "A sequential loop over each slice, slices in parallel",
   reproducible = true,
-  params = {
+  params = parameters.extend(lockstep.params(is_in_simd), {
     block_size = {
       summary = "threads in a block",
       try = function(_, device) return device.kind == "cpu" and { 1 } or { 32, 64, 128, 256 } end,
@@ -136,22 +157,27 @@ return {
     },
     items_per_thread = {
       summary = "on a CPU, slices that a thread takes in step; on a GPU, steps that are staged at a time",
-      try = function(_, device) return device.kind == "cpu" and { 1, 2, 4, 8, 16, 64, 256 } or { 4, 8, 16, 32 } end,
+      try = function(problem, device)
+        if lockstep.can_run(problem, device) then return { 1, 2, table.unpack(lockstep.bands_to_try(problem)) } end
+        return device.kind == "cpu" and { 1, 2, 4, 8, 16, 64, 256 } or { 4, 8, 16, 32 }
+      end,
       default = function(problem, device, config)
         if device.kind == "gpu" then
           return sizes.floor_power(math.min(16, (28 << 10) // (config.block_size * step_bytes(problem)) - 1))
         end
+        if lockstep.can_run(problem, device) then return lockstep.default_band(problem, device) end
         local band = problem.layout == "columns" and 256 or 4
         return sizes.floor_power(math.min(band, problem.slices_bound // device.compute_units, 4096 // problem.acc.size))
       end,
     },
-  },
+  }),
   reject = tile.reject_private,
 
   build = function(k, problem, config, device)
     local threads, items = config.block_size, config.items_per_thread
     local staged, band = is_staged(problem, device), device.kind == "cpu" and items or 1
     define_step(k)
+    if is_in_simd(problem, device, config) then return launch_in_simd(k) end
     k.define([[
       typedef struct {
           ak_operands operands[${threads}][${row}];

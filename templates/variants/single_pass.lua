@@ -37,5 +37,6 @@ return {
     parameters.extend(persistent.params, { streaming = parameters.streaming }), prefers_threads, for_threads),
   reject = function(problem, config, device) return form(config, device).reject(problem, config, device) end,
   in_sequence = function(_, config, device) return form(config, device) == workers and device.kind == "cpu" end,
+  keeps_map = workers.keeps_map,
   build = function(k, _, config, device) form(config, device).build(k) end,
 }

@@ -51,11 +51,16 @@ return {
   end,
 
   in_sequence = slices.in_sequence,
+  keeps_map = slices.keeps_map,
 
   build = function(k, problem, config, device)
     if is_persistent(problem, config, device) then return persistent.build(k) end
     if config.strategy == "split" and device.forward_progress and column_pass.launch_if_worthwhile(k) then return end
     local walker = slices.walker(k)
+    if problem.keeps_map then
+      slices.keep_parts(k, walker, true)
+      return
+    end
     local split = slices.are_split(k) and slices.split(k, walker) or nil
     k.define [[
       // The prefix of a whole slice, which is never combined.

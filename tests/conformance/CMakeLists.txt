@@ -23,11 +23,12 @@ set(no_opencl OCL_ICD_VENDORS=/nonexistent)
 set(text_suites plans operations refusals texts)
 akscan_test(conformance_host_source COMMAND conformance host --forked ${text_suites} property ENV ${no_opencl})
 akscan_test(conformance_host_source_opencl COMMAND conformance host ${text_suites} ENV CC=/nonexistent)
+akscan_test(conformance_cc_simd COMMAND conformance cc:0 functions bands ENV ${no_opencl})
 akscan_test(conformance_cc COMMAND conformance cc:0 algorithms rounding floats vectors groups sort ENV ${no_opencl})
 akscan_test(conformance_cc_sse2 COMMAND conformance cc:0 property ENV AK_ISA=baseline)
 find_program(AKSCAN_CLANG clang)
 if(AKSCAN_CLANG)
-  akscan_test(conformance_cc_clang COMMAND conformance cc:0 texts operations property --seed 500
+  akscan_test(conformance_cc_clang COMMAND conformance cc:0 functions texts operations property --seed 500
               ENV CC=${AKSCAN_CLANG})
 else()
   akscan_skip(conformance_cc_clang "clang is not installed")

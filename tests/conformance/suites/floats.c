@@ -18,7 +18,7 @@ typedef struct {
     arrangement arrangement;
     int64_t length;
     enum { FROM_NOTHING, FROM_INIT, FROM_CARRY } start;
-    bool is_mapped;
+    bool is_mapped, is_costly; /* A costly map's values are kept between two passes on cc. */
     const char *algorithm;
     bool has_blocks; /* Its algorithm scans in blocks of threads even on a CPU. */
 
@@ -83,7 +83,7 @@ static call call_for(const trial *t, const pattern *p) {
     ak_options *o = &c.options;
     *o = arrangement_options(a, t->length);
     o->algorithm = t->algorithm;
-    if (t->is_mapped && t->kind != RECURRENCE) o->map = "-x";
+    if (t->is_mapped && t->kind != RECURRENCE) o->map = t->is_costly ? "-x * exp2(0.f)" : "-x";
     if (t->kind == RECURRENCE) {
         c.operation = AK_RECURRENCE;
         c.op = AK_NONE;
@@ -336,6 +336,8 @@ static const struct {
     {ON_CPUS, "slice_scan strategy=split", ROWS, false},
     {ON_CPUS, "slice_scan strategy=split streaming=1", COLUMNS, false},
     {ON_CPUS, "slice_scan strategy=thread streaming=1", ROWS, false},
+    {ON_CC, "lockstep", ROWS, false},
+    {ON_CC, "lockstep", WIDE, false},
     {ON_OPENCL, "single_pass block_size=8 items_per_thread=2 patience=1", WHOLE, true},
     {ON_DEVICES, "scan_prefixes block_size=8 items_per_thread=3 block_scan=raking", WHOLE, true},
     {ON_DEVICES, "slice_scan strategy=block block_size=8 items_per_thread=2", ROWS, true},
@@ -391,6 +393,16 @@ TESTS_OF(sums, SUM)
 TESTS_OF(products, PRODUCT)
 TESTS_OF(recurrences, RECURRENCE)
 
+TEST(sums_of_a_costly_map_keep_the_rules) {
+    if (rig.backend != ON_CC) skip();
+    trial t = {.arrangement = arrangements[WHOLE], .is_mapped = true, .is_costly = true};
+    t.length = 70001;
+    check(t, SUM, AK_F32);
+    t.arrangement = arrangements[COLUMNS];
+    t.algorithm = "slice_scan strategy=split";
+    check(t, SUM, AK_F32);
+}
+
 TEST(reduced_products_have_a_loops_zeros_and_infinities) {
     for (size_t k = 0; k < (rig.thorough ? ARRANGEMENTS : 2); k++) {
         if (!arrangement_can_reduce(&arrangements[k])) continue;
@@ -434,6 +446,7 @@ static const struct CMUnitTest tests[] = {
     LISTED_OF(sums),
     LISTED_OF(products),
     LISTED_OF(recurrences),
+    LISTED(sums_of_a_costly_map_keep_the_rules),
     LISTED(reduced_products_have_a_loops_zeros_and_infinities),
     LISTED(products_by_key_have_a_loops_zeros_and_infinities),
 };
