@@ -78,7 +78,7 @@ class Parameters:
     def __init__(
         self,
         names_and_kinds: Sequence[tuple[str, str]],
-        readers: dict[type, Callable[[Any, str], Any]],
+        readers: dict[type, Callable[[Any, str, bool], Any]],
         read: Callable[[Any, str], Any],
         key_of_option: Callable[[Any], Any],
         learn: Callable[[Any, Any, list[Any], int], Recipe],

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from . import _detours, _operations
+from . import _operations, _routes
 from ._replay import replayed
 from ._types import Array, DType
 
-_cumulative = replayed(_operations.cumulative, _detours.of_cumulative, _detours.traced_cumulative)
+_cumulative = replayed(_operations.cumulative, _routes.of_cumulative, _routes.traced_cumulative)
 
 
 def cumsum(

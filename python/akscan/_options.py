@@ -80,7 +80,7 @@ def _read_initial(call: Call, initial: Operand, type: Type, slices: Shape) -> Vi
         values = steps.array(_types.convert, given, type, "initial")
     elif initial.framework.device is HOST and type.kind <= Kind.INTEGER:
         initial.refuse(initial.traits.derivative)
-        values = steps.array(_types.convert, steps.apply(np.from_dlpack, given), type, "initial")
+        values = steps.array(_types.convert, steps.apply(_from_host, given), type, "initial")
     else:
         view = call.read(initial, may_be_scalar=True)
         if view.type.kind > type.kind:
@@ -88,6 +88,11 @@ def _read_initial(call: Call, initial: Operand, type: Type, slices: Shape) -> Vi
         return call.converted(view, type)
     view = view_of(values, type, shape)
     return call.upload(view) if shape else view
+
+
+def _from_host(array: Array) -> Any:
+    """PyTorch exports no tensor that requires a gradient, even where none is recorded."""
+    return np.from_dlpack(array.detach() if getattr(array, "requires_grad", False) else array)
 
 
 def _structs(given: Array, type: Type, shape: tuple[int, ...]) -> Any:

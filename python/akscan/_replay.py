@@ -19,7 +19,7 @@ import numpy as np
 from . import _core, _frameworks
 from ._frameworks.base import readers, recipes
 from ._operators import Operator
-from ._recipe import ARGUMENTS, Steps, Watcher
+from ._recipe import Steps, Watcher
 
 Function: TypeAlias = Callable[..., Any]
 
@@ -43,13 +43,13 @@ _KINDS = {
 
 def replayed(
     decide: Function,
-    detour: Callable[[Mapping[str, Any]], Function | None] | None = None,
+    route: Callable[[Function, Steps, Mapping[str, Any]], object] | None = None,
     traced: Callable[..., Function | None] | None = None,
 ) -> Function:
     """The function that does what `decide(steps, *arguments)` writes, and gives what it returns.
 
-    The annotations of `decide` tell operands from options. From these by name, `detour` may choose
-    another function to take the call. Under `torch.compile`, `traced` may from the arguments.
+    The annotations of `decide` tell operands from options. A `route` writes the recipe in its
+    place, from the arguments by name. Under `torch.compile`, `traced` may choose another function.
     """
     _, *declared = inspect.signature(decide).parameters.values()
     kinds = {each.name: _KINDS.get(each.annotation, "option") for each in declared}
@@ -57,10 +57,7 @@ def replayed(
     def learn(known: dict[Any, _core.Recipe], key: Any, seen: list[Any], slot_count: int) -> Any:
         steps = Steps(slot_count, watchers)
         given = {name: _described(steps, name, kinds[name], v) for name, v in zip(kinds, seen)}
-        other = detour and detour(given)
-        recipe = steps.recipe(
-            steps.apply(_forward, other, ARGUMENTS) if other else decide(steps, **given)
-        )
+        recipe = steps.recipe(route(decide, steps, given) if route else decide(steps, **given))
         if key is not None and not steps.watchers:
             if len(known) >= MOST_RECIPES:
                 known.clear()
@@ -99,10 +96,6 @@ def _described(steps: Steps, name: str, kind: str, seen: Any) -> Any:
     if kind == "operands":
         return [_frameworks.describe(steps, f"{name}[{k}]", *each) for k, each in enumerate(seen)]
     return _frameworks.describe(steps, name, *seen[0]) if seen else None
-
-
-def _forward(function: Function, arguments: tuple[Any, ...]) -> Any:
-    return function(*arguments)
 
 
 def _key_of(option: object) -> object:

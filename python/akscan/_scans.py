@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from . import _detours, _operations
+from . import _operations, _routes
 from ._operators import OperatorLike
 from ._replay import replayed
 from ._types import Array, DType
 
-_scan = replayed(_operations.scan, _detours.of_scan)
-_recurrence = replayed(_operations.recurrence, _detours.of_recurrence, _detours.traced_recurrence)
+_scan = replayed(_operations.scan, _routes.of_scan)
+_recurrence = replayed(_operations.recurrence, _routes.of_recurrence, _routes.traced_recurrence)
 _loop: Callable[..., tuple[Array, Array]] = replayed(_operations.loop)
 
 

@@ -85,7 +85,7 @@ class View(NamedTuple):
     def unflattened(self, shape: Shape) -> View:
         """This vector's elements, in row-major order in that shape."""
         step = self.strides[0] if self.shape else self.type.layout.itemsize
-        return self._laid_out(shape, _dense_strides(shape, step))
+        return self._laid_out(shape, dense_strides(shape, step))
 
 
 def size_of(shape: Shape) -> Extent:
@@ -99,10 +99,10 @@ def common_shape(a: Shape, b: Shape) -> Shape:
 
 
 def dense_view(slot: Slot, device: _core.Device, type: Type, shape: Shape) -> View:
-    return View(slot, device, type, shape, _dense_strides(shape, type.layout.itemsize))
+    return View(slot, device, type, shape, dense_strides(shape, type.layout.itemsize))
 
 
-def _dense_strides(shape: Shape, step: Extent) -> Shape:
+def dense_strides(shape: Shape, step: Extent) -> Shape:
     strides = []
     for extent in reversed(shape):
         strides.append(step)

@@ -62,6 +62,7 @@ class Signature {
     std::pmr::vector<Operand> operands{&arena}; // In step with the slots, from the second on.
     std::pmr::vector<nb::object> lists{&arena}; // A list may change, so its items are held.
     const Slot *out = nullptr;
+    PyObject *last_reader = nullptr;
 
     // The key is the pattern as bytes; or a tuple, if there are objects that it cannot spell.
     std::pmr::string pattern{&arena};
@@ -121,7 +122,9 @@ class Signature {
             nb::handle type = array.type();
             note_object('v', nb::borrow(type));
             PyObject *reader = PyDict_GetItem(parameters.readers.ptr(), type.ptr());
-            array = call_python(reader ? reader : parameters.read.ptr(), {given, name().ptr()});
+            PyObject *is_first = std::exchange(last_reader, reader) == reader ? Py_False : Py_True;
+            array = reader ? call_python(reader, {given, name().ptr(), is_first})
+                           : call_python(parameters.read, {given, name().ptr()});
         }
         operands.push_back({parameter, slot.hold_array(std::move(array))});
         note_kind(operands.back().kind);

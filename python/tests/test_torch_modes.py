@@ -62,8 +62,7 @@ def test_what_a_tracer_cannot_see_is_refused(tracer, name):
 
 
 def test_a_transform_must_not_wrap_the_result_of_plain_tensors():
-    with pytest.raises(RuntimeError, match="torch.func transform"):
-        torch.func.functionalize(lambda y: y + akscan.sort(X))(X)
+    same(torch.func.functionalize(lambda y: y + akscan.sort(X))(X), X + X.sort().values)
 
 
 def operators(x):

@@ -21,8 +21,9 @@ from .._view import HOST, Meeting, Refusal, Shape, View
 #: The recipe for each signature.
 recipes: dict[Any, _core.Recipe] = {}
 
-#: The `read` for arrays of exactly these types, which saves looking for it.
-readers: dict[type, Callable[[Array, str], Any]] = {}
+#: The `read` for arrays of exactly these types, which saves looking for it. It is also told
+#: whether this is the first array of the call that it reads.
+readers: dict[type, Callable[[Array, str, bool], Any]] = {}
 
 #: Every device that is open in this process.
 open_devices = weakref.WeakSet([HOST])

@@ -12,7 +12,7 @@ from .._view import Shape, View, dense_view
 from .base import LEGACY_STREAM, PLAIN, Framework, Operand, cuda_device, is_worth_copying, readers
 
 
-def read(array: Array, name: str) -> tuple[Any, ...]:
+def read(array: Array, name: str, is_first: bool = True) -> tuple[Any, ...]:
     kind = CuPy, array.device.id, array.dtype, PLAIN
     return array, array.data.ptr, kind, array.shape, array.strides, 1, array.dtype.itemsize
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any
 
 import torch
@@ -12,7 +13,7 @@ from torch.utils._python_dispatch import _get_current_dispatch_mode_stack
 from .. import _core, _types
 from .._recipe import Extent, Slot, Steps
 from .._types import Array, DType, Kind, Type
-from .._view import Refusal, Shape, View, dense_view
+from .._view import Refusal, Shape, View, dense_strides, dense_view
 from .base import (
     LEGACY_STREAM,
     PLAIN,
@@ -42,6 +43,7 @@ _NO_GRADIENT = (
 )
 _RECORDED = Traits(derivative=_NO_GRADIENT)
 CPU = torch.device("cpu")
+_empty_on_cpu = _C._dynamo.guards._empty_strided_cpu
 
 
 def type_of(dtype: DType) -> Type:
@@ -74,7 +76,7 @@ def autocasts_sums(device: Any) -> bool:
 # ---- Reading a tensor
 
 
-def is_watched() -> bool:
+def _is_watched() -> bool:
     """Whether anything traces or transforms what this thread does with tensors."""
     return bool(
         _C._len_torch_dispatch_stack()
@@ -84,9 +86,14 @@ def is_watched() -> bool:
     )
 
 
-def _read_ordinary(tensor: Array, name: str) -> tuple[Any, ...]:
-    """Nearly every tensor comes this way, so it asks as little as will do."""
-    if is_watched() or forward_ad._current_level >= 0 or tensor.is_neg() or tensor.is_conj():
+def _read_ordinary(tensor: Array, name: str, is_first: bool) -> tuple[Any, ...]:
+    """Nearly every tensor comes this way, so it asks as little as will do.
+
+    One tensor that tells of a tracer is enough to refuse the call, or to take it to an operator.
+    """
+    if is_first and _is_watched():
+        return read(tensor, name)
+    if forward_ad._current_level >= 0 or tensor.is_neg() or tensor.is_conj():
         return read(tensor, name)
     try:
         address, shape, strides = tensor.data_ptr(), tensor.shape, tensor.stride()
@@ -191,7 +198,9 @@ class Torch(Framework):
             self.steps.apply(torch.Tensor.copy_, out.slot, view.slot)
 
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
-        slot = self.steps.array(allocate, shape, dtype_of(type), self.place)
+        strides = dense_strides(shape, 1)
+        make = _allocate_on_cpu if self.place is CPU else functools.partial(_allocate, self.place)
+        slot = self.steps.array(make, shape, strides, dtype_of(type))
         return dense_view(slot, self.device, type, shape)
 
     def upload(self, view: View) -> View:
@@ -202,18 +211,27 @@ class Torch(Framework):
         return self.steps.apply(_first, vector.slot, length, vector.size)
 
 
-def allocate(shape: tuple[int, ...], dtype: DType, device: Any) -> tuple[Array, int]:
-    """A new tensor, and its address."""
-    if _C._is_torch_function_mode_enabled():
-        with _C.DisableTorchFunction():  # A mode could give other memory than is asked for.
-            return allocate(shape, dtype, device)
-    tensor = torch.empty(size=shape, dtype=dtype, device=device)
-    if _C._are_functorch_transforms_active() and _C._functorch.is_functorch_wrapped_tensor(tensor):
-        raise RuntimeError(_TRANSFORMED.format("the result"))
+def new_tensor(like: Array) -> Array:
+    """On the CPU, with no gaps."""
+    shape = tuple(like.shape)
+    return _allocate_on_cpu(shape, dense_strides(shape, 1), like.dtype)[0]
+
+
+def _allocate_on_cpu(shape: Shape, strides: Shape, dtype: DType) -> tuple[Array, int]:
+    """As torch.compile's own code does: in a third of the time of `empty`, and past any mode."""
+    tensor = _empty_on_cpu(shape, strides, dtype)
     address, size = tensor.data_ptr(), tensor.nbytes
-    if size >= 1 << 21 and tensor.is_cpu:
+    if size >= 1 << 21:
         _core.prefer_huge_pages(address, size)
     return tensor, address
+
+
+def _allocate(device: Any, shape: Shape, strides: Shape, dtype: DType) -> tuple[Array, int]:
+    with _C.DisableTorchFunction():  # A mode could give other memory than is asked for.
+        tensor = torch.empty_strided(shape, strides, dtype=dtype, device=device)
+    if _C._functorch.is_functorch_wrapped_tensor(tensor):
+        raise RuntimeError(_TRANSFORMED.format("the result"))
+    return tensor, tensor.data_ptr()
 
 
 def _stream(index: int) -> int:

@@ -20,8 +20,11 @@ class Backward(Protocol):
 
 Kernel = Callable[..., Array]
 
-#: Each operator's kernel, alone and under autograd.
-_kernels: dict[str, tuple[Kernel, Kernel]] = {}
+_kernels: dict[str, Kernel] = {}
+
+#: Each takes an operator's ordinary inputs, and last a list of its output. It gives that output,
+#: with its place in autograd's graph.
+recorders: dict[str, Kernel] = {}
 
 
 def register(name: str, schema: str, run: Kernel, fake: Kernel, backward: Backward) -> None:
@@ -32,15 +35,18 @@ def register(name: str, schema: str, run: Kernel, fake: Kernel, backward: Backwa
     torch.library.register_autograd(qualified, backward.apply, setup_context=backward.save)
 
     def forward(ctx: Any, *inputs: Any) -> Array:
-        output = run(*inputs)
-        backward.save(ctx, inputs, output)
+        (output,) = inputs[-1]
+        backward.save(ctx, inputs[:-1], output)
         return output
 
-    passes = {"forward": staticmethod(forward), "backward": staticmethod(backward.apply)}
+    def back(ctx: Any, gradient: Array) -> tuple[Array, ...]:
+        return *backward.apply(ctx, gradient), None
+
+    passes = {"forward": staticmethod(forward), "backward": staticmethod(back)}
     function: Any = type(f"Akscan{name.title()}", (torch.autograd.Function,), passes)
-    # Function.apply spends longer on torch.func than a small scan takes, and `call` has ruled it out.
+    # Function.apply spends longer on torch.func than a small scan takes, and here there is none.
     base: Any = super(torch.autograd.Function, function)
-    _kernels[name] = run, base.apply
+    _kernels[name], recorders[name] = run, base.apply
 
 
 def call(name: str, *inputs: Any) -> Array:
@@ -48,14 +54,11 @@ def call(name: str, *inputs: Any) -> Array:
     tensors = [value for value in inputs if isinstance(value, torch.Tensor)]
     if not is_eager(tensors):
         return getattr(torch.ops.akscan, name)(*inputs)
-    alone, recorded = _kernels[name]
-    needs_gradient = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
-    return (recorded if needs_gradient else alone)(*inputs)
-
-
-def record(name: str, *inputs: Any) -> Array:
-    """As `call`, where the tensors are known to be ordinary and one to need a gradient."""
-    return _kernels[name][1](*inputs)
+    if not (torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)):
+        return _kernels[name](*inputs)
+    with torch.no_grad():
+        output = _kernels[name](*inputs)
+    return recorders[name](*inputs, [output])
 
 
 def _ordinary_keys() -> int:

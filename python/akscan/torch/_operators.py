@@ -29,7 +29,7 @@ from .._replay import replayed
 from .._types import Array, DType
 from .._view import normalize_axis
 from . import _gradients
-from ._dispatch import Kernel, call, record, register
+from ._dispatch import call, recorders, register
 from ._walk import recur
 
 Shape = tuple[int, ...]
@@ -47,7 +47,7 @@ _RECURRENCE = (
 )
 
 
-def cumulative(name: str, x: Array, *options: Any, call: Kernel = call) -> Array:
+def cumulative(name: str, x: Array, *options: Any) -> Array:
     axis, dtype, _, reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm = options
     initial, keys, heads, offsets = _start_and_marks(x, initial, keys, heads, offsets)
     refuse_tangent(x)
@@ -61,9 +61,12 @@ def cumulative(name: str, x: Array, *options: Any, call: Kernel = call) -> Array
     )  # fmt: skip
 
 
-def recurrence(a: Array, b: Array, *options: Any, call: Kernel = call) -> Array:
+def recurrence(a: Array, b: Array, *options: Any) -> Array:
     axis, dtype, _, reverse, initial, keys, heads, offsets, algorithm = options
-    leader = b if isinstance(b, torch.Tensor) and b.is_cuda else _leader(b, a, initial)
+    given = [value for value in (b, a, initial) if isinstance(value, torch.Tensor)]
+    leader = ([value for value in given if value.is_cuda] or [v for v in given if v.ndim] or given)[
+        0
+    ]
     factors, terms = _as_tensor(a, leader), _as_tensor(b, leader)
     terms = terms.to(leader.device) if terms.is_cpu and not leader.is_cpu else terms
     dtype = _common_float((a, factors), (b, terms)) if dtype is None else _as_dtype(dtype)
@@ -71,22 +74,33 @@ def recurrence(a: Array, b: Array, *options: Any, call: Kernel = call) -> Array:
     return call("recurrence", factors, terms, axis, dtype, bool(reverse), *tensors, algorithm)
 
 
-#: For calls whose signature shows that autograd, and nothing else, must see them.
-recorded_cumulative = functools.partial(cumulative, call=record)
-recorded_recurrence = functools.partial(recurrence, call=record)
+def record_cumulative(output: Array, arguments: tuple[Any, ...]) -> Array:
+    """For a call that has run already, on tensors that nothing but autograd watches."""
+    name, x, axis, _, _, reverse, exclusive, initial, keys, heads, offsets, skipna, _ = arguments
+    initial, keys, heads, offsets = _start_and_marks(x, initial, keys, heads, offsets)
+    return recorders[name](
+        x, axis, None, bool(reverse), bool(exclusive), initial, keys, heads, offsets, bool(skipna),
+        None, [output],
+    )  # fmt: skip
 
 
-def _leader(*values: Array) -> Array:
-    """The tensor whose device a call is on: one on a GPU, else one that is more than a number."""
-    leader = None
-    for value in values:
-        if value is None or not isinstance(value, torch.Tensor):
-            continue
-        if leader is None or (
-            not leader.is_cuda and (value.is_cuda or value.ndim > 0 == leader.ndim)
-        ):
-            leader = value
-    return leader
+def record_recurrence(output: Array, arguments: tuple[Any, ...]) -> Array:
+    """As `record_cumulative`."""
+    a, b, axis, _, _, reverse, initial, keys, heads, offsets, _ = arguments
+    initial, keys, heads, offsets = _start_and_marks(b, initial, keys, heads, offsets)
+    return recorders["recurrence"](
+        _as_tensor(a, b),
+        b,
+        axis,
+        None,
+        bool(reverse),
+        initial,
+        keys,
+        heads,
+        offsets,
+        None,
+        [output],
+    )
 
 
 def _start_and_marks(leader: Array, initial: Array, *segments: Array) -> Sequence[Array]:
@@ -103,7 +117,9 @@ def _start_and_marks(leader: Array, initial: Array, *segments: Array) -> Sequenc
 def _as_marks(value: Array, leader: Array) -> Array:
     if value is None:
         return None
-    return value.detach() if isinstance(value, torch.Tensor) else _as_tensor(value, leader)
+    if not isinstance(value, torch.Tensor):
+        return _as_tensor(value, leader)
+    return value.detach() if value.is_floating_point() else value
 
 
 def _as_tensor(value: Array, leader: Array) -> Array:
@@ -138,9 +154,6 @@ def _as_dtype(dtype: DType) -> DType:
 
 def _common_float(*operands: tuple[Array, Array]) -> DType:
     """For (value, it as a tensor) pairs."""
-    (a, factors), (_, terms) = operands
-    if terms.is_floating_point() and (type(a) is float or factors.dtype == terms.dtype):
-        return terms.dtype  # As below, but sooner.
     types = [
         (type_of(tensor.dtype), tensor.ndim, isinstance(value, _types.NUMBERS))
         for value, tensor in operands

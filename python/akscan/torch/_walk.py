@@ -8,7 +8,7 @@ from typing import Any
 import torch
 
 from .. import _operations
-from .._frameworks.torch import allocate
+from .._frameworks.torch import new_tensor
 from .._replay import replayed
 from .._types import Array
 from ._dispatch import call, is_eager
@@ -135,7 +135,7 @@ class Walk:
             return self._sum_back(gradient, ~self.following(keep, False))
 
         if self._may_write_in_parts(gradient, keep):
-            adjoint, _ = allocate(gradient.shape, gradient.dtype, gradient.device)
+            adjoint = new_tensor(gradient)
             last = self._last(gradient)
             self._last(adjoint).copy_(last)
             factors, terms, out = self._later(keep), self._earlier(gradient), self._earlier(adjoint)
@@ -164,7 +164,7 @@ class Walk:
         values, initial = values.conj(), None if initial is None else initial.conj()
         if self._may_write_in_parts(adjoint, values):
             first = neutral if initial is None else initial
-            product, _ = allocate(adjoint.shape, adjoint.dtype, adjoint.device)
+            product = new_tensor(adjoint)
             self._first(product).copy_(self._first(adjoint) * first)
             torch.mul(self._later(adjoint), self._earlier(values), out=self._later(product))
             if _surely_has_no_nan(product):

@@ -1,0 +1,98 @@
+"""Takes calls to Dask's graph or to PyTorch's operators. Neither is imported until then."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from ._frameworks import is_chunked, is_tensor, is_tensor_type
+from ._frameworks.base import PLAIN, Operand
+from ._recipe import ARGUMENTS, Steps
+from ._replay import Function
+from ._types import Array
+from ._view import HOST
+
+
+def of_scan(decide: Function, steps: Steps, given: Mapping[str, Any]) -> object:
+    if not is_chunked(given["x"]):
+        return decide(steps, **given)
+    from . import _chunked
+
+    return steps.apply(_forward, _chunked.scan, ARGUMENTS)
+
+
+def of_cumulative(decide: Function, steps: Steps, given: Mapping[str, Any]) -> object:
+    if is_chunked(given["x"]):
+        from . import _chunked
+
+        return steps.apply(_forward, _chunked.cumulative, ARGUMENTS)
+    if given["out"] or not _tensors(given["x"]):
+        return decide(steps, **given)
+    from .torch import _operators
+
+    functions = _operators.cumulative, _operators.record_cumulative
+    return _of_tensors(decide, steps, given, given["x"], *functions)
+
+
+def of_recurrence(decide: Function, steps: Steps, given: Mapping[str, Any]) -> object:
+    if not given["out"] and _tensors(given["a"], given["b"], given["initial"]):
+        from .torch import _operators
+
+        functions = _operators.recurrence, _operators.record_recurrence
+        return _of_tensors(decide, steps, given, given["b"], *functions)
+    if not (is_chunked(given["a"]) or is_chunked(given["b"])):
+        return decide(steps, **given)
+    from . import _chunked
+
+    return steps.apply(_forward, _chunked.recurrence, ARGUMENTS)
+
+
+def _forward(function: Function, arguments: tuple[Any, ...]) -> Any:
+    return function(*arguments)
+
+
+def _tensors(*values: object) -> list[Operand]:
+    return [v for v in values if isinstance(v, Operand) and is_tensor_type(v.python_type)]
+
+
+def _of_tensors(
+    decide: Function,
+    steps: Steps,
+    given: Mapping[str, Any],
+    leader: Operand,
+    operator: Function,
+    record: Function,
+) -> object:
+    """Tracers need the operator, and only it moves a tensor between the host and a GPU."""
+    tensors, initial = _tensors(*given.values()), given["initial"]
+    if (
+        any(tensor.traits.is_unusual for tensor in tensors)
+        or not is_tensor_type(leader.python_type)
+        or any(tensor.framework.device not in (HOST, leader.framework.device) for tensor in tensors)
+        or (initial and not initial.shape and initial.framework.device is not HOST)
+    ):
+        return steps.apply(_forward, operator, ARGUMENTS)
+    plain = {tensor.name: tensor._replace(traits=PLAIN) for tensor in tensors}
+    result = decide(steps, **{**given, **plain})
+    is_recorded = any(tensor.traits.derivative for tensor in tensors)
+    return steps.apply(record, result, ARGUMENTS) if is_recorded else result
+
+
+# ---- Under torch.compile, which sees the arguments themselves
+
+
+def traced_cumulative(name: str, x: Array, axis: Any, dtype: Any, out: Array, *_: Any) -> Any:
+    if out is not None or not is_tensor(x):
+        return None
+    from .torch import _operators
+
+    return _operators.cumulative
+
+
+def traced_recurrence(a: Array, b: Array, *options: Any) -> Any:
+    _, _, out, _, initial, *_ = options
+    if out is not None or not (is_tensor(b) or is_tensor(a) or is_tensor(initial)):
+        return None
+    from .torch import _operators
+
+    return _operators.recurrence
