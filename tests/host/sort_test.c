@@ -275,6 +275,16 @@ static void networks_sort_every_length(void **state) {
     }
 }
 
+static void tiny_slices_of_every_length_sort_stably(void **state) {
+    (void)state;
+    for (size_t type = 0; type < COUNT(key_types); type++)
+        for (int64_t length = 1; length <= 26; length++)
+            check((problem){key_types[type], AK_I8, length % 3 ? SPECIAL : RANDOM,
+                            .shape = {2, 3, 1, length}, .input = (layout)(draw() % LAYOUT_COUNT),
+                            .output = (layout)(draw() % LAYOUT_COUNT), .descends = draw() % 2,
+                            .in_place = draw() % 2, .column_sizes = {draw() % 4}, .threads = 1});
+}
+
 static void columns_travel_through_every_layout(void **state) {
     (void)state;
     const int64_t shapes[][4] = {{1, 1, 1, 3001}, {1, 1, 601, 3}, {2, 3, 7, 90}, {3, 70, 1, 40},
@@ -376,6 +386,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_type_and_skew_sorts_stably),
         cmocka_unit_test(networks_sort_every_length),
+        cmocka_unit_test(tiny_slices_of_every_length_sort_stably),
         cmocka_unit_test(columns_travel_through_every_layout),
         cmocka_unit_test(long_slices_sort_untuned_on_any_number_of_threads),
         cmocka_unit_test(a_single_fall_is_seen_wherever_it_is),

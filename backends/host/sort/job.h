@@ -99,6 +99,10 @@ typedef struct {
     int64_t address, stride, count;
 } sort_line;
 
+static inline char *sort_on_line(sort_line line, int64_t index) {
+    return (char *)(intptr_t)(line.address + index * line.stride);
+}
+
 sort_line sort_first_line(const grid *call, const sort_view *view, sort_span span);
 /* Where the span lies, if it has no gaps; else NULL. */
 void *sort_dense(const grid *call, const sort_view *view, size_t size, sort_span span);
@@ -108,6 +112,9 @@ const void *sort_read(const grid *call, const sort_view *view, size_t size, sort
 void sort_load(const grid *call, const sort_view *view, size_t size, sort_span span, void *to);
 void sort_store(const grid *call, const sort_view *view, size_t size, sort_span span,
                 const void *from);
+/* A column's input, apart from its output: where it lies, else in `copy`. NULL for positions. */
+const void *sort_take_input(const grid *call, const sort_column *column, sort_span span,
+                            void *copy);
 /* From a column's input to its output. */
 void sort_copy(const grid *call, const sort_column *column, sort_span span);
 /* Takes from the positions that `mask` leaves of each word; from NULL, those positions. */
@@ -125,10 +132,17 @@ uint32_t sort_order(const sort_job *job, const sort_bench *bench, const void *ke
 void sort_bucket(const sort_job *job, const sort_bench *bench, const void *const *columns,
                  sort_span span);
 
+/* ---- tiny.c ---- */
+
+bool sort_are_tiny(const sort_job *job);
+/* `copies` has room for a slice of each column. */
+void sort_tiny_slice(const sort_job *job, char *const *copies, int64_t slice);
+
 /* ---- tally.c ---- */
 
 /* As sort_bucket, for any length, if there are few distinct keys; else it writes no output and
- * says false. The keys may be their own output. `notes` has room for a byte for each. */
+ * says false. The keys may be their own output. `notes` has room for a byte for each, and may
+ * be where they are. */
 bool sort_by_tally(const sort_job *job, const sort_bench *bench, const void *const *columns,
                    sort_span span, uint8_t *notes);
 

@@ -3,21 +3,25 @@
 
 #define KEY uint8_t
 #define RANK uint32_t
+#define SIGNED_RANK int32_t
 #define SIZED(name) name##_1
 #include "key_loops.h"
 
 #define KEY uint16_t
 #define RANK uint32_t
+#define SIGNED_RANK int32_t
 #define SIZED(name) name##_2
 #include "key_loops.h"
 
 #define KEY uint32_t
 #define RANK uint32_t
+#define SIGNED_RANK int32_t
 #define SIZED(name) name##_4
 #include "key_loops.h"
 
 #define KEY uint64_t
 #define RANK uint64_t
+#define SIGNED_RANK int64_t
 #define SIZED(name) name##_8
 #include "key_loops.h"
 
@@ -41,6 +45,11 @@ static bool are_in_order(const sort_key *key, const void *keys, size_t count) {
 static void insert(uint32_t *words, const sort_key *key, const void *keys, size_t count,
                    uint32_t mask) {
     FOR_TYPE(insert, key, words, keys, count, mask);
+}
+
+static void place(uint8_t *places, const sort_key *key, const char *keys, int64_t stride,
+                  size_t count) {
+    FOR_TYPE(place, key, places, keys, stride, count);
 }
 
 static void project(uint32_t *words, const sort_key *key, const void *keys, size_t count,
@@ -118,5 +127,6 @@ static size_t find_tie(const uint32_t *words, size_t first, size_t end, uint32_t
     return end;
 }
 
-const sort_kernels KERNELS = {BLOCK,   measure,  are_in_order, insert,  project,
-                              restore, classify, network,      find_tie};
+const sort_kernels KERNELS = {
+    BLOCK, measure, are_in_order, insert, place, project, restore, classify, network, find_tie,
+};

@@ -13,6 +13,7 @@
 enum {
     SORT_PADDING = 256, /* The words that a network may read or write beyond its count. */
     SORT_MOST_INSERTED = 12,
+    SORT_MOST_PLACED = 24,
     SORT_CELL_BITS = 12,
     SORT_SHARES = 16 /* Samples for each bucket. */
 };
@@ -47,6 +48,10 @@ typedef struct {
     /* Sorts a few words stably, by the keys at the positions that `mask` leaves of them. */
     void (*insert)(uint32_t *words, const sort_key *key, const void *keys, size_t count,
                    uint32_t mask);
+    /* Gives each of a few keys, `stride` bytes apart, its place in their stable order. It may
+     * write a vector's lanes past them. */
+    void (*place)(uint8_t *places, const sort_key *key, const char *keys, int64_t stride,
+                  size_t count);
     void (*project)(uint32_t *words, const sort_key *key, const void *keys, size_t count,
                     const sort_ruler *ruler);
     /* Gives the keys whose ranks are `low` plus each word. */

@@ -48,6 +48,29 @@ INLINE void SIZED(insert)(sort_key key, bool is_float, uint32_t *words, const KE
     }
 }
 
+/* A key's place is the number of keys that go before it. Counting them takes no branch. Ranks are
+ * compared as signed numbers, which every instruction set can. */
+INLINE void SIZED(place)(sort_key key, bool is_float, uint8_t *places, const char *keys,
+                         int64_t stride, size_t count) {
+    typedef SIGNED_RANK several __attribute__((vector_size(sizeof(vector))));
+    enum { WIDTH = sizeof(several) / sizeof(RANK) };
+    SIGNED_RANK ranks[SORT_MOST_PLACED + WIDTH];
+    for (size_t index = 0; index < count; index++) {
+        RANK rank = SIZED(rank)(*(const KEY *)(keys + (int64_t)index * stride), key, is_float);
+        ranks[index] = (SIGNED_RANK)(rank ^ ~((RANK)-1 / 2));
+    }
+    memset(ranks + count, 0, sizeof(several));
+    for (size_t first = 0; first < count; first += WIDTH) {
+        several own, before = {0}, positions;
+        for (int lane = 0; lane < WIDTH; lane++) positions[lane] = lane;
+        positions += (SIGNED_RANK)first;
+        memcpy(&own, ranks + first, sizeof own);
+        for (size_t other = 0; other < count; other++, positions -= 1)
+            before -= (own > ranks[other]) | ((own == ranks[other]) & (positions > 0));
+        for (int lane = 0; lane < WIDTH; lane++) places[first + lane] = (uint8_t)before[lane];
+    }
+}
+
 INLINE void SIZED(project)(sort_key key, bool is_float, uint32_t *restrict words, const KEY *keys,
                            size_t count, sort_ruler ruler) {
     const RANK low = (RANK)ruler.low, high = (RANK)ruler.high, farthest = (RANK)-1 / 2;
@@ -91,4 +114,5 @@ INLINE void SIZED(restore)(sort_key key, bool is_float, KEY *restrict keys, cons
 #undef SIGN
 #undef KEY
 #undef RANK
+#undef SIGNED_RANK
 #undef SIZED

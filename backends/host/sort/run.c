@@ -199,6 +199,15 @@ typedef struct {
     _Atomic int64_t next;
 } batches;
 
+static void sort_short_slice(const sort_job *job, const sort_bench *bench, char *const *copies,
+                             int64_t slice) {
+    sort_span span = {slice, 0, job->call->length};
+    const void *columns[SORT_MAX_COLUMNS];
+    for (int at = 0; at < job->column_count; at++)
+        columns[at] = sort_take_input(job->call, &job->columns[at], span, copies[at]);
+    sort_bucket(job, bench, columns, span);
+}
+
 static void sort_short_slices(void *context, bool is_caller) {
     (void)is_caller;
     batches *self = context;
@@ -206,22 +215,17 @@ static void sort_short_slices(void *context, bool is_caller) {
     const grid *call = job->call;
     sort_bench bench = sort_take_bench(job, &self->benches_taken);
     size_t seat = (size_t)((char *)bench.words - job->benches) / job->bench_bytes;
+    char *copies[SORT_MAX_COLUMNS];
+    for (int at = 0; at < job->column_count; at++)
+        copies[at] = job->columns[at].copy + seat * in_lines(call->length, job->columns[at].size);
     int64_t batch = host_divide_up(BATCH_LENGTH, call->length);
+    bool are_tiny = sort_are_tiny(job);
     for (int64_t first; (first = atomic_fetch_add(&self->next, batch)) < call->slices;)
         for (int64_t slice = first; slice < host_min(first + batch, call->slices); slice++) {
-            sort_span span = {slice, 0, call->length};
-            const void *columns[SORT_MAX_COLUMNS];
-            for (int at = 0; at < job->column_count; at++) {
-                const sort_column *column = &job->columns[at];
-                char *copy = column->copy + seat * in_lines(call->length, column->size);
-                if (column->input.is_position)
-                    columns[at] = NULL;
-                else if (sort_is_in_place(column))
-                    sort_load(call, &column->input, column->size, span, copy), columns[at] = copy;
-                else
-                    columns[at] = sort_read(call, &column->input, column->size, span, copy);
-            }
-            sort_bucket(job, &bench, columns, span);
+            if (are_tiny)
+                sort_tiny_slice(job, copies, slice);
+            else
+                sort_short_slice(job, &bench, copies, slice);
         }
 }
 

@@ -233,8 +233,11 @@ static bool tally_whole(const sort_job *job, sort_span span) {
     const void *columns[SORT_MAX_COLUMNS];
     for (int at = 0; at < job->column_count; at++) {
         const sort_column *column = &job->columns[at];
-        columns[at] = sort_dense(job->call, &column->input, column->size, span);
-        if (columns[at] ? at && sort_is_in_place(column) : !column->input.is_position) return false;
+        const void *dense = sort_dense(job->call, &column->input, column->size, span);
+        bool is_ready = dense ? !at || !sort_is_in_place(column) : column->input.is_position;
+        /* Only bytes are sure to be few, and so worth a copy. */
+        if (!is_ready && job->key.size > 1) return false;
+        columns[at] = is_ready ? dense : sort_take_input(job->call, column, span, column->copy);
     }
     sort_bench bench = sort_take_bench(job, &(atomic_int){0});
     return sort_by_tally(job, &bench, columns, span, (uint8_t *)job->columns[0].copy);

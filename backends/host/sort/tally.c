@@ -37,8 +37,7 @@ INLINE uint64_t key_at(size_t size, const char *keys, int64_t index) {
     return key;
 }
 
-INLINE bool count_keys(size_t size, tally *self, const char *keys, int64_t count,
-                       uint8_t *restrict notes) {
+INLINE bool count_keys(size_t size, tally *self, const char *keys, int64_t count, uint8_t *notes) {
     self->keys[0] = key_at(size, keys, 0);
     self->counts[0] = 0;
     for (int64_t index = 0; index < count; index++) {
@@ -52,18 +51,15 @@ INLINE bool count_keys(size_t size, tally *self, const char *keys, int64_t count
     return true;
 }
 
-static char *place_on(sort_line line, int64_t index) {
-    return (char *)(intptr_t)(line.address + index * line.stride);
-}
-
 INLINE void fill(size_t size, sort_line to, uint64_t key) {
     size = size < sizeof key ? size : sizeof key;
-    char *first = place_on(to, 0);
+    char *first = sort_on_line(to, 0);
     if (to.stride == (int64_t)size)
         for (int64_t index = 0; index < to.count; index++)
             memcpy(first + (size_t)index * size, &key, size);
     else
-        for (int64_t index = 0; index < to.count; index++) memcpy(place_on(to, index), &key, size);
+        for (int64_t index = 0; index < to.count; index++)
+            memcpy(sort_on_line(to, index), &key, size);
 }
 
 INLINE void deal(size_t size, char **next, int64_t stride, const char *from, const uint8_t *notes,
@@ -101,7 +97,7 @@ static void write_column(const tally *self, const int64_t *starts, sort_line lin
                          const void *from, const uint8_t *notes) {
     char *next[MOST_KEYS];
     for (int number = 0; number < self->key_count; number++)
-        next[number] = place_on(line, starts[number]);
+        next[number] = sort_on_line(line, starts[number]);
     if (from)
         SORT_FOR_SIZE(deal, size, next, line.stride, from, notes, (size_t)line.count);
     else
@@ -130,7 +126,7 @@ bool sort_by_tally(const sort_job *job, const sort_bench *bench, const void *con
     if (!are_few || !place_keys(&self, job, bench, starts)) return false;
 
     for (int number = 0; job->stores_keys && number < self.key_count; number++) {
-        sort_line run = {(intptr_t)place_on(lines[0], starts[number]), lines[0].stride,
+        sort_line run = {(intptr_t)sort_on_line(lines[0], starts[number]), lines[0].stride,
                          self.counts[number]};
         SORT_FOR_SIZE(fill, size, run, self.keys[number]);
     }

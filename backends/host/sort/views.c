@@ -18,10 +18,19 @@ static int64_t offset_of(const grid *call, const sort_view *view, int first, int
     return offset + index * view->strides[first];
 }
 
+/* One array that cannot merge the axes of a slice keeps them apart for all. */
+static bool merges_axes(const grid *call, const sort_view *view) {
+    for (int axis = call->outer_rank + 1; axis < call->outer_rank + call->inner_rank; axis++)
+        if ((uint64_t)view->strides[axis - 1] !=
+            (uint64_t)view->strides[axis] * (uint64_t)call->extents[axis])
+            return false;
+    return true;
+}
+
 sort_line sort_first_line(const grid *call, const sort_view *view, sort_span span) {
     int outer = call->outer_rank, last = outer + call->inner_rank - 1;
-    int64_t left =
-        last > outer ? call->extents[last] - span.first % call->extents[last] : INT64_MAX;
+    int64_t left = merges_axes(call, view) ? INT64_MAX
+                                           : call->extents[last] - span.first % call->extents[last];
     return (sort_line){view->origin + offset_of(call, view, 0, outer, span.slice) +
                            offset_of(call, view, outer, last + 1, span.first),
                        view->strides[last], host_min(span.count, left)};
@@ -79,6 +88,14 @@ void sort_store(const grid *call, const sort_view *view, size_t size, sort_span 
         copy_line(size, pointer(along.address), along.stride, from, (int64_t)size, along.count);
         from = (const char *)from + (size_t)along.count * size;
     }
+}
+
+const void *sort_take_input(const grid *call, const sort_column *column, sort_span span,
+                            void *copy) {
+    if (column->input.is_position) return NULL;
+    if (!sort_is_in_place(column)) return sort_read(call, &column->input, column->size, span, copy);
+    sort_load(call, &column->input, column->size, span, copy);
+    return copy;
 }
 
 void sort_copy(const grid *call, const sort_column *column, sort_span span) {
