@@ -4,6 +4,7 @@
 #include "call/describe.h"
 #include "call/options.h"
 #include "fast_path.h"
+#include "recent.h"
 #include "run.h"
 
 /* The plan is filed under `key`, or if that is NULL under its own. */
@@ -13,8 +14,10 @@ static ak_status check_and_run(const operation *kind, const call_arguments *argu
     plan *found;
     ak_status status = call_describe(&subject, kind, arguments);
     if (!status) status = call_check_memory(&subject);
-    if (!status) status = plan_obtain(&subject, key ? *key : plan_key(&subject), arguments, &found);
     if (status) return status;
+    XXH128_hash_t filed = key ? *key : plan_key(&subject);
+    if ((status = plan_obtain(&subject, filed, arguments, &found))) return status;
+    recent_note(&subject, arguments, found, filed);
     status = run_plan(found, &subject);
     cache_release(&found->item);
     return status;
@@ -26,7 +29,8 @@ ak_status perform(const operation *kind, const ak_array *dst, const ak_array *sr
     bool is_wide = !options || options->size == sizeof wide;
     ak_status status = is_wide ? AK_OK : options_widen(options, &wide);
     const call_arguments arguments = {kind->id, dst, src, op, is_wide ? options : &wide};
-    return status ? status : check_and_run(kind, &arguments, NULL);
+    if (status || recent_try(&arguments, &status)) return status;
+    return check_and_run(kind, &arguments, NULL);
 }
 
 ak_status perform_on_fast_path(const operation *kind, const ak_array *dst, const ak_array *src,
@@ -35,5 +39,7 @@ ak_status perform_on_fast_path(const operation *kind, const ak_array *dst, const
     XXH128_hash_t key;
     fast_path_outcome outcome = fast_path_try(&arguments, &key);
     if (outcome == FAST_PATH_DONE) return AK_OK;
+    ak_status status;
+    if (outcome == FAST_PATH_UNFIT && recent_try(&arguments, &status)) return status;
     return check_and_run(kind, &arguments, outcome == FAST_PATH_COLD ? &key : NULL);
 }

@@ -288,9 +288,9 @@ class Launch : public Step {
             options.map = text_of(map.of(slots));
             options.store = text_of(store.of(slots));
             options.queue = reinterpret_cast<void *>(queue.of(slots));
-            options.extra = arguments.extra;
-            options.columns = arguments.columns;
-            options.columns_out = arguments.columns_out;
+            if (options.extra_count) options.extra = arguments.extra;
+            if (options.column_count)
+                options.columns = arguments.columns, options.columns_out = arguments.columns_out;
         }
         for (const Role &role : roles) role.fill(arguments, slots);
         ak_array count;
