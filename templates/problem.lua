@@ -15,6 +15,9 @@ local types = require("types")
 ---@field per_segment boolean
 ---@field dense_along boolean
 ---@field dense_across boolean
+---@field interleaved boolean  a slice's neighbour is nearer than its own next element, or shares its cache lines
+---@field gapless boolean      dense in the layout's order: any matrices of columns follow each other
+---@field uniform boolean      all its elements are one and the same
 ---@field at integer           where the frame has its pointer
 ---@field offset Size|integer
 ---@field strides (Size|integer)[]  by dimension, from 0
@@ -33,6 +36,7 @@ local types = require("types")
 ---@field kind Operation
 ---@field layout "whole"|"rows"|"columns"
 ---@field has_axes boolean
+---@field is_transposed boolean  src is densest in another direction than the layout's
 ---@field more_slices_than_length boolean
 ---@field exclusive boolean
 ---@field reverse boolean

@@ -127,6 +127,55 @@ typedef struct {
     host_kernel *segmented; /* One column with heads, and no base. */
 } host_vector_kernels;
 
+enum {
+    HOST_MOST_LANES = 8,
+    HOST_LANES_VECTOR_BYTES = 32, /* At most. */
+    HOST_LANE_STEPS = 256,        /* The most in one call. */
+    HOST_LANE_PREFETCH_BYTES = 384,
+    HOST_LANES_RESULT_BYTES =
+        HOST_MOST_LANES * HOST_LINE_BYTES + HOST_LANE_STEPS * HOST_LANES_VECTOR_BYTES
+};
+
+/* Steps in which each lane of a vector takes the next element of a stretch of its own. */
+typedef struct {
+    const char *src[HOST_MOST_LANES], *beside[HOST_MOST_LANES];
+    const void *factor;    /* Or NULL: a recurrence's only one, in place of those `beside`. */
+    const uint64_t *heads; /* For each step, a byte for each lane. */
+    size_t steps;          /* Whole cache lines of elements. */
+    /* A vector for each step; or if it `stores_each`, HOST_LANE_STEPS elements for each lane, with
+     * a cache line before them that the kernel leaves alone. */
+    char *results;
+    /* So many vectors of running values take turns, the next being `column`. */
+    size_t width, column;
+    void *carries, *bases; /* The second may be NULL. */
+    const void *identity, *init;
+    bool exclusive, stores_each;
+} host_lanes;
+
+typedef struct {
+    const char *src, *beside; /* The first is NULL if there is no such part. */
+    void *carry, *base, *far; /* As in host_span, but aligned and of whole vectors. */
+} host_columns_part;
+
+/* Rows to scan, and as many to fold. Each is read, and its results are written, in whole vectors.
+ */
+typedef struct {
+    host_columns_part scanned, folded;
+    char *results;
+    size_t rows, bytes, pitch; /* The bytes of a row, and from one of src's to the next. */
+    uintptr_t ahead[2];        /* What to prefetch at the same pace. */
+    const void *factor;        /* As in host_lanes. */
+    bool exclusive;
+} host_columns;
+
+/* Plain loops, in each lane of a vector, for the common types and operators. */
+typedef struct {
+    const char *type, *op;
+    int count; /* Of lanes. */
+    void (*stretches)(host_lanes *call);
+    void (*columns)(const host_columns *call);
+} host_loop_kernels;
+
 /* A group that spans two rows is slow, so it must be one of several. */
 static inline bool host_sweeps_by_rows(size_t width, size_t group_length) {
     return width % group_length == 0 || width >= 5 * group_length;
@@ -177,6 +226,7 @@ typedef struct host_isa {
     const char *name;
     int vector_bytes;
     const host_vector_kernels *kernels;
+    const host_loop_kernels *loops;
     const struct host_isa *narrower; /* Or NULL: it has the kernels that this one lacks. */
     host_settle *settle_f32, *settle_f64;
     const host_moves *moves;

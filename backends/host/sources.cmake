@@ -1,6 +1,7 @@
 # The host backend, and the kernels that templates/host generates for it.
 file(GLOB host_sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/*.c
-     ${CMAKE_CURRENT_LIST_DIR}/partitioned/*.c ${CMAKE_CURRENT_LIST_DIR}/sort/*.c)
+     ${CMAKE_CURRENT_LIST_DIR}/partitioned/*.c ${CMAKE_CURRENT_LIST_DIR}/partitioned/*/*.c
+     ${CMAKE_CURRENT_LIST_DIR}/sort/*.c)
 target_sources(akscan_backends PRIVATE ${host_sources})
 target_link_libraries(akscan_backends PRIVATE m)
 

@@ -17,6 +17,9 @@ typedef struct {
     role_set scalars;
     role_set dense_along;  /* Each slice is contiguous. */
     role_set dense_across; /* Neighbouring slices are one element apart. */
+    role_set interleaved; /* They are nearer than a slice's own next element, or share its lines. */
+    role_set gapless; /* Dense in the layout's order: any matrices of columns follow each other. */
+    role_set uniform; /* All its elements are one and the same. */
     ak_op op;
     ak_type acc;
     uint32_t flags;

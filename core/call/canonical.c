@@ -65,21 +65,34 @@ static int leading_role(const call *self) {
     return self->per_element & ROLE_BIT(ROLE_DST) ? ROLE_DST : ROLE_SRC;
 }
 
+/* A total that no order changes, or changes only within a float sum's bound, is taken in that of
+ * memory. */
+static bool may_take_any_order(const call *self) {
+    const call_problem *problem = &self->problem;
+    bool commutes = problem->op == AK_ADD || problem->op == AK_MIN || problem->op == AK_MAX ||
+                    (problem->exact && problem->op >= AK_ADD && problem->op <= AK_XOR);
+    return problem->operation == AK_REDUCE && commutes && !self->options->map &&
+           !call_has(self, ROLE_INDICES) && !call_has(self, ROLE_OFFSETS);
+}
+
+static void insert_by_stride(int *axes, int at, int axis, const int64_t *strides) {
+    for (; at > 0 && llabs(strides[axes[at - 1]]) < llabs(strides[axis]); at--)
+        axes[at] = axes[at - 1];
+    axes[at] = axis;
+}
+
 static void lay_out_axes(call *self) {
     const ak_array *src = self->arrays[ROLE_SRC].view;
     const int64_t *strides = self->arrays[leading_role(self)].view->strides;
     int outer[AK_MAX_RANK], inner[AK_MAX_RANK], outer_count = 0, inner_count = 0;
     for (int axis = 0; axis < src->rank; axis++) {
         if (!is_kept(self, axis)) continue;
-        if (is_inner(self, axis)) {
+        if (!is_inner(self, axis)) /* Slices may be taken in any order too. */
+            insert_by_stride(outer, outer_count++, axis, strides);
+        else if (inner_count && may_take_any_order(self))
+            insert_by_stride(inner, inner_count++, axis, strides);
+        else
             inner[inner_count++] = axis;
-            continue;
-        }
-        /* Slices may be taken in any order, so take them in that of memory. */
-        int at = outer_count++;
-        for (; at > 0 && llabs(strides[outer[at - 1]]) < llabs(strides[axis]); at--)
-            outer[at] = outer[at - 1];
-        outer[at] = axis;
     }
     grid *shape = &self->frame.grid;
     shape->outer_rank = merge_axes(self, outer, outer_count, 0, &shape->slices);
@@ -132,6 +145,29 @@ static call_layout layout_of(const call *self) {
     return !along || llabs(strides[shape->outer_rank - 1]) < along ? LAYOUT_COLUMNS : LAYOUT_ROWS;
 }
 
+static void note_arrangement(call *self, int role) {
+    enum { LINE_BYTES = 64, SHORT_PIECE = 48 };
+    const grid *shape = &self->frame.grid;
+    const int64_t *strides = shape->views[role].strides;
+    int across = shape->outer_rank - 1, last = across + shape->inner_rank;
+    if (across >= 0 && (llabs(strides[across]) < llabs(strides[last]) ||
+                        (shape->inner_rank > 1 && llabs(strides[across]) < LINE_BYTES &&
+                         shape->extents[last] < SHORT_PIECE)))
+        self->problem.interleaved |= ROLE_BIT(role);
+
+    bool are_columns = self->problem.layout == LAYOUT_COLUMNS, is_gapless = true, is_uniform = true;
+    int64_t expected = (int64_t)self->arrays[role].type->size;
+    for (int place = last; place >= 0; place--) {
+        int at = !are_columns || place < across ? place : place == last ? across : place + 1;
+        is_gapless &= strides[at] == expected;
+        is_uniform &= !strides[at];
+        is_gapless &= !__builtin_mul_overflow(expected, shape->extents[at], &expected);
+    }
+    if (self->problem.types[role] == AK_INDEX) return;
+    if (is_gapless) self->problem.gapless |= ROLE_BIT(role);
+    if (is_uniform) self->problem.uniform |= ROLE_BIT(role);
+}
+
 static uint8_t if_narrow(int64_t extent) {
     return extent <= ARRAY_NARROW_EXTENT ? (uint8_t)extent : 0;
 }
@@ -167,6 +203,7 @@ void canonical_form(call *self) {
     problem->length_class = array_size_class(shape->length);
     problem->slices_class = array_size_class(shape->slices);
     note_narrow_extents(self);
+    FOR_EACH_ROLE(role, self->per_element) note_arrangement(self, role);
     problem->is_transposed = problem->types[ROLE_SRC] != AK_INDEX && is_transposed(self);
     problem->has_axes = self->options->axis_mask != 0;
     problem->more_slices_than_length = shape->slices > shape->length;

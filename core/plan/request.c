@@ -32,7 +32,7 @@ static json_t *describe_views(const call *self) {
     json_t *views = json_array();
     FOR_EACH_ROLE(role, self->given & ~ROLE_BIT(ROLE_WORKSPACE)) {
         // clang-format off
-        json_t *view = json_pack("{ss so si sb sb sb sb sb sb sb}",
+        json_t *view = json_pack("{ss so si sb sb sb sb sb sb sb sb sb sb}",
             "role", operands[role].name,
             "type", describe_type(problem->types[role]),
             "at", (int)(offsetof(call_frame, grid.views) + (size_t)role * sizeof(grid_view)),
@@ -41,6 +41,9 @@ static json_t *describe_views(const call *self) {
             "per_element", has(self->per_element, role),
             "per_slice", has(self->per_slice, role),
             "per_segment", has(self->per_segment, role),
+            "interleaved", has(problem->interleaved, role),
+            "gapless", has(problem->gapless, role),
+            "uniform", has(problem->uniform, role),
             "dense_along", has(problem->dense_along, role),
             "dense_across", has(problem->dense_across, role));
         // clang-format on
@@ -69,11 +72,12 @@ json_t *request_problem(const call *self) {
         "signals", (int)offsetof(call_frame, signals),
         "view_offset", (int)offsetof(grid_view, offset),
         "view_strides", (int)offsetof(grid_view, strides));
-    return json_pack("{ss ss sb sb sb sb sb sb sb sb si si sI sI so so so so so so so so}",
+    return json_pack("{ss ss sb sb sb sb sb sb sb sb sb si si sI sI so so so so so so so so}",
         "operation", self->operation->name,
         "layout", layout_names[problem->layout],
         "exact", problem->exact,
         "has_axes", problem->has_axes,
+        "is_transposed", problem->is_transposed,
         "more_slices_than_length", problem->more_slices_than_length,
         "exclusive", problem->flags & AK_EXCLUSIVE,
         "reverse", problem->flags & AK_REVERSE,

@@ -13,6 +13,8 @@
 ---@field permutes? boolean      any order of 32-bit words costs the same as a shift
 ---@field lane_of_each? string   of two lanes, the lower from `a` and the upper from `b`; GCC would cross for it
 ---@field other_lane? string     `a` with its two lanes exchanged
+---@field load_halves? string    a vector of the 16 bytes at ${low} and those at ${high}
+---@field store_halves? string   and the reverse, for ${y}
 ---@field from_f16? string       a vector of f32 from the f16 at `from`
 ---@field from_bf16? string
 ---@field has_nan? string        whether any of the four vectors of f32 at `y` has one
@@ -80,6 +82,8 @@ return {
     register = "v",
     lane_of_each = "_mm256_blend_ps((__m256)a, (__m256)b, 0xf0)",
     other_lane = "_mm256_permute2f128_ps((__m256)a, (__m256)a, 1)",
+    load_halves = "_mm256_loadu2_m128((const void *)(${high}), (const void *)(${low}))",
+    store_halves = "_mm256_storeu2_m128((void *)(${high}), (void *)(${low}), (__m256)${y})",
     from_f16 = "_mm256_cvtph_ps(_mm_loadu_si128(from))",
     from_bf16 = "_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(_mm_loadu_si128(from)), (__m256i)(vector_u32){"
         .. "0x01008080, 0x03028080, 0x05048080, 0x07068080, 0x09088080, 0x0b0a8080, 0x0d0c8080, 0x0f0e8080})",

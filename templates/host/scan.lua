@@ -95,6 +95,15 @@ local PASS = [[
           steps_${name}(&s, &scan, &fold, at, stop, folds && at < end, scans && at < end, scans && at);
       }
       outlet_close(&s.out);
+      @if saturates
+      if (${takes_twice} && !scans && end && end < fold.rows) { // It does no harm to take elements twice.
+          ${Item} x[4];
+          fetch_items_${item}(x, &fold, fold.rows - ${group});
+          fold_step_${name}(&s.folding, x, &fold, identity);
+          fold_close_${name}(&s.folding, &fold, identity);
+          return fold.rows;
+      }
+      @end
       if (folds && end) fold_close_${name}(&s.folding, &fold, identity);
       if (scans) *(${T} *)scan.carry = first_of_${type}(s.carry);
       @if is_product
@@ -157,6 +166,7 @@ local scan = {}
 function scan.pass(v, names)
   return group(v, names) .. "\n\n" .. fold(v, names) .. "\n\n" .. fill(PASS, names, {
     shortcuts = shortcuts.of_pass(v, names),
+    takes_twice = tostring(not v.type.rounds), -- Which NaN a float gives would depend on it.
     beats = v.type.kind == "float" and BEATS[names.op] or false,
     weaker_zero = ("%s(%s){0}"):format(names.op == "max" and "-" or "", v.c),
   })

@@ -1,10 +1,12 @@
 -- Gathers the vector kernels of one instruction set, for each operator and type, into a C file.
 local Vector = require("host.vector")
 local access = require("host.access")
+local columns = require("host.columns")
 local type_op_pairs = require("host.type_op_pairs")
 local fill = require("text").fill
 local guards = require("host.guards")
 local items = require("host.items")
+local lanes = require("host.lanes")
 local outlet = require("host.outlet")
 local prefetcher = require("host.prefetcher")
 local scan = require("host.scan")
@@ -137,6 +139,7 @@ local function declarations(isa)
       vectors[#vectors + 1] = v:declarations()
       helpers[#helpers + 1] = shuffles.declarations(v) .. "\n" .. sweep.own(v)
       if not has_masks[type.size] then helpers[#helpers + 1] = access.masks(v) end
+      helpers[#helpers + 1] = lanes.helpers(v)
       if type.rounds then helpers[#helpers + 1] = guards.helpers(v) end
       if type.kind == "float" then helpers[#helpers + 1] = settle(v) end
       has_masks[type.size] = true
@@ -148,12 +151,17 @@ end
 ---@param isa Isa
 ---@return string
 return function(isa)
-  local operators, definitions, rows = {}, {}, {}
+  local operators, definitions, rows, loop_rows = {}, {}, {}, {}
   for _, pair in ipairs(type_op_pairs.all) do
     local v = Vector.new(isa, pair.type)
     local body = operator_body(v, pair)
     local is_own = pair.kernels == pair.name
     if body and is_own then table.insert(operators, operator(v, pair, body)) end
+    if lanes.serve(isa, pair) then
+      if is_own then table.insert(definitions, lanes.kernel(isa, pair) .. "\n\n" .. columns(isa, pair) .. "\n") end
+      table.insert(loop_rows,
+        fill('{"${type.name}", "${op}", ${count}, lanes_${kernels}, dense_columns_${kernels}},', pair, v))
+    end
     if body and not (pair.is_widened or isa.omits and isa.omits(pair)) then
       if is_own then table.insert(definitions, kernels(v, pair)) end
       table.insert(rows, fill([[
@@ -166,6 +174,7 @@ return function(isa)
   return fill([[
     ${prelude}
     ${macros}
+    #define EACH_LANE(index, count) _Pragma("GCC unroll 8") for (int index = 0; index < (count); index++)
     #define LIKELY(condition) __builtin_expect(!!(condition), 1)
     #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
@@ -189,12 +198,17 @@ return function(isa)
         {0},
     };
 
+    static const host_loop_kernels loops[] = {
+        ${loop_rows}
+        {0},
+    };
+
     extern const host_moves host_moves_${moves};
     @if has_narrower
     extern const host_isa host_isa_${narrower};
     @end
     const host_isa host_isa_${name} = {
-        "${name}", ${bytes}, kernels, ${fallback}, settle_f32, settle_f64, &host_moves_${moves},
+        "${name}", ${bytes}, kernels, loops, ${fallback}, settle_f32, settle_f64, &host_moves_${moves},
     };
   ]], {
     prelude = type_op_pairs.prelude(isa.header),
@@ -211,5 +225,6 @@ return function(isa)
     helpers = helpers,
     definitions = definitions,
     rows = rows,
+    loop_rows = loop_rows,
   }, isa)
 end

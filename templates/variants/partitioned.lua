@@ -1,5 +1,6 @@
 -- The host's algorithm: threads and SIMD in one pass over memory. Its kernels are made at build
 -- time by templates/host, so this file only declares it and its settings.
+local strategies = require("host_strategies")
 
 local THREAD_BYTES = 256 << 10
 
@@ -25,7 +26,15 @@ return {
   backends = { "host" },
   reproducible = true,
   summary = "Threads and SIMD on the host, in one pass over memory.",
+  reject = function(problem, config) return strategies.reject(problem, config.strategy) end,
   params = {
+    strategy = {
+      choices = strategies.names,
+      try = strategies.that_apply,
+      default = strategies.default,
+      recompiles = false,
+      summary = "Which way vectors run: along or across slices, over packed rows, in lanes, or after transposing.",
+    },
     tile_bytes = {
       try = { 32 << 10, 48 << 10, 64 << 10, 96 << 10, 128 << 10, 256 << 10, 512 << 10 },
       default = 64 << 10,

@@ -88,7 +88,19 @@ std::vector<Call> draw_all(uint64_t seed, int draws) {
     return calls;
 }
 
-// The arrays of one call. Terms and then factors lie in SRC, and the results are row-major.
+void to_fortran_order(ak_array &array) {
+    auto stride = static_cast<int64_t>(ak_type_size(array.type));
+    for (int axis = 0; axis < array.rank; stride *= array.shape[axis++])
+        array.strides[axis] = stride;
+}
+
+int64_t index_in(const ak_array &array, int64_t n, int64_t k, int64_t j) {
+    return (n * array.strides[0] + k * array.strides[1] + j * array.strides[2]) /
+           static_cast<int64_t>(ak_type_size(array.type));
+}
+
+// The arrays of one call. Terms and then factors lie in SRC. As in NumPy, the results along an axis
+// have their source's order, and those of a whole array are row-major.
 template <class Real> struct Arrays {
     const Call &c;
     Real *terms, *factors, *results;
@@ -102,9 +114,7 @@ template <class Real> struct Arrays {
         ak_type type = c.is_double ? AK_F64 : AK_F32;
         std::vector<int64_t> shape{c.outer, c.length, c.inner};
         src = bench.view(SRC, type, shape);
-        if (c.layout == Layout::fortran)
-            for (int64_t axis = 0, stride = sizeof(Real); axis < 3; stride *= shape[axis++])
-                src.strides[axis] = stride;
+        if (c.layout == Layout::fortran) to_fortran_order(src);
         extra = src;
         extra.offset = array_bytes + 4096 + 256;
         terms = static_cast<Real *>(src.data);
@@ -125,6 +135,7 @@ template <class Real> struct Arrays {
         if (c.reduces()) shape[1] = std::max<int64_t>(segments, 1);
         if (c.reduces() && c.is_whole) shape[0] = 1;
         dst = bench.view(DST, type, shape);
+        if (c.layout == Layout::fortran && !c.is_whole) to_fortran_order(dst);
         results = static_cast<Real *>(dst.data);
         if (c.operation == Operation::map_scan || c.operation == Operation::map_reduce)
             options.map = "exp(x)";
@@ -153,28 +164,27 @@ template <class Real> struct Arrays {
             double value, scale;
         };
         std::vector<State> states(static_cast<size_t>(c.inner));
-        const Real *result = results;
-        size_t segment = 1;
+        int64_t segment = 1;
         for (int64_t n = 0; n < c.outer; n++)
             for (int64_t k = 0; k < c.length; k++) {
-                bool ends = segment < offsets.size()
-                                ? k + 1 == offsets[segment]
+                bool ends = c.layout == Layout::segments
+                                ? k + 1 == offsets[static_cast<size_t>(segment)]
                                 : k + 1 == c.length && (!c.is_whole || n + 1 == c.outer);
                 for (int64_t j = 0; j < c.inner; j++) {
-                    int64_t at = (n * src.strides[0] + k * src.strides[1] + j * src.strides[2]) /
-                                 static_cast<int64_t>(sizeof(Real));
+                    int64_t at = index_in(src, n, k, j);
                     State &s = states[static_cast<size_t>(j)];
                     double x = options.map ? std::exp(terms[at]) : terms[at];
                     double a = c.operation == Operation::recurrence ? factors[at] : step ? 0.5 : 1;
                     s = {a * s.value + x, a * s.scale + std::fabs(x)};
                     if (step) s.value = std::fmax(s.value, 0);
+                    int64_t to = c.reduces() ? index_in(dst, c.is_whole ? 0 : n, segment - 1, j)
+                                             : index_in(dst, n, k, j);
                     if ((ends || !c.reduces()) &&
-                        !(std::fabs(*result++ - s.value) <= 1e-5 * s.scale))
-                        require(false,
-                                "result " + std::to_string(result - results - 1) + " is wrong");
+                        !(std::fabs(results[to] - s.value) <= 1e-5 * s.scale))
+                        require(false, "result " + std::to_string(to) + " is wrong");
                     if (ends) s = {};
                 }
-                segment += ends;
+                segment += ends && c.layout == Layout::segments;
             }
     }
 };

@@ -7,6 +7,14 @@ target_link_libraries(host_threads_test PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(host_threads_test PROPERTIES ENABLE_EXPORTS ON)
 akscan_test(host_threads COMMAND host_threads_test)
 
+add_executable(host_strategies_test strategies_test.c)
+target_include_directories(host_strategies_test PRIVATE ${PROJECT_SOURCE_DIR}/backends
+                                                        ${PROJECT_SOURCE_DIR}/backends/include)
+target_link_libraries(host_strategies_test PRIVATE akscan_static PkgConfig::CMocka)
+target_link_options(host_strategies_test PRIVATE LINKER:--wrap=job_run)
+akscan_test(host_strategies COMMAND host_strategies_test)
+akscan_test(host_strategies_baseline COMMAND host_strategies_test ENV AK_ISA=baseline)
+
 set(tests_for_each_isa schedules staging sort conformance)
 set(command_for_schedules host_schedules_test)
 set(command_for_staging host_staging_test)

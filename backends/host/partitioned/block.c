@@ -60,7 +60,7 @@ static void seed(const host_job *job, piece *of, host_running *running) {
     skip_rows(job, of, 1);
 }
 
-static void settle_if_due(const host_job *job, const host_block *block, host_running *running) {
+void block_settle_if_due(const host_job *job, const host_block *block, host_running *running) {
     if (job->settles && running->present && block->position >= HOST_SETTLE_STEPS &&
         (!running->bases || block->position % HOST_SETTLE_STEPS < job->block_rows))
         running_settle(job, block->width, running);
@@ -214,7 +214,7 @@ static void load_fold(const host_job *job, const host_block *block, host_running
     load(job, block, room, into);
     into->span.exclusive = false;
     if (total->is_partial) into->span.is_lost = &total->is_lost;
-    settle_if_due(job, block, total);
+    block_settle_if_due(job, block, total);
     seed(job, into, total);
 }
 
@@ -224,7 +224,7 @@ static void place_results(const host_job *job, block_room *room, piece *scanned)
     const host_block *block = &scanned->block;
     host_span *span = &scanned->span;
     bool is_ragged = job_goes_down_columns(job, block);
-    if (plan->operation == HOST_SCAN && plan->formats[ROLE_DST].given)
+    if (plan->sink->stores_each && plan->formats[ROLE_DST].given)
         span->dst = stage_direct(job, ROLE_DST, block, &span->dst_access);
     int64_t bytes = block->rows * block->width * (int64_t)plan->formats[ROLE_DST].size;
     bool streams = span->dst && stage_streams(job, span->dst, bytes);
@@ -233,7 +233,7 @@ static void place_results(const host_job *job, block_room *room, piece *scanned)
                          (streams && !span->streaming && job->form != FORM_DIRECT);
     if (!scanned->is_staged) return;
     /* Where it can, the kernel works in place, which leaves more of the cache to the rest. */
-    span->dst = is_ragged || plan->operation != HOST_SCAN ? &room->results : &room->inputs.elements;
+    span->dst = is_ragged || !plan->sink->stores_each ? &room->results : &room->inputs.elements;
     span->dst_access = HOST_AS_IS;
 }
 
@@ -246,7 +246,7 @@ static const void *load_scan(const host_job *job, const host_block *block, host_
     const void *results = into->span.dst;
     /* The total of a tile with heads owes nothing to its bases. */
     if (into->span.heads && job->nests) running_round(job, 1, running, running);
-    settle_if_due(job, block, running);
+    block_settle_if_due(job, block, running);
     seed(job, into, running);
     return results;
 }
@@ -269,8 +269,8 @@ static void open_recurrences(const host_job *job, host_block *block, host_runnin
     running->present = true;
 }
 
-static void scan_block(const host_job *job, const host_block *given, host_running *running,
-                       const host_prefetch *prefetch) {
+void block_scan(const host_job *job, const host_block *given, host_running *running,
+                const host_prefetch *prefetch) {
     host_block rest = *given, *block = &rest;
     if (!running->present && job->form == FORM_SWEEP && job->plan->pairing == PAIRED_FACTOR)
         open_recurrences(job, block, running);
@@ -315,7 +315,7 @@ __attribute__((noinline)) static bool fold_if_cut(const host_job *job, const hos
     block_room room;
     const uint8_t *heads = segments_heads(job, block, (uint8_t *)room.heads.bytes);
     if (!heads) return false;
-    if (job->plan->operation == HOST_RUNS) total->count += count_heads(heads, block->rows);
+    if (job->plan->sink->counts) total->count += count_heads(heads, block->rows);
     int64_t last = (const uint8_t *)memrchr(heads, 1, (size_t)block->rows) - heads;
     int64_t skipped = last - last % job->plan->group_length;
     total->restarts = true;
@@ -332,8 +332,8 @@ __attribute__((noinline)) static bool fold_if_cut(const host_job *job, const hos
     return true;
 }
 
-static void fold_block(const host_job *job, const host_block *block, host_running *total,
-                       const host_prefetch *prefetch) {
+void block_fold(const host_job *job, const host_block *block, host_running *total,
+                const host_prefetch *prefetch) {
     if (job->plan->segmented && fold_if_cut(job, block, total)) return;
     block_inputs room;
     piece fold;
@@ -342,11 +342,11 @@ static void fold_block(const host_job *job, const host_block *block, host_runnin
     run_kernel(job, &fold);
 }
 
-static void scan_and_fold_blocks(const host_job *job, const host_block *scanned,
-                                 host_running *running, const host_block *folded,
-                                 host_running *total, const host_prefetch *prefetch) {
+void block_scan_and_fold(const host_job *job, const host_block *scanned, host_running *running,
+                         const host_block *folded, host_running *total,
+                         const host_prefetch *prefetch) {
     if (job->plan->segmented && fold_if_cut(job, folded, total)) {
-        scan_block(job, scanned, running, prefetch);
+        block_scan(job, scanned, running, prefetch);
         return;
     }
     block_inputs fold_room;
@@ -370,5 +370,3 @@ static void scan_and_fold_blocks(const host_job *job, const host_block *scanned,
     }
     store_results(job, scanned, &scan, results);
 }
-
-const block_steps block_combining = {scan_block, fold_block, scan_and_fold_blocks};

@@ -12,7 +12,7 @@ enum {
     /* A sweep is cut into tiles only if its rows are at most so wide, and then into tiles of at
      * least so many rows. Together they bound the scratch. */
     HOST_TILED_ROW_BYTES = 3072,
-    HOST_MIN_TILE_ROWS = 512,
+    HOST_MIN_TILE_ROWS = 128,
     HOST_MAX_SHARED_STRIPS = 256 /* With more, each goes to one thread. */
 };
 
@@ -25,13 +25,13 @@ typedef struct {
 } host_view;
 
 /* Positions [position, position + rows) of slices [slice, slice + width). */
-typedef struct {
+struct host_block {
     int64_t slice, width, position, rows;
-} host_block;
+};
 
 /* A row of running values. A row of their other halves follows it if they are pairs, and a row for
  * each of their bases: see host_span. */
-typedef struct {
+struct host_running {
     void *values;
     bool present;    /* Something has been combined. */
     bool restarts;   /* A head was met, so nothing earlier counts. */
@@ -39,7 +39,7 @@ typedef struct {
     bool is_lost;    /* And they left their range, so it has only the right sign. */
     int bases;
     int64_t count; /* Of the matches or the heads so far, where those are counted. */
-} host_running;
+};
 
 /* Room for one block, or a row of running values; where there are tiles, for their other halves. */
 typedef struct {
@@ -55,12 +55,10 @@ typedef enum {
     FORM_STAGED, /* Vectors run along each slice, a block at a time. */
     FORM_DIRECT, /* The same with nothing to stage, so that a block is a whole tile. */
     FORM_SWEEP,  /* Vectors run across neighbouring slices. */
-    /* Short dense slices are taken as one long slice in which each begins a segment. Every strip is
-     * one block of whole slices, so that all have the same heads. */
-    FORM_PACKED
+    FORM_PACKED  /* Vectors run along one slice that is made of all. */
 } host_form;
 
-typedef struct {
+struct host_job {
     _Alignas(HOST_MAX_ELEMENT_BYTES) char init_value[HOST_MAX_ELEMENT_BYTES];
     char neutral_value[HOST_MAX_ELEMENT_BYTES];
     _Alignas(16) char factor[16];
@@ -70,6 +68,7 @@ typedef struct {
     host_span span; /* What all of its spans have in common. */
 
     const host_plan *plan;
+    host_sink sink; /* The plan's, in which a strategy may put steps of its own. */
     const grid *call;
     host_view views[ROLE_COUNT];
 
@@ -81,22 +80,39 @@ typedef struct {
      * total gives the next tile the very bits with which this one ends. */
     bool nests;
     int threads;
-    int64_t run; /* Slices along the last outer axis; no strip crosses its end. */
+    void *context; /* The call's own for a callback, or NULL. */
+    int64_t run;   /* Slices along the last outer axis; no strip crosses its end. */
     int64_t strip_width, strips_per_run, strips;
     int64_t tile_rows, tiles; /* In each strip. */
     int64_t block_rows;
 
     grid packed_call;
     uint8_t packed_heads[HOST_BLOCK_BYTES];
-} host_job;
+};
 
 /* ---- job.c ---- */
 
-/* How many of the threads that a call may use are worth waking for it. */
-int job_threads(const host_plan *plan, const grid *call, int threads);
+/* Opens a job, and has the strategy cut and run it; with NULL, the one that takes any. */
+void job_run(const host_strategy *strategy, const host_plan *plan, const grid *call, int threads,
+             void *workspace, void *context);
 
-void job_prepare(host_job *job, const host_plan *plan, const grid *call, int threads,
-                 void *context);
+/* Makes the job's views those of this call. */
+void job_view(host_job *job, const grid *call);
+
+void job_flip(host_job *job, grid_role role, int axis);
+
+/* Of src and dst, those in which a slice's neighbour lies nearer than its own next element. */
+int job_count_column_major(const host_job *job);
+
+/* A recurrence's factor, if all its elements have the same one; else NULL. */
+const void *job_only_factor(const host_job *job);
+
+/* Cuts it into strips of so many slices, and those into tiles of at most so many rows. */
+void job_cut_tiles(host_job *job, int64_t strip_width, int64_t tile_rows);
+
+static inline host_block job_first_row(const host_block *tile) {
+    return (host_block){.slice = tile->slice, .width = tile->width, .rows = 1};
+}
 
 host_block job_tile(const host_job *job, int64_t strip, int64_t tile);
 
@@ -107,6 +123,8 @@ static inline bool job_goes_down_columns(const host_job *job, const host_block *
 }
 
 /* ---- stage.c: between views and dense blocks ---- */
+
+char *stage_address(const host_job *job, grid_role role, int64_t slice, int64_t position);
 
 /* The memory that a block lies in, if little else does; otherwise none. */
 host_reach stage_reach(const host_job *job, grid_role role, const host_block *block);
@@ -158,6 +176,9 @@ int64_t segments_first_offset(const host_job *job, int64_t least);
 /* Repeats one value along a row. */
 void running_fill(const host_job *job, int64_t width, host_running *running, const void *value);
 
+/* Fills spare lanes with terms, or factors, that raise no floating-point exception. */
+void running_pad(const host_job *job, grid_role role, void *from, size_t bytes);
+
 /* Makes pairs of its numbers, which come from no element. */
 void running_pair(const host_job *job, int64_t width, host_running *running, int64_t position);
 
@@ -185,21 +206,17 @@ void *running_far(const host_job *job, const host_running *running);
 /* Gives `to`, which may be `from`, the same values with no base. */
 void running_round(const host_job *job, int64_t width, host_running *to, const host_running *from);
 
-/* ---- block.c, findall.c and ends.c: one block ---- */
+/* ---- block.c: the steps of a sink, for results that are running values ---- */
 
-/* A scan goes on from `running` and stores its results; a fold only adds to `total`. The two
- * blocks of `scan_and_fold` may be the same one. */
-typedef struct {
-    void (*scan)(const host_job *job, const host_block *block, host_running *running,
-                 const host_prefetch *prefetch);
-    void (*fold)(const host_job *job, const host_block *block, host_running *total,
-                 const host_prefetch *prefetch);
-    void (*scan_and_fold)(const host_job *job, const host_block *scanned, host_running *running,
-                          const host_block *folded, host_running *total,
-                          const host_prefetch *prefetch);
-} block_steps;
+void block_scan(const host_job *job, const host_block *block, host_running *running,
+                const host_prefetch *prefetch);
+void block_fold(const host_job *job, const host_block *block, host_running *total,
+                const host_prefetch *prefetch);
+void block_scan_and_fold(const host_job *job, const host_block *scanned, host_running *running,
+                         const host_block *folded, host_running *total,
+                         const host_prefetch *prefetch);
 
-extern const block_steps block_combining, findall_counting, runs_ending, segments_ending;
+void block_settle_if_due(const host_job *job, const host_block *block, host_running *running);
 
 /* A block on its way through a kernel. */
 typedef struct {
@@ -216,20 +233,12 @@ typedef struct {
 const uint8_t *block_scan_aside(const host_job *job, const host_block *block, host_running *running,
                                 const host_prefetch *prefetch, block_room *room);
 
-/* Whether a tile with this total lies within one run or segment, and so has nothing to store. */
-bool ends_lacking(const host_job *job, const host_block *tile, const host_running *total);
-
-/* What is left to store after a strip's last block. */
-void runs_end_strip(const host_job *job, host_running *running);
-void segments_end_strip(const host_job *job, const host_block *tile);
-
 /* ---- tile.c ---- */
 
-/* What precedes a strip's first element, and what becomes of the values after its last. */
+/* What precedes a strip's first element. */
 void tile_begin_strip(const host_job *job, const host_block *tile, host_running *running);
-void tile_end_strip(const host_job *job, const host_block *tile, host_running *running);
 
-/* The same three steps for tiles, except that `total` begins empty. Scanning a strip's last tile
+/* A sink's three steps for tiles, except that `total` begins empty. Scanning a strip's last tile
  * ends the strip. `upcoming` is the tile that this thread will read next, or NULL if that is
  * unknown or the one that follows. */
 void tile_scan(const host_job *job, const host_block *tile, host_running *running);
@@ -241,16 +250,18 @@ void tile_scan_and_fold(const host_job *job, const host_block *scanned, host_run
 void tile_join(const host_job *job, const host_block *tile, host_running *running,
                const host_running *total);
 
+/* Whether a tile with this total has nothing to store. */
+bool tile_is_idle(const host_job *job, const host_block *tile, const host_running *total);
+
 /* Whether the answer of an any or all is known. */
 bool tile_is_decided(const host_job *job, const host_running *running);
 
 /* Does a whole strip on this thread, grouping as any number of threads would. */
 void tile_walk_strip(const host_job *job, int64_t strip);
 
-/* ---- transpose.c ---- */
+/* ---- schedule.c ---- */
 
-/* If the two are dense along different axes, copies src to dst and says so. */
-bool transpose_source(const host_plan *plan, const grid *call, int threads);
+void schedule_run(const host_job *job, void *workspace);
 
 /* ---- single_pass.c and callback_scan.c: several threads on one strip ---- */
 

@@ -1,7 +1,6 @@
 /* Finds the kernels for a problem and turns its settings into element counts. */
-#include "plan.h"
-
 #include "failure.h"
+#include "strategy.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,12 +25,11 @@ static const host_type *find_type(const host_isa *isa, const char *name) {
 
 static const char *staged_type(const host_plan *plan, const host_problem *problem, grid_role role) {
     const char *stored = problem->types[role];
-    bool counts = plan->operation == HOST_FINDALL || plan->operation == HOST_RUNS;
-    if (role == ROLE_HEADS || (role == ROLE_SRC && plan->operation == HOST_FINDALL)) return "bool";
+    if (role == ROLE_HEADS || (role == ROLE_SRC && plan->sink == &sink_matches)) return "bool";
     if (role == ROLE_KEYS && strstr(stored, "f16")) return "f32";
     if (role == ROLE_KEYS && !is(stored, "index")) return stored;
     if (role == ROLE_KEYS || role == ROLE_OFFSETS || role == ROLE_INDICES ||
-        (role == ROLE_CARRY_OUT && counts))
+        (role == ROLE_CARRY_OUT && plan->sink->counts))
         return "i64";
     return problem->acc;
 }
@@ -77,6 +75,13 @@ static const host_vector_kernels *find_vector(const host_isa *isa, const char *t
     return NULL;
 }
 
+static const host_loop_kernels *find_loops(const host_isa *isa, const char *type, const char *op) {
+    for (; isa; isa = isa->narrower)
+        for (const host_loop_kernels *row = isa->loops; row->type; row++)
+            if (is(row->type, type) && is(row->op, op)) return row;
+    return NULL;
+}
+
 /* Its name among the kernels, as templates/host/type_op_pairs.lua has it. */
 static void name_operator(host_plan *plan, const host_problem *problem, char name[32]) {
     const char *op = problem->op ? problem->op : "affine";
@@ -106,8 +111,11 @@ static backend_status settle_operator(host_plan *plan, const host_problem *probl
     char op[32];
     name_operator(plan, problem, op);
     plan->costly = is(op, "logaddexp");
-    if (is(problem->acc, "bool") && (is(op, "or") || is(op, "and"))) plan->decisive = is(op, "or");
+    bool is_any = is(op, "or") || is(op, "max") || is(op, "add");
+    bool is_all = is(op, "and") || is(op, "min") || is(op, "mul");
+    if (is(problem->acc, "bool") && (is_any || is_all)) plan->decisive = is_any;
     plan->vector = find_vector(plan->isa, problem->acc, op);
+    plan->loops = find_loops(plan->isa, problem->acc, op);
     const host_serial_kernels *row = find_serial(problem->acc, op);
     if (!row)
         return backend_fail(BACKEND_UNSUPPORTED, "the host has no %s for %s", op, problem->acc);
@@ -169,8 +177,8 @@ static backend_status read_setting(const char *algorithm, const char *key, size_
 
 static backend_status settle_lengths(host_plan *plan, const char *algorithm) {
     const host_format *src = &plan->formats[ROLE_SRC], *dst = &plan->formats[ROLE_DST];
-    bool has_positions = plan->operation != HOST_SCAN && plan->operation != HOST_REDUCE;
-    size_t widest = has_positions && plan->size < sizeof(int64_t) ? sizeof(int64_t) : plan->size;
+    size_t widest =
+        plan->sink->picks && plan->size < sizeof(int64_t) ? sizeof(int64_t) : plan->size;
     FOR_EACH_ROLE(role, plan->given & ROLES_STAGED) {
         const host_format *format = &plan->formats[role];
         if (format->size > widest) widest = format->size;
@@ -197,13 +205,22 @@ static backend_status settle_lengths(host_plan *plan, const char *algorithm) {
     return status;
 }
 
+static backend_status settle_strategy(host_plan *plan, const char *algorithm) {
+    static const char key[] = " strategy=";
+    const char *found = strstr(algorithm, key);
+    plan->strategy = found ? strategy_named(found + strlen(key)) : NULL;
+    bool needs_loops = plan->strategy == &strategy_lanes || plan->strategy == &strategy_columns;
+    if (plan->strategy && (plan->loops || !needs_loops)) return BACKEND_OK;
+    return backend_fail(BACKEND_UNSUPPORTED, "the host has no strategy for \"%s\"", algorithm);
+}
+
 static bool is_plain(const host_plan *plan) {
     FOR_EACH_ROLE(role, plan->given) {
         const host_format *format = &plan->formats[role];
         bool allowed = role == ROLE_DST || role == ROLE_SRC || role == ROLE_INIT;
         if (!allowed || format->convert || format->is_index) return false;
     }
-    return plan->operation == HOST_SCAN && plan->vector && plan->has_identity && !plan->pairing &&
+    return plan->sink->stores_each && plan->vector && plan->has_identity && !plan->pairing &&
            !plan->reverse && !plan->skip;
 }
 
@@ -217,12 +234,10 @@ static host_problem widened(const host_problem *given) {
     return problem;
 }
 
-backend_status host_plan_create(host_operation operation, const host_problem *given,
-                                void **result) {
+backend_status host_plan_create(const host_sink *sink, const host_problem *given, void **result) {
     const host_problem wide = widened(given), *problem = &wide;
     host_plan plan = {
-        .operation =
-            operation == HOST_REDUCE && problem->types[ROLE_OFFSETS] ? HOST_SEGMENTS : operation,
+        .sink = sink,
         .decisive = -1,
         .group_length = 1,
         .span = {.width = 1, .exclusive = problem->exclusive, .step = problem->reverse ? -1 : 1},
@@ -233,17 +248,15 @@ backend_status host_plan_create(host_operation operation, const host_problem *gi
             problem->types[ROLE_HEADS] || problem->types[ROLE_KEYS] || problem->types[ROLE_OFFSETS],
     };
     backend_status status = host_isa_choose(&plan.isa);
-    if (!status && operation != HOST_FINDALL) status = settle_operator(&plan, problem);
+    if (!status && sink != &sink_matches) status = settle_operator(&plan, problem);
     for (grid_role role = ROLE_DST; !status && role < ROLE_COUNT; role++)
         if (problem->types[role]) status = settle_format(&plan, problem, role);
     if (!status) status = settle_lengths(&plan, problem->algorithm);
+    if (!status) status = settle_strategy(&plan, problem->algorithm);
     if (status) return status;
     FOR_EACH_ROLE(role, plan.given & ROLES_STAGED) {
         plan.formats[role].access = access_of(&plan, role);
     }
-    const host_format *src = &plan.formats[ROLE_SRC];
-    plan.keeps_type = plan.operation == HOST_SCAN && src->type && !src->is_index &&
-                      src->type == plan.formats[ROLE_DST].type;
     plan.plain = is_plain(&plan);
 
     *result = malloc(sizeof plan);

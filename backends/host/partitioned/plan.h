@@ -2,10 +2,10 @@
 #ifndef AKSCAN_HOST_PLAN_H
 #define AKSCAN_HOST_PLAN_H
 
-#include "host/kernels.h"
+#include "sink.h"
 
 /* Data passes through buffers of this size, which stay in the first-level cache. */
-enum { HOST_BLOCK_BYTES = 8192 };
+enum { HOST_BLOCK_BYTES = 8192, HOST_MOST_PICKED = HOST_BLOCK_BYTES / sizeof(int64_t) };
 
 /* How the elements of a view become those that kernels work on, or for an output the reverse. */
 typedef struct {
@@ -16,19 +16,14 @@ typedef struct {
     host_access access;    /* By which the kernels take dense elements where they lie. */
 } host_format;
 
-typedef enum {
-    HOST_SCAN,
-    HOST_REDUCE,
-    HOST_FINDALL,
-    HOST_RUNS,    /* A reduction of each run of keys or heads. */
-    HOST_SEGMENTS /* And of each segment between offsets. */
-} host_operation;
+typedef struct host_strategy host_strategy;
 
 /* What a running value has beside its number. */
 typedef enum { PAIRED_NOT, PAIRED_POSITION, PAIRED_FACTOR } host_pairing;
 
 typedef struct {
-    host_operation operation;
+    const host_sink *sink;
+    const host_strategy *strategy;
     const host_isa *isa;
     role_set given;
     host_format formats[ROLE_COUNT];
@@ -37,6 +32,7 @@ typedef struct {
     host_pairing pairing;
 
     const host_vector_kernels *vector; /* Or NULL. */
+    const host_loop_kernels *loops;    /* Likewise. */
     host_serial_kernel *serial;
     host_callback callback;
     host_adjust *scale, *skip; /* The second is NULL unless NaNs are to be replaced. */
@@ -51,10 +47,9 @@ typedef struct {
     bool has_identity;
     bool multiplies; /* Floats, in a product or a recurrence. */
     bool is_product;
-    bool keeps_type; /* A scan whose src and dst have one built-in type. */
-    bool reorders;   /* The order of operands changes no value. */
-    bool costly;     /* The operator, not memory, sets the pace. */
-    bool plain;      /* A scan that needs nothing of the job but one vector kernel. */
+    bool reorders; /* The order of operands changes no value. */
+    bool costly;   /* The operator, not memory, sets the pace. */
+    bool plain;    /* A scan that needs nothing of the job but one vector kernel. */
 
     host_span span; /* What all of its spans have in common; quicker to copy than to clear one. */
     int64_t group_length; /* The elements that a vector kernel takes at a time; else 1. */
@@ -64,7 +59,7 @@ typedef struct {
 } host_plan;
 
 /* The plan is from malloc. With no operator, a scan is a recurrence. */
-backend_status host_plan_create(host_operation operation, const host_problem *problem, void **plan);
+backend_status host_plan_create(const host_sink *sink, const host_problem *problem, void **plan);
 
 /* A sum's identity is -0, unless the thread rounds downward: there +0 + -0 is -0, and +0 serves. */
 static inline const void *host_identity(const host_plan *plan) {

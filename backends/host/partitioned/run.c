@@ -1,59 +1,8 @@
-/* Runs a call: picks the schedule, all of which give the same bits. */
-#include "host/pool.h"
+/* What the core calls: an algorithm for each operation, which differ in their sinks. */
 #include "tile_totals.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct {
-    const host_job *job;
-    int64_t batch;
-    atomic_int_fast64_t next;
-} strip_queue;
-
-static void walk_strips(void *context, bool is_caller) {
-    (void)is_caller;
-    strip_queue *queue = context;
-    const host_job *job = queue->job;
-    for (int64_t first; (first = atomic_fetch_add(&queue->next, queue->batch)) < job->strips;)
-        for (int64_t strip = first; strip < host_min(first + queue->batch, job->strips); strip++)
-            tile_walk_strip(job, strip);
-    host_stream_fence();
-}
-
-static void share_strips(const host_job *job) {
-    int64_t elements = job->call->slices * job->call->length / job->strips + 1;
-    int64_t batch = host_min(4 * job->plan->tile_length / elements, job->strips / job->threads / 4);
-    strip_queue queue = {.job = job, .batch = host_max(batch, 1)};
-    pool_run((int)host_min(job->threads, job->strips), walk_strips, &queue);
-}
-
-/* Whole strips need no folding and no totals, but too few of them would leave threads idle. */
-static bool should_share_tiles(const host_job *job) {
-    if (job->threads == 1 || job->tiles == 1 || job->strips > HOST_MAX_SHARED_STRIPS) return false;
-    if (job->plan->callback.combine && job->plan->operation != HOST_REDUCE)
-        return 2 * job->strips <= job->threads;
-    return job->strips < 8 * job->threads;
-}
-
-__attribute__((noinline)) static void run_job(const host_plan *plan, const grid *call, int threads,
-                                              void *workspace, void *context) {
-    host_job job;
-    job_prepare(&job, plan, call, threads, context);
-    bool shares_tiles = should_share_tiles(&job);
-    void *borrowed = shares_tiles && !workspace ? host_borrow(totals_size(&job)) : NULL;
-    if (borrowed) workspace = borrowed;
-
-    if (!shares_tiles || !workspace)
-        share_strips(&job);
-    else if (plan->operation == HOST_REDUCE)
-        single_pass_reduce(&job, workspace);
-    else if (plan->callback.combine)
-        callback_scan(&job, workspace);
-    else
-        single_pass_scan(&job, workspace);
-    host_return(borrowed);
-}
 
 static void *memory_of(const grid *call, grid_role role) {
     return (char *)call->views[role].data + call->views[role].offset;
@@ -86,16 +35,11 @@ static bool run_plain(const host_plan *plan, const grid *call) {
     return true;
 }
 
-static backend_status run(const void *plan, const grid *call, int threads, void *workspace,
+static backend_status run(const void *given, const grid *call, int threads, void *workspace,
                           void *context) {
-    if (!call->slices || run_plain(plan, call)) return BACKEND_OK;
-    grid in_place;
-    if (transpose_source(plan, call, threads)) {
-        in_place = *call;
-        in_place.views[ROLE_SRC] = call->views[ROLE_DST];
-        call = &in_place;
-    }
-    run_job(plan, call, threads, workspace, context);
+    const host_plan *plan = given;
+    if (call->slices && !run_plain(plan, call))
+        job_run(plan->strategy, plan, call, threads, workspace, context);
     return BACKEND_OK;
 }
 
@@ -123,29 +67,31 @@ static backend_status run_flushing(const void *plan, const grid *call, int threa
     return status;
 }
 
-/* Rounded up, so that a call which grows a little finds its scratch large enough. */
+/* Rounded up, so that a vector which grows a little finds its scratch large enough. */
 static int64_t size_class(int64_t count) {
     return count <= 1 ? 1 : INT64_C(1) << (64 - __builtin_clzll((uint64_t)count - 1));
 }
 
 static size_t workspace_bytes(const void *plan, const grid *call) {
-    return totals_most_size(plan, size_class(call->slices), size_class(call->length));
+    if (call->outer_rank) return totals_most_size(plan, call->slices, call->length);
+    return totals_most_size(plan, 1, size_class(call->length));
 }
 
 static backend_status plan_scan(const host_problem *problem, void **plan) {
-    return host_plan_create(HOST_SCAN, problem, plan);
+    return host_plan_create(&sink_each_element, problem, plan);
 }
 
 static backend_status plan_reduce(const host_problem *problem, void **plan) {
-    return host_plan_create(HOST_REDUCE, problem, plan);
+    return host_plan_create(problem->types[ROLE_OFFSETS] ? &sink_segments : &sink_total, problem,
+                            plan);
 }
 
 static backend_status plan_findall(const host_problem *problem, void **plan) {
-    return host_plan_create(HOST_FINDALL, problem, plan);
+    return host_plan_create(&sink_matches, problem, plan);
 }
 
 static backend_status plan_runs(const host_problem *problem, void **plan) {
-    return host_plan_create(HOST_RUNS, problem, plan);
+    return host_plan_create(&sink_runs, problem, plan);
 }
 
 const host_algorithm host_recurrence = {plan_scan, free, workspace_bytes, run_flushing};

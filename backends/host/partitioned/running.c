@@ -12,6 +12,13 @@ static void repeat(void *row, const void *value, size_t size, int64_t width) {
         memcpy(values + done, values, done < bytes - done ? done : bytes - done);
 }
 
+void running_pad(const host_job *job, grid_role role, void *from, size_t bytes) {
+    const host_plan *plan = job->plan;
+    if (bytes)
+        repeat(from, role == ROLE_EXTRA ? plan->one : job->identity, plan->size,
+               (int64_t)(bytes / plan->size));
+}
+
 void running_pair(const host_job *job, int64_t width, host_running *running, int64_t position) {
     const host_plan *plan = job->plan;
     if (plan->pairing)
@@ -90,26 +97,35 @@ void running_leave_tile(const host_job *job, int64_t width, host_running *runnin
     settle_between_tiles(job, width, running);
 }
 
+static inline double real_at(const host_plan *plan, const void *reals, int index) {
+    return plan->real_size == sizeof(float) ? ((const float *)reals)[index]
+                                            : ((const double *)reals)[index];
+}
+
 /* Of one number; of a complex one, within a factor of two. */
-static double magnitude(const host_plan *plan, const void *number) {
-    double sum = 0;
-    for (size_t part = 0; part < plan->size / plan->real_size; part++)
-        sum += fabs(plan->real_size == sizeof(float) ? ((const float *)number)[part]
-                                                     : ((const double *)number)[part]);
-    return sum;
+static inline double magnitude(const host_plan *plan, const void *number) {
+    double imaginary = plan->size > plan->real_size ? real_at(plan, number, 1) : 0;
+    return fabs(real_at(plan, number, 0)) + fabs(imaginary);
 }
 
 bool running_can_join(const host_job *job, const host_running *running, const host_running *total) {
     const host_plan *plan = job->plan;
-    if (!plan->multiplies) return true;
-    double state = magnitude(plan, running->present ? running->values : job->identity);
-    if (plan->is_product)
-        return !total->is_lost ||
-               (state == 0 && !total->restarts && isfinite(magnitude(plan, total->values)));
-    double factor = magnitude(plan, running_base(job, total));
-    if (isnan(factor)) return false;
-    return total->restarts || factor >= (plan->real_size == sizeof(float) ? FLT_MIN : DBL_MIN) ||
-           !(magnitude(plan, total->values) < state * HOST_UNHARMED_SHARE);
+    if (plan->is_product && total->is_lost)
+        return running->present && magnitude(plan, running->values) == 0 && !total->restarts &&
+               isfinite(magnitude(plan, total->values));
+    if (plan->pairing != PAIRED_FACTOR) return true;
+    const char *states = running->values, *terms = total->values;
+    const char *factors = running_base(job, total);
+    double least = plan->real_size == sizeof(float) ? FLT_MIN : DBL_MIN;
+    bool has_states = running->present && !total->restarts;
+    for (size_t at = 0; at < (size_t)job->strip_width * plan->size; at += plan->size) {
+        double factor = magnitude(plan, factors + at);
+        if (isnan(factor) ||
+            (has_states && factor < least &&
+             magnitude(plan, terms + at) < magnitude(plan, states + at) * HOST_UNHARMED_SHARE))
+            return false;
+    }
+    return true;
 }
 
 void running_join(const host_job *job, int64_t width, host_running *running,

@@ -104,7 +104,7 @@ static const uint8_t *mark(const host_job *job, const host_block *block, uint8_t
         mark_keys(job, block, buffer);
     else
         mark_offsets(job, block, buffer);
-    if (job->plan->operation == HOST_RUNS && !block->position) *buffer = 0; /* No run ends there. */
+    if (job->plan->sink->counts && !block->position) *buffer = 0; /* No run ends there. */
     return memchr(heads, 1, (size_t)(block->rows * block->width)) ? heads : NULL;
 }
 

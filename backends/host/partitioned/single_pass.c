@@ -60,7 +60,7 @@ static void scan_from(const tile_totals *totals, const cursor *at, const host_bl
     else
         tile_scan(job, tile, &running);
     if (!job->plan->multiplies) return;
-    running_round(job, 1, &running, &running);
+    running_round(job, job->strip_width, &running, &running);
     totals_write_end(totals, at->strip, at->tile, &running);
 }
 
@@ -135,7 +135,7 @@ static void scan_tiles(void *context, bool is_caller) {
             totals_write(totals, fresh.strip, fresh.tile, &total);
             totals_entry *entry = totals_at(totals, fresh.strip, fresh.tile);
             fresh.is_visited = atomic_fetch_or(&entry->state, PUBLISHED);
-            if (ends_lacking(job, &fresh.block, &total)) fresh = no_ticket;
+            if (tile_is_idle(job, &fresh.block, &total)) fresh = no_ticket;
         }
         ready = is_long ? held : fresh;
         if (is_long) held = fresh;
@@ -185,6 +185,6 @@ void single_pass_reduce(const host_job *job, void *scratch) {
             host_block block = job_tile(job, strip, tile);
             tile_join(job, &block, &running, &total);
         }
-        tile_end_strip(job, &first, &running);
+        job->plan->sink->end_strip(job, &first, &running);
     }
 }

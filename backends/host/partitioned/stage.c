@@ -245,6 +245,10 @@ static void *dense_memory(const host_job *job, const host_view *view, const host
     return pointer(address_of(job->call, view, block->slice, block->position));
 }
 
+char *stage_address(const host_job *job, grid_role role, int64_t slice, int64_t position) {
+    return pointer(address_of(job->call, &job->views[role], slice, position));
+}
+
 host_reach stage_reach(const host_job *job, grid_role role, const host_block *block) {
     const host_view *view = &job->views[role];
     int64_t size = (int64_t)view->format->size;

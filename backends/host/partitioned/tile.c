@@ -3,14 +3,10 @@
 
 #include <string.h>
 
-static host_block first_row(const host_block *tile) {
-    return (host_block){.slice = tile->slice, .width = tile->width, .rows = 1};
-}
-
 void tile_begin_strip(const host_job *job, const host_block *tile, host_running *running) {
     *running = (host_running){.values = running->values};
     if (job->plan->formats[ROLE_CARRY_IN].given) {
-        host_block row = first_row(tile);
+        host_block row = job_first_row(tile);
         const void *carries = stage_load(job, ROLE_CARRY_IN, &row, running->values);
         memmove(running->values, carries, (size_t)row.width * job->plan->size);
         running_pair(job, row.width, running, -1);
@@ -20,29 +16,9 @@ void tile_begin_strip(const host_job *job, const host_block *tile, host_running 
     }
 }
 
-static void store_totals(const host_job *job, const host_block *row, host_running *running) {
-    const host_plan *plan = job->plan;
-    running_round(job, row->width, running, running);
-    if (!running->present) running_fill(job, row->width, running, job->neutral);
-    if (plan->formats[ROLE_CARRY_OUT].given) stage_store(job, ROLE_CARRY_OUT, row, running->values);
-    if (plan->operation != HOST_REDUCE) return;
-    if (plan->formats[ROLE_DST].given) stage_store(job, ROLE_DST, row, running->values);
-    if (plan->pairing != PAIRED_POSITION) return;
-    int64_t *positions = running_base(job, running);
-    for (int64_t at = 0; at < row->width; at++) positions[at] = host_max(positions[at], -1);
-    stage_store(job, ROLE_INDICES, row, positions);
-}
-
-void tile_end_strip(const host_job *job, const host_block *tile, host_running *running) {
-    host_operation operation = job->plan->operation;
-    host_block row = first_row(tile);
-    if (operation == HOST_RUNS) runs_end_strip(job, running);
-    if (operation == HOST_RUNS || operation == HOST_FINDALL)
-        stage_store(job, ROLE_CARRY_OUT, &row, &running->count);
-    else if (operation == HOST_SEGMENTS)
-        segments_end_strip(job, tile);
-    else if (operation == HOST_REDUCE || job->plan->formats[ROLE_CARRY_OUT].given)
-        store_totals(job, &row, running);
+bool tile_is_idle(const host_job *job, const host_block *tile, const host_running *total) {
+    return job->sink.passes_over && !total->restarts && !total->is_lost && tile->position &&
+           tile->position + tile->rows < job->call->length && job->sink.passes_over(job, tile);
 }
 
 bool tile_is_decided(const host_job *job, const host_running *running) {
@@ -60,9 +36,7 @@ static host_reach just_ahead(const host_job *job, grid_role role, const host_blo
                              const host_block *upcoming) {
     /* With no stores to share the memory's queues, a short lead is faster. A fold that keeps its
      * order reads several lines at once, and needs more. */
-    int64_t lead = job->plan->operation != HOST_REDUCE ? HOST_PREFETCH_BYTES
-                   : job->plan->reorders               ? 512
-                                                       : 1536;
+    int64_t lead = job->sink.scan ? HOST_PREFETCH_BYTES : job->plan->reorders ? 512 : 1536;
     host_access access;
     bool turns = upcoming && block->rows * (int64_t)job->plan->formats[ROLE_SRC].size > 2 * lead;
     uintptr_t next = turns ? (uintptr_t)stage_direct(job, role, upcoming, &access) : 0;
@@ -101,23 +75,14 @@ static host_prefetch prefetch_after(const host_job *job, const host_block *block
     return prefetch;
 }
 
-static const block_steps *steps_of(const host_job *job) {
-    static const block_steps *const steps[] = {[HOST_SCAN] = &block_combining,
-                                               [HOST_REDUCE] = &block_combining,
-                                               [HOST_FINDALL] = &findall_counting,
-                                               [HOST_RUNS] = &runs_ending,
-                                               [HOST_SEGMENTS] = &segments_ending};
-    return steps[job->plan->operation];
-}
-
 static void scan_rest(const host_job *job, const host_block *tile, int64_t row,
                       host_running *running) {
     for (; row < tile->rows; row += job->block_rows) {
         host_block block = block_at(job, tile, row);
         host_prefetch prefetch = prefetch_after(job, &block, NULL);
-        steps_of(job)->scan(job, &block, running, &prefetch);
+        job->sink.scan(job, &block, running, &prefetch);
     }
-    if (tile->position + tile->rows == job->call->length) tile_end_strip(job, tile, running);
+    if (tile->position + tile->rows == job->call->length) job->sink.end_strip(job, tile, running);
 }
 
 static void fold_rest(const host_job *job, const host_block *tile, int64_t row,
@@ -125,7 +90,7 @@ static void fold_rest(const host_job *job, const host_block *tile, int64_t row,
     for (; row < tile->rows; row += job->block_rows) {
         host_block block = block_at(job, tile, row);
         host_prefetch prefetch = prefetch_after(job, &block, NULL);
-        steps_of(job)->fold(job, &block, total, &prefetch);
+        job->sink.fold(job, &block, total, &prefetch);
     }
 }
 
@@ -172,8 +137,8 @@ static void fold_last_segment(const host_job *job, const host_block *tile, host_
  * this one probably will: then the tile is only prefetched, and its end folded. */
 void tile_scan_and_fold(const host_job *job, const host_block *scanned, host_running *running,
                         const host_block *folded, host_running *total, const host_block *upcoming) {
-    const block_steps *steps = steps_of(job);
-    bool expects_head = total->restarts && job->plan->operation != HOST_RUNS;
+    const host_sink *sink = &job->sink;
+    bool expects_head = total->restarts && !sink->counts;
     open_total(job, total);
     if (expects_head && folded == scanned) fold_last_segment(job, folded, total);
     host_reach offsets = segments_reach(job, folded);
@@ -187,10 +152,12 @@ void tile_scan_and_fold(const host_job *job, const host_block *scanned, host_run
             prefetch.other = offsets;
             offsets.at += (uintptr_t)offsets.bytes;
         }
-        if (expects_head)
-            steps->scan(job, &scan, running, &prefetch);
-        else
-            steps->scan_and_fold(job, &scan, running, &fold, total, &prefetch);
+        if (!expects_head && sink->scan_and_fold) {
+            sink->scan_and_fold(job, &scan, running, &fold, total, &prefetch);
+            continue;
+        }
+        if (!expects_head) sink->fold(job, &fold, total, &(host_prefetch){0});
+        sink->scan(job, &scan, running, &prefetch);
     }
     if (!expects_head)
         fold_rest(job, folded, row, total);
@@ -224,7 +191,7 @@ void tile_walk_strip(const host_job *job, int64_t strip) {
     host_block tile = job_tile(job, strip, 0);
     tile_begin_strip(job, &tile, &running);
 
-    bool reduces = job->plan->operation == HOST_REDUCE;
+    bool reduces = !job->sink.scan;
     bool ends_as_total = job->plan->exact || job->nests || job->tiles == 1;
     for (int64_t index = 0; index < job->tiles && !(reduces && tile_is_decided(job, &running));
          index++) {
@@ -241,5 +208,5 @@ void tile_walk_strip(const host_job *job, int64_t strip) {
             scan_and_join(job, &tile, &running);
         }
     }
-    if (reduces) tile_end_strip(job, &tile, &running);
+    if (reduces) job->sink.end_strip(job, &tile, &running);
 }

@@ -30,7 +30,7 @@ size_t totals_most_size(const host_plan *plan, int64_t slices, int64_t length) {
      * elements of a slice's. */
     int64_t rows = host_max(plan->tile_length / host_max(slices, 1), HOST_MIN_TILE_ROWS);
     if (plan->settle) rows = host_min(rows, HOST_TILE_STEPS);
-    if (slices > 1 && length > rows && !plan->segmented && !plan->multiplies) {
+    if (slices > 1 && length > rows && !plan->segmented && !plan->is_product) {
         double columns = (double)host_min(slices, HOST_MAX_SHARED_STRIPS * HOST_TILED_ROW_BYTES);
         double values = columns * ((double)length / (double)rows + 2) * (double)pair_size(plan);
         double limited = plan->settle ? strips * (double)length / HOST_TILE_STEPS : 0;
@@ -89,18 +89,24 @@ void totals_read(const tile_totals *totals, int64_t strip, int64_t tile, host_ru
         memcpy(running_base(job, running), entry->values + bytes, width * job->plan->beside_size);
 }
 
+static char *end_of(const host_job *job, totals_entry *entry) {
+    return entry->values + (size_t)job->strip_width * (job->plan->size + job->plan->beside_size);
+}
+
 void totals_write_end(const tile_totals *totals, int64_t strip, int64_t tile,
                       const host_running *running) {
-    const host_plan *plan = totals->job->plan;
+    const host_job *job = totals->job;
     totals_entry *entry = totals_at(totals, strip, tile);
-    memcpy(entry->values + plan->size + plan->beside_size, running->values, plan->size);
+    memcpy(end_of(job, entry), running->values, (size_t)job->strip_width * job->plan->size);
     atomic_store_explicit(&entry->has_ended, true, memory_order_release);
 }
 
 void totals_await_end(const tile_totals *totals, int64_t strip, int64_t tile,
                       host_running *running) {
-    const host_plan *plan = totals->job->plan;
+    const host_job *job = totals->job;
     totals_entry *entry = totals_at(totals, strip, tile);
     while (!atomic_load_explicit(&entry->has_ended, memory_order_acquire)) sched_yield();
-    running_fill(totals->job, 1, running, entry->values + plan->size + plan->beside_size);
+    memcpy(running->values, end_of(job, entry), (size_t)job->strip_width * job->plan->size);
+    running_pair(job, job->strip_width, running, HOST_NOWHERE);
+    running->present = true;
 }

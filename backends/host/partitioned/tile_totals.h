@@ -12,7 +12,7 @@ typedef struct {
     atomic_bool has_ended;
     bool present, restarts, is_lost;
     int64_t count;
-    /* Then their other halves, if they are pairs; then, if they multiply, the tile's last one. */
+    /* Then their other halves, if they are pairs; then, if they multiply, the tile's last ones. */
     char values[];
 } totals_entry;
 
@@ -39,7 +39,7 @@ void totals_write(const tile_totals *totals, int64_t strip, int64_t tile,
                   const host_running *running);
 void totals_read(const tile_totals *totals, int64_t strip, int64_t tile, host_running *running);
 
-/* The running value after a tile of one slice, for those whom its total does not serve. Reading
+/* The running values after a tile, for those whom its total does not serve. Reading
  * waits until the tile has been scanned. */
 void totals_write_end(const tile_totals *totals, int64_t strip, int64_t tile,
                       const host_running *running);

@@ -1,5 +1,5 @@
 /* A findall as a scan of counts: folding a block counts its matches, scanning it stores them. */
-#include "job.h"
+#include "../job.h"
 
 static void count_matches(const host_job *job, const host_block *block, host_running *total,
                           const host_prefetch *prefetch) {
@@ -21,7 +21,7 @@ static void store_matches(const host_job *job, const host_block *block, host_run
     }
     host_buffer buffer;
     const uint8_t *flags = stage_load(job, ROLE_SRC, block, buffer.bytes);
-    int64_t positions[HOST_BLOCK_BYTES / sizeof(int64_t)];
+    int64_t positions[HOST_MOST_PICKED];
     size_t pace = ahead ? job->plan->formats[ROLE_SRC].size : 0;
     int64_t found = (int64_t)job->plan->isa->moves->compact(positions, flags, (size_t)block->rows,
                                                             block->position,
@@ -36,11 +36,13 @@ static void store_matches(const host_job *job, const host_block *block, host_run
     running->count += found;
 }
 
-static void store_and_count(const host_job *job, const host_block *scanned, host_running *running,
-                            const host_block *folded, host_running *total,
-                            const host_prefetch *prefetch) {
-    count_matches(job, folded, total, prefetch);
-    store_matches(job, scanned, running, prefetch);
+static void store_count(const host_job *job, const host_block *tile, host_running *running) {
+    host_block row = job_first_row(tile);
+    stage_store(job, ROLE_CARRY_OUT, &row, &running->count);
 }
 
-const block_steps findall_counting = {store_matches, count_matches, store_and_count};
+const host_sink sink_matches = {.scan = store_matches,
+                                .fold = count_matches,
+                                .end_strip = store_count,
+                                .picks = true,
+                                .counts = true};

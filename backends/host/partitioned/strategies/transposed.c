@@ -1,8 +1,8 @@
 /* A scan whose source runs along another axis than its destination would use a few bytes of each
  * cache line at a time. Instead it copies the source there, square by square, and scans in place.
  */
+#include "../strategy.h"
 #include "host/pool.h"
-#include "job.h"
 
 #include <stdatomic.h>
 #include <string.h>
@@ -75,8 +75,16 @@ static void copy_squares(void *context, bool is_caller) {
     host_stream_fence();
 }
 
-bool transpose_source(const host_plan *plan, const grid *call, int threads) {
-    if (!plan->keeps_type || call->outer_rank + call->inner_rank < 2) return false;
+static bool applies(const host_job *job) {
+    size_t size = job->plan->formats[ROLE_SRC].size;
+    int src_axis = dense_axis(job->call, ROLE_SRC, size);
+    int dst_axis = dense_axis(job->call, ROLE_DST, size);
+    return src_axis >= 0 && dst_axis >= 0 && src_axis != dst_axis;
+}
+
+static void run(const host_job *job, void *workspace) {
+    const host_plan *plan = job->plan;
+    const grid *call = job->call;
     size_t size = plan->formats[ROLE_SRC].size;
     transposition shared = {
         .plan = plan,
@@ -87,13 +95,16 @@ bool transpose_source(const host_plan *plan, const grid *call, int threads) {
         .squares = 1,
         .streaming = call->slices * call->length >= plan->stream_length,
     };
-    if (shared.src_axis < 0 || shared.dst_axis < 0 || shared.src_axis == shared.dst_axis)
-        return false;
     for (int axis = 0; axis < call->outer_rank + call->inner_rank; axis++) {
         bool is_cut = axis == shared.src_axis || axis == shared.dst_axis;
         shared.counts[axis] = host_divide_up(call->extents[axis], is_cut ? shared.side : 1);
         shared.squares *= shared.counts[axis];
     }
-    pool_run(job_threads(plan, call, threads), copy_squares, &shared);
-    return true;
+    pool_run(job->threads, copy_squares, &shared);
+
+    grid in_place = *call;
+    in_place.views[ROLE_SRC] = call->views[ROLE_DST];
+    job_run(NULL, plan, &in_place, job->threads, workspace, job->context);
 }
+
+const host_strategy strategy_transposed = {"transposed", applies, NULL, run};

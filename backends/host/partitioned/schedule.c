@@ -1,0 +1,50 @@
+/* Shares a job's strips, or their tiles, among threads. Every schedule gives the same bits. */
+#include "host/pool.h"
+#include "tile_totals.h"
+
+typedef struct {
+    const host_job *job;
+    int64_t batch;
+    atomic_int_fast64_t next;
+} strip_queue;
+
+static void walk_strips(void *context, bool is_caller) {
+    (void)is_caller;
+    strip_queue *queue = context;
+    const host_job *job = queue->job;
+    for (int64_t first; (first = atomic_fetch_add(&queue->next, queue->batch)) < job->strips;)
+        for (int64_t strip = first; strip < host_min(first + queue->batch, job->strips); strip++)
+            tile_walk_strip(job, strip);
+    host_stream_fence();
+}
+
+static void share_strips(const host_job *job) {
+    int64_t elements = job->call->slices * job->call->length / job->strips + 1;
+    int64_t batch = host_min(4 * job->plan->tile_length / elements, job->strips / job->threads / 4);
+    strip_queue queue = {.job = job, .batch = host_max(batch, 1)};
+    pool_run((int)host_min(job->threads, job->strips), walk_strips, &queue);
+}
+
+/* Whole strips need no folding and no totals, but too few of them would leave threads idle. */
+static bool should_share_tiles(const host_job *job) {
+    if (job->threads == 1 || job->tiles == 1 || job->strips > HOST_MAX_SHARED_STRIPS) return false;
+    if (job->plan->callback.combine && job->plan->sink->scan)
+        return 2 * job->strips <= job->threads;
+    return job->strips < 8 * job->threads;
+}
+
+void schedule_run(const host_job *job, void *workspace) {
+    bool shares_tiles = should_share_tiles(job);
+    void *borrowed = shares_tiles && !workspace ? host_borrow(totals_size(job)) : NULL;
+    if (borrowed) workspace = borrowed;
+
+    if (!shares_tiles || !workspace)
+        share_strips(job);
+    else if (!job->plan->sink->scan)
+        single_pass_reduce(job, workspace);
+    else if (job->plan->callback.combine)
+        callback_scan(job, workspace);
+    else
+        single_pass_scan(job, workspace);
+    host_return(borrowed);
+}
