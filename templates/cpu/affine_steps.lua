@@ -74,14 +74,6 @@ local STEP = [[
   }
 ]]
 
----@param k Kit
----@return Kit
-local function as_sum(k)
-  local problem = { value = k.problem.number, op = { name = "add" }, map = false }
-  setmetatable(problem, { __index = k.problem })
-  return setmetatable({ problem = problem, value = k.problem.number.c }, { __index = k })
-end
-
 ---Defines STEPS, of which a span needs some and a sweep others.
 ---@param k Kit
 ---@param sum Kit
@@ -114,7 +106,7 @@ end
 ---@return integer? step nil if this problem has no such steps
 ---@return boolean? streams
 function affine_steps.install(k)
-  local sum = as_sum(k)
+  local sum = layout.of_numbers(k, "add")
   local lanes = pack.lanes(sum)
   if k.problem.length_bound < 4 * lanes then return nil end
   if not define_steps(k, sum, pack_access.direction_along(sum)) then return nil end
@@ -128,7 +120,7 @@ end
 ---@param k Kit
 ---@return Kit? # as sweep_packs.install gives it
 function affine_steps.install_sweep(k)
-  local sum = as_sum(k)
+  local sum = layout.of_numbers(k, "add")
   return define_steps(k, sum, pack_access.ACROSS) and pack_access.across(sum) and sum or nil
 end
 

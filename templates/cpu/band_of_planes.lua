@@ -135,7 +135,7 @@ return function(k, shape)
     local lanes = math.min(k.device.vector_bytes // size, planes, 16)
     local facts = hints.addressing(problem, view, {
       planes = planes, lanes = lanes, apart = views.stride(problem, view, 0), room = (steps + slack) * width,
-      side = views.form(view) == "memory" and 8 % size == 0 and lanes > 1 and transposition(k, size, lanes),
+      side = views.form(view) == "memory" and 8 % size == 0 and lanes > 1 and transposition.define(k, size, lanes),
       run = run or "count", used = math.min(lanes, run or problem.length_bound * shape.columns), output = view.output,
       lines = sizes.floor_power(sizes.cdiv(unit * size, 64)), turns_in_line = math.max(64 // (unit * size), 1),
       onward = problem.reverse and "-", short_band = SHORT_BAND_BYTES, lead = k.config.prefetch_bytes,

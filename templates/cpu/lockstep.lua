@@ -157,7 +157,9 @@ function lockstep.pays(problem, device)
   local columns = problem.has_axes and lockstep.can_run(problem, device) and narrow_columns(problem)
   if not columns or problem.slices_bound < 32 * columns * device.compute_units then return false end
   local lacks_packs = problem.op.body ~= nil or problem.op.name == "mul" and problem.multiplies
-  local longest = users_text.is_costly(problem, problem.map) and 512 or 64
+  local is_costly = users_text.is_costly(problem, problem.map) or users_text.is_costly(problem, problem.store)
+  -- Along a row, its last elements go one by one, and a fold has its lanes to put together.
+  local longest = is_costly and 512 or problem.reduces and 128 or 0
   return problem.layout == "columns" or lacks_packs or problem.length_bound <= longest
 end
 
@@ -216,7 +218,7 @@ function lockstep.params(applies)
   return {
     streaming = of_bands(parameters.extend(parameters.streaming, {
       default = function(problem, device)
-        return can_stream(problem) and parameters.streaming.default(problem, device) or 0
+        return can_stream(problem) and parameters.evaluate(parameters.streaming.default, problem, device) or 0
       end,
       try = function(problem) return can_stream(problem) and { 0, 1 } or { 0 } end,
     }), 0, applies),

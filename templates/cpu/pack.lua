@@ -31,6 +31,13 @@ local VECTORS = [[
   AK_FUNCTION T ak_opening(ak_views *io) { return (T){${opening}}; }
 
   AK_FUNCTION bool ak_any_lane(ak_mask mask) {
+      @if test
+      // GCC would gather the flags one by one.
+      #if defined __AVX__ && !defined __clang__
+      typedef long long __attribute__((vector_size(sizeof mask))) words;
+      return !__builtin_ia32_${test}((words)mask, (words)mask);
+      #endif
+      @end
       const union { char${lanes} flags; uint${word_bits}_t words[${words}]; } both = {
           __builtin_convertvector(mask, char${lanes})};
       return both.words[0] | both.words[${words} - 1];
@@ -257,6 +264,7 @@ function pack.install(k)
   k.define(VECTORS, {
     V = k.value, lanes = lanes, word_bits = math.min(8 * lanes, 64), words = (lanes + 7) // 8,
     vector = pack.vector(value, lanes),
+    test = k.device.backend == "cc" and ({ [16] = "ptestz128", [32] = "ptestz256" })[lanes * value.size] or false,
     mask = pack.vector(pack.flag(value), lanes),
     identity = identity,
     opening = k.opening or identity,

@@ -20,6 +20,16 @@ local EACH_LANE = [[
   }
 ]]
 
+---The kit as it would be for plain numbers under a built-in operator, where running values are more than numbers.
+---@param k Kit
+---@param operator string
+---@return Kit
+function layout.of_numbers(k, operator)
+  local problem = { value = k.problem.number, op = { name = operator }, map = false }
+  setmetatable(problem, { __index = k.problem })
+  return setmetatable({ problem = problem, value = k.problem.number.c }, { __index = k })
+end
+
 ---The vector at an address that is aligned only for its elements, to read or assign. PoCL would
 ---split a vloadN into pieces.
 ---@param k Kit

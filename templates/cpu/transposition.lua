@@ -2,6 +2,8 @@
 local pack = require("cpu.pack")
 local types = require("types")
 
+local transposition = {}
+
 local SQUARE = [[
   typedef ${vector} __attribute__((aligned(1), may_alias)) ak_side_${name};
 
@@ -31,12 +33,11 @@ local function interleave(lanes, run, count)
     "    " .. table.concat(lines, " "), "}" }
 end
 
----Defines ak_transpose_NAME, and ak_side_NAME for reading and writing its rows anywhere.
----@param k Kit
+---Statements that transpose an array of vectors named `rows`.
 ---@param size integer of an element: 1, 2, 4 or 8
 ---@param lanes integer
----@return string name which is also the type of a row
-return function(k, size, lanes)
+---@return string[]
+function transposition.rounds(size, lanes)
   -- Shuffles are cheap within blocks of 128 bits, and so are moves of whole blocks.
   local block, rounds = math.min(lanes, 16 // size), {}
   for _, level in ipairs { { run = block, count = lanes // block }, { run = 1, count = block } } do
@@ -44,7 +45,18 @@ return function(k, size, lanes)
       rounds[#rounds + 1] = table.concat(interleave(lanes, level.run, level.count), "\n")
     end
   end
+  return rounds
+end
+
+---Defines ak_transpose_NAME, and ak_side_NAME for reading and writing its rows anywhere.
+---@param k Kit
+---@param size integer of an element
+---@param lanes integer
+---@return string name which is also the type of a row
+function transposition.define(k, size, lanes)
   local vector = pack.vector(types["u" .. 8 * size], lanes)
-  k.define(SQUARE, { name = vector, vector = vector, rounds = rounds })
+  k.define(SQUARE, { name = vector, vector = vector, rounds = transposition.rounds(size, lanes) })
   return vector
 end
+
+return transposition

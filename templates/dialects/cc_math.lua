@@ -388,8 +388,8 @@ local function holes_of(format)
     if hole == "digits" then return digit_table(format) end
     local name = hole:match("^(.*)_series$")
     local variable, low, high, term = table.unpack(SERIES[name])
-    local terms = series.economise(term, format.terms[name], low, high)
-    for at, coefficient in ipairs(terms) do terms[at] = literal(coefficient) end
+    local coefficients, terms = series.economise(term, format.terms[name], low, high), {}
+    for at, coefficient in ipairs(coefficients) do terms[at] = literal(coefficient) end
     return series.evaluate(terms, variable)
   end })
 end

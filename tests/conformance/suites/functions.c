@@ -118,8 +118,18 @@ static const void *values_by(const char *algorithm, const ak_array *x, const ak_
     return array_at(room, 0);
 }
 
-static void check_functions(ak_type type) {
+/* Without FMA the functions are the C library's, whose errors are its own affair. */
+static void need_our_functions(void) {
     if (rig.backend != ON_CC) skip();
+#ifdef __x86_64__
+    const char *isa = getenv("AK_ISA");
+    if (!__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2")) skip();
+    if (isa && (!strcmp(isa, "baseline") || !strcmp(isa, "sse2"))) skip();
+#endif
+}
+
+static void check_functions(ak_type type) {
+    need_our_functions();
     ak_array *x = array_new(type, SHAPE(SAMPLES, 1)), *x1 = array_like(x);
     draw(type, x, x1);
     const void *alone = values_by("carry_loop items_per_thread=1", x, x1);
@@ -155,7 +165,7 @@ TEST(doubles_are_within_their_errors) {
 }
 
 TEST(whole_powers_and_their_logarithms_are_exact) {
-    if (rig.backend != ON_CC) skip();
+    need_our_functions();
     const char *map = "int wrong = 0;\n"
                       "long power = 1;\n"
                       "for (int n = 0; power < 1L << 53; n++, power *= x)\n"
