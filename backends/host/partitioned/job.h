@@ -9,8 +9,8 @@
 #include "plan.h"
 
 enum {
-    /* A sweep is cut into tiles only if its rows are at most so wide, and then into tiles of at
-     * least so many rows. Together they bound the scratch. */
+    /* A sweep is cut into tiles only if its rows are at most so wide, or for a reduction fit a
+     * block, and then into tiles of at least so many rows. Together they bound the scratch. */
     HOST_TILED_ROW_BYTES = 3072,
     HOST_MIN_TILE_ROWS = 128,
     HOST_MAX_SHARED_STRIPS = 256 /* With more, each goes to one thread. */
@@ -48,7 +48,7 @@ typedef struct {
 
 /* Room for a row of running values with all its bases. */
 typedef struct {
-    host_buffer halves[2];
+    host_buffer rows[3];
 } host_rows;
 
 typedef enum {

@@ -175,8 +175,9 @@ void single_pass_reduce(const host_job *job, void *scratch) {
     tile_queue shared = {.totals = totals_open(job, scratch)};
     pool_run((int)host_min(job->threads, job->strips * job->tiles), fold_tiles, &shared);
 
-    host_buffer buffers[2];
-    host_running running = {.values = buffers[0].bytes}, total = {.values = buffers[1].bytes};
+    host_rows rows;
+    host_buffer buffer;
+    host_running running = {.values = &rows}, total = {.values = buffer.bytes};
     for (int64_t strip = 0; strip < job->strips; strip++) {
         host_block first = job_tile(job, strip, 0);
         totals_read(&shared.totals, strip, TOTALS_START, &running);

@@ -31,7 +31,7 @@ size_t totals_most_size(const host_plan *plan, int64_t slices, int64_t length) {
     int64_t rows = host_max(plan->tile_length / host_max(slices, 1), HOST_MIN_TILE_ROWS);
     if (plan->settle) rows = host_min(rows, HOST_TILE_STEPS);
     if (slices > 1 && length > rows && !plan->segmented && !plan->is_product) {
-        double columns = (double)host_min(slices, HOST_MAX_SHARED_STRIPS * HOST_TILED_ROW_BYTES);
+        double columns = (double)host_min(slices, HOST_MAX_SHARED_STRIPS * HOST_BLOCK_BYTES);
         double values = columns * ((double)length / (double)rows + 2) * (double)pair_size(plan);
         double limited = plan->settle ? strips * (double)length / HOST_TILE_STEPS : 0;
         double entries = 2 * (columns * tiles + strips) + limited;

@@ -28,7 +28,9 @@ static bool has_tiles(const host_job *job) {
     const host_plan *plan = job->plan;
     bool saves_operations = plan->costly && plan->vector && job->run >= 4 * plan->group_length &&
                             job->call->length <= 1 << 14;
-    return job->run * (int64_t)(plan->size + plan->beside_size) <= HOST_TILED_ROW_BYTES &&
+    /* A tile that is only folded need not stay in the cache. */
+    int64_t widest = plan->sink->scan || plan->pairing ? HOST_TILED_ROW_BYTES : HOST_BLOCK_BYTES;
+    return job->run * (int64_t)(plan->size + plan->beside_size) <= widest &&
            job->run <= plan->block_length && job->call->length > 4 * HOST_MIN_TILE_ROWS &&
            !plan->segmented && !saves_operations;
 }

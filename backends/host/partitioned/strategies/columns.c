@@ -101,7 +101,8 @@ __attribute__((noinline)) static void run_copied(walk *self, bool opens, bool is
 static void aim(walk *self, size_t left, const host_prefetch *next) {
     host_columns *call = &self->call;
     const host_columns_part *read = call->folded.src ? &call->folded : &call->scanned;
-    size_t lead = call->pitch == call->bytes ? LEAD_BYTES : call->pitch;
+    size_t lead =
+        call->pitch == call->bytes ? LEAD_BYTES : (LEAD_BYTES / call->bytes + 1) * call->pitch;
     bool turns = left <= lead && next->dense.at && call->pitch == call->bytes;
     call->ahead[0] = (turns ? next->dense.at - left : (uintptr_t)read->src) + lead;
     call->ahead[1] = call->factor
