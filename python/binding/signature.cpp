@@ -37,12 +37,11 @@ struct Parameters {
 // A letter for each of Python's own types of number; 0 for all else, and for very large integers.
 char letter_of_number(PyObject *value) {
     int overflow = 0;
-    if (PyLong_CheckExact(value))
-        return PyLong_AsLongLongAndOverflow(value, &overflow), overflow ? 0 : 'I';
-    return PyFloat_CheckExact(value)     ? 'F'
-           : PyBool_Check(value)         ? 'B'
-           : PyComplex_CheckExact(value) ? 'C'
-                                         : 0;
+    if (PyLong_CheckExact(value) && (PyLong_AsLongLongAndOverflow(value, &overflow), !overflow))
+        return 'I';
+    if (PyFloat_CheckExact(value)) return 'F';
+    if (PyBool_Check(value)) return 'B';
+    return PyComplex_CheckExact(value) ? 'C' : '\0';
 }
 
 class Signature {

@@ -215,7 +215,7 @@ static void sort_short_slices(void *context, bool is_caller) {
     const grid *call = job->call;
     sort_bench bench = sort_take_bench(job, &self->benches_taken);
     size_t seat = (size_t)((char *)bench.words - job->benches) / job->bench_bytes;
-    char *copies[SORT_MAX_COLUMNS];
+    char *copies[SORT_MAX_COLUMNS] = {0};
     for (int at = 0; at < job->column_count; at++)
         copies[at] = job->columns[at].copy + seat * in_lines(call->length, job->columns[at].size);
     int64_t batch = host_divide_up(BATCH_LENGTH, call->length);

@@ -239,7 +239,8 @@ static bool tally_whole(const sort_job *job, sort_span span) {
         if (!is_ready && job->key.size > 1) return false;
         columns[at] = is_ready ? dense : sort_take_input(job->call, column, span, column->copy);
     }
-    sort_bench bench = sort_take_bench(job, &(atomic_int){0});
+    atomic_int taken = 0;
+    sort_bench bench = sort_take_bench(job, &taken);
     return sort_by_tally(job, &bench, columns, span, (uint8_t *)job->columns[0].copy);
 }
 

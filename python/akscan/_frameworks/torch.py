@@ -43,7 +43,8 @@ _NO_GRADIENT = (
 )
 _RECORDED = Traits(derivative=_NO_GRADIENT)
 CPU = torch.device("cpu")
-_empty_on_cpu = _C._dynamo.guards._empty_strided_cpu
+_guards: Any = _C._dynamo.guards
+_empty_on_cpu = _guards._empty_strided_cpu
 
 
 def type_of(dtype: DType) -> Type:
