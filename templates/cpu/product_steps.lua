@@ -135,6 +135,7 @@ function product_steps.suit(problem, device)
   end
   return problem.op.name == "mul" and problem.multiplies and problem.stores_each and problem.layout == "whole"
       and device.kind == "cpu" and device.fp64 and device.vector_bytes >= 16
+      and not device.interpreted -- Oclgrind's search for uninitialised values dies on these steps.
       and not (problem.segmented or problem.map or problem.store or problem.view.scale or problem.skip_nan)
       and is_plain(problem.view.src) and is_plain(problem.view.dst)
 end
