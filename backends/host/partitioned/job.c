@@ -15,7 +15,7 @@ void job_flip(host_job *job, grid_role role, int axis) {
 void job_view(host_job *job, const grid *call) {
     job->call = call;
     int rank = call->outer_rank + call->inner_rank;
-    job->views[ROLE_DST].origin = 0;
+    job->views[ROLE_DST].origin = job->views[ROLE_SRC].origin = 0;
     FOR_EACH_ROLE(role, job->plan->given) {
         host_view *view = &job->views[role];
         view->format = &job->plan->formats[role];
@@ -120,7 +120,7 @@ void job_run(const host_strategy *strategy, const host_plan *plan, const grid *c
     host_job job;
     open_job(&job, plan, call, threads, context);
     if (!strategy || (strategy->applies && !strategy->applies(&job)))
-        strategy = strategy_for_any(&job);
+        strategy = job.run > 1 && job_count_column_major(&job) ? &strategy_across : &strategy_along;
     if (strategy->cut) strategy->cut(&job);
     strategy->run(&job, workspace);
 }

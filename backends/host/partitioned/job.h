@@ -92,7 +92,7 @@ struct host_job {
 
 /* ---- job.c ---- */
 
-/* Opens a job, and has the strategy cut and run it; with NULL, the one that takes any. */
+/* Opens a job, and has the strategy cut and run it; with NULL, along or across. */
 void job_run(const host_strategy *strategy, const host_plan *plan, const grid *call, int threads,
              void *workspace, void *context);
 

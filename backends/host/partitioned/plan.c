@@ -206,9 +206,18 @@ static backend_status settle_lengths(host_plan *plan, const char *algorithm) {
 }
 
 static backend_status settle_strategy(host_plan *plan, const char *algorithm) {
-    static const char key[] = " strategy=";
-    const char *found = strstr(algorithm, key);
-    plan->strategy = found ? strategy_named(found + strlen(key)) : NULL;
+    static const host_strategy *const table[] = {&strategy_along,
+                                                 &strategy_across,
+                                                 &strategy_columns,
+                                                 &strategy_packed,
+                                                 &strategy_lanes,
+                                                 &strategy_transposed,
+                                                 NULL};
+    for (const host_strategy *const *row = table; *row; row++) {
+        char setting[32];
+        snprintf(setting, sizeof setting, " strategy=%s ", (*row)->name);
+        if (strstr(algorithm, setting)) plan->strategy = *row;
+    }
     bool needs_loops = plan->strategy == &strategy_lanes || plan->strategy == &strategy_columns;
     if (plan->strategy && (plan->loops || !needs_loops)) return BACKEND_OK;
     return backend_fail(BACKEND_UNSUPPORTED, "the host has no strategy for \"%s\"", algorithm);

@@ -22,10 +22,4 @@ extern const host_strategy strategy_along, strategy_across, strategy_columns, st
 /* The strips and tiles of `across`. A float sum's tile has at most so many rows. */
 void across_cut_strips(host_job *job, bool may_tile, int64_t most_rows);
 
-/* NULL if none has that name, which ends at a space. */
-const host_strategy *strategy_named(const char *name);
-
-/* Of the first two, which take any call, the one that follows the job's memory. */
-const host_strategy *strategy_for_any(const host_job *job);
-
 #endif

@@ -50,7 +50,9 @@ static void store_results(walk *self, bool is_last) {
     const host_columns *call = &self->call;
     size_t bytes = self->held + call->rows * call->bytes;
     bool goes_on = job->streaming && !is_last && call->pitch == call->bytes;
-    self->held = goes_on ? host_min((uintptr_t)(self->to + bytes) % HOST_LINE_BYTES, bytes) : 0;
+    self->held =
+        goes_on ? (size_t)host_min((intptr_t)(self->to + bytes) % HOST_LINE_BYTES, (int64_t)bytes)
+                : 0;
     bytes -= self->held;
     if (job->streaming)
         job->plan->isa->moves->stream(self->to, self->results.bytes, bytes);
@@ -110,26 +112,22 @@ static void aim(walk *self, size_t left, const host_prefetch *next) {
                          : call->ahead[0] + ((uintptr_t)read->beside - (uintptr_t)read->src);
 }
 
-static void scan_and_fold(const host_job *job, const host_block *scanned, host_running *running,
-                          const host_block *folded, host_running *total,
-                          const host_prefetch *prefetch) {
-    if (scanned && folded && scanned->rows != folded->rows) {
-        scan_and_fold(job, NULL, NULL, folded, total, prefetch);
-        folded = NULL;
-    }
-    const host_block *block = scanned ? scanned : folded;
+/* Scans `block` unless `running` is NULL, and folds `folded`, of the same shape, unless that is. */
+static void walk_rows(const host_job *job, const host_block *block, host_running *running,
+                      const host_block *folded, host_running *total,
+                      const host_prefetch *prefetch) {
     const host_plan *plan = job->plan;
-    bool opens = scanned && plan->pairing && !running->present;
+    bool opens = running && plan->pairing && !running->present;
     walk self;
     self.job = job;
-    self.to = scanned ? row_of(job, ROLE_DST, scanned) : NULL;
+    self.to = running ? row_of(job, ROLE_DST, block) : NULL;
     self.held = 0;
     host_columns *call = &self.call;
     *call = (host_columns){.bytes = (size_t)block->width * plan->size,
                            .pitch = (size_t)job->run * plan->size,
                            .factor = job_only_factor(job),
                            .exclusive = plan->exclusive};
-    if (scanned) call->scanned = open_part(job, scanned, running);
+    if (running) call->scanned = open_part(job, block, running);
     if (folded) call->folded = open_part(job, folded, total);
     if (call->factor) call->scanned.beside = call->folded.beside = NULL;
 
@@ -152,12 +150,20 @@ static void scan_and_fold(const host_job *job, const host_block *scanned, host_r
 
 static void scan(const host_job *job, const host_block *block, host_running *running,
                  const host_prefetch *prefetch) {
-    scan_and_fold(job, block, running, NULL, NULL, prefetch);
+    walk_rows(job, block, running, NULL, NULL, prefetch);
 }
 
 static void fold(const host_job *job, const host_block *block, host_running *total,
                  const host_prefetch *prefetch) {
-    scan_and_fold(job, NULL, NULL, block, total, prefetch);
+    walk_rows(job, block, NULL, block, total, prefetch);
+}
+
+static void scan_and_fold(const host_job *job, const host_block *scanned, host_running *running,
+                          const host_block *folded, host_running *total,
+                          const host_prefetch *prefetch) {
+    bool are_alike = scanned->rows == folded->rows;
+    if (!are_alike) fold(job, folded, total, prefetch);
+    walk_rows(job, scanned, running, are_alike ? folded : NULL, total, prefetch);
 }
 
 static bool applies(const host_job *job) {
