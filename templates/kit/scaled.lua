@@ -63,14 +63,15 @@ end
 ---@param k Kit
 ---@param type Type from scaled.type
 function scaled.install(k, type)
-  local mantissa, real = type.mantissa, type.mantissa.part or type.mantissa
+  local number, mantissa = assert(type.number), assert(type.mantissa)
+  local real = mantissa.part or mantissa
   k.define(SCALED, {
-    T = type.number.c, M = mantissa.c, real = real.c, is_complex = mantissa.part ~= nil,
+    T = number.c, M = mantissa.c, real = real.c, is_complex = mantissa.part ~= nil,
     reach = real.size == 8 and 16 or 3, product = operators.mul.scalar(mantissa),
     size = mantissa.part and "fmax(fabs(mantissa.re), fabs(mantissa.im))" or "fabs(mantissa)",
     shifted = mantissa.part and ("ak_make_%s(ldexp(x.re, by), ldexp(x.im, by))"):format(mantissa.name)
         or "ldexp(x, by)",
-    widened = k.convert(type.number, mantissa, "x"), narrowed = k.convert(mantissa, type.number, "whole"),
+    widened = k.convert(number, mantissa, "x"), narrowed = k.convert(mantissa, number, "whole"),
   })
 end
 

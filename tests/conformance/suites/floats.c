@@ -330,6 +330,8 @@ static const struct {
     {ON_HOST, SMALL_PARTITIONS, COLUMNS, false},
     {ON_HOST, SMALL_PARTITIONS " stream_bytes=0", WIDE, false},
     {ON_HOST, SMALL_PARTITIONS, ROWS, false},
+    {ON_HOST, SMALL_PARTITIONS " strategy=across", COLUMNS, false},
+    {ON_HOST, SMALL_PARTITIONS " strategy=across", ROWS, false},
     {ON_HOST, "partitioned tile_bytes=49152 thread_bytes=0", WHOLE, false},
     {ON_HOST, "partitioned tile_bytes=524288", WHOLE, false},
     {ON_CPUS, "single_pass block_size=1 items_per_thread=96 streaming=1", WHOLE, false},
@@ -360,6 +362,8 @@ static void check_algorithms(kind of) {
     for (size_t k = 0; k < COUNT(algorithms); k++) {
         if (!(algorithms[k].runs_on & rig.backend)) continue;
         if (!rig.thorough && of != SUM && k % 2 == (of == RECURRENCE)) continue;
+        /* A recurrence's pairs are made as they are read, so no plain copy can stage them. */
+        if (of == RECURRENCE && strstr(algorithms[k].algorithm, "staging=async")) continue;
         trial t = {.arrangement = arrangements[algorithms[k].arrangement],
                    .algorithm = algorithms[k].algorithm,
                    .has_blocks = algorithms[k].has_blocks};
