@@ -1,4 +1,4 @@
-add_library(akscan_codegen OBJECT failure.c interpreter.c recipe.c sources.c tables.c)
+add_library(akscan_codegen OBJECT interpreter.c recipe.c sources.c tables.c)
 target_include_directories(akscan_codegen PUBLIC include)
 target_link_libraries(akscan_codegen PUBLIC PkgConfig::AkscanJansson
                                      PRIVATE PkgConfig::AkscanLua PkgConfig::AkscanXxHash)

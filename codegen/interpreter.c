@@ -4,7 +4,9 @@
 #include <lauxlib.h>
 #include <locale.h>
 #include <lualib.h>
+#include <stdarg.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,6 +28,20 @@ struct codegen {
     char
         running[LUA_IDSIZE]; /* The latest outside variant; Lua tells no line for lack of memory. */
 };
+
+static _Thread_local char latest_failure[2048];
+
+const char *codegen_error(void) {
+    return latest_failure;
+}
+
+codegen_status codegen_fail(codegen_status status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(latest_failure, sizeof latest_failure, format, arguments);
+    va_end(arguments);
+    return status;
+}
 
 static void *allocate(void *context, void *block, size_t old_size, size_t size) {
     codegen *state = context;

@@ -1,14 +1,12 @@
 /* What aktune needs beyond the public API. */
 #include "workbench.h"
 
-#include "device/fork.h"
 #include "error.h"
 #include "operations/table.h"
 #include "plan/choose.h"
 #include "plan/disk_cache.h"
 #include "plan/request.h"
 #include "search_path.h"
-#include "workload/to_json.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,10 +78,6 @@ const char *workbench_operation_name(int32_t id) {
 operand_shape workbench_shape(const call_arguments *arguments, int role) {
     return operation_shape(operation_find(arguments->operation), role,
                            operand_find(arguments, ROLE_OFFSETS));
-}
-
-json_t *workbench_to_json(const call_arguments *arguments) {
-    return call_to_json(workbench_operation_name(arguments->operation), arguments);
 }
 
 ak_status workbench_problem(const call_arguments *arguments, tunedb_problem *problem) {

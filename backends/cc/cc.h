@@ -5,6 +5,7 @@
 #include "failure.h"
 
 #include <limits.h>
+#include <sys/types.h>
 
 /* ---- compiler.c ---- */
 
@@ -31,16 +32,24 @@ extern const char cc_rounding_probe[];
 
 backend_status cc_check_rounding(void *library);
 
-/* ---- program.c ---- */
+/* ---- workshop.c ---- */
 
-backend_status cc_compile(backend_device *device, const char *source, backend_program **program);
-backend_status cc_save(backend_program *program, void **bytes, size_t *size);
-backend_status cc_load(backend_device *device, const void *bytes, size_t size,
-                       backend_program **program);
-void cc_program_free(backend_program *program);
-backend_status cc_kernel(backend_program *program, const char *name, int threads,
-                         size_t shared_bytes, backend_kernel **kernel);
-void cc_kernel_free(backend_kernel *kernel);
-backend_status cc_launch(backend_kernel *kernel, void *queue, const backend_launch *launch);
+/* A private folder, and the running of programs in it, whatever this process's environment and
+ * signals are. The folder goes away however this process ends. */
+typedef struct {
+    char folder[PATH_MAX - 16];
+    char log[PATH_MAX]; /* All that the latest program printed. */
+    char **environment;
+    pid_t janitor;
+    int lifeline[2]; /* A pipe, which the janitor reads. */
+} workshop;
+
+/* After a failure there is nothing to close. */
+backend_status workshop_open(workshop *self);
+void workshop_close(workshop *self);
+
+/* `words` begins with the program's path. `outcome` is as from waitpid; it is 0 where this process
+ * ignores SIGCHLD or reaps its children for itself. */
+backend_status workshop_run(const workshop *self, char *const *words, int *outcome);
 
 #endif

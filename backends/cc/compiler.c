@@ -2,7 +2,6 @@
 #include "cc.h"
 #include "host/kernels.h"
 #include "search_path.h"
-#include "workshop.h"
 
 #include <fcntl.h>
 #include <stdio.h>

@@ -1,13 +1,22 @@
-/* The device "cc": the host's processor and memory, under the name of the compiler. */
+/* The device "cc": the host's processor and memory, under the name of the compiler. It loads
+ * compiled objects, and runs their kernels on the host's threads. */
 #include "host/device.h"
 
 #include "cc.h"
 #include "facts_text.h"
+#include "host/kernels.h"
+#include "host/pool.h"
 
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <fenv.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 static int count_devices(void) {
@@ -45,6 +54,133 @@ static backend_status open_device(int index, backend_device **result) {
     if ((device->facts = backend_facts_text(facts)) && is_whole) return BACKEND_OK;
     host_close(device);
     return backend_fail(BACKEND_MEMORY, "out of memory for the compiler's facts");
+}
+
+struct backend_program {
+    void *library;
+    size_t size;
+    char bytes[];
+};
+
+/* As templates/dialects/cc.lua makes it: runs the groups from `first` to before `end`. */
+typedef void kernel_entry(const backend_argument *arguments, int64_t first, int64_t end,
+                          int64_t groups);
+
+/* The loader takes a name that it knows for the same object, and a debugger opens that name, at
+ * once or whenever it attaches. So the name
+ * - spells the file's inode in binary, with "." and "" as folders: no other object has it, even
+ *   from another copy of this library;
+ * - has our own number in place of "self";
+ * - goes through `folder`, a descriptor of the folder of descriptors. Once both are closed it leads
+ *   nowhere, rather than to a pipe that has taken the file's number. */
+static bool name_file(int file, int folder, char name[PATH_MAX]) {
+    struct stat about;
+    if (fstat(file, &about) || !realpath("/proc/thread-self/fd", name)) return false;
+    char *end = strchr(name, 0);
+    end += snprintf(end, 16, "/%d/", folder);
+    for (ino_t bits = about.st_ino; bits; bits >>= 1) end = stpcpy(end, bits & 1 ? "./" : "/");
+    snprintf(end, 16, "%d", file);
+    return true;
+}
+
+/* From memory, so that nobody can change the bytes on the way, and no folder need allow execution.
+ * An object that was linked for fast maths would have this thread flush subnormal numbers. */
+static backend_status open_library(backend_program *self) {
+    int file = memfd_create("akscan", MFD_CLOEXEC);
+    int folder = file < 0 ? -1 : open("/proc/thread-self/fd", O_PATH | O_CLOEXEC);
+    backend_status status = BACKEND_OK;
+    char name[PATH_MAX];
+    fenv_t callers;
+    fegetenv(&callers);
+    if (folder < 0 || write(file, self->bytes, self->size) != (ssize_t)self->size ||
+        !name_file(file, folder, name))
+        status = backend_fail(BACKEND_UNSUPPORTED, "a compiled kernel cannot be loaded: %m");
+    else if (!(self->library = dlopen(name, RTLD_NOW | RTLD_LOCAL)))
+        status =
+            backend_fail(BACKEND_UNSUPPORTED, "a compiled kernel cannot be loaded: %s", dlerror());
+    fesetenv(&callers);
+    if (folder >= 0) close(folder);
+    if (file >= 0) close(file);
+    return status;
+}
+
+static backend_status cc_load(backend_device *device, const void *bytes, size_t size,
+                              backend_program **program) {
+    (void)device;
+    backend_program *self = calloc(1, sizeof *self + size);
+    if (!self) return backend_fail(BACKEND_MEMORY, "out of memory for a compiled kernel");
+    self->size = size;
+    memcpy(self->bytes, bytes, size);
+    backend_status status = open_library(self);
+    if (self->library)
+        *program = self;
+    else
+        free(self);
+    return status;
+}
+
+static void cc_program_free(backend_program *program) {
+    dlclose(program->library);
+    free(program);
+}
+
+static backend_status cc_compile(backend_device *device, const char *source,
+                                 backend_program **program) {
+    void *bytes = NULL;
+    size_t size;
+    backend_status status = cc_run_compiler(source, &bytes, &size);
+    if (!status) status = cc_load(device, bytes, size, program);
+    free(bytes);
+    if (!status && (status = cc_check_rounding((*program)->library))) cc_program_free(*program);
+    return status;
+}
+
+static backend_status cc_save(backend_program *program, void **bytes, size_t *size) {
+    if (!(*bytes = malloc(program->size))) return backend_fail(BACKEND_MEMORY, "out of memory");
+    memcpy(*bytes, program->bytes, *size = program->size);
+    return BACKEND_OK;
+}
+
+static backend_status cc_kernel(backend_program *program, const char *name, int threads,
+                                size_t shared_bytes, backend_kernel **kernel) {
+    (void)threads, (void)shared_bytes;
+    char entry[256];
+    snprintf(entry, sizeof entry, "%s_groups", name);
+    *kernel = dlsym(program->library, entry);
+    return *kernel ? BACKEND_OK : backend_fail(BACKEND_DEVICE, "the compiler left out %s", name);
+}
+
+static void cc_kernel_free(backend_kernel *kernel) {
+    (void)kernel;
+}
+
+typedef struct {
+    kernel_entry *entry;
+    const backend_launch *launch;
+    int64_t batch;
+    atomic_int_fast64_t next;
+} group_queue;
+
+static void run_groups(void *context, bool is_caller) {
+    (void)is_caller;
+    group_queue *queue = context;
+    int64_t groups = queue->launch->groups;
+    for (int64_t first; (first = atomic_fetch_add(&queue->next, queue->batch)) < groups;)
+        queue->entry(queue->launch->arguments, first, host_min(first + queue->batch, groups),
+                     groups);
+    host_stream_fence();
+}
+
+static backend_status cc_launch(backend_kernel *kernel, void *queue, const backend_launch *launch) {
+    (void)queue;
+    int64_t threads = launch->groups == 1 ? 1 : pool_thread_count(launch->host_threads);
+    group_queue groups = {.launch = launch, .batch = host_divide_up(launch->groups, 16 * threads)};
+    memcpy(&groups.entry, &kernel, sizeof groups.entry);
+    if (threads > 1)
+        pool_run((int)host_min(threads, launch->groups), run_groups, &groups);
+    else
+        run_groups(&groups, true);
+    return BACKEND_OK;
 }
 
 const backend backend_cc = {

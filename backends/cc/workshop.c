@@ -1,6 +1,5 @@
 /* Makes the compiler's folder, has a janitor watch over it, and starts programs there. */
-#include "workshop.h"
-
+#include "cc.h"
 #include "search_path.h"
 
 #include <errno.h>

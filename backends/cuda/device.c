@@ -1,8 +1,6 @@
 /* Opens a CUDA device in its primary context, or in the context of a caller's stream. */
 #include "device.h"
 
-#include "failure.h"
-
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -1,11 +1,62 @@
-/* An open CUDA device, and the entries of backend_cuda that live outside device.c. */
+/* What the files of the CUDA backend share. */
 #ifndef AKSCAN_CUDA_DEVICE_H
 #define AKSCAN_CUDA_DEVICE_H
 
-#include "driver.h"
-#include "facts.h"
+#include "declarations.h"
+#include "failure.h"
 
 #include <stdatomic.h>
+
+/* ---- driver.c ---- */
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator, not an expression */
+#define CUDA_DRIVER_POINTER(name, parameters) CUresult(*name) parameters;
+typedef struct {
+    CUDA_DRIVER_FUNCTIONS(CUDA_DRIVER_POINTER)
+} cuda_functions;
+
+/* Usable once cuda_driver_devices has returned more than zero. */
+extern cuda_functions cuda;
+
+/* Starts the driver and counts its devices. With none, backend_error() says why. */
+int cuda_driver_devices(void);
+
+/* The newest CUDA that the driver runs, such as 13000, without starting it; 0 if there is none. */
+int cuda_driver_version(void);
+
+/* BACKEND_OK, or a failure that names `call` and the driver's reason. */
+backend_status cuda_check(CUresult result, const char *call);
+
+/* ---- compiler.c ---- */
+
+/* Bytes from malloc, followed by a zero that `size` does not count. */
+typedef struct {
+    char *bytes;
+    size_t size;
+} cuda_image;
+
+/* Of the NVRTC that serves an architecture: 1300 for 13.0, or 0 if there is none. */
+int cuda_compiler_version(int architecture);
+
+/* Compiles for an architecture such as 90. `cubin` may be NULL, and is left empty if NVRTC is
+ * older than the architecture. On failure both are empty. */
+backend_status cuda_compile(int architecture, const char *source, cuda_image *cubin,
+                            cuda_image *ptx);
+
+/* ---- facts.c ---- */
+
+typedef struct {
+    int architecture; /* 90 for sm_90. */
+    int compute_units, threads_per_unit, shared_per_unit;
+    int max_threads, shared_bytes; /* Of one block. */
+    int cache_bytes;
+    size_t memory_bytes;
+} cuda_limits;
+
+/* The JSON object of templates/facts.lua, from malloc. */
+backend_status cuda_facts(const cuda_limits *limits, char **facts);
+
+/* ---- An open device ---- */
 
 typedef struct cuda_mark cuda_mark;
 typedef struct cuda_program cuda_program;

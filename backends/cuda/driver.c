@@ -1,7 +1,5 @@
-/* Loads and starts the CUDA driver, and puts its failures into words. */
-#include "driver.h"
-
-#include "failure.h"
+/* Loads and starts the CUDA driver, puts its failures into words, and enters its contexts. */
+#include "device.h"
 #include "symbols.h"
 
 #include <dlfcn.h>
@@ -75,4 +73,32 @@ backend_status cuda_check(CUresult result, const char *call) {
                                                                            : BACKEND_DEVICE;
     return backend_fail(status, "%s failed: %s (%s, %d)", call, text ? text : "no reason given",
                         name ? name : "unknown error", result);
+}
+
+cuda_scope cuda_enter_to_enqueue(const cuda_device *device) {
+    cuda_scope scope = {0};
+    CUcontext current = NULL;
+    if (CUDA_CALL(scope, cuCtxGetCurrent, &current) || current == device->context) return scope;
+    scope.pushed = CUDA_CALL(scope, cuCtxPushCurrent_v2, device->context) == BACKEND_OK;
+    return scope;
+}
+
+void cuda_relax(cuda_scope *scope) {
+    if (scope->relaxed) return;
+    scope->relaxed = true;
+    scope->callers_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    cuda.cuThreadExchangeStreamCaptureMode(&scope->callers_mode);
+}
+
+cuda_scope cuda_enter(const cuda_device *device) {
+    cuda_scope scope = cuda_enter_to_enqueue(device);
+    cuda_relax(&scope);
+    return scope;
+}
+
+backend_status cuda_leave(cuda_scope scope) {
+    CUcontext ours;
+    if (scope.pushed) cuda.cuCtxPopCurrent_v2(&ours);
+    if (scope.relaxed) cuda.cuThreadExchangeStreamCaptureMode(&scope.callers_mode);
+    return scope.status;
 }

@@ -1,7 +1,5 @@
 /* Turns a device's limits into facts for the templates, with or without the device. */
-#include "facts.h"
-
-#include "failure.h"
+#include "device.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -1,8 +1,6 @@
 /* CUDA device memory: allocating, locating, copying and clearing it. */
 #include "device.h"
 
-#include "failure.h"
-
 #include <sys/uio.h>
 #include <unistd.h>
 

@@ -1,7 +1,5 @@
 /* CUDA modules and their kernels: loading compiled code and launching it. */
-#include "compiler.h"
 #include "device.h"
-#include "failure.h"
 
 #include <stdlib.h>
 #include <string.h>

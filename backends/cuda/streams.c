@@ -2,8 +2,6 @@
  * how to wait for our own launches, without stalling the context's other work. */
 #include "device.h"
 
-#include "failure.h"
-
 #include <stdlib.h>
 
 /* A caller's stream may be gone by the time we wait, so an event stands for our last launch in it.

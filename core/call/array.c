@@ -2,7 +2,6 @@
 #include "array.h"
 
 #include "device/device.h"
-#include "device/fork.h"
 #include "error.h"
 
 #include <inttypes.h>

@@ -100,4 +100,38 @@ static inline bool call_has(const call *self, int role) {
     return self->given & ROLE_BIT(role);
 }
 
+/* ---- options.c ---- */
+
+/* Copies a caller's options, which may be NULL or of any release's size, into this release's
+ * struct. Every public entry does so first; nothing else may read the caller's. */
+ak_status options_widen(const ak_options *given, ak_options *wide);
+
+/* Begins a call: finds its arrays, and checks each by itself. */
+ak_status options_gather(call *self, const operation *kind, const call_arguments *arguments);
+
+/* Widens the options of a function that has a `count`, which from then on is their carry_out. */
+ak_status options_with_count(const ak_options *given, const char *function, const ak_array *count,
+                             ak_options *wide);
+
+/* ---- describe.c ---- */
+
+/* Checks everything but the arrays' data, and fills in the problem and the frame's grid. */
+ak_status call_describe(call *self, const operation *kind, const call_arguments *arguments);
+
+/* Checks the arrays' data: alignment, bounds and overlaps. */
+ak_status call_check_memory(call *self);
+
+/* ---- canonical.c ---- */
+
+/* Merges the axes of a checked call into slices x length. */
+void canonical_form(call *self);
+
+/* ---- results.c ---- */
+
+/* dst may be left out only if another output takes its place. */
+ak_status results_check_dst(const call *self);
+
+/* That an output can hold every position in a slice, and perhaps -1. */
+ak_status results_check_positions(const call *self, int role, bool is_signed);
+
 #endif

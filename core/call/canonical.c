@@ -1,6 +1,6 @@
 /* Reduces a call to slices x length with as few axes as its strides allow, so that calls which
  * differ only in how they were described share a plan. */
-#include "canonical.h"
+#include "call.h"
 
 #include <stdlib.h>
 

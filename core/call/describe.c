@@ -1,11 +1,10 @@
 /* Checks the arrays of a call against each other. Nothing is written before all of it has passed.
  */
-#include "describe.h"
-
-#include "canonical.h"
+#include "call.h"
 #include "error.h"
-#include "offsets.h"
-#include "options.h"
+
+#include <inttypes.h>
+#include <stdio.h>
 
 static ak_status find_device(call *self) {
     const checked_array *first = NULL;
@@ -139,6 +138,59 @@ ak_status call_describe(call *self, const operation *kind, const call_arguments 
     return kind->check ? kind->check(self) : AK_OK;
 }
 
+/* A u64 past INT64_MAX comes out negative, and is refused as that would be. */
+static int64_t offset_at(const ak_array *offsets, int64_t index) {
+    int64_t place = offsets->offset + index * offsets->strides[0];
+    if (offsets->type == AK_INDEX) return place;
+    const void *at = (const char *)offsets->data + place;
+    switch (offsets->type) {
+    case AK_BOOL: return *(const uint8_t *)at != 0;
+    case AK_I8: return *(const int8_t *)at;
+    case AK_U8: return *(const uint8_t *)at;
+    case AK_I16: return *(const int16_t *)at;
+    case AK_U16: return *(const uint16_t *)at;
+    case AK_I32: return *(const int32_t *)at;
+    case AK_U32: return *(const uint32_t *)at;
+    default: return *(const int64_t *)at;
+    }
+}
+
+static ak_status refuse_offset(const ak_array *offsets, int64_t index, int64_t length) {
+    int64_t value = offset_at(offsets, index);
+    bool is_negative = value < 0 && offsets->type != AK_U64;
+    char previous[32] = "";
+    if (value >= 0 && value <= length)
+        snprintf(previous, sizeof previous, " follows %" PRId64, offset_at(offsets, index - 1));
+    return error_set(AK_ERR_ARGUMENT,
+                     "offsets[%" PRId64 "]=%s%" PRIu64
+                     "%s; offsets must never fall, and lie from 0 "
+                     "to the length of a slice, %" PRId64,
+                     index, is_negative ? "-" : "",
+                     is_negative ? -(uint64_t)value : (uint64_t)value, previous, length);
+}
+
+/* Refuses offsets that fall or leave the slice. Those in a device's memory are let through, since
+ * reading them would mean waiting for it. */
+static ak_status check_offsets(const call *self) {
+    if (!call_has(self, ROLE_OFFSETS) || !device_backend(self->device)->is_in_process) return AK_OK;
+    const checked_array *array = &self->arrays[ROLE_OFFSETS];
+    const ak_array *view = array->view;
+    int64_t count = array->count, length = self->frame.grid.length;
+
+    bool is_dense = array_has_memory(array) && view->strides[0] == (int64_t)array->type->size;
+    if (is_dense && offset_at(view, count - 1) <= length &&
+        host_surely_rises((const char *)view->data + view->offset, array->type->size, count,
+                          self->device->settings.threads))
+        return AK_OK;
+
+    for (int64_t index = 0, previous = 0; index < count; index++) {
+        int64_t value = offset_at(view, index);
+        if (value < previous || value > length) return refuse_offset(view, index, length);
+        previous = value;
+    }
+    return AK_OK;
+}
+
 static ak_status check_access(const checked_array *array, int role) {
     bool writes = operands[role].is_output, reads = !writes || role == ROLE_WORKSPACE;
     const char *flag = writes ? array->place.bars_writing : NULL, *access = "write";
@@ -172,5 +224,5 @@ ak_status call_check_memory(call *self) {
                              a->name, b->name, may_be_same ? ", or the very same view" : "");
         }
     }
-    return offsets_check(self);
+    return check_offsets(self);
 }

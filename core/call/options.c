@@ -1,6 +1,5 @@
 /* Widens a caller's options, and holds them against what their operation takes. */
-#include "options.h"
-
+#include "call.h"
 #include "error.h"
 
 #include <string.h>

@@ -1,6 +1,5 @@
 /* What an operation demands of its outputs, beyond their shapes. */
-#include "results.h"
-
+#include "call.h"
 #include "error.h"
 
 #include <inttypes.h>

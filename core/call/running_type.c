@@ -2,7 +2,6 @@
 #include "running_type.h"
 
 #include "error.h"
-#include "results.h"
 
 #include <string.h>
 

@@ -2,7 +2,6 @@
 #include "device.h"
 
 #include "error.h"
-#include "fork.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -35,4 +35,16 @@ static inline bool device_is_host(const ak_device *device) {
     return device_backend(device) == &backend_host;
 }
 
+/* ---- fork.c ---- */
+
+/* A driver's threads and locks do not survive fork, so a child must not enter one that its parent
+ * had started. Every path from the core to a driver asks here first. */
+bool fork_has_lost(const backend *driver);
+
+/* The same as a refusal, with the remedy. */
+ak_status fork_check(const backend *driver);
+
+/* Starts the driver and counts its devices; a lost one has none. */
+int fork_start_driver(const backend *driver);
+
 #endif

@@ -1,6 +1,5 @@
 /* Keeps track of which drivers have been started, and in which process. */
-#include "fork.h"
-
+#include "device.h"
 #include "error.h"
 
 #include <pthread.h>

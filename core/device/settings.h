@@ -27,9 +27,4 @@ typedef struct {
 ak_status settings_read_environment(device_settings *self);
 void settings_free(device_settings *self);
 
-/* SETTING_COUNT for an unknown key. */
-setting settings_find(const char *key);
-
-ak_status settings_change(device_settings *self, setting which, const char *value);
-
 #endif

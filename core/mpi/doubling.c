@@ -7,7 +7,7 @@
 static ak_status combine(const spread_scan *s, const parcel *earlier, parcel *later) {
     if (!earlier->has_values) return AK_OK;
     if (!later->has_values) {
-        memcpy(later, earlier, sizeof(parcel) + (size_t)s->row_bytes);
+        memcpy(later, earlier, (size_t)s->parcel_bytes);
         return AK_OK;
     }
     ak_array pairs = ak_dense(s->device, s->options.acctype, s->rows, 2, (int64_t[]){2, s->slices});
@@ -48,7 +48,7 @@ static ak_status reduce_part(spread_scan *s) {
  * from before it. MPI_Exscan would do this, but it may call an operator on a thread of its own,
  * where ours has neither its context nor the caller's CUDA stream. */
 static ak_status exchange(spread_scan *s) {
-    int code = MPI_SUCCESS, bytes = (int)(sizeof(parcel) + s->row_bytes);
+    int code = MPI_SUCCESS, bytes = (int)s->parcel_bytes;
     ak_status status = AK_OK;
     for (int64_t distance = 1; !code && distance < s->size; distance *= 2) {
         int later = spread_neighbour(s, distance), earlier = spread_neighbour(s, -distance);

@@ -6,13 +6,13 @@
 #include "spread.h"
 
 static ak_status receive(const spread_scan *s, parcel *p) {
-    return verdict_of_mpi(MPI_Recv(p, (int)(sizeof(parcel) + s->row_bytes), MPI_BYTE,
-                                   spread_neighbour(s, -1), 0, s->communicator, MPI_STATUS_IGNORE));
+    return verdict_of_mpi(MPI_Recv(p, (int)s->parcel_bytes, MPI_BYTE, spread_neighbour(s, -1), 0,
+                                   s->communicator, MPI_STATUS_IGNORE));
 }
 
 static ak_status pass_on(const spread_scan *s, const parcel *p) {
-    return verdict_of_mpi(MPI_Send(p, (int)(sizeof(parcel) + s->row_bytes), MPI_BYTE,
-                                   spread_neighbour(s, 1), 0, s->communicator));
+    return verdict_of_mpi(
+        MPI_Send(p, (int)s->parcel_bytes, MPI_BYTE, spread_neighbour(s, 1), 0, s->communicator));
 }
 
 static ak_status first_of(ak_status a, ak_status b) {

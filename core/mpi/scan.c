@@ -44,9 +44,10 @@ static ak_status allocate(spread_scan *s) {
         return verdict_fail(AK_ERR_UNSUPPORTED, "the carries of so many slices pass MPI's limit of "
                                                 "2 GiB; scan fewer slices in one call");
     s->row_bytes = s->slices * size;
-    s->total = calloc(1, sizeof(parcel) + (size_t)s->row_bytes);
-    s->carry = calloc(1, sizeof(parcel) + (size_t)s->row_bytes);
-    s->received = calloc(1, sizeof(parcel) + (size_t)s->row_bytes);
+    s->parcel_bytes = (int64_t)sizeof(parcel) + s->row_bytes;
+    s->total = calloc(1, (size_t)s->parcel_bytes);
+    s->carry = calloc(1, (size_t)s->parcel_bytes);
+    s->received = calloc(1, (size_t)s->parcel_bytes);
     if (!s->total || !s->carry || !s->received)
         return verdict_fail(AK_ERR_MEMORY, "no memory for the carries");
     return verdict_of_library(ak_alloc(s->device, ROW_COUNT * (size_t)s->row_bytes, &s->rows));

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "verdict.h"
+#include "akscan_mpi.h"
 
 /* What travels between ranks: one running value for each slice. An operator need not have a
  * neutral element, so empty ranks send a parcel that says it has none. */
@@ -23,7 +23,7 @@ typedef struct {
     ak_device *device;
     int32_t carry_rank;
     int64_t carry_shape[AK_MAX_RANK];
-    int64_t slices, row_bytes;
+    int64_t slices, row_bytes, parcel_bytes;
     bool is_empty;
     void *rows;
     MPI_Comm communicator; /* Our own, so that our messages never meet the program's. */
@@ -43,5 +43,20 @@ int spread_neighbour(const spread_scan *s, int64_t distance);
 ak_status spread_by_doubling(spread_scan *s);
 ak_status spread_in_sequence(spread_scan *s);
 ak_status spread_float_sum(spread_scan *s);
+
+/* ---- verdict.c ---- */
+
+void verdict_note(const char *message);
+
+/* These record a failure of this rank, and return its status. */
+static inline ak_status verdict_fail(ak_status status, const char *message) {
+    verdict_note(message);
+    return status;
+}
+ak_status verdict_of_library(ak_status status);
+ak_status verdict_of_mpi(int code);
+
+/* Collective: every rank gets the status and message of the lowest rank that failed. */
+ak_status verdict_share(ak_status mine, MPI_Comm communicator);
 
 #endif

@@ -1,5 +1,5 @@
-/* Turns a failure on any rank into the same failure on all of them. */
-#include "verdict.h"
+/* Turns a failure on any rank into the same failure on all of them, so that none waits for ever. */
+#include "spread.h"
 
 #include <limits.h>
 #include <stdio.h>

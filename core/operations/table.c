@@ -1,7 +1,6 @@
 /* The build lists the files of this folder, so that none has to be named here. */
 #include "table.h"
 
-#include "call/describe.h"
 #include "error.h"
 #include "operation_list.h"
 

@@ -1,11 +1,7 @@
 /* Checks a call, finds its plan and runs it. */
 #include "perform.h"
 
-#include "call/describe.h"
-#include "call/options.h"
-#include "fast_path.h"
 #include "recent.h"
-#include "run.h"
 
 /* The plan is filed under `key`, or if that is NULL under its own. */
 static ak_status check_and_run(const operation *kind, const call_arguments *arguments,
@@ -33,13 +29,49 @@ ak_status perform(const operation *kind, const ak_array *dst, const ak_array *sr
     return check_and_run(kind, &arguments, NULL);
 }
 
+static bool is_plain_vector(const ak_array *view, const ak_array *model, int64_t size) {
+    return !view->device && view->data && !view->offset && view->type == model->type &&
+           view->rank == 1 && view->shape[0] == model->shape[0] && view->strides[0] == size &&
+           !view->reserved && !((uintptr_t)view->data & (uintptr_t)(size - 1));
+}
+
+/* Whatever this lets through must pass every check, given that a call of its key once did. */
+static bool is_plain(const ak_array *dst, const ak_array *src) {
+    if (!dst || !src || src->type < AK_BOOL || src->type > AK_C128) return false;
+    int64_t size = (int64_t)definition_of_type(src->type)->size;
+    if (!is_plain_vector(src, src, size) || !is_plain_vector(dst, src, size)) return false;
+    int64_t length = src->shape[0];
+    uintptr_t to = (uintptr_t)dst->data, from = (uintptr_t)src->data;
+    return length >= 2 && length <= 1 << 24 &&
+           (to == from || (to < from ? from - to : to - from) >= (uintptr_t)(length * size));
+}
+
+/* Plain host vectors need no describing once a call like theirs has passed its checks. Their plans
+ * are filed in the host's cache under a key that needs no hashing. */
 ak_status perform_on_fast_path(const operation *kind, const ak_array *dst, const ak_array *src,
                                ak_op op) {
     const call_arguments arguments = {kind->id, dst, src, op, NULL};
-    XXH128_hash_t key;
-    fast_path_outcome outcome = fast_path_try(&arguments, &key);
-    if (outcome == FAST_PATH_DONE) return AK_OK;
-    ak_status status;
-    if (outcome == FAST_PATH_UNFIT && recent_try(&arguments, &status)) return status;
-    return check_and_run(kind, &arguments, outcome == FAST_PATH_COLD ? &key : NULL);
+    ak_device *host;
+    if (!is_plain(dst, src) || device_resolve(NULL, &host))
+        return perform(kind, dst, src, op, NULL);
+    uint64_t length_class = array_size_class(src->shape[0]);
+    uint64_t op_id = (uint32_t)op, type = (uint64_t)src->type,
+             generation = host->settings.generation;
+    XXH128_hash_t key = {.low64 = generation << 32 | (uint32_t)(op_id + 7 * type + length_class),
+                         .high64 =
+                             (uint64_t)kind->id << 48 | op_id << 16 | type << 8 | length_class};
+    plan *found = (plan *)cache_find(&host->plans, key);
+    if (!found) return check_and_run(kind, &arguments, &key);
+
+    grid shape;
+    shape.slices = shape.inner_rank = 1;
+    shape.outer_rank = 0;
+    shape.length = shape.extents[0] = src->shape[0];
+    shape.views[ROLE_DST] = (grid_view){dst->data, 0, {dst->strides[0]}};
+    shape.views[ROLE_SRC] = (grid_view){src->data, 0, {src->strides[0]}};
+    bool done = found->host &&
+                !found->host->run(found->host_plan, &shape, host->settings.threads, NULL, NULL);
+    if (done && found->recorded) record_count(found->recorded);
+    cache_release(&found->item);
+    return done ? AK_OK : check_and_run(kind, &arguments, &key);
 }

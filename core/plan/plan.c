@@ -1,9 +1,8 @@
 /* Makes plans, and keeps them for the calls that follow. */
 #include "plan.h"
 
-#include "device/fork.h"
 #include "error.h"
-#include "workload/to_json.h"
+#include "workbench.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -128,8 +127,8 @@ ak_status plan_obtain(const call *subject, XXH128_hash_t key, const call_argumen
     }
     const char *record = device->settings.text[SETTING_RECORD];
     if (*record && subject->operation->id > 0)
-        self->recorded = record_open(record, call_to_json(subject->operation->name, arguments),
-                                     device_identity(self->runner));
+        self->recorded =
+            record_open(record, workbench_to_json(arguments), device_identity(self->runner));
     cache_insert(&device->plans, key, &self->item);
     *result = self;
     return AK_OK;

@@ -1,10 +1,25 @@
-/* A problem that is chosen and compiled. */
+/* A plan is a problem that is chosen and compiled. This is how one is made and run. */
 #ifndef AKSCAN_PLAN_H
 #define AKSCAN_PLAN_H
 
 #include "choose.h"
-#include "program.h"
 #include "workload/record.h"
+
+/* ---- program.c ---- */
+
+/* Shared by every plan that has the same source text. */
+typedef struct {
+    cache_item item;
+    const backend *backend;
+    backend_program *compiled;
+} program;
+
+/* From memory, else from the disk cache in `folder` (if not empty), else from the compiler.
+ * The caller holds the result. */
+ak_status program_obtain(ak_device *device, const char *folder, const char *source,
+                         program **result);
+
+/* ---- plan.c ---- */
 
 typedef struct {
     cache_item item;
@@ -26,5 +41,30 @@ XXH128_hash_t plan_key(const call *subject);
 /* Finds the call's plan in its device's cache, or makes it. The caller holds the result. */
 ak_status plan_obtain(const call *subject, XXH128_hash_t key, const call_arguments *arguments,
                       plan **result);
+
+/* ---- run.c ---- */
+
+/* The bytes that a caller's workspace must have. They also do for shorter vectors. */
+size_t run_workspace_bytes(const plan *self, const call *subject);
+
+typedef struct {
+    host_reservation *host; /* At most one of these. */
+    workspace_area *device;
+} run_reservation;
+
+/* Has the runner keep enough scratch that the call will not allocate, until the release. */
+ak_status run_reserve(const plan *self, const call *subject, run_reservation *result);
+void run_release(const plan *self, run_reservation reserved);
+
+/* The call's memory has been checked. */
+ak_status run_plan(const plan *self, call *subject);
+
+/* Enqueues the recipe. `given` is the caller's workspace, or NULL, as memory of the runner. */
+ak_status launch_recipe(const plan *self, call *subject, const grid_view *given);
+
+/* ---- wrap_host_arrays.c ---- */
+
+/* Runs a recipe over host arrays, which an OpenCL CPU device uses without a copy, and waits. */
+ak_status wrap_host_arrays_and_launch(const plan *self, call *subject);
 
 #endif

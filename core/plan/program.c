@@ -1,9 +1,7 @@
 /* Finds or compiles the program for a source text. */
-#include "program.h"
-
-#include "device/fork.h"
 #include "disk_cache.h"
 #include "error.h"
+#include "plan.h"
 
 #include <stdlib.h>
 #include <string.h>

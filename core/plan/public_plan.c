@@ -1,9 +1,7 @@
 /* ak_plan: a plan that the caller holds, with the arguments that it was made for. */
-#include "call/describe.h"
-#include "call/options.h"
 #include "error.h"
 #include "operations/table.h"
-#include "run.h"
+#include "plan.h"
 #include "workbench.h"
 
 #include <stdlib.h>

@@ -1,10 +1,72 @@
 /* Lends host arrays to an OpenCL CPU device for the length of one call. */
-#include "wrap_host_arrays.h"
-
-#include "device/fork.h"
 #include "error.h"
-#include "gather.h"
-#include "launch.h"
+#include "plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A copy of a host view with its gaps closed. Elements that were adjacent stay so, and the axes
+ * stay as they are, so the kernels that were planned for the view serve the copy too. */
+typedef struct {
+    char *memory, *original;
+    size_t bytes, element_bytes;
+    int rank;
+    int64_t offset, extents[GRID_MAX_RANK], strides[GRID_MAX_RANK], original_strides[GRID_MAX_RANK];
+} gathered;
+
+/* The axis with the shortest stride, of those that are `left`. */
+static int nearest_axis(const gathered *self, unsigned left) {
+    int nearest = __builtin_ctz(left);
+    for (int axis = nearest; axis < self->rank; axis++)
+        if (left >> axis & 1 &&
+            llabs(self->original_strides[axis]) < llabs(self->original_strides[nearest]))
+            nearest = axis;
+    return nearest;
+}
+
+/* Lays the copy out, and tells whether it would be much smaller than the view. */
+static bool gather_is_worthwhile(gathered *self, const call *subject, int role) {
+    const checked_array *array = &subject->arrays[role];
+    const grid *shape = &subject->frame.grid;
+    *self = (gathered){.original = (char *)array->view->data + array->view->offset,
+                       .element_bytes = array->type->size,
+                       .rank = 1,
+                       .extents = {array->count}};
+    memcpy(self->original_strides, shape->views[role].strides, sizeof self->original_strides);
+    if (!(subject->vectors & ROLE_BIT(role))) {
+        self->rank =
+            shape->outer_rank + (subject->per_slice & ROLE_BIT(role) ? 0 : shape->inner_rank);
+        memcpy(self->extents, shape->extents, sizeof self->extents);
+        if (subject->per_segment & ROLE_BIT(role))
+            self->extents[self->rank - 1] = shape->offset_count - 1;
+    }
+    /* Up to the first gap strides stay; from there on each is the size of all within it. */
+    int64_t bytes = (int64_t)self->element_bytes;
+    bool is_closing = false;
+    for (unsigned left = (1U << self->rank) - 1; left;) {
+        int axis = nearest_axis(self, left);
+        int64_t stride = self->original_strides[axis];
+        is_closing |= llabs(stride) > bytes;
+        self->strides[axis] = is_closing ? bytes : stride;
+        int64_t reach = (self->extents[axis] - 1) * self->strides[axis];
+        if (reach < 0) self->offset -= reach;
+        if (__builtin_add_overflow(bytes, llabs(reach), &bytes) || bytes > array->high - array->low)
+            return false;
+        left &= ~(1U << axis);
+    }
+    self->bytes = (size_t)bytes;
+    return bytes <= (array->high - array->low) / 2;
+}
+
+static void move(const gathered *self, int axis, char *original, char *copy, bool back) {
+    if (axis == self->rank) {
+        memcpy(back ? original : copy, back ? copy : original, self->element_bytes);
+        return;
+    }
+    for (int64_t at = 0; at < self->extents[axis]; at++)
+        move(self, axis + 1, original + at * self->original_strides[axis],
+             copy + at * self->strides[axis], back);
+}
 
 /* OpenCL forbids buffers over overlapping memory, so arrays that interleave share one region. */
 typedef struct {
@@ -71,8 +133,11 @@ static ak_status lend_apart(loan *self, int role) {
     if (role == ROLE_WORKSPACE || !gather_is_worthwhile(copy, self->subject, role))
         return lend(self, region_of(self->subject, role));
     grid_view *view = &self->subject->frame.grid.views[role];
-    ak_status status = gather_begin(copy, view);
+    ak_status status = ak_alloc(NULL, copy->bytes, (void **)&copy->memory);
     if (status) return status;
+    move(copy, 0, copy->original, copy->memory + copy->offset, false);
+    view->offset = copy->offset;
+    memcpy(view->strides, copy->strides, (size_t)copy->rank * sizeof *view->strides);
     self->gathered_roles |= ROLE_BIT(role);
     return wrap(self, copy->memory, copy->bytes, &view->data);
 }
@@ -103,7 +168,10 @@ ak_status wrap_host_arrays_and_launch(const plan *self, call *subject) {
     for (int i = 0; i < lent.buffer_count; i++)
         lent.driver->backend->free(lent.driver, lent.buffers[i]);
     FOR_EACH_ROLE(role, lent.gathered_roles) {
-        gather_end(&lent.copies[role], !status && operands[role].is_output);
+        const gathered *copy = &lent.copies[role];
+        if (!status && operands[role].is_output)
+            move(copy, 0, copy->original, copy->memory + copy->offset, true);
+        ak_free(NULL, copy->memory);
     }
     return status;
 }

@@ -1,8 +1,6 @@
-/* Merges notes into the file under a lock, and replaces it whole. */
-#include "file.h"
-
+/* Merges notes into a file that many programs may share, under a lock, and replaces it whole. */
 #include "call/array.h"
-#include "tunedb.h"
+#include "record.h"
 
 #include <errno.h>
 #include <fcntl.h>

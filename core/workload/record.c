@@ -2,7 +2,6 @@
 #include "record.h"
 
 #include "error.h"
-#include "file.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -18,4 +18,10 @@ void record_count(record_entry *entry);
 
 void record_close(record_entry *entry); /* Accepts NULL. */
 
+/* ---- file.c ---- */
+
+/* Each of `notes`, an array or NULL, is added, or only its "count" if the file has one of its kind.
+ * Returns NULL, or why the file cannot take notes. The process must not fork meanwhile. */
+const char *workload_file_add(const char *path, json_t *notes);
+
 #endif

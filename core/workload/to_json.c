@@ -1,8 +1,7 @@
-/* Writes a call down as JSON: its types, shapes and source text. No array's data is read. */
-#include "to_json.h"
-
+/* Writes a call down as JSON: its types, shapes and source text. No array's data is read.
+ * docs/database.md gives the format. */
 #include "definitions.h"
-#include "tunedb.h"
+#include "workbench.h"
 
 #include <string.h>
 
@@ -86,8 +85,8 @@ static bool is_in_place(const call_arguments *arguments) {
     return dst == src || (dst && dst->data && dst->data == src->data && dst->offset == src->offset);
 }
 
-json_t *call_to_json(const char *operation, const call_arguments *arguments) {
-    json_t *note = json_pack("{ss}", "operation", operation);
+json_t *workbench_to_json(const call_arguments *arguments) {
+    json_t *note = json_pack("{ss}", "operation", workbench_operation_name(arguments->operation));
     if (arguments->op != AK_NONE) put(&note, "op", describe_op(arguments->op));
     for (int role = 0; role < OPERAND_WORKSPACE; role++) {
         const ak_array *array = operand_find(arguments, role);

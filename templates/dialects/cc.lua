@@ -151,7 +151,7 @@ function cc.supply(k, name)
   return definition and not users_text.defines(k.problem, name) and definition or nil
 end
 
----What backends/cc/program.c calls.
+---What backends/cc/device.c calls.
 ---@param kernel string
 ---@param bindings Binding[]
 ---@return string
