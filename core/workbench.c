@@ -5,7 +5,6 @@
 #include "operations/table.h"
 #include "plan/choose.h"
 #include "plan/disk_cache.h"
-#include "plan/request.h"
 #include "search_path.h"
 
 #include <stdio.h>

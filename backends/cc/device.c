@@ -10,7 +10,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <fenv.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -157,29 +156,20 @@ static void cc_kernel_free(backend_kernel *kernel) {
 typedef struct {
     kernel_entry *entry;
     const backend_launch *launch;
-    int64_t batch;
-    atomic_int_fast64_t next;
-} group_queue;
+} running_kernel;
 
-static void run_groups(void *context, bool is_caller) {
-    (void)is_caller;
-    group_queue *queue = context;
-    int64_t groups = queue->launch->groups;
-    for (int64_t first; (first = atomic_fetch_add(&queue->next, queue->batch)) < groups;)
-        queue->entry(queue->launch->arguments, first, host_min(first + queue->batch, groups),
-                     groups);
-    host_stream_fence();
+static void run_groups(void *context, int64_t first, int64_t end) {
+    const running_kernel *self = context;
+    self->entry(self->launch->arguments, first, end, self->launch->groups);
 }
 
 static backend_status cc_launch(backend_kernel *kernel, void *queue, const backend_launch *launch) {
     (void)queue;
     int64_t threads = launch->groups == 1 ? 1 : pool_thread_count(launch->host_threads);
-    group_queue groups = {.launch = launch, .batch = host_divide_up(launch->groups, 16 * threads)};
-    memcpy(&groups.entry, &kernel, sizeof groups.entry);
-    if (threads > 1)
-        pool_run((int)host_min(threads, launch->groups), run_groups, &groups);
-    else
-        run_groups(&groups, true);
+    running_kernel self = {.launch = launch};
+    memcpy(&self.entry, &kernel, sizeof self.entry);
+    pool_share((int)host_min(threads, launch->groups), launch->groups,
+               host_divide_up(launch->groups, 16 * threads), run_groups, &self);
     return BACKEND_OK;
 }
 

@@ -46,13 +46,13 @@ static void preload_builtins(const char *nvrtc_file, int major, int minor) {
 
 static bool load_file(nvrtc_library *self, const char *file) {
 #define SYMBOL(name, parameters) {#name, (void *)&self->name},
-    const cuda_symbol symbols[] = {CUDA_NVRTC_FUNCTIONS(SYMBOL){0}};
+    const backend_symbol symbols[] = {CUDA_NVRTC_FUNCTIONS(SYMBOL){0}};
     void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
     if (!library) return false;
 
     int major = 0, minor = 0;
     Dl_info origin;
-    if (cuda_symbols_resolve(library, symbols) || self->nvrtcVersion(&major, &minor) ||
+    if (backend_symbols_resolve(library, symbols) || self->nvrtcVersion(&major, &minor) ||
         self->nvrtcGetNumSupportedArchs(&self->architecture_count) ||
         self->architecture_count > NVRTC_MAX_ARCHITECTURES ||
         self->nvrtcGetSupportedArchs(self->architectures) ||

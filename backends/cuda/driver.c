@@ -15,14 +15,14 @@ static char absence[512]; /* Why there is no device. */
 #define SYMBOL(name, parameters) {#name, (void *)&cuda.name},
 
 static void load(void) {
-    static const cuda_symbol symbols[] = {CUDA_DRIVER_FUNCTIONS(SYMBOL){0}};
+    static const backend_symbol symbols[] = {CUDA_DRIVER_FUNCTIONS(SYMBOL){0}};
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         snprintf(absence, sizeof absence,
                  "no CUDA driver (%s); an NVIDIA GPU needs NVIDIA's driver installed", dlerror());
         return;
     }
-    const char *missing = cuda_symbols_resolve(library, symbols);
+    const char *missing = backend_symbols_resolve(library, symbols);
     if (missing) {
         snprintf(absence, sizeof absence, "the CUDA driver lacks %s; install a newer one", missing);
         dlclose(library);

@@ -10,40 +10,33 @@ enum { PIECE_BYTES = 256 << 10 };
 typedef struct {
     char *to; /* NULL for a read. */
     const char *from;
-    size_t bytes;
     const host_isa *streamer; /* Or NULL. */
-    atomic_size_t next;
     atomic_bool has_zero;
 } transfer;
 
-static void move_pieces(void *context, bool is_caller) {
-    (void)is_caller;
+static void move_piece(void *context, int64_t first, int64_t end) {
     transfer *shared = context;
-    for (size_t first; (first = atomic_fetch_add(&shared->next, PIECE_BYTES)) < shared->bytes;) {
-        size_t bytes = shared->bytes - first < PIECE_BYTES ? shared->bytes - first : PIECE_BYTES;
-        if (shared->streamer)
-            shared->streamer->moves->stream(shared->to + first, shared->from + first, bytes);
-        else if (shared->to)
-            memcpy(shared->to + first, shared->from + first, bytes);
-        else if (memchr(shared->from + first, 0, bytes))
-            shared->has_zero = true;
-    }
-    host_stream_fence();
+    size_t bytes = (size_t)(end - first);
+    if (shared->streamer)
+        shared->streamer->moves->stream(shared->to + first, shared->from + first, bytes);
+    else if (shared->to)
+        memcpy(shared->to + first, shared->from + first, bytes);
+    else if (memchr(shared->from + first, 0, bytes))
+        shared->has_zero = true;
 }
 
-static void run(transfer *shared, int threads) {
-    pool_run(pool_threads_that_pay(threads, (double)shared->bytes / (2 * PIECE_BYTES)), move_pieces,
-             shared);
+static bool run(transfer *shared, size_t bytes, int threads) {
+    threads = pool_threads_that_pay(threads, (double)bytes / (2 * PIECE_BYTES));
+    pool_share(threads, (int64_t)bytes, PIECE_BYTES, move_piece, shared);
+    return shared->has_zero;
 }
 
 void host_copy(void *to, const void *from, size_t bytes, int threads, bool streaming) {
-    transfer shared = {.to = to, .from = from, .bytes = bytes};
+    transfer shared = {.to = to, .from = from};
     if (streaming) host_isa_choose(&shared.streamer);
-    run(&shared, threads);
+    run(&shared, bytes, threads);
 }
 
 bool host_read(const void *from, size_t bytes, int threads) {
-    transfer shared = {.from = from, .bytes = bytes};
-    run(&shared, threads);
-    return shared.has_zero;
+    return run(&(transfer){.from = from}, bytes, threads);
 }

@@ -2,7 +2,7 @@
  * and takes back what was not picked up, so callers never queue behind each other. */
 #include "pool.h"
 
-#include "quota.h"
+#include "kernels.h"
 
 #include <fenv.h>
 #include <math.h>
@@ -213,4 +213,23 @@ void pool_run(int threads, void (*work)(void *context, bool is_caller), void *co
     }
     if (spin_until(is_finished, &mine)) return;
     while (!is_finished(&mine)) nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+}
+
+typedef struct {
+    int64_t count, batch;
+    pool_batch *work;
+    void *context;
+    _Atomic int64_t next;
+} batches;
+
+static void take_batches(void *context, bool is_caller) {
+    (void)is_caller;
+    batches *self = context;
+    for (int64_t first; (first = atomic_fetch_add(&self->next, self->batch)) < self->count;)
+        self->work(self->context, first, host_min(first + self->batch, self->count));
+    host_stream_fence();
+}
+
+void pool_share(int threads, int64_t count, int64_t batch, pool_batch *work, void *context) {
+    pool_run(threads, take_batches, &(batches){count, batch, work, context, 0});
 }

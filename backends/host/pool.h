@@ -3,6 +3,7 @@
 #define AKSCAN_HOST_POOL_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum { POOL_MAX_THREADS = 256 };
 
@@ -17,6 +18,11 @@ int pool_threads_that_pay(int wanted, double work);
  * finished. Workers may come late or never, so `work` must share itself out as it goes. */
 void pool_run(int threads, void (*work)(void *context, bool is_caller), void *context);
 
+/* Has those threads take the numbers below `count`, a batch at a time, each from `first` to before
+ * `end`. Streaming stores have landed on return. */
+typedef void pool_batch(void *context, int64_t first, int64_t end);
+void pool_share(int threads, int64_t count, int64_t batch, pool_batch *work, void *context);
+
 /* One turn of a polling loop. */
 static inline void pool_pause(void) {
 #if defined(__x86_64__)
@@ -27,5 +33,13 @@ static inline void pool_pause(void) {
 }
 
 double pool_seconds(void);
+
+/* ---- quota.c: CPU time by the process's control groups, and memory by ulimit ---- */
+
+/* In processors, rounded up; INT_MAX if there is no limit. It is read once. */
+int quota_processors(void);
+
+/* How much more it may map, under `ulimit -v` and `-d`; infinite if there is no limit. */
+double quota_spare_bytes(void);
 
 #endif

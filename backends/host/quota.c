@@ -1,5 +1,5 @@
 /* Reads the process's limits from /proc. Of its groups and their ancestors, the least counts. */
-#include "quota.h"
+#include "pool.h"
 
 #include <limits.h>
 #include <math.h>

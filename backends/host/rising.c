@@ -9,8 +9,6 @@ enum { BATCH = 1 << 16 };
 typedef struct {
     const void *entries;
     size_t size;
-    int64_t steps; /* From one entry to the next. */
-    _Atomic int64_t next;
     atomic_bool is_in_doubt;
 } inspection;
 
@@ -26,20 +24,18 @@ typedef struct {
 DEFINE_RISES(32)
 DEFINE_RISES(64)
 
-static void inspect(void *context, bool is_caller) {
-    (void)is_caller;
+/* Looks at the steps from each of these entries to the next. */
+static void inspect(void *context, int64_t first, int64_t end) {
     inspection *self = context;
-    for (int64_t first; (first = atomic_fetch_add(&self->next, BATCH)) < self->steps;) {
-        int64_t end = host_min(first + BATCH, self->steps);
-        if (self->size == 4 ? !rises_32(self->entries, first, end)
-                            : !rises_64(self->entries, first, end))
-            self->is_in_doubt = true;
-    }
+    if (!(self->size == 4 ? rises_32(self->entries, first, end)
+                          : rises_64(self->entries, first, end)))
+        self->is_in_doubt = true;
 }
 
 bool host_surely_rises(const void *entries, size_t size, int64_t count, int threads) {
     if (count < 2 || (size != 4 && size != 8)) return false;
-    inspection self = {.entries = entries, .size = size, .steps = count - 1};
-    pool_run(pool_threads_that_pay(threads, (double)count / (2 * BATCH)), inspect, &self);
+    inspection self = {.entries = entries, .size = size};
+    threads = pool_threads_that_pay(threads, (double)count / (2 * BATCH));
+    pool_share(threads, count - 1, BATCH, inspect, &self);
     return !self.is_in_doubt;
 }

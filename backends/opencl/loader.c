@@ -1,10 +1,9 @@
 /* Opens the ICD loader and lists its devices, once: PoCL finds none if two threads race to. */
 #include "opencl.h"
+#include "symbols.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <string.h>
 
 enum { MAX_PLATFORMS = 16, MAX_DEVICES = 64 };
 
@@ -16,24 +15,18 @@ static cl_device_id devices[MAX_DEVICES];
 static cl_uint device_count;
 
 static void open_loader(void) {
-#define OPENCL_ENTRY(name) {"cl" #name, &opencl.name},
-    const struct {
-        const char *name;
-        void *slot;
-    } entries[] = {OPENCL_FUNCTIONS(OPENCL_ENTRY)};
+#define OPENCL_ENTRY(name) {"cl" #name, (void *)&opencl.name},
+    static const backend_symbol needed[] = {OPENCL_FUNCTIONS(OPENCL_ENTRY){0}};
+    static const backend_symbol optional[] = {OPENCL_ENTRY(GetKernelSubGroupInfo){0}};
 
     /* A program that has OpenCL already, perhaps through a preloaded tool such as Oclgrind, must
      * meet the same one here. */
     bool is_present = dlsym(RTLD_DEFAULT, "clGetPlatformIDs");
-    void *library = dlopen(is_present ? NULL : "libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
-    void *found = library;
-    for (size_t i = 0; found && i < sizeof entries / sizeof *entries; i++) {
-        found = dlsym(is_present ? RTLD_DEFAULT : library, entries[i].name);
-        memcpy(entries[i].slot, &found, sizeof found);
-    }
-    if (!found) snprintf(load_failure, sizeof load_failure, "%s", dlerror());
-    found = found ? dlsym(is_present ? RTLD_DEFAULT : library, "clGetKernelSubGroupInfo") : NULL;
-    memcpy(&opencl.GetKernelSubGroupInfo, &found, sizeof found);
+    void *library = is_present ? RTLD_DEFAULT : dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
+    if ((!is_present && !library) || backend_symbols_resolve(library, needed))
+        snprintf(load_failure, sizeof load_failure, "%s", dlerror());
+    else
+        backend_symbols_resolve(library, optional);
 }
 
 backend_status opencl_load(void) {

@@ -8,7 +8,6 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
-#include <time.h>
 
 /* ---- loader.c ---- */
 
@@ -46,7 +45,7 @@ backend_status opencl_check(cl_int code, const char *call);
 typedef struct {
     bool has_events; /* The device's queue records the times of its commands. */
     bool is_running;
-    struct timespec start;
+    double start;
     cl_event first, last;
 } opencl_timer;
 

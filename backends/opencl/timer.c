@@ -1,6 +1,7 @@
 /* Times a GPU by its own clock, from the start of the first command to the end of the last. On a
  * CPU device handing work over is part of the cost, so the host's clock serves; on an adopted queue
  * it has to. */
+#include "host/pool.h"
 #include "opencl.h"
 
 /* Profiling slows every launch, so only a device that is timed gets a queue with it. */
@@ -21,7 +22,7 @@ backend_status opencl_timer_start(backend_device *base) {
     if (!status && base->is_gpu && device->owns_queue && !device->timer.has_events)
         status = start_profiling(device);
     device->timer.is_running = !status && device->timer.has_events;
-    clock_gettime(CLOCK_MONOTONIC, &device->timer.start);
+    device->timer.start = pool_seconds();
     return status;
 }
 
@@ -47,10 +48,7 @@ static backend_status read_events(opencl_timer *timer, double *seconds) {
 backend_status opencl_timer_stop(backend_device *base, double *seconds) {
     opencl_timer *timer = &((opencl_device *)base)->timer;
     backend_status status = opencl_check(opencl.Finish(base->queue), "clFinish");
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    *seconds = (double)(now.tv_sec - timer->start.tv_sec) +
-               1e-9 * (double)(now.tv_nsec - timer->start.tv_nsec);
+    *seconds = pool_seconds() - timer->start;
     if (!status && timer->first) status = read_events(timer, seconds);
     if (timer->first) opencl.ReleaseEvent(timer->first);
     if (timer->last) opencl.ReleaseEvent(timer->last);

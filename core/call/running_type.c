@@ -1,6 +1,5 @@
 /* Joins types, and checks what is converted to and from the result. */
-#include "running_type.h"
-
+#include "call.h"
 #include "error.h"
 
 #include <string.h>

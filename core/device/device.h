@@ -5,9 +5,35 @@
 #include "akscan.h"
 #include "backend.h"
 #include "cache.h"
-#include "settings.h"
 #include "tunedb.h"
 #include "workspace.h"
+
+#include <stdatomic.h>
+
+/* ---- settings.c: any thread may read or change a setting at any time ---- */
+
+typedef enum {
+    SETTING_TUNEDB,
+    SETTING_CACHE,
+    SETTING_VARIANTS,
+    SETTING_THREADS,
+    SETTING_RECORD,
+    SETTING_COUNT
+} setting;
+
+typedef struct {
+    /* Every value that a setting has had is kept until the end, so readers take no lock. */
+    _Atomic(const char *) text[SETTING_COUNT];
+    _Atomic(struct setting_text *) kept;
+    atomic_int threads;     /* SETTING_THREADS as a number; 0 for no limit. */
+    atomic_uint generation; /* Counts changes, so that older choices are not found. */
+} device_settings;
+
+/* `self` is zeroed memory. It needs freeing after a failure too. */
+ak_status settings_read_environment(device_settings *self);
+void settings_free(device_settings *self);
+
+/* ---- device.c ---- */
 
 struct ak_device {
     backend_device *driver;

@@ -1,5 +1,4 @@
 /* Not public: the plain copy and the plain read that aktune compares all else with. */
-#include "call/running_type.h"
 #include "error.h"
 #include "plan/perform.h"
 #include "workbench.h"

@@ -1,5 +1,4 @@
 /* ak_findall: the positions, or the values, of the elements that pass a test. */
-#include "call/running_type.h"
 #include "error.h"
 #include "plan/perform.h"
 

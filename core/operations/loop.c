@@ -1,5 +1,4 @@
 /* ak_loop: a step that need not be associative, run over each slice in sequence. */
-#include "call/running_type.h"
 #include "error.h"
 #include "plan/perform.h"
 

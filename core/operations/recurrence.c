@@ -1,5 +1,4 @@
 /* ak_recurrence: h = a * h + b at each element. */
-#include "call/running_type.h"
 #include "error.h"
 #include "plan/perform.h"
 

@@ -1,5 +1,4 @@
 /* ak_reduce: the running value after the last element of each slice, or of each segment. */
-#include "call/running_type.h"
 #include "error.h"
 #include "plan/perform.h"
 

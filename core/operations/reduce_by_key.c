@@ -1,5 +1,4 @@
 /* ak_reduce_by_key: the running value after the last element of each run. */
-#include "call/running_type.h"
 #include "error.h"
 #include "plan/perform.h"
 

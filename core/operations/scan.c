@@ -1,5 +1,4 @@
 /* ak_scan and ak_scan_new: the running value at each element. */
-#include "call/running_type.h"
 #include "error.h"
 #include "plan/perform.h"
 

@@ -1,5 +1,4 @@
 /* ak_sort: each slice in order, with whatever travels with its elements. */
-#include "call/running_type.h"
 #include "error.h"
 #include "plan/perform.h"
 

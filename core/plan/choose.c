@@ -2,9 +2,7 @@
  * same ladder for the settings that it leaves out. */
 #include "choose.h"
 
-#include "call/running_type.h"
 #include "error.h"
-#include "request.h"
 
 #include <stdarg.h>
 #include <stdio.h>

@@ -28,4 +28,11 @@ void choice_free(choice *self);
 /* Asks the templates a question about the call and the device that would run it. */
 ak_status choose_ask(const call *self, const char *question, json_t **answer);
 
+/* ---- request.c: a call as the templates and the tuning database see it ---- */
+
+/* The problem as templates/problem.lua reads it; NULL if memory runs out. */
+json_t *request_problem(const call *self);
+
+void request_tuning_key(const call *self, tunedb_problem *key);
+
 #endif

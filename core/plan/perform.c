@@ -1,7 +1,7 @@
 /* Checks a call, finds its plan and runs it. */
 #include "perform.h"
 
-#include "recent.h"
+#include "plan.h"
 
 /* The plan is filed under `key`, or if that is NULL under its own. */
 static ak_status check_and_run(const operation *kind, const call_arguments *arguments,

@@ -67,4 +67,14 @@ ak_status launch_recipe(const plan *self, call *subject, const grid_view *given)
 /* Runs a recipe over host arrays, which an OpenCL CPU device uses without a copy, and waits. */
 ak_status wrap_host_arrays_and_launch(const plan *self, call *subject);
 
+/* ---- recent.c ---- */
+
+/* Runs a host call without describing it, if its thread has just made one that was laid out alike.
+ * False, with nothing done, if the call must go the general way. */
+bool recent_try(const call_arguments *arguments, ak_status *status);
+
+/* Takes note of a call that has passed its checks, if it is of a kind that can be repeated. */
+void recent_note(const call *subject, const call_arguments *arguments, const plan *found,
+                 XXH128_hash_t key);
+
 #endif

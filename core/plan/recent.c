@@ -1,8 +1,7 @@
 /* A call's checks and canonical form follow from its options and its arrays' layouts, so of a
  * repeated call only the addresses need a look. */
-#include "recent.h"
-
 #include "error.h"
+#include "plan.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Spells a canonical problem as JSON, and as a key. */
-#include "request.h"
+#include "choose.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #include "fuzz.h"
 #include "member.h"
 #include "operations/table.h"
-#include "plan/request.h"
+#include "plan/choose.h"
 #include "workbench.h"
 
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* A repeated call skips its description, and none of the checks that its addresses could fail. */
-#include "plan/recent.h"
+#include "plan/plan.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

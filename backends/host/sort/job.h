@@ -132,12 +132,6 @@ uint32_t sort_order(const sort_job *job, const sort_bench *bench, const void *ke
 void sort_bucket(const sort_job *job, const sort_bench *bench, const void *const *columns,
                  sort_span span);
 
-/* ---- tiny.c ---- */
-
-bool sort_are_tiny(const sort_job *job);
-/* `copies` has room for a slice of each column. */
-void sort_tiny_slice(const sort_job *job, char *const *copies, int64_t slice);
-
 /* ---- tally.c ---- */
 
 /* As sort_bucket, for any length, if there are few distinct keys; else it writes no output and

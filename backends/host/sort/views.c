@@ -3,10 +3,6 @@
 
 #include <string.h>
 
-static char *pointer(int64_t address) {
-    return (char *)(intptr_t)address;
-}
-
 /* The offset of the `index`th element, row-major, of the axes [first, end). */
 static int64_t offset_of(const grid *call, const sort_view *view, int first, int end,
                          int64_t index) {
@@ -60,7 +56,7 @@ INLINE void count_along(size_t size, void *to, sort_line along) {
 void *sort_dense(const grid *call, const sort_view *view, size_t size, sort_span span) {
     sort_line along = sort_first_line(call, view, span);
     bool is_dense = !view->is_index && along.count == span.count && along.stride == (int64_t)size;
-    return is_dense ? pointer(along.address) : NULL;
+    return is_dense ? sort_on_line(along, 0) : NULL;
 }
 
 void sort_load(const grid *call, const sort_view *view, size_t size, sort_span span, void *to) {
@@ -69,7 +65,7 @@ void sort_load(const grid *call, const sort_view *view, size_t size, sort_span s
         if (view->is_index)
             SORT_FOR_SIZE(count_along, size, to, along);
         else
-            copy_line(size, to, (int64_t)size, pointer(along.address), along.stride, along.count);
+            copy_line(size, to, (int64_t)size, sort_on_line(along, 0), along.stride, along.count);
         to = (char *)to + (size_t)along.count * size;
     }
 }
@@ -85,7 +81,7 @@ void sort_store(const grid *call, const sort_view *view, size_t size, sort_span 
                 const void *from) {
     for (sort_line along; span.count; span.first += along.count, span.count -= along.count) {
         along = sort_first_line(call, view, span);
-        copy_line(size, pointer(along.address), along.stride, from, (int64_t)size, along.count);
+        copy_line(size, sort_on_line(along, 0), along.stride, from, (int64_t)size, along.count);
         from = (const char *)from + (size_t)along.count * size;
     }
 }

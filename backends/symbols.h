@@ -1,6 +1,6 @@
 /* Fills a table of function pointers from a loaded library. */
-#ifndef AKSCAN_CUDA_SYMBOLS_H
-#define AKSCAN_CUDA_SYMBOLS_H
+#ifndef AKSCAN_BACKENDS_SYMBOLS_H
+#define AKSCAN_BACKENDS_SYMBOLS_H
 
 #include <dlfcn.h>
 #include <string.h>
@@ -8,10 +8,10 @@
 typedef struct {
     const char *name; /* NULL ends a list. */
     void *pointer;    /* The function pointer to fill. */
-} cuda_symbol;
+} backend_symbol;
 
 /* Returns the first name that the library lacks, or NULL. */
-static inline const char *cuda_symbols_resolve(void *library, const cuda_symbol *symbols) {
+static inline const char *backend_symbols_resolve(void *library, const backend_symbol *symbols) {
     for (; symbols->name; symbols++) {
         void *address = dlsym(library, symbols->name);
         if (!address) return symbols->name;
