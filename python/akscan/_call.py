@@ -102,7 +102,7 @@ class Call:
             problem = problem.given("workspace", self.framework.empty((size,), _types.UINT8))
         for watcher in self.steps.watchers:
             self.steps.apply(watcher.before_running, str(problem), device, plan)
-        count = self.steps.launch(problem.launch()._replace(plan=plan, queue=queue))
+        count = problem.launch(self.steps, plan, queue)
         self.framework.finish(outputs)
         return count
 
@@ -112,7 +112,7 @@ class Call:
             problem = problem.given("workspace", View(ARGUMENTS, device, _types.UINT8, (0,), (1,)))
         for watcher in self.steps.watchers:
             self.steps.apply(watcher.before_planning, device)
-        return self.steps.launch(problem.launch()._replace(only_plans=True))
+        return problem.launch(self.steps, only_plans=True)
 
     def produce(
         self, problem: Problem, shape: Shape, type: Type, out: Operand | None, role: str = "dst"

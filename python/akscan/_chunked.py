@@ -6,11 +6,12 @@ for those before it, and no two chunks meet in one task.
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import dask.array
 import numpy as np
@@ -20,15 +21,23 @@ from dask.highlevelgraph import HighLevelGraph
 from . import _core, _operations, _types
 from ._frameworks.numpy import NumPy
 from ._operators import CUMULATIVE, OperatorLike, resolve, settle_types
-from ._replay import by_name
+from ._replay import Decide, Function, replayed
 from ._types import Array, DType, Kind
 from ._view import normalize_axis
 
 Key = tuple[Any, ...] | None
 Task = tuple[Any, ...]
 
-_scan, _reduce = by_name(_operations.scan), by_name(_operations.reduce)
-_recurrence = by_name(_operations.recurrence)
+
+def _by_name(decide: Decide, *order: str) -> Function:
+    """As `replayed`, for arguments in that order and then any keywords."""
+    taking = functools.cache(lambda *names: replayed(decide, names))
+    return lambda *first, **named: taking(*order[: len(first)], *named)(*first, *named.values())
+
+
+_scan = _by_name(_operations.scan, "x", "op", "axis")
+_reduce = _by_name(_operations.reduce, "x", "op", "axis")
+_recurrence = _by_name(_operations.recurrence, "a", "b", "axis")
 
 
 def _refuse(**options: object) -> None:
@@ -37,19 +46,9 @@ def _refuse(**options: object) -> None:
             raise TypeError(f"{name} is not supported with a Dask array")
 
 
-class _Steps(Protocol):
-    """What is done to the chunks. A carry of None means that nothing came before."""
-
-    def tasks(self, carry: Key, chunks: list[Key], summary: Key) -> tuple[Task, Task]:
-        """Those that give a chunk's summary, and its result."""
-
-    def advance(self, carry: Any, summary: Array) -> Any:
-        """The carry after a chunk."""
-
-
 @dataclass(frozen=True)
 class _Scan:
-    """Each chunk is reduced on its own, and later scanned from its carry."""
+    """Each chunk is reduced on its own, and later scanned from its carry: None, if none came."""
 
     op: OperatorLike
     axis: int
@@ -61,6 +60,7 @@ class _Scan:
     algorithm: str | None
 
     def tasks(self, carry: Key, chunks: list[Key], summary: Key) -> tuple[Task, Task]:
+        """Those that give a chunk's summary, and its result."""
         return (self.summarise, *chunks), (self.finish, carry, *chunks)
 
     def summarise(self, x: Array) -> Array:
@@ -70,6 +70,7 @@ class _Scan:
         return _reduce(x, self.op, self.axis, keepdims=True, **options)
 
     def advance(self, carry: Array, summary: Array) -> Array:
+        """The carry after a chunk."""
         if summary is None:
             return carry
         # A total of NaN means that there was no number, but in a sum or product it is a value.
@@ -246,7 +247,7 @@ def _for_each_lane(initial: Array, x: Array, axis: int) -> Array:
 
 
 def _chain(
-    steps: _Steps, arrays: list[Array], axis: int, reverse: bool, initial: Array, dtype: DType
+    steps: _Scan, arrays: list[Array], axis: int, reverse: bool, initial: Array, dtype: DType
 ) -> Array:
     chunks, counts = arrays[0].chunks, arrays[0].numblocks
     dependencies, names = list(arrays), [array.name for array in arrays]

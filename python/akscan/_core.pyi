@@ -3,50 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-VERSION: int
-NONE: int
-BOOL: int
-I8: int
-I16: int
-I32: int
-I64: int
-U8: int
-U16: int
-U32: int
-U64: int
-F16: int
-BF16: int
-F32: int
-F64: int
-C64: int
-C128: int
-ADD: int
-MUL: int
-MIN: int
-MAX: int
-AND: int
-OR: int
-XOR: int
-LOGADDEXP: int
-LAST: int
-ASCENDING: int
-DESCENDING: int
-OP_COMMUTATIVE: int
-OP_EXACT: int
-EXCLUSIVE: int
-REVERSE: int
-SKIP_NAN: int
-UNSTABLE: int
-INTEGER_MAP: int
-INTEGER_STORE: int
-SCAN: int
-REDUCE: int
-FINDALL: int
-LOOP: int
-RECURRENCE: int
-REDUCE_BY_KEY: int
-SORT: int
-MAX_RANK: int
+# The constants in module.cpp: those of akscan.h, without their AK_.
+def __getattr__(name: str) -> int: ...
 
 class CompileError(RuntimeError): ...
 
@@ -72,7 +30,7 @@ class Plan:
     def get(self, key: str, /) -> str: ...
 
 class Recipe:
-    def __init__(self, steps: Sequence[tuple[Any, ...]], result: tuple[Any, ...], /) -> None: ...
+    def __init__(self, steps: Sequence[object], result: tuple[Any, ...], /) -> None: ...
 
 class Parameters:
     def __init__(

@@ -2,13 +2,32 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from . import _operations, _routes
-from ._replay import replayed
+from ._replay import Declared, Function, forwarding, replayed
 from ._types import Array, DType
 
-_cumulative = replayed(_operations.cumulative, _routes.of_cumulative, _routes.traced_cumulative)
+_run = replayed(_routes.cumulative, _operations.CUMULATIVE_ORDER, _routes.traced_cumulative)
 
 
+def _cumulative(declared: Declared) -> Declared:
+    return forwarding(declared, _run, declared.__name__)
+
+
+def _like(model: Declared) -> Callable[[Function], Declared]:
+    """Gives a cumulative function, which has only a name and a docstring, that one's signature."""
+
+    def implement(named: Function) -> Declared:
+        function = forwarding(model, _run, named.__name__)
+        function.__name__ = function.__qualname__ = named.__name__
+        function.__doc__ = named.__doc__
+        return function
+
+    return implement
+
+
+@_cumulative
 def cumsum(
     x: Array,
     axis: int | None = None,
@@ -65,27 +84,10 @@ def cumsum(
     array([[11, 13],
            [23, 27]])
     """
-    return _cumulative(
-        "cumsum", x, axis, dtype, out, reverse, exclusive, initial, keys, heads, offsets,
-        skipna, algorithm,
-    )  # fmt: skip
 
 
-def cumprod(
-    x: Array,
-    axis: int | None = None,
-    *,
-    dtype: DType = None,
-    out: Array = None,
-    reverse: bool = False,
-    exclusive: bool = False,
-    initial: Array = None,
-    keys: Array = None,
-    heads: Array = None,
-    offsets: Array = None,
-    skipna: bool = False,
-    algorithm: str | None = None,
-) -> Array:
+@_like(cumsum)
+def cumprod() -> None:
     """Running products, as `numpy.cumprod`. The parameters are those of `cumsum`.
 
     Examples
@@ -93,27 +95,10 @@ def cumprod(
     >>> akscan.cumprod([1, 2, 3, 4], reverse=True)
     array([24, 24, 12,  4])
     """
-    return _cumulative(
-        "cumprod", x, axis, dtype, out, reverse, exclusive, initial, keys, heads, offsets,
-        skipna, algorithm,
-    )  # fmt: skip
 
 
-def cummax(
-    x: Array,
-    axis: int | None = None,
-    *,
-    dtype: DType = None,
-    out: Array = None,
-    reverse: bool = False,
-    exclusive: bool = False,
-    initial: Array = None,
-    keys: Array = None,
-    heads: Array = None,
-    offsets: Array = None,
-    skipna: bool = False,
-    algorithm: str | None = None,
-) -> Array:
+@_like(cumsum)
+def cummax() -> None:
     """Running maxima, which a NaN takes over. The parameters are those of `cumsum`.
 
     Examples
@@ -121,27 +106,10 @@ def cummax(
     >>> akscan.cummax([3, 1, 4, 1], heads=[1, 1, 0, 0])
     array([3, 1, 4, 4])
     """
-    return _cumulative(
-        "cummax", x, axis, dtype, out, reverse, exclusive, initial, keys, heads, offsets,
-        skipna, algorithm,
-    )  # fmt: skip
 
 
-def cummin(
-    x: Array,
-    axis: int | None = None,
-    *,
-    dtype: DType = None,
-    out: Array = None,
-    reverse: bool = False,
-    exclusive: bool = False,
-    initial: Array = None,
-    keys: Array = None,
-    heads: Array = None,
-    offsets: Array = None,
-    skipna: bool = False,
-    algorithm: str | None = None,
-) -> Array:
+@_like(cumsum)
+def cummin() -> None:
     """Running minima, which a NaN takes over. The parameters are those of `cumsum`.
 
     Examples
@@ -149,27 +117,10 @@ def cummin(
     >>> akscan.cummin([3, np.nan, 4, 1], skipna=True)
     array([3., 3., 3., 1.])
     """
-    return _cumulative(
-        "cummin", x, axis, dtype, out, reverse, exclusive, initial, keys, heads, offsets,
-        skipna, algorithm,
-    )  # fmt: skip
 
 
-def logcumsumexp(
-    x: Array,
-    axis: int | None = None,
-    *,
-    dtype: DType = None,
-    out: Array = None,
-    reverse: bool = False,
-    exclusive: bool = False,
-    initial: Array = None,
-    keys: Array = None,
-    heads: Array = None,
-    offsets: Array = None,
-    skipna: bool = False,
-    algorithm: str | None = None,
-) -> Array:
+@_like(cumsum)
+def logcumsumexp() -> None:
     """`log(cumsum(exp(x)))`, without overflow. The parameters are those of `cumsum`.
 
     Examples
@@ -177,10 +128,6 @@ def logcumsumexp(
     >>> akscan.logcumsumexp([1000.0, 1000.0]).round(3)
     array([1000.   , 1000.693])
     """
-    return _cumulative(
-        "logcumsumexp", x, axis, dtype, out, reverse, exclusive, initial, keys, heads, offsets,
-        skipna, algorithm,
-    )  # fmt: skip
 
 
 def ffill(
@@ -204,6 +151,6 @@ def ffill(
     >>> akscan.ffill([np.nan, 1, np.nan, 2], reverse=True)
     array([1., 1., 2., 2.])
     """
-    return _cumulative(
+    return _run(
         "ffill", x, axis, None, out, reverse, False, initial, keys, heads, offsets, True, algorithm
     )

@@ -1,17 +1,16 @@
 """The positions, values or rows that pass a test."""
+# mypy: disable-error-code="empty-body"
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from . import _operations
-from ._replay import replayed
+from ._replay import decided_by
 from ._types import Array, DType
 
-_findall = replayed(_operations.findall)
-_select: Callable[..., tuple[Array, ...]] = replayed(_operations.select)
 
-
+@decided_by(_operations.findall)
 def findall(
     x: Array,
     *,
@@ -42,9 +41,9 @@ def findall(
     >>> akscan.findall([1.5, 9.0, 7.5], map="x > x1", store="x", extra=(5,))
     array([9. , 7.5])
     """
-    return _findall(x, dtype, map, store, extra, algorithm)
 
 
+@decided_by(_operations.select)
 def select(
     mask: Array,
     *columns: Array,
@@ -62,4 +61,3 @@ def select(
     >>> akscan.select([True, False, True], [1, 2, 3], ["a", "b", "c"])
     (array([1, 3]), array(['a', 'c'], dtype='<U1'))
     """
-    return _select(mask, columns, map, extra, algorithm)

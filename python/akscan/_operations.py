@@ -2,26 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from . import _core, _text, _types
+from ._arguments import Arguments
 from ._call import Call
 from ._frameworks.base import Operand
-from ._operators import CUMULATIVE, OperatorLike
+from ._operators import CUMULATIVE
 from ._options import combine, cut, fuse, run_in, start, store_as
 from ._problem import Problem
 from ._recipe import Extent, Slot, Steps
-from ._types import Array, DType, Kind, Type
+from ._types import Array, Kind, Type
 from ._view import Shape, View, common_shape
 
 _MOST_COLUMNS = 8  # In one call of the library.
 
+#: The order in which these functions pass their arguments to one another.
+_STARTS = "initial keys heads offsets"
+CUMULATIVE_ORDER = f"name x axis dtype out reverse exclusive {_STARTS} skipna algorithm".split()
+RECURRENCE_ORDER = f"a b axis dtype out reverse {_STARTS} algorithm".split()
 
-def _problem(operation: int, source: View, axis: int | None, algorithm: str | None) -> Problem:
-    problem = Problem(operation, source, algorithm=_text.optional(algorithm, "algorithm"))
-    return problem.over(None if axis is None else (axis,))
+
+def _problem(call: Call, operation: int, source: View, given: Arguments) -> Problem:
+    """With the options that mean the same to every operation."""
+    problem = Problem(operation, source, algorithm=_text.optional(given.algorithm, "algorithm"))
+    are_several = operation == _core.REDUCE and isinstance(given.axis, tuple)
+    problem = problem.over(given.axis if given.axis is None or are_several else (given.axis,))
+    problem = problem.flagged(_core.REVERSE, given.reverse)
+    return fuse(call, problem.flagged(_core.EXCLUSIVE, given.exclusive), given)
 
 
 def _shape_of_each(call: Call, problem: Problem, given: Shape) -> Shape:
@@ -34,110 +44,48 @@ def _shape_of_each(call: Call, problem: Problem, given: Shape) -> Shape:
 # ---- Scans
 
 
-def scan(
-    steps: Steps,
-    x: Operand,
-    op: OperatorLike,
-    axis: int | None,
-    dtype: DType,
-    acctype: DType,
-    out: Operand | None,
-    reverse: bool,
-    exclusive: bool,
-    initial: Operand | None,
-    keys: Operand | None,
-    heads: Operand | None,
-    offsets: Operand | None,
-    skipna: bool,
-    map: str | None,
-    store: str | None,
-    extra: Sequence[Operand],
-    algorithm: str | None,
-) -> Slot:
-    call = Call(steps, x)
-    problem = _problem(_core.SCAN, call.read(x), axis, algorithm)
-    problem = problem.flagged(_core.REVERSE, reverse).flagged(_core.EXCLUSIVE, exclusive)
-    problem = fuse(call, cut(call, problem, keys, heads, offsets), map, store, extra)
-    problem, type = combine(call, problem, op, dtype, acctype, out, initial, skipna)
-    return call.produce(problem, _shape_of_each(call, problem, x.shape), type, out)
+def scan(steps: Steps, given: Arguments) -> Slot:
+    call = Call(steps, given.x)
+    problem = cut(call, _problem(call, _core.SCAN, call.read(given.x), given), given)
+    problem, type = combine(call, problem, given)
+    return call.produce(problem, _shape_of_each(call, problem, given.x.shape), type, given.out)
 
 
-def cumulative(
-    steps: Steps,
-    name: str,
-    x: Operand,
-    axis: int | None,
-    dtype: DType,
-    out: Operand | None,
-    reverse: bool,
-    exclusive: bool,
-    initial: Operand | None,
-    keys: Operand | None,
-    heads: Operand | None,
-    offsets: Operand | None,
-    skipna: bool,
-    algorithm: str | None,
-) -> Slot:
-    options = out, reverse, exclusive, initial, keys, heads, offsets, skipna
-    return scan(steps, x, CUMULATIVE[name], axis, dtype, dtype, *options, None, None, (), algorithm)
+def cumulative(steps: Steps, given: Arguments) -> Slot:
+    return scan(steps, replace(given, op=CUMULATIVE[given.name], acctype=given.dtype))
 
 
-def recurrence(
-    steps: Steps,
-    a: Operand,
-    b: Operand,
-    axis: int | None,
-    dtype: DType,
-    out: Operand | None,
-    reverse: bool,
-    initial: Operand | None,
-    keys: Operand | None,
-    heads: Operand | None,
-    offsets: Operand | None,
-    algorithm: str | None,
-) -> Slot:
+def recurrence(steps: Steps, given: Arguments) -> Slot:
+    a, b = given.a, given.b
     call = Call(steps, b, a)
     factors, terms, say = call.read(a, may_be_scalar=True), call.read(b), call.framework.say
-    type = call.type_of(dtype) or _types.common_float(
+    type = call.type_of(given.dtype) or _types.common_float(
         [(each.type, say(each.type.kind, len(each.shape), each.is_number)) for each in (a, b)]
     )
     shape = common_shape(a.shape, b.shape)
-    problem = _problem(_core.RECURRENCE, terms.broadcast_to(shape, "b"), axis, algorithm)
+    problem = _problem(call, _core.RECURRENCE, terms.broadcast_to(shape, "b"), given)
     if not factors.is_host_scalar:
         factors = factors.broadcast_to(problem.source.shape, "a")
-    problem = problem.given("extra", factors).flagged(_core.REVERSE, reverse)
-    problem = run_in(cut(call, problem, keys, heads, offsets), type.running, is_default=False)
-    problem = start(call, problem, initial, type.running)
+    problem = cut(call, problem.given("extra", factors), given)
+    problem = run_in(problem, type.running, is_default=False)
+    problem = start(call, problem, given.initial, type.running)
     shape = _shape_of_each(call, problem, shape)
-    return call.produce(problem, shape, call.framework.available(type), out)
+    return call.produce(problem, shape, call.framework.available(type), given.out)
 
 
-def loop(
-    steps: Steps,
-    x: Operand,
-    step: str,
-    axis: int | None,
-    initial: Operand | None,
-    dtype: DType,
-    acctype: DType,
-    out: Operand | None,
-    reverse: bool,
-    extra: Sequence[Operand],
-    helpers: str,
-    algorithm: str | None,
-) -> tuple[Slot, Slot]:
+def loop(steps: Steps, given: Arguments) -> tuple[Slot, Slot]:
+    x, initial = given.x, given.initial
     if initial is None:
         raise TypeError("loop needs initial, the first carry")
     call = Call(steps, x)
-    problem = _problem(_core.LOOP, call.read(x), axis, algorithm).flagged(_core.REVERSE, reverse)
-    problem = fuse(call, problem, None, None, extra)
-    carried = call.framework.available(call.type_of(acctype) or _carry_type(x.type, initial))
+    problem = _problem(call, _core.LOOP, call.read(x), given)
+    carried = call.framework.available(call.type_of(given.acctype) or _carry_type(x.type, initial))
     problem = start(call, problem, initial, carried.running)
     last = call.framework.empty(problem.slices, carried.running)
-    defined = _core.define_step(_text.checked(step, "step"), _text.checked(helpers, "helpers"))
-    problem = problem.given("carry_out", last)._replace(op=defined)
-    type = call.framework.available(call.type_of(dtype) or carried)
-    ys = call.produce(problem, _shape_of_each(call, problem, x.shape), type, out)
+    texts = _text.checked(given.step, "step"), _text.checked(given.helpers, "helpers")
+    problem = problem.given("carry_out", last)._replace(op=_core.define_step(*texts))
+    type = call.framework.available(call.type_of(given.dtype) or carried)
+    ys = call.produce(problem, _shape_of_each(call, problem, x.shape), type, given.out)
     return ys, call.framework.deliver(last)
 
 
@@ -152,36 +100,16 @@ def _carry_type(source: Type, initial: Operand) -> Type:
 # ---- Reductions
 
 
-def reduce(
-    steps: Steps,
-    x: Operand,
-    op: OperatorLike,
-    axis: int | tuple[int, ...] | None,
-    dtype: DType,
-    acctype: DType,
-    out: Operand | None,
-    keepdims: bool,
-    reverse: bool,
-    initial: Operand | None,
-    offsets: Operand | None,
-    skipna: bool,
-    map: str | None,
-    store: str | None,
-    extra: Sequence[Operand],
-    algorithm: str | None,
-) -> Slot:
-    call = Call(steps, x)
-    axes = axis if axis is None or isinstance(axis, tuple) else (axis,)
-    problem = _problem(_core.REDUCE, call.read(x), None, algorithm).over(axes)
-    problem = cut(call, problem.flagged(_core.REVERSE, reverse), None, None, offsets)
-    problem = fuse(call, problem, map, store, extra)
-    problem, type = combine(call, problem, op, dtype, acctype, out, initial, skipna)
-    if offsets:
+def reduce(steps: Steps, given: Arguments) -> Slot:
+    call = Call(steps, given.x)
+    problem = cut(call, _problem(call, _core.REDUCE, call.read(given.x), given), given)
+    problem, type = combine(call, problem, given)
+    if given.offsets:
         (bounds,) = problem.arrays["offsets"]
         shape = _with_extent(problem, bounds.size and bounds.size + -1)
     else:
-        shape = x.shape and (_with_extent(problem, 1) if keepdims else problem.slices)
-    return call.produce(problem, shape, type, out)
+        shape = given.x.shape and (_with_extent(problem, 1) if given.keepdims else problem.slices)
+    return call.produce(problem, shape, type, given.out)
 
 
 def _with_extent(problem: Problem, extent: Extent) -> Shape:
@@ -190,28 +118,16 @@ def _with_extent(problem: Problem, extent: Extent) -> Shape:
     return tuple(extent if axes is None or axis in axes else n for axis, n in shape)
 
 
-def reduce_by_key(
-    steps: Steps,
-    keys: Operand,
-    x: Operand,
-    op: OperatorLike,
-    dtype: DType,
-    acctype: DType,
-    initial: Operand | None,
-    skipna: bool,
-    map: str | None,
-    store: str | None,
-    extra: Sequence[Operand],
-    algorithm: str | None,
-) -> tuple[Slot, ...]:
-    call = Call(steps, x, keys)
-    marks = call.read_ordered(keys, only_steers=True)
+def reduce_by_key(steps: Steps, given: Arguments) -> tuple[Slot, ...]:
+    if given.keys is None:
+        raise TypeError("keys is None; it must be a vector")
+    call = Call(steps, given.x, given.keys)
+    marks = call.read_ordered(given.keys, only_steers=True)
     if len(marks.shape) != 1:
         raise ValueError(f"keys has shape {marks.shape}; it must be a vector")
-    source = call.read(x).broadcast_to(marks.shape, "x")
-    problem = _problem(_core.REDUCE_BY_KEY, source, None, algorithm).given("keys", marks)
-    problem = fuse(call, problem, map, store, extra)
-    problem, type = combine(call, problem, op, dtype, acctype, None, initial, skipna)
+    source = call.read(given.x).broadcast_to(marks.shape, "x")
+    problem = _problem(call, _core.REDUCE_BY_KEY, source, given).given("keys", marks)
+    problem, type = combine(call, problem, given)
     distinct, values = (call.framework.empty(marks.shape, each) for each in (marks.type, type))
     count = call.run(problem.given("keys_out", distinct).given("dst", values)).whole
     return tuple(call.framework.deliver_first(vector, count) for vector in (distinct, values))
@@ -220,34 +136,19 @@ def reduce_by_key(
 # ---- Filters
 
 
-def findall(
-    steps: Steps,
-    x: Operand,
-    dtype: DType,
-    map: str | None,
-    store: str | None,
-    extra: Sequence[Operand],
-    algorithm: str | None,
-) -> Slot:
-    call = Call(steps, x)
-    problem = fuse(call, _problem(_core.FINDALL, call.read(x), None, algorithm), map, store, extra)
-    type = call.type_of(dtype) or (_types.INT64 if store is None else x.type)
-    problem, type = store_as(call, problem, type, is_default=dtype is None)
+def findall(steps: Steps, given: Arguments) -> Slot:
+    call = Call(steps, given.x)
+    problem = _problem(call, _core.FINDALL, call.read(given.x), given)
+    type = call.type_of(given.dtype) or (_types.INT64 if given.store is None else given.x.type)
+    problem, type = store_as(call, problem, type, is_default=given.dtype is None)
     found = call.framework.empty((problem.source.size,), type)
     return call.framework.deliver_first(found, call.run(problem.given("dst", found)).whole)
 
 
-def select(
-    steps: Steps,
-    mask: Operand,
-    columns: Sequence[Operand],
-    map: str | None,
-    extra: Sequence[Operand],
-    algorithm: str | None,
-) -> tuple[Slot, ...]:
-    call, results = Call(steps, *columns, mask), list[Slot]()
-    problem = _problem(_core.FINDALL, call.read(mask, only_steers=True), None, algorithm)
-    problem = fuse(call, problem, map, None, extra)
+def select(steps: Steps, given: Arguments) -> tuple[Slot, ...]:
+    columns = given.columns
+    call, results = Call(steps, *columns, given.mask), list[Slot]()
+    problem = _problem(call, _core.FINDALL, call.read(given.mask, only_steers=True), given)
     for first in range(0, len(columns), _MOST_COLUMNS):
         views = [call.read_moved(column) for column in columns[first : first + _MOST_COLUMNS]]
         views = [view if view.shape else view.broadcast_to((1,), "") for view in views]
@@ -260,36 +161,25 @@ def select(
 # ---- Sorts
 
 
-def sort(
-    steps: Steps,
-    role: str,
-    x: Operand,
-    axis: int | None,
-    descending: bool,
-    stable: bool,
-    dtype: DType,
-    out: Operand | None,
-    map: str | None,
-    acctype: DType,
-    extra: Sequence[Operand],
-    less: str | None,
-    helpers: str,
-    algorithm: str | None,
-) -> Slot:
+def sort(steps: Steps, given: Arguments, role: str = "dst") -> Slot:
     """`role` is "dst" for the elements, or "indices" for their positions."""
-    call = Call(steps, x)
-    problem = _problem(_core.SORT, call.read_ordered(x), axis, algorithm)
-    problem = fuse(call, problem.flagged(_core.UNSTABLE, stable is False), map, None, extra)
-    type = problem.source.type
-    if map is not None or acctype is not None:
-        key = call.type_of(acctype) or _types.widened(type)
-        problem = run_in(problem, key.running, is_default=acctype is None)
-    problem = problem._replace(op=_order(problem, descending, less, helpers))
-    if type.dtype.kind in "mM" and problem.op == _core.ASCENDING and map is None:
+    call = Call(steps, given.x)
+    problem = _problem(call, _core.SORT, call.read_ordered(given.x), given)
+    problem, type = problem.flagged(_core.UNSTABLE, given.stable is False), problem.source.type
+    if given.map is not None or given.acctype is not None:
+        key = call.type_of(given.acctype) or _types.widened(type)
+        problem = run_in(problem, key.running, is_default=given.acctype is None)
+    problem = problem._replace(op=_order(problem, given.descending, given.less, given.helpers))
+    if type.dtype.kind in "mM" and problem.op == _core.ASCENDING and given.map is None:
         problem = problem._replace(map=steps.apply(_map_for_nat, problem.source.slot))
     if role == "indices":
-        type = call.framework.available(call.type_of(dtype) or _types.INT64)
-    return call.produce(problem, _shape_of_each(call, problem, x.shape), type, out, role)
+        type = call.framework.available(call.type_of(given.dtype) or _types.INT64)
+    shape = _shape_of_each(call, problem, given.x.shape)
+    return call.produce(problem, shape, type, given.out, role)
+
+
+def argsort(steps: Steps, given: Arguments) -> Slot:
+    return sort(steps, given, "indices")
 
 
 # NumPy's order: numbers before NaNs, then by the real part, then by the imaginary one.

@@ -91,17 +91,8 @@ class Resolved(NamedTuple):
         }.get(self.id)
 
 
-BY_NAME = {
-    "add": Resolved(_core.ADD),
-    "mul": Resolved(_core.MUL),
-    "min": Resolved(_core.MIN),
-    "max": Resolved(_core.MAX),
-    "and": Resolved(_core.AND),
-    "or": Resolved(_core.OR),
-    "xor": Resolved(_core.XOR),
-    "logaddexp": Resolved(_core.LOGADDEXP),
-    "last": Resolved(_core.LAST),
-}
+_NAMES = "add", "mul", "min", "max", "and", "or", "xor", "logaddexp", "last"
+BY_NAME = {name: Resolved(getattr(_core, name.upper())) for name in _NAMES}
 
 #: That of each cumulative function.
 CUMULATIVE = {
@@ -153,7 +144,6 @@ def settle_types(
     dtype: Type | None,
     acctype: Type | None,
     sum_types: Mapping[int, Type],
-    *,
     has_map: bool = False,
     has_store: bool = False,
 ) -> tuple[Type, Type]:

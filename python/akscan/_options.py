@@ -2,30 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from . import _core, _text, _types
+from ._arguments import Arguments
 from ._call import Call
 from ._frameworks.base import Operand
 from ._frameworks.numpy import NumPy, view_of
-from ._operators import OperatorLike, Resolved, resolve, settle_types
+from ._operators import Resolved, resolve, settle_types
 from ._problem import Problem
-from ._types import Array, DType, Kind, Type
+from ._types import Array, Kind, Type
 from ._view import HOST, Shape, View
 
 # ---- Segments
 
 
-def cut(
-    call: Call,
-    problem: Problem,
-    keys: Operand | None,
-    heads: Operand | None,
-    offsets: Operand | None,
-) -> Problem:
+def cut(call: Call, problem: Problem, given: Arguments) -> Problem:
+    keys, heads, offsets = given.keys, given.heads, given.offsets
     if keys:
         marks = call.read_ordered(keys, only_steers=True)
         problem = problem.given("keys", _spread(problem, marks, "keys"))
@@ -121,11 +116,10 @@ def _later_heads(call: Call, problem: Problem) -> View:
 # ---- Source text
 
 
-def fuse(
-    call: Call, problem: Problem, map: str | None, store: str | None, extra: Sequence[Operand]
-) -> Problem:
-    problem = problem._replace(map=_text.optional(map, "map"), store=_text.optional(store, "store"))
-    return problem.given("extra", *(_read_extra(call, problem, each) for each in extra))
+def fuse(call: Call, problem: Problem, given: Arguments) -> Problem:
+    map, store = _text.optional(given.map, "map"), _text.optional(given.store, "store")
+    problem = problem._replace(map=map, store=store)
+    return problem.given("extra", *(_read_extra(call, problem, each) for each in given.extra))
 
 
 def _read_extra(call: Call, problem: Problem, extra: Operand) -> View:
@@ -158,30 +152,14 @@ def store_as(call: Call, problem: Problem, type: Type, *, is_default: bool) -> t
     return problem, type if is_too_wide else available(type)
 
 
-def combine(
-    call: Call,
-    problem: Problem,
-    operator: OperatorLike,
-    dtype: DType,
-    acctype: DType,
-    out: Operand | None,
-    initial: Operand | None,
-    skipna: bool,
-) -> tuple[Problem, Type]:
+def combine(call: Call, problem: Problem, given: Arguments) -> tuple[Problem, Type]:
     """Adds an operator to a problem that has its segments and texts. Also gives the result's type."""
-    op, source = resolve(operator), problem.source.type
-    wanted = call.type_of(dtype) or (out.type if out else None)
+    op, source, initial = resolve(given.op), problem.source.type, given.initial
+    wanted = call.type_of(given.dtype) or (given.out.type if given.out else None)
+    acctype, sum_types = call.type_of(given.acctype), call.framework.sum_types
     has_map, has_store = problem.map is not None, problem.store is not None
-    running, result = settle_types(
-        op,
-        source,
-        wanted,
-        call.type_of(acctype),
-        call.framework.sum_types,
-        has_map=has_map,
-        has_store=has_store,
-    )
-    has_text, skipna = has_map or has_store, skipna or op.skips_nan
+    running, result = settle_types(op, source, wanted, acctype, sum_types, has_map, has_store)
+    has_text, skipna = has_map or has_store, given.skipna or op.skips_nan
     problem = problem._replace(op=op.id).flagged(_core.SKIP_NAN, skipna)
     if has_text or not running.id == source.id == result.id:
         problem = run_in(problem, running, is_default=acctype is None)

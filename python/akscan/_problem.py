@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import functools
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from . import _core
-from ._recipe import Launch, Slot
+from ._recipe import Extent, Slot, Steps, terms_of, written
 from ._view import Shape, View, normalize_axis
 
 _NAMES = {
@@ -67,15 +66,27 @@ class Problem(NamedTuple):
         axes = "".join(f" axis {axis}" for axis in self.axes or ())
         return f"{_NAMES[self.operation]} {self.source.type.name} {shape}{axes}"
 
-    def launch(self) -> Launch:
+    def launch(
+        self, steps: Steps, plan: Slot | None = None, queue: Extent = 0, only_plans: bool = False
+    ) -> Slot:
+        """The slot gets the plan if it `only_plans`, or else the count of results, if one is told."""
         arrays = {"src": [self.source], **self.arrays}
-        roles = [view.role(name, k) for name in arrays for k, view in enumerate(arrays[name])]
-        texts = self.algorithm, self.map, self.store
-        options = self.flags, self._axis_mask(), self.acctype, *texts
-        is_plain = arrays.keys() <= {"src", "dst"} and options == (0, 0, 0, None, None, None)
+        numbers = {"flags": self.flags, "axis_mask": self._axis_mask(), "acctype": self.acctype}
+        values = {"algorithm": self.algorithm, "map": self.map, "store": self.store}
+        has_options = any(numbers.values()) or any(text is not None for text in values.values())
         may_truncate = self.flags & (_core.INTEGER_MAP | _core.INTEGER_STORE)
-        on_refusal = functools.partial(_refuse_floats, *texts[1:]) if may_truncate else None
-        return Launch(self.operation, self.op, roles, *options, not is_plain, on_refusal)
+        return steps.add(
+            operation=self.operation,
+            op=self.op,
+            roles=[(name, k, v.written()) for name in arrays for k, v in enumerate(arrays[name])],
+            has_options=has_options or not arrays.keys() <= {"src", "dst"},
+            on_refusal=self._refuse_floats if may_truncate else None,
+            only_plans=only_plans,
+            plan=written(plan),
+            queue=terms_of(queue),
+            **numbers,
+            **{name: written(value) for name, value in values.items()},
+        )
 
     def _axis_mask(self) -> int:
         if self.axes == ():  # Each element is a slice, as along an axis past the rank.
@@ -83,11 +94,11 @@ class Problem(NamedTuple):
         is_whole = self.axes is None or len(self.source.shape) == 1
         return 0 if is_whole else sum(1 << axis for axis in self.axes or ())
 
-
-def _refuse_floats(map: object, store: object, message: bytes) -> None:
-    for name, text, option in (("map", map, "acctype"), ("store", store, "dtype")):
-        if message.startswith(f"{name} gives floats".encode()):
-            raise TypeError(
-                f"{name}={text!r} gives floats, which would be truncated to integers; "
-                f"give {option}, such as 'float64'"
-            )
+    def _refuse_floats(self, message: bytes) -> None:
+        """Sees the library's message, and may raise a better error."""
+        for name, text, option in (("map", self.map, "acctype"), ("store", self.store, "dtype")):
+            if message.startswith(f"{name} gives floats".encode()):
+                raise TypeError(
+                    f"{name}={text!r} gives floats, which would be truncated to integers; "
+                    f"give {option}, such as 'float64'"
+                )

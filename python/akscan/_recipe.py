@@ -16,7 +16,8 @@ from __future__ import annotations
 import collections
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol, TypeAlias
+from types import SimpleNamespace
+from typing import Any, Literal, TypeAlias
 
 from . import _core
 
@@ -31,10 +32,10 @@ class Size:
     example: int = field(default=0, compare=False)  # What it is in the call at hand.
 
     def __add__(self, other: Extent) -> Extent:
-        return _total([*self.terms, *_terms(other)], self.example + int(other))
+        return _total([*self.terms, *terms_of(other)], self.example + int(other))
 
     def __mul__(self, other: Extent) -> Extent:
-        products = [(a + b, m * n) for a, m in self.terms for b, n in _terms(other)]
+        products = [(a + b, m * n) for a, m in self.terms for b, n in terms_of(other)]
         return _total(products, self.example * int(other))
 
     __radd__, __rmul__ = __add__, __mul__
@@ -53,7 +54,7 @@ def measure(number: int, example: int = 0) -> Size:
     return Size((((number,), 1),), example)
 
 
-def _terms(extent: Extent) -> _Terms:
+def terms_of(extent: Extent) -> _Terms:
     if isinstance(extent, Size):
         return extent.terms
     return [((), extent)] if extent else []
@@ -93,66 +94,17 @@ class Slot:
 ARGUMENTS = Slot(0).given
 
 
-def _written(value: object) -> tuple[str, Any]:
+def written(value: object) -> tuple[str, Any]:
     if isinstance(value, Slot):
         return "given" if value.is_given else "value", value.number
     if isinstance(value, Size):
         return "size", value.terms
     if type(value) is tuple:
-        return "tuple", [_written(item) for item in value]
+        return "tuple", [written(item) for item in value]
     return "constant", value
 
 
-class _Apply(NamedTuple):
-    function: Callable[..., Any]
-    arguments: list[tuple[str, Any]]
-    gives_array: bool
-
-
-class _NumPyStep(NamedTuple):
-    action: str
-    slot: int
-    dtype: Any
-    shape: list[_Terms]
-
-
-class Role(NamedTuple):
-    """An array of a call to the library. It lies in a slot's memory."""
-
-    name: str
-    position: int  # In a list, such as `extra`.
-    slot: Slot
-    device: _core.Device
-    type: int
-    shape: tuple[Extent, ...]
-    strides: tuple[Extent, ...]
-    offset: Extent
-
-
-class Launch(NamedTuple):
-    """Its value is the plan if it `only_plans`, and else the count of results, where one is told."""
-
-    operation: int
-    op: int
-    roles: Any
-    flags: int
-    axis_mask: int
-    acctype: int
-    algorithm: Any
-    map: Any
-    store: Any
-    has_options: bool
-    #: Sees the library's message, and may raise a better error.
-    on_refusal: Callable[[bytes], None] | None
-    only_plans: bool = False
-    plan: Any = None
-    queue: Any = 0
-
-
-_Step: TypeAlias = _Apply | _NumPyStep | Launch
-
-
-class Watcher(Protocol):
+class Watcher:
     def before_planning(self, device: _core.Device) -> None: ...
     def before_running(self, problem: str, device: _core.Device, plan: _core.Plan) -> None: ...
 
@@ -163,14 +115,14 @@ class Steps:
     def __init__(self, slot_count: int, watchers: Iterable[Watcher]) -> None:
         self.watchers = tuple(watchers)
         self._first = slot_count
-        self._steps: list[_Step] = []
+        self._steps: list[SimpleNamespace] = []
 
     def apply(self, function: Callable[..., Any], *arguments: object) -> Slot:
-        return self._add(_Apply(function, [*map(_written, arguments)], gives_array=False))
+        return self.add(function=function, arguments=[*map(written, arguments)], gives_array=False)
 
     def array(self, function: Callable[..., Any], *arguments: object) -> Slot:
         """As `apply`, for an array that the library will be given."""
-        return self._add(_Apply(function, [*map(_written, arguments)], gives_array=True))
+        return self.add(function=function, arguments=[*map(written, arguments)], gives_array=True)
 
     def numpy(
         self,
@@ -181,22 +133,12 @@ class Steps:
     ) -> Slot:
         """Makes an array: new, like a slot's, or of its number. Or makes a scalar of a slot's
         array, or shortens it in place."""
-        return self._add(_NumPyStep(action, slot.number, dtype, [*map(_terms, shape)]))
+        return self.add(action=action, slot=slot.number, dtype=dtype, shape=[*map(terms_of, shape)])
 
-    def launch(self, launch: Launch) -> Slot:
-        roles = [(role.name, role.position, _written_role(role)) for role in launch.roles]
-        names = ("algorithm", "map", "store", "plan")
-        values: dict[str, Any] = {name: _written(getattr(launch, name)) for name in names}
-        return self._add(launch._replace(roles=roles, queue=_terms(launch.queue), **values))
-
-    def _add(self, step: _Step) -> Slot:
-        self._steps.append(step)
+    def add(self, **fields: object) -> Slot:
+        """A step, with the fields that one of the classes in binding/recipe.cpp reads."""
+        self._steps.append(SimpleNamespace(**fields))
         return Slot(self._first + len(self._steps) - 1)
 
     def recipe(self, result: object) -> _core.Recipe:
-        return _core.Recipe(self._steps, _written(result))
-
-
-def _written_role(role: Role) -> tuple[Any, ...]:
-    shape, strides = ([*map(_terms, sizes)] for sizes in (role.shape, role.strides))
-    return role.slot.number, role.device, role.type, shape, strides, _terms(role.offset)
+        return _core.Recipe(self._steps, written(result))

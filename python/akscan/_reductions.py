@@ -1,18 +1,17 @@
 """One result for each slice, segment or run of equal keys."""
+# mypy: disable-error-code="empty-body"
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from . import _operations
 from ._operators import OperatorLike
-from ._replay import replayed
+from ._replay import decided_by
 from ._types import Array, DType
 
-_reduce = replayed(_operations.reduce)
-_reduce_by_key: Callable[..., tuple[Array, Array]] = replayed(_operations.reduce_by_key)
 
-
+@decided_by(_operations.reduce)
 def reduce(
     x: Array,
     op: OperatorLike,
@@ -52,12 +51,9 @@ def reduce(
     >>> akscan.reduce([1, 2, 3, 4], np.add, offsets=[0, 1, 1, 4])
     array([1, 0, 9])
     """
-    return _reduce(
-        x, op, axis, dtype, acctype, out, keepdims, reverse, initial, offsets, skipna,
-        map, store, extra, algorithm,
-    )  # fmt: skip
 
 
+@decided_by(_operations.reduce_by_key)
 def reduce_by_key(
     keys: Array,
     x: Array,
@@ -89,6 +85,3 @@ def reduce_by_key(
     >>> akscan.reduce_by_key([7, 7, 2, 7], 1)  # the lengths of the runs
     (array([7, 2, 7]), array([2, 1, 1]))
     """
-    return _reduce_by_key(
-        keys, x, op, dtype, acctype, initial, skipna, map, store, extra, algorithm
-    )

@@ -8,20 +8,24 @@ so whatever needs those is a step of its recipe.
 
 from __future__ import annotations
 
+import functools
 import inspect
 import pickle
 import sys
-from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
 
 from . import _core, _frameworks
+from ._arguments import Arguments
 from ._frameworks.base import readers, recipes
 from ._operators import Operator
 from ._recipe import Steps, Watcher
 
 Function: TypeAlias = Callable[..., Any]
+Decide: TypeAlias = Callable[[Steps, Arguments], object]
+Declared = TypeVar("Declared", bound=Function)
 
 MOST_RECIPES = 1024
 
@@ -41,23 +45,17 @@ _KINDS = {
 }
 
 
-def replayed(
-    decide: Function,
-    route: Callable[[Function, Steps, Mapping[str, Any]], object] | None = None,
-    traced: Callable[..., Function | None] | None = None,
-) -> Function:
-    """The function that does what `decide(steps, *arguments)` writes, and gives what it returns.
+def replayed(decide: Decide, names: Sequence[str], traced: Function | None = None) -> Function:
+    """The function that takes these arguments in order, and does what `decide` writes.
 
-    The annotations of `decide` tell operands from options. A `route` writes the recipe in its
-    place, from the arguments by name. Under `torch.compile`, `traced` may choose another function.
+    Under `torch.compile`, `traced` may choose another function.
     """
-    _, *declared = inspect.signature(decide).parameters.values()
-    kinds = {each.name: _KINDS.get(each.annotation, "option") for each in declared}
+    kinds = {name: _KINDS.get(Arguments.__annotations__[name], "option") for name in names}
 
     def learn(known: dict[Any, _core.Recipe], key: Any, seen: list[Any], slot_count: int) -> Any:
         steps = Steps(slot_count, watchers)
         given = {name: _described(steps, name, kinds[name], v) for name, v in zip(kinds, seen)}
-        recipe = steps.recipe(route(decide, steps, given) if route else decide(steps, **given))
+        recipe = steps.recipe(decide(steps, Arguments(**given)))
         if key is not None and not steps.watchers:
             if len(known) >= MOST_RECIPES:
                 known.clear()
@@ -79,15 +77,24 @@ def replayed(
     return run
 
 
-def by_name(decide: Function) -> Function:
-    """As `replayed`, but it takes keywords too, and what is left out is None or empty."""
-    run, (_, *names) = replayed(decide), inspect.signature(decide).parameters
+def decided_by(decide: Decide, traced: Function | None = None) -> Callable[[Declared], Declared]:
+    """Gives a public function, which has only a signature and a docstring, its body."""
+    return lambda f: forwarding(f, replayed(decide, [*inspect.signature(f).parameters], traced))
 
-    def call(*first: Any, **named: Any) -> Any:
-        rest = {**dict.fromkeys(names[len(first) :]), **named}
-        return run(*first, *(v or () if name == "extra" else v for name, v in rest.items()))
 
-    return call
+def forwarding(model: Declared, run: Function, *first: str) -> Declared:
+    """A function like `model`, that calls `run` with the strings `first` and all its arguments.
+
+    It is compiled from text, since to bind `*args` and `**kwargs` takes longer than a small scan.
+    """
+    signature, scope = inspect.signature(model), dict[str, Any]()
+    bare = [inspect.Parameter(name, each.kind) for name, each in signature.parameters.items()]
+    arguments = ", ".join([*map(repr, first), *signature.parameters])
+    definition = f"def {model.__name__}{inspect.Signature(bare)}: return run({arguments})"
+    exec(f"def close(run):\n {definition}\n return {model.__name__}", model.__globals__, scope)  # noqa: S102
+    function = scope["close"](run)
+    function.__defaults__, function.__kwdefaults__ = model.__defaults__, model.__kwdefaults__
+    return cast(Declared, functools.update_wrapper(function, model))
 
 
 def _described(steps: Steps, name: str, kind: str, seen: Any) -> Any:

@@ -2,46 +2,48 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+from . import _operations
+from ._arguments import Arguments
 from ._frameworks import is_chunked, is_tensor, is_tensor_type
 from ._frameworks.base import PLAIN, Operand
 from ._recipe import ARGUMENTS, Steps
-from ._replay import Function
+from ._replay import Decide, Function
 from ._types import Array
 from ._view import HOST
 
 
-def of_scan(decide: Function, steps: Steps, given: Mapping[str, Any]) -> object:
-    if not is_chunked(given["x"]):
-        return decide(steps, **given)
+def scan(steps: Steps, given: Arguments) -> object:
+    if not is_chunked(given.x):
+        return _operations.scan(steps, given)
     from . import _chunked
 
     return steps.apply(_forward, _chunked.scan, ARGUMENTS)
 
 
-def of_cumulative(decide: Function, steps: Steps, given: Mapping[str, Any]) -> object:
-    if is_chunked(given["x"]):
+def cumulative(steps: Steps, given: Arguments) -> object:
+    if is_chunked(given.x):
         from . import _chunked
 
         return steps.apply(_forward, _chunked.cumulative, ARGUMENTS)
-    if given["out"] or not _tensors(given["x"]):
-        return decide(steps, **given)
+    if given.out or not _tensors(given.x):
+        return _operations.cumulative(steps, given)
     from .torch import _operators
 
     functions = _operators.cumulative, _operators.record_cumulative
-    return _of_tensors(decide, steps, given, given["x"], *functions)
+    return _of_tensors(_operations.cumulative, steps, given, given.x, *functions)
 
 
-def of_recurrence(decide: Function, steps: Steps, given: Mapping[str, Any]) -> object:
-    if not given["out"] and _tensors(given["a"], given["b"], given["initial"]):
+def recurrence(steps: Steps, given: Arguments) -> object:
+    if not given.out and _tensors(given.a, given.b, given.initial):
         from .torch import _operators
 
         functions = _operators.recurrence, _operators.record_recurrence
-        return _of_tensors(decide, steps, given, given["b"], *functions)
-    if not (is_chunked(given["a"]) or is_chunked(given["b"])):
-        return decide(steps, **given)
+        return _of_tensors(_operations.recurrence, steps, given, given.b, *functions)
+    if not (is_chunked(given.a) or is_chunked(given.b)):
+        return _operations.recurrence(steps, given)
     from . import _chunked
 
     return steps.apply(_forward, _chunked.recurrence, ARGUMENTS)
@@ -56,15 +58,11 @@ def _tensors(*values: object) -> list[Operand]:
 
 
 def _of_tensors(
-    decide: Function,
-    steps: Steps,
-    given: Mapping[str, Any],
-    leader: Operand,
-    operator: Function,
-    record: Function,
+    decide: Decide, steps: Steps, given: Arguments, leader: Operand, *functions: Function
 ) -> object:
     """Tracers need the operator, and only it moves a tensor between the host and a GPU."""
-    tensors, initial = _tensors(*given.values()), given["initial"]
+    operator, record = functions
+    tensors, initial = _tensors(*vars(given).values()), given.initial
     if (
         any(tensor.traits.is_unusual for tensor in tensors)
         or not is_tensor_type(leader.python_type)
@@ -72,8 +70,8 @@ def _of_tensors(
         or (initial and not initial.shape and initial.framework.device is not HOST)
     ):
         return steps.apply(_forward, operator, ARGUMENTS)
-    plain = {tensor.name: tensor._replace(traits=PLAIN) for tensor in tensors}
-    result = decide(steps, **{**given, **plain})
+    plain: dict[str, Any] = {each.name: each._replace(traits=PLAIN) for each in tensors}
+    result = decide(steps, replace(given, **plain))
     is_recorded = any(tensor.traits.derivative for tensor in tensors)
     return steps.apply(record, result, ARGUMENTS) if is_recorded else result
 

@@ -1,19 +1,17 @@
 """The general scan, the linear recurrence and the sequential loop."""
+# mypy: disable-error-code="empty-body"
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from . import _operations, _routes
 from ._operators import OperatorLike
-from ._replay import replayed
+from ._replay import decided_by
 from ._types import Array, DType
 
-_scan = replayed(_operations.scan, _routes.of_scan)
-_recurrence = replayed(_operations.recurrence, _routes.of_recurrence, _routes.traced_recurrence)
-_loop: Callable[..., tuple[Array, Array]] = replayed(_operations.loop)
 
-
+@decided_by(_routes.scan)
 def scan(
     x: Array,
     op: OperatorLike,
@@ -66,12 +64,9 @@ def scan(
     >>> akscan.scan([1.5, 7.0, 9.0], "add", map="x > x1", extra=(5,), acctype=int)
     array([0, 1, 2])
     """
-    return _scan(
-        x, op, axis, dtype, acctype, out, reverse, exclusive, initial, keys, heads, offsets, skipna,
-        map, store, extra, algorithm,
-    )  # fmt: skip
 
 
+@decided_by(_routes.recurrence, _routes.traced_recurrence)
 def recurrence(
     a: Array,
     b: Array,
@@ -107,9 +102,9 @@ def recurrence(
     >>> akscan.recurrence(0.9, [0, 0, 10], reverse=True)  # discounted returns
     array([ 8.1,  9. , 10. ])
     """
-    return _recurrence(a, b, axis, dtype, out, reverse, initial, keys, heads, offsets, algorithm)
 
 
+@decided_by(_operations.loop)
 def loop(
     x: Array,
     step: str,
@@ -154,4 +149,3 @@ def loop(
     >>> levels, int(last)
     (array([4, 5, 0, 1]), 1)
     """
-    return _loop(x, step, axis, initial, dtype, acctype, out, reverse, extra, helpers, algorithm)

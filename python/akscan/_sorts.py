@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from . import _operations
-from ._replay import replayed
+from ._replay import decided_by
 from ._types import Array, DType
 
-_sort = replayed(_operations.sort)
 
-
+@decided_by(_operations.sort)
 def sort(
     x: Array,
     axis: int | None = -1,
@@ -50,11 +49,9 @@ def sort(
     >>> akscan.sort([2.0, np.nan, -1.0, 3.0], descending=True)
     array([ 3.,  2., -1., nan])
     """
-    return _sort(
-        "dst", x, axis, descending, stable, None, out, map, acctype, extra, less, helpers, algorithm
-    )
 
 
+@decided_by(_operations.argsort)
 def argsort(
     x: Array,
     axis: int | None = -1,
@@ -80,7 +77,3 @@ def argsort(
     >>> akscan.argsort([4, 9, 4, 9], descending=True)
     array([1, 3, 0, 2])
     """
-    return _sort(
-        "indices", x, axis, descending, stable, dtype, out, map, acctype, extra, less, helpers,
-        algorithm,
-    )  # fmt: skip

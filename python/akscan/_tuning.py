@@ -171,12 +171,9 @@ def _watching(watcher: Watcher) -> Iterator[None]:
         watchers.remove(watcher)
 
 
-class _Explainer:
+class _Explainer(Watcher):
     def __init__(self) -> None:
         self.rows: dict[tuple[str, ...], dict[str, Any]] = {}
-
-    def before_planning(self, device: _core.Device) -> None:
-        pass
 
     def before_running(self, problem: str, device: _core.Device, plan: _core.Plan) -> None:
         row = {
@@ -188,7 +185,7 @@ class _Explainer:
         self.rows.setdefault(tuple(row.values()), first)["calls"] += 1
 
 
-class _Recorder:
+class _Recorder(Watcher):
     """Has the library itself write down the calls on each device that is used."""
 
     def __init__(self, path: str) -> None:
@@ -199,9 +196,6 @@ class _Recorder:
         if device not in self.earlier:
             self.earlier[device] = device.get("record")
             device.set("record", self.path)
-
-    def before_running(self, problem: str, device: _core.Device, plan: _core.Plan) -> None:
-        pass
 
     def close(self) -> None:
         for device, path in self.earlier.items():

@@ -45,30 +45,21 @@ class Type:
         return FLOAT32 if self.id in (_core.F16, _core.BF16) else self
 
 
-def _built_in(id: int, name: str, kind: Kind) -> Type:
+def _built_in(name: str, id: int, kind: Kind) -> Type:
     dtype = np.dtype("V2" if name == "bfloat16" else name)
     return Type(id, name, kind, dtype, dtype)
 
 
-BY_NAME = {
-    type.name: type
-    for type in (
-        _built_in(_core.BOOL, "bool", Kind.BOOL),
-        _built_in(_core.I8, "int8", Kind.INTEGER),
-        _built_in(_core.I16, "int16", Kind.INTEGER),
-        _built_in(_core.I32, "int32", Kind.INTEGER),
-        _built_in(_core.I64, "int64", Kind.INTEGER),
-        _built_in(_core.U8, "uint8", Kind.INTEGER),
-        _built_in(_core.U16, "uint16", Kind.INTEGER),
-        _built_in(_core.U32, "uint32", Kind.INTEGER),
-        _built_in(_core.U64, "uint64", Kind.INTEGER),
-        _built_in(_core.F16, "float16", Kind.FLOAT),
-        _built_in(_core.BF16, "bfloat16", Kind.FLOAT),
-        _built_in(_core.F32, "float32", Kind.FLOAT),
-        _built_in(_core.F64, "float64", Kind.FLOAT),
-        _built_in(_core.C64, "complex64", Kind.COMPLEX),
-        _built_in(_core.C128, "complex128", Kind.COMPLEX),
+BY_NAME = {"bool": _built_in("bool", _core.BOOL, Kind.BOOL)} | {
+    f"{family}{bits}": _built_in(f"{family}{bits}", getattr(_core, f"{letters}{bits}"), kind)
+    for family, letters, kind, widths in (
+        ("int", "I", Kind.INTEGER, (8, 16, 32, 64)),
+        ("uint", "U", Kind.INTEGER, (8, 16, 32, 64)),
+        ("float", "F", Kind.FLOAT, (16, 32, 64)),
+        ("bfloat", "BF", Kind.FLOAT, (16,)),
+        ("complex", "C", Kind.COMPLEX, (64, 128)),
     )
+    for bits in widths
 }
 BOOL, UINT8 = BY_NAME["bool"], BY_NAME["uint8"]
 INT64, UINT64 = BY_NAME["int64"], BY_NAME["uint64"]

@@ -5,12 +5,12 @@ from __future__ import annotations
 import enum
 import functools
 import operator
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from numpy.exceptions import AxisError
 
 from . import _core
-from ._recipe import Extent, Role, Slot
+from ._recipe import Extent, Slot, terms_of
 from ._types import UINT8, Type
 
 Shape: TypeAlias = tuple[Extent, ...]
@@ -48,11 +48,12 @@ class View(NamedTuple):
 
     @property
     def size(self) -> Extent:
-        return size_of(self.shape)
+        return functools.reduce(operator.mul, self.shape, 1)
 
-    def role(self, name: str, position: int) -> Role:
-        layout = self.type.id, self.shape, self.strides, self.offset
-        return Role(name, position, self.slot, self.device, *layout)
+    def written(self) -> tuple[Any, ...]:
+        """As the binding reads an array of a call to the library."""
+        shape, strides = ([*map(terms_of, sizes)] for sizes in (self.shape, self.strides))
+        return self.slot.number, self.device, self.type.id, shape, strides, terms_of(self.offset)
 
     def _laid_out(self, shape: Shape, strides: Shape) -> View:
         meeting = self.meets_out and Meeting.MAY_OVERLAP
@@ -88,18 +89,10 @@ class View(NamedTuple):
         return self._laid_out(shape, dense_strides(shape, step))
 
 
-def size_of(shape: Shape) -> Extent:
-    return functools.reduce(operator.mul, shape, 1)
-
-
 def common_shape(a: Shape, b: Shape) -> Shape:
     """That to which both broadcast, if they do."""
     a, b = ((1,) * (max(len(a), len(b)) - len(shape)) + shape for shape in (a, b))
     return tuple(m if n == 1 else n for n, m in zip(a, b))
-
-
-def dense_view(slot: Slot, device: _core.Device, type: Type, shape: Shape) -> View:
-    return View(slot, device, type, shape, dense_strides(shape, type.layout.itemsize))
 
 
 def dense_strides(shape: Shape, step: Extent) -> Shape:

@@ -16,7 +16,7 @@ import numpy as np
 from .. import _core, _types
 from .._recipe import Extent, Slot, Steps
 from .._types import Array, DType, Kind, Type
-from .._view import HOST, Meeting, Refusal, Shape, View
+from .._view import HOST, Meeting, Refusal, Shape, View, dense_strides
 
 #: The recipe for each signature.
 recipes: dict[Any, _core.Recipe] = {}
@@ -104,7 +104,8 @@ class Operand(NamedTuple):
 class Framework(abc.ABC):
     """Writes the steps for one framework's arrays on one device: that of the operand `model`."""
 
-    device: _core.Device = HOST
+    #: Gives the device for a place.
+    device_at: Callable[[Any], _core.Device] = staticmethod(lambda place: HOST)
     #: What sums and products give where that is not NumPy's type, by the elements' type id.
     sum_types: Mapping[int, Type] = {}
     #: Whether a number that is scanned along an axis stays one. NumPy makes it a vector.
@@ -112,6 +113,12 @@ class Framework(abc.ABC):
 
     def __init__(self, steps: Steps, model: Slot, place: Any) -> None:
         self.steps, self.model, self.place = steps, model.given, place
+        self.device = self.device_at(place)
+
+    def made(self, shape: Shape, type: Type, make: Callable[..., Any], *arguments: object) -> View:
+        """Of a new array with no gaps, which a step gets from `make(*arguments)`."""
+        slot = self.steps.array(make, *arguments)
+        return View(slot, self.device, type, shape, dense_strides(shape, type.layout.itemsize))
 
     @abc.abstractmethod
     def view(self, array: Operand) -> View:
@@ -176,3 +183,8 @@ def _refuse_other_stream(ours: int, theirs: int, name: str) -> None:
 def is_worth_copying(length: int, capacity: int) -> bool:
     """Whether the start of a vector should leave the rest behind."""
     return capacity - length > max(length, 256)
+
+
+def first_of(vector: Array, length: int) -> Array:
+    start = vector[:length]
+    return start.copy() if is_worth_copying(length, vector.shape[0]) else start

@@ -6,10 +6,10 @@ from typing import Any
 
 import cupy
 
-from .._recipe import Extent, Slot, Steps
+from .._recipe import Extent, Slot
 from .._types import Array, DType, Type
-from .._view import Shape, View, dense_view
-from .base import LEGACY_STREAM, PLAIN, Framework, Operand, cuda_device, is_worth_copying, readers
+from .._view import Shape, View
+from .base import LEGACY_STREAM, PLAIN, Framework, Operand, cuda_device, first_of, readers
 
 
 def read(array: Array, name: str, is_first: bool = True) -> tuple[Any, ...]:
@@ -21,9 +21,7 @@ readers[cupy.ndarray] = read
 
 
 class CuPy(Framework):
-    def __init__(self, steps: Steps, model: Slot, place: int) -> None:
-        super().__init__(steps, model, place)
-        self.device = cuda_device(place)
+    device_at = staticmethod(cuda_device)
 
     def queue(self) -> Extent:
         return self.steps.apply(_current_stream, self.model).whole
@@ -32,12 +30,10 @@ class CuPy(Framework):
         return array.view_as_it_lies()
 
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
-        slot = self.steps.array(_empty, self.model, shape, type.layout)
-        return dense_view(slot, self.device, type, shape)
+        return self.made(shape, type, _empty, self.model, shape, type.layout)
 
     def upload(self, view: View) -> View:
-        slot = self.steps.array(_upload, self.model, view.slot)
-        return dense_view(slot, self.device, view.type, view.shape)
+        return self.made(view.shape, view.type, _upload, self.model, view.slot)
 
     def deliver_first(self, vector: View, length: Extent) -> Slot:
         return self.steps.apply(_first, vector.slot, length)
@@ -62,6 +58,4 @@ def _upload(model: Array, values: Array) -> tuple[Array, int]:
 
 def _first(vector: Array, length: int) -> Array:
     with vector.device:
-        return (
-            vector[:length].copy() if is_worth_copying(length, vector.shape[0]) else vector[:length]
-        )
+        return first_of(vector, length)

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core, _types
-from .._recipe import Extent, Slot, Steps
+from .._recipe import Extent, Slot
 from .._types import Array, Kind, Type
-from .._view import HOST, Shape, View, dense_view
+from .._view import HOST, Shape, View
 from .base import PLAIN, Framework, Operand, cuda_device, is_worth_copying
 from .numpy import laid_out
 
@@ -109,9 +109,7 @@ def _borrow_writable(out: Array, place: Place) -> _core.Borrowed:
 
 
 class DLPack(Framework):
-    def __init__(self, steps: Steps, model: Slot, place: Place) -> None:
-        super().__init__(steps, model, place)
-        self.device = _device_at(place)
+    device_at = staticmethod(_device_at)
 
     def view(self, array: Operand) -> View:
         if array.is_aligned or self.device is not HOST or array.name == "out":
@@ -120,8 +118,7 @@ class DLPack(Framework):
         return array.view(array.type, self.steps.array(laid_out, there, array.type.layout))
 
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
-        slot = self.steps.array(_allocate, self.device, shape, type.layout.itemsize)
-        return dense_view(slot, self.device, type, shape)
+        return self.made(shape, type, _allocate, self.device, shape, type.layout.itemsize)
 
     def upload(self, view: View) -> View:
         copy = self.empty(view.shape, view.type)

@@ -10,10 +10,10 @@ import pyopencl
 import pyopencl.array
 
 from .. import _core
-from .._recipe import Extent, Slot, Steps
+from .._recipe import Extent, Slot
 from .._types import Array, DType, Type
-from .._view import Shape, View, dense_view
-from .base import Framework, Operand, Traits, is_worth_copying, open_devices, recipes
+from .._view import Shape, View
+from .base import Framework, Operand, Traits, first_of, open_devices, recipes
 
 
 # A device retains its queue, so no other queue can get that address meanwhile.
@@ -42,9 +42,7 @@ _PARENT = pyopencl.mem_info.ASSOCIATED_MEMOBJECT
 
 
 class PyOpenCL(Framework):
-    def __init__(self, steps: Steps, model: Slot, place: int) -> None:
-        super().__init__(steps, model, place)
-        self.device = _device_for(place)
+    device_at = staticmethod(_device_for)
 
     def view(self, array: Operand) -> View:
         self.steps.apply(_wait_for, self.model, array.slot, array.name)
@@ -54,8 +52,7 @@ class PyOpenCL(Framework):
         return self.view(array) if isinstance(array.framework, PyOpenCL) else super().admit(array)
 
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
-        slot = self.steps.array(_empty, self.model, shape, type.layout)
-        return dense_view(slot, self.device, type, shape)
+        return self.made(shape, type, _empty, self.model, shape, type.layout)
 
     def upload(self, view: View) -> View:
         copy = self.empty(view.shape, view.type)
@@ -63,7 +60,7 @@ class PyOpenCL(Framework):
         return copy
 
     def deliver_first(self, vector: View, length: Extent) -> Slot:
-        return self.steps.apply(_first, vector.slot, length)
+        return self.steps.apply(first_of, vector.slot, length)
 
     def finish(self, outputs: Sequence[View]) -> None:
         self.steps.apply(_mark, self.model, tuple(output.slot for output in outputs))
@@ -87,10 +84,6 @@ def _empty(model: Array, shape: tuple[int, ...], dtype: DType) -> tuple[Array, i
 
 def _fill(array: Array, values: Array) -> None:
     array.set(values.copy().view(array.dtype))
-
-
-def _first(vector: Array, length: int) -> Array:
-    return vector[:length].copy() if is_worth_copying(length, len(vector)) else vector[:length]
 
 
 def _mark(model: Array, outputs: Sequence[Array]) -> None:

@@ -13,7 +13,7 @@ from torch.utils._python_dispatch import _get_current_dispatch_mode_stack
 from .. import _core, _types
 from .._recipe import Extent, Slot, Steps
 from .._types import Array, DType, Kind, Type
-from .._view import Refusal, Shape, View, dense_strides, dense_view
+from .._view import Refusal, Shape, View, dense_strides
 from .base import (
     LEGACY_STREAM,
     PLAIN,
@@ -201,12 +201,10 @@ class Torch(Framework):
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
         strides = dense_strides(shape, 1)
         make = _allocate_on_cpu if self.place is CPU else functools.partial(_allocate, self.place)
-        slot = self.steps.array(make, shape, strides, dtype_of(type))
-        return dense_view(slot, self.device, type, shape)
+        return self.made(shape, type, make, shape, strides, dtype_of(type))
 
     def upload(self, view: View) -> View:
-        slot = self.steps.array(_upload, view.slot, self.place)
-        return dense_view(slot, self.device, view.type, view.shape)
+        return self.made(view.shape, view.type, _upload, view.slot, self.place)
 
     def deliver_first(self, vector: View, length: Extent) -> Slot:
         return self.steps.apply(_first, vector.slot, length, vector.size)

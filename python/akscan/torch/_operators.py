@@ -49,24 +49,20 @@ _RECURRENCE = (
 
 def cumulative(name: str, x: Array, *options: Any) -> Array:
     axis, dtype, _, reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm = options
-    initial, keys, heads, offsets = _start_and_marks(x, initial, keys, heads, offsets)
+    tensors = _start_and_marks(x, initial, keys, heads, offsets)
     refuse_tangent(x)
     if dtype is not None:
         dtype = _as_dtype(dtype)
     elif x.dtype in _HALVES and name in ("cumsum", "cumprod") and autocasts_sums(x.device):
         dtype = torch.float32
-    return call(
-        name, x, axis, dtype, bool(reverse), bool(exclusive), initial, keys, heads, offsets,
-        bool(skipna), algorithm,
-    )  # fmt: skip
+    flags = bool(reverse), bool(exclusive)
+    return call(name, x, axis, dtype, *flags, *tensors, bool(skipna), algorithm)
 
 
 def recurrence(a: Array, b: Array, *options: Any) -> Array:
     axis, dtype, _, reverse, initial, keys, heads, offsets, algorithm = options
     given = [value for value in (b, a, initial) if isinstance(value, torch.Tensor)]
-    leader = ([value for value in given if value.is_cuda] or [v for v in given if v.ndim] or given)[
-        0
-    ]
+    leader, *_ = [v for v in given if v.is_cuda] or [v for v in given if v.ndim] or given
     factors, terms = _as_tensor(a, leader), _as_tensor(b, leader)
     terms = terms.to(leader.device) if terms.is_cpu and not leader.is_cpu else terms
     dtype = _common_float((a, factors), (b, terms)) if dtype is None else _as_dtype(dtype)
@@ -77,30 +73,17 @@ def recurrence(a: Array, b: Array, *options: Any) -> Array:
 def record_cumulative(output: Array, arguments: tuple[Any, ...]) -> Array:
     """For a call that has run already, on tensors that nothing but autograd watches."""
     name, x, axis, _, _, reverse, exclusive, initial, keys, heads, offsets, skipna, _ = arguments
-    initial, keys, heads, offsets = _start_and_marks(x, initial, keys, heads, offsets)
-    return recorders[name](
-        x, axis, None, bool(reverse), bool(exclusive), initial, keys, heads, offsets, bool(skipna),
-        None, [output],
-    )  # fmt: skip
+    tensors = _start_and_marks(x, initial, keys, heads, offsets)
+    flags = bool(reverse), bool(exclusive)
+    return recorders[name](x, axis, None, *flags, *tensors, bool(skipna), None, [output])
 
 
 def record_recurrence(output: Array, arguments: tuple[Any, ...]) -> Array:
     """As `record_cumulative`."""
     a, b, axis, _, _, reverse, initial, keys, heads, offsets, _ = arguments
-    initial, keys, heads, offsets = _start_and_marks(b, initial, keys, heads, offsets)
-    return recorders["recurrence"](
-        _as_tensor(a, b),
-        b,
-        axis,
-        None,
-        bool(reverse),
-        initial,
-        keys,
-        heads,
-        offsets,
-        None,
-        [output],
-    )
+    tensors = _start_and_marks(b, initial, keys, heads, offsets)
+    factors = _as_tensor(a, b)
+    return recorders["recurrence"](factors, b, axis, None, bool(reverse), *tensors, None, [output])
 
 
 def _start_and_marks(leader: Array, initial: Array, *segments: Array) -> Sequence[Array]:
@@ -164,7 +147,7 @@ def _common_float(*operands: tuple[Array, Array]) -> DType:
 # ---- Kernels
 
 
-_scan = replayed(_operations.cumulative)
+_scan = replayed(_operations.cumulative, _operations.CUMULATIVE_ORDER)
 
 
 def _on_host(initial: Array, keys: Array, heads: Array, offsets: Array) -> Array:

@@ -13,7 +13,7 @@ from .._replay import replayed
 from .._types import Array
 from ._dispatch import call, is_eager
 
-recur = replayed(_operations.recurrence)
+recur = replayed(_operations.recurrence, _operations.RECURRENCE_ORDER)
 
 
 class Walk:
