@@ -10,43 +10,29 @@ from ._arguments import Arguments
 from ._frameworks import is_chunked, is_tensor, is_tensor_type
 from ._frameworks.base import PLAIN, Operand
 from ._recipe import ARGUMENTS, Steps
-from ._replay import Decide, Function
+from ._replay import Function
 from ._types import Array
 from ._view import HOST
 
 
 def scan(steps: Steps, given: Arguments) -> object:
-    if not is_chunked(given.x):
-        return _operations.scan(steps, given)
-    from . import _chunked
-
-    return steps.apply(_forward, _chunked.scan, ARGUMENTS)
+    return _to_dask("scan", steps) if is_chunked(given.x) else _operations.scan(steps, given)
 
 
 def cumulative(steps: Steps, given: Arguments) -> object:
     if is_chunked(given.x):
-        from . import _chunked
-
-        return steps.apply(_forward, _chunked.cumulative, ARGUMENTS)
-    if given.out or not _tensors(given.x):
-        return _operations.cumulative(steps, given)
-    from .torch import _operators
-
-    functions = _operators.cumulative, _operators.record_cumulative
-    return _of_tensors(_operations.cumulative, steps, given, given.x, *functions)
+        return _to_dask("cumulative", steps)
+    if not given.out and _tensors(given.x):
+        return _to_torch("cumulative", steps, given, given.x)
+    return _operations.cumulative(steps, given)
 
 
 def recurrence(steps: Steps, given: Arguments) -> object:
     if not given.out and _tensors(given.a, given.b, given.initial):
-        from .torch import _operators
-
-        functions = _operators.recurrence, _operators.record_recurrence
-        return _of_tensors(_operations.recurrence, steps, given, given.b, *functions)
-    if not (is_chunked(given.a) or is_chunked(given.b)):
-        return _operations.recurrence(steps, given)
-    from . import _chunked
-
-    return steps.apply(_forward, _chunked.recurrence, ARGUMENTS)
+        return _to_torch("recurrence", steps, given, given.b)
+    if is_chunked(given.a) or is_chunked(given.b):
+        return _to_dask("recurrence", steps)
+    return _operations.recurrence(steps, given)
 
 
 def _forward(function: Function, arguments: tuple[Any, ...]) -> Any:
@@ -57,11 +43,17 @@ def _tensors(*values: object) -> list[Operand]:
     return [v for v in values if isinstance(v, Operand) and is_tensor_type(v.python_type)]
 
 
-def _of_tensors(
-    decide: Decide, steps: Steps, given: Arguments, leader: Operand, *functions: Function
-) -> object:
+def _to_dask(name: str, steps: Steps) -> object:
+    from . import _chunked
+
+    return steps.apply(_forward, getattr(_chunked, name), ARGUMENTS)
+
+
+def _to_torch(name: str, steps: Steps, given: Arguments, leader: Operand) -> object:
     """Tracers need the operator, and only it moves a tensor between the host and a GPU."""
-    operator, record = functions
+    from .torch import _operators
+
+    operator, record = getattr(_operators, name), getattr(_operators, f"record_{name}")
     tensors, initial = _tensors(*vars(given).values()), given.initial
     if (
         any(tensor.traits.is_unusual for tensor in tensors)
@@ -71,7 +63,7 @@ def _of_tensors(
     ):
         return steps.apply(_forward, operator, ARGUMENTS)
     plain: dict[str, Any] = {each.name: each._replace(traits=PLAIN) for each in tensors}
-    result = decide(steps, replace(given, **plain))
+    result = getattr(_operations, name)(steps, replace(given, **plain))
     is_recorded = any(tensor.traits.derivative for tensor in tensors)
     return steps.apply(record, result, ARGUMENTS) if is_recorded else result
 

@@ -188,26 +188,22 @@ class _Explainer(Watcher):
 class _Recorder(Watcher):
     """Has the library itself write down the calls on each device that is used."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path
-        self.earlier: dict[_core.Device, str] = {}
+    def __init__(self, path: str, undo: contextlib.ExitStack) -> None:
+        self.path, self.undo, self.devices = path, undo, set[_core.Device]()
 
     def before_planning(self, device: _core.Device) -> None:
-        if device not in self.earlier:
-            self.earlier[device] = device.get("record")
+        if device not in self.devices:
+            self.devices.add(device)
+            self.undo.callback(device.set, "record", device.get("record"))
             device.set("record", self.path)
-
-    def close(self) -> None:
-        for device, path in self.earlier.items():
-            device.set("record", path)
 
 
 @contextlib.contextmanager
 def _workload(function: Callable[..., object], args: Any, kwargs: Any) -> Iterator[str]:
     with tempfile.TemporaryDirectory(prefix="akscan-") as folder:
-        recorder = _Recorder(os.path.join(folder, "workload.json"))
-        with _one_at_a_time, contextlib.closing(recorder), _watching(recorder):
+        recorder = _Recorder(os.path.join(folder, "workload.json"), contextlib.ExitStack())
+        with _one_at_a_time, recorder.undo, _watching(recorder):
             function(*args, **kwargs)
-        if not recorder.earlier:
+        if not recorder.devices:
             raise ValueError(f"{function!r} made no call to akscan")
         yield recorder.path

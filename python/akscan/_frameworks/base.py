@@ -92,14 +92,6 @@ class Operand(NamedTuple):
         strides = slot.strides(len(self.shape))
         return View(slot, self.framework.device, type, self.shape, strides, 0, self.meets_out)
 
-    def view_as_it_lies(self) -> View:
-        if self.dtype != self.type.layout:
-            raise TypeError(
-                f"{self.name} has the dtype {self.dtype}; on a device it needs native byte order "
-                "and align=True"
-            )
-        return self.view(self.type)
-
 
 class Framework(abc.ABC):
     """Writes the steps for one framework's arrays on one device: that of the operand `model`."""
@@ -120,9 +112,14 @@ class Framework(abc.ABC):
         slot = self.steps.array(make, *arguments)
         return View(slot, self.device, type, shape, dense_strides(shape, type.layout.itemsize))
 
-    @abc.abstractmethod
     def view(self, array: Operand) -> View:
         """The values of one of its arrays: in place, if kernels can read them there."""
+        if array.dtype != array.type.layout:
+            raise TypeError(
+                f"{array.name} has the dtype {array.dtype}; on a device it needs native byte order "
+                "and align=True"
+            )
+        return array.view(array.type)
 
     @abc.abstractmethod
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
@@ -132,9 +129,9 @@ class Framework(abc.ABC):
     def upload(self, view: View) -> View:
         """The values of a NumPy array, on this device, which is not the host."""
 
-    @abc.abstractmethod
     def deliver_first(self, vector: View, length: Extent) -> Slot:
         """The start of a vector from `empty`, without the weight of the rest."""
+        return self.steps.apply(first_of, vector.slot, length)
 
     def deliver(self, view: View) -> Slot:
         """The array that the caller gets for a view from `empty`."""

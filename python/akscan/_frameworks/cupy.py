@@ -9,7 +9,7 @@ import cupy
 from .._recipe import Extent, Slot
 from .._types import Array, DType, Type
 from .._view import Shape, View
-from .base import LEGACY_STREAM, PLAIN, Framework, Operand, cuda_device, first_of, readers
+from .base import LEGACY_STREAM, PLAIN, Framework, cuda_device, first_of, readers
 
 
 def read(array: Array, name: str, is_first: bool = True) -> tuple[Any, ...]:
@@ -25,9 +25,6 @@ class CuPy(Framework):
 
     def queue(self) -> Extent:
         return self.steps.apply(_current_stream, self.model).whole
-
-    def view(self, array: Operand) -> View:
-        return array.view_as_it_lies()
 
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
         return self.made(shape, type, _empty, self.model, shape, type.layout)

@@ -10,10 +10,9 @@ import pyopencl
 import pyopencl.array
 
 from .. import _core
-from .._recipe import Extent, Slot
 from .._types import Array, DType, Type
 from .._view import Shape, View
-from .base import Framework, Operand, Traits, first_of, open_devices, recipes
+from .base import Framework, Operand, Traits, open_devices, recipes
 
 
 # A device retains its queue, so no other queue can get that address meanwhile.
@@ -46,7 +45,7 @@ class PyOpenCL(Framework):
 
     def view(self, array: Operand) -> View:
         self.steps.apply(_wait_for, self.model, array.slot, array.name)
-        return array.view_as_it_lies()._replace(device=self.device)
+        return super().view(array)._replace(device=self.device)
 
     def admit(self, array: Operand) -> View:
         return self.view(array) if isinstance(array.framework, PyOpenCL) else super().admit(array)
@@ -58,9 +57,6 @@ class PyOpenCL(Framework):
         copy = self.empty(view.shape, view.type)
         self.steps.apply(_fill, copy.slot, view.slot)
         return copy
-
-    def deliver_first(self, vector: View, length: Extent) -> Slot:
-        return self.steps.apply(first_of, vector.slot, length)
 
     def finish(self, outputs: Sequence[View]) -> None:
         self.steps.apply(_mark, self.model, tuple(output.slot for output in outputs))
