@@ -1,7 +1,6 @@
 """The tuner does not outlive a Python that is killed in `tune()`."""
 
 import os
-import select
 import signal
 import subprocess
 import sys
@@ -21,9 +20,17 @@ def tuner_of(python):
     while python.poll() is None:
         for child in Path(f"/proc/{python.pid}/task/{python.pid}/children").read_text().split():
             if b"\0tune\0" in Path(f"/proc/{child}/cmdline").read_bytes():
-                return os.pidfd_open(int(child))
+                return int(child)
         time.sleep(0.01)
     pytest.fail("no tuner was started")
+
+
+def is_running(process):
+    """A zombie has ended, though nothing may reap it."""
+    try:
+        return "State:\tZ" not in Path(f"/proc/{process}/status").read_text()
+    except (FileNotFoundError, ProcessLookupError):
+        return False
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
@@ -33,8 +40,9 @@ def test_the_tuner_ends_with_python(ending, tmp_path):
         tuner = tuner_of(python)
         time.sleep(0.5)
         python.send_signal(ending)
-    has_ended = select.select([tuner], [], [], 10)[0]
-    if not has_ended:
-        signal.pidfd_send_signal(tuner, signal.SIGKILL)
-    os.close(tuner)
-    assert has_ended
+    deadline = time.monotonic() + 10
+    while is_running(tuner):
+        if time.monotonic() > deadline:
+            os.kill(tuner, signal.SIGKILL)
+            pytest.fail("the tuner outlived Python")
+        time.sleep(0.01)
