@@ -21,6 +21,7 @@ def _like(model: Declared) -> Callable[[Function], Declared]:
     def implement(named: Function) -> Declared:
         function = forwarding(model, _run, named.__name__)
         function.__name__ = function.__qualname__ = named.__name__
+        function.__code__ = function.__code__.replace(co_name=named.__name__)  # For tracebacks.
         function.__doc__ = named.__doc__
         return function
 
