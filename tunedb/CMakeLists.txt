@@ -1,5 +1,5 @@
-add_library(akscan_tunedb OBJECT connection.c constraint.c document.c export.c failure.c lookup.c
-                                 statement.c store.c timestamp.c)
+add_library(akscan_tunedb OBJECT connection.c document.c export.c failure.c lookup.c statement.c
+                                 store.c)
 target_include_directories(akscan_tunedb PUBLIC include)
 target_link_libraries(akscan_tunedb PUBLIC PkgConfig::AkscanJansson
                       PRIVATE PkgConfig::AkscanSQLite Threads::Threads)

@@ -1,9 +1,6 @@
 /* Opens a database, makes sure that it is ours and whole, and brings its format up to date.
  * It keeps SQLite's rollback journal, because WAL cannot be read in a read-only folder. */
-#include "connection.h"
-
-#include "failure.h"
-#include "statement.h"
+#include "handle.h"
 
 #include <errno.h>
 #include <stdio.h>

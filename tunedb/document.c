@@ -1,7 +1,5 @@
 /* Reads the files of JSON that people carry about: exports and workloads. */
-#include "document.h"
-
-#include "failure.h"
+#include "handle.h"
 
 #include <errno.h>
 #include <stdarg.h>

@@ -1,8 +1,6 @@
 /* Reads rows into the tree of the export format: devices, their problems, and what is known of
  * each. Ids mean nothing in another file, so nesting takes their place. */
-#include "connection.h"
-#include "failure.h"
-#include "statement.h"
+#include "handle.h"
 
 static long long take_id(json_t *row) {
     long long id = json_integer_value(json_object_get(row, "id"));

@@ -1,8 +1,5 @@
 /* Auto's ladder: one query, put to the user's database and then to the shipped data. */
-#include "connection.h"
-#include "document.h"
-#include "failure.h"
-#include "statement.h"
+#include "handle.h"
 
 #include <errno.h>
 #include <pthread.h>

@@ -1,9 +1,6 @@
 /* Runs the embedded SQL, with parameters from a JSON object and rows into JSON objects. Text is
  * only ever bound, and the schema's types and checks are what validates it. */
-#include "statement.h"
-
-#include "constraint.h"
-#include "failure.h"
+#include "handle.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,11 +1,63 @@
 /* Writes rows, be they a tuner's or an export's: they have the same form. */
-#include "connection.h"
-#include "failure.h"
-#include "statement.h"
-#include "timestamp.h"
+#include "handle.h"
 
+#include <ctype.h>
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+
+/* ---- Times -------------------------------------------------------------- */
+
+/* Times as the database keeps them: 2030-01-31T12:00:00.000000Z, so that later sorts later. */
+
+enum { TIMESTAMP_SIZE = 32 };
+
+static void write_time(time_t seconds, int microseconds, char text[TIMESTAMP_SIZE]) {
+    struct tm fields;
+    size_t length = strftime(text, TIMESTAMP_SIZE, "%FT%T", gmtime_r(&seconds, &fields));
+    snprintf(text + length, TIMESTAMP_SIZE - length, ".%06dZ", microseconds);
+}
+
+static void timestamp_now(char text[TIMESTAMP_SIZE]) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    write_time(now.tv_sec, (int)(now.tv_nsec / 1000), text);
+}
+
+static bool read_time(const char *text, time_t *seconds, int *microseconds) {
+    static const time_t year_10000 = 253402300800;
+    struct tm fields = {0}, zone = {0};
+    const char *rest = strptime(text, "%Y-%m-%dT%T", &fields);
+    if (!rest && !(rest = strptime(text, "%Y-%m-%d %T", &fields))) return false;
+    *microseconds = 0;
+    if (*rest == '.')
+        for (int unit = 100000; isdigit((unsigned char)*++rest); unit /= 10)
+            *microseconds += (*rest - '0') * unit;
+    if (!(rest = strptime(rest, "%z", &zone)) || *rest) return false;
+    int day = fields.tm_mday; /* timegm moves 31 February into March. */
+    *seconds = timegm(&fields) - zone.tm_gmtoff;
+    return fields.tm_mday == day && *seconds >= 0 && *seconds < year_10000;
+}
+
+/* Rewrites the row's time in that form, from any of RFC 3339's. An absent one is left absent. */
+static bool timestamp_normalise(json_t *row, const char *key) {
+    json_t *value = json_object_get(row, key);
+    if (!value) return true;
+    time_t seconds;
+    int microseconds;
+    if (!json_is_string(value) || !read_time(json_string_value(value), &seconds, &microseconds))
+        return tunedb_fail("\"%s\" must be a date and time with its zone, such as "
+                           "\"2030-01-31T12:00:00Z\" or \"2030-01-31T13:00:00.5+01:00\"",
+                           key);
+    char text[TIMESTAMP_SIZE];
+    write_time(seconds, microseconds, text);
+    return !json_string_set(value, text) || tunedb_fail("out of memory");
+}
+
+/* ---- Rows --------------------------------------------------------------- */
 
 typedef bool row_adder(tunedb *database, statement_scope scope, json_t *row);
 

@@ -1,9 +1,8 @@
 /* A look at each task tells how far it is from its limit. Those with something to gain then take
  * turns at exploring. The visits that confirm what they find come between those turns, and time is
  * kept back for them. */
-#include "budget.h"
-
-#include "limit.h"
+#include "schedule.h"
+#include "summary.h"
 #include "verdict.h"
 
 #include <math.h>

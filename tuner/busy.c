@@ -1,8 +1,7 @@
 /* Whatever time of our processors was neither idle nor ours went to another process, to interrupts,
  * or to another virtual machine (steal). */
-#include "busy.h"
-
 #include "measure.h"
+#include "session.h"
 
 #include <math.h>
 #include <sched.h>

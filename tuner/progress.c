@@ -1,7 +1,6 @@
 /* Draws the progress bar. */
-#include "progress.h"
-
 #include "cli/console.h"
+#include "session.h"
 
 #include <math.h>
 #include <stdarg.h>

@@ -32,6 +32,9 @@ bool schedule_add_usual(tuning_schedule *schedule, double budget);
 /* Adds tasks for the stored choices that today's kernels have not confirmed. */
 bool schedule_add_old_choices(tuning_schedule *schedule, tunedb *database);
 
+/* Tunes until all tasks are finished or the session is over. */
+void budget_spend(tuning_schedule *schedule, tuning_session *session);
+
 void schedule_release(tuning_schedule *schedule);
 
 #endif

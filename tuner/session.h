@@ -3,13 +3,52 @@
 #ifndef AKTUNE_SESSION_H
 #define AKTUNE_SESSION_H
 
-#include "busy.h"
 #include "measure.h"
-#include "progress.h"
 #include "tunedb.h"
 #include "worker/process.h"
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
+
+/* ---- Whether other work takes the processors ---------------------------- */
+
+/* Zero it. Times are in seconds, summed over the processors. */
+typedef struct {
+    pid_t worker; /* Nonzero while it runs. */
+    double capacity, foreign;
+    double started, accounted_at_start;
+    int processors;
+} busy_meter;
+
+/* The meter should run only while nothing of ours does but this process and the worker. Either of
+ * these does nothing the second time. */
+void busy_start(busy_meter *meter, pid_t worker);
+void busy_stop(busy_meter *meter);
+
+/* Stops the meter, and judges the time that it has run since it was last asked. */
+bool busy_judge(busy_meter *meter);
+
+/* ---- Progress ----------------------------------------------------------- */
+
+/* A line on standard error that shows how far tuning has got. It is drawn on a terminal only. */
+
+/* Zero it; the owner keeps the first three up to date. */
+typedef struct {
+    double fraction; /* Of the work, for when there is no budget to go by. */
+    char subject[448], best[1100];
+    bool drawn;
+    double drawn_at;
+} progress_bar;
+
+/* Cheap, since it draws a few times a second at most. `budget` may be INFINITY. */
+void progress_draw(progress_bar *bar, double elapsed, double budget);
+void progress_clear(progress_bar *bar);
+
+/* Prints a line that stays, on a terminal or not. */
+void progress_say(progress_bar *bar, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* ---- The session -------------------------------------------------------- */
 
 typedef struct {
     double budget;   /* Seconds for everything; INFINITY for no limit. */

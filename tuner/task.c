@@ -3,9 +3,8 @@
 #include "task.h"
 
 #include "candidate.h"
-#include "limit.h"
 #include "member.h"
-#include "recall.h"
+#include "summary.h"
 #include "verdict.h"
 
 #include <math.h>
@@ -147,7 +146,7 @@ static bool begin_work(tuning_session *session, tuning_task *task, task_work *wo
                      (uint64_t)session->settings.seed))
         return session_break(session, "out of memory");
     work->search.times_read = limit_kind_of(task->key.operation) == LIMIT_READ;
-    work->is_decided = recall_history(&work->client, &work->search, work->history);
+    work->is_decided = verdict_recall(&work->client, &work->search, work->history);
     return true;
 }
 

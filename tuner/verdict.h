@@ -15,6 +15,10 @@ typedef enum {
 void verdict_store(client_state *client, const confirmation *trial, json_t *history,
                    verdict_kind kind);
 
+/* Enters the measurements of `history`, from tunedb_history, that still hold. Returns whether its
+ * verdict has taken all of them into account. */
+bool verdict_recall(client_state *client, search_state *search, json_t *history);
+
 /* These take a "tuning" of the export format. */
 
 /* Whether its winner was measured with today's templates. */

@@ -1,7 +1,7 @@
 /* The paths that only CUDA has, which short arrays on an untuned device never take:
  * large tiles, each way of staging them, and slices split in one pass. Each is held against the
  * oracle under every scheduler, aligned and not, and in place. */
-#include "verify/affine.h"
+#include "verify/oracle.h"
 #include "verify/test_case.h"
 
 #include <setjmp.h>

@@ -1,7 +1,6 @@
 /* An import is all or nothing, and whatever it takes survives another export and import. */
-#include "connection.h"
-#include "document.h"
 #include "fuzz.h"
+#include "handle.h"
 
 /* What an empty database holds after the import, whether that succeeds or not. */
 static json_t *import(json_t *document, bool *imported) {

@@ -1,6 +1,5 @@
 /* Whatever the .npy reader accepts lies within the file, and can be written back. */
 #include "cli/npy.h"
-#include "cli/npy_header.h"
 #include "fuzz.h"
 
 #include <stdlib.h>

@@ -1,5 +1,4 @@
 /* Whatever the command line accepts as a shape, a duration, an axis or a number is usable. */
-#include "cli/number.h"
 #include "cli/parse.h"
 #include "fuzz.h"
 #include "verify/element.h"

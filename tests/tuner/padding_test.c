@@ -1,5 +1,5 @@
 /* The padding that the tuner finds in the source text of a type. */
-#include "verify/padding.h"
+#include "verify/oracle.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,4 @@
 /* aktune's oracle: right on known values, and with data on which mistakes show. */
-#include "verify/affine.h"
 #include "verify/element.h"
 #include "verify/oracle.h"
 #include "verify/test_case.h"

@@ -1,13 +1,13 @@
 /* Calls of every kind, compared with the oracle between guard zones. A case on vectors compiles
  * once, for its greatest length, and runs that plan at lengths around its tile. */
 #include "candidate.h"
+#include "check.h"
 #include "member.h"
 #include "operations/table.h"
 #include "search/space.h"
-#include "suites.h"
-#include "verify/affine.h"
 #include "verify/float_rules.h"
 #include "verify/grid.h"
+#include "verify/oracle.h"
 #include "verify/test_case.h"
 
 #include <inttypes.h>

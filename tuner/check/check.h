@@ -34,4 +34,11 @@ void check_each_algorithm(check_run *run, const char *name, const call_arguments
 void check_report_no_plan(check_run *run, const char *name, const char *algorithm,
                           ak_status status);
 
+/* ---- The suites --------------------------------------------------------- */
+
+void check_against_oracle(check_run *run);
+void check_rounding(check_run *run);
+void check_cuda_streams(check_run *run);
+void check_past_32_bits(check_run *run);
+
 #endif

@@ -1,6 +1,6 @@
 /* What only CUDA has: scans in a stream that the library did not make, and replayed from a graph.
  * This file plays the user's program, so it calls the driver itself. */
-#include "suites.h"
+#include "check.h"
 
 #include <dlfcn.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* A scan of 2^32 + 1 bytes, in place and never whole in host memory: zeros between two ones. An
  * index that wraps at 32 bits reads or writes the first element in place of the last. */
-#include "suites.h"
+#include "check.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

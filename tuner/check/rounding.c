@@ -1,7 +1,7 @@
 /* Floats on which order and long accumulation show. The oracle's data gives the same bits under any
  * grouping, so it cannot tell. */
 #include "candidate.h"
-#include "suites.h"
+#include "check.h"
 #include "verify/test_data.h"
 
 #include <inttypes.h>

@@ -1,11 +1,10 @@
 /* Runs the suites, and tells aktune of each step. */
-#include "serve.h"
-
+#include "worker/serve.h"
 #include "algebra.h"
+#include "check.h"
 #include "cli/console.h"
-#include "cli/number.h"
+#include "cli/parse.h"
 #include "member.h"
-#include "suites.h"
 #include "worker/process.h"
 
 #include <unistd.h>

@@ -1,9 +1,9 @@
 /* aktune bench: times algorithms beside a copy of the same bytes, interleaved. */
 #include "command.h"
+#include "console.h"
 #include "measure.h"
-#include "recorded.h"
+#include "problem.h"
 #include "search/paired_timing.h"
-#include "table.h"
 
 #include <stdlib.h>
 

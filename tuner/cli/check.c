@@ -2,7 +2,7 @@
 #include "check/algebra.h"
 #include "command.h"
 #include "member.h"
-#include "number.h"
+#include "parse.h"
 #include "problem.h"
 #include "worker/process.h"
 

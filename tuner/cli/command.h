@@ -1,4 +1,4 @@
-/* The commands of aktune. Each is a file in this folder, and a line here and in main.c. */
+/* The commands of aktune. Each is defined in this folder, and is named here and in main.c. */
 #ifndef AKTUNE_COMMAND_H
 #define AKTUNE_COMMAND_H
 

@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
@@ -29,5 +30,22 @@ char *console_printable(char *text);
 /* Whether progress may be drawn, and colour used, on this stream. */
 bool console_is_terminal(FILE *stream);
 bool console_has_colour(FILE *stream);
+
+/* ---- Text in aligned columns, for people -------------------------------- */
+
+enum { TABLE_MAX_COLUMNS = 16 };
+
+/* Zero it, add the headings and then the rows, and print it. */
+typedef struct {
+    char **rows;
+    size_t row_count;
+    bool out_of_memory;
+} text_table;
+
+/* Tabs divide the cells. A column whose heading begins with '>' is aligned to the right. */
+void table_row(text_table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Prints the table and releases it. Returns an exit status. */
+int table_print(text_table *table, FILE *stream);
 
 #endif

@@ -1,9 +1,9 @@
 /* aktune devices: the devices, their limits, and whether each is tuned. */
 #include "command.h"
+#include "console.h"
 #include "member.h"
 #include "problem.h"
 #include "stored.h"
-#include "table.h"
 
 static bool is_tuned(ak_device *device, json_t *export) {
     json_t *devices = json_object_get(export, "devices");

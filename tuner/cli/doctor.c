@@ -1,9 +1,9 @@
 /* aktune doctor: what was found, and for what is missing, why and the remedy. */
 #include "command.h"
+#include "console.h"
 #include "member.h"
 #include "problem.h"
 #include "stored.h"
-#include "table.h"
 
 #include <errno.h>
 #include <libgen.h>

@@ -1,6 +1,6 @@
 /* aktune explain: what Auto would pick for a problem, and why. */
 #include "command.h"
-#include "recorded.h"
+#include "problem.h"
 
 #include <string.h>
 

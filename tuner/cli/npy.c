@@ -2,7 +2,6 @@
 #include "npy.h"
 
 #include "console.h"
-#include "npy_header.h"
 #include "outfile.h"
 #include "verify/element.h"
 

@@ -3,6 +3,7 @@
 #define AKTUNE_NPY_H
 
 #include "akscan.h"
+#include "parse.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -25,5 +26,20 @@ bool npy_write(const char *path, const ak_array *array);
 
 /* The size of an array without gaps. */
 size_t npy_bytes(const ak_array *array);
+
+/* ---- The header: 'descr', 'fortran_order' and 'shape' ------------------- */
+
+typedef struct {
+    ak_type type;
+    bool swapped; /* Its byte order is not this machine's. */
+    bool fortran_order;
+    array_shape shape;
+} npy_header;
+
+/* NULL, or what is wrong, as the end of a sentence about the file. */
+const char *npy_header_parse(const char *text, npy_header *header);
+
+enum { NPY_HEADER_TEXT_SIZE = 256 };
+void npy_header_format(const ak_array *array, char text[NPY_HEADER_TEXT_SIZE]);
 
 #endif

@@ -1,5 +1,5 @@
 /* The header of a .npy file: a Python dictionary of 'descr', 'fortran_order' and 'shape'. */
-#include "npy_header.h"
+#include "npy.h"
 
 #include <inttypes.h>
 #include <stdio.h>

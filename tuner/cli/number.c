@@ -1,7 +1,6 @@
 /* Numbers that people type, as elements of a built-in type. */
-#include "number.h"
-
 #include "console.h"
+#include "parse.h"
 #include "verify/element.h"
 
 #include <errno.h>

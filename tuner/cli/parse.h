@@ -37,4 +37,13 @@ bool parse_seed(const char *text, uint64_t *seed);
 /* The axis_mask for --axis, which may be NULL, on an array of this rank. */
 bool parse_axis(const char *text, int32_t rank, uint32_t *mask);
 
+/* ---- Numbers, as elements of a built-in type ---------------------------- */
+
+/* Floats round; bool and integers refuse a fraction or an overflow; complex numbers are written
+ * as 1+2j. False after a message that blames `option`. */
+bool number_read(const char *option, const char *text, ak_type type, void *to);
+
+/* The type that the text suggests: AK_I64, AK_F64 or AK_C128. */
+ak_type number_natural_type(const char *text);
+
 #endif

@@ -3,8 +3,8 @@
 
 #include "console.h"
 #include "member.h"
-#include "number.h"
 #include "operations/table.h"
+#include "parse.h"
 #include "verify/grid.h"
 
 #include <stdlib.h>

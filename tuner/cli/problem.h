@@ -32,4 +32,13 @@ int problem_answer(const cli_arguments *arguments, json_t *result);
 /* --op, or --op-source as a defined operator. */
 int problem_read_op(const cli_arguments *arguments, ak_op *op);
 
+/* ---- The calls of --workload, each with its device on this machine ------ */
+
+/* Appends the notes that can be run. The "device" of each is a listed name; it has none if the file
+ * names none, or --device overrules it. */
+int recorded_list(const cli_arguments *arguments, json_t *notes);
+
+/* Like problem_run, but with --workload it hands `action` each of those calls. */
+int recorded_run(const cli_arguments *arguments, problem_action *action);
+
 #endif

@@ -1,8 +1,7 @@
 /* Reads --workload for the commands that take it. */
-#include "recorded.h"
-
 #include "console.h"
 #include "member.h"
+#include "problem.h"
 #include "workload.h"
 
 #include <strings.h>

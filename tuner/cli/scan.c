@@ -1,8 +1,8 @@
 /* aktune scan: scans a NumPy file, or numbers on the command line, through the public API. */
 #include "command.h"
 #include "npy.h"
-#include "number.h"
 #include "outfile.h"
+#include "parse.h"
 #include "problem.h"
 #include "verify/grid.h"
 

@@ -1,6 +1,4 @@
 /* Text in aligned columns, for people. */
-#include "table.h"
-
 #include "console.h"
 
 #include <stdarg.h>

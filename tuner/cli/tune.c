@@ -1,8 +1,8 @@
 /* aktune tune: measures devices and stores their best settings. */
-#include "budget.h"
 #include "command.h"
 #include "member.h"
-#include "recorded.h"
+#include "problem.h"
+#include "schedule.h"
 #include "search/space.h"
 #include "stored.h"
 #include "summary.h"

@@ -2,7 +2,7 @@
  * bits is to be in order, to be stable and to be a permutation. */
 #include "operation.h"
 #include "verify/grid.h"
-#include "verify/padding.h"
+#include "verify/oracle.h"
 #include "verify/test_data.h"
 
 #include <math.h>

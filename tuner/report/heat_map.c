@@ -1,9 +1,7 @@
 /* Plots a variant's throughput over block_size and items_per_thread or, if it lacks those, over
  * its first parameters. A cell shows the best over all other settings. */
-#include "figures.h"
-#include "limit.h"
-#include "markup.h"
 #include "member.h"
+#include "report.h"
 #include "search/space.h"
 #include "summary.h"
 

@@ -1,5 +1,5 @@
 /* The one way by which text gets into a report. */
-#include "markup.h"
+#include "report.h"
 
 #include <stdarg.h>
 #include <string.h>

@@ -1,10 +1,6 @@
 /* Lays out the report: for each device its figures, its winners and its failures. */
-#include "page.h"
-
-#include "figures.h"
-#include "limit.h"
-#include "markup.h"
 #include "member.h"
+#include "report.h"
 #include "summary.h"
 
 #include <math.h>

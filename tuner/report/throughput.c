@@ -1,8 +1,6 @@
 /* Plots throughput against length, beside that of the limit. */
-#include "figures.h"
-#include "limit.h"
-#include "markup.h"
 #include "member.h"
+#include "report.h"
 #include "summary.h"
 
 #include <math.h>

@@ -15,6 +15,11 @@ int search_look(search_state *search);
  * `until` or none is left. An exhaustive search finds every point promising. */
 void search_explore(search_state *search, double until, bool exhaustive);
 
+enum { SUGGEST_MOST_POINTS = 24 };
+
+/* Gives legal points that may beat the leader, best first, and returns how many. */
+int suggest_points(search_state *search, int points[SUGGEST_MOST_POINTS]);
+
 /* Times the finalists and the yardsticks in turns, and sets the nominees. */
 void search_decide(search_state *search, double until);
 

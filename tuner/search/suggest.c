@@ -3,7 +3,7 @@
  * A point's outlook is the ratio of time that it is expected to have to the leader's. A change of
  * setting is expected to do again what it did between two measured points, and an unseen change to
  * do nothing, so that a change that hurt is not paid for twice. */
-#include "suggest.h"
+#include "search.h"
 
 #include <math.h>
 #include <stdlib.h>

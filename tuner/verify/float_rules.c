@@ -3,9 +3,9 @@
  */
 #include "float_rules.h"
 
+#include "grid.h"
 #include "member.h"
 #include "oracle.h"
-#include "segments.h"
 
 #include <float.h>
 #include <inttypes.h>

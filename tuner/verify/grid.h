@@ -1,8 +1,10 @@
-/* An array in host memory, seen as slices of positions. */
+/* An array in host memory, seen as slices of positions, which segments may divide. */
 #ifndef AKTUNE_GRID_H
 #define AKTUNE_GRID_H
 
 #include "akscan.h"
+
+#include <stdbool.h>
 
 typedef struct {
     int64_t count; /* The product of the extents. */
@@ -32,5 +34,20 @@ static inline void *grid_at(const array_grid *grid, int64_t slice, int64_t posit
     return grid->origin + grid_distance(&grid->slices, slice) +
            grid_distance(&grid->positions, position);
 }
+
+/* ---- Where a call's segments begin -------------------------------------- */
+
+typedef struct {
+    array_grid heads, keys, offsets;
+    bool exist, reverse;
+} segments;
+
+segments segments_of(const ak_options *options);
+
+/* Whether the running value restarts on reaching this position. Segments must exist. */
+bool segments_restart(const segments *cuts, int64_t slice, int64_t position);
+
+/* Between which two offsets a position lies; -1 if it is outside them all. */
+int64_t segments_by_offsets(const segments *cuts, int64_t position);
 
 #endif

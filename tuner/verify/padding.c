@@ -1,8 +1,7 @@
 /* Lays out a custom type as a C compiler would. The result counts only if its size and alignment
  * are those that the type was defined with. */
-#include "padding.h"
-
 #include "definitions.h"
+#include "oracle.h"
 
 #include <ctype.h>
 #include <stdlib.h>

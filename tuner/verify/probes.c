@@ -1,6 +1,5 @@
 /* Floats on which a careless grouping gives what a loop never would. */
-#include "probes.h"
-
+#include "float_rules.h"
 #include "test_data.h"
 
 #include <math.h>

@@ -3,10 +3,12 @@
 
 #include "candidate.h"
 #include "member.h"
-#include "precompile.h"
+#include "session.h"
 
 #include <errno.h>
 #include <math.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
 
 enum { KERNEL_KEY_SIZE = 128 };
@@ -96,6 +98,67 @@ static void report(void *context, int point, bool final, double seconds, int sam
     snprintf(bar->best, sizeof bar->best, "%.1f GB/s %s",
              (double)client->task->bytes / client->search->points[best].score / 1e9,
              algorithm_of(client, best));
+}
+
+/* ---- Compiling ahead ---------------------------------------------------- */
+
+/* Compiles kernels ahead of their measurement, on every core. The compilers are workers of their
+ * own, since PoCL compiles one kernel at a time in a process, and they hand their results over
+ * through the kernel caches. Their failures are ignored: the measuring worker meets them again. */
+
+static void set_paused(tuning_session *session, bool paused) {
+    if (session->compilers_paused == paused) return;
+    session->compilers_paused = paused;
+    for (int k = 0; k < session->compiler_count; k++)
+        process_signal(&session->compilers[k].process, paused ? SIGSTOP : SIGCONT);
+}
+
+/* Freezes the compilers, for a timing on the same cores, until the next offer or claim. */
+static void precompile_pause(tuning_session *session) {
+    set_paused(session, true);
+}
+
+/* Takes `reply`. A kernel that went wrong may have damaged the process. */
+static void finish(session_compiler *compiler, json_t *reply) {
+    if (!reply || json_object_get(reply, "reason")) process_kill(&compiler->process);
+    compiler->kernel[0] = '\0';
+    json_decref(reply);
+}
+
+static bool is_idle(const tuning_session *session, session_compiler *compiler) {
+    json_t *reply;
+    if (compiler->kernel[0] && (process_listen(&compiler->process, 0, -1, &reply) != PROCESS_BUSY ||
+                                measure_now() - compiler->since > session->settings.deadline))
+        finish(compiler, reply);
+    return !compiler->kernel[0];
+}
+
+/* Hands `request` to an idle compiler, unless some process has had this kernel. Takes `request`. */
+static void precompile_offer(tuning_session *session, const char *kernel, json_t *request) {
+    set_paused(session, false);
+    for (int k = 0; k < session->compiler_count && !json_object_get(session->kernels, kernel);
+         k++) {
+        session_compiler *compiler = &session->compilers[k];
+        if (!is_idle(session, compiler) || !process_ask(&compiler->process, json_incref(request)))
+            continue;
+        snprintf(compiler->kernel, sizeof compiler->kernel, "%s", kernel);
+        compiler->since = measure_now();
+        json_object_set_new(session->kernels, kernel, json_true());
+        break;
+    }
+    json_decref(request);
+}
+
+/* Returns when no compiler is working on the kernel, which is then the caller's to compile. */
+static void precompile_claim(tuning_session *session, const char *kernel) {
+    set_paused(session, false);
+    json_object_set_new(session->kernels, kernel, json_true());
+    for (int k = 0; k < session->compiler_count; k++) {
+        session_compiler *compiler = &session->compilers[k];
+        if (!strcmp(compiler->kernel, kernel))
+            finish(compiler,
+                   session_await(session, &compiler->process, session->settings.deadline));
+    }
 }
 
 /* ---- The worker --------------------------------------------------------- */

@@ -2,7 +2,6 @@
 #include "serve.h"
 
 #include "candidate.h"
-#include "check/serve.h"
 #include "cli/console.h"
 #include "measure.h"
 #include "member.h"

@@ -1,11 +1,21 @@
-/* The report's plots, from problems in the export format. Each SVG stands alone, with its own
- * styles, so that it can be lifted into a paper. */
-#ifndef AKTUNE_FIGURES_H
-#define AKTUNE_FIGURES_H
+/* The report: one page of HTML that needs no other file, no script and no network. */
+#ifndef AKTUNE_REPORT_H
+#define AKTUNE_REPORT_H
 
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdio.h>
+
+/* From an export with measurements. False without memory. */
+bool page_write(FILE *stream, json_t *export);
+
+/* Like fprintf, with only these conversions: %s, which is always escaped, %d, %%, and %.Nf. */
+void markup_print(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* ---- Figures ------------------------------------------------------------ */
+
+/* The report's plots, from problems in the export format. Each SVG stands alone, with its own
+ * styles, so that it can be lifted into a paper. */
 
 #define FIGURE_OPENING                                                                             \
     "<svg xmlns=\"http://www.w3.org/2000/svg\" role=\"img\" fill=\"#222\" font-size=\"11\" "       \
