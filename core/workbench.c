@@ -24,6 +24,15 @@ ak_status workbench_facts(ak_device *handle, json_t **facts) {
     return (*facts = json_loads(device->driver->facts, 0, NULL)) ? AK_OK : error_out_of_memory();
 }
 
+bool workbench_is_gpu(ak_device *device) {
+    json_t *facts = NULL;
+    const char *kind =
+        workbench_facts(device, &facts) ? NULL : json_string_value(json_object_get(facts, "kind"));
+    bool is_gpu = kind && !strcmp(kind, "gpu");
+    json_decref(facts);
+    return is_gpu;
+}
+
 bool workbench_probe(const char *part, const char **finding) {
     static _Thread_local char found[32];
     if (strcmp(part, "nvrtc") == 0) {

@@ -82,8 +82,7 @@ json_t *tunedb_history(tunedb *database, const tunedb_run *run, const tunedb_pro
     if (!connection_begin(database, TUNEDB_READ)) return NULL;
     json_t *history = statement_problem(problem);
     statement_scope scope = {.device = run->device};
-    bool ok = (history || tunedb_fail("out of memory")) &&
-              statement_run(database, "find_problem.sql", scope, history, &scope.problem) &&
+    bool ok = statement_run(database, "find_problem.sql", scope, history, &scope.problem) &&
               fill_problem(database, scope, true, history);
     return conclude(database, ok, history);
 }

@@ -15,9 +15,6 @@ struct tunedb {
 
 /* ---- Failing ------------------------------------------------------------ */
 
-/* Sets tunedb_error(), whose present text may be an argument, and returns false. */
-__attribute__((format(printf, 1, 2))) bool tunedb_fail(const char *format, ...);
-
 /* Fails with SQLite's latest error. */
 bool tunedb_fail_in_sqlite(tunedb *database);
 
@@ -52,7 +49,8 @@ const char *statement_text(const char *file);
  * array with an object for each row, which leaves out NULLs. */
 json_t *statement_query(tunedb *database, const char *file, statement_scope scope, json_t *values);
 
-/* The same for at most one row: `id`, if not NULL, gets its id, or 0 if there is none. */
+/* The same for at most one row: `id`, if not NULL, gets its id, or 0 if there is none. NULL
+ * `values` stand for a failed allocation. */
 bool statement_run(tunedb *database, const char *file, statement_scope scope, json_t *values,
                    long long *id);
 

@@ -3,7 +3,6 @@
 #include "handle.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 extern const char *const tunedb_sql[];
@@ -126,6 +125,7 @@ json_t *statement_query(tunedb *database, const char *file, statement_scope scop
 
 bool statement_run(tunedb *database, const char *file, statement_scope scope, json_t *values,
                    long long *id) {
+    if (!values) return tunedb_fail("out of memory");
     if (!json_is_object(values)) return tunedb_fail("an object is needed here");
     json_t *rows = statement_query(database, file, scope, values);
     if (!rows) return false;

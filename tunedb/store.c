@@ -111,9 +111,8 @@ static bool add_tuning(tunedb *database, statement_scope scope, json_t *tuning, 
     if (!json_is_object(json_object_get(tuning, "call")))
         return tunedb_fail("a tuning needs a \"call\", an object");
     json_t *row = json_copy(tuning), *limit = json_pack("{sO?}", "before", before);
-    bool ok =
-        (limit && !json_object_set_new(row, "call", spell_call(json_object_get(tuning, "call")))) ||
-        tunedb_fail("out of memory");
+    bool ok = !json_object_set_new(row, "call", spell_call(json_object_get(tuning, "call"))) ||
+              tunedb_fail("out of memory");
     ok = ok && check_nesting(row, "choices", "") &&
          statement_run(database, "drop_tuning.sql", scope, limit, NULL) &&
          statement_run(database, "add_tuning.sql", scope, row, &scope.tuning) &&
@@ -163,8 +162,7 @@ bool tunedb_begin_run(tunedb *database, const tunedb_device *device, const char 
     json_t *identity = statement_device(device);
     json_t *row = json_pack("{ss ss}", "started", run->started, "version", version);
     statement_scope scope = {0};
-    bool ok = ((identity && row) || tunedb_fail("out of memory")) &&
-              connection_begin(database, TUNEDB_WRITE) &&
+    bool ok = connection_begin(database, TUNEDB_WRITE) &&
               connection_end(database, statement_run(database, "add_device.sql", scope, identity,
                                                      &scope.device) &&
                                            add_run(database, scope, row));
@@ -178,8 +176,8 @@ static bool add_to_run(tunedb *database, const tunedb_run *run, const tunedb_pro
                        row_adder *add, json_t *given) {
     json_t *key = statement_problem(problem), *row = json_copy(given);
     statement_scope scope = {.device = run->device};
-    bool ok = (key && !json_object_set_new(row, "run", json_string(run->started))) ||
-              tunedb_fail("out of memory");
+    bool ok =
+        !json_object_set_new(row, "run", json_string(run->started)) || tunedb_fail("out of memory");
     ok = ok && connection_begin(database, TUNEDB_WRITE) &&
          connection_end(database,
                         statement_run(database, "add_problem.sql", scope, key, &scope.problem) &&
@@ -202,8 +200,7 @@ bool tunedb_set_tuning(tunedb *database, const tunedb_run *run, const tunedb_pro
 bool tunedb_refile(tunedb *database, json_t *call, const tunedb_problem *problem) {
     json_t *key = statement_problem(problem), *values = json_pack("{so}", "call", spell_call(call));
     statement_scope scope = {0};
-    bool ok = ((key && values) || tunedb_fail("out of memory")) &&
-              connection_begin(database, TUNEDB_WRITE) &&
+    bool ok = connection_begin(database, TUNEDB_WRITE) &&
               connection_end(
                   database,
                   statement_run(database, "add_problem.sql", scope, key, &scope.problem) &&

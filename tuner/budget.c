@@ -2,16 +2,10 @@
  * turns at exploring. The visits that confirm what they find come between those turns, and time is
  * kept back for them. */
 #include "schedule.h"
+#include "search/confirm.h"
 #include "summary.h"
-#include "verdict.h"
 
 #include <math.h>
-
-// NOLINTBEGIN(bugprone-macro-parentheses): `task` is declared here.
-#define FOR_EACH_TASK(task, schedule)                                                              \
-    for (tuning_task *task = (schedule)->tasks; task < (schedule)->tasks + (schedule)->task_count; \
-         task++)
-// NOLINTEND(bugprone-macro-parentheses)
 
 /* The most that looks take of the time that is left, and that visits to choices which are confirmed
  * already take of the time so far. */

@@ -24,16 +24,19 @@ json_t *candidate_describe(const call_arguments *call, const char *algorithm,
     return candidate;
 }
 
+json_t *candidate_find_variant(const json_t *variants, const char *algorithm) {
+    for (size_t k = 0; k < json_array_size(variants); k++)
+        if (space_is_named(algorithm, member_text(json_array_get(variants, k), "name")))
+            return json_array_get(variants, k);
+    return NULL;
+}
+
 candidate_origin candidate_origin_of(const call_arguments *call, const char *algorithm) {
-    candidate_origin origin = {true, true};
-    json_t *variants = NULL, *variant;
-    size_t index;
+    json_t *variants = NULL;
     workbench_variants(call, &variants);
-    json_array_foreach(variants, index, variant) {
-        if (space_is_named(algorithm, member_text(variant, "name")))
-            origin = (candidate_origin){!*member_text(variant, "hash"),
-                                        json_is_true(json_object_get(variant, "reproducible"))};
-    }
+    json_t *variant = candidate_find_variant(variants, algorithm);
+    candidate_origin origin = {!*member_text(variant, "hash"),
+                               !variant || member_flag(variant, "reproducible")};
     json_decref(variants);
     return origin;
 }

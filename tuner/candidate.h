@@ -18,4 +18,7 @@ typedef struct {
 /* Of the variant that `algorithm` names. */
 candidate_origin candidate_origin_of(const call_arguments *call, const char *algorithm);
 
+/* That variant, among those from workbench_variants; or NULL. */
+json_t *candidate_find_variant(const json_t *variants, const char *algorithm);
+
 #endif

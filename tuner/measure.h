@@ -2,7 +2,6 @@
 #ifndef AKTUNE_MEASURE_H
 #define AKTUNE_MEASURE_H
 
-#include "verify/cold_buffers.h"
 #include "verify/test_case.h"
 
 /* Seconds on a clock that only goes forward. */

@@ -15,6 +15,14 @@ static inline double member_number(const json_t *object, const char *key) {
     return json_number_value(json_object_get(object, key));
 }
 
+static inline bool member_is(const json_t *object, const char *key, const char *text) {
+    return !strcmp(member_text(object, key), text);
+}
+
+static inline bool member_flag(const json_t *object, const char *key) {
+    return json_is_true(json_object_get(object, key));
+}
+
 /* Whether the member, an array of strings, has this one. */
 static inline bool member_lists(const json_t *object, const char *key, const char *word) {
     const json_t *list = json_object_get(object, key);

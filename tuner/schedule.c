@@ -23,8 +23,7 @@ static void close_device(task_device *device) {
 static bool open_device(tuning_schedule *schedule, const char *id) {
     task_device *device = &schedule->devices[schedule->device_count];
     *device = (task_device){.lags = json_object(), .hangs = json_object()};
-    json_t *facts;
-    if (ak_device_open(id, &device->handle) || workbench_facts(device->handle, &facts)) {
+    if (ak_device_open(id, &device->handle)) {
         console_fail_library();
         close_device(device);
         return false;
@@ -32,8 +31,7 @@ static bool open_device(tuning_schedule *schedule, const char *id) {
     const char *colon = strchr(id, ':');
     snprintf(device->id, sizeof device->id, device->handle ? "%s:%ld" : "%s",
              ak_device_get(device->handle, "backend"), colon ? strtol(colon + 1, NULL, 10) : 0);
-    device->is_cpu = strcmp(member_text(facts, "kind"), "gpu") != 0;
-    json_decref(facts);
+    device->is_cpu = !workbench_is_gpu(device->handle);
     const char *finding;
     if (!device->handle && workbench_probe("cc", &finding))
         ak_device_open("cc:0", &device->compiler);
@@ -41,13 +39,9 @@ static bool open_device(tuning_schedule *schedule, const char *id) {
     return true;
 }
 
-static void keep_first_gpu(tuning_schedule *schedule) {
-    int gpu = 0;
-    while (gpu < schedule->device_count && schedule->devices[gpu].is_cpu) gpu++;
-    if (gpu == schedule->device_count) return;
-    for (int k = 0; k < schedule->device_count; k++)
-        if (k != gpu) close_device(&schedule->devices[k]);
-    schedule->devices[0] = schedule->devices[gpu];
+static void keep_latest_device(tuning_schedule *schedule) {
+    for (int k = 0; k < schedule->device_count - 1; k++) close_device(&schedule->devices[k]);
+    schedule->devices[0] = schedule->devices[schedule->device_count - 1];
     schedule->device_count = 1;
 }
 
@@ -61,11 +55,11 @@ static bool open_usual(tuning_schedule *schedule, const char *name) {
     const char *id;
     for (int k = 1; k < SCHEDULE_MOST_DEVICES && (id = ak_device_list(k)); k++)
         if (strcmp(id, "cc:0") != 0 && open_device(schedule, id) && !all &&
-            !schedule->devices[schedule->device_count - 1].is_cpu)
-            break;
-    if (!open_device(schedule, "host")) return false;
-    if (!all) keep_first_gpu(schedule);
-    return true;
+            !schedule->devices[schedule->device_count - 1].is_cpu) {
+            keep_latest_device(schedule);
+            return true;
+        }
+    return open_device(schedule, "host");
 }
 
 bool schedule_open_devices(tuning_schedule *schedule, const char *name) {
@@ -107,8 +101,8 @@ static bool is_minor(const tuning_schedule *schedule, const task_device *device)
 /* The device's task with the call's key, which is added if there is none. NULL after a message. */
 static tuning_task *find_task(tuning_schedule *schedule, task_device *device, json_t *note,
                               const owned_call *parsed) {
-    for (tuning_task *task = schedule->tasks; task < schedule->tasks + schedule->task_count; task++)
-        if (task->device == device && same_key(&task->key, &parsed->key)) return task;
+    FOR_EACH_TASK(task, schedule)
+    if (task->device == device && same_key(&task->key, &parsed->key)) return task;
     tuning_task *tasks =
         realloc(schedule->tasks, (size_t)(schedule->task_count + 1) * sizeof *tasks);
     if (tasks) schedule->tasks = tasks;
@@ -132,14 +126,14 @@ static tuning_task *find_task(tuning_schedule *schedule, task_device *device, js
 static bool runs_on_cc(const task_device *device, const owned_call *parsed) {
     json_t *choice = NULL;
     bool does = !device->handle && !workbench_generate(&parsed->call, NULL, &choice) &&
-                !strcmp(member_text(choice, "runner"), "cc");
+                member_is(choice, "runner", "cc");
     json_decref(choice);
     return does;
 }
 
 bool schedule_add(tuning_schedule *schedule, json_t *note) {
     owned_call parsed;
-    if (!workload_parse(note, NULL, &parsed)) return !console_fail("%s", workload_error());
+    if (!workload_parse(note, NULL, &parsed)) return console_refuse("%s", tunedb_error());
     for (int axis = 0; axis < parsed.src.rank; axis++)
         if (!parsed.src.shape[axis]) return true;
     const char *id = member_text(note, "device");
@@ -160,8 +154,7 @@ static int heavier_first(const void *a, const void *b) {
 
 /* Calls on a device are only queued, so a recording cannot time them. Their size tells enough. */
 void schedule_follow_workload(tuning_schedule *schedule, double budget) {
-    for (tuning_task *task = schedule->tasks; task < schedule->tasks + schedule->task_count;
-         task++) {
+    FOR_EACH_TASK(task, schedule) {
         double overhead = task->device->handle ? 1e-5 : 1e-7;
         double bytes_per_second = task->device->is_cpu ? 2e10 : 1e12;
         task->weight = task->calls * (overhead + (double)task->bytes / bytes_per_second);
@@ -179,11 +172,7 @@ static json_t *note_of(const tuner_operation *operation, const usual_problem *us
     made.call.op = usual->op;
     made.src = ak_dense(NULL, usual->type, NULL, rank, usual->shape);
     made.options.axis_mask = rank > 1 ? AK_AXIS(usual->axis) : 0;
-    if (usual->features & WITH_HEADS)
-        made.options.heads = owned_call_array(&made, OPERAND_PER_ELEMENT, AK_U8);
-    if (usual->features & WITH_OFFSETS)
-        made.options.offsets =
-            ak_vector(NULL, AK_I64, NULL, usual->shape[usual->axis] / TYPICAL_SEGMENT + 1);
+    tuner_operation_add_segments(&made, usual->features, TYPICAL_SEGMENT);
     operation->add_outputs(&made, AK_NONE);
     if (usual->features & WITH_SCALAR_FACTOR)
         *owned_call_add(&made, OPERAND_EXTRA) = ak_scalar(usual->type, NULL);
@@ -236,7 +225,7 @@ static bool add_old_choices_of(tuning_schedule *schedule, tunedb *database, task
         owned_call parsed;
         if (verdict_is_current(tuning) || !workload_parse(note, NULL, &parsed)) continue;
         if (!verdict_has_todays_kernels(tuning) && !tunedb_refile(database, note, &parsed.key))
-            return !console_fail("%s", tunedb_error());
+            return console_refuse("%s", tunedb_error());
         if (verdict_keeps_default(tuning)) continue;
         int asked_for = schedule->task_count;
         tuning_task *task = find_task(schedule, device, note, &parsed);
@@ -250,7 +239,7 @@ static bool add_old_choices_of(tuning_schedule *schedule, tunedb *database, task
 /* Choices from another driver serve too, so they are taken as well. */
 bool schedule_add_old_choices(tuning_schedule *schedule, tunedb *database) {
     json_t *export = tunedb_export(database, false), *devices = json_object_get(export, "devices");
-    bool ok = export || !console_fail("%s", tunedb_error());
+    bool ok = export || console_refuse("%s", tunedb_error());
     for (int k = 0; k < schedule->device_count; k++) {
         tunedb_device identity = workbench_identity(schedule->devices[k].handle);
         for (size_t index = 0; ok && index < json_array_size(devices); index++) {
@@ -267,9 +256,9 @@ bool schedule_add_old_choices(tuning_schedule *schedule, tunedb *database) {
 }
 
 void schedule_release(tuning_schedule *schedule) {
-    for (int k = 0; k < schedule->task_count; k++) {
-        task_release(&schedule->tasks[k]);
-        json_decref(schedule->tasks[k].note);
+    FOR_EACH_TASK(task, schedule) {
+        task_release(task);
+        json_decref(task->note);
     }
     free(schedule->tasks);
     for (int k = 0; k < schedule->device_count; k++) close_device(&schedule->devices[k]);

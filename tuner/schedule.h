@@ -15,6 +15,12 @@ typedef struct {
     int task_count;
 } tuning_schedule;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `task` is declared here.
+#define FOR_EACH_TASK(task, schedule)                                                              \
+    for (tuning_task *task = (schedule)->tasks; task < (schedule)->tasks + (schedule)->task_count; \
+         task++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 /* `name` is a device, "all", or NULL for $AK_DEVICE, else the first GPU, else every device. These
  * functions are false after a message. */
 bool schedule_open_devices(tuning_schedule *schedule, const char *name);

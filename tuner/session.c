@@ -95,7 +95,7 @@ json_t *session_await(tuning_session *session, worker_process *process, double s
     json_t *reply = NULL;
     for (long ticks = 0; (double)ticks * TICK_SECONDS < seconds; ticks++) {
         draw(session);
-        if (process_listen(process, TICK_SECONDS, session->signals, &reply) != PROCESS_BUSY) {
+        if (process_listen(process, TICK_SECONDS, session->signals, &reply)) {
             if (!reply) session_break(session, "out of memory");
             return reply;
         }

@@ -54,7 +54,7 @@ typedef struct {
     double budget;   /* Seconds for everything; INFINITY for no limit. */
     double deadline; /* Seconds for one candidate to compile and run. */
     bool exhaustive, fresh, allow_busy;
-    int64_t seed;
+    uint64_t seed;
     const char *const *variants; /* Those to explore; all, if there are none or one is NULL. */
     int variant_count;
 } session_settings;

@@ -27,8 +27,8 @@ double limit_seconds(const json_t *problem) {
     if (kind == LIMIT_COPY) return member_number(tuning, "copy_seconds");
     for (size_t k = 0; kind == LIMIT_READ && k < json_array_size(rows); k++) {
         const json_t *row = json_array_get(rows, k);
-        if (!strcmp(member_text(row, "stage"), LIMIT_STAGE) &&
-            !strcmp(member_text(row, "run"), member_text(tuning, "run")))
+        if (member_is(row, "stage", LIMIT_STAGE) &&
+            member_is(row, "run", member_text(tuning, "run")))
             return member_number(row, "seconds");
     }
     return 0;
@@ -155,14 +155,14 @@ static void add_line(text_table *table, json_t *row, json_t *choice, const char 
                                               : "the default stays: ",
               abridge(algorithm, untuned, settings, sizeof settings),
               is_winner && !strcmp(outcome, "unconfirmed") ? " (unconfirmed)" : "",
-              is_winner && json_is_true(json_object_get(row, "stale")) ? " (stale)" : "");
+              is_winner && member_flag(row, "stale") ? " (stale)" : "");
 }
 
 /* Auto passes over a winner whose rounding varies, unless the call allows that; then this serves.
  * NULL if the winner does, or no choice is reproducible. */
 static json_t *stand_in_for_winner(json_t *choices) {
     for (size_t k = 0; k < json_array_size(choices); k++)
-        if (json_is_true(json_object_get(json_array_get(choices, k), "reproducible")))
+        if (member_flag(json_array_get(choices, k), "reproducible"))
             return k ? json_array_get(choices, k) : NULL;
     return NULL;
 }
@@ -193,7 +193,7 @@ int summary_print(json_t *rows, const char *const *also, int also_count) {
         table_row(&table, "problem\t>GB/s\t>of the limit\tgain (range)\tchoice");
         while (same_device(rows, first, k))
             add_lines(&table, json_array_get(rows, k++), also, also_count);
-        status = table_print(&table, stdout);
+        status = table_print(&table);
     }
     return status;
 }

@@ -9,7 +9,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 static const double DOUBTFUL_LAG = 3;
 enum { MOST_HANGS = 2, LAG_KEY_SIZE = 256 };
@@ -139,11 +138,11 @@ static bool begin_work(tuning_session *session, tuning_task *task, task_work *wo
     if (!workload_parse(task->note, task->device->handle, &work->parsed) ||
         (task->device->compiler &&
          !workload_parse(task->note, task->device->compiler, &work->compiled)))
-        return give_up(session, task, workload_error());
+        return give_up(session, task, tunedb_error());
     if (!build_space(session, task, work, &incumbent)) return false;
     if (!work->client.candidates || !work->client.verified || !work->client.tried ||
         !search_init(&work->search, &work->space, client_rig(&work->client), incumbent,
-                     (uint64_t)session->settings.seed))
+                     session->settings.seed))
         return session_break(session, "out of memory");
     work->search.times_read = limit_kind_of(task->key.operation) == LIMIT_READ;
     work->is_decided = verdict_recall(&work->client, &work->search, work->history);
@@ -225,10 +224,9 @@ void task_challenge_stored(tuning_session *session, tuning_task *task) {
     task_work *work = take_up(session, task);
     json_t *tuning = work ? json_object_get(work->history, "tuning") : NULL;
     if (!work || work->space.default_point == NO_POINT || verdict_is_current(tuning)) return;
-    json_t *choices = json_object_get(tuning, "choices");
     confirm_add(&work->confirmation, &work->search, work->search.incumbent);
     /* A winner whose rounding varies serves other calls than the one that was tuned. */
-    int winner = space_find(&work->space, member_text(json_array_get(choices, 0), "algorithm"));
+    int winner = space_find(&work->space, member_text(verdict_winner(tuning), "algorithm"));
     if (winner != NO_POINT && client_candidate(&work->client, winner))
         confirm_add(&work->confirmation, &work->search, winner);
     if (task_visits_left(task)) task->next_visit = measure_now();
@@ -258,7 +256,7 @@ void task_recall(tuning_session *session, tuning_task *task) {
     json_t *history = tunedb_history(session->database, &task->device->run, &task->key);
     if (!history) session_break(session, tunedb_error());
     json_t *tuning = json_object_get(history, "tuning");
-    json_t *winner = json_array_get(json_object_get(tuning, "choices"), 0);
+    json_t *winner = verdict_winner(tuning);
     if (winner && verdict_has_todays_kernels(tuning) && !session->settings.fresh) {
         task->share = limit_seconds(history) / member_number(winner, "seconds");
         task->was_tuned = verdict_is_current(tuning);

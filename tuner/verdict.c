@@ -8,12 +8,12 @@
 /* Nothing confirms the best settings of a variant that lost, so they need a clear lead. */
 static const double CLEAR_LEAD = 1.1;
 
-static json_t *winner_of(const json_t *tuning) {
+json_t *verdict_winner(const json_t *tuning) {
     return json_array_get(json_object_get(tuning, "choices"), 0);
 }
 
 bool verdict_has_todays_kernels(const json_t *tuning) {
-    json_t *today = workbench_seal(winner_of(tuning));
+    json_t *today = workbench_seal(verdict_winner(tuning));
     bool same = json_equal(today, json_object_get(tuning, "seal"));
     json_decref(today);
     return same;
@@ -24,7 +24,7 @@ bool verdict_is_current(const json_t *tuning) {
 }
 
 bool verdict_keeps_default(const json_t *tuning) {
-    return !strcmp(member_text(winner_of(tuning), "algorithm"),
+    return !strcmp(member_text(verdict_winner(tuning), "algorithm"),
                    member_text(tuning, "default_algorithm"));
 }
 
@@ -53,7 +53,7 @@ static json_t *describe_variant(client_state *client, const space_variant *varia
         json_t *old = verdict_find(old_choices, variant->name);
         int point = space_find(search->space, member_text(old, "algorithm"));
         bool holds = point != NO_POINT && search->points[point].state != POINT_FAILED &&
-                     !strcmp(member_text(old, "variant_hash"), variant->hash);
+                     member_is(old, "variant_hash", variant->hash);
         return holds ? json_incref(old) : NULL;
     }
     if (search_is_timed(search, usual) &&
@@ -151,7 +151,7 @@ static bool store_read(const client_state *client, const confirmation *trial) {
 
 static void announce(const client_state *client, json_t *tuning) {
     const tuning_task *task = client->task;
-    double seconds = member_number(winner_of(tuning), "seconds");
+    double seconds = member_number(verdict_winner(tuning), "seconds");
     char outcome[64] = "the default does not work";
     if (verdict_keeps_default(tuning))
         snprintf(outcome, sizeof outcome, "the default stays");
@@ -175,7 +175,7 @@ void verdict_store(client_state *client, const confirmation *trial, json_t *hist
     json_t *tuning =
         describe_tuning(client, trial, json_object_get(old, "choices"), kind != VERDICT_UNSETTLED);
     /* If every point failed, there is a verdict only in that an old choice has to go. */
-    if (tuning && !winner_of(tuning) && !(old && search->settled)) {
+    if (tuning && !verdict_winner(tuning) && !(old && search->settled)) {
         json_decref(tuning);
         return;
     }
@@ -215,7 +215,7 @@ static const char *enter_measurements(client_state *client, search_state *search
         int point = is_usable(client, row) ? point_of_row(client, search, row) : NO_POINT;
         if (point == NO_POINT) continue;
         double seconds = member_number(row, "seconds");
-        bool final = !strcmp(member_text(row, "stage"), "final");
+        bool final = member_is(row, "stage", "final");
         if (final && !final_run && seconds > 0) search_rescale(search, point, seconds);
         search_enter(search, point, seconds);
         client_mark_tried(client, point);

@@ -21,6 +21,9 @@ bool verdict_recall(client_state *client, search_state *search, json_t *history)
 
 /* These take a "tuning" of the export format. */
 
+/* The first of its choices, or NULL. */
+json_t *verdict_winner(const json_t *tuning);
+
 /* Whether its winner was measured with today's templates. */
 bool verdict_has_todays_kernels(const json_t *tuning);
 

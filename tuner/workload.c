@@ -7,49 +7,23 @@
 #include <stdio.h>
 #include <string.h>
 
-static char latest_error[1024];
-
-const char *workload_error(void) {
-    return latest_error;
-}
-
-__attribute__((format(printf, 1, 2))) static bool fail(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(latest_error, sizeof latest_error, format, arguments);
-    va_end(arguments);
-    return false;
-}
-
-/* Says where the latest failure was. */
-static bool blame(const char *place) {
-    char cause[sizeof latest_error];
-    return fail("%s: %s", place, (char *)memcpy(cause, latest_error, sizeof cause));
-}
-
-#define unpack(...) (tunedb_unpack(__VA_ARGS__) || fail("%s", tunedb_error()))
-
 static bool library(ak_status status) {
-    return !status || fail("%s", ak_error());
+    return !status || tunedb_fail("%s", ak_error());
 }
 
 json_t *workload_read(const char *path) {
     json_t *document = tunedb_document_read(&tunedb_workload_format, path), *calls = NULL, *seen;
-    bool ok = document || fail("%s", tunedb_error());
-    if (ok && !unpack(document, "{so so so}", "format", &seen, "version", &seen, "calls", &calls))
-        ok = blame(path);
-    if (ok && !json_is_array(calls)) ok = fail("%s: \"calls\" must be an array", path);
+    bool ok = document;
+    if (ok &&
+        !tunedb_unpack(document, "{so so so}", "format", &seen, "version", &seen, "calls", &calls))
+        ok = tunedb_fail("%s: %s", path, tunedb_error());
+    if (ok && !json_is_array(calls)) ok = tunedb_fail("%s: \"calls\" must be an array", path);
     if (ok && json_array_size(calls) > TUNEDB_WORKLOAD_MOST_CALLS)
-        ok = fail("%s has %zu calls, and the limit is %d", path, json_array_size(calls),
-                  TUNEDB_WORKLOAD_MOST_CALLS);
+        ok = tunedb_fail("%s has %zu calls, and the limit is %d", path, json_array_size(calls),
+                         TUNEDB_WORKLOAD_MOST_CALLS);
     calls = ok ? json_incref(calls) : NULL;
     json_decref(document);
     return calls;
-}
-
-bool workload_is_callback(json_t *note) {
-    const char *op = json_string_value(json_object_get(note, "op"));
-    return op && !strcmp(op, "callback");
 }
 
 json_t *workload_call_alone(json_t *note) {
@@ -68,36 +42,38 @@ static bool parse_type(json_t *note, ak_type *type) {
     const char *name = json_string_value(note), *source;
     json_int_t size, alignment;
     if (!name)
-        return unpack(note, "{ss ss sI sI}", "name", &name, "source", &source, "size", &size,
-                      "alignment", &alignment) &&
+        return tunedb_unpack(note, "{ss ss sI sI}", "name", &name, "source", &source, "size", &size,
+                             "alignment", &alignment) &&
                library(ak_type_define(name, source, (size_t)size, (size_t)alignment, type));
     for (*type = AK_BOOL; *type <= AK_INDEX; ++*type)
         if (!strcmp(name, type_name(*type))) return true;
-    return fail("the type \"%s\" is unknown; the types are bool, i8 to i64, u8 to u64, f16, bf16, "
-                "f32, f64, c64, c128 and index",
-                name);
+    return tunedb_fail(
+        "the type \"%s\" is unknown; the types are bool, i8 to i64, u8 to u64, f16, bf16, "
+        "f32, f64, c64, c128 and index",
+        name);
 }
 
 static bool parse_op(json_t *note, ak_op *op) {
     const char *name = json_string_value(note), *text, *helpers = NULL;
     int commutative = 0, exact = 0;
     if (json_object_get(note, "step"))
-        return unpack(note, "{ss s?s}", "step", &text, "helpers", &helpers) &&
+        return tunedb_unpack(note, "{ss s?s}", "step", &text, "helpers", &helpers) &&
                library(ak_step_define(text, helpers, op));
     if (json_object_get(note, "less"))
-        return unpack(note, "{ss s?s}", "less", &text, "helpers", &helpers) &&
+        return tunedb_unpack(note, "{ss s?s}", "less", &text, "helpers", &helpers) &&
                library(ak_order_define(text, helpers, op));
     if (!name)
-        return unpack(note, "{ss s?s s?b s?b}", "body", &text, "helpers", &helpers, "commutative",
-                      &commutative, "exact", &exact) &&
+        return tunedb_unpack(note, "{ss s?s s?b s?b}", "body", &text, "helpers", &helpers,
+                             "commutative", &commutative, "exact", &exact) &&
                library(ak_op_define(
                    text, helpers, (commutative ? AK_OP_COMMUTATIVE : 0) | (exact ? AK_OP_EXACT : 0),
                    op));
     for (*op = AK_ADD; *op <= AK_DESCENDING; ++*op)
         if (definition_of_op(*op) && !strcmp(name, definition_of_op(*op)->name)) return true;
-    return fail("\"%s\" is unknown; the operators are add, mul, min, max, and, or, xor, logaddexp "
-                "and last, and the orders ascending and descending",
-                name);
+    return tunedb_fail(
+        "\"%s\" is unknown; the operators are add, mul, min, max, and, or, xor, logaddexp "
+        "and last, and the orders ascending and descending",
+        name);
 }
 
 static bool parse_integers(json_t *note, const char *key, size_t most, int64_t *values) {
@@ -106,21 +82,22 @@ static bool parse_integers(json_t *note, const char *key, size_t most, int64_t *
         ok = json_is_integer(json_array_get(note, k));
         values[k] = json_integer_value(json_array_get(note, k));
     }
-    return ok || fail("\"%s\" must be an array of at most %zu integers", key, most);
+    return ok || tunedb_fail("\"%s\" must be an array of at most %zu integers", key, most);
 }
 
 static bool parse_array(json_t *note, ak_device *device, ak_array *array) {
     json_t *type_note, *shape, *strides = NULL;
     int64_t extents[AK_MAX_RANK];
     ak_type type;
-    if (!unpack(note, "{so so s?o}", "type", &type_note, "shape", &shape, "strides", &strides) ||
+    if (!tunedb_unpack(note, "{so so s?o}", "type", &type_note, "shape", &shape, "strides",
+                       &strides) ||
         !parse_type(type_note, &type) || !parse_integers(shape, "shape", AK_MAX_RANK, extents))
         return false;
     int32_t rank = (int32_t)json_array_size(shape);
     *array = ak_dense(rank ? device : NULL, type, NULL, rank, extents);
-    if (array->type != type) return fail("\"shape\" is negative or too large");
+    if (array->type != type) return tunedb_fail("\"shape\" is negative or too large");
     if (strides && json_array_size(strides) != (size_t)rank)
-        return fail("\"strides\" must have as many integers as \"shape\"");
+        return tunedb_fail("\"strides\" must have as many integers as \"shape\"");
     return !strides || parse_integers(strides, "strides", AK_MAX_RANK, array->strides);
 }
 
@@ -129,7 +106,7 @@ static bool parse_list(json_t *note, int first, ak_device *device, owned_call *p
     int most = 1;
     while (operands[first + most].index) most++;
     if (!json_is_array(note) || json_array_size(note) > (size_t)most)
-        return fail("an array of at most %d arrays is needed", most);
+        return tunedb_fail("an array of at most %d arrays is needed", most);
     for (int k = 0; k < (int)json_array_size(note); k++)
         if (!parse_array(json_array_get(note, k), device, owned_call_add(parsed, first + k)))
             return false;
@@ -140,7 +117,7 @@ static bool parse_axes(json_t *note, uint32_t *mask) {
     int64_t axes[32] = {0};
     if (!parse_integers(note, "axes", 32, axes)) return false;
     for (size_t k = 0; k < json_array_size(note); k++) {
-        if (axes[k] < 0 || axes[k] > 30) return fail("an axis is from 0 to 30");
+        if (axes[k] < 0 || axes[k] > 30) return tunedb_fail("an axis is from 0 to 30");
         *mask |= AK_AXIS(axes[k]);
     }
     return true;
@@ -148,19 +125,17 @@ static bool parse_axes(json_t *note, uint32_t *mask) {
 
 static bool parse_operation(json_t *note, int32_t *operation) {
     const char *name = json_string_value(note), *known;
-    fail("it must be one of");
+    tunedb_fail("it must be one of");
     for (*operation = 1; (known = workbench_operation_name(*operation)); ++*operation) {
         if (name && !strcmp(name, known)) return true;
-        size_t used = strlen(latest_error);
-        snprintf(latest_error + used, sizeof latest_error - used, "%s \"%s\"",
-                 *operation > 1 ? "," : "", known);
+        tunedb_fail("%s%s \"%s\"", tunedb_error(), *operation > 1 ? "," : "", known);
     }
     return false;
 }
 
 static bool parse_flag(json_t *note, uint32_t flag, uint32_t *flags) {
     if (json_is_true(note)) *flags |= flag;
-    return json_is_boolean(note) || fail("it must be true or false");
+    return json_is_boolean(note) || tunedb_fail("it must be true or false");
 }
 
 static bool parse_member(const char *key, json_t *value, ak_device *device, owned_call *parsed) {
@@ -169,14 +144,14 @@ static bool parse_member(const char *key, json_t *value, ak_device *device, owne
     if (!strcmp(key, "op")) return parse_op(value, &parsed->call.op);
     if (!strcmp(key, "acctype")) return parse_type(value, &options->acctype);
     if (!strcmp(key, "axes")) return parse_axes(value, &options->axis_mask);
-    if (!strcmp(key, "map")) return unpack(value, "s", &options->map);
-    if (!strcmp(key, "store")) return unpack(value, "s", &options->store);
-    if (!strcmp(key, "label")) return unpack(value, "s", &options->label);
+    if (!strcmp(key, "map")) return tunedb_unpack(value, "s", &options->map);
+    if (!strcmp(key, "store")) return tunedb_unpack(value, "s", &options->store);
+    if (!strcmp(key, "label")) return tunedb_unpack(value, "s", &options->label);
     if (!strcmp(key, "device") || !strcmp(key, "device_name"))
-        return unpack(value, "s", &(const char *){NULL});
+        return tunedb_unpack(value, "s", &(const char *){NULL});
     if (!strcmp(key, "count"))
         return (json_is_integer(value) && json_integer_value(value) >= 0) ||
-               fail("it must be a whole number, 0 or more");
+               tunedb_fail("it must be a whole number, 0 or more");
     for (const call_flag *flag = call_flags; flag->bit; flag++)
         if (flag->key && !strcmp(key, flag->key))
             return parse_flag(value, flag->bit, &options->flags);
@@ -187,7 +162,7 @@ static bool parse_member(const char *key, json_t *value, ak_device *device, owne
         return list ? parse_list(value, role, device, parsed)
                     : parse_array(value, device, owned_call_add(parsed, role));
     }
-    return fail("this key is unknown");
+    return tunedb_fail("this key is unknown");
 }
 
 /* A note lacks the value of the neutral element, and a made-up one would give wrong results. Where
@@ -205,14 +180,15 @@ bool workload_parse(json_t *note, ak_device *device, owned_call *parsed) {
     const char *key;
     json_t *value;
     json_object_foreach(note, key, value) {
-        if (!parse_member(key, value, device, parsed)) return blame(key);
+        if (!parse_member(key, value, device, parsed))
+            return tunedb_fail("%s: %s", key, tunedb_error());
     }
     if (!parsed->call.operation || !parsed->src.type)
-        return fail("a call is an object with an \"operation\" and a \"src\"");
+        return tunedb_fail("a call is an object with an \"operation\" and a \"src\"");
     if (!parsed->src.rank) parsed->src.device = device;
     if (json_array_size(json_object_get(note, "columns")) !=
         json_array_size(json_object_get(note, "columns_out")))
-        return fail("\"columns\" and \"columns_out\" must be equally many");
+        return tunedb_fail("\"columns\" and \"columns_out\" must be equally many");
     if (json_is_true(json_object_get(note, "in_place"))) parsed->call.dst = &parsed->src;
     if (!library(workbench_problem(&parsed->call, &parsed->key))) return false;
     if (parsed->options.neutral.type) replace_neutral(parsed);

@@ -1,5 +1,6 @@
 /* From the note of a call, as a workload file holds it, back to a call. The tuner knows every
- * problem by such a note, which can be handed to a worker and stored. */
+ * problem by such a note, which can be handed to a worker and stored. Failures are described by
+ * tunedb_error(). */
 #ifndef AKTUNE_WORKLOAD_H
 #define AKTUNE_WORKLOAD_H
 
@@ -7,14 +8,8 @@
 
 enum { WORKLOAD_LABEL_SIZE = 400 };
 
-/* Describes the latest failure of a function here. */
-const char *workload_error(void);
-
 /* The notes of a workload file, as an array. */
 json_t *workload_read(const char *path);
-
-/* True if the operator was a C function of the recorded program, which no one else can call. */
-bool workload_is_callback(json_t *note);
 
 /* A copy of a note without what the recording added: where it ran, and how often. */
 json_t *workload_call_alone(json_t *note);

@@ -16,6 +16,7 @@ tunedb_device workbench_identity(ak_device *device);
 
 /* The facts that the templates see; templates/facts.lua lists the keys. */
 ak_status workbench_facts(ak_device *device, json_t **facts);
+bool workbench_is_gpu(ak_device *device);
 
 /* Looks for "cc", "opencl", "cuda" or "nvrtc". `finding` says what is there, or why it is not and
  * the remedy; it lasts until this thread's next call. */

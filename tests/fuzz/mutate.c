@@ -1,7 +1,7 @@
 /* Stands in for libFuzzer with any compiler: fuzz_NAME ROUNDS SEED_FILE... runs the target on each
  * file and on the same mutations of it every time. */
 #include "fuzz.h"
-#include "verify/test_data.h"
+#include "verify/oracle.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,6 @@
 #include "verify/element.h"
 #include "verify/oracle.h"
 #include "verify/test_case.h"
-#include "verify/test_data.h"
 
 #include <math.h>
 #include <setjmp.h>
@@ -62,9 +61,10 @@ static bool notices_loss(ak_type type, ak_op op, int lost) {
     dst = ak_dense(NULL, type, wrong, 2, shape);
     src.shape[1] = dst.shape[1] = TILE - lost;
     oracle_combine(&call);
+    oracle_tolerance tolerance = oracle_tolerance_of(&call, type);
     bool noticed = false;
     for (size_t at = 0; at < size * LENGTH && !noticed; at += size * TILE)
-        noticed = !oracle_agrees(&call, type, right + at + size, wrong + at + size);
+        noticed = !oracle_agrees(&tolerance, right + at + size, wrong + at + size);
     free(memory);
     return noticed;
 }

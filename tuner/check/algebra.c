@@ -1,11 +1,13 @@
 /* Looks for values on which an operator breaks the laws that a scan relies on. Scanning the rows
  * of an n x 2 array applies it to n pairs, whatever its algebra. */
-#include "algebra.h"
-
-#include "verify/test_data.h"
+#include "check.h"
+#include "cli/parse.h"
+#include "member.h"
+#include "verify/element.h"
+#include "verify/oracle.h"
+#include "worker/process.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 /* Columns of operands, then the results in the order of `products`. */
 enum { A, B, C, E, AB, BC, AB_C, A_BC, BA, EA, AE, COLUMN_COUNT };
@@ -68,44 +70,63 @@ static int first_difference(const examination *exam, int first, int second) {
     return -1;
 }
 
-static void conclude(const examination *exam, bool has_neutral, algebra_findings *findings) {
-    int grouped = first_difference(exam, AB_C, A_BC), changed = first_difference(exam, EA, A);
-    if (changed < 0) changed = first_difference(exam, AE, A);
-    *findings = (algebra_findings){.is_associative = grouped < 0,
-                                   .is_commutative = first_difference(exam, AB, BA) < 0,
-                                   .has_that_neutral = !has_neutral || changed < 0};
-    if (changed >= 0) element_store(exam->type, &findings->changed, exam->columns[A][changed]);
-    if (grouped < 0) return;
-    element_store(exam->type, &findings->a, exam->columns[A][grouped]);
-    element_store(exam->type, &findings->b, exam->columns[B][grouped]);
-    element_store(exam->type, &findings->c, exam->columns[C][grouped]);
-    element_store(exam->type, &findings->left, exam->columns[AB_C][grouped]);
-    element_store(exam->type, &findings->right, exam->columns[A_BC][grouped]);
+/* Empty if no trial failed. */
+static json_t *spell(const examination *exam, int column, int trial) {
+    if (trial < 0) return json_string("");
+    element_storage value;
+    char text[ELEMENT_TEXT_SIZE];
+    element_store(exam->type, &value, exam->columns[column][trial]);
+    return json_string(element_format(exam->type, &value, text));
 }
 
-bool algebra_examine(ak_device *device, ak_type type, ak_op op, const void *neutral, uint64_t seed,
-                     algebra_findings *findings, const char **failure) {
-    examination *exam = calloc(1, sizeof *exam);
-    *failure = "out of memory";
-    if (!exam) return false;
+/* In a counterexample, (a b) c is "left" and a (b c) is "right". */
+static json_t *conclude(const examination *exam, bool has_neutral) {
+    int grouped = first_difference(exam, AB_C, A_BC), changed = first_difference(exam, EA, A);
+    if (changed < 0) changed = first_difference(exam, AE, A);
+    // clang-format off
+    return json_pack("{sb sb sb so s{so so so so so}}",
+        "associative", grouped < 0,
+        "commutative", first_difference(exam, AB, BA) < 0,
+        "neutral", !has_neutral || changed < 0,
+        "changed", spell(exam, A, changed),
+        "counterexample",
+            "a", spell(exam, A, grouped), "b", spell(exam, B, grouped), "c", spell(exam, C, grouped),
+            "left", spell(exam, AB_C, grouped), "right", spell(exam, A_BC, grouped));
+    // clang-format on
+}
+
+/* Evaluates the operator on the device itself. `neutral` may be NULL. */
+static ak_status examine(examination *exam, ak_device *device, const void *neutral, uint64_t seed) {
     const int64_t shape[] = {ALGEBRA_TRIALS, 2};
-    exam->type = type;
-    exam->op = op;
-    exam->here = ak_dense(NULL, type, exam->pairs, 2, shape);
-    exam->there = ak_dense(device, type, NULL, 2, shape);
+    exam->here = ak_dense(NULL, exam->type, exam->pairs, 2, shape);
+    exam->there = ak_dense(device, exam->type, NULL, 2, shape);
     for (int trial = 0; trial < ALGEBRA_TRIALS; trial++) {
         for (int column = A; column <= C; column++)
-            exam->columns[column][trial] = draw(type, trial, column, &seed);
-        if (neutral) exam->columns[E][trial] = element_load(type, neutral);
+            exam->columns[column][trial] = draw(exam->type, trial, column, &seed);
+        if (neutral) exam->columns[E][trial] = element_load(exam->type, neutral);
     }
     ak_status status = ak_alloc(device, sizeof exam->pairs, &exam->there.data);
     for (int result = AB; !status && result < (neutral ? COLUMN_COUNT : EA); result++)
         status = apply(exam, products[result - AB][0], products[result - AB][1], result);
-    if (status)
-        *failure = ak_error();
-    else
-        conclude(exam, neutral != NULL, findings);
-    ak_free(device, exam->there.data);
-    free(exam);
-    return !status;
+    return status;
+}
+
+json_t *check_serve_algebra(json_t *request) {
+    static examination exam; /* Too large for the stack. */
+    exam.type = (ak_type)member_number(request, "type");
+    const char *text = member_text(request, "neutral");
+    uint64_t seed = (uint64_t)json_integer_value(json_object_get(request, "seed"));
+    element_storage neutral;
+    ak_device *device;
+    if (*text && !number_read("neutral", text, exam.type, &neutral))
+        return check_reply("a bad --neutral");
+    if (ak_op_define(member_text(request, "body"), NULL, 0, &exam.op) ||
+        ak_device_open(member_text(request, "device"), &device))
+        return check_reply(ak_error());
+    ak_status status = examine(&exam, device, *text ? &neutral : NULL, seed);
+    json_t *reply = check_reply(status ? ak_error() : NULL);
+    if (!status) json_object_set_new(reply, "findings", conclude(&exam, *text));
+    ak_free(device, exam.there.data);
+    ak_device_close(device);
+    return reply;
 }

@@ -6,33 +6,31 @@
 
 typedef enum { CHECK_PASSED, CHECK_FAILED, CHECK_SKIPPED } check_outcome;
 
-typedef struct check_run check_run;
-struct check_run {
+typedef struct {
     ak_device *device;
     const char *algorithm; /* The only one to check; NULL for all of the device's. */
     bool large;            /* Long arrays too, which a simulator could not finish. */
     uint64_t seed;
+} check_run;
 
-    /* Is asked before each case is run with an algorithm. */
-    bool (*wants)(check_run *run, const char *name, const char *algorithm);
+/* Tells aktune of a case. `detail` says why it failed or was skipped. */
+void check_report(const char *name, const char *algorithm, check_outcome outcome,
+                  const char *detail);
 
-    /* Hears of each case. `detail` says why it failed or was skipped. */
-    void (*report)(check_run *run, const char *name, const char *algorithm, check_outcome outcome,
-                   const char *detail);
-};
+/* The last reply to a request; `failure` is NULL if there was none. */
+json_t *check_reply(const char *failure);
 
 /* Several tiles of the size that suits the device, which for a CPU is that of a cache. */
 int64_t check_length(const check_run *run);
 
 /* For suites: calls `check` with run->algorithm, or else with each variant of the device that can
  * run the call. */
-typedef void check_action(check_run *run, const char *algorithm, const void *context);
+typedef void check_action(const char *algorithm, const void *context);
 void check_each_algorithm(check_run *run, const char *name, const call_arguments *call,
                           check_action *check, const void *context);
 
 /* Reports a plan that could not be made: a refusal skips the case, anything else fails it. */
-void check_report_no_plan(check_run *run, const char *name, const char *algorithm,
-                          ak_status status);
+void check_report_no_plan(const char *name, const char *algorithm, ak_status status);
 
 /* ---- The suites --------------------------------------------------------- */
 
@@ -40,5 +38,7 @@ void check_against_oracle(check_run *run);
 void check_rounding(check_run *run);
 void check_cuda_streams(check_run *run);
 void check_past_32_bits(check_run *run);
+
+enum { ALGEBRA_TRIALS = 4096 }; /* Triples on which a custom operator is tried. */
 
 #endif

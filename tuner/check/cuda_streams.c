@@ -3,7 +3,6 @@
 #include "check.h"
 
 #include <dlfcn.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { LENGTH = 70001, ROUNDS = 3, STREAM_NON_BLOCKING = 1, CAPTURE_MODE_GLOBAL = 0 };
@@ -105,7 +104,7 @@ static const char *capture(const stream_case *c, const ak_plan *plan, ak_array *
     return failure;
 }
 
-static void check_one(check_run *run, const char *algorithm, const void *context) {
+static void check_one(const char *algorithm, const void *context) {
     const stream_case *c = context;
     ak_array workspace = c->captures ? ak_vector(c->array.device, AK_U8, NULL, 0) : (ak_array){0};
     ak_plan *plan;
@@ -113,15 +112,14 @@ static void check_one(check_run *run, const char *algorithm, const void *context
         ak_plan_create(AK_SCAN, &c->array, &c->array, AK_ADD,
                        AK_WITH(.algorithm = algorithm, .workspace = workspace), &plan);
     if (status) {
-        check_report_no_plan(run, c->name, algorithm, status);
+        check_report_no_plan(c->name, algorithm, status);
         return;
     }
     void *graph = NULL;
     const char *failure = c->captures ? capture(c, plan, &workspace, &graph) : NULL;
     for (uint32_t round = 0; !failure && round < ROUNDS; round++)
         failure = run_round(c, plan, graph, round);
-    run->report(run, c->name, algorithm, failure ? CHECK_FAILED : CHECK_PASSED,
-                failure ? failure : "");
+    check_report(c->name, algorithm, failure ? CHECK_FAILED : CHECK_PASSED, failure ? failure : "");
     if (graph) driver.destroy_executable(graph);
     ak_free(c->array.device, workspace.data);
     ak_plan_destroy(plan);
@@ -159,5 +157,5 @@ void check_cuda_streams(check_run *run) {
         if (stream) driver.destroy_stream(stream);
         driver.pop_context(&context);
     }
-    if (failure) run->report(run, "adopted stream", "", CHECK_FAILED, failure);
+    if (failure) check_report("adopted stream", "", CHECK_FAILED, failure);
 }

@@ -49,7 +49,7 @@ static ak_status inspect(const buffers *b, int64_t *wrong) {
     return status;
 }
 
-static void check_one(check_run *run, const char *algorithm, const void *context) {
+static void check_one(const char *algorithm, const void *context) {
     const buffers *b = context;
     int64_t wrong = -1;
     ak_status status = fill(b);
@@ -58,18 +58,18 @@ static void check_one(check_run *run, const char *algorithm, const void *context
     char detail[80];
     snprintf(detail, sizeof detail, "wrong within 2^24 elements of position %" PRId64, wrong);
     if (status)
-        check_report_no_plan(run, name, algorithm, status);
+        check_report_no_plan(name, algorithm, status);
     else
-        run->report(run, name, algorithm, wrong < 0 ? CHECK_PASSED : CHECK_FAILED,
-                    wrong < 0 ? "" : detail);
+        check_report(name, algorithm, wrong < 0 ? CHECK_PASSED : CHECK_FAILED,
+                     wrong < 0 ? "" : detail);
 }
 
 void check_past_32_bits(check_run *run) {
     buffers b = {.array = ak_vector(run->device, AK_U8, NULL, length), .piece = malloc(PIECE)};
     if (!b.piece) {
-        run->report(run, name, "", CHECK_FAILED, "out of memory");
+        check_report(name, "", CHECK_FAILED, "out of memory");
     } else if (ak_alloc(run->device, (size_t)length, &b.array.data)) {
-        run->report(run, name, "", CHECK_SKIPPED, ak_error());
+        check_report(name, "", CHECK_SKIPPED, ak_error());
     } else {
         call_arguments call = {AK_SCAN, &b.array, &b.array, AK_ADD, NULL};
         check_each_algorithm(run, name, &call, check_one, &b);

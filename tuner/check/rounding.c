@@ -2,12 +2,12 @@
  * grouping, so it cannot tell. */
 #include "candidate.h"
 #include "check.h"
-#include "verify/test_data.h"
+#include "verify/grid.h"
+#include "verify/oracle.h"
+#include "verify/test_case.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* A slice's element at a position, and the right result there. */
 typedef struct {
@@ -23,18 +23,10 @@ typedef struct {
 } series;
 
 typedef struct {
-    const char *name;
-    int32_t operation;
-    int64_t columns;
-} layout;
-
-typedef struct {
     char name[80];
     const series *data;
-    call_arguments call;
-    ak_array src, dst; /* On the device; `values` is the host's copy of either. */
-    float *values;
-    int64_t length, columns;
+    uint64_t seed;
+    owned_call made;
 } rounding_case;
 
 static double level(int64_t position, int bits) {
@@ -63,89 +55,76 @@ static const series all_series[] = {
     {"f32 sum that cancels", AK_ADD, difference, 0},
     {"f32 product that cancels", AK_MUL, ratio, 0},
     {"f32 sum of small terms", AK_ADD, small_term, 1e-4},
+    {0},
 };
 
-static const layout layouts[] = {
+static const struct {
+    const char *name;
+    int32_t operation;
+    int64_t columns;
+} layouts[] = {
     {"", AK_SCAN, 1},
     {", columns", AK_SCAN, 2},
     {", reduced", AK_REDUCE, 1},
 };
 
-static ak_array on_host(const rounding_case *c, const ak_array *like) {
-    return ak_dense(NULL, AK_F32, c->values, like->rank, like->shape);
-}
+static test_case_verdict verify(test_case *subject, const ak_plan *plan, const series *data) {
+    owned_call loan;
+    if (!test_case_lend(subject, &loan)) return TEST_CASE_FAILED;
+    array_grid src = grid_of(&loan.src, AK_AXIS(0)), dst = grid_of(loan.call.dst, AK_AXIS(0));
+    for (int64_t at = 0; at < src.positions.count; at++)
+        for (int64_t slice = 0; slice < src.slices.count; slice++)
+            *(float *)grid_at(&src, slice, at) = data->at(at).element;
+    if (!test_case_run_loan(subject, plan)) return TEST_CASE_FAILED;
 
-static ak_status run_case(const rounding_case *c, const char *algorithm) {
-    for (int64_t position = 0; position < c->length; position++)
-        for (int64_t column = 0; column < c->columns; column++)
-            c->values[position * c->columns + column] = c->data->at(position).element;
-    ak_options options = *c->call.options;
-    options.algorithm = algorithm;
-    ak_array input = on_host(c, &c->src), output = on_host(c, &c->dst);
-    ak_plan *plan = NULL;
-    ak_status status = ak_copy(&c->src, &input);
-    if (!status)
-        status = ak_plan_create(c->call.operation, &c->dst, &c->src, c->call.op, &options, &plan);
-    if (!status) status = ak_plan_run(plan, &c->dst, &c->src, NULL);
-    ak_plan_destroy(plan);
-    return status ? status : ak_copy(&output, &c->dst);
-}
-
-static bool find_error(const rounding_case *c, char *detail, size_t size) {
-    int64_t first = c->dst.rank == c->src.rank ? 0 : c->length - 1;
-    for (int64_t at = 0; at < (c->length - first) * c->columns; at++) {
-        int64_t position = first + at / c->columns;
-        double right = c->data->at(position).result;
-        if (fabs(c->values[at] - right) <= c->data->tolerance * right) continue;
-        snprintf(detail, size, "the result at position %" PRId64 " is %.9g and should be %.9g: %s",
-                 position, c->values[at], right,
-                 c->data->tolerance ? "small terms are lost beside a large total"
-                                    : "operands are out of order");
-        return true;
-    }
-    return false;
+    int64_t first = src.positions.count - dst.positions.count; /* A reduction has only the last. */
+    for (int64_t at = first; at < src.positions.count; at++)
+        for (int64_t slice = 0; slice < src.slices.count; slice++) {
+            double got = *(float *)grid_at(&dst, slice, at - first), right = data->at(at).result;
+            if (fabs(got - right) <= data->tolerance * right) continue;
+            test_case_fail("the result at position %" PRId64 " is %.9g and should be %.9g: %s", at,
+                           got, right,
+                           data->tolerance ? "small terms are lost beside a large total"
+                                           : "operands are out of order");
+            return TEST_CASE_WRONG;
+        }
+    return TEST_CASE_RIGHT;
 }
 
 /* Every algorithm must keep order, but the bound on a sum's error binds only the built-in ones. */
-static void check_one(check_run *run, const char *algorithm, const void *context) {
+static void check_one(const char *algorithm, const void *context) {
     const rounding_case *c = context;
-    char detail[200] = "";
-    ak_status status = run_case(c, algorithm);
+    test_case *subject = test_case_create(&c->made.call, c->seed);
+    ak_plan *plan = NULL;
+    ak_status status = subject ? test_case_plan(subject, algorithm, &plan) : AK_OK;
+    test_case_verdict verdict = plan ? verify(subject, plan, c->data) : TEST_CASE_FAILED;
     if (status)
-        check_report_no_plan(run, c->name, algorithm, status);
-    else if (!find_error(c, detail, sizeof detail))
-        run->report(run, c->name, algorithm, CHECK_PASSED, "");
-    else if (c->data->tolerance && !candidate_origin_of(&c->call, algorithm).is_built_in)
-        run->report(run, c->name, algorithm, CHECK_SKIPPED, detail);
+        check_report_no_plan(c->name, algorithm, status);
+    else if (!verdict)
+        check_report(c->name, algorithm, CHECK_PASSED, "");
+    else if (verdict == TEST_CASE_WRONG && c->data->tolerance &&
+             !candidate_origin_of(&c->made.call, algorithm).is_built_in)
+        check_report(c->name, algorithm, CHECK_SKIPPED, test_case_error());
     else
-        run->report(run, c->name, algorithm, CHECK_FAILED, detail);
-}
-
-static void check_layout(check_run *run, const layout *how, float *values, void *memory,
-                         int64_t count) {
-    const ak_options *options = AK_WITH(.axis_mask = how->columns > 1 ? AK_AXIS(0) : 0);
-    rounding_case c = {.values = values, .length = count / how->columns, .columns = how->columns};
-    c.src = c.dst = ak_dense(run->device, AK_F32, memory, 2, (int64_t[]){c.length, c.columns});
-    if (how->operation == AK_REDUCE) {
-        c.dst = ak_vector(run->device, AK_F32, memory, 1);
-        c.dst.offset = count * (int64_t)sizeof(float);
-    }
-    for (c.data = all_series; c.data < all_series + sizeof all_series / sizeof *all_series;
-         c.data++) {
-        snprintf(c.name, sizeof c.name, "%s%s", c.data->name, how->name);
-        c.call = (call_arguments){how->operation, &c.dst, &c.src, c.data->op, options};
-        check_each_algorithm(run, c.name, &c.call, check_one, &c);
-    }
+        check_report(c->name, algorithm, CHECK_FAILED, test_case_error());
+    test_case_destroy(subject);
+    ak_plan_destroy(plan);
 }
 
 void check_rounding(check_run *run) {
-    int64_t count = check_length(run);
-    float *values = malloc((size_t)count * sizeof *values);
-    void *memory = NULL;
-    if (!values || ak_alloc(run->device, (size_t)(count + 1) * sizeof *values, &memory))
-        run->report(run, "rounding", "", CHECK_FAILED, "out of memory");
-    for (size_t k = 0; memory && k < sizeof layouts / sizeof *layouts; k++)
-        check_layout(run, &layouts[k], values, memory, count);
-    ak_free(run->device, memory);
-    free(values);
+    for (size_t k = 0; k < sizeof layouts / sizeof *layouts; k++) {
+        const int64_t columns = layouts[k].columns,
+                      shape[] = {check_length(run) / columns, columns};
+        rounding_case c = {.seed = run->seed};
+        owned_call_begin(&c.made, layouts[k].operation);
+        c.made.src = ak_dense(run->device, AK_F32, NULL, 2, shape);
+        c.made.options.axis_mask = columns > 1 ? AK_AXIS(0) : 0;
+        c.made.call.dst = &c.made.src;
+        if (layouts[k].operation == AK_REDUCE) owned_call_add_dst(&c.made, AK_F32);
+        for (c.data = all_series; c.data->name; c.data++) {
+            snprintf(c.name, sizeof c.name, "%s%s", c.data->name, layouts[k].name);
+            c.made.call.op = c.data->op;
+            check_each_algorithm(run, c.name, &c.made.call, check_one, &c);
+        }
+    }
 }

@@ -1,8 +1,6 @@
 /* aktune bench: times algorithms beside a copy of the same bytes, interleaved. */
 #include "command.h"
-#include "console.h"
 #include "measure.h"
-#include "problem.h"
 #include "search/paired_timing.h"
 
 #include <stdlib.h>
@@ -97,14 +95,14 @@ static int print_table(contest *race, double copy_seconds) {
                   copy_seconds / seconds, ak_plan_get(entry->plan, "algorithm"),
                   ak_plan_get(entry->plan, "origin"));
     }
-    return table_print(&table, stdout);
+    return table_print(&table);
 }
 
 static int bench(const cli_arguments *arguments, ak_device *device, const owned_call *problem) {
     const char *const *option = arguments->option;
     double budget = 1;
     uint64_t seed;
-    if ((option[OPTION_BUDGET] && !parse_duration("budget", option[OPTION_BUDGET], &budget)) ||
+    if (!parse_duration("budget", option[OPTION_BUDGET], &budget) ||
         !parse_seed(option[OPTION_SEED], &seed))
         return EXIT_USAGE;
     contest *race = calloc(1, sizeof *race);
@@ -126,10 +124,6 @@ static int bench(const cli_arguments *arguments, ak_device *device, const owned_
     return status;
 }
 
-static int run(const cli_arguments *arguments) {
-    return recorded_run(arguments, bench);
-}
-
 const cli_command command_bench = {
     .name = "bench",
     .summary = "Time algorithms beside a copy of the same bytes.",
@@ -139,5 +133,5 @@ const cli_command command_bench = {
     .example = "aktune bench --type f32 --shape 2^22",
     .options = TAKES_PROBLEM | TAKES(WORKLOAD) | TAKES(ALGORITHM) | TAKES(BUDGET) | TAKES(SEED) |
                TAKES(DEVICE),
-    .run = run,
+    .act = bench,
 };

@@ -1,9 +1,8 @@
 /* aktune check: conformance of a device or a variant, or the algebra of a custom operator. */
-#include "check/algebra.h"
+#include "check/check.h"
 #include "command.h"
 #include "member.h"
 #include "parse.h"
-#include "problem.h"
 #include "worker/process.h"
 
 /* Takes `message`. The worker's next one; if that is no "ok" but has a "reason", the worker is
@@ -14,7 +13,7 @@ static json_t *converse(worker_process *worker, json_t *message, double deadline
     if (!process_ask(worker, message))
         return json_pack("{ss ss}", "status", "error", "reason", "cannot start a worker");
     for (long ticks = 0; (double)ticks * tick < deadline; ticks++)
-        if (process_listen(worker, tick, -1, &reply) != PROCESS_BUSY) return reply;
+        if (process_listen(worker, tick, -1, &reply)) return reply;
     process_kill(worker);
     return json_pack("{ss so}", "status", "hang", "reason",
                      json_sprintf("no answer within %g s; see --deadline", deadline));
@@ -71,7 +70,7 @@ static int run_worker(tally *results, bool *must_go_on) {
         reply = converse(&worker, json_pack("{sb}", "run", is_news), results->deadline);
     }
     process_kill(&worker);
-    bool has_ended = !strcmp(member_text(reply, "status"), "ok");
+    bool has_ended = member_is(reply, "status", "ok");
     *must_go_on = !has_ended && reply && in_hand;
     if (*must_go_on) add_mishap(results, in_hand, reply);
     int status = has_ended || *must_go_on
@@ -125,9 +124,9 @@ static int check_device(const cli_arguments *arguments, ak_device *device, json_
 static int print_findings(const cli_arguments *arguments, ak_type type, json_t *found) {
     const char *name = definition_of_type(type)->name, *neutral = arguments->option[OPTION_NEUTRAL];
     json_t *example = json_object_get(found, "counterexample");
-    bool is_associative = json_is_true(json_object_get(found, "associative"));
-    bool is_commutative = json_is_true(json_object_get(found, "commutative"));
-    bool is_neutral = json_is_true(json_object_get(found, "neutral"));
+    bool is_associative = member_flag(found, "associative");
+    bool is_commutative = member_flag(found, "commutative");
+    bool is_neutral = member_flag(found, "neutral");
     int status = EXIT_DONE;
     if (arguments->option[OPTION_JSON])
         status = console_print_json(json_pack(
@@ -153,7 +152,7 @@ static int check_operator(const cli_arguments *arguments, json_t *request, doubl
     ak_type type = AK_I32;
     element_storage neutral;
     if (!options_at_most_one(arguments, TAKES(OP_SOURCE) | TAKES(ALGORITHM) | TAKES(LARGE)) ||
-        (option[OPTION_TYPE] && !parse_type("type", option[OPTION_TYPE], &type)))
+        !parse_type("type", option[OPTION_TYPE], &type))
         return EXIT_USAGE;
     if (type == AK_F16 || type == AK_BF16) type = AK_F32; /* As they run. */
     if (option[OPTION_NEUTRAL] && !number_read("neutral", option[OPTION_NEUTRAL], type, &neutral))
@@ -178,8 +177,7 @@ static int run(const cli_arguments *arguments) {
     uint64_t seed;
     double deadline = option[OPTION_LARGE] ? 600 : 120;
     if (!parse_seed(option[OPTION_SEED], &seed) ||
-        (option[OPTION_DEADLINE] &&
-         !parse_duration("deadline", option[OPTION_DEADLINE], &deadline)))
+        !parse_duration("deadline", option[OPTION_DEADLINE], &deadline))
         return EXIT_USAGE;
     ak_device *device;
     int status = problem_open_device(arguments, &device);

@@ -3,7 +3,8 @@
 #define AKTUNE_COMMAND_H
 
 #include "console.h"
-#include "options.h"
+#include "problem.h"
+#include "workbench.h"
 
 typedef struct {
     const char *name;
@@ -15,10 +16,22 @@ typedef struct {
 
     /* Returns an exit status. By now --db and --variants are in $AK_TUNEDB and $AK_VARIANTS. */
     int (*run)(const cli_arguments *arguments);
+    problem_action *act; /* In place of `run`: gets the problem, or each call of --workload. */
 } cli_command;
 
 extern const cli_command command_tune, command_devices, command_doctor, command_show,
     command_explain, command_scan, command_bench, command_variants, command_emit, command_check,
     command_report, command_export, command_import, command_worker;
+
+/* ---- The tuning database that the environment names --------------------- */
+
+/* Empty if none is named. */
+const char *stored_path(void);
+
+/* In the export format; NULL, with tunedb_error(), if it cannot be read. */
+json_t *stored_read(bool with_measurements);
+
+/* `stored` is one of the "devices" of an export. */
+bool stored_is_device(const json_t *stored, ak_device *device);
 
 #endif

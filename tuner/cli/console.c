@@ -8,27 +8,15 @@
 #include <string.h>
 #include <unistd.h>
 
-static void say(const char *format, va_list values) {
+int console_say(int result, const char *format, ...) {
     fflush(stdout);
     fputs("aktune: ", stderr);
+    va_list values;
+    va_start(values, format);
     vfprintf(stderr, format, values);
+    va_end(values);
     fputc('\n', stderr);
-}
-
-int console_fail(const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    say(format, values);
-    va_end(values);
-    return EXIT_FAILED;
-}
-
-int console_misuse(const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    say(format, values);
-    va_end(values);
-    return EXIT_USAGE;
+    return result;
 }
 
 int console_fail_library(void) {

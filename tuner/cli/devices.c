@@ -1,9 +1,6 @@
 /* aktune devices: the devices, their limits, and whether each is tuned. */
 #include "command.h"
-#include "console.h"
 #include "member.h"
-#include "problem.h"
-#include "stored.h"
 
 static bool is_tuned(ak_device *device, json_t *export) {
     json_t *devices = json_object_get(export, "devices");
@@ -45,10 +42,10 @@ static int print_table(json_t *entries) {
                   member_text(entry, "name"), member_text(json_object_get(entry, "facts"), "kind"),
                   fact(entry, "compute_units"), fact(entry, "max_threads"),
                   fact(entry, "shared_bytes") / 0x1p10, fact(entry, "memory_bytes") / 0x1p20,
-                  json_is_true(json_object_get(entry, "tuned")) ? "yes" : "no");
+                  member_flag(entry, "tuned") ? "yes" : "no");
     }
     json_decref(entries);
-    return table_print(&table, stdout);
+    return table_print(&table);
 }
 
 static int run(const cli_arguments *arguments) {

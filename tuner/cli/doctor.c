@@ -1,9 +1,6 @@
 /* aktune doctor: what was found, and for what is missing, why and the remedy. */
 #include "command.h"
-#include "console.h"
 #include "member.h"
-#include "problem.h"
-#include "stored.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -178,7 +175,7 @@ static int run(const cli_arguments *arguments) {
                   member_text(finding, "status"), member_text(finding, "finding"));
     }
     json_decref(exam.findings);
-    return table_print(&table, stdout);
+    return table_print(&table);
 }
 
 const cli_command command_doctor = {

@@ -1,7 +1,6 @@
 /* aktune emit: the kernels that a problem would run, as source text. */
 #include "command.h"
 #include "member.h"
-#include "problem.h"
 
 #include <stdlib.h>
 

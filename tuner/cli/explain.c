@@ -1,6 +1,5 @@
 /* aktune explain: what Auto would pick for a problem, and why. */
 #include "command.h"
-#include "problem.h"
 
 #include <string.h>
 
@@ -31,15 +30,11 @@ static int explain(const cli_arguments *arguments, ak_device *device, const owne
     return status;
 }
 
-static int run(const cli_arguments *arguments) {
-    return recorded_run(arguments, explain);
-}
-
 const cli_command command_explain = {
     .name = "explain",
     .summary = "Say what Auto would pick for a problem, and why.",
     .details = "The problem is an inclusive sum of 2^24 i32 unless the options say otherwise.",
     .example = "aktune explain --type f32 --shape 4096x4096 --axis 0",
     .options = TAKES_PROBLEM | TAKES(WORKLOAD) | TAKES(ALGORITHM) | TAKES(DEVICE),
-    .run = run,
+    .act = explain,
 };

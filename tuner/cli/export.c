@@ -1,41 +1,44 @@
 /* aktune export, import and report: tuning as text, to move between machines or to analyse. */
 #include "command.h"
-#include "outfile.h"
 #include "report/report.h"
-#include "stored.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
-/* Where each column of the CSV comes from. */
-enum { DEVICE, PROBLEM, MEASUREMENT };
-static const struct {
-    int level;
-    const char *key;
-} columns[] = {
-    {DEVICE, "backend"},
-    {DEVICE, "name"},
-    {DEVICE, "compute_units"},
-    {DEVICE, "driver"},
-    {PROBLEM, "operation"},
-    {PROBLEM, "layout"},
-    {PROBLEM, "src"},
-    {PROBLEM, "acc"},
-    {PROBLEM, "dst"},
-    {PROBLEM, "op"},
-    {PROBLEM, "features"},
-    {PROBLEM, "length_class"},
-    {PROBLEM, "slices_class"},
-    {MEASUREMENT, "run"},
-    {MEASUREMENT, "stage"},
-    {MEASUREMENT, "algorithm"},
-    {MEASUREMENT, "source_hash"},
-    {MEASUREMENT, "bytes"},
-    {MEASUREMENT, "status"},
-    {MEASUREMENT, "seconds"},
-    {MEASUREMENT, "samples"},
-    {MEASUREMENT, "reason"},
+static bool is_the_database(const char *path) {
+    struct stat ours, theirs;
+    return !stat(stored_path(), &ours) && !stat(path, &theirs) && ours.st_dev == theirs.st_dev &&
+           ours.st_ino == theirs.st_ino;
+}
+
+/* Has `write` put the database in a file, whole or not at all, or with no path on standard output.
+ * `write` is false if it ran out of memory. */
+static int publish(const char *path, bool with_measurements,
+                   bool (*write)(FILE *stream, json_t *export)) {
+    if (path && is_the_database(path))
+        return console_misuse("%s is the database itself; write to another file", path);
+    json_t *export = stored_read(with_measurements);
+    if (!export) return console_fail("%s", tunedb_error());
+    outfile file = {.stream = stdout};
+    bool ok = !path || outfile_open(&file, path);
+    if (ok && !write(file.stream, export) && !ferror(file.stream)) {
+        ok = console_refuse("out of memory");
+        if (path) outfile_discard(&file);
+    }
+    if (ok && path) ok = outfile_commit(&file);
+    json_decref(export);
+    return ok ? EXIT_DONE : EXIT_FAILED;
+}
+
+/* The columns of the CSV, by where they come from. Each list ends with NULL. */
+enum { DEVICE, PROBLEM, MEASUREMENT, LEVEL_COUNT };
+static const char *const columns[LEVEL_COUNT][10] = {
+    [DEVICE] = {"backend", "name", "compute_units", "driver"},
+    [PROBLEM] = {"operation", "layout", "src", "acc", "dst", "op", "features", "length_class",
+                 "slices_class"},
+    [MEASUREMENT] = {"run", "stage", "algorithm", "source_hash", "bytes", "status", "seconds",
+                     "samples", "reason"},
 };
-enum { COLUMN_COUNT = sizeof columns / sizeof *columns };
 
 /* A spreadsheet may trim the spaces, no-break ones too, before it looks at the first character. */
 static bool looks_like_formula(const char *text) {
@@ -57,20 +60,23 @@ static void write_cell(FILE *stream, json_t *value) {
     fputc('"', stream);
 }
 
+/* With no row, the headings. */
+static void write_line(FILE *stream, json_t *const *row) {
+    for (int level = DEVICE; level < LEVEL_COUNT; level++)
+        for (const char *const *key = columns[level]; *key; key++) {
+            if (row) write_cell(stream, json_object_get(row[level], *key));
+            fprintf(stream, "%s%c", row ? "" : *key, level == MEASUREMENT && !key[1] ? '\n' : ',');
+        }
+}
+
 static bool write_csv(FILE *stream, json_t *export) {
-    for (int k = 0; k < COLUMN_COUNT; k++)
-        fprintf(stream, "%s%c", columns[k].key, k + 1 < COLUMN_COUNT ? ',' : '\n');
-    json_t *row[3];
+    write_line(stream, NULL);
+    json_t *row[LEVEL_COUNT];
     size_t device, problem, measurement;
     json_array_foreach(json_object_get(export, "devices"), device, row[DEVICE]) {
         json_array_foreach(json_object_get(row[DEVICE], "problems"), problem, row[PROBLEM]) {
             json_t *measurements = json_object_get(row[PROBLEM], "measurements");
-            json_array_foreach(measurements, measurement, row[MEASUREMENT]) {
-                for (int k = 0; k < COLUMN_COUNT; k++) {
-                    write_cell(stream, json_object_get(row[columns[k].level], columns[k].key));
-                    fputc(k + 1 < COLUMN_COUNT ? ',' : '\n', stream);
-                }
-            }
+            json_array_foreach(measurements, measurement, row[MEASUREMENT]) write_line(stream, row);
         }
     }
     return true;
@@ -89,8 +95,8 @@ static int run_export(const cli_arguments *arguments) {
                                    option[OPTION_CSV] ? ".csv.txt" : ".json.txt"))
         return console_misuse("-o %s names another format; export writes JSON, or with --csv CSV",
                               option[OPTION_OUTPUT]);
-    return stored_publish(option[OPTION_OUTPUT], !option[OPTION_CHOICES_ONLY],
-                          option[OPTION_CSV] ? write_csv : write_json);
+    return publish(option[OPTION_OUTPUT], !option[OPTION_CHOICES_ONLY],
+                   option[OPTION_CSV] ? write_csv : write_json);
 }
 
 const cli_command command_export = {
@@ -153,7 +159,7 @@ static int run_report(const cli_arguments *arguments) {
     if (!path) return console_misuse("report needs a file to write: -o FILE.html");
     if (outfile_names_other_format(path, ".html.htm"))
         return console_misuse("-o %s names another format, but report writes HTML", path);
-    int status = stored_publish(path, true, page_write);
+    int status = publish(path, true, page_write);
     if (status || !arguments->option[OPTION_JSON]) return status;
     return console_print_json(json_pack("{so}", "output", tunedb_text(path)));
 }

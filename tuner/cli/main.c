@@ -110,7 +110,7 @@ static int run_command(const cli_command *command, int argc, char **argv) {
         return console_fail("out of memory");
     bool uses_variants = command->options & TAKES(DEVICE);
     if (uses_variants && !look_at_variants(getenv("AK_VARIANTS"))) return EXIT_FAILED;
-    return command->run(&arguments);
+    return command->act ? recorded_run(&arguments, command->act) : command->run(&arguments);
 }
 
 static int dispatch(int argc, char **argv) {

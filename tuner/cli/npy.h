@@ -39,7 +39,4 @@ typedef struct {
 /* NULL, or what is wrong, as the end of a sentence about the file. */
 const char *npy_header_parse(const char *text, npy_header *header);
 
-enum { NPY_HEADER_TEXT_SIZE = 256 };
-void npy_header_format(const ak_array *array, char text[NPY_HEADER_TEXT_SIZE]);
-
 #endif

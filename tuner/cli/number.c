@@ -75,10 +75,7 @@ static bool to_integer(number value, ak_type type, element *result) {
 
 bool number_read(const char *option, const char *text, ak_type type, void *to) {
     number value;
-    if (!scan(text, &value)) {
-        console_fail("--%s: '%s' is not a number", option, text);
-        return false;
-    }
+    if (!scan(text, &value)) return console_refuse("--%s: '%s' is not a number", option, text);
     element result = {.real = value.real, .imaginary = value.imaginary};
     bool fits = (value.imaginary == 0 || element_is_complex(type)) &&
                 (!element_is_integer(type) || to_integer(value, type, &result));
@@ -86,8 +83,8 @@ bool number_read(const char *option, const char *text, ak_type type, void *to) {
         element_store(type, to, result);
         return true;
     }
-    console_fail("--%s: %s cannot hold %s; choose a type that can, such as --%s %s", option,
-                 definition_of_type(type)->name, text,
-                 strcmp(option, "values") ? "out-type" : "type", value.is_complex ? "c128" : "f64");
-    return false;
+    return console_refuse("--%s: %s cannot hold %s; choose a type that can, such as --%s %s",
+                          option, definition_of_type(type)->name, text,
+                          strcmp(option, "values") ? "out-type" : "type",
+                          value.is_complex ? "c128" : "f64");
 }

@@ -1,6 +1,4 @@
 /* A file that appears whole or not at all: it is written beside its place, and renamed. */
-#include "outfile.h"
-
 #include "console.h"
 
 #include <errno.h>

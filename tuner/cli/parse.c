@@ -25,8 +25,7 @@ bool parse_choice(const char *option, const char *text, const char *const *names
         size_t used = strlen(list);
         snprintf(list + used, sizeof list - used, " %s", names[i]);
     }
-    console_fail("--%s: '%s' is unknown; choose from%s", option, text, list);
-    return false;
+    return console_refuse("--%s: '%s' is unknown; choose from%s", option, text, list);
 }
 
 /* What NumPy, PyTorch or CUB calls one of our types or operators. */
@@ -66,7 +65,7 @@ bool parse_type(const char *option, const char *text, ak_type *type) {
         {"double", AK_F64},
         {0},
     };
-    if (find_synonym(synonyms, text, type)) return true;
+    if (!text || find_synonym(synonyms, text, type)) return true;
     const char *names[TYPE_COUNT];
     for (int i = 0; i < TYPE_COUNT; i++) names[i] = definition_of_type(AK_BOOL + i)->name;
     int index;
@@ -88,8 +87,8 @@ bool parse_op(const char *option, const char *text, ak_op *op) {
     // clang-format on
     if (find_synonym(synonyms, text, op)) return true;
     if (!strcasecmp(text, "ascending") || !strcasecmp(text, "descending"))
-        return !console_fail("--%s: '%s' is an order, which only --operation sort takes", option,
-                             text);
+        return console_refuse("--%s: '%s' is an order, which only --operation sort takes", option,
+                              text);
     const char *names[OP_COUNT];
     for (int i = 0; i < OP_COUNT; i++) names[i] = definition_of_op(AK_ADD + i)->name;
     int index;
@@ -166,20 +165,17 @@ bool parse_shape(const char *option, const char *text, array_shape *shape) {
     *shape = (array_shape){0};
     int64_t extent;
     for (const char *cursor = text; read_extent(&cursor, &extent); cursor++) {
-        if (shape->rank == AK_MAX_RANK) {
-            console_fail("--%s: '%s' has more than %d axes", option, text, AK_MAX_RANK);
-            return false;
-        }
+        if (shape->rank == AK_MAX_RANK)
+            return console_refuse("--%s: '%s' has more than %d axes", option, text, AK_MAX_RANK);
         shape->extents[shape->rank++] = extent;
-        if (!parse_shape_fits(shape)) {
-            console_fail("--%s: '%s' is too large; the limit is 2^58 elements", option, text);
-            return false;
-        }
+        if (!parse_shape_fits(shape))
+            return console_refuse("--%s: '%s' is too large; the limit is 2^58 elements", option,
+                                  text);
         if (!*cursor) return true;
         if (*cursor != 'x' && *cursor != 'X') break;
     }
-    console_fail("--%s: '%s' is not a shape; write 1000, 20M, 2^26 or 4096x4096", option, text);
-    return false;
+    return console_refuse("--%s: '%s' is not a shape; write 1000, 20M, 2^26 or 4096x4096", option,
+                          text);
 }
 
 bool parse_duration(const char *option, const char *text, double *seconds) {
@@ -187,26 +183,25 @@ bool parse_duration(const char *option, const char *text, double *seconds) {
         const char *name;
         double seconds;
     } units[] = {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
+    if (!text) return true;
     char *unit;
     double amount = strtod(text, &unit);
     for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
         *seconds = amount * units[i].seconds;
         if (!strcasecmp(unit, units[i].name) && *seconds > 0 && isfinite(*seconds)) return true;
     }
-    console_fail("--%s: '%s' is not a positive duration; write 500ms, 90s, 10m or 2h", option,
-                 text);
-    return false;
+    return console_refuse("--%s: '%s' is not a positive duration; write 500ms, 90s, 10m or 2h",
+                          option, text);
 }
 
-bool parse_integer(const char *option, const char *text, int64_t least, int64_t most,
-                   int64_t *value) {
+static bool parse_integer(const char *option, const char *text, int64_t least, int64_t most,
+                          int64_t *value) {
     char *end;
     errno = 0;
     *value = strtoll(text, &end, 10);
     if (end != text && !*end && !errno && *value >= least && *value <= most) return true;
-    console_fail("--%s: '%s' is not an integer from %" PRId64 " to %" PRId64, option, text, least,
-                 most);
-    return false;
+    return console_refuse("--%s: '%s' is not an integer from %" PRId64 " to %" PRId64, option, text,
+                          least, most);
 }
 
 bool parse_seed(const char *text, uint64_t *seed) {

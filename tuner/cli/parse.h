@@ -1,5 +1,6 @@
 /* The words of the command line as values. Each function is false after a message that says what
- * was given and what would do; `option` is the name to blame, without dashes. */
+ * was given and what would do; `option` is the name to blame, without dashes. A type or
+ * a duration whose text is NULL keeps its value. */
 #ifndef AKTUNE_PARSE_H
 #define AKTUNE_PARSE_H
 
@@ -27,9 +28,6 @@ bool parse_shape(const char *option, const char *text, array_shape *shape);
 
 /* "90s", "1.5m", "2h", "500ms", or a bare number of seconds. It is positive and finite. */
 bool parse_duration(const char *option, const char *text, double *seconds);
-
-bool parse_integer(const char *option, const char *text, int64_t least, int64_t most,
-                   int64_t *value);
 
 /* --seed, which may be NULL. */
 bool parse_seed(const char *text, uint64_t *seed);

@@ -2,7 +2,6 @@
 #include "problem.h"
 
 #include "console.h"
-#include "member.h"
 #include "operations/table.h"
 #include "parse.h"
 #include "verify/grid.h"
@@ -18,10 +17,7 @@ int problem_open_device(const cli_arguments *arguments, ak_device **device) {
 
 static bool is_gpu(const char *id) {
     ak_device *device = NULL;
-    json_t *facts = NULL;
-    bool found = !ak_device_open(id, &device) && !workbench_facts(device, &facts) &&
-                 !strcmp(member_text(facts, "kind"), "gpu");
-    json_decref(facts);
+    bool found = !ak_device_open(id, &device) && workbench_is_gpu(device);
     ak_device_close(device);
     return found;
 }
@@ -54,11 +50,6 @@ static int read_order(const cli_arguments *arguments, ak_op *order) {
     return EXIT_DONE;
 }
 
-/* These leave the value alone if the option is absent. */
-static bool read_type(const cli_arguments *arguments, option_id id, ak_type *type) {
-    return !arguments->option[id] || parse_type(options_name(id), arguments->option[id], type);
-}
-
 /* No option gives a step. */
 static const tuner_operation *read_operation(const cli_arguments *arguments) {
     enum { MOST = 32 };
@@ -71,21 +62,13 @@ static const tuner_operation *read_operation(const cli_arguments *arguments) {
     return parse_choice("operation", text, names, count, &index) ? choices[index] : NULL;
 }
 
-static bool read_segments(const cli_arguments *arguments, owned_call *problem) {
-    enum { HEADS, KEYS, OFFSETS, TYPICAL_SEGMENT = 128 };
+static bool read_segments(const char *text, owned_call *problem) {
+    enum { TYPICAL_SEGMENT = 128 };
     static const char *const names[] = {"heads", "keys", "offsets"};
-    const char *text = arguments->option[OPTION_SEGMENTS];
-    const ak_array *src = &problem->src;
-    ak_options *options = &problem->options;
+    static const uint32_t features[] = {WITH_HEADS, WITH_KEYS, WITH_OFFSETS};
     int kind;
-    if (!text) return true;
-    if (!parse_choice("segments", text, names, 3, &kind)) return false;
-
-    int64_t length = grid_of(src, options->axis_mask).positions.count;
-    if (kind == HEADS) options->heads = ak_dense(src->device, AK_U8, NULL, src->rank, src->shape);
-    if (kind == KEYS) options->keys = ak_dense(src->device, AK_I32, NULL, src->rank, src->shape);
-    if (kind == OFFSETS)
-        options->offsets = ak_vector(src->device, AK_I64, NULL, length / TYPICAL_SEGMENT + 1);
+    if (text && !parse_choice("segments", text, names, 3, &kind)) return false;
+    tuner_operation_add_segments(problem, text ? features[kind] : 0, TYPICAL_SEGMENT);
     return true;
 }
 
@@ -95,8 +78,8 @@ static bool read_columns(const char *list, owned_call *problem) {
         ak_type type;
         snprintf(name, sizeof name, "%.*s", (int)strcspn(list, ","), list);
         if (problem->options.column_count == OPERAND_COLUMNS_OUT - OPERAND_COLUMNS)
-            return !console_misuse("--columns takes at most %zu types",
-                                   problem->options.column_count);
+            return console_refuse("--columns takes at most %zu types",
+                                  problem->options.column_count);
         if (!parse_type("columns", name, &type)) return false;
         owned_call_add_column(problem, type);
         list = strchr(list, ',') ? strchr(list, ',') + 1 : NULL;
@@ -134,8 +117,8 @@ static int read_scalars(const cli_arguments *arguments, owned_call *problem) {
     return EXIT_DONE;
 }
 
-int problem_describe_as(const cli_arguments *arguments, ak_device *device, ak_type type,
-                        const array_shape *shape, owned_call *problem) {
+int problem_describe(const cli_arguments *arguments, ak_device *device, ak_type type,
+                     const array_shape *shape, owned_call *problem) {
     const char *const *option = arguments->option;
     const tuner_operation *operation = read_operation(arguments);
     if (!operation) return EXIT_USAGE;
@@ -148,10 +131,10 @@ int problem_describe_as(const cli_arguments *arguments, ak_device *device, ak_ty
     problem->options.map = option[OPTION_MAP];
     problem->options.store = option[OPTION_STORE];
     ak_type out_type = AK_NONE;
-    if (!read_type(arguments, OPTION_OUT_TYPE, &out_type) ||
-        !read_type(arguments, OPTION_ACCTYPE, &problem->options.acctype) ||
+    if (!parse_type("out-type", option[OPTION_OUT_TYPE], &out_type) ||
+        !parse_type("acctype", option[OPTION_ACCTYPE], &problem->options.acctype) ||
         !parse_axis(option[OPTION_AXIS], shape->rank, &problem->options.axis_mask) ||
-        !read_segments(arguments, problem))
+        !read_segments(option[OPTION_SEGMENTS], problem))
         return EXIT_USAGE;
     operation->add_outputs(problem, out_type);
     if (option[OPTION_INDICES]) owned_call_add_indices(problem, AK_I64);
@@ -172,23 +155,19 @@ int problem_describe_as(const cli_arguments *arguments, ak_device *device, ak_ty
     return status ? status : read_scalars(arguments, problem);
 }
 
-int problem_describe(const cli_arguments *arguments, ak_device *device, owned_call *problem) {
-    const char *text = arguments->option[OPTION_SHAPE];
-    const char *operation = arguments->option[OPTION_OPERATION];
+int problem_run(const cli_arguments *arguments, problem_action *action) {
+    const char *const *option = arguments->option;
+    const char *operation = option[OPTION_OPERATION];
     ak_type type = operation && !strcasecmp(operation, "recurrence") ? AK_F32 : AK_I32;
     array_shape shape;
-    if (!read_type(arguments, OPTION_TYPE, &type) ||
-        !parse_shape("shape", text ? text : "2^24", &shape))
-        return EXIT_USAGE;
-    return problem_describe_as(arguments, device, type, &shape, problem);
-}
-
-int problem_run(const cli_arguments *arguments, problem_action *action) {
+    owned_call problem;
     ak_device *device;
     int status = problem_open_device(arguments, &device);
     if (status) return status;
-    owned_call problem;
-    status = problem_describe(arguments, device, &problem);
+    if (!parse_type("type", option[OPTION_TYPE], &type) ||
+        !parse_shape("shape", option[OPTION_SHAPE] ? option[OPTION_SHAPE] : "2^24", &shape))
+        status = EXIT_USAGE;
+    if (!status) status = problem_describe(arguments, device, type, &shape, &problem);
     if (!status) status = action(arguments, device, &problem);
     ak_device_close(device);
     return status;

@@ -13,13 +13,10 @@ int problem_open_device(const cli_arguments *arguments, ak_device **device);
 /* The listed name of that device: "opencl:0" for "opencl". */
 const char *problem_device_id(const cli_arguments *arguments, ak_device *device);
 
-/* The call that TAKES_PROBLEM and --algorithm describe. Its arrays have no data, but its scalars
- * do; in place, call.dst is call.src. */
-int problem_describe(const cli_arguments *arguments, ak_device *device, owned_call *problem);
-
-/* The same with this type and shape, whatever --type and --shape say. */
-int problem_describe_as(const cli_arguments *arguments, ak_device *device, ak_type type,
-                        const array_shape *shape, owned_call *problem);
+/* The call that TAKES_PROBLEM and --algorithm describe, with this type and shape. Its arrays have
+ * no data, but its scalars do; in place, call.dst is call.src. */
+int problem_describe(const cli_arguments *arguments, ak_device *device, ak_type type,
+                     const array_shape *shape, owned_call *problem);
 
 /* Opens the device, describes the problem, and hands both to `action`. */
 typedef int problem_action(const cli_arguments *arguments, ak_device *device,

@@ -53,15 +53,15 @@ int recorded_list(const cli_arguments *arguments, json_t *notes) {
     if (!is_alone(arguments)) return EXIT_USAGE;
     const char *path = arguments->option[OPTION_WORKLOAD];
     json_t *calls = workload_read(path), *found = json_object();
-    int status = calls ? EXIT_DONE : console_fail("%s", workload_error());
+    int status = calls ? EXIT_DONE : console_fail("%s", tunedb_error());
     for (size_t k = 0; !status && k < json_array_size(calls); k++) {
         json_t *note = json_array_get(calls, k);
         owned_call parsed;
         if (arguments->option[OPTION_DEVICE]) json_object_del(note, "device");
-        if (workload_is_callback(note))
+        if (member_is(note, "op", "callback"))
             console_fail("%s: passing over calls[%zu], whose operator is a C function", path, k);
         else if (!workload_parse(note, NULL, &parsed))
-            status = console_fail("%s: calls[%zu]: %s", path, k, workload_error());
+            status = console_fail("%s: calls[%zu]: %s", path, k, tunedb_error());
         else if (!place(note, found))
             console_fail("%s: passing over calls[%zu]: this machine has no device \"%.40s\"; "
                          "--device names another",
@@ -98,7 +98,7 @@ static int run_note(const cli_arguments *single, json_t *note, problem_action *a
         }
         status = action(single, device, &parsed);
     } else {
-        status = console_fail("%s", workload_error());
+        status = console_fail("%s", tunedb_error());
     }
     ak_device_close(device);
     return status;

@@ -1,9 +1,7 @@
 /* aktune scan: scans a NumPy file, or numbers on the command line, through the public API. */
 #include "command.h"
 #include "npy.h"
-#include "outfile.h"
 #include "parse.h"
-#include "problem.h"
 #include "verify/grid.h"
 
 #include <inttypes.h>
@@ -11,9 +9,8 @@
 #include <stdlib.h>
 
 /* Host arrays without gaps, whose data is from malloc. */
-typedef struct {
-    ak_array src, dst, heads, keys, offsets;
-} scan_arrays;
+enum { DST, SRC, HEADS, KEYS, OFFSETS, ARRAY_COUNT };
+typedef ak_array scan_arrays[ARRAY_COUNT];
 
 /* ---- Input -------------------------------------------------------------- */
 
@@ -36,7 +33,7 @@ static int read_words(const cli_arguments *arguments, const char *word, int64_t 
     const char *type_name = arguments->option[OPTION_TYPE], *text = arguments->option[OPTION_SHAPE];
     ak_type type = natural_type(word, count);
     array_shape shape = {1, {count}};
-    if (type_name && !parse_type("type", type_name, &type)) return EXIT_USAGE;
+    if (!parse_type("type", type_name, &type)) return EXIT_USAGE;
     if (text && !parse_shape("shape", text, &shape)) return EXIT_USAGE;
     *array = ak_dense(NULL, type, NULL, shape.rank, shape.extents);
     size_t size = ak_type_size(type);
@@ -61,7 +58,7 @@ static int read_file(const cli_arguments *arguments, ak_array *array) {
     ak_type type = AK_NONE;
     if (arguments->option[OPTION_SHAPE])
         return console_misuse("--shape is for --values; a file has a shape of its own");
-    if (type_name && !parse_type("type", type_name, &type)) return EXIT_USAGE;
+    if (!parse_type("type", type_name, &type)) return EXIT_USAGE;
     if (!npy_read(arguments->operand, array)) return EXIT_FAILED;
     if (type && type != array->type)
         return console_misuse("%s holds %s, not --type %s; --out-type converts the result",
@@ -69,7 +66,7 @@ static int read_file(const cli_arguments *arguments, ak_array *array) {
     return EXIT_DONE;
 }
 
-static int read_inputs(const cli_arguments *arguments, scan_arrays *arrays) {
+static int read_inputs(const cli_arguments *arguments, scan_arrays arrays) {
     const char *const *option = arguments->option;
     if (!arguments->operand == !option[OPTION_VALUES])
         return console_misuse("scan takes either a file, IN.npy -o OUT.npy, or --values 1,2,3");
@@ -78,13 +75,13 @@ static int read_inputs(const cli_arguments *arguments, scan_arrays *arrays) {
                               option[OPTION_OUTPUT]);
     if (!options_at_most_one(arguments, TAKES(HEADS) | TAKES(KEYS) | TAKES(OFFSETS)))
         return EXIT_USAGE;
-    int status = (arguments->operand ? read_file : read_values)(arguments, &arrays->src);
+    int status = (arguments->operand ? read_file : read_values)(arguments, &arrays[SRC]);
     if (status) return status;
     if (arguments->operand && !option[OPTION_OUTPUT] && !option[OPTION_JSON])
         return console_misuse("scan needs -o OUT.npy for the result, or --json to print it");
-    bool read = (!option[OPTION_HEADS] || npy_read(option[OPTION_HEADS], &arrays->heads)) &&
-                (!option[OPTION_KEYS] || npy_read(option[OPTION_KEYS], &arrays->keys)) &&
-                (!option[OPTION_OFFSETS] || npy_read(option[OPTION_OFFSETS], &arrays->offsets));
+    bool read = (!option[OPTION_HEADS] || npy_read(option[OPTION_HEADS], &arrays[HEADS])) &&
+                (!option[OPTION_KEYS] || npy_read(option[OPTION_KEYS], &arrays[KEYS])) &&
+                (!option[OPTION_OFFSETS] || npy_read(option[OPTION_OFFSETS], &arrays[OFFSETS]));
     return read ? EXIT_DONE : EXIT_FAILED;
 }
 
@@ -142,39 +139,36 @@ static ak_status mirror(ak_device *device, const ak_array *here, bool is_input, 
     return status || !is_input ? status : copy_bytes(there, here);
 }
 
-static int scan_on(ak_device *device, const scan_arrays *arrays, owned_call *problem) {
+static int scan_on(ak_device *device, const scan_arrays arrays, owned_call *problem) {
     ak_options *options = &problem->options;
-    const ak_array *here[] = {&arrays->dst, &arrays->src, &arrays->heads, &arrays->keys,
-                              &arrays->offsets};
     ak_array *there[] = {&problem->dst, &problem->src, &options->heads, &options->keys,
                          &options->offsets};
-    enum { COUNT = sizeof here / sizeof *here };
     ak_status failed = AK_OK;
-    for (int k = 0; k < COUNT && !failed; k++) failed = mirror(device, here[k], k > 0, there[k]);
+    for (int k = 0; k < ARRAY_COUNT && !failed; k++)
+        failed = mirror(device, &arrays[k], k != DST, there[k]);
     if (!failed) failed = ak_scan(&problem->dst, &problem->src, problem->call.op, options);
     if (!failed) failed = ak_sync(device);
-    if (!failed && device) failed = copy_bytes(&arrays->dst, &problem->dst);
+    if (!failed && device) failed = copy_bytes(&arrays[DST], &problem->dst);
     int status = failed ? console_fail_library() : EXIT_DONE;
-    for (int k = 0; k < COUNT && device; k++) ak_free(device, there[k]->data);
+    for (int k = 0; k < ARRAY_COUNT && device; k++) ak_free(device, there[k]->data);
     return status;
 }
 
-static int scan(const cli_arguments *given, ak_device *device, scan_arrays *arrays) {
+static int scan(const cli_arguments *given, ak_device *device, scan_arrays arrays) {
     cli_arguments arguments = *given;
-    array_shape shape = {.rank = arrays->src.rank};
-    memcpy(shape.extents, arrays->src.shape, sizeof shape.extents);
+    array_shape shape = {.rank = arrays[SRC].rank};
+    memcpy(shape.extents, arrays[SRC].shape, sizeof shape.extents);
     owned_call problem;
-    int status = settle_output(&arguments, arrays->src.type);
-    if (!status)
-        status = problem_describe_as(&arguments, device, arrays->src.type, &shape, &problem);
-    if (!status) status = check_offsets(&arrays->offsets, &problem);
+    int status = settle_output(&arguments, arrays[SRC].type);
+    if (!status) status = problem_describe(&arguments, device, arrays[SRC].type, &shape, &problem);
+    if (!status) status = check_offsets(&arrays[OFFSETS], &problem);
     if (status) return status;
     if (problem.dst.type == AK_BF16 && given->option[OPTION_OUTPUT])
         return console_misuse("a .npy file cannot hold bf16; use --out-type f32");
 
-    arrays->dst = ak_dense(NULL, problem.dst.type, NULL, shape.rank, shape.extents);
-    if (!(arrays->dst.data = malloc(npy_bytes(&arrays->dst) + 1)))
-        return console_fail("out of memory for a result of %zu bytes", npy_bytes(&arrays->dst));
+    arrays[DST] = ak_dense(NULL, problem.dst.type, NULL, shape.rank, shape.extents);
+    if (!(arrays[DST].data = malloc(npy_bytes(&arrays[DST]) + 1)))
+        return console_fail("out of memory for a result of %zu bytes", npy_bytes(&arrays[DST]));
     return scan_on(device, arrays, &problem);
 }
 
@@ -227,16 +221,12 @@ static int deliver(const cli_arguments *arguments, const ak_array *result) {
 static int run(const cli_arguments *arguments) {
     scan_arrays arrays = {0};
     ak_device *device = NULL;
-    int status = read_inputs(arguments, &arrays);
+    int status = read_inputs(arguments, arrays);
     if (!status) status = problem_open_device(arguments, &device);
-    if (!status) status = scan(arguments, device, &arrays);
-    if (!status) status = deliver(arguments, &arrays.dst);
+    if (!status) status = scan(arguments, device, arrays);
+    if (!status) status = deliver(arguments, &arrays[DST]);
     ak_device_close(device);
-    free(arrays.src.data);
-    free(arrays.dst.data);
-    free(arrays.heads.data);
-    free(arrays.keys.data);
-    free(arrays.offsets.data);
+    for (int k = 0; k < ARRAY_COUNT; k++) free(arrays[k].data);
     return status;
 }
 

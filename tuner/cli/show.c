@@ -1,9 +1,7 @@
 /* aktune show: the stored choices, and which of them are stale. */
+#include "candidate.h"
 #include "command.h"
 #include "member.h"
-#include "problem.h"
-#include "search/space.h"
-#include "stored.h"
 #include "summary.h"
 #include "verdict.h"
 
@@ -26,19 +24,15 @@ static const char *open_stored(json_t *stored, ak_device **device) {
 /* Whether the winner was measured with other templates than today's, or as another file of the
  * user's. `*variants` is fetched at first need. */
 static bool is_stale(ak_device *device, json_t *tuning, json_t **variants) {
-    json_t *winner = json_array_get(json_object_get(tuning, "choices"), 0);
+    json_t *winner = verdict_winner(tuning);
     const char *hash = member_text(winner, "variant_hash");
     if (!verdict_has_todays_kernels(tuning)) return true;
     if (!*hash) return false;
     ak_array any = ak_vector(device, AK_I32, NULL, 1);
     if (!*variants)
         workbench_variants(&(call_arguments){AK_SCAN, &any, &any, AK_ADD, NULL}, variants);
-    for (size_t k = 0; k < json_array_size(*variants); k++) {
-        json_t *variant = json_array_get(*variants, k);
-        if (space_is_named(member_text(winner, "algorithm"), member_text(variant, "name")))
-            return strcmp(member_text(variant, "hash"), hash) != 0;
-    }
-    return true;
+    return !member_is(candidate_find_variant(*variants, member_text(winner, "algorithm")), "hash",
+                      hash);
 }
 
 static bool add_rows(json_t *stored, json_t *rows) {

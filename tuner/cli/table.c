@@ -45,7 +45,7 @@ static void measure(const char *cell, bool is_heading, column *columns) {
     }
 }
 
-static void print_row(const char *cell, bool is_heading, const column *columns, FILE *stream) {
+static void print_row(const char *cell, bool is_heading, const column *columns) {
     int owed = 0; /* Spaces wait for text to follow them, so that no line ends in any. */
     for (int c = 0; cell && c < TABLE_MAX_COLUMNS; c++, cell = next_cell(cell)) {
         if (is_heading && *cell == '>') cell++;
@@ -53,20 +53,20 @@ static void print_row(const char *cell, bool is_heading, const column *columns, 
         if (columns[c].to_the_right) owed += spare;
         for (; *cell && *cell != '\t'; cell++, owed = 0) {
             /* Names come from drivers and files, and must not steer the terminal. */
-            fprintf(stream, "%*s%c", owed, "", (unsigned char)*cell < ' ' ? ' ' : *cell);
+            printf("%*s%c", owed, "", (unsigned char)*cell < ' ' ? ' ' : *cell);
         }
         owed += 2 + (columns[c].to_the_right ? 0 : spare);
     }
 }
 
-int table_print(text_table *table, FILE *stream) {
+int table_print(text_table *table) {
     column columns[TABLE_MAX_COLUMNS] = {{0}};
     for (size_t r = 0; r < table->row_count; r++) measure(table->rows[r], r == 0, columns);
     for (size_t r = 0; r < table->row_count; r++) {
-        bool bold = r == 0 && console_has_colour(stream);
-        if (bold) fputs("\033[1m", stream);
-        print_row(table->rows[r], r == 0, columns, stream);
-        fputs(bold ? "\033[0m\n" : "\n", stream);
+        bool bold = r == 0 && console_has_colour(stdout);
+        if (bold) fputs("\033[1m", stdout);
+        print_row(table->rows[r], r == 0, columns);
+        fputs(bold ? "\033[0m\n" : "\n", stdout);
         free(table->rows[r]);
     }
     free(table->rows);

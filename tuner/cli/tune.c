@@ -1,12 +1,10 @@
 /* aktune tune: measures devices and stores their best settings. */
+#include "candidate.h"
 #include "command.h"
 #include "member.h"
-#include "problem.h"
 #include "schedule.h"
-#include "search/space.h"
-#include "stored.h"
 #include "summary.h"
-#include "worker/serve.h"
+#include "worker/process.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -23,15 +21,11 @@ static bool read_settings(const cli_arguments *arguments, session_settings *sett
                                    .exhaustive = option[OPTION_EXHAUSTIVE],
                                    .fresh = option[OPTION_FRESH],
                                    .allow_busy = option[OPTION_ALLOW_BUSY],
-                                   .seed = 1,
                                    .variants = arguments->algorithms,
                                    .variant_count = arguments->algorithm_count};
-    return (!option[OPTION_BUDGET] ||
-            parse_duration("budget", option[OPTION_BUDGET], &settings->budget)) &&
-           (!option[OPTION_DEADLINE] ||
-            parse_duration("deadline", option[OPTION_DEADLINE], &settings->deadline)) &&
-           (!option[OPTION_SEED] ||
-            parse_integer("seed", option[OPTION_SEED], 0, INT64_MAX, &settings->seed));
+    return parse_duration("budget", option[OPTION_BUDGET], &settings->budget) &&
+           parse_duration("deadline", option[OPTION_DEADLINE], &settings->deadline) &&
+           parse_seed(option[OPTION_SEED], &settings->seed);
 }
 
 /* ---- What to tune ------------------------------------------------------- */
@@ -56,8 +50,7 @@ static bool read_list(const cli_arguments *arguments, option_id plural, option_i
         list->words[list->count] = strsep(&rest, ",");
     }
     if (!rest && length < sizeof list->text) return true;
-    console_misuse("--%s takes at most %d values", options_name(plural), MOST_WORDS);
-    return false;
+    return console_refuse("--%s takes at most %d values", options_name(plural), MOST_WORDS);
 }
 
 /* Lists may hold pairs that make no sense, such as f32 and xor; those are passed over. */
@@ -69,7 +62,7 @@ static int add_described(const cli_arguments *arguments, const char *type_name,
     tunedb_problem key;
     if (!parse_type("types", type_name, &type) || !parse_shape("shapes", shape_text, &shape))
         return EXIT_USAGE;
-    int status = problem_describe_as(arguments, NULL, type, &shape, &problem);
+    int status = problem_describe(arguments, NULL, type, &shape, &problem);
     if (status) return status;
     problem.options.algorithm = NULL;
     if (workbench_problem(&problem.call, &key))
@@ -109,13 +102,6 @@ static int list_problems(const cli_arguments *arguments, json_t *notes) {
     return status || json_array_size(notes) ? status : console_fail("there is nothing to tune");
 }
 
-static bool is_listed(json_t *variants, const char *name) {
-    for (size_t k = 0; k < json_array_size(variants); k++)
-        if (space_is_named(name, member_text(json_array_get(variants, k), "name")))
-            return !strchr(name, '=');
-    return false;
-}
-
 static int check_variant_names(const cli_arguments *arguments, const tuning_task *task) {
     owned_call parsed;
     json_t *variants;
@@ -125,10 +111,10 @@ static int check_variant_names(const cli_arguments *arguments, const tuning_task
         return console_fail_library();
     int status = EXIT_DONE;
     for (int k = 0; !status && k < arguments->algorithm_count; k++) {
-        if (!arguments->algorithms[k] || is_listed(variants, arguments->algorithms[k])) continue;
-        status =
-            console_misuse("tune takes the bare name of an algorithm, not '%s'; the names are:",
-                           arguments->algorithms[k]);
+        const char *name = arguments->algorithms[k];
+        if (!name || (!strchr(name, '=') && candidate_find_variant(variants, name))) continue;
+        status = console_misuse(
+            "tune takes the bare name of an algorithm, not '%s'; the names are:", name);
         for (size_t index = 0; index < json_array_size(variants); index++)
             fprintf(stderr, "  %s\n", member_text(json_array_get(variants, index), "name"));
     }
@@ -160,16 +146,15 @@ static int plan_schedule(const cli_arguments *arguments, double budget, tuning_s
 /* `worked_on` gets the row too, unless it is all an earlier run's. */
 static bool add_row(tunedb *database, const tuning_task *task, json_t *rows, json_t *worked_on) {
     json_t *history = tunedb_history(database, &task->device->run, &task->key);
-    if (!history) return !console_fail("%s", tunedb_error());
+    if (!history) return console_refuse("%s", tunedb_error());
     json_t *row = summary_row(task->device->id, history);
     json_decref(history);
     if (!row) return true;
-    if (!strcmp(member_text(row, "tuned"), task->device->run.started))
-        json_array_append(worked_on, row);
+    if (member_is(row, "tuned", task->device->run.started)) json_array_append(worked_on, row);
     return (!json_array_append_new(rows, row) &&
             !json_object_set_new(row, "timed", json_integer(task->timed)) &&
             !json_object_set_new(row, "failed", json_integer(task->failed))) ||
-           !console_fail("out of memory");
+           console_refuse("out of memory");
 }
 
 static void tell_of_disturbances(tuning_session *session) {
@@ -191,10 +176,8 @@ static int print_outcome(const cli_arguments *arguments, const tuning_schedule *
     json_t *rows = json_array(), *worked_on = json_array();
     int unfinished = 0;
     bool ok = true;
-    for (int device = 0; device < schedule->device_count; device++)
-        for (int k = 0; ok && k < schedule->task_count; k++) {
-            const tuning_task *task = &schedule->tasks[k];
-            if (task->device != &schedule->devices[device]) continue;
+    for (int device = 0; device < schedule->device_count; device++) FOR_EACH_TASK(task, schedule) {
+            if (!ok || task->device != &schedule->devices[device]) continue;
             ok = add_row(session->database, task, rows, worked_on);
             unfinished += !task->finished || task_visits_left(task);
         }

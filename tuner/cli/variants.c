@@ -1,7 +1,6 @@
 /* aktune variants: the algorithms, their parameters, and where each runs. */
 #include "command.h"
 #include "member.h"
-#include "problem.h"
 
 static void print_value(const char *before, const json_t *value) {
     if (json_is_string(value))
@@ -32,8 +31,7 @@ static void print_variant(const json_t *variant, const char *device) {
     printf("%s", member_text(variant, "name"));
     print_list(": ", json_object_get(variant, "operations"));
     print_list(" on ", json_object_get(variant, "backends"));
-    printf("%s%s\n",
-           json_is_true(json_object_get(variant, "reproducible")) ? "" : "; rounding may vary",
+    printf("%s%s\n", member_flag(variant, "reproducible") ? "" : "; rounding may vary",
            *member_text(variant, "hash") ? "; from --variants" : "");
     if (*summary) printf("    %s\n", summary);
     if (*refusal) printf("    Not for this problem on %s: %s\n", device, refusal);
@@ -53,15 +51,11 @@ static int list(const cli_arguments *arguments, ak_device *device, const owned_c
     return EXIT_DONE;
 }
 
-static int run(const cli_arguments *arguments) {
-    return problem_run(arguments, list);
-}
-
 const cli_command command_variants = {
     .name = "variants",
     .summary = "List the algorithms, their parameters, and where each runs.",
     .details = "Defaults, and the values that the tuner tries, suit the device and the problem.",
     .example = "aktune variants --type f64",
     .options = TAKES_PROBLEM | TAKES(DEVICE),
-    .run = run,
+    .act = list,
 };

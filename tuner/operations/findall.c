@@ -2,7 +2,6 @@
 #include "operation.h"
 #include "verify/grid.h"
 #include "verify/oracle.h"
-#include "verify/test_data.h"
 
 static void add_outputs(owned_call *call, ak_type type) {
     owned_call_add_dst(call, type || call->options.store ? type : AK_I64);
@@ -51,10 +50,7 @@ const tuner_operation tuner_findall = {
     .id = AK_FINDALL,
     .takes = TAKES_NO_OPERATOR,
     .add_outputs = add_outputs,
-    .fill = test_data_fill,
     .solve = solve,
-    .agrees = oracle_agrees,
-    .count = oracle_count,
     .limit = LIMIT_NONE, /* The data decides how much it writes. */
     .cases = cases,
     .usual = usual,

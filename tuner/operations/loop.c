@@ -1,7 +1,6 @@
 /* How aktune checks and tunes ak_loop. The one step that the oracle knows does what a scan does. */
 #include "operation.h"
 #include "verify/oracle.h"
-#include "verify/test_data.h"
 
 // clang-format off
 static const check_case cases[] = {
@@ -17,8 +16,6 @@ const tuner_operation tuner_loop = {
     .id = AK_LOOP,
     .takes = TAKES_STEP,
     .add_outputs = owned_call_add_dst,
-    .fill = test_data_fill,
     .solve = oracle_combine,
-    .agrees = oracle_agrees,
     .cases = cases,
 };

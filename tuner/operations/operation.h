@@ -58,14 +58,9 @@ typedef struct {
     /* Completes a call that has its src and options. `type` is dst's, or AK_NONE for the usual. */
     void (*add_outputs)(owned_call *call, ak_type type);
 
-    /* These see arrays in host memory: they fill the inputs, write the outputs of a call that the
-     * oracle knows, and compare one element of an output. */
-    void (*fill)(const call_arguments *call, uint64_t seed);
+    /* Writes the outputs of a call that the oracle knows, whose arrays are in host memory. */
     void (*solve)(const call_arguments *call);
-    bool (*agrees)(const call_arguments *call, ak_type type, const void *expected, const void *got);
-
-    /* How many results a solved call has, if its outputs are vectors of their own; else NULL. */
-    int64_t *(*count)(const call_arguments *solved);
+    bool is_bitwise; /* It only moves elements, so even the sign of a zero or a NaN must match. */
 
     limit_kind limit;
     bool is_data_dependent; /* Its speed on its own results says nothing of that on new data. */

@@ -1,7 +1,6 @@
 /* How aktune checks and tunes ak_recurrence. */
 #include "operation.h"
 #include "verify/oracle.h"
-#include "verify/test_data.h"
 
 static void add_outputs(owned_call *call, ak_type type) {
     *owned_call_add(call, OPERAND_EXTRA) =
@@ -34,9 +33,7 @@ const tuner_operation tuner_recurrence = {
     .id = AK_RECURRENCE,
     .takes = TAKES_NO_OPERATOR,
     .add_outputs = add_outputs,
-    .fill = test_data_fill,
     .solve = oracle_recur,
-    .agrees = oracle_agrees,
     .cases = cases,
     .usual = usual,
 };

@@ -1,7 +1,6 @@
 /* How aktune checks and tunes ak_reduce. */
 #include "operation.h"
 #include "verify/oracle.h"
-#include "verify/test_data.h"
 
 // clang-format off
 static const check_case cases[] = {
@@ -33,9 +32,7 @@ static const usual_problem usual[] = {
 const tuner_operation tuner_reduce = {
     .id = AK_REDUCE,
     .add_outputs = owned_call_add_dst,
-    .fill = test_data_fill,
     .solve = oracle_combine,
-    .agrees = oracle_agrees,
     .limit = LIMIT_READ,
     .cases = cases,
     .usual = usual,

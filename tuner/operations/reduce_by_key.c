@@ -1,7 +1,6 @@
 /* How aktune checks and tunes ak_reduce_by_key. */
 #include "operation.h"
 #include "verify/oracle.h"
-#include "verify/test_data.h"
 
 static void add_outputs(owned_call *call, ak_type type) {
     ak_options *options = &call->options;
@@ -30,10 +29,7 @@ static const usual_problem usual[] = {
 const tuner_operation tuner_reduce_by_key = {
     .id = AK_REDUCE_BY_KEY,
     .add_outputs = add_outputs,
-    .fill = test_data_fill,
     .solve = oracle_combine,
-    .agrees = oracle_agrees,
-    .count = oracle_count,
     .limit = LIMIT_READ,
     .cases = cases,
     .usual = usual,

@@ -1,7 +1,6 @@
 /* How aktune checks and tunes ak_scan. */
 #include "operation.h"
 #include "verify/oracle.h"
-#include "verify/test_data.h"
 
 // clang-format off
 static const check_case cases[] = {
@@ -86,9 +85,7 @@ static const usual_problem usual[] = {
 const tuner_operation tuner_scan = {
     .id = AK_SCAN,
     .add_outputs = owned_call_add_dst,
-    .fill = test_data_fill,
     .solve = oracle_combine,
-    .agrees = oracle_agrees,
     .serial_algorithm = "slice_scan strategy=thread",
     .serial_on_gpus = "slice_scan strategy=block",
     .cases = cases,

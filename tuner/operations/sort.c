@@ -2,8 +2,6 @@
  * bits is to be in order, to be stable and to be a permutation. */
 #include "operation.h"
 #include "verify/grid.h"
-#include "verify/oracle.h"
-#include "verify/test_data.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -92,15 +90,6 @@ static void solve(const call_arguments *call) {
     ak_free(NULL, memory);
 }
 
-static bool agrees(const call_arguments *call, ak_type type, const void *expected,
-                   const void *got) {
-    (void)call;
-    _Alignas(16) unsigned char fields[2][DEFINITION_MAX_SIZE];
-    padding_clear(type, memcpy(fields[0], expected, ak_type_size(type)));
-    padding_clear(type, memcpy(fields[1], got, ak_type_size(type)));
-    return !memcmp(fields[0], fields[1], ak_type_size(type));
-}
-
 // clang-format off
 static const check_case cases[] = {
     {.name = "f32 sort, in place", .type = AK_F32, .op = AK_ASCENDING, .features = IN_PLACE},
@@ -132,9 +121,8 @@ const tuner_operation tuner_sort = {
     .id = AK_SORT,
     .takes = TAKES_ORDER,
     .add_outputs = owned_call_add_dst,
-    .fill = test_data_fill,
     .solve = solve,
-    .agrees = agrees,
+    .is_bitwise = true,
     .limit = LIMIT_NONE,
     .is_data_dependent = true,
     .cases = cases,

@@ -66,11 +66,11 @@ static json_t *latest_rates(json_t *problem) {
     bool in_final = false;
     size_t k;
     json_array_foreach(json_object_get(problem, "measurements"), k, row) {
-        if (!strcmp(member_text(row, "stage"), LIMIT_STAGE)) continue;
+        if (member_is(row, "stage", LIMIT_STAGE)) continue;
         const char *algorithm = member_text(row, "algorithm");
         double seconds = member_number(row, "seconds"), before = member_number(rates, algorithm);
         double gbps = seconds > 0 ? member_number(row, "bytes") / seconds / 1e9 : FAILED;
-        bool final = !strcmp(member_text(row, "stage"), "final");
+        bool final = member_is(row, "stage", "final");
         if (final && !in_final && before > 0 && gbps > 0) scale_rates(rates, gbps / before);
         in_final = final;
         if (json_object_set_new(rates, algorithm, json_real(gbps))) {

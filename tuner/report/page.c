@@ -115,7 +115,7 @@ static json_t *count_by_variant(json_t *problems) {
     size_t k, index;
     json_array_foreach(problems, k, problem) {
         json_array_foreach(json_object_get(problem, "measurements"), index, row) {
-            if (!strcmp(member_text(row, "stage"), LIMIT_STAGE)) continue;
+            if (member_is(row, "stage", LIMIT_STAGE)) continue;
             const char *algorithm = member_text(row, "algorithm");
             char name[256];
             snprintf(name, sizeof name, "%.*s", (int)strcspn(algorithm, " "), algorithm);
@@ -183,7 +183,7 @@ static void write_failures(page_state *page, json_t *problems) {
     int failures = 0;
     json_array_foreach(problems, k, problem) {
         json_array_foreach(json_object_get(problem, "measurements"), index, row) {
-            if (!strcmp(member_text(row, "status"), "ok")) continue;
+            if (member_is(row, "status", "ok")) continue;
             if (!failures++)
                 markup_print(
                     page->stream,

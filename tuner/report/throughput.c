@@ -2,6 +2,7 @@
 #include "member.h"
 #include "report.h"
 #include "summary.h"
+#include "verdict.h"
 
 #include <math.h>
 #include <string.h>
@@ -28,10 +29,6 @@ typedef struct {
     double step, ceiling;                 /* Of the vertical. */
 } series;
 
-static json_t *winner_of(json_t *problem) {
-    return json_array_get(json_object_get(json_object_get(problem, "tuning"), "choices"), 0);
-}
-
 static bool same_series(json_t *a, json_t *b) {
     static const char *const keys[] = {"operation", "layout", "src",     "acc",
                                        "dst",       "op",     "features"};
@@ -42,10 +39,11 @@ static bool same_series(json_t *a, json_t *b) {
 
 static void add_size(series *plot, json_t *problem) {
     json_t *tuning = json_object_get(problem, "tuning");
-    if (!winner_of(problem) || plot->count == MOST_SIZES) return;
+    if (!verdict_winner(tuning) || plot->count == MOST_SIZES) return;
     const double seconds[CURVE_COUNT] = {[LIMIT] = limit_seconds(problem),
                                          [DEFAULT] = member_number(tuning, "default_seconds"),
-                                         [TUNED] = member_number(winner_of(problem), "seconds")};
+                                         [TUNED] =
+                                             member_number(verdict_winner(tuning), "seconds")};
     for (int curve = 0; curve < CURVE_COUNT; curve++)
         plot->gbps[plot->count][curve] =
             seconds[curve] > 0 ? member_number(tuning, "bytes") / seconds[curve] / 1e9 : 0;

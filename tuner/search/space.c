@@ -133,21 +133,18 @@ int space_move(const space_variant *variant, const space_axis *axis, int point, 
     return point + (position - space_position(variant, axis, point)) * axis->stride;
 }
 
-void space_append(const space_variant *variant, const space_axis *axis, int point,
-                  char text[SPACE_TEXT_SIZE]) {
-    json_t *value = json_array_get(axis->values, (size_t)space_position(variant, axis, point));
-    size_t used = strlen(text), room = SPACE_TEXT_SIZE - used;
-    if (json_is_integer(value))
-        snprintf(text + used, room, " %s=%lld", axis->name, json_integer_value(value));
-    else
-        snprintf(text + used, room, " %s=%s", axis->name, json_string_value(value));
-}
-
 const char *space_describe(const search_space *space, int point, char text[SPACE_TEXT_SIZE]) {
     const space_variant *variant = space_variant_of(space, point);
     snprintf(text, SPACE_TEXT_SIZE, "%s", variant->name);
-    for (int k = 0; k < variant->axis_count; k++)
-        space_append(variant, &variant->axes[k], point, text);
+    for (const space_axis *axis = variant->axes; axis < variant->axes + variant->axis_count;
+         axis++) {
+        json_t *value = json_array_get(axis->values, (size_t)space_position(variant, axis, point));
+        size_t used = strlen(text), room = SPACE_TEXT_SIZE - used;
+        if (json_is_integer(value))
+            snprintf(text + used, room, " %s=%lld", axis->name, json_integer_value(value));
+        else
+            snprintf(text + used, room, " %s=%s", axis->name, json_string_value(value));
+    }
     return text;
 }
 

@@ -50,10 +50,6 @@ int space_move(const space_variant *variant, const space_axis *axis, int point, 
 const char *space_describe(const search_space *space, int point, char text[SPACE_TEXT_SIZE]);
 int space_find(const search_space *space, const char *algorithm);
 
-/* Adds the point's setting on this axis to an algorithm string. */
-void space_append(const space_variant *variant, const space_axis *axis, int point,
-                  char text[SPACE_TEXT_SIZE]);
-
 /* Whether the algorithm string is of this variant. Letter case and underscores do not count. */
 bool space_is_named(const char *algorithm, const char *variant);
 

@@ -1,7 +1,6 @@
 /* Makes the spare copies of a buffer, and hands them out. */
-#include "cold_buffers.h"
-
 #include "member.h"
+#include "test_case.h"
 #include "workbench.h"
 
 #include <math.h>
@@ -14,11 +13,11 @@ ak_status cold_buffers_fill(cold_buffers *ring, ak_device *device, void *data, i
                             int64_t moved) {
     json_t *facts = NULL;
     ak_status status = workbench_facts(device, &facts);
-    bool is_gpu = !strcmp(member_text(facts, "kind"), "gpu");
+    bool is_gpu = member_is(facts, "kind", "gpu");
     double cache = is_gpu ? member_number(facts, "cache_bytes") : 0;
     /* OpenCL drivers may tell the first level's size, 16 KiB on AMD, whose last has up to 256 MiB.
      */
-    if (is_gpu && !strcmp(member_text(facts, "backend"), "opencl"))
+    if (is_gpu && member_is(facts, "backend", "opencl"))
         cache = fmax(cache, fmin(0x1p28, member_number(facts, "memory_bytes") / 32));
     json_decref(facts);
     double wanted = fmin(ceil(ROUND * cache / fmax((double)moved, 1)) - 1,

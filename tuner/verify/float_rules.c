@@ -4,7 +4,6 @@
 #include "float_rules.h"
 
 #include "grid.h"
-#include "member.h"
 #include "oracle.h"
 
 #include <float.h>
@@ -31,12 +30,6 @@ typedef struct {
     int64_t steps;
     double shown; /* The call's result; NaN where it gives none. */
 } running;
-
-static _Thread_local char message[512];
-
-const char *float_rules_error(void) {
-    return message;
-}
 
 /* ---- Calls -------------------------------------------------------------- */
 
@@ -66,10 +59,7 @@ bool float_rules_govern(const call_arguments *call) {
 }
 
 unsigned float_rules_on(ak_device *device) {
-    json_t *facts = NULL;
-    bool is_gpu = !workbench_facts(device, &facts) && !strcmp(member_text(facts, "kind"), "gpu");
-    json_decref(facts);
-    return is_gpu ? ALL_RULES & ~RULE_GROWTH : ALL_RULES;
+    return workbench_is_gpu(device) ? ALL_RULES & ~RULE_GROWTH : ALL_RULES;
 }
 
 bool float_rules_can_probe(const call_arguments *call) {
@@ -165,17 +155,14 @@ static bool moves_against(const trial *t, double x, double before, double after)
 
 static bool judge(const trial *t, int64_t step, double x, const running *before, const running *h) {
     if (t->rules & ~RULE_MONOTONE && !is_near(t, h))
-        snprintf(message, sizeof message,
-                 "with %s, the result at position %" PRId64 " is %.9g where a loop's is %.9g",
-                 t->data->name, position_at(t, step), h->shown, h->value);
-    else if (t->rules & RULE_MONOTONE && moves_against(t, x, before->shown, h->shown))
-        snprintf(message, sizeof message,
-                 "with %s, the element %.9g at position %" PRId64
-                 " moves the result from %.17g to %.17g",
-                 t->data->name, x, position_at(t, step), before->shown, h->shown);
-    else
-        return true;
-    return false;
+        return test_case_fail("with %s, the result at position %" PRId64
+                              " is %.9g where a loop's is %.9g",
+                              t->data->name, position_at(t, step), h->shown, h->value);
+    if (t->rules & RULE_MONOTONE && moves_against(t, x, before->shown, h->shown))
+        return test_case_fail("with %s, the element %.9g at position %" PRId64
+                              " moves the result from %.17g to %.17g",
+                              t->data->name, x, position_at(t, step), before->shown, h->shown);
+    return true;
 }
 
 static void put(const array_grid *grid, int64_t slice, int64_t position, double value) {
@@ -275,7 +262,5 @@ test_case_verdict float_rules_verify(test_case *subject, const ak_plan *plan, un
         t.rules = rules & data->rules;
         if (t.rules && suits(&t, data)) verdict = run_probe(subject, plan, &t);
     }
-    if (!test_case_take_back(subject)) verdict = TEST_CASE_FAILED;
-    if (verdict == TEST_CASE_FAILED) snprintf(message, sizeof message, "%s", test_case_error());
-    return verdict;
+    return test_case_take_back(subject) ? verdict : TEST_CASE_FAILED;
 }

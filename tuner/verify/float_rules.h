@@ -61,7 +61,4 @@ void float_rules_stand_in(owned_call *made, const call_arguments *call);
 /* Runs the plan on each probe of these `rules`. The test case is as before afterwards. */
 test_case_verdict float_rules_verify(test_case *subject, const ak_plan *plan, unsigned rules);
 
-/* Describes this thread's latest verdict that was not TEST_CASE_RIGHT. */
-const char *float_rules_error(void);
-
 #endif

@@ -11,6 +11,11 @@
 
 static ak_op source_op, callback_op, step_op;
 
+static inline uint64_t affine_compose(uint64_t a, uint64_t b, int half) {
+    uint64_t low = (UINT64_C(1) << half) - 1;
+    return (a >> half) * (b >> half) << half | (((b >> half) * a + b) & low);
+}
+
 /* Source text that composes the maps `a` and `b`, and hands the result to `use`. */
 #define COMPOSE(use)                                                                               \
     "const int h = sizeof(T) * 4;\n"                                                               \
@@ -34,10 +39,6 @@ ak_status affine_step(ak_op *step) {
         ak_step_define("const T a = carry, b = x;\n" COMPOSE("y = carry ="), NULL, step);
     if (!status) step_op = *step;
     return status;
-}
-
-bool affine_is(ak_op op) {
-    return op && (op == source_op || op == callback_op || op == step_op);
 }
 
 /* ---- Operators ---------------------------------------------------------- */
@@ -293,7 +294,7 @@ bool oracle_knows(const call_arguments *call) {
         if (array && (is_copied ? array->type == AK_INDEX : array->type >= AK_INDEX)) return false;
     }
     return call->op == AK_NONE || (call->op >= AK_ADD && call->op <= AK_DESCENDING) ||
-           affine_is(call->op);
+           call->op == source_op || call->op == callback_op || call->op == step_op;
 }
 
 /* ---- Comparison --------------------------------------------------------- */
@@ -313,34 +314,39 @@ static double epsilon_of(ak_type type) {
 
 /* One logaddexp is off by at most two epsilons of 1 + |result|, and passes on the errors of its
  * operands with weights that sum to 1. Storing the result rounds once more. */
-static double tolerance(const call_arguments *call, ak_type type, double expected) {
-    double size = 1 + fabs(expected);
-    if (!oracle_knows(call)) return size * sqrt(epsilon_of(type)) * 4;
-    if (call->operation == AK_RECURRENCE)
-        return size * (ORACLE_MEMORY * epsilon_of(element_running_type(call)) + epsilon_of(type));
-    if (call->op != AK_LOGADDEXP) return 0;
-    double terms = (double)grid_of(call->src, call->options->axis_mask).positions.count;
-    if (expected > ORACLE_QUIET) terms = fmin(terms, ORACLE_LOUD_TERMS);
-    return size * (2 * (terms + 2) * epsilon_of(element_running_type(call)) + epsilon_of(type));
+oracle_tolerance oracle_tolerance_of(const call_arguments *call, ak_type type) {
+    oracle_tolerance made = {.type = type, .lane = oracle_lane_type(type)};
+    double stored = epsilon_of(made.lane);
+    if (!oracle_knows(call)) {
+        made.quiet = made.loud = sqrt(stored) * 4;
+    } else if (call->operation == AK_RECURRENCE) {
+        made.quiet = made.loud = ORACLE_MEMORY * epsilon_of(element_running_type(call)) + stored;
+    } else if (call->op == AK_LOGADDEXP) {
+        double terms = (double)grid_of(call->src, call->options->axis_mask).positions.count;
+        double step = 2 * epsilon_of(element_running_type(call));
+        made.quiet = (terms + 2) * step + stored;
+        made.loud = (fmin(terms, ORACLE_LOUD_TERMS) + 2) * step + stored;
+    }
+    return made;
 }
 
-static bool is_near(const call_arguments *call, ak_type type, double expected, double got) {
+static bool is_near(const oracle_tolerance *tolerance, double expected, double got) {
     if (!isfinite(expected)) return expected == got || (isnan(expected) && isnan(got));
-    return expected == got || fabs(expected - got) <= tolerance(call, type, expected);
+    double share = expected > ORACLE_QUIET ? tolerance->loud : tolerance->quiet;
+    return fabs(expected - got) <= (1 + fabs(expected)) * share;
 }
 
-bool oracle_agrees(const call_arguments *call, ak_type type, const void *expected,
-                   const void *got) {
+bool oracle_agrees(const oracle_tolerance *tolerance, const void *expected, const void *got) {
+    ak_type type = tolerance->type, lane = tolerance->lane;
     _Alignas(16) unsigned char fields[2][DEFINITION_MAX_SIZE];
     padding_clear(type, memcpy(fields[0], expected, ak_type_size(type)));
     padding_clear(type, memcpy(fields[1], got, ak_type_size(type)));
-    ak_type lane = oracle_lane_type(type);
     for (size_t at = 0; at < ak_type_size(type); at += ak_type_size(lane)) {
         const unsigned char *first = fields[0] + at, *second = fields[1] + at;
         if (!memcmp(first, second, ak_type_size(lane))) continue;
-        if (element_is_integer(lane)) return false;
+        if (element_is_integer(lane) || tolerance->is_bitwise) return false;
         element a = element_load(lane, first), b = element_load(lane, second);
-        if (!is_near(call, lane, a.real, b.real) || !is_near(call, lane, a.imaginary, b.imaginary))
+        if (!is_near(tolerance, a.real, b.real) || !is_near(tolerance, a.imaginary, b.imaginary))
             return false;
     }
     return true;

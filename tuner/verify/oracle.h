@@ -4,6 +4,7 @@
 #define AKTUNE_ORACLE_H
 
 #include "akscan.h"
+#include "operands.h"
 #include "workbench.h"
 
 #include <stdbool.h>
@@ -28,10 +29,17 @@ void oracle_recur(const call_arguments *call);
 int64_t oracle_capacity(const call_arguments *call);
 int64_t *oracle_count(const call_arguments *call);
 
-/* Whether two elements of an output agree, for the inputs of test_data_fill. Only logaddexp and
+/* How near an output's elements must be, for the inputs of test_data_fill. Only logaddexp and
  * recurrences have a tolerance; for a call that the oracle does not know, floats get a loose one.
  */
-bool oracle_agrees(const call_arguments *call, ak_type type, const void *expected, const void *got);
+typedef struct {
+    ak_type type, lane;
+    double quiet, loud; /* Shares of 1 + |result|, for results up to ORACLE_QUIET and above it. */
+    bool is_bitwise;    /* For the owner to set: equal values with other bits do not agree. */
+} oracle_tolerance;
+
+oracle_tolerance oracle_tolerance_of(const call_arguments *call, ak_type type);
+bool oracle_agrees(const oracle_tolerance *tolerance, const void *expected, const void *got);
 
 /* A custom type is filled and compared as a row of these: AK_F64, AK_F32, or unsigned integers. */
 ak_type oracle_lane_type(ak_type type);
@@ -41,18 +49,11 @@ ak_type oracle_lane_type(ak_type type);
 /* An operator on u32 and u64 that the oracle knows and that is not commutative: the upper and the
  * lower half of a value are the m and c of a map x -> m * x + c. */
 
-static inline uint64_t affine_compose(uint64_t a, uint64_t b, int half) {
-    uint64_t low = (UINT64_C(1) << half) - 1;
-    return (a >> half) * (b >> half) << half | (((b >> half) * a + b) & low);
-}
-
 /* As a callback it needs no compiler, and serves host arrays of u64 alone. */
 ak_status affine_op(bool as_callback, ak_op *op);
 
 /* The step with which ak_loop gives what a scan with that operator does. */
 ak_status affine_step(ak_op *step);
-
-bool affine_is(ak_op op);
 
 /* ---- Padding ------------------------------------------------------------ */
 
@@ -63,5 +64,20 @@ bool affine_is(ak_op op);
  * scalars, earlier typedefs, and arrays of those with literal extents. For any other source, and
  * for a built-in type, it does nothing. */
 void padding_clear(ak_type type, unsigned char *element);
+
+/* ---- Inputs on which a wrong result shows ------------------------------- */
+
+/* Fills every input of any call, its scalars too but for `neutral`, with random values that
+ * neither overflow nor collapse to a constant. Floats are chosen so that every grouping of a sum
+ * or product is exact: rounding then needs no allowance that could hide a lost element. */
+void test_data_fill(const call_arguments *call, uint64_t seed);
+
+/* The next of a sequence of well-mixed numbers; any state will do to begin with. */
+static inline uint64_t test_data_random(uint64_t *state) {
+    uint64_t mixed = *state += UINT64_C(0x9e3779b97f4a7c15);
+    mixed = (mixed ^ mixed >> 30) * UINT64_C(0xbf58476d1ce4e5b9);
+    mixed = (mixed ^ mixed >> 27) * UINT64_C(0x94d049bb133111eb);
+    return mixed ^ mixed >> 31;
+}
 
 #endif

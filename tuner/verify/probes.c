@@ -1,6 +1,6 @@
 /* Floats on which a careless grouping gives what a loop never would. */
 #include "float_rules.h"
-#include "test_data.h"
+#include "oracle.h"
 
 #include <math.h>
 

@@ -2,7 +2,6 @@
  * give. Every buffer has an image in host memory of what it should hold after a run. */
 #include "test_case.h"
 
-#include "cold_buffers.h"
 #include "grid.h"
 #include "operations/table.h"
 #include "oracle.h"
@@ -41,7 +40,7 @@ const char *test_case_error(void) {
     return message;
 }
 
-__attribute__((format(printf, 1, 2))) static bool fail(const char *format, ...) {
+bool test_case_fail(const char *format, ...) {
     va_list values;
     va_start(values, format);
     vsnprintf(message, sizeof message, format, values);
@@ -50,7 +49,7 @@ __attribute__((format(printf, 1, 2))) static bool fail(const char *format, ...) 
 }
 
 static bool succeeds(ak_status status) {
-    return !status || fail("%s", ak_error());
+    return !status || test_case_fail("%s", ak_error());
 }
 
 static int64_t least(int64_t a, int64_t b) {
@@ -92,7 +91,8 @@ static void release(buffer *b) {
     cold_buffers_release(&b->ring, b->view->device);
     ak_free(b->view->device, b->view->data);
     ak_free(NULL, b->image);
-    b->view->data = b->image = NULL;
+    free(b->loan);
+    b->view->data = b->image = b->loan = NULL;
 }
 
 /* In place, dst's buffer is src's too. */
@@ -138,7 +138,7 @@ static void copy_neutral(test_case *subject, const call_arguments *call) {
 static bool fill_inputs(test_case *subject, uint64_t seed) {
     owned_call imagined;
     imagine(subject, &imagined);
-    subject->operation->fill(&imagined.call, seed);
+    test_data_fill(&imagined.call, seed);
     for (int k = 0; k < subject->buffer_count; k++) {
         const buffer *b = &subject->buffers[k];
         if (!transfer(b, 0, b->size, b->image, true)) return false;
@@ -146,7 +146,7 @@ static bool fill_inputs(test_case *subject, uint64_t seed) {
     if (imagined.call.dst == imagined.call.src) {
         const buffer *b = buffer_of(subject, &subject->real.src);
         subject->original = malloc((size_t)b->size);
-        if (!subject->original) return fail("out of memory for a copy of src");
+        if (!subject->original) return test_case_fail("out of memory for a copy of src");
         memcpy(subject->original, b->image, (size_t)b->size);
     }
     return true;
@@ -168,7 +168,7 @@ test_case *test_case_create(const call_arguments *call, uint64_t seed) {
     if (subject) subject->piece = malloc(PIECE);
     if (!subject || !subject->piece) {
         free(subject);
-        fail("out of memory");
+        test_case_fail("out of memory");
         return NULL;
     }
     subject->operation = tuner_operation_find(call->operation);
@@ -269,8 +269,8 @@ static test_case_verdict compare_untouched(test_case *subject, const buffer *b, 
         if (!transfer(b, at, size, subject->piece, false)) return TEST_CASE_FAILED;
         if (!memcmp(subject->piece, b->image + at, (size_t)size)) continue;
         while (subject->piece[k] == b->image[at + k]) k++;
-        fail("a stray write at byte %" PRId64 " of %s, which has %" PRId64, at + k - b->first,
-             operands[b->role].name, b->end - b->first);
+        test_case_fail("a stray write at byte %" PRId64 " of %s, which has %" PRId64,
+                       at + k - b->first, operands[b->role].name, b->end - b->first);
         return TEST_CASE_STRAY_WRITE;
     }
     return TEST_CASE_RIGHT;
@@ -281,10 +281,11 @@ static test_case_verdict report_difference(const buffer *b, int64_t index, const
     char right[ELEMENT_TEXT_SIZE], wrong[ELEMENT_TEXT_SIZE];
     ak_type type = b->view->type;
     if (oracle_lane_type(type) == type)
-        fail("element %" PRId64 " of %s is %s and should be %s", index, operands[b->role].name,
-             element_format(type, got, wrong), element_format(type, expected, right));
+        test_case_fail("element %" PRId64 " of %s is %s and should be %s", index,
+                       operands[b->role].name, element_format(type, got, wrong),
+                       element_format(type, expected, right));
     else
-        fail("element %" PRId64 " of %s is wrong", index, operands[b->role].name);
+        test_case_fail("element %" PRId64 " of %s is wrong", index, operands[b->role].name);
     return TEST_CASE_WRONG;
 }
 
@@ -293,15 +294,17 @@ static test_case_verdict compare_elements(const test_case *subject, const buffer
                                           unsigned char *got) {
     array_grid grid = grid_of(b->view, 0);
     size_t size = ak_type_size(grid.type);
+    oracle_tolerance tolerance = oracle_tolerance_of(&subject->real.call, grid.type);
+    tolerance.is_bitwise = subject->operation->is_bitwise;
     for (int64_t index = 0; index < grid.positions.count; index++) {
         int64_t at = b->view->offset + grid_distance(&grid.positions, index);
         if (!memcmp(b->image + at, got + at, size)) continue;
-        if (!subject->operation->agrees(&subject->real.call, grid.type, b->image + at, got + at))
+        if (!oracle_agrees(&tolerance, b->image + at, got + at))
             return report_difference(b, index, b->image + at, got + at);
         memcpy(got + at, b->image + at, size);
     }
     if (!memcmp(got, b->image, (size_t)b->size)) return TEST_CASE_RIGHT;
-    fail("a stray write between the elements of %s", operands[b->role].name);
+    test_case_fail("a stray write between the elements of %s", operands[b->role].name);
     return TEST_CASE_STRAY_WRITE;
 }
 
@@ -312,7 +315,7 @@ static test_case_verdict compare_output(test_case *subject, const buffer *b) {
     if (verdict != TEST_CASE_STRAY_WRITE) return verdict;
 
     unsigned char *got = malloc((size_t)b->size);
-    if (!got) fail("out of memory");
+    if (!got) test_case_fail("out of memory");
     bool fetched = got && transfer(b, 0, b->size, got, false);
     verdict = fetched ? compare_elements(subject, b, got) : TEST_CASE_FAILED;
     free(got);
@@ -350,7 +353,7 @@ bool test_case_lend(test_case *subject, owned_call *loan) {
     owned_call_copy(loan, &subject->real.call);
     for (buffer *b = subject->buffers; b < subject->buffers + subject->buffer_count; b++) {
         if (b->use == SCRATCH) continue;
-        if (!(b->loan = malloc((size_t)b->size))) return fail("out of memory");
+        if (!(b->loan = malloc((size_t)b->size))) return test_case_fail("out of memory");
         bool in_place = subject->original && b->view == &subject->real.src;
         memcpy(b->loan, in_place ? subject->original : b->image, (size_t)b->size);
         owned_call_find(loan, b->role)->data = b->loan;
@@ -384,16 +387,17 @@ bool test_case_take_back(test_case *subject) {
 
 int64_t test_case_bytes_moved(const test_case *subject) {
     const owned_call *real = &subject->real;
+    bool is_counted =
+        subject->has_expectation && workbench_shape(&real->call, OPERAND_DST) == OPERAND_VECTOR;
     int64_t bytes = 0;
     for (int k = 0; k < subject->buffer_count; k++) {
         const buffer *b = &subject->buffers[k];
         if (b->use == SCRATCH || (b->view->rank == 0 && b->view != &real->src)) continue;
         int64_t count = grid_of(b->view, 0).positions.count;
-        if (b->use == OUTPUT && count > 1 && subject->operation->count &&
-            subject->has_expectation) {
+        if (b->use == OUTPUT && count > 1 && is_counted) {
             owned_call solved;
             imagine(subject, &solved);
-            count = least(count, *subject->operation->count(&solved.call));
+            count = least(count, *oracle_count(&solved.call));
         }
         bool in_place = b->view == &real->src && b->use == OUTPUT;
         bytes += count * (int64_t)ak_type_size(b->view->type) * (in_place ? 2 : 1);

@@ -3,12 +3,14 @@
 #ifndef AKTUNE_TEST_CASE_H
 #define AKTUNE_TEST_CASE_H
 
+#include "akscan.h"
 #include "owned_call.h"
 
 typedef struct test_case test_case;
 
-/* Describes this thread's latest failure of a function here, a wrong result included. */
+/* This thread's latest failure, a wrong result included. The second sets it, and returns false. */
 const char *test_case_error(void);
+__attribute__((format(printf, 1, 2))) bool test_case_fail(const char *format, ...);
 
 /* Takes the layout of the arrays, and the `offset` of each as a misalignment; of their data only
  * that of `neutral`, if any. The call is in place if dst and src are one pointer. Its strings and
@@ -26,7 +28,7 @@ const call_arguments *test_case_call(const test_case *subject);
 /* Compiles the call with this algorithm; NULL is Auto. */
 ak_status test_case_plan(const test_case *subject, const char *algorithm, ak_plan **plan);
 
-/* Gives the arrays their spare copies, as cold_buffers.h has them, unless that is done already. */
+/* Gives the arrays their spare copies, as cold_buffers has them, unless that is done already. */
 ak_status test_case_make_spares(test_case *subject);
 
 /* Queues one run, for timing, on the copies whose turn it is. In place, each run scans the result
@@ -55,15 +57,39 @@ test_case_verdict test_case_verify(test_case *subject, const ak_plan *plan);
 test_case_verdict test_case_judge(test_case *subject);
 
 /* Lends out the arrays, for runs on other data. `loan` becomes the call on a copy of them in host
- * memory. Take them back even after a failure. */
+ * memory. Take them back before any other use, even after a failure. */
 bool test_case_lend(test_case *subject, owned_call *loan);
 
-/* Runs the plan on that copy's inputs, and puts the outputs there. Verify the plan first. */
+/* Runs the plan on that copy's inputs, and puts the outputs there. Verify the plan first if the
+ * call has a workspace. */
 bool test_case_run_loan(test_case *subject, const ak_plan *plan);
 
 bool test_case_take_back(test_case *subject);
 
 /* The bytes that a run must read and write. Where the data decides, verify first. */
 int64_t test_case_bytes_moved(const test_case *subject);
+
+/* ---- Cold buffers ------------------------------------------------------- */
+
+/* Spare copies of a buffer, which timed calls take in turn. A GPU's L2 cache would hold the whole
+ * of a small problem from one call to the next, and flatter the settings that read it twice. */
+
+/* A call so small that this many fit in the cache takes the time of its launches. */
+enum { COLD_BUFFERS_MOST_SPARES = 1023 };
+
+/* All zero, it has no spares. */
+typedef struct {
+    int count, turn;
+    void *spares[COLD_BUFFERS_MOST_SPARES];
+} cold_buffers;
+
+/* Copies the `size` bytes of `data` as often as a call that moves `moved` bytes needs; on a CPU,
+ * never. The set of spares needs releasing after a failure too. */
+ak_status cold_buffers_fill(cold_buffers *ring, ak_device *device, void *data, int64_t size,
+                            int64_t moved);
+void cold_buffers_release(cold_buffers *ring, ak_device *device);
+
+/* Each spare and `data` in turn. */
+void *cold_buffers_take(cold_buffers *ring, void *data);
 
 #endif

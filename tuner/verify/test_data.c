@@ -1,7 +1,5 @@
 /* Random inputs on which a wrong scan shows: each operator gets values that keep its running
  * result changing to the end of a slice, and that leave floats nothing to round. */
-#include "test_data.h"
-
 #include "element.h"
 #include "grid.h"
 #include "oracle.h"

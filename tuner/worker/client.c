@@ -127,7 +127,7 @@ static void finish(session_compiler *compiler, json_t *reply) {
 
 static bool is_idle(const tuning_session *session, session_compiler *compiler) {
     json_t *reply;
-    if (compiler->kernel[0] && (process_listen(&compiler->process, 0, -1, &reply) != PROCESS_BUSY ||
+    if (compiler->kernel[0] && (process_listen(&compiler->process, 0, -1, &reply) ||
                                 measure_now() - compiler->since > session->settings.deadline))
         finish(compiler, reply);
     return !compiler->kernel[0];
@@ -170,7 +170,7 @@ static json_t *call_request(const client_state *client, const char *what, const 
 }
 
 static bool is_ok(json_t *reply) {
-    return !strcmp(member_text(reply, "status"), "ok");
+    return member_is(reply, "status", "ok");
 }
 
 /* Takes the request. NULL if the session is over. A worker in which a kernel has misbehaved may
@@ -186,7 +186,7 @@ static json_t *ask(client_state *client, json_t *request, double seconds) {
     json_t *reply = session_await(session, &session->worker, seconds);
     const char *status = member_text(reply, "status");
     bool is_harmless = is_ok(reply) || !strcmp(status, "compile") || !strcmp(status, "refused") ||
-                       json_is_true(json_object_get(reply, "is_harmless"));
+                       member_flag(reply, "is_harmless");
     if (!is_harmless) {
         process_kill(&session->worker);
         session->loaded = NULL;

@@ -136,14 +136,13 @@ static json_t *inquest(worker_process *child) {
     return json_pack("{ss so}", "status", "crash", "reason", tunedb_text(reason));
 }
 
-process_outcome process_listen(worker_process *child, double seconds, int alarm, json_t **reply) {
+bool process_listen(worker_process *child, double seconds, int alarm, json_t **reply) {
     struct pollfd watched[] = {{.fd = child->socket, .events = POLLIN},
                                {.fd = alarm, .events = POLLIN}};
     *reply = NULL;
     poll(watched, 2, (int)ceil(fmax(seconds, 0) * 1e3));
-    if (!watched[0].revents) return PROCESS_BUSY;
+    if (!watched[0].revents) return false;
     *reply = process_receive(child->socket);
-    if (*reply) return PROCESS_REPLIED;
-    *reply = inquest(child);
-    return PROCESS_DIED;
+    if (!*reply) *reply = inquest(child);
+    return true;
 }

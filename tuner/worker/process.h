@@ -16,14 +16,12 @@ typedef struct {
     int socket, log;
 } worker_process;
 
-typedef enum { PROCESS_REPLIED, PROCESS_BUSY, PROCESS_DIED } process_outcome;
-
 /* Takes the request, and starts the process if there is none. False, with errno, if it cannot. */
 bool process_ask(worker_process *child, json_t *request);
 
-/* Waits at most `seconds`, or until the descriptor `alarm` can be read. If the process died it is
- * cleared away, and *reply is {"status": "crash", "reason"}. */
-process_outcome process_listen(worker_process *child, double seconds, int alarm, json_t **reply);
+/* Waits at most `seconds`, or until the descriptor `alarm` can be read. False if the process is
+ * still busy. If it died it is cleared away, and *reply is {"status": "crash", "reason"}. */
+bool process_listen(worker_process *child, double seconds, int alarm, json_t **reply);
 
 /* These also reach whatever the worker has started, such as a linker. */
 void process_signal(const worker_process *child, int signal_number);
@@ -32,5 +30,34 @@ void process_kill(worker_process *child);
 /* One message, on either side. Receiving blocks, and gives NULL at the end. */
 bool process_send(int socket, const json_t *message);
 json_t *process_receive(int socket);
+
+/* ---- The worker's side -------------------------------------------------- */
+
+/* The process that runs kernels for the tuner, so that one which crashes or hangs costs only
+ * itself.
+ *
+ *   {"do": "load", "device", "call", "seed"}    makes the arrays for the next four
+ *   {"do": "solve"}                             works out their right results
+ *   {"do": "verify", "algorithm"}               compiles, runs and compares
+ *   {"do": "time", "algorithm" or else a copy}  takes one sample
+ *   {"do": "read"}                              takes one of a read of as many bytes
+ *   {"do": "compile", "device", "call", "seed", "algorithm"}  only fills the kernel caches
+ *
+ * A reply is {"status": "ok"}, with "seconds" for a sample, or another status and a "reason". */
+
+/* Answers until the tuner goes away. False if no tuner started this process. */
+bool serve_tuner(void);
+
+/* The worker's side of aktune check, where a kernel that crashes or hangs costs only its case.
+ *
+ *   {"do": "check", "device", "algorithm" if only one, "large", "seed"}
+ *       Before each case the worker sends {"begin": name, "algorithm"}, and is answered {"run"}.
+ *       After it comes {"name", "algorithm", "status", "detail"}, which is answered {}.
+ *   {"do": "examine", "device", "type", "body", "neutral" if there is one, "seed"}
+ *       The reply has "findings": which laws held, and counterexamples to the others. */
+
+/* These return the last reply, whose "status" is "ok", or "error" with a "reason". */
+json_t *check_serve_cases(json_t *request);
+json_t *check_serve_algebra(json_t *request);
 
 #endif

@@ -1,6 +1,4 @@
 /* Answers the tuner's requests. */
-#include "serve.h"
-
 #include "candidate.h"
 #include "cli/console.h"
 #include "measure.h"
@@ -21,9 +19,9 @@
 #include <unistd.h>
 
 enum { MOST_PLANS = 32, LONGEST_REASON = 4000, LARGEST_REHEARSAL = 1 << 28 };
-enum {
-    LONGEST_SERIAL_CLASS = 18
-}; /* Far from the seconds after which a display's watchdog ends a kernel. */
+
+/* Far from the seconds after which a display's watchdog ends a kernel. */
+enum { LONGEST_SERIAL_CLASS = 18 };
 
 typedef struct {
     char algorithm[SPACE_TEXT_SIZE];
@@ -123,7 +121,7 @@ static json_t *take_up(worker_state *worker, json_t *request) {
     owned_call shorter;
     if (!workload_parse(note, worker->device, &worker->parsed) ||
         !workload_parse(note, worker->device, &shorter))
-        return failure("error", workload_error());
+        return failure("error", tunedb_error());
     worker->copier = (measure_copier){worker->device, workload_bytes(&worker->parsed), .way = 0};
     worker->reader = (measure_copier){worker->device, worker->copier.bytes, .only_reads = true};
     char key[64];
@@ -151,12 +149,17 @@ static ak_status plan_as(const worker_state *worker, const char *algorithm, uint
     return ak_plan_create(call->operation, call->dst, call->src, call->op, &options, plan);
 }
 
-static json_t *judge_as(worker_state *worker, test_case *subject, const char *algorithm,
+/* Runs the ragged test case with one algorithm, and the whole with another. */
+static json_t *judge_as(worker_state *worker, const char *for_ragged, const char *for_whole,
                         uint32_t more_axes) {
-    ak_plan *plan = NULL;
-    ak_status status = subject ? plan_as(worker, algorithm, more_axes, &plan) : AK_OK;
-    json_t *reply = status ? library_failure(status) : judge(subject, plan);
-    ak_plan_destroy(plan);
+    json_t *reply = NULL;
+    for (int is_whole = !worker->ragged; !reply && is_whole < 2; is_whole++) {
+        ak_plan *plan = NULL;
+        ak_status status = plan_as(worker, is_whole ? for_whole : for_ragged, more_axes, &plan);
+        reply = status ? library_failure(status)
+                       : judge(is_whole ? worker->whole : worker->ragged, plan);
+        ak_plan_destroy(plan);
+    }
     return reply;
 }
 
@@ -164,14 +167,10 @@ static json_t *expect_serial(worker_state *worker, const tuner_operation *operat
     const call_arguments *call = &worker->parsed.call;
     uint32_t axes =
         call->options->axis_mask ? 0 : AK_AXIS(call->src->rank ? call->src->rank : 1) - 1;
-    json_t *facts = NULL;
-    bool is_too_long = worker->parsed.key.length_class > LONGEST_SERIAL_CLASS &&
-                       !workbench_facts(worker->device, &facts) &&
-                       !strcmp(member_text(facts, "kind"), "gpu");
-    json_decref(facts);
-    json_t *reply = judge_as(worker, worker->ragged, operation->serial_algorithm, axes);
-    const char *algorithm = is_too_long ? operation->serial_on_gpus : operation->serial_algorithm;
-    return reply ? reply : judge_as(worker, worker->whole, algorithm, axes);
+    bool is_too_long =
+        worker->parsed.key.length_class > LONGEST_SERIAL_CLASS && workbench_is_gpu(worker->device);
+    const char *serial = operation->serial_algorithm;
+    return judge_as(worker, serial, is_too_long ? operation->serial_on_gpus : serial, axes);
 }
 
 /* Source text has no oracle in C, so its first result is taken for the right one. It comes from the
@@ -184,11 +183,9 @@ static json_t *set_expectation(worker_state *worker) {
     json_t *variants = NULL;
     ak_status status = workbench_variants(&worker->parsed.call, &variants);
     for (size_t k = 0; k < json_array_size(variants); k++)
-        if (json_is_true(json_object_get(json_array_get(variants, k), "fallback")))
+        if (member_flag(json_array_get(variants, k), "fallback"))
             algorithm = member_text(json_array_get(variants, k), "default");
-    json_t *reply =
-        status ? library_failure(status) : judge_as(worker, worker->ragged, algorithm, 0);
-    if (!reply) reply = judge_as(worker, worker->whole, algorithm, 0);
+    json_t *reply = status ? library_failure(status) : judge_as(worker, algorithm, algorithm, 0);
     json_decref(variants);
     return reply;
 }
@@ -244,7 +241,7 @@ static ak_status hold(worker_state *worker, const char *algorithm, held_plan **f
 static json_t *judge_float_rules(test_case *subject, const ak_plan *plan, ak_device *device) {
     test_case_verdict verdict = float_rules_verify(subject, plan, float_rules_on(device));
     if (!verdict) return NULL;
-    json_t *reply = failure(verdict == TEST_CASE_WRONG ? "wrong" : "error", float_rules_error());
+    json_t *reply = failure(verdict == TEST_CASE_WRONG ? "wrong" : "error", test_case_error());
     json_object_set_new(reply, "is_harmless", json_boolean(verdict == TEST_CASE_WRONG));
     return reply;
 }

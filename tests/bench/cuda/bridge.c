@@ -20,7 +20,7 @@ const char *bridge_open(const char *call, ak_device *device, bridge_case **resul
     if (!self) return "out of memory";
     self->note = json_loads(call, 0, NULL);
     self->copier = (measure_copier){.device = device, .knows_way = true};
-    return workload_parse(self->note, device, &self->parsed) ? NULL : workload_error();
+    return workload_parse(self->note, device, &self->parsed) ? NULL : tunedb_error();
 }
 
 void bridge_close(bridge_case *self) {
