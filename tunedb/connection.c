@@ -101,17 +101,14 @@ static bool migrate(tunedb *database, int format) {
     return true;
 }
 
-static int note_damage(void *damaged, int count, char **values, char **names) {
-    (void)names;
-    *(bool *)damaged |= count != 1 || !values[0] || strcmp(values[0], "ok") != 0;
-    return 0;
-}
-
 static bool check_pages(tunedb *database) {
-    bool damaged = false;
-    if (sqlite3_exec(database->sqlite, "PRAGMA quick_check(1)", note_damage, &damaged, NULL))
+    char **cells; /* The heading, and then the findings. */
+    int rows;
+    if (sqlite3_get_table(database->sqlite, "PRAGMA quick_check(1)", &cells, &rows, NULL, NULL))
         return tunedb_fail_in_sqlite(database);
-    return !damaged || tunedb_fail("%s is damaged or cut off", database->name);
+    bool is_whole = rows == 1 && cells[1] && !strcmp(cells[1], "ok");
+    sqlite3_free_table(cells);
+    return is_whole || tunedb_fail("%s is damaged or cut off", database->name);
 }
 
 static bool make_folders(const char *path) {

@@ -104,11 +104,6 @@ static json_t *query_shipped(const tunedb_device *device, const tunedb_problem *
     return rows;
 }
 
-static const char *text_of(json_t *row, const char *key) {
-    const char *text = json_string_value(json_object_get(row, key));
-    return text ? text : "";
-}
-
 static int integer_of(json_t *row, const char *key) {
     return (int)json_integer_value(json_object_get(row, key));
 }
@@ -117,13 +112,13 @@ static tunedb_problem problem_of(json_t *row) {
     tunedb_problem problem = {.width = integer_of(row, "width"),
                               .length_class = integer_of(row, "length_class"),
                               .slices_class = integer_of(row, "slices_class")};
-    snprintf(problem.operation, sizeof problem.operation, "%s", text_of(row, "operation"));
-    snprintf(problem.src, sizeof problem.src, "%s", text_of(row, "src"));
-    snprintf(problem.acc, sizeof problem.acc, "%s", text_of(row, "acc"));
-    snprintf(problem.dst, sizeof problem.dst, "%s", text_of(row, "dst"));
-    snprintf(problem.op, sizeof problem.op, "%s", text_of(row, "op"));
-    snprintf(problem.layout, sizeof problem.layout, "%s", text_of(row, "layout"));
-    const char *features = text_of(row, "features"), *end = strchrnul(features, ';');
+    snprintf(problem.operation, sizeof problem.operation, "%s", member_text(row, "operation"));
+    snprintf(problem.src, sizeof problem.src, "%s", member_text(row, "src"));
+    snprintf(problem.acc, sizeof problem.acc, "%s", member_text(row, "acc"));
+    snprintf(problem.dst, sizeof problem.dst, "%s", member_text(row, "dst"));
+    snprintf(problem.op, sizeof problem.op, "%s", member_text(row, "op"));
+    snprintf(problem.layout, sizeof problem.layout, "%s", member_text(row, "layout"));
+    const char *features = member_text(row, "features"), *end = strchrnul(features, ';');
     snprintf(problem.features, sizeof problem.features, "%.*s", (int)(end - features), features);
     snprintf(problem.form, sizeof problem.form, "%s", *end ? end + 1 : "");
     return problem;
@@ -131,7 +126,7 @@ static tunedb_problem problem_of(json_t *row) {
 
 /* From text such as 0.3.0. */
 static int version_of(json_t *row) {
-    const char *text = text_of(row, "version");
+    const char *text = member_text(row, "version");
     int version = 0;
     for (int part = 0; part < 3; part++) {
         char *end;
@@ -149,12 +144,10 @@ static bool offer(json_t *rows, tunedb_step exact, tunedb_step near, tunedb_visi
     bool stopped = false;
     for (size_t k = 0; !stopped && k < json_array_size(rows); k++) {
         json_t *row = json_array_get(rows, k);
-        tunedb_choice choice = {integer_of(row, "exact") ? exact : near,
-                                problem_of(row),
-                                text_of(row, "algorithm"),
-                                text_of(row, "variant_hash"),
-                                integer_of(row, "is_default"),
-                                version_of(row)};
+        tunedb_choice choice = {
+            integer_of(row, "exact") ? exact : near, problem_of(row),
+            member_text(row, "algorithm"),           member_text(row, "variant_hash"),
+            integer_of(row, "is_default"),           version_of(row)};
         stopped = visit(context, &choice);
     }
     json_decref(rows);

@@ -2,8 +2,6 @@
 #include "handle.h"
 
 #include <ctype.h>
-#include <jansson.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -149,7 +149,7 @@ static bool begin_runs(tuning_schedule *schedule, tuning_session *session) {
         tunedb_device identity = workbench_identity(device->handle);
         if (!tunedb_begin_run(session->database, &identity, version, &device->run))
             return session_break(session, tunedb_error());
-        progress_say(&session->progress, "Tuning %s (%s)", device->id, identity.name);
+        session_say(session, "Tuning %s (%s)", device->id, identity.name);
     }
     return true;
 }
@@ -161,9 +161,9 @@ static void review_old_choices(tuning_schedule *schedule, tuning_session *sessio
         count += task_visits_left(task) > 0;
     }
     if (count)
-        progress_say(&session->progress,
-                     "First confirming or dropping the choices that an earlier version stored: %d",
-                     count);
+        session_say(session,
+                    "First confirming or dropping the choices that an earlier version stored: %d",
+                    count);
     settle(schedule, session);
 }
 

@@ -1,7 +1,6 @@
 /* Asks the templates about one candidate. */
 #include "candidate.h"
 
-#include "member.h"
 #include "search/space.h"
 
 json_t *candidate_describe(const call_arguments *call, const char *algorithm,

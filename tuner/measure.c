@@ -103,13 +103,10 @@ static ak_status fill_source(const measure_copier *copier) {
     for (uint32_t k = 0; k < PIECE; k++) noise[k] = (unsigned char)(k * k * 2654435761U >> 24 | 1);
     ak_status status = AK_OK;
     int64_t size = (int64_t)source_size(copier);
-    for (int64_t done = 0; !status && done < size; done += PIECE) {
-        int64_t length = size - done < PIECE ? size - done : PIECE;
-        ak_array from = ak_vector(NULL, AK_U8, noise, length);
-        ak_array to = ak_vector(copier->device, AK_U8, copier->from, length);
-        to.offset = done;
-        status = ak_copy(&to, &from);
-    }
+    ak_array source = ak_vector(copier->device, AK_U8, copier->from, size);
+    for (int64_t done = 0; !status && done < size; done += PIECE)
+        status = test_case_transfer(&source, done, size - done < PIECE ? size - done : PIECE, noise,
+                                    true);
     free(noise);
     return status;
 }

@@ -2,8 +2,7 @@
 #include "schedule.h"
 
 #include "cli/console.h"
-#include "member.h"
-#include "operations/table.h"
+#include "operations/operation.h"
 #include "verdict.h"
 
 #include <math.h>
@@ -102,7 +101,7 @@ static bool is_minor(const tuning_schedule *schedule, const task_device *device)
 static tuning_task *find_task(tuning_schedule *schedule, task_device *device, json_t *note,
                               const owned_call *parsed) {
     FOR_EACH_TASK(task, schedule)
-    if (task->device == device && same_key(&task->key, &parsed->key)) return task;
+        if (task->device == device && same_key(&task->key, &parsed->key)) return task;
     tuning_task *tasks =
         realloc(schedule->tasks, (size_t)(schedule->task_count + 1) * sizeof *tasks);
     if (tasks) schedule->tasks = tasks;

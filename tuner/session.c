@@ -1,4 +1,4 @@
-/* Keeps the time, hears Ctrl-C, and waits for workers. */
+/* Keeps the time, shows progress, hears Ctrl-C, and waits for workers. */
 #include "session.h"
 
 #include "cli/console.h"
@@ -8,13 +8,61 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 /* Work in hand may run this far past the budget before it is cut off. */
 static const double GRACE = 0.04;
 static const double LONGEST_BUSY_SECONDS = 60, TICK_SECONDS = 0.05;
+
+/* ---- Progress ----------------------------------------------------------- */
+
+enum { BAR_WIDTH = 16 };
+static const char *const ERASE_LINE = "\r\033[K";
+
+static int terminal_width(void) {
+    struct winsize size;
+    return !ioctl(STDERR_FILENO, TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : 80;
+}
+
+/* Cheap, since it draws a few times a second at most. */
+static void draw(tuning_session *session) {
+    progress_bar *bar = &session->progress;
+    double elapsed = measure_now() - session->started, budget = session->settings.budget;
+    if ((bar->drawn && elapsed - bar->drawn_at < 0.2) || !console_is_terminal(stderr)) return;
+    double fraction = isfinite(budget) ? fmin(1, elapsed / budget) : bar->fraction;
+    double left = isfinite(budget) ? budget - elapsed : elapsed / fraction - elapsed;
+    char time_left[32] = "?:??", line[2048];
+    if (left < 1e7) {
+        int seconds = (int)ceil(fmax(left, 0));
+        snprintf(time_left, sizeof time_left, "%d:%02d", seconds / 60, seconds % 60);
+    }
+    int filled = (int)(fraction * BAR_WIDTH);
+    snprintf(line, sizeof line, "[%.*s%*s] %s left  %s  %s", filled, "################",
+             BAR_WIDTH - filled, "", time_left, bar->subject, bar->best);
+    fprintf(stderr, "%s%.*s", ERASE_LINE, terminal_width() - 1, line);
+    bar->drawn = true;
+    bar->drawn_at = elapsed;
+}
+
+static void progress_clear(progress_bar *bar) {
+    if (bar->drawn) fputs(ERASE_LINE, stderr);
+    bar->drawn = false;
+}
+
+void session_say(tuning_session *session, const char *format, ...) {
+    progress_clear(&session->progress);
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+}
+
+/* ---- The session -------------------------------------------------------- */
 
 static int count_compilers(void) {
     cpu_set_t allowed;
@@ -66,14 +114,10 @@ bool session_stayed_busy(const tuning_session *session) {
 bool session_was_busy(tuning_session *session) {
     bool was_busy = busy_judge(&session->meter) && !session->settings.allow_busy;
     if (was_busy && !session->discarded++)
-        progress_say(&session->progress,
-                     "Other work is using the processors; times taken meanwhile are discarded.");
+        session_say(session,
+                    "Other work is using the processors; times taken meanwhile are discarded.");
     if (!was_busy || session->busy_since <= 0) session->busy_since = was_busy ? measure_now() : 0;
     return was_busy;
-}
-
-static void draw(tuning_session *session) {
-    progress_draw(&session->progress, measure_now() - session->started, session->settings.budget);
 }
 
 void session_sleep_until(tuning_session *session, double time) {

@@ -7,9 +7,7 @@
 #include "tunedb.h"
 #include "worker/process.h"
 
-#include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
 
 /* ---- Whether other work takes the processors ---------------------------- */
 
@@ -28,25 +26,6 @@ void busy_stop(busy_meter *meter);
 
 /* Stops the meter, and judges the time that it has run since it was last asked. */
 bool busy_judge(busy_meter *meter);
-
-/* ---- Progress ----------------------------------------------------------- */
-
-/* A line on standard error that shows how far tuning has got. It is drawn on a terminal only. */
-
-/* Zero it; the owner keeps the first three up to date. */
-typedef struct {
-    double fraction; /* Of the work, for when there is no budget to go by. */
-    char subject[448], best[1100];
-    bool drawn;
-    double drawn_at;
-} progress_bar;
-
-/* Cheap, since it draws a few times a second at most. `budget` may be INFINITY. */
-void progress_draw(progress_bar *bar, double elapsed, double budget);
-void progress_clear(progress_bar *bar);
-
-/* Prints a line that stays, on a terminal or not. */
-void progress_say(progress_bar *bar, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* ---- The session -------------------------------------------------------- */
 
@@ -67,6 +46,14 @@ typedef struct {
     char kernel[128]; /* What it is working on; empty if it is idle. */
     double since;
 } session_compiler;
+
+/* A line on standard error that shows how far tuning has got. It is drawn on a terminal only. */
+typedef struct {
+    double fraction; /* Of the work, for when there is no budget to go by. */
+    char subject[448], best[1100];
+    bool drawn;
+    double drawn_at;
+} progress_bar;
 
 typedef struct {
     session_settings settings;
@@ -107,6 +94,10 @@ bool session_was_busy(tuning_session *session);
 
 /* Returns at that time of the clock, or when the session is over. */
 void session_sleep_until(tuning_session *session, double time);
+
+/* Prints a line that stays, on a terminal or not. */
+void session_say(tuning_session *session, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 
 /* Reports a failure that ends the sitting. Returns false. */
 bool session_break(tuning_session *session, const char *reason);

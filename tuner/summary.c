@@ -2,8 +2,7 @@
 #include "summary.h"
 
 #include "cli/console.h"
-#include "member.h"
-#include "operations/table.h"
+#include "operations/operation.h"
 #include "verdict.h"
 
 #include <math.h>

@@ -3,7 +3,6 @@
 #include "task.h"
 
 #include "candidate.h"
-#include "member.h"
 #include "summary.h"
 #include "verdict.h"
 
@@ -24,8 +23,7 @@ typedef struct task_work {
 } task_work;
 
 static bool give_up(tuning_session *session, tuning_task *task, const char *reason) {
-    progress_say(&session->progress, "%s %s cannot be tuned: %s", task->device->id, task->label,
-                 reason);
+    session_say(session, "%s %s cannot be tuned: %s", task->device->id, task->label, reason);
     task->finished = true;
     return false;
 }

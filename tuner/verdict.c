@@ -2,7 +2,6 @@
  * other variants' best settings, for calls that name those. */
 #include "verdict.h"
 
-#include "member.h"
 #include "summary.h"
 
 /* Nothing confirms the best settings of a variant that lost, so they need a clear lead. */
@@ -159,9 +158,9 @@ static void announce(const client_state *client, json_t *tuning) {
         snprintf(outcome, sizeof outcome, "%.2fx the default",
                  member_number(tuning, "default_seconds") / seconds);
     if (seconds > 0)
-        progress_say(&client->session->progress, "%s %s: %.1f GB/s, %s, after %.0f s",
-                     task->device->id, task->label, (double)task->bytes / seconds / 1e9, outcome,
-                     measure_now() - client->session->started);
+        session_say(client->session, "%s %s: %.1f GB/s, %s, after %.0f s", task->device->id,
+                    task->label, (double)task->bytes / seconds / 1e9, outcome,
+                    measure_now() - client->session->started);
 }
 
 void verdict_store(client_state *client, const confirmation *trial, json_t *history,

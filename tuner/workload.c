@@ -1,7 +1,7 @@
 /* Reads the notes that core/workload/to_json.c writes. */
 #include "workload.h"
 
-#include "operations/table.h"
+#include "operations/operation.h"
 
 #include <stdarg.h>
 #include <stdio.h>

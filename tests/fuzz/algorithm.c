@@ -3,7 +3,6 @@
  * far longer than parsing. */
 #include "codegen.h"
 #include "fuzz.h"
-#include "member.h"
 #include "operations/table.h"
 #include "plan/choose.h"
 #include "workbench.h"

@@ -1,6 +1,6 @@
 /* Which arrays a timed call is given, on the host and on the simulated GPU. */
 #include "measure.h"
-#include "member.h"
+#include "tunedb.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /* Describes this thread's latest failure in the database, or in reading a document. */
 const char *tunedb_error(void);
@@ -126,5 +127,32 @@ bool tunedb_unpack(json_t *value, const char *format, ...);
 
 /* A JSON string of text from anywhere. If it is not UTF-8, its bytes beyond ASCII become '?'. */
 json_t *tunedb_text(const char *text);
+
+/* ---- Members of rows and documents: a missing one is as good as empty --- */
+
+static inline const char *member_text(const json_t *object, const char *key) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static inline double member_number(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+static inline bool member_is(const json_t *object, const char *key, const char *text) {
+    return !strcmp(member_text(object, key), text);
+}
+
+static inline bool member_flag(const json_t *object, const char *key) {
+    return json_is_true(json_object_get(object, key));
+}
+
+/* Whether the member, an array of strings, has this one. */
+static inline bool member_lists(const json_t *object, const char *key, const char *word) {
+    const json_t *list = json_object_get(object, key);
+    for (size_t k = 0; k < json_array_size(list); k++)
+        if (!strcmp(json_string_value(json_array_get(list, k)), word)) return true;
+    return false;
+}
 
 #endif

@@ -2,7 +2,6 @@
  * of an n x 2 array applies it to n pairs, whatever its algebra. */
 #include "check.h"
 #include "cli/parse.h"
-#include "member.h"
 #include "verify/element.h"
 #include "verify/oracle.h"
 #include "worker/process.h"

@@ -2,8 +2,7 @@
  * once, for its greatest length, and runs that plan at lengths around its tile. */
 #include "candidate.h"
 #include "check.h"
-#include "member.h"
-#include "operations/table.h"
+#include "operations/operation.h"
 #include "search/space.h"
 #include "verify/float_rules.h"
 #include "verify/grid.h"
@@ -32,7 +31,7 @@ static void add_features(const check_case *c, owned_call *made) {
     if (c->features & WITH_CARRIES)
         options->carry_in = options->carry_out =
             owned_call_array(made, OPERAND_PER_SLICE, made->dst.type);
-    if (c->features & WITH_INDICES) owned_call_add_indices(made, AK_I32);
+    if (c->features & WITH_INDICES) owned_call_add_shaped(made, OPERAND_INDICES, AK_I32);
     if (c->features & WITH_COLUMNS) {
         owned_call_add_column(made, AK_F64);
         owned_call_add_column(made, AK_U8);

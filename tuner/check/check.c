@@ -2,7 +2,6 @@
 #include "check.h"
 
 #include "cli/console.h"
-#include "member.h"
 #include "worker/process.h"
 
 #include <unistd.h>

@@ -1,6 +1,7 @@
 /* A scan of 2^32 + 1 bytes, in place and never whole in host memory: zeros between two ones. An
  * index that wraps at 32 bits reads or writes the first element in place of the last. */
 #include "check.h"
+#include "verify/test_case.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -15,13 +16,6 @@ typedef struct {
     uint8_t *piece;
 } buffers;
 
-static ak_status transfer(const buffers *b, int64_t at, int64_t size, bool upload) {
-    ak_array here = ak_vector(NULL, AK_U8, b->piece, size);
-    ak_array there = ak_vector(b->array.device, AK_U8, b->array.data, size);
-    there.offset = at;
-    return upload ? ak_copy(&there, &here) : ak_copy(&here, &there);
-}
-
 /* The last piece is the last element alone. */
 static int64_t size_at(int64_t at) {
     return at == length - 1 ? 1 : PIECE;
@@ -32,7 +26,7 @@ static ak_status fill(const buffers *b) {
     ak_status status = AK_OK;
     for (int64_t at = 0; !status && at < length; at += PIECE) {
         b->piece[0] = at == 0 || at == length - 1;
-        status = transfer(b, at, size_at(at), true);
+        status = test_case_transfer(&b->array, at, size_at(at), b->piece, true);
     }
     return status;
 }
@@ -41,7 +35,7 @@ static ak_status fill(const buffers *b) {
 static ak_status inspect(const buffers *b, int64_t *wrong) {
     ak_status status = AK_OK;
     for (int64_t at = 0; !status && *wrong < 0 && at < length; at += PIECE) {
-        status = transfer(b, at, size_at(at), false);
+        status = test_case_transfer(&b->array, at, size_at(at), b->piece, false);
         if (b->piece[0] != (at == length - 1 ? 2 : 1) ||
             memcmp(b->piece, b->piece + 1, (size_t)size_at(at) - 1) != 0)
             *wrong = at;

@@ -1,7 +1,6 @@
 /* aktune check: conformance of a device or a variant, or the algebra of a custom operator. */
 #include "check/check.h"
 #include "command.h"
-#include "member.h"
 #include "parse.h"
 #include "worker/process.h"
 

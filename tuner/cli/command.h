@@ -4,7 +4,6 @@
 
 #include "console.h"
 #include "problem.h"
-#include "workbench.h"
 
 typedef struct {
     const char *name;

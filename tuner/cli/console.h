@@ -30,7 +30,6 @@ char *console_printable(char *text);
 
 /* Whether progress may be drawn, and colour used, on this stream. */
 bool console_is_terminal(FILE *stream);
-bool console_has_colour(FILE *stream);
 
 /* ---- Text in aligned columns, for people -------------------------------- */
 

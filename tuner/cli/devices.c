@@ -1,6 +1,5 @@
 /* aktune devices: the devices, their limits, and whether each is tuned. */
 #include "command.h"
-#include "member.h"
 
 static bool is_tuned(ak_device *device, json_t *export) {
     json_t *devices = json_object_get(export, "devices");

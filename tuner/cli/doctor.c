@@ -1,6 +1,5 @@
 /* aktune doctor: what was found, and for what is missing, why and the remedy. */
 #include "command.h"
-#include "member.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -10,14 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct {
-    json_t *findings;
-    bool out_of_memory;
-} examination;
+static json_t *findings; /* NULL once memory has run out. */
 
 /* `status` is "ok", "missing" or "broken". */
-__attribute__((format(printf, 4, 5))) static void
-note(examination *exam, const char *part, const char *status, const char *format, ...) {
+__attribute__((format(printf, 3, 4))) static void note(const char *part, const char *status,
+                                                       const char *format, ...) {
     char text[2 * PATH_MAX];
     va_list values;
     va_start(values, format);
@@ -25,7 +21,7 @@ note(examination *exam, const char *part, const char *status, const char *format
     va_end(values);
     json_t *finding =
         json_pack("{ss ss so}", "part", part, "status", status, "finding", tunedb_text(text));
-    if (json_array_append_new(exam->findings, finding)) exam->out_of_memory = true;
+    if (json_array_append_new(findings, finding)) findings = NULL;
 }
 
 static const char *setting(const char *variable) {
@@ -46,29 +42,29 @@ static bool can_write_in(const char *folder) {
     return S_ISDIR(facts.st_mode) && access(nearest, W_OK | X_OK) == 0;
 }
 
-static bool examine_part(examination *exam, const char *part, const char *title) {
+static bool examine_part(const char *part, const char *title) {
     const char *finding;
     bool found = workbench_probe(part, &finding);
-    note(exam, part, found ? "ok" : "missing", "%s: %s", title, finding);
+    note(part, found ? "ok" : "missing", "%s: %s", title, finding);
     return found;
 }
 
-static void examine_devices(examination *exam) {
+static void examine_devices(void) {
     const char *id;
     for (int k = 0; (id = ak_device_list(k)); k++) {
         ak_device *device;
         if (ak_device_open(id, &device)) {
-            note(exam, id, "broken", "%s", ak_error());
+            note(id, "broken", "%s", ak_error());
             continue;
         }
         const char *driver = ak_device_get(device, "driver");
-        note(exam, id, "ok", "%s, driver %s", ak_device_get(device, "name"), driver);
+        note(id, "ok", "%s, driver %s", ak_device_get(device, "name"), driver);
         ak_device_close(device);
     }
 }
 
 /* PoCL hides its device if it cannot write a cache, and aborts if it cannot run a linker. */
-static void examine_pocl(examination *exam, bool has_opencl) {
+static void examine_pocl(bool has_opencl) {
     const char *folder = setting("POCL_CACHE_DIR");
     char cache[PATH_MAX];
     if (!folder) folder = setting("XDG_CACHE_HOME");
@@ -77,48 +73,47 @@ static void examine_pocl(examination *exam, bool has_opencl) {
         folder = cache;
     }
     if (!has_opencl && folder && !can_write_in(folder))
-        note(exam, "pocl", "broken",
+        note("pocl", "broken",
              "PoCL shows no device when it cannot write in %s (%s); set POCL_CACHE_DIR to a "
              "folder of yours",
              folder, strerror(errno));
     if (has_opencl && !workbench_is_on_path("ld"))
-        note(exam, "pocl", "missing",
-             "there is no ld on PATH, and PoCL needs one; install binutils");
+        note("pocl", "missing", "there is no ld on PATH, and PoCL needs one; install binutils");
 }
 
-static void examine_source_text(examination *exam) {
+static void examine_source_text(void) {
     ak_array array = ak_vector(NULL, AK_I32, NULL, 1);
     ak_plan *plan;
     if (ak_plan_create(AK_SCAN, &array, &array, AK_ADD, AK_WITH(.map = "x"), &plan)) {
-        note(exam, "text", "missing", "source text on host arrays: %s", ak_error());
+        note("text", "missing", "source text on host arrays: %s", ak_error());
         return;
     }
     const char *runs = strstr(ak_plan_get(plan, "why"), "It runs ") + strlen("It ");
-    note(exam, "text", "ok", "source text on host arrays %.*s", (int)strcspn(runs, "\n"), runs);
+    note("text", "ok", "source text on host arrays %.*s", (int)strcspn(runs, "\n"), runs);
     ak_plan_destroy(plan);
 }
 
-static void examine_cache(examination *exam) {
+static void examine_cache(void) {
     const char *folder = ak_device_get(NULL, "cache");
     if (!folder || !*folder)
-        note(exam, "cache", "missing",
+        note("cache", "missing",
              "none, so every process compiles its kernels; set AK_CACHE to a folder, or set HOME");
     else if (workbench_cache_is_shared(folder))
-        note(exam, "cache", "broken",
+        note("cache", "broken",
              "another user can write in %s, so kernels for the CPU are not kept there; use chmod "
              "go-w, or set AK_CACHE to a folder of yours",
              folder);
     else if (can_write_in(folder))
-        note(exam, "cache", "ok", "%s", folder);
+        note("cache", "ok", "%s", folder);
     else
-        note(exam, "cache", "broken", "cannot write in %s (%s); set AK_CACHE to another folder",
-             folder, strerror(errno));
+        note("cache", "broken", "cannot write in %s (%s); set AK_CACHE to another folder", folder,
+             strerror(errno));
 }
 
-static void examine_database(examination *exam) {
+static void examine_database(void) {
     const char *path = stored_path();
     if (!*path) {
-        note(exam, "database", "missing",
+        note("database", "missing",
              "none, so Auto takes defaults; set AK_TUNEDB to a file, or set HOME");
         return;
     }
@@ -128,53 +123,50 @@ static void examine_database(examination *exam) {
     for (size_t k = 0; k < json_array_size(devices); k++)
         problems += json_array_size(json_object_get(json_array_get(devices, k), "problems"));
     if (!export)
-        note(exam, "database", "broken", "%s", tunedb_error());
+        note("database", "broken", "%s", tunedb_error());
     else if (problems)
-        note(exam, "database", "ok", "%s: %zu tuned problems", path, problems);
+        note("database", "ok", "%s: %zu tuned problems", path, problems);
     else
-        note(exam, "database", "missing", "%s holds no tuning yet; run aktune", path);
+        note("database", "missing", "%s holds no tuning yet; run aktune", path);
     json_decref(export);
 }
 
-static void examine_variants(examination *exam) {
+static void examine_variants(void) {
     const char *folder = setting("AK_VARIANTS");
     if (!folder) return;
     ak_array array = ak_vector(NULL, AK_I32, NULL, 1);
     call_arguments call = {AK_SCAN, &array, &array, AK_ADD, NULL};
     json_t *variants = NULL;
     if (ak_device_set(NULL, "variants", folder) || workbench_variants(&call, &variants))
-        note(exam, "variants", "broken", "%s", ak_error());
+        note("variants", "broken", "%s", ak_error());
     else
-        note(exam, "variants", "ok", "%s", folder);
+        note("variants", "ok", "%s", folder);
     json_decref(variants);
 }
 
 static int run(const cli_arguments *arguments) {
-    examination exam = {.findings = json_array()};
-    bool has_opencl = examine_part(&exam, "opencl", "OpenCL ICD loader and platforms");
-    examine_pocl(&exam, has_opencl);
-    examine_part(&exam, "cc", "C compiler");
-    examine_source_text(&exam);
-    examine_part(&exam, "cuda", "CUDA driver");
-    examine_part(&exam, "nvrtc", "NVRTC");
-    examine_devices(&exam);
-    examine_cache(&exam);
-    examine_database(&exam);
-    examine_variants(&exam);
-    if (exam.out_of_memory) {
-        json_decref(exam.findings);
-        return console_fail("out of memory");
-    }
-    if (arguments->option[OPTION_JSON]) return console_print_json(exam.findings);
+    findings = json_array();
+    bool has_opencl = examine_part("opencl", "OpenCL ICD loader and platforms");
+    examine_pocl(has_opencl);
+    examine_part("cc", "C compiler");
+    examine_source_text();
+    examine_part("cuda", "CUDA driver");
+    examine_part("nvrtc", "NVRTC");
+    examine_devices();
+    examine_cache();
+    examine_database();
+    examine_variants();
+    if (!findings) return console_fail("out of memory");
+    if (arguments->option[OPTION_JSON]) return console_print_json(findings);
 
     text_table table = {0};
     table_row(&table, "part\tstatus\tfinding");
-    for (size_t k = 0; k < json_array_size(exam.findings); k++) {
-        const json_t *finding = json_array_get(exam.findings, k);
+    for (size_t k = 0; k < json_array_size(findings); k++) {
+        const json_t *finding = json_array_get(findings, k);
         table_row(&table, "%s\t%s\t%s", member_text(finding, "part"),
                   member_text(finding, "status"), member_text(finding, "finding"));
     }
-    json_decref(exam.findings);
+    json_decref(findings);
     return table_print(&table);
 }
 

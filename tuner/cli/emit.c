@@ -1,6 +1,5 @@
 /* aktune emit: the kernels that a problem would run, as source text. */
 #include "command.h"
-#include "member.h"
 
 #include <stdlib.h>
 

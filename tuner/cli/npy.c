@@ -6,9 +6,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
 static const char magic[] = "\x93NUMPY";
@@ -30,7 +28,7 @@ static const char *const codes[] = {
 static const char native_order = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? '<' : '>';
 static const char damaged[] = "has a damaged header";
 
-enum { WORD_SIZE = 32, HEADER_TEXT_SIZE = 256 };
+enum { WORD_SIZE = 32 };
 
 /* Moves past the token, and any space before it, if it comes next. */
 static bool take(const char **cursor, const char *token) {
@@ -118,7 +116,7 @@ const char *npy_header_parse(const char *text, npy_header *header) {
     return seen == (1U << FIELD_COUNT) - 1 && !*text ? NULL : damaged;
 }
 
-static void format_header(const ak_array *array, char text[HEADER_TEXT_SIZE]) {
+void npy_header_format(const ak_array *array, char text[NPY_HEADER_TEXT_SIZE]) {
     text += sprintf(text, "{'descr': '%c%s', 'fortran_order': False, 'shape': (",
                     ak_type_size(array->type) == 1 ? '|' : native_order, codes[array->type]);
     for (int axis = 0; axis < array->rank; axis++)
@@ -214,8 +212,8 @@ bool npy_read(const char *path, ak_array *array) {
 
 bool npy_write(const char *path, const ak_array *array) {
     enum { PREAMBLE = MAGIC_SIZE + 4 };
-    char text[HEADER_TEXT_SIZE];
-    format_header(array, text);
+    char text[NPY_HEADER_TEXT_SIZE];
+    npy_header_format(array, text);
     int length = (PREAMBLE + (int)strlen(text) + ALIGNMENT) / ALIGNMENT * ALIGNMENT - PREAMBLE;
     outfile file;
     if (!outfile_open(&file, path)) return false;

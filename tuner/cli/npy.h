@@ -39,4 +39,7 @@ typedef struct {
 /* NULL, or what is wrong, as the end of a sentence about the file. */
 const char *npy_header_parse(const char *text, npy_header *header);
 
+enum { NPY_HEADER_TEXT_SIZE = 256 };
+void npy_header_format(const ak_array *array, char text[NPY_HEADER_TEXT_SIZE]);
+
 #endif

@@ -2,7 +2,7 @@
 #include "problem.h"
 
 #include "console.h"
-#include "operations/table.h"
+#include "operations/operation.h"
 #include "parse.h"
 #include "verify/grid.h"
 
@@ -137,7 +137,7 @@ int problem_describe(const cli_arguments *arguments, ak_device *device, ak_type 
         !read_segments(option[OPTION_SEGMENTS], problem))
         return EXIT_USAGE;
     operation->add_outputs(problem, out_type);
-    if (option[OPTION_INDICES]) owned_call_add_indices(problem, AK_I64);
+    if (option[OPTION_INDICES]) owned_call_add_shaped(problem, OPERAND_INDICES, AK_I64);
     if (!read_columns(option[OPTION_COLUMNS], problem)) return EXIT_USAGE;
 
     if (option[OPTION_IN_PLACE]) {

@@ -1,6 +1,5 @@
 /* Reads --workload for the commands that take it. */
 #include "console.h"
-#include "member.h"
 #include "problem.h"
 #include "workload.h"
 

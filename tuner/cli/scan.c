@@ -3,6 +3,7 @@
 #include "npy.h"
 #include "parse.h"
 #include "verify/grid.h"
+#include "verify/test_case.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -120,15 +121,6 @@ static int settle_output(cli_arguments *arguments, ak_type src) {
     return EXIT_DONE;
 }
 
-static ak_array bytes_of(const ak_array *array) {
-    return ak_vector(array->device, AK_U8, array->data, (int64_t)npy_bytes(array));
-}
-
-static ak_status copy_bytes(const ak_array *dst, const ak_array *src) {
-    ak_array to = bytes_of(dst), from = bytes_of(src);
-    return ak_copy(&to, &from);
-}
-
 /* Gives `there` the layout of a host array, and memory of its own unless it is on the host too. */
 static ak_status mirror(ak_device *device, const ak_array *here, bool is_input, ak_array *there) {
     *there = *here;
@@ -136,7 +128,9 @@ static ak_status mirror(ak_device *device, const ak_array *here, bool is_input, 
     there->device = device;
     there->data = NULL;
     ak_status status = ak_alloc(device, npy_bytes(here) + 1, &there->data);
-    return status || !is_input ? status : copy_bytes(there, here);
+    return status || !is_input
+               ? status
+               : test_case_transfer(there, 0, (int64_t)npy_bytes(here), here->data, true);
 }
 
 static int scan_on(ak_device *device, const scan_arrays arrays, owned_call *problem) {
@@ -148,7 +142,9 @@ static int scan_on(ak_device *device, const scan_arrays arrays, owned_call *prob
         failed = mirror(device, &arrays[k], k != DST, there[k]);
     if (!failed) failed = ak_scan(&problem->dst, &problem->src, problem->call.op, options);
     if (!failed) failed = ak_sync(device);
-    if (!failed && device) failed = copy_bytes(&arrays[DST], &problem->dst);
+    if (!failed && device)
+        failed = test_case_transfer(&problem->dst, 0, (int64_t)npy_bytes(&arrays[DST]),
+                                    arrays[DST].data, false);
     int status = failed ? console_fail_library() : EXIT_DONE;
     for (int k = 0; k < ARRAY_COUNT && device; k++) ak_free(device, there[k]->data);
     return status;

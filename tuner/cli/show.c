@@ -1,7 +1,6 @@
 /* aktune show: the stored choices, and which of them are stale. */
 #include "candidate.h"
 #include "command.h"
-#include "member.h"
 #include "summary.h"
 #include "verdict.h"
 

@@ -1,6 +1,5 @@
 /* Reads the tuning database whole. */
 #include "command.h"
-#include "member.h"
 
 const char *stored_path(void) {
     const char *path = ak_device_get(NULL, "tunedb");

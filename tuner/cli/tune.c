@@ -1,7 +1,6 @@
 /* aktune tune: measures devices and stores their best settings. */
 #include "candidate.h"
 #include "command.h"
-#include "member.h"
 #include "schedule.h"
 #include "summary.h"
 #include "worker/process.h"
@@ -159,16 +158,16 @@ static bool add_row(tunedb *database, const tuning_task *task, json_t *rows, jso
 
 static void tell_of_disturbances(tuning_session *session) {
     if (session->discarded)
-        progress_say(
-            &session->progress,
+        session_say(
+            session,
             "%s %d of the timings had to be discarded because the machine was busy. Tune again "
             "when it is quiet, or give --allow-busy.",
             session_stayed_busy(session) ? "Stopped early:" : "Note:", session->discarded);
     if (session->drifted)
-        progress_say(&session->progress,
-                     "Note: %d visits did not count because the speed of a plain copy had changed, "
-                     "as it does when a device is throttled or shared.",
-                     session->drifted);
+        session_say(session,
+                    "Note: %d visits did not count because the speed of a plain copy had changed, "
+                    "as it does when a device is throttled or shared.",
+                    session->drifted);
 }
 
 static int print_outcome(const cli_arguments *arguments, const tuning_schedule *schedule,
@@ -176,24 +175,25 @@ static int print_outcome(const cli_arguments *arguments, const tuning_schedule *
     json_t *rows = json_array(), *worked_on = json_array();
     int unfinished = 0;
     bool ok = true;
-    for (int device = 0; device < schedule->device_count; device++) FOR_EACH_TASK(task, schedule) {
+    for (int device = 0; device < schedule->device_count; device++)
+        FOR_EACH_TASK(task, schedule) {
             if (!ok || task->device != &schedule->devices[device]) continue;
             ok = add_row(session->database, task, rows, worked_on);
             unfinished += !task->finished || task_visits_left(task);
         }
     tell_of_disturbances(session);
     size_t tuned = json_array_size(rows);
-    progress_say(&session->progress, "%s after %.0f s: %zu of %d problems have a result in %s.%s",
-                 session->interrupted ? "Interrupted" : "Done", measure_now() - session->started,
-                 tuned, schedule->task_count, stored_path(),
-                 unfinished ? " Another run goes on from here." : "");
+    session_say(session, "%s after %.0f s: %zu of %d problems have a result in %s.%s",
+                session->interrupted ? "Interrupted" : "Done", measure_now() - session->started,
+                tuned, schedule->task_count, stored_path(),
+                unfinished ? " Another run goes on from here." : "");
     int status = !ok ? EXIT_FAILED
                  : arguments->option[OPTION_JSON]
                      ? console_print_json(json_incref(rows))
                      : summary_print(rows, arguments->algorithms, arguments->algorithm_count);
     char gains[SUMMARY_GAINS_SIZE];
     if (arguments->option[OPTION_JSON] && json_array_size(worked_on))
-        progress_say(&session->progress, "In this run: %s", summary_gains(worked_on, gains));
+        session_say(session, "In this run: %s", summary_gains(worked_on, gains));
     else if (json_array_size(worked_on))
         printf("\nIn this run: %s\n", summary_gains(worked_on, gains));
     json_decref(worked_on);

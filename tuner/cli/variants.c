@@ -1,6 +1,5 @@
 /* aktune variants: the algorithms, their parameters, and where each runs. */
 #include "command.h"
-#include "member.h"
 
 static void print_value(const char *before, const json_t *value) {
     if (json_is_string(value))

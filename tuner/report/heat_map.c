@@ -1,6 +1,5 @@
 /* Plots a variant's throughput over block_size and items_per_thread or, if it lacks those, over
  * its first parameters. A cell shows the best over all other settings. */
-#include "member.h"
 #include "report.h"
 #include "search/space.h"
 #include "summary.h"

@@ -1,5 +1,4 @@
 /* Lays out the report: for each device its figures, its winners and its failures. */
-#include "member.h"
 #include "report.h"
 #include "summary.h"
 

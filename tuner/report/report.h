@@ -2,8 +2,8 @@
 #ifndef AKTUNE_REPORT_H
 #define AKTUNE_REPORT_H
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "tunedb.h"
+
 #include <stdio.h>
 
 /* From an export with measurements. False without memory. */

@@ -1,5 +1,4 @@
 /* Plots throughput against length, beside that of the limit. */
-#include "member.h"
 #include "report.h"
 #include "summary.h"
 #include "verdict.h"

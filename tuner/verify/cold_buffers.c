@@ -1,5 +1,4 @@
 /* Makes the spare copies of a buffer, and hands them out. */
-#include "member.h"
 #include "test_case.h"
 #include "workbench.h"
 

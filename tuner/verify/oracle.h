@@ -3,11 +3,7 @@
 #ifndef AKTUNE_ORACLE_H
 #define AKTUNE_ORACLE_H
 
-#include "akscan.h"
-#include "operands.h"
 #include "workbench.h"
-
-#include <stdbool.h>
 
 /* True of calls with built-in types, operators and orders, or the affine operator, that have no
  * `map`, `store` or lazy input. */

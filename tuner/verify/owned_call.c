@@ -46,21 +46,17 @@ ak_array owned_call_array(const owned_call *self, operand_shape shape, ak_type t
     return ak_dense(src->device, type, NULL, rank, extents);
 }
 
-static void add_in_shape(owned_call *self, int role, ak_type type) {
+void owned_call_add_shaped(owned_call *self, int role, ak_type type) {
     operand_shape shape = workbench_shape(&self->call, role);
     *owned_call_add(self, role) = owned_call_array(self, shape ? shape : OPERAND_PER_ELEMENT, type);
 }
 
 void owned_call_add_dst(owned_call *self, ak_type type) {
-    add_in_shape(self, OPERAND_DST, type ? type : self->src.type);
-}
-
-void owned_call_add_indices(owned_call *self, ak_type type) {
-    add_in_shape(self, OPERAND_INDICES, type);
+    owned_call_add_shaped(self, OPERAND_DST, type ? type : self->src.type);
 }
 
 void owned_call_add_column(owned_call *self, ak_type type) {
     int index = (int)self->options.column_count;
-    add_in_shape(self, OPERAND_COLUMNS + index, type);
-    add_in_shape(self, OPERAND_COLUMNS_OUT + index, type);
+    owned_call_add_shaped(self, OPERAND_COLUMNS + index, type);
+    owned_call_add_shaped(self, OPERAND_COLUMNS_OUT + index, type);
 }

@@ -33,8 +33,8 @@ ak_array owned_call_array(const owned_call *self, operand_shape shape, ak_type t
 /* Adds a dst of the shape that the operation asks for; of src's type if `type` is AK_NONE. */
 void owned_call_add_dst(owned_call *self, ak_type type);
 
-/* The same for indices, and for one more column with its output. */
-void owned_call_add_indices(owned_call *self, ak_type type);
+/* The same for any operand, and for one more column with its output. */
+void owned_call_add_shaped(owned_call *self, int role, ak_type type);
 void owned_call_add_column(owned_call *self, ak_type type);
 
 #endif

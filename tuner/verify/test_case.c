@@ -3,7 +3,7 @@
 #include "test_case.h"
 
 #include "grid.h"
-#include "operations/table.h"
+#include "operations/operation.h"
 #include "oracle.h"
 
 #include <inttypes.h>
@@ -58,11 +58,16 @@ static int64_t least(int64_t a, int64_t b) {
 
 /* ---- Buffers ------------------------------------------------------------ */
 
-static bool transfer(const buffer *b, int64_t at, int64_t size, void *host, bool upload) {
+ak_status test_case_transfer(const ak_array *array, int64_t at, int64_t size, void *host,
+                             bool upload) {
     ak_array here = ak_vector(NULL, AK_U8, host, size);
-    ak_array there = ak_vector(b->view->device, AK_U8, b->view->data, size);
+    ak_array there = ak_vector(array->device, AK_U8, array->data, size);
     there.offset = at;
-    return succeeds(upload ? ak_copy(&there, &here) : ak_copy(&here, &there));
+    return upload ? ak_copy(&there, &here) : ak_copy(&here, &there);
+}
+
+static bool transfer(const buffer *b, int64_t at, int64_t size, void *host, bool upload) {
+    return succeeds(test_case_transfer(b->view, at, size, host, upload));
 }
 
 /* Allocates for the view, and points it there. */

@@ -3,7 +3,6 @@
 #ifndef AKTUNE_TEST_CASE_H
 #define AKTUNE_TEST_CASE_H
 
-#include "akscan.h"
 #include "owned_call.h"
 
 typedef struct test_case test_case;
@@ -65,6 +64,10 @@ bool test_case_lend(test_case *subject, owned_call *loan);
 bool test_case_run_loan(test_case *subject, const ak_plan *plan);
 
 bool test_case_take_back(test_case *subject);
+
+/* Copies bytes to or from the memory of any array, `at` bytes past its `data`. */
+ak_status test_case_transfer(const ak_array *array, int64_t at, int64_t size, void *host,
+                             bool upload);
 
 /* The bytes that a run must read and write. Where the data decides, verify first. */
 int64_t test_case_bytes_moved(const test_case *subject);

@@ -2,7 +2,6 @@
 #include "client.h"
 
 #include "candidate.h"
-#include "member.h"
 #include "session.h"
 
 #include <errno.h>
@@ -30,8 +29,7 @@ json_t *client_candidate(client_state *client, int point) {
     /* A refusal is a variant's right, but a mistake in its file is news to its author. */
     if (status == AK_ERR_COMPILE && !client->told_of_mistake) {
         client->told_of_mistake = true;
-        progress_say(&client->session->progress, "%s: %s: %s", client->task->label, text,
-                     ak_error());
+        session_say(client->session, "%s: %s: %s", client->task->label, text, ak_error());
     }
     if (!json_object_set_new(client->candidates, text, candidate ? candidate : json_null()))
         return candidate;
@@ -76,8 +74,8 @@ static void store_failure(client_state *client, int point, const char *status, c
     tuning_task *task = client->task;
     store(client, point, false, status, reason, 0, 0);
     task->failed++;
-    progress_say(&client->session->progress, "%s %s: %s: %s: %.*s", task->device->id, task->label,
-                 algorithm_of(client, point), status, first_line(reason), reason);
+    session_say(client->session, "%s %s: %s: %s: %.*s", task->device->id, task->label,
+                algorithm_of(client, point), status, first_line(reason), reason);
     if (strcmp(status, "hang") != 0) return;
     const char *name = space_variant_of(client->search->space, point)->name;
     json_int_t hangs = json_integer_value(json_object_get(task->device->hangs, name));
@@ -206,8 +204,8 @@ static bool prepare(client_state *client, const char *what) {
     bool ok = is_ok(reply);
     if (reply && !ok) {
         client->abandoned = true;
-        progress_say(&client->session->progress, "%s %s cannot be tuned: %s",
-                     client->task->device->id, client->task->label, member_text(reply, "reason"));
+        session_say(client->session, "%s %s cannot be tuned: %s", client->task->device->id,
+                    client->task->label, member_text(reply, "reason"));
     }
     json_decref(reply);
     return ok;

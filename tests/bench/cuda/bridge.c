@@ -1,7 +1,7 @@
 #include "bridge.h"
 
 #include "measure.h"
-#include "operations/table.h"
+#include "operations/operation.h"
 #include "verify/oracle.h"
 #include "workload.h"
 #include "workload/record.h"
