@@ -104,14 +104,10 @@ static json_t *query_shipped(const tunedb_device *device, const tunedb_problem *
     return rows;
 }
 
-static int integer_of(json_t *row, const char *key) {
-    return (int)json_integer_value(json_object_get(row, key));
-}
-
 static tunedb_problem problem_of(json_t *row) {
-    tunedb_problem problem = {.width = integer_of(row, "width"),
-                              .length_class = integer_of(row, "length_class"),
-                              .slices_class = integer_of(row, "slices_class")};
+    tunedb_problem problem = {.width = (int)member_number(row, "width"),
+                              .length_class = (int)member_number(row, "length_class"),
+                              .slices_class = (int)member_number(row, "slices_class")};
     snprintf(problem.operation, sizeof problem.operation, "%s", member_text(row, "operation"));
     snprintf(problem.src, sizeof problem.src, "%s", member_text(row, "src"));
     snprintf(problem.acc, sizeof problem.acc, "%s", member_text(row, "acc"));
@@ -144,10 +140,12 @@ static bool offer(json_t *rows, tunedb_step exact, tunedb_step near, tunedb_visi
     bool stopped = false;
     for (size_t k = 0; !stopped && k < json_array_size(rows); k++) {
         json_t *row = json_array_get(rows, k);
-        tunedb_choice choice = {
-            integer_of(row, "exact") ? exact : near, problem_of(row),
-            member_text(row, "algorithm"),           member_text(row, "variant_hash"),
-            integer_of(row, "is_default"),           version_of(row)};
+        tunedb_choice choice = {(int)member_number(row, "exact") ? exact : near,
+                                problem_of(row),
+                                member_text(row, "algorithm"),
+                                member_text(row, "variant_hash"),
+                                (int)member_number(row, "is_default"),
+                                version_of(row)};
         stopped = visit(context, &choice);
     }
     json_decref(rows);

@@ -177,20 +177,16 @@ static void add_lines(text_table *table, json_t *row, const char *const *also, i
     }
 }
 
-static bool same_device(json_t *rows, size_t first, size_t second) {
-    return json_equal(json_object_get(json_array_get(rows, first), "device"),
-                      json_object_get(json_array_get(rows, second), "device"));
-}
-
 int summary_print(json_t *rows, const char *const *also, int also_count) {
     int status = EXIT_DONE;
     for (size_t first = 0, k = 0; !status && first < json_array_size(rows); first = k) {
+        const char *device = member_text(json_array_get(rows, first), "device");
         char name[512];
-        snprintf(name, sizeof name, "%s", member_text(json_array_get(rows, first), "device"));
+        snprintf(name, sizeof name, "%s", device);
         printf("%s%s\n", first ? "\n" : "", console_printable(name));
         text_table table = {0};
         table_row(&table, "problem\t>GB/s\t>of the limit\tgain (range)\tchoice");
-        while (same_device(rows, first, k))
+        while (k < json_array_size(rows) && member_is(json_array_get(rows, k), "device", device))
             add_lines(&table, json_array_get(rows, k++), also, also_count);
         status = table_print(&table);
     }

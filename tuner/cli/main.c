@@ -59,11 +59,6 @@ static const cli_command *find_command(const char *name) {
     return NULL;
 }
 
-/* Through the environment a setting reaches every device, and every process that we start. */
-static bool export_setting(const char *variable, const char *value) {
-    return !value || setenv(variable, value, 1) == 0;
-}
-
 /* False, after a message, if the user's folder of variants cannot be used. */
 static bool look_at_variants(const char *folder) {
     json_t *sentences = NULL;
@@ -105,8 +100,10 @@ static int run_command(const cli_command *command, int argc, char **argv) {
     const char *parent = arguments.option[OPTION_PARENT];
     int status = parent ? follow_parent(parent) : EXIT_DONE;
     if (status) return status;
-    if (!export_setting("AK_TUNEDB", arguments.option[OPTION_DB]) ||
-        !export_setting("AK_VARIANTS", arguments.option[OPTION_VARIANTS]))
+    /* Through the environment a setting reaches every device, and every process that we start. */
+    const char *database = arguments.option[OPTION_DB], *folder = arguments.option[OPTION_VARIANTS];
+    if ((database && setenv("AK_TUNEDB", database, 1)) ||
+        (folder && setenv("AK_VARIANTS", folder, 1)))
         return console_fail("out of memory");
     bool uses_variants = command->options & TAKES(DEVICE);
     if (uses_variants && !look_at_variants(getenv("AK_VARIANTS"))) return EXIT_FAILED;

@@ -36,12 +36,9 @@ typedef struct {
 } synonym;
 
 static bool find_synonym(const synonym *synonyms, const char *text, int32_t *id) {
-    for (; synonyms->name; synonyms++) {
-        if (strcasecmp(text, synonyms->name) != 0) continue;
-        *id = synonyms->id;
-        return true;
-    }
-    return false;
+    while (synonyms->name && strcasecmp(text, synonyms->name) != 0) synonyms++;
+    if (synonyms->name) *id = synonyms->id;
+    return synonyms->name;
 }
 
 bool parse_type(const char *option, const char *text, ak_type *type) {

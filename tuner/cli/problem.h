@@ -1,4 +1,4 @@
-/* From options to a device, and to one call on it. Functions return an exit status, having
+/* From options to a device, and to the calls on it. Functions return an exit status, having
  * printed the reason for a failure. */
 #ifndef AKTUNE_PROBLEM_H
 #define AKTUNE_PROBLEM_H

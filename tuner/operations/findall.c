@@ -1,7 +1,6 @@
 /* How aktune checks and tunes ak_findall. */
 #include "operation.h"
 #include "verify/grid.h"
-#include "verify/oracle.h"
 
 static void add_outputs(owned_call *call, ak_type type) {
     owned_call_add_dst(call, type || call->options.store ? type : AK_I64);

@@ -3,6 +3,7 @@
 #ifndef AKTUNE_OPERATION_H
 #define AKTUNE_OPERATION_H
 
+#include "verify/oracle.h"
 #include "verify/owned_call.h"
 
 /* A call for aktune check. */

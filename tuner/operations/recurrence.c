@@ -1,6 +1,5 @@
 /* How aktune checks and tunes ak_recurrence. */
 #include "operation.h"
-#include "verify/oracle.h"
 
 static void add_outputs(owned_call *call, ak_type type) {
     *owned_call_add(call, OPERAND_EXTRA) =

@@ -1,6 +1,5 @@
 /* How aktune checks and tunes ak_reduce_by_key. */
 #include "operation.h"
-#include "verify/oracle.h"
 
 static void add_outputs(owned_call *call, ak_type type) {
     ak_options *options = &call->options;

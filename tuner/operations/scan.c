@@ -1,6 +1,5 @@
 /* How aktune checks and tunes ak_scan. */
 #include "operation.h"
-#include "verify/oracle.h"
 
 // clang-format off
 static const check_case cases[] = {

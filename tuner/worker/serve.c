@@ -97,10 +97,6 @@ static void unload(worker_state *worker) {
     measure_copier_release(&worker->reader);
 }
 
-static bool same_member(json_t *a, json_t *b, const char *key) {
-    return json_equal(json_object_get(a, key), json_object_get(b, key));
-}
-
 /* Makes the ragged test case, if the call has one, but not yet the whole. */
 static json_t *take_up(worker_state *worker, json_t *request) {
     unload(worker);
@@ -202,8 +198,9 @@ static json_t *solve(worker_state *worker) {
 
 /* An OpenCL driver may put off most of its compiling until a kernel's first launch. */
 static json_t *compile(worker_state *worker, json_t *request) {
-    bool same = same_member(worker->request, request, "device") &&
-                same_member(worker->request, request, "call");
+    bool same =
+        member_is(worker->request, "device", member_text(request, "device")) &&
+        json_equal(json_object_get(worker->request, "call"), json_object_get(request, "call"));
     json_t *reply = same ? NULL : take_up(worker, request);
     if (reply) return reply;
     ak_plan *plan = NULL;
