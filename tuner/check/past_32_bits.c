@@ -1,6 +1,7 @@
 /* A scan of 2^32 + 1 bytes, in place and never whole in host memory: zeros between two ones. An
  * index that wraps at 32 bits reads or writes the first element in place of the last. */
 #include "check.h"
+#include "verify/owned_call.h"
 #include "verify/test_case.h"
 
 #include <inttypes.h>

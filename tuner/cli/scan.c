@@ -3,6 +3,7 @@
 #include "npy.h"
 #include "parse.h"
 #include "verify/grid.h"
+#include "verify/owned_call.h"
 #include "verify/test_case.h"
 
 #include <inttypes.h>

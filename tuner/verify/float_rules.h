@@ -3,6 +3,7 @@
 #ifndef AKTUNE_FLOAT_RULES_H
 #define AKTUNE_FLOAT_RULES_H
 
+#include "owned_call.h"
 #include "test_case.h"
 
 /* What the contract promises of floats. */

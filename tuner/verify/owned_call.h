@@ -6,7 +6,7 @@
 
 /* `call` points into the rest, so this is never copied by assignment. In place, call.dst is
  * call.src. */
-typedef struct {
+typedef struct owned_call {
     call_arguments call;
     ak_array dst, src, listed[OPERAND_COUNT];
     ak_options options;

@@ -3,9 +3,10 @@
 #ifndef AKTUNE_TEST_CASE_H
 #define AKTUNE_TEST_CASE_H
 
-#include "owned_call.h"
+#include "workbench.h"
 
 typedef struct test_case test_case;
+struct owned_call; /* Its header is not for C++, as this one is. */
 
 /* This thread's latest failure, a wrong result included. The second sets it, and returns false. */
 const char *test_case_error(void);
@@ -57,7 +58,7 @@ test_case_verdict test_case_judge(test_case *subject);
 
 /* Lends out the arrays, for runs on other data. `loan` becomes the call on a copy of them in host
  * memory. Take them back before any other use, even after a failure. */
-bool test_case_lend(test_case *subject, owned_call *loan);
+bool test_case_lend(test_case *subject, struct owned_call *loan);
 
 /* Runs the plan on that copy's inputs, and puts the outputs there. Verify the plan first if the
  * call has a workspace. */
