@@ -2,27 +2,14 @@
 #include "host/pool.h"
 #include "tile_totals.h"
 
-typedef struct {
-    const host_job *job;
-    int64_t batch;
-    atomic_int_fast64_t next;
-} strip_queue;
-
-static void walk_strips(void *context, bool is_caller) {
-    (void)is_caller;
-    strip_queue *queue = context;
-    const host_job *job = queue->job;
-    for (int64_t first; (first = atomic_fetch_add(&queue->next, queue->batch)) < job->strips;)
-        for (int64_t strip = first; strip < host_min(first + queue->batch, job->strips); strip++)
-            tile_walk_strip(job, strip);
-    host_stream_fence();
+static void walk_strips(void *job, int64_t first, int64_t end) {
+    for (int64_t strip = first; strip < end; strip++) tile_walk_strip(job, strip);
 }
 
 static void share_strips(const host_job *job) {
     int64_t elements = job->call->slices * job->call->length / job->strips + 1;
     int64_t batch = host_min(4 * job->plan->tile_length / elements, job->strips / job->threads / 4);
-    strip_queue queue = {.job = job, .batch = host_max(batch, 1)};
-    pool_run((int)host_min(job->threads, job->strips), walk_strips, &queue);
+    pool_share(job->threads, job->strips, host_max(batch, 1), walk_strips, (void *)job);
 }
 
 /* Whole strips need no folding and no totals, but too few of them would leave threads idle. */

@@ -26,7 +26,7 @@ static const sort_view *source(const split *self, const sort_column *column) {
 }
 
 /* Parts are cut in advance, so that whichever thread takes one, its elements keep their order. */
-static sort_span part_of(const split *self, int part) {
+static sort_span part_of(const split *self, int64_t part) {
     int64_t length = host_divide_up(self->span.count, self->part_count);
     int64_t first = host_min(part * length, self->span.count);
     return (sort_span){self->span.slice, self->span.first + first,
@@ -34,7 +34,7 @@ static sort_span part_of(const split *self, int part) {
 }
 
 /* For each bucket: the part's elements in it, and then where the next of them goes. */
-static int64_t *counts_of(const split *self, int part) {
+static int64_t *counts_of(const split *self, int64_t part) {
     return (int64_t *)self->job->benches + (size_t)part * (size_t)self->bucket_count;
 }
 
@@ -49,12 +49,11 @@ static const void *find_buckets(const split *self, sort_span step, uint32_t *buc
     return keys;
 }
 
-static void count_parts(void *context, bool is_caller) {
-    (void)is_caller;
+static void count_parts(void *context, int64_t part, int64_t end) {
     split *self = context;
     _Alignas(HOST_LINE_BYTES) char buffer[SORT_BUFFER_BYTES];
     _Alignas(HOST_LINE_BYTES) uint32_t buckets[STEP];
-    for (int part; (part = atomic_fetch_add(&self->ticket, 1)) < self->part_count;) {
+    for (; part < end; part++) {
         int64_t *counts = counts_of(self, part);
         memset(counts, 0, (size_t)self->bucket_count * sizeof *counts);
         for (sort_span left = part_of(self, part); left.count;) {
@@ -128,10 +127,9 @@ static void move_step(const split *self, sort_span step, int64_t *next) {
     }
 }
 
-static void move_parts(void *context, bool is_caller) {
-    (void)is_caller;
+static void move_parts(void *context, int64_t part, int64_t end) {
     split *self = context;
-    for (int part; (part = atomic_fetch_add(&self->ticket, 1)) < self->part_count;)
+    for (; part < end; part++)
         for (sort_span left = part_of(self, part); left.count;)
             move_step(self, sort_take_front(&left, STEP), counts_of(self, part));
 }
@@ -183,11 +181,6 @@ static void finish_buckets(void *context, bool is_caller) {
     }
 }
 
-static void run_phase(split *self, int threads, void (*phase)(void *context, bool is_caller)) {
-    atomic_store(&self->ticket, 0);
-    pool_run(threads, phase, self);
-}
-
 /* ---- Slices that need no split ------------------------------------------ */
 
 /* Steps share a key, so that no fall goes unseen. */
@@ -203,18 +196,16 @@ static void look_for_fall(split *self, sort_span span) {
     }
 }
 
-static void check_parts(void *context, bool is_caller) {
-    (void)is_caller;
+static void check_parts(void *context, int64_t part, int64_t end) {
     split *self = context;
-    for (int part; (part = atomic_fetch_add(&self->ticket, 1)) < self->part_count;)
+    for (; part < end; part++)
         look_for_fall(self, part_of(self, part));
 }
 
-static void copy_parts(void *context, bool is_caller) {
-    (void)is_caller;
+static void copy_parts(void *context, int64_t part, int64_t end) {
     split *self = context;
     const sort_job *job = self->job;
-    for (int part; (part = atomic_fetch_add(&self->ticket, 1)) < self->part_count;)
+    for (; part < end; part++)
         for (int at = !job->stores_keys; at < job->column_count; at++)
             sort_copy(job->call, &job->columns[at], part_of(self, part));
 }
@@ -222,8 +213,8 @@ static void copy_parts(void *context, bool is_caller) {
 static bool copy_if_in_order(const sort_job *job, sort_span span) {
     split self = {.job = job, .span = span, .part_count = SORT_PARTS_A_THREAD * job->threads};
     look_for_fall(&self, (sort_span){span.slice, 0, host_min(span.count, 64)});
-    if (!self.is_out_of_order) run_phase(&self, job->threads, check_parts);
-    if (!self.is_out_of_order) run_phase(&self, job->threads, copy_parts);
+    if (!self.is_out_of_order) pool_share(job->threads, self.part_count, 1, check_parts, &self);
+    if (!self.is_out_of_order) pool_share(job->threads, self.part_count, 1, copy_parts, &self);
     return !self.is_out_of_order;
 }
 
@@ -253,10 +244,10 @@ void sort_long_slice(const sort_job *job, int64_t slice) {
             sort_choose_buckets(job, source(&self, job->columns), self.span, &self.ruler);
         int threads = (int)host_min(job->threads, self.bucket_count);
         self.part_count = threads > 1 ? SORT_PARTS_A_THREAD * threads : 1;
-        run_phase(&self, threads, count_parts);
+        pool_share(threads, self.part_count, 1, count_parts, &self);
         place_buckets(&self);
-        run_phase(&self, threads, move_parts);
-        run_phase(&self, threads, finish_buckets);
+        pool_share(threads, self.part_count, 1, move_parts, &self);
+        pool_run(threads, finish_buckets, &self);
         for (int bucket = 0; bucket < self.bucket_count; bucket++)
             if (self.is_mixed[bucket]) job->pending[pending++] = bucket_span(&self, bucket);
     }

@@ -4,7 +4,6 @@
 #include "../strategy.h"
 #include "host/pool.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 enum {
@@ -20,9 +19,8 @@ typedef struct {
     const host_plan *plan;
     const grid *call;
     int src_axis, dst_axis; /* Those along which each is dense. */
-    int64_t side, counts[GRID_MAX_RANK], squares;
+    int64_t side, counts[GRID_MAX_RANK];
     bool streaming;
-    atomic_int_fast64_t next;
 } transposition;
 
 static int dense_axis(const grid *call, grid_role role, size_t size) {
@@ -67,12 +65,8 @@ static void copy_square(const transposition *shared, int64_t number) {
             memcpy(to, square[column], (size_t)(rows * size));
 }
 
-static void copy_squares(void *context, bool is_caller) {
-    (void)is_caller;
-    transposition *shared = context;
-    for (int64_t number; (number = atomic_fetch_add(&shared->next, 1)) < shared->squares;)
-        copy_square(shared, number);
-    host_stream_fence();
+static void copy_squares(void *context, int64_t first, int64_t end) {
+    for (int64_t number = first; number < end; number++) copy_square(context, number);
 }
 
 static bool applies(const host_job *job) {
@@ -92,15 +86,15 @@ static void run(const host_job *job, void *workspace) {
         .src_axis = dense_axis(call, ROLE_SRC, size),
         .dst_axis = dense_axis(call, ROLE_DST, size),
         .side = host_min(PIECE_BYTES / (int64_t)size, MOST_SIDE),
-        .squares = 1,
         .streaming = call->slices * call->length >= plan->stream_length,
     };
+    int64_t squares = 1;
     for (int axis = 0; axis < call->outer_rank + call->inner_rank; axis++) {
         bool is_cut = axis == shared.src_axis || axis == shared.dst_axis;
         shared.counts[axis] = host_divide_up(call->extents[axis], is_cut ? shared.side : 1);
-        shared.squares *= shared.counts[axis];
+        squares *= shared.counts[axis];
     }
-    pool_run(job->threads, copy_squares, &shared);
+    pool_share(job->threads, squares, 1, copy_squares, &shared);
 
     grid in_place = *call;
     in_place.views[ROLE_SRC] = call->views[ROLE_DST];
