@@ -84,6 +84,8 @@ const Case cases[] = {
     {"product/probabilities/2^26", AK_F32, {1 << 26}, 0, 0, false, AK_MUL, 0.5, 0.5},
     {"product/2^22x13", AK_F32, {1 << 22, 13}, AK_AXIS(0), 0, false, AK_MUL, 1, 1e-4},
     {"recurrence/2^24", AK_F32, {1 << 24}, 0, 0, false, 0, 0.5, 0.5},
+    {"recurrence/slow-decay/2^24", AK_F32, {1 << 24}, 0, 0, false, 0, 0.9999, 1e-5},
+    {"recurrence/fast-decay/2^24", AK_F32, {1 << 24}, 0, 0, false, 0, 0.005, 0.005},
     {"recurrence/growing/2^24", AK_F32, {1 << 24}, 0, 0, false, 0, 1, 1e-4},
     {"recurrence/4096x4096", AK_F32, {4096, 4096}, AK_AXIS(1), 0, false, 0, 0.5, 0.5},
     {"recurrence/2^22x3", AK_F32, {1 << 22, 3}, AK_AXIS(0), 0, false, 0, 0.5, 0.5},

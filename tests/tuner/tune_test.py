@@ -67,7 +67,10 @@ class Tuning(TuningCase):
         for column in ("visits", "gain_low", "gain_high", "seal"):
             self.sql(f"ALTER TABLE tunings DROP COLUMN {column}")
         self.sql("PRAGMA user_version = 1")
-        self.assertEqual(self.json("explain", *large)["algorithm"], poor)
+        self.assertEqual(
+            self.json("explain", *large)["algorithm"],
+            poor.replace("partitioned", "partitioned strategy=along"),
+        )
         self.assertIn("(unconfirmed)", self.aktune("show").stdout)
         self.assertEqual(self.sql("PRAGMA user_version"), [(1,)])
 
