@@ -14,7 +14,7 @@ local sources = require("sources")
 ---@field recompiles? boolean|fun(problem: Problem, device: Device): boolean
 
 ---@class Variant
----@field contract integer
+---@field contract? integer     outside ones only
 ---@field operation string|string[]
 ---@field backends? string[]
 ---@field takes? "whole"|"axes"|"any"
@@ -36,9 +36,14 @@ local sources = require("sources")
 local catalog = {}
 
 ---Names ignore letter case and underscores, so that ScanPrefixes is scan_prefixes.
----@param name string
----@return string
-function catalog.plain(name) return (name:lower():gsub("_", "")) end
+---@param names string[]
+---@param wanted string
+---@return string?
+function catalog.among(names, wanted)
+  for _, name in ipairs(names) do
+    if name:lower():gsub("_", "") == wanted:lower():gsub("_", "") then return name end
+  end
+end
 
 local FILE_NAME = "^(%a[%w_]*)%.lua$"
 
@@ -72,15 +77,6 @@ function catalog.passed_over()
   return sentences
 end
 
----@param names string[]
----@param wanted string
----@return string?
-local function among(names, wanted)
-  for _, name in ipairs(names) do
-    if catalog.plain(name) == catalog.plain(wanted) then return name end
-  end
-end
-
 local built_in = names_of(sources.embedded("variants/"))
 
 ---The built-in variants that users may name, then the outside ones.
@@ -93,7 +89,7 @@ function catalog.names()
   local outside, trouble = outside_names()
   if trouble then refuse.argument("the folder of variants cannot be read: %s", trouble) end
   for _, name in ipairs(outside) do
-    if among(built_in, name) then
+    if catalog.among(built_in, name) then
       refuse.argument("%s/%s.lua has the name of a built-in algorithm; rename it", sources.folder, name)
     end
     names[#names + 1] = name
@@ -104,8 +100,8 @@ end
 ---@param wanted string
 ---@return Variant
 function catalog.find(wanted)
-  local inside = among(built_in, wanted)
-  local name = inside or among(outside_names(), wanted)
+  local inside = catalog.among(built_in, wanted)
+  local name = inside or catalog.among(outside_names(), wanted)
   if not name then
     local hint = catalog.passed_over()[1]
     refuse.argument('there is no algorithm "%s"; try %s%s', wanted:sub(1, 80), table.concat(catalog.names(), ", "),

@@ -8,16 +8,6 @@ local sorted_pairs = require("text").sorted_pairs
 
 local main = {}
 
----@param list string[]
----@param wanted string
----@return boolean
-local function has(list, wanted)
-  for _, item in ipairs(list) do
-    if item == wanted then return true end
-  end
-  return false
-end
-
 ---@param variant Variant
 ---@param problem Problem
 ---@param device Device
@@ -30,10 +20,10 @@ local function advice(variant, problem, device) return variant.advice and varian
 ---@return string? reason that no settings would help
 local function misfit(variant, problem, device)
   local instead = problem.kind.untuned(problem, device)
-  if not has(variant.operations, problem.runs_as or problem.operation) then
+  if not catalog.among(variant.operations, problem.runs_as or problem.operation) then
     return ("it does not serve %sak_%s; try %s"):format(problem.runs_as and "this " or "", problem.operation, instead)
   end
-  if not has(variant.backends, device.backend) then
+  if not catalog.among(variant.backends, device.backend) then
     local backends = table.concat(variant.backends, ", "):gsub(", (%w+)$", " and %1")
     return ("it runs on %s only%s, not on %s; try %s"):format(backends,
       variant.where and ", where " .. variant.where or "", device.backend, instead)
@@ -87,9 +77,9 @@ function main.describe(algorithm)
     reproducible = variant.reproducible,
     complete = complete,
     block_size = given.block_size ~= nil,
-    host = has(variant.backends, "host"),
-    cc = has(variant.backends, "cc"),
-    opencl = has(variant.backends, "opencl"),
+    host = catalog.among(variant.backends, "host") ~= nil,
+    cc = catalog.among(variant.backends, "cc") ~= nil,
+    opencl = catalog.among(variant.backends, "opencl") ~= nil,
   }
 end
 

@@ -1,5 +1,6 @@
 -- Loads a variant from the user's folder into a sandbox, and checks its form.
 local contract = require("kit.contract")
+local extend = require("parameters").extend
 local sorted_pairs = require("text").sorted_pairs
 local sources = require("sources")
 
@@ -20,27 +21,13 @@ end
 ---All that an outside variant can reach. It gets copies, so that it cannot disturb the kit.
 ---@return table
 local function sandbox()
-  local function copy(library, ...)
-    local result = {}
-    for name, value in pairs(library) do result[name] = value end
-    for _, name in ipairs { ... } do result[name] = nil end
-    return result
-  end
-  return {
+  local globals = {
     assert = assert, error = error, ipairs = ipairs, pairs = sorted_pairs, print = say, select = select,
     tonumber = tonumber, tostring = tostring, type = type,
-    math = copy(math, "random", "randomseed"), string = copy(string, "dump"), table = copy(table),
+    math = extend(math, {}), string = extend(string, {}), table = extend(table, {}),
   }
-end
-
----@return table operations that take outside variants: by name, and as a list of quoted names
-local function open_operations()
-  local open = {}
-  for _, file in ipairs(sources.embedded("operations/")) do
-    local name = file:gsub("%.lua$", "")
-    if require("operations." .. name).is_open then open[name], open[#open + 1] = true, ("%q"):format(name) end
-  end
-  return open
+  globals.math.random, globals.math.randomseed, globals.string.dump = nil, nil, nil
+  return globals
 end
 
 ---@param variant any
@@ -48,8 +35,9 @@ end
 local function find_mistake(variant)
   if type(variant) ~= "table" then return "it must return a table" end
   if variant.contract ~= 1 then return "it must have contract = 1, the only one that this version knows" end
-  local open = open_operations()
-  if not open[variant.operation or ""] then return "operation must be one of " .. table.concat(open, ", ") end
+  if variant.operation ~= "reduce" and variant.operation ~= "scan" then
+    return 'operation must be one of "reduce", "scan"'
+  end
   if type(variant.reproducible) ~= "boolean" then return "reproducible must be true or false" end
   if type(variant.build) ~= "function" then return "build must be a function" end
   local mistake = contract.wrong_field(variant, VARIANT_FIELDS, "a variant")

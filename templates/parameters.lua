@@ -14,7 +14,7 @@ parameters.streaming = {
 }
 
 ---@param summary string
----@param try integer[]
+---@param try integer[]|fun(problem: Problem, device: Device): integer[]
 ---@param default integer
 ---@return Parameter
 function parameters.delay(summary, try, default)
@@ -64,10 +64,8 @@ function parameters.where(base, test, instead)
         return parameters.evaluate(parameter[field], problem, device, config)
       end
     end
-    all[name] = {
-      summary = usual.summary, choices = usual.choices, minimum = usual.minimum, maximum = usual.maximum,
-      default = either("default"), try = either("try"), recompiles = either("recompiles"),
-    }
+    all[name] = parameters.extend(usual,
+      { default = either("default"), try = either("try"), recompiles = either("recompiles") })
   end
   return all
 end

@@ -28,7 +28,6 @@ local types = require("types")
 ---@field untuned fun(problem: Problem, device: Device): string  the algorithm that an untuned Auto takes
 ---@field install fun(k: Kit)           adds the parts of the kit that its algorithms use
 ---@field launch? fun(k: Kit)           adds launches that come before those of any algorithm
----@field is_open? boolean              outside variants may serve it
 ---@field rereads_carry_in? boolean     a block may read carry_in after another has written carry_out
 
 ---@class Problem

@@ -14,22 +14,9 @@ local MAX_TEXT, MAX_VALUE, MAX_BLOCK = 4096, (1 << 31) - 1, 1024
 ---@return string
 local function find_key(variant, wanted)
   local keys = {}
-  for key in sorted_pairs(variant.params) do
-    if catalog.plain(key) == catalog.plain(wanted) then return key end
-    keys[#keys + 1] = key
-  end
-  refuse.argument("%s has no setting %s; it has %s", variant.name, wanted,
+  for key in sorted_pairs(variant.params) do keys[#keys + 1] = key end
+  return catalog.among(keys, wanted) or refuse.argument("%s has no setting %s; it has %s", variant.name, wanted,
     #keys > 0 and table.concat(keys, ", ") or "none")
-  return wanted
-end
-
----@param value integer
-local function check_block_size(value)
-  if value > MAX_BLOCK then refuse.argument("block_size=%d is more than %d, the most there is", value, MAX_BLOCK) end
-  local lower = sizes.floor_power(value)
-  if lower ~= value then
-    refuse.argument("block_size=%d is not a power of two; try %d or %d", value, lower, 2 * lower)
-  end
 end
 
 ---@param key string
@@ -37,11 +24,9 @@ end
 ---@param word string
 ---@return integer|string
 local function read_value(key, parameter, word)
-  for _, choice in ipairs(parameter.choices or {}) do
-    if catalog.plain(choice) == catalog.plain(word) then return choice end
-  end
   if parameter.choices then
-    refuse.argument("%s=%s is unknown; try %s", key, word, table.concat(parameter.choices, ", "))
+    return catalog.among(parameter.choices, word)
+        or refuse.argument("%s=%s is unknown; try %s", key, word, table.concat(parameter.choices, ", "))
   end
   local least = parameter.minimum or ((key == "block_size" or key == "items_per_thread") and 1 or 0)
   local most = parameter.maximum or MAX_VALUE
@@ -50,7 +35,12 @@ local function read_value(key, parameter, word)
     refuse.argument("%s=%s is not a whole number from %d to %d", key, word, least, most)
   end
   ---@cast value integer
-  if key == "block_size" then check_block_size(value) end
+  if key ~= "block_size" then return value end
+  if value > MAX_BLOCK then refuse.argument("block_size=%d is more than %d, the most there is", value, MAX_BLOCK) end
+  local lower = sizes.floor_power(value)
+  if lower ~= value then
+    refuse.argument("block_size=%d is not a power of two; try %d or %d", value, lower, 2 * lower)
+  end
   return value
 end
 

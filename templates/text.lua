@@ -1,19 +1,12 @@
 -- Fills the ${holes} of kernel text, so that a template reads like the code that it makes.
 local text = {}
 
----@param source string
----@return string[]
-local function lines_of(source)
-  local lines = {}
-  for line in (source .. "\n"):gmatch("(.-)\r?\n") do lines[#lines + 1] = line end
-  return lines
-end
-
 ---Drops the indentation that all lines share, and the blank lines around them.
 ---@param source string
 ---@return string[]
 local function dedent(source)
-  local lines, margin = lines_of(source), math.maxinteger
+  local lines, margin = {}, math.maxinteger
+  for line in (source .. "\n"):gmatch("(.-)\r?\n") do lines[#lines + 1] = line end
   while lines[#lines] and not lines[#lines]:find("%S") do lines[#lines] = nil end
   for _, line in ipairs(lines) do margin = math.min(margin, line:find("%S") or margin) end
   for index, line in ipairs(lines) do lines[index] = line:sub(margin) end

@@ -1,8 +1,10 @@
 -- The mover of cpu/lockstep.lua for rows, and for planes of a few columns; a row is a plane of one. A tile has a run of
 -- elements from each of several planes, and is transposed on its way, so column c of plane p is lane c * planes + p.
 local hints = require("cpu.hints")
+local pack = require("cpu.pack")
 local sizes = require("sizes")
 local transposition = require("cpu.transposition")
+local types = require("types")
 local views = require("kit.views")
 
 ---Of all stages together.
@@ -32,6 +34,12 @@ local EACH = [[
 
 -- The last square of a run overlaps the one before it. If there is none, it reaches into the next planes.
 local TURN = [[
+  typedef ${side} __attribute__((aligned(1), may_alias)) ak_side_${side};
+
+  AK_FUNCTION void ak_transpose_${side}(${side} *rows) {
+      ${rounds}
+  }
+
   AK_ROUTINE void ak_turn_${name}(${c} *stage, char *memory, int64_t apart, int64_t last, int64_t count) {
       const int64_t run = ${run}, last_square = run < ${lanes} ? 0 : run - ${lanes};
       for (int64_t plane = 0; plane < ${planes}; plane += ${lanes}, stage += ${lanes}) {
@@ -135,14 +143,15 @@ return function(k, shape)
     local lanes = math.min(k.device.vector_bytes // size, planes, 16)
     local facts = hints.addressing(problem, view, {
       planes = planes, lanes = lanes, apart = views.stride(problem, view, 0), room = (steps + slack) * width,
-      side = views.form(view) == "memory" and 8 % size == 0 and lanes > 1 and transposition.define(k, size, lanes),
+      side = views.form(view) == "memory" and 8 % size == 0 and lanes > 1
+          and pack.vector(types["u" .. 8 * size], lanes),
       run = run or "count", used = math.min(lanes, run or problem.length_bound * shape.columns), output = view.output,
       lines = sizes.floor_power(sizes.cdiv(unit * size, 64)), turns_in_line = math.max(64 // (unit * size), 1),
       onward = problem.reverse and "-", short_band = SHORT_BAND_BYTES, lead = k.config.prefetch_bytes,
     })
     facts.is_dense = k.fill(
       is_rows and "${along} == ${size}" or "${across} == ${size} && ${along} == columns * ${size}", facts)
-    if facts.side then k.define(TURN, facts) end
+    if facts.side then k.define(TURN, facts, { rounds = transposition(size, lanes) }) end
     return facts
   end
   local function of_view(template) return function(view) return k.fill(template, facts_of(view)) end end

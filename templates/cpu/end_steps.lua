@@ -48,10 +48,8 @@ local STEPS = [[
 return function(k)
   k.define("AK_FUNCTION T ak_quiet_element(ak_views *io, int64_t k) { return ${item}; }",
     { item = k.item("ak_input(io, k)", "false", "k") })
-  scalar_steps.define_ends(k)
-  k.define(STEPS, {
-    step = STEP, has_offsets = k.problem.view.offsets ~= nil,
+  return scalar_steps.define(k, STEPS, STEP, STEP, {
+    has_offsets = k.problem.view.offsets ~= nil,
     gap_is_longer = (k.problem.reverse and "io->below < io->length - k - " or "io->above > k + ") .. STEP,
-  }, scalar_steps.settling(k, STEP, STEP))
-  return STEP
+  })
 end

@@ -218,18 +218,6 @@ function pack.reaches(k)
   return list
 end
 
----@param k Kit
----@param lanes integer
-local function define_scan(k, lanes)
-  local steps, block = {}, 16 // k.problem.value.size
-  for index, reach in ipairs(pack.reaches(k)) do
-    steps[index] = ("x = ak_combine_packs(%s, x);"):format(reach("x", "identity"))
-  end
-  define_shuffle(k, "ak_last_of_blocks", function(lane) return math.min(lane | block - 1, lanes - 1) end)
-  local hide = k.problem.segmented and "ak_hide(ends.value);\nak_hide(ends.head);" or "ak_hide(ends);"
-  k.define(SCAN, { steps = steps, hide = hide })
-end
-
 ---An exact operator may keep a total in each lane. Any other combines only neighbours.
 ---@param k Kit
 ---@param lanes integer
@@ -275,7 +263,13 @@ function pack.install(k)
   k.define(k.problem.segmented and SEGMENTED or PLAIN)
   define_shuffle(k, "ak_last_lanes", function() return lanes - 1 end)
   define_shuffle(k, "ak_shift_in", function(lane) return lane > 0 and lane - 1 end)
-  define_scan(k, lanes)
+  local steps = {}
+  for index, reach in ipairs(pack.reaches(k)) do
+    steps[index] = ("x = ak_combine_packs(%s, x);"):format(reach("x", "identity"))
+  end
+  define_shuffle(k, "ak_last_of_blocks", function(lane) return math.min(lane | 16 // value.size - 1, lanes - 1) end)
+  k.define(SCAN, { steps = steps,
+    hide = k.problem.segmented and "ak_hide(ends.value);\nak_hide(ends.head);" or "ak_hide(ends);" })
   define_fold(k, lanes)
 end
 

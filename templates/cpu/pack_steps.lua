@@ -6,6 +6,7 @@ local pack = require("cpu.pack")
 local pack_access = require("cpu.pack_access")
 
 local FOLD = [[
+  @if lacks_segments
   typedef struct { ak_vector lanes${and_base}; } ak_folding;
 
   AK_FUNCTION ak_folding ak_fold_begin(ak_views *io, int64_t *k, int64_t end) {
@@ -13,9 +14,7 @@ local FOLD = [[
   }
 
   AK_FUNCTION T ak_fold_end(ak_views *io, ak_folding sum) { return ${folded}; }
-]]
-
-local FOLD_SEGMENTS = [[
+  @else
   typedef struct { ak_vector lanes${and_base}; bool has_head; } ak_folding;
 
   // Nothing before the last head counts, so the fold begins with a scan of that step, and its own steps meet no head.
@@ -29,9 +28,8 @@ local FOLD_SEGMENTS = [[
   }
 
   AK_FUNCTION T ak_fold_end(ak_views *io, ak_folding sum) { return (T){${folded}, sum.has_head}; }
-]]
+  @end
 
-local FOLD_STEP = [[
   AK_FUNCTION ak_folding ak_fold_step(ak_views *io, int64_t k, ak_folding sum) {
       ${settle_fold}
       sum.lanes = ak_fold_in(sum.lanes, ${first_half},
@@ -127,7 +125,7 @@ return function(k, tile)
   local streams = pack_access.along(k)
   local values = segmented and "y.value" or "y"
   local with = {
-    lanes = lanes, nests = problem.nests, has_base = has_base,
+    lanes = lanes, nests = problem.nests, has_base = has_base, lacks_segments = not segmented,
     first_half = folded(0, step // 2), second_half = folded(step // 2, step // 2),
     and_base = has_base and ", base",
     and_no_base = has_base and ", AK_IDENTITIES",
@@ -143,8 +141,7 @@ return function(k, tile)
     -- only pays where combining is cheap.
     carry = segmented and "ak_last_lanes(after, after)" or "ak_combine_packs(before, ak_last_lanes(second, second))",
   }
-  k.define(segmented and FOLD_SEGMENTS or FOLD, with)
-  k.define(FOLD_STEP, with)
+  k.define(FOLD, with)
   k.define(SCAN, with)
   k.define(STEP, with, { name = "ak_scan_step", store = "ak_store_along" })
   if streams then k.define(STEP, with, { name = "ak_stream_step", store = "ak_stream_along" }) end

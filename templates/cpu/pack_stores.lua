@@ -119,29 +119,6 @@ function pack_stores.define_output(k, direction)
     { vector = pack.vector(k.problem.dst, pack.lanes(k)), convert = make_outputs(k, direction, true) })
 end
 
----@param k Kit
----@param direction Direction
-local function define_by_lanes(k, direction)
-  local dst, in_line = k.problem.dst, layout.in_line(k, direction, k.problem.view.dst)
-  local address = in_line and address_of(k, in_line, k.problem.view.dst) or false
-  if address then pack_stores.define_output(k, direction) end
-  k.define(BY_LANES, {
-    lanes = pack.lanes(k), scatter = make_outputs(k, direction, false),
-    in_line = address and at(k, dst, address, "AK_GLOBAL"),
-    output = address and layout.ordered(k, direction, dst, "ak_output_along(io, k, y)"),
-  })
-end
-
----@param k Kit
----@return string condition
-local function streaming_pays(k)
-  local size = k.problem.dst.size
-  local is_apart = views.form(k.problem.view.src) == "memory" and "io->dst != io->src" or "true"
-  -- Where short runs end within a line, most lines would be part streamed and part not.
-  if k.problem.length_bound * size > 2048 then return is_apart end
-  return ("%s && io->length * %d %% 64 == 0"):format(is_apart, size)
-end
-
 ---Defines ak_store_along.
 ---@param k Kit
 ---@param direction Direction
@@ -149,19 +126,28 @@ end
 function pack_stores.define(k, direction)
   local dst, lanes, backward = k.problem.dst, pack.lanes(k), direction.backward
   local address = address_of(k, direction, k.problem.view.dst)
+  local line = layout.in_line(k, direction, k.problem.view.dst)
+  local in_line = line and address_of(k, line, k.problem.view.dst) or false
+  if address or in_line then pack_stores.define_output(k, direction) end
   if not address then
-    define_by_lanes(k, direction)
+    k.define(BY_LANES, {
+      lanes = lanes, scatter = make_outputs(k, direction, false),
+      in_line = in_line and at(k, dst, in_line, "AK_GLOBAL"),
+      output = in_line and layout.ordered(k, direction, dst, "ak_output_along(io, k, y)"),
+    })
     return false
   end
-  pack_stores.define_output(k, direction)
   local hints = k.device.cache_hints == true
   local streams = k.config.streaming == 1 and hints
+  local pays = views.form(k.problem.view.src) == "memory" and "io->dst != io->src" or "true"
+  -- Where short runs end within a line, most lines would be part streamed and part not.
+  if k.problem.length_bound * dst.size <= 2048 then pays = pays .. " && io->length * " .. dst.size .. " % 64 == 0" end
   local pair = { c = dst.c, vector = pack.vector(dst, lanes),
     a = layout.ordered(k, direction, dst, "ak_output_along(io, k, y)"),
     b = layout.ordered(k, direction, dst, ("ak_output_along(io, k + %d, next_y)"):format(lanes)),
     address = backward and address .. " - " .. lanes or address }
   k.define(BY_VECTORS, pair, {
-    outputs = k.fill(OUTPUTS, pair), streams = streams, pays = streaming_pays(k),
+    outputs = k.fill(OUTPUTS, pair), streams = streams, pays = pays,
     half = streams and lanes * dst.size >= 32 and pack.vector(dst, lanes // 2),
     prefetches = hints, onward = backward and "-" or "+",
     low = backward and "b" or "a", high = backward and "a" or "b",

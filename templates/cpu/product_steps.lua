@@ -151,7 +151,7 @@ function product_steps.install(k)
   pack.install(plain)
   local streams = pack_access.along(plain)
   local with = { lanes = lanes, step = lanes * lanes, wide = "double" .. lanes,
-    transposition = transposition.rounds(number.size, lanes),
+    transposition = transposition(number.size, lanes),
     each_lane = text.join(lanes, ", ", function(lane) return ("(x)[%d]"):format(lane) end),
     inner = problem.exclusive and "j ? before * runs.products[j ? j - 1 : 0] : before" or "before * runs.products[j]" }
   local format = FORMATS[number.size]

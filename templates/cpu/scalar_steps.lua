@@ -100,31 +100,27 @@ local IN_FOURS = [[
   }
 ]]
 
+---Defines some steps, with the beginnings and ends that all of these share.
 ---@param k Kit
-function scalar_steps.define_ends(k)
-  local problem = k.problem
-  k.define(ENDS, { nests = problem.nests, reverse = problem.reverse == true,
-    skips_to_head = problem.view.offsets ~= nil and not problem.nests })
-end
-
----@param k Kit
+---@param steps string may use the holes `settle` and `settle_own`, in a fold and in a scan
 ---@param step integer
 ---@param additions integer that it chains
----@return table # the holes `settle` and `settle_own`, for the steps of a fold and of a scan
-function scalar_steps.settling(k, step, additions)
-  return { settle = accumulator.when_due(k, step, additions, "sum = ak_settle(sum);"),
-    settle_own = accumulator.when_due(k, step, additions, "sum.own = ak_settle(sum.own);") }
+---@param ... table more holes
+---@return integer step
+function scalar_steps.define(k, steps, step, additions, ...)
+  local problem = k.problem
+  k.define(ENDS .. steps, { step = step, nests = problem.nests, reverse = problem.reverse == true,
+    skips_to_head = problem.view.offsets ~= nil and not problem.nests,
+    settle = accumulator.when_due(k, step, additions, "sum = ak_settle(sum);"),
+    settle_own = accumulator.when_due(k, step, additions, "sum.own = ak_settle(sum.own);") }, ...)
+  return step
 end
 
 ---@param k Kit
 ---@param in_fours boolean
 ---@return integer step
 function scalar_steps.install(k, in_fours)
-  local step = in_fours and 4 or 1
-  scalar_steps.define_ends(k)
-  k.define(in_fours and IN_FOURS or IN_SEQUENCE, scalar_steps.settling(k, step, in_fours and 2 or 1),
-    { nests = k.problem.nests })
-  return step
+  return in_fours and scalar_steps.define(k, IN_FOURS, 4, 2) or scalar_steps.define(k, IN_SEQUENCE, 1, 1)
 end
 
 return scalar_steps

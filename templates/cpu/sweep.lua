@@ -22,19 +22,17 @@ local BAND = [[
 ]]
 
 local COLUMNS = [[
-  #define ak_column(j) running[j]
-
-  #define ak_set_column(j, sum) running[j] = (sum)
-]]
-
-local COLUMNS_WITH_BASES = [[
+  @if has_base
   // Each part of the accumulators has a row of its own, so that columns can go in vectors.
   #define ak_column(j) ((ak_accumulator){running[j], bases[j]})
 
   #define ak_set_column(j, sum) { const ak_accumulator both = (sum); bases[j] = both.base; running[j] = both.recent; }
-]]
+  @else
+  #define ak_column(j) running[j]
 
-local SHOWN = [[
+  #define ak_set_column(j, sum) running[j] = (sum)
+  @end
+
   @if has_outers
   #define ak_shown(j) ak_combine(outers[j], ak_accumulated(ak_column(j)))
   @else
@@ -51,8 +49,21 @@ local OPEN_NESTED = [[
 local ONE_BY_ONE = [[
   ${open}
   int64_t k = first${plus_one};
-  ${faster}
+  @if in_fours
+  for (; k + 4 <= end; k += 4) {
+      ${prefetches}
+      ${settle_fours}
+      ${in_fours}
+  }
+  @end
   ${rows}
+]]
+
+-- A narrow fold is bound by the operator's latency, unless it takes several rows at a time.
+local FOUR_ROWS = [[
+  const T ab = ak_combine(ak_element(&one, k), ak_element(&one, k + 1));
+  const T cd = ak_combine(ak_element(&one, k + 2), ak_element(&one, k + 3));
+  ak_set_column(j, ak_accumulate(ak_column(j), ak_combine(ab, cd)));
 ]]
 
 local EITHER = [[
@@ -91,25 +102,6 @@ end
 
 local SETTLE = "ak_set_column(j, ak_settle(ak_column(j)));"
 
----A narrow fold is bound by the operator's latency, unless it takes several rows at a time.
----@param k Kit
----@param prefetches string[]
----@return string
-local function fold_in_fours(k, prefetches)
-  local settle = accumulator.when_due(k, 4, 4, each_column(k, SETTLE))
-  return k.fill([[
-    for (; k + 4 <= end; k += 4) {
-        ${prefetches}
-        ${settle}
-        ${rows}
-    }
-  ]], { prefetches = prefetches, settle = settle, rows = each_column(k, k.fill [[
-    const T ab = ak_combine(ak_element(&one, k), ak_element(&one, k + 1));
-    const T cd = ak_combine(ak_element(&one, k + 2), ak_element(&one, k + 3));
-    ak_set_column(j, ak_accumulate(ak_column(j), ak_combine(ab, cd)));
-  ]]) })
-end
-
 ---@param k Kit
 ---@param pass Pass
 ---@return string
@@ -130,8 +122,9 @@ local function one_by_one(k, pass)
     ak_set_column(j, ak_accumulator_of(after));
   ]], { prefix = pass.prefix("slice + j") }) or "ak_set_column(j, ak_accumulator_of(ak_load(&one, first)));"
   return k.fill(ONE_BY_ONE, {
-    open = each_column(k, open), plus_one = not nests and " + 1",
-    faster = narrow and not (pass.scans or nests or k.problem.in_sequence) and fold_in_fours(k, prefetches),
+    open = each_column(k, open), plus_one = not nests and " + 1", prefetches = prefetches,
+    in_fours = narrow and not (pass.scans or nests or k.problem.in_sequence) and each_column(k, k.fill(FOUR_ROWS)),
+    settle_fours = accumulator.when_due(k, 4, 4, each_column(k, SETTLE)),
     rows = rows.each(k, pass, each_column(k, SETTLE), row),
   })
 end
@@ -144,8 +137,7 @@ return function(k)
   local lanes = packed and pack.lanes(packed) or 1
   local room = sizes.cdiv(band, lanes) * lanes
   local has_base = accumulator.compensates(problem)
-  k.define(has_base and COLUMNS_WITH_BASES or COLUMNS)
-  k.define(SHOWN, { has_outers = rows.has_outers(k) })
+  k.define(COLUMNS, { has_base = has_base, has_outers = rows.has_outers(k) })
   local last = problem.outer_rank - 1
   local columns = sizes.max(last > 0 and problem.extents[last] or problem.slices, 1)
   return {

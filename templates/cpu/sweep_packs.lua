@@ -88,8 +88,14 @@ local SETTLE_PACKS = [[
   for (int j = 0; j <= whole; j += ${lanes}) ak_settle_lanes((ak_vector *)(bases + j), (ak_vector *)(${values} + j));
 ]]
 
+---Defines ak_sweep, which takes one pack of one row.
 ---@param k Kit
-local function define_sweep(k)
+---@return Kit? # the kit whose values fill the packs, if there are packs
+function sweep_packs.install(k)
+  if k.problem.op.name == "affine" then return affine_steps.install_sweep(k) end
+  if k.problem.segmented and rows.has_outers(k) then return nil end
+  if pack.lanes(k) == 1 or not pack_access.across(k) then return nil end
+  pack.install(k)
   local problem, segmented = k.problem, k.problem.segmented == true
   local before = segmented and "ak_select(x.head, AK_STARTS, before.value)" or "before"
   local has_base, base = accumulator.compensates(problem), layout.at(k, problem.value, "bases")
@@ -102,17 +108,6 @@ local function define_sweep(k)
     plus_base = has_base and base .. " + ",
     drop_base = has_base and ("%s = ak_select(x.head, AK_IDENTITIES, %s);"):format(base, base),
   })
-end
-
----Defines ak_sweep, which takes one pack of one row.
----@param k Kit
----@return Kit? # the kit whose values fill the packs, if there are packs
-function sweep_packs.install(k)
-  if k.problem.op.name == "affine" then return affine_steps.install_sweep(k) end
-  if k.problem.segmented and rows.has_outers(k) then return nil end
-  if pack.lanes(k) == 1 or not pack_access.across(k) then return nil end
-  pack.install(k)
-  define_sweep(k)
   return k
 end
 

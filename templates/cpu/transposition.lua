@@ -1,16 +1,5 @@
 -- Transposes a square of elements in registers.
 local pack = require("cpu.pack")
-local types = require("types")
-
-local transposition = {}
-
-local SQUARE = [[
-  typedef ${vector} __attribute__((aligned(1), may_alias)) ak_side_${name};
-
-  AK_FUNCTION void ak_transpose_${name}(${vector} *rows) {
-      ${rounds}
-  }
-]]
 
 ---Statements that interleave each of `count` rows, `run` apart, with the one half way on, in runs of `run` lanes.
 ---@param lanes integer
@@ -37,7 +26,7 @@ end
 ---@param size integer of an element: 1, 2, 4 or 8
 ---@param lanes integer
 ---@return string[]
-function transposition.rounds(size, lanes)
+return function(size, lanes)
   -- Shuffles are cheap within blocks of 128 bits, and so are moves of whole blocks.
   local block, rounds = math.min(lanes, 16 // size), {}
   for _, level in ipairs { { run = block, count = lanes // block }, { run = 1, count = block } } do
@@ -47,16 +36,3 @@ function transposition.rounds(size, lanes)
   end
   return rounds
 end
-
----Defines ak_transpose_NAME, and ak_side_NAME for reading and writing its rows anywhere.
----@param k Kit
----@param size integer of an element
----@param lanes integer
----@return string name which is also the type of a row
-function transposition.define(k, size, lanes)
-  local vector = pack.vector(types["u" .. 8 * size], lanes)
-  k.define(SQUARE, { name = vector, vector = vector, rounds = transposition.rounds(size, lanes) })
-  return vector
-end
-
-return transposition

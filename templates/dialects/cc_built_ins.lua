@@ -3,11 +3,8 @@ local fill = require("text").fill
 
 local built_ins = {}
 
-local INTEGERS = { char = 8, uchar = 8, short = 16, ushort = 16, int = 32, uint = 32, long = 64, ulong = 64 }
-
----@param name string
----@return integer? bits
-local function bits_of(name) return INTEGERS[name] or name == "float" and 32 or name == "double" and 64 or nil end
+local BITS = { char = 8, uchar = 8, short = 16, ushort = 16, int = 32, uint = 32, long = 64, ulong = 64,
+  float = 32, double = 64 }
 
 local TYPES = {
   uchar = "unsigned char", ushort = "unsigned short", uint = "unsigned", ulong = "unsigned long", bool = "_Bool",
@@ -28,15 +25,17 @@ local CONSTANTS = {
 }
 
 ---The C library's functions, by their parameters, of which x, y and z decide between float and double.
-local MATH = {}
-for parameters, names in pairs {
-  x = [[acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp10 exp2 expm1 fabs floor ilogb lgamma log
-    log10 log1p log2 logb rint round sin sinh sqrt tan tanh tgamma trunc]],
-  ["x, y"] = "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder",
-  ["x, y, z"] = "fma",
-  ["x, other"] = "frexp ldexp modf",
-} do
-  for name in names:gmatch("%w+") do MATH[name] = parameters end
+built_ins.C_FUNCTIONS = {
+  { "x", [[acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor ilogb lgamma log
+    log10 log1p log2 logb rint round sin sinh sqrt tan tanh tgamma trunc]] },
+  { "x, y", "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder" },
+  { "x, y, z", "fma" },
+  { "x, other", "frexp ldexp modf" },
+}
+
+local MATH = { exp10 = "x" }
+for _, family in ipairs(built_ins.C_FUNCTIONS) do
+  for name in family[2]:gmatch("%w+") do MATH[name] = family[1] end
 end
 
 ---Each is an expression in its arguments a, b and c, which it sees as variables. `wide` holds any
@@ -124,7 +123,7 @@ end
 local function define_by_type(name)
   local verb = name:match("^as_") or name:match("^convert_") or ""
   local element, lanes = name:sub(#verb + 1):match("^(%l+)(%d*)$")
-  local bits = element and bits_of(element)
+  local bits = BITS[element]
   if not bits then return nil end
   if verb == "" then
     if not ({ ["2"] = 1, ["4"] = 1, ["8"] = 1, ["16"] = 1 })[lanes] then return nil end
@@ -157,7 +156,7 @@ local OPENCL_ONLY = { "^convert_%l+%d*_%l+", "^convert_%l+%d+$", "^vload", "^vst
 ---@return boolean
 function built_ins.is_opencl_only(name)
   local element, lanes = name:match("^(%l+)(%d+)$")
-  if element and bits_of(element) then return ("2 3 4 8 16"):find("%f[%d]" .. lanes .. "%f[%D]") ~= nil end
+  if BITS[element] then return ("2 3 4 8 16"):find("%f[%d]" .. lanes .. "%f[%D]") ~= nil end
   for _, pattern in ipairs(OPENCL_ONLY) do
     if name:find(pattern) then return true end
   end

@@ -70,14 +70,17 @@ FUNCTIONS.within_exp = [[
 FUNCTIONS.exp_rest = "R exp_rest(R x, U halved) { return fma(count_of(halved), -${ln2_low}, "
     .. "fma(count_of(halved), -${ln2}, x)); }"
 
-FUNCTIONS.exp = [[
-  R exp(R x) {
-      x = within_exp(x);
-      const U n = halvings(x, ${log2e});
-      const R r = exp_rest(x, n);
-      return scaled(fma(r * r, ${exp_series}, r) + 1, n);
-  }
-]]
+-- half_exp is e^x / 2, which is finite a little after e^x is not.
+for name, power in pairs { exp = "n", half_exp = "n - 256" } do
+  FUNCTIONS[name] = ([[
+    R %s(R x) {
+        x = within_exp(x);
+        const U n = halvings(x, ${log2e});
+        const R r = exp_rest(x, n);
+        return scaled(fma(r * r, ${exp_series}, r) + 1, %s);
+    }
+  ]]):format(name, power)
+end
 
 FUNCTIONS.exp2 = [[
   R exp2(R x) {
@@ -111,16 +114,6 @@ FUNCTIONS.tanh = [[
       static R limit __attribute__((used)) = 20;
       const R most = limit, size = fabs(x), m = small_expm1(2 * (most < size ? most : size), 1);
       return copysign(m / (m + 2), x);
-  }
-]]
-
--- e^x / 2, which is finite a little after e^x is not.
-FUNCTIONS.half_exp = [[
-  R half_exp(R x) {
-      x = within_exp(x);
-      const U n = halvings(x, ${log2e});
-      const R r = exp_rest(x, n);
-      return scaled(fma(r * r, ${exp_series}, r) + 1, n - 256);
   }
 ]]
 

@@ -43,6 +43,20 @@ function cuda.prelude(k)
   ]]
 end
 
+local ACCESSES = [[
+  AK_FUNCTION void ${write}(uint${bits}_t *${word}, uint${bits}_t value) {
+      asm volatile("st.${release}.gpu.global.u${bits} [%0], %1;"
+                   :: "l"(__cvta_generic_to_global(${word})), "${register}"(value) : "memory");
+  }
+
+  AK_FUNCTION uint${bits}_t ${read}(uint${bits}_t *${word}) {
+      uint${bits}_t value;
+      asm volatile("ld.${acquire}.gpu.global.u${bits} %0, [%1];"
+                   : "=${register}"(value) : "l"(__cvta_generic_to_global(${word})) : "memory");
+      return value;
+  }
+]]
+
 ---Defines what blocks talk through; dialects/opencl.lua has the same names.
 ---@param k Kit
 function cuda.atomics(k)
@@ -58,43 +72,13 @@ function cuda.atomics(k)
     #define ak_atomic_exchange(word, value) atomicExch(word, (uint32_t)(value))
     #define ak_atomic_compare_exchange(word, old, value) atomicCAS(word, (uint32_t)(old), (uint32_t)(value))
     #define ak_add64(word, value) atomicAdd((unsigned long long *)(word), (unsigned long long)(value))
-
-    AK_FUNCTION void ak_publish(uint32_t *signal, uint32_t value) {
-        asm volatile("st.release.gpu.global.u32 [%0], %1;"
-                     :: "l"(__cvta_generic_to_global(signal)), "r"(value) : "memory");
-    }
-
-    AK_FUNCTION uint32_t ak_peek(uint32_t *signal) {
-        uint32_t value;
-        asm volatile("ld.acquire.gpu.global.u32 %0, [%1];"
-                     : "=r"(value) : "l"(__cvta_generic_to_global(signal)) : "memory");
-        return value;
-    }
-
-    AK_FUNCTION void ak_write32(uint32_t *word, uint32_t value) {
-        asm volatile("st.relaxed.gpu.global.u32 [%0], %1;"
-                     :: "l"(__cvta_generic_to_global(word)), "r"(value) : "memory");
-    }
-
-    AK_FUNCTION uint32_t ak_read32(uint32_t *word) {
-        uint32_t value;
-        asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];"
-                     : "=r"(value) : "l"(__cvta_generic_to_global(word)) : "memory");
-        return value;
-    }
-
-    AK_FUNCTION void ak_write64(uint64_t *word, uint64_t value) {
-        asm volatile("st.relaxed.gpu.global.u64 [%0], %1;"
-                     :: "l"(__cvta_generic_to_global(word)), "l"(value) : "memory");
-    }
-
-    AK_FUNCTION uint64_t ak_read64(uint64_t *word) {
-        uint64_t value;
-        asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
-                     : "=l"(value) : "l"(__cvta_generic_to_global(word)) : "memory");
-        return value;
-    }
   ]]
+  k.define(ACCESSES, { write = "ak_publish", read = "ak_peek", word = "signal", bits = 32, register = "r",
+    release = "release", acquire = "acquire" })
+  for _, bits in ipairs { 32, 64 } do
+    k.define(ACCESSES, { write = "ak_write" .. bits, read = "ak_read" .. bits, word = "word", bits = bits,
+      register = bits == 32 and "r" or "l", release = "relaxed", acquire = "relaxed" })
+  end
 end
 
 ---Defines the exchanges among `lanes` neighbouring threads, which may be a part of a warp.

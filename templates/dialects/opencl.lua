@@ -1,18 +1,9 @@
 -- What the shared kernel text needs in order to be OpenCL C.
+local built_ins = require("dialects.cc_built_ins")
 local fill = require("text").fill
 local users_text = require("dialects.users_text")
 
 local opencl = {}
-
----C's sqrtf converts its argument; OpenCL has only sqrt, which is ambiguous for an integer. In these
----parameter lists x, y and z are floats.
-local MATH = {
-  { "x", [[acos acosh asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp2 expm1 fabs floor ilogb lgamma log
-    log10 log1p log2 logb rint round sin sinh sqrt tan tanh tgamma trunc]] },
-  { "x, y", "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder" },
-  { "x, y, z", "fma" },
-  { "x, other", "frexp ldexp modf" },
-}
 
 ---@param k Kit
 function opencl.prelude(k)
@@ -39,7 +30,8 @@ function opencl.prelude(k)
     sub_groups = k.device.shuffle ~= nil and "#pragma OPENCL EXTENSION cl_khr_subgroups : enable",
     inlining = k.device.interpreted and "noinline" or "always_inline" }))
 
-  for _, family in ipairs(MATH) do
+  -- C's sqrtf converts its argument; OpenCL has only sqrt, which is ambiguous for an integer.
+  for _, family in ipairs(built_ins.C_FUNCTIONS) do
     local parameters, arguments = family[1], family[1]:gsub("[xyz]", "(float)(%0)")
     for name in family[2]:gmatch("%w+") do
       k.define_macro(("%sf(%s)"):format(name, parameters), ("%s(%s)"):format(name, arguments))

@@ -1,8 +1,5 @@
 -- The kernel of the strategy `columns`: rows of whole vectors, each combined with the one above as a plain loop would.
-local Vector = require("host.vector")
-local fill = require("text").fill
-
-local KERNEL = [[
+return [[
   INLINE void fold_vector_${name}(const host_columns *call, size_t at, ${V} *total,
                                   ${V} *product __attribute__((unused))) {
       @if has_factors
@@ -21,7 +18,7 @@ local KERNEL = [[
       @end
       *carry = ${name}(*carry, load_${type}(call->scanned.src + at));
       ${V} y = UNLIKELY(call->exclusive) ? before : *carry;
-      @if has_base
+      @if float_sum
       if (call->scanned.base) y += ((const ${V} *)call->scanned.base)[vector];
       if (call->scanned.far) y += ((const ${V} *)call->scanned.far)[vector];
       @end
@@ -59,12 +56,3 @@ local KERNEL = [[
       else walk_columns_${name}(*call, false, true, false);
   }
 ]]
-
----@param isa Isa
----@param pair Pair one that has lanes
----@return string
-return function(isa, pair)
-  local v, has_factors = Vector.new(isa, pair.type), pair.form == "affine"
-  return fill(KERNEL, { name = pair.name, type = v.type.name, V = v.c, U = v.unsigned, has_base = pair.float_sum,
-    has_factors = has_factors, is_paired = tostring(has_factors) })
-end

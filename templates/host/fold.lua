@@ -1,7 +1,5 @@
 -- The fold of one column, in three steps that a loop can take beside those of a scan.
-local Vector = require("host.vector")
 local fill = require("text").fill
-local shuffles = require("host.shuffles")
 
 local STEP = [[
   // Gives totals that come to those of `sums` and then x.
@@ -76,7 +74,7 @@ local NESTED_ENDS = [[
 
   INLINE void fold_close_${name}(folding_${name} *f, const host_span *span, ${V} identity) {
       const ${Item} nothing[4] = {{identity}, {identity}, {identity}, {identity}};
-      EACH(step, ${halvings}) fold_step_${name}(f, nothing, span, identity);
+      EACH(step, ${steps}) fold_step_${name}(f, nothing, span, identity);
       *(${T} *)span->carry = first_of_${type}(f->sums.value);
       @if is_product
       *span->is_lost |= !are_within(f->exponents, reach_${item}(span));
@@ -85,10 +83,9 @@ local NESTED_ENDS = [[
   }
 ]]
 
----@param v Vector
 ---@param names KernelNames with plain items
 ---@return string
-return function(v, names)
-  return fill(STEP, names) .. "\n\n" .. fill(names.nests and NESTED_ENDS or ENDS, names,
-    { lanes_differ = names.exact and names.pairs_lanes, halvings = #Vector.distances(shuffles.totals(v)) })
+return function(names)
+  return fill(STEP .. "\n" .. (names.nests and NESTED_ENDS or ENDS), names,
+    { lanes_differ = names.exact and names.pairs_lanes })
 end

@@ -1,15 +1,13 @@
 -- The scan of a group of four vectors, in two halves. To climb needs no carry; to descend from one gives the results.
 -- A core cannot look far enough ahead to overlap whole groups, so loops climb one group while they descend another.
-local Vector = require("host.vector")
 local fill = require("text").fill
 local guards = require("host.guards")
 local nested = require("host.nested")
-local shuffles = require("host.shuffles")
 
 local TOTALS = [[
   INLINE ${Item} scan_totals_${item}(${Item} x, ${V} identity) {
       const ${Item} nothing = lift_${item}(identity);
-      ${steps}
+      ${joins}
       return x;
   }
 
@@ -125,21 +123,15 @@ local GUARDED = [[
 ---@param v Vector
 ---@param names KernelNames
 ---@return string
-local function trees(v, names)
-  if names.nests then return nested(v, names) end
-  local steps = {}
-  for step in ipairs(Vector.distances(shuffles.totals(v))) do steps[step] = fill(STEP, names, { step = step }) end
-  return fill(TOTALS .. "\n" .. (shuffles.pairs_off(v) and IN_PAIRS or ONE_BY_ONE), names, { steps = steps })
-end
-
----@param v Vector
----@param names KernelNames
----@return string
 return function(v, names)
   local is_safe = names.is_product and "are_tame_${item}(x, span, identity)"
       or names.has_factors and "!any_passes_one_${type}(most_growth_${item}(x))" or "true"
+  local joins = {}
+  for step = 1, names.steps do joins[step] = fill(STEP, names, { step = step }) end
+  local trees = names.nests and nested(v, names)
+      or fill(TOTALS .. "\n" .. (v.pairs_off and IN_PAIRS or ONE_BY_ONE), names, { joins = joins })
   return table.concat({
-    shuffles.pairs_off(v) and fill(PAIR_OFF, { commutes = names.commutes and not names.has_cuts }, names) or "",
-    guards.of_items(names) .. trees(v, names), fill(GUARDED, names, { is_safe = fill(is_safe, names) }),
+    v.pairs_off and fill(PAIR_OFF, { commutes = names.commutes and not names.has_cuts }, names) or "",
+    guards.of_items(names) .. trees, fill(GUARDED, names, { is_safe = fill(is_safe, names) }),
   }, "\n\n")
 end

@@ -36,7 +36,7 @@ local IN_SEQUENCE = [[
 
 local PRODUCT_HELPERS = [[
   // No product of a group's factors passes 2^512 or falls below 2^-512 if their exponents are within this reach.
-  enum { TAME_REACH = 512 / (4 * ${lanes}) };
+  enum { TAME_REACH = 512 / (4 * ${count}) };
 
   // Counts exponents from -reach, which is a power of two. The bits of several such counts may be joined by "or".
   INLINE vector_u64 exponents_from(vector_f64 x, uint64_t reach) { return (vector_u64)x + ((reach - 1023) << 52); }
@@ -122,9 +122,9 @@ local RECURRENCE = [[
 function guards.helpers(v)
   local parts = Vector.new(v.isa, v.type.part or v.type)
   local swapped = parts:shuffle("parts", "parts", function(index) return index ~ 1 end)
-  local products = v.type.name == "f64" and fill(PRODUCT_HELPERS, { lanes = v.count }) .. "\n\n" or ""
-  return products .. fill(RECURRENCE_HELPERS, {
-    type = v.type.name, V = v.c, R = parts.c, W = parts.unsigned, real_c = parts.type.c, lanes = parts.count,
+  local products = v.type.name == "f64" and fill(PRODUCT_HELPERS, v.holes) .. "\n\n" or ""
+  return products .. fill(RECURRENCE_HELPERS, v.holes, {
+    R = parts.c, W = parts.unsigned, real_c = parts.type.c, lanes = parts.count,
     is_complex = v.type.part ~= nil, plus_other_part = v.type.part ~= nil and " + " .. swapped,
     larger = parts.select("a > b", "a", "b"), least = pairs_of.least_normal(v.type),
   })

@@ -1,5 +1,5 @@
 -- The kernel of the strategy `lanes`, in which each element of a vector goes through a stretch of memory of its own.
-local Vector = require("host.vector")
+local columns = require("host.columns")
 local fill = require("text").fill
 
 local lanes = {}
@@ -100,49 +100,45 @@ local KERNEL = [[
   }
 ]]
 
----@param isa Isa
----@param type Type
+---@param v Vector
 ---@return boolean
-local function has_squares(isa, type)
-  return (isa.bytes == 16 or isa.load_halves ~= nil) and type.size >= 4 and not type.part
+local function has_squares(v)
+  return (v.isa.bytes == 16 or v.isa.load_halves ~= nil) and v.type.size >= 4 and not v.type.part
 end
 
 ---As templates/host_strategies.lua expects.
----@param isa Isa
+---@param v Vector
 ---@param pair Pair
 ---@return boolean
-function lanes.serve(isa, pair)
+function lanes.serve(v, pair)
   local is_common = (" add mul min max affine "):find(" " .. pair.op .. " ") ~= nil
-  return has_squares(isa, pair.type) and is_common and not pair.is_widened
+  return has_squares(v) and is_common and not pair.is_widened
 end
 
 ---@param v Vector
 ---@return string? # what the kernels of one type share
 function lanes.helpers(v)
-  if not has_squares(v.isa, v.type) then return nil end
+  if not has_squares(v) then return nil end
   local halves = { low = "from[k] + at", high = ("from[%d + k] + at"):format(v.lane), y = "rows[k]" }
   local load = v.typed(fill(v.isa.load_halves or "load_u8(${low})", halves))
   halves.low, halves.high = "to + k * pitch", ("to + (%d + k) * pitch"):format(v.lane)
-  return fill(SQUARES, { type = v.type.name, V = v.c, side = v.lane, has_four = v.lane == 4, load = load,
+  return fill(SQUARES, v.holes, { has_four = v.lane == 4, load = load,
     store = fill(v.isa.store_halves or "store_u8(${low}, (vector_u8)${y})", halves) })
 end
 
----@param isa Isa
+---@param v Vector
 ---@param pair Pair
----@return string
-function lanes.kernel(isa, pair)
-  local v = Vector.new(isa, pair.type)
+---@return string # that of the strategy `columns` too, which takes the same pairs
+function lanes.kernels(v, pair)
   local narrow_widths = {}
-  for width = 2, (pair.float_sum or pair.form == "affine") and not isa.is_legacy and 5 or 1 do
+  for width = 2, (pair.float_sum or pair.has_factors) and not v.isa.is_legacy and 5 or 1 do
     narrow_widths[width - 1] = fill(
       "else if (call->width == ${width} && !has_bases) walk_either_${name}(call, ${width}, false);",
       { width = width }, pair)
   end
-  return fill(KERNEL, {
-    narrow_widths = narrow_widths, only_scans = tostring(pair.form == "affine"),
-    name = pair.name, type = v.type.name, V = v.c, U = v.unsigned, size = v.type.size, side = v.lane, count = v.count,
-    has_factors = pair.form == "affine", has_base = tostring(pair.float_sum),
-    pitch = "HOST_LINE_BYTES + HOST_LANE_STEPS * " .. v.type.size,
+  return fill(KERNEL .. "\n" .. columns, v.holes, pair, {
+    narrow_widths = narrow_widths, is_paired = tostring(pair.has_factors), only_scans = tostring(pair.has_factors),
+    has_base = tostring(pair.float_sum), pitch = "HOST_LINE_BYTES + HOST_LANE_STEPS * " .. v.type.size,
     restarted = v:choose("head", "start", "carry"), dropped = v:choose("head", "identity", "base"),
   })
 end

@@ -10,30 +10,10 @@ local operators = require("operators")
 local rearrangements = require("host.rearrangements")
 local types = require("types")
 
-local floats = [[
-  INLINE uint32_t ak_f32_bits(float x) {
-      uint32_t bits;
-      memcpy(&bits, &x, sizeof bits);
-      return bits;
-  }
-  INLINE float ak_f32_from_bits(uint32_t bits) {
-      float x;
-      memcpy(&x, &bits, sizeof x);
-      return x;
-  }
-  ${halves}
-]]
-
 local f16c = {
   f16_to_f32 = "_mm256_storeu_ps(out + at, _mm256_cvtph_ps(_mm_loadu_si128((const void *)(in + at))));",
   f32_to_f16 = "_mm_storeu_si128((void *)(out + at), _mm256_cvtps_ph(_mm256_loadu_ps(in + at), 0));",
 }
-
----@param from Type
----@param to Type
----@param value string
----@return string
-local function call(from, to, value) return ("%s_to_%s(%s)"):format(from.name, to.name, value) end
 
 ---Integers of one size convert alike, unless the source's sign is to be extended.
 ---@param from Type
@@ -53,6 +33,7 @@ end
 ---@param parts table<string, string[]>
 local function add_conversion(isa, from, to, parts)
   local name = from.name .. "_to_" .. to.name
+  local function call(a, b, value) return ("%s_to_%s(%s)"):format(a.name, b.name, value) end
   local holes = { name = name, from = from, to = to, body = conversions.body(from, to, call) or "return x;" }
   table.insert(parts.declarations, fill("INLINE ${to.c} ${name}(${from.c} x);", holes))
   table.insert(parts.definitions, fill([[
@@ -109,8 +90,8 @@ local MARK = [[
 ---@return string
 local function mark(isa, type, name)
   local v = Vector.new(isa, type)
-  return fill(MARK, {
-    name = name, T = type.c, V = v.c, U = v.unsigned, type = type.name, size = type.size, bytes = isa.bytes,
+  return fill(MARK, v.holes, {
+    name = name,
     differ = type.kind == "float" and "(a != b) & ((a == a) | (b == b))" or "a != b",
     in_vectors = isa.widen ~= nil and type.size >= 4,
     in_order = join(isa.bytes, ", ", function(at) return at % v.count * type.size + at // v.count end),
@@ -222,7 +203,17 @@ return function(isa)
     ${macros}
     #define EACH_ROW(count) _Pragma("GCC unroll 16") for (int row = 0; row < (count); row++)
 
-    ${floats}
+    INLINE uint32_t ak_f32_bits(float x) {
+        uint32_t bits;
+        memcpy(&bits, &x, sizeof bits);
+        return bits;
+    }
+    INLINE float ak_f32_from_bits(uint32_t bits) {
+        float x;
+        memcpy(&x, &bits, sizeof x);
+        return x;
+    }
+    ${halves}
 
     ${parts.declarations}
 
@@ -270,7 +261,7 @@ return function(isa)
     isa = isa,
     prelude = type_op_pairs.prelude(isa.header),
     macros = Vector.macros(isa),
-    floats = fill(floats, { halves = fill(conversions.HALVES, { inline = "INLINE" }) }),
+    halves = fill(conversions.HALVES, { inline = "INLINE" }),
     store = isa.stream and ("%s((void *)(out + part), (__m%di)load_u8(in + part))"):format(isa.stream, 8 * isa.bytes)
         or "store_u8(out + part, load_u8(in + part))",
     streams = isa.stream ~= nil,

@@ -4,7 +4,6 @@
 -- it is then combined with each of its elements. Two prefixes are never combined with each other first. The pieces
 -- here double in length, as in Sklansky's scan.
 local fill = require("text").fill
-local shuffles = require("host.shuffles")
 
 local NESTED = [[
   // As apply. It takes so many additions that some had better go to the multipliers, which give the same bits.
@@ -61,6 +60,8 @@ local NESTED = [[
   }
 ]]
 
+-- A step in which the totals of four neighbours become the total of all. `partner` exchanges the two halves of every
+-- piece, and `halves` takes the earlier ones from `a` and the later ones from `b`.
 local DOUBLING = [[
   other = PARTS_${item}(${partner}, tree.total, tree.total);
   EACH(k, 4) quarters[k] = join_${item}(PARTS_${item}(${halves}, nothing, other), quarters[k], identity);
@@ -77,10 +78,13 @@ local DOUBLING = [[
 ---@return string
 return function(v, names)
   local doublings = {}
-  for index, doubling in ipairs(shuffles.doublings(v)) do doublings[index] = fill(DOUBLING, doubling, names) end
+  if v.pairs_lanes then doublings[1] = fill(DOUBLING, names, { partner = "other_lane", halves = "lane_of_each" }) end
+  for step = 1, names.steps do
+    table.insert(doublings, fill(DOUBLING, names, { partner = "partner" .. step, halves = "halves" .. step }))
+  end
   return fill(NESTED, names, {
     doublings = doublings,
-    multiply_add = names.has_base and v.isa.multiply_add ~= nil
+    multiply_add = names.float_sum and v.isa.multiply_add ~= nil
         and v.isa.multiply_add .. (names.real == "f32" and "s" or "d"),
   })
 end

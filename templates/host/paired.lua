@@ -75,7 +75,7 @@ function paired.ranked(pair)
   })
 end
 
-local AFFINE = [[
+paired.AFFINE = [[
   INLINE ${T} step_${name}(${T} h, ${T} a, ${T} b) { return combine_add_${type}(combine_mul_${type}(a, h), b); }
 
   INLINE void columns_${name}(const host_span *span, size_t first, int count) {
@@ -104,9 +104,5 @@ local AFFINE = [[
       }
   }
 ]]
-
----@param pair Pair
----@return string
-function paired.affine(pair) return fill(AFFINE, { name = pair.name, T = pair.type.c, type = pair.type.name }) end
 
 return paired

@@ -1,7 +1,5 @@
 -- How the vector kernels prefetch: evenly over their steps, so that memory is read while they compute.
-local fill = require("text").fill
-
-local PREFETCHER = [[
+return [[
   typedef struct {
       const host_prefetch *given;
       uintptr_t dense, other;
@@ -34,7 +32,3 @@ local PREFETCHER = [[
       }
   }
 ]]
-
----@param isa Isa
----@return string
-return function(isa) return fill(PREFETCHER, isa) end

@@ -65,6 +65,6 @@ return function(isa, size)
   return text.fill(REARRANGEMENTS, {
     size = size, bytes = isa.bytes, count = isa.bytes // size, word = v.type.name, W = v.type.c, V = v.c,
     reversed = v:shuffle("x", "x", function(index) return (v.count - 1 - index) ~ (words - 1) end),
-    side = side, rounds = side > 1 and #Vector.distances(side), low = interleaved(0), high = interleaved(side // 2),
+    side = side, rounds = side > 1 and math.log(side, 2), low = interleaved(0), high = interleaved(side // 2),
   })
 end

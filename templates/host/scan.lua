@@ -63,7 +63,7 @@ local PASS = [[
           @if nests
           if (scan->base) EACH(k, 4) y[k] = apply_aside_${item}(s->base, lift_${item}(y[k]), s->identity);
           @end
-          @if has_base
+          @if float_sum
           if (scan->far) EACH(k, 4) y[k] = apply_aside_${item}(s->far, lift_${item}(y[k]), s->identity);
           @end
           @if is_product
@@ -164,7 +164,7 @@ local scan = {}
 ---@param names KernelNames with plain items
 ---@return string
 function scan.pass(v, names)
-  return group(v, names) .. "\n\n" .. fold(v, names) .. "\n\n" .. fill(PASS, names, {
+  return group(v, names) .. "\n\n" .. fold(names) .. "\n\n" .. fill(PASS, names, {
     shortcuts = shortcuts.of_pass(v, names),
     takes_twice = tostring(not v.type.rounds), -- Which NaN a float gives would depend on it.
     beats = v.type.kind == "float" and BEATS[names.op] or false,

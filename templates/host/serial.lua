@@ -5,7 +5,9 @@ local paired = require("host.paired")
 local fill = require("text").fill
 
 local kernel = [[
-  ${combine}
+  INLINE ${T} combine_${name}(${T} a, ${T} b) {
+      ${combine}
+  }
 
   // Several columns at a time hide each other's latency.
   INLINE void columns_${name}(const host_span *span, size_t first, int count, const ${T} *bases) {
@@ -71,8 +73,8 @@ local kernel = [[
 ]]
 
 local ROW = [[
-  {"${type.name}", "${op}", ${exact}, ${real_bytes},
-   &(const ${type.c}){${neutral}}, &(const ${type.c}){${identity}}, host_serial_${kernels}},
+  {"${type}", "${op}", ${exact}, ${real_bytes},
+   &(const ${T}){${neutral}}, &(const ${T}){${identity}}, host_serial_${kernels}},
 ]]
 
 ---@param value string
@@ -85,14 +87,15 @@ return function()
   for _, pair in ipairs(type_op_pairs.all) do
     local operator, type = pair.operator, pair.type
     local with = {
-      T = type.c, combine = type_op_pairs.combine(pair),
+      T = type.c, type = type.name, combine = operator.scalar(type),
       exact = tostring(pair.exact), float_sum = tostring(pair.float_sum),
       real_bytes = type.rounds and (type.part or type).size or 0,
       neutral = initialiser(operator.neutral(type)),
       identity = initialiser((operator.identity or operator.neutral)(type)),
     }
     if pair.kernels == pair.name then
-      table.insert(definitions, (pair.form == "plain" and fill(kernel, with, pair) or paired[pair.form](pair)) .. "\n")
+      local template = pair.has_factors and paired.AFFINE or kernel
+      table.insert(definitions, (pair.form == "ranked" and paired.ranked(pair) or fill(template, with, pair)) .. "\n")
     end
     table.insert(rows, fill(ROW, with, pair))
   end

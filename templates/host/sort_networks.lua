@@ -8,25 +8,14 @@ local text = require("text")
 
 local BLOCK_BITS = 4 -- A block has 2^4 registers.
 
-local ISAS = {
-  baseline = { lane_bits = 2 },
-  sse2 = { lane_bits = 2 },
-  avx2 = { lane_bits = 3, header = "immintrin.h", native = "__m256i", pick = "_mm256_%s_epu32" },
-  avx512 = { lane_bits = 4, header = "immintrin.h", native = "__m512i", pick = "_mm512_%s_epu32" },
-  neon = { lane_bits = 2, header = "arm_neon.h", native = "uint32x4_t", pick = "v%sq_u32" },
-}
-
 local isa_name, output = ...
-local isa = ISAS[isa_name]
-local LANE_BITS, LANES = isa.lane_bits, 1 << isa.lane_bits
+local isa = require("host.isas")[isa_name]
+local LANES = isa.bytes // 4
+local LANE_BITS = math.floor(math.log(LANES, 2))
 
 ---@param source fun(lane: integer): integer
 ---@return string
-local function lanes(source)
-  local list = {}
-  for lane = 0, LANES - 1 do list[lane + 1] = source(lane) end
-  return table.concat(list, ", ")
-end
+local function lanes(source) return text.join(LANES, ", ", source) end
 
 ---@class Network
 ---@field bits integer                   of an index
@@ -159,11 +148,12 @@ local function merge()
   return network:finish()
 end
 
----@return string
-local function order()
-  if not isa.pick then return "vector change = (*a ^ *b) & (vector)(*a > *b);\nset(a, b, *a ^ change, *b ^ change);" end
-  local pick = ("(vector)%s((%s)*a, (%s)*b)"):format(isa.pick, isa.native, isa.native)
-  return ("set(a, b, %s, %s);"):format(pick:format("min"), pick:format("max"))
+---@param which "min"|"max"
+---@return string? # nil if there is no instruction for it
+local function extreme(which)
+  if not isa.extreme then return nil end
+  local intrinsic, operand = isa.extreme(which, require("types").u32)
+  return intrinsic and ("(vector)%s((%s)*a, (%s)*b)"):format(intrinsic, operand, operand)
 end
 
 local sorts = {}
@@ -214,13 +204,14 @@ ${merge}
 
 #include "host/sort/kernel_bodies.h"
 ]], {
-  include = isa.header and ("#include <%s>"):format(isa.header) or "",
+  include = extreme("min") and ("#include <%s>"):format(isa.header) or "",
   isa = isa_name,
   lanes = LANES,
   block = LANES << BLOCK_BITS,
   rising = lanes(function(lane) return lane end),
   falling = lanes(function(lane) return LANES - 1 - lane end),
-  order = order(),
+  order = extreme("min") and ("set(a, b, %s, %s);"):format(extreme("min"), extreme("max"))
+      or "vector change = (*a ^ *b) & (vector)(*a > *b);\nset(a, b, *a ^ change, *b ^ change);",
   sorts = table.concat(sorts, "\n"),
   merge = merge(),
 }))

@@ -1,8 +1,8 @@
 -- Gathers the vector kernels of one instruction set, for each operator and type, into a C file.
 local Vector = require("host.vector")
 local access = require("host.access")
-local columns = require("host.columns")
 local type_op_pairs = require("host.type_op_pairs")
+local extend = require("parameters").extend
 local fill = require("text").fill
 local guards = require("host.guards")
 local items = require("host.items")
@@ -15,20 +15,16 @@ local shuffles = require("host.shuffles")
 local sweep = require("host.sweep")
 
 local OPERATOR = [[
-  INLINE ${V} ${name}(${V} a, ${V} b) {
+  ${inlining} ${V} ${name}(${V} a, ${V} b) {
       ${body}
   }
-]]
-
-local COSTLY_OPERATOR = [[
-  __attribute__((noinline)) static ${V} ${name}(${V} a, ${V} b) {
-      ${body}
-  }
+  @if is_costly
 
   // One such chain of steps is longer than a core looks ahead, so here four take each step in turn.
-  __attribute__((noinline)) static void four_${name}(${V} *running, const ${V} *x) {
+  ${inlining} void four_${name}(${V} *running, const ${V} *x) {
       ${interleaved}
   }
+  @end
 ]]
 
 local IDENTITY = [[
@@ -40,11 +36,6 @@ local COMPLEX_PRODUCT = [[
   const ${R} straight = ${real_parts} * y, crossed = ${imaginary_parts} * ${swapped};
   return (${V})(straight + (${R})((${U})crossed ^ (${U})(${R}){${signs}}));
 ]]
-
----@param parts Vector of the real numbers in complex ones
----@param value string
----@return string
-local function swapped(parts, value) return parts:shuffle(value, value, function(index) return index ~ 1 end) end
 
 ---@param v Vector
 ---@param pair Pair
@@ -60,7 +51,7 @@ local function operator_body(v, pair)
     V = v.c, R = parts.c, U = parts.unsigned,
     real_parts = parts:shuffle("x", "x", function(index) return index & ~1 end),
     imaginary_parts = parts:shuffle("x", "x", function(index) return index | 1 end),
-    swapped = swapped(parts, "y"),
+    swapped = parts:shuffle("y", "y", function(index) return index ~ 1 end),
     signs = ("-0.0f, 0, "):rep(v.count),
   }) or nil
 end
@@ -80,43 +71,12 @@ end
 
 ---@param v Vector
 ---@param pair Pair
----@param body string
----@return string
-local function operator(v, pair, body)
-  return fill(pair.is_costly and COSTLY_OPERATOR or OPERATOR,
-    { V = v.c, name = pair.name, body = body, interleaved = pair.is_costly and interleaved(v, body) })
-end
-
----@param v Vector
----@param pair Pair
 ---@return string
 local function kernels(v, pair)
-  ---@class KernelNames
-  ---@field item string  items.lua adds this and the next two
-  ---@field Item string
-  ---@field has_cuts boolean
-  local names = {
-    T = v.type.c,
-    V = v.c,
-    U = v.unsigned,
-    type = v.type.name,
-    real = (v.type.part or v.type).name,
-    size = v.type.size,
-    count = v.count,
-    group = 4 * v.count,
-    name = pair.name,
-    op = pair.op,
-    commutes = pair.commutes,
-    exact = pair.exact,
-    has_base = pair.float_sum,
-    has_factors = pair.form == "affine",
-    is_product = pair.is_product,
-    nests = pair.float_sum or pair.is_product,
-    lacks_identity = not pair.has_identity,
-    is_costly = pair.is_costly,
-    saturates = pair.saturates,
-    pairs_lanes = shuffles.pairs_lanes(v),
-  }
+  ---@class KernelNames  a Pair's fields, overlaid with the vector's `holes`
+  ---@field [string] any  items.lua adds `item`, `Item` and `has_cuts`
+  local names = extend(pair, v.holes)
+  names.nests = pair.float_sum or pair.is_product
   local identity = (pair.float_sum or v.type.part) and "span->identity"
       or ("&(%s){%s}"):format(names.T, pair.operator.neutral(v.type))
   if names.has_factors then identity = ("&(%s){0}"):format(names.T) end
@@ -137,11 +97,11 @@ local function declarations(isa)
     local v = Vector.new(isa, type)
     if not type.stored_only and v.count > 1 then
       vectors[#vectors + 1] = v:declarations()
-      helpers[#helpers + 1] = shuffles.declarations(v) .. "\n" .. sweep.own(v)
+      helpers[#helpers + 1] = shuffles(v) .. "\n" .. sweep.own(v)
       if not has_masks[type.size] then helpers[#helpers + 1] = access.masks(v) end
       helpers[#helpers + 1] = lanes.helpers(v)
       if type.rounds then helpers[#helpers + 1] = guards.helpers(v) end
-      if type.kind == "float" then helpers[#helpers + 1] = settle(v) end
+      if type.kind == "float" then helpers[#helpers + 1] = fill(settle, v.holes) end
       has_masks[type.size] = true
     end
   end
@@ -156,9 +116,13 @@ return function(isa)
     local v = Vector.new(isa, pair.type)
     local body = operator_body(v, pair)
     local is_own = pair.kernels == pair.name
-    if body and is_own then table.insert(operators, operator(v, pair, body)) end
-    if lanes.serve(isa, pair) then
-      if is_own then table.insert(definitions, lanes.kernel(isa, pair) .. "\n\n" .. columns(isa, pair) .. "\n") end
+    if body and is_own then
+      table.insert(operators, fill(OPERATOR, v.holes, pair, { body = body,
+        interleaved = pair.is_costly and interleaved(v, body),
+        inlining = pair.is_costly and "__attribute__((noinline)) static" or "INLINE" }))
+    end
+    if lanes.serve(v, pair) then
+      if is_own then table.insert(definitions, lanes.kernels(v, pair) .. "\n") end
       table.insert(loop_rows,
         fill('{"${type.name}", "${op}", ${count}, lanes_${kernels}, dense_columns_${kernels}},', pair, v))
     end
@@ -215,8 +179,8 @@ return function(isa)
     macros = Vector.macros(isa),
     vectors = vectors,
     outlet = outlet(isa),
-    prefetcher = prefetcher(isa),
-    sweep_helpers = sweep.helpers(isa),
+    prefetcher = fill(prefetcher, isa),
+    sweep_helpers = fill(sweep.HELPERS, isa, { ones = ("255, "):rep(isa.bytes) }),
     is_zero = isa.is_zero or "!(((vector_u64)x)[0] | ((vector_u64)x)[1])",
     moves = isa.narrower or isa.name,
     has_narrower = isa.narrower ~= nil,

@@ -2,13 +2,15 @@
 local fill = require("text").fill
 local shortcuts = require("host.shortcuts")
 
+local sweep = {}
+
 local SWEEP = [[
   typedef struct { ${Item} carry[4]; ${V} base[4], far[4]; } columns_${name};
 
   INLINE void open_${name}(columns_${name} *state, int count, const host_span *span, carries at, ${V} identity) {
       EACH(k, count) state->carry[k] = lift_${item}(load_${type}(at.carry + k * ${bytes}));
       EACH(k, count) state->base[k] = state->far[k] = identity;
-      @if has_base
+      @if float_sum
       if (span->base) EACH(k, count) state->base[k] = load_${type}(at.base + k * ${bytes});
       if (span->far) EACH(k, count) state->far[k] = load_${type}(at.far + k * ${bytes});
       @end
@@ -17,7 +19,7 @@ local SWEEP = [[
 
   INLINE void close_${name}(const columns_${name} *state, int count, const host_span *span, carries at) {
       EACH(k, count) store_${type}(at.carry + k * ${bytes}, state->carry[k].value);
-      @if has_base
+      @if float_sum
       if (UNLIKELY(span->heads && span->base)) EACH(k, count) store_${type}(at.base + k * ${bytes}, state->base[k]);
       @end
       (void)span;
@@ -45,7 +47,7 @@ local SWEEP = [[
       }
       @end
       if (!span->exclusive) EACH(k, count) y[k] = state->carry[k].value;
-      @if has_base
+      @if float_sum
       EACH(k, count) y[k] = ${name}(state->base[k], y[k]);
       if (span->far) EACH(k, count) y[k] = ${name}(state->far[k], y[k]);
       @end
@@ -99,7 +101,7 @@ local SWEEP = [[
           ${V} y[4];
           if (scans) EACH(k, 4) y[k] = apply_${item}(state->carry[0].value, x[k], identity);
           if (scans && UNLIKELY(span->exclusive)) y[3] = y[2], y[2] = y[1], y[1] = y[0], y[0] = state->carry[0].value;
-          @if has_base
+          @if float_sum
           if (scans) EACH(k, 4) y[k] = ${name}(state->far[0], ${name}(state->base[0], y[k]));
           @end
           // Stores out of alignment set the pace, and short ones cross fewer boundaries.
@@ -152,7 +154,8 @@ local SWEEP = [[
   }
 ]]
 
-local HELPERS = [[
+---What the kernels of all types share.
+sweep.HELPERS = [[
   typedef uint64_t lane_bytes __attribute__((vector_size(16), aligned(1)));
   #define FIRST_LANE(y) ((lane_bytes){((vector_u64)(y))[0], ((vector_u64)(y))[1]})
 
@@ -194,13 +197,6 @@ local HELPERS = [[
   }
 ]]
 
-local sweep = {}
-
----What the kernels of all types share.
----@param isa Isa
----@return string
-function sweep.helpers(isa) return fill(HELPERS, isa, { ones = ("255, "):rep(isa.bytes) }) end
-
 ---Defines OWN_TYPE, a shuffle that keeps `a` in the columns of the mask `own`, and takes `b` in the others.
 ---@param v Vector
 ---@return string
@@ -212,9 +208,8 @@ function sweep.own(v) return ("#define OWN_%s(a, b) %s"):format(v.type.name, v:c
 function sweep.kernel(v, names)
   return fill(SWEEP, names, {
     shortcuts = shortcuts.of_sweep(v, names),
-    bytes = v.isa.bytes,
-    heads_stand_alone = names.lacks_identity or names.has_factors,
-    may_regroup = tostring(not (names.has_factors or names.is_product or names.lacks_identity)),
+    heads_stand_alone = names.has_factors or not names.has_identity,
+    may_regroup = tostring(names.has_identity and not (names.has_factors or names.is_product)),
     restarted = v:choose("head", "init", "state->carry[k].value"),
     dropped = v:choose("head", "identity", "state->base[k]"),
     alone = v:choose("head", "x[k].value", "state->carry[k].value"),

@@ -27,6 +27,7 @@ local operators_of = {
 ---@field name string
 ---@field commutes boolean
 ---@field exact boolean      operands may be taken in any order
+---@field has_factors boolean
 ---@field float_sum boolean
 ---@field is_product boolean    of real floats
 ---@field is_widened boolean    it runs as f64 does: multiplied with each other, f32 factors near 1 round with a bias
@@ -54,6 +55,7 @@ for _, type in ipairs(type_op_pairs.types) do
       name = op .. "_" .. type.name,
       commutes = form == "plain" and not operator.is_ordered,
       exact = form == "plain" and not (type.rounds and operator.rounds or operator.is_ordered),
+      has_factors = form == "affine",
       float_sum = type.rounds == true and op == "add",
       is_product = type.kind == "float" and op == "mul",
       is_widened = type == types.f32 and op == "mul",
@@ -83,17 +85,6 @@ function type_op_pairs.prelude(header)
     #define ak_make_c64(re, im) ((ak_c64){re, im})
     #define ak_make_c128(re, im) ((ak_c128){re, im})
   ]], { header = header and "#include <" .. header .. ">" or false })
-end
-
----Defines combine_NAME, the operator on single values.
----@param pair Pair
----@return string
-function type_op_pairs.combine(pair)
-  return fill([[
-    INLINE ${type.c} combine_${name}(${type.c} a, ${type.c} b) {
-        ${body}
-    }
-  ]], { type = pair.type, name = pair.name, body = pair.operator.scalar(pair.type) })
 end
 
 return type_op_pairs

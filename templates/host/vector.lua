@@ -10,6 +10,10 @@ local types = require("types")
 ---@field unsigned string  that of its bits
 ---@field count integer    elements in a vector
 ---@field lane integer     elements in a lane
+---@field pairs_off boolean    as host/shuffles.lua describes; narrower elements are too dear to pair off
+---@field pairs_lanes boolean
+---@field totals integer   that are scanned at once
+---@field holes table      what the templates of one type may use
 local Vector = {}
 Vector.__index = Vector
 
@@ -27,7 +31,13 @@ function Vector.new(isa, type)
     unsigned = "vector_u" .. word.size * 8,
     count = isa.bytes // type.size,
     lane = 16 // type.size,
+    pairs_off = type.size >= 4,
+    pairs_lanes = type.size == 4 and isa.lane_of_each ~= nil,
   }, Vector)
+  self.totals = self.pairs_lanes and self.lane or self.count
+  self.holes = { T = type.c, V = self.c, U = self.unsigned, type = type.name, real = (type.part or type).name,
+    size = type.size, bytes = isa.bytes, count = self.count, side = self.lane, group = 4 * self.count,
+    pairs_lanes = self.pairs_lanes, steps = math.floor(math.log(self.totals, 2)) }
   function self.as(other, value) return ("(vector_%s)(%s)"):format(other.name, value) end
   function self.bits(value) return ("(%s)(%s)"):format(self.unsigned, value) end
   function self.typed(value) return self.as(type, value) end
@@ -50,14 +60,6 @@ end
 ---@return string
 function Vector:choose(mask, yes, no)
   return self.typed(("SELECT(%s, %s, %s)"):format(mask, self.bits(yes), self.bits(no)))
-end
-
----@param limit integer
----@return integer[] distances of a scan's steps: 1, 2, 4, ... below the limit
-function Vector.distances(limit)
-  local distances = {}
-  while 1 << #distances < limit do distances[#distances + 1] = 1 << #distances end
-  return distances
 end
 
 ---Takes elements out of two vectors laid end to end.
@@ -116,13 +118,6 @@ function Vector:shift_lanes(value, lanes, fill)
   end)
 end
 
----Repeats the last element of each lane throughout it.
----@param value string
----@return string
-function Vector:lane_ends(value)
-  return self:shuffle(value, value, function(index) return index | (self.lane - 1) end)
-end
-
 ---Declares the vector type; load_TYPE, store_TYPE and first_of_TYPE; and splat_TYPE,
 ---which repeats the element at an address.
 ---@return string
@@ -130,28 +125,24 @@ function Vector:declarations()
   local words = self.type.size // self.word.size
   return text.fill([[
     typedef ${word} ${V} __attribute__((vector_size(${bytes})));
-    INLINE ${V} load_${name}(const void *from) {
+    INLINE ${V} load_${type}(const void *from) {
         ${V} value;
         memcpy(&value, from, sizeof value);
         return value;
     }
-    INLINE void store_${name}(void *to, ${V} value) { memcpy(to, &value, sizeof value); }
-    INLINE ${T} first_of_${name}(${V} value) {
+    INLINE void store_${type}(void *to, ${V} value) { memcpy(to, &value, sizeof value); }
+    INLINE ${T} first_of_${type}(${V} value) {
         const union { ${V} all; ${T} first; } both = {value};
         return both.first;
     }
-    INLINE ${V} splat_${name}(const void *element) {
+    INLINE ${V} splat_${type}(const void *element) {
         ${word} x[${words}];
         memcpy(x, element, sizeof x);
         return (${V}){${copies}};
     }
-  ]], {
-    T = self.type.c,
+  ]], self.holes, {
     word = self.word.c,
     words = words,
-    V = self.c,
-    name = self.type.name,
-    bytes = self.isa.bytes,
     copies = text.join(words * self.count, ", ", function(at) return ("x[%d]"):format(at % words) end),
   })
 end

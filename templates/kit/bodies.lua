@@ -7,19 +7,6 @@ local bodies = {}
 
 local RETURN = "%f[%w_]return%f[^%w_]"
 
----C leaves a float that is out of an integer's range undefined; this macro saturates it.
----@param k Kit
----@param result Type
----@return string name
-local function define_saturation(k, result)
-  local real = k.device.fp64 and types.f64 or types.f32
-  k.define([[
-    // The test is true of a float and false of an integer, and costs nothing when it runs.
-    #define ak_as_${to.name}(v) ((1 ? 1 : (v)) / 2 != 0 ? ${saturated} : (${to.c})(v))
-  ]], { to = result, saturated = k.convert(real, result, ("(%s)(v)"):format(real.c)) })
-  return "ak_as_" .. result.name
-end
-
 -- An integer takes the size of what it is added to, and a float does not. core/call/running_type.c looks
 -- for the name in the compiler's log. A log also quotes source lines, so it is whole only once pasted.
 local DEMAND_INTEGER = [[
@@ -44,7 +31,14 @@ local function define_return(k, label, result)
     k.define(DEMAND_INTEGER, { label = label })
     return ("ak_%s_returns"):format(label)
   end
-  return result.kind == "integer" and "return " .. define_saturation(k, result) or nil
+  if result.kind ~= "integer" then return nil end
+  -- C leaves a float that is out of an integer's range undefined; this macro saturates it.
+  local real = k.device.fp64 and types.f64 or types.f32
+  k.define([[
+    // The test is true of a float and false of an integer, and costs nothing when it runs.
+    #define ak_as_${to.name}(v) ((1 ? 1 : (v)) / 2 != 0 ? ${saturated} : (${to.c})(v))
+  ]], { to = result, saturated = k.convert(real, result, ("(%s)(v)"):format(real.c)) })
+  return "return ak_as_" .. result.name
 end
 
 ---Puts `opening` in place of each `return`. One that has a directive or a block in it stays

@@ -81,26 +81,19 @@ local function shown_device(device)
   return only(device, "backend kind compute_units max_threads shared_bytes warp_size forward_progress acquire_release")
 end
 
----@param name string
----@param wanted any
-local function check_shared(name, wanted)
-  local is_typed = type(wanted) == "table"
-  if (math.tointeger(is_typed and wanted[2] or wanted) or 0) < 1 or is_typed and not types[wanted[1]] then
-    error(('shared.%s must be a positive number, or a type and one: { "u32", 1 }'):format(name), 0)
+---@param launch table
+local function check_launch(launch)
+  local mistake = contract.wrong_field(launch, LAUNCH_FIELDS, "a launch")
+  if mistake then error(mistake, 0) end
+  for name, wanted in sorted_pairs(launch.shared or {}) do
+    local is_typed = type(wanted) == "table"
+    if (math.tointeger(is_typed and wanted[2] or wanted) or 0) < 1 or is_typed and not types[wanted[1]] then
+      error(('shared.%s must be a positive number, or a type and one: { "u32", 1 }'):format(name), 0)
+    end
   end
-end
-
----@param k Kit
----@param count Size|integer
----@return Scratch
-local function cleared_words(k, count)
-  local words, threads = k.scratch("u32", count), math.min(64, k.device.max_threads)
-  k.launch { name = "clear_signals", groups = sizes.cdiv(count, threads), threads = threads,
-    args = { words = words, count = count }, with = { threads = threads }, body = [[
-      const int64_t at = ak_group() * ${threads} + ak_thread();
-      if (at < count) words[at] = 0;
-    ]] }
-  return words
+  if not (launch.name or ""):find("^[%w_]+$") or not launch.groups or math.type(launch.threads) ~= "integer" then
+    error("a launch needs a name, groups, a body and a whole number of threads", 0)
+  end
 end
 
 ---@param k Kit
@@ -142,11 +135,17 @@ local function shown_kit(k, file, source)
     scratch = function(element, count)
       return k.scratch(type(element) == "table" and k.problem.acc or element, count)
     end,
-    signals = function(count) return cleared_words(k, count) end,
+    signals = function(count)
+      local words, threads = k.scratch("u32", count), math.min(64, k.device.max_threads)
+      k.launch { name = "clear_signals", groups = sizes.cdiv(count, threads), threads = threads,
+        args = { words = words, count = count }, with = { threads = threads }, body = [[
+          const int64_t at = ak_group() * ${threads} + ak_thread();
+          if (at < count) words[at] = 0;
+        ]] }
+      return words
+    end,
     launch = function(launch)
-      local mistake = contract.wrong_field(launch, LAUNCH_FIELDS, "a launch")
-      if mistake then error(mistake, 0) end
-      for name, wanted in sorted_pairs(launch.shared or {}) do check_shared(name, wanted) end
+      check_launch(launch)
       k.launch(extend(launch, { body = places[fill(launch.body, launch.with)] }))
     end,
   }

@@ -5,10 +5,6 @@ local views = require("kit.views")
 
 local edges = {}
 
----@param view View
----@param scratch Scratch
-local function redirect(view, scratch) view.at, view.offset = scratch.buffer, scratch.offset end
-
 ---A scalar travels as kernel arguments, a piece at a time, so it has been read when the call
 ---returns and a graph can capture it.
 ---@param k Kit
@@ -23,7 +19,7 @@ local function stage_scalar(k, view)
       body = "*(AK_GLOBAL ak_piece${size} *)(to + at) = piece;",
     }, { declaration = ("ak_piece%d piece"):format(size), bytes = { view.at, offset, size } })
   end
-  redirect(view, copy)
+  view.at, view.offset = copy.buffer, copy.offset
 end
 
 ---@param k Kit
@@ -48,7 +44,7 @@ local function stage_carries(k)
   local copy = k.scratch(view.type, problem.slices)
   launch_per_slice(k, { name = "copy_carries", args = { copy = copy },
     body = ("copy[slice] = %s;"):format(views.element(view)) }, 1)
-  redirect(view, copy)
+  view.at, view.offset = copy.buffer, copy.offset
   local stride = view.type.size ---@type Size|integer
   for dimension = problem.outer_rank - 1, 0, -1 do
     view.strides[dimension] = stride

@@ -3,6 +3,7 @@ local refuse = require("refuse")
 local sizes = require("sizes")
 local text = require("text")
 local types = require("types")
+local views = require("kit.views")
 
 ---One parameter of a kernel, with what a launch passes for it.
 ---@class Binding
@@ -81,19 +82,6 @@ local function bind_arguments(args)
   return bindings, pointers
 end
 
----@param k Kit
----@param launch Launch
-local function check(k, launch)
-  if type(launch) ~= "table" or type(launch.name) ~= "string" or not launch.name:find("^[%w_]+$")
-      or type(launch.body) ~= "string" or not launch.groups or math.type(launch.threads) ~= "integer" then
-    error("a launch needs a name, groups, a body and a whole number of threads", 0)
-  end
-  if launch.threads < 1 or launch.threads > k.device.max_threads then
-    refuse.unsupported("%s has %d threads; this device takes 1 to %d", launch.name, launch.threads,
-      k.device.max_threads)
-  end
-end
-
 ---@param k Kit gains scratch, signals, launch and launch_always
 ---@return fun(): table finish gives the recipe, less its source
 function launches.install(k)
@@ -121,23 +109,17 @@ function launches.install(k)
     return reserve("signals", element, count)
   end
 
-  local function encode(bindings)
-    local arguments = {}
-    for _, binding in ipairs(bindings) do
-      arguments[#arguments + 1] = binding.size and { "size", number(binding.size), 0, 0 }
-          or binding.buffer and { "buffer", binding.buffer, 0, 0 } or { "bytes", table.unpack(binding.bytes) }
-    end
-    return arguments
-  end
-
   function k.launch_always(launch, instead_of_views)
-    check(k, launch)
+    if launch.threads < 1 or launch.threads > k.device.max_threads then
+      refuse.unsupported("%s has %d threads; this device takes 1 to %d", launch.name, launch.threads,
+        k.device.max_threads)
+    end
     local own, pointers = bind_arguments(launch.args or {})
     local shared, shared_bytes = lay_out_shared(k, launch)
     local parameters = { instead_of_views and instead_of_views.declaration or "AK_VIEWS_PARAMETERS" }
     for index, binding in ipairs(own) do parameters[index + 1] = binding.declaration end
 
-    local kernel, bindings = "akscan_" .. launch.name, instead_of_views and { instead_of_views } or k.bind_views()
+    local kernel, bindings = "akscan_" .. launch.name, instead_of_views and { instead_of_views } or views.members(k)
     table.move(own, 1, #own, #bindings + 1, bindings)
     if k.dialect.hidden_parameters then table.insert(parameters, 1, k.dialect.hidden_parameters) end
     local source = text.fill([[
@@ -163,16 +145,18 @@ function launches.install(k)
     if (kernels[kernel] or source) ~= source then error("two kernels are named " .. launch.name, 0) end
     kernels[kernel] = source
 
-    list[#list + 1] = {
-      kernel = kernel, groups = number(launch.groups), threads = launch.threads, shared_bytes = shared_bytes,
-      arguments = encode(bindings),
-    }
+    local groups, arguments = number(launch.groups), {}
+    for index, binding in ipairs(bindings) do
+      arguments[index] = binding.size and { "size", number(binding.size), 0, 0 }
+          or binding.buffer and { "buffer", binding.buffer, 0, 0 } or { "bytes", table.unpack(binding.bytes) }
+    end
+    list[#list + 1] = { kernel = kernel, groups = groups, threads = launch.threads, shared_bytes = shared_bytes,
+      arguments = arguments }
   end
 
   local any_elements = sizes.min(sizes.min(problem.length, problem.slices), 1)
 
   function k.launch(launch)
-    check(k, launch)
     local guarded = setmetatable({ groups = launch.groups * any_elements }, { __index = launch })
     k.launch_always(guarded)
   end

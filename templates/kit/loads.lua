@@ -90,11 +90,6 @@ local GAP = [[
 ]]
 
 ---@param k Kit
-local function define_gaps(k)
-  k.define(GAP, { onward = k.problem.reverse and "-" or "+", offset = views.element(k.problem.view.offsets, "k") })
-end
-
----@param k Kit
 local function define_heads(k)
   local view = k.problem.view
   local body = "return false;"
@@ -109,7 +104,7 @@ local function define_heads(k)
     ]], { c = type.c, key = key("k"), previous = key("k - (k > 0)"),
       differ = type.rounds and "(key != previous) & ((key == key) | (previous == previous))" or "key != previous" })
   elseif view.offsets then
-    define_gaps(k)
+    k.define(GAP, { onward = k.problem.reverse and "-" or "+", offset = views.element(view.offsets, "k") })
     body = ("const int64_t cut = %s;\nak_find_gap(io, cut);\nreturn cut == io->above;"):format(
       k.problem.reverse and "io->length - k" or "k")
   end

@@ -22,8 +22,6 @@ local values = require("kit.values")
 ---to be left so; if stamped, as the last run with stamps left them
 ---@field launch fun(launch: Launch)  left out when there are no elements
 ---@field launch_always fun(launch: Launch, instead_of_views?: Binding)
----views.lua:
----@field bind_views fun(): Binding[]
 ---values.lua:
 ---@field value string     the running type's name, which is T unless there are segments
 ---@field operator string  the function that combines two of those

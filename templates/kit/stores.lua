@@ -15,6 +15,12 @@ local stores = {}
 ---@field unstored? { type: Type, value: string }  what dst gets without a user's store, if not `y`
 
 local PUT = [[
+  // Stores a running value as result number `at`, which is that of element k.
+  AK_FUNCTION void ak_put_results(ak_views *io, int64_t at, int64_t k, ${V} y) {
+      ${dst}
+      ${indices}
+  }
+
   AK_FUNCTION void ak_put(ak_views *io, int64_t k, T before, T after) {
       const ${V} y = ${result};
       ${put}
@@ -50,24 +56,6 @@ local function define_output(k, results)
     { c = problem.dst.c, V = k.value, output = k.convert(from, problem.dst, output) })
 end
 
-local RESULTS = [[
-  // Stores a running value as result number `at`, which is that of element k.
-  AK_FUNCTION void ak_put_results(ak_views *io, int64_t at, int64_t k, ${V} y) {
-      ${dst}
-      ${indices}
-  }
-]]
-
----@param k Kit
-local function define_results(k)
-  local view = k.problem.view
-  k.define(RESULTS, {
-    V = k.value,
-    dst = view.dst ~= nil and views.element(view.dst, "at") .. " = ak_output(io, k, y);",
-    indices = view.indices ~= nil and views.element(view.indices, "at") .. " = y.beside < 0 ? -1 : y.beside;",
-  })
-end
-
 ---@param k Kit gains has_total
 ---@param instead? string
 function stores.define_total(k, instead)
@@ -87,28 +75,12 @@ function stores.define_total(k, instead)
   ]], { lines = lines })
 end
 
----Statements that copy element `from` of each column to place `to` of its output.
----@param problem Problem
----@param to string
----@param from string
----@return string[]
-function stores.copy_columns(problem, to, from)
-  local lines, view = {}, problem.view
-  while view["columns" .. #lines + 1] do
-    local number = #lines + 1
-    lines[number] = ("%s = %s;"):format(views.element(view["columns_out" .. number], to),
-      views.element(view["columns" .. number], from))
-  end
-  return lines
-end
-
 ---@param k Kit gains has_total and result
 ---@param results Results
 function stores.install(k, results)
-  local problem = k.problem
+  local problem, view = k.problem, k.problem.view
   stores.define_total(k, results.total)
   define_output(k, results)
-  define_results(k)
 
   function k.result(is_first, is_head)
     local member = problem.segmented and ".value" or ""
@@ -117,7 +89,11 @@ function stores.install(k, results)
     return problem.segmented and ("%s ? %s : %s"):format(is_head, k.start, before) or before
   end
 
-  k.define(PUT, { V = k.value, result = k.result("k == 0", "ak_is_head(io, k)"), has_total = k.has_total }, results)
+  k.define(PUT, results, {
+    V = k.value, result = k.result("k == 0", "ak_is_head(io, k)"), has_total = k.has_total,
+    dst = view.dst ~= nil and views.element(view.dst, "at") .. " = ak_output(io, k, y);",
+    indices = view.indices ~= nil and views.element(view.indices, "at") .. " = y.beside < 0 ? -1 : y.beside;",
+  })
 end
 
 return stores

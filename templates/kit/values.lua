@@ -63,33 +63,6 @@ local function declare_types(k)
   end
 end
 
----Segments lift the operator to pairs, in which a head cuts off all that came before it.
----@param k Kit
-local function lift_to_segments(k)
-  k.emit(fill([[
-    // From here on, T is a value with a flag that tells whether a segment begins within it.
-    typedef struct {
-        ak_value value;
-        ${flag.c} head;
-    } ak_segment;
-    #define T ak_segment
-  ]], k.problem))
-  k.define([[
-    AK_FUNCTION T ak_combine(T a, T b) {
-        @if counts
-        if (!b.head) b.value = ak_operator(a.value, b.value);
-        b.head += a.head;
-        @else
-        if (!b.head) {
-            b.value = ak_operator(a.value, b.value);
-            b.head = a.head;
-        }
-        @end
-        return b;
-    }
-  ]], { counts = k.problem.counts_heads == true })
-end
-
 ---Emits all that users' text may refer to.
 ---@param k Kit gains convert, value and operator
 function values.install(k)
@@ -127,11 +100,33 @@ end
 ---Comes after the last of the users' text, to which T is the running type.
 ---@param k Kit
 function values.finish(k)
-  if k.problem.segmented then
-    lift_to_segments(k)
-  elseif k.problem.value.number then
-    k.emit("// From here on, T has more than the number.\n#define T ak_value")
+  if not k.problem.segmented then
+    if k.problem.value.number then k.emit("// From here on, T has more than the number.\n#define T ak_value") end
+    return
   end
+  -- Segments lift the operator to pairs, in which a head cuts off all that came before it.
+  k.emit(fill([[
+    // From here on, T is a value with a flag that tells whether a segment begins within it.
+    typedef struct {
+        ak_value value;
+        ${flag.c} head;
+    } ak_segment;
+    #define T ak_segment
+  ]], k.problem))
+  k.define([[
+    AK_FUNCTION T ak_combine(T a, T b) {
+        @if counts
+        if (!b.head) b.value = ak_operator(a.value, b.value);
+        b.head += a.head;
+        @else
+        if (!b.head) {
+            b.value = ak_operator(a.value, b.value);
+            b.head = a.head;
+        }
+        @end
+        return b;
+    }
+  ]], { counts = k.problem.counts_heads == true })
 end
 
 return values

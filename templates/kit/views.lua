@@ -35,12 +35,10 @@ end
 ---@param view View
 ---@param dimension integer
 ---@return string
-local function stride(problem, view, dimension)
+function views.stride(problem, view, dimension)
   if not needs_stride(problem, view, dimension) then return tostring(view.type.size) end
   return ("io->%s_stride%d"):format(view.name, dimension)
 end
-
-views.stride = stride
 
 ---A line is the elements along the last axis, where the axes do not merge. A CPU's thread remembers
 ---the line that it is in, because to find an element in any other takes divisions.
@@ -56,13 +54,16 @@ end
 ---@return string
 local function pointer_to(view, c) return ("AK_GLOBAL %s%s *"):format(view.output and "" or "const ", c) end
 
----The members of ak_views. Each has a declaration, an initial value and the parameters behind it.
+---The members of ak_views.
 ---@param k Kit
----@return { declaration: string, value: string, bindings: Binding[] }[]
-local function members(k)
-  local problem, list = k.problem, {}
+---@return Binding[] bindings the parameters behind them
+---@return string[] declarations
+---@return string[] values that they begin with
+function views.members(k)
+  local problem, bindings, declarations, values = k.problem, {}, {}, {}
   local function add(c, name, value, ...)
-    list[#list + 1] = { declaration = c .. name .. ";", value = value, bindings = { ... } }
+    declarations[#values + 1], values[#values + 1] = c .. name .. ";", value
+    for _, binding in ipairs { ... } do bindings[#bindings + 1] = binding end
   end
   local function add_size(name, size)
     add("int64_t ", name, "ak_" .. name, { declaration = "int64_t ak_" .. name, size = size })
@@ -99,30 +100,26 @@ local function members(k)
       end
     end
   end
-  return list
+  return bindings, declarations, values
 end
 
 ---@param k Kit
 local function define_struct(k)
-  local declarations, values, parameters = {}, {}, {}
-  for index, member in ipairs(members(k)) do
-    declarations[index], values[index] = member.declaration, member.value
-    for _, binding in ipairs(member.bindings) do parameters[#parameters + 1] = binding.declaration end
-  end
+  local parameters, bindings, declarations, values = {}, views.members(k)
+  for index, binding in ipairs(bindings) do parameters[index] = binding.declaration end
   k.define([[
     // The call's arrays, as every kernel gets them. Strides count bytes.
     typedef struct {
         ${declarations}
     } ak_views;
-  ]], { declarations = declarations })
-  k.define([[
+
     #define AK_VIEWS_PARAMETERS \
         ${parameters}
-  ]], { parameters = table.concat(parameters, ", \\\n") })
-  k.define([[
+
     #define AK_VIEWS { \
         ${values} }
-  ]], { values = table.concat(values, ", \\\n") })
+  ]], { declarations = declarations, parameters = table.concat(parameters, ", \\\n"),
+    values = table.concat(values, ", \\\n") })
 end
 
 ---@param k Kit
@@ -132,7 +129,7 @@ local function define_slicing(k)
     local lines = {}
     for _, view in ipairs(problem.views) do
       if dimension >= 0 and (view.per_element or view.per_slice or view.per_segment) then
-        lines[#lines + 1] = ("moved.%s += %s * %s;"):format(view.name, index, stride(problem, view, dimension))
+        lines[#lines + 1] = ("moved.%s += %s * %s;"):format(view.name, index, views.stride(problem, view, dimension))
       end
     end
     if problem.keeps_map and dimension == 0 then lines[#lines + 1] = ("moved.kept += %s;"):format(index) end
@@ -175,7 +172,6 @@ local ADDRESS = [[
       return ${cast}(io->${name} + ${place});
   }
 
-  @if has_lines
   // Whether elements k to k + count - 1 lie side by side.
   AK_FUNCTION bool ak_${name}_adjoins(ak_views *io, int64_t k, int count) {
       ak_enter_line(io, k);
@@ -183,7 +179,6 @@ local ADDRESS = [[
       ${flip}
       return ${last_stride} == ${size} && ak_is_in_line(io, k);
   }
-  @end
 ]]
 
 local LINES = [[
@@ -203,19 +198,19 @@ local FLIP = "k = io->length - 1 - k;"
 ---@param view View
 local function define_address(k, view)
   local problem, first, last = k.problem, k.problem.outer_rank, k.problem.outer_rank + k.problem.inner_rank - 1
-  local divisions, first_stride = {}, stride(problem, view, is_vector(view) and 0 or first)
+  local divisions, first_stride = {}, views.stride(problem, view, is_vector(view) and 0 or first)
   for dimension = (is_vector(view) or view.dense_along) and first or last, first + 1, -1 do
     divisions[#divisions + 1] = text.fill([[
       at += k % io->extent${dimension} * ${stride};
       k /= io->extent${dimension};
-    ]], { dimension = dimension, stride = stride(problem, view, dimension) })
+    ]], { dimension = dimension, stride = views.stride(problem, view, dimension) })
   end
   local lazy = views.form(view) == "lazy"
   local result = lazy and "int64_t " or pointer_to(view, view.type.c)
   k.define(ADDRESS, {
     name = view.name, size = view.type.size, result = result, cast = not lazy and "(" .. result .. ")",
     flip = problem.reverse and view.per_element and FLIP, has_lines = views.has_lines(k, view),
-    divisions = divisions, first_stride = first_stride, last_stride = stride(problem, view, last),
+    divisions = divisions, first_stride = first_stride, last_stride = views.stride(problem, view, last),
     place = #divisions > 0 and ("ak_%s_place(io, k)"):format(view.name) or "k * " .. first_stride,
   })
 end
@@ -227,7 +222,7 @@ local function define_lines(k)
   for _, view in ipairs(problem.views) do
     if views.has_lines(k, view) then
       origins[#origins + 1] = text.fill("io->${name}_line = ak_${name}_place(io, k) - k * ${stride};",
-        { name = view.name, stride = stride(problem, view, last) })
+        { name = view.name, stride = views.stride(problem, view, last) })
     end
   end
   k.define(LINES, { extent = "io->extent" .. last, flip = problem.reverse and FLIP, origins = origins })
@@ -252,21 +247,13 @@ function views.element(view, k)
   return form == "memory" and ("*(%s)io->%s"):format(pointer_to(view, view.type.c), view.name) or "io->" .. view.name
 end
 
----@param k Kit gains bind_views
+---@param k Kit
 function views.install(k)
   define_struct(k)
   define_slicing(k)
   if views.has_lines(k) then define_lines(k) end
   for _, view in ipairs(k.problem.views) do
     if (view.output or not view.scalar) and not view.per_slice then define_address(k, view) end
-  end
-
-  function k.bind_views()
-    local bindings = {}
-    for _, member in ipairs(members(k)) do
-      table.move(member.bindings, 1, #member.bindings, #bindings + 1, bindings)
-    end
-    return bindings
   end
 end
 

@@ -73,10 +73,4 @@ function bundle.define(k, name, type, width)
   })
 end
 
----Defines ak_piece, which is 16 bytes of anything.
----@param k Kit
-function bundle.define_piece(k)
-  k.define "typedef struct __attribute__((aligned(16))) { uint32_t words[4]; } ak_piece;"
-end
-
 return bundle

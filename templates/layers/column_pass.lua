@@ -54,25 +54,18 @@ local SCAN = [[
   ${scan}
 ]]
 
----A climb takes two lanes or more, and what tiles publish must be small beside the array.
----@param problem Problem
----@param tile SweepTile
----@return boolean
-local function is_worthwhile(problem, tile)
-  local tiles = 1.0 * problem.slices_bound * sizes.cdiv(problem.length_bound, tile.rows)
-  local published = tiles * status.bytes(problem.acc)
-  local scanned = 1.0 * problem.slices_bound * problem.length_bound * problem.dst.size
-  return tile.layers > 1 and published <= scanned / 100 + (1 << 20)
-end
-
 ---@param k Kit
 ---@return boolean launched
 function column_pass.launch_if_worthwhile(k)
   local problem, tile = k.problem, sweep.tile(k)
-  if not is_worthwhile(problem, tile) then return false end
+  -- A climb takes two lanes or more, and what tiles publish must be small beside the array.
+  local most_parts = sizes.cdiv(problem.length_bound, tile.rows)
+  local published = 1.0 * problem.slices_bound * most_parts * status.bytes(problem.acc)
+  local scanned = 1.0 * problem.slices_bound * problem.length_bound * problem.dst.size
+  if tile.layers == 1 or published > scanned / 100 + (1 << 20) then return false end
   local lanes = math.min(tile.layers, k.device.warp_size)
   local steps, depth = warp.steps(lanes), 1
-  while (sizes.cdiv(problem.length_bound, tile.rows) - 1) >> steps * depth > 0 do depth = depth + 1 end
+  while (most_parts - 1) >> steps * depth > 0 do depth = depth + 1 end
   local values = tile.shared.sums + (tile.shared.cells or 0) + depth * tile.columns
   if values * problem.acc.size + 256 > k.device.shared_bytes then return false end
   prefix.reserve(k, depth + tile.levels)

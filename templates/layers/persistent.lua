@@ -22,8 +22,7 @@ local persistent = {}
 local RESERVED_BYTES = 1 << 10
 
 ---Looks at a late total, each a trip to the L2 cache, before a block helps.
-local PATIENCE = 256
-persistent.PATIENCE = PATIENCE
+persistent.PATIENCE = 256
 
 local PLACE = [[
   typedef struct { ak_views slice; uint32_t origin; int64_t first; int count; } ak_place;
@@ -164,13 +163,13 @@ persistent.params = parameters.extend(tile_settings.params, {
   },
   patience = {
     summary = "looks at a late total before a block folds that tile itself; on CUDA, 0 waits for ever",
-    default = function(_, device) return device.forward_progress and 0 or PATIENCE end,
-    try = function(_, device) return device.forward_progress and { 0 } or { 32, PATIENCE, 2048 } end,
+    default = function(_, device) return device.forward_progress and 0 or persistent.PATIENCE end,
+    try = function(_, device) return device.forward_progress and { 0 } or { 32, persistent.PATIENCE, 2048 } end,
     recompiles = function(_, device) return device.forward_progress end,
   },
-  poll_delay = parameters.extend(
-    parameters.delay("nanoseconds between looks at a late total, on CUDA", {}, status.POLL_DELAY),
-    { try = function(_, device) return device.backend == "cuda" and { 0, 100, 300 } or { status.POLL_DELAY } end }),
+  poll_delay = parameters.delay("nanoseconds between looks at a late total, on CUDA", function(_, device)
+    return device.backend == "cuda" and { 0, 100, 300 } or { status.POLL_DELAY }
+  end, status.POLL_DELAY),
   read_ahead = read_ahead.parameter,
 })
 
@@ -209,7 +208,7 @@ function persistent.build(k)
   k.launch {
     name = "single_pass", groups = groups, threads = threads, body = SCAN,
     args = parameters.extend(args, { lead = lead, poll_delay = config.poll_delay or status.POLL_DELAY,
-      patience = config.patience or PATIENCE }),
+      patience = config.patience or persistent.PATIENCE }),
     shared = { memory = { memory, stages }, drawn = status.ticket, past = past },
     with = { stages = stages, has_stages = stages > 1, draws_last = stages == 1, helps = helps(config, device),
       reads_ahead = lead ~= nil, fence = may_be_in_place and has_fence and "ak_fence();" or false },

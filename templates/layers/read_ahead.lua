@@ -47,13 +47,12 @@ read_ahead.parameter = {
 ---@param unit string
 ---@param body string
 local function define(k, unit, body)
-  k.define [[
+  k.define([[
     AK_FUNCTION void ak_prefetch(const void *from, int64_t bytes) {
         asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::
                      "l"(__cvta_generic_to_global(from) & ~15ul), "r"((uint32_t)bytes & ~15u));
     }
-  ]]
-  k.define([[
+
     // Asks the L2 cache for what will be read `lead` ${unit}s later.
     AK_FUNCTION void ak_read_ahead(ak_views *io, int64_t ${unit}, int64_t lead) {
         ${body}

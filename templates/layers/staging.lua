@@ -1,10 +1,17 @@
 -- The ways for a block to bring a tile's chunks into shared memory, which leaves its registers free.
-local bundle = require("layers.bundle")
 local chunk = require("layers.chunk")
 
 local staging = {}
 
 local BEGIN = [[
+  typedef struct __attribute__((aligned(16))) { uint32_t words[4]; } ak_piece;
+
+  #define ak_shared_address(pointer) ((uint32_t)__cvta_generic_to_shared(pointer))
+
+  AK_FUNCTION bool ak_comes_in_pieces(ak_views *io, int64_t first, int count) {
+      return count == ${tile} && (uintptr_t)ak_src_at(io, first${to_lowest}) % 16 == 0;
+  }
+
   // Starts to bring a tile into shared memory.
   AK_FUNCTION void ak_begin_staging(AK_SHARED ak_tile_memory *memory, ak_views *io, int64_t first, int count) {
       @if in_pieces
@@ -89,19 +96,12 @@ COPY.bulk = [[
 
 staging.names = { "registers", "shared", "async", "bulk" }
 
----@param name string
----@param device Device
----@return boolean
-function staging.is_available(name, device)
-  return (name ~= "async" or device.async_copy == true) and (name ~= "bulk" or device.bulk_copy == true)
-end
-
 ---Whether a tile can be copied 16 bytes at a time, however small its chunks. In reverse, chunks are
 ---in scan order and their elements in that of memory, so each piece must be one chunk.
 ---@param problem Problem
 ---@param items integer
 ---@return boolean
-function staging.goes_in_pieces(problem, items)
+local function goes_in_pieces(problem, items)
   local size = problem.src.size
   return chunk.is_copied(problem) and (problem.reverse and chunk.width(problem, items) or items) * size % 16 == 0
 end
@@ -115,10 +115,10 @@ function staging.reject(problem, config, device)
   if name ~= "async" and name ~= "bulk" then
     return (config.stages or 1) > 1 and "stages=2 needs staging=async or bulk" or nil
   end
-  if not staging.is_available(name, device) then
+  if not device[name .. "_copy"] then
     return ("staging=%s needs CUDA on %s or later; try shared"):format(name, name == "bulk" and "sm_90" or "sm_80")
   end
-  if not staging.goes_in_pieces(problem, config.items_per_thread) then
+  if not goes_in_pieces(problem, config.items_per_thread) then
     return ("staging=%s copies a dense src with no map in pieces of 16 bytes, which items_per_thread=%d does not "
       .. "give here; try shared"):format(name, config.items_per_thread)
   end
@@ -130,7 +130,7 @@ end
 function staging.install(k)
   local problem, name = k.problem, k.config.staging
   local threads, items, size = k.config.block_size, k.config.items_per_thread, problem.src.size
-  local width, in_pieces = chunk.width(problem, items), staging.goes_in_pieces(problem, items)
+  local width, in_pieces = chunk.width(problem, items), goes_in_pieces(problem, items)
   local with = {
     threads = threads, items = items, width = width, tile = threads * items, bytes = threads * items * size,
     piece = 16 // size, rounds = items * size // 16, chunk_rounds = items // width, src = problem.src.c,
@@ -139,14 +139,6 @@ function staging.install(k)
     unroll = k.device.kind == "gpu" and items // width <= 32 and "#pragma unroll",
     barrier = k.device.backend == "opencl" and "ak_global_barrier()" or "ak_barrier()",
   }
-  bundle.define_piece(k)
-  k.define([[
-    #define ak_shared_address(pointer) ((uint32_t)__cvta_generic_to_shared(pointer))
-
-    AK_FUNCTION bool ak_comes_in_pieces(ak_views *io, int64_t first, int count) {
-        return count == ${tile} && (uintptr_t)ak_src_at(io, first${to_lowest}) % 16 == 0;
-    }
-  ]], with)
   k.define(BEGIN, { copy = k.fill(COPY[name], with) }, with)
 end
 

@@ -12,6 +12,67 @@ local status = {}
 ---In nanoseconds, unless it is tuned.
 status.POLL_DELAY = 100
 
+local TILES = [[
+  typedef struct { uint32_t tile, stamp; } ak_ticket;
+
+  // Tiles are taken in the order in which blocks start, so a block only ever waits for one that
+  // is running. The last of the `draws` opens the next epoch. A stamp is even; add 1 for a prefix.
+  AK_FUNCTION ak_ticket ak_draw_ticket(AK_GLOBAL uint64_t *signals, int64_t draws) {
+      const uint64_t drawn = ak_add64(signals, 1), next_epoch = (drawn >> 32) + 1;
+      const ak_ticket ticket = {(uint32_t)drawn, 2 * (uint32_t)next_epoch};
+      if (ticket.tile == draws - 1) ak_add64(signals, ((uint64_t)1 << 32) - draws);
+      return ticket;
+  }
+
+  // The stamp of the run that draws next.
+  AK_FUNCTION uint32_t ak_next_stamp(AK_GLOBAL uint64_t *signals) {
+      return 2 * (uint32_t)((ak_read64(signals) >> 32) + 1);
+  }
+
+  // The counter has the first cache line to itself.
+  AK_FUNCTION AK_GLOBAL uint64_t *ak_status_of(AK_GLOBAL uint64_t *signals, int64_t tile, int word) {
+      return signals + 16 + tile * ${words} + word;
+  }
+
+  // Each 32 bits of the value travel in one word with the stamp, so no fence is needed.
+  AK_FUNCTION void ak_publish_tile(AK_GLOBAL uint64_t *signals, int64_t tile, uint32_t stamp, ${c} value) {
+      ak_published both = AK_BLANK;
+      both.value = value;
+      ${unroll}
+      for (int w = 0; w < ${words}; w++)
+          ak_write64(ak_status_of(signals, tile, w), (uint64_t)stamp << 32 | both.words[w]);
+  }
+
+  // Reads a tile's value and returns its stamp, or 0 if the words disagree.
+  AK_FUNCTION uint32_t ak_poll_tile(AK_GLOBAL uint64_t *signals, int64_t tile, ${c} *value) {
+      ak_published both;
+      uint32_t stamp = 0;
+      ${unroll}
+      for (int w = 0; w < ${words}; w++) {
+          const uint64_t word = ak_read64(ak_status_of(signals, tile, w));
+          both.words[w] = (uint32_t)word;
+          stamp = w == 0 || stamp == word >> 32 ? (uint32_t)(word >> 32) : 0;
+      }
+      *value = both.value;
+      return stamp;
+  }
+
+  // The total of the first `count` lanes' tiles, waiting for any that is not published yet.
+  AK_FUNCTION T ak_fold_published(AK_GLOBAL uint64_t *signals, uint32_t stamp, int64_t tile, int count,
+                                  uint32_t poll_delay) {
+      const bool active = ak_lane() < count;
+      T value = AK_BLANK;
+      while (!ak_all(!active || ak_poll_tile(signals, tile, &value) == stamp)) ak_pause(poll_delay);
+      @if nests
+      T sum = ak_shuffle(value, 0);
+      for (int lane = 1; lane < count; lane++) sum = ak_combine(sum, ak_shuffle(value, lane));
+      return sum;
+      @else
+      return ak_shuffle(ak_warp_scan(value, active ? ak_lane() : -1), count - 1);
+      @end
+  }
+]]
+
 ---Defines ak_draw_ticket, ak_publish_tile, ak_poll_tile and ak_fold_published.
 ---@param k Kit
 ---@param tiles Size
@@ -24,69 +85,7 @@ function status.install(k, tiles, lanes, published)
   k.define("typedef union { uint32_t words[${words}]; ${c} value; } ak_published;", with)
   k.dialect.atomics(k)
   warp.install(k, lanes)
-  k.define "typedef struct { uint32_t tile, stamp; } ak_ticket;"
-  k.define [[
-    // Tiles are taken in the order in which blocks start, so a block only ever waits for one that
-    // is running. The last of the `draws` opens the next epoch. A stamp is even; add 1 for a prefix.
-    AK_FUNCTION ak_ticket ak_draw_ticket(AK_GLOBAL uint64_t *signals, int64_t draws) {
-        const uint64_t drawn = ak_add64(signals, 1), next_epoch = (drawn >> 32) + 1;
-        const ak_ticket ticket = {(uint32_t)drawn, 2 * (uint32_t)next_epoch};
-        if (ticket.tile == draws - 1) ak_add64(signals, ((uint64_t)1 << 32) - draws);
-        return ticket;
-    }
-  ]]
-  k.define([[
-    // The stamp of the run that draws next.
-    AK_FUNCTION uint32_t ak_next_stamp(AK_GLOBAL uint64_t *signals) {
-        return 2 * (uint32_t)((ak_read64(signals) >> 32) + 1);
-    }
-
-    // The counter has the first cache line to itself.
-    AK_FUNCTION AK_GLOBAL uint64_t *ak_status_of(AK_GLOBAL uint64_t *signals, int64_t tile, int word) {
-        return signals + 16 + tile * ${words} + word;
-    }
-  ]], with)
-  k.define([[
-    // Each 32 bits of the value travel in one word with the stamp, so no fence is needed.
-    AK_FUNCTION void ak_publish_tile(AK_GLOBAL uint64_t *signals, int64_t tile, uint32_t stamp, ${c} value) {
-        ak_published both = AK_BLANK;
-        both.value = value;
-        ${unroll}
-        for (int w = 0; w < ${words}; w++)
-            ak_write64(ak_status_of(signals, tile, w), (uint64_t)stamp << 32 | both.words[w]);
-    }
-  ]], with)
-  k.define([[
-    // Reads a tile's value and returns its stamp, or 0 if the words disagree.
-    AK_FUNCTION uint32_t ak_poll_tile(AK_GLOBAL uint64_t *signals, int64_t tile, ${c} *value) {
-        ak_published both;
-        uint32_t stamp = 0;
-        ${unroll}
-        for (int w = 0; w < ${words}; w++) {
-            const uint64_t word = ak_read64(ak_status_of(signals, tile, w));
-            both.words[w] = (uint32_t)word;
-            stamp = w == 0 || stamp == word >> 32 ? (uint32_t)(word >> 32) : 0;
-        }
-        *value = both.value;
-        return stamp;
-    }
-  ]], with)
-  k.define([[
-    // The total of the first `count` lanes' tiles, waiting for any that is not published yet.
-    AK_FUNCTION T ak_fold_published(AK_GLOBAL uint64_t *signals, uint32_t stamp, int64_t tile, int count,
-                                    uint32_t poll_delay) {
-        const bool active = ak_lane() < count;
-        T value = AK_BLANK;
-        while (!ak_all(!active || ak_poll_tile(signals, tile, &value) == stamp)) ak_pause(poll_delay);
-        @if nests
-        T sum = ak_shuffle(value, 0);
-        for (int lane = 1; lane < count; lane++) sum = ak_combine(sum, ak_shuffle(value, lane));
-        return sum;
-        @else
-        return ak_shuffle(ak_warp_scan(value, active ? ak_lane() : -1), count - 1);
-        @end
-    }
-  ]], k.problem)
+  k.define(TILES, with, k.problem)
   return k.signals("u64", tiles * with.words + 16, true)
 end
 

@@ -131,8 +131,7 @@ function team.install(k, lanes, items, staged, seldom)
         }
         return total;
     }
-  ]], with)
-  k.define([[
+
     AK_FUNCTION void ak_scan_rounds(ak_share *share, ${staged}ak_views *io,
                                     int64_t first, int count, bool aligned, ak_prefix prefix) {
         ${lane}
@@ -143,16 +142,14 @@ function team.install(k, lanes, items, staged, seldom)
             ${scan}
         }
     }
-  ]], with)
-  k.define([[
+
     // A full, aligned span gets a copy of the code in which every test is a constant.
     AK_FUNCTION T ak_team_fold(ak_share *share, ${staged}ak_views *io, int64_t first, int count) {
         share->aligned = ak_is_aligned(io, first);
         if (count >= ${span} && share->aligned) return ak_fold_rounds(share, ${pass}io, first, ${span}, true);
         return ak_fold_rounds(share, ${pass}io, first, count, share->aligned);
     }
-  ]], with)
-  k.define([[
+
     AK_FUNCTION void ak_team_scan(ak_share *share, ${staged}ak_views *io,
                                   int64_t first, int count, ak_prefix prefix) {
         if (count >= ${span} && share->aligned) ak_scan_rounds(share, ${pass}io, first, ${span}, true, prefix);

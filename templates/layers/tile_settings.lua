@@ -50,17 +50,6 @@ function tile_settings.items_to_try(problem, device)
   return list
 end
 
----@param names string[]
----@param is_available fun(name: string, device: Device, problem: Problem): boolean
----@return fun(problem: Problem, device: Device): Setting[]
-local function those_available(names, is_available)
-  return function(problem, device)
-    local list = {}
-    for _, name in ipairs(names) do list[#list + 1] = is_available(name, device, problem) and name or nil end
-    return list
-  end
-end
-
 ---@param problem Problem
 ---@return integer
 function tile_settings.default_items(problem)
@@ -84,18 +73,20 @@ tile_settings.params = {
   block_scan = {
     summary = "how a block scans its threads' totals",
     choices = block_scan.names,
-    try = those_available(block_scan.names, function(name, device, problem)
-      if name == "warp_shuffle" then return device.warp_size > 1 end
-      return name == "raking" or not problem.nests
-    end),
+    try = function(problem, device)
+      local list = problem.nests and { "raking" } or { "hillis_steele", "blelloch", "sklansky", "raking" }
+      list[#list + 1] = device.warp_size > 1 and "warp_shuffle" or nil
+      return list
+    end,
     default = function(_, device) return device.warp_size > 1 and "warp_shuffle" or "raking" end,
   },
   staging = {
     summary = "where a tile waits for its prefix, and how it gets there",
     choices = staging.names,
-    try = those_available(staging.names, function(name, device)
-      return staging.is_available(name, device) and (device.kind == "gpu" or name == "registers")
-    end),
+    try = function(_, device)
+      if device.kind == "cpu" then return { "registers" } end
+      return { "registers", "shared", device.async_copy and "async" or nil, device.bulk_copy and "bulk" or nil }
+    end,
     default = "registers",
   },
 }

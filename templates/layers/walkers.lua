@@ -25,31 +25,6 @@ local warp = require("layers.warp")
 
 local walkers = {}
 
----@param k Kit
----@return Walker
-local function lone_thread(k)
-  span.install(k)
-  return {
-    groups = sizes.cdiv(k.problem.slices, k.config.block_size),
-    body = function(pass)
-      local work = pass.scans and ("ak_scan_span(&row, first, stop, %s);"):format(pass.prefix("slice"))
-          or pass.deliver("&row", "slice", "ak_fold_span(&row, first, stop)")
-      return k.fill([[
-        const int64_t slice = group * ${threads} + ak_thread(), k = first;
-        if (slice >= io->slices) return;
-        ak_views row = ak_slice(io, slice);
-        ${prefetches}
-        ${work}
-      ]], {
-        threads = k.config.block_size,
-        prefetches = k.problem.length_bound <= 16
-            and hints.prefetch(k, { io = "&row", dense = "dense_along", outputs = true }, 1),
-        work = hints.for_each_count("stop", "end", k.problem.length_bound, k.problem.acc, work),
-      })
-    end,
-  }
-end
-
 local IN_STEPS = [[
   const int64_t slice = ${slice};
   ${leave}
@@ -98,7 +73,29 @@ end
 
 ---@param k Kit
 ---@return Walker
-function walkers.thread(k) return k.device.kind == "cpu" and lone_thread(k) or teams(k, 1) end
+function walkers.thread(k)
+  if k.device.kind ~= "cpu" then return teams(k, 1) end
+  span.install(k)
+  return {
+    groups = sizes.cdiv(k.problem.slices, k.config.block_size),
+    body = function(pass)
+      local work = pass.scans and ("ak_scan_span(&row, first, stop, %s);"):format(pass.prefix("slice"))
+          or pass.deliver("&row", "slice", "ak_fold_span(&row, first, stop)")
+      return k.fill([[
+        const int64_t slice = group * ${threads} + ak_thread(), k = first;
+        if (slice >= io->slices) return;
+        ak_views row = ak_slice(io, slice);
+        ${prefetches}
+        ${work}
+      ]], {
+        threads = k.config.block_size,
+        prefetches = k.problem.length_bound <= 16
+            and hints.prefetch(k, { io = "&row", dense = "dense_along", outputs = true }, 1),
+        work = hints.for_each_count("stop", "end", k.problem.length_bound, k.problem.acc, work),
+      })
+    end,
+  }
+end
 
 ---On CUDA, short slices share a warp, each with no more lanes than it can use.
 ---@param k Kit

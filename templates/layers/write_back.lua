@@ -6,7 +6,6 @@ local chunk = require("layers.chunk")
 local write_back = {}
 
 local WRITE_BACK = [[
-  @if folds_runs
   // The total of this thread's run of adjacent chunks.
   AK_FUNCTION T ak_fold_run(AK_SHARED const ak_chunk *chunks, ak_views *io, int64_t first) {
       AK_SHARED const ak_chunk *const run = chunks + ak_thread() * ${rounds};
@@ -17,7 +16,6 @@ local WRITE_BACK = [[
           total = ak_fold_chunk(io, run[round], k + round * ${width}, ${width}, total, round > 0);
       return total;
   }
-  @end
 
   AK_FUNCTION void ak_scan_and_write_back(ak_share *share, AK_SHARED ak_chunk *chunks, ak_views *io, int64_t first,
                                           ak_prefix prefix) {
@@ -82,8 +80,7 @@ function write_back.install(k)
   k.define(WRITE_BACK, {
     items = items, width = width, rounds = items // width, warp_bytes = 32 * items * k.input.size, dst = problem.dst.c,
     lanes = is_cuda and 32 or k.config.block_size, meet = is_cuda and "__syncwarp()" or "ak_barrier()",
-    heads = problem.segmented and "share->heads[round], ", folds_runs = not problem.segmented,
-    in_bulk = k.config.staging == "bulk",
+    heads = problem.segmented and "share->heads[round], ", in_bulk = k.config.staging == "bulk",
   })
 end
 

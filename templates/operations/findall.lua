@@ -1,7 +1,7 @@
 -- ak_findall: an exclusive sum of the matches, each of which is stored at its rank.
 local combining = require("kit.combining")
-local stores = require("kit.stores")
 local types = require("types")
+local views = require("kit.views")
 
 ---@type Operation
 return {
@@ -15,12 +15,18 @@ return {
   untuned = function(_, device) return device.backend == "host" and "partitioned" or "scan_scatter" end,
 
   install = function(k)
+    local view, copies = k.problem.view, {}
+    while view["columns" .. #copies + 1] do
+      local number = #copies + 1
+      copies[number] = ("%s = %s;"):format(views.element(view["columns_out" .. number], "rank"),
+        views.element(view["columns" .. number], "k"))
+    end
     k.define([[
       AK_FUNCTION void ak_put_match(ak_views *io, int64_t rank, int64_t k) {
           ak_put_results(io, rank, k, (T)rank);
           ${columns}
       }
-    ]], { columns = stores.copy_columns(k.problem, "rank", "k") })
+    ]], { columns = copies })
     combining(k, {
       y = "int64_t",
       unstored = { type = types.i64, value = "k" },

@@ -24,13 +24,6 @@ local CLOSE_EMPTY = [[
 ]]
 
 ---@param k Kit
-local function install_for_segments(k)
-  local problem = k.problem
-  combining(k, { put = k.fill(PUT_END, { position = problem.reverse and "io->length - 1 - k" or "k",
-    is_end = problem.reverse and "position == io->below" or "position + 1 == io->above" }) })
-end
-
----@param k Kit
 local function close_empty_segments(k)
   local problem, is_cpu = k.problem, k.device.kind == "cpu"
   if not problem.view.offsets then return end
@@ -43,7 +36,6 @@ end
 
 ---@type Operation
 return {
-  is_open = true,
   launch = close_empty_segments,
 
   adapt = function(problem)
@@ -58,6 +50,9 @@ return {
   end,
 
   install = function(k)
-    if k.problem.view.offsets then install_for_segments(k) else combining(k, { put = false }) end
+    local problem = k.problem
+    combining(k, { put = problem.view.offsets ~= nil and k.fill(PUT_END, {
+      position = problem.reverse and "io->length - 1 - k" or "k",
+      is_end = problem.reverse and "position == io->below" or "position + 1 == io->above" }) })
   end,
 }

@@ -4,7 +4,6 @@ local lockstep = require("cpu.lockstep")
 
 ---@type Operation
 return {
-  is_open = true,
   rereads_carry_in = true,
 
   untuned = function(problem, device)

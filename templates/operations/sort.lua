@@ -7,15 +7,6 @@ local views = require("kit.views")
 ---Slices of fewer bytes than this do not repay a table of counts each.
 local LONG_SLICE_BYTES = 128 << 10
 
----The longest slice that a sorting network is thought to suit, until aktune has measured it.
----@param problem Problem
----@param device Device
----@return integer
-local function short_length(problem, device)
-  if problem.op.body then return 32 end
-  return device.kind == "cpu" and 256 or 2048
-end
-
 ---@type Operation
 return {
   adapt = function(problem) problem.scanned = problem.length_bound <= 1 << 30 and types.u32 or types.u64 end,
@@ -23,7 +14,9 @@ return {
   untuned = function(problem, device)
     if device.backend == "host" then return "bucket_sort" end
     if device.backend ~= "cuda" and device.kind ~= "cpu" then return "merge_sort" end
-    if problem.length_bound <= short_length(problem, device) then return "bitonic_sort" end
+    -- The longest slice that a sorting network is thought to suit, until aktune has measured it.
+    local short_length = problem.op.body and 32 or device.kind == "cpu" and 256 or 2048
+    if problem.length_bound <= short_length then return "bitonic_sort" end
     local is_long = problem.layout == "whole" or problem.length_bound * records.bytes(problem) >= LONG_SLICE_BYTES
     return is_long and not problem.op.body and "radix_sort" or "merge_sort"
   end,

@@ -79,8 +79,6 @@ local MERGE = [[
   @end
 ]]
 
-local OTHER = { home = "spare", spare = "home" }
-
 ---@class MergePasses
 ---@field start string        the place where sorted tiles must be put, if the last pass is to end at home
 ---@field is_broken? Scratch  a word to be cleared before the passes
@@ -105,7 +103,7 @@ function merge_passes.prepare(k, slab, length)
       searchers = is_cpu and 1 or math.min(64, k.device.max_threads), batch = is_cpu and 64 or 1 }
     for _, run in ipairs(runs) do
       local args = extend(slab, { parts = parts, run = run, splits = splits, is_broken = is_broken })
-      with.to = OTHER[with.from]
+      with.to = with.from == "home" and "spare" or "home"
       k.define(FIND_SPLIT, with)
       k.launch { name = "split_" .. with.from, threads = with.searchers, body = SPLIT, args = args, with = with,
         groups = sizes.cdiv(parts * problem.slices, with.searchers * with.batch) }

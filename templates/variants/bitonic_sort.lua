@@ -38,7 +38,6 @@ end
 
 ---@type Variant
 return {
-  contract = 1,
   operation = "sort",
   takes = "any",
   summary = "A bitonic network sorts each tile, which may hold many short slices; longer slices are then merged",

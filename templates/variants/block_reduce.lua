@@ -25,7 +25,6 @@ local FEW_PARTS = 16
 
 ---@type Variant
 return {
-  contract = 1,
   operation = "reduce",
   takes = "any",
   summary = "Folds each slice, in parts if there are few",

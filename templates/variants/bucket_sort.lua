@@ -2,7 +2,6 @@
 -- sort those. It is written in C, in backends/host/sort, so this file only declares its settings.
 
 return {
-  contract = 1,
   operation = "sort",
   backends = { "host" },
   reproducible = true,
@@ -26,7 +25,6 @@ return {
     },
     thread_bytes = {
       default = 64 << 10,
-      minimum = 0,
       maximum = 1 << 62,
       recompiles = false,
       summary = "Calls that move at least this much are shared among threads.",

@@ -105,7 +105,7 @@ end
 local function step_bytes(problem)
   local bytes, alignment = 8, 8
   for _, view in ipairs(problem.views) do
-    if view.name == "src" or view.name:find("^x%d") then
+    if operands.name(view) then
       local type = seen(view.type)
       alignment = math.max(alignment, type.alignment)
       bytes = sizes.cdiv(bytes + type.size, alignment) * alignment
@@ -116,11 +116,6 @@ end
 
 ---@param problem Problem
 ---@param device Device
----@return boolean
-local function is_staged(problem, device) return device.kind == "gpu" and problem.layout == "rows" end
-
----@param problem Problem
----@param device Device
 ---@param config table
 ---@return boolean
 local function is_in_simd(problem, device, config)
@@ -128,19 +123,8 @@ local function is_in_simd(problem, device, config)
   return lockstep.can_run(problem, device) and config.items_per_thread >= fewest
 end
 
----@param k Kit
-local function launch_in_simd(k)
-  lockstep.launch(k, "carry_loop", {
-    state = k.problem.value,
-    open = "state = ak_first_carry(&one);",
-    step = "ak_put_y(&one, k, ak_step(&state, ak_operands_at(&one, k)));",
-    close = k.has_total and "ak_store_total(&one, state);" or nil,
-  })
-end
-
 ---@type Variant
 return {
-  contract = 1,
   operation = "loop",
   takes = "any",
   summary = "A sequential loop over each slice, slices in parallel",
@@ -175,9 +159,16 @@ return {
 
   build = function(k, problem, config, device)
     local threads, items = config.block_size, config.items_per_thread
-    local staged, band = is_staged(problem, device), device.kind == "cpu" and items or 1
+    local staged, band = device.kind == "gpu" and problem.layout == "rows", device.kind == "cpu" and items or 1
     define_step(k)
-    if is_in_simd(problem, device, config) then return launch_in_simd(k) end
+    if is_in_simd(problem, device, config) then
+      return lockstep.launch(k, "carry_loop", {
+        state = problem.value,
+        open = "state = ak_first_carry(&one);",
+        step = "ak_put_y(&one, k, ak_step(&state, ak_operands_at(&one, k)));",
+        close = k.has_total and "ak_store_total(&one, state);" or nil,
+      })
+    end
     k.define([[
       typedef struct {
           ak_operands operands[${threads}][${row}];

@@ -47,7 +47,6 @@ end
 
 ---@type Variant
 return {
-  contract = 1,
   operation = "reduce",
   takes = "any",
   summary = "any and all: whoever finds the answer writes it, and the others leave",

@@ -26,7 +26,6 @@ local BY_CHUNKS = [[
 
 ---@type Variant
 return {
-  contract = 1,
   operation = "copy",
   reproducible = true,
   params = { streaming = parameters.streaming },

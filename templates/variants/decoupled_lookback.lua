@@ -61,7 +61,6 @@ local SCAN = [[
 
 ---@type Variant
 return {
-  contract = 1,
   operation = "scan",
   backends = { "cuda" },
   where = "blocks are promised forward progress",

@@ -18,7 +18,6 @@ local STEP = [[
 
 ---@type Variant
 return {
-  contract = 1,
   operation = { "scan", "reduce" },
   backends = { "cc" },
   takes = "axes",

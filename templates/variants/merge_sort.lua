@@ -79,7 +79,6 @@ end
 
 ---@type Variant
 return {
-  contract = 1,
   operation = "sort",
   takes = "any",
   summary = "Merges runs of doubling length, with the work split evenly among threads; for any order",

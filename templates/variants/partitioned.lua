@@ -21,7 +21,6 @@ local function other_side(problem, element, threshold)
 end
 
 return {
-  contract = 1,
   operation = { "scan", "reduce", "findall" },
   backends = { "host" },
   reproducible = true,
@@ -46,7 +45,6 @@ return {
     thread_bytes = {
       try = function(problem) return other_side(problem, problem.src, THREAD_BYTES) end,
       default = THREAD_BYTES,
-      minimum = 0,
       maximum = 1 << 62,
       recompiles = false,
       summary = "Arrays of at least this size are shared among threads.",
@@ -54,7 +52,6 @@ return {
     stream_bytes = {
       try = function(problem, device) return other_side(problem, problem.dst, stream_bytes(problem, device)) end,
       default = stream_bytes,
-      minimum = 0,
       maximum = 1 << 62,
       recompiles = false,
       summary = "Results of at least this size are written past the caches.",

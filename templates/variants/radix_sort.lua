@@ -189,7 +189,6 @@ end
 
 ---@type Variant
 return {
-  contract = 1,
   operation = "sort",
   takes = "any",
   summary = "Moves records by one digit of their keys at a time; on CUDA in one pass a digit. For built-in orders",

@@ -11,10 +11,7 @@ local TILE = [[
   const T total = ak_tile_fold(&share, memory, io, first, count);
 ]]
 
-local FOLD_TILES = [[
-  ${tile}
-  if (ak_thread() == 0) totals[ak_group()] = total;
-]]
+local FOLD_TILES = TILE .. "  if (ak_thread() == 0) totals[ak_group()] = total;"
 
 ---The totals that one thread scans. Each follows the one before it, as kit/prefix.lua needs.
 local RUN_BITS = 5
@@ -29,8 +26,7 @@ local SCAN_TOTALS = [[
   totals[level + level_count + number] = sum;
 ]]
 
-local SCAN_TILES = [[
-  ${tile}
+local SCAN_TILES = TILE .. [[
   // Each level holds the part of the prefix that lies within this tile's run of that level.
   int64_t starts[${depth} + 1] = {0};
   #pragma unroll
@@ -47,7 +43,6 @@ local SCAN_TILES = [[
 
 ---@type Variant
 return {
-  contract = 1,
   operation = "scan",
   backends = { "opencl", "cuda" },
   summary = "Folds tiles, scans their totals, then scans the tiles; no block waits for another",
@@ -60,7 +55,7 @@ return {
     if tile.launch_if_single(k, length, memory) then return end
 
     local threads = config.block_size
-    local with = { tile = k.fill(TILE, { length = length }), bits = RUN_BITS, run = 1 << RUN_BITS }
+    local with = { length = length, bits = RUN_BITS, run = 1 << RUN_BITS }
     local counts, all = { sizes.cdiv(problem.length, length) }, 1 ---@type Size[], Size|integer
     while sizes.most(counts[#counts]) > 1 do
       all = counts[#counts] + all

@@ -18,7 +18,6 @@ params.streaming = nil
 
 ---@type Variant
 return {
-  contract = 1,
   operation = "findall",
   summary = "Counts matches with a scan and stores each at its rank, in the same pass",
   reproducible = true,

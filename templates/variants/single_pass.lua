@@ -30,7 +30,6 @@ local for_threads = parameters.extend(workers.params, {
 
 ---@type Variant
 return {
-  contract = 1,
   operation = "scan",
   summary = "One pass by persistent workers that fold each other's totals in a fixed order",
   reproducible = true,

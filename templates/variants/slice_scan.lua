@@ -35,7 +35,6 @@ end })
 
 ---@type Variant
 return {
-  contract = 1,
   operation = "scan",
   takes = "axes",
   summary = "Along axes: a thread, warp or block for each slice, a sweep over rows, or a split",
