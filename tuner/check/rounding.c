@@ -4,6 +4,7 @@
 #include "check.h"
 #include "verify/grid.h"
 #include "verify/oracle.h"
+#include "verify/owned_call.h"
 #include "verify/test_case.h"
 
 #include <inttypes.h>
