@@ -140,7 +140,7 @@ return function(k, shape)
 
   local function facts_of(view)
     local size = view.type.size
-    local lanes = math.min(k.device.vector_bytes // size, planes, 16)
+    local lanes = math.min(math.min(k.device.vector_bytes, 32) // size, planes, 16) -- Wider squares are slower.
     local facts = hints.addressing(problem, view, {
       planes = planes, lanes = lanes, apart = views.stride(problem, view, 0), room = (steps + slack) * width,
       side = views.form(view) == "memory" and 8 % size == 0 and lanes > 1

@@ -227,9 +227,12 @@ function lockstep.params(applies)
     prefetch_bytes = of_bands({ summary = "on cc, how far beyond its next tile a band reads ahead; 0 for never",
       maximum = 1 << 20, default = 1024, try = { 0, 256, 1024, 4096 } }, 0, applies),
     exact_shape = of_bands({ summary = "on cc, 1 for a kernel that is made for the exact narrow extents", maximum = 1,
-      -- Most of a square's work is for nothing if a plane is narrower, unless the compiler knows.
+      -- Unless the compiler knows, most of a square's work is for nothing if a plane is narrower, and the end of each
+      -- narrow row is tested lane by lane. That is worth a kernel for each width only if the columns are long.
       default = function(problem)
-        return (problem.narrow_length or 8) * (problem.narrow_width or 1) < 8 and narrow_columns(problem) and 1 or 0
+        local length, width = problem.narrow_length, problem.narrow_width
+        if narrow_columns(problem) then return (length or 8) * (width or 1) < 8 and 1 or 0 end
+        return width and problem.length_bound >= 1 << 15 and 1 or 0
       end,
       try = function(problem) return (problem.narrow_length or problem.narrow_width) and { 0, 1 } or { 0 } end,
     }, 0, applies),

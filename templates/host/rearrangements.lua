@@ -39,17 +39,19 @@ local REARRANGEMENTS = [[
       EACH_ROW(${side}) memcpy(to + row * to_pitch, &x[row], 16);
   }
 
+  // The last square of a row or column overlaps the one before it.
   static void transpose_${size}(char *restrict to, int64_t to_pitch, const char *restrict from, int64_t from_pitch,
                                 int64_t rows, int64_t columns) {
-      for (int64_t row = 0; row < rows; row += ${side}) {
-          int64_t column = 0;
-          for (; row + ${side} <= rows && column + ${side} <= columns; column += ${side})
+      const bool has_squares = host_min(rows, columns) >= ${side};
+      for (int64_t next = 0; has_squares && next < rows; next += ${side})
+          for (int64_t at = 0, row = host_min(next, rows - ${side}); at < columns; at += ${side}) {
+              const int64_t column = host_min(at, columns - ${side});
               transpose_square_${size}(to + column * to_pitch + row * ${size}, to_pitch,
                                        from + row * from_pitch + column * ${size}, from_pitch);
-          for (int64_t own = row; column < columns && own < host_min(row + ${side}, rows); own++)
-              for (int64_t at = column; at < columns; at++)
-                  memcpy(to + at * to_pitch + own * ${size}, from + own * from_pitch + at * ${size}, ${size});
-      }
+          }
+      for (int64_t row = 0; !has_squares && row < rows; row++)
+          for (int64_t at = 0; at < columns; at++)
+              memcpy(to + at * to_pitch + row * ${size}, from + row * from_pitch + at * ${size}, ${size});
   }
 ]]
 

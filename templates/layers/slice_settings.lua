@@ -78,7 +78,8 @@ local ON_CPUS = {
     default = function(problem, device)
       local is_columns = problem.layout == "columns"
       -- A band narrower than this shares too many of its lines and pages with its neighbours.
-      local at_once = is_columns and problem.slices_bound * problem.dst.size // 1024 or problem.slices_bound
+      local band_bytes = problem.reduces and 8192 or 1024 -- A reduction loses nothing by being split.
+      local at_once = is_columns and problem.slices_bound * problem.dst.size // band_bytes or problem.slices_bound
       local may_split = at_once < device.compute_units and not problem.multiplies
       if may_split and is_worth_splitting(problem, 1 << 18) then return "split" end
       return is_columns and "sweep" or "thread"

@@ -59,6 +59,7 @@ end
 function slices.keeps_map(problem, config, device)
   local is_one_band = problem.layout == "columns" and problem.outer_rank == 1
       and config.items_per_thread >= problem.slices_bound
+      and not (problem.reduces and problem.slices_bound > 16) -- One fold of rows that fill vectors keeps nothing.
   return config.strategy == "split" and (is_one_band or problem.outer_rank == 0) and config.block_size == 1
       and kept_map.pays(problem, device)
 end
