@@ -5,27 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from . import _operations, _routes
-from ._replay import Declared, Function, forwarding, replayed
+from ._replay import Declared, Function, entry, forwarding, replayed
 from ._types import Array, DType
 
-_run = replayed(_routes.cumulative, _operations.CUMULATIVE_ORDER, _routes.traced_cumulative)
+_WAY = _routes.cumulative, _operations.CUMULATIVE_ORDER, _routes.traced_cumulative
+_ENTRY, _run = entry(*_WAY), replayed(*_WAY)
 
 
 def _cumulative(declared: Declared) -> Declared:
-    return forwarding(declared, _run, declared.__name__)
+    return _like(declared)(declared)
 
 
 def _like(model: Declared) -> Callable[[Function], Declared]:
     """Gives a cumulative function, which has only a name and a docstring, that one's signature."""
-
-    def implement(named: Function) -> Declared:
-        function = forwarding(model, _run, named.__name__)
-        function.__name__ = function.__qualname__ = named.__name__
-        function.__code__ = function.__code__.replace(co_name=named.__name__)  # For tracebacks.
-        function.__doc__ = named.__doc__
-        return function
-
-    return implement
+    return lambda named: forwarding(named, model, _ENTRY, named.__name__)
 
 
 @_cumulative

@@ -25,6 +25,7 @@ from ._recipe import Steps, Watcher
 
 Function: TypeAlias = Callable[..., Any]
 Decide: TypeAlias = Callable[[Steps, Arguments], object]
+Entry: TypeAlias = tuple[_core.Parameters, Function]
 Declared = TypeVar("Declared", bound=Function)
 
 MOST_RECIPES = 1024
@@ -44,9 +45,20 @@ _KINDS = {
     "Sequence[Operand]": "operands",
 }
 
+#: Functions are compiled from this text, since to bind `*args` and `**kwargs`, or to call a second
+#: function, takes a good part of a small scan's time.
+_FUNCTION = """
+def close(parameters, when_traced):
+    def {name}{signature}:
+        if "torch" in _modules and _modules["torch"].compiler.is_dynamo_compiling():
+            return when_traced(*{arguments})
+        return replay(parameters, {{}} if watchers else recipes, {arguments})
+    return {name}
+"""
 
-def replayed(decide: Decide, names: Sequence[str], traced: Function | None = None) -> Function:
-    """The function that takes these arguments in order, and does what `decide` writes.
+
+def entry(decide: Decide, names: Sequence[str], traced: Function | None = None) -> Entry:
+    """The way to what `decide` writes, for these arguments in order.
 
     Under `torch.compile`, `traced` may choose another function.
     """
@@ -67,34 +79,40 @@ def replayed(decide: Decide, names: Sequence[str], traced: Function | None = Non
     def eagerly(*arguments: Any) -> Any:
         return replay(parameters, {} if watchers else recipes, arguments)
 
-    def run(*arguments: Any) -> Any:
-        if "torch" in _modules and _modules["torch"].compiler.is_dynamo_compiling():
-            # The binding works on raw addresses, so it runs between the graphs.
-            other = traced and traced(*arguments)
-            return (other or _modules["torch"].compiler.disable(eagerly))(*arguments)
-        return replay(parameters, {} if watchers else recipes, arguments)
+    def when_traced(*arguments: Any) -> Any:
+        # The binding works on raw addresses, so it runs between the graphs.
+        other = traced and traced(*arguments)
+        return (other or _modules["torch"].compiler.disable(eagerly))(*arguments)
 
-    return run
+    return parameters, when_traced
+
+
+def _compiled(into: Entry, name: str, signature: object, arguments: str) -> Any:
+    scope: dict[str, Any] = {}
+    exec(_FUNCTION.format(name=name, signature=signature, arguments=arguments), globals(), scope)  # noqa: S102
+    return scope["close"](*into)
+
+
+def replayed(decide: Decide, names: Sequence[str], traced: Function | None = None) -> Function:
+    """The function that takes these arguments in order, and does what `decide` writes."""
+    return cast(Function, _compiled(entry(decide, names, traced), "run", "(*given)", "given"))
 
 
 def decided_by(decide: Decide, traced: Function | None = None) -> Callable[[Declared], Declared]:
     """Gives a public function, which has only a signature and a docstring, its body."""
-    return lambda f: forwarding(f, replayed(decide, [*inspect.signature(f).parameters], traced))
+    return lambda f: forwarding(f, f, entry(decide, [*inspect.signature(f).parameters], traced))
 
 
-def forwarding(model: Declared, run: Function, *first: str) -> Declared:
-    """A function like `model`, that calls `run` with the strings `first` and all its arguments.
-
-    It is compiled from text, since to bind `*args` and `**kwargs` takes longer than a small scan.
-    """
-    signature, scope = inspect.signature(model), dict[str, Any]()
+def forwarding(named: Function, model: Declared, into: Entry, *first: str) -> Declared:
+    """`named` with the parameters of `model`. It passes on the strings `first`, and then those."""
+    signature = inspect.signature(model)
     bare = [inspect.Parameter(name, each.kind) for name, each in signature.parameters.items()]
     arguments = ", ".join([*map(repr, first), *signature.parameters])
-    definition = f"def {model.__name__}{inspect.Signature(bare)}: return run({arguments})"
-    exec(f"def close(run):\n {definition}\n return {model.__name__}", model.__globals__, scope)  # noqa: S102
-    function = scope["close"](run)
+    function = _compiled(into, named.__name__, inspect.Signature(bare), f"({arguments},)")
     function.__defaults__, function.__kwdefaults__ = model.__defaults__, model.__kwdefaults__
-    return cast(Declared, functools.update_wrapper(function, model))
+    functools.update_wrapper(function, model, ("__module__", "__annotations__"))
+    function.__qualname__, function.__doc__ = named.__name__, named.__doc__
+    return cast(Declared, function)
 
 
 def _described(steps: Steps, name: str, kind: str, seen: Any) -> Any:
