@@ -7,8 +7,9 @@
 INLINE RANK SIZED(rank)(RANK bits, sort_key key, bool is_float) {
     RANK flip = (RANK)key.flip, ceiling = (RANK)key.ceiling, magnitude = bits & (SIGN - 1);
     if (!is_float) return (sizeof(KEY) == 1 && bits > ceiling ? ceiling : bits) ^ flip;
-    RANK rank = (bits & SIGN ? SIGN - magnitude : SIGN + magnitude) ^ flip;
-    return magnitude > ceiling ? (KEY)-1 : rank;
+    /* Masks in place of choices, which would keep GCC from vectorising the loops around them. */
+    RANK negative = -(bits / SIGN), is_nan = -((ceiling - magnitude) >> (8 * sizeof(RANK) - 1));
+    return (KEY)(((SIGN + (magnitude ^ negative) - negative) ^ flip) | is_nan);
 }
 
 INLINE sort_range SIZED(measure)(sort_key key, bool is_float, const KEY *keys, size_t count) {

@@ -263,7 +263,9 @@ static void sort_short_slices(void *context, bool is_caller) {
     char *copies[SORT_MAX_COLUMNS] = {0};
     for (int at = 0; at < job->column_count; at++)
         copies[at] = job->columns[at].copy + seat * in_lines(call->length, job->columns[at].size);
-    int64_t batch = host_divide_up(BATCH_LENGTH, call->length);
+    /* Slices may lie side by side, and threads should then share few cache lines. */
+    int64_t batch = host_max(host_divide_up(BATCH_LENGTH, call->length),
+                             host_min(2 * HOST_LINE_BYTES, call->slices / job->threads / 2));
     bool are_tiny = sort_are_tiny(job);
     for (int64_t first; (first = atomic_fetch_add(&self->next, batch)) < call->slices;)
         for (int64_t slice = first; slice < host_min(first + batch, call->slices); slice++) {

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-enum { CELLS = 1 << SORT_CELL_BITS, FEWEST_BUCKETS = 8, STEP = 1024, MEDIAN_OF = 31 };
+enum { CELLS = 1 << SORT_CELL_BITS, FEWEST_BUCKETS = 32, STEP = 1024, MEDIAN_OF = 31 };
 
 typedef struct {
     const sort_job *job;
@@ -16,9 +16,11 @@ typedef struct {
     size_t count;
 } sample;
 
-/* A third full, so that chance seldom overfills one. */
+/* A third full, so that chance seldom overfills one. With only a few, each count would wait for the
+ * last. */
 int sort_aim(int64_t count, int64_t bucket_length) {
-    return (int)host_min(SORT_MAX_AIM, host_max(FEWEST_BUCKETS, count / (bucket_length / 3)));
+    int64_t fewest = host_min(FEWEST_BUCKETS, count / SORT_SHARES);
+    return (int)host_min(SORT_MAX_AIM, host_max(fewest, count / (bucket_length / 3)));
 }
 
 /* One key from each of `count` equal stretches, into the scratch that the split will fill. */

@@ -198,8 +198,7 @@ static void look_for_fall(split *self, sort_span span) {
 
 static void check_parts(void *context, int64_t part, int64_t end) {
     split *self = context;
-    for (; part < end; part++)
-        look_for_fall(self, part_of(self, part));
+    for (; part < end; part++) look_for_fall(self, part_of(self, part));
 }
 
 static void copy_parts(void *context, int64_t part, int64_t end) {
