@@ -73,6 +73,9 @@ local TABLE = {
     end,
     suits = function(problem)
       if problem.view.offsets then return problem.length_bound >= 1024 end
+      -- In the cache, a long row is folded faster than it is transposed.
+      local row_bytes = problem.layout == "rows" and problem.length_bound * problem.src.size or 0
+      if problem.reduces and row_bytes > 2048 and problem.slices_bound <= (8 << 20) // row_bytes then return false end
       local pieces = problem.slices_bound // (problem.narrow_width or 1)
       return pieces >= 32 and problem.length_bound <= 2048 or pieces >= 512 and problem.layout == "columns"
     end,
@@ -110,8 +113,8 @@ local TABLE = {
     applies = function(problem) return problem.outer_rank > 0 end,
     suits = function(problem)
       -- Along a short slice, calling a kernel costs more than transposing does.
-      local length, has_bytes = problem.narrow_length, problem.reduces and problem.src.size <= 2
-      if length and width_of(problem) > (has_bytes and 31 or length) and (length < 48 or has_bytes) then return true end
+      local length, is_light = problem.narrow_length, problem.reduces and problem.src.size <= 4
+      if length and width_of(problem) > (is_light and 31 or length) and (length < 48 or is_light) then return true end
       -- With segments it has no tiles, so a few slices would have no threads.
       if problem.segmented and width_of(problem) < 8 then return false end
       local dst = problem.view.dst

@@ -238,6 +238,10 @@ const uint8_t *block_scan_aside(const host_job *job, const host_block *block, ho
 /* What precedes a strip's first element. */
 void tile_begin_strip(const host_job *job, const host_block *tile, host_running *running);
 
+/* What to prefetch during a block, given the one that this thread reads next, or NULL. */
+host_prefetch tile_prefetch_after(const host_job *job, const host_block *block,
+                                  const host_block *upcoming);
+
 /* A sink's three steps for tiles, except that `total` begins empty. Scanning a strip's last tile
  * ends the strip. `upcoming` is the tile that this thread will read next, or NULL if that is
  * unknown or the one that follows. */

@@ -47,8 +47,8 @@ static host_reach just_ahead(const host_job *job, grid_role role, const host_blo
 }
 
 /* Staging reads a block at once, so then the whole of the next is fetched. */
-static host_prefetch prefetch_after(const host_job *job, const host_block *block,
-                                    const host_block *upcoming) {
+host_prefetch tile_prefetch_after(const host_job *job, const host_block *block,
+                                  const host_block *upcoming) {
     host_prefetch prefetch = {0};
     role_set others =
         job->plan->given & (ROLE_BIT(ROLE_EXTRA) | ROLE_BIT(ROLE_HEADS) | ROLE_BIT(ROLE_KEYS));
@@ -79,7 +79,7 @@ static void scan_rest(const host_job *job, const host_block *tile, int64_t row,
                       host_running *running) {
     for (; row < tile->rows; row += job->block_rows) {
         host_block block = block_at(job, tile, row);
-        host_prefetch prefetch = prefetch_after(job, &block, NULL);
+        host_prefetch prefetch = tile_prefetch_after(job, &block, NULL);
         job->sink.scan(job, &block, running, &prefetch);
     }
     if (tile->position + tile->rows == job->call->length) job->sink.end_strip(job, tile, running);
@@ -89,7 +89,7 @@ static void fold_rest(const host_job *job, const host_block *tile, int64_t row,
                       host_running *total) {
     for (; row < tile->rows; row += job->block_rows) {
         host_block block = block_at(job, tile, row);
-        host_prefetch prefetch = prefetch_after(job, &block, NULL);
+        host_prefetch prefetch = tile_prefetch_after(job, &block, NULL);
         job->sink.fold(job, &block, total, &prefetch);
     }
 }
@@ -147,7 +147,7 @@ void tile_scan_and_fold(const host_job *job, const host_block *scanned, host_run
     for (; row < scanned->rows && row < folded->rows; row += job->block_rows) {
         host_block scan = block_at(job, scanned, row), fold = block_at(job, folded, row);
         bool is_last = row + fold.rows == folded->rows;
-        host_prefetch prefetch = prefetch_after(job, &fold, is_last ? upcoming : NULL);
+        host_prefetch prefetch = tile_prefetch_after(job, &fold, is_last ? upcoming : NULL);
         if (offsets.at) {
             prefetch.other = offsets;
             offsets.at += (uintptr_t)offsets.bytes;
