@@ -91,7 +91,8 @@ local function check_launch(launch)
       error(('shared.%s must be a positive number, or a type and one: { "u32", 1 }'):format(name), 0)
     end
   end
-  if not (launch.name or ""):find("^[%w_]+$") or not launch.groups or math.type(launch.threads) ~= "integer" then
+  local is_named = (launch.name or ""):find("^[%w_]+$")
+  if not (is_named and launch.groups and launch.body) or math.type(launch.threads) ~= "integer" then
     error("a launch needs a name, groups, a body and a whole number of threads", 0)
   end
 end

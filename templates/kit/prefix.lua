@@ -50,10 +50,11 @@ local NESTED = [[
       return prefix;
   }
 
-  AK_FUNCTION ak_prefix ak_nest(ak_prefix prefix, T inner) {
+  // Not in place: LLVM would make a memmove of that, and keep the levels in memory.
+  AK_FUNCTION ak_prefix ak_nest(ak_prefix outer, T inner) {
+      ak_prefix prefix;
       #pragma unroll
-      for (int level = AK_LEVELS - 1; level > 0; level--) prefix.levels[level] = prefix.levels[level - 1];
-      prefix.levels[0] = inner;
+      for (int level = 0; level < AK_LEVELS; level++) prefix.levels[level] = level ? outer.levels[level - 1] : inner;
       return prefix;
   }
 

@@ -71,7 +71,7 @@ static void a_mistake_gets_its_file_and_line(void **state) {
     expect_mistake("\n\nreturn {{", "mine.lua:3:", "near <eof>");
     expect_mistake(BUILDING("local x = nothing.here"), "mine.lua:2:", "nothing");
     expect_mistake(LAUNCHING("'${missing}'"), "mine.lua:2:", "nothing fills ${missing}");
-    expect_mistake(BUILDING("k.launch { name = 'a' }"), "mine.lua:2:", "string");
+    expect_mistake(BUILDING("k.launch { name = 'a' }"), "mine.lua:2:", "a launch needs");
     expect_mistake(BUILDING("k.scratch('u33', 1)"), "mine.lua:2:", "built-in type");
     expect_mistake("return 7", "mine.lua", "must return a table");
     expect_mistake("return { contract = 2 }", "mine.lua", "contract = 1");

@@ -127,7 +127,7 @@ class Rehearsal(unittest.TestCase):
         self.assertIn("--clock-control none", (self.results / "ncu-1.txt").read_text())
 
         variants = Path(__file__).resolve().parents[3] / "templates/variants"
-        not_for_gpus = {"partitioned", "bucket_sort", "copy"}
+        not_for_gpus = {"partitioned", "bucket_sort", "lockstep", "copy"}
         expected = {file.stem for file in variants.glob("*.lua")} - not_for_gpus
         self.assertCountEqual(
             [line for line in verdicts if line.startswith("check-")],
