@@ -21,8 +21,6 @@ endif()
 execute_process(RESULT_VARIABLE AKSCAN_LACKS_OPENCL ERROR_QUIET COMMAND ${AKSCAN_PYTHON} -c
   "import ctypes as c; n = c.c_uint(); c.CDLL('libOpenCL.so.1').clGetPlatformIDs(0, None, c.byref(n)); exit(not n)")
 
-include(tiers.cmake)
-
 # akscan_test(NAME COMMAND argument... [ENV KEY=VALUE...]): a test that sees none of the user's tuning.
 function(akscan_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENV")
@@ -30,6 +28,7 @@ function(akscan_test name)
   set(environment AK_TUNEDB= AK_CACHE= AK_DEVICE= AK_VARIANTS= AK_RECORD= PYTHONDONTWRITEBYTECODE=1
                   POCL_CACHE_DIR=${PROJECT_BINARY_DIR}/pocl-cache ${test_ENV})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+  include(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/tiers.cmake) # Here, since the benchmarks call from outside this folder.
   foreach(tier medium slow)
     list(JOIN ${tier}_tests "|" pattern)
     if(name MATCHES "^(${pattern})$")
