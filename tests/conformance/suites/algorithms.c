@@ -123,7 +123,7 @@ TEST(an_opencl_gpu_scans_in_one_pass_with_its_sub_groups) {
     if (!rig.lanes) skip();
     char width[32];
     ak_plan *plan;
-    ak_array absent = ak_vector(rig.device, AK_F32, NULL, 1 << 20);
+    ak_array absent = ak_vector(rig.device, AK_I32, NULL, 1 << 20);
     assert_ok(ak_plan_create(AK_SCAN, &absent, &absent, AK_ADD, NULL, &plan));
     (void)snprintf(width, sizeof width, "sub_group_size(%d)", rig.lanes);
     assert_non_null(strstr(ak_plan_get(plan, "source"), width));
