@@ -15,18 +15,18 @@ enum { MAX_BYTES = 128 << 20, MAX_TICKS = 2000, INSTRUCTIONS_PER_TICK = 50000 };
 /* Loading the templates takes far longer than a question does, so states that are in good order
  * wait on a shelf for the next. It has no lock, so a child of fork can use it too. */
 enum { SHELF_PLACES = 8, MAX_SHELVED_BYTES = 16 << 20 };
+typedef struct codegen codegen;
 static codegen *_Atomic shelf[SHELF_PLACES];
 
 struct codegen {
     lua_State *lua;
     locale_t c_locale; /* Numbers in kernel text must not follow the user's locale. */
-    char *variants;
     size_t bytes;
     int ticks;
     bool over_budget, out_of_memory;
-    bool is_spoilt; /* A template has failed other than by refusing. */
-    char
-        running[LUA_IDSIZE]; /* The latest outside variant; Lua tells no line for lack of memory. */
+    /* The latest outside variant; Lua tells no line for lack of memory. */
+    char running[LUA_IDSIZE];
+    char variants[];
 };
 
 static _Thread_local char latest_failure[2048];
@@ -147,49 +147,32 @@ static codegen_status run_protected(codegen *state, lua_CFunction function, cons
     locale_t callers = uselocale(state->c_locale);
     int outcome = lua_pcall(lua, 2, 1, 1);
     uselocale(callers);
-    codegen_status status = outcome == LUA_OK ? CODEGEN_OK : report_error(state, outcome);
-    state->is_spoilt |= status == CODEGEN_MISTAKE || status == CODEGEN_MEMORY;
-    return status;
+    return outcome == LUA_OK ? CODEGEN_OK : report_error(state, outcome);
 }
 
 static void destroy(codegen *state) {
     if (!state) return;
     if (state->lua) lua_close(state->lua);
     if (state->c_locale) freelocale(state->c_locale);
-    free(state->variants);
     free(state);
 }
 
-codegen_status codegen_open(const char *variants, codegen **result) {
+/* After a failure too, a `result` that is not NULL is the caller's. */
+static codegen_status obtain(const char *variants, codegen **result) {
     for (int place = 0; place < SHELF_PLACES; place++) {
         *result = atomic_exchange(&shelf[place], NULL);
         if (*result && !strcmp((*result)->variants, variants)) return CODEGEN_OK;
         destroy(*result);
     }
-    *result = NULL;
-    codegen *state = calloc(1, sizeof *state);
-    if (!state) return codegen_fail(CODEGEN_MEMORY, "out of memory");
-    state->variants = strdup(variants);
-    state->c_locale = newlocale(LC_ALL_MASK, "C", NULL);
-    state->lua = lua_newstate(allocate, state);
-    codegen_status status = state->variants && state->c_locale && state->lua
-                                ? run_protected(state, open_libraries, state, NULL)
-                                : codegen_fail(CODEGEN_MEMORY, "out of memory");
-    if (status) {
-        destroy(state);
-        return status;
-    }
+    size_t size = strlen(variants) + 1;
+    codegen *state = *result = calloc(1, sizeof *state + size);
+    if (!state || !(state->c_locale = newlocale(LC_ALL_MASK, "C", NULL)) ||
+        !(state->lua = lua_newstate(allocate, state)))
+        return codegen_fail(CODEGEN_MEMORY, "out of memory");
+    memcpy(state->variants, variants, size);
     lua_sethook(state->lua, watch, LUA_MASKCOUNT | (*variants ? LUA_MASKCALL : 0),
                 INSTRUCTIONS_PER_TICK);
-    *result = state;
-    return CODEGEN_OK;
-}
-
-void codegen_close(codegen *state) {
-    bool is_fit = state && !state->is_spoilt && state->bytes <= MAX_SHELVED_BYTES;
-    for (int place = 0; is_fit && state && place < SHELF_PLACES; place++)
-        state = atomic_exchange(&shelf[place], state);
-    destroy(state);
+    return run_protected(state, open_libraries, state, NULL);
 }
 
 __attribute__((destructor)) static void clear_shelf(void) {
@@ -197,10 +180,20 @@ __attribute__((destructor)) static void clear_shelf(void) {
         destroy(atomic_exchange(&shelf[place], NULL));
 }
 
-codegen_status codegen_ask(codegen *state, const char *question, const json_t *request,
+codegen_status codegen_ask(const char *variants, const char *question, json_t *request,
                            json_t **answer) {
-    codegen_status status = run_protected(state, ask_main, question, request);
-    if (status) return status;
-    *answer = codegen_to_json(state->lua);
-    return *answer ? CODEGEN_OK : codegen_fail(CODEGEN_MEMORY, "out of memory");
+    if (!request) return codegen_fail(CODEGEN_MEMORY, "out of memory");
+    codegen *state;
+    codegen_status status = obtain(variants, &state);
+    if (!status) status = run_protected(state, ask_main, question, request);
+    if (!status && !(*answer = codegen_to_json(state->lua)))
+        status = codegen_fail(CODEGEN_MEMORY, "out of memory");
+    json_decref(request);
+
+    /* Any failure but a refusal spoils the state. */
+    bool is_fit = state && status <= CODEGEN_UNSUPPORTED && state->bytes <= MAX_SHELVED_BYTES;
+    for (int place = 0; is_fit && state && place < SHELF_PLACES; place++)
+        state = atomic_exchange(&shelf[place], state);
+    destroy(state);
+    return status;
 }

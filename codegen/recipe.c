@@ -69,13 +69,13 @@ static codegen_status read_launch(json_t *text, const recipe *self, size_t frame
     return CODEGEN_OK;
 }
 
-static codegen_status read_parts(recipe *self, size_t frame_size) {
-    json_t *steps = json_object_get(self->text, "sizes");
-    json_t *launches = json_object_get(self->text, "launches");
-    self->source = json_string_value(json_object_get(self->text, "source"));
-    self->scratch = (int)json_integer_value(json_object_get(self->text, "scratch"));
-    self->signal_bytes = (size_t)json_integer_value(json_object_get(self->text, "signal_bytes"));
-    self->stamps_signals = json_is_true(json_object_get(self->text, "stamps_signals"));
+codegen_status recipe_read(json_t *text, size_t frame_size, recipe *self) {
+    json_t *steps = json_object_get(text, "sizes");
+    json_t *launches = json_object_get(text, "launches");
+    *self = (recipe){.source = json_string_value(json_object_get(text, "source"))};
+    self->scratch = (int)json_integer_value(json_object_get(text, "scratch"));
+    self->signal_bytes = (size_t)json_integer_value(json_object_get(text, "signal_bytes"));
+    self->stamps_signals = json_is_true(json_object_get(text, "stamps_signals"));
     self->step_count = json_array_size(steps);
     if (!self->source) return codegen_fail(CODEGEN_MISTAKE, "the recipe has no source");
     if (!is_below(self->scratch, self->step_count))
@@ -97,25 +97,10 @@ static codegen_status read_parts(recipe *self, size_t frame_size) {
     return status;
 }
 
-codegen_status recipe_read(json_t *text, size_t frame_size, recipe **result) {
-    recipe *self = calloc(1, sizeof *self);
-    if (!self) return codegen_fail(CODEGEN_MEMORY, "out of memory");
-    self->text = json_incref(text);
-    codegen_status status = read_parts(self, frame_size);
-    if (status)
-        recipe_free(self);
-    else
-        *result = self;
-    return status;
-}
-
 void recipe_free(recipe *self) {
-    if (!self) return;
     for (size_t i = 0; i < self->launch_count; i++) free(self->launches[i].arguments);
     free(self->launches);
     free(self->steps);
-    json_decref(self->text);
-    free(self);
 }
 
 static bool apply(step_kind kind, int64_t left, int64_t right, int64_t *result) {

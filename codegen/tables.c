@@ -35,33 +35,22 @@ void codegen_push_json(lua_State *lua, const json_t *value) {
 
 static json_t *to_json(lua_State *lua, int depth);
 
-static json_t *to_array(lua_State *lua, int depth) {
-    json_t *array = json_array();
-    for (lua_Unsigned i = 1; array && i <= lua_rawlen(lua, -1); i++) {
+static json_t *to_object_or_array(lua_State *lua, int depth) {
+    json_t *object = json_object(), *array = json_array();
+    bool failed = !object || !array;
+    for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1))
+        if (!failed && lua_type(lua, -2) == LUA_TSTRING)
+            failed =
+                json_object_set_new_nocheck(object, lua_tostring(lua, -2), to_json(lua, depth));
+    json_t *result = json_object_size(object) ? object : array;
+    for (lua_Unsigned i = 1; !failed && result == array && i <= lua_rawlen(lua, -1); i++) {
         lua_rawgeti(lua, -1, (lua_Integer)i);
-        if (json_array_append_new(array, to_json(lua, depth))) {
-            json_decref(array);
-            array = NULL;
-        }
+        failed = json_array_append_new(array, to_json(lua, depth));
         lua_pop(lua, 1);
     }
-    return array;
-}
-
-static json_t *to_object_or_array(lua_State *lua, int depth) {
-    json_t *object = json_object();
-    if (!object) return NULL;
-    for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1)) {
-        if (lua_type(lua, -2) == LUA_TSTRING &&
-            json_object_set_new_nocheck(object, lua_tostring(lua, -2), to_json(lua, depth))) {
-            json_decref(object);
-            lua_pop(lua, 2);
-            return NULL;
-        }
-    }
-    if (json_object_size(object)) return object;
-    json_decref(object);
-    return to_array(lua, depth);
+    json_decref(result == array ? object : array);
+    if (failed) json_decref(result);
+    return failed ? NULL : result;
 }
 
 static json_t *to_json(lua_State *lua, int depth) {

@@ -25,12 +25,7 @@ ak_status workbench_facts(ak_device *handle, json_t **facts) {
 }
 
 bool workbench_is_gpu(ak_device *device) {
-    json_t *facts = NULL;
-    const char *kind =
-        workbench_facts(device, &facts) ? NULL : json_string_value(json_object_get(facts, "kind"));
-    bool is_gpu = kind && !strcmp(kind, "gpu");
-    json_decref(facts);
-    return is_gpu;
+    return device && device->driver->is_gpu;
 }
 
 bool workbench_probe(const char *part, const char **finding) {
@@ -108,19 +103,10 @@ ak_status workbench_variants(const call_arguments *arguments, json_t **variants)
     return AK_OK;
 }
 
-static ak_status ask_without_call(const char *variants, const char *question, const json_t *request,
-                                  json_t **answer) {
-    codegen *templates;
-    codegen_status status = codegen_open(variants, &templates);
-    if (status) return error_from_codegen(status);
-    status = codegen_ask(templates, question, request, answer);
-    codegen_close(templates);
-    return error_from_codegen(status);
-}
-
 ak_status workbench_passed_over(json_t **sentences) {
     const char *folder = ak_device_get(NULL, "variants");
-    return ask_without_call(folder ? folder : "", "passed_over", json_null(), sentences);
+    return error_from_codegen(
+        codegen_ask(folder ? folder : "", "passed_over", json_null(), sentences));
 }
 
 static const char *cuda_architecture(const char *target) {
@@ -128,13 +114,8 @@ static const char *cuda_architecture(const char *target) {
 }
 
 static ak_status facts_of_target(const char *target, json_t **facts) {
-    if (!cuda_architecture(target)) {
-        json_t *name = tunedb_text(target);
-        ak_status status =
-            name ? ask_without_call("", "typical_device", name, facts) : error_out_of_memory();
-        json_decref(name);
-        return status;
-    }
+    if (!cuda_architecture(target))
+        return error_from_codegen(codegen_ask("", "typical_device", tunedb_text(target), facts));
     char *text;
     ak_status status = error_from_backend(cuda_target_facts(cuda_architecture(target), &text));
     if (status) return status;
@@ -161,8 +142,7 @@ json_t *workbench_seal(const json_t *stored) {
 static json_int_t most_shared_bytes(const json_t *launches) {
     json_int_t most = 0;
     for (size_t k = 0; k < json_array_size(launches); k++) {
-        json_int_t bytes =
-            json_integer_value(json_object_get(json_array_get(launches, k), "shared_bytes"));
+        json_int_t bytes = (json_int_t)member_number(json_array_get(launches, k), "shared_bytes");
         if (bytes > most) most = bytes;
     }
     return most;
@@ -171,7 +151,7 @@ static json_int_t most_shared_bytes(const json_t *launches) {
 static json_t *describe_choice(const choice *chosen) {
     json_t *algorithm = json_object_get(chosen->generated, "algorithm");
     json_t *steps = json_object_get(chosen->generated, "recipe");
-    const char *source = steps ? json_string_value(json_object_get(steps, "source")) : "";
+    const char *source = member_text(steps, "source");
     /* The host has no recipe: its settings are all that tells one run from another. */
     char *run = json_dumps(steps ? steps : algorithm, JSON_SORT_KEYS | JSON_ENCODE_ANY);
     // clang-format off

@@ -22,15 +22,10 @@ const char *codegen_error(void);
 
 /* ---- Asking the templates ----------------------------------------------- */
 
-typedef struct codegen codegen;
-
-/* `variants` is a folder of outside variants, or empty. A state may have answered others
- * before, so a template must keep nothing from one question to the next. */
-codegen_status codegen_open(const char *variants, codegen **state);
-void codegen_close(codegen *state);
-
-/* Calls the function `question` of templates/main.lua, which documents requests and answers. */
-codegen_status codegen_ask(codegen *state, const char *question, const json_t *request,
+/* Calls the function `question` of templates/main.lua, which documents requests and answers. It
+ * takes over `request`, where NULL means that memory ran out. `variants` is a folder of outside
+ * variants, or empty. States are reused, so a template must keep nothing between questions. */
+codegen_status codegen_ask(const char *variants, const char *question, json_t *request,
                            json_t **answer);
 
 /* Changes with any built-in template. */
@@ -71,11 +66,11 @@ typedef struct {
 
     struct recipe_step *steps;
     size_t step_count;
-    json_t *text; /* Owns the strings. */
 } recipe;
 
-/* Checks that the recipe stays within a frame of `frame_size` bytes and its own tables. */
-codegen_status recipe_read(json_t *text, size_t frame_size, recipe **result);
+/* Checks that the recipe stays within a frame of `frame_size` bytes and its own tables. Its
+ * strings stay those of `text`. It needs freeing after a failure too. */
+codegen_status recipe_read(json_t *text, size_t frame_size, recipe *self);
 void recipe_free(recipe *self);
 
 /* Computes every size. False if one overflows or divides by zero. */

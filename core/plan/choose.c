@@ -16,9 +16,9 @@ typedef struct {
     const call *call;
     ak_device *runner;
     bool spurns_compiler, tried_compiler; /* For kernels on host arrays. */
-    codegen *templates;
-    json_t *request; /* The problem, the device's facts, and the named algorithm if there is one. */
-    json_t *named;   /* What the templates say of that algorithm. */
+    const char *variants;
+    json_t *problem, *facts; /* Those of the runner, or of the target. */
+    json_t *named;           /* What the templates say of the call's algorithm, if it has one. */
     tunedb_problem key;
 
     choice_user *use;
@@ -31,19 +31,6 @@ typedef struct {
     char source[512], notes[4096];
 } ladder;
 
-static const char *text_of(const json_t *object, const char *key) {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-static bool is_set(const json_t *object, const char *key) {
-    return json_is_true(json_object_get(object, key));
-}
-
-static ak_status set_new(json_t *object, const char *key, json_t *value) {
-    return json_object_set_new(object, key, value) ? error_out_of_memory() : AK_OK;
-}
-
 __attribute__((format(printf, 2, 3))) static void note(ladder *self, const char *format, ...) {
     size_t used = strlen(self->notes);
     va_list arguments;
@@ -52,15 +39,16 @@ __attribute__((format(printf, 2, 3))) static void note(ladder *self, const char 
     va_end(arguments);
 }
 
-static ak_status ask(ladder *self, const char *question, const json_t *request, json_t **answer) {
-    return error_from_codegen(codegen_ask(self->templates, question, request, answer));
+static ak_status ask(const ladder *self, const char *question, json_t *request, json_t **answer) {
+    return error_from_codegen(codegen_ask(self->variants, question, request, answer));
 }
 
-static ak_status describe(ladder *self, const char *algorithm, json_t **answer) {
-    json_t *request = json_string_nocheck(algorithm);
-    ak_status status = request ? ask(self, "describe", request, answer) : error_out_of_memory();
-    json_decref(request);
-    return status;
+/* `stored` gives the settings that the call does not name; without it they are the defaults. */
+static json_t *request_of(const ladder *self, json_t *facts, const char *stored) {
+    const char *named = self->call->options->algorithm;
+    return json_pack("{sO sO so so}", "problem", self->problem, "device", facts, "algorithm",
+                     named ? json_string_nocheck(named) : json_null(), "stored",
+                     stored ? json_string_nocheck(stored) : json_null());
 }
 
 static bool has_text(const call *subject) {
@@ -74,7 +62,7 @@ static bool has_callback(const call *subject) {
 /* The host's own algorithm knows no source text, and kernels cannot call a C function. */
 static ak_status find_runner(ladder *self) {
     const call *subject = self->call;
-    bool needs_kernels = self->named ? is_set(self->named, "opencl") : has_text(subject);
+    bool needs_kernels = self->named ? member_flag(self->named, "opencl") : has_text(subject);
 
     self->runner = subject->device;
     if (has_callback(subject) &&
@@ -83,11 +71,12 @@ static ak_status find_runner(ladder *self) {
                          "an operator from ak_op_define_host runs on host arrays only, with no "
                          "map, store or kernel algorithm; for those use ak_op_define");
     if (!device_is_host(self->runner)) return AK_OK;
-    if (has_text(subject) && is_set(self->named, "host"))
+    if (has_text(subject) && member_flag(self->named, "host"))
         return error_set(AK_ERR_UNSUPPORTED, "%s cannot run source text; leave algorithm NULL",
-                         text_of(self->named, "name"));
+                         member_text(self->named, "name"));
     if (!needs_kernels) return AK_OK;
-    self->tried_compiler = !self->spurns_compiler && (!self->named || is_set(self->named, "cc"));
+    self->tried_compiler =
+        !self->spurns_compiler && (!self->named || member_flag(self->named, "cc"));
     return (self->tried_compiler ? device_host_compiler : device_host_opencl)(&self->runner);
 }
 
@@ -96,41 +85,35 @@ static json_t *facts_of(const ak_device *runner) {
 }
 
 static ak_status begin(ladder *self, json_t *target) {
-    const call *subject = self->call;
-    const char *algorithm = subject->options->algorithm;
-    ak_status status = error_from_codegen(
-        codegen_open(subject->device->settings.text[SETTING_VARIANTS], &self->templates));
-    if (!status && algorithm) status = describe(self, algorithm, &self->named);
+    const char *algorithm = self->call->options->algorithm;
+    self->variants = self->call->device->settings.text[SETTING_VARIANTS];
+    ak_status status =
+        algorithm ? ask(self, "describe", json_string_nocheck(algorithm), &self->named) : AK_OK;
     if (!status && !target) status = find_runner(self);
     if (status) return status;
-
-    json_t *facts = target ? json_copy(target) : facts_of(self->runner);
-    self->request =
-        json_pack("{so so so}", "problem", request_problem(subject), "device", facts, "algorithm",
-                  algorithm ? json_string_nocheck(algorithm) : json_null());
-    return self->request ? AK_OK : error_out_of_memory();
+    self->facts = target ? json_copy(target) : facts_of(self->runner);
+    self->problem = request_problem(self->call);
+    return self->facts && self->problem ? AK_OK : error_out_of_memory();
 }
 
 static void end(ladder *self) {
-    json_decref(self->request);
+    json_decref(self->problem);
+    json_decref(self->facts);
     json_decref(self->named);
-    codegen_close(self->templates);
 }
 
-/* `stored` gives the settings that the call does not name; without it they are the defaults. */
-static ak_status attempt(ladder *self, const char *stored) {
-    json_t *generated = NULL;
-    ak_status status =
-        set_new(self->request, "stored", stored ? json_string_nocheck(stored) : json_null());
-    if (!status) status = ask(self, "generate", self->request, &generated);
+static ak_status attempt(ladder *self, ak_device *runner, json_t *facts, const char *stored) {
+    choice *result = self->result;
+    result->runner = runner;
+    ak_status status = ask(self, "generate", request_of(self, facts, stored), &result->generated);
     self->was_generated = !status;
     self->block_is_too_large = false;
     if (!status && self->use)
-        status = self->use(self->context, self->runner, generated, &self->block_is_too_large);
-    if (status)
-        json_decref(generated);
-    else
-        self->result->generated = generated;
+        status = self->use(self->context, self->call, &self->block_is_too_large);
+    if (status) {
+        json_decref(result->generated);
+        result->generated = NULL;
+    }
     return status;
 }
 
@@ -148,15 +131,14 @@ static ak_status check_float_rules(const ladder *self, const tunedb_choice *stor
     bool recurs = !strcmp(key->operation, "recurrence");
     bool accumulates = !strcmp(key->op, "add") || !strcmp(key->op, "mul");
     if ((kind != KIND_FLOAT && kind != KIND_COMPLEX) || !(recurs || accumulates)) return AK_OK;
-    if (!is_set(variant, "reproducible") && !strcmp(key->operation, "scan"))
+    if (!member_flag(variant, "reproducible") && !strcmp(key->operation, "scan"))
         return error_set(AK_ERR_UNSUPPORTED,
                          "its float sums and products can move against their terms; name it to "
                          "run it all the same");
 
     /* On a CPU, some built-in algorithms cannot follow a recurrence that grows. */
-    const json_t *facts = json_object_get(self->request, "device");
-    bool needs_test = *text_of(variant, "hash") || (recurs && !device_is_host(self->runner) &&
-                                                    !strcmp(text_of(facts, "kind"), "cpu"));
+    bool needs_test = *member_text(variant, "hash") ||
+                      (recurs && !device_is_host(self->runner) && !self->runner->driver->is_gpu);
     if (needs_test && stored->version < FIRST_TO_TEST_FLOAT_RULES)
         return error_set(AK_ERR_UNSUPPORTED,
                          "the aktune that verified it was older than 0.3.0, and did not test the "
@@ -169,9 +151,9 @@ static ak_status check_fit_for_auto(const ladder *self, const tunedb_choice *sto
     const call_problem *problem = &self->call->problem;
     ak_status status = check_float_rules(self, stored, variant);
     if (status) return status;
-    if (!is_set(variant, "reproducible") && !problem->exact && !(problem->flags & AK_MAY_VARY))
+    if (!member_flag(variant, "reproducible") && !problem->exact && !(problem->flags & AK_MAY_VARY))
         return error_set(AK_ERR_UNSUPPORTED, "its rounding may vary; AK_MAY_VARY would allow it");
-    const char *hash = text_of(variant, "hash");
+    const char *hash = member_text(variant, "hash");
     if (*hash && strcmp(hash, stored->variant_hash) != 0)
         return error_set(AK_ERR_UNSUPPORTED, "its file has changed since aktune verified it");
     if (*hash && !is_same_kind(&self->key, &stored->problem))
@@ -188,16 +170,10 @@ static ak_status attempt_compiled(ladder *self, const tunedb_choice *stored) {
     ak_device *compiler;
     ak_status status = device_host_compiler(&compiler);
     if (status) return status;
-    json_t *host_facts = json_incref(json_object_get(self->request, "device"));
-    self->runner = compiler;
-    status = set_new(self->request, "device", facts_of(compiler));
-    if (!status) status = attempt(self, stored->algorithm);
-    if (status) {
-        self->runner = self->call->device;
-        self->was_generated = false; /* None of the text is the caller's. */
-        json_object_set(self->request, "device", host_facts);
-    }
-    json_decref(host_facts);
+    json_t *facts = facts_of(compiler);
+    status = attempt(self, compiler, facts, stored->algorithm);
+    json_decref(facts);
+    self->was_generated = false; /* None of the text is the caller's. */
     return status;
 }
 
@@ -268,13 +244,13 @@ static bool try_stored(void *context, const tunedb_choice *stored) {
     }
     json_t *variant = NULL;
     self->was_generated = false;
-    ak_status status = describe(self, stored->algorithm, &variant);
-    bool is_other =
-        self->named && strcmp(text_of(variant, "name"), text_of(self->named, "name")) != 0;
+    ak_status status = ask(self, "describe", json_string_nocheck(stored->algorithm), &variant);
+    bool is_other = self->named && !member_is(variant, "name", member_text(self->named, "name"));
     if (!status && !self->named) status = check_fit_for_auto(self, stored, variant);
-    bool needs_compiler = device_is_host(self->runner) && is_set(variant, "cc");
+    bool needs_compiler = device_is_host(self->runner) && member_flag(variant, "cc");
     if (!status && !is_other)
-        status = needs_compiler ? attempt_compiled(self, stored) : attempt(self, stored->algorithm);
+        status = needs_compiler ? attempt_compiled(self, stored)
+                                : attempt(self, self->runner, self->facts, stored->algorithm);
     json_decref(variant);
 
     if (status == AK_ERR_MEMORY) self->fatal = status;
@@ -314,11 +290,10 @@ static void try_database(ladder *self) {
 /* A compiled kernel may allow fewer threads than its device does, and defaults follow the facts. If
  * it has other sub-groups than expected, a block too small to shuffle is the way out. */
 static ak_status try_defaults(ladder *self) {
-    json_t *facts = json_object_get(self->request, "device");
-    json_t *threads = json_object_get(facts, "max_threads");
-    bool may_shrink = !is_set(self->named, "block_size");
+    json_t *facts = self->facts, *threads = json_object_get(facts, "max_threads");
+    bool may_shrink = !member_flag(self->named, "block_size");
     for (;;) {
-        ak_status status = attempt(self, NULL);
+        ak_status status = attempt(self, self->runner, facts, NULL);
         json_int_t fewer = json_integer_value(threads) / 2;
         if (!self->block_is_too_large || !may_shrink) return status;
         bool is_below_warp = fewer * 2 < json_integer_value(json_object_get(facts, "warp_size"));
@@ -329,12 +304,12 @@ static ak_status try_defaults(ladder *self) {
 
 static ak_status explain(const ladder *self) {
     const json_t *generated = self->result->generated;
-    const char *stored = text_of(generated, "stored"), *defaults = text_of(generated, "defaults");
-    const char *given = text_of(generated, "given");
+    const char *stored = member_text(generated, "stored"), *given = member_text(generated, "given");
+    const char *defaults = member_text(generated, "defaults");
     size_t size;
     FILE *why = open_memstream(&self->result->why, &size);
     if (!why) return error_out_of_memory();
-    fprintf(why, "%s is %s", text_of(generated, "name"),
+    fprintf(why, "%s is %s", member_text(generated, "name"),
             self->named                             ? "named by the call"
             : *self->source && !self->keeps_default ? "the best that was measured"
                                                     : "the default for this device and layout");
@@ -343,8 +318,8 @@ static ak_status explain(const ladder *self) {
     if (*given) fprintf(why, "\n%s: named by the call", given);
     if (*stored) fprintf(why, "\n%s: %s", stored, self->source);
     if (*defaults) fprintf(why, "\n%s: default", defaults);
-    const backend_device *stand_in =
-        self->runner && self->runner != self->call->device ? self->runner->driver : NULL;
+    const ak_device *runner = self->result->runner;
+    const backend_device *stand_in = runner && runner != self->call->device ? runner->driver : NULL;
     if (stand_in && stand_in->backend->is_in_process)
         fprintf(why, "\nIt runs on the host's threads as cc:0, compiled by %s", stand_in->driver);
     else if (stand_in)
@@ -357,7 +332,7 @@ static ak_status climb(ladder *self, json_t *target) {
     choice *result = self->result;
     *result = (choice){.origin = "default"};
     ak_status status = begin(self, target);
-    if (!status && !target && !is_set(self->named, "complete")) {
+    if (!status && !target && !member_flag(self->named, "complete")) {
         try_database(self);
         status = self->fatal;
     }
@@ -365,7 +340,6 @@ static ak_status climb(ladder *self, json_t *target) {
     if (!status) status = explain(self);
     if (self->named) result->origin = "explicit";
     if (status) choice_free(result);
-    result->runner = self->runner;
     end(self);
     return status;
 }
@@ -408,7 +382,7 @@ ak_status choose_ask(const call *subject, const char *question, json_t **answer)
         self = (ladder){.call = subject, .spurns_compiler = true};
         status = begin(&self, NULL);
     }
-    if (!status) status = ask(&self, question, self.request, answer);
+    if (!status) status = ask(&self, question, request_of(&self, self.facts, NULL), answer);
     end(&self);
     return status;
 }

@@ -5,19 +5,17 @@
 #include "call/call.h"
 #include "codegen.h"
 
-/* Makes something of an answer from `generate` in templates/main.lua. If it fails, the next choice
- * is tried. `runner` is the call's device, or the one that stands in for the host.
- * It sets `block_is_too_large` if a compiled kernel cannot have the threads or the shared memory.
- */
-typedef ak_status choice_user(void *context, ak_device *runner, json_t *generated,
-                              bool *block_is_too_large);
-
 typedef struct {
-    json_t *generated;
-    ak_device *runner; /* NULL for a target. */
+    json_t *generated; /* An answer from `generate` in templates/main.lua. */
+    ak_device *runner; /* The call's device, or the host's stand-in; NULL for a target. */
     const char *origin;
     char *why;
 } choice;
+
+/* Makes something of the `generated` and `runner` of the choice under way. If it fails, the next is
+ * tried. It sets `block_is_too_large` if a compiled kernel cannot have the threads or the shared
+ * memory. */
+typedef ak_status choice_user(void *context, const call *subject, bool *block_is_too_large);
 
 /* `target` is NULL, or the facts of a device that is not there; nothing is tuned for that.
  * `use` may be NULL. */

@@ -7,18 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    plan *plan;
-    const call *call;
-} building;
-
 static void drop_parts(plan *self) {
     for (size_t i = 0; self->kernels && self->kernels[i] && !fork_has_lost(self->program->backend);
          i++)
         self->program->backend->kernel_free(self->kernels[i]);
     free(self->kernels);
     if (self->program) cache_release(&self->program->item);
-    recipe_free(self->recipe);
+    recipe_free(&self->recipe);
     if (self->host) self->host->destroy(self->host_plan);
     *self = (plan){.item = {.holders = 1, .destroy = self->item.destroy}, .choice = self->choice};
 }
@@ -36,7 +31,7 @@ static const char *host_type_name(ak_type id) {
     return !type ? NULL : type->kind == KIND_CUSTOM ? "custom" : type->name;
 }
 
-static ak_status build_for_host(plan *self, const call *subject, json_t *generated) {
+static ak_status build_for_host(plan *self, const call *subject) {
     const call_problem *problem = &subject->problem;
     const op_definition *op = subject->op;
     const type_definition *acc = definition_of_type(problem->acc);
@@ -55,7 +50,7 @@ static ak_status build_for_host(plan *self, const call *subject, json_t *generat
         .exclusive = problem->flags & AK_EXCLUSIVE,
         .reverse = problem->flags & AK_REVERSE,
         .skips_nan = problem->flags & AK_SKIP_NAN,
-        .algorithm = json_string_value(json_object_get(generated, "algorithm")),
+        .algorithm = member_text(self->choice.generated, "algorithm"),
     };
     for (int role = 0; role < ROLE_COUNT; role++) {
         job.types[role] = host_type_name(problem->types[role]);
@@ -67,37 +62,35 @@ static ak_status build_for_host(plan *self, const call *subject, json_t *generat
     return error_from_backend(status);
 }
 
-static ak_status build_kernels(plan *self, const call *subject, json_t *generated,
-                               bool *block_is_too_large) {
-    ak_status status = error_from_codegen(
-        recipe_read(json_object_get(generated, "recipe"), sizeof(call_frame), &self->recipe));
+static ak_status build_kernels(plan *self, const call *subject, bool *block_is_too_large) {
+    json_t *text = json_object_get(self->choice.generated, "recipe");
+    ak_status status = error_from_codegen(recipe_read(text, sizeof(call_frame), &self->recipe));
     if (!status)
         status = program_obtain(self->runner, subject->device->settings.text[SETTING_CACHE],
-                                self->recipe->source, &self->program);
+                                self->recipe.source, &self->program);
     if (status) return status;
 
-    self->kernels = calloc(self->recipe->launch_count + 1, sizeof *self->kernels);
+    self->kernels = calloc(self->recipe.launch_count + 1, sizeof *self->kernels);
     if (!self->kernels) return error_out_of_memory();
-    for (size_t i = 0; !status && i < self->recipe->launch_count; i++) {
-        const recipe_launch *launch = &self->recipe->launches[i];
+    for (size_t i = 0; !status && i < self->recipe.launch_count; i++) {
+        const recipe_launch *launch = &self->recipe.launches[i];
         backend_kernel *kernel;
-        status = error_from_backend(device_backend(self->runner)
-                                        ->kernel(self->program->compiled, launch->kernel,
-                                                 launch->threads, launch->shared_bytes, &kernel));
+        status = error_from_backend(self->program->backend->kernel(self->program->compiled,
+                                                                   launch->kernel, launch->threads,
+                                                                   launch->shared_bytes, &kernel));
         if (!status) self->kernels[i] = kernel;
         *block_is_too_large = status == AK_ERR_UNSUPPORTED;
     }
     return status;
 }
 
-static ak_status build(void *context, ak_device *runner, json_t *generated,
-                       bool *block_is_too_large) {
-    const building *work = context;
-    work->plan->runner = runner;
-    ak_status status = device_is_host(runner)
-                           ? build_for_host(work->plan, work->call, generated)
-                           : build_kernels(work->plan, work->call, generated, block_is_too_large);
-    if (status) drop_parts(work->plan);
+static ak_status build(void *context, const call *subject, bool *block_is_too_large) {
+    plan *self = context;
+    self->runner = self->choice.runner;
+    ak_status status = device_is_host(self->runner)
+                           ? build_for_host(self, subject)
+                           : build_kernels(self, subject, block_is_too_large);
+    if (status) drop_parts(self);
     return status;
 }
 
@@ -120,7 +113,7 @@ ak_status plan_obtain(const call *subject, XXH128_hash_t key, const call_argumen
     plan *self = malloc(sizeof *self);
     if (!self) return error_out_of_memory();
     *self = (plan){.item = {.holders = 1, .destroy = destroy}};
-    ak_status status = choose(subject, NULL, build, &(building){self, subject}, &self->choice);
+    ak_status status = choose(subject, NULL, build, self, &self->choice);
     if (status) {
         destroy(&self->item);
         return status;

@@ -30,7 +30,7 @@ typedef struct {
     const host_algorithm *host; /* Either these two, or the rest. */
     void *host_plan;
 
-    recipe *recipe;
+    recipe recipe;
     program *program;
     backend_kernel **kernels; /* One for each launch. */
 } plan;

@@ -15,31 +15,27 @@ struct ak_plan {
     run_reservation scratch;
     ak_op op;
     ak_type running_type;
-    ak_options options; /* Only those that are not arrays or the queue; it owns the texts. */
+    ak_options options; /* It owns the texts. Its arrays and queue are not to be used. */
     role_set given;
     ak_array arrays[OPERAND_COUNT];
 };
 
-static bool copy_text(const char **copy, const char *text) {
-    return !text || (*copy = strdup(text));
+static bool own_text(const char **text) {
+    return !*text || (*text = strdup(*text));
 }
 
 static ak_status remember(ak_plan *self, const call *subject) {
-    const ak_options *options = subject->options;
     self->device = subject->device;
     self->operation = subject->operation;
     self->op = subject->problem.op;
     self->running_type = subject->problem.acc;
-    self->options.flags = options->flags;
-    self->options.axis_mask = options->axis_mask;
-    self->options.acctype = options->acctype;
-    self->options.context = options->context;
+    self->options = *subject->options;
     self->given = subject->given;
     FOR_EACH_ROLE(role, subject->given) self->arrays[role] = *subject->arrays[role].view;
-    bool copied = copy_text(&self->options.algorithm, options->algorithm) &&
-                  copy_text(&self->options.map, options->map) &&
-                  copy_text(&self->options.label, options->label) &&
-                  copy_text(&self->options.store, options->store);
+    bool copied = own_text(&self->options.algorithm);
+    copied &= own_text(&self->options.map);
+    copied &= own_text(&self->options.label);
+    copied &= own_text(&self->options.store);
     return copied ? AK_OK : error_out_of_memory();
 }
 
@@ -150,11 +146,10 @@ ak_type ak_plan_acctype(const ak_plan *self) {
 const char *ak_plan_get(const ak_plan *self, const char *key) {
     if (!self || !key) return NULL;
     const plan *shared = self->shared;
-    if (strcmp(key, "algorithm") == 0)
-        return json_string_value(json_object_get(shared->choice.generated, "algorithm"));
+    if (strcmp(key, "algorithm") == 0) return member_text(shared->choice.generated, "algorithm");
     if (strcmp(key, "origin") == 0) return shared->choice.origin;
     if (strcmp(key, "why") == 0) return shared->choice.why;
-    if (strcmp(key, "source") == 0) return shared->recipe ? shared->recipe->source : "";
+    if (strcmp(key, "source") == 0) return shared->host ? "" : shared->recipe.source;
     return NULL;
 }
 

@@ -29,12 +29,12 @@ static role_set scalar_results(const call *subject) {
 }
 
 static size_t scratch_bytes(const plan *self, const call *subject) {
-    return align(recipe_scratch_bytes(self->recipe, &subject->frame));
+    return align(recipe_scratch_bytes(&self->recipe, &subject->frame));
 }
 
 size_t run_workspace_bytes(const plan *self, const call *subject) {
     if (self->host) return self->host->workspace(self->host_plan, &subject->frame.grid);
-    size_t bytes = align(self->recipe->signal_bytes) + scratch_bytes(self, subject);
+    size_t bytes = align(self->recipe.signal_bytes) + scratch_bytes(self, subject);
     FOR_EACH_ROLE(role, scalar_results(subject)) bytes += align(subject->arrays[role].type->size);
     return bytes ? bytes + ALIGNMENT - 1 : 0;
 }
@@ -49,7 +49,7 @@ static ak_status reserve(const plan *self, const call *subject, bool is_for_plan
                          workspace_area **scratch) {
     workspace *own = &self->runner->own;
     ak_status status =
-        workspace_reserve(own, align(self->recipe->signal_bytes), scalar_results(subject));
+        workspace_reserve(own, align(self->recipe.signal_bytes), scalar_results(subject));
     return status ? status
                   : workspace_hold(own, scratch_bytes(self, subject), is_for_plan, scratch);
 }
@@ -72,7 +72,7 @@ void run_release(const plan *self, run_reservation reserved) {
 }
 
 static ak_status enqueue(const launching *self) {
-    const recipe *steps = self->plan->recipe;
+    const recipe *steps = &self->plan->recipe;
     const call_frame *frame = &self->call->frame;
     int64_t sizes[RECIPE_MAX_SIZES];
     if (!recipe_evaluate(steps, frame, sizes))
@@ -139,8 +139,8 @@ static ak_status run_in_own_workspace(const launching *self) {
     pthread_mutex_lock(&own->lock);
     frame->scratch = (grid_view){.data = scratch->data};
     frame->signals = (grid_view){.data = own->signals.data};
-    if (self->plan->recipe->signal_bytes)
-        status = workspace_ready_signals(own, self->plan->recipe->stamps_signals);
+    if (self->plan->recipe.signal_bytes)
+        status = workspace_ready_signals(own, self->plan->recipe.stamps_signals);
     if (!status) status = enqueue(self);
     if (status) workspace_distrust_signals(own);
     pthread_mutex_unlock(&own->lock);
@@ -154,7 +154,7 @@ static ak_status run_in_own_workspace(const launching *self) {
 /* `memory` may hold anything. Its `address` tells how it is aligned. */
 static ak_status run_in(const launching *self, grid_view memory, uint64_t address) {
     call_frame *frame = &self->call->frame;
-    size_t signal_bytes = align(self->plan->recipe->signal_bytes);
+    size_t signal_bytes = align(self->plan->recipe.signal_bytes);
     memory.offset += (int64_t)(-address % ALIGNMENT);
     frame->signals = frame->scratch = memory;
     frame->scratch.offset += (int64_t)signal_bytes;

@@ -1,6 +1,5 @@
 /* An algorithm string is refused as a mistake of the caller's, or else obeyed: its whole form
- * generates the same kernels. One Lua state serves every input, since loading the templates takes
- * far longer than parsing. */
+ * generates the same kernels. */
 #include "codegen.h"
 #include "fuzz.h"
 #include "operations/table.h"
@@ -11,7 +10,6 @@
 
 enum { LAYOUTS = 3, TARGETS = 3 };
 
-static codegen *templates;
 static json_t *problems[LAYOUTS], *targets[TARGETS];
 
 static void prepare(void) {
@@ -23,22 +21,19 @@ static void prepare(void) {
         problems[axis_mask] = request_problem(&subject);
     }
     char *cuda = NULL;
-    json_t *opencl = json_string("opencl");
-    fuzz_require(!codegen_open("", &templates) && !workbench_facts(NULL, &targets[0]) &&
-                     !codegen_ask(templates, "typical_device", opencl, &targets[1]) &&
+    fuzz_require(!workbench_facts(NULL, &targets[0]) &&
+                     !codegen_ask("", "typical_device", json_string("opencl"), &targets[1]) &&
                      !cuda_target_facts("sm_90", &cuda),
                  "the devices can be described");
     targets[2] = json_loads(cuda, 0, NULL);
     free(cuda);
-    json_decref(opencl);
 }
 
 /* Takes the request. NULL for a refusal. */
 static json_t *ask(const char *question, json_t *request) {
     json_t *answer = NULL;
-    codegen_status status = codegen_ask(templates, question, request, &answer);
+    codegen_status status = codegen_ask("", question, request, &answer);
     fuzz_require(status <= CODEGEN_UNSUPPORTED, codegen_error());
-    json_decref(request);
     return answer;
 }
 
@@ -48,7 +43,7 @@ static json_t *generate(const char *algorithm, json_t *problem, json_t *target) 
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    if (!templates) prepare();
+    if (!problems[0]) prepare();
     const char *text = fuzz_text(data, size);
     json_t *variant = ask("describe", json_string_nocheck(text));
     if (!variant) return 0;

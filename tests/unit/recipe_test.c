@@ -8,7 +8,7 @@
 
 static const int64_t frame[2] = {1000, INT64_MAX};
 
-static codegen_status read_recipe(const char *sizes, const char *launches, recipe **result) {
+static codegen_status read_recipe(const char *sizes, const char *launches, recipe *result) {
     json_t *text = json_pack("{ss so so}", "source", "", "sizes", json_loads(sizes, 0, NULL),
                              "launches", json_loads(launches, 0, NULL));
     assert_non_null(text);
@@ -22,12 +22,12 @@ static bool evaluate(int symbol, const char *op, int64_t constant, int64_t *resu
     char text[128];
     snprintf(text, sizeof text, "[[\"symbol\", %d, 0], [\"constant\", %lld, 0], [\"%s\", 0, 1]]",
              8 * symbol, (long long)constant, op);
-    recipe *steps = NULL;
+    recipe steps;
     assert_int_equal(read_recipe(text, "[]", &steps), CODEGEN_OK);
     int64_t sizes[RECIPE_MAX_SIZES] = {0};
-    bool fits = recipe_evaluate(steps, frame, sizes);
+    bool fits = recipe_evaluate(&steps, frame, sizes);
     *result = sizes[2];
-    recipe_free(steps);
+    recipe_free(&steps);
     return fits;
 }
 
@@ -69,11 +69,13 @@ static void an_index_out_of_range_is_refused(void **state) {
         {one, LAUNCH("0", "[\"size\", 1, 0, 0]")},
         {one, LAUNCH("0", "[\"buffer\", -8, 0, 0]")},
     };
-    recipe *steps = NULL;
-    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+    recipe steps;
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         assert_int_equal(read_recipe(cases[i][0], cases[i][1], &steps), CODEGEN_MISTAKE);
+        recipe_free(&steps);
+    }
     assert_int_equal(read_recipe(one, LAUNCH("0", "[\"buffer\", 8, 0, 0]"), &steps), CODEGEN_OK);
-    recipe_free(steps);
+    recipe_free(&steps);
 }
 
 int main(void) {
