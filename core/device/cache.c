@@ -2,15 +2,27 @@
  * a driver. */
 #include "cache.h"
 
-void cache_open(cache *self, int capacity) {
-    pthread_mutex_init(&self->lock, NULL);
-    self->capacity = capacity;
-    TAILQ_INIT(&self->oldest_first);
+#include <pthread.h>
+
+/* One for all caches, so that a fork can wait for it: a child must not inherit a lock from a thread
+ * that it does not have. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void enter(void) {
+    pthread_mutex_lock(&lock);
 }
 
-void cache_close(cache *self) {
-    cache_clear(self);
-    pthread_mutex_destroy(&self->lock);
+static void leave(void) {
+    pthread_mutex_unlock(&lock);
+}
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(enter, leave, leave);
+}
+
+void cache_open(cache *self, int capacity) {
+    self->capacity = capacity;
+    TAILQ_INIT(&self->oldest_first);
 }
 
 void cache_release(cache_item *item) {
@@ -18,7 +30,7 @@ void cache_release(cache_item *item) {
 }
 
 cache_item *cache_find(cache *self, XXH128_hash_t key) {
-    pthread_mutex_lock(&self->lock);
+    enter();
     cache_item *item = LIST_FIRST(&self->buckets[key.low64 % CACHE_BUCKETS]);
     while (item && (item->key.low64 != key.low64 || item->key.high64 != key.high64))
         item = LIST_NEXT(item, in_bucket);
@@ -27,20 +39,20 @@ cache_item *cache_find(cache *self, XXH128_hash_t key) {
         TAILQ_INSERT_TAIL(&self->oldest_first, item, by_use);
         atomic_fetch_add(&item->holders, 1);
     }
-    pthread_mutex_unlock(&self->lock);
+    leave();
     return item;
 }
 
 static void shrink(cache *self, int count) {
     for (;;) {
-        pthread_mutex_lock(&self->lock);
+        enter();
         cache_item *oldest = self->count > count ? TAILQ_FIRST(&self->oldest_first) : NULL;
         if (oldest) {
             TAILQ_REMOVE(&self->oldest_first, oldest, by_use);
             LIST_REMOVE(oldest, in_bucket);
             self->count--;
         }
-        pthread_mutex_unlock(&self->lock);
+        leave();
         if (!oldest) return;
         cache_release(oldest);
     }
@@ -49,11 +61,11 @@ static void shrink(cache *self, int count) {
 void cache_insert(cache *self, XXH128_hash_t key, cache_item *item) {
     item->key = key;
     atomic_fetch_add(&item->holders, 1);
-    pthread_mutex_lock(&self->lock);
+    enter();
     LIST_INSERT_HEAD(&self->buckets[key.low64 % CACHE_BUCKETS], item, in_bucket);
     TAILQ_INSERT_TAIL(&self->oldest_first, item, by_use);
     self->count++;
-    pthread_mutex_unlock(&self->lock);
+    leave();
     shrink(self, self->capacity);
 }
 

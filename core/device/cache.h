@@ -2,7 +2,6 @@
 #ifndef AKSCAN_CACHE_H
 #define AKSCAN_CACHE_H
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/queue.h>
 #include <xxhash.h>
@@ -21,7 +20,6 @@ enum { CACHE_BUCKETS = 4096 };
 
 /* When it is full, the item that was used longest ago makes room. */
 typedef struct {
-    pthread_mutex_t lock;
     int count, capacity;
     TAILQ_HEAD(, cache_item) oldest_first;
     LIST_HEAD(, cache_item) buckets[CACHE_BUCKETS];
@@ -29,7 +27,6 @@ typedef struct {
 
 /* `self` is zeroed memory. */
 void cache_open(cache *self, int capacity);
-void cache_close(cache *self);
 
 void cache_release(cache_item *item); /* Accepts NULL. */
 

@@ -19,7 +19,6 @@ static const backend *const drivers[DRIVER_COUNT] = {&backend_cuda, &backend_ope
 static char names[DRIVER_COUNT][MAX_PER_DRIVER][16];
 
 /* The devices that belong to the process. */
-static pthread_mutex_t opening_host = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(ak_device *) host, host_compiler, host_opencl;
 
 int32_t ak_version(void) {
@@ -49,8 +48,8 @@ const char *ak_device_list(int32_t index) {
 static void destroy(ak_device *device) {
     backend_device *driver = device->driver;
     driver->backend->sync(driver, driver->queue);
-    cache_close(&device->plans);
-    cache_close(&device->programs);
+    cache_clear(&device->plans);
+    cache_clear(&device->programs);
     workspace_close(&device->own);
     driver->backend->close(driver);
     settings_free(&device->settings);
@@ -95,35 +94,27 @@ static ak_status open_first(const backend *driver, bool gpu, ak_device **device)
     return AK_OK;
 }
 
-/* A child of fork must not inherit a lock from a thread that it does not have. */
-static void each_cache_lock(int (*action)(pthread_mutex_t *)) {
-    if (host) action(&host->plans.lock);
-    if (host_compiler) action(&host_compiler->plans.lock);
-    if (host_compiler) action(&host_compiler->programs.lock);
+static ak_status open_opencl_cpu(ak_device **device) {
+    ak_status status = open_first(&backend_opencl, false, device);
+    if (status || *device) return status;
+    return error_set(AK_ERR_UNSUPPORTED, "there is no OpenCL CPU device for host arrays: %s",
+                     fork_start_driver(&backend_opencl) ? "install pocl-opencl-icd"
+                                                        : backend_error());
 }
 
-static void lock_host(void) {
-    pthread_mutex_lock(&opening_host);
-    each_cache_lock(pthread_mutex_lock);
-}
-
-static void unlock_host(void) {
-    each_cache_lock(pthread_mutex_unlock);
-    pthread_mutex_unlock(&opening_host);
-}
-
-__attribute__((constructor)) static void watch_forks(void) {
-    pthread_atfork(lock_host, unlock_host, unlock_host);
-}
-
-/* Unlike pthread_once, this tries again after a failure. */
+/* Unlike pthread_once, this tries again after a failure. Starting a driver is slow and may itself
+ * fork, so no lock is held: a thread that loses the race closes what it opened. */
 static ak_status open_once(const backend *driver, _Atomic(ak_device *) *kept, ak_device **device) {
-    ak_status status = AK_OK;
-    pthread_mutex_lock(&opening_host);
-    if (!(*device = *kept)) status = open_at(driver, 0, device);
-    *kept = *device;
-    pthread_mutex_unlock(&opening_host);
-    return status;
+    if ((*device = *kept)) return AK_OK;
+    ak_device *opened = NULL;
+    ak_status status =
+        driver == &backend_opencl ? open_opencl_cpu(&opened) : open_at(driver, 0, &opened);
+    if (status) return status;
+    if (atomic_compare_exchange_strong(kept, device, opened))
+        *device = opened;
+    else
+        destroy(opened);
+    return AK_OK;
 }
 
 ak_status device_resolve(ak_device *handle, ak_device **device) {
@@ -136,23 +127,10 @@ ak_status device_host_compiler(ak_device **device) {
     return open_once(&backend_cc, &host_compiler, device);
 }
 
-/* Starting a driver is slow and may itself fork, so no lock is held: a thread that loses the race
- * closes what it opened. */
 ak_status device_host_opencl(ak_device **device) {
     *device = NULL;
     ak_status status = fork_check(&backend_opencl);
-    if (status || (*device = host_opencl)) return status;
-    ak_device *opened = NULL;
-    if ((status = open_first(&backend_opencl, false, &opened))) return status;
-    if (!opened)
-        return error_set(AK_ERR_UNSUPPORTED, "there is no OpenCL CPU device for host arrays: %s",
-                         fork_start_driver(&backend_opencl) ? "install pocl-opencl-icd"
-                                                            : backend_error());
-    if (atomic_compare_exchange_strong(&host_opencl, device, opened))
-        *device = opened;
-    else
-        destroy(opened);
-    return AK_OK;
+    return status ? status : open_once(&backend_opencl, &host_opencl, device);
 }
 
 static const backend *find_driver(const char *name, size_t length) {
