@@ -2,10 +2,9 @@
  * driver may abort on a damaged binary. */
 #include "disk_cache.h"
 
-#include <dirent.h>
 #include <fcntl.h>
+#include <fts.h>
 #include <limits.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,42 +60,30 @@ void *disk_cache_read(const char *folder, XXH128_hash_t key, bool must_be_ours, 
 }
 
 /* Ours alone, half-written ones included: the folder may hold the user's files too. */
-static int is_entry(const struct dirent *entry) {
-    return strspn(entry->d_name, "0123456789abcdef") == KEY_DIGITS &&
-           strncmp(entry->d_name + KEY_DIGITS, SUFFIX, strlen(SUFFIX)) == 0;
+static bool is_entry(const FTSENT *file) {
+    return file->fts_info == FTS_F && strspn(file->fts_name, "0123456789abcdef") == KEY_DIGITS &&
+           strncmp(file->fts_name + KEY_DIGITS, SUFFIX, strlen(SUFFIX)) == 0;
 }
 
-typedef struct {
-    const char *name;
-    time_t used;
-    off_t bytes;
-} listed_entry;
-
-static int newest_first(const void *a, const void *b) {
-    time_t x = ((const listed_entry *)a)->used, y = ((const listed_entry *)b)->used;
-    return (x < y) - (x > y);
+static time_t last_use(const FTSENT *file) {
+    return file->fts_info == FTS_F ? file->fts_statp->st_mtime : 0;
 }
 
-static void trim(int folder) {
-    struct dirent **names;
-    int count = scandirat(folder, ".", &names, is_entry, NULL);
-    if (count < 0) return;
-    listed_entry *entries = calloc((size_t)count + 1, sizeof *entries);
-    if (entries) {
-        for (int i = 0; i < count; i++) {
-            struct stat about = {0};
-            fstatat(folder, names[i]->d_name, &about, 0);
-            entries[i] = (listed_entry){names[i]->d_name, about.st_mtime, about.st_size};
-        }
-        qsort(entries, (size_t)count, sizeof *entries, newest_first);
-        off_t kept = 0;
-        for (int i = 0; i < count; i++)
-            if ((kept += entries[i].bytes) > DISK_CACHE_MAX_BYTES)
-                unlinkat(folder, entries[i].name, 0);
+static int newest_first(const FTSENT **a, const FTSENT **b) {
+    return (last_use(*a) < last_use(*b)) - (last_use(*a) > last_use(*b));
+}
+
+static void trim(const char *folder) {
+    char *const roots[] = {(char *)folder, NULL};
+    FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, newest_first);
+    if (!walk) return;
+    off_t kept = 0;
+    for (FTSENT *file; (file = fts_read(walk));) {
+        if (file->fts_level > 0) fts_set(walk, file, FTS_SKIP);
+        if (is_entry(file) && (kept += file->fts_statp->st_size) > DISK_CACHE_MAX_BYTES)
+            unlink(file->fts_path);
     }
-    free(entries);
-    for (int i = 0; i < count; i++) free(names[i]);
-    free(names);
+    fts_close(walk);
 }
 
 static void make_parents(char *path) {
@@ -117,9 +104,5 @@ void disk_cache_write(const char *folder, XXH128_hash_t key, const void *bytes, 
     bool whole =
         write(file, &sum, sizeof sum) == sizeof sum && write(file, bytes, size) == (ssize_t)size;
     if (close(file) || !whole || rename(draft, path)) unlink(draft);
-
-    int directory = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (directory < 0) return;
-    trim(directory);
-    close(directory);
+    trim(folder);
 }
