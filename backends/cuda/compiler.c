@@ -1,4 +1,4 @@
-/* Compiles kernel source with NVRTC, to machine code and to PTX. A process may use two releases of
+/* Compiles kernel source with NVRTC, to machine code or to PTX. A process may use two releases of
  * it, since 13 has dropped some GPUs. */
 #include "device.h"
 #include "symbols.h"
@@ -160,17 +160,16 @@ static backend_status check(nvrtcResult result, const char *call) {
 
 static backend_status fetch(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProgram, size_t *),
                             nvrtcResult (*get)(nvrtcProgram, char *), cuda_image *image) {
-    backend_status status = check(get_size(program, &image->size), "sizing NVRTC's output");
+    size_t size;
+    backend_status status = check(get_size(program, &size), "sizing NVRTC's output");
     if (status) return status;
-    image->bytes = calloc(image->size + 1, 1);
-    if (!image->bytes) return backend_fail(BACKEND_MEMORY, "out of memory for NVRTC's output");
-    return check(get(program, image->bytes), "reading NVRTC's output");
-}
-
-static void discard(cuda_image *image) {
-    if (!image) return;
-    free(image->bytes);
-    *image = (cuda_image){0};
+    char *bytes = calloc(size + 1, 1);
+    if (!bytes) return backend_fail(BACKEND_MEMORY, "out of memory for NVRTC's output");
+    if ((status = check(get(program, bytes), "reading NVRTC's output")))
+        free(bytes);
+    else
+        *image = (cuda_image){bytes, size};
+    return status;
 }
 
 /* The newest architecture that NVRTC knows and whose PTX runs on `architecture`, or 0. */
@@ -197,54 +196,43 @@ static backend_status run(const nvrtc_library *nvrtc, nvrtcProgram program, cons
     backend_status status =
         fetch(program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog, &log);
     if (!status) status = backend_fail(BACKEND_COMPILE, "NVRTC refused the source:\n%s", log.bytes);
-    discard(&log);
+    free(log.bytes);
     return status;
 }
 
-/* Any output may be NULL. Asking for the log makes it the assembler's report. */
-static backend_status compile(int architecture, const char *source, cuda_image *cubin,
-                              cuda_image *ptx, cuda_image *log) {
+backend_status cuda_compile(int architecture, const char *source, cuda_product product,
+                            cuda_image *image) {
+    *image = (cuda_image){0};
     const nvrtc_library *nvrtc = nvrtc_for(architecture);
     if (!nvrtc) return BACKEND_UNSUPPORTED;
     int nearest = nearest_architecture(nvrtc, architecture);
-    if (nearest == 0 || (log && nearest != architecture))
+    if (nearest == 0 || (product == CUDA_REPORT && nearest != architecture))
         return backend_fail(BACKEND_UNSUPPORTED, "%s cannot compile for sm_%d; install %s one",
                             nvrtc->description, architecture, nearest ? "a newer" : "an older");
-    bool assemble = (cubin || log) && nearest == architecture;
+    if (nearest != architecture) product = CUDA_PTX;
     char target[48];
-    snprintf(target, sizeof target, "-arch=%s_%d", assemble ? "sm" : "compute", nearest);
+    snprintf(target, sizeof target, "-arch=%s_%d", product == CUDA_PTX ? "compute" : "sm", nearest);
 
     nvrtcProgram program = NULL;
     backend_status status =
         check(nvrtc->nvrtcCreateProgram(&program, source, "akscan.cu", 0, NULL, NULL),
               "nvrtcCreateProgram");
     if (status) return status;
-    status = run(nvrtc, program, target, log != NULL);
-    if (!status && cubin && assemble)
-        status = fetch(program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN, cubin);
-    if (!status && ptx) status = fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, ptx);
-    if (!status && log)
-        status = fetch(program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog, log);
+    status = run(nvrtc, program, target, product == CUDA_REPORT);
+    if (!status && product == CUDA_CUBIN)
+        status = fetch(program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN, image);
+    else if (!status && product == CUDA_PTX)
+        status = fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, image);
+    else if (!status)
+        status = fetch(program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog, image);
     nvrtc->nvrtcDestroyProgram(&program);
-    if (status) {
-        discard(cubin);
-        discard(ptx);
-        discard(log);
-    }
     return status;
-}
-
-backend_status cuda_compile(int architecture, const char *source, cuda_image *cubin,
-                            cuda_image *ptx) {
-    if (cubin) *cubin = (cuda_image){0};
-    *ptx = (cuda_image){0};
-    return compile(architecture, source, cubin, ptx, NULL);
 }
 
 backend_status cuda_resources(const char *architecture, const char *source, char **report) {
     cuda_image log = {0};
     int number = strncmp(architecture, "sm_", 3) ? 0 : (int)strtol(architecture + 3, NULL, 10);
-    backend_status status = compile(number, source, NULL, NULL, &log);
+    backend_status status = cuda_compile(number, source, CUDA_REPORT, &log);
     *report = log.bytes;
     return status;
 }

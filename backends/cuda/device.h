@@ -38,10 +38,13 @@ typedef struct {
 /* Of the NVRTC that serves an architecture: 1300 for 13.0, or 0 if there is none. */
 int cuda_compiler_version(int architecture);
 
-/* Compiles for an architecture such as 90. `cubin` may be NULL, and is left empty if NVRTC is
- * older than the architecture. On failure both are empty. */
-backend_status cuda_compile(int architecture, const char *source, cuda_image *cubin,
-                            cuda_image *ptx);
+/* A report is the assembler's. */
+typedef enum { CUDA_CUBIN, CUDA_PTX, CUDA_REPORT } cuda_product;
+
+/* Compiles for an architecture such as 90. An NVRTC that is older than that gives PTX in place of a
+ * CUBIN. On failure the image is empty. */
+backend_status cuda_compile(int architecture, const char *source, cuda_product product,
+                            cuda_image *image);
 
 /* ---- facts.c ---- */
 

@@ -22,7 +22,6 @@ backend_status cuda_alloc(backend_device *device, size_t bytes, void **data) {
 }
 
 void cuda_free(backend_device *device, void *data) {
-    if (!data) return;
     cuda_scope scope = cuda_enter(cuda_device_of(device));
     if (!scope.status) {
         cuda.cuStreamSynchronize(device->queue); /* cuMemFree does not promise to wait. */
@@ -110,7 +109,6 @@ backend_status cuda_locate(backend_device *base, void *data, backend_place *plac
 
 backend_status cuda_copy(backend_device *device, void *queue, backend_memory to,
                          backend_memory from, size_t bytes) {
-    if (bytes == 0) return BACKEND_OK;
     cuda_scope scope = cuda_enter(cuda_device_of(device));
     if (to.on_host)
         CUDA_CALL(scope, cuMemcpyDtoHAsync_v2, host_address(to), device_address(from), bytes,
@@ -126,7 +124,6 @@ backend_status cuda_copy(backend_device *device, void *queue, backend_memory to,
 }
 
 backend_status cuda_zero(backend_device *device, void *queue, backend_memory to, size_t bytes) {
-    if (bytes == 0) return BACKEND_OK;
     cuda_scope scope = cuda_enter_to_enqueue(cuda_device_of(device));
     CUDA_CALL(scope, cuMemsetD8Async, device_address(to), 0, bytes, queue);
     return cuda_leave(scope);

@@ -21,27 +21,22 @@ typedef struct {
     atomic_bool has_run;
 } cuda_kernel;
 
-static backend_status copy_image(const void *bytes, size_t size, cuda_image *image) {
-    *image = (cuda_image){calloc(size + 1, 1), size};
-    if (!image->bytes) return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA program");
-    memcpy(image->bytes, bytes, size);
-    return BACKEND_OK;
-}
-
-/* Takes the image, whether it succeeds or not. `result` gets the driver's own verdict. */
+/* Takes the image, whether it succeeds or not; one without bytes has run out of memory. `result`
+ * gets the driver's own verdict, if it gives one. */
 static backend_status load_image(cuda_device *device, cuda_image image, CUresult *result,
                                  backend_program **loaded) {
-    cuda_program *program = malloc(sizeof *program);
-    cuda_scope scope = cuda_enter(device);
-    *result = CUDA_SUCCESS;
+    cuda_program *program = image.bytes ? malloc(sizeof *program) : NULL;
     if (!program) {
-        scope.status = backend_fail(BACKEND_MEMORY, "out of memory for a CUDA program");
-    } else if (!scope.status) {
-        *program = (cuda_program){.device = device, .image = image};
+        free(image.bytes);
+        return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA program");
+    }
+    *program = (cuda_program){.device = device, .image = image};
+    cuda_scope scope = cuda_enter(device);
+    if (!scope.status) {
         *result = cuda.cuModuleLoadData(&program->module, image.bytes);
         scope.status = cuda_check(*result, "cuModuleLoadData");
     }
-    if (!program || scope.status) {
+    if (scope.status) {
         free(image.bytes);
         free(program);
     } else {
@@ -54,20 +49,16 @@ static backend_status load_image(cuda_device *device, cuda_image image, CUresult
 backend_status cuda_program_compile(backend_device *base, const char *source,
                                     backend_program **program) {
     cuda_device *device = cuda_device_of(base);
-    cuda_image cubin = {0}, ptx = {0};
-    CUresult result;
-    backend_status status = cuda_compile(device->limits.architecture, source,
-                                         device->refuses_cubin ? NULL : &cubin, &ptx);
-    if (status) return status;
-    if (cubin.bytes) {
-        status = load_image(device, cubin, &result, program);
-        if (result != CUDA_ERROR_NO_BINARY_FOR_GPU && result != CUDA_ERROR_INVALID_IMAGE) {
-            free(ptx.bytes);
-            return status;
-        }
+    cuda_product product = device->refuses_cubin ? CUDA_PTX : CUDA_CUBIN;
+    cuda_image image;
+    CUresult result = CUDA_SUCCESS;
+    backend_status status = cuda_compile(device->limits.architecture, source, product, &image);
+    if (!status) status = load_image(device, image, &result, program);
+    if (product == CUDA_CUBIN &&
+        (result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_INVALID_IMAGE)) {
         device->refuses_cubin = true;
+        return cuda_program_compile(base, source, program);
     }
-    status = load_image(device, ptx, &result, program);
     if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
         return backend_fail(BACKEND_UNSUPPORTED,
                             "%s is too new for the driver (%s); update the driver, or install the "
@@ -96,16 +87,14 @@ backend_status cuda_program_load(backend_device *base, const void *bytes, size_t
         memcpy(&made_by, (const char *)bytes + size - sizeof made_by, sizeof made_by);
     if (!made_by || (version && made_by != version))
         return backend_fail(BACKEND_UNSUPPORTED, "the cached program is from another NVRTC");
-    cuda_image image;
-    CUresult result;
-    backend_status status = copy_image(bytes, size - sizeof made_by, &image);
-    return status ? status : load_image(device, image, &result, program);
+    cuda_image image = {calloc(size, 1), size - sizeof made_by};
+    if (image.bytes) memcpy(image.bytes, bytes, image.size);
+    return load_image(device, image, &(CUresult){0}, program);
 }
 
 /* A graph may run its kernels at any later time. */
 void cuda_program_free(backend_program *handle) {
     cuda_program *program = (cuda_program *)handle;
-    if (!program) return;
     cuda_device *device = program->device;
     free(program->image.bytes);
     cuda_scope scope = cuda_enter(device);
