@@ -55,26 +55,24 @@ typedef struct {
 } entry;
 
 /* Entries are only added, each in the first free place. There is no lock for a fork to inherit. */
-typedef struct {
-    entry *_Atomic entries[MAX_DEFINITIONS];
-} table;
+typedef entry *_Atomic table[MAX_DEFINITIONS];
 
 static table custom_types, custom_ops;
 
-static const entry *find(table *among, int64_t index) {
-    return index >= 0 && index < MAX_DEFINITIONS ? among->entries[index] : NULL;
+static const entry *find(table among, int64_t index) {
+    return index >= 0 && index < MAX_DEFINITIONS ? among[index] : NULL;
 }
 
 const type_definition *definition_of_type(ak_type type) {
     if (type >= AK_BOOL && type <= AK_INDEX) return &built_in_types[type];
-    const entry *found = find(&custom_types, (int64_t)type - FIRST_CUSTOM_TYPE);
+    const entry *found = find(custom_types, (int64_t)type - FIRST_CUSTOM_TYPE);
     return found ? &found->type : NULL;
 }
 
 const op_definition *definition_of_op(ak_op op) {
     if (op >= AK_ADD && op <= AK_LAST) return &built_in_ops[op - AK_ADD];
     if (op == AK_ASCENDING || op == AK_DESCENDING) return &directions[op - AK_ASCENDING];
-    const entry *found = find(&custom_ops, (int64_t)op - FIRST_CUSTOM_OP);
+    const entry *found = find(custom_ops, (int64_t)op - FIRST_CUSTOM_OP);
     return found ? &found->op : NULL;
 }
 
@@ -104,10 +102,10 @@ static const char *second_string(const entry *self) {
 }
 
 /* Takes over `made`, and gives the id of it or of an equal entry. */
-static ak_status add(table *among, int32_t first_id, entry *made, int32_t *id) {
+static ak_status add(table among, int32_t first_id, entry *made, int32_t *id) {
     for (int index = 0; index < MAX_DEFINITIONS; index++) {
-        entry *there = among->entries[index];
-        if (there || !atomic_compare_exchange_strong(&among->entries[index], &there, made)) {
+        entry *there = among[index];
+        if (there || !atomic_compare_exchange_strong(&among[index], &there, made)) {
             if (!XXH128_isEqual(there->identity, made->identity)) continue;
             free(made);
         }
@@ -148,7 +146,7 @@ ak_status ak_type_define(const char *name, const char *source, size_t size, size
     if (status) return status;
     made->type =
         (type_definition){made->text, KIND_CUSTOM, false, size, alignment, second_string(made)};
-    return add(&custom_types, FIRST_CUSTOM_TYPE, made, type);
+    return add(custom_types, FIRST_CUSTOM_TYPE, made, type);
 }
 
 static ak_status define_op(op_definition definition, ak_op *op) {
@@ -172,7 +170,7 @@ static ak_status define_op(op_definition definition, ak_op *op) {
     made->op.name = "custom";
     made->op.body = made->text;
     made->op.helpers = second_string(made);
-    return add(&custom_ops, FIRST_CUSTOM_OP, made, op);
+    return add(custom_ops, FIRST_CUSTOM_OP, made, op);
 }
 
 ak_status ak_op_define(const char *body, const char *helpers, uint32_t traits, ak_op *op) {

@@ -6,14 +6,14 @@
 #include <unistd.h>
 
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
-static opencl_device *open_devices;
+static LIST_HEAD(, opencl_device) open_devices;
 static pid_t opening_process;
 
 /* Retained, or NULL past the last. */
 static cl_command_queue open_queue_at(int index) {
     pthread_mutex_lock(&open_lock);
-    opencl_device *device = open_devices;
-    while (device && index--) device = device->next_open;
+    opencl_device *device = LIST_FIRST(&open_devices);
+    while (device && index--) device = LIST_NEXT(device, in_open_devices);
     cl_command_queue queue = device ? device->base.queue : NULL;
     if (queue) opencl.RetainCommandQueue(queue);
     pthread_mutex_unlock(&open_lock);
@@ -56,9 +56,7 @@ void opencl_finish_at_exit(void) {
 static void close_device(backend_device *base) {
     opencl_device *device = (opencl_device *)base;
     pthread_mutex_lock(&open_lock);
-    opencl_device **link = &open_devices;
-    while (*link && *link != device) link = &(*link)->next_open;
-    if (*link) *link = device->next_open;
+    LIST_REMOVE(device, in_open_devices);
     pthread_mutex_unlock(&open_lock);
 
     opencl.Finish(base->queue);
@@ -110,17 +108,14 @@ static backend_status adopt_queue(void *queue, backend_device **result) {
     device->id = id;
     opencl.RetainCommandQueue(queue);
     opencl.RetainContext(context);
-    status = opencl_describe(device);
-    if (status) {
-        close_device(&device->base);
-        return status;
-    }
     pthread_mutex_lock(&open_lock);
-    device->next_open = open_devices;
-    open_devices = device;
+    LIST_INSERT_HEAD(&open_devices, device, in_open_devices);
     pthread_mutex_unlock(&open_lock);
-    *result = &device->base;
-    return BACKEND_OK;
+    if ((status = opencl_describe(device)))
+        close_device(&device->base);
+    else
+        *result = &device->base;
+    return status;
 }
 
 static backend_status open_device(int index, backend_device **result) {
@@ -145,7 +140,7 @@ static backend_status open_device(int index, backend_device **result) {
 
 static backend_status sync_queue(backend_device *device, void *queue) {
     (void)device;
-    return opencl_check(opencl.Finish(queue), "clFinish");
+    return OPENCL_CALL(Finish, queue);
 }
 
 const backend backend_opencl = {

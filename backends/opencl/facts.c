@@ -25,10 +25,9 @@ static bool has_extension(opencl_device *device, const char *name) {
 }
 
 /* The C of OpenCL 2 always has atomics that order memory between blocks; that of 3 may. */
-static const char *choose_language(opencl_device *device) {
+static const char *choose_language(opencl_device *device, const char *version) {
     const cl_bitfield needed = CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_DEVICE;
-    char version[16], language[16];
-    query_text(device, CL_DEVICE_VERSION, version, sizeof version);
+    char language[16];
     query_text(device, CL_DEVICE_OPENCL_C_VERSION, language, sizeof language);
     if (strcmp(version, "OpenCL 3") < 0)
         return strcmp(language, "OpenCL C 2") > 0 ? "CL2.0" : "CL1.2";
@@ -79,7 +78,9 @@ backend_status opencl_describe(opencl_device *device) {
     query_text(device, CL_DEVICE_NAME, base->name, sizeof base->name);
     query_text(device, CL_DEVICE_VENDOR, base->vendor, sizeof base->vendor);
     query_text(device, CL_DRIVER_VERSION, base->driver, sizeof base->driver);
-    const char *language = choose_language(device), *shuffle = NULL;
+    char version[128];
+    query_text(device, CL_DEVICE_VERSION, version, sizeof version);
+    const char *language = choose_language(device, version), *shuffle = NULL;
     bool acquire_release = strcmp(language, "CL1.2") != 0;
     snprintf(device->build_options, sizeof device->build_options, "-w -cl-std=%s", language);
 
@@ -91,8 +92,6 @@ backend_status opencl_describe(opencl_device *device) {
     bool names_warp_size = !is_cpu && acquire_release && find_sub_groups(device, &shuffle);
     bool atomics64 = has_extension(device, "cl_khr_int64_base_atomics") &&
                      has_extension(device, "cl_khr_int64_extended_atomics");
-    char version[128];
-    query_text(device, CL_DEVICE_VERSION, version, sizeof version);
     device->starts_linker = is_cpu && strcasestr(version, "pocl");
     base->is_gpu = !is_cpu;
     base->compute_units = (int)compute_units;

@@ -96,25 +96,20 @@ backend_status opencl_locate(backend_device *device, void *data, backend_place *
 backend_status opencl_copy(backend_device *device, void *queue, backend_memory to,
                            backend_memory from, size_t bytes) {
     if (to.on_host)
-        return opencl_check(opencl.EnqueueReadBuffer(queue, from.data, CL_TRUE, (size_t)from.offset,
-                                                     bytes, (char *)to.data + to.offset, 0, NULL,
-                                                     NULL),
-                            "clEnqueueReadBuffer");
+        return OPENCL_CALL(EnqueueReadBuffer, queue, from.data, CL_TRUE, (size_t)from.offset, bytes,
+                           (char *)to.data + to.offset, 0, NULL, NULL);
     if (!from.on_host)
-        return opencl_check(opencl.EnqueueCopyBuffer(queue, from.data, to.data, (size_t)from.offset,
-                                                     (size_t)to.offset, bytes, 0, NULL,
-                                                     opencl_timer_event((opencl_device *)device)),
-                            "clEnqueueCopyBuffer");
-    return opencl_check(opencl.EnqueueWriteBuffer(queue, to.data, CL_TRUE, (size_t)to.offset, bytes,
-                                                  (char *)from.data + from.offset, 0, NULL, NULL),
-                        "clEnqueueWriteBuffer");
+        return OPENCL_CALL(EnqueueCopyBuffer, queue, from.data, to.data, (size_t)from.offset,
+                           (size_t)to.offset, bytes, 0, NULL,
+                           opencl_timer_event((opencl_device *)device));
+    return OPENCL_CALL(EnqueueWriteBuffer, queue, to.data, CL_TRUE, (size_t)to.offset, bytes,
+                       (char *)from.data + from.offset, 0, NULL, NULL);
 }
 
 backend_status opencl_zero(backend_device *device, void *queue, backend_memory to, size_t bytes) {
     const cl_uchar zero = 0;
     backend_status status = opencl_check_queue((opencl_device *)device, queue);
     if (status) return status;
-    return opencl_check(opencl.EnqueueFillBuffer(queue, to.data, &zero, sizeof zero,
-                                                 (size_t)to.offset, bytes, 0, NULL, NULL),
-                        "clEnqueueFillBuffer");
+    return OPENCL_CALL(EnqueueFillBuffer, queue, to.data, &zero, sizeof zero, (size_t)to.offset,
+                       bytes, 0, NULL, NULL);
 }

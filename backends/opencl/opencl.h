@@ -8,6 +8,7 @@
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
+#include <sys/queue.h>
 
 /* ---- loader.c ---- */
 
@@ -40,6 +41,8 @@ cl_device_id opencl_device_at(int index);
 /* BACKEND_OK for CL_SUCCESS; otherwise reports that `call` failed. */
 backend_status opencl_check(cl_int code, const char *call);
 
+#define OPENCL_CALL(function, ...) opencl_check(opencl.function(__VA_ARGS__), "cl" #function)
+
 /* ---- device.c ---- */
 
 typedef struct {
@@ -59,7 +62,7 @@ typedef struct opencl_device {
     bool owns_queue;
     bool starts_linker; /* For each program, as PoCL does for a CPU. */
     opencl_timer timer;
-    struct opencl_device *next_open;
+    LIST_ENTRY(opencl_device) in_open_devices;
 } opencl_device;
 
 /* Refuses a queue that is out of order, or of another context or device. */

@@ -80,23 +80,18 @@ backend_status opencl_save(backend_program *program, void **bytes, size_t *size)
     enum { MAX_DEVICES = 64 };
     cl_program handle = ((owned *)program)->handle;
     size_t sizes[MAX_DEVICES] = {0}, filled = 0, ours = 0;
-    cl_int code =
-        opencl.GetProgramInfo(handle, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &filled);
-    if (code) return opencl_check(code, "clGetProgramInfo");
+    backend_status status =
+        OPENCL_CALL(GetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &filled);
+    if (status) return status;
     while (ours < MAX_DEVICES && !sizes[ours]) ours++;
     if (ours == MAX_DEVICES) return backend_fail(BACKEND_UNSUPPORTED, "the driver has no binary");
 
     void *binaries[MAX_DEVICES] = {0};
-    binaries[ours] = malloc(sizes[ours]);
-    if (!binaries[ours]) return backend_fail(BACKEND_MEMORY, "out of memory");
-    code = opencl.GetProgramInfo(handle, CL_PROGRAM_BINARIES, filled, binaries, NULL);
-    if (code) {
-        free(binaries[ours]);
-        return opencl_check(code, "clGetProgramInfo");
-    }
-    *bytes = binaries[ours];
-    *size = sizes[ours];
-    return BACKEND_OK;
+    *bytes = binaries[ours] = malloc(*size = sizes[ours]);
+    if (!*bytes) return backend_fail(BACKEND_MEMORY, "out of memory");
+    status = OPENCL_CALL(GetProgramInfo, handle, CL_PROGRAM_BINARIES, filled, binaries, NULL);
+    if (status) free(*bytes);
+    return status;
 }
 
 void opencl_program_free(backend_program *program) {
@@ -163,14 +158,12 @@ backend_status opencl_launch(backend_kernel *kernel, void *queue, const backend_
     backend_status status = opencl_check_queue(self->device, queue);
     for (cl_uint i = 0; !status && i < launch->argument_count; i++) {
         const backend_argument *argument = &launch->arguments[i];
-        status = opencl_check(opencl.SetKernelArg(self->handle, i, argument->size, argument->value),
-                              "clSetKernelArg");
+        status = OPENCL_CALL(SetKernelArg, self->handle, i, argument->size, argument->value);
     }
     if (status) return status;
     size_t threads = (size_t)launch->threads, all_threads = (size_t)launch->groups * threads;
     cl_event *timed = opencl_timer_event(self->device);
-    status = opencl_check(opencl.EnqueueNDRangeKernel(queue, self->handle, 1, NULL, &all_threads,
-                                                      &threads, 0, NULL, timed),
-                          "clEnqueueNDRangeKernel");
-    return status || timed ? status : opencl_check(opencl.Flush(queue), "clFlush");
+    status = OPENCL_CALL(EnqueueNDRangeKernel, queue, self->handle, 1, NULL, &all_threads, &threads,
+                         0, NULL, timed);
+    return status || timed ? status : OPENCL_CALL(Flush, queue);
 }

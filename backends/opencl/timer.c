@@ -18,7 +18,7 @@ static backend_status start_profiling(opencl_device *device) {
 
 backend_status opencl_timer_start(backend_device *base) {
     opencl_device *device = (opencl_device *)base;
-    backend_status status = opencl_check(opencl.Finish(base->queue), "clFinish");
+    backend_status status = OPENCL_CALL(Finish, base->queue);
     if (!status && base->is_gpu && device->owns_queue && !device->timer.has_events)
         status = start_profiling(device);
     device->timer.is_running = !status && device->timer.has_events;
@@ -47,7 +47,7 @@ static backend_status read_events(opencl_timer *timer, double *seconds) {
 
 backend_status opencl_timer_stop(backend_device *base, double *seconds) {
     opencl_timer *timer = &((opencl_device *)base)->timer;
-    backend_status status = opencl_check(opencl.Finish(base->queue), "clFinish");
+    backend_status status = OPENCL_CALL(Finish, base->queue);
     *seconds = pool_seconds() - timer->start;
     if (!status && timer->first) status = read_events(timer, seconds);
     if (timer->first) opencl.ReleaseEvent(timer->first);

@@ -46,13 +46,8 @@ ak_status spread_float_sum(spread_scan *s);
 
 /* ---- verdict.c ---- */
 
-void verdict_note(const char *message);
-
 /* These record a failure of this rank, and return its status. */
-static inline ak_status verdict_fail(ak_status status, const char *message) {
-    verdict_note(message);
-    return status;
-}
+ak_status verdict_fail(ak_status status, const char *message);
 ak_status verdict_of_library(ak_status status);
 ak_status verdict_of_mpi(int code);
 

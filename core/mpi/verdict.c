@@ -12,8 +12,9 @@ const char *ak_mpi_error(void) {
     return latest;
 }
 
-void verdict_note(const char *message) {
+ak_status verdict_fail(ak_status status, const char *message) {
     (void)snprintf(latest, sizeof latest, "%s", message);
+    return status;
 }
 
 ak_status verdict_of_library(ak_status status) {
