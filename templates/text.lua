@@ -41,24 +41,30 @@ local function spell(scopes, path)
   return tostring(value)
 end
 
----Keeps the lines from `@if name` to `@else` or `@end` only if that name is not false, and the reverse.
+---Of the branches `@if name`, `@elif name` and `@else`, up to `@end`, keeps the first whose name is not false.
+---`not` before a name asks for the reverse.
 ---@param lines string[]
 ---@param scopes table[]
 ---@return string[]
 local function choose_lines(lines, scopes)
-  local chosen, keeps = {}, { true }
+  local chosen, states = {}, { "keeps" } -- For each open @if: "waits" for its branch, "keeps" lines, or is "done".
+  local function test(condition)
+    local name, reversals = condition:gsub("^not ", "")
+    return (look_up(scopes, name) == false) == (reversals > 0) and "keeps" or "waits"
+  end
   for _, line in ipairs(lines) do
-    local word, name = line:match("^%s*@(%l+)%s*([%w_.]*)%s*$")
+    local state, word, condition = states[#states], line:match("^%s*@(%l+)%s*([%w_. ]-)%s*$")
     if word == "if" then
-      keeps[#keeps + 1] = keeps[#keeps] and look_up(scopes, name) ~= false
-    elseif (word == "else" or word == "end") and #keeps > 1 then
-      local kept = table.remove(keeps)
-      if word == "else" then keeps[#keeps + 1] = keeps[#keeps] and not kept end
-    elseif keeps[#keeps] then
+      states[#states + 1] = state == "keeps" and test(condition) or "done"
+    elseif (word == "elif" or word == "else") and #states > 1 then
+      states[#states] = state ~= "waits" and "done" or word == "else" and "keeps" or test(condition)
+    elseif word == "end" and #states > 1 then
+      states[#states] = nil
+    elseif state == "keeps" then
       chosen[#chosen + 1] = line
     end
   end
-  if #keeps > 1 then error("an @if has no @end", 0) end
+  if #states > 1 then error("an @if has no @end", 0) end
   return chosen
 end
 

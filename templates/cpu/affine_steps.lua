@@ -8,24 +8,6 @@ local views = require("kit.views")
 
 local affine_steps = {}
 
-local ENDS = [[
-  typedef T ak_running;
-
-  AK_FUNCTION ak_running ak_scan_begin(ak_views *io, int64_t *k, int64_t end, T prefix) {
-      @if lacks_opening
-      // The first factor has nothing to act on. A state of zero will do for that, if the factor is finite.
-      const T first = end > 0 ? ak_element(io, 0) : ak_first_state(io);
-      if (first.beside - first.beside != 0) {
-          ak_put(io, (*k)++, first, first);
-          return first;
-      }
-      @end
-      return ak_first_state(io);
-  }
-
-  #define ak_scan_end(sum) (sum)
-]]
-
 local STEPS = [[
   typedef struct { ak_vector terms, factors; } ak_steps;
 
@@ -58,6 +40,18 @@ local STEPS = [[
   }
 
   AK_FUNCTION T ak_first_state(ak_views *io) { return ${opening}; }
+
+  AK_FUNCTION ak_running ak_scan_begin(ak_views *io, int64_t *k, int64_t end, T prefix) {
+      @if lacks_opening
+      // The first factor has nothing to act on. A state of zero will do for that, if the factor is finite.
+      const T first = end > 0 ? ak_element(io, 0) : ak_first_state(io);
+      if (first.beside - first.beside != 0) {
+          ak_put(io, (*k)++, first, first);
+          return first;
+      }
+      @end
+      return ak_first_state(io);
+  }
 ]]
 
 local STEP = [[
@@ -113,7 +107,6 @@ function affine_steps.install(k)
   local streams, with = pack_access.along(sum), { lanes = lanes, last = lanes - 1 }
   k.define(STEP, with, { name = "ak_scan_step", store = "ak_store_along" })
   if streams then k.define(STEP, with, { name = "ak_stream_step", store = "ak_stream_along" }) end
-  k.define(ENDS, { lacks_opening = not k.opening })
   return 2 * lanes, streams
 end
 

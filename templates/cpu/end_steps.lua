@@ -14,6 +14,8 @@ local STEPS = [[
       @end
   }
 
+  AK_FUNCTION T ak_quiet_element(ak_views *io, int64_t k) { return ${item}; }
+
   AK_FUNCTION T ak_fold_quiet(ak_views *io, int64_t k) {
       T sums[${step} / 4];
       #pragma unroll
@@ -46,10 +48,8 @@ local STEPS = [[
 ---@param k Kit
 ---@return integer step
 return function(k)
-  k.define("AK_FUNCTION T ak_quiet_element(ak_views *io, int64_t k) { return ${item}; }",
-    { item = k.item("ak_input(io, k)", "false", "k") })
   return scalar_steps.define(k, STEPS, STEP, STEP, {
-    has_offsets = k.problem.view.offsets ~= nil,
+    has_offsets = k.problem.view.offsets ~= nil, item = k.item("ak_input(io, k)", "false", "k"),
     gap_is_longer = (k.problem.reverse and "io->below < io->length - k - " or "io->above > k + ") .. STEP,
   })
 end

@@ -3,18 +3,12 @@
 local STEP = 256
 
 local STEPS = [[
-  typedef T ak_folding;
-
   #define ak_fold_begin(io, k, end) 0
 
   AK_FUNCTION T ak_fold_step(ak_views *io, int64_t k, T sum) {
       for (int j = 0; j < ${step}; j++) sum += ak_element(io, k + j);
       return sum;
   }
-
-  #define ak_fold_end(io, sum) (sum)
-
-  typedef T ak_running;
 
   #define ak_scan_begin(io, k, end, prefix) (*(k) == 0 ? 0 : (prefix))
 
@@ -30,8 +24,6 @@ local STEPS = [[
           ak_put_match(io, rank, k + matches[rank - before]);
       return before + count;
   }
-
-  #define ak_scan_end(running) (running)
 ]]
 
 ---@param k Kit

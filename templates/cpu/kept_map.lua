@@ -102,14 +102,6 @@ local function is_flat(k)
   return table.concat(conditions, " && ")
 end
 
----How tiles are taken: `length` elements of each slice, which all lie side by side.
----@class KeptTiles
----@field length Size|integer
----@field tiles Size|integer
----@field totals Scratch
----@field fold string     statements that give `totals`
----@field scan? string    statements that go on from `sums`; without them the tiles are only folded
-
 ---Defines ak_keep.
 ---@param k Kit
 ---@param room Size|integer values that all workers keep at a time
@@ -126,19 +118,20 @@ function kept_map.install(k, room)
   return k.scratch(problem.element, room)
 end
 
+---A tile is one part of each slice, and the slices all lie side by side.
 ---@param k Kit
----@param work KeptTiles
-function kept_map.launch(k, work)
-  local problem, workers = k.problem, sizes.min(work.tiles, k.device.compute_units)
+---@param split table as from slices.split
+---@param fold string statements that give `totals`
+---@param scan string|false statements that go on from `sums`; without them the tiles are only folded
+function kept_map.launch(k, split, fold, scan)
+  local problem, length, workers = k.problem, split.part_length, sizes.min(split.parts, k.device.compute_units)
   local with = { c = problem.element.c, most_slices = problem.slices_bound }
-  local args = { length = work.length, tiles = work.tiles, totals = work.totals,
-    rooms = kept_map.install(k, workers * work.length * problem.slices * (work.scan and 2 or 1)) }
-  k.define(ROUTINES, { fold = work.fold, scan = work.scan or false })
-  if work.scan then
-    with.signals, with.leave = visits.install(k, args, work.length * problem.slices * problem.src.size * 2)
-  end
-  k.launch { name = work.scan and "single_pass" or "fold_parts", groups = workers, threads = 1, args = args,
-    with = with, body = work.scan and SINGLE_PASS or FOLD_TILES }
+  local args = { length = length, tiles = split.parts, totals = split.totals,
+    rooms = kept_map.install(k, workers * length * problem.slices * (scan and 2 or 1)) }
+  k.define(ROUTINES, { fold = fold, scan = scan })
+  if scan then with.signals, with.leave = visits.install(k, args, length * problem.slices * problem.src.size * 2) end
+  k.launch { name = scan and "single_pass" or "fold_parts", groups = workers, threads = 1, args = args,
+    with = with, body = scan and SINGLE_PASS or FOLD_TILES }
 end
 
 return kept_map

@@ -6,7 +6,7 @@ local pack = require("cpu.pack")
 local pack_access = require("cpu.pack_access")
 
 local FOLD = [[
-  @if lacks_segments
+  @if not segmented
   typedef struct { ak_vector lanes${and_base}; } ak_folding;
 
   AK_FUNCTION ak_folding ak_fold_begin(ak_views *io, int64_t *k, int64_t end) {
@@ -125,7 +125,7 @@ return function(k, tile)
   local streams = pack_access.along(k)
   local values = segmented and "y.value" or "y"
   local with = {
-    lanes = lanes, nests = problem.nests, has_base = has_base, lacks_segments = not segmented,
+    lanes = lanes, nests = problem.nests, has_base = has_base, segmented = segmented,
     first_half = folded(0, step // 2), second_half = folded(step // 2, step // 2),
     and_base = has_base and ", base",
     and_no_base = has_base and ", AK_IDENTITIES",

@@ -67,11 +67,7 @@ local RUNS = [[
 
   AK_FUNCTION int64_t ak_within(int64_t x, int64_t most) { return ak_min(x < -most ? -most : x, most); }
 
-  typedef T ak_folding;
-
   #define ak_fold_begin(io, k, end) (*(k) == 0 ? ak_opening(io) : ak_identity())
-
-  #define ak_fold_end(io, sum) (sum)
 
   AK_FUNCTION T ak_fold_step(ak_views *io, int64_t k, T sum) {
       const ak_runs runs = ak_runs_at(io, k, sum.mantissa);
@@ -82,11 +78,7 @@ local RUNS = [[
       return sum;
   }
 
-  typedef ak_prefix ak_running;
-
   #define ak_scan_begin(io, k, end, prefix) ak_nest(prefix, ak_fold_begin(io, k, end))
-
-  #define ak_scan_end(sum) (sum)
 ]]
 
 local STEP = [[

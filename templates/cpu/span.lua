@@ -11,8 +11,13 @@ local product_steps = require("cpu.product_steps")
 local span = {}
 
 -- The steps define two states, ak_folding and ak_running, and for each how to begin, step and end.
--- Beginning may take the first element, and so move k.
+-- Beginning may take the first element, and so move k. The first four definitions here serve steps that lack their own.
 local SPANS = [[
+  typedef T ak_folding;
+  typedef ak_prefix ak_running;
+  #define ak_fold_end(io, sum) (sum)
+  #define ak_scan_end(sum) (sum)
+
   AK_FUNCTION ak_prefix ak_scan_one(ak_views *io, int64_t k, ak_prefix before) {
       const ak_prefix after = ak_extended(before, true, ak_element(io, k));
       ak_put(io, k, ak_reached(before), ak_reached(after));
@@ -64,7 +69,15 @@ local SPANS = [[
       ak_running carry = ak_scan_begin(&behind, &first, end, prefix);
       ak_folding sum = ak_fold_begin(io, &k, next_end);
       int64_t steps = ak_min(end - first, next_end - k) / ${step};
-      ${streamed}
+      @if streams
+      // Every instruction in this loop costs time, so it has none of the tests of the next.
+      if (ak_can_stream_along(&behind, first))
+          for (; steps > ${lead} / ${step}; steps--, first += ${step}, k += ${step}) {
+              ${prefetches}
+              sum = ak_fold_step(io, k, sum);
+              carry = ak_stream_step(&behind, first, carry);
+          }
+      @end
       for (; steps > 0; steps--, first += ${step}, k += ${step}) {
           const int64_t soon = k < next_end - ${lead} ? k : k + leap;
           ${prefetches_soon}
@@ -74,16 +87,6 @@ local SPANS = [[
       ak_scan_rest(&behind, first, end, carry);
       return ak_fold_rest(io, k, next_end, sum);
   }
-]]
-
-local STREAMED = [[
-  // Every instruction in this loop costs time, so it has none of the tests of the next.
-  if (ak_can_stream_along(&behind, first))
-      for (; steps > ${lead} / ${step}; steps--, first += ${step}, k += ${step}) {
-          ${prefetches}
-          sum = ak_fold_step(io, k, sum);
-          carry = ak_stream_step(&behind, first, carry);
-      }
 ]]
 
 ---@param k Kit
@@ -121,11 +124,10 @@ function span.install(k, tile)
     local at = { io = "io", k = index, dense = "dense_along", backward = problem.reverse }
     return step > 1 and hints.prefetch(k, at, step)
   end
-  local loops = { step = step, lead = hints.lead(problem) // problem.src.size, prefetches = prefetches("k") }
-  k.define(SPANS, loops, {
-    of_part = prefix.of_part("before"), streamed = streams == true and k.fill(STREAMED, loops),
+  k.define(SPANS, {
+    step = step, lead = hints.lead(problem) // problem.src.size, of_part = prefix.of_part("before"),
     unroll = step == 1 and hints.unrolls(problem.length_bound, problem.acc) and "#pragma unroll",
-    prefetches_soon = prefetches("soon"),
+    prefetches = prefetches("k"), prefetches_soon = prefetches("soon"), streams = streams == true,
     fold_tail = step > 1 and "for (; k < end; k++) total = ak_combine(total, ak_element(io, k));",
     scan_tail = step > 1 and "for (; k < end; k++) running = ak_scan_one(io, k, running);",
     total = k.has_total and "if (end == io->length) ak_store_total(io, ak_reached(running));",

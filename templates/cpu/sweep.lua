@@ -40,10 +40,20 @@ local COLUMNS = [[
   @end
 ]]
 
--- As the packs begin, since a part may be folded in one way and scanned in the other.
-local OPEN_NESTED = [[
+local OPEN = [[
+  @if nests
+  // As the packs begin, since a part may be folded in one way and scanned in the other.
   ak_set_column(j, ak_accumulator_of(first == 0 ? ak_opening(&one) : ak_identity()));
   ${outer}
+  @elif prefix
+  // With no identity to begin from, the first row is a case of its own.
+  const T before = ${prefix}, item = ak_load(&one, first);
+  const T after = first > 0 ? ak_combine(before, item) : item;
+  ak_put(&one, first, before, after);
+  ak_set_column(j, ak_accumulator_of(after));
+  @else
+  ak_set_column(j, ak_accumulator_of(ak_load(&one, first)));
+  @end
 ]]
 
 local ONE_BY_ONE = [[
@@ -114,13 +124,8 @@ local function one_by_one(k, pass)
   local row = k.fill("${prefetches}\n${columns}",
     { prefetches = prefetches, columns = each_column(k, k.fill(STEP, { put = put })) })
   local nests = k.problem.nests
-  local open = nests and k.fill(OPEN_NESTED, { outer = rows.set_outer(k, pass, "j") }) or pass.scans and k.fill([[
-    // With no identity to begin from, the first row is a case of its own.
-    const T before = ${prefix}, item = ak_load(&one, first);
-    const T after = first > 0 ? ak_combine(before, item) : item;
-    ak_put(&one, first, before, after);
-    ak_set_column(j, ak_accumulator_of(after));
-  ]], { prefix = pass.prefix("slice + j") }) or "ak_set_column(j, ak_accumulator_of(ak_load(&one, first)));"
+  local open = k.fill(OPEN,
+    { nests = nests, outer = rows.set_outer(k, pass, "j"), prefix = pass.scans and pass.prefix("slice + j") })
   return k.fill(ONE_BY_ONE, {
     open = each_column(k, open), plus_one = not nests and " + 1", prefetches = prefetches,
     in_fours = narrow and not (pass.scans or nests or k.problem.in_sequence) and each_column(k, k.fill(FOUR_ROWS)),

@@ -67,20 +67,16 @@ local STORE = [[
 ]]
 
 local SWEEP = [[
-  AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, T *running${take_bases}${take_outers}) {
-      const ak_pack before = ${carried}, after = ak_combine_packs(before, ak_load_across(io, k));
-      ${carried} = after;
-      return ${plus_outer}(${plus_base}${result});
-  }
-]]
-
-local SWEEP_SEGMENTS = [[
-  AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, ak_value *running${take_bases}) {
+  AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, ${V} *running${take_bases}${take_outers}) {
+      @if segmented
       const ak_pack before = {${carried}, ak_splat(ak_mask, 0)}, x = ak_load_across(io, k);
       const ak_vector after = ak_combine_packs(before, x).value;
-      ${carried} = after;
       ${drop_base}
-      return ${plus_base}${result};
+      @else
+      const ak_pack before = ${carried}, after = ak_combine_packs(before, ak_load_across(io, k));
+      @end
+      ${carried} = after;
+      return ${plus_outer}(${plus_base}${result});
   }
 ]]
 
@@ -99,8 +95,8 @@ function sweep_packs.install(k)
   local problem, segmented = k.problem, k.problem.segmented == true
   local before = segmented and "ak_select(x.head, AK_STARTS, before.value)" or "before"
   local has_base, base = accumulator.compensates(problem), layout.at(k, problem.value, "bases")
-  k.define(segmented and SWEEP_SEGMENTS or SWEEP, {
-    carried = layout.at(k, problem.value, "running"),
+  k.define(SWEEP, {
+    V = k.value, segmented = segmented, carried = layout.at(k, problem.value, "running"),
     result = problem.exclusive and "(" .. before .. ")" or "after",
     take_bases = has_base and (", %s *bases"):format(k.value),
     take_outers = rows.has_outers(k) and ", T *outers",

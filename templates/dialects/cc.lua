@@ -2,13 +2,11 @@
 local built_ins = require("dialects.cc_built_ins")
 local cc_math = require("dialects.cc_math")
 local conversions = require("conversions")
+local fill = require("text").fill
 local refuse = require("refuse")
-local text = require("text")
 local users_text = require("dialects.users_text")
 
 local cc = {}
-
-local fill = text.fill
 
 cc.hidden_parameters = "int64_t ak_group_index, int64_t ak_group_count"
 
@@ -41,6 +39,17 @@ function cc.prelude(k)
     #define ak_lowest_one(word) __builtin_ctz(word)
     #define ak_f32_bits(x) (((union { float real; uint32_t word; }){.real = (x)}).word)
     #define ak_f32_from_bits(x) (((union { float real; uint32_t word; }){.word = (x)}).real)
+    #define ak_atomic_or(word, value) __atomic_fetch_or(word, value, __ATOMIC_RELAXED)
+    #define ak_peek(signal) __atomic_load_n(signal, __ATOMIC_ACQUIRE)
+  ]]
+  -- What a CPU's packs and workers use; dialects/opencl.lua has the same names.
+  k.define [[
+    // A loop that is compiled apart has all the registers to itself.
+    #define AK_ROUTINE static __attribute__((noinline))
+    #define ak_half uint16_t
+    #define ak_splat(vector, x) ((__typeof__((vector){0}[0]))(x) - (vector){0})
+    #define ak_select(mask, yes, no) ak_blend(__typeof__((yes) == (no)), mask, yes, no)
+    #define ak_blend(bits, mask, yes, no) ((__typeof__(yes))(((mask) & (bits)(yes)) | (~(mask) & (bits)(no))))
   ]]
   k.define(conversions.HALVES, { inline = "AK_FUNCTION" })
 end
@@ -87,32 +96,10 @@ local SHUFFLE = [[
 local OWN = { ak_store_past_caches = STREAM, ak_stream_piece = STREAM_PIECE, ak_atomic = ATOMIC,
   __builtin_shufflevector = SHUFFLE }
 
----Defines what a CPU's packs and workers use; dialects/opencl.lua has the same names.
----@param k Kit
-function cc.cpu(k)
-  k.define [[
-    // A loop that is compiled apart has all the registers to itself.
-    #define AK_ROUTINE static __attribute__((noinline))
-    #define ak_half uint16_t
-    #define ak_splat(vector, x) ((__typeof__((vector){0}[0]))(x) - (vector){0})
-    #define ak_select(mask, yes, no) ak_blend(__typeof__((yes) == (no)), mask, yes, no)
-    #define ak_blend(bits, mask, yes, no) ((__typeof__(yes))(((mask) & (bits)(yes)) | (~(mask) & (bits)(no))))
-  ]]
-end
-
 ---What goes before a loop of `lanes` independent turns, to have them taken together.
 ---@param lanes integer
 ---@return string
 function cc.in_simd(lanes) return ("#pragma omp simd simdlen(%d)"):format(lanes) end
-
----Defines what blocks talk through, as far as the variants that run here use it.
----@param k Kit
-function cc.atomics(k)
-  k.define [[
-    #define ak_atomic_or(word, value) __atomic_fetch_or(word, value, __ATOMIC_RELAXED)
-    #define ak_peek(signal) __atomic_load_n(signal, __ATOMIC_ACQUIRE)
-  ]]
-end
 
 local HALF_VECTORS = [[
   AK_FUNCTION float${lanes} vload_half${lanes}(int none, const uint16_t *from) {
@@ -171,12 +158,6 @@ function cc.entry(kernel, bindings)
     }
   ]], { kernel = kernel, locals = locals, names = table.concat(names, ", ") })
 end
-
----@param name string
----@param type Type
----@param count integer
----@return string
-function cc.shared(name, type, count) return ("%s %s[%d];"):format(type.c, name, count) end
 
 ---@param source string
 ---@return string

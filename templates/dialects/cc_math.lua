@@ -7,82 +7,68 @@ local series = require("dialects.cc_series")
 
 local cc_math = {}
 
-local FUNCTIONS = {}
+local SOURCE = [[
+  U to_bits(R x) { return (union { R real; U bits; }){.real = x}.bits; }
 
-FUNCTIONS.to_bits = "U to_bits(R x) { return (union { R real; U bits; }){.real = x}.bits; }"
+  R from_bits(U x) { return (union { R real; U bits; }){.bits = x}.real; }
 
-FUNCTIONS.from_bits = "R from_bits(U x) { return (union { R real; U bits; }){.bits = x}.real; }"
-
--- Given `?:`, GCC copies what follows into both arms, and then has to blend the copies.
-FUNCTIONS.pick = [[
+  // Given `?:`, GCC copies what follows into both arms, and then has to blend the copies.
   R pick(int truth, R yes, R no) { return from_bits(to_bits(no) ^ ((to_bits(no) ^ to_bits(yes)) & -(U)truth)); }
-]]
 
-FUNCTIONS.fmin = "R fmin(R x, R y) { const R less = x < y ? x : y; return y == y ? less : x; }"
+  R fmin(R x, R y) { const R less = x < y ? x : y; return y == y ? less : x; }
 
-FUNCTIONS.fmax = "R fmax(R x, R y) { const R more = x > y ? x : y; return y == y ? more : x; }"
+  R fmax(R x, R y) { const R more = x > y ? x : y; return y == y ? more : x; }
 
-FUNCTIONS.round = [[
   R round(R x) {
       const R whole = trunc(x);
       return copysign(fabs(whole) + pick(2 * fabs(x - whole) >= 1, 1, 0), x);
   }
-]]
 
-FUNCTIONS.sum_error = [[
   R sum_error(R a, R b) {
       const R sum = a + b, part = sum - a;
       return (a - (sum - part)) + (b - part);
   }
-]]
 
--- ---- Exponentials: 2^n e^r, where n is whole and |r| is at most ln(2) / 2 ----
+  // ---- Exponentials: 2^n e^r, where n is whole and |r| is at most ln(2) / 2 ----
 
--- The sum has n + 2 * bias above a few bits of fraction. Dropping those rounds alike in every rounding mode.
-FUNCTIONS.halvings = "U halvings(R x, R factor) { return to_bits(fma(x, factor, ${shifter} + (R)0.5)) & ~(U)255; }"
+  // The sum has n + 2 * bias above a few bits of fraction. Dropping those rounds alike in every rounding mode.
+  U halvings(R x, R factor) { return to_bits(fma(x, factor, ${shifter} + (R)0.5)) & ~(U)255; }
 
-FUNCTIONS.count_of = "R count_of(U halved) { return from_bits(halved) - ${shifter}; }"
+  R count_of(U halved) { return from_bits(halved) - ${shifter}; }
 
--- Two factors reach subnormal results. At the ends of the range one of them is exactly 0 or infinite.
-FUNCTIONS.scaled = [[
+  // Two factors reach subnormal results. At the ends of the range one of them is exactly 0 or infinite.
   R scaled(R x, U halved) {
       const U both = halved << (${fraction} - 8), first = both >> 1 & to_bits(INFINITY);
       return x * from_bits(first) * from_bits(both - first);
   }
-]]
 
--- Gives NaN for NaN. Each line is one instruction, but GCC sees that only if it does not know the limits.
-FUNCTIONS.within = [[
+  // Gives NaN for NaN. Each line is one instruction, but GCC sees that only if it does not know the limits.
   R within(R x, const R *limits) {
       const R least = limits[0], most = limits[1];
       x = x < least ? least : x;
       return most < x ? most : x;
   }
-]]
 
-FUNCTIONS.within_exp = [[
   R within_exp(R x) {
       ${limits} = {${exp_least}, ${exp_most}};
       return within(x, limits);
   }
-]]
 
-FUNCTIONS.exp_rest = "R exp_rest(R x, U halved) { return fma(count_of(halved), -${ln2_low}, "
-    .. "fma(count_of(halved), -${ln2}, x)); }"
+  R exp_rest(R x, U halved) { return fma(count_of(halved), -${ln2_low}, fma(count_of(halved), -${ln2}, x)); }
 
--- half_exp is e^x / 2, which is finite a little after e^x is not.
-for name, power in pairs { exp = "n", half_exp = "n - 256" } do
-  FUNCTIONS[name] = ([[
-    R %s(R x) {
-        x = within_exp(x);
-        const U n = halvings(x, ${log2e});
-        const R r = exp_rest(x, n);
-        return scaled(fma(r * r, ${exp_series}, r) + 1, %s);
-    }
-  ]]):format(name, power)
-end
+  // Halves the result once for every 256 of `by`.
+  R lowered_exp(R x, U by) {
+      x = within_exp(x);
+      const U n = halvings(x, ${log2e});
+      const R r = exp_rest(x, n);
+      return scaled(fma(r * r, ${exp_series}, r) + 1, n - by);
+  }
 
-FUNCTIONS.exp2 = [[
+  R exp(R x) { return lowered_exp(x, 0); }
+
+  // e^x / 2, which is finite a little after e^x is not.
+  R half_exp(R x) { return lowered_exp(x, 256); }
+
   R exp2(R x) {
       ${limits} = {-2 * ${bias}, 2 * ${bias} + 1};
       x = within(x, limits);
@@ -90,107 +76,79 @@ FUNCTIONS.exp2 = [[
       const R r = (x - count_of(n)) * ${ln2};
       return scaled(fma(r * r, ${exp_series}, r) + 1, n);
   }
-]]
 
--- e^x - 1, times a power of two. Its product with 2^n must be a normal number.
-FUNCTIONS.small_expm1 = [[
+  // e^x - 1, times a power of two. Its product with 2^n must be a normal number.
   R small_expm1(R x, R scale) {
       const U n = halvings(x, ${log2e});
       const R r = exp_rest(x, n), power = from_bits((n << (${fraction} - 8)) - 2 * to_bits(1) + to_bits(scale));
       return fma(power, fma(r * r, ${expm1_series}, r), power - scale);
   }
-]]
 
-FUNCTIONS.expm1 = [[
   R expm1(R x) {
       ${limits} = {-${fraction}, ${overflows}};
       const R y = 2 * small_expm1(within(x, limits), 0.5);
       return pick(fabs(x) < ${negligible}, x, y);
   }
-]]
 
-FUNCTIONS.tanh = [[
   R tanh(R x) {
       static R limit __attribute__((used)) = 20;
       const R most = limit, size = fabs(x), m = small_expm1(2 * (most < size ? most : size), 1);
       return copysign(m / (m + 2), x);
   }
-]]
 
-FUNCTIONS.cosh = [[
   R cosh(R x) {
       const R half = half_exp(fabs(x));
       return half + (R)0.25 / half;
   }
-]]
 
-FUNCTIONS.sinh = [[
   R sinh(R x) {
       const R size = fabs(x), half = half_exp(size), z = x * x;
       return copysign(pick(size < 1, fma(size * z, ${sinh_series}, size), half - (R)0.25 / half), x);
   }
-]]
 
--- ---- Logarithms: x is 2^n (1 + f), and log(1 + f) is 2 atanh(s), where s = f / (2 + f) ----
+  // ---- Logarithms: x is 2^n (1 + f), and log(1 + f) is 2 atanh(s), where s = f / (2 + f) ----
 
--- The bits of x, as if it were normal, moved so that the exponent turns over at the root of 2.
-FUNCTIONS.turned = [[
+  // The bits of x, as if it were normal, moved so that the exponent turns over at the root of 2.
   U turned(R x) {
       const R raised = from_bits(to_bits(x) + ((U)${fraction} << ${fraction}));
       return to_bits(pick(x < ${least_normal}, x * ${unit}, raised)) + (to_bits(1) - to_bits(M_SQRT1_2));
   }
-]]
 
-FUNCTIONS.doublings = [[
   R doublings(R x) {
       return from_bits(turned(x) >> ${fraction} | to_bits(${unit})) - (${unit} + ${bias} + ${fraction});
   }
-]]
 
-FUNCTIONS.log_rest = [[
   R log_rest(R x) { return from_bits((turned(x) & (((U)1 << ${fraction}) - 1)) + to_bits(M_SQRT1_2)) - 1; }
-]]
 
--- What log(1 + f) is short of f.
-FUNCTIONS.log_lag = [[
+  // What log(1 + f) is short of f.
   R log_lag(R f) {
       const R s = f / (2 + f), z = s * s;
       return s * fma(-z, ${log_series}, f);
   }
-]]
 
-FUNCTIONS.log_edges = [[
   R log_edges(R x, R usual) {
       return pick(x < (R)INFINITY, pick(x > 0, usual, pick(x == 0, -INFINITY, NAN)), x);
   }
-]]
 
-FUNCTIONS.log = [[
   R log(R x) {
       const R n = doublings(x), f = log_rest(x);
       return log_edges(x, fma(n, ${ln2}, f - fma(n, -${ln2_low}, log_lag(f))));
   }
-]]
 
-FUNCTIONS.log2 = [[
   R log2(R x) {
       const R f = log_rest(x);
       return log_edges(x, fma(f - log_lag(f), ${log2e}, doublings(x)));
   }
-]]
 
-FUNCTIONS.log1p = [[
   R log1p(R x) {
       const R whole = 1 + x, n = doublings(whole), f = log_rest(whole), lost = sum_error(1, x) / whole;
       const R y = log_edges(whole, fma(n, ${ln2}, f - (fma(n, -${ln2_low}, log_lag(f)) - lost)));
       return pick(fabs(x) < ${negligible}, x, y);
   }
-]]
 
--- ---- What must be exact where the result is, as pow(10, 2) is: in twice the digits ----
+  // ---- What must be exact where the result is, as pow(10, 2) is: in twice the digits ----
 
--- log(x) is the result plus *low.
-FUNCTIONS.long_log = [[
+  // log(x) is the result plus *low.
   R long_log(R x, R *low) {
       const R n = doublings(x), f = log_rest(x), inverse = 1 / (2 + f);
       const R s = f * inverse, s_low = fma(-s, f, f - 2 * s) * inverse;
@@ -204,9 +162,7 @@ FUNCTIONS.long_log = [[
       *low = high - (high + rest) + rest;
       return log_edges(x, high + rest);
   }
-]]
 
-FUNCTIONS.log10 = [[
   R log10(R x) {
       @if is_single
       return (R)(ak_c_log(x) * M_LOG10E);
@@ -216,9 +172,7 @@ FUNCTIONS.log10 = [[
       return log_edges(x, fma(high, ${log10e}, fma(high, ${log10e_low}, low * ${log10e})));
       @end
   }
-]]
 
-FUNCTIONS.positive_pow = [[
   R positive_pow(R x, R y) {
       @if is_single
       return (R)ak_c_exp(y * ak_c_log(x));
@@ -233,23 +187,19 @@ FUNCTIONS.positive_pow = [[
       return scaled(first + (fma(r_low, first + rest, 1 - first + r) + rest), n);
       @end
   }
-]]
 
-FUNCTIONS.pow = [[
   R pow(R x, R y) {
       if (__builtin_constant_p(y) && (y == 2 || y == 1 || y == -1)) return y == 2 ? x * x : y == 1 ? x : 1 / x;
       const R size = pick((y == 0) | (x == 1) | ((x == -1) & (y == y)), 1, positive_pow(fabs(x), y));
       return pick(trunc(y) == y, pick(trunc(y / 2) * 2 == y, size, copysign(size, x)),
           pick((x < 0) & (x > -(R)INFINITY), NAN, size));
   }
-]]
 
-FUNCTIONS.exp10 = "R exp10(R x) { return positive_pow(10, x); }"
+  R exp10(R x) { return positive_pow(10, x); }
 
--- ---- Circular functions: x is so many quarter turns and a small angle ----
+  // ---- Circular functions: x is so many quarter turns and a small angle ----
 
--- The table's row for an exponent has the digits of 2 / pi from where they stop giving whole turns.
-FUNCTIONS.small_angle = [[
+  // The table's row for an exponent has the digits of 2 / pi from where they stop giving whole turns.
   R small_angle(R x, U *quarters) {
       static const double digits[] = {
           ${digits}};
@@ -273,15 +223,16 @@ FUNCTIONS.small_angle = [[
       *quarters = (U)ak_c_to_bits(n + 0x1.8p52);
       return pick(fabs(x) < (R)0.75, x, angle);
   }
-]]
 
-FUNCTIONS.turned_sin = [[
   R turned_sin(R angle, U quarters) {
       const R z = angle * angle, sine = copysign(fma(angle * z, ${sin_series}, angle), angle);
       const R cosine = fma(z, fma(z, ${cos_series}, (R)-0.5), 1);
       return from_bits(to_bits(pick(quarters & 1, cosine, sine)) ^ quarters >> 1 << (8 * sizeof(U) - 1));
   }
 ]]
+
+local FUNCTIONS = {}
+for definition, name in SOURCE:gmatch("(  [RU] ([%w_]+)%b() %b{})") do FUNCTIONS[name] = definition end
 
 for name, result in pairs { sin = "turned_sin(angle, quarters)", cos = "turned_sin(angle, quarters + 1)",
   tan = "turned_sin(angle, quarters) / turned_sin(angle, quarters + 1)" } do

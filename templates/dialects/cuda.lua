@@ -1,6 +1,35 @@
 -- What the shared kernel text needs in order to be CUDA, with no header.
 local cuda = {}
 
+---What blocks talk through; dialects/opencl.lua has the same names.
+local ATOMICS = [[
+  #define ak_groups() ((int64_t)gridDim.x)
+  #define ak_global_barrier() __syncthreads()
+  #define ak_pause(nanoseconds) __nanosleep(nanoseconds)
+  #define ak_atomic_add(word, value) atomicAdd(word, (uint32_t)(value))
+  #define ak_atomic_min(word, value) atomicMin(word, (uint32_t)(value))
+  #define ak_atomic_max(word, value) atomicMax(word, (uint32_t)(value))
+  #define ak_atomic_and(word, value) atomicAnd(word, (uint32_t)(value))
+  #define ak_atomic_or(word, value) atomicOr(word, (uint32_t)(value))
+  #define ak_atomic_exchange(word, value) atomicExch(word, (uint32_t)(value))
+  #define ak_atomic_compare_exchange(word, old, value) atomicCAS(word, (uint32_t)(old), (uint32_t)(value))
+  #define ak_add64(word, value) atomicAdd((unsigned long long *)(word), (unsigned long long)(value))
+]]
+
+local ACCESSES = [[
+  AK_FUNCTION void ${write}(uint${bits}_t *${word}, uint${bits}_t value) {
+      asm volatile("st.${release}.gpu.global.u${bits} [%0], %1;"
+                   :: "l"(__cvta_generic_to_global(${word})), "${register}"(value) : "memory");
+  }
+
+  AK_FUNCTION uint${bits}_t ${read}(uint${bits}_t *${word}) {
+      uint${bits}_t value;
+      asm volatile("ld.${acquire}.gpu.global.u${bits} %0, [%1];"
+                   : "=${register}"(value) : "l"(__cvta_generic_to_global(${word})) : "memory");
+      return value;
+  }
+]]
+
 ---@param k Kit
 function cuda.prelude(k)
   k.emit(k.fill [[
@@ -18,61 +47,30 @@ function cuda.prelude(k)
     #define ak_barrier() __syncthreads()
   ]])
 
-  k.define "extern __shared__ __align__(128) unsigned char ak_shared_memory[];"
-  k.define("typedef unsigned long uintptr_t;")
   k.define_macro("restrict", "__restrict__")
   k.define_macro("INFINITY", "__int_as_float(0x7f800000)")
   k.define_macro("NAN", "__int_as_float(0x7fc00000)")
-  k.define "#define ak_count_ones(bits) __popcll(bits)"
-  k.define "#define ak_lowest_one(word) (__ffs(word) - 1)"
-  k.define "#define ak_f32_bits(x) __float_as_uint(x)"
-  k.define "#define ak_f32_from_bits(x) __uint_as_float(x)"
   k.define [[
+    extern __shared__ __align__(128) unsigned char ak_shared_memory[];
+    typedef unsigned long uintptr_t;
+    #define ak_count_ones(bits) __popcll(bits)
+    #define ak_lowest_one(word) (__ffs(word) - 1)
+    #define ak_f32_bits(x) __float_as_uint(x)
+    #define ak_f32_from_bits(x) __uint_as_float(x)
+
     AK_FUNCTION float ak_f16_to_f32(uint16_t x) {
         float wide;
         asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x));
         return wide;
     }
-  ]]
-  k.define [[
+
     AK_FUNCTION uint16_t ak_f32_to_f16(float x) {
         uint16_t bits;
         asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
         return bits;
     }
   ]]
-end
-
-local ACCESSES = [[
-  AK_FUNCTION void ${write}(uint${bits}_t *${word}, uint${bits}_t value) {
-      asm volatile("st.${release}.gpu.global.u${bits} [%0], %1;"
-                   :: "l"(__cvta_generic_to_global(${word})), "${register}"(value) : "memory");
-  }
-
-  AK_FUNCTION uint${bits}_t ${read}(uint${bits}_t *${word}) {
-      uint${bits}_t value;
-      asm volatile("ld.${acquire}.gpu.global.u${bits} %0, [%1];"
-                   : "=${register}"(value) : "l"(__cvta_generic_to_global(${word})) : "memory");
-      return value;
-  }
-]]
-
----Defines what blocks talk through; dialects/opencl.lua has the same names.
----@param k Kit
-function cuda.atomics(k)
-  k.define [[
-    #define ak_groups() ((int64_t)gridDim.x)
-    #define ak_global_barrier() __syncthreads()
-    #define ak_pause(nanoseconds) __nanosleep(nanoseconds)
-    #define ak_atomic_add(word, value) atomicAdd(word, (uint32_t)(value))
-    #define ak_atomic_min(word, value) atomicMin(word, (uint32_t)(value))
-    #define ak_atomic_max(word, value) atomicMax(word, (uint32_t)(value))
-    #define ak_atomic_and(word, value) atomicAnd(word, (uint32_t)(value))
-    #define ak_atomic_or(word, value) atomicOr(word, (uint32_t)(value))
-    #define ak_atomic_exchange(word, value) atomicExch(word, (uint32_t)(value))
-    #define ak_atomic_compare_exchange(word, old, value) atomicCAS(word, (uint32_t)(old), (uint32_t)(value))
-    #define ak_add64(word, value) atomicAdd((unsigned long long *)(word), (unsigned long long)(value))
-  ]]
+  k.define(ATOMICS)
   k.define(ACCESSES, { write = "ak_publish", read = "ak_peek", word = "signal", bits = 32, register = "r",
     release = "release", acquire = "acquire" })
   for _, bits in ipairs { 32, 64 } do
@@ -97,10 +95,9 @@ end
 ---All shared memory is dynamic, since only that can exceed 48 KiB.
 ---@param name string
 ---@param type Type
----@param _ integer its count
 ---@param offset integer
 ---@return string
-function cuda.shared(name, type, _, offset)
+function cuda.shared(name, type, offset)
   return ("%s *const %s = (%s *)(ak_shared_memory + %d);"):format(type.c, name, type.c, offset)
 end
 

@@ -1,13 +1,61 @@
 -- What the shared kernel text needs in order to be OpenCL C.
 local built_ins = require("dialects.cc_built_ins")
-local fill = require("text").fill
 local users_text = require("dialects.users_text")
 
 local opencl = {}
 
+---What a CPU's packs and workers use; dialects/cc.lua has the same names.
+local CPU = [[
+  #define ak_half half
+  #define ak_splat(vector, x) ((vector)(x))
+  #define ak_select(mask, yes, no) ((mask) ? (yes) : (no))
+  #define ak_store_past_caches(value, to) __builtin_nontemporal_store(value, to)
+  #define ak_atomic(operation, word, ...) \
+      atomic_##operation##_explicit((volatile AK_GLOBAL atomic_uint *)(word), __VA_ARGS__, memory_scope_device)
+]]
+
+---What blocks talk through; dialects/cuda.lua has the same names.
+local ATOMICS = [[
+  #define ak_pause(nanoseconds) ((void)0)
+  #define ak_atomic_add(word, value) atomic_add(word, (uint32_t)(value))
+  #define ak_atomic_min(word, value) atomic_min(word, (uint32_t)(value))
+  #define ak_atomic_max(word, value) atomic_max(word, (uint32_t)(value))
+  #define ak_atomic_and(word, value) atomic_and(word, (uint32_t)(value))
+  #define ak_atomic_or(word, value) atomic_or(word, (uint32_t)(value))
+  #define ak_atomic_exchange(word, value) atomic_xchg(word, (uint32_t)(value))
+  #define ak_atomic_compare_exchange(word, old, value) atomic_cmpxchg(word, (uint32_t)(old), (uint32_t)(value))
+  #define ak_add64(word, value) atom_add(word, (uint64_t)(value))
+  @if acquire_release
+  #define ak_fence() atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device)
+
+  AK_FUNCTION void ak_publish(AK_GLOBAL uint32_t *signal, uint32_t value) {
+      atomic_store_explicit((volatile AK_GLOBAL atomic_uint *)signal, value, memory_order_release,
+          memory_scope_device);
+  }
+
+  AK_FUNCTION uint32_t ak_peek(AK_GLOBAL uint32_t *signal) {
+      return atomic_load_explicit((volatile AK_GLOBAL atomic_uint *)signal, memory_order_acquire,
+          memory_scope_device);
+  }
+
+  AK_FUNCTION void ak_write64(AK_GLOBAL uint64_t *word, uint64_t value) {
+      atomic_store_explicit((volatile AK_GLOBAL atomic_ulong *)word, value, memory_order_relaxed,
+          memory_scope_device);
+  }
+
+  AK_FUNCTION uint64_t ak_read64(AK_GLOBAL uint64_t *word) {
+      return atomic_load_explicit((volatile AK_GLOBAL atomic_ulong *)word, memory_order_relaxed,
+          memory_scope_device);
+  }
+  @else
+  #define ak_write64(word, value) ((void)atom_xchg(word, (uint64_t)(value)))
+  #define ak_read64(word) atom_add(word, (uint64_t)0)
+  @end
+]]
+
 ---@param k Kit
 function opencl.prelude(k)
-  k.emit(fill([[
+  k.emit(k.fill([[
     #pragma OPENCL FP_CONTRACT OFF
     ${fp64}
     ${atomics64}
@@ -51,6 +99,7 @@ function opencl.prelude(k)
         return bits;
     }
   ]]
+  k.define(CPU .. ATOMICS, k.device)
 end
 
 local ABS = [[
@@ -67,64 +116,7 @@ local ABS = [[
 ---@param name string
 ---@return string?
 function opencl.supply(k, name)
-  return name == "abs" and not users_text.defines(k.problem, name) and fill(ABS, k.device) or nil
-end
-
----Defines what a CPU's packs and workers use; dialects/cc.lua has the same names.
----@param k Kit
-function opencl.cpu(k)
-  k.define [[
-    #define ak_half half
-    #define ak_splat(vector, x) ((vector)(x))
-    #define ak_select(mask, yes, no) ((mask) ? (yes) : (no))
-    #define ak_store_past_caches(value, to) __builtin_nontemporal_store(value, to)
-  ]]
-  if k.device.acquire_release then
-    k.define("#define ak_atomic(operation, word, ...) "
-      .. "atomic_##operation##_explicit((volatile AK_GLOBAL atomic_uint *)(word), __VA_ARGS__, memory_scope_device)")
-  end
-end
-
----Defines what blocks talk through; dialects/cuda.lua has the same names.
----@param k Kit
-function opencl.atomics(k)
-  k.define([[
-    #define ak_pause(nanoseconds) ((void)0)
-    #define ak_atomic_add(word, value) atomic_add(word, (uint32_t)(value))
-    #define ak_atomic_min(word, value) atomic_min(word, (uint32_t)(value))
-    #define ak_atomic_max(word, value) atomic_max(word, (uint32_t)(value))
-    #define ak_atomic_and(word, value) atomic_and(word, (uint32_t)(value))
-    #define ak_atomic_or(word, value) atomic_or(word, (uint32_t)(value))
-    #define ak_atomic_exchange(word, value) atomic_xchg(word, (uint32_t)(value))
-    #define ak_atomic_compare_exchange(word, old, value) atomic_cmpxchg(word, (uint32_t)(old), (uint32_t)(value))
-    #define ak_add64(word, value) atom_add(word, (uint64_t)(value))
-    @if acquire_release
-    #define ak_fence() atomic_work_item_fence(CLK_GLOBAL_MEM_FENCE, memory_order_acq_rel, memory_scope_device)
-
-    AK_FUNCTION void ak_publish(AK_GLOBAL uint32_t *signal, uint32_t value) {
-        atomic_store_explicit((volatile AK_GLOBAL atomic_uint *)signal, value, memory_order_release,
-            memory_scope_device);
-    }
-
-    AK_FUNCTION uint32_t ak_peek(AK_GLOBAL uint32_t *signal) {
-        return atomic_load_explicit((volatile AK_GLOBAL atomic_uint *)signal, memory_order_acquire,
-            memory_scope_device);
-    }
-
-    AK_FUNCTION void ak_write64(AK_GLOBAL uint64_t *word, uint64_t value) {
-        atomic_store_explicit((volatile AK_GLOBAL atomic_ulong *)word, value, memory_order_relaxed,
-            memory_scope_device);
-    }
-
-    AK_FUNCTION uint64_t ak_read64(AK_GLOBAL uint64_t *word) {
-        return atomic_load_explicit((volatile AK_GLOBAL atomic_ulong *)word, memory_order_relaxed,
-            memory_scope_device);
-    }
-    @else
-    #define ak_write64(word, value) ((void)atom_xchg(word, (uint64_t)(value)))
-    #define ak_read64(word) atom_add(word, (uint64_t)0)
-    @end
-  ]], k.device)
+  return name == "abs" and not users_text.defines(k.problem, name) and k.fill(ABS, k.device) or nil
 end
 
 ---Defines the exchanges among the threads of a whole sub-group.
@@ -144,14 +136,6 @@ end
 function opencl.attributes(device, threads)
   return device.names_warp_size == true and threads % device.warp_size == 0
       and ("__attribute__((intel_reqd_sub_group_size(%d)))"):format(device.warp_size)
-end
-
----@param name string
----@param type Type
----@param count integer
----@return string
-function opencl.shared(name, type, count)
-  return ("__local %s %s[%d];"):format(type.c, name, count)
 end
 
 return opencl

@@ -52,7 +52,8 @@ local function lay_out_shared(k, launch)
       type, count = types[wanted[1]] or wanted[1] or wanted, wanted[2] or 1
     end
     bytes = align(bytes, math.max(type.alignment, 16))
-    lines[#lines + 1] = k.dialect.shared(name, type, count, bytes)
+    lines[#lines + 1] = k.dialect.shared and k.dialect.shared(name, type, bytes)
+        or ("AK_SHARED %s %s[%d];"):format(type.c, name, count)
     bytes = bytes + type.size * count
   end
   if bytes > k.device.shared_bytes then

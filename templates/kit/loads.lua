@@ -6,7 +6,6 @@ local operands = require("kit.operands")
 local operators = require("operators")
 local paired = require("kit.paired")
 local seen = require("kit.values").seen
-local fill = require("text").fill
 local views = require("kit.views")
 
 local loads = {}
@@ -98,7 +97,7 @@ local function define_heads(k)
   elseif view.keys then
     local type = seen(view.keys.type)
     local function key(at) return k.convert(view.keys.type, type, views.element(view.keys, at)) end
-    body = fill([[
+    body = k.fill([[
       const ${c} key = ${key}, previous = ${previous};
       return ${differ};
     ]], { c = type.c, key = key("k"), previous = key("k - (k > 0)"),

@@ -54,7 +54,6 @@ return function(variant, problem, config, device)
   local k = { problem = problem, config = config, device = device, dialect = dialect, fill = text.fill }
   local finish_source, finish_recipe = linker.install(k), launches.install(k)
   dialect.prelude(k)
-  if dialect.cpu then dialect.cpu(k) end
   require("dialects.standard")(k)
   values.install(k)
   problem.kind.install(k)

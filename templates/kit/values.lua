@@ -5,7 +5,6 @@ local operators = require("operators")
 local paired = require("kit.paired")
 local quote = require("kit.linker").quote
 local refuse = require("refuse")
-local fill = require("text").fill
 local types = require("types")
 
 local values = {}
@@ -32,8 +31,8 @@ local function define_conversions(k)
   end
 
   for _, type in ipairs { types.c64, types.c128 } do
-    k.define("typedef struct { ${part.c} re, im; } ${c};", type)
     k.define([[
+      typedef struct { ${part.c} re, im; } ${c};
       AK_FUNCTION ${c} ak_make_${name}(${part.c} re, ${part.c} im) {
           const ${c} z = {re, im};
           return z;
@@ -54,7 +53,7 @@ local function declare_types(k)
     local identity = type.source and table.concat({ type.name, type.size, type.alignment }, " ")
     if identity and not declared[identity] then
       declared[type.source], declared[identity] = true, true
-      k.emit(fill([[
+      k.emit(k.fill([[
         typedef ${name} ${c};
         enum { ak_${name}_fits = sizeof(${c}) == ${size} && __alignof__(${c}) == ${alignment} };
         typedef char ak_size_or_alignment_differs_${name}[ak_${name}_fits ? 1 : -1];
@@ -105,7 +104,7 @@ function values.finish(k)
     return
   end
   -- Segments lift the operator to pairs, in which a head cuts off all that came before it.
-  k.emit(fill([[
+  k.emit(k.fill([[
     // From here on, T is a value with a flag that tells whether a segment begins within it.
     typedef struct {
         ak_value value;

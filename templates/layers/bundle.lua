@@ -11,12 +11,7 @@ local IN_WORDS = [[
   AK_FUNCTION ${c} ${name}_get(const ${name} *bundle, int j) {
       @if is_part_of_word
       return (${c})(bundle->words[j / ${per_word}] >> j % ${per_word} * ${bits});
-      @end
-      @if is_one_word
-      const union { uint32_t word; ${c} item; } both = {bundle->words[j]};
-      return both.item;
-      @end
-      @if is_several_words
+      @else
       union { uint32_t words[${item_words}]; ${c} item; } both;
       for (int w = 0; w < ${item_words}; w++) both.words[w] = bundle->words[j * ${item_words} + w];
       return both.item;
@@ -26,12 +21,7 @@ local IN_WORDS = [[
   AK_FUNCTION void ${name}_set(${name} *bundle, int j, ${c} item) {
       @if is_part_of_word
       bundle->words[j / ${per_word}] |= (uint32_t)(uint${bits}_t)item << j % ${per_word} * ${bits};
-      @end
-      @if is_one_word
-      const union { ${c} item; uint32_t word; } both = {item};
-      bundle->words[j] = both.word;
-      @end
-      @if is_several_words
+      @else
       const union { ${c} item; uint32_t words[${item_words}]; } both = {item};
       for (int w = 0; w < ${item_words}; w++) bundle->words[j * ${item_words} + w] = both.words[w];
       @end
@@ -68,8 +58,7 @@ function bundle.define(k, name, type, width)
   k.define(bundle.packs(type) and IN_WORDS or SINGLE, {
     name = name, c = type.c, width = width, bytes = bytes, bits = 8 * type.size,
     words = sizes.cdiv(bytes, 4), word_bits = 8 * math.min(bytes, 4),
-    item_words = type.size // 4, per_word = 4 // type.size,
-    is_part_of_word = type.size < 4, is_one_word = type.size == 4, is_several_words = type.size > 4,
+    item_words = type.size // 4, per_word = 4 // type.size, is_part_of_word = type.size < 4,
   })
 end
 

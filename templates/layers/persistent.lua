@@ -79,7 +79,7 @@ local SCAN = [[
       const bool is_done = wanted == tile && tile == ticket.tile;
       if (is_done)
           ak_tile_scan(&share, memory + stage, &at.slice, at.first, at.count, ak_prefix_from(past, tile - at.origin));
-      @if draws_last
+      @if not has_stages
       if (is_done && ak_thread() == 0) *drawn = ak_draw_ticket(signals, tiles + ak_groups());
       @end
       ak_barrier();
@@ -210,7 +210,7 @@ function persistent.build(k)
     args = parameters.extend(args, { lead = lead, poll_delay = config.poll_delay or status.POLL_DELAY,
       patience = config.patience or persistent.PATIENCE }),
     shared = { memory = { memory, stages }, drawn = status.ticket, past = past },
-    with = { stages = stages, has_stages = stages > 1, draws_last = stages == 1, helps = helps(config, device),
+    with = { stages = stages, has_stages = stages > 1, helps = helps(config, device),
       reads_ahead = lead ~= nil, fence = may_be_in_place and has_fence and "ak_fence();" or false },
   }
 end

@@ -8,18 +8,26 @@ local read_ahead = {}
 ---A block with more than this to read keeps memory busy by itself.
 local MAX_GROUP_BYTES = 64 << 10
 
-local TILE = [[
-  const int64_t first = (tile + lead) * ${length};
-  if (lead > 0 && first + ${length} <= io->length) ak_prefetch(ak_src_at(io, first${to_lowest}), ${bytes});
-]]
+local READ_AHEAD = [[
+  AK_FUNCTION void ak_prefetch(const void *from, int64_t bytes) {
+      asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::
+                   "l"(__cvta_generic_to_global(from) & ~15ul), "r"((uint32_t)bytes & ~15u));
+  }
 
-local SLICES = [[
-  const int64_t slice = (group + lead) * ${count};
-  if (lead == 0 || ak_thread() >= ${pieces} || slice + ${count} >= io->slices) return;
-  const ak_views from = ak_slice(io, slice), to = ak_slice(io, slice + ${count});
-  const int64_t bytes = ${bytes};
-  // Slices with gaps between them are left alone.
-  if (to.src - from.src == bytes && bytes >= 16) ak_prefetch(ak_src_at(&from, ${lowest}), bytes);
+  // Asks the L2 cache for what will be read `lead` ${unit}s later.
+  AK_FUNCTION void ak_read_ahead(ak_views *io, int64_t ${unit}, int64_t lead) {
+      @if by_tiles
+      const int64_t first = (tile + lead) * ${length};
+      if (lead > 0 && first + ${length} <= io->length) ak_prefetch(ak_src_at(io, first${to_lowest}), ${bytes});
+      @else
+      const int64_t slice = (group + lead) * ${count};
+      if (lead == 0 || ak_thread() >= ${pieces} || slice + ${count} >= io->slices) return;
+      const ak_views from = ak_slice(io, slice), to = ak_slice(io, slice + ${count});
+      const int64_t bytes = ${bytes};
+      // Slices with gaps between them are left alone.
+      if (to.src - from.src == bytes && bytes >= 16) ak_prefetch(ak_src_at(&from, ${lowest}), bytes);
+      @end
+  }
 ]]
 
 ---@param problem Problem
@@ -43,23 +51,6 @@ read_ahead.parameter = {
   end,
 }
 
----@param k Kit
----@param unit string
----@param body string
-local function define(k, unit, body)
-  k.define([[
-    AK_FUNCTION void ak_prefetch(const void *from, int64_t bytes) {
-        asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::
-                     "l"(__cvta_generic_to_global(from) & ~15ul), "r"((uint32_t)bytes & ~15u));
-    }
-
-    // Asks the L2 cache for what will be read `lead` ${unit}s later.
-    AK_FUNCTION void ak_read_ahead(ak_views *io, int64_t ${unit}, int64_t lead) {
-        ${body}
-    }
-  ]], { unit = unit, body = body })
-end
-
 ---Defines ak_read_ahead, which one thread calls for each tile.
 ---@param k Kit
 ---@param length integer of a tile
@@ -67,8 +58,8 @@ end
 function read_ahead.of_tiles(k, length)
   local bytes = length * k.problem.src.size
   if not (is_possible(k.problem, k.device) and chunk.is_copied(k.problem) and bytes >= 16) then return nil end
-  define(k, "tile", k.fill(TILE, { length = length, bytes = bytes,
-    to_lowest = k.problem.reverse and " + " .. length - 1 }))
+  k.define(READ_AHEAD, { by_tiles = true, unit = "tile", length = length, bytes = bytes,
+    to_lowest = k.problem.reverse and " + " .. length - 1 })
   return sizes.cdiv(k.config.read_ahead << 10, bytes)
 end
 
@@ -84,12 +75,12 @@ function read_ahead.of_slices(k, count)
       or problem.length_bound > MAX_GROUP_BYTES // width then
     return nil
   end
-  define(k, "group", k.fill(SLICES, {
-    count = count,
+  k.define(READ_AHEAD, {
+    by_tiles = false, unit = "group", count = count,
     pieces = is_rows and 1 or "io->length",
     bytes = is_rows and width .. " * io->length" or width,
     lowest = not is_rows and "ak_thread()" or problem.reverse and "io->length - 1" or 0,
-  }))
+  })
   return sizes.cdiv(k.config.read_ahead << 10, width * problem.length_bound)
 end
 

@@ -141,12 +141,9 @@ function slices.keep_parts(k, walker, scans)
   local wanted = problem.length_bound // math.max(KEPT_BYTES // (problem.slices_bound * problem.element.size), 1)
   local split, most = cut(k, math.min(wanted, MOST_NESTED_PARTS), 16)
   local function walk(pass) return "const int64_t group = 0;\n" .. walker.body(pass) end
-  kept_map.launch(k, {
-    length = split.part_length, tiles = split.parts, totals = split.totals,
-    fold = walk { scans = false,
-      deliver = function(_, slice, total) return ("totals[%s] = %s;"):format(slice, total) end },
-    scan = scans and walk { scans = true, prefix = function(slice) return ("sums[%s]"):format(slice) end } or nil,
-  })
+  kept_map.launch(k, split,
+    walk { scans = false, deliver = function(_, slice, total) return ("totals[%s] = %s;"):format(slice, total) end },
+    scans and walk { scans = true, prefix = function(slice) return ("sums[%s]"):format(slice) end })
   return split, most
 end
 

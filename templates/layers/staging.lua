@@ -3,7 +3,7 @@ local chunk = require("layers.chunk")
 
 local staging = {}
 
-local BEGIN = [[
+local STAGING = [[
   typedef struct __attribute__((aligned(16))) { uint32_t words[4]; } ak_piece;
 
   #define ak_shared_address(pointer) ((uint32_t)__cvta_generic_to_shared(pointer))
@@ -17,7 +17,32 @@ local BEGIN = [[
       @if in_pieces
       if (ak_comes_in_pieces(io, first, count)) {
           AK_SHARED ak_piece *const pieces = (AK_SHARED ak_piece *)memory->chunks;
-          ${copy}
+          @if is_bulk
+          if (ak_thread() > 0) return;
+          const uint32_t arrival = ak_shared_address(&memory->arrival);
+          asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" :: "r"(arrival) : "memory");
+          // The copy engine must see the new barrier, and wait for the last tile's readers.
+          asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+          asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], ${bytes};" :: "r"(arrival) : "memory");
+          // On sm_120 a copy into .shared::cluster becomes a call into the driver, but .shared::cta needs NVRTC 12.8.
+          #if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+          #define AK_BULK_LOAD "cp.async.bulk.shared::cta.global"
+          #else
+          #define AK_BULK_LOAD "cp.async.bulk.shared::cluster.global"
+          #endif
+          asm volatile(AK_BULK_LOAD ".mbarrier::complete_tx::bytes [%0], [%1], ${bytes}, [%2];" ::
+                       "r"(ak_shared_address(pieces)), "l"(__cvta_generic_to_global(ak_src_at(io, first))),
+                       "r"(arrival) : "memory");
+          @else
+          ${unroll}
+          for (int at = ak_thread(), round = 0; round < ${rounds}; round++, at += ${threads})
+              @if is_async
+              asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" :: "r"(ak_shared_address(pieces + at)),
+                           "l"(__cvta_generic_to_global(ak_src_at(io, first + at * ${piece}${to_lowest}))) : "memory");
+              @else
+              pieces[at] = *(AK_GLOBAL const ak_piece *)ak_src_at(io, first + at * ${piece}${to_lowest});
+              @end
+          @end
           return;
       }
       @end
@@ -31,7 +56,7 @@ local BEGIN = [[
       }
       @end
       const bool aligned = ak_is_aligned(io, first);
-      @if by_chunks
+      @if not in_pieces
       if (count == ${tile} && aligned) {
           ${unroll}
           for (int at = ak_thread(), round = 0; round < ${chunk_rounds}; round++, at += ${threads})
@@ -59,39 +84,6 @@ local BEGIN = [[
       if (ak_thread() == 0) asm volatile("mbarrier.inval.shared::cta.b64 [%0];" :: "r"(arrival) : "memory");
       @end
   }
-]]
-
-local COPY = {}
-
-COPY.shared = [[
-  ${unroll}
-  for (int at = ak_thread(), round = 0; round < ${rounds}; round++, at += ${threads})
-      pieces[at] = *(AK_GLOBAL const ak_piece *)ak_src_at(io, first + at * ${piece}${to_lowest});
-]]
-
-COPY.async = [[
-  ${unroll}
-  for (int at = ak_thread(), round = 0; round < ${rounds}; round++, at += ${threads})
-      asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" :: "r"(ak_shared_address(pieces + at)),
-                   "l"(__cvta_generic_to_global(ak_src_at(io, first + at * ${piece}${to_lowest}))) : "memory");
-]]
-
--- On sm_120 a copy into .shared::cluster becomes a call into the driver, but .shared::cta needs NVRTC 12.8.
-COPY.bulk = [[
-  if (ak_thread() > 0) return;
-  const uint32_t arrival = ak_shared_address(&memory->arrival);
-  asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" :: "r"(arrival) : "memory");
-  // The copy engine must see the new barrier, and wait for the last tile's readers.
-  asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
-  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], ${bytes};" :: "r"(arrival) : "memory");
-  #if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
-  #define AK_BULK_LOAD "cp.async.bulk.shared::cta.global"
-  #else
-  #define AK_BULK_LOAD "cp.async.bulk.shared::cluster.global"
-  #endif
-  asm volatile(AK_BULK_LOAD ".mbarrier::complete_tx::bytes [%0], [%1], ${bytes}, [%2];" ::
-               "r"(ak_shared_address(pieces)), "l"(__cvta_generic_to_global(ak_src_at(io, first))),
-               "r"(arrival) : "memory");
 ]]
 
 staging.names = { "registers", "shared", "async", "bulk" }
@@ -131,15 +123,14 @@ function staging.install(k)
   local problem, name = k.problem, k.config.staging
   local threads, items, size = k.config.block_size, k.config.items_per_thread, problem.src.size
   local width, in_pieces = chunk.width(problem, items), goes_in_pieces(problem, items)
-  local with = {
+  k.define(STAGING, {
     threads = threads, items = items, width = width, tile = threads * items, bytes = threads * items * size,
     piece = 16 // size, rounds = items * size // 16, chunk_rounds = items // width, src = problem.src.c,
-    in_pieces = in_pieces, in_elements = in_pieces and not problem.reverse and size < 16, by_chunks = not in_pieces,
+    in_pieces = in_pieces, in_elements = in_pieces and not problem.reverse and size < 16,
     is_async = name == "async", is_bulk = name == "bulk", to_lowest = problem.reverse and " + " .. width - 1,
     unroll = k.device.kind == "gpu" and items // width <= 32 and "#pragma unroll",
     barrier = k.device.backend == "opencl" and "ak_global_barrier()" or "ak_barrier()",
-  }
-  k.define(BEGIN, { copy = k.fill(COPY[name], with) }, with)
+  })
 end
 
 return staging

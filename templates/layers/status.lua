@@ -14,6 +14,7 @@ status.POLL_DELAY = 100
 
 local TILES = [[
   typedef struct { uint32_t tile, stamp; } ak_ticket;
+  typedef union { uint32_t words[${words}]; ${c} value; } ak_published;
 
   // Tiles are taken in the order in which blocks start, so a block only ever waits for one that
   // is running. The last of the `draws` opens the next epoch. A stamp is even; add 1 for a prefix.
@@ -80,13 +81,11 @@ local TILES = [[
 ---@param published Type what a tile tells the others
 ---@return Scratch signals the counter, then each tile's words
 function status.install(k, tiles, lanes, published)
-  local with = { words = status.bytes(published) // 8, c = published.c,
-    unroll = published.size <= 64 and "#pragma unroll" or "#pragma unroll 1" }
-  k.define("typedef union { uint32_t words[${words}]; ${c} value; } ak_published;", with)
-  k.dialect.atomics(k)
+  local words = status.bytes(published) // 8
   warp.install(k, lanes)
-  k.define(TILES, with, k.problem)
-  return k.signals("u64", tiles * with.words + 16, true)
+  k.define(TILES, { words = words, c = published.c, nests = k.problem.nests,
+    unroll = published.size <= 64 and "#pragma unroll" or "#pragma unroll 1" })
+  return k.signals("u64", tiles * words + 16, true)
 end
 
 ---@param published Type

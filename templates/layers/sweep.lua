@@ -8,12 +8,14 @@ local sweep = {}
 ---Memory moves in lines, and no less than a sector of one.
 local LINE_BYTES, SECTOR_BYTES = 128, 32
 
-local READ_ROWS = [[
+local ROWS = [[
   AK_FUNCTION void ak_read_rows(T *items, ak_views *io, int64_t k, int count) {
       ${unroll}
       for (int j = 0; j < ${items}; j++)
           if (j < count) items[j] = ak_load(io, k + ${offset});
   }
+
+  #define ak_cell(row) cells[((row)${padding}) * ${columns} + column]
 ]]
 
 local PLACE = [[
@@ -27,23 +29,14 @@ local FOLD = [[
   const int rows = (int)ak_min(end - top, ${rows}), start = layer * ${items};
   const int count = has_slice ? (int)ak_min(rows - start, ${items}) : 0;
   T items[${items}], total = AK_BLANK;
-  ${read}
-  ${unroll}
-  for (int j = 0; j < ${items}; j++)
-      if (j < count) total = j == 0 ? items[0] : ak_combine(total, items[j]);
-  ${exchange}
-]]
-
-local READ = [[
+  @if staged
+  // Rows are narrow, so the layers take turns at memory, and swap rows in the cells.
+  const int turns = has_slice ? (rows - layer + ${layers} - 1) / ${layers} : 0;
+  @end
   // With a constant count, every load is issued before the first is used.
   if (${count} == ${items}) ak_read_rows(items, &one, top + ${row}, ${items});
   else ak_read_rows(items, &one, top + ${row}, ${count});
-]]
-
-local READ_STAGED = [[
-  // Rows are narrow, so the layers take turns at memory, and swap rows in the cells.
-  const int turns = has_slice ? (rows - layer + ${layers} - 1) / ${layers} : 0;
-  ${read}
+  @if staged
   ${unroll}
   for (int j = 0; j < ${items}; j++)
       if (j < turns) ak_cell(layer + j * ${layers}) = items[j];
@@ -51,9 +44,11 @@ local READ_STAGED = [[
   ${unroll}
   for (int j = 0; j < ${items}; j++)
       if (j < count) items[j] = ak_cell(start + j);
-]]
-
-local EXCHANGE = [[
+  @end
+  ${unroll}
+  for (int j = 0; j < ${items}; j++)
+      if (j < count) total = j == 0 ? items[0] : ak_combine(total, items[j]);
+  @if has_layers
   // The layers scan their totals down each column.
   const int layers = (rows + ${items} - 1) / ${items};
   sums[thread] = total;
@@ -70,6 +65,7 @@ local EXCHANGE = [[
   }
   @end
   total = sums[(layers - 1) * ${columns} + column];
+  @end
 ]]
 
 local SCAN = [[
@@ -87,16 +83,14 @@ local SCAN = [[
       ${keep}
       before = after;
   }
-  ${write}
-]]
-
-local WRITE_STAGED = [[
+  @if staged
   ak_barrier();
   ${unroll}
   for (int j = 0; j < ${items}; j++) {
       const int row = layer + j * ${layers};
       if (j < turns) ak_store(&one, top + row, row > 0 ? ak_cell(row - 1) : ak_reached(prefix), ak_cell(row));
   }
+  @end
 ]]
 
 local WALK = [[
@@ -105,14 +99,15 @@ local WALK = [[
   ak_accumulator running = AK_BLANK;
   for (int64_t top = first; top < end; top += ${rows}) {
       ${fold}
+      @if scans
+      const ak_prefix prefix = ak_enter_sum(outer, first > 0, running, has_slice && top > first);
       ${scan}
+      @end
       if (has_slice) running = top > first ? ak_accumulate_total(running, total) : ak_accumulator_of(total);
       ${barrier}
   }
   ${deliver}
 ]]
-
-local ENTER_ROWS = "const ak_prefix prefix = ak_enter_sum(outer, first > 0, running, has_slice && top > first);\n"
 
 ---@class SweepTile
 ---@field columns integer
@@ -137,20 +132,16 @@ function sweep.tile(k)
   local staged = layers > 1 and items > 1 and columns * problem.src.size < SECTOR_BYTES
       and (cells + 2 * threads) * problem.acc.size + 256 <= k.device.shared_bytes
   local with = {
-    nests = problem.nests, has_layers = layers > 1,
+    nests = problem.nests, has_layers = layers > 1, staged = staged,
+    count = staged and "turns" or "count", row = staged and "layer" or "start",
+    offset = staged and "j * " .. layers or "j", padding = items % 2 == 0 and " + (row) / " .. items,
     columns = columns, layers = layers, items = items, rows = layers * items,
     shared = { sums = layers > 1 and threads or nil, cells = staged and cells or nil },
     levels = layers > 1 and 2 or 1,
     unroll = items * problem.acc.size <= 512 and "#pragma unroll",
     keep = staged and "ak_cell(start + j) = after;" or "ak_store(&one, top + start + j, before, after);",
   }
-  k.define(READ_ROWS, { offset = staged and "j * " .. layers or "j" }, with)
-  k.define("#define ak_cell(row) cells[((row)${padding}) * ${columns} + column]",
-    { padding = items % 2 == 0 and " + (row) / " .. items }, with)
-  with.read = k.fill(READ, { count = staged and "turns" or "count", row = staged and "layer" or "start" }, with)
-  with.read = staged and k.fill(READ_STAGED, with) or with.read
-  with.write = staged and k.fill(WRITE_STAGED, with)
-  with.exchange = layers > 1 and k.fill(EXCHANGE, with)
+  k.define(ROWS, with)
   with.place, with.fold, with.scan = k.fill(PLACE, with), k.fill(FOLD, with), k.fill(SCAN, with)
   return with
 end
@@ -169,11 +160,10 @@ function sweep.walker(k)
       return k.fill(WALK, {
         outer = pass.scans
             and ("const ak_prefix outer = %s;"):format(prefix.of_part(pass.prefix("has_slice ? slice : 0"))),
-        scan = pass.scans and ENTER_ROWS .. tile.scan,
         barrier = tile.layers > 1 and "ak_barrier();",
         deliver = not pass.scans
             and "if (has_slice && layer == 0) " .. pass.deliver("&one", "slice", "ak_accumulated(running)"),
-      }, tile)
+      }, tile, pass)
     end,
   }
 end

@@ -24,25 +24,20 @@ local function team_lanes(problem, config, device)
   return write_back.applies(problem, config, device) and 1 or block_scan.lanes(config, device)
 end
 
----Bulk copies are fastest into memory that is aligned to 128 bytes.
----@param problem Problem
----@param config table
----@return integer
-local function alignment_of(problem, config)
-  return math.max(config.staging == "bulk" and 128 or 16, problem.acc.alignment, chunk.input(problem).alignment)
-end
-
 ---@param problem Problem
 ---@param config table
 ---@param device Device
----@return integer
-local function shared_bytes(problem, config, device)
-  if compaction.applies(problem, config, device) then return compaction.shared_bytes(problem, config) end
-  local alignment = alignment_of(problem, config)
+---@return Type memory the shared struct
+local function memory_type(problem, config, device)
+  -- Bulk copies are fastest into memory that is aligned to 128 bytes.
+  local alignment = math.max(config.staging == "bulk" and 128 or 16, problem.acc.alignment,
+    chunk.input(problem).alignment)
   local function padded(bytes) return sizes.cdiv(bytes, alignment) * alignment end
   local staged = config.staging ~= "registers" and config.block_size * config.items_per_thread or 0
   local teams = config.block_size // team_lanes(problem, config, device)
-  return padded(staged * chunk.input(problem).size) + padded(teams * problem.acc.size + 16)
+  local size = compaction.applies(problem, config, device) and compaction.shared_bytes(problem, config)
+      or padded(staged * chunk.input(problem).size) + padded(teams * problem.acc.size + 16)
+  return { name = "tile_memory", c = "ak_tile_memory", kind = "custom", size = size, alignment = alignment }
 end
 
 ---@param problem Problem
@@ -68,7 +63,7 @@ function tile.reject(problem, config, device, more_bytes)
   if config.block_scan == "warp_shuffle" and device.warp_size == 1 then
     return "block_scan=warp_shuffle needs shuffles, which this device lacks; try raking"
   end
-  local bytes = (config.stages or 1) * shared_bytes(problem, config, device) + 2 * problem.acc.size + 128
+  local bytes = (config.stages or 1) * memory_type(problem, config, device).size + 2 * problem.acc.size + 128
       + (more_bytes or 0)
   if bytes > device.shared_bytes then
     return ("block_size=%d with items_per_thread=%d and staging=%s needs %d bytes of shared memory, and the device "
@@ -137,8 +132,9 @@ local function install_teams(k)
   k.define(TILE, {
     span = lanes * items, teams = config.block_size // lanes, team = team.number(lanes), leader = team.leader(lanes),
     length = config.block_size * items, chunks = config.block_size * items // width,
-    alignment = alignment_of(problem, config), mine = is_staged and ("memory->chunks + start / %d, "):format(width),
-    is_staged = is_staged, is_bulk = config.staging == "bulk", begins_staging = is_staged and (config.stages or 1) == 1,
+    alignment = memory_type(problem, config, k.device).alignment,
+    mine = is_staged and ("memory->chunks + start / %d, "):format(width), is_staged = is_staged,
+    is_bulk = config.staging == "bulk", begins_staging = is_staged and (config.stages or 1) == 1,
     writes_back = writes_back, folds_runs = writes_back and not problem.segmented,
   })
 end
@@ -152,8 +148,7 @@ function tile.install(k)
   local problem, config = k.problem, k.config
   block_scan.install(k)
   if compaction.applies(problem, config, k.device) then compaction.install(k) else install_teams(k) end
-  return config.block_size * config.items_per_thread, { name = "tile_memory", c = "ak_tile_memory", kind = "custom",
-    size = shared_bytes(problem, config, k.device), alignment = alignment_of(problem, config) }
+  return config.block_size * config.items_per_thread, memory_type(problem, config, k.device)
 end
 
 ---Covers a size class that fits one tile with one launch and no scratch.

@@ -4,14 +4,14 @@ local sizes = require("sizes")
 local warp = {}
 
 local SHUFFLE = [[
+  typedef union { uint32_t words[${words}]; T value; } ak_words;
+
   AK_FUNCTION T ${name}(T value, int by) {
       @if is_alone
       return value;
-      @end
-      @if as_it_is
+      @elif as_it_is
       return (T)${name}_word(value, by);
-      @end
-      @if in_words
+      @else
       ak_words both = AK_BLANK;
       both.value = value;
       ${unroll}
@@ -21,7 +21,7 @@ local SHUFFLE = [[
   }
 ]]
 
-local NESTED_SCAN = [[
+local SCAN = [[
   // Sklansky's scan, in which the upper half of each piece takes the last value of the lower half. Each lane is left
   // with what it took, as levels of a prefix.
   AK_FUNCTION T ak_warp_levels(T *levels, T value, int rank) {
@@ -35,9 +35,19 @@ local NESTED_SCAN = [[
       return value;
   }
 
+  // An inclusive scan of adjacent lanes, whose `rank` counts from 0. Lanes that take no part give -1.
   AK_FUNCTION T ak_warp_scan(T value, int rank) {
+      @if nests
       T unused[${steps} + 1];
       return ak_warp_levels(unused, value, rank);
+      @else
+      ${unroll}
+      for (int step = 1; step < ${lanes}; step *= 2) {
+          const T earlier = ak_shuffle_up(value, step);
+          if (rank >= step) value = ak_combine(earlier, value);
+      }
+      return value;
+      @end
   }
 ]]
 
@@ -61,30 +71,17 @@ end
 function warp.install(k, lanes)
   local acc = k.problem.acc
   local is_number = acc.kind ~= "custom" and acc.kind ~= "complex"
-  local as_it_is = is_number and (acc.size == 4 or k.device.backend == "cuda")
   local with = {
     steps = warp.steps(lanes), lanes = lanes, words = sizes.cdiv(acc.size, 4),
     unroll = acc.size <= 64 and "#pragma unroll" or "#pragma unroll 1",
-    is_alone = lanes == 1, as_it_is = lanes > 1 and as_it_is, in_words = lanes > 1 and not as_it_is,
+    is_alone = lanes == 1, as_it_is = is_number and (acc.size == 4 or k.device.backend == "cuda"),
   }
   k.define("#define ak_lane() (ak_thread() & ${last})", { last = lanes - 1 })
   if lanes > 1 or k.device.backend == "cuda" then k.dialect.shuffles(k, lanes) end
   k.define "#define ak_all(truth) (truth)"
-  k.define("typedef union { uint32_t words[${words}]; T value; } ak_words;", with)
   k.define(SHUFFLE, { name = "ak_shuffle" }, with)
   k.define(SHUFFLE, { name = "ak_shuffle_up" }, with)
-  if k.problem.nests then k.define(NESTED_SCAN, with) end
-  k.define([[
-    // An inclusive scan of adjacent lanes, whose `rank` counts from 0. Lanes that take no part give -1.
-    AK_FUNCTION T ak_warp_scan(T value, int rank) {
-        ${unroll}
-        for (int step = 1; step < ${lanes}; step *= 2) {
-            const T earlier = ak_shuffle_up(value, step);
-            if (rank >= step) value = ak_combine(earlier, value);
-        }
-        return value;
-    }
-  ]], with)
+  k.define(SCAN, with, k.problem)
 end
 
 return warp

@@ -57,7 +57,6 @@ local function has_splits(k) return k.problem.op.body ~= nil and k.config.block_
 ---@param k Kit
 function merge_path.install(k)
   local threads, distrusts = k.config.block_size, has_splits(k)
-  k.dialect.atomics(k)
   k.define(threads > 1 and "#define ak_slot(at) ((at) + ((at) >> 4))" or "#define ak_slot(at) (at)")
   k.define(MERGE, { threads = threads, items = k.config.items_per_thread, distrusts = distrusts,
     splits = distrusts and "AK_SHARED uint32_t *splits, " })

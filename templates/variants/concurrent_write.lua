@@ -79,7 +79,6 @@ return {
     local threads, items = config.block_size, config.items_per_thread
     local width = chunk.width(problem, items)
     if threads == 1 then span.install(k, k.problem.length_bound) else chunk.install(k, width) end
-    k.dialect.atomics(k)
     local with = { threads = threads, length = threads * items, width = width, rounds = items // width,
       is_alone = threads == 1, decisive = problem.op.name == "or" and 1 or 0,
       glance = device.acquire_release and "ak_peek(decided + slice)" or "ak_atomic_or(decided + slice, 0)" }

@@ -249,7 +249,6 @@ return {
       is_alone = threads == 1, looks_back = in_one, digits = in_one and passes or 1,
       first_pass = in_one and 0 or "pass", add = problem.acc.size == 4 and "ak_atomic_add" or "ak_add64",
     }
-    k.dialect.atomics(k)
     block_scan.install(k, "warp_shuffle")
     k.define(DIGITS, with)
     local spans = share_out(k, with, in_one)

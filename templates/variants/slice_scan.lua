@@ -61,17 +61,10 @@ return {
       return
     end
     local split = slices.are_split(k) and slices.split(k, walker) or nil
-    k.define [[
-      // The prefix of a whole slice, which is never combined.
-      AK_FUNCTION T ak_nothing(void) {
-          const T blank = AK_BLANK;
-          return blank;
-      }
-    ]]
     slices.launch(k, "scan_slices", walker, {
       scans = true,
       prefix = function(slice)
-        if not split then return "ak_nothing()" end
+        if not split then return "ak_reached(ak_no_prefix())" end -- It is never combined.
         return ("ak_fold_parts(io, totals, %s, part%s)"):format(slice, split.joined and " * joined" or "")
       end,
     }, split)
