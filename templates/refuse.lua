@@ -4,6 +4,7 @@ local refuse = {}
 ---The request would be wrong on any device.
 ---@param format string
 ---@param ... any
+---@return any # nothing, as it raises; but it may follow an `or`
 function refuse.argument(format, ...)
   error { 1, format:format(...) }
 end
