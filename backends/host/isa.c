@@ -7,9 +7,6 @@
 #include <stdlib.h>
 #include <strings.h>
 
-extern const host_isa host_isa_baseline, host_isa_sse2, host_isa_avx2, host_isa_avx512,
-    host_isa_neon;
-
 static const host_isa *chosen;
 static char refusal[160];
 

@@ -4,6 +4,11 @@
 
 #include "backend.h"
 
+#include <stdlib.h>
+#include <string.h>
+
+#define INLINE static inline __attribute__((always_inline, unused))
+
 enum {
     HOST_LINE_BYTES = 64,
     HOST_PREFETCH_BYTES = 3072,
@@ -100,6 +105,10 @@ typedef struct {
     int64_t *indices;
 } host_span;
 
+/* What a row of a table of kernels begins with: the names of a type and an operator, or of the
+ * types that it converts from and to. Every table ends with a row of zeros. */
+typedef const char *host_key[2];
+
 /* Gives the elements that it did. It may leave the last few, less than a group. */
 typedef size_t host_kernel(const host_span *span);
 
@@ -107,7 +116,7 @@ typedef size_t host_kernel(const host_span *span);
 typedef void host_serial_kernel(const host_span *span);
 
 typedef struct {
-    const char *type, *op;
+    host_key key;
     bool exact;        /* Operands may be taken in any order. */
     size_t real_bytes; /* In a float or complex type, the size of one real number; else 0. */
     const void *neutral, *identity;
@@ -115,7 +124,7 @@ typedef struct {
 } host_serial_kernels;
 
 typedef struct {
-    const char *type, *op;
+    host_key key;
     int group_length;
     unsigned accesses; /* A bit for each that they have. */
     /* Any columns, never reversed. Down the columns, it leaves the rows from which a vector would
@@ -170,7 +179,7 @@ typedef struct {
 
 /* Plain loops, in each lane of a vector, for the common types and operators. */
 typedef struct {
-    const char *type, *op;
+    host_key key;
     int count; /* Of lanes. */
     void (*stretches)(host_lanes *call);
     void (*columns)(const host_columns *call);
@@ -184,7 +193,7 @@ static inline bool host_sweeps_by_rows(size_t width, size_t group_length) {
 typedef void host_convert(void *restrict to, const void *restrict from, size_t count);
 
 typedef struct {
-    const char *from, *to;
+    host_key key;
     host_convert *convert; /* NULL if the bits stay as they are. */
 } host_conversion;
 
@@ -201,6 +210,7 @@ typedef void host_transpose(char *restrict to, int64_t to_pitch, const char *res
 typedef struct {
     const char *name;
     size_t size;
+    host_access access;                /* By which a vector kernel converts it, if any does. */
     host_convert *reverse, *alternate; /* The second takes every other element. */
     host_transpose *transpose;
     host_adjust *scale; /* Multiplies by it. NULL for a type that is only stored. */
@@ -213,7 +223,6 @@ typedef struct {
 typedef size_t host_compact(int64_t *positions, const uint8_t *flags, size_t count, int64_t first,
                             uintptr_t ahead, size_t pace);
 
-/* Every table ends with a row of zeros. */
 typedef struct {
     const host_conversion *conversions;
     const host_type *types;
@@ -230,14 +239,22 @@ typedef struct host_isa {
     const struct host_isa *narrower; /* Or NULL: it has the kernels that this one lacks. */
     host_settle *settle_f32, *settle_f64;
     const host_moves *moves;
+    const struct sort_kernels *sorts;
 } host_isa;
 
+extern const host_isa host_isa_baseline, host_isa_sse2, host_isa_avx2, host_isa_avx512,
+    host_isa_neon;
 extern const host_serial_kernels host_serial_table[];
 
 host_serial_kernel host_callback_kernel;
 
 /* The widest instruction set that the processor has, or the one that $AK_ISA names. */
 backend_status host_isa_choose(const host_isa **isa);
+
+/* The number after `key`, such as " tile_bytes=", in a problem's algorithm, which is complete. */
+static inline int64_t host_setting(const host_problem *problem, const char *key) {
+    return strtoll(strstr(problem->algorithm, key) + strlen(key), NULL, 10);
+}
 
 static inline int64_t host_min(int64_t a, int64_t b) {
     return a < b ? a : b;

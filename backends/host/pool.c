@@ -21,11 +21,11 @@ static const double spin_seconds = 100e-6;
 static const double share_for_stacks = 1.0 / 8;
 
 typedef struct {
-    void (*work)(void *context, bool is_caller);
+    pool_work *work;
     void *context;
     fenv_t rounding; /* The caller's, or the bits would depend on who computed them. */
     int joined;
-    atomic_int finished;
+    atomic_int seated, finished;
 } task;
 
 typedef struct {
@@ -128,7 +128,7 @@ static void *serve(void *argument) {
     worker *self = argument;
     for (task *taken; (taken = await_task(self)) != &quit;) {
         fesetenv(&taken->rounding);
-        taken->work(taken->context, false);
+        taken->work(taken->context, ++taken->seated);
         /* Idle first, so that the caller's next task finds us; `taken` dies with the count. */
         atomic_store(&self->mailbox, NULL);
         atomic_fetch_add(&taken->finished, 1);
@@ -191,9 +191,9 @@ __attribute__((destructor)) static void stop_workers(void) {
         if (post(&workers[index], &quit)) pthread_join(workers[index].thread, NULL);
 }
 
-void pool_run(int threads, void (*work)(void *context, bool is_caller), void *context) {
+void pool_run(int threads, pool_work *work, void *context) {
     if (threads <= 1) {
-        work(context, true);
+        work(context, POOL_CALLERS_SEAT);
         return;
     }
     if (atomic_load(&started) < threads - 1) start_workers(threads - 1);
@@ -205,7 +205,7 @@ void pool_run(int threads, void (*work)(void *context, bool is_caller), void *co
     for (int index = 0; index < available && count < threads - 1; index++)
         if (post(&workers[index], &mine)) invited[count++] = &workers[index];
 
-    work(context, true);
+    work(context, POOL_CALLERS_SEAT);
 
     for (int index = 0; index < count; index++) {
         task *unread = &mine;
@@ -222,8 +222,8 @@ typedef struct {
     _Atomic int64_t next;
 } batches;
 
-static void take_batches(void *context, bool is_caller) {
-    (void)is_caller;
+static void take_batches(void *context, int seat) {
+    (void)seat;
     batches *self = context;
     for (int64_t first; (first = atomic_fetch_add(&self->next, self->batch)) < self->count;)
         self->work(self->context, first, host_min(first + self->batch, self->count));

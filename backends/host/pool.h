@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { POOL_MAX_THREADS = 256 };
+enum { POOL_MAX_THREADS = 256, POOL_CALLERS_SEAT = 0 };
 
 /* How many threads a call may use: `wanted`, or for 0 the processors in the caller's mask, within
  * the process's quota. */
@@ -15,8 +15,10 @@ int pool_thread_count(int wanted);
 int pool_threads_that_pay(int wanted, double work);
 
 /* Runs `work` on the caller and on up to threads - 1 workers, and returns when all who began have
- * finished. Workers may come late or never, so `work` must share itself out as it goes. */
-void pool_run(int threads, void (*work)(void *context, bool is_caller), void *context);
+ * finished. Workers may come late or never, so `work` must share itself out as it goes. Each has a
+ * seat of its own below `threads`. */
+typedef void pool_work(void *context, int seat);
+void pool_run(int threads, pool_work *work, void *context);
 
 /* Has those threads take the numbers below `count`, a batch at a time, each from `first` to before
  * `end`. Streaming stores have landed on return. */

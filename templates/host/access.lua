@@ -33,7 +33,7 @@ local HALVES = [[
 ]]
 
 local FETCH_AND_PUT = [[
-  INLINE void fetch_${name}(${V} *x, const host_span *span __attribute__((unused)), host_source source, size_t at) {
+  INLINE void fetch_${name}(${V} *x, const host_span *span, host_source source, size_t at) {
       if (LIKELY(source.access == HOST_AS_IS) || ${only_as_is}) {
           EACH(k, 4) x[k] = ${as_is};
       } else switch (source.access) {
@@ -43,7 +43,7 @@ local FETCH_AND_PUT = [[
       EACH(k, 4) PIN(x[k]);
   }
 
-  INLINE void put_${name}(outlet *out, ${V} *y, host_access access __attribute__((unused))) {
+  INLINE void put_${name}(outlet *out, ${V} *y, host_access access) {
       @if halves
       if (UNLIKELY(access == HOST_F16 || access == HOST_BF16)) {
           vector_u16 halves[2];

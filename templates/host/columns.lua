@@ -1,7 +1,6 @@
 -- The kernel of the strategy `columns`: rows of whole vectors, each combined with the one above as a plain loop would.
 return [[
-  INLINE void fold_vector_${name}(const host_columns *call, size_t at, ${V} *total,
-                                  ${V} *product __attribute__((unused))) {
+  INLINE void fold_vector_${name}(const host_columns *call, size_t at, ${V} *total, ${V} *product) {
       @if has_factors
       const ${V} a = call->factor ? splat_${type}(call->factor) : load_${type}(call->folded.beside + at);
       *product *= (${V})((${U})a | (${U})(sizes_${type}(a) > 1)); // A NaN, if it grows.
@@ -10,8 +9,7 @@ return [[
       *total = ${name}(*total, load_${type}(call->folded.src + at));
   }
 
-  INLINE ${V} scan_vector_${name}(const host_columns *call, size_t at, size_t vector __attribute__((unused)),
-                                  ${V} *carry) {
+  INLINE ${V} scan_vector_${name}(const host_columns *call, size_t at, size_t vector, ${V} *carry) {
       const ${V} before = *carry;
       @if has_factors
       *carry *= call->factor ? splat_${type}(call->factor) : load_${type}(call->scanned.beside + at);

@@ -24,8 +24,7 @@ local STEP = [[
       @end
   } folding_${name};
 
-  INLINE void fold_step_${name}(folding_${name} *f, const ${Item} *x, const host_span *span __attribute__((unused)),
-                                ${V} identity) {
+  INLINE void fold_step_${name}(folding_${name} *f, const ${Item} *x, const host_span *span, ${V} identity) {
       f->sums = fold_group_${item}(f->sums, x, identity);
       @if has_factors
       f->growth = larger_${type}(f->growth, most_growth_${item}(x));
@@ -39,7 +38,7 @@ local STEP = [[
 ]]
 
 local ENDS = [[
-  INLINE folding_${name} fold_open_${name}(const host_span *span __attribute__((unused)), ${V} identity) {
+  INLINE folding_${name} fold_open_${name}(const host_span *span, ${V} identity) {
       return (folding_${name}){.sums = lift_${item}(identity)};
   }
 

@@ -1,4 +1,4 @@
--- Writes one C file of the host's kernels: lua generate.lua serial|spans|moves ISA OUTPUT
+-- Writes one C file of the host's kernels: lua generate.lua serial|spans|moves|sort ISA OUTPUT
 local templates = arg[0]:match("^(.*)host[/\\]generate%.lua$")
 package.path = templates .. "?.lua"
 

@@ -97,13 +97,13 @@ local STEP = "x = join_${item}(PARTS_${item}(reach${step}, x, nothing), x, ident
 local GUARDED = [[
   typedef struct { tree_${item} tree; bool is_safe; } group_${item};
 
-  INLINE group_${item} begin_${item}(const ${Item} *x, const host_span *span __attribute__((unused)), ${V} identity) {
+  INLINE group_${item} begin_${item}(const ${Item} *x, const host_span *span, ${V} identity) {
       return (group_${item}){climb_${item}(x, identity), ${is_safe}};
   }
 
   // Gives the results of the group at `at`.
   INLINE void finish_${item}(${V} *y, const group_${item} *group, ${V} *carry, const host_span *span,
-                             size_t at __attribute__((unused)), ${V} identity) {
+                             size_t at, ${V} identity) {
       @if has_factors
       const ${V} before = *carry;
       descend_${item}(y, &group->tree, carry, identity, false);

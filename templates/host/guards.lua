@@ -64,7 +64,7 @@ local PRODUCT = [[
       @end
       ${U} but_for_zeros = {0};
       EACH(k, 4) but_for_zeros |= exponents_from(x[k].value, TAME_REACH) & (${U})(x[k].value != 0);
-      return (void)span, (void)identity, are_within(but_for_zeros, TAME_REACH);
+      return are_within(but_for_zeros, TAME_REACH);
   }
 ]]
 

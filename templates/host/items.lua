@@ -7,7 +7,7 @@ local ITEMS = [[
   #define PARTS_${item}(shuffle, a, b) ((${Item}){${shuffled}})
 
   INLINE ${V} unless_cut_${item}(${V} running, ${Item} x, ${V} identity) {
-      return (void)x, (void)identity, ${cleared};
+      return ${cleared};
   }
 
   // What running values become when they meet an item.

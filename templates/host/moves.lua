@@ -45,7 +45,7 @@ local function add_conversion(isa, from, to, parts)
   local plain_from, plain_to = plainest(from, to)
   local copies = plain_from == plain_to and from.kind ~= "bool"
   holes.loop = copies and "NULL" or ("convert_%s_to_%s"):format(plain_from.name, plain_to.name)
-  table.insert(parts.conversions, fill('{"${from.name}", "${to.name}", ${loop}},', holes))
+  table.insert(parts.conversions, fill('{{"${from.name}", "${to.name}"}, ${loop}},', holes))
   if copies or plain_from ~= from or plain_to ~= to then return end
 
   holes.eights = isa.from_f16 and f16c[name] and "for (; at + 8 <= count; at += 8) " .. f16c[name] or false
@@ -133,55 +133,47 @@ local function add_type(isa, type, parts)
     ]], holes))
   end
   table.insert(parts.types, fill([[
-    {"${name}", ${size}, reverse_${size}, alternate_${size}, transpose_${size}, ${scale}, ${skip}, ${mark}},
-  ]], holes))
+    {"${name}", ${size}, HOST_${access}, reverse_${size}, alternate_${size}, transpose_${size},
+     ${scale}, ${skip}, ${mark}},
+  ]], holes, { access = type.size <= 4 and type.name:upper() or "STAGED" }))
 end
 
----@return string
-local function compact()
-  local places, counts = {}, {}
-  for mask = 0, 15 do
-    local set = {}
-    for bit = 0, 3 do set[#set + 1] = mask >> bit & 1 == 1 and bit or nil end
-    table.insert(places, ("{%s},"):format(mask == 0 and 0 or table.concat(set, ", ")))
-    table.insert(counts, #set)
-  end
-  return fill([[
-    // Four positions are always stored, and only the matches kept, so there is no branch to miss.
-    static size_t compact(int64_t *positions, const uint8_t *flags, size_t count, int64_t first,
-                          uintptr_t ahead, size_t pace) {
-        typedef int64_t four __attribute__((vector_size(32), aligned(8)));
-        static const four places[16] = {
-            ${places}
-        };
-        static const uint8_t counts[16] = {${counts}};
-        const uint32_t gather = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0x01020408 : 0x08040201;
-        four base = {first, first, first, first};
-        size_t found = 0, at = 0;
-        for (; at + 64 <= count; at += 64) {
-            for (size_t line = 0; line < pace; line++) __builtin_prefetch((const char *)ahead + at * pace + 64 * line);
-            vector_u64 any = {0};
-            EACH(part, 64 / (int)sizeof any) any |= load_u64(flags + at + (size_t)part * sizeof any);
-            uint64_t bits = 0;
-            EACH(word, (int)sizeof any / 8) bits |= any[word];
-            if (!bits) {
-                base += 64;
-                continue;
-            }
-    #pragma GCC unroll 16
-            for (int word = 0; word < 16; word++, base += 4) {
-                uint32_t mask;
-                memcpy(&mask, flags + at + 4 * word, sizeof mask);
-                mask = mask * gather >> 24;
-                *(four *)(positions + found) = base + places[mask];
-                found += counts[mask];
-            }
-        }
-        for (; at < count; found += flags[at++]) positions[found] = first + (int64_t)at;
-        return found;
-    }
-  ]], { places = places, counts = table.concat(counts, ", ") })
-end
+local COMPACT = [[
+  // Four positions are always stored, and only the matches kept, so there is no branch to miss.
+  static size_t compact(int64_t *positions, const uint8_t *flags, size_t count, int64_t first,
+                        uintptr_t ahead, size_t pace) {
+      typedef int64_t four __attribute__((vector_size(32), aligned(8)));
+      static const four places[16] = { // The bits that are set in each mask.
+          {0}, {0}, {1}, {0, 1}, {2}, {0, 2}, {1, 2}, {0, 1, 2},
+          {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3},
+      };
+      static const uint8_t counts[16] = {0, 1, 1, 2, 1, 2, 2, 3, 1, 2, 2, 3, 2, 3, 3, 4};
+      const uint32_t gather = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 0x01020408 : 0x08040201;
+      four base = {first, first, first, first};
+      size_t found = 0, at = 0;
+      for (; at + 64 <= count; at += 64) {
+          for (size_t line = 0; line < pace; line++) __builtin_prefetch((const char *)ahead + at * pace + 64 * line);
+          vector_u64 any = {0};
+          EACH(part, 64 / (int)sizeof any) any |= load_u64(flags + at + (size_t)part * sizeof any);
+          uint64_t bits = 0;
+          EACH(word, (int)sizeof any / 8) bits |= any[word];
+          if (!bits) {
+              base += 64;
+              continue;
+          }
+  #pragma GCC unroll 16
+          for (int word = 0; word < 16; word++, base += 4) {
+              uint32_t mask;
+              memcpy(&mask, flags + at + 4 * word, sizeof mask);
+              mask = mask * gather >> 24;
+              *(four *)(positions + found) = base + places[mask];
+              found += counts[mask];
+          }
+      }
+      for (; at < count; found += flags[at++]) positions[found] = first + (int64_t)at;
+      return found;
+  }
+]]
 
 ---@param isa Isa
 ---@return string
@@ -191,7 +183,7 @@ return function(isa)
     table.insert(parts.declarations, Vector.new(isa, types[name]):declarations())
   end
   for _, size in ipairs { 1, 2, 4, 8, 16 } do table.insert(parts.definitions, rearrangements(isa, size)) end
-  table.insert(parts.definitions, compact())
+  table.insert(parts.definitions, fill(COMPACT))
   for _, from in ipairs(type_op_pairs.types) do
     add_type(isa, from, parts)
     for _, to in ipairs(type_op_pairs.types) do
@@ -203,16 +195,6 @@ return function(isa)
     ${macros}
     #define EACH_ROW(count) _Pragma("GCC unroll 16") for (int row = 0; row < (count); row++)
 
-    INLINE uint32_t ak_f32_bits(float x) {
-        uint32_t bits;
-        memcpy(&bits, &x, sizeof bits);
-        return bits;
-    }
-    INLINE float ak_f32_from_bits(uint32_t bits) {
-        float x;
-        memcpy(&x, &bits, sizeof x);
-        return x;
-    }
     ${halves}
 
     ${parts.declarations}
@@ -248,7 +230,7 @@ return function(isa)
 
     static const host_conversion conversions[] = {
         ${parts.conversions}
-        {0},
+        {.key = {0}},
     };
 
     static const host_type types[] = {

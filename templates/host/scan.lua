@@ -6,7 +6,7 @@ local shortcuts = require("host.shortcuts")
 
 local PASS = [[
   @if saturates
-  INLINE bool may_change_${name}(${V} carry, const ${Item} *x, ${V} identity __attribute__((unused))) {
+  INLINE bool may_change_${name}(${V} carry, const ${Item} *x, ${V} identity) {
       @if beats
       // Comparisons are cheaper than the operator, but cannot tell the zeros apart.
       ${U} found = (${U})((${U})carry == (${U})${weaker_zero});
@@ -38,7 +38,6 @@ local PASS = [[
               fold_step_${name}(&s->folding, x, fold, s->identity);
           }
           @if saturates
-          (void)descends;
           if (!climbs) continue;
           // Most groups set no record, which is much quicker to find out than to scan them.
           fetch_items_${item}(x, scan, at);

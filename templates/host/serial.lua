@@ -73,7 +73,7 @@ local kernel = [[
 ]]
 
 local ROW = [[
-  {"${type}", "${op}", ${exact}, ${real_bytes},
+  {{"${type}", "${op}"}, ${exact}, ${real_bytes},
    &(const ${T}){${neutral}}, &(const ${T}){${identity}}, host_serial_${kernels}},
 ]]
 
@@ -108,7 +108,7 @@ return function()
     ${definitions}
     const host_serial_kernels host_serial_table[] = {
         ${rows}
-        {0},
+        {.key = {0}},
     };
   ]], { prelude = type_op_pairs.prelude(), definitions = definitions, rows = rows })
 end

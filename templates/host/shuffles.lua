@@ -68,7 +68,7 @@ end
 return function(v)
   local lines, totals = {}, v.totals
   local function define(name, body)
-    lines[#lines + 1] = text.fill("INLINE ${V} ${name}_${type}(${V} a, ${V} b) { return (void)b, ${body}; }",
+    lines[#lines + 1] = text.fill("INLINE ${V} ${name}_${type}(${V} a, ${V} b) { return ${body}; }",
       { name = name, body = body }, v.holes)
   end
   if v.pairs_off then define_pairings(v, define) end

@@ -28,7 +28,7 @@ local OPERATOR = [[
 ]]
 
 local IDENTITY = [[
-  INLINE ${V} identity_${name}(const host_span *span __attribute__((unused))) { return splat_${type}(${identity}); }
+  INLINE ${V} identity_${name}(const host_span *span) { return splat_${type}(${identity}); }
 ]]
 
 local COMPLEX_PRODUCT = [[
@@ -111,32 +111,33 @@ end
 ---@param isa Isa
 ---@return string
 return function(isa)
-  local operators, definitions, rows, loop_rows = {}, {}, {}, {}
+  local parts = { operators = {}, definitions = {}, rows = {}, loop_rows = {} }
   for _, pair in ipairs(type_op_pairs.all) do
     local v = Vector.new(isa, pair.type)
     local body = operator_body(v, pair)
     local is_own = pair.kernels == pair.name
     if body and is_own then
-      table.insert(operators, fill(OPERATOR, v.holes, pair, { body = body,
+      table.insert(parts.operators, fill(OPERATOR, v.holes, pair, { body = body,
         interleaved = pair.is_costly and interleaved(v, body),
         inlining = pair.is_costly and "__attribute__((noinline)) static" or "INLINE" }))
     end
     if lanes.serve(v, pair) then
-      if is_own then table.insert(definitions, lanes.kernels(v, pair) .. "\n") end
-      table.insert(loop_rows,
-        fill('{"${type.name}", "${op}", ${count}, lanes_${kernels}, dense_columns_${kernels}},', pair, v))
+      if is_own then table.insert(parts.definitions, lanes.kernels(v, pair) .. "\n") end
+      table.insert(parts.loop_rows,
+        fill('{{"${type.name}", "${op}"}, ${count}, lanes_${kernels}, dense_columns_${kernels}},', pair, v))
     end
     if body and not (pair.is_widened or isa.omits and isa.omits(pair)) then
-      if is_own then table.insert(definitions, kernels(v, pair)) end
-      table.insert(rows, fill([[
-        {"${type.name}", "${op}", ${group}, reads_${kernels}, sweep_${kernels}, ${along}},
+      if is_own then table.insert(parts.definitions, kernels(v, pair)) end
+      table.insert(parts.rows, fill([[
+        {{"${type.name}", "${op}"}, ${group}, reads_${kernels}, sweep_${kernels}, ${along}},
       ]], { group = 4 * v.count,
         along = pair.has_identity and fill("pass_${kernels}, segmented_${kernels}", pair) or "NULL, NULL" }, pair))
     end
   end
-  local vectors, helpers = declarations(isa)
+  parts.vectors, parts.helpers = declarations(isa)
   return fill([[
     ${prelude}
+    #include "host/sort/kernels.h"
     ${macros}
     #define EACH_LANE(index, count) _Pragma("GCC unroll 8") for (int index = 0; index < (count); index++)
     #define LIKELY(condition) __builtin_expect(!!(condition), 1)
@@ -159,36 +160,28 @@ return function(isa)
     ${definitions}
     static const host_vector_kernels kernels[] = {
         ${rows}
-        {0},
+        {.key = {0}},
     };
 
     static const host_loop_kernels loops[] = {
         ${loop_rows}
-        {0},
+        {.key = {0}},
     };
 
     extern const host_moves host_moves_${moves};
-    @if has_narrower
-    extern const host_isa host_isa_${narrower};
-    @end
+    extern const sort_kernels sort_kernels_${name}[];
     const host_isa host_isa_${name} = {
         "${name}", ${bytes}, kernels, loops, ${fallback}, settle_f32, settle_f64, &host_moves_${moves},
+        sort_kernels_${name},
     };
   ]], {
     prelude = type_op_pairs.prelude(isa.header),
     macros = Vector.macros(isa),
-    vectors = vectors,
     outlet = outlet(isa),
     prefetcher = fill(prefetcher, isa),
     sweep_helpers = fill(sweep.HELPERS, isa, { ones = ("255, "):rep(isa.bytes) }),
     is_zero = isa.is_zero or "!(((vector_u64)x)[0] | ((vector_u64)x)[1])",
     moves = isa.narrower or isa.name,
-    has_narrower = isa.narrower ~= nil,
     fallback = isa.narrower and "&host_isa_" .. isa.narrower or "NULL",
-    operators = operators,
-    helpers = helpers,
-    definitions = definitions,
-    rows = rows,
-    loop_rows = loop_rows,
-  }, isa)
+  }, isa, parts)
 end

@@ -14,7 +14,6 @@ local SWEEP = [[
       if (span->base) EACH(k, count) state->base[k] = load_${type}(at.base + k * ${bytes});
       if (span->far) EACH(k, count) state->far[k] = load_${type}(at.far + k * ${bytes});
       @end
-      (void)span;
   }
 
   INLINE void close_${name}(const columns_${name} *state, int count, const host_span *span, carries at) {
@@ -22,7 +21,6 @@ local SWEEP = [[
       @if float_sum
       if (UNLIKELY(span->heads && span->base)) EACH(k, count) store_${type}(at.base + k * ${bytes}, state->base[k]);
       @end
-      (void)span;
   }
 
   // Moves `count` vectors of columns down to the row that has x at `at`, and leaves the results in y.

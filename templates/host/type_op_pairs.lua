@@ -74,16 +74,19 @@ function type_op_pairs.prelude(header)
     #include "host/kernels.h"
 
     #include <math.h>
-    #include <stdlib.h>
-    #include <string.h>
     ${header}
 
-    #define INLINE static inline __attribute__((always_inline, unused))
+    // Which parameters a function needs depends on its type and operator.
+    #pragma GCC diagnostic ignored "-Wunused-parameter"
 
     typedef struct { float re, im; } ak_c64;
     typedef struct { double re, im; } ak_c128;
     #define ak_make_c64(re, im) ((ak_c64){re, im})
     #define ak_make_c128(re, im) ((ak_c128){re, im})
+
+    typedef union { float real; uint32_t bits; } f32_or_bits;
+    INLINE uint32_t ak_f32_bits(float x) { return (f32_or_bits){.real = x}.bits; }
+    INLINE float ak_f32_from_bits(uint32_t bits) { return (f32_or_bits){.bits = bits}.real; }
   ]], { header = header and "#include <" .. header .. ">" or false })
 end
 

@@ -253,8 +253,7 @@ static const void *load_scan(const host_job *job, const host_block *block, host_
 
 static void store_results(const host_job *job, const host_block *block, const piece *scanned,
                           const void *results) {
-    if (scanned->is_staged && job->plan->formats[ROLE_DST].given)
-        stage_store(job, ROLE_DST, block, results);
+    if (scanned->is_staged) stage_store(job, ROLE_DST, block, results);
     if (job->plan->pairing == PAIRED_POSITION)
         stage_store(job, ROLE_INDICES, block, scanned->span.indices);
 }
@@ -265,7 +264,7 @@ static void open_recurrences(const host_job *job, host_block *block, host_runnin
     block->rows--;
     memmove(running->values, stage_load(job, ROLE_SRC, &row, running->values),
             (size_t)row.width * job->plan->size);
-    if (job->plan->formats[ROLE_DST].given) stage_store(job, ROLE_DST, &row, running->values);
+    stage_store(job, ROLE_DST, &row, running->values);
     running->present = true;
 }
 
@@ -302,12 +301,6 @@ const uint8_t *block_scan_aside(const host_job *job, const host_block *block, ho
     return NULL;
 }
 
-static uint16_t count_heads(const uint8_t *heads, int64_t rows) {
-    uint16_t count = 0; /* Enough for a block, and narrow sums fill vectors. */
-    for (int64_t row = 0; row < rows; row++) count = (uint16_t)(count + heads[row]);
-    return count;
-}
-
 /* Nothing before the last head counts. From its group on, the block is scanned, so that the total
  * has the bits of the last result. Only single slices are folded in segments. */
 __attribute__((noinline)) static bool fold_if_cut(const host_job *job, const host_block *block,
@@ -315,7 +308,7 @@ __attribute__((noinline)) static bool fold_if_cut(const host_job *job, const hos
     block_room room;
     const uint8_t *heads = segments_heads(job, block, (uint8_t *)room.heads.bytes);
     if (!heads) return false;
-    if (job->plan->sink->counts) total->count += count_heads(heads, block->rows);
+    if (job->plan->sink->counts) total->count += job_count_flags(heads, block->rows);
     int64_t last = (const uint8_t *)memrchr(heads, 1, (size_t)block->rows) - heads;
     int64_t skipped = last - last % job->plan->group_length;
     total->restarts = true;

@@ -20,12 +20,12 @@ static void scan_tile(const meeting *shared, int64_t tile, host_running *running
     tile_scan(shared->totals.job, &block, running);
 }
 
-static void close_in(void *context, bool is_caller) {
+static void close_in(void *context, int seat) {
     meeting *shared = context;
     host_buffer buffer;
     host_running total = {.values = buffer.bytes};
     while (atomic_fetch_sub(&shared->unclaimed, 1) > 0) {
-        if (is_caller) {
+        if (seat == POOL_CALLERS_SEAT) {
             scan_tile(shared, shared->front++, &shared->running);
             continue;
         }
@@ -48,8 +48,9 @@ static void join_totals(meeting *shared) {
     }
 }
 
-static void finish(void *context, bool is_caller) {
+static void finish(void *context, int seat) {
     meeting *shared = context;
+    bool is_caller = seat == POOL_CALLERS_SEAT;
     for (int64_t tile = shared->turn; is_caller && tile < shared->totals.job->tiles; tile++)
         scan_tile(shared, tile, &shared->running);
 

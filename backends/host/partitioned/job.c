@@ -28,23 +28,17 @@ void job_view(host_job *job, const grid *call) {
             if (view->format->per_slice) view->strides[axis] = 0;
             if (job->plan->reverse && call->length) job_flip(job, role, axis);
         }
-        view->is_flat = true;
-        for (int axis = call->outer_rank + 1; axis < rank; axis++)
-            view->is_flat &= view->strides[axis - 1] == call->extents[axis] * view->strides[axis];
+        bool is_vector = role == ROLE_OFFSETS || (job->plan->sink->counts && !follows_slices);
+        if (is_vector) view->strides[rank - 1] = view->strides[0];
+        view->is_flat = is_vector || strides_are_flat(call, view->strides);
     }
 }
 
 static const void *read_scalar(const host_job *job, grid_role role, void *value) {
     const host_format *format = &job->plan->formats[role];
     if (!format->given) return NULL;
-    const grid_view *view = &job->call->views[role];
-    const void *stored =
-        format->is_index ? (const void *)&view->offset : (const char *)view->data + view->offset;
-    if (format->convert)
-        format->convert(value, stored, 1);
-    else
-        memcpy(value, stored, format->size);
-    return value;
+    const void *loaded = stage_load(job, role, &(host_block){.width = 1, .rows = 1}, value);
+    return memmove(value, loaded, format->staged_size);
 }
 
 int job_count_column_major(const host_job *job) {
@@ -91,14 +85,14 @@ static void open_job(host_job *job, const host_plan *plan, const grid *call, int
     job->vector = plan->vector;
     job->identity = host_identity(plan);
     job->callback = plan->callback;
-    job->context = context;
     if (context) job->callback.context = context;
     job_view(job, call);
     read_scalar(job, ROLE_SCALE, job->factor);
     job->neutral = read_scalar(job, ROLE_NEUTRAL, job->neutral_value);
     if (!job->neutral) job->neutral = plan->neutral;
     job->init = read_scalar(job, ROLE_INIT, job->init_value);
-    job->init_position = job->init ? -1 : HOST_NOWHERE;
+    job->span = plan->span;
+    job->span.init_position = job->init ? -1 : HOST_NOWHERE;
     if (!job->init && plan->exclusive) job->init = job->neutral;
 
     job->run = call->outer_rank ? call->extents[call->outer_rank - 1] : 1;
@@ -107,10 +101,8 @@ static void open_job(host_job *job, const host_plan *plan, const grid *call, int
     job->streaming = plan->sink->stores_each && !plan->callback.combine &&
                      call->slices * call->length >= plan->stream_length &&
                      job->views[ROLE_DST].origin != job->views[ROLE_SRC].origin;
-    job->span = plan->span;
     job->span.identity = job->identity;
     job->span.init = job->init;
-    job->span.init_position = job->init_position;
     job->span.callback = &job->callback;
     job->span.factor = job->factor;
 }

@@ -6,6 +6,7 @@
 #ifndef AKSCAN_HOST_JOB_H
 #define AKSCAN_HOST_JOB_H
 
+#include "host/strides.h"
 #include "plan.h"
 
 enum {
@@ -16,7 +17,7 @@ enum {
     HOST_MAX_SHARED_STRIPS = 256 /* With more, each goes to one thread. */
 };
 
-/* A grid_view in scan order. */
+/* A grid_view in scan order. A vector of its own has its entries as the positions of slice 0. */
 typedef struct {
     const host_format *format;
     int64_t origin;
@@ -63,7 +64,6 @@ struct host_job {
     char neutral_value[HOST_MAX_ELEMENT_BYTES];
     _Alignas(16) char factor[16];
     const void *init, *neutral, *identity; /* Or NULL. */
-    int64_t init_position;
     host_callback callback;
     host_span span; /* What all of its spans have in common. */
 
@@ -80,14 +80,13 @@ struct host_job {
      * total gives the next tile the very bits with which this one ends. */
     bool nests;
     int threads;
-    void *context; /* The call's own for a callback, or NULL. */
-    int64_t run;   /* Slices along the last outer axis; no strip crosses its end. */
+    int64_t run; /* Slices along the last outer axis; no strip crosses its end. */
     int64_t strip_width, strips_per_run, strips;
     int64_t tile_rows, tiles; /* In each strip. */
     int64_t block_rows;
 
     grid packed_call;
-    uint8_t packed_heads[HOST_BLOCK_BYTES];
+    _Alignas(uint64_t) uint8_t heads[HOST_BLOCK_BYTES]; /* Those that all strips have alike. */
 };
 
 /* ---- job.c ---- */
@@ -116,6 +115,12 @@ static inline host_block job_first_row(const host_block *tile) {
 
 host_block job_tile(const host_job *job, int64_t strip, int64_t tile);
 
+static inline int64_t job_count_flags(const uint8_t *flags, int64_t rows) {
+    uint16_t count = 0; /* Enough for a block, and narrow sums fill vectors. */
+    for (int64_t row = 0; row < rows; row++) count = (uint16_t)(count + flags[row]);
+    return count;
+}
+
 /* Whether a vector kernel takes the block a column at a time, and so only as it is. */
 static inline bool job_goes_down_columns(const host_job *job, const host_block *block) {
     return job->form == FORM_SWEEP &&
@@ -124,7 +129,7 @@ static inline bool job_goes_down_columns(const host_job *job, const host_block *
 
 /* ---- stage.c: between views and dense blocks ---- */
 
-char *stage_address(const host_job *job, grid_role role, int64_t slice, int64_t position);
+char *stage_address(const host_job *job, grid_role role, const host_block *block);
 
 /* The memory that a block lies in, if little else does; otherwise none. */
 host_reach stage_reach(const host_job *job, grid_role role, const host_block *block);
@@ -137,6 +142,7 @@ void *stage_direct(const host_job *job, grid_role role, const host_block *block,
 /* Gives the block's own memory, or fills `buffer`. */
 const void *stage_load(const host_job *job, grid_role role, const host_block *block, void *buffer);
 
+/* It does nothing for a role that is not given. */
 void stage_store(const host_job *job, grid_role role, const host_block *block, const void *staged);
 
 /* Whether so many bytes of results should go past the caches. */
@@ -145,14 +151,12 @@ bool stage_streams(const host_job *job, const void *to, int64_t bytes);
 /* Stores results past the caches however few they are, since those before them went that way. */
 void stage_stream(const host_job *job, const host_block *block, const void *staged);
 
-/* The same for `count` entries of a vector of its own, such as the offsets. */
-void stage_load_entries(const host_job *job, grid_role role, int64_t first, int64_t count,
-                        int64_t *buffer);
+/* Stores entries of a vector of its own, as far as the call has room for them. */
 void stage_store_entries(const host_job *job, grid_role role, int64_t first, int64_t count,
                          const void *entries);
 
-/* Copies the elements at `count` positions of the one slice, as they are, to entries from `first`
- * on. */
+/* Copies the elements at `count` positions of the one slice, as they are, to such entries from
+ * `first` on. */
 void stage_pick(const host_job *job, grid_role to, int64_t first, grid_role from,
                 const int64_t *positions, int64_t count);
 
@@ -165,7 +169,10 @@ void stage_gather(void *to, const void *from, size_t size, const int64_t *positi
  * packed job count as segments. */
 const uint8_t *segments_heads(const host_job *job, const host_block *block, uint8_t *buffer);
 
-/* About where the offsets that fall in a tile lie; nowhere if there are none, or they have gaps. */
+/* Gives the offsets from the `first` on, where they lie or in `buffer`. */
+const int64_t *segments_offsets(const host_job *job, int64_t first, int64_t count, int64_t *buffer);
+
+/* About where the offsets that fall in a tile lie; nowhere if there are none, or far apart. */
 host_reach segments_reach(const host_job *job, const host_block *tile);
 
 /* The number of the first offset that is at least so large. */
@@ -208,10 +215,7 @@ void running_round(const host_job *job, int64_t width, host_running *to, const h
 
 /* ---- block.c: the steps of a sink, for results that are running values ---- */
 
-void block_scan(const host_job *job, const host_block *block, host_running *running,
-                const host_prefetch *prefetch);
-void block_fold(const host_job *job, const host_block *block, host_running *total,
-                const host_prefetch *prefetch);
+host_step block_scan, block_fold;
 void block_scan_and_fold(const host_job *job, const host_block *scanned, host_running *running,
                          const host_block *folded, host_running *total,
                          const host_prefetch *prefetch);

@@ -17,6 +17,16 @@ static bool is(const char *name, const char *other) {
     return !strcmp(name, other);
 }
 
+static const void *find_row(const void *table, size_t row_size, const char *first,
+                            const char *second) {
+    for (const char *const *key = table; *key; key += row_size / sizeof *key)
+        if (is(key[0], first) && is(key[1], second)) return key;
+    return NULL;
+}
+
+/* The row with this host_key, or NULL. */
+#define FIND(table, first, second) find_row(table, sizeof *(table), first, second)
+
 static const host_type *find_type(const host_isa *isa, const char *name) {
     const host_type *type = isa->moves->types;
     while (type->name && !is(type->name, name)) type++;
@@ -53,40 +63,18 @@ static backend_status settle_format(host_plan *plan, const host_problem *problem
     const char *from = is_output ? staged : stored, *to = is_output ? stored : staged;
     /* Only what comes from outside needs cleaning, as a bool does. */
     if (is_output && is(from, to) && !problem->combine) return BACKEND_OK;
-    for (const host_conversion *row = plan->isa->moves->conversions; row->from; row++)
-        if (is(row->from, from) && is(row->to, to)) {
-            format->convert = row->convert;
-            return BACKEND_OK;
-        }
-    return backend_fail(BACKEND_UNSUPPORTED, "the host cannot convert %s to %s", from, to);
-}
-
-static const host_serial_kernels *find_serial(const char *type, const char *op) {
-    for (const host_serial_kernels *row = host_serial_table; row->type; row++)
-        if (is(row->type, type) && is(row->op, op)) return row;
-    return NULL;
-}
-
-static const host_vector_kernels *find_vector(const host_isa *isa, const char *type,
-                                              const char *op) {
-    for (; isa; isa = isa->narrower)
-        for (const host_vector_kernels *row = isa->kernels; row->type; row++)
-            if (is(row->type, type) && is(row->op, op)) return row;
-    return NULL;
-}
-
-static const host_loop_kernels *find_loops(const host_isa *isa, const char *type, const char *op) {
-    for (; isa; isa = isa->narrower)
-        for (const host_loop_kernels *row = isa->loops; row->type; row++)
-            if (is(row->type, type) && is(row->op, op)) return row;
-    return NULL;
+    const host_conversion *row = FIND(plan->isa->moves->conversions, from, to);
+    if (!row)
+        return backend_fail(BACKEND_UNSUPPORTED, "the host cannot convert %s to %s", from, to);
+    format->convert = row->convert;
+    return BACKEND_OK;
 }
 
 /* Its name among the kernels, as templates/host/type_op_pairs.lua has it. */
 static void name_operator(host_plan *plan, const host_problem *problem, char name[32]) {
     const char *op = problem->op ? problem->op : "affine";
     snprintf(name, 32, "nan%s", op);
-    bool skips_itself = problem->skips_nan && find_serial(problem->acc, name);
+    bool skips_itself = problem->skips_nan && FIND(host_serial_table, problem->acc, name);
     if (problem->skips_nan && !skips_itself) plan->skip = find_type(plan->isa, problem->acc)->skip;
     plan->pairing = problem->types[ROLE_INDICES] ? PAIRED_POSITION
                     : problem->op                ? PAIRED_NOT
@@ -114,12 +102,15 @@ static backend_status settle_operator(host_plan *plan, const host_problem *probl
     bool is_any = is(op, "or") || is(op, "max") || is(op, "add");
     bool is_all = is(op, "and") || is(op, "min") || is(op, "mul");
     if (is(problem->acc, "bool") && (is_any || is_all)) plan->decisive = is_any;
-    plan->vector = find_vector(plan->isa, problem->acc, op);
-    plan->loops = find_loops(plan->isa, problem->acc, op);
-    const host_serial_kernels *row = find_serial(problem->acc, op);
+    for (const host_isa *isa = plan->isa; isa; isa = isa->narrower) {
+        if (!plan->vector) plan->vector = FIND(isa->kernels, problem->acc, op);
+        if (!plan->loops) plan->loops = FIND(isa->loops, problem->acc, op);
+    }
+    const host_serial_kernels *row = FIND(host_serial_table, problem->acc, op);
     if (!row)
         return backend_fail(BACKEND_UNSUPPORTED, "the host has no %s for %s", op, problem->acc);
-    plan->one = find_serial(problem->acc, "mul")->neutral;
+    const host_serial_kernels *product = FIND(host_serial_table, problem->acc, "mul");
+    plan->one = product->neutral;
     plan->has_identity = plan->vector ? plan->vector->pass != NULL : plan->pairing != PAIRED_NOT;
     if (plan->vector) plan->group_length = plan->vector->group_length;
     plan->serial = row->serial;
@@ -137,18 +128,6 @@ static backend_status settle_operator(host_plan *plan, const host_problem *probl
     return BACKEND_OK;
 }
 
-static host_access access_to_type(const char *name) {
-    static const struct {
-        const char *name;
-        host_access access;
-    } stored[] = {{"f16", HOST_F16}, {"bf16", HOST_BF16}, {"f32", HOST_F32}, {"bool", HOST_BOOL},
-                  {"u8", HOST_U8},   {"i8", HOST_I8},     {"u16", HOST_U16}, {"i16", HOST_I16},
-                  {"u32", HOST_U32}, {"i32", HOST_I32}};
-    for (size_t index = 0; index < sizeof stored / sizeof *stored; index++)
-        if (is(stored[index].name, name)) return stored[index].access;
-    return HOST_STAGED;
-}
-
 /* The kernels can do one thing to an element on its way; more takes a buffer. */
 static host_access access_of(const host_plan *plan, grid_role role) {
     const host_format *format = &plan->formats[role];
@@ -158,24 +137,17 @@ static host_access access_of(const host_plan *plan, grid_role role) {
     if (!tasks) return HOST_AS_IS;
     if (tasks > 1 || !plan->vector) return HOST_STAGED;
 
-    host_access access = scales  ? HOST_SCALED
-                         : skips ? HOST_NAN_AS_ZERO
-                                 : access_to_type(format->type->name);
+    host_access access = scales ? HOST_SCALED : skips ? HOST_NAN_AS_ZERO : format->type->access;
     if (role == ROLE_DST && access > (plan->is_product ? HOST_F32 : HOST_BF16)) return HOST_STAGED;
     return plan->vector->accesses >> access & 1 ? access : HOST_STAGED;
 }
 
 /* Reads a setting in bytes as a count of elements, at least one. */
-static backend_status read_setting(const char *algorithm, const char *key, size_t element_bytes,
-                                   int64_t *length) {
-    const char *found = strstr(algorithm, key);
-    if (!found) return backend_fail(BACKEND_ARGUMENT, "\"%s\" lacks%s", algorithm, key);
-    *length = strtoll(found + strlen(key), NULL, 10) / (int64_t)element_bytes;
-    if (*length < 1) *length = 1;
-    return BACKEND_OK;
+static int64_t read_length(const host_problem *problem, const char *key, size_t element_bytes) {
+    return host_max(host_setting(problem, key) / (int64_t)element_bytes, 1);
 }
 
-static backend_status settle_lengths(host_plan *plan, const char *algorithm) {
+static void settle_lengths(host_plan *plan, const host_problem *problem) {
     const host_format *src = &plan->formats[ROLE_SRC], *dst = &plan->formats[ROLE_DST];
     size_t widest =
         plan->sink->picks && plan->size < sizeof(int64_t) ? sizeof(int64_t) : plan->size;
@@ -191,32 +163,24 @@ static backend_status settle_lengths(host_plan *plan, const char *algorithm) {
     /* What must fit the cache is the source as it is stored, so a narrow one has longer tiles. */
     size_t tile_weight = src->size < src->staged_size ? weight - src->staged_size / 2 : weight;
     if (plan->costly && weight < COSTLY_BYTES) weight = tile_weight = COSTLY_BYTES;
-    backend_status status =
-        read_setting(algorithm, " tile_bytes=", tile_weight, &plan->tile_length);
+    plan->tile_length = read_length(problem, " tile_bytes=", tile_weight);
     if (plan->settle || plan->multiplies) {
         int64_t groups = host_divide_up(plan->tile_length, plan->group_length);
         if (plan->settle) groups = host_min(groups, HOST_TILE_STEPS);
         plan->tile_length = groups * plan->group_length;
     }
-    if (!status) status = read_setting(algorithm, " thread_bytes=", weight, &plan->thread_length);
-    if (!status)
-        status = read_setting(algorithm, " stream_bytes=", dst->size ? dst->size : 1,
-                              &plan->stream_length);
-    return status;
+    plan->thread_length = read_length(problem, " thread_bytes=", weight);
+    plan->stream_length = read_length(problem, " stream_bytes=", dst->size ? dst->size : 1);
 }
 
 static backend_status settle_strategy(host_plan *plan, const char *algorithm) {
-    static const host_strategy *const table[] = {&strategy_along,
-                                                 &strategy_across,
-                                                 &strategy_columns,
-                                                 &strategy_packed,
-                                                 &strategy_lanes,
-                                                 &strategy_transposed,
-                                                 NULL};
-    for (const host_strategy *const *row = table; *row; row++) {
+    static const host_strategy *const table[] = {&strategy_along,   &strategy_across,
+                                                 &strategy_columns, &strategy_packed,
+                                                 &strategy_lanes,   &strategy_transposed};
+    for (size_t row = 0; row < sizeof table / sizeof table[0]; row++) {
         char setting[32];
-        snprintf(setting, sizeof setting, " strategy=%s ", (*row)->name);
-        if (strstr(algorithm, setting)) plan->strategy = *row;
+        snprintf(setting, sizeof setting, " strategy=%s ", table[row]->name);
+        if (strstr(algorithm, setting)) plan->strategy = table[row];
     }
     bool needs_loops = plan->strategy == &strategy_lanes || plan->strategy == &strategy_columns;
     if (plan->strategy && (plan->loops || !needs_loops)) return BACKEND_OK;
@@ -253,19 +217,18 @@ backend_status host_plan_create(const host_sink *sink, const host_problem *given
         .exact = true,
         .exclusive = problem->exclusive,
         .reverse = problem->reverse,
-        .segmented =
-            problem->types[ROLE_HEADS] || problem->types[ROLE_KEYS] || problem->types[ROLE_OFFSETS],
     };
     backend_status status = host_isa_choose(&plan.isa);
     if (!status && sink != &sink_matches) status = settle_operator(&plan, problem);
     for (grid_role role = ROLE_DST; !status && role < ROLE_COUNT; role++)
         if (problem->types[role]) status = settle_format(&plan, problem, role);
-    if (!status) status = settle_lengths(&plan, problem->algorithm);
     if (!status) status = settle_strategy(&plan, problem->algorithm);
     if (status) return status;
+    settle_lengths(&plan, problem);
     FOR_EACH_ROLE(role, plan.given & ROLES_STAGED) {
         plan.formats[role].access = access_of(&plan, role);
     }
+    plan.segmented = plan.given & ROLES_SEGMENTS;
     plan.plain = is_plain(&plan);
 
     *result = malloc(sizeof plan);

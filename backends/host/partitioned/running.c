@@ -5,30 +5,24 @@
 #include <math.h>
 #include <string.h>
 
-static void repeat(void *row, const void *value, size_t size, int64_t width) {
-    size_t bytes = (size_t)width * size;
-    char *values = memcpy(row, value, size);
-    for (size_t done = size; done < bytes; done *= 2)
-        memcpy(values + done, values, done < bytes - done ? done : bytes - done);
-}
-
 void running_pad(const host_job *job, grid_role role, void *from, size_t bytes) {
     const host_plan *plan = job->plan;
     if (bytes)
-        repeat(from, role == ROLE_EXTRA ? plan->one : job->identity, plan->size,
-               (int64_t)(bytes / plan->size));
+        strides_repeat(from, role == ROLE_EXTRA ? plan->one : job->identity, plan->size,
+                       (int64_t)(bytes / plan->size));
 }
 
 void running_pair(const host_job *job, int64_t width, host_running *running, int64_t position) {
     const host_plan *plan = job->plan;
     if (plan->pairing)
-        repeat(running_base(job, running), plan->pairing == PAIRED_FACTOR ? plan->one : &position,
-               plan->beside_size, width);
+        strides_repeat(running_base(job, running),
+                       plan->pairing == PAIRED_FACTOR ? plan->one : &position, plan->beside_size,
+                       width);
 }
 
 void running_fill(const host_job *job, int64_t width, host_running *running, const void *value) {
-    repeat(running->values, value, job->plan->size, width);
-    running_pair(job, width, running, value == job->init ? job->init_position : HOST_NOWHERE);
+    strides_repeat(running->values, value, job->plan->size, width);
+    running_pair(job, width, running, value == job->init ? job->span.init_position : HOST_NOWHERE);
     running->present = true;
 }
 

@@ -16,10 +16,13 @@ static void mark_keys(const host_job *job, const host_block *block, uint8_t *hea
     job->plan->mark(heads + width, keys + row_bytes, keys, (size_t)(block->rows - 1) * width);
 }
 
+const int64_t *segments_offsets(const host_job *job, int64_t first, int64_t count,
+                                int64_t *buffer) {
+    return stage_load(job, ROLE_OFFSETS, &(host_block){0, 1, first, count}, buffer);
+}
+
 static int64_t offset_at(const host_job *job, int64_t index) {
-    int64_t offset;
-    stage_load_entries(job, ROLE_OFFSETS, index, 1, &offset);
-    return offset;
+    return *segments_offsets(job, index, 1, &(int64_t){0});
 }
 
 /* Every block asks, and a binary search would miss the cache at most of its steps. So it guesses
@@ -53,15 +56,12 @@ int64_t segments_first_offset(const host_job *job, int64_t least) {
 
 host_reach segments_reach(const host_job *job, const host_block *tile) {
     const grid *call = job->call;
-    const host_format *format = &job->plan->formats[ROLE_OFFSETS];
-    const host_view *view = &job->views[ROLE_OFFSETS];
-    if (!format->given || format->is_index || view->strides[0] != (int64_t)format->size)
-        return (host_reach){0};
+    if (!job->plan->formats[ROLE_OFFSETS].given) return (host_reach){0};
     int64_t least =
         job->plan->reverse ? call->length - tile->position - tile->rows : tile->position;
     int64_t count = tile->rows / (call->length / (call->offset_count + 1) + 1);
-    int64_t first = view->origin + segments_first_offset(job, least) * view->strides[0];
-    return (host_reach){.at = (uintptr_t)first, .bytes = (count + count / 8) * view->strides[0]};
+    host_block offsets = {0, 1, segments_first_offset(job, least), count + count / 8 + 1};
+    return stage_reach(job, ROLE_OFFSETS, &offsets);
 }
 
 /* Marks those from `least` on that fall in so many rows; says whether all did. */
@@ -87,17 +87,15 @@ static void mark_offsets(const host_job *job, const host_block *block, uint8_t *
     memset(heads, 0, (size_t)(rows * width));
     for (int64_t next = segments_first_offset(job, least); goes_on && next < call->offset_count;
          next += BATCH) {
-        int64_t offsets[BATCH], count = host_min(BATCH, call->offset_count - next);
-        stage_load_entries(job, ROLE_OFFSETS, next, count, offsets);
+        int64_t buffer[BATCH], count = host_min(BATCH, call->offset_count - next);
         goes_on = mark_batch(reverse ? heads + (rows - 1) * width : heads, reverse ? -width : width,
-                             offsets, count, least, rows);
+                             segments_offsets(job, next, count, buffer), count, least, rows);
     }
     for (int64_t row = 0; width > 1 && row < rows; row++)
         if (heads[row * width]) memset(heads + row * width, 1, (size_t)width);
 }
 
 static const uint8_t *mark(const host_job *job, const host_block *block, uint8_t *buffer) {
-    const uint8_t *heads = buffer;
     if (job->plan->formats[ROLE_HEADS].given)
         stage_load(job, ROLE_HEADS, block, buffer); /* They are always converted. */
     else if (job->plan->formats[ROLE_KEYS].given)
@@ -105,14 +103,14 @@ static const uint8_t *mark(const host_job *job, const host_block *block, uint8_t
     else
         mark_offsets(job, block, buffer);
     if (job->plan->sink->counts && !block->position) *buffer = 0; /* No run ends there. */
-    return memchr(heads, 1, (size_t)(block->rows * block->width)) ? heads : NULL;
+    return memchr(buffer, 1, (size_t)(block->rows * block->width)) ? buffer : NULL;
 }
 
 const uint8_t *segments_heads(const host_job *job, const host_block *block, uint8_t *buffer) {
     const uint8_t *heads = job->plan->segmented ? mark(job, block, buffer) : NULL;
     if (job->form != FORM_PACKED) return heads;
-    if (!heads) return job->packed_heads;
-    const uint8_t *starts = job->packed_heads;
+    if (!heads) return job->heads;
+    const uint8_t *starts = job->heads;
     for (int64_t row = 0, rows = block->rows; row < rows; row++)
         buffer[row] = heads[row] | starts[row];
     return buffer;

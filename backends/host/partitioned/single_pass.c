@@ -109,8 +109,8 @@ static void advance(const tile_totals *totals, cursor *at, const ticket *to) {
     }
 }
 
-static void scan_tiles(void *context, bool is_caller) {
-    (void)is_caller;
+static void scan_tiles(void *context, int seat) {
+    (void)seat;
     tile_queue *shared = context;
     const tile_totals *totals = &shared->totals;
     const host_job *job = totals->job;
@@ -159,8 +159,8 @@ static void skip_to(tile_queue *shared, int64_t strip) {
     while (next < first && !atomic_compare_exchange_weak(&shared->tickets, &next, first)) continue;
 }
 
-static void fold_tiles(void *context, bool is_caller) {
-    (void)is_caller;
+static void fold_tiles(void *context, int seat) {
+    (void)seat;
     tile_queue *shared = context;
     host_buffer buffer;
     host_running total = {.values = buffer.bytes};

@@ -8,13 +8,13 @@ typedef struct host_job host_job;
 typedef struct host_block host_block;
 typedef struct host_running host_running;
 
+typedef void host_step(const host_job *job, const host_block *block, host_running *running,
+                       const host_prefetch *prefetch);
+
 typedef struct {
-    /* A scan goes on from `running` and stores its results; a fold only adds to `total`. A sink
+    /* A scan goes on from `running` and stores its results; a fold only adds to it. A sink
      * with no scan needs nothing but each slice's total. */
-    void (*scan)(const host_job *job, const host_block *block, host_running *running,
-                 const host_prefetch *prefetch);
-    void (*fold)(const host_job *job, const host_block *block, host_running *total,
-                 const host_prefetch *prefetch);
+    host_step *scan, *fold;
     /* Both at once, where that is quicker; the two blocks may be the same one. Or NULL. */
     void (*scan_and_fold)(const host_job *job, const host_block *scanned, host_running *running,
                           const host_block *folded, host_running *total,

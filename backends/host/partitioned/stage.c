@@ -24,26 +24,6 @@ static void *pointer(int64_t address) {
     return (void *)(intptr_t)address;
 }
 
-static inline __attribute__((always_inline)) void copy_each(char *to, int64_t to_stride,
-                                                            const char *from, int64_t from_stride,
-                                                            int64_t count, size_t size) {
-#pragma GCC unroll 4
-    for (int64_t index = 0; index < count; index++)
-        memcpy(to + index * to_stride, from + index * from_stride, size);
-}
-
-static void copy_strided(char *to, int64_t to_stride, const char *from, int64_t from_stride,
-                         int64_t count, size_t size) {
-    switch (size) {
-    case 1: copy_each(to, to_stride, from, from_stride, count, 1); break;
-    case 2: copy_each(to, to_stride, from, from_stride, count, 2); break;
-    case 4: copy_each(to, to_stride, from, from_stride, count, 4); break;
-    case 8: copy_each(to, to_stride, from, from_stride, count, 8); break;
-    case 16: copy_each(to, to_stride, from, from_stride, count, 16); break;
-    default: copy_each(to, to_stride, from, from_stride, count, size);
-    }
-}
-
 /* Streaming a part of a cache line is slow, so that must be rare. */
 static bool is_worth_streaming(int64_t address, int64_t bytes) {
     return bytes >= 8 * HOST_LINE_BYTES || (address | bytes) % HOST_LINE_BYTES == 0;
@@ -63,13 +43,10 @@ static void load_line(const host_format *format, int64_t address, char *buffer, 
     } else if (packed && step == 2 * size && format->type) {
         format->type->alternate(buffer, pointer(address), (size_t)along.count);
     } else if (packed && !step && along.count >= 16) {
-        memcpy(buffer, pointer(address), format->size);
-        for (int64_t done = 1; done < along.count; done *= 2)
-            memcpy(buffer + done * size, buffer,
-                   (size_t)(host_min(done, along.count - done) * size));
+        strides_repeat(buffer, pointer(address), format->size, along.count);
     } else {
-        copy_strided(buffer, along.buffer_stride, pointer(address), step, along.count,
-                     format->size);
+        strides_copy(format->size, buffer, along.buffer_stride, pointer(address), step,
+                     along.count);
     }
 }
 
@@ -78,8 +55,8 @@ static void store_line(const mover *how, int64_t address, const char *buffer, li
     int64_t size = (int64_t)format->size, bytes = along.count * size;
     bool reverses = along.view_stride == -size && format->type;
     if (along.buffer_stride != size || (along.view_stride != size && !reverses)) {
-        copy_strided(pointer(address), along.view_stride, buffer, along.buffer_stride, along.count,
-                     format->size);
+        strides_copy(format->size, pointer(address), along.view_stride, buffer, along.buffer_stride,
+                     along.count);
         return;
     }
     if (reverses) address -= bytes - size;
@@ -127,8 +104,7 @@ static void move_transposed(const mover *how, int64_t address, char *buffer, lin
 }
 
 /* GCC would drop the calls of a function that only prefetches. */
-static inline __attribute__((always_inline)) void prefetch_plane(int64_t address, line down,
-                                                                 line across) {
+INLINE void prefetch_plane(int64_t address, line down, line across) {
     bool swap = llabs(down.view_stride) < llabs(across.view_stride);
     line far = swap ? across : down, near = swap ? down : across;
     if (llabs(near.view_stride) >= HOST_LINE_BYTES) return;
@@ -158,22 +134,11 @@ static void move_plane(const mover *how, int64_t address, char *buffer, line dow
     move_lines(how, address, buffer, swap ? across : down, swap ? down : across);
 }
 
-/* The offset of the `index`th element, row-major, of the axes [first, end). */
-static int64_t offset_of(const grid *call, const host_view *view, int first, int end,
-                         int64_t index) {
-    int64_t offset = 0;
-    for (int axis = end - 1; axis > first && index; axis--) {
-        offset += index % call->extents[axis] * view->strides[axis];
-        index /= call->extents[axis];
-    }
-    return offset + index * view->strides[first];
-}
-
 static int64_t address_of(const grid *call, const host_view *view, int64_t slice,
                           int64_t position) {
     int outer = call->outer_rank, rank = outer + call->inner_rank;
-    return view->origin + offset_of(call, view, 0, outer, slice) +
-           offset_of(call, view, view->is_flat ? rank - 1 : outer, rank, position);
+    return view->origin + strides_offset(call, view->strides, 0, outer, slice) +
+           strides_offset(call, view->strides, view->is_flat ? rank - 1 : outer, rank, position);
 }
 
 /* Whether the block's elements follow each other at `step` bytes, in the order of a buffer's. */
@@ -240,13 +205,14 @@ static void move_block(const grid *call, const host_view *view, const mover *how
     }
 }
 
-static void *dense_memory(const host_job *job, const host_view *view, const host_block *block) {
-    if (!is_dense(job->call, view, block, (int64_t)view->format->size)) return NULL;
-    return pointer(address_of(job->call, view, block->slice, block->position));
+char *stage_address(const host_job *job, grid_role role, const host_block *block) {
+    return pointer(address_of(job->call, &job->views[role], block->slice, block->position));
 }
 
-char *stage_address(const host_job *job, grid_role role, int64_t slice, int64_t position) {
-    return pointer(address_of(job->call, &job->views[role], slice, position));
+static void *dense_memory(const host_job *job, grid_role role, const host_block *block) {
+    const host_view *view = &job->views[role];
+    if (!is_dense(job->call, view, block, (int64_t)view->format->size)) return NULL;
+    return stage_address(job, role, block);
 }
 
 host_reach stage_reach(const host_job *job, grid_role role, const host_block *block) {
@@ -275,7 +241,7 @@ void *stage_direct(const host_job *job, grid_role role, const host_block *block,
         if (!reverses || !is_dense(job->call, view, block, -size)) return NULL;
         *access = HOST_REVERSED;
     }
-    return pointer(address_of(job->call, view, block->slice, block->position));
+    return stage_address(job, role, block);
 }
 
 /* The kernels prefetch a block that lies together. A scattered one is prefetched while the one
@@ -294,7 +260,7 @@ const void *stage_load(const host_job *job, grid_role role, const host_block *bl
     const host_view *view = &job->views[role];
     host_convert *convert = view->format->convert;
     host_buffer gathered;
-    void *dense = dense_memory(job, view, block);
+    void *dense = dense_memory(job, role, block);
     if (dense && !convert) return dense;
     if (!dense) {
         mover how = {view->format, LOAD, .ahead = distance_to_prefetch(job, role, block)};
@@ -316,7 +282,7 @@ static void store(const host_job *job, grid_role role, const host_block *block, 
                               : STORE,
                  job->plan->isa->moves->stream, spare.bytes, 0};
     if (view->format->convert) {
-        void *dense = how.way == STORE ? dense_memory(job, view, block) : NULL;
+        void *dense = how.way == STORE ? dense_memory(job, role, block) : NULL;
         view->format->convert(dense ? dense : converted.bytes, staged,
                               (size_t)(block->rows * block->width));
         if (dense) return;
@@ -326,7 +292,7 @@ static void store(const host_job *job, grid_role role, const host_block *block, 
 }
 
 void stage_store(const host_job *job, grid_role role, const host_block *block, const void *staged) {
-    store(job, role, block, staged, false);
+    if (job->plan->formats[role].given) store(job, role, block, staged, false);
 }
 
 void stage_stream(const host_job *job, const host_block *block, const void *staged) {
@@ -337,66 +303,34 @@ bool stage_streams(const host_job *job, const void *to, int64_t bytes) {
     return job->streaming && is_worth_streaming((intptr_t)to, bytes);
 }
 
-void stage_load_entries(const host_job *job, grid_role role, int64_t first, int64_t count,
-                        int64_t *buffer) {
-    const host_view *view = &job->views[role];
-    const host_format *format = view->format;
-    host_buffer gathered;
-    load_line(format, view->origin + first * view->strides[0],
-              format->convert ? gathered.bytes : (char *)buffer,
-              (line){count, view->strides[0], (int64_t)format->size});
-    if (format->convert) format->convert(buffer, gathered.bytes, (size_t)count);
-}
-
 void stage_store_entries(const host_job *job, grid_role role, int64_t first, int64_t count,
                          const void *entries) {
-    const host_view *view = &job->views[role];
-    const host_format *format = view->format;
-    host_buffer converted;
-    int64_t address = view->origin + first * view->strides[0], size = (int64_t)format->size;
-    char *stored = (char *)entries;
-    if (format->convert) {
-        stored = view->strides[0] == size ? pointer(address) : converted.bytes;
-        format->convert(stored, entries, (size_t)count);
-    }
-    if (stored != pointer(address))
-        store_line(&(mover){.format = format, .way = STORE}, address, stored,
-                   (line){count, view->strides[0], size});
+    host_block block = {0, 1, first, host_min(count, job->call->capacity - first)};
+    if (block.rows > 0) stage_store(job, role, &block, entries);
 }
 
-static inline __attribute__((always_inline)) void pick_each(char *to, int64_t to_stride,
-                                                            int64_t from, int64_t from_stride,
-                                                            const int64_t *positions, int64_t count,
-                                                            size_t size) {
+INLINE void pick(size_t size, char *to, int64_t to_stride, int64_t from, int64_t from_stride,
+                 const int64_t *positions, int64_t count) {
 #pragma GCC unroll 4
     for (int64_t index = 0; index < count; index++)
         memcpy(to + index * to_stride, pointer(from + positions[index] * from_stride), size);
 }
 
-static void pick(char *to, int64_t to_stride, int64_t from, int64_t from_stride,
-                 const int64_t *positions, int64_t count, size_t size) {
-    switch (size) {
-    case 1: pick_each(to, to_stride, from, from_stride, positions, count, 1); break;
-    case 2: pick_each(to, to_stride, from, from_stride, positions, count, 2); break;
-    case 4: pick_each(to, to_stride, from, from_stride, positions, count, 4); break;
-    case 8: pick_each(to, to_stride, from, from_stride, positions, count, 8); break;
-    default: pick_each(to, to_stride, from, from_stride, positions, count, size);
-    }
-}
-
 void stage_gather(void *to, const void *from, size_t size, const int64_t *positions,
                   int64_t count) {
-    pick(to, (int64_t)size, (intptr_t)from, (int64_t)size, positions, count, size);
+    FOR_SIZE(pick, size, to, (int64_t)size, (intptr_t)from, (int64_t)size, positions, count);
 }
 
 void stage_pick(const host_job *job, grid_role to, int64_t first, grid_role from,
                 const int64_t *positions, int64_t count) {
+    count = host_min(count, job->call->capacity - first);
+    if (count <= 0 || !job->plan->formats[to].given) return;
     const host_view *source = &job->views[from];
     int64_t stride = job->views[to].strides[0];
     char *entries = pointer(job->views[to].origin + first * stride);
     size_t size = source->format->size;
     if (job->call->inner_rank == 1 && !source->format->is_index) {
-        pick(entries, stride, source->origin, source->strides[0], positions, count, size);
+        FOR_SIZE(pick, size, entries, stride, source->origin, source->strides[0], positions, count);
         return;
     }
     for (int64_t index = 0; index < count; index++) {

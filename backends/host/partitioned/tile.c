@@ -75,23 +75,20 @@ host_prefetch tile_prefetch_after(const host_job *job, const host_block *block,
     return prefetch;
 }
 
-static void scan_rest(const host_job *job, const host_block *tile, int64_t row,
+/* Takes a step with each block of a tile from this row on. */
+static void take_rest(const host_job *job, host_step *step, const host_block *tile, int64_t row,
                       host_running *running) {
     for (; row < tile->rows; row += job->block_rows) {
         host_block block = block_at(job, tile, row);
         host_prefetch prefetch = tile_prefetch_after(job, &block, NULL);
-        job->sink.scan(job, &block, running, &prefetch);
+        step(job, &block, running, &prefetch);
     }
-    if (tile->position + tile->rows == job->call->length) job->sink.end_strip(job, tile, running);
 }
 
-static void fold_rest(const host_job *job, const host_block *tile, int64_t row,
-                      host_running *total) {
-    for (; row < tile->rows; row += job->block_rows) {
-        host_block block = block_at(job, tile, row);
-        host_prefetch prefetch = tile_prefetch_after(job, &block, NULL);
-        job->sink.fold(job, &block, total, &prefetch);
-    }
+static void scan_rest(const host_job *job, const host_block *tile, int64_t row,
+                      host_running *running) {
+    take_rest(job, job->sink.scan, tile, row, running);
+    if (tile->position + tile->rows == job->call->length) job->sink.end_strip(job, tile, running);
 }
 
 static void open_total(const host_job *job, host_running *total) {
@@ -104,12 +101,12 @@ void tile_scan(const host_job *job, const host_block *tile, host_running *runnin
 
 void tile_fold(const host_job *job, const host_block *tile, host_running *total) {
     open_total(job, total);
-    fold_rest(job, tile, 0, total);
+    take_rest(job, job->sink.fold, tile, 0, total);
 }
 
 static void pass_over(const host_job *job, const host_block *tile, host_running *running) {
     running_enter_tile(job, tile->width, running, running);
-    fold_rest(job, tile, 0, running);
+    take_rest(job, job->sink.fold, tile, 0, running);
     running_leave_tile(job, tile->width, running);
 }
 
@@ -129,7 +126,7 @@ static void fold_last_segment(const host_job *job, const host_block *tile, host_
         host_block block = block_at(job, tile, row);
         if (segments_heads(job, &block, (uint8_t *)buffer.bytes)) break;
     }
-    fold_rest(job, tile, row, total);
+    take_rest(job, job->sink.fold, tile, row, total);
 }
 
 /* The two tiles advance together, the scanned one from the cache and the folded one from memory.
@@ -160,7 +157,7 @@ void tile_scan_and_fold(const host_job *job, const host_block *scanned, host_run
         sink->scan(job, &scan, running, &prefetch);
     }
     if (!expects_head)
-        fold_rest(job, folded, row, total);
+        take_rest(job, job->sink.fold, folded, row, total);
     else if (folded != scanned)
         fold_last_segment(job, folded, total);
     scan_rest(job, scanned, row, running);

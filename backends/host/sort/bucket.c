@@ -61,8 +61,8 @@ static void sort_bin(const sort_job *job, uint32_t *to, uint32_t *from, size_t c
         return;
     }
     memcpy(to, from, count * sizeof *to);
-    if (!job->kernels->are_in_order(&word_key, to, count))
-        sort_words(job, to, from, count, job->kernels->measure(&word_key, to, count));
+    if (!job->word_kernels->are_in_order(&word_key, to, count))
+        sort_words(job, to, from, count, job->word_kernels->measure(&word_key, to, count));
 }
 
 /* Bins are small, so that uneven keys seldom overfill one, and neighbours share a network. */
@@ -191,7 +191,7 @@ static void store_in_order(const sort_job *job, const void *const *columns, sort
     for (int at = !job->stores_keys; at < job->column_count; at++) {
         const sort_column *column = &job->columns[at];
         if (columns[at])
-            sort_store(job->call, &column->output, column->size, span, columns[at]);
+            sort_store(job->call, column, span, columns[at]);
         else
             sort_copy(job->call, column, span);
     }
@@ -224,16 +224,16 @@ void sort_bucket(const sort_job *job, const sort_bench *bench, const void *const
     for (int at = !job->stores_keys; at < job->column_count; at++) {
         const sort_column *column = &job->columns[at];
         void *dense = sort_dense(job->call, &column->output, column->size, span);
-        size_t step = dense ? count : SORT_BUFFER_BYTES / column->size;
-        for (size_t done = 0; done < count; done += step) {
-            size_t some = count - done < step ? count - done : step;
-            void *to = dense ? dense : bench->spare;
+        int64_t step = dense ? span.count : (int64_t)(SORT_BUFFER_BYTES / column->size);
+        void *to = dense ? dense : bench->spare;
+        for (sort_span left = span; left.count;) {
+            const uint32_t *words = bench->words + (left.first - span.first);
+            sort_span some = sort_take_front(&left, step);
             if (keys_are_words)
-                job->kernels->restore(to, &job->key, bench->words + done, some, range.low);
+                job->kernels->restore(to, &job->key, words, (size_t)some.count, range.low);
             else
-                sort_gather(to, columns[at], column->size, bench->words + done, mask, some);
-            sort_span piece = {span.slice, span.first + (int64_t)done, (int64_t)some};
-            if (!dense) sort_store(job->call, &column->output, column->size, piece, to);
+                sort_gather(to, columns[at], column->size, words, mask, (size_t)some.count);
+            if (!dense) sort_store(job->call, column, some, to);
         }
     }
 }

@@ -6,6 +6,7 @@
 #ifndef AKSCAN_HOST_SORT_JOB_H
 #define AKSCAN_HOST_SORT_JOB_H
 
+#include "host/strides.h"
 #include "kernels.h"
 
 #include <stdatomic.h>
@@ -19,6 +20,7 @@ enum {
 typedef struct {
     int64_t origin;
     const int64_t *strides;
+    grid_role role;
     bool is_index, is_position; /* A position is an index that counts from 0 in each slice. */
 } sort_view;
 
@@ -47,43 +49,36 @@ typedef struct {
     void *spare; /* For words or keys, and of at least SORT_BUFFER_BYTES. */
 } sort_bench;
 
+/* A plan is a job that has no call yet. */
 typedef struct {
-    const grid *call;
-    const sort_kernels *kernels;
+    const sort_kernels *kernels, *word_kernels; /* For its keys, and for 32-bit words. */
     sort_key key;
-    sort_column columns[SORT_MAX_COLUMNS];
     int column_count, threads;
+    size_t row_bytes; /* One element of each column. */
     bool stores_keys; /* Otherwise their output is scratch, for a span that is split again. */
-    int64_t bucket_length;
+    int64_t bucket_length, thread_bytes;
     size_t network_length;
 
+    const grid *call;
     char *benches; /* While elements are counted and moved, it holds the counts instead. */
     size_t bench_bytes, words_bytes;
     uint32_t *cells;
     int64_t *starts;    /* Of each bucket, and the end of the last. */
     sort_span *pending; /* Spans that are too long for a bucket and not yet sorted. */
+    sort_column columns[SORT_MAX_COLUMNS]; /* Last, so that those not in use need no copying. */
 } sort_job;
 
 static inline bool sort_is_in_place(const sort_column *column) {
     return !column->input.is_index && column->input.origin == column->output.origin;
 }
 
-static inline sort_bench sort_take_bench(const sort_job *job, atomic_int *taken) {
-    char *memory = job->benches + (size_t)atomic_fetch_add(taken, 1) * job->bench_bytes;
+static inline sort_bench sort_bench_at(const sort_job *job, int seat) {
+    char *memory = job->benches + (size_t)seat * job->bench_bytes;
     return (sort_bench){(uint32_t *)memory, (uint32_t *)(memory + job->words_bytes),
                         memory + 2 * job->words_bytes};
 }
 
 /* ---- views.c: elements of `size` bytes, between views and dense memory ---- */
-
-/* Calls an inline loop with the usual sizes as constants. */
-#define SORT_FOR_SIZE(loop, size, ...)                                                             \
-    ((size) == 4    ? loop(4, __VA_ARGS__)                                                         \
-     : (size) == 8  ? loop(8, __VA_ARGS__)                                                         \
-     : (size) == 1  ? loop(1, __VA_ARGS__)                                                         \
-     : (size) == 2  ? loop(2, __VA_ARGS__)                                                         \
-     : (size) == 16 ? loop(16, __VA_ARGS__)                                                        \
-                    : loop(size, __VA_ARGS__))
 
 INLINE void sort_put_number(size_t size, void *to, size_t index, uint64_t value) {
     switch (size) {
@@ -110,8 +105,7 @@ void *sort_dense(const grid *call, const sort_view *view, size_t size, sort_span
 const void *sort_read(const grid *call, const sort_view *view, size_t size, sort_span span,
                       void *buffer);
 void sort_load(const grid *call, const sort_view *view, size_t size, sort_span span, void *to);
-void sort_store(const grid *call, const sort_view *view, size_t size, sort_span span,
-                const void *from);
+void sort_store(const grid *call, const sort_column *column, sort_span span, const void *from);
 /* A column's input, apart from its output: where it lies, else in `copy`. NULL for positions. */
 const void *sort_take_input(const grid *call, const sort_column *column, sort_span span,
                             void *copy);

@@ -8,8 +8,6 @@
 
 #include "host/kernels.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
 enum {
     SORT_PADDING = 256, /* The words that a network may read or write beyond its count. */
     SORT_MOST_INSERTED = 12,
@@ -40,7 +38,8 @@ typedef struct {
     uint64_t gap_low, gap_high;
 } sort_ruler;
 
-typedef struct {
+/* A host_isa lists these for integers of 1, 2, 4 and 8 bytes, then for floats of 2, 4 and 8. */
+typedef struct sort_kernels {
     size_t block_length; /* The words that a network holds in registers. */
     sort_range (*measure)(const sort_key *key, const void *keys, size_t count);
     /* Whether no key ranks below the one before it. */
@@ -65,8 +64,5 @@ typedef struct {
     /* The first word from `first` that differs from the next only within `mask`; else `end`. */
     size_t (*find_tie)(const uint32_t *words, size_t first, size_t end, uint32_t mask);
 } sort_kernels;
-
-extern const sort_kernels sort_kernels_baseline, sort_kernels_sse2, sort_kernels_avx2,
-    sort_kernels_avx512, sort_kernels_neon;
 
 #endif

@@ -13,39 +13,6 @@ enum {
     BATCH_LENGTH = 1 << 13  /* The elements of short slices that a thread takes at a time. */
 };
 
-#define POSITIONS ROLE_COUNT /* The input of the indices, which no role has. */
-
-typedef struct {
-    const sort_kernels *kernels;
-    sort_key key;
-    struct {
-        grid_role input, output;
-        size_t size;
-        bool is_index;
-    } columns[SORT_MAX_COLUMNS];
-    int column_count;
-    size_t row_bytes; /* One element of each column. */
-    bool stores_keys;
-    int64_t bucket_length, network_length, thread_bytes;
-} sort_plan;
-
-static const sort_kernels *kernels_for(const host_isa *isa) {
-    (void)isa;
-#if defined(__x86_64__)
-#ifdef HAS_AVX512
-    if (!strcmp(isa->name, "avx512")) return &sort_kernels_avx512;
-#endif
-#ifdef HAS_AVX2
-    if (!strcmp(isa->name, "avx2")) return &sort_kernels_avx2;
-#endif
-    return &sort_kernels_sse2;
-#elif defined(__aarch64__)
-    return &sort_kernels_neon;
-#else
-    return &sort_kernels_baseline;
-#endif
-}
-
 static sort_key describe_key(const char *type, size_t size, bool descends) {
     uint64_t all = UINT64_MAX >> (64 - 8 * size), sign = all - all / 2;
     uint64_t ceiling = !strcmp(type, "f64")    ? 0x7ff0000000000000
@@ -60,38 +27,37 @@ static sort_key describe_key(const char *type, size_t size, bool descends) {
                       .ceiling = ceiling};
 }
 
-static void add_column(sort_plan *plan, const host_problem *problem, grid_role input,
-                       grid_role output) {
-    int at = plan->column_count++;
-    plan->columns[at].input = input;
-    plan->columns[at].output = output;
-    plan->columns[at].size = problem->sizes[input == POSITIONS ? output : input];
-    plan->columns[at].is_index = input == POSITIONS || !strcmp(problem->types[input], "index");
-    plan->row_bytes += plan->columns[at].size;
+static const sort_kernels *kernels_for(const host_isa *isa, size_t size, bool is_float) {
+    return &isa->sorts[__builtin_ctzll(size) + (is_float ? 3 : 0)];
 }
 
-static backend_status read_setting(const char *algorithm, const char *key, int64_t *value) {
-    const char *found = strstr(algorithm, key);
-    if (!found) return backend_fail(BACKEND_ARGUMENT, "\"%s\" lacks%s", algorithm, key);
-    *value = strtoll(found + strlen(key), NULL, 10);
-    return BACKEND_OK;
+/* The indices are their own input, which stands for the positions. */
+static void add_column(sort_job *plan, const host_problem *problem, grid_role input,
+                       grid_role output) {
+    bool is_position = input == ROLE_INDICES;
+    bool is_index = is_position || !strcmp(problem->types[input], "index");
+    plan->columns[plan->column_count++] =
+        (sort_column){.size = problem->sizes[input],
+                      .input = {.role = input, .is_index = is_index, .is_position = is_position},
+                      .output.role = output};
+    plan->row_bytes += problem->sizes[input];
 }
 
 static backend_status create(const host_problem *problem, void **result) {
-    sort_plan plan = {.stores_keys = problem->types[ROLE_DST]};
     const host_isa *isa;
     backend_status status = host_isa_choose(&isa);
-    if (!status) status = read_setting(problem->algorithm, " bucket_length=", &plan.bucket_length);
-    if (!status)
-        status = read_setting(problem->algorithm, " network_length=", &plan.network_length);
-    if (!status) status = read_setting(problem->algorithm, " thread_bytes=", &plan.thread_bytes);
     if (status) return status;
 
-    plan.kernels = kernels_for(isa);
+    sort_job plan = {.stores_keys = problem->types[ROLE_DST],
+                     .bucket_length = host_setting(problem, " bucket_length="),
+                     .network_length = (size_t)host_setting(problem, " network_length="),
+                     .thread_bytes = host_setting(problem, " thread_bytes=")};
     plan.key = describe_key(problem->types[ROLE_SRC], problem->sizes[ROLE_SRC],
                             !strcmp(problem->op, "descending"));
+    plan.kernels = kernels_for(isa, plan.key.size, plan.key.is_float);
+    plan.word_kernels = kernels_for(isa, sizeof(uint32_t), false);
     add_column(&plan, problem, ROLE_SRC, ROLE_DST);
-    if (problem->types[ROLE_INDICES]) add_column(&plan, problem, POSITIONS, ROLE_INDICES);
+    if (problem->types[ROLE_INDICES]) add_column(&plan, problem, ROLE_INDICES, ROLE_INDICES);
     for (int at = 0; at < GRID_MAX_LISTED && problem->types[ROLE_COLUMNS + at]; at++)
         add_column(&plan, problem, ROLE_COLUMNS + at, ROLE_COLUMNS_OUT + at);
 
@@ -143,29 +109,24 @@ static size_t lay_out(sort_job *job, void *scratch) {
     return next - first + HOST_LINE_BYTES - 1;
 }
 
-/* The rest is for `lay_out` and `run` to set. Clearing it would show in a short sort. */
-static void outline(sort_job *job, const sort_plan *plan, const grid *call, int threads) {
+/* Copying all the columns would show in a short sort. */
+static void outline(sort_job *job, const sort_job *plan, const grid *call, int threads) {
+    memcpy(job, plan,
+           offsetof(sort_job, columns) + (size_t)plan->column_count * sizeof(sort_column));
     job->call = call;
-    job->kernels = plan->kernels;
-    job->key = plan->key;
-    job->column_count = plan->column_count;
-    job->stores_keys = plan->stores_keys;
-    job->bucket_length = plan->bucket_length;
-    job->network_length = (size_t)plan->network_length;
     job->threads =
         call->length <= job->bucket_length ? (int)host_min(threads, call->slices) : threads;
-    for (int at = 0; at < plan->column_count; at++) job->columns[at].size = plan->columns[at].size;
 }
 
 /* In units of the least that is shared among threads. */
-static double work_of(const sort_plan *plan, const grid *call) {
+static double work_of(const sort_job *plan, const grid *call) {
     return (double)in_lines(call->slices * call->length, plan->row_bytes) /
            (double)host_max(plan->thread_bytes, 1);
 }
 
 /* What all threads could use, within the allowance; but enough for one. */
 static size_t workspace_bytes(const void *opaque, const grid *call) {
-    const sort_plan *plan = opaque;
+    const sort_job *plan = opaque;
     if (!call->slices || !call->length) return 0;
     sort_job job;
     outline(&job, plan, call, 1);
@@ -180,7 +141,7 @@ static size_t workspace_bytes(const void *opaque, const grid *call) {
     return most < allowed ? most : allowed > least ? allowed : least;
 }
 
-static size_t fit(sort_job *job, const sort_plan *plan, size_t allowed) {
+static size_t fit(sort_job *job, const sort_job *plan, size_t allowed) {
     size_t bytes;
     while ((bytes = lay_out(job, NULL)) > allowed) {
         if (job->bucket_length >= 2 * SHORT_BUCKET && job->call->length > job->bucket_length)
@@ -228,11 +189,11 @@ static void sort_tiny_slice(const sort_job *job, char *const *copies, int64_t sl
         const sort_column *column = &job->columns[at];
         sort_line to = sort_first_line(call, &column->output, span);
         if (column->input.is_position) {
-            SORT_FOR_SIZE(scatter_positions, column->size, to, places);
+            FOR_SIZE(scatter_positions, column->size, to, places);
             continue;
         }
         sort_line from = at ? input_of(call, column, span, copies[at]) : keys;
-        SORT_FOR_SIZE(scatter, column->size, to, from, places);
+        FOR_SIZE(scatter, column->size, to, from, places);
     }
 }
 
@@ -240,7 +201,6 @@ static void sort_tiny_slice(const sort_job *job, char *const *copies, int64_t sl
 
 typedef struct {
     const sort_job *job;
-    atomic_int benches_taken;
     _Atomic int64_t next;
 } batches;
 
@@ -253,16 +213,15 @@ static void sort_short_slice(const sort_job *job, const sort_bench *bench, char 
     sort_bucket(job, bench, columns, span);
 }
 
-static void sort_short_slices(void *context, bool is_caller) {
-    (void)is_caller;
+static void sort_short_slices(void *context, int seat) {
     batches *self = context;
     const sort_job *job = self->job;
     const grid *call = job->call;
-    sort_bench bench = sort_take_bench(job, &self->benches_taken);
-    size_t seat = (size_t)((char *)bench.words - job->benches) / job->bench_bytes;
+    sort_bench bench = sort_bench_at(job, seat);
     char *copies[SORT_MAX_COLUMNS] = {0};
     for (int at = 0; at < job->column_count; at++)
-        copies[at] = job->columns[at].copy + seat * in_lines(call->length, job->columns[at].size);
+        copies[at] =
+            job->columns[at].copy + (size_t)seat * in_lines(call->length, job->columns[at].size);
     /* Slices may lie side by side, and threads should then share few cache lines. */
     int64_t batch = host_max(host_divide_up(BATCH_LENGTH, call->length),
                              host_min(2 * HOST_LINE_BYTES, call->slices / job->threads / 2));
@@ -284,16 +243,16 @@ static void count_by(const grid *call, int64_t step, int64_t strides[GRID_MAX_RA
     }
 }
 
-static sort_view view_of(const grid *call, grid_role role, bool is_index) {
-    const grid_view *view = &call->views[role];
-    return (sort_view){(is_index ? 0 : (intptr_t)view->data) + view->offset, view->strides,
-                       is_index, false};
+static void locate(const grid *call, sort_view *view) {
+    const grid_view *given = &call->views[view->role];
+    view->origin = (view->is_index ? 0 : (intptr_t)given->data) + given->offset;
+    view->strides = given->strides;
 }
 
 static backend_status run(const void *opaque, const grid *call, int threads, void *workspace,
                           void *context) {
     (void)context;
-    const sort_plan *plan = opaque;
+    const sort_job *plan = opaque;
     if (!call->slices || !call->length) return BACKEND_OK;
     sort_job job;
     outline(&job, plan, call, pool_threads_that_pay(threads, work_of(plan, call)));
@@ -308,14 +267,12 @@ static backend_status run(const void *opaque, const grid *call, int threads, voi
     int64_t position_strides[GRID_MAX_RANK] = {0}, key_strides[GRID_MAX_RANK] = {0};
     count_by(call, 1, position_strides);
     count_by(call, (int64_t)plan->key.size, key_strides);
-    for (int at = 0; at < plan->column_count; at++) {
-        grid_role input = plan->columns[at].input;
-        job.columns[at].input = input == POSITIONS
-                                    ? (sort_view){0, position_strides, true, true}
-                                    : view_of(call, input, plan->columns[at].is_index);
-        job.columns[at].output = at || plan->stores_keys
-                                     ? view_of(call, plan->columns[at].output, false)
-                                     : (sort_view){.strides = key_strides};
+    job.columns[0].output.strides = key_strides;
+    for (int at = 0; at < job.column_count; at++) {
+        sort_column *column = &job.columns[at];
+        column->input.strides = position_strides;
+        if (!column->input.is_position) locate(call, &column->input);
+        if (at || job.stores_keys) locate(call, &column->output);
     }
     lay_out(&job, workspace ? workspace : borrowed);
 

@@ -15,8 +15,11 @@ typedef struct {
     sort_span span;
     bool reads_outputs;
     sort_ruler ruler;
-    int bucket_count, part_count;
-    atomic_int ticket, benches_taken;
+    int bucket_count;
+    /* Parts are cut in advance, so that whichever thread takes one, its elements keep their order.
+     */
+    int64_t part_length;
+    atomic_int ticket;
     atomic_bool is_out_of_order;
     atomic_bool is_mixed[2 * SORT_MAX_AIM]; /* For each bucket that is too long. */
 } split;
@@ -25,12 +28,8 @@ static const sort_view *source(const split *self, const sort_column *column) {
     return self->reads_outputs ? &column->output : &column->input;
 }
 
-/* Parts are cut in advance, so that whichever thread takes one, its elements keep their order. */
-static sort_span part_of(const split *self, int64_t part) {
-    int64_t length = host_divide_up(self->span.count, self->part_count);
-    int64_t first = host_min(part * length, self->span.count);
-    return (sort_span){self->span.slice, self->span.first + first,
-                       host_min(length, self->span.count - first)};
+static sort_span part_of(const split *self, int64_t first, int64_t end) {
+    return (sort_span){self->span.slice, self->span.first + first, end - first};
 }
 
 /* For each bucket: the part's elements in it, and then where the next of them goes. */
@@ -49,19 +48,17 @@ static const void *find_buckets(const split *self, sort_span step, uint32_t *buc
     return keys;
 }
 
-static void count_parts(void *context, int64_t part, int64_t end) {
+static void count_part(void *context, int64_t first, int64_t end) {
     split *self = context;
     _Alignas(HOST_LINE_BYTES) char buffer[SORT_BUFFER_BYTES];
     _Alignas(HOST_LINE_BYTES) uint32_t buckets[STEP];
-    for (; part < end; part++) {
-        int64_t *counts = counts_of(self, part);
-        memset(counts, 0, (size_t)self->bucket_count * sizeof *counts);
-        for (sort_span left = part_of(self, part); left.count;) {
-            sort_span step = sort_take_front(&left, STEP);
-            find_buckets(self, step, buckets, buffer);
+    int64_t *counts = counts_of(self, first / self->part_length);
+    memset(counts, 0, (size_t)self->bucket_count * sizeof *counts);
+    for (sort_span left = part_of(self, first, end); left.count;) {
+        sort_span step = sort_take_front(&left, STEP);
+        find_buckets(self, step, buckets, buffer);
 #pragma GCC unroll 4
-            for (int64_t index = 0; index < step.count; index++) counts[buckets[index]]++;
-        }
+        for (int64_t index = 0; index < step.count; index++) counts[buckets[index]]++;
     }
 }
 
@@ -69,7 +66,7 @@ static void place_buckets(const split *self) {
     int64_t start = 0;
     for (int bucket = 0; bucket < self->bucket_count; bucket++) {
         self->job->starts[bucket] = start;
-        for (int part = 0; part < self->part_count; part++) {
+        for (int64_t part = 0; part * self->part_length < self->span.count; part++) {
             int64_t count = counts_of(self, part)[bucket];
             counts_of(self, part)[bucket] = start;
             start += count;
@@ -109,11 +106,9 @@ static void move_step(const split *self, sort_span step, int64_t *next) {
     const void *keys = find_buckets(self, step, buckets, buffer);
     char *copy = job->columns[0].copy;
     if (job->column_count == 1)
-        SORT_FOR_SIZE(deal_keys, job->key.size, copy, keys, buckets, next, NULL,
-                      (size_t)step.count);
+        FOR_SIZE(deal_keys, job->key.size, copy, keys, buckets, next, NULL, (size_t)step.count);
     else
-        SORT_FOR_SIZE(deal_keys, job->key.size, copy, keys, buckets, next, places,
-                      (size_t)step.count);
+        FOR_SIZE(deal_keys, job->key.size, copy, keys, buckets, next, places, (size_t)step.count);
 
     for (int at = 1; at < job->column_count; at++) {
         const sort_column *column = &job->columns[at];
@@ -121,17 +116,16 @@ static void move_step(const split *self, sort_span step, int64_t *next) {
             sort_span some = sort_take_front(&left, (int64_t)(SORT_BUFFER_BYTES / column->size));
             const void *from =
                 sort_read(job->call, source(self, column), column->size, some, buffer);
-            SORT_FOR_SIZE(follow_keys, column->size, column->copy, from,
-                          places + (some.first - step.first), (size_t)some.count);
+            FOR_SIZE(follow_keys, column->size, column->copy, from,
+                     places + (some.first - step.first), (size_t)some.count);
         }
     }
 }
 
-static void move_parts(void *context, int64_t part, int64_t end) {
+static void move_part(void *context, int64_t first, int64_t end) {
     split *self = context;
-    for (; part < end; part++)
-        for (sort_span left = part_of(self, part); left.count;)
-            move_step(self, sort_take_front(&left, STEP), counts_of(self, part));
+    for (sort_span left = part_of(self, first, end); left.count;)
+        move_step(self, sort_take_front(&left, STEP), counts_of(self, first / self->part_length));
 }
 
 static sort_span bucket_span(const split *self, int bucket) {
@@ -153,16 +147,14 @@ static void copy_piece(split *self, int bucket, sort_span piece) {
                                              (size_t)(piece.count + follows));
     if (range.low < range.high) atomic_store(&self->is_mixed[bucket], true);
     for (int at = 0; at < job->column_count; at++)
-        sort_store(job->call, &job->columns[at].output, job->columns[at].size, piece,
-                   copy_of(self, at, piece.first));
+        sort_store(job->call, &job->columns[at], piece, copy_of(self, at, piece.first));
 }
 
 /* A ticket stands for a bucket's length of each bucket in turn. */
-static void finish_buckets(void *context, bool is_caller) {
-    (void)is_caller;
+static void finish_buckets(void *context, int seat) {
     split *self = context;
     const sort_job *job = self->job;
-    sort_bench bench = sort_take_bench(job, &self->benches_taken);
+    sort_bench bench = sort_bench_at(job, seat);
     int ticket = atomic_fetch_add(&self->ticket, 1);
     for (int bucket = 0, passed = 0; bucket < self->bucket_count; bucket++) {
         sort_span whole = bucket_span(self, bucket);
@@ -184,11 +176,12 @@ static void finish_buckets(void *context, bool is_caller) {
 /* ---- Slices that need no split ------------------------------------------ */
 
 /* Steps share a key, so that no fall goes unseen. */
-static void look_for_fall(split *self, sort_span span) {
+static void look_for_fall(void *context, int64_t first, int64_t end) {
+    split *self = context;
     const sort_job *job = self->job;
     _Alignas(HOST_LINE_BYTES) char buffer[SORT_BUFFER_BYTES];
-    while (span.count && !self->is_out_of_order) {
-        sort_span step = sort_take_front(&span, STEP - 1);
+    for (sort_span left = part_of(self, first, end); left.count && !self->is_out_of_order;) {
+        sort_span step = sort_take_front(&left, STEP - 1);
         if (step.first) step.first--, step.count++;
         const void *keys = sort_read(job->call, &job->columns->input, job->key.size, step, buffer);
         if (!job->kernels->are_in_order(&job->key, keys, (size_t)step.count))
@@ -196,24 +189,19 @@ static void look_for_fall(split *self, sort_span span) {
     }
 }
 
-static void check_parts(void *context, int64_t part, int64_t end) {
-    split *self = context;
-    for (; part < end; part++) look_for_fall(self, part_of(self, part));
-}
-
-static void copy_parts(void *context, int64_t part, int64_t end) {
+static void copy_part(void *context, int64_t first, int64_t end) {
     split *self = context;
     const sort_job *job = self->job;
-    for (; part < end; part++)
-        for (int at = !job->stores_keys; at < job->column_count; at++)
-            sort_copy(job->call, &job->columns[at], part_of(self, part));
+    for (int at = !job->stores_keys; at < job->column_count; at++)
+        sort_copy(job->call, &job->columns[at], part_of(self, first, end));
 }
 
 static bool copy_if_in_order(const sort_job *job, sort_span span) {
-    split self = {.job = job, .span = span, .part_count = SORT_PARTS_A_THREAD * job->threads};
-    look_for_fall(&self, (sort_span){span.slice, 0, host_min(span.count, 64)});
-    if (!self.is_out_of_order) pool_share(job->threads, self.part_count, 1, check_parts, &self);
-    if (!self.is_out_of_order) pool_share(job->threads, self.part_count, 1, copy_parts, &self);
+    split self = {.job = job, .span = span};
+    int64_t length = host_divide_up(span.count, SORT_PARTS_A_THREAD * (int64_t)job->threads);
+    look_for_fall(&self, 0, host_min(span.count, 64));
+    if (!self.is_out_of_order) pool_share(job->threads, span.count, length, look_for_fall, &self);
+    if (!self.is_out_of_order) pool_share(job->threads, span.count, length, copy_part, &self);
     return !self.is_out_of_order;
 }
 
@@ -229,8 +217,7 @@ static bool tally_whole(const sort_job *job, sort_span span) {
         if (!is_ready && job->key.size > 1) return false;
         columns[at] = is_ready ? dense : sort_take_input(job->call, column, span, column->copy);
     }
-    atomic_int taken = 0;
-    sort_bench bench = sort_take_bench(job, &taken);
+    sort_bench bench = sort_bench_at(job, 0);
     return sort_by_tally(job, &bench, columns, span, (uint8_t *)job->columns[0].copy);
 }
 
@@ -242,10 +229,11 @@ void sort_long_slice(const sort_job *job, int64_t slice) {
         self.bucket_count =
             sort_choose_buckets(job, source(&self, job->columns), self.span, &self.ruler);
         int threads = (int)host_min(job->threads, self.bucket_count);
-        self.part_count = threads > 1 ? SORT_PARTS_A_THREAD * threads : 1;
-        pool_share(threads, self.part_count, 1, count_parts, &self);
+        self.part_length =
+            host_divide_up(self.span.count, threads > 1 ? SORT_PARTS_A_THREAD * threads : 1);
+        pool_share(threads, self.span.count, self.part_length, count_part, &self);
         place_buckets(&self);
-        pool_share(threads, self.part_count, 1, move_parts, &self);
+        pool_share(threads, self.span.count, self.part_length, move_part, &self);
         pool_run(threads, finish_buckets, &self);
         for (int bucket = 0; bucket < self.bucket_count; bucket++)
             if (self.is_mixed[bucket]) job->pending[pending++] = bucket_span(&self, bucket);

@@ -99,9 +99,9 @@ static void write_column(const tally *self, const int64_t *starts, sort_line lin
     for (int number = 0; number < self->key_count; number++)
         next[number] = sort_on_line(line, starts[number]);
     if (from)
-        SORT_FOR_SIZE(deal, size, next, line.stride, from, notes, (size_t)line.count);
+        FOR_SIZE(deal, size, next, line.stride, from, notes, (size_t)line.count);
     else
-        SORT_FOR_SIZE(deal, size, next, line.stride, NULL, notes, (size_t)line.count);
+        FOR_SIZE(deal, size, next, line.stride, NULL, notes, (size_t)line.count);
 }
 
 bool sort_by_tally(const sort_job *job, const sort_bench *bench, const void *const *columns,
@@ -121,14 +121,14 @@ bool sort_by_tally(const sort_job *job, const sort_bench *bench, const void *con
     size_t size = job->key.size;
     int64_t starts[MOST_KEYS];
     bool are_few = job->column_count == 1
-                       ? SORT_FOR_SIZE(count_keys, size, &self, columns[0], span.count, NULL)
-                       : SORT_FOR_SIZE(count_keys, size, &self, columns[0], span.count, notes);
+                       ? FOR_SIZE(count_keys, size, &self, columns[0], span.count, NULL)
+                       : FOR_SIZE(count_keys, size, &self, columns[0], span.count, notes);
     if (!are_few || !place_keys(&self, job, bench, starts)) return false;
 
     for (int number = 0; job->stores_keys && number < self.key_count; number++) {
         sort_line run = {(intptr_t)sort_on_line(lines[0], starts[number]), lines[0].stride,
                          self.counts[number]};
-        SORT_FOR_SIZE(fill, size, run, self.keys[number]);
+        FOR_SIZE(fill, size, run, self.keys[number]);
     }
     for (int at = 1; at < job->column_count; at++)
         write_column(&self, starts, lines[at], job->columns[at].size, columns[at], notes);

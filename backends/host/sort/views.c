@@ -3,48 +3,14 @@
 
 #include <string.h>
 
-/* The offset of the `index`th element, row-major, of the axes [first, end). */
-static int64_t offset_of(const grid *call, const sort_view *view, int first, int end,
-                         int64_t index) {
-    int64_t offset = 0;
-    for (int axis = end - 1; axis > first && index; axis--) {
-        offset += index % call->extents[axis] * view->strides[axis];
-        index /= call->extents[axis];
-    }
-    return offset + index * view->strides[first];
-}
-
-/* One array that cannot merge the axes of a slice keeps them apart for all. */
-static bool merges_axes(const grid *call, const sort_view *view) {
-    for (int axis = call->outer_rank + 1; axis < call->outer_rank + call->inner_rank; axis++)
-        if ((uint64_t)view->strides[axis - 1] !=
-            (uint64_t)view->strides[axis] * (uint64_t)call->extents[axis])
-            return false;
-    return true;
-}
-
 sort_line sort_first_line(const grid *call, const sort_view *view, sort_span span) {
     int outer = call->outer_rank, last = outer + call->inner_rank - 1;
-    int64_t left = merges_axes(call, view) ? INT64_MAX
-                                           : call->extents[last] - span.first % call->extents[last];
-    return (sort_line){view->origin + offset_of(call, view, 0, outer, span.slice) +
-                           offset_of(call, view, outer, last + 1, span.first),
+    int64_t left = strides_are_flat(call, view->strides)
+                       ? INT64_MAX
+                       : call->extents[last] - span.first % call->extents[last];
+    return (sort_line){view->origin + strides_offset(call, view->strides, 0, outer, span.slice) +
+                           strides_offset(call, view->strides, outer, last + 1, span.first),
                        view->strides[last], host_min(span.count, left)};
-}
-
-INLINE void copy_each(size_t size, char *to, int64_t to_stride, const char *from,
-                      int64_t from_stride, int64_t count) {
-#pragma GCC unroll 4
-    for (int64_t index = 0; index < count; index++)
-        memcpy(to + index * to_stride, from + index * from_stride, size);
-}
-
-static void copy_line(size_t size, char *to, int64_t to_stride, const char *from,
-                      int64_t from_stride, int64_t count) {
-    if (to_stride == (int64_t)size && from_stride == (int64_t)size)
-        memcpy(to, from, (size_t)count * size);
-    else
-        SORT_FOR_SIZE(copy_each, size, to, to_stride, from, from_stride, count);
 }
 
 INLINE void count_along(size_t size, void *to, sort_line along) {
@@ -63,9 +29,10 @@ void sort_load(const grid *call, const sort_view *view, size_t size, sort_span s
     for (sort_line along; span.count; span.first += along.count, span.count -= along.count) {
         along = sort_first_line(call, view, span);
         if (view->is_index)
-            SORT_FOR_SIZE(count_along, size, to, along);
+            FOR_SIZE(count_along, size, to, along);
         else
-            copy_line(size, to, (int64_t)size, sort_on_line(along, 0), along.stride, along.count);
+            strides_copy(size, to, (int64_t)size, sort_on_line(along, 0), along.stride,
+                         along.count);
         to = (char *)to + (size_t)along.count * size;
     }
 }
@@ -77,11 +44,11 @@ const void *sort_read(const grid *call, const sort_view *view, size_t size, sort
     return dense ? dense : buffer;
 }
 
-void sort_store(const grid *call, const sort_view *view, size_t size, sort_span span,
-                const void *from) {
+void sort_store(const grid *call, const sort_column *column, sort_span span, const void *from) {
+    size_t size = column->size;
     for (sort_line along; span.count; span.first += along.count, span.count -= along.count) {
-        along = sort_first_line(call, view, span);
-        copy_line(size, sort_on_line(along, 0), along.stride, from, (int64_t)size, along.count);
+        along = sort_first_line(call, &column->output, span);
+        strides_copy(size, sort_on_line(along, 0), along.stride, from, (int64_t)size, along.count);
         from = (const char *)from + (size_t)along.count * size;
     }
 }
@@ -104,8 +71,7 @@ void sort_copy(const grid *call, const sort_column *column, sort_span span) {
     _Alignas(HOST_LINE_BYTES) char buffer[SORT_BUFFER_BYTES];
     for (sort_span left = span; left.count;) {
         sort_span some = sort_take_front(&left, (int64_t)(sizeof buffer / column->size));
-        sort_store(call, &column->output, column->size, some,
-                   sort_read(call, &column->input, column->size, some, buffer));
+        sort_store(call, column, some, sort_read(call, &column->input, column->size, some, buffer));
     }
 }
 
@@ -125,7 +91,7 @@ INLINE void gather_each(size_t size, char *to, const char *from, const uint32_t 
 void sort_gather(void *to, const void *from, size_t size, const uint32_t *words, uint32_t mask,
                  size_t count) {
     if (from)
-        SORT_FOR_SIZE(gather_each, size, to, from, words, mask, count);
+        FOR_SIZE(gather_each, size, to, from, words, mask, count);
     else
-        SORT_FOR_SIZE(gather_positions, size, to, words, mask, count);
+        FOR_SIZE(gather_positions, size, to, words, mask, count);
 }

@@ -5,17 +5,13 @@ static void count_matches(const host_job *job, const host_block *block, host_run
                           const host_prefetch *prefetch) {
     (void)prefetch;
     host_buffer buffer;
-    const uint8_t *flags = stage_load(job, ROLE_SRC, block, buffer.bytes);
-    uint16_t found = 0; /* Enough for a block, and narrow sums fill vectors. */
-    for (int64_t row = 0; row < block->rows; row++) found = (uint16_t)(found + flags[row]);
-    total->count += found;
+    total->count += job_count_flags(stage_load(job, ROLE_SRC, block, buffer.bytes), block->rows);
 }
 
 static void store_matches(const host_job *job, const host_block *block, host_running *running,
                           const host_prefetch *prefetch) {
     uintptr_t ahead = prefetch->dense.at;
-    int64_t room = job->call->capacity - running->count;
-    if (room <= 0) {
+    if (running->count >= job->call->capacity) {
         count_matches(job, block, running, prefetch);
         return;
     }
@@ -26,12 +22,10 @@ static void store_matches(const host_job *job, const host_block *block, host_run
     int64_t found = (int64_t)job->plan->isa->moves->compact(positions, flags, (size_t)block->rows,
                                                             block->position,
                                                             ahead ? ahead : (uintptr_t)flags, pace);
-    int64_t kept = host_min(found, room);
-    if (job->plan->formats[ROLE_DST].given)
-        stage_store_entries(job, ROLE_DST, running->count, kept, positions);
+    stage_store_entries(job, ROLE_DST, running->count, found, positions);
     FOR_EACH_ROLE(column, job->plan->given >> ROLE_COLUMNS_OUT) {
         stage_pick(job, ROLE_COLUMNS_OUT + column, running->count, ROLE_COLUMNS + column, positions,
-                   kept);
+                   found);
     }
     running->count += found;
 }

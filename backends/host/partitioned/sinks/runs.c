@@ -4,11 +4,8 @@
 
 static void store_runs(const host_job *job, int64_t first, int64_t count, const void *values,
                        const int64_t *positions) {
-    count = host_min(count, job->call->capacity - first);
-    if (count <= 0) return;
-    if (job->plan->formats[ROLE_DST].given)
-        stage_store_entries(job, ROLE_DST, first, count, values);
-    if (job->plan->pairing) stage_store_entries(job, ROLE_INDICES, first, count, positions);
+    stage_store_entries(job, ROLE_DST, first, count, values);
+    stage_store_entries(job, ROLE_INDICES, first, count, positions);
 }
 
 static void store_run(const host_job *job, host_running *running) {
@@ -18,26 +15,20 @@ static void store_run(const host_job *job, host_running *running) {
     store_runs(job, running->count, 1, running->values, &position);
 }
 
-static void store_keys(const host_job *job, int64_t first, int64_t count, const int64_t *heads) {
-    count = host_min(count, job->call->capacity - first);
-    if (count > 0 && job->plan->formats[ROLE_KEYS_OUT].given)
-        stage_pick(job, ROLE_KEYS_OUT, first, ROLE_KEYS, heads, count);
-}
-
 static void scan_runs(const host_job *job, const host_block *block, host_running *running,
                       const host_prefetch *prefetch) {
     block_room room;
     host_buffer buffer;
     host_running before = {.values = buffer.bytes};
     running_round(job, 1, &before, running);
-    if (!block->position) store_keys(job, 0, 1, &block->position);
+    if (!block->position) stage_pick(job, ROLE_KEYS_OUT, 0, ROLE_KEYS, &block->position, 1);
     const uint8_t *heads = block_scan_aside(job, block, running, prefetch, &room);
     if (!heads) return;
 
     int64_t starts[HOST_MOST_PICKED];
     int64_t count = (int64_t)job->plan->isa->moves->compact(starts, heads, (size_t)block->rows,
                                                             block->position, (uintptr_t)heads, 0);
-    store_keys(job, running->count + 1, count, starts);
+    stage_pick(job, ROLE_KEYS_OUT, running->count + 1, ROLE_KEYS, starts, count);
     int64_t skipped = *heads; /* That run ended in the block before. */
     if (skipped) store_run(job, &before);
     for (int64_t at = 0; at < count; at++) starts[at] -= block->position + 1;

@@ -12,10 +12,9 @@ typedef struct {
 
 /* Ends the batch before the first segment that is another block's. */
 static void find_ends(const host_job *job, const host_block *block, batch *found) {
-    int64_t offsets[HOST_MOST_PICKED + 1], length = job->call->length, at = 0;
-    stage_load_entries(job, ROLE_OFFSETS, found->segments.position, found->segments.rows, offsets);
-    stage_load_entries(job, ROLE_OFFSETS, found->segments.position + found->segments.rows, 1,
-                       offsets + found->segments.rows);
+    int64_t buffer[HOST_MOST_PICKED], length = job->call->length, at = 0;
+    const int64_t *offsets =
+        segments_offsets(job, found->segments.position, found->segments.rows + 1, buffer);
     for (found->empty_count = 0; at < found->segments.rows; at++) {
         int64_t from = host_min(host_max(offsets[at], 0), length);
         int64_t to = host_min(host_max(offsets[at + 1], 0), length);
@@ -35,9 +34,8 @@ static void store_ends(const host_job *job, grid_role role, const batch *found, 
     if (!job->plan->formats[role].given || !found->segments.rows) return;
     stage_gather(kept.bytes, results, width * size, found->rows, found->segments.rows);
     for (int64_t at = 0; at < found->empty_count; at++)
-        for (size_t column = 0; column < width; column++)
-            memcpy(kept.bytes + ((size_t)found->empties[at] * width + column) * size, nothing,
-                   size);
+        strides_repeat(kept.bytes + (size_t)found->empties[at] * width * size, nothing, size,
+                       found->segments.width);
     stage_store(job, role, &found->segments, kept.bytes);
 }
 
@@ -47,8 +45,8 @@ static void store_segments(const host_job *job, const host_block *block, const b
     int64_t next = !least               ? 0
                    : job->plan->reverse ? segments_first_offset(job, least)
                                         : host_max(segments_first_offset(job, least + 1) - 1, 0);
-    /* Few segments end in most blocks, so batches begin small. */
-    for (int64_t most = 16; next < segments; most *= most < HOST_MOST_PICKED ? 2 : 1) {
+    /* Few segments end in most blocks, so batches begin small. Their offsets must fit a buffer. */
+    for (int64_t most = 16; next < segments; most = host_min(2 * most, HOST_MOST_PICKED - 1)) {
         batch found;
         int64_t count =
             host_min(host_min(most, job->plan->block_length / block->width), segments - next);

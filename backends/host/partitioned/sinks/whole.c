@@ -18,7 +18,7 @@ static void store_carries(const host_job *job, const host_block *tile, host_runn
 static void store_totals(const host_job *job, const host_block *tile, host_running *running) {
     store_carries(job, tile, running);
     host_block row = round_last_row(job, tile, running);
-    if (job->plan->formats[ROLE_DST].given) stage_store(job, ROLE_DST, &row, running->values);
+    stage_store(job, ROLE_DST, &row, running->values);
     if (job->plan->pairing != PAIRED_POSITION) return;
     int64_t *positions = running_base(job, running);
     for (int64_t at = 0; at < row.width; at++) positions[at] = host_max(positions[at], -1);

@@ -21,10 +21,6 @@ typedef struct {
     row_buffer results;
 } walk;
 
-static char *row_of(const host_job *job, grid_role role, const host_block *block) {
-    return stage_address(job, role, block->slice, block->position);
-}
-
 /* The kernel works on whole vectors of running values. */
 static void *padded(const host_job *job, void *row, size_t bytes) {
     if (row) running_pad(job, ROLE_SRC, (char *)row + bytes, -bytes % SPARE_BYTES);
@@ -37,8 +33,8 @@ static host_columns_part open_part(const host_job *job, const host_block *block,
     block_settle_if_due(job, block, running);
     if (!running->present) running_fill(job, block->width, running, job->identity);
     return (host_columns_part){
-        .src = row_of(job, ROLE_SRC, block),
-        .beside = job->plan->pairing ? row_of(job, ROLE_EXTRA, block) : NULL,
+        .src = stage_address(job, ROLE_SRC, block),
+        .beside = job->plan->pairing ? stage_address(job, ROLE_EXTRA, block) : NULL,
         .carry = padded(job, running->values, bytes),
         .base = padded(job, running_base(job, running), bytes),
         .far = padded(job, running_far(job, running), bytes),
@@ -120,7 +116,7 @@ static void walk_rows(const host_job *job, const host_block *block, host_running
     bool opens = running && plan->pairing && !running->present;
     walk self;
     self.job = job;
-    self.to = running ? row_of(job, ROLE_DST, block) : NULL;
+    self.to = running ? stage_address(job, ROLE_DST, block) : NULL;
     self.held = 0;
     host_columns *call = &self.call;
     *call = (host_columns){.bytes = (size_t)block->width * plan->size,

@@ -8,7 +8,6 @@
 #include "../strategy.h"
 #include "host/pool.h"
 
-#include <stdatomic.h>
 #include <string.h>
 
 enum {
@@ -33,7 +32,7 @@ typedef struct {
     _Alignas(HOST_LINE_BYTES) char results[HOST_LANES_RESULT_BYTES];
     char carries[MOST_WIDTH * HOST_LANES_VECTOR_BYTES], bases[MOST_WIDTH * HOST_LANES_VECTOR_BYTES];
     char padded[2][STEPS * HOST_LANES_VECTOR_BYTES]; /* The ends of the stretches. */
-    uint64_t heads[2 * STEPS + MOST_WIDTH];          /* A byte for each lane. */
+    uint64_t heads[STEPS];                           /* A byte for each lane. */
     lane lanes[HOST_MOST_LANES];
     host_lanes call;
     const host_job *job;
@@ -122,14 +121,6 @@ static bool applies(const host_job *job) {
     return true;
 }
 
-static void cut(host_job *job) {
-    const grid *call = job->call;
-    job->tile_rows = stretch_of(job);
-    job->strips = host_divide_up(has_offsets(job) ? call->length : call->slices / width_of(job),
-                                 job->tile_rows * job->plan->loops->count);
-    job->settles = job->plan->settle && call->length > HOST_TILE_STEPS;
-}
-
 /* ---- Heads ---- */
 
 /* Pieces of one length have their heads in a pattern. A long one's quiet middle is left out. */
@@ -137,18 +128,19 @@ static int64_t period_of(const host_job *job) {
     return host_min(piece_length(job), STEPS + width_of(job));
 }
 
-static void draw_pattern(walk *self, int64_t steps) {
-    int64_t period = period_of(self->job), width = width_of(self->job);
+static void draw_pattern(host_job *job) {
+    int64_t period = period_of(job), width = width_of(job);
+    int64_t steps = host_min(job->tile_rows * piece_length(job) + HOST_LINE_BYTES, STEPS);
     for (int64_t step = 0, phase = 0; step < period + steps; step++) {
-        self->heads[step] = phase < width ? 0x0101010101010101 : 0;
+        memset(job->heads + step * HOST_MOST_LANES, phase < width, HOST_MOST_LANES);
         if (++phase == period) phase = 0;
     }
 }
 
-static const uint64_t *pattern_at(const walk *self, int64_t step) {
-    int64_t length = piece_length(self->job), width = width_of(self->job), phase = step % length;
-    return self->heads +
-           (phase < width ? phase : host_max(period_of(self->job) - (length - phase), width));
+static const uint64_t *pattern_at(const host_job *job, int64_t step) {
+    int64_t length = piece_length(job), width = width_of(job), phase = step % length;
+    return (const uint64_t *)job->heads +
+           (phase < width ? phase : host_max(period_of(job) - (length - phase), width));
 }
 
 static const uint64_t *mark_offsets(walk *self, int64_t step) {
@@ -203,8 +195,7 @@ static void store_each(walk *self, int number) {
     own->held = held;
 }
 
-static inline __attribute__((always_inline)) void store_totals(walk *self, int64_t step,
-                                                               size_t size) {
+INLINE void store_totals(walk *self, int64_t step, size_t size) {
     const host_job *job = self->job;
     const host_view *dst = &job->views[ROLE_DST];
     int lanes = job->plan->loops->count;
@@ -225,7 +216,7 @@ static inline __attribute__((always_inline)) void store_totals(walk *self, int64
     }
 }
 
-static inline __attribute__((always_inline)) void store_segments(walk *self, size_t size) {
+INLINE void store_segments(walk *self, size_t size) {
     const host_job *job = self->job;
     offset_list offsets = offsets_of(job);
     const char *nothing = job->init ? job->init : job->neutral;
@@ -273,7 +264,7 @@ static void walk_strip(walk *self, int64_t strip) {
     for (int64_t step = 0; step < longest; step += STEPS) {
         int64_t line = HOST_LINE_BYTES / (int64_t)plan->size;
         self->call.steps = (size_t)host_min(host_divide_up(longest - step, line) * line, STEPS);
-        self->call.heads = has_offsets(job) ? mark_offsets(self, step) : pattern_at(self, step);
+        self->call.heads = has_offsets(job) ? mark_offsets(self, step) : pattern_at(job, step);
         for (int number = 0; number < lanes; number++) {
             self->call.src[number] = find_elements(self, ROLE_SRC, number);
             if (plan->pairing && !self->call.factor)
@@ -287,15 +278,8 @@ static void walk_strip(walk *self, int64_t strip) {
     }
 }
 
-typedef struct {
-    const host_job *job;
-    atomic_int_fast64_t next;
-} strip_queue;
-
-static void walk_strips(void *context, bool is_caller) {
-    (void)is_caller;
-    strip_queue *queue = context;
-    const host_job *job = queue->job;
+static void walk_strips(void *context, int64_t first, int64_t end) {
+    const host_job *job = context;
     const host_plan *plan = job->plan;
     walk self;
     self.job = job;
@@ -312,17 +296,21 @@ static void walk_strips(void *context, bool is_caller) {
     };
     memset(self.carries, 0, self.call.width * HOST_LANES_VECTOR_BYTES);
     memset(self.bases, 0, self.call.width * HOST_LANES_VECTOR_BYTES);
-    if (!has_offsets(job))
-        draw_pattern(&self, host_min(job->tile_rows * piece_length(job) + HOST_LINE_BYTES, STEPS));
-    for (int64_t strip; (strip = atomic_fetch_add(&queue->next, 1)) < job->strips;)
-        walk_strip(&self, strip);
-    host_stream_fence();
+    for (int64_t strip = first; strip < end; strip++) walk_strip(&self, strip);
+}
+
+static void cut(host_job *job) {
+    const grid *call = job->call;
+    job->tile_rows = stretch_of(job);
+    job->strips = host_divide_up(has_offsets(job) ? call->length : call->slices / width_of(job),
+                                 job->tile_rows * job->plan->loops->count);
+    job->settles = job->plan->settle && call->length > HOST_TILE_STEPS;
+    if (!has_offsets(job)) draw_pattern(job);
 }
 
 static void run(const host_job *job, void *workspace) {
     (void)workspace;
-    strip_queue queue = {.job = job};
-    pool_run((int)host_min(job->threads, job->strips), walk_strips, &queue);
+    pool_share((int)host_min(job->threads, job->strips), job->strips, 1, walk_strips, (void *)job);
 }
 
 const host_strategy strategy_lanes = {"lanes", applies, cut, run};

@@ -27,9 +27,8 @@ static void cut(host_job *job) {
         job->block_rows -= job->block_rows % unit;
     job->tile_rows = job->block_rows;
     job->strips = host_divide_up(length, job->block_rows);
-    memset(job->packed_heads, 0, (size_t)job->block_rows);
-    for (int64_t head = 0; head < job->block_rows; head += call->length)
-        job->packed_heads[head] = 1;
+    memset(job->heads, 0, (size_t)job->block_rows);
+    for (int64_t head = 0; head < job->block_rows; head += call->length) job->heads[head] = 1;
 }
 
 const host_strategy strategy_packed = {"packed", applies, cut, schedule_run};

@@ -98,7 +98,7 @@ static void run(const host_job *job, void *workspace) {
 
     grid in_place = *call;
     in_place.views[ROLE_SRC] = call->views[ROLE_DST];
-    job_run(NULL, plan, &in_place, job->threads, workspace, job->context);
+    job_run(NULL, plan, &in_place, job->threads, workspace, job->callback.context);
 }
 
 const host_strategy strategy_transposed = {"transposed", applies, NULL, run};
