@@ -69,14 +69,13 @@ static bool check_file(const char *path) {
 
 /* Call this in a transaction. An empty database has format 0. */
 static bool read_format(tunedb *database, int *format) {
-    json_t *rows = statement_query(database, "identify.sql", (statement_scope){0}, NULL);
+    json_auto_t *rows = statement_query(database, "identify.sql", (statement_scope){0}, NULL);
     if (!rows) return false;
     json_t *row = json_array_get(rows, 0);
     json_int_t application = json_integer_value(json_object_get(row, "application_id"));
     json_int_t bytes = json_integer_value(json_object_get(row, "bytes"));
     json_int_t objects = json_integer_value(json_object_get(row, "objects"));
     *format = (int)json_integer_value(json_object_get(row, "user_version"));
-    json_decref(rows);
 
     struct stat file;
     if (!application && !objects && !*format) return true;

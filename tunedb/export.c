@@ -26,9 +26,7 @@ static bool fill_tuning(tunedb *database, statement_scope scope, json_t *tuning)
     if (!put(tuning, "call", call) ||
         !attach(database, "choices.sql", scope, NULL, tuning, "choices"))
         return false;
-    size_t k;
-    json_t *choice;
-    json_array_foreach(json_object_get(tuning, "choices"), k, choice) {
+    FOR_EACH_ITEM(choice, json_object_get(tuning, "choices")) {
         json_int_t reproducible = json_integer_value(json_object_get(choice, "reproducible"));
         if (!put(choice, "reproducible", json_boolean(reproducible))) return false;
     }
@@ -37,52 +35,42 @@ static bool fill_tuning(tunedb *database, statement_scope scope, json_t *tuning)
 
 static bool fill_problem(tunedb *database, statement_scope scope, bool with_measurements,
                          json_t *problem) {
-    json_t *rows = statement_query(database, "tuning.sql", scope, NULL);
+    json_auto_t *rows = statement_query(database, "tuning.sql", scope, NULL);
     json_t *tuning = json_array_get(rows, 0);
     bool ok = rows && (!tuning || (fill_tuning(database, scope, tuning) &&
                                    put(problem, "tuning", json_incref(tuning))));
-    json_decref(rows);
     return ok && (!with_measurements ||
                   attach(database, "measurements.sql", scope, NULL, problem, "measurements"));
 }
 
 static bool fill_device(tunedb *database, bool with_measurements, json_t *device) {
     statement_scope scope = {.device = take_id(device)};
-    json_t *values = json_pack("{sb}", "measured", with_measurements);
+    json_auto_t *values = json_pack("{sb}", "measured", with_measurements);
     bool ok = (values || tunedb_fail("out of memory")) &&
               attach(database, "runs.sql", scope, NULL, device, "runs") &&
               attach(database, "problems.sql", scope, values, device, "problems");
-    json_decref(values);
-    json_t *problems = json_object_get(device, "problems");
-    for (size_t k = 0; ok && k < json_array_size(problems); k++) {
-        scope.problem = take_id(json_array_get(problems, k));
-        ok = fill_problem(database, scope, with_measurements, json_array_get(problems, k));
+    FOR_EACH_ITEM(problem, json_object_get(device, "problems")) {
+        scope.problem = take_id(problem);
+        ok = ok && fill_problem(database, scope, with_measurements, problem);
     }
     return ok;
 }
 
-/* Ends the transaction in which `tree` was filled. */
-static json_t *conclude(tunedb *database, bool ok, json_t *tree) {
-    if (connection_end(database, ok)) return tree;
-    json_decref(tree);
-    return NULL;
-}
-
 json_t *tunedb_export(tunedb *database, bool with_measurements) {
     if (!connection_begin(database, TUNEDB_READ)) return NULL;
-    json_t *export = tunedb_document_new(&tunedb_export_format);
+    json_auto_t *export = tunedb_document_new(&tunedb_export_format);
     bool ok = attach(database, "devices.sql", (statement_scope){0}, NULL, export, "devices");
     json_t *devices = json_object_get(export, "devices");
     for (size_t k = 0; ok && k < json_array_size(devices); k++)
         ok = fill_device(database, with_measurements, json_array_get(devices, k));
-    return conclude(database, ok, export);
+    return connection_end(database, ok) ? json_incref(export) : NULL;
 }
 
 json_t *tunedb_history(tunedb *database, const tunedb_run *run, const tunedb_problem *problem) {
     if (!connection_begin(database, TUNEDB_READ)) return NULL;
-    json_t *history = statement_problem(problem);
+    json_auto_t *history = statement_problem(problem);
     statement_scope scope = {.device = run->device};
     bool ok = statement_run(database, "find_problem.sql", scope, history, &scope.problem) &&
               fill_problem(database, scope, true, history);
-    return conclude(database, ok, history);
+    return connection_end(database, ok) ? json_incref(history) : NULL;
 }

@@ -51,15 +51,12 @@ __attribute__((constructor)) static void watch_forks(void) {
 
 static json_t *query(tunedb *database, const tunedb_device *device, const tunedb_problem *problem,
                      bool is_shipped) {
-    json_t *values = statement_device(device), *key = statement_problem(problem), *rows = NULL;
-    if (json_object_update(values, key) ||
-        json_object_set_new(values, "shipped", json_boolean(is_shipped)))
-        tunedb_fail("out of memory");
-    else
-        rows = statement_query(database, "lookup.sql", (statement_scope){0}, values);
-    json_decref(values);
-    json_decref(key);
-    return rows;
+    json_auto_t *values = statement_device(device), *key = statement_problem(problem);
+    if (!json_object_update(values, key) &&
+        !json_object_set_new(values, "shipped", json_boolean(is_shipped)))
+        return statement_query(database, "lookup.sql", (statement_scope){0}, values);
+    tunedb_fail("out of memory");
+    return NULL;
 }
 
 static bool is_unchanged(const struct stat *a, const struct stat *b) {
@@ -85,12 +82,11 @@ static json_t *query_file(const char *path, const tunedb_device *device,
 static tunedb *load_shipped(void) {
     tunedb *database = connection_in_memory("the shipped data");
     for (const char *const *file = tunedb_shipped; database && *file; file += 2) {
-        json_t *export = document_parse(&tunedb_export_format, file[0], file[1], strlen(file[1]));
-        if (!export || !tunedb_import(database, export)) {
-            tunedb_close(database);
-            database = NULL;
-        }
-        json_decref(export);
+        json_auto_t *export =
+            document_parse(&tunedb_export_format, file[0], file[1], strlen(file[1]));
+        if (export && tunedb_import(database, export)) continue;
+        tunedb_close(database);
+        database = NULL;
     }
     return database;
 }

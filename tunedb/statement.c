@@ -81,16 +81,14 @@ static json_t *read_column(sqlite3_stmt *statement, int column) {
 }
 
 static json_t *read_row(sqlite3_stmt *statement) {
-    json_t *row = json_object();
-    for (int column = 0; row && column < sqlite3_column_count(statement); column++) {
+    json_auto_t *row = json_object();
+    for (int column = 0; column < sqlite3_column_count(statement); column++) {
         if (sqlite3_column_type(statement, column) == SQLITE_NULL) continue;
         if (json_object_set_new(row, sqlite3_column_name(statement, column),
-                                read_column(statement, column))) {
-            json_decref(row);
-            row = NULL;
-        }
+                                read_column(statement, column)))
+            return NULL;
     }
-    return row;
+    return json_incref(row);
 }
 
 static sqlite3_stmt *prepare(tunedb *database, const char *sql) {
@@ -105,7 +103,7 @@ static sqlite3_stmt *prepare(tunedb *database, const char *sql) {
 json_t *statement_query(tunedb *database, const char *file, statement_scope scope, json_t *values) {
     sqlite3_stmt *statement = prepare(database, statement_text(file));
     if (!statement) return NULL;
-    json_t *rows = json_array();
+    json_auto_t *rows = json_array();
     bool ok =
         (rows || tunedb_fail("out of memory")) && bind_all(database, statement, scope, values);
     for (int status; ok && (status = sqlite3_step(statement)) != SQLITE_DONE;) {
@@ -118,18 +116,15 @@ json_t *statement_query(tunedb *database, const char *file, statement_scope scop
     }
     sqlite3_reset(statement);
     sqlite3_clear_bindings(statement);
-    if (ok) return rows;
-    json_decref(rows);
-    return NULL;
+    return ok ? json_incref(rows) : NULL;
 }
 
 bool statement_run(tunedb *database, const char *file, statement_scope scope, json_t *values,
                    long long *id) {
     if (!values) return tunedb_fail("out of memory");
     if (!json_is_object(values)) return tunedb_fail("an object is needed here");
-    json_t *rows = statement_query(database, file, scope, values);
+    json_auto_t *rows = statement_query(database, file, scope, values);
     if (!rows) return false;
     if (id) *id = json_integer_value(json_object_get(json_array_get(rows, 0), "id"));
-    json_decref(rows);
     return true;
 }

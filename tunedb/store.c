@@ -108,16 +108,13 @@ static json_t *spell_call(json_t *call) {
 static bool add_tuning(tunedb *database, statement_scope scope, json_t *tuning, json_t *before) {
     if (!json_is_object(json_object_get(tuning, "call")))
         return tunedb_fail("a tuning needs a \"call\", an object");
-    json_t *row = json_copy(tuning), *limit = json_pack("{sO?}", "before", before);
-    bool ok = !json_object_set_new(row, "call", spell_call(json_object_get(tuning, "call"))) ||
-              tunedb_fail("out of memory");
-    ok = ok && check_nesting(row, "choices", "") &&
-         statement_run(database, "drop_tuning.sql", scope, limit, NULL) &&
-         statement_run(database, "add_tuning.sql", scope, row, &scope.tuning) &&
-         (!scope.tuning || add_each(database, scope, tuning, "choices", add_choice));
-    json_decref(row);
-    json_decref(limit);
-    return ok;
+    json_auto_t *row = json_copy(tuning), *limit = json_pack("{sO?}", "before", before);
+    if (json_object_set_new(row, "call", spell_call(json_object_get(tuning, "call"))))
+        return tunedb_fail("out of memory");
+    return check_nesting(row, "choices", "") &&
+           statement_run(database, "drop_tuning.sql", scope, limit, NULL) &&
+           statement_run(database, "add_tuning.sql", scope, row, &scope.tuning) &&
+           (!scope.tuning || add_each(database, scope, tuning, "choices", add_choice));
 }
 
 static bool replace_tuning(tunedb *database, statement_scope scope, json_t *tuning) {
@@ -157,32 +154,31 @@ bool tunedb_import(tunedb *database, json_t *export) {
 bool tunedb_begin_run(tunedb *database, const tunedb_device *device, const char *version,
                       tunedb_run *run) {
     timestamp_now(run->started);
-    json_t *identity = statement_device(device);
-    json_t *row = json_pack("{ss ss}", "started", run->started, "version", version);
-    statement_scope scope = {0};
-    bool ok = connection_begin(database, TUNEDB_WRITE) &&
-              connection_end(database, statement_run(database, "add_device.sql", scope, identity,
-                                                     &scope.device) &&
-                                           add_run(database, scope, row));
-    run->device = scope.device;
-    json_decref(identity);
-    json_decref(row);
-    return ok;
+    json_auto_t *identity = statement_device(device);
+    json_auto_t *row = json_pack("{ss ss}", "started", run->started, "version", version);
+    if (!connection_begin(database, TUNEDB_WRITE)) return false;
+    bool ok =
+        statement_run(database, "add_device.sql", (statement_scope){0}, identity, &run->device) &&
+        add_run(database, (statement_scope){.device = run->device}, row);
+    return connection_end(database, ok);
+}
+
+/* Adds the problem if it is new, and then the row, in one transaction. */
+static bool add_to_problem(tunedb *database, statement_scope scope, const tunedb_problem *problem,
+                           row_adder *add, json_t *row) {
+    json_auto_t *key = statement_problem(problem);
+    if (!connection_begin(database, TUNEDB_WRITE)) return false;
+    bool ok = statement_run(database, "add_problem.sql", scope, key, &scope.problem) &&
+              add(database, scope, row);
+    return connection_end(database, ok);
 }
 
 static bool add_to_run(tunedb *database, const tunedb_run *run, const tunedb_problem *problem,
                        row_adder *add, json_t *given) {
-    json_t *key = statement_problem(problem), *row = json_copy(given);
-    statement_scope scope = {.device = run->device};
-    bool ok =
-        !json_object_set_new(row, "run", json_string(run->started)) || tunedb_fail("out of memory");
-    ok = ok && connection_begin(database, TUNEDB_WRITE) &&
-         connection_end(database,
-                        statement_run(database, "add_problem.sql", scope, key, &scope.problem) &&
-                            add(database, scope, row));
-    json_decref(key);
-    json_decref(row);
-    return ok;
+    json_auto_t *row = json_copy(given);
+    if (json_object_set_new(row, "run", json_string(run->started)))
+        return tunedb_fail("out of memory");
+    return add_to_problem(database, (statement_scope){.device = run->device}, problem, add, row);
 }
 
 bool tunedb_add_measurement(tunedb *database, const tunedb_run *run, const tunedb_problem *problem,
@@ -195,16 +191,12 @@ bool tunedb_set_tuning(tunedb *database, const tunedb_run *run, const tunedb_pro
     return add_to_run(database, run, problem, replace_tuning, tuning);
 }
 
+static bool refile(tunedb *database, statement_scope scope, json_t *call) {
+    json_auto_t *values = json_pack("{so}", "call", spell_call(call));
+    return statement_run(database, "refile_tunings.sql", scope, values, NULL) &&
+           statement_run(database, "drop_misfiled_tunings.sql", scope, values, NULL);
+}
+
 bool tunedb_refile(tunedb *database, json_t *call, const tunedb_problem *problem) {
-    json_t *key = statement_problem(problem), *values = json_pack("{so}", "call", spell_call(call));
-    statement_scope scope = {0};
-    bool ok = connection_begin(database, TUNEDB_WRITE) &&
-              connection_end(
-                  database,
-                  statement_run(database, "add_problem.sql", scope, key, &scope.problem) &&
-                      statement_run(database, "refile_tunings.sql", scope, values, NULL) &&
-                      statement_run(database, "drop_misfiled_tunings.sql", scope, values, NULL));
-    json_decref(key);
-    json_decref(values);
-    return ok;
+    return add_to_problem(database, (statement_scope){0}, problem, refile, call);
 }

@@ -140,7 +140,7 @@ static bool run_round(tuning_schedule *schedule, tuning_session *session, bool o
 
 /* ---- The whole run ------------------------------------------------------ */
 
-static bool begin_runs(tuning_schedule *schedule, tuning_session *session) {
+static void begin_runs(tuning_schedule *schedule, tuning_session *session) {
     char version[40];
     snprintf(version, sizeof version, "%d.%d.%d", AK_VERSION / 10000, AK_VERSION / 100 % 100,
              AK_VERSION % 100);
@@ -148,10 +148,9 @@ static bool begin_runs(tuning_schedule *schedule, tuning_session *session) {
         task_device *device = &schedule->devices[k];
         tunedb_device identity = workbench_identity(device->handle);
         if (!tunedb_begin_run(session->database, &identity, version, &device->run))
-            return session_break(session, tunedb_error());
+            session_break(session, tunedb_error());
         session_say(session, "Tuning %s (%s)", device->id, identity.name);
     }
-    return true;
 }
 
 static void review_old_choices(tuning_schedule *schedule, tuning_session *session) {
@@ -170,7 +169,7 @@ static void review_old_choices(tuning_schedule *schedule, tuning_session *sessio
 /* Problems that have no verdict yet come first, so that a second run reaches what the first did
  * not. Time that is left over goes round again. */
 void budget_spend(tuning_schedule *schedule, tuning_session *session) {
-    if (!begin_runs(schedule, session)) return;
+    begin_runs(schedule, session);
     FOR_EACH_TASK(task, schedule) task_recall(session, task);
     review_old_choices(schedule, session);
     for (bool has_looked = true; has_looked;) {

@@ -9,18 +9,15 @@ json_t *candidate_describe(const call_arguments *call, const char *algorithm,
     options.algorithm = algorithm;
     call_arguments named = *call;
     named.options = &options;
-    json_t *generated = NULL;
+    json_auto_t *generated = NULL;
     *status = workbench_generate(&named, NULL, &generated);
     if (*status) return NULL;
-    json_t *candidate = json_pack("{sO so sO sO}", "algorithm",
-                                  json_object_get(generated, "algorithm"), "source_hash",
-                                  json_sprintf("%s%s%s", member_text(generated, "recipe_hash"),
-                                               *variant_hash ? "-" : "", variant_hash),
-                                  "reproducible", json_object_get(generated, "reproducible"),
-                                  "kernel", json_object_get(generated, "source_hash"));
-    json_decref(generated);
-    if (!candidate) *status = AK_ERR_MEMORY;
-    return candidate;
+    return json_pack("{sO so sO sO}", "algorithm", json_object_get(generated, "algorithm"),
+                     "source_hash",
+                     json_sprintf("%s%s%s", member_text(generated, "recipe_hash"),
+                                  *variant_hash ? "-" : "", variant_hash),
+                     "reproducible", json_object_get(generated, "reproducible"), "kernel",
+                     json_object_get(generated, "source_hash"));
 }
 
 json_t *candidate_find_variant(const json_t *variants, const char *algorithm) {
@@ -31,11 +28,9 @@ json_t *candidate_find_variant(const json_t *variants, const char *algorithm) {
 }
 
 candidate_origin candidate_origin_of(const call_arguments *call, const char *algorithm) {
-    json_t *variants = NULL;
+    json_auto_t *variants = NULL;
     workbench_variants(call, &variants);
     json_t *variant = candidate_find_variant(variants, algorithm);
-    candidate_origin origin = {!*member_text(variant, "hash"),
-                               !variant || member_flag(variant, "reproducible")};
-    json_decref(variants);
-    return origin;
+    return (candidate_origin){!*member_text(variant, "hash"),
+                              !variant || member_flag(variant, "reproducible")};
 }

@@ -19,14 +19,13 @@ static void close_device(task_device *device) {
     json_decref(device->hangs);
 }
 
+/* False after a message. */
 static bool open_device(tuning_schedule *schedule, const char *id) {
     task_device *device = &schedule->devices[schedule->device_count];
-    *device = (task_device){.lags = json_object(), .hangs = json_object()};
-    if (ak_device_open(id, &device->handle)) {
-        console_fail_library();
-        close_device(device);
-        return false;
-    }
+    *device = (task_device){0};
+    if (ak_device_open(id, &device->handle)) return !console_fail_library();
+    device->lags = json_object();
+    device->hangs = json_object();
     const char *colon = strchr(id, ':');
     snprintf(device->id, sizeof device->id, device->handle ? "%s:%ld" : "%s",
              ak_device_get(device->handle, "backend"), colon ? strtol(colon + 1, NULL, 10) : 0);
@@ -61,20 +60,18 @@ static bool open_usual(tuning_schedule *schedule, const char *name) {
     return open_device(schedule, "host");
 }
 
-bool schedule_open_devices(tuning_schedule *schedule, const char *name) {
-    bool ok = open_usual(schedule, name);
+void schedule_open_devices(tuning_schedule *schedule, const char *name) {
+    if (!open_usual(schedule, name)) console_quit(EXIT_FAILED);
     schedule->usual_count = schedule->device_count;
-    return ok;
 }
 
 static task_device *find_device(tuning_schedule *schedule, const char *id) {
     for (int k = 0; k < schedule->device_count; k++)
         if (!strcmp(schedule->devices[k].id, id)) return &schedule->devices[k];
     if (schedule->device_count == SCHEDULE_MOST_DEVICES)
-        console_fail("one run takes at most %d devices", SCHEDULE_MOST_DEVICES);
-    else if (open_device(schedule, id))
-        return &schedule->devices[schedule->device_count - 1];
-    return NULL;
+        console_give_up("one run takes at most %d devices", SCHEDULE_MOST_DEVICES);
+    if (!open_device(schedule, id)) console_quit(EXIT_FAILED);
+    return &schedule->devices[schedule->device_count - 1];
 }
 
 /* ---- Tasks -------------------------------------------------------------- */
@@ -97,22 +94,16 @@ static bool is_minor(const tuning_schedule *schedule, const task_device *device)
     return device->handle && device->is_cpu && schedule->usual_count > 1;
 }
 
-/* The device's task with the call's key, which is added if there is none. NULL after a message. */
+/* The device's task with the call's key, which is added if there is none. */
 static tuning_task *find_task(tuning_schedule *schedule, task_device *device, json_t *note,
                               const owned_call *parsed) {
     FOR_EACH_TASK(task, schedule)
         if (task->device == device && same_key(&task->key, &parsed->key)) return task;
-    tuning_task *tasks =
-        realloc(schedule->tasks, (size_t)(schedule->task_count + 1) * sizeof *tasks);
-    if (tasks) schedule->tasks = tasks;
-    json_t *call = tasks ? workload_call_alone(note) : NULL;
-    if (!call) {
-        console_fail("out of memory");
-        return NULL;
-    }
-    tuning_task *task = &tasks[schedule->task_count++];
+    size_t size = (size_t)(schedule->task_count + 1) * sizeof(tuning_task);
+    schedule->tasks = console_allocated(realloc(schedule->tasks, size));
+    tuning_task *task = &schedule->tasks[schedule->task_count++];
     *task = (tuning_task){.device = device,
-                          .note = call,
+                          .note = workload_call_alone(note),
                           .key = parsed->key,
                           .bytes = workload_bytes(parsed),
                           .next_visit = INFINITY};
@@ -123,27 +114,22 @@ static tuning_task *find_task(tuning_schedule *schedule, task_device *device, js
 }
 
 static bool runs_on_cc(const task_device *device, const owned_call *parsed) {
-    json_t *choice = NULL;
-    bool does = !device->handle && !workbench_generate(&parsed->call, NULL, &choice) &&
-                member_is(choice, "runner", "cc");
-    json_decref(choice);
-    return does;
+    json_auto_t *choice = NULL;
+    return !device->handle && !workbench_generate(&parsed->call, NULL, &choice) &&
+           member_is(choice, "runner", "cc");
 }
 
-bool schedule_add(tuning_schedule *schedule, json_t *note) {
+void schedule_add(tuning_schedule *schedule, json_t *note) {
     owned_call parsed;
-    if (!workload_parse(note, NULL, &parsed)) return console_refuse("%s", tunedb_error());
+    if (!workload_parse(note, NULL, &parsed)) console_give_up("%s", tunedb_error());
     for (int axis = 0; axis < parsed.src.rank; axis++)
-        if (!parsed.src.shape[axis]) return true;
+        if (!parsed.src.shape[axis]) return;
     const char *id = member_text(note, "device");
     for (int k = 0; k < (*id ? 1 : schedule->usual_count); k++) {
         task_device *device = *id ? find_device(schedule, id) : &schedule->devices[k];
-        if (device && runs_on_cc(device, &parsed)) device = find_device(schedule, "cc:0");
-        tuning_task *task = device ? find_task(schedule, device, note, &parsed) : NULL;
-        if (!task) return false;
-        task->calls += fmax(1, member_number(note, "count"));
+        if (runs_on_cc(device, &parsed)) device = find_device(schedule, "cc:0");
+        find_task(schedule, device, note, &parsed)->calls += fmax(1, member_number(note, "count"));
     }
-    return true;
 }
 
 static int heavier_first(const void *a, const void *b) {
@@ -180,78 +166,67 @@ static json_t *note_of(const tuner_operation *operation, const usual_problem *us
     return note;
 }
 
-static bool add_usual(tuning_schedule *schedule, const tuner_operation *operation,
+static void add_usual(tuning_schedule *schedule, const tuner_operation *operation,
                       const usual_problem *usual, const task_device *device, double budget) {
     static const double MINOR_WEIGHT = 0.1;
     int first = schedule->task_count;
-    json_t *note = note_of(operation, usual, device);
-    bool ok = schedule_add(schedule, note);
-    json_decref(note);
+    json_auto_t *note = note_of(operation, usual, device);
+    schedule_add(schedule, note);
     for (tuning_task *task = schedule->tasks + first; task < schedule->tasks + schedule->task_count;
          task++) {
         task->least_seconds = cost_of(device) * usual->seconds * fmin(1, budget / 120);
         if (is_minor(schedule, device)) task->weight *= MINOR_WEIGHT;
     }
-    return ok;
 }
 
-static bool add_rank(tuning_schedule *schedule, usual_rank rank, bool of_minor_devices,
+static void add_rank(tuning_schedule *schedule, usual_rank rank, bool of_minor_devices,
                      double budget) {
     const tuner_operation *operation;
     for (int32_t id = 1; (operation = tuner_operation_find(id)); id++)
         for (const usual_problem *usual = operation->usual; usual && usual->type; usual++)
             for (int k = 0; usual->rank == rank && k < schedule->usual_count; k++)
-                if (is_minor(schedule, &schedule->devices[k]) == of_minor_devices &&
-                    !add_usual(schedule, operation, usual, &schedule->devices[k], budget))
-                    return false;
-    return true;
+                if (is_minor(schedule, &schedule->devices[k]) == of_minor_devices)
+                    add_usual(schedule, operation, usual, &schedule->devices[k], budget);
 }
 
-bool schedule_add_usual(tuning_schedule *schedule, double budget) {
-    bool ok = true;
+void schedule_add_usual(tuning_schedule *schedule, double budget) {
     for (int minor = 0; minor < 2; minor++)
         for (usual_rank rank = USUAL_HEADLINE; rank <= USUAL_RARE; rank++)
-            ok = ok && add_rank(schedule, rank, minor, budget);
-    return ok;
+            add_rank(schedule, rank, minor, budget);
 }
 
 /* Another version may have had another key for the same call, so its tuning is filed anew. */
-static bool add_old_choices_of(tuning_schedule *schedule, tunedb *database, task_device *device,
+static void add_old_choices_of(tuning_schedule *schedule, tunedb *database, task_device *device,
                                json_t *problems) {
-    for (size_t k = 0; k < json_array_size(problems); k++) {
-        json_t *tuning = json_object_get(json_array_get(problems, k), "tuning");
-        json_t *note = json_object_get(tuning, "call");
+    FOR_EACH_ITEM(problem, problems) {
+        json_t *tuning = json_object_get(problem, "tuning"),
+               *note = json_object_get(tuning, "call");
         owned_call parsed;
         if (verdict_is_current(tuning) || !workload_parse(note, NULL, &parsed)) continue;
         if (!verdict_has_todays_kernels(tuning) && !tunedb_refile(database, note, &parsed.key))
-            return console_refuse("%s", tunedb_error());
+            console_give_up("%s", tunedb_error());
         if (verdict_keeps_default(tuning)) continue;
         int asked_for = schedule->task_count;
         tuning_task *task = find_task(schedule, device, note, &parsed);
-        if (!task) return false;
         task->has_old_choice = true;
         task->finished |= schedule->task_count > asked_for;
     }
-    return true;
 }
 
 /* Choices from another driver serve too, so they are taken as well. */
-bool schedule_add_old_choices(tuning_schedule *schedule, tunedb *database) {
-    json_t *export = tunedb_export(database, false), *devices = json_object_get(export, "devices");
-    bool ok = export || console_refuse("%s", tunedb_error());
+void schedule_add_old_choices(tuning_schedule *schedule, tunedb *database) {
+    json_auto_t *export = tunedb_export(database, false);
+    if (!export) console_give_up("%s", tunedb_error());
     for (int k = 0; k < schedule->device_count; k++) {
         tunedb_device identity = workbench_identity(schedule->devices[k].handle);
-        for (size_t index = 0; ok && index < json_array_size(devices); index++) {
-            json_t *stored = json_array_get(devices, index);
-            if (!strcmp(identity.backend, member_text(stored, "backend")) &&
-                !strcmp(identity.name, member_text(stored, "name")) &&
+        FOR_EACH_ITEM(stored, json_object_get(export, "devices")) {
+            if (member_is(stored, "backend", identity.backend) &&
+                member_is(stored, "name", identity.name) &&
                 identity.compute_units == (int)member_number(stored, "compute_units"))
-                ok = add_old_choices_of(schedule, database, &schedule->devices[k],
-                                        json_object_get(stored, "problems"));
+                add_old_choices_of(schedule, database, &schedule->devices[k],
+                                   json_object_get(stored, "problems"));
         }
     }
-    json_decref(export);
-    return ok;
 }
 
 void schedule_release(tuning_schedule *schedule) {

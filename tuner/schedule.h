@@ -22,21 +22,21 @@ typedef struct {
 // NOLINTEND(bugprone-macro-parentheses)
 
 /* `name` is a device, "all", or NULL for $AK_DEVICE, else the first GPU, else every device. These
- * functions are false after a message. */
-bool schedule_open_devices(tuning_schedule *schedule, const char *name);
+ * functions end aktune if they fail. */
+void schedule_open_devices(tuning_schedule *schedule, const char *name);
 
 /* Adds a task on the device that the note names, or else on each of those above; but none for a
  * call with no elements, on which any candidate is right. The note must be one that parses. */
-bool schedule_add(tuning_schedule *schedule, json_t *note);
+void schedule_add(tuning_schedule *schedule, json_t *note);
 
 /* Puts first, and gives the most time to, the tasks on which a recorded program spends the most. */
 void schedule_follow_workload(tuning_schedule *schedule, double budget);
 
 /* What is tuned when nothing is asked for. */
-bool schedule_add_usual(tuning_schedule *schedule, double budget);
+void schedule_add_usual(tuning_schedule *schedule, double budget);
 
 /* Adds tasks for the stored choices that today's kernels have not confirmed. */
-bool schedule_add_old_choices(tuning_schedule *schedule, tunedb *database);
+void schedule_add_old_choices(tuning_schedule *schedule, tunedb *database);
 
 /* Tunes until all tasks are finished or the session is over. */
 void budget_spend(tuning_schedule *schedule, tuning_session *session);

@@ -71,7 +71,7 @@ static int count_compilers(void) {
 }
 
 /* Signals that are blocked never reach the handlers that PoCL installs. */
-bool session_begin(tuning_session *session, session_settings settings) {
+void session_begin(tuning_session *session, session_settings settings) {
     sigset_t stops;
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);
@@ -82,8 +82,7 @@ bool session_begin(tuning_session *session, session_settings settings) {
                                 .compiler_count = count_compilers(),
                                 .kernels = json_object(),
                                 .signals = signalfd(-1, &stops, SFD_NONBLOCK | SFD_CLOEXEC)};
-    if (session->signals < 0) return session_break(session, strerror(errno));
-    return session->kernels || session_break(session, "out of memory");
+    if (session->signals < 0) console_give_up("%s", strerror(errno));
 }
 
 void session_end(tuning_session *session) {
@@ -92,7 +91,7 @@ void session_end(tuning_session *session) {
     for (int k = 0; k < session->compiler_count; k++) process_kill(&session->compilers[k].process);
     tunedb_close(session->database);
     json_decref(session->kernels);
-    if (session->signals >= 0) close(session->signals);
+    close(session->signals);
 }
 
 double session_time_left(const tuning_session *session) {
@@ -102,7 +101,7 @@ double session_time_left(const tuning_session *session) {
 bool session_is_over(tuning_session *session) {
     struct signalfd_siginfo signal;
     if (read(session->signals, &signal, sizeof signal) > 0) session->interrupted = true;
-    return session->interrupted || session->broken || session_stayed_busy(session) ||
+    return session->interrupted || session_stayed_busy(session) ||
            (session->budget_binds &&
             session_time_left(session) < -GRACE * session->settings.budget);
 }
@@ -127,11 +126,9 @@ void session_sleep_until(tuning_session *session, double time) {
     }
 }
 
-bool session_break(tuning_session *session, const char *reason) {
-    progress_clear(&session->progress);
-    if (!session->broken) console_fail("%s", reason);
-    session->broken = true;
-    return false;
+void session_break(tuning_session *session, const char *reason) {
+    session_end(session);
+    console_give_up("%s", reason);
 }
 
 /* Time is counted in the waits alone, so that Ctrl-Z does not look like a hang. */
@@ -139,16 +136,10 @@ json_t *session_await(tuning_session *session, worker_process *process, double s
     json_t *reply = NULL;
     for (long ticks = 0; (double)ticks * TICK_SECONDS < seconds; ticks++) {
         draw(session);
-        if (process_listen(process, TICK_SECONDS, session->signals, &reply)) {
-            if (!reply) session_break(session, "out of memory");
-            return reply;
-        }
+        if (process_listen(process, TICK_SECONDS, session->signals, &reply)) return reply;
         if (session_is_over(session)) break;
     }
+    if (!session_is_over(session)) return process_time_out(process, seconds);
     process_kill(process);
-    if (session_is_over(session)) return NULL;
-    reply = json_pack("{ss so}", "status", "hang", "reason",
-                      json_sprintf("no answer within %g s; see --deadline", seconds));
-    if (!reply) session_break(session, "out of memory");
-    return reply;
+    return NULL;
 }

@@ -62,7 +62,6 @@ typedef struct {
     double started;
     int signals; /* Readable once the user has asked to stop. */
     bool interrupted;
-    bool broken;       /* After a failure that was reported, and that ends the sitting. */
     bool budget_binds; /* Not before the first look or turn has ended, so that each run gets on. */
 
     double revisiting_seconds; /* Spent on choices that were confirmed already. */
@@ -72,15 +71,15 @@ typedef struct {
     int discarded, drifted; /* Counts of timings. */
 
     worker_process worker;
-    const void *loaded; /* The client whose arrays the worker has. */
+    const void *loaded; /* The work whose arrays the worker has. */
     session_compiler compilers[SESSION_MOST_COMPILERS];
     int compiler_count;
     bool compilers_paused;
     json_t *kernels; /* Has a key for each kernel that a process was given. */
 } tuning_session;
 
-/* Call this before any driver starts a thread or takes over signals. False after a message. */
-bool session_begin(tuning_session *session, session_settings settings);
+/* Call this before any driver starts a thread or takes over signals. */
+void session_begin(tuning_session *session, session_settings settings);
 void session_end(tuning_session *session);
 
 double session_time_left(const tuning_session *session);
@@ -99,8 +98,8 @@ void session_sleep_until(tuning_session *session, double time);
 void session_say(tuning_session *session, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Reports a failure that ends the sitting. Returns false. */
-bool session_break(tuning_session *session, const char *reason);
+/* Reports a failure, and ends the sitting and aktune. */
+_Noreturn void session_break(tuning_session *session, const char *reason);
 
 /* The reply to the process's request, or one with the status "crash" or "hang", in which case the
  * process is gone. NULL if the session is over. */

@@ -81,11 +81,10 @@ json_t *summary_row(const char *device, json_t *problem) {
 }
 
 const char *summary_gains(json_t *rows, char text[SUMMARY_GAINS_SIZE]) {
-    size_t count = json_array_size(rows), k;
+    size_t count = json_array_size(rows);
     int faster = 0, at_limit = 0;
     double logarithms = 0, most = 0;
-    json_t *row;
-    json_array_foreach(rows, k, row) {
+    FOR_EACH_ITEM(row, rows) {
         const char *outcome = member_text(row, "outcome");
         double gain = member_number(row, "gain");
         at_limit += !strcmp(outcome, "default") && member_number(row, "of_limit") >= LIMIT_REACHED;
@@ -177,9 +176,8 @@ static void add_lines(text_table *table, json_t *row, const char *const *also, i
     }
 }
 
-int summary_print(json_t *rows, const char *const *also, int also_count) {
-    int status = EXIT_DONE;
-    for (size_t first = 0, k = 0; !status && first < json_array_size(rows); first = k) {
+void summary_print(json_t *rows, const char *const *also, int also_count) {
+    for (size_t first = 0, k = 0; first < json_array_size(rows); first = k) {
         const char *device = member_text(json_array_get(rows, first), "device");
         char name[512];
         snprintf(name, sizeof name, "%s", device);
@@ -188,7 +186,6 @@ int summary_print(json_t *rows, const char *const *also, int also_count) {
         table_row(&table, "problem\t>GB/s\t>of the limit\tgain (range)\tchoice");
         while (k < json_array_size(rows) && member_is(json_array_get(rows, k), "device", device))
             add_lines(&table, json_array_get(rows, k++), also, also_count);
-        status = table_print(&table);
+        table_print(&table);
     }
-    return status;
 }

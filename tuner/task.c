@@ -3,6 +3,8 @@
 #include "task.h"
 
 #include "candidate.h"
+#include "cli/console.h"
+#include "search/search.h"
 #include "summary.h"
 #include "verdict.h"
 
@@ -12,38 +14,34 @@
 static const double DOUBTFUL_LAG = 3;
 enum { MOST_HANGS = 2, LAG_KEY_SIZE = 256 };
 
-typedef struct task_work {
-    owned_call parsed, compiled;
-    search_space space;
-    search_state search;
-    client_state client;
-    confirmation confirmation;
-    json_t *history; /* What the database held before this run. */
-    bool is_decided; /* No point has been tried since the latest final. */
-} task_work;
+json_t *task_history(tuning_session *session, const tuning_task *task) {
+    json_t *history = tunedb_history(session->database, &task->device->run, &task->key);
+    if (!history) session_break(session, tunedb_error());
+    return history;
+}
 
-static bool give_up(tuning_session *session, tuning_task *task, const char *reason) {
-    session_say(session, "%s %s cannot be tuned: %s", task->device->id, task->label, reason);
-    task->finished = true;
+bool task_abandon(task_work *work, const char *reason) {
+    tuning_task *task = work->task;
+    session_say(work->session, "%s %s cannot be tuned: %s", task->device->id, task->label, reason);
+    task->finished = work->abandoned = true;
     return false;
 }
 
 /* ---- The space ---------------------------------------------------------- */
 
-/* Adds the variants that run on the call's own device. */
-static bool add_variants(const call_arguments *call, ak_device *device, bool are_borrowed,
-                         json_t *variants) {
-    json_t *known, *variant;
-    size_t k;
-    if (workbench_variants(call, &known)) return false;
-    json_array_foreach(known, k, variant) {
+/* Parses the task's call for this device, and adds the variants that run there. */
+static bool add_variants(task_work *work, ak_device *device, owned_call *parsed, json_t *variants) {
+    json_auto_t *known = NULL;
+    if (!workload_parse(work->task->note, device, parsed))
+        return task_abandon(work, tunedb_error());
+    if (workbench_variants(&parsed->call, &known)) return task_abandon(work, ak_error());
+    FOR_EACH_ITEM(variant, known) {
         if (!member_lists(variant, "backends", ak_device_get(device, "backend"))) continue;
         json_array_append(variants, variant);
-        if (!are_borrowed) continue;
+        if (parsed != &work->compiled) continue;
         json_object_del(variant, "fallback");
         json_object_set_new(variant, "borrowed", json_true());
     }
-    json_decref(known);
     return true;
 }
 
@@ -85,27 +83,26 @@ static void note_experience(const tuning_task *task, const search_state *search)
     }
 }
 
-static bool build_space(tuning_session *session, tuning_task *task, task_work *work,
-                        int *incumbent) {
-    const call_arguments *call = &work->parsed.call;
+static bool begin_search(task_work *work) {
+    const task_device *device = work->task->device;
     search_space *space = &work->space;
-    ak_device *compiler = task->device->compiler;
-    json_t *variants = json_array();
-    if (!add_variants(call, task->device->handle, false, variants) ||
-        (compiler && !add_variants(&work->compiled.call, compiler, true, variants))) {
-        json_decref(variants);
-        return give_up(session, task, ak_error());
-    }
+    json_auto_t *variants = json_array();
+    if (!add_variants(work, device->handle, &work->parsed, variants) ||
+        (device->compiler && !add_variants(work, device->compiler, &work->compiled, variants)))
+        return false;
     ak_status status;
-    json_t *present = candidate_describe(call, NULL, "", &status);
+    json_auto_t *present = candidate_describe(&work->parsed.call, NULL, "", &status);
     const char *algorithm = member_text(present, "algorithm");
     const char *failure = present ? space_init(space, variants, algorithm) : ak_error();
     if (!failure && !space->variant_count)
         failure = "it would run on an OpenCL CPU device; tune that one";
-    if (!failure) *incumbent = space_find(space, algorithm);
-    json_decref(present);
-    json_decref(variants);
-    return !failure || give_up(session, task, failure);
+    if (failure) return task_abandon(work, failure);
+    if (!search_init(&work->search, space, client_rig(work), space_find(space, algorithm),
+                     work->session->settings.seed))
+        session_break(work->session, "out of memory");
+    work->search.times_read = limit_kind_of(work->task->key.operation) == LIMIT_READ;
+    work->is_decided = verdict_recall(work);
+    return true;
 }
 
 void task_release(tuning_task *task) {
@@ -113,38 +110,12 @@ void task_release(tuning_task *task) {
     if (!work) return;
     search_release(&work->search);
     space_release(&work->space);
-    json_decref(work->client.candidates);
-    json_decref(work->client.verified);
-    json_decref(work->client.tried);
+    json_decref(work->candidates);
+    json_decref(work->verified);
+    json_decref(work->tried);
     json_decref(work->history);
     free(work);
     task->work = NULL;
-}
-
-static bool begin_work(tuning_session *session, tuning_task *task, task_work *work) {
-    int incumbent = NO_POINT;
-    work->client = (client_state){session,
-                                  task,
-                                  &work->parsed.call,
-                                  &work->compiled.call,
-                                  &work->search,
-                                  .candidates = json_object(),
-                                  .verified = json_object(),
-                                  .tried = json_object()};
-    work->history = tunedb_history(session->database, &task->device->run, &task->key);
-    if (!work->history) return session_break(session, tunedb_error());
-    if (!workload_parse(task->note, task->device->handle, &work->parsed) ||
-        (task->device->compiler &&
-         !workload_parse(task->note, task->device->compiler, &work->compiled)))
-        return give_up(session, task, tunedb_error());
-    if (!build_space(session, task, work, &incumbent)) return false;
-    if (!work->client.candidates || !work->client.verified || !work->client.tried ||
-        !search_init(&work->search, &work->space, client_rig(&work->client), incumbent,
-                     session->settings.seed))
-        return session_break(session, "out of memory");
-    work->search.times_read = limit_kind_of(task->key.operation) == LIMIT_READ;
-    work->is_decided = verdict_recall(&work->client, &work->search, work->history);
-    return true;
 }
 
 /* Turns the session to the task. NULL if it cannot be tuned. */
@@ -154,10 +125,14 @@ static task_work *take_up(tuning_session *session, tuning_task *task) {
     session->progress.best[0] = '\0';
     session->loaded = NULL; /* Where arrays lie affects their speed, so each visit has new ones. */
     if (task->work) return task->work;
-    if (!(task->work = calloc(1, sizeof *task->work)))
-        session_break(session, "out of memory");
-    else if (!begin_work(session, task, task->work))
-        task_release(task);
+    task->work = console_allocated(malloc(sizeof *task->work));
+    *task->work = (task_work){session,
+                              task,
+                              .history = task_history(session, task),
+                              .candidates = json_object(),
+                              .verified = json_object(),
+                              .tried = json_object()};
+    if (!begin_search(task->work)) task_release(task);
     return task->work;
 }
 
@@ -214,8 +189,7 @@ void task_visit(tuning_session *session, tuning_task *task) {
     session->drifted += outcome == VISIT_DRIFTED;
     plan_next_visit(session, task);
     if (outcome == VISIT_BUSY || work->search.stopped || task_visits_left(task)) return;
-    verdict_store(&work->client, &work->confirmation, work->history,
-                  was_open ? VERDICT_NEW : VERDICT_REVISED);
+    verdict_store(work, was_open ? VERDICT_NEW : VERDICT_REVISED);
 }
 
 void task_challenge_stored(tuning_session *session, tuning_task *task) {
@@ -225,7 +199,7 @@ void task_challenge_stored(tuning_session *session, tuning_task *task) {
     confirm_add(&work->confirmation, &work->search, work->search.incumbent);
     /* A winner whose rounding varies serves other calls than the one that was tuned. */
     int winner = space_find(&work->space, member_text(verdict_winner(tuning), "algorithm"));
-    if (winner != NO_POINT && client_candidate(&work->client, winner))
+    if (winner != NO_POINT && client_candidate(work, winner))
         confirm_add(&work->confirmation, &work->search, winner);
     if (task_visits_left(task)) task->next_visit = measure_now();
 }
@@ -251,8 +225,7 @@ static bool can_be_left(const tuning_session *session, const tuning_task *task) 
 }
 
 void task_recall(tuning_session *session, tuning_task *task) {
-    json_t *history = tunedb_history(session->database, &task->device->run, &task->key);
-    if (!history) session_break(session, tunedb_error());
+    json_auto_t *history = task_history(session, task);
     json_t *tuning = json_object_get(history, "tuning");
     json_t *winner = verdict_winner(tuning);
     if (winner && verdict_has_todays_kernels(tuning) && !session->settings.fresh) {
@@ -261,7 +234,6 @@ void task_recall(tuning_session *session, tuning_task *task) {
         task->was_seen = task->was_tuned || task->share < LIMIT_REACHED;
         task->finished |= task->was_tuned && can_be_left(session, task);
     }
-    json_decref(history);
 }
 
 void task_look(tuning_session *session, tuning_task *task) {
@@ -270,8 +242,8 @@ void task_look(tuning_session *session, tuning_task *task) {
     if (!work) return;
     search_state *search = &work->search;
     int present = search_look(search);
-    task->finished = work->client.abandoned;
-    if (present == NO_POINT || session->broken) return;
+    task->finished = work->abandoned;
+    if (present == NO_POINT) return;
     task->share = task_limit_seconds(task, search->yardsticks) / search->points[present].score;
     task->finished = !search->was_disturbed && can_be_left(session, task);
     if (task->finished && search_is_timed(search, work->space.default_point)) {
@@ -279,8 +251,7 @@ void task_look(tuning_session *session, tuning_task *task) {
         plan_next_visit(session, task);
     }
     if (!task_visits_left(task))
-        verdict_store(&work->client, &work->confirmation, work->history,
-                      task->finished ? VERDICT_NEW : VERDICT_UNSETTLED);
+        verdict_store(work, task->finished ? VERDICT_NEW : VERDICT_UNSETTLED);
 }
 
 /* ---- Exploring ---------------------------------------------------------- */
@@ -304,9 +275,8 @@ static void challenge_default(tuning_session *session, tuning_task *task) {
     plan_next_visit(session, task);
     bool is_settled = !confirm_visits_left(&work->confirmation) && search->had_final &&
                       (search->settled || (search->tried_count > 2 && !search->was_disturbed));
-    verdict_store(&work->client, &work->confirmation, work->history,
-                  is_settled || !search_is_timed(search, untuned) ? VERDICT_NEW
-                                                                  : VERDICT_UNSETTLED);
+    verdict_store(work, is_settled || !search_is_timed(search, untuned) ? VERDICT_NEW
+                                                                        : VERDICT_UNSETTLED);
 }
 
 void task_explore(tuning_session *session, tuning_task *task, double until) {
@@ -319,15 +289,15 @@ void task_explore(tuning_session *session, tuning_task *task, double until) {
     search_explore(search, isinf(until) ? until : until - time_for_final(until - measure_now()),
                    session->settings.exhaustive);
     bool is_idle = search->tried_count == tried;
-    task->finished = search->settled || work->client.abandoned ||
-                     (is_idle && task->turns && !search->was_disturbed);
+    task->finished =
+        search->settled || work->abandoned || (is_idle && task->turns && !search->was_disturbed);
     task->turns++;
     if (work->is_decided && is_idle) return;
 
     search_decide(search, until);
     work->is_decided = search->had_final;
     task->finished &= search->had_final || !search->was_disturbed;
-    if (session->interrupted || session->broken || work->client.abandoned) return;
+    if (session->interrupted || work->abandoned) return;
     note_experience(task, search);
     challenge_default(session, task);
 }

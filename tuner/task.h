@@ -2,7 +2,7 @@
 #ifndef AKTUNE_TASK_H
 #define AKTUNE_TASK_H
 
-#include "search/state.h"
+#include "search/confirm.h"
 #include "session.h"
 #include "workload.h"
 
@@ -40,7 +40,32 @@ typedef struct {
     int timed, failed;
 } tuning_task;
 
+/* What a task knows while it is worked on. */
+typedef struct task_work {
+    tuning_session *session;
+    tuning_task *task;
+    owned_call parsed;
+    owned_call compiled; /* The same on cc, for the variants that the host borrows. */
+    search_space space;
+    search_state search;
+    confirmation confirmation;
+    json_t *history;    /* What the database held before this run. */
+    json_t *candidates; /* By the text of their points: as candidate_describe, or null. */
+    json_t *verified;   /* Has a key for each algorithm that has been verified. */
+    json_t *tried;      /* Has a key for the source hash of each point that was tried. */
+    bool is_decided;    /* No point has been tried since the latest final. */
+    bool has_reference; /* The worker that has the task's arrays knows their right results. */
+    bool abandoned;     /* The problem itself cannot be set up. */
+    bool told_of_mistake;
+} task_work;
+
 /* These print their troubles, and only a broken database ends the session. */
+
+/* As tunedb_history. */
+json_t *task_history(tuning_session *session, const tuning_task *task);
+
+/* Says why it cannot be tuned. Returns false. */
+bool task_abandon(task_work *work, const char *reason);
 
 /* Takes its share from the database, if that knows it for today's kernels. */
 void task_recall(tuning_session *session, tuning_task *task);

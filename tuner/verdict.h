@@ -2,7 +2,6 @@
 #ifndef AKTUNE_VERDICT_H
 #define AKTUNE_VERDICT_H
 
-#include "search/confirm.h"
 #include "worker/client.h"
 
 typedef enum {
@@ -11,13 +10,11 @@ typedef enum {
     VERDICT_REVISED
 } verdict_kind;
 
-/* `history` is from tunedb_history. */
-void verdict_store(client_state *client, const confirmation *trial, json_t *history,
-                   verdict_kind kind);
+void verdict_store(task_work *work, verdict_kind kind);
 
-/* Enters the measurements of `history`, from tunedb_history, that still hold. Returns whether its
- * verdict has taken all of them into account. */
-bool verdict_recall(client_state *client, search_state *search, json_t *history);
+/* Enters the measurements of the history that still hold. Returns whether its verdict has taken all
+ * of them into account. */
+bool verdict_recall(task_work *work);
 
 /* These take a "tuning" of the export format. */
 

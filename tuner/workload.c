@@ -12,18 +12,19 @@ static bool library(ak_status status) {
 }
 
 json_t *workload_read(const char *path) {
-    json_t *document = tunedb_document_read(&tunedb_workload_format, path), *calls = NULL, *seen;
-    bool ok = document;
-    if (ok &&
-        !tunedb_unpack(document, "{so so so}", "format", &seen, "version", &seen, "calls", &calls))
-        ok = tunedb_fail("%s: %s", path, tunedb_error());
-    if (ok && !json_is_array(calls)) ok = tunedb_fail("%s: \"calls\" must be an array", path);
-    if (ok && json_array_size(calls) > TUNEDB_WORKLOAD_MOST_CALLS)
-        ok = tunedb_fail("%s has %zu calls, and the limit is %d", path, json_array_size(calls),
-                         TUNEDB_WORKLOAD_MOST_CALLS);
-    calls = ok ? json_incref(calls) : NULL;
-    json_decref(document);
-    return calls;
+    json_auto_t *document = tunedb_document_read(&tunedb_workload_format, path);
+    json_t *calls, *seen;
+    if (!document) return NULL;
+    if (!tunedb_unpack(document, "{so so so}", "format", &seen, "version", &seen, "calls", &calls))
+        tunedb_fail("%s: %s", path, tunedb_error());
+    else if (!json_is_array(calls))
+        tunedb_fail("%s: \"calls\" must be an array", path);
+    else if (json_array_size(calls) > TUNEDB_WORKLOAD_MOST_CALLS)
+        tunedb_fail("%s has %zu calls, and the limit is %d", path, json_array_size(calls),
+                    TUNEDB_WORKLOAD_MOST_CALLS);
+    else
+        return json_incref(calls);
+    return NULL;
 }
 
 json_t *workload_call_alone(json_t *note) {

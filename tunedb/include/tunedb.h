@@ -147,6 +147,13 @@ static inline bool member_flag(const json_t *object, const char *key) {
     return json_is_true(json_object_get(object, key));
 }
 
+/* Declares `item` and goes through an array, which may be NULL. The outer loop runs once. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here.
+#define FOR_EACH_ITEM(item, array)                                                                 \
+    for (size_t item##_at = 0; !item##_at; item##_at = 1)                                          \
+        for (json_t * item; (item = json_array_get(array, item##_at)); item##_at++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 /* Whether the member, an array of strings, has this one. */
 static inline bool member_lists(const json_t *object, const char *key, const char *word) {
     const json_t *list = json_object_get(object, key);

@@ -117,13 +117,12 @@ json_t *check_serve_algebra(json_t *request) {
     uint64_t seed = (uint64_t)json_integer_value(json_object_get(request, "seed"));
     element_storage neutral;
     ak_device *device;
-    if (*text && !number_read("neutral", text, exam.type, &neutral))
-        return check_reply("a bad --neutral");
+    if (*text) parse_insist(number_read("neutral", text, exam.type, &neutral));
     if (ak_op_define(member_text(request, "body"), NULL, 0, &exam.op) ||
         ak_device_open(member_text(request, "device"), &device))
-        return check_reply(ak_error());
+        return process_reply("error", ak_error());
     ak_status status = examine(&exam, device, *text ? &neutral : NULL, seed);
-    json_t *reply = check_reply(status ? ak_error() : NULL);
+    json_t *reply = status ? process_reply("error", ak_error()) : process_reply("ok", "");
     if (!status) json_object_set_new(reply, "findings", conclude(&exam, *text));
     ak_free(device, exam.there.data);
     ak_device_close(device);

@@ -69,10 +69,8 @@ static int64_t greatest_length(const operation_case *c) {
 }
 
 static int64_t setting_of(const char *algorithm, const char *name) {
-    json_t *value = space_setting(algorithm, name);
-    int64_t number = json_integer_value(value);
-    json_decref(value);
-    return number;
+    json_auto_t *value = space_setting(algorithm, name);
+    return json_integer_value(value);
 }
 
 /* Where the settings do not tell, a tile is most likely a power of two. */
@@ -116,9 +114,8 @@ static unsigned rules_that_bind(const call_arguments *call, const char *algorith
     if (!origin.is_built_in) return RULE_CAUSAL;
     if (!origin.is_reproducible) return RULE_CAUSAL | RULE_LOOP;
     ak_status status;
-    json_t *automatic = candidate_describe(call, NULL, "", &status);
+    json_auto_t *automatic = candidate_describe(call, NULL, "", &status);
     bool is_chosen = member_is(automatic, "algorithm", algorithm);
-    json_decref(automatic);
     return is_chosen ? float_rules_on(call->src->device) : ALL_RULES & ~RULE_GROWTH;
 }
 

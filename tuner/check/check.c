@@ -4,20 +4,13 @@
 #include "cli/console.h"
 #include "worker/process.h"
 
-#include <unistd.h>
-
-json_t *check_reply(const char *failure) {
-    return json_pack("{ss so}", "status", failure ? "error" : "ok", "reason", tunedb_text(failure));
-}
-
 /* Takes `message`. Returns the answer's "run". */
 static bool tell(json_t *message) {
-    json_t *answer = process_send(PROCESS_SOCKET, message) ? process_receive(PROCESS_SOCKET) : NULL;
-    if (!answer) _exit(EXIT_FAILED);
-    bool is_wanted = member_flag(answer, "run");
+    json_auto_t *answer =
+        process_send(PROCESS_SOCKET, message) ? process_receive(PROCESS_SOCKET) : NULL;
+    if (!answer) console_quit(EXIT_FAILED);
     json_decref(message);
-    json_decref(answer);
-    return is_wanted;
+    return member_flag(answer, "run");
 }
 
 static bool wants(const char *name, const char *algorithm) {
@@ -35,13 +28,14 @@ json_t *check_serve_cases(json_t *request) {
     check_run run = {.algorithm = json_string_value(json_object_get(request, "algorithm")),
                      .large = member_flag(request, "large"),
                      .seed = (uint64_t)json_integer_value(json_object_get(request, "seed"))};
-    if (ak_device_open(member_text(request, "device"), &run.device)) return check_reply(ak_error());
+    if (ak_device_open(member_text(request, "device"), &run.device))
+        return process_reply("error", ak_error());
     check_against_oracle(&run);
     check_rounding(&run);
     check_cuda_streams(&run);
     if (run.large) check_past_32_bits(&run);
     ak_device_close(run.device);
-    return check_reply(NULL);
+    return process_reply("ok", "");
 }
 
 int64_t check_length(const check_run *run) {
@@ -55,15 +49,14 @@ void check_each_algorithm(check_run *run, const char *name, const call_arguments
         if (wants(name, run->algorithm)) check(run->algorithm, context);
         return;
     }
-    json_t *variants;
+    json_auto_t *variants = NULL;
     ak_status status = workbench_variants(call, &variants);
     if (status) {
         check_report_no_plan(name, "", status);
         return;
     }
     int takers = 0;
-    for (size_t k = 0; k < json_array_size(variants); k++) {
-        const json_t *variant = json_array_get(variants, k);
+    FOR_EACH_ITEM(variant, variants) {
         if (json_is_string(json_object_get(variant, "refusal")) ||
             !member_lists(variant, "backends", ak_device_get(run->device, "backend")))
             continue;
@@ -72,7 +65,6 @@ void check_each_algorithm(check_run *run, const char *name, const call_arguments
         takers++;
     }
     if (!takers) check_report(name, "", CHECK_SKIPPED, "no algorithm runs it on this device");
-    json_decref(variants);
 }
 
 void check_report_no_plan(const char *name, const char *algorithm, ak_status status) {

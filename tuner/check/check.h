@@ -17,9 +17,6 @@ typedef struct {
 void check_report(const char *name, const char *algorithm, check_outcome outcome,
                   const char *detail);
 
-/* The last reply to a request; `failure` is NULL if there was none. */
-json_t *check_reply(const char *failure);
-
 /* Several tiles of the size that suits the device, which for a CPU is that of a cache. */
 int64_t check_length(const check_run *run);
 

@@ -8,44 +8,27 @@
 enum { LENGTH = 70001, ROUNDS = 3, STREAM_NON_BLOCKING = 1, CAPTURE_MODE_GLOBAL = 0 };
 
 /* Each takes handles, or places for them, and returns 0 or an error. */
-static struct {
-    int (*context_of)(void *stream, void **context);
-    int (*push_context)(void *context);
-    int (*pop_context)(void **context);
-    int (*create_stream)(void **stream, unsigned flags);
-    int (*destroy_stream)(void *stream);
-    int (*begin_capture)(void *stream, int mode);
-    int (*end_capture)(void *stream, void **graph);
-    int (*instantiate)(void **executable, void *graph, unsigned long long flags);
-    int (*launch)(void *executable, void *stream);
-    int (*destroy_graph)(void *graph);
-    int (*destroy_executable)(void *executable);
-} driver;
+#define FOR_EACH_FUNCTION(FUNCTION)                                                                \
+    FUNCTION(context_of, "cuStreamGetCtx", void *stream, void **context)                           \
+    FUNCTION(push_context, "cuCtxPushCurrent_v2", void *context)                                   \
+    FUNCTION(pop_context, "cuCtxPopCurrent_v2", void **context)                                    \
+    FUNCTION(create_stream, "cuStreamCreate", void **stream, unsigned flags)                       \
+    FUNCTION(destroy_stream, "cuStreamDestroy_v2", void *stream)                                   \
+    FUNCTION(begin_capture, "cuStreamBeginCapture_v2", void *stream, int mode)                     \
+    FUNCTION(end_capture, "cuStreamEndCapture", void *stream, void **graph)                        \
+    FUNCTION(instantiate, "cuGraphInstantiateWithFlags", void **made, void *graph, uint64_t flags) \
+    FUNCTION(launch, "cuGraphLaunch", void *executable, void *stream)                              \
+    FUNCTION(destroy_graph, "cuGraphDestroy", void *graph)                                         \
+    FUNCTION(destroy_executable, "cuGraphExecDestroy", void *executable)
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is declared here.
+#define DECLARE(name, symbol, ...) int (*name)(__VA_ARGS__);
+static struct { FOR_EACH_FUNCTION(DECLARE) } driver;
 
 static bool find_driver(void) {
-    static const struct {
-        const char *name;
-        void *pointer;
-    } symbols[] = {
-        {"cuStreamGetCtx", &driver.context_of},
-        {"cuCtxPushCurrent_v2", &driver.push_context},
-        {"cuCtxPopCurrent_v2", &driver.pop_context},
-        {"cuStreamCreate", &driver.create_stream},
-        {"cuStreamDestroy_v2", &driver.destroy_stream},
-        {"cuStreamBeginCapture_v2", &driver.begin_capture},
-        {"cuStreamEndCapture", &driver.end_capture},
-        {"cuGraphInstantiateWithFlags", &driver.instantiate},
-        {"cuGraphLaunch", &driver.launch},
-        {"cuGraphDestroy", &driver.destroy_graph},
-        {"cuGraphExecDestroy", &driver.destroy_executable},
-    };
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
-    for (size_t i = 0; i < sizeof symbols / sizeof *symbols; i++) {
-        void *address = library ? dlsym(library, symbols[i].name) : NULL;
-        if (!address) return false;
-        memcpy(symbols[i].pointer, &address, sizeof address);
-    }
-    return true;
+#define AND_FIND(name, symbol, ...) &&(driver.name = dlsym(library, symbol))
+    return library FOR_EACH_FUNCTION(AND_FIND);
 }
 
 typedef struct {

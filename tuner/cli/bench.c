@@ -3,8 +3,6 @@
 #include "measure.h"
 #include "search/paired_timing.h"
 
-#include <stdlib.h>
-
 enum { FEWEST_ROUNDS = 5 };
 
 typedef struct {
@@ -70,21 +68,19 @@ static double gbps(const contest *race, double seconds) {
 
 static json_t *describe(contest *race, double copy_seconds) {
     json_t *results = json_array();
-    for (int k = 0; k < race->entry_count && results; k++) {
+    for (int k = 0; k < race->entry_count; k++) {
         contestant *entry = &race->entries[k];
         double seconds = timing_median(&entry->lane);
         json_t *result = json_pack(
             "{ss ss sf sf sf si}", "algorithm", ak_plan_get(entry->plan, "algorithm"), "origin",
             ak_plan_get(entry->plan, "origin"), "seconds", seconds, "gbps", gbps(race, seconds),
             "copy_gbps", gbps(race, copy_seconds), "samples", race->rounds);
-        if (json_array_append_new(results, result) == 0) continue;
-        json_decref(results);
-        results = NULL;
+        json_array_append_new(results, result);
     }
     return results;
 }
 
-static int print_table(contest *race, double copy_seconds) {
+static void print_table(contest *race, double copy_seconds) {
     text_table table = {0};
     table_row(&table, ">median ms\t>GB/s\t>of copy\talgorithm");
     table_row(&table, "%.4g\t%.2f\t1.00\tcopy", copy_seconds * 1e3, gbps(race, copy_seconds));
@@ -95,32 +91,25 @@ static int print_table(contest *race, double copy_seconds) {
                   copy_seconds / seconds, ak_plan_get(entry->plan, "algorithm"),
                   ak_plan_get(entry->plan, "origin"));
     }
-    return table_print(&table);
+    table_print(&table);
 }
 
 static int bench(const cli_arguments *arguments, ak_device *device, const owned_call *problem) {
     const char *const *option = arguments->option;
     double budget = 1;
-    uint64_t seed;
-    if (!parse_duration("budget", option[OPTION_BUDGET], &budget) ||
-        !parse_seed(option[OPTION_SEED], &seed))
-        return EXIT_USAGE;
-    contest *race = calloc(1, sizeof *race);
-    if (!race) return console_fail("out of memory");
-
-    race->subject = test_case_create(&problem->call, seed);
-    int status = race->subject ? EXIT_DONE : console_fail("%s", test_case_error());
+    parse_insist(parse_duration("budget", option[OPTION_BUDGET], &budget));
+    contest race = {.subject = test_case_create(&problem->call, parse_seed(option[OPTION_SEED]))};
+    int status = race.subject ? EXIT_DONE : console_fail("%s", test_case_error());
     for (int k = 0; !status && (k == 0 || k < arguments->algorithm_count); k++)
-        status = enter(race, arguments->algorithms[k]);
-    if (!status) status = time_all(race, device, budget);
-    double copy_seconds = timing_median(&race->copy);
-    if (!status)
-        status = option[OPTION_JSON] ? problem_answer(arguments, describe(race, copy_seconds))
-                                     : print_table(race, copy_seconds);
+        status = enter(&race, arguments->algorithms[k]);
+    if (!status) status = time_all(&race, device, budget);
+    if (!status && option[OPTION_JSON])
+        problem_answer(arguments, describe(&race, timing_median(&race.copy)));
+    else if (!status)
+        print_table(&race, timing_median(&race.copy));
 
-    for (int k = 0; k < race->entry_count; k++) ak_plan_destroy(race->entries[k].plan);
-    test_case_destroy(race->subject);
-    free(race);
+    for (int k = 0; k < race.entry_count; k++) ak_plan_destroy(race.entries[k].plan);
+    test_case_destroy(race.subject);
     return status;
 }
 

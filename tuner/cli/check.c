@@ -9,13 +9,10 @@
 static json_t *converse(worker_process *worker, json_t *message, double deadline) {
     const double tick = 0.05;
     json_t *reply = NULL;
-    if (!process_ask(worker, message))
-        return json_pack("{ss ss}", "status", "error", "reason", "cannot start a worker");
+    if (!process_ask(worker, message)) return process_reply("error", "cannot start a worker");
     for (long ticks = 0; (double)ticks * tick < deadline; ticks++)
         if (process_listen(worker, tick, -1, &reply)) return reply;
-    process_kill(worker);
-    return json_pack("{ss so}", "status", "hang", "reason",
-                     json_sprintf("no answer within %g s; see --deadline", deadline));
+    return process_time_out(worker, deadline);
 }
 
 /* ---- Conformance -------------------------------------------------------- */
@@ -42,22 +39,21 @@ static void add_case(tally *results, json_t *result) {
 }
 
 static void add_mishap(tally *results, json_t *beginning, json_t *reply) {
-    json_t *result = json_pack(
+    json_auto_t *result = json_pack(
         "{ss ss ss so}", "name", member_text(beginning, "begin"), "algorithm",
         member_text(beginning, "algorithm"), "status", "failed", "detail",
         json_sprintf("%s: %s", member_text(reply, "status"), member_text(reply, "reason")));
     add_case(results, result);
-    json_decref(result);
 }
 
-/* One worker passes over the cases that earlier ones began, and runs the rest. Sets `must_go_on` if
- * it is lost in one of them. */
-static int run_worker(tally *results, bool *must_go_on) {
+/* One worker passes over the cases that earlier ones began, and runs the rest. False if it is lost
+ * in one of them. */
+static bool run_worker(tally *results) {
     worker_process worker = {0};
-    json_t *reply = converse(&worker, json_incref(results->request), results->deadline);
-    json_t *in_hand = NULL;
+    json_auto_t *reply = converse(&worker, json_incref(results->request), results->deadline);
+    json_auto_t *in_hand = NULL;
     bool is_news = !results->begun;
-    for (int seen = 0; reply && !json_object_get(reply, "reason");) {
+    for (int seen = 0; !json_object_get(reply, "reason");) {
         if (!json_object_get(reply, "begin")) {
             if (is_news) add_case(results, reply);
         } else if ((is_news = ++seen > results->begun)) {
@@ -69,25 +65,19 @@ static int run_worker(tally *results, bool *must_go_on) {
         reply = converse(&worker, json_pack("{sb}", "run", is_news), results->deadline);
     }
     process_kill(&worker);
-    bool has_ended = member_is(reply, "status", "ok");
-    *must_go_on = !has_ended && reply && in_hand;
-    if (*must_go_on) add_mishap(results, in_hand, reply);
-    int status = has_ended || *must_go_on
-                     ? EXIT_DONE
-                     : console_fail("%s", reply ? member_text(reply, "reason") : "out of memory");
-    json_decref(reply);
-    json_decref(in_hand);
-    return status;
+    if (member_is(reply, "status", "ok")) return true;
+    if (!in_hand) console_give_up("%s", member_text(reply, "reason"));
+    add_mishap(results, in_hand, reply);
+    return false;
 }
 
 /* A mistake in --algorithm, or in a variant's file, would otherwise fail every case alike. */
-static int try_algorithm(ak_device *device, const char *algorithm) {
+static void try_algorithm(ak_device *device, const char *algorithm) {
     ak_array array = ak_vector(device, AK_I32, NULL, 1 << 16);
     call_arguments call = {AK_SCAN, &array, &array, AK_ADD, AK_WITH(.algorithm = algorithm)};
-    json_t *generated = NULL;
+    json_auto_t *generated = NULL;
     ak_status status = workbench_generate(&call, NULL, &generated);
-    json_decref(generated);
-    return status && status != AK_ERR_UNSUPPORTED ? console_fail_library() : EXIT_DONE;
+    if (status != AK_ERR_UNSUPPORTED) console_require(status);
 }
 
 static int check_device(const cli_arguments *arguments, ak_device *device, json_t *request,
@@ -95,27 +85,24 @@ static int check_device(const cli_arguments *arguments, ak_device *device, json_
     const char *const *option = arguments->option;
     const char *id = member_text(request, "device");
     if (option[OPTION_TYPE] || option[OPTION_NEUTRAL])
-        return console_misuse("--type and --neutral describe an --op-source, and there is none");
-    int status = try_algorithm(device, option[OPTION_ALGORITHM]);
-    if (status) return status;
-    if (json_object_update_new(request, json_pack("{ss ss* sb}", "do", "check", "algorithm",
-                                                  option[OPTION_ALGORITHM], "large",
-                                                  option[OPTION_LARGE] != NULL)))
-        return console_fail("out of memory");
+        console_misuse("--type and --neutral describe an --op-source, and there is none");
+    try_algorithm(device, option[OPTION_ALGORITHM]);
+    json_object_update_new(request, json_pack("{ss ss* sb}", "do", "check", "algorithm",
+                                              option[OPTION_ALGORITHM], "large",
+                                              option[OPTION_LARGE] != NULL));
     tally results = {request, json_array(), deadline, .is_quiet = option[OPTION_JSON]};
-    for (bool must_go_on = true; must_go_on;) status = run_worker(&results, &must_go_on);
+    while (!run_worker(&results)) continue;
 
-    if (!status && results.is_quiet)
-        status = console_print_json(json_pack("{ss si si si sO}", "device", id, "passed",
-                                              results.passed, "failed", results.failed, "skipped",
-                                              results.skipped, "cases", results.cases));
-    else if (!status)
+    if (results.is_quiet)
+        console_print_json(json_pack("{ss si si si sO}", "device", id, "passed", results.passed,
+                                     "failed", results.failed, "skipped", results.skipped, "cases",
+                                     results.cases));
+    else
         printf("%s: %d passed, %d failed, %d skipped\n", id, results.passed, results.failed,
                results.skipped);
     json_decref(results.cases);
-    if (!status && !results.passed && !results.failed)
-        return console_fail("nothing was checked: every case was refused");
-    return results.failed ? EXIT_FAILED : status;
+    if (results.failed) return EXIT_FAILED;
+    return results.passed ? EXIT_DONE : console_fail("nothing was checked: every case was refused");
 }
 
 /* ---- A custom operator -------------------------------------------------- */
@@ -126,12 +113,11 @@ static int print_findings(const cli_arguments *arguments, ak_type type, json_t *
     bool is_associative = member_flag(found, "associative");
     bool is_commutative = member_flag(found, "commutative");
     bool is_neutral = member_flag(found, "neutral");
-    int status = EXIT_DONE;
     if (arguments->option[OPTION_JSON])
-        status = console_print_json(json_pack(
-            "{ss sb sb sO? so*}", "type", name, "associative", is_associative, "commutative",
-            is_commutative, "counterexample", is_associative ? NULL : example, "neutral",
-            neutral ? json_boolean(is_neutral) : NULL));
+        console_print_json(json_pack("{ss sb sb sO? so*}", "type", name, "associative",
+                                     is_associative, "commutative", is_commutative,
+                                     "counterexample", is_associative ? NULL : example, "neutral",
+                                     neutral ? json_boolean(is_neutral) : NULL));
     else if (is_associative)
         printf("It held as associative on %d triples of %s, and is %s commutative.\n",
                ALGEBRA_TRIALS, name, is_commutative ? "also" : "not");
@@ -143,49 +129,39 @@ static int print_findings(const cli_arguments *arguments, ak_type type, json_t *
                member_text(example, "right"));
     if (!is_neutral && !arguments->option[OPTION_JSON])
         printf("%s is not neutral: it changes %s.\n", neutral, member_text(found, "changed"));
-    return is_associative && is_neutral ? status : EXIT_FAILED;
+    return is_associative && is_neutral ? EXIT_DONE : EXIT_FAILED;
 }
 
 static int check_operator(const cli_arguments *arguments, json_t *request, double deadline) {
     const char *const *option = arguments->option;
-    ak_type type = AK_I32;
-    element_storage neutral;
-    if (!options_at_most_one(arguments, TAKES(OP_SOURCE) | TAKES(ALGORITHM) | TAKES(LARGE)) ||
-        !parse_type("type", option[OPTION_TYPE], &type))
-        return EXIT_USAGE;
+    options_at_most_one(arguments, TAKES(OP_SOURCE) | TAKES(ALGORITHM) | TAKES(LARGE));
+    ak_type type = parse_type("type", option[OPTION_TYPE], AK_I32);
     if (type == AK_F16 || type == AK_BF16) type = AK_F32; /* As they run. */
-    if (option[OPTION_NEUTRAL] && !number_read("neutral", option[OPTION_NEUTRAL], type, &neutral))
-        return EXIT_USAGE;
-    if (json_object_update_new(request, json_pack("{ss si so ss*}", "do", "examine", "type", type,
-                                                  "body", tunedb_text(option[OPTION_OP_SOURCE]),
-                                                  "neutral", option[OPTION_NEUTRAL])))
-        return console_fail("out of memory");
+    element_storage neutral;
+    if (option[OPTION_NEUTRAL])
+        parse_insist(number_read("neutral", option[OPTION_NEUTRAL], type, &neutral));
+    json_object_update_new(request, json_pack("{ss si so ss*}", "do", "examine", "type", type,
+                                              "body", tunedb_text(option[OPTION_OP_SOURCE]),
+                                              "neutral", option[OPTION_NEUTRAL]));
 
     worker_process worker = {0};
-    json_t *reply = converse(&worker, json_incref(request), deadline);
+    json_auto_t *reply = converse(&worker, json_incref(request), deadline);
     json_t *found = json_object_get(reply, "findings");
     process_kill(&worker);
-    int status = found ? print_findings(arguments, type, found)
-                       : console_fail("%s", reply ? member_text(reply, "reason") : "out of memory");
-    json_decref(reply);
-    return status;
+    return found ? print_findings(arguments, type, found)
+                 : console_fail("%s", member_text(reply, "reason"));
 }
 
 static int run(const cli_arguments *arguments) {
     const char *const *option = arguments->option;
-    uint64_t seed;
+    uint64_t seed = parse_seed(option[OPTION_SEED]);
     double deadline = option[OPTION_LARGE] ? 600 : 120;
-    if (!parse_seed(option[OPTION_SEED], &seed) ||
-        !parse_duration("deadline", option[OPTION_DEADLINE], &deadline))
-        return EXIT_USAGE;
-    ak_device *device;
-    int status = problem_open_device(arguments, &device);
-    if (status) return status;
-    json_t *request = json_pack("{ss sI}", "device", problem_device_id(arguments, device), "seed",
-                                (json_int_t)seed);
-    status = option[OPTION_OP_SOURCE] ? check_operator(arguments, request, deadline)
-                                      : check_device(arguments, device, request, deadline);
-    json_decref(request);
+    parse_insist(parse_duration("deadline", option[OPTION_DEADLINE], &deadline));
+    ak_device *device = problem_open_device(arguments);
+    json_auto_t *request = json_pack("{ss sI}", "device", problem_device_id(arguments, device),
+                                     "seed", (json_int_t)seed);
+    int status = option[OPTION_OP_SOURCE] ? check_operator(arguments, request, deadline)
+                                          : check_device(arguments, device, request, deadline);
     ak_device_close(device);
     return status;
 }

@@ -1,8 +1,6 @@
 /* How aktune speaks: results on standard output, messages on standard error, and exit statuses. */
 #include "console.h"
 
-#include "akscan.h"
-
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,12 +21,25 @@ int console_fail_library(void) {
     return console_fail("%s", ak_error());
 }
 
-int console_print_json(json_t *result) {
-    if (!result) return console_fail("cannot make JSON: out of memory, or text that is not UTF-8");
-    int failed = json_dumpf(result, stdout, JSON_INDENT(2));
+void console_quit(int status) {
+    fflush(stdout);
+    _exit(status);
+}
+
+void console_require(ak_status status) {
+    if (status) console_quit(console_fail_library());
+}
+
+void *console_allocated(void *memory) {
+    if (!memory) console_give_up("out of memory");
+    return memory;
+}
+
+void console_print_json(json_t *result) {
+    if (!result) console_give_up("cannot make JSON of text that is not UTF-8");
+    json_dumpf(result, stdout, JSON_INDENT(2));
     putchar('\n');
     json_decref(result);
-    return failed ? console_fail("cannot write the result") : EXIT_DONE;
 }
 
 bool console_is_terminal(FILE *stream) {
@@ -55,14 +66,10 @@ typedef struct {
 } column;
 
 void table_row(text_table *table, const char *format, ...) {
-    char **rows = realloc(table->rows, (table->row_count + 1) * sizeof *rows);
-    if (rows) table->rows = rows;
+    table->rows = console_allocated(realloc(table->rows, (table->row_count + 1) * sizeof(char *)));
     va_list values;
     va_start(values, format);
-    if (rows && vasprintf(&rows[table->row_count], format, values) >= 0)
-        table->row_count++;
-    else
-        table->out_of_memory = true;
+    if (vasprintf(&table->rows[table->row_count++], format, values) < 0) console_allocated(NULL);
     va_end(values);
 }
 
@@ -103,7 +110,7 @@ static void print_row(const char *cell, bool is_heading, const column *columns) 
     }
 }
 
-int table_print(text_table *table) {
+void table_print(text_table *table) {
     column columns[TABLE_MAX_COLUMNS] = {{0}};
     for (size_t r = 0; r < table->row_count; r++) measure(table->rows[r], r == 0, columns);
     for (size_t r = 0; r < table->row_count; r++) {
@@ -114,7 +121,4 @@ int table_print(text_table *table) {
         free(table->rows[r]);
     }
     free(table->rows);
-    bool whole = !table->out_of_memory;
-    *table = (text_table){0};
-    return whole ? EXIT_DONE : console_fail("out of memory");
 }

@@ -2,6 +2,8 @@
 #ifndef AKTUNE_CONSOLE_H
 #define AKTUNE_CONSOLE_H
 
+#include "akscan.h"
+
 #include <jansson.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -9,11 +11,10 @@
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
 
-/* Prints "aktune: " and a line on standard error, and returns `result`: for a failure, for a
- * mistake on the command line, and for either in a function that returns bool. */
+/* Prints "aktune: " and a line on standard error, and returns `result`: for a failure that other
+ * work outlasts, and for one in a function that returns bool. */
 int console_say(int result, const char *format, ...) __attribute__((format(printf, 2, 3)));
 #define console_fail(...) console_say(EXIT_FAILED, __VA_ARGS__)
-#define console_misuse(...) console_say(EXIT_USAGE, __VA_ARGS__)
 #define console_refuse(...) console_say(false, __VA_ARGS__)
 
 /* The same, after "warning: ", for what stops nothing. */
@@ -22,8 +23,21 @@ int console_say(int result, const char *format, ...) __attribute__((format(print
 /* Prints ak_error(). Returns EXIT_FAILED. */
 int console_fail_library(void);
 
-/* Prints and releases a result; NULL stands for a failed allocation. Returns an exit status. */
-int console_print_json(json_t *result);
+/* A mistake on the command line ends aktune at once, as does a failure that leaves nothing to do.
+ * Workers die with it, and no file is half written meanwhile. */
+_Noreturn void console_quit(int status);
+#define console_misuse(...) console_quit(console_say(EXIT_USAGE, __VA_ARGS__))
+#define console_give_up(...) console_quit(console_fail(__VA_ARGS__))
+
+/* Gives up, with ak_error(), unless the library succeeded. */
+void console_require(ak_status status);
+
+/* Gives up if `memory` is NULL. Jansson's allocations pass through here too, so in aktune it fails
+ * only on text that is not UTF-8 and on numbers that are not finite. */
+void *console_allocated(void *memory);
+
+/* Prints and releases a result. main() notices a failure to write. */
+void console_print_json(json_t *result);
 
 /* Replaces control characters: text from devices and files must not steer the terminal. */
 char *console_printable(char *text);
@@ -39,29 +53,19 @@ enum { TABLE_MAX_COLUMNS = 16 };
 typedef struct {
     char **rows;
     size_t row_count;
-    bool out_of_memory;
 } text_table;
 
 /* Tabs divide the cells. A column whose heading begins with '>' is aligned to the right. */
 void table_row(text_table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Prints the table and releases it. Returns an exit status. */
-int table_print(text_table *table);
+/* Prints the table and releases it. */
+void table_print(text_table *table);
 
 /* ---- Files -------------------------------------------------------------- */
 
-/* A file that appears whole or not at all. Each function is false after a message. */
-
-typedef struct {
-    FILE *stream;
-    const char *path;
-    char *target, *draft; /* NULL for a pipe or a device, which is written directly. */
-} outfile;
-
-/* One at a time. Unless it fails, end with one of the next two. */
-bool outfile_open(outfile *file, const char *path);
-bool outfile_commit(outfile *file);
-void outfile_discard(outfile *file);
+/* Writes a head and a body to a file that appears whole or not at all. False after a message. */
+bool outfile_write(const char *path, const void *head, size_t head_size, const void *body,
+                   size_t body_size);
 
 /* Whether the path, which may be NULL, ends like a well-known kind of file other than those in
  * `ours`, a list such as ".html.htm". Any other name suits every output. */

@@ -2,9 +2,7 @@
 #include "command.h"
 
 static bool is_tuned(ak_device *device, json_t *export) {
-    json_t *devices = json_object_get(export, "devices");
-    for (size_t k = 0; k < json_array_size(devices); k++) {
-        json_t *stored = json_array_get(devices, k);
+    FOR_EACH_ITEM(stored, json_object_get(export, "devices")) {
         if (stored_is_device(stored, device) &&
             json_array_size(json_object_get(stored, "problems")))
             return true;
@@ -32,32 +30,31 @@ static double fact(const json_t *entry, const char *key) {
     return member_number(json_object_get(entry, "facts"), key);
 }
 
-static int print_table(json_t *entries) {
+static void print_table(json_t *entries) {
     text_table table = {0};
     table_row(&table, "device\tname\tkind\t>units\t>block\t>shared KiB\t>largest MiB\ttuned");
-    for (size_t k = 0; k < json_array_size(entries); k++) {
-        const json_t *entry = json_array_get(entries, k);
+    FOR_EACH_ITEM(entry, entries) {
         table_row(&table, "%s\t%s\t%s\t%.0f\t%.0f\t%.0f\t%.0f\t%s", member_text(entry, "id"),
                   member_text(entry, "name"), member_text(json_object_get(entry, "facts"), "kind"),
                   fact(entry, "compute_units"), fact(entry, "max_threads"),
                   fact(entry, "shared_bytes") / 0x1p10, fact(entry, "memory_bytes") / 0x1p20,
                   member_flag(entry, "tuned") ? "yes" : "no");
     }
-    json_decref(entries);
-    return table_print(&table);
+    table_print(&table);
 }
 
 static int run(const cli_arguments *arguments) {
-    json_t *export = stored_read(false), *entries = json_array();
+    json_auto_t *export = stored_read(false), *entries = json_array();
     if (!export) console_fail("%s", tunedb_error()); /* All are untuned, as for the library. */
     const char *id;
     bool all_listed = true;
     for (int k = 0; (id = ak_device_list(k)); k++)
         if (json_array_append_new(entries, describe(id, export))) all_listed = false;
-    json_decref(export);
-    int status =
-        arguments->option[OPTION_JSON] ? console_print_json(entries) : print_table(entries);
-    return all_listed ? status : EXIT_FAILED;
+    if (arguments->option[OPTION_JSON])
+        console_print_json(json_incref(entries));
+    else
+        print_table(entries);
+    return all_listed ? EXIT_DONE : EXIT_FAILED;
 }
 
 const cli_command command_devices = {

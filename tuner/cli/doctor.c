@@ -9,7 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static json_t *findings; /* NULL once memory has run out. */
+/* One of these is printed. */
+static json_t *findings;
+static text_table table;
 
 /* `status` is "ok", "missing" or "broken". */
 __attribute__((format(printf, 3, 4))) static void note(const char *part, const char *status,
@@ -21,7 +23,8 @@ __attribute__((format(printf, 3, 4))) static void note(const char *part, const c
     va_end(values);
     json_t *finding =
         json_pack("{ss ss so}", "part", part, "status", status, "finding", tunedb_text(text));
-    if (json_array_append_new(findings, finding)) findings = NULL;
+    json_array_append_new(findings, finding);
+    table_row(&table, "%s\t%s\t%s", part, status, member_text(finding, "finding"));
 }
 
 static const char *setting(const char *variable) {
@@ -117,7 +120,7 @@ static void examine_database(void) {
              "none, so Auto takes defaults; set AK_TUNEDB to a file, or set HOME");
         return;
     }
-    json_t *export = stored_read(false);
+    json_auto_t *export = stored_read(false);
     json_t *devices = json_object_get(export, "devices");
     size_t problems = 0;
     for (size_t k = 0; k < json_array_size(devices); k++)
@@ -128,7 +131,6 @@ static void examine_database(void) {
         note("database", "ok", "%s: %zu tuned problems", path, problems);
     else
         note("database", "missing", "%s holds no tuning yet; run aktune", path);
-    json_decref(export);
 }
 
 static void examine_variants(void) {
@@ -136,16 +138,16 @@ static void examine_variants(void) {
     if (!folder) return;
     ak_array array = ak_vector(NULL, AK_I32, NULL, 1);
     call_arguments call = {AK_SCAN, &array, &array, AK_ADD, NULL};
-    json_t *variants = NULL;
+    json_auto_t *variants = NULL;
     if (ak_device_set(NULL, "variants", folder) || workbench_variants(&call, &variants))
         note("variants", "broken", "%s", ak_error());
     else
         note("variants", "ok", "%s", folder);
-    json_decref(variants);
 }
 
 static int run(const cli_arguments *arguments) {
     findings = json_array();
+    table_row(&table, "part\tstatus\tfinding");
     bool has_opencl = examine_part("opencl", "OpenCL ICD loader and platforms");
     examine_pocl(has_opencl);
     examine_part("cc", "C compiler");
@@ -156,18 +158,11 @@ static int run(const cli_arguments *arguments) {
     examine_cache();
     examine_database();
     examine_variants();
-    if (!findings) return console_fail("out of memory");
-    if (arguments->option[OPTION_JSON]) return console_print_json(findings);
-
-    text_table table = {0};
-    table_row(&table, "part\tstatus\tfinding");
-    for (size_t k = 0; k < json_array_size(findings); k++) {
-        const json_t *finding = json_array_get(findings, k);
-        table_row(&table, "%s\t%s\t%s", member_text(finding, "part"),
-                  member_text(finding, "status"), member_text(finding, "finding"));
-    }
-    json_decref(findings);
-    return table_print(&table);
+    if (arguments->option[OPTION_JSON])
+        console_print_json(findings);
+    else
+        table_print(&table);
+    return EXIT_DONE;
 }
 
 const cli_command command_doctor = {

@@ -12,20 +12,18 @@ static void print_commented(const char *text) {
     }
 }
 
-static int print_kernels(const cli_arguments *arguments, json_t *generated) {
+static void print_kernels(const cli_arguments *arguments, const char *target, json_t *generated) {
     const char *source = member_text(generated, "source");
-    const char *target = arguments->option[OPTION_TARGET];
     char *resources = NULL;
     if (!*source)
-        return console_fail("%s is built into the library and has no kernel text; try --target "
-                            "opencl or --target cuda:sm_90",
-                            member_text(generated, "algorithm"));
-    if (arguments->option[OPTION_RESOURCES] && workbench_resources(target, source, &resources))
-        return console_fail_library();
+        console_give_up("%s is built into the library and has no kernel text; try --target "
+                        "opencl or --target cuda:sm_90",
+                        member_text(generated, "algorithm"));
+    if (arguments->option[OPTION_RESOURCES])
+        console_require(workbench_resources(target, source, &resources));
 
-    int status = EXIT_DONE;
     if (arguments->option[OPTION_JSON]) {
-        status = console_print_json(
+        console_print_json(
             json_pack("{ss ss ss sO ss*}", "algorithm", member_text(generated, "algorithm"),
                       "origin", member_text(generated, "origin"), "source", source, "shared_bytes",
                       json_object_get(generated, "shared_bytes"), "resources", resources));
@@ -34,28 +32,24 @@ static int print_kernels(const cli_arguments *arguments, json_t *generated) {
         if (resources) print_commented(resources);
     }
     free(resources);
-    return status;
 }
 
-static int emit(const cli_arguments *given, ak_device *device, const owned_call *problem) {
-    cli_arguments arguments = *given;
-    char own_target[64];
-    if (arguments.option[OPTION_RESOURCES] && !arguments.option[OPTION_TARGET]) {
+static int emit(const cli_arguments *arguments, ak_device *device, const owned_call *problem) {
+    const char *target = arguments->option[OPTION_TARGET];
+    char own_target[64] = "";
+    if (arguments->option[OPTION_RESOURCES] && !target) {
         if (strcmp(ak_device_get(device, "backend"), "cuda") != 0)
-            return console_misuse("--resources needs a CUDA device, or --target cuda:sm_90");
+            console_misuse("--resources needs a CUDA device, or --target cuda:sm_90");
         snprintf(own_target, sizeof own_target, "cuda:%s", ak_device_get(device, "architecture"));
-        arguments.option[OPTION_TARGET] = own_target;
     }
-    json_t *generated;
-    if (workbench_generate(&problem->call, given->option[OPTION_TARGET], &generated))
-        return console_fail_library();
-    int status = print_kernels(&arguments, generated);
-    json_decref(generated);
-    return status;
+    json_auto_t *generated = NULL;
+    console_require(workbench_generate(&problem->call, target, &generated));
+    print_kernels(arguments, target ? target : own_target, generated);
+    return EXIT_DONE;
 }
 
 static int run(const cli_arguments *given) {
-    if (!options_at_most_one(given, TAKES(TARGET) | TAKES(DEVICE))) return EXIT_USAGE;
+    options_at_most_one(given, TAKES(TARGET) | TAKES(DEVICE));
     cli_arguments arguments = *given;
     if (given->option[OPTION_TARGET])
         arguments.option[OPTION_DEVICE] = "host"; /* Loads no driver. */

@@ -3,20 +3,20 @@
 
 #include <string.h>
 
-static int print_choice(const cli_arguments *arguments, ak_device *device, const ak_plan *plan) {
+static void print_choice(const cli_arguments *arguments, ak_device *device, const ak_plan *plan) {
     const char *id = problem_device_id(arguments, device), *name = ak_device_get(device, "name");
     const char *algorithm = ak_plan_get(plan, "algorithm"), *origin = ak_plan_get(plan, "origin");
     const char *why = ak_plan_get(plan, "why");
     size_t workspace = ak_plan_workspace(plan);
     if (arguments->option[OPTION_JSON])
-        return problem_answer(arguments, json_pack("{ss so ss ss so sI}", "device", id, "name",
-                                                   tunedb_text(name), "algorithm", algorithm,
-                                                   "origin", origin, "why", tunedb_text(why),
-                                                   "workspace_bytes", (json_int_t)workspace));
-    printf("device     %s (%s)\nalgorithm  %s\norigin     %s\nworkspace  %zu bytes\n\n%s%s", id,
-           name, algorithm, origin, workspace, why,
-           *why && why[strlen(why) - 1] == '\n' ? "" : "\n");
-    return EXIT_DONE;
+        problem_answer(arguments,
+                       json_pack("{ss so ss ss so sI}", "device", id, "name", tunedb_text(name),
+                                 "algorithm", algorithm, "origin", origin, "why", tunedb_text(why),
+                                 "workspace_bytes", (json_int_t)workspace));
+    else
+        printf("device     %s (%s)\nalgorithm  %s\norigin     %s\nworkspace  %zu bytes\n\n%s%s", id,
+               name, algorithm, origin, workspace, why,
+               *why && why[strlen(why) - 1] == '\n' ? "" : "\n");
 }
 
 /* A real plan, since a choice can still fall to the limits of its compiled kernel. */
@@ -25,9 +25,9 @@ static int explain(const cli_arguments *arguments, ak_device *device, const owne
     ak_plan *plan;
     if (ak_plan_create(call->operation, call->dst, call->src, call->op, call->options, &plan))
         return console_fail_library();
-    int status = print_choice(arguments, device, plan);
+    print_choice(arguments, device, plan);
     ak_plan_destroy(plan);
-    return status;
+    return EXIT_DONE;
 }
 
 const cli_command command_explain = {

@@ -2,6 +2,7 @@
 #include "command.h"
 #include "report/report.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -32,21 +33,21 @@ static bool is_the_database(const char *path) {
 }
 
 /* Has `write` put the database in a file, whole or not at all, or with no path on standard output.
- * `write` is false if it ran out of memory. */
+ */
 static int publish(const char *path, bool with_measurements,
-                   bool (*write)(FILE *stream, json_t *export)) {
+                   void (*write)(FILE *stream, json_t *export)) {
     if (path && is_the_database(path))
-        return console_misuse("%s is the database itself; write to another file", path);
-    json_t *export = stored_read(with_measurements);
+        console_misuse("%s is the database itself; write to another file", path);
+    json_auto_t *export = stored_read(with_measurements);
     if (!export) return console_fail("%s", tunedb_error());
-    outfile file = {.stream = stdout};
-    bool ok = !path || outfile_open(&file, path);
-    if (ok && !write(file.stream, export) && !ferror(file.stream)) {
-        ok = console_refuse("out of memory");
-        if (path) outfile_discard(&file);
-    }
-    if (ok && path) ok = outfile_commit(&file);
-    json_decref(export);
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = path ? console_allocated(open_memstream(&text, &size)) : stdout;
+    write(stream, export);
+    if (!path) return EXIT_DONE;
+    if (ferror(stream) || fclose(stream)) console_give_up("out of memory");
+    bool ok = outfile_write(path, "", 0, text, size);
+    free(text);
     return ok ? EXIT_DONE : EXIT_FAILED;
 }
 
@@ -89,7 +90,7 @@ static void write_line(FILE *stream, json_t *const *row) {
         }
 }
 
-static bool write_csv(FILE *stream, json_t *export) {
+static void write_csv(FILE *stream, json_t *export) {
     write_line(stream, NULL);
     json_t *row[LEVEL_COUNT];
     size_t device, problem, measurement;
@@ -99,22 +100,21 @@ static bool write_csv(FILE *stream, json_t *export) {
             json_array_foreach(measurements, measurement, row[MEASUREMENT]) write_line(stream, row);
         }
     }
-    return true;
 }
 
-static bool write_json(FILE *stream, json_t *export) {
-    return !json_dumpf(export, stream, JSON_INDENT(1)) && fputc('\n', stream) != EOF;
+static void write_json(FILE *stream, json_t *export) {
+    json_dumpf(export, stream, JSON_INDENT(1));
+    fputc('\n', stream);
 }
 
 static int run_export(const cli_arguments *arguments) {
     const char *const *option = arguments->option;
-    if (!options_at_most_one(arguments, TAKES(CSV) | TAKES(JSON)) ||
-        !options_at_most_one(arguments, TAKES(CSV) | TAKES(CHOICES_ONLY)))
-        return EXIT_USAGE;
+    options_at_most_one(arguments, TAKES(CSV) | TAKES(JSON));
+    options_at_most_one(arguments, TAKES(CSV) | TAKES(CHOICES_ONLY));
     if (outfile_names_other_format(option[OPTION_OUTPUT],
                                    option[OPTION_CSV] ? ".csv.txt" : ".json.txt"))
-        return console_misuse("-o %s names another format; export writes JSON, or with --csv CSV",
-                              option[OPTION_OUTPUT]);
+        console_misuse("-o %s names another format; export writes JSON, or with --csv CSV",
+                       option[OPTION_OUTPUT]);
     return publish(option[OPTION_OUTPUT], !option[OPTION_CHOICES_ONLY],
                    option[OPTION_CSV] ? write_csv : write_json);
 }
@@ -127,42 +127,38 @@ const cli_command command_export = {
     .run = run_export,
 };
 
-static int print_totals(const cli_arguments *arguments, json_t *export) {
-    json_t *devices = json_object_get(export, "devices"), *device, *problem;
-    int tunings = 0, measurements = 0;
-    size_t k, index;
-    json_array_foreach(devices, k, device) {
-        json_array_foreach(json_object_get(device, "problems"), index, problem) {
+static void print_totals(const cli_arguments *arguments, json_t *export) {
+    int devices = 0, tunings = 0, measurements = 0;
+    FOR_EACH_ITEM(device, json_object_get(export, "devices")) {
+        devices++;
+        FOR_EACH_ITEM(problem, json_object_get(device, "problems")) {
             tunings += json_object_get(problem, "tuning") != NULL;
             measurements += (int)json_array_size(json_object_get(problem, "measurements"));
         }
     }
     if (arguments->option[OPTION_JSON])
-        return console_print_json(json_pack("{si si si}", "devices", (int)json_array_size(devices),
-                                            "tunings", tunings, "measurements", measurements));
-    printf("Merged: devices %zu, tunings %d, measurements %d\n", json_array_size(devices), tunings,
-           measurements);
-    return EXIT_DONE;
+        console_print_json(json_pack("{si si si}", "devices", devices, "tunings", tunings,
+                                     "measurements", measurements));
+    else
+        printf("Merged: devices %d, tunings %d, measurements %d\n", devices, tunings, measurements);
 }
 
-static bool merge(const char *path, tunedb_access access, json_t *export, const char *name) {
+static void merge(const char *path, tunedb_access access, json_t *export, const char *name) {
     tunedb *database = tunedb_open(path, access);
-    bool ok = database && tunedb_import(database, export);
-    if (!ok) console_fail("nothing was imported from %s: %s", name, tunedb_error());
+    if (!database || !tunedb_import(database, export))
+        console_give_up("nothing was imported from %s: %s", name, tunedb_error());
     tunedb_close(database);
-    return ok;
 }
 
 static int run_import(const cli_arguments *arguments) {
     const char *name = arguments->operand;
-    json_t *export = tunedb_document_read(&tunedb_export_format, name);
+    json_auto_t *export = tunedb_document_read(&tunedb_export_format, name);
     if (!export) return console_fail("%s", tunedb_error());
     /* A rehearsal in memory, so that a bad file does not so much as create the database. */
-    bool ok =
-        merge("", TUNEDB_READ, export, name) && merge(stored_path(), TUNEDB_WRITE, export, name);
-    int status = ok ? print_totals(arguments, export) : EXIT_FAILED;
-    json_decref(export);
-    return status;
+    merge("", TUNEDB_READ, export, name);
+    merge(stored_path(), TUNEDB_WRITE, export, name);
+    print_totals(arguments, export);
+    return EXIT_DONE;
 }
 
 const cli_command command_import = {
@@ -176,12 +172,13 @@ const cli_command command_import = {
 
 static int run_report(const cli_arguments *arguments) {
     const char *path = arguments->option[OPTION_OUTPUT];
-    if (!path) return console_misuse("report needs a file to write: -o FILE.html");
+    if (!path) console_misuse("report needs a file to write: -o FILE.html");
     if (outfile_names_other_format(path, ".html.htm"))
-        return console_misuse("-o %s names another format, but report writes HTML", path);
+        console_misuse("-o %s names another format, but report writes HTML", path);
     int status = publish(path, true, page_write);
-    if (status || !arguments->option[OPTION_JSON]) return status;
-    return console_print_json(json_pack("{so}", "output", tunedb_text(path)));
+    if (!status && arguments->option[OPTION_JSON])
+        console_print_json(json_pack("{so}", "output", tunedb_text(path)));
+    return status;
 }
 
 const cli_command command_report = {

@@ -56,57 +56,50 @@ static const cli_command *find_command(const char *name) {
         if (!strcasecmp(name, commands[i]->name)) return commands[i];
     console_fail("unknown command '%s'; the commands are:", name);
     print_commands(stderr);
-    return NULL;
+    console_quit(EXIT_USAGE);
 }
 
-/* False, after a message, if the user's folder of variants cannot be used. */
-static bool look_at_variants(const char *folder) {
-    json_t *sentences = NULL;
-    if (!folder || !*folder) return true;
-    if (ak_device_set(NULL, "variants", folder) || workbench_passed_over(&sentences))
-        return !console_fail_library();
+/* Ends aktune if the user's folder of variants cannot be used. */
+static void look_at_variants(const char *folder) {
+    json_auto_t *sentences = NULL;
+    if (!folder || !*folder) return;
+    console_require(ak_device_set(NULL, "variants", folder));
+    console_require(workbench_passed_over(&sentences));
     for (size_t k = 0; k < json_array_size(sentences); k++)
         console_warn("%s", json_string_value(json_array_get(sentences, k)));
-    json_decref(sentences);
-    return true;
 }
 
 /* The parent may have ended before we asked to be told, so its ID is compared afterwards. */
-static int follow_parent(const char *id) {
+static void follow_parent(const char *id) {
     char *end;
     long parent = strtol(id, &end, 10);
-    if (*end || parent <= 0) return console_misuse("--parent takes a process ID, not '%s'", id);
+    if (*end || parent <= 0) console_misuse("--parent takes a process ID, not '%s'", id);
     sigset_t ending;
     sigemptyset(&ending);
     sigaddset(&ending, SIGTERM);
     sigprocmask(SIG_UNBLOCK, &ending, NULL);
     signal(SIGTERM, SIG_DFL);
     prctl(PR_SET_PDEATHSIG, SIGTERM);
-    if (getppid() == parent) return EXIT_DONE;
-    return console_fail("process %ld has ended, or did not start aktune", parent);
+    if (getppid() != parent)
+        console_give_up("process %ld has ended, or did not start aktune", parent);
 }
 
 static int run_command(const cli_command *command, int argc, char **argv) {
     cli_arguments arguments;
-    if (!options_read(argc, argv, command->options | TAKES_ALWAYS, &arguments)) return EXIT_USAGE;
+    options_read(argc, argv, command->options | TAKES_ALWAYS, &arguments);
     if (arguments.option[OPTION_HELP]) return print_help(command);
     if (arguments.operand && !command->operand)
-        return console_misuse("unexpected '%s': a command comes before its options, and %s takes "
-                              "no file",
-                              arguments.operand, command->name);
+        console_misuse("unexpected '%s': a command comes before its options, and %s takes no file",
+                       arguments.operand, command->name);
     if (!arguments.operand && command->operand && command->operand[0] != '[')
-        return console_misuse("%s needs %s, as in: %s", command->name, command->operand,
-                              command->example);
-    const char *parent = arguments.option[OPTION_PARENT];
-    int status = parent ? follow_parent(parent) : EXIT_DONE;
-    if (status) return status;
+        console_misuse("%s needs %s, as in: %s", command->name, command->operand, command->example);
+    if (arguments.option[OPTION_PARENT]) follow_parent(arguments.option[OPTION_PARENT]);
     /* Through the environment a setting reaches every device, and every process that we start. */
     const char *database = arguments.option[OPTION_DB], *folder = arguments.option[OPTION_VARIANTS];
     if ((database && setenv("AK_TUNEDB", database, 1)) ||
         (folder && setenv("AK_VARIANTS", folder, 1)))
         return console_fail("out of memory");
-    bool uses_variants = command->options & TAKES(DEVICE);
-    if (uses_variants && !look_at_variants(getenv("AK_VARIANTS"))) return EXIT_FAILED;
+    if (command->options & TAKES(DEVICE)) look_at_variants(getenv("AK_VARIANTS"));
     return command->act ? recorded_run(&arguments, command->act) : command->run(&arguments);
 }
 
@@ -119,7 +112,6 @@ static int dispatch(int argc, char **argv) {
     bool wants_help = !strcasecmp(first, "help");
     if (wants_help && argc == 2) return print_overview();
     const cli_command *command = find_command(wants_help ? argv[2] : first);
-    if (!command) return EXIT_USAGE;
     return wants_help ? print_help(command) : run_command(command, argc - 1, argv + 1);
 }
 
@@ -128,7 +120,12 @@ static void leave(int number) {
     _exit(EXIT_INTERRUPTED);
 }
 
+static void *allocate(size_t size) {
+    return console_allocated(malloc(size));
+}
+
 int main(int argc, char **argv) {
+    json_set_alloc_funcs(allocate, free);
     /* A command with something to save sets a handler of its own. */
     if (signal(SIGINT, leave) == SIG_IGN) signal(SIGINT, SIG_IGN);
     signal(SIGCHLD, SIG_DFL); /* Were it ignored, we could not learn how a worker died. */

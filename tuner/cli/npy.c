@@ -215,10 +215,7 @@ bool npy_write(const char *path, const ak_array *array) {
     char text[NPY_HEADER_TEXT_SIZE];
     npy_header_format(array, text);
     int length = (PREAMBLE + (int)strlen(text) + ALIGNMENT) / ALIGNMENT * ALIGNMENT - PREAMBLE;
-    outfile file;
-    if (!outfile_open(&file, path)) return false;
-    fprintf(file.stream, "%s%c%c%c%c%-*s\n", magic, 1, 0, length & 0xff, length >> 8, length - 1,
-            text);
-    fwrite(array->data, 1, npy_bytes(array), file.stream);
-    return outfile_commit(&file);
+    char head[NPY_HEADER_TEXT_SIZE + 2 * ALIGNMENT];
+    sprintf(head, "%s%c%c%c%c%-*s\n", magic, 1, 0, length & 0xff, length >> 8, length - 1, text);
+    return outfile_write(path, head, PREAMBLE + (size_t)length, array->data, npy_bytes(array));
 }

@@ -23,27 +23,24 @@ const char *options_name(option_id id) {
     return table[id].name;
 }
 
-static bool refuse_unknown(const char *word, uint64_t taken) {
+static _Noreturn void refuse_unknown(const char *word, uint64_t taken) {
     console_fail("unknown option %s; this command takes:", word);
     options_print_help(stderr, taken);
-    return false;
+    console_quit(EXIT_USAGE);
 }
 
-static bool add_operand(cli_arguments *arguments, const char *word) {
-    if (arguments->operand)
-        return console_refuse("unexpected '%s' after '%s'", word, arguments->operand);
+static void add_operand(cli_arguments *arguments, const char *word) {
+    if (arguments->operand) console_misuse("unexpected '%s' after '%s'", word, arguments->operand);
     arguments->operand = word;
-    return true;
 }
 
-static bool add_option(cli_arguments *arguments, int id, const char *value) {
+static void add_option(cli_arguments *arguments, int id, const char *value) {
     arguments->option[id] = value ? value : "";
-    if (id != OPTION_ALGORITHM) return true;
+    if (id != OPTION_ALGORITHM) return;
     if (arguments->algorithm_count == OPTIONS_MAX_ALGORITHMS)
-        return console_refuse("--algorithm can be given at most %d times", OPTIONS_MAX_ALGORITHMS);
+        console_misuse("--algorithm can be given at most %d times", OPTIONS_MAX_ALGORITHMS);
     if (value && !strcasecmp(value, "auto")) arguments->option[id] = NULL;
     arguments->algorithms[arguments->algorithm_count++] = arguments->option[id];
-    return true;
 }
 
 /* getopt_long takes any unique prefix, which a later option could make mean something else. */
@@ -51,7 +48,7 @@ static bool is_spelled_out(const char *word, int id) {
     return word[1] != '-' || strcspn(word + 2, "=") == strlen(table[id].name);
 }
 
-bool options_read(int argc, char **argv, uint64_t taken, cli_arguments *arguments) {
+void options_read(int argc, char **argv, uint64_t taken, cli_arguments *arguments) {
     struct option known[OPTION_COUNT + 1] = {{0}};
     for (int id = 0; id < OPTION_COUNT; id++)
         known[id] = (struct option){table[id].name, table[id].value != NULL, NULL, FIRST_CODE + id};
@@ -63,32 +60,28 @@ bool options_read(int argc, char **argv, uint64_t taken, cli_arguments *argument
         int code = getopt_long(argc, argv, "-:ho:", known, NULL);
         if (code == -1) break;
         if (code == OPERAND_CODE) {
-            if (!add_operand(arguments, optarg)) return false;
+            add_operand(arguments, optarg);
             continue;
         }
         bool lacks_value = code == ':';
         if (lacks_value) code = optopt;
         int id = code == 'h' ? OPTION_HELP : code == 'o' ? OPTION_OUTPUT : code - FIRST_CODE;
         if (id < 0 || !contains(taken, id) || !is_spelled_out(word, id))
-            return refuse_unknown(word, taken);
-        if (lacks_value) return console_refuse("%s needs a value: %s", word, table[id].help);
-        if (!add_option(arguments, id, optarg)) return false;
+            refuse_unknown(word, taken);
+        if (lacks_value) console_misuse("%s needs a value: %s", word, table[id].help);
+        add_option(arguments, id, optarg);
     }
-    for (; optind < argc; optind++)
-        if (!add_operand(arguments, argv[optind])) return false;
-    return true;
+    for (; optind < argc; optind++) add_operand(arguments, argv[optind]);
 }
 
-bool options_at_most_one(const cli_arguments *arguments, uint64_t among) {
+void options_at_most_one(const cli_arguments *arguments, uint64_t among) {
     const char *first = NULL;
     for (int id = 0; id < OPTION_COUNT; id++) {
         if (!contains(among, id) || !arguments->option[id]) continue;
         if (first)
-            return console_refuse("--%s and --%s do not go together; give one", first,
-                                  table[id].name);
+            console_misuse("--%s and --%s do not go together; give one", first, table[id].name);
         first = table[id].name;
     }
-    return true;
 }
 
 void options_print_help(FILE *stream, uint64_t taken) {

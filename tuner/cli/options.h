@@ -94,11 +94,11 @@ typedef struct {
     json_t *answer;      /* For one call of a workload: gets its JSON, as "result". Else NULL. */
 } cli_arguments;
 
-/* Reads what follows argv[0]. False after a message on what is wrong. */
-bool options_read(int argc, char **argv, uint64_t taken, cli_arguments *arguments);
+/* Reads what follows argv[0]. */
+void options_read(int argc, char **argv, uint64_t taken, cli_arguments *arguments);
 
-/* False, after a message, if more than one of these was given. */
-bool options_at_most_one(const cli_arguments *arguments, uint64_t among);
+/* It is a misuse to give more than one of these. */
+void options_at_most_one(const cli_arguments *arguments, uint64_t among);
 
 /* Without the dashes. */
 const char *options_name(option_id id);

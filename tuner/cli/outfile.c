@@ -2,6 +2,7 @@
 #include "console.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,19 +24,10 @@ static void hold_signals(void) {
     for (int k = 0; k < HELD_COUNT; k++) sigaction(held_signals[k], &holding, &usual_actions[k]);
 }
 
-static void finish(outfile *file) {
-    free(file->draft);
-    free(file->target);
-    *file = (outfile){0};
+static void release_signals(void) {
     for (int k = 0; k < HELD_COUNT; k++) sigaction(held_signals[k], &usual_actions[k], NULL);
     if (held_signal) raise(held_signal);
     held_signal = 0;
-}
-
-static bool give_up(outfile *file) {
-    console_fail("cannot write %s: %s", file->path, strerror(errno));
-    outfile_discard(file);
-    return false;
 }
 
 static mode_t default_mode(void) {
@@ -45,51 +37,38 @@ static mode_t default_mode(void) {
 }
 
 /* `old` is the file that will be replaced, if any: a link to it and its permissions are kept. */
-static FILE *open_draft(outfile *file, const struct stat *old) {
-    if (old && access(file->path, W_OK) != 0) return NULL;
-    file->target = old ? realpath(file->path, NULL) : strdup(file->path);
-    if (!file->target) return NULL;
-    const char *slash = strrchr(file->target, '/');
-    int folder_length = slash ? (int)(slash + 1 - file->target) : 0;
-    char *draft;
-    if (asprintf(&draft, "%.*s.aktune-XXXXXX", folder_length, file->target) < 0) return NULL;
+static FILE *open_draft(const char *path, const struct stat *old, char target[PATH_MAX],
+                        char draft[PATH_MAX]) {
+    snprintf(target, PATH_MAX, "%s", path);
+    if (old && (access(path, W_OK) != 0 || !realpath(path, target))) return NULL;
+    const char *slash = strrchr(target, '/');
+    snprintf(draft, PATH_MAX, "%.*s.aktune-XXXXXX", slash ? (int)(slash + 1 - target) : 0, target);
     int descriptor = mkstemp(draft);
-    if (descriptor < 0) {
-        free(draft);
-        return NULL;
-    }
-    file->draft = draft;
+    if (descriptor < 0) return NULL;
     fchmod(descriptor, old ? old->st_mode & 0777 : default_mode());
     FILE *stream = fdopen(descriptor, "wb");
-    if (!stream) close(descriptor);
+    if (!stream) unlink(draft);
     return stream;
 }
 
-bool outfile_open(outfile *file, const char *path) {
-    *file = (outfile){.path = path};
+/* A pipe or a device is written directly. */
+bool outfile_write(const char *path, const void *head, size_t head_size, const void *body,
+                   size_t body_size) {
     struct stat old;
+    char target[PATH_MAX], draft[PATH_MAX];
     bool exists = stat(path, &old) == 0, direct = exists && !S_ISREG(old.st_mode);
-    if (direct) file->stream = fopen(path, "wb"); /* A pipe may wait here for its reader. */
+    FILE *stream = direct ? fopen(path, "wb") : NULL; /* A pipe may wait here for its reader. */
     hold_signals();
-    if (!direct) file->stream = open_draft(file, exists ? &old : NULL);
-    return file->stream || give_up(file);
-}
-
-bool outfile_commit(outfile *file) {
-    if (fflush(file->stream) != 0 || ferror(file->stream)) return give_up(file);
-    if (file->draft && fsync(fileno(file->stream)) != 0) return give_up(file);
-    int closed = fclose(file->stream);
-    file->stream = NULL;
-    if (closed != 0 || (file->draft && rename(file->draft, file->target) != 0))
-        return give_up(file);
-    finish(file);
-    return true;
-}
-
-void outfile_discard(outfile *file) {
-    if (file->stream) fclose(file->stream);
-    if (file->draft) unlink(file->draft);
-    finish(file);
+    if (!direct) stream = open_draft(path, exists ? &old : NULL, target, draft);
+    bool ok = stream && fwrite(head, 1, head_size, stream) == head_size &&
+              fwrite(body, 1, body_size, stream) == body_size && !fflush(stream) &&
+              (direct || !fsync(fileno(stream)));
+    if (stream && fclose(stream)) ok = false;
+    ok = ok && (direct || !rename(draft, target));
+    if (!ok) console_fail("cannot write %s: %s", path, strerror(errno));
+    if (!ok && stream && !direct) unlink(draft);
+    release_signals();
+    return ok;
 }
 
 static bool lists(const char *endings, const char *ending) {

@@ -1,7 +1,6 @@
 /* The words of the command line as values. */
 #include "parse.h"
 
-#include "console.h"
 #include "definitions.h"
 #include "verify/element.h"
 
@@ -17,82 +16,78 @@ enum { TYPE_COUNT = AK_C128 - AK_BOOL + 1, OP_COUNT = AK_LAST - AK_ADD + 1 };
 
 static const int64_t max_elements = INT64_C(1) << 58;
 
-bool parse_choice(const char *option, const char *text, const char *const *names, int count,
-                  int *index) {
-    for (*index = 0; *index < count; ++*index)
-        if (!strcasecmp(text, names[*index])) return true;
+json_t *parse_list(const char *text) {
+    json_t *words = json_array();
+    do {
+        text += strspn(text, " ");
+        json_array_append_new(words, json_stringn_nocheck(text, strcspn(text, ",")));
+        text = strchrnul(text, ',');
+    } while (*text++);
+    return words;
+}
+
+int parse_choice(const char *option, const char *text, const char *const *names, int count) {
     char list[256] = "";
     for (int i = 0; i < count; i++) {
+        if (!strcasecmp(text, names[i])) return i;
         size_t used = strlen(list);
         snprintf(list + used, sizeof list - used, " %s", names[i]);
     }
-    return console_refuse("--%s: '%s' is unknown; choose from%s", option, text, list);
+    console_misuse("--%s: '%s' is unknown; choose from%s", option, text, list);
 }
 
 /* What NumPy, PyTorch or CUB calls one of our types or operators. */
-typedef struct {
-    const char *name;
-    int32_t id;
-} synonym;
+typedef const char *const synonyms[5];
 
-static bool find_synonym(const synonym *synonyms, const char *text, int32_t *id) {
-    while (synonyms->name && strcasecmp(text, synonyms->name) != 0) synonyms++;
-    if (synonyms->name) *id = synonyms->id;
-    return synonyms->name;
+static bool is_among(const synonyms names, const char *text) {
+    for (size_t k = 0; k < sizeof(synonyms) / sizeof *names && names[k]; k++)
+        if (!strcasecmp(text, names[k])) return true;
+    return false;
 }
 
-bool parse_type(const char *option, const char *text, ak_type *type) {
-    static const synonym synonyms[] = {
-        {"bool_", AK_BOOL},
-        {"int8", AK_I8},
-        {"int16", AK_I16},
-        {"int32", AK_I32},
-        {"int64", AK_I64},
-        {"uint8", AK_U8},
-        {"uint16", AK_U16},
-        {"uint32", AK_U32},
-        {"uint64", AK_U64},
-        {"float16", AK_F16},
-        {"bfloat16", AK_BF16},
-        {"float32", AK_F32},
-        {"float64", AK_F64},
-        {"complex64", AK_C64},
-        {"complex128", AK_C128},
-        {"half", AK_F16},
-        {"single", AK_F32},
-        {"double", AK_F64},
-        {0},
-    };
-    if (!text || find_synonym(synonyms, text, type)) return true;
+ak_type parse_type(const char *option, const char *text, ak_type otherwise) {
+    static const synonyms others[AK_C128 + 1] = {[AK_BOOL] = {"bool_"},
+                                                 [AK_I8] = {"int8"},
+                                                 [AK_I16] = {"int16"},
+                                                 [AK_I32] = {"int32"},
+                                                 [AK_I64] = {"int64"},
+                                                 [AK_U8] = {"uint8"},
+                                                 [AK_U16] = {"uint16"},
+                                                 [AK_U32] = {"uint32"},
+                                                 [AK_U64] = {"uint64"},
+                                                 [AK_F16] = {"float16", "half"},
+                                                 [AK_BF16] = {"bfloat16"},
+                                                 [AK_F32] = {"float32", "single"},
+                                                 [AK_F64] = {"float64", "double"},
+                                                 [AK_C64] = {"complex64"},
+                                                 [AK_C128] = {"complex128"}};
+    if (!text) return otherwise;
     const char *names[TYPE_COUNT];
-    for (int i = 0; i < TYPE_COUNT; i++) names[i] = definition_of_type(AK_BOOL + i)->name;
-    int index;
-    if (!parse_choice(option, text, names, TYPE_COUNT, &index)) return false;
-    *type = AK_BOOL + index;
-    return true;
+    for (ak_type type = AK_BOOL; type <= AK_C128; type++) {
+        if (is_among(others[type], text)) return type;
+        names[type - AK_BOOL] = definition_of_type(type)->name;
+    }
+    return AK_BOOL + parse_choice(option, text, names, TYPE_COUNT);
 }
 
-bool parse_op(const char *option, const char *text, ak_op *op) {
-    // clang-format off
-    static const synonym synonyms[] = {
-        {"sum", AK_ADD}, {"cumsum", AK_ADD}, {"plus", AK_ADD}, {"+", AK_ADD},
-        {"prod", AK_MUL}, {"cumprod", AK_MUL}, {"product", AK_MUL}, {"multiply", AK_MUL}, {"*", AK_MUL},
-        {"minimum", AK_MIN}, {"cummin", AK_MIN}, {"maximum", AK_MAX}, {"cummax", AK_MAX},
-        {"bitwise_and", AK_AND}, {"bitwise_or", AK_OR}, {"bitwise_xor", AK_XOR},
-        {"logsumexp", AK_LOGADDEXP}, {"logcumsumexp", AK_LOGADDEXP},
-        {0},
-    };
-    // clang-format on
-    if (find_synonym(synonyms, text, op)) return true;
+ak_op parse_op(const char *option, const char *text) {
+    static const synonyms others[AK_LAST + 1] = {
+        [AK_ADD] = {"sum", "cumsum", "plus", "+"},
+        [AK_MUL] = {"prod", "cumprod", "product", "multiply", "*"},
+        [AK_MIN] = {"minimum", "cummin"},
+        [AK_MAX] = {"maximum", "cummax"},
+        [AK_AND] = {"bitwise_and"},
+        [AK_OR] = {"bitwise_or"},
+        [AK_XOR] = {"bitwise_xor"},
+        [AK_LOGADDEXP] = {"logsumexp", "logcumsumexp"}};
     if (!strcasecmp(text, "ascending") || !strcasecmp(text, "descending"))
-        return console_refuse("--%s: '%s' is an order, which only --operation sort takes", option,
-                              text);
+        console_misuse("--%s: '%s' is an order, which only --operation sort takes", option, text);
     const char *names[OP_COUNT];
-    for (int i = 0; i < OP_COUNT; i++) names[i] = definition_of_op(AK_ADD + i)->name;
-    int index;
-    if (!parse_choice(option, text, names, OP_COUNT, &index)) return false;
-    *op = AK_ADD + index;
-    return true;
+    for (ak_op op = AK_ADD; op <= AK_LAST; op++) {
+        if (is_among(others[op], text)) return op;
+        names[op - AK_ADD] = definition_of_op(op)->name;
+    }
+    return AK_ADD + parse_choice(option, text, names, OP_COUNT);
 }
 
 /* Sizes stop at INT64_MAX, which is then refused as too large. */
@@ -202,11 +197,10 @@ static bool parse_integer(const char *option, const char *text, int64_t least, i
                           least, most);
 }
 
-bool parse_seed(const char *text, uint64_t *seed) {
+uint64_t parse_seed(const char *text) {
     int64_t value = 1;
-    bool parsed = !text || parse_integer("seed", text, 0, INT64_MAX, &value);
-    *seed = (uint64_t)value;
-    return parsed;
+    parse_insist(!text || parse_integer("seed", text, 0, INT64_MAX, &value));
+    return (uint64_t)value;
 }
 
 bool parse_axis(const char *text, int32_t rank, uint32_t *mask) {

@@ -1,24 +1,30 @@
-/* The words of the command line as values. Each function is false after a message that says what
- * was given and what would do; `option` is the name to blame, without dashes. A type or
- * a duration whose text is NULL keeps its value. */
+/* The words of the command line as values. A wrong one gets a message that says what was given and
+ * what would do; `option` is the name to blame, without dashes. Functions that return the value
+ * then end aktune, and the others are false. A duration whose text is NULL keeps its value. */
 #ifndef AKTUNE_PARSE_H
 #define AKTUNE_PARSE_H
 
-#include "akscan.h"
-
-#include <stdbool.h>
+#include "console.h"
 
 typedef struct {
     int32_t rank;
     int64_t extents[AK_MAX_RANK];
 } array_shape;
 
-/* One of `count` names, in any letter case; *index says which. */
-bool parse_choice(const char *option, const char *text, const char *const *names, int count,
-                  int *index);
+/* Ends aktune after one of those was false. */
+static inline void parse_insist(bool is_parsed) {
+    if (!is_parsed) console_quit(EXIT_USAGE);
+}
 
-bool parse_type(const char *option, const char *text, ak_type *type);
-bool parse_op(const char *option, const char *text, ak_op *op);
+/* The words between commas, as an array of strings. */
+json_t *parse_list(const char *text);
+
+/* Which of `count` names it is, in any letter case. */
+int parse_choice(const char *option, const char *text, const char *const *names, int count);
+
+/* `otherwise` if the text is NULL. */
+ak_type parse_type(const char *option, const char *text, ak_type otherwise);
+ak_op parse_op(const char *option, const char *text);
 
 /* Whether the bytes of such an array fit in 63 bits for any built-in type. It prints nothing. */
 bool parse_shape_fits(const array_shape *shape);
@@ -30,7 +36,7 @@ bool parse_shape(const char *option, const char *text, array_shape *shape);
 bool parse_duration(const char *option, const char *text, double *seconds);
 
 /* --seed, which may be NULL. */
-bool parse_seed(const char *text, uint64_t *seed);
+uint64_t parse_seed(const char *text);
 
 /* The axis_mask for --axis, which may be NULL, on an array of this rank. */
 bool parse_axis(const char *text, int32_t rank, uint32_t *mask);

@@ -11,9 +11,10 @@
 #include <string.h>
 #include <strings.h>
 
-int problem_open_device(const cli_arguments *arguments, ak_device **device) {
-    return ak_device_open(arguments->option[OPTION_DEVICE], device) ? console_fail_library()
-                                                                    : EXIT_DONE;
+ak_device *problem_open_device(const cli_arguments *arguments) {
+    ak_device *device;
+    console_require(ak_device_open(arguments->option[OPTION_DEVICE], &device));
+    return device;
 }
 
 static bool is_gpu(const char *id) {
@@ -33,22 +34,17 @@ const char *problem_device_id(const cli_arguments *arguments, ak_device *device)
     return name ? name : backend;
 }
 
-int problem_read_op(const cli_arguments *arguments, ak_op *op) {
+ak_op problem_read_op(const cli_arguments *arguments, bool is_order) {
+    static const char *const orders[] = {"ascending", "descending"};
     const char *name = arguments->option[OPTION_OP], *body = arguments->option[OPTION_OP_SOURCE];
-    if (!options_at_most_one(arguments, TAKES(OP) | TAKES(OP_SOURCE))) return EXIT_USAGE;
-    if (body) return ak_op_define(body, NULL, 0, op) ? console_fail_library() : EXIT_DONE;
-    return parse_op("op", name ? name : "add", op) ? EXIT_DONE : EXIT_USAGE;
-}
-
-static int read_order(const cli_arguments *arguments, ak_op *order) {
-    static const char *const names[] = {"ascending", "descending"};
-    const char *name = arguments->option[OPTION_OP], *less = arguments->option[OPTION_OP_SOURCE];
-    if (!options_at_most_one(arguments, TAKES(OP) | TAKES(OP_SOURCE))) return EXIT_USAGE;
-    if (less) return ak_order_define(less, NULL, order) ? console_fail_library() : EXIT_DONE;
-    int index = 0;
-    if (name && !parse_choice("op", name, names, 2, &index)) return EXIT_USAGE;
-    *order = AK_ASCENDING + index;
-    return EXIT_DONE;
+    options_at_most_one(arguments, TAKES(OP) | TAKES(OP_SOURCE));
+    ak_op op = is_order ? AK_ASCENDING : AK_ADD;
+    if (name)
+        op = is_order ? AK_ASCENDING + parse_choice("op", name, orders, 2) : parse_op("op", name);
+    if (body)
+        console_require(is_order ? ak_order_define(body, NULL, &op)
+                                 : ak_op_define(body, NULL, 0, &op));
+    return op;
 }
 
 /* No option gives a step. */
@@ -57,39 +53,31 @@ static const tuner_operation *read_operation(const cli_arguments *arguments) {
     const tuner_operation *choices[MOST];
     const char *names[MOST], *text = arguments->option[OPTION_OPERATION];
     if (!text) return tuner_operation_find(DEFAULT_OPERATION);
-    int count = 0, index;
+    int count = 0;
     for (int32_t id = 1; (choices[count] = tuner_operation_find(id)); id++)
         if (choices[count]->takes != TAKES_STEP) names[count++] = workbench_operation_name(id);
-    return parse_choice("operation", text, names, count, &index) ? choices[index] : NULL;
+    return choices[parse_choice("operation", text, names, count)];
 }
 
-static bool read_segments(const char *text, owned_call *problem) {
+static void read_segments(const char *text, owned_call *problem) {
     enum { TYPICAL_SEGMENT = 128 };
     static const char *const names[] = {"heads", "keys", "offsets"};
     static const uint32_t features[] = {WITH_HEADS, WITH_KEYS, WITH_OFFSETS};
-    int kind;
-    if (text && !parse_choice("segments", text, names, 3, &kind)) return false;
-    tuner_operation_add_segments(problem, text ? features[kind] : 0, TYPICAL_SEGMENT);
-    return true;
+    uint32_t feature = text ? features[parse_choice("segments", text, names, 3)] : 0;
+    tuner_operation_add_segments(problem, feature, TYPICAL_SEGMENT);
 }
 
-static bool read_columns(const char *list, owned_call *problem) {
-    while (list) {
-        char name[32];
-        ak_type type;
-        snprintf(name, sizeof name, "%.*s", (int)strcspn(list, ","), list);
+static void read_columns(const char *list, owned_call *problem) {
+    json_auto_t *names = list ? parse_list(list) : NULL;
+    FOR_EACH_ITEM(name, names) {
         if (problem->options.column_count == OPERAND_COLUMNS_OUT - OPERAND_COLUMNS)
-            return console_refuse("--columns takes at most %zu types",
-                                  problem->options.column_count);
-        if (!parse_type("columns", name, &type)) return false;
-        owned_call_add_column(problem, type);
-        list = strchr(list, ',') ? strchr(list, ',') + 1 : NULL;
+            console_misuse("--columns takes at most %zu types", problem->options.column_count);
+        owned_call_add_column(problem, parse_type("columns", json_string_value(name), AK_NONE));
     }
-    return true;
 }
 
 /* Scalars are read in the running type, so they have no say in it. */
-static int read_scalars(const cli_arguments *arguments, owned_call *problem) {
+static void read_scalars(const cli_arguments *arguments, owned_call *problem) {
     const struct {
         option_id id;
         ak_array *array;
@@ -107,22 +95,18 @@ static int read_scalars(const cli_arguments *arguments, owned_call *problem) {
         const char *text = arguments->option[scalars[i].id];
         if (!text) continue;
         if (workbench_shape(&call, OPERAND_DST) == OPERAND_VECTOR && !call.op)
-            return console_misuse("%s has no use for --%s",
-                                  workbench_operation_name(call.operation),
-                                  options_name(scalars[i].id));
+            console_misuse("%s has no use for --%s", workbench_operation_name(call.operation),
+                           options_name(scalars[i].id));
         ak_type type = element_running_type(&call);
-        if (!number_read(options_name(scalars[i].id), text, type, scalars[i].storage))
-            return EXIT_USAGE;
+        parse_insist(number_read(options_name(scalars[i].id), text, type, scalars[i].storage));
         *scalars[i].array = ak_scalar(type, scalars[i].storage);
     }
-    return EXIT_DONE;
 }
 
-int problem_describe(const cli_arguments *arguments, ak_device *device, ak_type type,
-                     const array_shape *shape, owned_call *problem) {
+void problem_describe(const cli_arguments *arguments, ak_device *device, ak_type type,
+                      const array_shape *shape, owned_call *problem) {
     const char *const *option = arguments->option;
     const tuner_operation *operation = read_operation(arguments);
-    if (!operation) return EXIT_USAGE;
     owned_call_begin(problem, operation->id);
     problem->src = ak_dense(device, type, NULL, shape->rank, shape->extents);
     problem->options.flags =
@@ -131,53 +115,49 @@ int problem_describe(const cli_arguments *arguments, ak_device *device, ak_type 
     problem->options.algorithm = option[OPTION_ALGORITHM];
     problem->options.map = option[OPTION_MAP];
     problem->options.store = option[OPTION_STORE];
-    ak_type out_type = AK_NONE;
-    if (!parse_type("out-type", option[OPTION_OUT_TYPE], &out_type) ||
-        !parse_type("acctype", option[OPTION_ACCTYPE], &problem->options.acctype) ||
-        !parse_axis(option[OPTION_AXIS], shape->rank, &problem->options.axis_mask) ||
-        !read_segments(option[OPTION_SEGMENTS], problem))
-        return EXIT_USAGE;
+    ak_type out_type = parse_type("out-type", option[OPTION_OUT_TYPE], AK_NONE);
+    problem->options.acctype = parse_type("acctype", option[OPTION_ACCTYPE], AK_NONE);
+    parse_insist(parse_axis(option[OPTION_AXIS], shape->rank, &problem->options.axis_mask));
+    read_segments(option[OPTION_SEGMENTS], problem);
     operation->add_outputs(problem, out_type);
     if (option[OPTION_INDICES]) owned_call_add_shaped(problem, OPERAND_INDICES, AK_I64);
-    if (!read_columns(option[OPTION_COLUMNS], problem)) return EXIT_USAGE;
+    read_columns(option[OPTION_COLUMNS], problem);
 
     if (option[OPTION_IN_PLACE]) {
         if (workbench_shape(&problem->call, OPERAND_DST) != OPERAND_PER_ELEMENT ||
             problem->dst.type != type)
-            return console_misuse("--in-place needs an output of the input's shape and type");
+            console_misuse("--in-place needs an output of the input's shape and type");
         problem->call.dst = &problem->src;
     }
-    bool has_operator = operation->takes == TAKES_OPERATOR;
-    if (operation->takes == TAKES_NO_OPERATOR && (option[OPTION_OP] || option[OPTION_OP_SOURCE]))
-        return console_misuse("%s has no operator%s", workbench_operation_name(operation->id),
-                              operation->id == AK_FINDALL ? "; give its condition with --map" : "");
-    int status = has_operator ? problem_read_op(arguments, &problem->call.op) : EXIT_DONE;
-    if (operation->takes == TAKES_ORDER) status = read_order(arguments, &problem->call.op);
-    return status ? status : read_scalars(arguments, problem);
+    if (operation->takes != TAKES_NO_OPERATOR)
+        problem->call.op = problem_read_op(arguments, operation->takes == TAKES_ORDER);
+    else if (option[OPTION_OP] || option[OPTION_OP_SOURCE])
+        console_misuse("%s has no operator%s", workbench_operation_name(operation->id),
+                       operation->id == AK_FINDALL ? "; give its condition with --map" : "");
+    read_scalars(arguments, problem);
 }
 
 int problem_run(const cli_arguments *arguments, problem_action *action) {
     const char *const *option = arguments->option;
     const char *operation = option[OPTION_OPERATION];
-    ak_type type = operation && !strcasecmp(operation, "recurrence") ? AK_F32 : AK_I32;
+    ak_type usual = operation && !strcasecmp(operation, "recurrence") ? AK_F32 : AK_I32;
     array_shape shape;
     owned_call problem;
-    ak_device *device;
-    int status = problem_open_device(arguments, &device);
-    if (status) return status;
-    if (!parse_type("type", option[OPTION_TYPE], &type) ||
-        !parse_shape("shape", option[OPTION_SHAPE] ? option[OPTION_SHAPE] : "2^24", &shape))
-        status = EXIT_USAGE;
-    if (!status) status = problem_describe(arguments, device, type, &shape, &problem);
-    if (!status) status = action(arguments, device, &problem);
+    ak_device *device = problem_open_device(arguments);
+    ak_type type = parse_type("type", option[OPTION_TYPE], usual);
+    parse_insist(
+        parse_shape("shape", option[OPTION_SHAPE] ? option[OPTION_SHAPE] : "2^24", &shape));
+    problem_describe(arguments, device, type, &shape, &problem);
+    int status = action(arguments, device, &problem);
     ak_device_close(device);
     return status;
 }
 
-int problem_answer(const cli_arguments *arguments, json_t *result) {
-    if (!arguments->answer) return console_print_json(result);
-    return json_object_set_new(arguments->answer, "result", result) ? console_fail("out of memory")
-                                                                    : EXIT_DONE;
+void problem_answer(const cli_arguments *arguments, json_t *result) {
+    if (arguments->answer)
+        json_object_set_new(arguments->answer, "result", result);
+    else
+        console_print_json(result);
 }
 
 /* ---- The calls of --workload -------------------------------------------- */
@@ -216,46 +196,38 @@ static bool place(json_t *note, json_t *found) {
     return !json_object_set(note, "device", json_object_get(found, key));
 }
 
-static bool is_alone(const cli_arguments *arguments) {
+json_t *recorded_list(const cli_arguments *arguments) {
     uint64_t others = TAKES_PROBLEM | TAKES(TYPES) | TAKES(OPS) | TAKES(SHAPES);
     for (int id = 0; id < OPTION_COUNT; id++)
-        if (others >> id & 1 &&
-            !options_at_most_one(arguments, TAKES(WORKLOAD) | UINT64_C(1) << id))
-            return false;
-    return true;
-}
-
-int recorded_list(const cli_arguments *arguments, json_t *notes) {
-    if (!is_alone(arguments)) return EXIT_USAGE;
+        options_at_most_one(arguments, TAKES(WORKLOAD) | (others & UINT64_C(1) << id));
     const char *path = arguments->option[OPTION_WORKLOAD];
-    json_t *calls = workload_read(path), *found = json_object();
-    int status = calls ? EXIT_DONE : console_fail("%s", tunedb_error());
-    for (size_t k = 0; !status && k < json_array_size(calls); k++) {
+    json_auto_t *calls = workload_read(path), *found = json_object();
+    if (!calls) console_give_up("%s", tunedb_error());
+    json_t *notes = json_array();
+    for (size_t k = 0; k < json_array_size(calls); k++) {
         json_t *note = json_array_get(calls, k);
         owned_call parsed;
         if (arguments->option[OPTION_DEVICE]) json_object_del(note, "device");
         if (member_is(note, "op", "callback"))
             console_fail("%s: passing over calls[%zu], whose operator is a C function", path, k);
         else if (!workload_parse(note, NULL, &parsed))
-            status = console_fail("%s: calls[%zu]: %s", path, k, tunedb_error());
+            console_give_up("%s: calls[%zu]: %s", path, k, tunedb_error());
         else if (!place(note, found))
             console_fail("%s: passing over calls[%zu]: this machine has no device \"%.40s\"; "
                          "--device names another",
                          path, k, member_text(note, "device"));
-        else if (json_array_append(notes, note))
-            status = console_fail("out of memory");
+        else
+            json_array_append(notes, note);
     }
-    json_decref(calls);
-    json_decref(found);
-    return status;
+    return notes;
 }
 
 /* `single` has the note's device. With --json its `answer` gets the result. */
 static int run_note(const cli_arguments *single, json_t *note, problem_action *action) {
     ak_device *device;
     owned_call parsed;
-    int status = problem_open_device(single, &device);
-    if (status) return status;
+    int status;
+    if (ak_device_open(single->option[OPTION_DEVICE], &device)) return console_fail_library();
     if (workload_parse(note, device, &parsed)) {
         char label[WORKLOAD_LABEL_SIZE];
         const char *id = problem_device_id(single, device);
@@ -283,27 +255,19 @@ static int run_note(const cli_arguments *single, json_t *note, problem_action *a
 /* One call that fails does not stop the others. */
 int recorded_run(const cli_arguments *arguments, problem_action *action) {
     if (!arguments->option[OPTION_WORKLOAD]) return problem_run(arguments, action);
-    json_t *notes = json_array(), *answers = json_array(), *note;
-    int status = recorded_list(arguments, notes), worst = EXIT_DONE;
-    if (!status && !json_array_size(notes))
-        status = console_fail("the workload has no call to run");
-    for (size_t k = 0; !status && (note = json_array_get(notes, k)); k++) {
+    json_auto_t *notes = recorded_list(arguments), *answers = json_array();
+    if (!json_array_size(notes)) return console_fail("the workload has no call to run");
+    int status = EXIT_DONE;
+    FOR_EACH_ITEM(note, notes) {
         cli_arguments single = *arguments;
         if (*member_text(note, "device"))
             single.option[OPTION_DEVICE] = member_text(note, "device");
-        if (!arguments->option[OPTION_JSON]) {
-            if (k) putchar('\n');
-        } else if (json_array_append_new(answers, single.answer = json_object())) {
-            status = console_fail("out of memory");
-            break;
-        }
-        int outcome = run_note(&single, note, action);
-        if (outcome == EXIT_USAGE) status = outcome;
-        if (outcome) worst = outcome;
+        if (arguments->option[OPTION_JSON])
+            json_array_append_new(answers, single.answer = json_object());
+        else if (note != json_array_get(notes, 0))
+            putchar('\n');
+        if (run_note(&single, note, action)) status = EXIT_FAILED;
     }
-    if (!status && arguments->option[OPTION_JSON])
-        status = console_print_json(json_incref(answers));
-    json_decref(notes);
-    json_decref(answers);
-    return status ? status : worst;
+    if (arguments->option[OPTION_JSON]) console_print_json(json_incref(answers));
+    return status;
 }

@@ -1,5 +1,4 @@
-/* From options to a device, and to the calls on it. Functions return an exit status, having
- * printed the reason for a failure. */
+/* From options to a device, and to the calls on it. An int is an exit status. */
 #ifndef AKTUNE_PROBLEM_H
 #define AKTUNE_PROBLEM_H
 
@@ -8,15 +7,15 @@
 #include "verify/owned_call.h"
 
 /* Opens --device, else $AK_DEVICE, else the first GPU, else the host. */
-int problem_open_device(const cli_arguments *arguments, ak_device **device);
+ak_device *problem_open_device(const cli_arguments *arguments);
 
 /* The listed name of that device: "opencl:0" for "opencl". */
 const char *problem_device_id(const cli_arguments *arguments, ak_device *device);
 
 /* The call that TAKES_PROBLEM and --algorithm describe, with this type and shape. Its arrays have
  * no data, but its scalars do; in place, call.dst is call.src. */
-int problem_describe(const cli_arguments *arguments, ak_device *device, ak_type type,
-                     const array_shape *shape, owned_call *problem);
+void problem_describe(const cli_arguments *arguments, ak_device *device, ak_type type,
+                      const array_shape *shape, owned_call *problem);
 
 /* Opens the device, describes the problem, and hands both to `action`. */
 typedef int problem_action(const cli_arguments *arguments, ak_device *device,
@@ -24,16 +23,16 @@ typedef int problem_action(const cli_arguments *arguments, ak_device *device,
 int problem_run(const cli_arguments *arguments, problem_action *action);
 
 /* Takes the JSON of an action, and prints it or hands it to the workload's. */
-int problem_answer(const cli_arguments *arguments, json_t *result);
+void problem_answer(const cli_arguments *arguments, json_t *result);
 
-/* --op, or --op-source as a defined operator. */
-int problem_read_op(const cli_arguments *arguments, ak_op *op);
+/* --op, or --op-source as a defined operator or order. */
+ak_op problem_read_op(const cli_arguments *arguments, bool is_order);
 
 /* ---- The calls of --workload, each with its device on this machine ------ */
 
-/* Appends the notes that can be run. The "device" of each is a listed name; it has none if the file
+/* The notes that can be run. The "device" of each is a listed name; it has none if the file
  * names none, or --device overrules it. */
-int recorded_list(const cli_arguments *arguments, json_t *notes);
+json_t *recorded_list(const cli_arguments *arguments);
 
 /* Like problem_run, but with --workload it hands `action` each of those calls. */
 int recorded_run(const cli_arguments *arguments, problem_action *action);

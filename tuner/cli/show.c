@@ -34,7 +34,7 @@ static bool is_stale(ak_device *device, json_t *tuning, json_t **variants) {
                       hash);
 }
 
-static bool add_rows(json_t *stored, json_t *rows) {
+static void add_rows(json_t *stored, json_t *rows) {
     ak_device *device;
     const char *id = open_stored(stored, &device);
     char title[512];
@@ -42,52 +42,37 @@ static bool add_rows(json_t *stored, json_t *rows) {
              id ? id : member_text(stored, "backend"), member_text(stored, "name"),
              member_number(stored, "compute_units"), member_text(stored, "driver"),
              id ? "" : ", not on this machine");
-    json_t *problems = json_object_get(stored, "problems"), *variants = NULL;
-    bool ok = true;
-    for (size_t k = 0; ok && k < json_array_size(problems); k++) {
-        json_t *tuning = json_object_get(json_array_get(problems, k), "tuning");
-        json_t *row = summary_row(title, json_array_get(problems, k));
-        ok = !row || (!json_array_append_new(rows, row) &&
-                      !json_object_set_new(row, "id", id ? json_string(id) : json_null()) &&
-                      !json_object_set_new(row, "stale",
-                                           id ? json_boolean(is_stale(device, tuning, &variants))
-                                              : json_null()));
+    json_auto_t *variants = NULL;
+    FOR_EACH_ITEM(problem, json_object_get(stored, "problems")) {
+        json_t *tuning = json_object_get(problem, "tuning"), *row = summary_row(title, problem);
+        if (!row) continue;
+        json_object_set_new(row, "id", id ? json_string(id) : json_null());
+        json_object_set_new(row, "stale",
+                            id ? json_boolean(is_stale(device, tuning, &variants)) : json_null());
+        json_array_append_new(rows, row);
     }
-    json_decref(variants);
     ak_device_close(device);
-    return ok;
-}
-
-static int show(const cli_arguments *arguments, ak_device *only, json_t *devices) {
-    json_t *rows = json_array();
-    bool ok = rows;
-    for (size_t k = 0; ok && k < json_array_size(devices); k++) {
-        json_t *stored = json_array_get(devices, k);
-        if (!arguments->option[OPTION_DEVICE] || stored_is_device(stored, only))
-            ok = add_rows(stored, rows);
-    }
-    if (ok && !json_array_size(rows))
-        fputs("Nothing is tuned yet; aktune tune does that.\n", stderr);
-    int status = !ok                              ? console_fail("out of memory")
-                 : arguments->option[OPTION_JSON] ? console_print_json(json_incref(rows))
-                                                  : summary_print(rows, NULL, 0);
-    char gains[SUMMARY_GAINS_SIZE];
-    if (!status && !arguments->option[OPTION_JSON] && json_array_size(rows))
-        printf("\n%s\n", summary_gains(rows, gains));
-    json_decref(rows);
-    return status;
 }
 
 static int run(const cli_arguments *arguments) {
-    ak_device *only = NULL;
-    int status = arguments->option[OPTION_DEVICE] ? problem_open_device(arguments, &only) : 0;
-    if (status) return status;
-    json_t *export = stored_read(true);
-    status = export ? show(arguments, only, json_object_get(export, "devices"))
-                    : console_fail("%s", tunedb_error());
-    json_decref(export);
+    const char *const *option = arguments->option;
+    ak_device *only = option[OPTION_DEVICE] ? problem_open_device(arguments) : NULL;
+    json_auto_t *export = stored_read(true), *rows = json_array();
+    if (!export) console_give_up("%s", tunedb_error());
+    FOR_EACH_ITEM(stored, json_object_get(export, "devices")) {
+        if (!option[OPTION_DEVICE] || stored_is_device(stored, only)) add_rows(stored, rows);
+    }
     ak_device_close(only);
-    return status;
+
+    char gains[SUMMARY_GAINS_SIZE];
+    if (!json_array_size(rows)) fputs("Nothing is tuned yet; aktune tune does that.\n", stderr);
+    if (option[OPTION_JSON]) {
+        console_print_json(json_incref(rows));
+    } else if (json_array_size(rows)) {
+        summary_print(rows, NULL, 0);
+        printf("\n%s\n", summary_gains(rows, gains));
+    }
+    return EXIT_DONE;
 }
 
 const cli_command command_show = {

@@ -39,14 +39,13 @@ static void print_variant(const json_t *variant, const char *device) {
 }
 
 static int list(const cli_arguments *arguments, ak_device *device, const owned_call *problem) {
-    json_t *variants;
-    if (workbench_variants(&problem->call, &variants)) return console_fail_library();
-    if (arguments->option[OPTION_JSON]) return console_print_json(variants);
-    for (size_t k = 0; k < json_array_size(variants); k++) {
+    json_auto_t *variants = NULL;
+    console_require(workbench_variants(&problem->call, &variants));
+    if (arguments->option[OPTION_JSON]) console_print_json(json_incref(variants));
+    for (size_t k = 0; !arguments->option[OPTION_JSON] && k < json_array_size(variants); k++) {
         if (k) putchar('\n');
         print_variant(json_array_get(variants, k), problem_device_id(arguments, device));
     }
-    json_decref(variants);
     return EXIT_DONE;
 }
 

@@ -40,14 +40,12 @@ static void choose_parameters(heat_map *map, const char *algorithm) {
     }
 }
 
-/* Where the algorithm lies on the axis, which gains its value if that is new; -1 on failure. */
+/* Where the algorithm lies on the axis, which gains its value if that is new. */
 static int place_on(map_axis *axis, const char *algorithm) {
-    json_t *value = space_setting(algorithm, axis->name);
+    json_auto_t *value = space_setting(algorithm, axis->name);
     if (!value) value = json_string("");
-    int place =
-        value && space_add_value(axis->values, value) ? space_index(axis->values, value) : -1;
-    json_decref(value);
-    return place;
+    space_add_value(axis->values, value);
+    return space_index(axis->values, value);
 }
 
 static void scale_rates(json_t *rates, double factor) {
@@ -61,10 +59,9 @@ static void scale_rates(json_t *rates, double factor) {
 /* The latest GB/s of each algorithm. A search knows only ratios well, so each final, which begins
  * with the leader, sets the scale for what came before it. */
 static json_t *latest_rates(json_t *problem) {
-    json_t *rates = json_object(), *row;
+    json_t *rates = json_object();
     bool in_final = false;
-    size_t k;
-    json_array_foreach(json_object_get(problem, "measurements"), k, row) {
+    FOR_EACH_ITEM(row, json_object_get(problem, "measurements")) {
         if (member_is(row, "stage", LIMIT_STAGE)) continue;
         const char *algorithm = member_text(row, "algorithm");
         double seconds = member_number(row, "seconds"), before = member_number(rates, algorithm);
@@ -72,16 +69,13 @@ static json_t *latest_rates(json_t *problem) {
         bool final = member_is(row, "stage", "final");
         if (final && !in_final && before > 0 && gbps > 0) scale_rates(rates, gbps / before);
         in_final = final;
-        if (json_object_set_new(rates, algorithm, json_real(gbps))) {
-            json_decref(rates);
-            return NULL;
-        }
+        json_object_set_new(rates, algorithm, json_real(gbps));
     }
     return rates;
 }
 
 /* Takes two passes, because a new value moves the places of those after it. */
-static bool fill(heat_map *map, json_t *rates, const char *variant) {
+static void fill(heat_map *map, json_t *rates, const char *variant) {
     const char *algorithm;
     json_t *rate;
     for (int pass = 0; pass < 2; pass++) {
@@ -90,14 +84,12 @@ static bool fill(heat_map *map, json_t *rates, const char *variant) {
             if (!map->axes[COLUMNS].name[0]) choose_parameters(map, algorithm);
             int x = place_on(&map->axes[COLUMNS], algorithm);
             int y = place_on(&map->axes[ROWS], algorithm);
-            if (x < 0 || y < 0) return false;
             if (!pass || x >= MOST_VALUES || y >= MOST_VALUES) continue;
             double gbps = json_real_value(rate), *cell = &map->gbps[x][y];
             *cell = *cell == 0 ? gbps : fmax(*cell, gbps);
             map->highest = fmax(map->highest, gbps);
         }
     }
-    return true;
 }
 
 /* From pale to dark blue: it keeps its order in grey print and for colour-blind readers. */
@@ -168,14 +160,10 @@ static void draw(FILE *stream, const heat_map *map, const char *variant, const c
     markup_print(stream, "</svg>\n");
 }
 
-bool figure_heat_map(FILE *stream, json_t *problem, const char *variant) {
-    heat_map map = {.axes = {{.values = json_array()}, {.values = json_array()}}};
-    json_t *rates = latest_rates(problem);
-    bool ok = rates && fill(&map, rates, variant);
+void figure_heat_map(FILE *stream, json_t *problem, const char *variant) {
+    json_auto_t *columns = json_array(), *rows = json_array(), *rates = latest_rates(problem);
+    heat_map map = {.axes = {[COLUMNS].values = columns, [ROWS].values = rows}};
+    fill(&map, rates, variant);
     char label[256];
-    if (ok) draw(stream, &map, variant, summary_label(problem, label, sizeof label));
-    json_decref(rates);
-    json_decref(map.axes[COLUMNS].values);
-    json_decref(map.axes[ROWS].values);
-    return ok;
+    draw(stream, &map, variant, summary_label(problem, label, sizeof label));
 }

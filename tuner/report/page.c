@@ -84,16 +84,6 @@ static void write_throughput(page_state *page, json_t *problems) {
 
 /* ---- Winners ------------------------------------------------------------ */
 
-static json_t *list_winners(json_t *problems) {
-    json_t *rows = json_array(), *problem;
-    size_t k;
-    json_array_foreach(problems, k, problem) {
-        json_t *row = summary_row("", problem);
-        if (row) json_array_append_new(rows, row);
-    }
-    return rows;
-}
-
 static void write_ratio(FILE *stream, double ratio, const char *unit, double full_bar) {
     if (ratio > 0 && isfinite(ratio))
         markup_print(stream,
@@ -104,13 +94,16 @@ static void write_ratio(FILE *stream, double ratio, const char *unit, double ful
         markup_print(stream, "<td></td>");
 }
 
-static void write_winners(page_state *page, json_t *rows) {
-    if (!json_array_size(rows)) return;
+static void write_winners(page_state *page, json_t *problems) {
+    json_auto_t *rows = json_array();
     double highest_gain = 1;
+    FOR_EACH_ITEM(problem, problems) {
+        json_t *row = summary_row("", problem);
+        highest_gain = fmax(highest_gain, member_number(row, "gain"));
+        if (row) json_array_append_new(rows, row);
+    }
+    if (!json_array_size(rows)) return;
     char gains[SUMMARY_GAINS_SIZE];
-    size_t k;
-    json_t *row;
-    json_array_foreach(rows, k, row) highest_gain = fmax(highest_gain, member_number(row, "gain"));
     markup_print(
         page->stream,
         "<figure><figcaption><b>Table %d.</b> The winners, their share of the speed of a copy or a "
@@ -119,7 +112,7 @@ static void write_winners(page_state *page, json_t *rows) {
         "it</th>"
         "<th>Gain</th><th>Range</th><th>Winner</th></tr>\n",
         ++page->tables, summary_gains(rows, gains));
-    json_array_foreach(rows, k, row) {
+    FOR_EACH_ITEM(row, rows) {
         markup_print(page->stream, "<tr><td>%s</td><td class=\"number\">%.1f</td><td>%s</td>",
                      member_text(row, "problem"), member_number(row, "gbps"),
                      member_text(row, "limit"));
@@ -140,22 +133,16 @@ static void write_winners(page_state *page, json_t *rows) {
 
 /* How many measurements each variant has on each problem: {variant: [count, ...]}. */
 static json_t *count_by_variant(json_t *problems) {
-    json_t *counts = json_object(), *problem, *row;
-    size_t k, index;
-    json_array_foreach(problems, k, problem) {
-        json_array_foreach(json_object_get(problem, "measurements"), index, row) {
+    json_t *counts = json_object();
+    for (size_t k = 0; k < json_array_size(problems); k++) {
+        FOR_EACH_ITEM(row, json_object_get(json_array_get(problems, k), "measurements")) {
             if (member_is(row, "stage", LIMIT_STAGE)) continue;
             const char *algorithm = member_text(row, "algorithm");
             char name[256];
             snprintf(name, sizeof name, "%.*s", (int)strcspn(algorithm, " "), algorithm);
             json_t *list = json_object_get(counts, name);
-            bool ok = list || !json_object_set_new_nocheck(counts, name, list = json_array());
-            while (ok && json_array_size(list) <= k)
-                ok = !json_array_append_new(list, json_integer(0));
-            if (!ok) {
-                json_decref(counts);
-                return NULL;
-            }
+            if (!list) json_object_set_new_nocheck(counts, name, list = json_array());
+            while (json_array_size(list) <= k) json_array_append_new(list, json_integer(0));
             json_t *count = json_array_get(list, k);
             json_integer_set(count, json_integer_value(count) + 1);
         }
@@ -174,15 +161,16 @@ static size_t most_measured(json_t *list) {
     return most;
 }
 
-static bool write_heat_maps(page_state *page, json_t *problems, json_t *counts) {
+static void write_heat_maps(page_state *page, json_t *problems) {
     enum { WORTH_A_MAP = 4 };
-    if (!json_object_size(counts)) return true;
+    json_auto_t *counts = count_by_variant(problems);
+    if (!json_object_size(counts)) return;
     const char *variant;
     json_t *list;
-    bool ok = true, folded = false;
+    bool folded = false;
     markup_print(page->stream, "<figure>\n");
     json_object_foreach(counts, variant, list) {
-        ok &= figure_heat_map(page->stream, json_array_get(problems, most_measured(list)), variant);
+        figure_heat_map(page->stream, json_array_get(problems, most_measured(list)), variant);
     }
     markup_print(
         page->stream,
@@ -197,21 +185,18 @@ static bool write_heat_maps(page_state *page, json_t *problems, json_t *counts) 
             if (!folded)
                 markup_print(page->stream, "<details><summary>The other problems</summary>\n");
             folded = true;
-            ok &= figure_heat_map(page->stream, json_array_get(problems, k), variant);
+            figure_heat_map(page->stream, json_array_get(problems, k), variant);
         }
     }
     if (folded) markup_print(page->stream, "</details>\n");
-    return ok;
 }
 
 /* ---- Failures ----------------------------------------------------------- */
 
 static void write_failures(page_state *page, json_t *problems) {
-    json_t *problem, *row;
-    size_t k, index;
     int failures = 0;
-    json_array_foreach(problems, k, problem) {
-        json_array_foreach(json_object_get(problem, "measurements"), index, row) {
+    FOR_EACH_ITEM(problem, problems) {
+        FOR_EACH_ITEM(row, json_object_get(problem, "measurements")) {
             if (member_is(row, "status", "ok")) continue;
             if (!failures++)
                 markup_print(
@@ -230,7 +215,7 @@ static void write_failures(page_state *page, json_t *problems) {
     fputs(failures ? "</table></figure>\n" : "<p>No failure is on record.</p>\n", page->stream);
 }
 
-static bool write_device(page_state *page, json_t *device) {
+static void write_device(page_state *page, json_t *device) {
     json_t *problems = json_object_get(device, "problems"), *runs = json_object_get(device, "runs");
     json_t *last_run = json_array_get(runs, json_array_size(runs) - 1);
     char day[sizeof "2000-01-01"];
@@ -241,27 +226,20 @@ static bool write_device(page_state *page, json_t *device) {
                  member_text(device, "name"), member_text(device, "backend"),
                  member_number(device, "compute_units"), member_text(device, "driver"), day,
                  member_text(last_run, "version"));
-    json_t *winners = list_winners(problems), *counts = count_by_variant(problems);
     write_throughput(page, problems);
-    write_winners(page, winners);
-    bool ok = winners && counts && write_heat_maps(page, problems, counts);
+    write_winners(page, problems);
+    write_heat_maps(page, problems);
     write_failures(page, problems);
-    json_decref(winners);
-    json_decref(counts);
-    return ok;
 }
 
-bool page_write(FILE *stream, json_t *export) {
+void page_write(FILE *stream, json_t *export) {
     page_state page = {.stream = stream};
-    json_t *device;
-    size_t k;
-    bool ok = true, any = false;
+    bool any = false;
     fputs(heading, stream);
-    json_array_foreach(json_object_get(export, "devices"), k, device) {
+    FOR_EACH_ITEM(device, json_object_get(export, "devices")) {
         if (!json_array_size(json_object_get(device, "problems"))) continue;
-        ok &= write_device(&page, device);
+        write_device(&page, device);
         any = true;
     }
     fputs(any ? "</body></html>\n" : "<p>Nothing is tuned yet.</p></body></html>\n", stream);
-    return ok;
 }

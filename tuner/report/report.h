@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-/* From an export with measurements. False without memory. */
-bool page_write(FILE *stream, json_t *export);
+/* From an export with measurements. */
+void page_write(FILE *stream, json_t *export);
 
 /* Like fprintf, with only these conversions: %s, which is always escaped, %d, %%, and %.Nf. */
 void markup_print(FILE *stream, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -26,7 +26,7 @@ void markup_print(FILE *stream, const char *format, ...) __attribute__((format(p
  * it. Returns how many there were; with no stream it only counts. */
 int figure_throughput(FILE *stream, json_t *problems);
 
-/* One variant's throughput on a problem over two of its parameters. False without memory. */
-bool figure_heat_map(FILE *stream, json_t *problem, const char *variant);
+/* One variant's throughput on a problem over two of its parameters. */
+void figure_heat_map(FILE *stream, json_t *problem, const char *variant);
 
 #endif

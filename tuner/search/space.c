@@ -2,6 +2,8 @@
  * the axes, so that a neighbour is one addition away. */
 #include "space.h"
 
+#include "tunedb.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,36 +37,32 @@ int space_index(json_t *values, json_t *value) {
     return -1;
 }
 
-bool space_add_value(json_t *values, json_t *value) {
-    if (space_index(values, value) >= 0) return true;
+void space_add_value(json_t *values, json_t *value) {
+    if (space_index(values, value) >= 0) return;
     size_t place = json_array_size(values);
     while (place && json_is_integer(value) &&
            json_integer_value(json_array_get(values, place - 1)) > json_integer_value(value))
         place--;
-    return !json_array_insert(values, place, value);
+    json_array_insert(values, place, value);
 }
 
-static bool add_setting(json_t *values, const char *algorithm, const char *name) {
-    json_t *value = algorithm ? space_setting(algorithm, name) : NULL;
-    bool ok = !value || space_add_value(values, value);
-    json_decref(value);
-    return ok;
+static void add_setting(json_t *values, const char *algorithm, const char *name) {
+    json_auto_t *value = algorithm ? space_setting(algorithm, name) : NULL;
+    if (value) space_add_value(values, value);
 }
 
-static bool init_axis(space_axis *axis, json_t *param, const char *untuned, const char *incumbent) {
+static void init_axis(space_axis *axis, json_t *param, const char *untuned, const char *incumbent) {
     json_t *given = json_object_get(param, "try"), *values = json_array();
-    axis->name = json_string_value(json_object_get(param, "name"));
+    axis->name = member_text(param, "name");
     axis->recompiles = !json_is_false(json_object_get(param, "recompiles"));
     axis->values = values;
-    bool ok = !json_object_set_new(param, "values", values);
-    for (size_t k = 0; ok && k < json_array_size(given); k++)
-        ok = space_add_value(values, json_array_get(given, k));
-    if (!ok || !add_setting(values, untuned, axis->name) ||
-        !add_setting(values, incumbent, axis->name))
-        return false;
+    json_object_set_new(param, "values", values);
+    for (size_t k = 0; k < json_array_size(given); k++)
+        space_add_value(values, json_array_get(given, k));
+    add_setting(values, untuned, axis->name);
+    add_setting(values, incumbent, axis->name);
     axis->count = (int)json_array_size(values);
     axis->ordered = json_is_integer(json_array_get(values, 0));
-    return true;
 }
 
 static const char *add_variant(search_space *space, json_t *description, const char *incumbent) {
@@ -72,10 +70,10 @@ static const char *add_variant(search_space *space, json_t *description, const c
     json_t *params = json_object_get(description, "params");
     space_variant *variant = &space->variants[space->variant_count];
     *variant = (space_variant){
-        .name = json_string_value(json_object_get(description, "name")),
-        .hash = json_string_value(json_object_get(description, "hash")),
-        .reproducible = json_is_true(json_object_get(description, "reproducible")),
-        .is_borrowed = json_is_true(json_object_get(description, "borrowed")),
+        .name = member_text(description, "name"),
+        .hash = member_text(description, "hash"),
+        .reproducible = member_flag(description, "reproducible"),
+        .is_borrowed = member_flag(description, "borrowed"),
         .first = space->point_count,
         .count = 1,
     };
@@ -83,7 +81,7 @@ static const char *add_variant(search_space *space, json_t *description, const c
     if (incumbent && !space_is_named(incumbent, variant->name)) incumbent = NULL;
     for (size_t k = 0; k < json_array_size(params); k++) {
         space_axis *axis = &variant->axes[variant->axis_count];
-        if (!init_axis(axis, json_array_get(params, k), untuned, incumbent)) return "out of memory";
+        init_axis(axis, json_array_get(params, k), untuned, incumbent);
         if (!axis->count) continue;
         if (axis->count > (SPACE_MOST_POINTS - space->point_count) / variant->count)
             return "the variants have more than 2^20 combinations of settings";
@@ -94,8 +92,7 @@ static const char *add_variant(search_space *space, json_t *description, const c
     space->variant_count++;
     space->point_count += variant->count;
     variant->default_point = untuned ? space_find(space, untuned) : NO_POINT;
-    if (json_is_true(json_object_get(description, "fallback")))
-        space->default_point = variant->default_point;
+    if (member_flag(description, "fallback")) space->default_point = variant->default_point;
     return NULL;
 }
 
@@ -105,10 +102,9 @@ const char *space_init(search_space *space, json_t *variants, const char *incumb
         .variants = calloc(json_array_size(variants) + 1, sizeof(space_variant)),
         .default_point = NO_POINT,
     };
-    const char *failure = space->description && space->variants ? NULL : "out of memory";
-    for (size_t k = 0; !failure && k < json_array_size(variants); k++) {
-        json_t *description = json_array_get(space->description, k);
-        if (!json_is_string(json_object_get(description, "refusal")))
+    const char *failure = space->variants ? NULL : "out of memory";
+    FOR_EACH_ITEM(description, space->description) {
+        if (!failure && !json_is_string(json_object_get(description, "refusal")))
             failure = add_variant(space, description, incumbent);
     }
     return failure;
@@ -154,9 +150,8 @@ int space_find(const search_space *space, const char *algorithm) {
     if (variant == end) return NO_POINT;
     int point = variant->first;
     for (int k = 0; k < variant->axis_count; k++) {
-        json_t *value = space_setting(algorithm, variant->axes[k].name);
+        json_auto_t *value = space_setting(algorithm, variant->axes[k].name);
         int position = space_index(variant->axes[k].values, value);
-        json_decref(value);
         if (position < 0) return NO_POINT;
         point += position * variant->axes[k].stride;
     }

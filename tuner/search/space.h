@@ -59,7 +59,7 @@ json_t *space_setting(const char *algorithm, const char *name);
 /* Where a value is among those of an axis, or -1. */
 int space_index(json_t *values, json_t *value);
 
-/* Adds a value to those of an axis, in its place, unless it is there. False without memory. */
-bool space_add_value(json_t *values, json_t *value);
+/* Adds a value to those of an axis, in its place, unless it is there. */
+void space_add_value(json_t *values, json_t *value);
 
 #endif

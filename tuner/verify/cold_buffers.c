@@ -10,7 +10,7 @@ enum { ROUND = 4, MOST_MEMORY = 16 };
 
 ak_status cold_buffers_fill(cold_buffers *ring, ak_device *device, void *data, int64_t size,
                             int64_t moved) {
-    json_t *facts = NULL;
+    json_auto_t *facts = NULL;
     ak_status status = workbench_facts(device, &facts);
     bool is_gpu = member_is(facts, "kind", "gpu");
     double cache = is_gpu ? member_number(facts, "cache_bytes") : 0;
@@ -18,7 +18,6 @@ ak_status cold_buffers_fill(cold_buffers *ring, ak_device *device, void *data, i
      */
     if (is_gpu && member_is(facts, "backend", "opencl"))
         cache = fmax(cache, fmin(0x1p28, member_number(facts, "memory_bytes") / 32));
-    json_decref(facts);
     double wanted = fmin(ceil(ROUND * cache / fmax((double)moved, 1)) - 1,
                          fmin(MOST_MEMORY * cache / (double)size, COLD_BUFFERS_MOST_SPARES));
     ak_array from = ak_vector(device, AK_U8, data, size), to = from;

@@ -2,7 +2,7 @@
 #include "client.h"
 
 #include "candidate.h"
-#include "session.h"
+#include "search/search.h"
 
 #include <errno.h>
 #include <math.h>
@@ -16,86 +16,90 @@ static int first_line(const char *text) {
     return (int)strcspn(text, "\n");
 }
 
-json_t *client_candidate(client_state *client, int point) {
-    const search_space *space = client->search->space;
+json_t *client_candidate(task_work *work, int point) {
+    const search_space *space = &work->space;
     char text[SPACE_TEXT_SIZE];
-    json_t *candidate = json_object_get(client->candidates, space_describe(space, point, text));
+    json_t *candidate = json_object_get(work->candidates, space_describe(space, point, text));
     if (candidate) return json_is_null(candidate) ? NULL : candidate;
 
     ak_status status;
     const space_variant *variant = space_variant_of(space, point);
-    candidate = candidate_describe(variant->is_borrowed ? client->compiled_call : client->call,
+    candidate = candidate_describe(variant->is_borrowed ? &work->compiled.call : &work->parsed.call,
                                    text, variant->hash, &status);
     /* A refusal is a variant's right, but a mistake in its file is news to its author. */
-    if (status == AK_ERR_COMPILE && !client->told_of_mistake) {
-        client->told_of_mistake = true;
-        session_say(client->session, "%s: %s: %s", client->task->label, text, ak_error());
+    if (status == AK_ERR_COMPILE && !work->told_of_mistake) {
+        work->told_of_mistake = true;
+        session_say(work->session, "%s: %s: %s", work->task->label, text, ak_error());
     }
-    if (!json_object_set_new(client->candidates, text, candidate ? candidate : json_null()))
-        return candidate;
-    session_break(client->session, "out of memory");
-    return NULL;
+    json_object_set_new(work->candidates, text, candidate ? candidate : json_null());
+    return candidate;
 }
 
-void client_mark_tried(client_state *client, int point) {
-    json_object_set_new(client->tried, member_text(client_candidate(client, point), "source_hash"),
+void client_mark_tried(task_work *work, int point) {
+    json_object_set_new(work->tried, member_text(client_candidate(work, point), "source_hash"),
                         json_true());
 }
 
-static const char *algorithm_of(client_state *client, int point) {
+static const char *algorithm_of(task_work *work, int point) {
     return search_is_yardstick(point) ? NULL
-                                      : member_text(client_candidate(client, point), "algorithm");
+                                      : member_text(client_candidate(work, point), "algorithm");
 }
 
-static const char *kernel_of(client_state *client, int point, char key[KERNEL_KEY_SIZE]) {
-    snprintf(key, KERNEL_KEY_SIZE, "%s %s", client->task->device->id,
-             member_text(client_candidate(client, point), "kernel"));
+static const char *kernel_of(task_work *work, int point, char key[KERNEL_KEY_SIZE]) {
+    snprintf(key, KERNEL_KEY_SIZE, "%s %s", work->task->device->id,
+             member_text(client_candidate(work, point), "kernel"));
     return key;
 }
 
 /* ---- The database ------------------------------------------------------- */
 
-static void store(client_state *client, int point, bool final, const char *status,
-                  const char *reason, double seconds, int samples) {
-    tuning_task *task = client->task;
-    json_t *candidate = client_candidate(client, point);
-    json_t *row = json_pack("{ss sO sO sI ss ss* so* si}", "stage", final ? "final" : "search",
-                            "algorithm", json_object_get(candidate, "algorithm"), "source_hash",
-                            json_object_get(candidate, "source_hash"), "bytes",
-                            (json_int_t)task->bytes, "status", status, "reason", reason, "seconds",
-                            seconds > 0 ? json_real(seconds) : NULL, "samples", samples);
-    if (!tunedb_add_measurement(client->session->database, &task->device->run, &task->key, row))
-        session_break(client->session, tunedb_error());
-    json_decref(row);
-    client_mark_tried(client, point);
+void client_store(const task_work *work, json_t *measurement) {
+    const tuning_task *task = work->task;
+    if (!tunedb_add_measurement(work->session->database, &task->device->run, &task->key,
+                                measurement))
+        session_break(work->session, tunedb_error());
 }
 
-static void store_failure(client_state *client, int point, const char *status, const char *reason) {
-    tuning_task *task = client->task;
-    store(client, point, false, status, reason, 0, 0);
+static void store(task_work *work, int point, bool final, const char *status, const char *reason,
+                  double seconds, int samples) {
+    tuning_task *task = work->task;
+    json_t *candidate = client_candidate(work, point);
+    json_auto_t *row =
+        json_pack("{ss sO sO sI ss ss* so* si}", "stage", final ? "final" : "search", "algorithm",
+                  json_object_get(candidate, "algorithm"), "source_hash",
+                  json_object_get(candidate, "source_hash"), "bytes", (json_int_t)task->bytes,
+                  "status", status, "reason", reason, "seconds",
+                  seconds > 0 ? json_real(seconds) : NULL, "samples", samples);
+    client_store(work, row);
+    client_mark_tried(work, point);
+}
+
+static void store_failure(task_work *work, int point, const char *status, const char *reason) {
+    tuning_task *task = work->task;
+    store(work, point, false, status, reason, 0, 0);
     task->failed++;
-    session_say(client->session, "%s %s: %s: %s: %.*s", task->device->id, task->label,
-                algorithm_of(client, point), status, first_line(reason), reason);
+    session_say(work->session, "%s %s: %s: %s: %.*s", task->device->id, task->label,
+                algorithm_of(work, point), status, first_line(reason), reason);
     if (strcmp(status, "hang") != 0) return;
-    const char *name = space_variant_of(client->search->space, point)->name;
+    const char *name = space_variant_of(&work->space, point)->name;
     json_int_t hangs = json_integer_value(json_object_get(task->device->hangs, name));
     json_object_set_new(task->device->hangs, name, json_integer(hangs + 1));
 }
 
 static void report(void *context, int point, bool final, double seconds, int samples) {
-    client_state *client = context;
+    task_work *work = context;
     if (seconds <= 0) {
-        store_failure(client, point, "error", "the device's clock gave no positive time");
+        store_failure(work, point, "error", "the device's clock gave no positive time");
         return;
     }
-    store(client, point, final, "ok", NULL, seconds, samples);
-    client->task->timed += !final;
+    store(work, point, final, "ok", NULL, seconds, samples);
+    work->task->timed += !final;
 
-    progress_bar *bar = &client->session->progress;
-    int best = search_best(client->search, NULL);
+    progress_bar *bar = &work->session->progress;
+    int best = search_best(&work->search, NULL);
     snprintf(bar->best, sizeof bar->best, "%.1f GB/s %s",
-             (double)client->task->bytes / client->search->points[best].score / 1e9,
-             algorithm_of(client, best));
+             (double)work->task->bytes / work->search.points[best].score / 1e9,
+             algorithm_of(work, best));
 }
 
 /* ---- Compiling ahead ---------------------------------------------------- */
@@ -104,16 +108,12 @@ static void report(void *context, int point, bool final, double seconds, int sam
  * own, since PoCL compiles one kernel at a time in a process, and they hand their results over
  * through the kernel caches. Their failures are ignored: the measuring worker meets them again. */
 
+/* A timing on the same cores freezes the compilers, until the next offer or claim. */
 static void set_paused(tuning_session *session, bool paused) {
     if (session->compilers_paused == paused) return;
     session->compilers_paused = paused;
     for (int k = 0; k < session->compiler_count; k++)
         process_signal(&session->compilers[k].process, paused ? SIGSTOP : SIGCONT);
-}
-
-/* Freezes the compilers, for a timing on the same cores, until the next offer or claim. */
-static void precompile_pause(tuning_session *session) {
-    set_paused(session, true);
 }
 
 /* Takes `reply`. A kernel that went wrong may have damaged the process. */
@@ -131,7 +131,7 @@ static bool is_idle(const tuning_session *session, session_compiler *compiler) {
     return !compiler->kernel[0];
 }
 
-/* Hands `request` to an idle compiler, unless some process has had this kernel. Takes `request`. */
+/* Hands `request` to an idle compiler, unless some process has had this kernel. */
 static void precompile_offer(tuning_session *session, const char *kernel, json_t *request) {
     set_paused(session, false);
     for (int k = 0; k < session->compiler_count && !json_object_get(session->kernels, kernel);
@@ -142,9 +142,7 @@ static void precompile_offer(tuning_session *session, const char *kernel, json_t
         snprintf(compiler->kernel, sizeof compiler->kernel, "%s", kernel);
         compiler->since = measure_now();
         json_object_set_new(session->kernels, kernel, json_true());
-        break;
     }
-    json_decref(request);
 }
 
 /* Returns when no compiler is working on the kernel, which is then the caller's to compile. */
@@ -161,9 +159,9 @@ static void precompile_claim(tuning_session *session, const char *kernel) {
 
 /* ---- The worker --------------------------------------------------------- */
 
-static json_t *call_request(const client_state *client, const char *what, const char *algorithm) {
-    return json_pack("{ss ss sO sI ss*}", "do", what, "device", client->task->device->id, "call",
-                     client->task->note, "seed", (json_int_t)client->session->settings.seed,
+static json_t *call_request(const task_work *work, const char *what, const char *algorithm) {
+    return json_pack("{ss ss sO sI ss*}", "do", what, "device", work->task->device->id, "call",
+                     work->task->note, "seed", (json_int_t)work->session->settings.seed,
                      "algorithm", algorithm);
 }
 
@@ -173,13 +171,12 @@ static bool is_ok(json_t *reply) {
 
 /* Takes the request. NULL if the session is over. A worker in which a kernel has misbehaved may
  * be damaged anywhere, so it is replaced. */
-static json_t *ask(client_state *client, json_t *request, double seconds) {
-    tuning_session *session = client->session;
+static json_t *ask(task_work *work, json_t *request, double seconds) {
+    tuning_session *session = work->session;
     if (!process_ask(&session->worker, request)) {
         char reason[200];
         snprintf(reason, sizeof reason, "cannot start a worker: %s", strerror(errno));
         session_break(session, reason);
-        return NULL;
     }
     json_t *reply = session_await(session, &session->worker, seconds);
     const char *status = member_text(reply, "status");
@@ -193,99 +190,90 @@ static json_t *ask(client_state *client, json_t *request, double seconds) {
 }
 
 /* Large arrays take time to fill and to check, whatever the candidate. */
-static double deadline(const client_state *client) {
-    return client->session->settings.deadline + floor((double)client->task->bytes / 50e6);
+static double deadline(const task_work *work) {
+    return work->session->settings.deadline + floor((double)work->task->bytes / 50e6);
 }
 
 /* For requests whose failure is the problem's, and no candidate's. */
-static bool prepare(client_state *client, const char *what) {
-    busy_stop(&client->session->meter);
-    json_t *reply = ask(client, call_request(client, what, NULL), 60 + 4 * deadline(client));
-    bool ok = is_ok(reply);
-    if (reply && !ok) {
-        client->abandoned = true;
-        session_say(client->session, "%s %s cannot be tuned: %s", client->task->device->id,
-                    client->task->label, member_text(reply, "reason"));
-    }
-    json_decref(reply);
-    return ok;
+static bool prepare(task_work *work, const char *what) {
+    busy_stop(&work->session->meter);
+    json_auto_t *reply = ask(work, call_request(work, what, NULL), 60 + 4 * deadline(work));
+    if (reply && !is_ok(reply)) task_abandon(work, member_text(reply, "reason"));
+    return is_ok(reply);
 }
 
-static bool load(client_state *client) {
-    if (client->session->loaded == client) return true;
-    client->has_reference = false;
-    client->session->loaded = prepare(client, "load") ? client : NULL;
-    return client->session->loaded;
+static bool load(task_work *work) {
+    if (work->session->loaded == work) return true;
+    work->has_reference = false;
+    work->session->loaded = prepare(work, "load") ? work : NULL;
+    return work->session->loaded;
 }
 
-static sample_outcome ask_about(client_state *client, const char *what, int point,
-                                double *seconds) {
-    json_t *request = json_pack("{ss ss*}", "do", what, "algorithm", algorithm_of(client, point));
-    json_t *reply = ask(client, request, deadline(client));
+static sample_outcome ask_about(task_work *work, const char *what, int point, double *seconds) {
+    json_t *request = json_pack("{ss ss*}", "do", what, "algorithm", algorithm_of(work, point));
+    json_auto_t *reply = ask(work, request, deadline(work));
     sample_outcome outcome = !reply ? SAMPLE_STOPPED : is_ok(reply) ? SAMPLE_TAKEN : SAMPLE_FAILED;
-    *seconds = json_number_value(json_object_get(reply, "seconds"));
+    *seconds = member_number(reply, "seconds");
     if (outcome == SAMPLE_FAILED && !search_is_yardstick(point))
-        store_failure(client, point, member_text(reply, "status"), member_text(reply, "reason"));
-    json_decref(reply);
+        store_failure(work, point, member_text(reply, "status"), member_text(reply, "reason"));
     return outcome;
 }
 
 static sample_outcome sample(void *context, int point, double *seconds) {
-    client_state *client = context;
-    if (session_is_over(client->session) || !load(client)) return SAMPLE_STOPPED;
-    const char *algorithm = algorithm_of(client, point);
-    if (algorithm && !json_object_get(client->verified, algorithm)) {
-        if (!client->has_reference && !prepare(client, "solve")) return SAMPLE_STOPPED;
-        client->has_reference = true;
+    task_work *work = context;
+    if (session_is_over(work->session) || !load(work)) return SAMPLE_STOPPED;
+    const char *algorithm = algorithm_of(work, point);
+    if (algorithm && !json_object_get(work->verified, algorithm)) {
+        if (!work->has_reference && !prepare(work, "solve")) return SAMPLE_STOPPED;
+        work->has_reference = true;
         char kernel[KERNEL_KEY_SIZE];
-        busy_stop(&client->session->meter);
-        precompile_claim(client->session, kernel_of(client, point, kernel));
-        sample_outcome outcome = ask_about(client, "verify", point, seconds);
+        busy_stop(&work->session->meter);
+        precompile_claim(work->session, kernel_of(work, point, kernel));
+        sample_outcome outcome = ask_about(work, "verify", point, seconds);
         if (outcome != SAMPLE_TAKEN) return outcome;
-        json_object_set_new(client->verified, algorithm, json_true());
+        json_object_set_new(work->verified, algorithm, json_true());
     }
-    if (client->task->device->is_cpu) {
-        precompile_pause(client->session);
-        busy_start(&client->session->meter, client->session->worker.pid);
+    if (work->task->device->is_cpu) {
+        set_paused(work->session, true);
+        busy_start(&work->session->meter, work->session->worker.pid);
     }
-    return ask_about(client, point == READ_POINT ? "read" : "time", point, seconds);
+    return ask_about(work, point == READ_POINT ? "read" : "time", point, seconds);
 }
 
 /* A GPU's own clock takes no notice of the host's load. */
 static bool was_busy(void *context) {
-    client_state *client = context;
-    return client->task->device->is_cpu && session_was_busy(client->session);
+    task_work *work = context;
+    return work->task->device->is_cpu && session_was_busy(work->session);
 }
 
 /* ---- The rest of the rig ------------------------------------------------ */
 
 /* The host's own algorithms compile nothing. An OpenCL driver may have a cache of its own; the
  * others have only ours. */
-static bool can_compile_ahead(const client_state *client, int point) {
-    ak_device *device = client->task->device->handle;
+static bool can_compile_ahead(const task_work *work, int point) {
+    ak_device *device = work->task->device->handle;
     const char *cache = ak_device_get(device, "cache");
-    if (!device && !space_variant_of(client->search->space, point)->is_borrowed) return false;
+    if (!device && !space_variant_of(&work->space, point)->is_borrowed) return false;
     return !strcmp(ak_device_get(device, "backend"), "opencl") || (cache && *cache);
 }
 
 static void foresee(void *context, const int *points, int count) {
-    client_state *client = context;
+    task_work *work = context;
     for (int k = 0; k < count; k++) {
-        if (!can_compile_ahead(client, points[k])) continue;
-        busy_stop(&client->session->meter);
+        if (!can_compile_ahead(work, points[k])) continue;
+        busy_stop(&work->session->meter);
         char kernel[KERNEL_KEY_SIZE];
-        precompile_offer(client->session, kernel_of(client, points[k], kernel),
-                         call_request(client, "compile", algorithm_of(client, points[k])));
+        json_auto_t *request = call_request(work, "compile", algorithm_of(work, points[k]));
+        precompile_offer(work->session, kernel_of(work, points[k], kernel), request);
     }
 }
 
 static bool is_legal(void *context, int point) {
-    client_state *client = context;
-    json_t *candidate = client_candidate(client, point);
-    bool obligatory =
-        point == client->search->incumbent || point == client->search->space->default_point;
+    task_work *work = context;
+    json_t *candidate = client_candidate(work, point);
+    bool obligatory = point == work->search.incumbent || point == work->space.default_point;
     return candidate &&
-           (obligatory || !json_object_get(client->tried, member_text(candidate, "source_hash")));
+           (obligatory || !json_object_get(work->tried, member_text(candidate, "source_hash")));
 }
 
 static const char *run_of(void *context, int point) {
@@ -297,6 +285,6 @@ static double now(void *context) {
     return measure_now();
 }
 
-search_rig client_rig(client_state *client) {
-    return (search_rig){client, now, is_legal, run_of, foresee, sample, was_busy, report};
+search_rig client_rig(task_work *work) {
+    return (search_rig){work, now, is_legal, run_of, foresee, sample, was_busy, report};
 }

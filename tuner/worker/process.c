@@ -53,6 +53,12 @@ json_t *process_receive(int socket) {
     return json_load_callback(receive_bytes, &(line_reader){socket, false}, 0, NULL);
 }
 
+json_t *process_reply(const char *status, const char *reason) {
+    char text[4000];
+    snprintf(text, sizeof text, "%s", reason);
+    return json_pack("{ss so}", "status", status, "reason", tunedb_text(text));
+}
+
 /* In a process group of its own, the worker does not hear Ctrl-C, which would pass for a crash.
  * Returns an error number. */
 static int spawn(pid_t *pid, int socket, int log) {
@@ -94,9 +100,8 @@ static bool start(worker_process *child) {
 
 /* A worker that cannot be written to has died, which process_listen will tell. */
 bool process_ask(worker_process *child, json_t *request) {
-    errno = ENOMEM;
-    bool ok = request && (child->pid || start(child)) &&
-              (process_send(child->socket, request) || errno != ENOMEM);
+    bool ok = child->pid || start(child);
+    if (ok) process_send(child->socket, request);
     json_decref(request);
     return ok;
 }
@@ -119,6 +124,13 @@ void process_kill(worker_process *child) {
     if (child->pid) reap(child);
 }
 
+json_t *process_time_out(worker_process *child, double seconds) {
+    char reason[80];
+    snprintf(reason, sizeof reason, "no answer within %g s; see --deadline", seconds);
+    process_kill(child);
+    return process_reply("hang", reason);
+}
+
 /* How the worker ended, and the last that it printed. */
 static json_t *inquest(worker_process *child) {
     char words[400] = "", reason[sizeof words + 100];
@@ -133,7 +145,7 @@ static json_t *inquest(worker_process *child) {
     else
         snprintf(reason, sizeof reason, "the worker exited with status %d%s%s", WEXITSTATUS(status),
                  colon, words);
-    return json_pack("{ss so}", "status", "crash", "reason", tunedb_text(reason));
+    return process_reply("crash", reason);
 }
 
 bool process_listen(worker_process *child, double seconds, int alarm, json_t **reply) {

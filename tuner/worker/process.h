@@ -23,6 +23,9 @@ bool process_ask(worker_process *child, json_t *request);
  * still busy. If it died it is cleared away, and *reply is {"status": "crash", "reason"}. */
 bool process_listen(worker_process *child, double seconds, int alarm, json_t **reply);
 
+/* Kills a process that has been silent for so long. Returns {"status": "hang", "reason"}. */
+json_t *process_time_out(worker_process *child, double seconds);
+
 /* These also reach whatever the worker has started, such as a linker. */
 void process_signal(const worker_process *child, int signal_number);
 void process_kill(worker_process *child);
@@ -30,6 +33,9 @@ void process_kill(worker_process *child);
 /* One message, on either side. Receiving blocks, and gives NULL at the end. */
 bool process_send(int socket, const json_t *message);
 json_t *process_receive(int socket);
+
+/* {"status", "reason"}, from any text. */
+json_t *process_reply(const char *status, const char *reason);
 
 /* ---- The worker's side -------------------------------------------------- */
 

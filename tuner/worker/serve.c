@@ -1,6 +1,5 @@
 /* Answers the tuner's requests. */
 #include "candidate.h"
-#include "cli/console.h"
 #include "measure.h"
 #include "operations/operation.h"
 #include "process.h"
@@ -17,7 +16,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MOST_PLANS = 32, LONGEST_REASON = 4000, LARGEST_REHEARSAL = 1 << 28 };
+enum { MOST_PLANS = 32, LARGEST_REHEARSAL = 1 << 28 };
 
 /* Far from the seconds after which a display's watchdog ends a kernel. */
 enum { LONGEST_SERIAL_CLASS = 18 };
@@ -43,30 +42,30 @@ typedef struct {
     long uses;
 } worker_state;
 
-static json_t *failure(const char *status, const char *reason) {
-    char text[LONGEST_REASON];
-    snprintf(text, sizeof text, "%s", reason);
-    json_t *reply = json_pack("{ss so}", "status", status, "reason", tunedb_text(text));
-    if (!reply) _exit(EXIT_FAILED); /* NULL would pass for success. */
-    return reply;
-}
-
 static json_t *library_failure(ak_status status) {
     bool refused = status == AK_ERR_UNSUPPORTED || status == AK_ERR_ARGUMENT;
-    return failure(status == AK_ERR_COMPILE ? "compile"
-                   : refused                ? "refused"
-                                            : "error",
-                   ak_error());
+    return process_reply(status == AK_ERR_COMPILE ? "compile"
+                         : refused                ? "refused"
+                                                  : "error",
+                         ak_error());
 }
 
 /* Like the functions below, this returns NULL for success. */
+static json_t *reply_to(test_case_verdict verdict) {
+    static const char *const statuses[] = {[TEST_CASE_WRONG] = "wrong",
+                                           [TEST_CASE_STRAY_WRITE] = "overrun",
+                                           [TEST_CASE_FAILED] = "error"};
+    return verdict ? process_reply(statuses[verdict], test_case_error()) : NULL;
+}
+
 static json_t *judge(test_case *subject, const ak_plan *plan) {
-    switch (subject ? test_case_verify(subject, plan) : TEST_CASE_RIGHT) {
-    case TEST_CASE_RIGHT: return NULL;
-    case TEST_CASE_WRONG: return failure("wrong", test_case_error());
-    case TEST_CASE_STRAY_WRITE: return failure("overrun", test_case_error());
-    default: return failure("error", test_case_error());
-    }
+    return subject ? reply_to(test_case_verify(subject, plan)) : NULL;
+}
+
+static json_t *make_case(const worker_state *worker, const owned_call *call, test_case **made) {
+    *made =
+        test_case_create(&call->call, json_integer_value(json_object_get(worker->request, "seed")));
+    return *made ? NULL : reply_to(TEST_CASE_FAILED);
 }
 
 static json_t *judge_both(worker_state *worker, const ak_plan *plan) {
@@ -105,34 +104,24 @@ static json_t *take_up(worker_state *worker, json_t *request) {
     if (!is_host && strcmp(id, worker->kept_id) != 0) {
         ak_device_close(worker->kept);
         worker->kept = worker->device = NULL;
-        if (ak_device_open(id, &worker->kept)) return failure("error", ak_error());
+        if (ak_device_open(id, &worker->kept)) return process_reply("error", ak_error());
         snprintf(worker->kept_id, sizeof worker->kept_id, "%s", id);
     }
     worker->device = is_host ? NULL : worker->kept;
     json_decref(worker->request);
     worker->request = json_incref(request);
 
-    json_t *note = json_object_get(request, "call");
-    owned_call shorter;
-    if (!workload_parse(note, worker->device, &worker->parsed) ||
-        !workload_parse(note, worker->device, &shorter))
-        return failure("error", tunedb_error());
+    if (!workload_parse(json_object_get(request, "call"), worker->device, &worker->parsed))
+        return process_reply("error", tunedb_error());
     worker->copier = (measure_copier){worker->device, workload_bytes(&worker->parsed), .way = 0};
     worker->reader = (measure_copier){worker->device, worker->copier.bytes, .only_reads = true};
     char key[64];
     json_t *way = json_object_get(worker->copy_ways, copy_key(worker, key));
     worker->copier.way = (int)json_integer_value(way);
     worker->copier.knows_way = way;
-    if (!workload_shorten(&shorter)) return NULL;
-    worker->ragged =
-        test_case_create(&shorter.call, json_integer_value(json_object_get(request, "seed")));
-    return worker->ragged ? NULL : failure("error", test_case_error());
-}
-
-static json_t *make_whole(worker_state *worker) {
-    json_int_t seed = json_integer_value(json_object_get(worker->request, "seed"));
-    worker->whole = test_case_create(&worker->parsed.call, seed);
-    return worker->whole ? NULL : failure("error", test_case_error());
+    owned_call shorter;
+    owned_call_copy(&shorter, &worker->parsed.call);
+    return workload_shorten(&shorter) ? make_case(worker, &shorter, &worker->ragged) : NULL;
 }
 
 static ak_status plan_as(const worker_state *worker, const char *algorithm, uint32_t more_axes,
@@ -175,19 +164,17 @@ static json_t *set_expectation(worker_state *worker) {
     const tuner_operation *operation = tuner_operation_find(worker->parsed.call.operation);
     if (operation->serial_algorithm && worker->device) return expect_serial(worker, operation);
     const char *algorithm = NULL;
-    json_t *variants = NULL;
+    json_auto_t *variants = NULL;
     ak_status status = workbench_variants(&worker->parsed.call, &variants);
     for (size_t k = 0; k < json_array_size(variants); k++)
         if (member_flag(json_array_get(variants, k), "fallback"))
             algorithm = member_text(json_array_get(variants, k), "default");
-    json_t *reply = status ? library_failure(status) : judge_as(worker, algorithm, algorithm, 0);
-    json_decref(variants);
-    return reply;
+    return status ? library_failure(status) : judge_as(worker, algorithm, algorithm, 0);
 }
 
 static json_t *load(worker_state *worker, json_t *request) {
     json_t *reply = take_up(worker, request);
-    return reply ? reply : make_whole(worker);
+    return reply ? reply : make_case(worker, &worker->parsed, &worker->whole);
 }
 
 static json_t *solve(worker_state *worker) {
@@ -208,7 +195,7 @@ static json_t *compile(worker_state *worker, json_t *request) {
     if (status) return NULL;
     if (!strcmp(ak_device_get(worker->device, "backend"), "opencl")) {
         if (!worker->ragged && !worker->whole && worker->copier.bytes <= LARGEST_REHEARSAL)
-            reply = make_whole(worker);
+            reply = make_case(worker, &worker->parsed, &worker->whole);
         if (!reply) reply = judge_both(worker, plan);
     }
     ak_plan_destroy(plan);
@@ -236,9 +223,8 @@ static ak_status hold(worker_state *worker, const char *algorithm, held_plan **f
 /* A breach of the rules is no sign of a damaged worker. */
 static json_t *judge_float_rules(test_case *subject, const ak_plan *plan, ak_device *device) {
     test_case_verdict verdict = float_rules_verify(subject, plan, float_rules_on(device));
-    if (!verdict) return NULL;
-    json_t *reply = failure(verdict == TEST_CASE_WRONG ? "wrong" : "error", test_case_error());
-    json_object_set_new(reply, "is_harmless", json_boolean(verdict == TEST_CASE_WRONG));
+    json_t *reply = reply_to(verdict);
+    if (verdict == TEST_CASE_WRONG) json_object_set_new(reply, "is_harmless", json_true());
     return reply;
 }
 
@@ -246,7 +232,7 @@ static json_t *judge_stand_in(const call_arguments *call, const char *algorithm)
     owned_call plain;
     float_rules_stand_in(&plain, call);
     test_case *subject = test_case_create(&plain.call, 1);
-    if (!subject) return failure("error", test_case_error());
+    if (!subject) return process_reply("error", test_case_error());
     ak_plan *plan = NULL;
     ak_status status = test_case_plan(subject, algorithm, &plan);
     json_t *reply = status ? library_failure(status) : judge(subject, plan);
@@ -274,7 +260,7 @@ static json_t *verify(worker_state *worker, const char *algorithm) {
     ak_status status = hold(worker, algorithm, &held);
     if (status) return library_failure(status);
     if (!worker->device && !strcmp(workbench_runner(held->plan), "opencl"))
-        return failure("refused", "the C compiler cannot compile it; see aktune doctor");
+        return process_reply("refused", "the C compiler cannot compile it; see aktune doctor");
     json_t *reply = judge_both(worker, held->plan);
     return reply ? reply : verify_float_rules(worker, held);
 }
@@ -297,7 +283,7 @@ static json_t *answer(worker_state *worker, json_t *request) {
     if (!strcmp(what, "compile")) return compile(worker, request);
     if (!strcmp(what, "check")) return check_serve_cases(request);
     if (!strcmp(what, "examine")) return check_serve_algebra(request);
-    if (!worker->whole) return failure("error", "no problem is loaded");
+    if (!worker->whole) return process_reply("error", "no problem is loaded");
     if (!strcmp(what, "solve")) return solve(worker);
     return !strcmp(what, "verify") ? verify(worker, algorithm)
                                    : take_sample(worker, what, algorithm);
@@ -322,16 +308,13 @@ bool serve_tuner(void) {
 
     static worker_state worker;
     worker.copy_ways = json_object();
-    json_t *done = json_pack("{ss}", "status", "ok");
-    for (json_t *request; (request = process_receive(PROCESS_SOCKET));) {
-        json_t *reply = answer(&worker, request);
+    json_auto_t *done = json_pack("{ss}", "status", "ok");
+    for (json_t *request; (request = process_receive(PROCESS_SOCKET)); json_decref(request)) {
+        json_auto_t *reply = answer(&worker, request);
         process_send(PROCESS_SOCKET, reply ? reply : done);
-        json_decref(reply);
-        json_decref(request);
     }
     unload(&worker);
     ak_device_close(worker.kept);
     json_decref(worker.copy_ways);
-    json_decref(done);
     return true;
 }
