@@ -101,13 +101,9 @@ static bool migrate(tunedb *database, int format) {
 }
 
 static bool check_pages(tunedb *database) {
-    char **cells; /* The heading, and then the findings. */
-    int rows;
-    if (sqlite3_get_table(database->sqlite, "PRAGMA quick_check(1)", &cells, &rows, NULL, NULL))
-        return tunedb_fail_in_sqlite(database);
-    bool is_whole = rows == 1 && cells[1] && !strcmp(cells[1], "ok");
-    sqlite3_free_table(cells);
-    return is_whole || tunedb_fail("%s is damaged or cut off", database->name);
+    json_auto_t *rows = statement_query(database, "check_pages.sql", (statement_scope){0}, NULL);
+    return rows && (member_is(json_array_get(rows, 0), "quick_check", "ok") ||
+                    tunedb_fail("%s is damaged or cut off", database->name));
 }
 
 static bool make_folders(const char *path) {

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -118,44 +117,35 @@ static tunedb_problem problem_of(json_t *row) {
 
 /* From text such as 0.3.0. */
 static int version_of(json_t *row) {
-    const char *text = member_text(row, "version");
-    int version = 0;
-    for (int part = 0; part < 3; part++) {
-        char *end;
-        long number = strtol(text, &end, 10);
-        if (end == text || number < 0 || number > 99) return 0;
-        version = version * 100 + (int)number;
-        text = end + (*end == '.');
-    }
-    return version;
+    unsigned major, minor, patch;
+    bool is_valid =
+        sscanf(member_text(row, "version"), "%9u.%9u.%9u", &major, &minor, &patch) == 3 &&
+        major < 100 && minor < 100 && patch < 100;
+    return is_valid ? (int)(major * 10000 + minor * 100 + patch) : 0;
 }
 
-/* Takes `rows`. Returns true if the visitor stopped. */
+/* Returns true if the visitor stopped. */
 static bool offer(json_t *rows, tunedb_step exact, tunedb_step near, tunedb_visitor *visit,
                   void *context) {
-    bool stopped = false;
-    for (size_t k = 0; !stopped && k < json_array_size(rows); k++) {
-        json_t *row = json_array_get(rows, k);
+    FOR_EACH_ITEM(row, rows) {
         tunedb_choice choice = {(int)member_number(row, "exact") ? exact : near,
                                 problem_of(row),
                                 member_text(row, "algorithm"),
                                 member_text(row, "variant_hash"),
                                 (int)member_number(row, "is_default"),
                                 version_of(row)};
-        stopped = visit(context, &choice);
+        if (visit(context, &choice)) return true;
     }
-    json_decref(rows);
-    return stopped;
+    return false;
 }
 
 bool tunedb_lookup(const char *path, const tunedb_device *device, const tunedb_problem *problem,
                    tunedb_visitor *visit, void *context) {
     if (sqlite_is_stuck)
         return tunedb_fail("another thread was using SQLite when this process was forked");
-    json_t *rows = query_file(path, device, problem);
-    bool usable = rows;
-    if (!offer(rows, TUNEDB_THIS_DRIVER, TUNEDB_OTHER_DRIVER, visit, context))
-        offer(query_shipped(device, problem), TUNEDB_SHIPPED_DEVICE, TUNEDB_SHIPPED_ARCHITECTURE,
-              visit, context);
-    return usable;
+    json_auto_t *rows = query_file(path, device, problem);
+    if (offer(rows, TUNEDB_THIS_DRIVER, TUNEDB_OTHER_DRIVER, visit, context)) return true;
+    json_auto_t *shipped_rows = query_shipped(device, problem);
+    offer(shipped_rows, TUNEDB_SHIPPED_DEVICE, TUNEDB_SHIPPED_ARCHITECTURE, visit, context);
+    return rows;
 }

@@ -199,8 +199,8 @@ void schedule_add_usual(tuning_schedule *schedule, double budget) {
 static void add_old_choices_of(tuning_schedule *schedule, tunedb *database, task_device *device,
                                json_t *problems) {
     FOR_EACH_ITEM(problem, problems) {
-        json_t *tuning = json_object_get(problem, "tuning"),
-               *note = json_object_get(tuning, "call");
+        json_t *tuning = json_object_get(problem, "tuning");
+        json_t *note = json_object_get(tuning, "call");
         owned_call parsed;
         if (verdict_is_current(tuning) || !workload_parse(note, NULL, &parsed)) continue;
         if (!verdict_has_todays_kernels(tuning) && !tunedb_refile(database, note, &parsed.key))

@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "cli/console.h"
+#include "verify/test_case.h"
 #include "worker/process.h"
 
 /* Takes `message`. Returns the answer's "run". */
@@ -22,6 +23,11 @@ void check_report(const char *name, const char *algorithm, check_outcome outcome
     static const char *const words[] = {"passed", "failed", "skipped"};
     tell(json_pack("{ss so ss so}", "name", name, "algorithm", tunedb_text(algorithm), "status",
                    words[outcome], "detail", tunedb_text(detail)));
+}
+
+void check_conclude(const char *name, const char *algorithm, bool is_right) {
+    check_report(name, algorithm, is_right ? CHECK_PASSED : CHECK_FAILED,
+                 is_right ? "" : test_case_error());
 }
 
 json_t *check_serve_cases(json_t *request) {

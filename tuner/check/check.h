@@ -17,6 +17,9 @@ typedef struct {
 void check_report(const char *name, const char *algorithm, check_outcome outcome,
                   const char *detail);
 
+/* Reports a case as passed, or as failed with test_case_error(). */
+void check_conclude(const char *name, const char *algorithm, bool is_right);
+
 /* Several tiles of the size that suits the device, which for a CPU is that of a cache. */
 int64_t check_length(const check_run *run);
 

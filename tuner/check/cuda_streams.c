@@ -1,6 +1,7 @@
 /* What only CUDA has: scans in a stream that the library did not make, and replayed from a graph.
  * This file plays the user's program, so it calls the driver itself. */
 #include "check.h"
+#include "verify/test_case.h"
 
 #include <dlfcn.h>
 #include <string.h>
@@ -23,7 +24,10 @@ enum { LENGTH = 70001, ROUNDS = 3, STREAM_NON_BLOCKING = 1, CAPTURE_MODE_GLOBAL 
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is declared here.
 #define DECLARE(name, symbol, ...) int (*name)(__VA_ARGS__);
-static struct { FOR_EACH_FUNCTION(DECLARE) } driver;
+typedef struct {
+    FOR_EACH_FUNCTION(DECLARE)
+} driver_functions;
+static driver_functions driver;
 
 static bool find_driver(void) {
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
@@ -37,15 +41,9 @@ typedef struct {
     ak_array array, on_host; /* The first is of the adopted device. */
 } stream_case;
 
-/* The steps below return NULL, or what went wrong. */
-static const char *of_library(ak_status status) {
-    return status ? ak_error() : NULL;
-}
-
-static const char *of_driver(int error, const char *step) {
-    static char text[80];
-    snprintf(text, sizeof text, "%s failed with CUDA error %d", step, error);
-    return error ? text : NULL;
+/* The steps below are false with test_case_error(). */
+static bool driver_succeeds(int error, const char *step) {
+    return !error || test_case_fail("%s failed with CUDA error %d", step, error);
 }
 
 static uint32_t input_at(uint32_t position, uint32_t round) {
@@ -53,38 +51,35 @@ static uint32_t input_at(uint32_t position, uint32_t round) {
 }
 
 /* Each round has other data, so that a status left by the last one gives a wrong sum. */
-static const char *run_round(const stream_case *c, const ak_plan *plan, void *graph,
-                             uint32_t round) {
+static bool run_round(const stream_case *c, const ak_plan *plan, void *graph, uint32_t round) {
     uint32_t *values = c->on_host.data, sum = 0;
     for (uint32_t i = 0; i < LENGTH; i++) values[i] = input_at(i, round);
-    const char *failure = of_library(ak_copy(&c->array, &c->on_host));
-    if (failure) return failure;
-    failure = graph ? of_driver(driver.launch(graph, ak_device_queue(c->array.device)), "replay")
-                    : of_library(ak_plan_run(plan, &c->array, &c->array, NULL));
-    if (!failure) failure = of_library(ak_copy(&c->on_host, &c->array));
-    for (uint32_t i = 0; !failure && i < LENGTH; i++) {
+    if (!test_case_succeeds(ak_copy(&c->array, &c->on_host))) return false;
+    bool has_run =
+        graph ? driver_succeeds(driver.launch(graph, ak_device_queue(c->array.device)), "replay")
+              : test_case_succeeds(ak_plan_run(plan, &c->array, &c->array, NULL));
+    if (!has_run || !test_case_succeeds(ak_copy(&c->on_host, &c->array))) return false;
+    for (uint32_t i = 0; i < LENGTH; i++) {
         sum += input_at(i, round);
-        if (values[i] != sum) failure = "the result is wrong";
+        if (values[i] != sum) return test_case_fail("the result is wrong");
     }
-    return failure;
+    return true;
 }
 
-static const char *capture(const stream_case *c, const ak_plan *plan, ak_array *workspace,
-                           void **executable) {
+static bool capture(const stream_case *c, const ak_plan *plan, ak_array *workspace,
+                    void **executable) {
     void *stream = ak_device_queue(c->array.device), *graph = NULL;
     workspace->shape[0] = (int64_t)ak_plan_workspace(plan);
-    const char *failure =
-        of_library(ak_alloc(c->array.device, (size_t)workspace->shape[0] + 1, &workspace->data));
-    if (!failure)
-        failure =
-            of_driver(driver.begin_capture(stream, CAPTURE_MODE_GLOBAL), "starting a capture");
-    if (failure) return failure;
-    failure = of_library(ak_plan_run(plan, &c->array, &c->array, AK_WITH(.workspace = *workspace)));
+    if (!test_case_succeeds(
+            ak_alloc(c->array.device, ak_plan_workspace(plan) + 1, &workspace->data)) ||
+        !driver_succeeds(driver.begin_capture(stream, CAPTURE_MODE_GLOBAL), "starting a capture"))
+        return false;
+    ak_status status = ak_plan_run(plan, &c->array, &c->array, AK_WITH(.workspace = *workspace));
     int error = driver.end_capture(stream, &graph);
-    if (!failure) failure = of_driver(error, "the capture");
-    if (!failure) failure = of_driver(driver.instantiate(executable, graph, 0), "instantiating");
+    bool ok = test_case_succeeds(status) && driver_succeeds(error, "the capture") &&
+              driver_succeeds(driver.instantiate(executable, graph, 0), "instantiating");
     if (graph) driver.destroy_graph(graph);
-    return failure;
+    return ok;
 }
 
 static void check_one(const char *algorithm, const void *context) {
@@ -99,16 +94,15 @@ static void check_one(const char *algorithm, const void *context) {
         return;
     }
     void *graph = NULL;
-    const char *failure = c->captures ? capture(c, plan, &workspace, &graph) : NULL;
-    for (uint32_t round = 0; !failure && round < ROUNDS; round++)
-        failure = run_round(c, plan, graph, round);
-    check_report(c->name, algorithm, failure ? CHECK_FAILED : CHECK_PASSED, failure ? failure : "");
+    bool ok = !c->captures || capture(c, plan, &workspace, &graph);
+    for (uint32_t round = 0; ok && round < ROUNDS; round++) ok = run_round(c, plan, graph, round);
+    check_conclude(c->name, algorithm, ok);
     if (graph) driver.destroy_executable(graph);
     ak_free(c->array.device, workspace.data);
     ak_plan_destroy(plan);
 }
 
-static const char *check_in_stream(check_run *run, void *stream) {
+static bool check_in_stream(check_run *run, void *stream) {
     static uint32_t values[LENGTH];
     ak_device *device = NULL;
     void *data = NULL;
@@ -123,22 +117,21 @@ static const char *check_in_stream(check_run *run, void *stream) {
     }
     ak_free(device, data);
     ak_device_close(device);
-    return of_library(status);
+    return test_case_succeeds(status);
 }
 
 void check_cuda_streams(check_run *run) {
     if (strcmp(ak_device_get(run->device, "backend"), "cuda") != 0) return;
-    void *context = NULL, *stream = NULL;
-    const char *failure = find_driver() ? NULL : "the CUDA driver has no graphs";
-    if (!failure)
-        failure = of_driver(driver.context_of(ak_device_queue(run->device), &context),
-                            "finding the context");
-    if (!failure) failure = of_driver(driver.push_context(context), "entering the context");
-    if (!failure) {
-        failure = of_driver(driver.create_stream(&stream, STREAM_NON_BLOCKING), "making a stream");
-        if (!failure) failure = check_in_stream(run, stream);
+    void *queue = ak_device_queue(run->device), *context = NULL, *stream = NULL;
+    bool ok = (find_driver() || test_case_fail("the CUDA driver has no graphs")) &&
+              driver_succeeds(driver.context_of(queue, &context), "finding the context") &&
+              driver_succeeds(driver.push_context(context), "entering the context");
+    if (ok) {
+        ok = driver_succeeds(driver.create_stream(&stream, STREAM_NON_BLOCKING),
+                             "making a stream") &&
+             check_in_stream(run, stream);
         if (stream) driver.destroy_stream(stream);
         driver.pop_context(&context);
     }
-    if (failure) check_report("adopted stream", "", CHECK_FAILED, failure);
+    if (!ok) check_conclude("adopted stream", "", false);
 }

@@ -101,13 +101,11 @@ static void check_one(const char *algorithm, const void *context) {
     test_case_verdict verdict = plan ? verify(subject, plan, c->data) : TEST_CASE_FAILED;
     if (status)
         check_report_no_plan(c->name, algorithm, status);
-    else if (!verdict)
-        check_report(c->name, algorithm, CHECK_PASSED, "");
     else if (verdict == TEST_CASE_WRONG && c->data->tolerance &&
              !candidate_origin_of(&c->made.call, algorithm).is_built_in)
         check_report(c->name, algorithm, CHECK_SKIPPED, test_case_error());
     else
-        check_report(c->name, algorithm, CHECK_FAILED, test_case_error());
+        check_conclude(c->name, algorithm, !verdict);
     test_case_destroy(subject);
     ak_plan_destroy(plan);
 }

@@ -18,19 +18,18 @@ static json_t *converse(worker_process *worker, json_t *message, double deadline
 /* ---- Conformance -------------------------------------------------------- */
 
 typedef struct {
-    json_t *request, *cases;
+    json_t *request;
+    json_t *outcome; /* As --json prints it, with a count for each status. */
     double deadline;
     bool is_quiet; /* With --json; else each case is printed as it ends. */
     int begun;     /* Cases that some worker has been told to run. */
-    int passed, failed, skipped;
 } tally;
 
 static void add_case(tally *results, json_t *result) {
     const char *status = member_text(result, "status"), *detail = member_text(result, "detail");
-    results->passed += !strcmp(status, "passed");
-    results->failed += !strcmp(status, "failed");
-    results->skipped += !strcmp(status, "skipped");
-    json_array_append(results->cases, result);
+    json_t *count = json_object_get(results->outcome, status);
+    json_integer_set(count, json_integer_value(count) + 1);
+    json_array_append(json_object_get(results->outcome, "cases"), result);
     if (results->is_quiet) return;
     printf("%-7s  %-30s %s\n", status, member_text(result, "name"),
            member_text(result, "algorithm"));
@@ -90,19 +89,19 @@ static int check_device(const cli_arguments *arguments, ak_device *device, json_
     json_object_update_new(request, json_pack("{ss ss* sb}", "do", "check", "algorithm",
                                               option[OPTION_ALGORITHM], "large",
                                               option[OPTION_LARGE] != NULL));
-    tally results = {request, json_array(), deadline, .is_quiet = option[OPTION_JSON]};
+    json_auto_t *outcome = json_pack("{ss si si si s[]}", "device", id, "passed", 0, "failed", 0,
+                                     "skipped", 0, "cases");
+    tally results = {request, outcome, deadline, .is_quiet = option[OPTION_JSON]};
     while (!run_worker(&results)) continue;
 
+    double passed = member_number(outcome, "passed"), failed = member_number(outcome, "failed");
     if (results.is_quiet)
-        console_print_json(json_pack("{ss si si si sO}", "device", id, "passed", results.passed,
-                                     "failed", results.failed, "skipped", results.skipped, "cases",
-                                     results.cases));
+        console_print_json(json_incref(outcome));
     else
-        printf("%s: %d passed, %d failed, %d skipped\n", id, results.passed, results.failed,
-               results.skipped);
-    json_decref(results.cases);
-    if (results.failed) return EXIT_FAILED;
-    return results.passed ? EXIT_DONE : console_fail("nothing was checked: every case was refused");
+        printf("%s: %.0f passed, %.0f failed, %.0f skipped\n", id, passed, failed,
+               member_number(outcome, "skipped"));
+    if (failed > 0) return EXIT_FAILED;
+    return passed > 0 ? EXIT_DONE : console_fail("nothing was checked: every case was refused");
 }
 
 /* ---- A custom operator -------------------------------------------------- */

@@ -48,18 +48,10 @@ static int emit(const cli_arguments *arguments, ak_device *device, const owned_c
     return EXIT_DONE;
 }
 
-static int run(const cli_arguments *given) {
-    options_at_most_one(given, TAKES(TARGET) | TAKES(DEVICE));
-    cli_arguments arguments = *given;
-    if (given->option[OPTION_TARGET])
-        arguments.option[OPTION_DEVICE] = "host"; /* Loads no driver. */
-    return problem_run(&arguments, emit);
-}
-
 const cli_command command_emit = {
     .name = "emit",
     .summary = "Print the generated kernels.",
     .example = "aktune emit --target cuda:sm_90 --type f32 --algorithm decoupled_lookback",
     .options = TAKES_PROBLEM | TAKES(ALGORITHM) | TAKES(TARGET) | TAKES(RESOURCES) | TAKES(DEVICE),
-    .run = run,
+    .act = emit,
 };

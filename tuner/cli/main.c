@@ -100,7 +100,7 @@ static int run_command(const cli_command *command, int argc, char **argv) {
         (folder && setenv("AK_VARIANTS", folder, 1)))
         return console_fail("out of memory");
     if (command->options & TAKES(DEVICE)) look_at_variants(getenv("AK_VARIANTS"));
-    return command->act ? recorded_run(&arguments, command->act) : command->run(&arguments);
+    return command->act ? problem_run(&arguments, command->act) : command->run(&arguments);
 }
 
 static int dispatch(int argc, char **argv) {

@@ -6,7 +6,6 @@
 #include "parse.h"
 
 #include <stdbool.h>
-#include <stdio.h>
 
 /* For a message about a file of another kind. */
 #define NPY_OTHER_FORMATS                                                                          \

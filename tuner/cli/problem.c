@@ -137,13 +137,15 @@ void problem_describe(const cli_arguments *arguments, ak_device *device, ak_type
     read_scalars(arguments, problem);
 }
 
-int problem_run(const cli_arguments *arguments, problem_action *action) {
+static int run_described(const cli_arguments *arguments, problem_action *action) {
     const char *const *option = arguments->option;
     const char *operation = option[OPTION_OPERATION];
     ak_type usual = operation && !strcasecmp(operation, "recurrence") ? AK_F32 : AK_I32;
     array_shape shape;
     owned_call problem;
-    ak_device *device = problem_open_device(arguments);
+    options_at_most_one(arguments, TAKES(TARGET) | TAKES(DEVICE));
+    /* For a target the host serves, which loads no driver. */
+    ak_device *device = option[OPTION_TARGET] ? NULL : problem_open_device(arguments);
     ak_type type = parse_type("type", option[OPTION_TYPE], usual);
     parse_insist(
         parse_shape("shape", option[OPTION_SHAPE] ? option[OPTION_SHAPE] : "2^24", &shape));
@@ -253,8 +255,8 @@ static int run_note(const cli_arguments *single, json_t *note, problem_action *a
 }
 
 /* One call that fails does not stop the others. */
-int recorded_run(const cli_arguments *arguments, problem_action *action) {
-    if (!arguments->option[OPTION_WORKLOAD]) return problem_run(arguments, action);
+int problem_run(const cli_arguments *arguments, problem_action *action) {
+    if (!arguments->option[OPTION_WORKLOAD]) return run_described(arguments, action);
     json_auto_t *notes = recorded_list(arguments), *answers = json_array();
     if (!json_array_size(notes)) return console_fail("the workload has no call to run");
     int status = EXIT_DONE;

@@ -17,7 +17,8 @@ const char *problem_device_id(const cli_arguments *arguments, ak_device *device)
 void problem_describe(const cli_arguments *arguments, ak_device *device, ak_type type,
                       const array_shape *shape, owned_call *problem);
 
-/* Opens the device, describes the problem, and hands both to `action`. */
+/* Opens the device, describes the problem or each call of --workload, and hands both to `action`.
+ */
 typedef int problem_action(const cli_arguments *arguments, ak_device *device,
                            const owned_call *problem);
 int problem_run(const cli_arguments *arguments, problem_action *action);
@@ -33,8 +34,5 @@ ak_op problem_read_op(const cli_arguments *arguments, bool is_order);
 /* The notes that can be run. The "device" of each is a listed name; it has none if the file
  * names none, or --device overrules it. */
 json_t *recorded_list(const cli_arguments *arguments);
-
-/* Like problem_run, but with --workload it hands `action` each of those calls. */
-int recorded_run(const cli_arguments *arguments, problem_action *action);
 
 #endif

@@ -27,9 +27,8 @@ typedef struct {
 static void choose_parameters(heat_map *map, const char *algorithm) {
     static const char *const usual[] = {[COLUMNS] = "items_per_thread", [ROWS] = "block_size"};
     for (int k = 0; k < 2; k++) {
-        json_t *value = space_setting(algorithm, usual[k]);
+        json_auto_t *value = space_setting(algorithm, usual[k]);
         if (value) snprintf(map->axes[k].name, NAME_SIZE, "%s", usual[k]);
-        json_decref(value);
     }
     for (const char *gap = strchr(algorithm, ' '); gap; gap = strchr(gap + 1, ' ')) {
         char name[NAME_SIZE];

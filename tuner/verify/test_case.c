@@ -29,8 +29,8 @@ struct test_case {
     owned_call real;
     buffer buffers[OPERAND_COUNT];
     int buffer_count;
-    unsigned char *original; /* In place: the input. */
-    unsigned char *piece;    /* PIECE bytes on their way to or from a device. */
+    unsigned char *original;    /* In place: the input. */
+    unsigned char piece[PIECE]; /* Bytes on their way to or from a device. */
     bool has_expectation, has_spares;
 };
 
@@ -48,7 +48,7 @@ bool test_case_fail(const char *format, ...) {
     return false;
 }
 
-static bool succeeds(ak_status status) {
+bool test_case_succeeds(ak_status status) {
     return !status || test_case_fail("%s", ak_error());
 }
 
@@ -67,7 +67,7 @@ ak_status test_case_transfer(const ak_array *array, int64_t at, int64_t size, vo
 }
 
 static bool transfer(const buffer *b, int64_t at, int64_t size, void *host, bool upload) {
-    return succeeds(test_case_transfer(b->view, at, size, host, upload));
+    return test_case_succeeds(test_case_transfer(b->view, at, size, host, upload));
 }
 
 /* Allocates for the view, and points it there. */
@@ -84,9 +84,9 @@ static bool place(buffer *b) {
     b->size = b->end + GUARD;
     view->offset = b->first + below;
     view->data = NULL;
-    if (!succeeds(ak_alloc(view->device, (size_t)b->size, &view->data))) return false;
+    if (!test_case_succeeds(ak_alloc(view->device, (size_t)b->size, &view->data))) return false;
     void *image; /* ak_alloc gives huge pages, which are quicker to fill. */
-    if (!succeeds(ak_alloc(NULL, (size_t)b->size, &image))) return false;
+    if (!test_case_succeeds(ak_alloc(NULL, (size_t)b->size, &image))) return false;
     b->image = image;
     memset(b->image, POISON, (size_t)b->size);
     return true;
@@ -168,11 +168,9 @@ void test_case_solve(test_case *subject) {
 test_case *test_case_create(const call_arguments *call, uint64_t seed) {
     /* The oracle takes the call on trust. */
     tunedb_problem problem;
-    if (!succeeds(workbench_problem(call, &problem))) return NULL;
+    if (!test_case_succeeds(workbench_problem(call, &problem))) return NULL;
     test_case *subject = calloc(1, sizeof *subject);
-    if (subject) subject->piece = malloc(PIECE);
-    if (!subject || !subject->piece) {
-        free(subject);
+    if (!subject) {
         test_case_fail("out of memory");
         return NULL;
     }
@@ -192,7 +190,6 @@ void test_case_destroy(test_case *subject) {
     ak_sync(subject->real.src.device);
     for (int k = 0; k < subject->buffer_count; k++) release(&subject->buffers[k]);
     free(subject->original);
-    free(subject->piece);
     free(subject);
 }
 
@@ -336,14 +333,15 @@ static test_case_verdict compare(test_case *subject, const buffer *b) {
 }
 
 test_case_verdict test_case_verify(test_case *subject, const ak_plan *plan) {
-    if (!fit_workspace(subject, plan) || !test_case_reset(subject) || !succeeds(run(subject, plan)))
+    if (!fit_workspace(subject, plan) || !test_case_reset(subject) ||
+        !test_case_succeeds(run(subject, plan)))
         return TEST_CASE_FAILED;
     return test_case_judge(subject);
 }
 
 test_case_verdict test_case_judge(test_case *subject) {
     test_case_solve(subject);
-    if (!succeeds(ak_sync(subject->real.src.device))) return TEST_CASE_FAILED;
+    if (!test_case_succeeds(ak_sync(subject->real.src.device))) return TEST_CASE_FAILED;
     for (int k = 0; k < subject->buffer_count; k++) {
         test_case_verdict verdict = compare(subject, &subject->buffers[k]);
         if (verdict) return verdict;
@@ -372,7 +370,9 @@ bool test_case_run_loan(test_case *subject, const ak_plan *plan) {
         bool is_read = b->use == INPUT || b->view == &subject->real.src;
         if (is_read && !transfer(b, 0, b->size, b->loan, true)) return false;
     }
-    if (!succeeds(run(subject, plan)) || !succeeds(ak_sync(subject->real.src.device))) return false;
+    if (!test_case_succeeds(run(subject, plan)) ||
+        !test_case_succeeds(ak_sync(subject->real.src.device)))
+        return false;
     for (const buffer *b = subject->buffers; b < end; b++)
         if (b->use == OUTPUT && !transfer(b, 0, b->size, b->loan, false)) return false;
     return true;

@@ -12,6 +12,9 @@ struct owned_call; /* Its header is not for C++, as this one is. */
 const char *test_case_error(void);
 __attribute__((format(printf, 1, 2))) bool test_case_fail(const char *format, ...);
 
+/* Whether the library succeeded. If not, its message is that failure. */
+bool test_case_succeeds(ak_status status);
+
 /* Takes the layout of the arrays, and the `offset` of each as a misalignment; of their data only
  * that of `neutral`, if any. The call is in place if dst and src are one pointer. Its strings and
  * its device must outlive the test case. A workspace grows to fit each plan that is verified.

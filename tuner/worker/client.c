@@ -2,7 +2,6 @@
 #include "client.h"
 
 #include "candidate.h"
-#include "search/search.h"
 
 #include <errno.h>
 #include <math.h>
