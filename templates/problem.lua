@@ -18,6 +18,7 @@ local types = require("types")
 ---@field interleaved boolean  a slice's neighbour is nearer than its own next element, or shares its cache lines
 ---@field gapless boolean      dense in the layout's order: any matrices of columns follow each other
 ---@field uniform boolean      all its elements are one and the same
+---@field shared boolean       the slices along the last outer axis take turns at this output
 ---@field at integer           where the frame has its pointer
 ---@field offset Size|integer
 ---@field strides (Size|integer)[]  by dimension, from 0
@@ -91,8 +92,8 @@ end
 ---@param problem Problem
 ---@param view table
 local function add_view(problem, view)
-  local list, index = view.role:match("^(.*)%[(%d)%]")
-  view.name = list and (list == "extra" and "x" or list) .. index + 1 or view.role
+  local list, index = view.role:match("^(.*)%[(%d+)%]")
+  view.name = list and (({ extra = "x", extra_out = "y" })[list] or list) .. index + 1 or view.role
   view.type = type_of(view.type)
   view.offset = sizes.symbol(view.at + problem.frame.view_offset)
   view.strides = {}

@@ -173,13 +173,15 @@ typedef enum {
     ROLE_INDICES,
     ROLE_KEYS_OUT,
     ROLE_EXTRA, /* Also the factors of a recurrence. */
-    ROLE_COLUMNS = ROLE_EXTRA + GRID_MAX_LISTED,
+    ROLE_EXTRA_OUT = ROLE_EXTRA + 2 * GRID_MAX_LISTED,
+    ROLE_COLUMNS = ROLE_EXTRA_OUT + GRID_MAX_LISTED,
     ROLE_COLUMNS_OUT = ROLE_COLUMNS + GRID_MAX_LISTED,
     ROLE_COUNT = ROLE_COLUMNS_OUT + GRID_MAX_LISTED
 } grid_role;
 
 typedef uint64_t role_set;
 #define ROLE_BIT(role) ((role_set)1 << (role))
+#define ROLES_EXTRA_OUT (ROLE_BIT(ROLE_COLUMNS) - ROLE_BIT(ROLE_EXTRA_OUT))
 #define ROLES_SEGMENTS (ROLE_BIT(ROLE_HEADS) | ROLE_BIT(ROLE_KEYS) | ROLE_BIT(ROLE_OFFSETS))
 
 static inline int first_role(role_set roles) {

@@ -20,6 +20,7 @@ typedef struct {
     role_set interleaved; /* They are nearer than a slice's own next element, or share its lines. */
     role_set gapless; /* Dense in the layout's order: any matrices of columns follow each other. */
     role_set uniform; /* All its elements are one and the same. */
+    role_set shared;  /* An output that the slices along the last outer axis have in common. */
     ak_op op;
     ak_type acc;
     uint32_t flags;
@@ -98,6 +99,14 @@ static inline operand_shape operation_shape(const operation *self, int role, boo
 
 static inline bool call_has(const call *self, int role) {
     return self->given & ROLE_BIT(role);
+}
+
+/* Whether an output stands still along an axis of several slices, which then take turns at it. */
+static inline bool call_shares(const call *self, int role, int axis) {
+    const ak_array *view = self->arrays[role].view;
+    uint32_t mask = self->options->axis_mask;
+    return ROLES_EXTRA_OUT & ROLE_BIT(role) && mask && !(mask & AK_AXIS(axis)) &&
+           view->shape[axis] > 1 && !view->strides[axis] && self->arrays[role].count;
 }
 
 /* ---- options.c ---- */

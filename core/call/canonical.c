@@ -83,10 +83,16 @@ static void insert_by_stride(int *axes, int at, int axis, const int64_t *strides
 
 static void lay_out_axes(call *self) {
     const ak_array *src = self->arrays[ROLE_SRC].view;
-    const int64_t *strides = self->arrays[leading_role(self)].view->strides;
+    int64_t strides[AK_MAX_RANK];
     int outer[AK_MAX_RANK], inner[AK_MAX_RANK], outer_count = 0, inner_count = 0;
     for (int axis = 0; axis < src->rank; axis++) {
         if (!is_kept(self, axis)) continue;
+        strides[axis] = self->arrays[leading_role(self)].view->strides[axis];
+        FOR_EACH_ROLE(role, self->given & ROLES_EXTRA_OUT) {
+            if (!call_shares(self, role, axis)) continue;
+            self->problem.shared |= ROLE_BIT(role);
+            strides[axis] = 0; /* Slices that take turns are neighbours. */
+        }
         if (!is_inner(self, axis)) /* Slices may be taken in any order too. */
             insert_by_stride(outer, outer_count++, axis, strides);
         else if (inner_count && may_take_any_order(self))

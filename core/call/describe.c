@@ -118,7 +118,11 @@ static ak_status check_array(const call *self, int role) {
     if (array->view->type == AK_INDEX)
         return error_set(AK_ERR_ARGUMENT, "%s is an AK_INDEX array, which cannot be written",
                          array->name);
-    if (!array_overlaps_itself(array)) return AK_OK;
+    ak_array view = *array->view;
+    for (int axis = 0; axis < view.rank; axis++)
+        if (call_shares(self, role, axis)) view.shape[axis] = 1;
+    checked_array distinct = {&view, .type = array->type, .count = array->count};
+    if (!array_overlaps_itself(&distinct)) return AK_OK;
     return error_set(AK_ERR_ARGUMENT,
                      "%s overlaps itself; an output's strides must keep its elements apart",
                      array->name);

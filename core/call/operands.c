@@ -11,16 +11,15 @@ _Static_assert((int)OPERAND_DST == ROLE_DST && (int)OPERAND_SRC == ROLE_SRC &&
                "roles are those of the backends");
 
 #define FIELD(member) .name = #member, .field = offsetof(ak_options, member)
-#define LISTED(member, count, k, ...)                                                              \
+#define LISTED(k, member, count, ...)                                                              \
     {                                                                                              \
         .name = #member "[" #k "]", .field = offsetof(ak_options, member), .list = #member,        \
         .count_field = offsetof(ak_options, count), .index = (k), __VA_ARGS__                      \
     }
-#define LIST(member, count, ...)                                                                   \
-    LISTED(member, count, 0, __VA_ARGS__), LISTED(member, count, 1, __VA_ARGS__),                  \
-        LISTED(member, count, 2, __VA_ARGS__), LISTED(member, count, 3, __VA_ARGS__),              \
-        LISTED(member, count, 4, __VA_ARGS__), LISTED(member, count, 5, __VA_ARGS__),              \
-        LISTED(member, count, 6, __VA_ARGS__), LISTED(member, count, 7, __VA_ARGS__)
+#define EIGHT(each, ...)                                                                           \
+    each(0, __VA_ARGS__), each(1, __VA_ARGS__), each(2, __VA_ARGS__), each(3, __VA_ARGS__),        \
+        each(4, __VA_ARGS__), each(5, __VA_ARGS__), each(6, __VA_ARGS__), each(7, __VA_ARGS__)
+#define EXTRA(k) LISTED(k, extra, extra_count, .is_output = false)
 
 // clang-format off
 const operand operands[OPERAND_COUNT] = {
@@ -36,9 +35,11 @@ const operand operands[OPERAND_COUNT] = {
     [ROLE_SCALE] = {FIELD(scale), .is_feature = true},
     [ROLE_INDICES] = {FIELD(indices), .is_output = true, .is_integer = true, .is_feature = true},
     [ROLE_KEYS_OUT] = {FIELD(keys_out), .is_output = true},
-    [ROLE_EXTRA] = LIST(extra, extra_count, .is_output = false),
-    [ROLE_COLUMNS] = LIST(columns, column_count, .is_feature = true),
-    [ROLE_COLUMNS_OUT] = LIST(columns_out, column_count, .is_output = true),
+    [ROLE_EXTRA] = EIGHT(LISTED, extra, extra_count, .is_output = false),
+        EXTRA(8), EXTRA(9), EXTRA(10), EXTRA(11), EXTRA(12), EXTRA(13), EXTRA(14), EXTRA(15),
+    [ROLE_EXTRA_OUT] = EIGHT(LISTED, extra_out, extra_out_count, .is_output = true),
+    [ROLE_COLUMNS] = EIGHT(LISTED, columns, column_count, .is_feature = true),
+    [ROLE_COLUMNS_OUT] = EIGHT(LISTED, columns_out, column_count, .is_output = true),
     [ROLE_WORKSPACE] = {FIELD(workspace), .is_output = true},
 };
 // clang-format on

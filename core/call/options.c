@@ -120,7 +120,7 @@ ak_status options_gather(call *self, const operation *kind, const call_arguments
     if (!status) status = take(self, arguments, ROLE_DST);
     for (int role = ROLE_SRC + 1; !status && role < OPERAND_COUNT; role++) {
         if (operands[role].index && !call_has(self, role - 1)) {
-            role += GRID_MAX_LISTED - 1 - (int)operands[role].index;
+            while (operands[role + 1].index) role++;
             continue;
         }
         status = take(self, arguments, role);

@@ -32,7 +32,7 @@ static json_t *describe_views(const call *self) {
     json_t *views = json_array();
     FOR_EACH_ROLE(role, self->given & ~ROLE_BIT(ROLE_WORKSPACE)) {
         // clang-format off
-        json_t *view = json_pack("{ss so si sb sb sb sb sb sb sb sb sb sb}",
+        json_t *view = json_pack("{ss so si sb sb sb sb sb sb sb sb sb sb sb}",
             "role", operands[role].name,
             "type", describe_type(problem->types[role]),
             "at", (int)(offsetof(call_frame, grid.views) + (size_t)role * sizeof(grid_view)),
@@ -44,6 +44,7 @@ static json_t *describe_views(const call *self) {
             "interleaved", has(problem->interleaved, role),
             "gapless", has(problem->gapless, role),
             "uniform", has(problem->uniform, role),
+            "shared", has(problem->shared, role),
             "dense_along", has(problem->dense_along, role),
             "dense_across", has(problem->dense_across, role));
         // clang-format on
@@ -143,7 +144,7 @@ static void name_form(const call *self, tunedb_problem *key) {
         if (problem->narrow_width) add_trait(key, "width", problem->narrow_width);
     }
     if (problem->is_transposed) add_trait(key, "transposed", 0);
-    role_set extras = ROLE_BIT(ROLE_COLUMNS) - ROLE_BIT(ROLE_EXTRA);
+    role_set extras = ROLE_BIT(ROLE_EXTRA_OUT) - ROLE_BIT(ROLE_EXTRA);
     if (problem->scalars & extras) add_trait(key, "scalar", 0);
 }
 

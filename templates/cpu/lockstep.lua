@@ -115,7 +115,7 @@ end
 ---@return boolean
 function lockstep.can_run(problem, device)
   for _, view in ipairs(staged_views(problem)) do
-    if view.type.size > LARGEST_ELEMENT then return false end
+    if view.type.size > LARGEST_ELEMENT or view.shared then return false end
   end
   return device.backend == "cc" and problem.inner_rank == 1 and problem.acc.size <= LARGEST_STATE
       and problem.outer_rank >= 1 and problem.outer_rank <= (problem.layout == "columns" and 2 or 1)

@@ -6,7 +6,7 @@ local operands = {}
 
 ---@param view View
 ---@return string? name in the user's text, if that sees it
-function operands.name(view) return view.name == "src" and "x" or view.name:match("^x%d$") end
+function operands.name(view) return view.name == "src" and "x" or view.name:match("^x%d+$") end
 
 ---@param k Kit
 ---@param at string|false an expression for the element, in scan order; false leaves only the scalars

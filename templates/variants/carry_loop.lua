@@ -1,4 +1,5 @@
 -- ak_loop: each slice in sequence, slices in parallel.
+local hints = require("cpu.hints")
 local lockstep = require("cpu.lockstep")
 local operands = require("kit.operands")
 local parameters = require("parameters")
@@ -6,35 +7,43 @@ local quote = require("kit.linker").quote
 local seen = require("kit.values").seen
 local sizes = require("sizes")
 local tile = require("layers.tile")
+local views = require("kit.views")
 
 local ALONE = [[
   const int64_t slice = ak_group() * ${block_size} + ak_thread();
   if (slice >= io->slices) return;
   ak_views one = ak_slice(io, slice);
   T carry = ak_first_carry(&one);
-  for (int64_t k = 0; k < io->length; k++) ak_put_y(&one, k, ak_step(&carry, ak_operands_at(&one, k)));
+  for (int64_t k = 0; k < io->length; k++) ak_take_step(&one, k, &carry, false);
   ak_store_total(&one, carry);
 ]]
 
 -- A CPU's thread takes a band of slices in step, which hides the step's latency and reads interleaved
--- slices a line at a time. On a GPU the warp does the same.
+-- slices a line at a time. On a GPU the warp does the same. Slices that share an output go to one thread.
 local IN_BANDS = [[
-  const int64_t leftmost = (ak_group() * ${block_size} + ak_thread()) * ${band};
-  const int width = (int)ak_min(io->slices - leftmost, ${band});
-  T carries[${band}];
-  for (int j = 0; j < width; j++) {
-      ak_views one = ak_slice(io, leftmost + j);
-      carries[j] = ak_first_carry(&one);
-  }
-  for (int64_t k = 0; k < io->length; k++) {
+  const int64_t columns = ${columns}, span = ${span}, spans = (columns + span - 1) / span;
+  const int64_t own = ak_group() * ${block_size} + ak_thread(), first = own % spans * span;
+  if (own / spans * columns >= io->slices) return;
+  for (int64_t column = first; column < ak_min(first + span, columns); column += ${band}) {
+      const int64_t leftmost = own / spans * columns + column;
+      const int width = (int)ak_min(columns - column, ${band});
+      ak_views corner = ak_slice(io, leftmost);
+      T carries[${band}];
       for (int j = 0; j < width; j++) {
-          ak_views one = ak_slice(io, leftmost + j);
-          ak_put_y(&one, k, ak_step(&carries[j], ak_operands_at(&one, k)));
+          ak_views one = ${slice};
+          carries[j] = ak_first_carry(&one);
       }
-  }
-  for (int j = 0; j < width; j++) {
-      ak_views one = ak_slice(io, leftmost + j);
-      ak_store_total(&one, carries[j]);
+      for (int64_t k = 0; k < io->length; k++) {
+          ${prefetches}
+          for (int j = 0; j < width; j++) {
+              ak_views one = ${slice};
+              ak_take_step(&one, k, &carries[j], column + j > 0);
+          }
+      }
+      for (int j = 0; j < width; j++) {
+          ak_views one = ${slice};
+          ak_store_total(&one, carries[j]);
+      }
   }
 ]]
 
@@ -56,7 +65,7 @@ local STAGED = [[
       }
       ak_barrier();
       for (int step = 0; thread < rows && step < steps; step++)
-          memory->ys[thread][step] = ak_step(&carry, memory->operands[thread][step]);
+          memory->ys[thread][step] = ak_step(&carry, memory->operands[thread][step], ak_no_y());
       ak_barrier();
       for (int at = thread; at < rows * ${steps}; at += ${block_size}) {
           const int row = at / ${steps}, step = at % ${steps};
@@ -67,51 +76,88 @@ local STAGED = [[
   if (thread < rows) ak_store_total(&mine, carry);
 ]]
 
+local AROUND_STEP = [[
+  typedef struct { ${members}; } ak_operands;
+
+  typedef struct { ${y_members} } ak_y;
+
+  AK_FUNCTION T ak_first_carry(ak_views *io) { return ${opening}; }
+
+  AK_FUNCTION ak_operands ak_operands_at(ak_views *io, int64_t k) {
+      const ak_operands operands = {${values}};
+      return operands;
+  }
+
+  AK_FUNCTION ak_y ak_no_y(void) {
+      const ak_y blank = AK_BLANK;
+      return blank;
+  }
+
+  AK_FUNCTION void ak_put_y(ak_views *io, int64_t k, ak_y ys) {
+      ${puts}
+  }
+]]
+
+local STEP = [[
+  AK_FUNCTION ak_y ak_step(T *ak_carry, ak_operands ak_in, ak_y ak_out) {
+      ${locals}
+      T carry = *ak_carry;
+      {
+]]
+
+local AFTER_STEP = [[
+      ;}
+      *ak_carry = carry;
+      ${keeps}
+      return ak_out;
+  }
+
+  // A slice that `follows` another finds in the shared outputs what that one left.
+  AK_FUNCTION void ak_take_step(ak_views *io, int64_t k, T *carry, bool follows) {
+      ak_y ys = ak_no_y();
+      ${finds}
+      ak_put_y(io, k, ak_step(carry, ak_operands_at(io, k), ys));
+  }
+]]
+
 ---@param k Kit
 local function define_step(k)
-  local problem = k.problem
-  local y = seen(problem.dst)
   local declarations, values, names = operands.list(k, "k")
-  local locals = {}
-  for index, name in ipairs(names) do locals[index] = ("%s = ak_in.%s;"):format(declarations[index], name) end
-  local with = { y = y.kind == "bool" and "bool" or y.c, opening = k.opening, locals = locals,
-    members = table.concat(declarations, "; "), values = table.concat(values, ", "),
-    put = problem.view.dst ~= nil and ("*ak_dst_at(io, k) = %s;"):format(k.convert(y, problem.dst, "y")) }
-  k.define("typedef ${y} ak_y;", with)
-  k.define("typedef struct { ${members}; } ak_operands;", with)
-  k.define("AK_FUNCTION T ak_first_carry(ak_views *io) { return ${opening}; }", with)
-  k.define([[
-    AK_FUNCTION ak_operands ak_operands_at(ak_views *io, int64_t k) {
-        const ak_operands operands = {${values}};
-        return operands;
-    }
-  ]], with)
-  k.define([[
-    AK_FUNCTION void ak_put_y(ak_views *io, int64_t k, ak_y y) {
-        ${put}
-    }
-  ]], with)
-  k.emit(table.concat({ k.fill([[
-    AK_FUNCTION ak_y ak_step(T *ak_carry, ak_operands ak_in) {
-        ${locals}
-        T carry = *ak_carry;
-        ak_y y = AK_BLANK;
-        {
-  ]], with), quote("step", problem.op.body), "    ;}\n    *ak_carry = carry;\n    return y;\n}" }, "\n"))
+  local with = { locals = {}, y_members = {}, puts = {}, keeps = {}, finds = {}, opening = k.opening,
+    members = table.concat(declarations, "; "), values = table.concat(values, ", ") }
+  for index, name in ipairs(names) do with.locals[index] = ("%s = ak_in.%s;"):format(declarations[index], name) end
+  local function add_output(name, type, view)
+    local y, place = seen(type), view and ("*ak_%s_at(io, k)"):format(view.name)
+    local declaration = (y.kind == "bool" and "bool" or y.c) .. " " .. name
+    table.insert(with.y_members, declaration .. ";")
+    table.insert(with.locals, ("%s = ak_out.%s;"):format(declaration, name))
+    table.insert(with.keeps, ("ak_out.%s = %s;"):format(name, name))
+    if not view then return end
+    table.insert(with.puts, ("%s = %s;"):format(place, k.convert(y, type, "ys." .. name)))
+    if not view.shared then return end
+    table.insert(with.finds, ("if (follows) ys.%s = %s;"):format(name, k.convert(type, y, place)))
+  end
+  add_output("y", k.problem.dst, k.problem.view.dst)
+  for _, view in ipairs(k.problem.views) do
+    if view.name:find("^y%d$") then add_output(view.name, view.type, view) end
+  end
+  with.y_members = table.concat(with.y_members, " ")
+  k.define(AROUND_STEP, with)
+  k.emit(table.concat({ k.fill(STEP, with), quote("step", k.problem.op.body), k.fill(AFTER_STEP, with) }, "\n"))
 end
 
 ---@param problem Problem
----@return integer bytes at most, of one step's operands and y
+---@return integer bytes at most, of one step's operands and outputs
 local function step_bytes(problem)
   local bytes, alignment = 8, 8
   for _, view in ipairs(problem.views) do
-    if operands.name(view) then
+    if operands.name(view) or view.name:find("^y%d$") then
       local type = seen(view.type)
       alignment = math.max(alignment, type.alignment)
       bytes = sizes.cdiv(bytes + type.size, alignment) * alignment
     end
   end
-  return bytes + alignment + seen(problem.dst).size
+  return bytes + 2 * alignment + seen(problem.dst).size
 end
 
 ---@param problem Problem
@@ -159,13 +205,15 @@ return {
 
   build = function(k, problem, config, device)
     local threads, items = config.block_size, config.items_per_thread
-    local staged, band = device.kind == "gpu" and problem.layout == "rows", device.kind == "cpu" and items or 1
+    local band, shares = device.kind == "cpu" and items or 1, false
+    for _, view in ipairs(problem.views) do shares = shares or view.shared end
+    local staged = device.kind == "gpu" and problem.layout == "rows" and not shares
     define_step(k)
     if is_in_simd(problem, device, config) then
       return lockstep.launch(k, "carry_loop", {
         state = problem.value,
         open = "state = ak_first_carry(&one);",
-        step = "ak_put_y(&one, k, ak_step(&state, ak_operands_at(&one, k)));",
+        step = "ak_take_step(&one, k, &state, false);",
         close = k.has_total and "ak_store_total(&one, state);" or nil,
       })
     end
@@ -175,11 +223,20 @@ return {
           ak_y ys[${threads}][${row}];
       } ak_loop_memory;
     ]], { threads = threads, row = items | 1 })
+    -- Bands keep to the last outer axis, where slices are found without dividing, unless that is narrow.
+    local keeps_axis = shares or problem.layout == "columns" and band > 1 and (problem.narrow_width or band) >= band
+    local columns = sizes.max(keeps_axis and problem.extents[problem.outer_rank - 1] or problem.slices, 1)
+    local spans = problem.slices // columns * (shares and 1 or sizes.cdiv(columns, band))
     k.launch {
-      name = "carry_loop", groups = sizes.cdiv(problem.slices, threads * band), threads = threads,
+      name = "carry_loop", groups = sizes.cdiv(spans, threads), threads = threads,
       shared = staged and { memory = { name = "loop_memory", c = "ak_loop_memory", kind = "custom", alignment = 128,
         size = threads * (items | 1) * step_bytes(problem) + 256 } } or nil,
-      body = staged and STAGED or band > 1 and IN_BANDS or ALONE, with = { band = band, steps = items },
+      body = staged and STAGED or (band > 1 or shares) and IN_BANDS or ALONE,
+      with = { band = band, steps = items, span = shares and "columns" or band,
+        columns = keeps_axis and views.columns(problem) or "io->slices",
+        slice = keeps_axis and "ak_beside(&corner, j)" or "ak_slice(io, leftmost + j)",
+        prefetches = hints.prefetch(k, { io = "&corner", k = "k + 2", lead = 0, dense = "dense_across",
+          outputs = true }, band) },
     }
   end,
 }
