@@ -45,3 +45,6 @@ class Arguments:
     less: str | None = None
     helpers: str = ""
     algorithm: str | None = None
+    length: int | None = None
+    kernel: Any = _UNUSED  # Of a traced function.
+    dense: Sequence[int] = ()  # Which of that kernel's arrays need no copy.

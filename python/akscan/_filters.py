@@ -6,17 +6,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from . import _operations
-from ._replay import decided_by
+from ._replay import Function, decided_by
+from ._traced import calls
 from ._types import Array, DType
 
 
-@decided_by(_operations.findall)
+@decided_by(_operations.findall, divert=calls.elementwise)
 def findall(
     x: Array,
     *,
     dtype: DType = None,
-    map: str | None = None,
-    store: str | None = None,
+    map: str | Function | None = None,
+    store: str | Function | None = None,
     extra: Sequence[Array] = (),
     algorithm: str | None = None,
 ) -> Array:
@@ -43,11 +44,11 @@ def findall(
     """
 
 
-@decided_by(_operations.select)
+@decided_by(_operations.select, divert=calls.elementwise)
 def select(
     mask: Array,
     *columns: Array,
-    map: str | None = None,
+    map: str | Function | None = None,
     extra: Sequence[Array] = (),
     algorithm: str | None = None,
 ) -> tuple[Array, ...]:

@@ -77,6 +77,8 @@ def loop(steps: Steps, given: Arguments) -> tuple[Slot, Slot]:
     x, initial = given.x, given.initial
     if initial is None:
         raise TypeError("loop needs initial, the first carry")
+    if given.length is not None or given.keys or given.heads or given.offsets:
+        raise TypeError("length, keys, heads and offsets need a step that is a Python function")
     call = Call(steps, x)
     problem = _problem(call, _core.LOOP, call.read(x), given)
     carried = call.framework.available(call.type_of(given.acctype) or _carry_type(x.type, initial))

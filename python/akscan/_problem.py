@@ -13,7 +13,7 @@ _NAMES = {
     getattr(_core, name.upper()): name
     for name in ("scan", "reduce", "findall", "loop", "recurrence", "reduce_by_key", "sort")
 }
-_OUTPUTS = ("dst", "indices", "carry_out", "keys_out", "columns_out")
+_OUTPUTS = ("dst", "indices", "carry_out", "keys_out", "columns_out", "extra_out")
 _SEGMENTS = ("keys", "heads", "offsets")
 
 

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 
 from . import _operations
 from ._operators import OperatorLike
-from ._replay import decided_by
+from ._replay import Function, decided_by
+from ._traced import calls
 from ._types import Array, DType
 
 
-@decided_by(_operations.reduce)
+@decided_by(_operations.reduce, divert=calls.reduce)
 def reduce(
     x: Array,
-    op: OperatorLike,
+    op: OperatorLike | Function,
     axis: int | tuple[int, ...] | None = None,
     *,
     dtype: DType = None,
@@ -25,8 +26,8 @@ def reduce(
     initial: Array = None,
     offsets: Array = None,
     skipna: bool = False,
-    map: str | None = None,
-    store: str | None = None,
+    map: str | Function | None = None,
+    store: str | Function | None = None,
     extra: Sequence[Array] = (),
     algorithm: str | None = None,
 ) -> Array:
@@ -53,18 +54,18 @@ def reduce(
     """
 
 
-@decided_by(_operations.reduce_by_key)
+@decided_by(_operations.reduce_by_key, divert=calls.elementwise)
 def reduce_by_key(
     keys: Array,
     x: Array,
-    op: OperatorLike = "add",
+    op: OperatorLike | Function = "add",
     *,
     dtype: DType = None,
     acctype: DType = None,
     initial: Array = None,
     skipna: bool = False,
-    map: str | None = None,
-    store: str | None = None,
+    map: str | Function | None = None,
+    store: str | Function | None = None,
     extra: Sequence[Array] = (),
     algorithm: str | None = None,
 ) -> tuple[Array, Array]:

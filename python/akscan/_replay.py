@@ -38,6 +38,7 @@ watchers: list[Watcher] = []
 
 #: The types of options that stand for themselves in a signature, as far as they have been seen.
 _own_keys: set[type] = set()
+keyed_by_identity = _own_keys.add
 
 _KINDS = {
     "Operand": "operand",
@@ -48,13 +49,17 @@ _KINDS = {
 #: Functions are compiled from this text, since to bind `*args` and `**kwargs`, or to call a second
 #: function, takes a good part of a small scan's time.
 _FUNCTION = """
-def close(parameters, when_traced):
+def close(parameters, when_traced, with_functions):
     def {name}{signature}:
+        if {has_function}:
+            return with_functions({named})
         if "torch" in _modules and _modules["torch"].compiler.is_dynamo_compiling():
             return when_traced(*{arguments})
         return replay(parameters, {{}} if watchers else recipes, {arguments})
     return {name}
 """
+_IS_FUNCTION = dict.fromkeys(("step", "map", "store", "less"), "{0} is not None and callable({0})")
+_IS_FUNCTION["op"] = "callable({0}) and not isinstance({0}, np.ufunc)"
 
 
 def entry(decide: Decide, names: Sequence[str], traced: Function | None = None) -> Entry:
@@ -87,10 +92,14 @@ def entry(decide: Decide, names: Sequence[str], traced: Function | None = None) 
     return parameters, when_traced
 
 
-def _compiled(into: Entry, name: str, signature: object, arguments: str) -> Any:
-    scope: dict[str, Any] = {}
-    exec(_FUNCTION.format(name=name, signature=signature, arguments=arguments), globals(), scope)  # noqa: S102
-    return scope["close"](*into)
+def _compiled(into: Entry, name: str, signature: Any, arguments: str, divert: Any = None) -> Any:
+    names, scope = [*signature.parameters] if divert else [], dict[str, Any]()
+    tests = " or ".join(_IS_FUNCTION[each].format(each) for each in names if each in _IS_FUNCTION)
+    named = "{" + ", ".join(f"{each!r}: {each}" for each in names) + "}"
+    holes = {"name": name, "signature": signature, "arguments": arguments, "named": named}
+    exec(_FUNCTION.format(has_function=tests or False, **holes), globals(), scope)  # noqa: S102
+    plain = divert and _compiled(into, "run", "(*given)", "given")
+    return scope["close"](*into, lambda given: divert(plain, given))
 
 
 def replayed(decide: Decide, names: Sequence[str], traced: Function | None = None) -> Function:
@@ -98,17 +107,26 @@ def replayed(decide: Decide, names: Sequence[str], traced: Function | None = Non
     return cast(Function, _compiled(entry(decide, names, traced), "run", "(*given)", "given"))
 
 
-def decided_by(decide: Decide, traced: Function | None = None) -> Callable[[Declared], Declared]:
-    """Gives a public function, which has only a signature and a docstring, its body."""
-    return lambda f: forwarding(f, f, entry(decide, [*inspect.signature(f).parameters], traced))
+def decided_by(
+    decide: Decide, traced: Function | None = None, *, divert: Function | None = None
+) -> Callable[[Declared], Declared]:
+    """Gives a public function, which has only a signature and a docstring, its body.
+
+    A call with a Python function among its arguments goes to `divert`.
+    """
+    return lambda f: forwarding(
+        f, f, entry(decide, [*inspect.signature(f).parameters], traced), divert=divert
+    )
 
 
-def forwarding(named: Function, model: Declared, into: Entry, *first: str) -> Declared:
+def forwarding(
+    named: Function, model: Declared, into: Entry, *first: str, divert: Function | None = None
+) -> Declared:
     """`named` with the parameters of `model`. It passes on the strings `first`, and then those."""
     signature = inspect.signature(model)
     bare = [inspect.Parameter(name, each.kind) for name, each in signature.parameters.items()]
     arguments = ", ".join([*map(repr, first), *signature.parameters])
-    function = _compiled(into, named.__name__, inspect.Signature(bare), f"({arguments},)")
+    function = _compiled(into, named.__name__, inspect.Signature(bare), f"({arguments},)", divert)
     function.__defaults__, function.__kwdefaults__ = model.__defaults__, model.__kwdefaults__
     functools.update_wrapper(function, model, ("__module__", "__annotations__"))
     function.__qualname__, function.__doc__ = named.__name__, named.__doc__

@@ -7,14 +7,15 @@ from collections.abc import Sequence
 
 from . import _operations, _routes
 from ._operators import OperatorLike
-from ._replay import decided_by
+from ._replay import Function, decided_by
+from ._traced import calls
 from ._types import Array, DType
 
 
-@decided_by(_routes.scan)
+@decided_by(_routes.scan, divert=calls.scan)
 def scan(
     x: Array,
-    op: OperatorLike,
+    op: OperatorLike | Function,
     axis: int | None = None,
     *,
     dtype: DType = None,
@@ -27,8 +28,8 @@ def scan(
     heads: Array = None,
     offsets: Array = None,
     skipna: bool = False,
-    map: str | None = None,
-    store: str | None = None,
+    map: str | Function | None = None,
+    store: str | Function | None = None,
     extra: Sequence[Array] = (),
     algorithm: str | None = None,
 ) -> Array:
@@ -104,17 +105,21 @@ def recurrence(
     """
 
 
-@decided_by(_operations.loop)
+@decided_by(_operations.loop, divert=calls.loop)
 def loop(
     x: Array,
-    step: str,
+    step: str | Function,
     axis: int | None = -1,
     *,
     initial: Array,
+    length: int | None = None,
     dtype: DType = None,
     acctype: DType = None,
     out: Array = None,
     reverse: bool = False,
+    keys: Array = None,
+    heads: Array = None,
+    offsets: Array = None,
     extra: Sequence[Array] = (),
     helpers: str = "",
     algorithm: str | None = None,

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from . import _operations
-from ._replay import decided_by
+from ._replay import Function, decided_by
+from ._traced import calls
 from ._types import Array, DType
 
 
-@decided_by(_operations.sort)
+@decided_by(_operations.sort, divert=calls.elementwise)
 def sort(
     x: Array,
     axis: int | None = -1,
@@ -17,10 +18,10 @@ def sort(
     descending: bool = False,
     stable: bool = True,
     out: Array = None,
-    map: str | None = None,
+    map: str | Function | None = None,
     acctype: DType = None,
     extra: Sequence[Array] = (),
-    less: str | None = None,
+    less: str | Function | None = None,
     helpers: str = "",
     algorithm: str | None = None,
 ) -> Array:
@@ -51,7 +52,7 @@ def sort(
     """
 
 
-@decided_by(_operations.argsort)
+@decided_by(_operations.argsort, divert=calls.elementwise)
 def argsort(
     x: Array,
     axis: int | None = -1,
@@ -60,10 +61,10 @@ def argsort(
     stable: bool = True,
     dtype: DType = None,
     out: Array = None,
-    map: str | None = None,
+    map: str | Function | None = None,
     acctype: DType = None,
     extra: Sequence[Array] = (),
-    less: str | None = None,
+    less: str | Function | None = None,
     helpers: str = "",
     algorithm: str | None = None,
 ) -> Array:

@@ -65,6 +65,9 @@ BOOL, UINT8 = BY_NAME["bool"], BY_NAME["uint8"]
 INT64, UINT64 = BY_NAME["int64"], BY_NAME["uint64"]
 FLOAT32, FLOAT64 = BY_NAME["float32"], BY_NAME["float64"]
 
+#: What PyTorch sums unsigned integers in.
+SIGNED_SUMS = dict.fromkeys((_core.U8, _core.U16, _core.U32, _core.U64), INT64)
+
 
 def named(name: str) -> Type:
     if name not in BY_NAME:
@@ -192,25 +195,23 @@ def common_float(operands: Sequence[tuple[Type, int]]) -> Type:
     return common if common.kind >= Kind.FLOAT else FLOAT64
 
 
-_RANGES = {
-    type.id: range(np.iinfo(type.dtype).min, np.iinfo(type.dtype).max + 1)
-    for type in BY_NAME.values()
-    if type.kind == Kind.INTEGER
+_FLOATS = {type.name for type in BY_NAME.values() if Kind.FLOAT <= type.kind <= Kind.COMPLEX}
+
+#: The Python integers that each type takes as they are.
+RANGES = dict.fromkeys(_FLOATS, range(-(2**53), 2**53)) | {
+    name: range(np.iinfo(name).min, np.iinfo(name).max + 1) for name in BY_NAME if "int" in name
 }
-_FLOATS = {type.id for type in BY_NAME.values() if Kind.FLOAT <= type.kind <= Kind.COMPLEX}
-_RANGES |= dict.fromkeys(_FLOATS, range(-(2**53), 2**53))
 
 
 def convert(values: object, type: Type, name: str) -> NDArray[Any]:
     """Host values as `type`, in memory of their own. Floats may round; nothing else is lost."""
     kind = values.__class__
-    fits = (
-        values in _RANGES.get(type.id, ()) if kind is int else kind is float and type.id in _FLOATS
-    )
+    is_float = type.name in _FLOATS
+    fits = values in RANGES.get(type.name, ()) if kind is int else kind is float and is_float
     if fits or type.kind == Kind.CUSTOM:
         return np.array(values, type.layout)
     given = np.asarray(values)
-    if type.id in _FLOATS:
+    if is_float:
         if np.can_cast(given.dtype, type.layout, "same_kind") or isinstance(values, int):
             return given.astype(type.layout)
     elif given.dtype == type.layout:

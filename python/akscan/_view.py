@@ -55,7 +55,7 @@ class View(NamedTuple):
         shape, strides = ([*map(terms_of, sizes)] for sizes in (self.shape, self.strides))
         return self.slot.number, self.device, self.type.id, shape, strides, terms_of(self.offset)
 
-    def _laid_out(self, shape: Shape, strides: Shape) -> View:
+    def laid_out(self, shape: Shape, strides: Shape) -> View:
         meeting = self.meets_out and Meeting.MAY_OVERLAP
         return self._replace(shape=shape, strides=strides, meets_out=meeting, is_numpy=False)
 
@@ -66,27 +66,27 @@ class View(NamedTuple):
         if added < 0 or any(n not in (1, m) for n, m in zip(self.shape, shape[added:])):
             raise ValueError(f"{name} has shape {self.shape}, which does not broadcast to {shape}")
         kept = (0 if n == 1 else stride for n, stride in zip(self.shape, self.strides))
-        return self._laid_out(shape, (0,) * added + tuple(kept))
+        return self.laid_out(shape, (0,) * added + tuple(kept))
 
     def along(self, axis: int, rank: int) -> View:
         """This vector, to be broadcast along one of `rank` axes."""
         after = rank - 1 - axis
-        return self._laid_out(self.shape + (1,) * after, self.strides + (0,) * after)
+        return self.laid_out(self.shape + (1,) * after, self.strides + (0,) * after)
 
     def edge(self, axes: tuple[int, ...], is_last: bool) -> View:
         """The first or last element along these axes, which are kept."""
         skipped = sum((self.shape[axis] + -1) * self.strides[axis] for axis in axes if is_last)
         shape = tuple(1 if axis in axes else n for axis, n in enumerate(self.shape))
-        return self._laid_out(shape, self.strides)._replace(offset=self.offset + skipped)
+        return self.laid_out(shape, self.strides)._replace(offset=self.offset + skipped)
 
     def as_bytes(self) -> View:
         shape = (*self.shape, self.type.layout.itemsize)
-        return self._laid_out(shape, (*self.strides, 1))._replace(type=UINT8)
+        return self.laid_out(shape, (*self.strides, 1))._replace(type=UINT8)
 
     def unflattened(self, shape: Shape) -> View:
         """This vector's elements, in row-major order in that shape."""
         step = self.strides[0] if self.shape else self.type.layout.itemsize
-        return self._laid_out(shape, dense_strides(shape, step))
+        return self.laid_out(shape, dense_strides(shape, step))
 
 
 def common_shape(a: Shape, b: Shape) -> Shape:

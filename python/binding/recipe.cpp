@@ -167,7 +167,8 @@ struct Plan {
 struct Arguments {
     static constexpr size_t most_listed = 8;
     ak_options options;
-    ak_array dst, src, extra[most_listed], columns[most_listed], columns_out[most_listed];
+    ak_array dst, src, extra[2 * most_listed], extra_out[most_listed];
+    ak_array columns[most_listed], columns_out[most_listed];
 };
 
 // One of its arrays, in the memory of a slot.
@@ -206,7 +207,7 @@ class Role {
 #define OWN(name) {#name, offsetof(Arguments, name)}
 #define OPTION(name) {#name, offsetof(Arguments, options.name)}
 const std::map<std::string_view, size_t> fields = {
-    OWN(dst), OWN(src), OWN(extra), OWN(columns), OWN(columns_out),
+    OWN(dst), OWN(src), OWN(extra), OWN(extra_out), OWN(columns), OWN(columns_out),
     OPTION(init), OPTION(neutral), OPTION(heads), OPTION(keys), OPTION(offsets), OPTION(carry_in),
     OPTION(carry_out), OPTION(workspace), OPTION(indices), OPTION(keys_out),
 };
@@ -264,11 +265,12 @@ class Launch : public Step {
         for (nb::handle role : written.attr("roles")) {
             auto name = nb::cast<std::string_view>(role[0]);
             auto index = nb::cast<size_t>(role[1]);
-            if (index >= Arguments::most_listed)
-                throw nb::value_error("extra has too many arrays and numbers; at most 8 will do");
+            if (index >= (name == "extra" ? 2 : 1) * Arguments::most_listed)
+                throw nb::value_error("extra has too many arrays and numbers; at most 16 will do");
             roles.emplace_back(fields.at(name) + index * sizeof(ak_array), role[2]);
             has_dst |= name == "dst";
             fixed.extra_count += name == "extra";
+            fixed.extra_out_count += name == "extra_out";
             fixed.column_count += name == "columns";
         }
     }
@@ -289,6 +291,7 @@ class Launch : public Step {
             options.store = text_of(store.of(slots));
             options.queue = reinterpret_cast<void *>(queue.of(slots));
             if (options.extra_count) options.extra = arguments.extra;
+            if (options.extra_out_count) options.extra_out = arguments.extra_out;
             if (options.column_count)
                 options.columns = arguments.columns, options.columns_out = arguments.columns_out;
         }

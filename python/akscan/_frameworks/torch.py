@@ -28,7 +28,7 @@ from .base import (
 _DTYPES = {name: getattr(torch, name) for name in _types.BY_NAME}
 _TYPES = {dtype: _types.BY_NAME[name] for name, dtype in _DTYPES.items()}
 
-SUM_TYPES = dict.fromkeys((_core.U8, _core.U16, _core.U32, _core.U64), _types.INT64)
+SUM_TYPES = _types.SIGNED_SUMS
 _AUTOCAST_SUM_TYPES = SUM_TYPES | dict.fromkeys((_core.F16, _core.BF16), _types.FLOAT32)
 
 #: Where the dispatch modes are from that are known to replay nothing without our call.

@@ -27,12 +27,16 @@ _kernels: dict[str, Kernel] = {}
 recorders: dict[str, Kernel] = {}
 
 
-def register(name: str, schema: str, run: Kernel, fake: Kernel, backward: Backward) -> None:
+def define(name: str, schema: str, run: Kernel, fake: Kernel) -> None:
     qualified = f"akscan::{name}"
     torch.library.define(qualified, schema, tags=torch.Tag.pt2_compliant_tag)
     torch.library.impl(qualified, "default", run)
     torch.library.register_fake(qualified, fake)
-    torch.library.register_autograd(qualified, backward.apply, setup_context=backward.save)
+
+
+def register(name: str, schema: str, run: Kernel, fake: Kernel, backward: Backward) -> None:
+    define(name, schema, run, fake)
+    torch.library.register_autograd(f"akscan::{name}", backward.apply, setup_context=backward.save)
 
     def forward(ctx: Any, *inputs: Any) -> Array:
         (output,) = inputs[-1]

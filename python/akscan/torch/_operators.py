@@ -63,7 +63,7 @@ def recurrence(a: Array, b: Array, *options: Any) -> Array:
     axis, dtype, _, reverse, initial, keys, heads, offsets, algorithm = options
     given = [value for value in (b, a, initial) if isinstance(value, torch.Tensor)]
     leader, *_ = [v for v in given if v.is_cuda] or [v for v in given if v.ndim] or given
-    factors, terms = _as_tensor(a, leader), _as_tensor(b, leader)
+    factors, terms = as_tensor(a, leader), as_tensor(b, leader)
     terms = terms.to(leader.device) if terms.is_cpu and not leader.is_cpu else terms
     dtype = _common_float((a, factors), (b, terms)) if dtype is None else _as_dtype(dtype)
     tensors = _start_and_marks(leader, initial, keys, heads, offsets)
@@ -82,7 +82,7 @@ def record_recurrence(output: Array, arguments: tuple[Any, ...]) -> Array:
     """As `record_cumulative`."""
     a, b, axis, _, _, reverse, initial, keys, heads, offsets, _ = arguments
     tensors = _start_and_marks(b, initial, keys, heads, offsets)
-    factors = _as_tensor(a, b)
+    factors = as_tensor(a, b)
     return recorders["recurrence"](factors, b, axis, None, bool(reverse), *tensors, None, [output])
 
 
@@ -90,7 +90,7 @@ def _start_and_marks(leader: Array, initial: Array, *segments: Array) -> Sequenc
     """Marks have no derivative. A state is often updated in place before the backward pass."""
     if initial is not None:
         is_kept = isinstance(initial, torch.Tensor) and torch.is_grad_enabled()
-        initial = _as_tensor(initial.clone() if is_kept else initial, leader)
+        initial = as_tensor(initial.clone() if is_kept else initial, leader)
     keys, heads, offsets = segments
     if keys is None and heads is None and offsets is None:
         return initial, None, None, None
@@ -101,11 +101,11 @@ def _as_marks(value: Array, leader: Array) -> Array:
     if value is None:
         return None
     if not isinstance(value, torch.Tensor):
-        return _as_tensor(value, leader)
+        return as_tensor(value, leader)
     return value.detach() if value.is_floating_point() else value
 
 
-def _as_tensor(value: Array, leader: Array) -> Array:
+def as_tensor(value: Array, leader: Array) -> Array:
     """Numbers stay on the host, and lose no bits."""
     if isinstance(value, (float, int, complex)):
         return torch.scalar_tensor(value, dtype=_widest_for(value), device=CPU)
