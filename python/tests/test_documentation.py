@@ -9,7 +9,10 @@ import pytest
 
 import akscan
 
-PAGES = [Path(__file__).parents[2] / name for name in ("docs/python.md", "README.md")]
+PAGES = [
+    Path(__file__).parents[2] / name
+    for name in ("docs/python.md", "docs/functions.md", "README.md")
+]
 
 
 def check(text, name):

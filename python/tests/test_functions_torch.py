@@ -147,7 +147,7 @@ def test_integer_division_by_zero_raises_as_in_pytorch():
 
 
 def block_affine(p, q):
-    return q[0] @ p[0], (q[0] @ p[1][..., None])[..., 0] + q[1]
+    return torch.matmul(q[0], p[0]), (q[0] * p[1][..., None, :]).sum(-1) + q[1]
 
 
 @pytest.mark.parametrize("options", [{}, {"reverse": True}, {"exclusive": True}])

@@ -65,7 +65,7 @@ local STAGED = [[
       }
       ak_barrier();
       for (int step = 0; thread < rows && step < steps; step++)
-          memory->ys[thread][step] = ak_step(&carry, memory->operands[thread][step], ak_no_y());
+          memory->ys[thread][step] = ak_step_staged(&carry, memory->operands[thread][step]);
       ak_barrier();
       for (int at = thread; at < rows * ${steps}; at += ${block_size}) {
           const int row = at / ${steps}, step = at % ${steps};
@@ -99,7 +99,7 @@ local AROUND_STEP = [[
 ]]
 
 local STEP = [[
-  AK_FUNCTION ak_y ak_step(T *ak_carry, ak_operands ak_in, ak_y ak_out) {
+  AK_FUNCTION ak_y ak_step(T *ak_carry, ak_y ak_out, ${parameters}) {
       ${locals}
       T carry = *ak_carry;
       {
@@ -116,16 +116,18 @@ local AFTER_STEP = [[
   AK_FUNCTION void ak_take_step(ak_views *io, int64_t k, T *carry, bool follows) {
       ak_y ys = ak_no_y();
       ${finds}
-      ak_put_y(io, k, ak_step(carry, ak_operands_at(io, k), ys));
+      ak_put_y(io, k, ak_step(carry, ys, ${values}));
   }
+
+  AK_FUNCTION ak_y ak_step_staged(T *carry, ak_operands in) { return ak_step(carry, ak_no_y(), in.${names}); }
 ]]
 
 ---@param k Kit
 local function define_step(k)
   local declarations, values, names = operands.list(k, "k")
   local with = { locals = {}, y_members = {}, puts = {}, keeps = {}, finds = {}, opening = k.opening,
-    members = table.concat(declarations, "; "), values = table.concat(values, ", ") }
-  for index, name in ipairs(names) do with.locals[index] = ("%s = ak_in.%s;"):format(declarations[index], name) end
+    members = table.concat(declarations, "; "), parameters = table.concat(declarations, ", "),
+    values = table.concat(values, ", "), names = table.concat(names, ", in.") }
   local function add_output(name, type, view)
     local y, place = seen(type), view and ("*ak_%s_at(io, k)"):format(view.name)
     local declaration = (y.kind == "bool" and "bool" or y.c) .. " " .. name
@@ -236,7 +238,7 @@ return {
         columns = keeps_axis and views.columns(problem) or "io->slices",
         slice = keeps_axis and "ak_beside(&corner, j)" or "ak_slice(io, leftmost + j)",
         prefetches = hints.prefetch(k, { io = "&corner", k = "k + 2", lead = 0, dense = "dense_across",
-          outputs = true }, band) },
+          outputs = true }, math.min(band, 1024 // problem.acc.size)) },
     }
   end,
 }

@@ -136,7 +136,9 @@ MEMBER(ak_options, keys_out, 1760, ak_array);
 MEMBER(ak_options, columns, 1928, const ak_array *);
 MEMBER(ak_options, columns_out, 1936, const ak_array *);
 MEMBER(ak_options, column_count, 1944, size_t);
-KEEPS(sizeof(ak_options) >= 1952);
+MEMBER(ak_options, extra_out, 1952, const ak_array *);
+MEMBER(ak_options, extra_out_count, 1960, size_t);
+KEEPS(sizeof(ak_options) >= 1968);
 
 ak_status ak_order_define(const char *, const char *, ak_op *);
 ak_status ak_reduce_by_key(const ak_array *, const ak_array *, const ak_array *, ak_op,

@@ -68,9 +68,9 @@ def _slices(xs: dict[str, Array], axes: Sequence[int], length: int | None) -> tu
     """The kind of each one's slices, the axis that it is cut along, and their common length."""
     kinds, times, first = [], [], "length"
     for (path, x), axis in zip(xs.items(), axes):
-        if not getattr(x, "ndim", 0):
+        if not getattr(x, "shape", ()):
             raise ValueError(f"{path} has no axis to go along")
-        time = normalize_axis(axis, x.ndim)
+        time = normalize_axis(axis, len(x.shape))
         if length is None:
             length, first = x.shape[time], path
         if x.shape[time] != length:
@@ -149,10 +149,10 @@ def _loop(xs: Tree, step: Function, initial: Tree, given: Given) -> tuple[Tree, 
     kinds, times, length = _slices(arrays, [axis] * count, given.get("length"))
     role, marks = _marks(given, length)
     if role:
-        if marks.ndim != 1 and not (kinds and marks.ndim == len(kinds[0][0]) + 1):
+        if len(marks.shape) != 1 and not (kinds and len(marks.shape) == len(kinds[0][0]) + 1):
             raise ValueError(f"{role} must be a vector, or have as many axes as the first of x")
         arrays[role] = marks
-        kinds, times, _ = _slices(arrays, [axis] * count + [axis * (marks.ndim > 1)], length)
+        kinds, times, _ = _slices(arrays, [axis] * count + [axis * (len(marks.shape) > 1)], length)
     carried = [kind_of(start) for start in starts.values()]
     # A Python number takes the shape and type that the step gives it, which may take some steps.
     for _ in range(len(starts) + 3):
@@ -220,7 +220,10 @@ def _restarted(role: str, mark: Any, carry: list[Symbol], starts: list[Array]) -
     head, more = mark != 0, []
     if role == "keys":
         previous = mark.trace.input((mark.shape, mark.type))
-        head, more = (mark != previous) & ~(mark.isnan() & previous.isnan()), [(previous, mark)]
+        head, more = (
+            (mark != previous) & (mark.equal(mark) | previous.equal(previous)),
+            [(previous, mark)],
+        )
     while head.shape[-1:] == (1,):
         head = head[..., 0]
     heads = [head[(..., *[None] * (leaf.ndim - head.ndim))] for leaf in carry]

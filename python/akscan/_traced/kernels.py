@@ -131,7 +131,7 @@ class _Writer:
             self.write(f"y{k or ''}", [port], [parts])
         outputs = [port for port, _ in ys]
         is_small = all(port.bytes <= _SMALL_BYTES for port in inputs + outputs)
-        text = "const T old = carry;\n" + self.graph.statements(32 if is_small else 7)
+        text = "const T old = carry;\n" + self.graph.statements(32 if is_small else 3)
         return Kernel(_core.LOOP, self.lanes, text, inputs, outputs, carry)
 
 

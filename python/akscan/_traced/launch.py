@@ -43,7 +43,7 @@ def launch(
 def _strides(array: Array) -> Sequence[Any]:
     if is_tensor(array):
         return array.stride()  # type: ignore[no-any-return]
-    return [stride // array.itemsize for stride in getattr(array, "strides", None) or ()]
+    return [stride // array.dtype.itemsize for stride in getattr(array, "strides", None) or ()]
 
 
 def _is_dense(port: Port, strides: Sequence[Any]) -> bool:

@@ -32,7 +32,7 @@ def kind_of(value: Array, dropped_axis: int = -1) -> Kind:
 
 
 def array_of(value: Array, name: str) -> Array:
-    is_ready = type(value) in _types.NUMBERS or hasattr(value, "shape")
+    is_ready = type(value) in _types.NUMBERS or hasattr(value, "dtype")
     return value if is_ready else as_array(value, name)
 
 
@@ -358,6 +358,9 @@ _OPERATORS = """add=add sub=subtract mul=multiply truediv=divide floordiv=floor_
 def _give_operator(name: str, same: str) -> None:
     _FUNCTIONS[f"__{name}__"] = lambda *operands: _call(same, operands, {})
     _FUNCTIONS[f"__r{name}__"] = lambda b, a: _call(same, (a, b), {})
+    _FUNCTIONS.setdefault(
+        name + "_" * (name in ("and", "or")), _FUNCTIONS[same]
+    )  # As in `operator`.
     for method in (f"__{name}__", f"__r{name}__"):
         setattr(Symbol, method, _FUNCTIONS[method])
 

@@ -75,12 +75,9 @@ def _narrowed(
     return [x if p.time is None else x.narrow(p.time, *chunk) for x, p in zip(tensors, ports)]
 
 
-def _joined(pieces: list[Sequence[Array]], ports: Sequence[Port], backwards: bool) -> list[Array]:
-    pieces = pieces[::-1] if backwards else pieces
-    return [
-        torch.cat(each, port.time or 0) if len(each) > 1 else each[0]
-        for port, each in zip(ports, zip(*pieces))
-    ]
+def _joined(pieces: list[Sequence[Array]], axes: Sequence[Any], backwards: bool) -> list[Array]:
+    parts = zip(*(pieces[::-1] if backwards else pieces))
+    return [torch.cat(each, axis) if each[1:] else each[0] for axis, each in zip(axes, parts)]
 
 
 def _loop(
@@ -100,7 +97,7 @@ def _loop(
         pieces.append(launch(kernel, some, carry, chunk[1], reverse, algorithm))
         carry = pieces[-1][ys:]
     return [
-        *_joined(pieces, kernel.outputs, reverse),
+        *_joined(pieces, [port.time for port in kernel.outputs], reverse),
         *carry,
         *map(torch.stack, [*zip(*pieces)][ys:]),
     ]
@@ -154,7 +151,10 @@ def _loop_backward(
     carry += [zero] * (len(kernel.carry) - len(floats))
     of_ys = [shared_out(g, port) for g, port in zip(gradients, plain.outputs) if g is not None]
     timed = [k for k, port in enumerate(plain.inputs) if wanted[k] and port.time is not None]
-    pieces = []
+    of_xs, pieces = (
+        [(plain.inputs[k], port.is_shared) for k, port in zip(timed, kernel.outputs)],
+        [],
+    )
     for number, chunk in reversed([*enumerate(_chunks(plain, length, reverse))]):
         inputs, states = _narrowed(given, plain.inputs, chunk), saved
         if _chunk_length(plain):
@@ -163,11 +163,15 @@ def _loop_backward(
             states = launch(again, inputs, starts, chunk[1], reverse, None)[: len(saved)]
         inputs += [*states, *_narrowed(of_ys, kernel.inputs[count + len(saved) :], chunk)]
         results = launch(kernel, inputs, carry, chunk[1], not reverse, None)
-        pieces.append([_gathered(g, plain.inputs[k], lanes) for g, k in zip(results, timed)])
+        # Parts of a gradient would outweigh the states, unless neighbours have added theirs up.
+        pieces.append(
+            [g if late else _gathered(g, port, lanes) for g, (port, late) in zip(results, of_xs)]
+        )
         carry = results[len(timed) :]
+    joined = _joined(pieces, [0 if late else port.time for port, late in of_xs], not reverse)
+    found = [_gathered(g, port, lanes) if late else g for g, (port, late) in zip(joined, of_xs)]
     closed = [k for k, port in enumerate(plain.inputs) if wanted[k] and port.time is None]
-    found = _joined(pieces, [plain.inputs[k] for k in timed], not reverse) + [*carry]
-    by_place = dict(zip(timed + [count + k for k in floats] + closed, found))
+    by_place = dict(zip(timed + [count + k for k in floats] + closed, [*found, *carry]))
     return [
         like(given[k], by_place[k]).contiguous() for k, is_wanted in enumerate(wanted) if is_wanted
     ]
