@@ -230,8 +230,8 @@ TEST(options_from_another_version) {
 }
 
 TEST(options_that_do_not_go_together) {
-    ak_array marks = *ones(AK_I32), carry = SCALAR(AK_I32, 0), nine[9];
-    for (size_t k = 0; k < COUNT(nine); k++) nine[k] = marks;
+    ak_array marks = *ones(AK_I32), carry = SCALAR(AK_I32, 0), many[17];
+    for (size_t k = 0; k < COUNT(many); k++) many[k] = marks;
     assert_wrong(sum_with(AK_WITH(.axis_mask = AK_AXIS(-1))), "axis");
     assert_wrong(sum_with(AK_WITH(.heads = marks, .keys = marks)), "keys");
     assert_wrong(sum_with(AK_WITH(.heads = marks, .offsets = marks)), "offsets");
@@ -239,10 +239,10 @@ TEST(options_that_do_not_go_together) {
     assert_wrong(sum_with(AK_WITH(.offsets = marks, .carry_in = carry)), "carry_in");
     assert_wrong(sum_with(AK_WITH(.heads = *ones(AK_F32))), "heads");
     assert_wrong(sum_with(AK_WITH(.offsets = *ones(AK_F64))), "offsets");
-    assert_wrong(sum_with(AK_WITH(.extra = nine, .extra_count = 1)), "extra");
-    assert_wrong(sum_with(AK_WITH(.map = "x", .extra = nine, .extra_count = 9)), "extra");
+    assert_wrong(sum_with(AK_WITH(.extra = many, .extra_count = 1)), "extra");
+    assert_wrong(sum_with(AK_WITH(.map = "x", .extra = many, .extra_count = 17)), "extra");
     assert_wrong(sum_with(AK_WITH(.map = "x", .extra_count = 1)), "extra");
-    assert_wrong(sum_with(AK_WITH(.queue = nine)), "queue");
+    assert_wrong(sum_with(AK_WITH(.queue = many)), "queue");
     assert_wrong(sum_with(AK_WITH(.workspace = marks)), "workspace");
 }
 
