@@ -38,9 +38,11 @@ bool workbench_probe(const char *part, const char **finding) {
     if (strcmp(part, "cc") == 0) {
         ak_device *device;
         backend_program *empty;
-        bool works =
-            !device_host_compiler(&device) &&
-            !error_from_backend(backend_cc.compile(device->driver, "int nothing;", &empty));
+        backend_binary binary = {0};
+        bool works = !device_host_compiler(&device) &&
+                     !error_from_backend(backend_cc.compile(device->driver, "int nothing;", false,
+                                                            &binary, &empty));
+        free(binary.bytes);
         if (works) backend_cc.program_free(empty);
         *finding = works ? device->driver->driver : ak_error();
         return works;
@@ -95,9 +97,7 @@ ak_status workbench_variants(const call_arguments *arguments, json_t **variants)
     ak_status status = operation_describe(&subject, arguments);
     if (!status) status = choose_ask(&subject, "variants", variants);
     if (status) return status;
-    size_t index;
-    json_t *variant;
-    json_array_foreach(*variants, index, variant) { /* Lua has no null to put in a table. */
+    FOR_EACH_ITEM(variant, *variants) { /* Lua has no null to put in a table. */
         if (!json_object_get(variant, "refusal")) json_object_set(variant, "refusal", json_null());
     }
     return AK_OK;
@@ -107,21 +107,6 @@ ak_status workbench_passed_over(json_t **sentences) {
     const char *folder = ak_device_get(NULL, "variants");
     return error_from_codegen(
         codegen_ask(folder ? folder : "", "passed_over", json_null(), sentences));
-}
-
-static const char *cuda_architecture(const char *target) {
-    return strncmp(target, "cuda:", 5) == 0 ? target + 5 : NULL;
-}
-
-static ak_status facts_of_target(const char *target, json_t **facts) {
-    if (!cuda_architecture(target))
-        return error_from_codegen(codegen_ask("", "typical_device", tunedb_text(target), facts));
-    char *text;
-    ak_status status = error_from_backend(cuda_target_facts(cuda_architecture(target), &text));
-    if (status) return status;
-    *facts = json_loads(text, 0, NULL);
-    free(text);
-    return *facts ? AK_OK : error_out_of_memory();
 }
 
 static json_t *hash_of(const char *text) {
@@ -141,8 +126,8 @@ json_t *workbench_seal(const json_t *stored) {
 
 static json_int_t most_shared_bytes(const json_t *launches) {
     json_int_t most = 0;
-    for (size_t k = 0; k < json_array_size(launches); k++) {
-        json_int_t bytes = (json_int_t)member_number(json_array_get(launches, k), "shared_bytes");
+    FOR_EACH_ITEM(launch, launches) {
+        json_int_t bytes = (json_int_t)member_number(launch, "shared_bytes");
         if (bytes > most) most = bytes;
     }
     return most;
@@ -175,7 +160,8 @@ ak_status workbench_generate(const call_arguments *arguments, const char *target
     choice chosen;
     json_t *facts = NULL;
     ak_status status = operation_describe(&subject, arguments);
-    if (!status && target) status = facts_of_target(target, &facts);
+    if (!status && target)
+        status = error_from_codegen(codegen_ask("", "typical_device", tunedb_text(target), &facts));
     if (!status) status = choose(&subject, facts, NULL, NULL, &chosen);
     json_decref(facts);
     if (status) return status;
@@ -185,7 +171,7 @@ ak_status workbench_generate(const call_arguments *arguments, const char *target
 }
 
 ak_status workbench_resources(const char *target, const char *source, char **report) {
-    if (!cuda_architecture(target))
+    if (strncmp(target, "cuda:", 5) != 0)
         return error_set(AK_ERR_ARGUMENT, "only a target such as cuda:sm_90 reports resources");
-    return error_from_backend(cuda_resources(cuda_architecture(target), source, report));
+    return error_from_backend(cuda_resources(target + 5, source, report));
 }

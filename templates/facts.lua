@@ -1,4 +1,4 @@
--- What templates know of a device, and the facts of typical OpenCL GPUs for use without one.
+-- What templates know of a device, and the facts of typical GPUs for use without one.
 
 ---@class Device
 ---@field backend "host"|"cc"|"opencl"|"cuda"
@@ -45,6 +45,19 @@ local plain = {
 
 local recent = extend(plain, { atomics64 = true, acquire_release = true, shared_bytes = 64 << 10 })
 
+---@param architecture integer 90 for sm_90
+---@param unit { count: integer, threads: integer, shared_kib: integer }
+---@param cache_mib integer
+---@param memory_gib integer
+---@return Device
+local function cuda(architecture, unit, cache_mib, memory_gib)
+  return extend(plain, { backend = "cuda", warp_size = 32, forward_progress = true, acquire_release = true,
+    compute_units = unit.count, threads_per_unit = unit.threads, shared_per_unit = unit.shared_kib << 10,
+    max_threads = 1024, shared_bytes = (unit.shared_kib - (architecture >= 80 and 1 or 0)) << 10,
+    cache_bytes = cache_mib << 20, memory_bytes = memory_gib << 30,
+    async_copy = architecture >= 80, bulk_copy = architecture >= 90 })
+end
+
 ---By the names that `aktune emit --target` takes.
 ---@type table<string, Device>
 return {
@@ -52,4 +65,11 @@ return {
   ["opencl:amd"] = extend(recent, { compute_units = 104, warp_size = 64, shuffle = "sub_group_shuffle" }),
   ["opencl:intel"] = extend(recent, { compute_units = 512, max_threads = 1024, warp_size = 16,
     shuffle = "intel_sub_group_shuffle", names_warp_size = true }),
+  ["cuda:sm_75"] = cuda(75, { count = 40, threads = 1024, shared_kib = 64 }, 4, 16), -- T4
+  ["cuda:sm_80"] = cuda(80, { count = 108, threads = 2048, shared_kib = 164 }, 40, 80), -- A100
+  ["cuda:sm_86"] = cuda(86, { count = 84, threads = 1536, shared_kib = 100 }, 6, 48), -- A40
+  ["cuda:sm_89"] = cuda(89, { count = 142, threads = 1536, shared_kib = 100 }, 96, 48), -- L40
+  ["cuda:sm_90"] = cuda(90, { count = 132, threads = 2048, shared_kib = 228 }, 50, 80), -- H100
+  ["cuda:sm_100"] = cuda(100, { count = 148, threads = 2048, shared_kib = 228 }, 126, 180), -- B200
+  ["cuda:sm_120"] = cuda(120, { count = 170, threads = 1536, shared_kib = 100 }, 96, 32), -- RTX 5090
 }

@@ -58,8 +58,9 @@ end
 ---@param target string
 ---@return Device
 function main.typical_device(target)
-  return require("facts")[target]
-      or refuse.argument('there is no target "%s"; try opencl, opencl:amd, opencl:intel or cuda:sm_90', target)
+  local typical, names = require("facts"), {}
+  for name in sorted_pairs(typical) do names[#names + 1] = name end
+  return typical[target] or refuse.argument('there is no target "%s"; try %s', target, table.concat(names, ", "))
 end
 
 main.passed_over = catalog.passed_over

@@ -21,9 +21,8 @@ const char *cc_processor_options(void);
 /* Whether those give an instruction for fma. */
 bool cc_processor_fuses(void);
 
-/* Makes a shared object, as bytes from malloc. BACKEND_UNSUPPORTED if the source is not at fault.
- */
-backend_status cc_run_compiler(const char *source, void **bytes, size_t *size);
+/* Makes a shared object. BACKEND_UNSUPPORTED if the source is not at fault. */
+backend_status cc_run_compiler(const char *source, backend_binary *object);
 
 /* ---- rounding.c ---- */
 
@@ -39,7 +38,7 @@ backend_status cc_check_rounding(void *library);
 typedef struct {
     char folder[PATH_MAX - 16];
     char log[PATH_MAX]; /* All that the latest program printed. */
-    char **environment;
+    char **environment; /* One block from malloc, with the variables that are its own. */
     pid_t janitor;
     int lifeline[2]; /* A pipe, which the janitor reads. */
 } workshop;

@@ -160,7 +160,7 @@ static backend_status blame(compilation *self) {
     return status;
 }
 
-backend_status cc_run_compiler(const char *source, void **bytes, size_t *size) {
+backend_status cc_run_compiler(const char *source, backend_binary *object) {
     compilation self = {0};
     backend_status status = cc_find(self.program);
     if (!status) status = workshop_open(&self.place);
@@ -170,7 +170,7 @@ backend_status cc_run_compiler(const char *source, void **bytes, size_t *size) {
 
     status = build(&self, source);
     if (status == BACKEND_COMPILE) status = blame(&self);
-    if (!status && !(*bytes = read_file(self.object, size)))
+    if (!status && !(object->bytes = read_file(self.object, &object->size)))
         status = backend_fail(BACKEND_MEMORY, "cannot read a compiled kernel: %m");
     free(self.log);
     workshop_close(&self.place);

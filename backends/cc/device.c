@@ -55,12 +55,6 @@ static backend_status open_device(int index, backend_device **result) {
     return backend_fail(BACKEND_MEMORY, "out of memory for the compiler's facts");
 }
 
-struct backend_program {
-    void *library;
-    size_t size;
-    char bytes[];
-};
-
 /* As templates/dialects/cc.lua makes it: runs the groups from `first` to before `end`. */
 typedef void kernel_entry(const backend_argument *arguments, int64_t first, int64_t end,
                           int64_t groups);
@@ -84,17 +78,19 @@ static bool name_file(int file, int folder, char name[PATH_MAX]) {
 
 /* From memory, so that nobody can change the bytes on the way, and no folder need allow execution.
  * An object that was linked for fast maths would have this thread flush subnormal numbers. */
-static backend_status open_library(backend_program *self) {
+static backend_status cc_load(backend_device *device, backend_binary object,
+                              backend_program **program) {
+    (void)device;
     int file = memfd_create("akscan", MFD_CLOEXEC);
     int folder = file < 0 ? -1 : open("/proc/thread-self/fd", O_PATH | O_CLOEXEC);
     backend_status status = BACKEND_OK;
     char name[PATH_MAX];
     fenv_t callers;
     fegetenv(&callers);
-    if (folder < 0 || write(file, self->bytes, self->size) != (ssize_t)self->size ||
+    if (folder < 0 || write(file, object.bytes, object.size) != (ssize_t)object.size ||
         !name_file(file, folder, name))
         status = backend_fail(BACKEND_UNSUPPORTED, "a compiled kernel cannot be loaded: %m");
-    else if (!(self->library = dlopen(name, RTLD_NOW | RTLD_LOCAL)))
+    else if (!(*program = dlopen(name, RTLD_NOW | RTLD_LOCAL)))
         status =
             backend_fail(BACKEND_UNSUPPORTED, "a compiled kernel cannot be loaded: %s", dlerror());
     fesetenv(&callers);
@@ -103,49 +99,25 @@ static backend_status open_library(backend_program *self) {
     return status;
 }
 
-static backend_status cc_load(backend_device *device, const void *bytes, size_t size,
-                              backend_program **program) {
-    (void)device;
-    backend_program *self = calloc(1, sizeof *self + size);
-    if (!self) return backend_fail(BACKEND_MEMORY, "out of memory for a compiled kernel");
-    self->size = size;
-    memcpy(self->bytes, bytes, size);
-    backend_status status = open_library(self);
-    if (self->library)
-        *program = self;
-    else
-        free(self);
-    return status;
-}
-
 static void cc_program_free(backend_program *program) {
-    dlclose(program->library);
-    free(program);
+    dlclose(program);
 }
 
-static backend_status cc_compile(backend_device *device, const char *source,
-                                 backend_program **program) {
-    void *bytes = NULL;
-    size_t size;
-    backend_status status = cc_run_compiler(source, &bytes, &size);
-    if (!status) status = cc_load(device, bytes, size, program);
-    free(bytes);
-    if (!status && (status = cc_check_rounding((*program)->library))) cc_program_free(*program);
+static backend_status cc_compile(backend_device *device, const char *source, bool is_wanted,
+                                 backend_binary *object, backend_program **program) {
+    (void)is_wanted;
+    backend_status status = cc_run_compiler(source, object);
+    if (!status) status = cc_load(device, *object, program);
+    if (!status && (status = cc_check_rounding(*program))) cc_program_free(*program);
     return status;
 }
 
-static backend_status cc_save(backend_program *program, void **bytes, size_t *size) {
-    if (!(*bytes = malloc(program->size))) return backend_fail(BACKEND_MEMORY, "out of memory");
-    memcpy(*bytes, program->bytes, *size = program->size);
-    return BACKEND_OK;
-}
-
-static backend_status cc_kernel(backend_program *program, const char *name, int threads,
-                                size_t shared_bytes, backend_kernel **kernel) {
-    (void)threads, (void)shared_bytes;
+static backend_status cc_kernel(backend_device *device, backend_program *program, const char *name,
+                                int threads, size_t shared_bytes, backend_kernel **kernel) {
+    (void)device, (void)threads, (void)shared_bytes;
     char entry[256];
     snprintf(entry, sizeof entry, "%s_groups", name);
-    *kernel = dlsym(program->library, entry);
+    *kernel = dlsym(program, entry);
     return *kernel ? BACKEND_OK : backend_fail(BACKEND_DEVICE, "the compiler left out %s", name);
 }
 
@@ -163,8 +135,9 @@ static void run_groups(void *context, int64_t first, int64_t end) {
     self->entry(self->launch->arguments, first, end, self->launch->groups);
 }
 
-static backend_status cc_launch(backend_kernel *kernel, void *queue, const backend_launch *launch) {
-    (void)queue;
+static backend_status cc_launch(backend_device *device, backend_kernel *kernel, void *queue,
+                                const backend_launch *launch) {
+    (void)device, (void)queue;
     int64_t threads = launch->groups == 1 ? 1 : pool_thread_count(launch->host_threads);
     running_kernel self = {.launch = launch};
     memcpy(&self.entry, &kernel, sizeof self.entry);
@@ -179,7 +152,6 @@ const backend backend_cc = {
     .open = open_device,
     HOST_SHARED_ENTRIES,
     .compile = cc_compile,
-    .save = cc_save,
     .load = cc_load,
     .program_free = cc_program_free,
     .kernel = cc_kernel,

@@ -14,33 +14,25 @@
 
 enum { OWN_VARIABLES = 2, LIFELINE_IN_PROGRAMS = 3 };
 
-static void free_environment(char **variables) {
-    for (int at = 0; variables && at < OWN_VARIABLES; at++) free(variables[at]);
-    free(variables);
-}
-
-static char *joined(const char *name, const char *value, const char *more) {
-    char *text;
-    return asprintf(&text, "%s=%s%s", name, value, more) < 0 ? NULL : text;
-}
-
 /* Ours, but a compiler can always find its assembler and linker, and keeps its files in `folder`.
  */
 static char **make_environment(const char *folder) {
-    size_t count = 0, used = OWN_VARIABLES;
+    const char *path = getenv("PATH");
+    if (!path) path = "";
+    size_t count = 0, used = OWN_VARIABLES,
+           path_bytes = sizeof "PATH=:" SYSTEM_SEARCH_PATH + strlen(path);
     while (environ && environ[count]) count++;
-    char **variables = calloc(OWN_VARIABLES + count + 1, sizeof *variables);
+    size_t places = OWN_VARIABLES + count + 1;
+    char **variables = calloc(1, places * sizeof *variables + path_bytes + PATH_MAX);
     if (!variables) return NULL;
+    variables[0] = (char *)(variables + places);
+    variables[1] = variables[0] + path_bytes;
+    snprintf(variables[0], path_bytes, "PATH=%s%s" SYSTEM_SEARCH_PATH, path, *path ? ":" : "");
+    snprintf(variables[1], PATH_MAX, "TMPDIR=%s", folder);
     for (size_t at = 0; at < count; at++)
         if (strncmp(environ[at], "PATH=", 5) != 0 && strncmp(environ[at], "TMPDIR=", 7) != 0)
             variables[used++] = environ[at];
-    const char *path = getenv("PATH");
-    variables[0] = path && *path ? joined("PATH", path, ":" SYSTEM_SEARCH_PATH)
-                                 : joined("PATH", SYSTEM_SEARCH_PATH, "");
-    variables[1] = joined("TMPDIR", folder, "");
-    if (variables[0] && variables[1]) return variables;
-    free_environment(variables);
-    return NULL;
+    return variables;
 }
 
 /* A program stays in our process group, so that it is paused or killed with us. The janitor, which
@@ -103,7 +95,7 @@ backend_status workshop_open(workshop *self) {
                                 ? start_janitor(self)
                                 : backend_fail(BACKEND_MEMORY, "out of memory for the C compiler");
     if (status) {
-        free_environment(self->environment);
+        free(self->environment);
         rmdir(self->folder);
     }
     return status;
@@ -115,7 +107,7 @@ void workshop_close(workshop *self) {
     bool is_told = TEMP_FAILURE_RETRY(write(self->lifeline[1], "\n", 1)) == 1;
     for (int end = 0; end < 2; end++) close(self->lifeline[end]);
     if (is_told) TEMP_FAILURE_RETRY(waitpid(self->janitor, NULL, 0));
-    free_environment(self->environment);
+    free(self->environment);
 }
 
 backend_status workshop_run(const workshop *self, char *const *words, int *outcome) {

@@ -158,17 +158,18 @@ static backend_status check(nvrtcResult result, const char *call) {
     return backend_fail(BACKEND_COMPILE, "%s failed with NVRTC error %d", call, result);
 }
 
+/* Leaves room for a version after the output. */
 static backend_status fetch(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProgram, size_t *),
-                            nvrtcResult (*get)(nvrtcProgram, char *), cuda_image *image) {
+                            nvrtcResult (*get)(nvrtcProgram, char *), backend_binary *image) {
     size_t size;
     backend_status status = check(get_size(program, &size), "sizing NVRTC's output");
     if (status) return status;
-    char *bytes = calloc(size + 1, 1);
+    char *bytes = calloc(size + sizeof(int), 1);
     if (!bytes) return backend_fail(BACKEND_MEMORY, "out of memory for NVRTC's output");
     if ((status = check(get(program, bytes), "reading NVRTC's output")))
         free(bytes);
     else
-        *image = (cuda_image){bytes, size};
+        *image = (backend_binary){bytes, size};
     return status;
 }
 
@@ -192,17 +193,18 @@ static backend_status run(const nvrtc_library *nvrtc, nvrtcProgram program, cons
     nvrtcResult result = nvrtc->nvrtcCompileProgram(program, count, options);
     if (result == NVRTC_SUCCESS || result == NVRTC_ERROR_OUT_OF_MEMORY)
         return check(result, "nvrtcCompileProgram");
-    cuda_image log = {0};
+    backend_binary log = {0};
     backend_status status =
         fetch(program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog, &log);
-    if (!status) status = backend_fail(BACKEND_COMPILE, "NVRTC refused the source:\n%s", log.bytes);
+    if (!status)
+        status = backend_fail(BACKEND_COMPILE, "NVRTC refused the source:\n%s", (char *)log.bytes);
     free(log.bytes);
     return status;
 }
 
 backend_status cuda_compile(int architecture, const char *source, cuda_product product,
-                            cuda_image *image) {
-    *image = (cuda_image){0};
+                            backend_binary *image) {
+    *image = (backend_binary){0};
     const nvrtc_library *nvrtc = nvrtc_for(architecture);
     if (!nvrtc) return BACKEND_UNSUPPORTED;
     int nearest = nearest_architecture(nvrtc, architecture);
@@ -226,11 +228,14 @@ backend_status cuda_compile(int architecture, const char *source, cuda_product p
     else if (!status)
         status = fetch(program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog, image);
     nvrtc->nvrtcDestroyProgram(&program);
+    if (status || product == CUDA_REPORT) return status;
+    memcpy((char *)image->bytes + image->size, &nvrtc->version, sizeof(int));
+    image->size += sizeof(int);
     return status;
 }
 
 backend_status cuda_resources(const char *architecture, const char *source, char **report) {
-    cuda_image log = {0};
+    backend_binary log = {0};
     int number = strncmp(architecture, "sm_", 3) ? 0 : (int)strtol(architecture + 3, NULL, 10);
     backend_status status = cuda_compile(number, source, CUDA_REPORT, &log);
     *report = log.bytes;

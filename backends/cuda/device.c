@@ -1,60 +1,7 @@
 /* Opens a CUDA device in its primary context, or in the context of a caller's stream. */
 #include "device.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-
-static backend_status read_limits(cuda_device *device) {
-    cuda_limits *limits = &device->limits;
-    int major = 0, minor = 0, pageable = 0;
-    const struct {
-        CUdevice_attribute attribute;
-        int *value;
-    } wanted[] = {
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &major},
-        {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &minor},
-        {CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, &pageable},
-        {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &limits->compute_units},
-        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, &limits->threads_per_unit},
-        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, &limits->shared_per_unit},
-        {CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, &limits->max_threads},
-        {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &limits->shared_bytes},
-        {CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE, &limits->cache_bytes},
-    };
-    cuda_scope scope = cuda_enter(device);
-    for (size_t i = 0; i < sizeof wanted / sizeof *wanted; i++)
-        CUDA_CALL(scope, cuDeviceGetAttribute, wanted[i].value, wanted[i].attribute,
-                  device->handle);
-    CUDA_CALL(scope, cuDeviceTotalMem_v2, &limits->memory_bytes, device->handle);
-    CUDA_CALL(scope, cuDeviceGetName, device->base.name, sizeof device->base.name, device->handle);
-    for (int ordinal = 0, count = cuda_driver_devices(); ordinal < count; ordinal++) {
-        CUdevice handle = 0;
-        if (!CUDA_CALL(scope, cuDeviceGet, &handle, ordinal) && handle == device->handle)
-            device->ordinal = ordinal;
-    }
-    limits->architecture = major * 10 + minor;
-    device->reaches_pageable_memory = pageable;
-    return cuda_leave(scope);
-}
-
-static backend_status describe(cuda_device *device) {
-    backend_device *base = &device->base;
-    backend_status status = read_limits(device);
-    if (status) return status;
-    /* The kernels rely on the memory model and the independent threads that came with Volta. */
-    if (device->limits.architecture < 70)
-        return backend_fail(BACKEND_UNSUPPORTED,
-                            "%s is sm_%d, and the CUDA kernels need sm_70 or later; try OpenCL",
-                            base->name, device->limits.architecture);
-    int version = cuda_driver_version();
-    base->backend = &backend_cuda;
-    base->compute_units = device->limits.compute_units;
-    base->is_gpu = true;
-    snprintf(base->vendor, sizeof base->vendor, "NVIDIA");
-    snprintf(base->architecture, sizeof base->architecture, "sm_%d", device->limits.architecture);
-    snprintf(base->driver, sizeof base->driver, "CUDA %d.%d", version / 1000, version % 1000 / 10);
-    return cuda_facts(&device->limits, &base->facts);
-}
 
 static void close_device(backend_device *base) {
     cuda_device *device = cuda_device_of(base);
@@ -112,7 +59,7 @@ static backend_status create(int index, CUstream stream, backend_device **result
     if (!device) return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA device");
     backend_status status =
         index < 0 ? use_stream(device, stream) : use_primary_context(device, index);
-    if (!status) status = describe(device);
+    if (!status) status = cuda_describe(device);
     if (status)
         close_device(&device->base);
     else
@@ -171,7 +118,6 @@ const backend backend_cuda = {
     .queue_alloc = cuda_queue_alloc,
     .queue_free = cuda_queue_free,
     .compile = cuda_program_compile,
-    .save = cuda_program_save,
     .load = cuda_program_load,
     .program_free = cuda_program_free,
     .kernel = cuda_kernel_create,

@@ -29,12 +29,6 @@ backend_status cuda_check(CUresult result, const char *call);
 
 /* ---- compiler.c ---- */
 
-/* Bytes from malloc, followed by a zero that `size` does not count. */
-typedef struct {
-    char *bytes;
-    size_t size;
-} cuda_image;
-
 /* Of the NVRTC that serves an architecture: 1300 for 13.0, or 0 if there is none. */
 int cuda_compiler_version(int architecture);
 
@@ -42,22 +36,9 @@ int cuda_compiler_version(int architecture);
 typedef enum { CUDA_CUBIN, CUDA_PTX, CUDA_REPORT } cuda_product;
 
 /* Compiles for an architecture such as 90. An NVRTC that is older than that gives PTX in place of a
- * CUBIN. On failure the image is empty. */
+ * CUBIN. Code is followed by that NVRTC's version, as an int. On failure the image is empty. */
 backend_status cuda_compile(int architecture, const char *source, cuda_product product,
-                            cuda_image *image);
-
-/* ---- facts.c ---- */
-
-typedef struct {
-    int architecture; /* 90 for sm_90. */
-    int compute_units, threads_per_unit, shared_per_unit;
-    int max_threads, shared_bytes; /* Of one block. */
-    int cache_bytes;
-    size_t memory_bytes;
-} cuda_limits;
-
-/* The JSON object of templates/facts.lua, from malloc. */
-backend_status cuda_facts(const cuda_limits *limits, char **facts);
+                            backend_binary *image);
 
 /* ---- An open device ---- */
 
@@ -72,7 +53,8 @@ typedef struct {
     bool adopted; /* The context and the stream are the caller's. */
     bool reaches_pageable_memory;
     atomic_bool refuses_cubin;
-    cuda_limits limits;
+    int architecture;                /* 90 for sm_90. */
+    int shared_bytes;                /* The most for one block. */
     CUevent timer_start, timer_stop; /* Made at the first timing. */
     cuda_mark *_Atomic marks;
     cuda_program *_Atomic kept; /* Freed, but not to be unloaded before the device closes. */
@@ -102,6 +84,9 @@ backend_status cuda_leave(cuda_scope scope); /* Returns scope.status. */
     ((scope).status =                                                                              \
          (scope).status ? (scope).status : cuda_check(cuda.function(__VA_ARGS__), #function))
 
+/* Fills in all that the driver says of `device->handle`. */
+backend_status cuda_describe(cuda_device *device);
+
 backend_status cuda_is_capturing(backend_device *device, void *queue, bool *is_capturing);
 
 /* These three run within a scope. Waiting fails if the device's own stream is being captured. */
@@ -118,16 +103,17 @@ backend_status cuda_copy(backend_device *device, void *queue, backend_memory to,
                          backend_memory from, size_t bytes);
 backend_status cuda_zero(backend_device *device, void *queue, backend_memory to, size_t bytes);
 
-backend_status cuda_program_compile(backend_device *device, const char *source,
-                                    backend_program **program);
-backend_status cuda_program_save(backend_program *program, void **bytes, size_t *size);
-backend_status cuda_program_load(backend_device *device, const void *bytes, size_t size,
+backend_status cuda_program_compile(backend_device *device, const char *source, bool is_wanted,
+                                    backend_binary *image, backend_program **program);
+backend_status cuda_program_load(backend_device *device, backend_binary image,
                                  backend_program **program);
 void cuda_program_free(backend_program *program);
 void cuda_unload_kept(cuda_device *device);
-backend_status cuda_kernel_create(backend_program *program, const char *name, int threads,
-                                  size_t shared_bytes, backend_kernel **kernel);
+backend_status cuda_kernel_create(backend_device *device, backend_program *program,
+                                  const char *name, int threads, size_t shared_bytes,
+                                  backend_kernel **kernel);
 void cuda_kernel_free(backend_kernel *kernel);
-backend_status cuda_launch(backend_kernel *kernel, void *queue, const backend_launch *launch);
+backend_status cuda_launch(backend_device *device, backend_kernel *kernel, void *queue,
+                           const backend_launch *launch);
 
 #endif

@@ -1,53 +1,61 @@
-/* Turns a device's limits into facts for the templates, with or without the device. */
+/* Asks the driver what a device is and can do. */
 #include "device.h"
+#include "facts_text.h"
 
 #include <stdio.h>
-#include <string.h>
 
-#define KIB(count) ((count) << 10)
-#define MIB(count) ((count) << 20)
-#define GIB(count) ((size_t)(count) << 30)
-
-/* Only for targets named without a device; a real one is always asked. */
-static const cuda_limits typical[] = {
-    {75, 40, 1024, KIB(64), 1024, KIB(64), MIB(4), GIB(16)},        /* T4 */
-    {80, 108, 2048, KIB(164), 1024, KIB(163), MIB(40), GIB(80)},    /* A100 */
-    {86, 84, 1536, KIB(100), 1024, KIB(99), MIB(6), GIB(48)},       /* A40 */
-    {89, 142, 1536, KIB(100), 1024, KIB(99), MIB(96), GIB(48)},     /* L40 */
-    {90, 132, 2048, KIB(228), 1024, KIB(227), MIB(50), GIB(80)},    /* H100 */
-    {100, 148, 2048, KIB(228), 1024, KIB(227), MIB(126), GIB(180)}, /* B200 */
-    {120, 170, 1536, KIB(100), 1024, KIB(99), MIB(96), GIB(32)},    /* RTX 5090 */
-};
-
-static const char *from_architecture(const cuda_limits *limits, int first) {
-    return limits->architecture >= first ? "true" : "false";
+static int ask(const cuda_device *device, cuda_scope *scope, CUdevice_attribute attribute) {
+    int value = 0;
+    CUDA_CALL(*scope, cuDeviceGetAttribute, &value, attribute, device->handle);
+    return value;
 }
 
-backend_status cuda_facts(const cuda_limits *limits, char **facts) {
-    int length = asprintf(
-        facts,
-        "{\"backend\": \"cuda\", \"kind\": \"gpu\", \"compute_units\": %d, \"max_threads\": %d, "
-        "\"shared_bytes\": %d, \"cache_bytes\": %d, \"memory_bytes\": %zu, \"warp_size\": 32, "
-        "\"vector_bytes\": 16, \"fp64\": true, \"forward_progress\": true, "
-        "\"acquire_release\": true, \"async_copy\": %s, "
-        "\"bulk_copy\": %s, \"threads_per_unit\": %d, \"shared_per_unit\": %d}",
-        limits->compute_units, limits->max_threads, limits->shared_bytes, limits->cache_bytes,
-        limits->memory_bytes, from_architecture(limits, 80), from_architecture(limits, 90),
-        limits->threads_per_unit, limits->shared_per_unit);
-    if (length >= 0) return BACKEND_OK;
-    *facts = NULL;
-    return backend_fail(BACKEND_MEMORY, "out of memory for the facts of a CUDA device");
-}
+#define ATTRIBUTE(name) ask(device, &scope, CU_DEVICE_ATTRIBUTE_##name)
 
-backend_status cuda_target_facts(const char *architecture, char **facts) {
-    char known[128] = "";
-    for (size_t i = 0; i < sizeof typical / sizeof *typical; i++) {
-        char name[16];
-        snprintf(name, sizeof name, "sm_%d", typical[i].architecture);
-        if (strcmp(name, architecture) == 0) return cuda_facts(&typical[i], facts);
-        size_t used = strlen(known);
-        snprintf(known + used, sizeof known - used, "%s%s", used ? ", " : "", name);
+backend_status cuda_describe(cuda_device *device) {
+    backend_device *base = &device->base;
+    size_t memory_bytes = 0;
+    cuda_scope scope = cuda_enter(device);
+    CUDA_CALL(scope, cuDeviceTotalMem_v2, &memory_bytes, device->handle);
+    CUDA_CALL(scope, cuDeviceGetName, base->name, sizeof base->name, device->handle);
+    for (int ordinal = 0, count = cuda_driver_devices(); ordinal < count; ordinal++) {
+        CUdevice handle = 0;
+        if (!CUDA_CALL(scope, cuDeviceGet, &handle, ordinal) && handle == device->handle)
+            device->ordinal = ordinal;
     }
-    return backend_fail(BACKEND_ARGUMENT, "\"%.64s\" is not a known CUDA target; try %s",
-                        architecture, known);
+    device->architecture =
+        10 * ATTRIBUTE(COMPUTE_CAPABILITY_MAJOR) + ATTRIBUTE(COMPUTE_CAPABILITY_MINOR);
+    device->shared_bytes = ATTRIBUTE(MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+    device->reaches_pageable_memory = ATTRIBUTE(PAGEABLE_MEMORY_ACCESS);
+    base->compute_units = ATTRIBUTE(MULTIPROCESSOR_COUNT);
+    // clang-format off
+    base->facts = backend_facts_text(json_pack("{ss ss si si si si sI si si sb sb sb sb sb si si}",
+        "backend", "cuda", "kind", "gpu",
+        "compute_units", base->compute_units,
+        "max_threads", ATTRIBUTE(MAX_THREADS_PER_BLOCK),
+        "shared_bytes", device->shared_bytes,
+        "cache_bytes", ATTRIBUTE(L2_CACHE_SIZE),
+        "memory_bytes", (json_int_t)memory_bytes,
+        "warp_size", 32, "vector_bytes", 16,
+        "fp64", true, "forward_progress", true, "acquire_release", true,
+        "async_copy", device->architecture >= 80,
+        "bulk_copy", device->architecture >= 90,
+        "threads_per_unit", ATTRIBUTE(MAX_THREADS_PER_MULTIPROCESSOR),
+        "shared_per_unit", ATTRIBUTE(MAX_SHARED_MEMORY_PER_MULTIPROCESSOR)));
+    // clang-format on
+    if (cuda_leave(scope)) return scope.status;
+    if (!base->facts)
+        return backend_fail(BACKEND_MEMORY, "out of memory for the facts of a CUDA device");
+    /* The kernels rely on the memory model and the independent threads that came with Volta. */
+    if (device->architecture < 70)
+        return backend_fail(BACKEND_UNSUPPORTED,
+                            "%s is sm_%d, and the CUDA kernels need sm_70 or later; try OpenCL",
+                            base->name, device->architecture);
+    int version = cuda_driver_version();
+    base->backend = &backend_cuda;
+    base->is_gpu = true;
+    snprintf(base->vendor, sizeof base->vendor, "NVIDIA");
+    snprintf(base->architecture, sizeof base->architecture, "sm_%d", device->architecture);
+    snprintf(base->driver, sizeof base->driver, "CUDA %d.%d", version / 1000, version % 1000 / 10);
+    return BACKEND_OK;
 }

@@ -4,12 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_ARGUMENTS = 128, SHARED_WITHOUT_ASKING = 48 << 10 };
+enum { SHARED_WITHOUT_ASKING = 48 << 10 };
 
 struct cuda_program {
     cuda_device *device;
     CUmodule module;
-    cuda_image image; /* A CUBIN, or PTX. */
     bool was_launched, was_captured;
     cuda_program *next_kept;
 };
@@ -21,43 +20,37 @@ typedef struct {
     atomic_bool has_run;
 } cuda_kernel;
 
-/* Takes the image, whether it succeeds or not; one without bytes has run out of memory. `result`
- * gets the driver's own verdict, if it gives one. */
-static backend_status load_image(cuda_device *device, cuda_image image, CUresult *result,
+/* `result` gets the driver's own verdict, if it gives one. */
+static backend_status load_image(cuda_device *device, backend_binary image, CUresult *result,
                                  backend_program **loaded) {
-    cuda_program *program = image.bytes ? malloc(sizeof *program) : NULL;
-    if (!program) {
-        free(image.bytes);
-        return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA program");
-    }
-    *program = (cuda_program){.device = device, .image = image};
+    cuda_program *program = malloc(sizeof *program);
+    if (!program) return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA program");
+    *program = (cuda_program){.device = device};
     cuda_scope scope = cuda_enter(device);
     if (!scope.status) {
         *result = cuda.cuModuleLoadData(&program->module, image.bytes);
         scope.status = cuda_check(*result, "cuModuleLoadData");
     }
-    if (scope.status) {
-        free(image.bytes);
+    if (scope.status)
         free(program);
-    } else {
+    else
         *loaded = (backend_program *)program;
-    }
     return cuda_leave(scope);
 }
 
 /* Machine code comes first, because a driver refuses PTX from any NVRTC newer than itself. */
-backend_status cuda_program_compile(backend_device *base, const char *source,
-                                    backend_program **program) {
+backend_status cuda_program_compile(backend_device *base, const char *source, bool is_wanted,
+                                    backend_binary *image, backend_program **program) {
     cuda_device *device = cuda_device_of(base);
     cuda_product product = device->refuses_cubin ? CUDA_PTX : CUDA_CUBIN;
-    cuda_image image;
     CUresult result = CUDA_SUCCESS;
-    backend_status status = cuda_compile(device->limits.architecture, source, product, &image);
-    if (!status) status = load_image(device, image, &result, program);
+    backend_status status = cuda_compile(device->architecture, source, product, image);
+    if (!status) status = load_image(device, *image, &result, program);
     if (product == CUDA_CUBIN &&
         (result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_INVALID_IMAGE)) {
         device->refuses_cubin = true;
-        return cuda_program_compile(base, source, program);
+        free(image->bytes);
+        return cuda_program_compile(base, source, is_wanted, image, program);
     }
     if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
         return backend_fail(BACKEND_UNSUPPORTED,
@@ -67,28 +60,15 @@ backend_status cuda_program_compile(backend_device *base, const char *source,
     return status;
 }
 
-/* The image is followed by the version of the NVRTC that made it. */
-backend_status cuda_program_save(backend_program *handle, void **bytes, size_t *size) {
-    const cuda_program *program = (cuda_program *)handle;
-    int version = cuda_compiler_version(program->device->limits.architecture);
-    *size = program->image.size + sizeof version;
-    if (!(*bytes = malloc(*size)))
-        return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA program");
-    memcpy(mempcpy(*bytes, program->image.bytes, program->image.size), &version, sizeof version);
-    return BACKEND_OK;
-}
-
 /* Another NVRTC's work will do only where there is none to make it anew. */
-backend_status cuda_program_load(backend_device *base, const void *bytes, size_t size,
+backend_status cuda_program_load(backend_device *base, backend_binary image,
                                  backend_program **program) {
     cuda_device *device = cuda_device_of(base);
-    int made_by = 0, version = cuda_compiler_version(device->limits.architecture);
-    if (size > sizeof made_by)
-        memcpy(&made_by, (const char *)bytes + size - sizeof made_by, sizeof made_by);
+    int made_by = 0, version = cuda_compiler_version(device->architecture);
+    if (image.size > sizeof made_by)
+        memcpy(&made_by, (char *)image.bytes + image.size - sizeof made_by, sizeof made_by);
     if (!made_by || (version && made_by != version))
         return backend_fail(BACKEND_UNSUPPORTED, "the cached program is from another NVRTC");
-    cuda_image image = {calloc(size, 1), size - sizeof made_by};
-    if (image.bytes) memcpy(image.bytes, bytes, image.size);
     return load_image(device, image, &(CUresult){0}, program);
 }
 
@@ -96,7 +76,6 @@ backend_status cuda_program_load(backend_device *base, const void *bytes, size_t
 void cuda_program_free(backend_program *handle) {
     cuda_program *program = (cuda_program *)handle;
     cuda_device *device = program->device;
-    free(program->image.bytes);
     cuda_scope scope = cuda_enter(device);
     if (scope.status || program->was_captured ||
         (program->was_launched && !cuda_await_launches(device))) {
@@ -117,16 +96,16 @@ void cuda_unload_kept(cuda_device *device) {
     }
 }
 
-static backend_status fit_function(const cuda_program *program, const char *name, int threads,
-                                   size_t shared_bytes, CUfunction *function) {
+static backend_status fit_function(const cuda_device *device, CUmodule module, const char *name,
+                                   int threads, size_t shared_bytes, CUfunction *function) {
     int max_threads = 0, static_bytes = 0;
-    cuda_scope scope = cuda_enter(program->device);
-    CUDA_CALL(scope, cuModuleGetFunction, function, program->module, name);
+    cuda_scope scope = cuda_enter(device);
+    CUDA_CALL(scope, cuModuleGetFunction, function, module, name);
     CUDA_CALL(scope, cuFuncGetAttribute, &max_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
               *function);
     CUDA_CALL(scope, cuFuncGetAttribute, &static_bytes, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
               *function);
-    int max_bytes = program->device->limits.shared_bytes - static_bytes;
+    int max_bytes = device->shared_bytes - static_bytes;
 
     if (!scope.status && threads > max_threads)
         scope.status = backend_fail(
@@ -144,11 +123,12 @@ static backend_status fit_function(const cuda_program *program, const char *name
     return cuda_leave(scope);
 }
 
-backend_status cuda_kernel_create(backend_program *handle, const char *name, int threads,
-                                  size_t shared_bytes, backend_kernel **created) {
+backend_status cuda_kernel_create(backend_device *device, backend_program *handle, const char *name,
+                                  int threads, size_t shared_bytes, backend_kernel **created) {
     cuda_program *program = (cuda_program *)handle;
     CUfunction function = NULL;
-    backend_status status = fit_function(program, name, threads, shared_bytes, &function);
+    backend_status status = fit_function(cuda_device_of(device), program->module, name, threads,
+                                         shared_bytes, &function);
     if (status) return status;
     cuda_kernel *kernel = malloc(sizeof *kernel);
     if (!kernel) return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA kernel");
@@ -161,24 +141,22 @@ void cuda_kernel_free(backend_kernel *kernel) {
     free(kernel);
 }
 
-backend_status cuda_launch(backend_kernel *handle, void *queue, const backend_launch *launch) {
+backend_status cuda_launch(backend_device *device, backend_kernel *handle, void *queue,
+                           const backend_launch *launch) {
     cuda_kernel *kernel = (cuda_kernel *)handle;
     if (launch->groups > INT32_MAX)
         return backend_fail(
             BACKEND_UNSUPPORTED,
             "a CUDA launch takes at most 2^31 - 1 blocks, not %lld; use larger tiles",
             (long long)launch->groups);
-    if (launch->argument_count > MAX_ARGUMENTS)
-        return backend_fail(BACKEND_UNSUPPORTED, "a kernel takes at most %d arguments, not %zu",
-                            MAX_ARGUMENTS, launch->argument_count);
-    void *arguments[MAX_ARGUMENTS];
+    void *arguments[launch->argument_count + 1];
     for (size_t i = 0; i < launch->argument_count; i++)
         arguments[i] = (void *)launch->arguments[i].value;
 
     cuda_program *program = kernel->program;
     program->was_launched = true;
     program->was_captured |= launch->is_captured;
-    cuda_scope scope = cuda_enter_to_enqueue(program->device);
+    cuda_scope scope = cuda_enter_to_enqueue(cuda_device_of(device));
     /* The driver may load the function, or allocate its stack, only now. */
     if (!atomic_exchange(&kernel->has_run, true)) cuda_relax(&scope);
     CUDA_CALL(scope, cuLaunchKernel, kernel->function, (unsigned)launch->groups, 1, 1,

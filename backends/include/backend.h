@@ -58,6 +58,11 @@ typedef struct {
 } backend_argument;
 
 typedef struct {
+    void *bytes; /* From malloc. */
+    size_t size;
+} backend_binary;
+
+typedef struct {
     int64_t groups; /* At least one. */
     int threads;
     const backend_argument *arguments;
@@ -71,7 +76,6 @@ typedef struct {
  * where they have no meaning, and the host has none from `compile` to `launch`. */
 struct backend {
     const char *name;
-    bool prefers_binaries; /* A program from `load` starts sooner than one from `compile`. */
     /* It works on host memory and has finished on return. Launches may overlap, and a child of fork
      * can go on using it. */
     bool is_in_process;
@@ -100,19 +104,20 @@ struct backend {
     backend_status (*queue_alloc)(backend_device *device, void *queue, size_t bytes, void **data);
     backend_status (*queue_free)(backend_device *device, void *queue, void *data);
 
-    backend_status (*compile)(backend_device *device, const char *source,
-                              backend_program **program);
-    /* A program as bytes from malloc, which `load` takes back under the same device and facts. */
-    backend_status (*save)(backend_program *program, void **bytes, size_t *size);
-    backend_status (*load)(backend_device *device, const void *bytes, size_t size,
+    /* `binary` comes empty, and needs freeing after a failure too. If it `is_wanted`, it gets what
+     * `load` takes back under the same device and facts; that may be nothing. */
+    backend_status (*compile)(backend_device *device, const char *source, bool is_wanted,
+                              backend_binary *binary, backend_program **program);
+    backend_status (*load)(backend_device *device, backend_binary binary,
                            backend_program **program);
     void (*program_free)(backend_program *program); /* May follow queued work. */
     /* BACKEND_UNSUPPORTED if the compiled kernel cannot have so many threads, or `shared_bytes` of
      * dynamic shared memory. Several may exist for one name; each is freed before its program. */
-    backend_status (*kernel)(backend_program *program, const char *name, int threads,
-                             size_t shared_bytes, backend_kernel **kernel);
+    backend_status (*kernel)(backend_device *device, backend_program *program, const char *name,
+                             int threads, size_t shared_bytes, backend_kernel **kernel);
     void (*kernel_free)(backend_kernel *kernel);
-    backend_status (*launch)(backend_kernel *kernel, void *queue, const backend_launch *launch);
+    backend_status (*launch)(backend_device *device, backend_kernel *kernel, void *queue,
+                             const backend_launch *launch);
 
     /* Times the work put on the device's own queue between the two; `stop` waits for it. */
     backend_status (*timer_start)(backend_device *device);
@@ -145,11 +150,8 @@ void host_release(host_reservation *kept);
 
 /* ---- CUDA without a device ---------------------------------------------- */
 
-/* The facts, from malloc, of a typical device of an architecture such as "sm_90". */
-backend_status cuda_target_facts(const char *architecture, char **facts);
-
-/* Compiles for that architecture; `report`, from malloc, has each kernel's registers, spills and
- * shared memory. */
+/* Compiles for an architecture such as "sm_90"; `report`, from malloc, has each kernel's registers,
+ * spills and shared memory. */
 backend_status cuda_resources(const char *architecture, const char *source, char **report);
 
 /* Loads NVRTC and names its version and file; NULL, with backend_error(), if there is none. */
@@ -226,7 +228,7 @@ typedef struct {
     uint16_t sizes[ROLE_COUNT];
     role_set outputs, per_element, per_slice;
     const char *acc;
-    size_t acc_size, acc_alignment;
+    size_t acc_size;
     const char *op; /* NULL for a callback, or if there is no operator. */
     void (*combine)(void *result, const void *a, const void *b, void *context);
     void *context;

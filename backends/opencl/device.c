@@ -145,7 +145,6 @@ static backend_status sync_queue(backend_device *device, void *queue) {
 
 const backend backend_opencl = {
     .name = "opencl",
-    .prefers_binaries = true, /* PoCL would compile the kernels once more at their first launch. */
     .count = opencl_count,
     .open = open_device,
     .adopt = adopt_queue,
@@ -158,7 +157,6 @@ const backend backend_opencl = {
     .copy = opencl_copy,
     .zero = opencl_zero,
     .compile = opencl_compile,
-    .save = opencl_save,
     .load = opencl_restore,
     .program_free = opencl_program_free,
     .kernel = opencl_kernel,

@@ -95,15 +95,15 @@ backend_status opencl_copy(backend_device *device, void *queue, backend_memory t
                            backend_memory from, size_t bytes);
 backend_status opencl_zero(backend_device *device, void *queue, backend_memory to, size_t bytes);
 
-backend_status opencl_compile(backend_device *device, const char *source,
-                              backend_program **program);
-backend_status opencl_save(backend_program *program, void **bytes, size_t *size);
-backend_status opencl_restore(backend_device *device, const void *bytes, size_t size,
+backend_status opencl_compile(backend_device *device, const char *source, bool is_wanted,
+                              backend_binary *binary, backend_program **program);
+backend_status opencl_restore(backend_device *device, backend_binary binary,
                               backend_program **program);
 void opencl_program_free(backend_program *program);
-backend_status opencl_kernel(backend_program *program, const char *name, int threads,
-                             size_t shared_bytes, backend_kernel **kernel);
+backend_status opencl_kernel(backend_device *device, backend_program *program, const char *name,
+                             int threads, size_t shared_bytes, backend_kernel **kernel);
 void opencl_kernel_free(backend_kernel *kernel);
-backend_status opencl_launch(backend_kernel *kernel, void *queue, const backend_launch *launch);
+backend_status opencl_launch(backend_device *device, backend_kernel *kernel, void *queue,
+                             const backend_launch *launch);
 
 #endif

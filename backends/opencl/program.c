@@ -6,18 +6,6 @@
 #include <signal.h>
 #include <stdlib.h>
 
-/* A program or a kernel, with its device. */
-typedef struct {
-    opencl_device *device;
-    void *handle;
-} owned;
-
-static owned *own(opencl_device *device, void *handle) {
-    owned *result = malloc(sizeof *result);
-    if (result) *result = (owned){device, handle};
-    return result;
-}
-
 static backend_status report_build_log(opencl_device *device, cl_program program) {
     size_t size = 0;
     opencl.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
@@ -34,9 +22,10 @@ static backend_status build(opencl_device *device, cl_program program, backend_p
     cl_int code = opencl.BuildProgram(program, 1, &device->id, device->build_options, NULL, NULL);
     backend_status status = code == CL_BUILD_PROGRAM_FAILURE ? report_build_log(device, program)
                                                              : opencl_check(code, "clBuildProgram");
-    if (!status && !(*result = (backend_program *)own(device, program)))
-        status = backend_fail(BACKEND_MEMORY, "out of memory");
-    if (status) opencl.ReleaseProgram(program);
+    if (status)
+        opencl.ReleaseProgram(program);
+    else
+        *result = (backend_program *)program;
     opencl_finish_at_exit();
     return status;
 }
@@ -56,47 +45,48 @@ static backend_status check_linker(void) {
     return BACKEND_OK;
 }
 
-backend_status opencl_compile(backend_device *base, const char *source, backend_program **result) {
+backend_status opencl_restore(backend_device *base, backend_binary binary,
+                              backend_program **result) {
+    opencl_device *device = (opencl_device *)base;
+    const unsigned char *bytes = binary.bytes;
+    cl_int code;
+    cl_program program = opencl.CreateProgramWithBinary(device->context, 1, &device->id,
+                                                        &binary.size, &bytes, NULL, &code);
+    return code ? opencl_check(code, "clCreateProgramWithBinary") : build(device, program, result);
+}
+
+/* A program has a binary for each device of its context; only ours is not empty. */
+static bool fetch_binary(cl_program program, backend_binary *binary) {
+    enum { MAX_DEVICES = 64 };
+    size_t sizes[MAX_DEVICES] = {0}, filled = 0, ours = 0;
+    void *binaries[MAX_DEVICES] = {0};
+    opencl.GetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &filled);
+    while (ours < MAX_DEVICES && !sizes[ours]) ours++;
+    if (ours == MAX_DEVICES || !(binary->bytes = binaries[ours] = malloc(sizes[ours])) ||
+        opencl.GetProgramInfo(program, CL_PROGRAM_BINARIES, filled, binaries, NULL))
+        return false;
+    binary->size = sizes[ours];
+    return true;
+}
+
+backend_status opencl_compile(backend_device *base, const char *source, bool is_wanted,
+                              backend_binary *binary, backend_program **result) {
     opencl_device *device = (opencl_device *)base;
     backend_status status = device->starts_linker ? check_linker() : BACKEND_OK;
     if (status) return status;
     cl_int code;
     cl_program program = opencl.CreateProgramWithSource(device->context, 1, &source, NULL, &code);
-    return code ? opencl_check(code, "clCreateProgramWithSource") : build(device, program, result);
-}
-
-backend_status opencl_restore(backend_device *base, const void *bytes, size_t size,
-                              backend_program **result) {
-    opencl_device *device = (opencl_device *)base;
-    const unsigned char *binary = bytes;
-    cl_int code;
-    cl_program program = opencl.CreateProgramWithBinary(device->context, 1, &device->id, &size,
-                                                        &binary, NULL, &code);
-    return code ? opencl_check(code, "clCreateProgramWithBinary") : build(device, program, result);
-}
-
-/* A program has a binary for each device of its context; only ours is not empty. */
-backend_status opencl_save(backend_program *program, void **bytes, size_t *size) {
-    enum { MAX_DEVICES = 64 };
-    cl_program handle = ((owned *)program)->handle;
-    size_t sizes[MAX_DEVICES] = {0}, filled = 0, ours = 0;
-    backend_status status =
-        OPENCL_CALL(GetProgramInfo, handle, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &filled);
-    if (status) return status;
-    while (ours < MAX_DEVICES && !sizes[ours]) ours++;
-    if (ours == MAX_DEVICES) return backend_fail(BACKEND_UNSUPPORTED, "the driver has no binary");
-
-    void *binaries[MAX_DEVICES] = {0};
-    *bytes = binaries[ours] = malloc(*size = sizes[ours]);
-    if (!*bytes) return backend_fail(BACKEND_MEMORY, "out of memory");
-    status = OPENCL_CALL(GetProgramInfo, handle, CL_PROGRAM_BINARIES, filled, binaries, NULL);
-    if (status) free(*bytes);
+    status =
+        code ? opencl_check(code, "clCreateProgramWithSource") : build(device, program, result);
+    /* PoCL would compile the kernels once more at their first launch, but not those of a binary. */
+    if (!status && is_wanted && fetch_binary(program, binary) &&
+        !opencl_restore(base, *binary, result))
+        opencl.ReleaseProgram(program);
     return status;
 }
 
 void opencl_program_free(backend_program *program) {
-    opencl.ReleaseProgram(((owned *)program)->handle);
-    free(program);
+    opencl.ReleaseProgram((cl_program)program);
 }
 
 /* Where the width cannot be asked for, the compiler may have chosen another than the usual one. */
@@ -134,36 +124,36 @@ static backend_status check_limits(opencl_device *device, cl_kernel kernel, int 
     return check_sub_groups(device, kernel, (size_t)threads);
 }
 
-backend_status opencl_kernel(backend_program *program, const char *name, int threads,
-                             size_t shared_bytes, backend_kernel **result) {
+backend_status opencl_kernel(backend_device *base, backend_program *program, const char *name,
+                             int threads, size_t shared_bytes, backend_kernel **result) {
     (void)shared_bytes; /* OpenCL kernels declare their own. */
-    opencl_device *device = ((owned *)program)->device;
     cl_int code;
-    cl_kernel kernel = opencl.CreateKernel(((owned *)program)->handle, name, &code);
+    cl_kernel kernel = opencl.CreateKernel((cl_program)program, name, &code);
     if (code) return opencl_check(code, "clCreateKernel");
-    backend_status status = check_limits(device, kernel, threads);
-    if (!status && !(*result = (backend_kernel *)own(device, kernel)))
-        status = backend_fail(BACKEND_MEMORY, "out of memory");
-    if (status) opencl.ReleaseKernel(kernel);
+    backend_status status = check_limits((opencl_device *)base, kernel, threads);
+    if (status)
+        opencl.ReleaseKernel(kernel);
+    else
+        *result = (backend_kernel *)kernel;
     return status;
 }
 
 void opencl_kernel_free(backend_kernel *kernel) {
-    opencl.ReleaseKernel(((owned *)kernel)->handle);
-    free(kernel);
+    opencl.ReleaseKernel((cl_kernel)kernel);
 }
 
-backend_status opencl_launch(backend_kernel *kernel, void *queue, const backend_launch *launch) {
-    const owned *self = (owned *)kernel;
-    backend_status status = opencl_check_queue(self->device, queue);
+backend_status opencl_launch(backend_device *base, backend_kernel *kernel, void *queue,
+                             const backend_launch *launch) {
+    opencl_device *device = (opencl_device *)base;
+    backend_status status = opencl_check_queue(device, queue);
     for (cl_uint i = 0; !status && i < launch->argument_count; i++) {
         const backend_argument *argument = &launch->arguments[i];
-        status = OPENCL_CALL(SetKernelArg, self->handle, i, argument->size, argument->value);
+        status = OPENCL_CALL(SetKernelArg, (cl_kernel)kernel, i, argument->size, argument->value);
     }
     if (status) return status;
     size_t threads = (size_t)launch->threads, all_threads = (size_t)launch->groups * threads;
-    cl_event *timed = opencl_timer_event(self->device);
-    status = OPENCL_CALL(EnqueueNDRangeKernel, queue, self->handle, 1, NULL, &all_threads, &threads,
-                         0, NULL, timed);
+    cl_event *timed = opencl_timer_event(device);
+    status = OPENCL_CALL(EnqueueNDRangeKernel, queue, (cl_kernel)kernel, 1, NULL, &all_threads,
+                         &threads, 0, NULL, timed);
     return status || timed ? status : OPENCL_CALL(Flush, queue);
 }

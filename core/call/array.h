@@ -5,6 +5,8 @@
 #include "backend.h"
 #include "definitions.h"
 
+#include <stdlib.h>
+
 typedef struct {
     const ak_array *view;
     const char *name; /* For messages. */
@@ -36,6 +38,13 @@ enum { ARRAY_NARROW_EXTENT = 128 };
 /* The least power of two that `count` does not exceed, as its exponent. */
 static inline uint8_t array_size_class(int64_t count) {
     return count <= 1 ? 0 : (uint8_t)(64 - __builtin_clzll((uint64_t)count - 1));
+}
+
+/* Adds `axis` to the `at` that are sorted by falling stride, after any equals. */
+static inline void array_insert_axis(int *axes, int at, int axis, const int64_t *strides) {
+    for (; at > 0 && llabs(strides[axes[at - 1]]) < llabs(strides[axis]); at--)
+        axes[at] = axes[at - 1];
+    axes[at] = axis;
 }
 
 bool array_shapes_match(const ak_array *a, const ak_array *b);

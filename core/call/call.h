@@ -9,10 +9,15 @@
 /* The caller's workspace is checked like the arrays that kernels see, as one more role. */
 enum { ROLE_WORKSPACE = OPERAND_WORKSPACE };
 
+#define ROLES_ALWAYS (ROLE_BIT(ROLE_DST) | ROLE_BIT(ROLE_SRC) | ROLE_BIT(ROLE_WORKSPACE))
+#define ROLES_CARRIES (ROLE_BIT(ROLE_CARRY_IN) | ROLE_BIT(ROLE_CARRY_OUT))
+#define ROLES_EXTRA (ROLE_BIT(ROLE_EXTRA_OUT) - ROLE_BIT(ROLE_EXTRA))
+#define ROLES_COLUMNS (ROLE_BIT(ROLE_COUNT) - ROLE_BIT(ROLE_COLUMNS)) /* In and out. */
+
 typedef enum { LAYOUT_WHOLE, LAYOUT_ROWS, LAYOUT_COLUMNS } call_layout;
 
-/* With the texts of the options, this is all that a plan depends on. It is hashed as bytes, so it
- * has no padding. */
+/* With the arrays' types and the texts of the options, this is all that a plan depends on. It is
+ * hashed as bytes, so it has no padding. */
 typedef struct {
     role_set scalars;
     role_set dense_along;  /* Each slice is contiguous. */
@@ -24,7 +29,6 @@ typedef struct {
     ak_op op;
     ak_type acc;
     uint32_t flags;
-    ak_type types[ROLE_COUNT]; /* AK_NONE where the array is not given. */
     int8_t operation;
     uint8_t layout, outer_rank, inner_rank;
     uint8_t length_class, slices_class; /* Each count is at most 2 to this power. */
@@ -44,13 +48,6 @@ typedef struct {
 
 typedef struct call call;
 
-typedef struct {
-    operand_shape shape;
-    bool is_required;
-    role_set may_be;  /* For an output, the inputs whose very view it may be; in a list, in step. */
-    const char *name; /* The operation's own word for it, if it has one. */
-} operand_use;
-
 enum { TAKES_AXES = 1 << 0, TAKES_ACCTYPE = 1 << 1, TAKES_MAP = 1 << 2, TAKES_STORE = 1 << 3 };
 
 /* All that the library knows of an operation. Each is defined by one file in operations/. */
@@ -58,9 +55,13 @@ typedef struct {
     int32_t id;
     const char *name; /* Of its files, and in workloads and the database. */
 
-    /* What it has a use for. The first of a list speaks for all, and each takes a workspace. */
-    operand_use operands[ROLE_COUNT];
+    /* What it has a use for. Every operation takes ROLES_ALWAYS. */
+    role_set roles;
     uint32_t flags, options;
+
+    role_set required;                     /* Besides src. */
+    operand_shape results;                 /* Of dst, and of the outputs that go with it. */
+    const char *role_names[OPERAND_COUNT]; /* Where it has a word of its own. */
 
     /* Once the shapes have passed: checks the operator and the types, and sets the problem's `acc`
      * and `exact`. */
@@ -86,19 +87,18 @@ struct call {
     call_frame frame;
 };
 
-static inline const operand_use *operation_use(const operation *self, int role) {
-    static const operand_use vector = {.shape = OPERAND_VECTOR};
-    return role == ROLE_WORKSPACE ? &vector : &self->operands[role - (int)operands[role].index];
-}
-
-/* The same for a call with or without offsets. */
 static inline operand_shape operation_shape(const operation *self, int role, bool has_offsets) {
-    operand_shape shape = operation_use(self, role)->shape;
+    if (!((self->roles | ROLES_ALWAYS) & ROLE_BIT(role))) return OPERAND_UNUSED;
+    operand_shape shape = operands[role].shape ? operands[role].shape : self->results;
     return shape == OPERAND_PER_SEGMENT && !has_offsets ? OPERAND_PER_SLICE : shape;
 }
 
 static inline bool call_has(const call *self, int role) {
     return self->given & ROLE_BIT(role);
+}
+
+static inline ak_type call_type(const call *self, int role) {
+    return call_has(self, role) ? self->arrays[role].view->type : AK_NONE;
 }
 
 /* Whether an output stands still along an axis of several slices, which then take turns at it. */

@@ -2,8 +2,6 @@
  * differ only in how they were described share a plan. */
 #include "call.h"
 
-#include <stdlib.h>
-
 static bool is_inner(const call *self, int axis) {
     uint32_t mask = self->options->axis_mask;
     return !mask || mask & AK_AXIS(axis);
@@ -75,12 +73,6 @@ static bool may_take_any_order(const call *self) {
            !call_has(self, ROLE_INDICES) && !call_has(self, ROLE_OFFSETS);
 }
 
-static void insert_by_stride(int *axes, int at, int axis, const int64_t *strides) {
-    for (; at > 0 && llabs(strides[axes[at - 1]]) < llabs(strides[axis]); at--)
-        axes[at] = axes[at - 1];
-    axes[at] = axis;
-}
-
 static void lay_out_axes(call *self) {
     const ak_array *src = self->arrays[ROLE_SRC].view;
     int64_t strides[AK_MAX_RANK];
@@ -94,9 +86,9 @@ static void lay_out_axes(call *self) {
             strides[axis] = 0; /* Slices that take turns are neighbours. */
         }
         if (!is_inner(self, axis)) /* Slices may be taken in any order too. */
-            insert_by_stride(outer, outer_count++, axis, strides);
+            array_insert_axis(outer, outer_count++, axis, strides);
         else if (inner_count && may_take_any_order(self))
-            insert_by_stride(inner, inner_count++, axis, strides);
+            array_insert_axis(inner, inner_count++, axis, strides);
         else
             inner[inner_count++] = axis;
     }
@@ -133,7 +125,7 @@ static void note_density(call *self, int role) {
     const grid *shape = &self->frame.grid;
     const int64_t *strides = shape->views[role].strides;
     int64_t size = (int64_t)self->arrays[role].type->size, expected = size;
-    if (self->problem.types[role] == AK_INDEX) return;
+    if (call_type(self, role) == AK_INDEX) return;
     if (shape->outer_rank && strides[shape->outer_rank - 1] == size)
         self->problem.dense_across |= ROLE_BIT(role);
     for (int at = shape->outer_rank + shape->inner_rank - 1; at >= shape->outer_rank; at--)
@@ -169,7 +161,7 @@ static void note_arrangement(call *self, int role) {
         is_uniform &= !strides[at];
         is_gapless &= !__builtin_mul_overflow(expected, shape->extents[at], &expected);
     }
-    if (self->problem.types[role] == AK_INDEX) return;
+    if (call_type(self, role) == AK_INDEX) return;
     if (is_gapless) self->problem.gapless |= ROLE_BIT(role);
     if (is_uniform) self->problem.uniform |= ROLE_BIT(role);
 }
@@ -210,7 +202,7 @@ void canonical_form(call *self) {
     problem->slices_class = array_size_class(shape->slices);
     note_narrow_extents(self);
     FOR_EACH_ROLE(role, self->per_element) note_arrangement(self, role);
-    problem->is_transposed = problem->types[ROLE_SRC] != AK_INDEX && is_transposed(self);
+    problem->is_transposed = call_type(self, ROLE_SRC) != AK_INDEX && is_transposed(self);
     problem->has_axes = self->options->axis_mask != 0;
     problem->more_slices_than_length = shape->slices > shape->length;
 }

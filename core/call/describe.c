@@ -30,7 +30,6 @@ static void sort_roles(call *self) {
         const ak_array *view = self->arrays[role].view;
         operand_shape shape = operation_shape(self->operation, role, call_has(self, ROLE_OFFSETS));
         bool is_scalar = array_is_scalar(view);
-        self->problem.types[role] = view->type;
         if (is_scalar) self->problem.scalars |= ROLE_BIT(role);
         if (shape == OPERAND_PER_SLICE) self->per_slice |= ROLE_BIT(role);
         if (shape == OPERAND_PER_SEGMENT) self->per_segment |= ROLE_BIT(role);
@@ -79,7 +78,7 @@ static ak_status check_shape(const call *self, int role) {
     if (self->per_segment & ROLE_BIT(role)) return check_one_per_segment(self, array);
     if (role == ROLE_WORKSPACE && (view->type != AK_U8 || view->rank != 1 || view->strides[0] != 1))
         return error_set(AK_ERR_ARGUMENT, "workspace must be a dense vector of AK_U8");
-    if (operation_use(self->operation, role)->shape == OPERAND_VECTOR)
+    if ((self->vectors | ROLE_BIT(ROLE_WORKSPACE)) & ROLE_BIT(role))
         return view->rank == 1 ? AK_OK
                                : error_set(AK_ERR_ARGUMENT, "%s.rank=%d; it must be a vector",
                                            array->name, view->rank);
@@ -208,6 +207,14 @@ static ak_status check_access(const checked_array *array, int role) {
                      array->name, flag, access);
 }
 
+/* Whether an output may be the very view of this other array. */
+static bool may_replace(const call *self, int output, int other) {
+    if (output == ROLE_CARRY_OUT) return other == ROLE_CARRY_IN;
+    if (!(self->per_element & ROLE_BIT(output))) return false;
+    if (output == ROLE_DST) return other == ROLE_SRC;
+    return output >= ROLE_COLUMNS_OUT && other == output - GRID_MAX_LISTED;
+}
+
 ak_status call_check_memory(call *self) {
     role_set in_memory = 0;
     FOR_EACH_ROLE(role, self->given) {
@@ -220,9 +227,7 @@ ak_status call_check_memory(call *self) {
     FOR_EACH_ROLE(output, in_memory & self->outputs) {
         FOR_EACH_ROLE(other, in_memory & ~ROLE_BIT(output)) {
             const checked_array *a = &self->arrays[output], *b = &self->arrays[other];
-            role_set twins = operation_use(self->operation, output)->may_be
-                             << operands[output].index;
-            bool may_be_same = twins & ROLE_BIT(other);
+            bool may_be_same = may_replace(self, output, other);
             if ((may_be_same && arrays_are_same_view(a, b)) || !arrays_overlap(a, b)) continue;
             return error_set(AK_ERR_ARGUMENT, "%s overlaps %s; give it memory of its own%s",
                              a->name, b->name, may_be_same ? ", or the very same view" : "");

@@ -28,10 +28,8 @@ ak_status options_widen(const ak_options *given, ak_options *wide) {
 
 static const char *useless_option(const call *self) {
     const ak_options *options = self->options;
-    FOR_EACH_ROLE(role, self->given) {
-        if (operation_use(self->operation, role)->shape == OPERAND_UNUSED)
-            return operands[role].name;
-    }
+    role_set roles = self->given & ~(self->operation->roles | ROLES_ALWAYS);
+    if (roles) return operands[first_role(roles)].name;
     uint32_t flags = options->flags & ~self->operation->flags, takes = self->operation->options;
     if (takes & TAKES_MAP && takes & TAKES_ACCTYPE) flags &= ~(uint32_t)AK_INTEGER_MAP;
     if (takes & TAKES_STORE) flags &= ~(uint32_t)AK_INTEGER_STORE;
@@ -88,25 +86,23 @@ static ak_status check_plain_options(const call *self) {
     return status ? status : check_text("store", options->store);
 }
 
-static ak_status take(call *self, const call_arguments *arguments, int role) {
-    const operand *which = &operands[role];
-    const operand_use *use = operation_use(self->operation, role);
-    const ak_array *view = operand_find(arguments, role);
-    if (!view && !use->is_required) return AK_OK;
+static ak_status take(call *self, int role, const ak_array *view) {
+    const char *name = self->operation->role_names[role];
     self->given |= ROLE_BIT(role);
-    if (which->is_output) self->outputs |= ROLE_BIT(role);
-    return array_check(view, use->name ? use->name : which->name, &self->arrays[role]);
+    if (operands[role].is_output) self->outputs |= ROLE_BIT(role);
+    return array_check(view, name ? name : operands[role].name, &self->arrays[role]);
 }
 
-/* `first` is the role of the list's first member. */
-static ak_status check_list(const call *self, int first) {
+/* `members` is NULL if there are none. `first` is the role of the first. */
+static ak_status take_list(call *self, int first, const ak_array *members) {
     const operand *list = &operands[first];
-    size_t count = *(const size_t *)((const char *)self->options + list->count_field), most = 1;
-    if (!count) return AK_OK;
-    while (list[most].index) most++;
-    if (count <= most && call_has(self, first)) return AK_OK;
-    return error_set(AK_ERR_ARGUMENT, "%s_count=%zu needs as many arrays in %s, at most %zu",
-                     list->list, count, list->list, most);
+    size_t count = *(const size_t *)((const char *)self->options + list->count_field);
+    if (count > (members ? list->most : 0))
+        return error_set(AK_ERR_ARGUMENT, "%s_count=%zu needs as many arrays in %s, at most %zu",
+                         list->list, count, list->list, list->most);
+    ak_status status = AK_OK;
+    for (int k = 0; !status && k < (int)count; k++) status = take(self, first + k, members + k);
+    return status;
 }
 
 ak_status options_gather(call *self, const operation *kind, const call_arguments *arguments) {
@@ -116,16 +112,15 @@ ak_status options_gather(call *self, const operation *kind, const call_arguments
     self->op = definition_of_op(arguments->op);
     self->given = self->outputs = 0;
     self->problem = (call_problem){.operation = (int8_t)kind->id, .op = arguments->op};
-    ak_status status = take(self, arguments, ROLE_SRC);
-    if (!status) status = take(self, arguments, ROLE_DST);
-    for (int role = ROLE_SRC + 1; !status && role < OPERAND_COUNT; role++) {
-        if (operands[role].index && !call_has(self, role - 1)) {
-            while (operands[role + 1].index) role++;
-            continue;
+    ak_status status = take(self, ROLE_SRC, arguments->src);
+    for (int role = ROLE_DST; !status && role < OPERAND_COUNT; role++) {
+        const ak_array *view = operand_find(arguments, role);
+        if (operands[role].list) {
+            status = take_list(self, role, view);
+            role += (int)operands[role].most - 1;
+        } else if (role != ROLE_SRC && (view || kind->required & ROLE_BIT(role))) {
+            status = take(self, role, view);
         }
-        status = take(self, arguments, role);
-        if (!status && operands[role].list && !operands[role].index)
-            status = check_list(self, role);
     }
     return status || !arguments->options ? status : check_plain_options(self);
 }

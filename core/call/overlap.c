@@ -1,8 +1,6 @@
 /* Whether strided views share bytes. */
 #include "array.h"
 
-#include <stdlib.h>
-
 /* The axes that move, from the smallest step to the largest. */
 typedef struct {
     int count;

@@ -183,12 +183,11 @@ static bool narrowing_would_show(const call *self, const type_definition *acc) {
 }
 
 static bool map_reads_wider_than(const call *self, const type_definition *acc) {
-    FOR_EACH_ROLE(role, self->given) {
+    FOR_EACH_ROLE(role, self->given & (ROLE_BIT(ROLE_SRC) | ROLES_EXTRA)) {
         const type_definition *type = self->arrays[role].type;
-        bool is_read = role == ROLE_SRC || role - (int)operands[role].index == ROLE_EXTRA;
         bool is_wider = acc->kind == KIND_BOOL ? type != acc : type->size > acc->size;
         bool is_alike = acc->kind < KIND_FLOAT || type->kind == KIND_FLOAT;
-        if (is_read && is_wider && is_alike) return true;
+        if (is_wider && is_alike) return true;
     }
     return false;
 }

@@ -6,8 +6,7 @@
 const operation operation_copy = {
     .id = -1,
     .name = "copy",
-    .operands =
-        {[ROLE_DST] = {.shape = OPERAND_PER_ELEMENT}, [ROLE_SRC] = {.shape = OPERAND_PER_ELEMENT}},
+    .results = OPERAND_PER_ELEMENT,
     .settle_types = running_type_settle,
 };
 

@@ -21,15 +21,10 @@ static ak_status check_positions_fit(const call *self) {
 const operation operation_findall = {
     .id = AK_FINDALL,
     .name = "findall",
-    .operands =
-        {
-            [ROLE_DST] = {.shape = OPERAND_VECTOR},
-            [ROLE_SRC] = {.shape = OPERAND_PER_ELEMENT, .is_required = true},
-            [ROLE_CARRY_OUT] = {.shape = OPERAND_PER_SLICE, .is_required = true, .name = "count"},
-            [ROLE_EXTRA] = {.shape = OPERAND_PER_ELEMENT_OR_SCALAR},
-            [ROLE_COLUMNS] = {.shape = OPERAND_PER_ELEMENT},
-            [ROLE_COLUMNS_OUT] = {.shape = OPERAND_VECTOR},
-        },
+    .results = OPERAND_VECTOR,
+    .roles = ROLE_BIT(ROLE_CARRY_OUT) | ROLES_EXTRA | ROLES_COLUMNS,
+    .required = ROLE_BIT(ROLE_CARRY_OUT),
+    .role_names = {[ROLE_CARRY_OUT] = "count"},
     .options = TAKES_MAP | TAKES_STORE,
     .settle_types = settle_types,
     .check = check_positions_fit,

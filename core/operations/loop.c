@@ -11,7 +11,7 @@ static ak_status settle_types(call *self) {
     if (!(self->outputs & ~ROLE_BIT(ROLE_WORKSPACE)))
         return error_set(AK_ERR_ARGUMENT,
                          "ak_loop has no result; give dst, extra_out or carry_out");
-    ak_type start = self->problem.types[call_has(self, ROLE_INIT) ? ROLE_INIT : ROLE_CARRY_IN];
+    ak_type start = call_type(self, call_has(self, ROLE_INIT) ? ROLE_INIT : ROLE_CARRY_IN);
     self->problem.acc = running_type_form(start);
     self->problem.exact = true;
     return running_type_check_same(self, ROLE_BIT(ROLE_CARRY_OUT),
@@ -35,16 +35,8 @@ static ak_status check_sharing(const call *self) {
 const operation operation_loop = {
     .id = AK_LOOP,
     .name = "loop",
-    .operands =
-        {
-            [ROLE_DST] = {.shape = OPERAND_PER_ELEMENT, .may_be = ROLE_BIT(ROLE_SRC)},
-            [ROLE_SRC] = {.shape = OPERAND_PER_ELEMENT, .is_required = true},
-            [ROLE_CARRY_IN] = {.shape = OPERAND_PER_SLICE},
-            [ROLE_CARRY_OUT] = {.shape = OPERAND_PER_SLICE, .may_be = ROLE_BIT(ROLE_CARRY_IN)},
-            [ROLE_INIT] = {.shape = OPERAND_SCALAR},
-            [ROLE_EXTRA] = {.shape = OPERAND_PER_ELEMENT_OR_SCALAR},
-            [ROLE_EXTRA_OUT] = {.shape = OPERAND_PER_ELEMENT},
-        },
+    .results = OPERAND_PER_ELEMENT,
+    .roles = ROLES_CARRIES | ROLE_BIT(ROLE_INIT) | ROLES_EXTRA | ROLES_EXTRA_OUT,
     .flags = AK_REVERSE,
     .options = TAKES_AXES,
     .settle_types = settle_types,

@@ -8,7 +8,7 @@ static ak_status settle_types(call *self) {
         return error_set(AK_ERR_ARGUMENT, "carry_out does not go with offsets in ak_reduce");
     ak_op op = self->problem.op;
     ak_type acctype = self->options->acctype;
-    bool tests = self->problem.types[ROLE_DST] == AK_BOOL && (op == AK_OR || op == AK_AND) &&
+    bool tests = call_type(self, ROLE_DST) == AK_BOOL && (op == AK_OR || op == AK_AND) &&
                  (!acctype || acctype == AK_BOOL);
     return tests ? running_type_settle_as_test(self) : running_type_settle(self);
 }
@@ -16,19 +16,9 @@ static ak_status settle_types(call *self) {
 const operation operation_reduce = {
     .id = AK_REDUCE,
     .name = "reduce",
-    .operands =
-        {
-            [ROLE_DST] = {.shape = OPERAND_PER_SEGMENT},
-            [ROLE_SRC] = {.shape = OPERAND_PER_ELEMENT, .is_required = true},
-            [ROLE_OFFSETS] = {.shape = OPERAND_VECTOR},
-            [ROLE_CARRY_IN] = {.shape = OPERAND_PER_SLICE},
-            [ROLE_CARRY_OUT] = {.shape = OPERAND_PER_SLICE, .may_be = ROLE_BIT(ROLE_CARRY_IN)},
-            [ROLE_INIT] = {.shape = OPERAND_SCALAR},
-            [ROLE_NEUTRAL] = {.shape = OPERAND_SCALAR},
-            [ROLE_SCALE] = {.shape = OPERAND_SCALAR},
-            [ROLE_INDICES] = {.shape = OPERAND_PER_SEGMENT},
-            [ROLE_EXTRA] = {.shape = OPERAND_PER_ELEMENT_OR_SCALAR},
-        },
+    .results = OPERAND_PER_SEGMENT,
+    .roles = ROLE_BIT(ROLE_OFFSETS) | ROLES_CARRIES | ROLE_BIT(ROLE_INIT) | ROLE_BIT(ROLE_NEUTRAL) |
+             ROLE_BIT(ROLE_SCALE) | ROLE_BIT(ROLE_INDICES) | ROLES_EXTRA,
     .flags = AK_REVERSE | AK_MAY_VARY | AK_SKIP_NAN,
     .options = TAKES_AXES | TAKES_ACCTYPE | TAKES_MAP | TAKES_STORE,
     .settle_types = settle_types,

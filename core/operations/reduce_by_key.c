@@ -14,19 +14,12 @@ static ak_status settle_types(call *self) {
 const operation operation_reduce_by_key = {
     .id = AK_REDUCE_BY_KEY,
     .name = "reduce_by_key",
-    .operands =
-        {
-            [ROLE_DST] = {.shape = OPERAND_VECTOR},
-            [ROLE_SRC] = {.shape = OPERAND_PER_ELEMENT, .is_required = true},
-            [ROLE_HEADS] = {.shape = OPERAND_PER_ELEMENT},
-            [ROLE_KEYS] = {.shape = OPERAND_PER_ELEMENT},
-            [ROLE_CARRY_OUT] = {.shape = OPERAND_PER_SLICE, .is_required = true, .name = "count"},
-            [ROLE_INIT] = {.shape = OPERAND_SCALAR},
-            [ROLE_SCALE] = {.shape = OPERAND_SCALAR},
-            [ROLE_INDICES] = {.shape = OPERAND_VECTOR},
-            [ROLE_KEYS_OUT] = {.shape = OPERAND_VECTOR},
-            [ROLE_EXTRA] = {.shape = OPERAND_PER_ELEMENT_OR_SCALAR},
-        },
+    .results = OPERAND_VECTOR,
+    .roles = ROLE_BIT(ROLE_HEADS) | ROLE_BIT(ROLE_KEYS) | ROLE_BIT(ROLE_CARRY_OUT) |
+             ROLE_BIT(ROLE_INIT) | ROLE_BIT(ROLE_SCALE) | ROLE_BIT(ROLE_INDICES) |
+             ROLE_BIT(ROLE_KEYS_OUT) | ROLES_EXTRA,
+    .required = ROLE_BIT(ROLE_CARRY_OUT),
+    .role_names = {[ROLE_CARRY_OUT] = "count"},
     .flags = AK_MAY_VARY | AK_SKIP_NAN,
     .options = TAKES_ACCTYPE | TAKES_MAP | TAKES_STORE,
     .settle_types = settle_types,

@@ -5,21 +5,9 @@
 const operation operation_scan = {
     .id = AK_SCAN,
     .name = "scan",
-    .operands =
-        {
-            [ROLE_DST] = {.shape = OPERAND_PER_ELEMENT, .may_be = ROLE_BIT(ROLE_SRC)},
-            [ROLE_SRC] = {.shape = OPERAND_PER_ELEMENT, .is_required = true},
-            [ROLE_HEADS] = {.shape = OPERAND_PER_ELEMENT},
-            [ROLE_KEYS] = {.shape = OPERAND_PER_ELEMENT},
-            [ROLE_OFFSETS] = {.shape = OPERAND_VECTOR},
-            [ROLE_CARRY_IN] = {.shape = OPERAND_PER_SLICE},
-            [ROLE_CARRY_OUT] = {.shape = OPERAND_PER_SLICE, .may_be = ROLE_BIT(ROLE_CARRY_IN)},
-            [ROLE_INIT] = {.shape = OPERAND_SCALAR},
-            [ROLE_NEUTRAL] = {.shape = OPERAND_SCALAR},
-            [ROLE_SCALE] = {.shape = OPERAND_SCALAR},
-            [ROLE_INDICES] = {.shape = OPERAND_PER_ELEMENT},
-            [ROLE_EXTRA] = {.shape = OPERAND_PER_ELEMENT_OR_SCALAR},
-        },
+    .results = OPERAND_PER_ELEMENT,
+    .roles = ROLES_SEGMENTS | ROLES_CARRIES | ROLE_BIT(ROLE_INIT) | ROLE_BIT(ROLE_NEUTRAL) |
+             ROLE_BIT(ROLE_SCALE) | ROLE_BIT(ROLE_INDICES) | ROLES_EXTRA,
     .flags = AK_EXCLUSIVE | AK_REVERSE | AK_MAY_VARY | AK_SKIP_NAN,
     .options = TAKES_AXES | TAKES_ACCTYPE | TAKES_MAP | TAKES_STORE,
     .settle_types = running_type_settle,

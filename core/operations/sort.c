@@ -12,7 +12,7 @@ static ak_status settle_types(call *self) {
                          self->problem.op);
     if (options->acctype && !options->map)
         return error_set(AK_ERR_ARGUMENT, "acctype has no use in ak_sort without a map");
-    ak_type src = self->problem.types[ROLE_SRC];
+    ak_type src = call_type(self, ROLE_SRC);
     ak_status status = results_check_dst(self);
     if (!status)
         status = running_type_check_same(self, ROLE_BIT(ROLE_DST), src == AK_INDEX ? AK_I64 : src);
@@ -37,15 +37,8 @@ static ak_status check_indices(const call *self) {
 const operation operation_sort = {
     .id = AK_SORT,
     .name = "sort",
-    .operands =
-        {
-            [ROLE_DST] = {.shape = OPERAND_PER_ELEMENT, .may_be = ROLE_BIT(ROLE_SRC)},
-            [ROLE_SRC] = {.shape = OPERAND_PER_ELEMENT, .is_required = true},
-            [ROLE_INDICES] = {.shape = OPERAND_PER_ELEMENT},
-            [ROLE_EXTRA] = {.shape = OPERAND_PER_ELEMENT_OR_SCALAR},
-            [ROLE_COLUMNS] = {.shape = OPERAND_PER_ELEMENT},
-            [ROLE_COLUMNS_OUT] = {.shape = OPERAND_PER_ELEMENT, .may_be = ROLE_BIT(ROLE_COLUMNS)},
-        },
+    .results = OPERAND_PER_ELEMENT,
+    .roles = ROLE_BIT(ROLE_INDICES) | ROLES_EXTRA | ROLES_COLUMNS,
     .flags = AK_UNSTABLE,
     .options = TAKES_AXES | TAKES_ACCTYPE | TAKES_MAP,
     .settle_types = settle_types,

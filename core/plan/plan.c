@@ -28,7 +28,7 @@ static void destroy(cache_item *item) {
 
 static const char *host_type_name(ak_type id) {
     const type_definition *type = definition_of_type(id);
-    return !type ? NULL : type->kind == KIND_CUSTOM ? "custom" : type->name;
+    return type->kind == KIND_CUSTOM ? "custom" : type->name;
 }
 
 static ak_status build_for_host(plan *self, const call *subject) {
@@ -41,7 +41,6 @@ static ak_status build_for_host(plan *self, const call *subject) {
         .per_slice = subject->per_slice,
         .acc = host_type_name(problem->acc),
         .acc_size = acc->size,
-        .acc_alignment = acc->alignment,
         .op = op && op->form != OP_CALLBACK ? op->name : NULL,
         .combine = op ? op->combine : NULL,
         .context = op ? op->context : NULL,
@@ -52,9 +51,9 @@ static ak_status build_for_host(plan *self, const call *subject) {
         .skips_nan = problem->flags & AK_SKIP_NAN,
         .algorithm = member_text(self->choice.generated, "algorithm"),
     };
-    for (int role = 0; role < ROLE_COUNT; role++) {
-        job.types[role] = host_type_name(problem->types[role]);
-        job.sizes[role] = (uint16_t)ak_type_size(problem->types[role]);
+    FOR_EACH_ROLE(role, subject->given & ~ROLE_BIT(ROLE_WORKSPACE)) {
+        job.types[role] = host_type_name(call_type(subject, role));
+        job.sizes[role] = (uint16_t)subject->arrays[role].type->size;
     }
     const host_algorithm *algorithm = subject->operation->host;
     backend_status status = algorithm->create(&job, &self->host_plan);
@@ -70,15 +69,14 @@ static ak_status build_kernels(plan *self, const call *subject, bool *block_is_t
                                 self->recipe.source, &self->program);
     if (status) return status;
 
+    backend_device *driver = self->runner->driver;
     self->kernels = calloc(self->recipe.launch_count + 1, sizeof *self->kernels);
     if (!self->kernels) return error_out_of_memory();
     for (size_t i = 0; !status && i < self->recipe.launch_count; i++) {
         const recipe_launch *launch = &self->recipe.launches[i];
-        backend_kernel *kernel;
-        status = error_from_backend(self->program->backend->kernel(self->program->compiled,
-                                                                   launch->kernel, launch->threads,
-                                                                   launch->shared_bytes, &kernel));
-        if (!status) self->kernels[i] = kernel;
+        status = error_from_backend(
+            driver->backend->kernel(driver, self->program->compiled, launch->kernel,
+                                    launch->threads, launch->shared_bytes, &self->kernels[i]));
         *block_is_too_large = status == AK_ERR_UNSUPPORTED;
     }
     return status;
@@ -102,7 +100,18 @@ XXH128_hash_t plan_key(const call *subject) {
     uint64_t seed = settings->generation;
     for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
         if (texts[i]) seed = XXH3_64bits_withSeed(texts[i], strlen(texts[i]), seed * 4 + i);
-    return XXH3_128bits_withSeed(&subject->problem, sizeof subject->problem, seed);
+
+    /* Only the types that are given, since more than 240 bytes take several times as long. */
+    struct {
+        call_problem problem;
+        role_set roles;
+        ak_type types[ROLE_COUNT];
+    } key;
+    key.problem = subject->problem;
+    key.roles = subject->given & ~ROLE_BIT(ROLE_WORKSPACE);
+    ak_type *end = key.types;
+    FOR_EACH_ROLE(role, key.roles) *end++ = subject->arrays[role].view->type;
+    return XXH3_128bits_withSeed(&key, (size_t)((char *)end - (char *)&key), seed);
 }
 
 ak_status plan_obtain(const call *subject, XXH128_hash_t key, const call_arguments *arguments,

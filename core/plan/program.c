@@ -22,8 +22,12 @@ static XXH128_hash_t key_of(const backend_device *driver, const char *source) {
     return XXH3_128bits_withSeed(source, strlen(source), seed);
 }
 
-static ak_status compile(backend_device *driver, const char *source, backend_program **compiled) {
-    backend_status status = driver->backend->compile(driver, source, compiled);
+static ak_status compile(backend_device *driver, const char *folder, XXH128_hash_t key,
+                         const char *source, backend_program **compiled) {
+    backend_binary binary = {0};
+    backend_status status = driver->backend->compile(driver, source, *folder, &binary, compiled);
+    if (!status && *folder && binary.size) disk_cache_write(folder, key, binary.bytes, binary.size);
+    free(binary.bytes);
     /* templates/kit/values.lua makes the compiler trip over this name. */
     if (status == BACKEND_COMPILE && strstr(backend_error(), "ak_size_or_alignment_differs"))
         return error_set(AK_ERR_UNSUPPORTED,
@@ -36,25 +40,13 @@ static ak_status compile(backend_device *driver, const char *source, backend_pro
 /* Trouble with the disk cache costs time, never the call. */
 static ak_status load_or_compile(backend_device *driver, const char *folder, XXH128_hash_t key,
                                  const char *source, backend_program **compiled) {
-    size_t size;
     /* What a CPU device loads runs with the rights of this process. */
     if (!driver->is_gpu && disk_cache_is_shared(folder)) folder = "";
-    void *bytes = *folder ? disk_cache_read(folder, key, !driver->is_gpu, &size) : NULL;
-    bool loaded = bytes && driver->backend->load(driver, bytes, size, compiled) == BACKEND_OK;
-    free(bytes);
-    if (loaded) return AK_OK;
-
-    ak_status status = compile(driver, source, compiled);
-    if (status || !*folder || driver->backend->save(*compiled, &bytes, &size)) return status;
-    disk_cache_write(folder, key, bytes, size);
-    backend_program *reloaded;
-    if (driver->backend->prefers_binaries &&
-        driver->backend->load(driver, bytes, size, &reloaded) == BACKEND_OK) {
-        driver->backend->program_free(*compiled);
-        *compiled = reloaded;
-    }
-    free(bytes);
-    return AK_OK;
+    backend_binary kept = {0};
+    if (*folder) kept.bytes = disk_cache_read(folder, key, !driver->is_gpu, &kept.size);
+    bool loaded = kept.bytes && driver->backend->load(driver, kept, compiled) == BACKEND_OK;
+    free(kept.bytes);
+    return loaded ? AK_OK : compile(driver, folder, key, source, compiled);
 }
 
 ak_status program_obtain(ak_device *device, const char *folder, const char *source,

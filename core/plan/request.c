@@ -34,7 +34,7 @@ static json_t *describe_views(const call *self) {
         // clang-format off
         json_t *view = json_pack("{ss so si sb sb sb sb sb sb sb sb sb sb sb}",
             "role", operands[role].name,
-            "type", describe_type(problem->types[role]),
+            "type", describe_type(call_type(self, role)),
             "at", (int)(offsetof(call_frame, grid.views) + (size_t)role * sizeof(grid_view)),
             "output", operands[role].is_output,
             "scalar", has(problem->scalars, role),
@@ -144,8 +144,7 @@ static void name_form(const call *self, tunedb_problem *key) {
         if (problem->narrow_width) add_trait(key, "width", problem->narrow_width);
     }
     if (problem->is_transposed) add_trait(key, "transposed", 0);
-    role_set extras = ROLE_BIT(ROLE_EXTRA_OUT) - ROLE_BIT(ROLE_EXTRA);
-    if (problem->scalars & extras) add_trait(key, "scalar", 0);
+    if (problem->scalars & ROLES_EXTRA) add_trait(key, "scalar", 0);
 }
 
 void request_tuning_key(const call *self, tunedb_problem *key) {
@@ -155,9 +154,9 @@ void request_tuning_key(const call *self, tunedb_problem *key) {
                             .slices_class = problem->slices_class};
     snprintf(key->operation, sizeof key->operation, "%s", self->operation->name);
     snprintf(key->layout, sizeof key->layout, "%s", layout_names[problem->layout]);
-    name_type(problem->types[ROLE_SRC], key->src);
+    name_type(call_type(self, ROLE_SRC), key->src);
     name_type(problem->acc, key->acc);
-    name_type(problem->types[ROLE_DST], key->dst);
+    name_type(call_type(self, ROLE_DST), key->dst);
     name_op(self->op, key->op);
 
     for (const call_flag *flag = call_flags; flag->bit; flag++)
@@ -170,7 +169,7 @@ void request_tuning_key(const call *self, tunedb_problem *key) {
     if (self->options->map) add_feature(key, "map", self->options->map);
     if (self->options->store) add_feature(key, "store", self->options->store);
     role_set dense = problem->dense_along | problem->dense_across;
-    if (problem->types[ROLE_SRC] != AK_INDEX && !(dense & ROLE_BIT(ROLE_SRC)))
+    if (call_type(self, ROLE_SRC) != AK_INDEX && !(dense & ROLE_BIT(ROLE_SRC)))
         add_feature(key, "strided", NULL);
     name_form(self, key);
 }

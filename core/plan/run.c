@@ -99,8 +99,8 @@ static ak_status enqueue(const launching *self) {
         }
         backend_launch ready = {sizes[launch->groups],  launch->threads,   arguments,
                                 launch->argument_count, self->is_captured, host_threads};
-        status = error_from_backend(
-            self->driver->backend->launch(self->plan->kernels[at], self->queue, &ready));
+        status = error_from_backend(self->driver->backend->launch(
+            self->driver, self->plan->kernels[at], self->queue, &ready));
     }
     return status;
 }

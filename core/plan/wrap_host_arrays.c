@@ -14,16 +14,6 @@ typedef struct {
     int64_t offset, extents[GRID_MAX_RANK], strides[GRID_MAX_RANK], original_strides[GRID_MAX_RANK];
 } gathered;
 
-/* The axis with the shortest stride, of those that are `left`. */
-static int nearest_axis(const gathered *self, unsigned left) {
-    int nearest = __builtin_ctz(left);
-    for (int axis = nearest; axis < self->rank; axis++)
-        if (left >> axis & 1 &&
-            llabs(self->original_strides[axis]) < llabs(self->original_strides[nearest]))
-            nearest = axis;
-    return nearest;
-}
-
 /* Lays the copy out, and tells whether it would be much smaller than the view. */
 static bool gather_is_worthwhile(gathered *self, const call *subject, int role) {
     const checked_array *array = &subject->arrays[role];
@@ -43,8 +33,11 @@ static bool gather_is_worthwhile(gathered *self, const call *subject, int role) 
     /* Up to the first gap strides stay; from there on each is the size of all within it. */
     int64_t bytes = (int64_t)self->element_bytes;
     bool is_closing = false;
-    for (unsigned left = (1U << self->rank) - 1; left;) {
-        int axis = nearest_axis(self, left);
+    int axes[GRID_MAX_RANK];
+    for (int at = 0; at < self->rank; at++)
+        array_insert_axis(axes, at, self->rank - 1 - at, self->original_strides);
+    for (int at = self->rank - 1; at >= 0; at--) {
+        int axis = axes[at];
         int64_t stride = self->original_strides[axis];
         is_closing |= llabs(stride) > bytes;
         self->strides[axis] = is_closing ? bytes : stride;
@@ -52,7 +45,6 @@ static bool gather_is_worthwhile(gathered *self, const call *subject, int role) 
         if (reach < 0) self->offset -= reach;
         if (__builtin_add_overflow(bytes, llabs(reach), &bytes) || bytes > array->high - array->low)
             return false;
-        left &= ~(1U << axis);
     }
     self->bytes = (size_t)bytes;
     return bytes <= (array->high - array->low) / 2;

@@ -23,8 +23,9 @@ typedef struct {
 
     /* For one of a list: `field` points to the list, which has this name and count. */
     const char *list;
-    size_t count_field, index;
+    size_t count_field, index, most;
 
+    operand_shape shape; /* Not set for a result, whose shape depends on the operation. */
     bool is_output;
     bool is_integer; /* Or bool. */
     bool is_feature; /* Calls with it are tuned apart from those without. */

@@ -472,6 +472,40 @@ static void large_scratch_lasts_for_its_call_or_plan_and_nothing_waits(void **st
     end_program(program);
 }
 
+/* No two axes merge, so each of the 17 inputs takes a buffer, an offset and six strides. */
+static void a_kernel_takes_more_than_128_arguments(void **state) {
+    (void)state;
+    enum { RANK = 6, EXTRAS = 16, SLICES = 1 << (RANK - 1) };
+    ak_device *device;
+    ak_array vector, extras[EXTRAS];
+    ak_op step;
+    assert_ok(ak_device_open("cuda:0", &device));
+    assert_ok(new_vector(device, AK_I32, LENGTH, &vector));
+    assert_ok(fill(&vector, 1));
+    ak_array src = ak_dense(device, AK_I32, vector.data, RANK, (int64_t[]){3, 3, 3, 3, 3, 6});
+    for (int axis = 0; axis < RANK; axis++) src.shape[axis] = 2;
+    src.strides[RANK - 1] *= 2;
+    for (int k = 0; k < EXTRAS; k++) extras[k] = src;
+    ak_array totals;
+    assert_ok(new_vector(device, AK_I32, SLICES, &totals));
+    ak_array carry = ak_dense(device, AK_I32, totals.data, RANK - 1, src.shape);
+    assert_ok(
+        ak_step_define("carry += x + x1 + x2 + x3 + x4 + x5 + x6 + x7 + x8 + x9 + x10 + x11 + "
+                       "x12 + x13 + x14 + x15 + x16;",
+                       NULL, &step));
+    assert_ok(
+        ak_loop(NULL, &src, step,
+                AK_WITH(.axis_mask = AK_AXIS(RANK - 1), .extra = extras, .extra_count = EXTRAS,
+                        .init = ak_scalar(AK_I32, &(int32_t){0}), .carry_out = carry)));
+    int32_t values[SLICES];
+    ak_array host = ak_vector(NULL, AK_I32, values, SLICES);
+    assert_ok(ak_copy(&host, &totals));
+    for (int i = 0; i < SLICES; i++) assert_int_equal(values[i], 2 * (1 + EXTRAS));
+    ak_free(device, totals.data);
+    ak_free(device, vector.data);
+    ak_device_close(device);
+}
+
 static void a_faulting_kernel_is_reported_and_the_device_closes(void **state) {
     (void)state;
     ak_device *device;
@@ -504,6 +538,7 @@ int main(void) {
         TEST(another_gpus_memory_is_refused_without_peer_access),
         TEST(every_allocation_on_the_device_may_fail),
         TEST(large_scratch_lasts_for_its_call_or_plan_and_nothing_waits),
+        TEST(a_kernel_takes_more_than_128_arguments),
         TEST(a_faulting_kernel_is_reported_and_the_device_closes),
     };
     return cuInit(0) ? EXIT_FAILURE : cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,8 +6,6 @@
 #include "plan/choose.h"
 #include "workbench.h"
 
-#include <stdlib.h>
-
 enum { LAYOUTS = 3, TARGETS = 3 };
 
 static json_t *problems[LAYOUTS], *targets[TARGETS];
@@ -20,13 +18,10 @@ static void prepare(void) {
         fuzz_require(!operation_describe(&subject, &scan), "the call is sound");
         problems[axis_mask] = request_problem(&subject);
     }
-    char *cuda = NULL;
     fuzz_require(!workbench_facts(NULL, &targets[0]) &&
                      !codegen_ask("", "typical_device", json_string("opencl"), &targets[1]) &&
-                     !cuda_target_facts("sm_90", &cuda),
+                     !codegen_ask("", "typical_device", json_string("cuda:sm_90"), &targets[2]),
                  "the devices can be described");
-    targets[2] = json_loads(cuda, 0, NULL);
-    free(cuda);
 }
 
 /* Takes the request. NULL for a refusal. */

@@ -29,6 +29,13 @@ static backend_memory on_host(void *data) {
     return (backend_memory){.data = data, .on_host = true};
 }
 
+static backend_status compile(const char *source, backend_program **compiled) {
+    backend_binary binary = {0};
+    backend_status status = cuda->compile(device, source, false, &binary, compiled);
+    free(binary.bytes);
+    return status;
+}
+
 static void prepare(const char *source_file) {
     static char source[1 << 16];
     static uint32_t input[LENGTH];
@@ -44,7 +51,7 @@ static void prepare(const char *source_file) {
         c = (uint16_t)((input[i] >> 16) * c + input[i]);
         expected[i] = (uint32_t)m << 16 | c;
     }
-    if (cuda->open(0, &device) || cuda->compile(device, source, &program) ||
+    if (cuda->open(0, &device) || compile(source, &program) ||
         cuda->alloc(device, sizeof input, &buffers[0]) ||
         cuda->alloc(device, sizeof input, &buffers[1]) ||
         cuda->alloc(device, SCRATCH_BYTES, &buffers[2]) ||
@@ -58,8 +65,8 @@ static void launch(const char *name) {
     for (int i = 0; i < 3; i++) arguments[i] = (backend_argument){&buffers[i], sizeof(void *)};
     assert_int_equal(cuda->zero(device, device->queue, on_device(0), sizeof expected), 0);
     assert_int_equal(cuda->zero(device, device->queue, on_device(2), SCRATCH_BYTES), 0);
-    assert_int_equal(cuda->kernel(program, name, THREADS, SHARED_BYTES, &kernel), 0);
-    assert_int_equal(cuda->launch(kernel, device->queue,
+    assert_int_equal(cuda->kernel(device, program, name, THREADS, SHARED_BYTES, &kernel), 0);
+    assert_int_equal(cuda->launch(device, kernel, device->queue,
                                   &(backend_launch){TILES, THREADS, arguments, 3, false, 0}),
                      0);
     cuda->kernel_free(kernel);
@@ -119,7 +126,7 @@ static void an_unknown_instruction_is_refused_by_name(void **state) {
     (void)state;
     const char *source = "extern \"C\" __global__ void k() { asm volatile(\"pmevent 1;\"); }";
     backend_program *refused;
-    assert_int_equal(cuda->compile(device, source, &refused), BACKEND_DEVICE);
+    assert_int_equal(compile(source, &refused), BACKEND_DEVICE);
     assert_non_null(strstr(ptxsim_take_finding(), "not modelled: \"pmevent\""));
 }
 
