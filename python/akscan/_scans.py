@@ -39,18 +39,18 @@ def scan(
     ----------
     op
         "add", "mul", "min", "max", "and", "or", "xor", "logaddexp" or "last"; the
-        NumPy ufunc for one of these; or an `Operator`.
+        NumPy ufunc for one of these; an `Operator`; or a function of an earlier and
+        a later slice, for which `x` may be nested tuples, lists and dicts.
     dtype
         The result's type.
     acctype
         The type `T` of the running values. By default it holds the values of both
         `x` and `dtype`. A structured dtype is a C struct.
     map
-        Source text that gives the `T` to combine in place of the element `x`. It
-        also sees the position `i`, and `x1`, `x2`, ... from `extra`.
+        A function or source text that gives the `T` to combine in place of the
+        element `x`. Text also sees the position `i`, and `x1`, `x2`, ... from `extra`.
     store
-        Source text that gives the result in place of the running value `y`. It
-        also sees what `map` does.
+        Likewise, the result in place of the running value `y`.
     extra
         Numbers, which change without compiling, and arrays that broadcast to `x`.
 
@@ -60,6 +60,8 @@ def scan(
     --------
     >>> akscan.scan([5, 3, 6], np.bitwise_xor)
     array([5, 6, 0])
+    >>> akscan.scan([0.5, 0.5], lambda a, b: a + b - a * b)
+    array([0.5 , 0.75])
     >>> akscan.scan([2.0, 4.0, 9.0], "add", store="y / (i + 1)")
     array([2., 3., 5.])
     >>> akscan.scan([1.5, 7.0, 9.0], "add", map="x > x1", extra=(5,), acctype=int)
@@ -129,10 +131,14 @@ def loop(
     Parameters
     ----------
     step
-        C statements that update `carry` and must set `y`, from the element `x`, its
-        position `i`, and `x1`, `x2`, ... from `extra`.
+        A function `step(carry, x)` that returns the new carry and `y`. Each may be
+        nested tuples, lists and dicts of arrays, or None. Or C statements that
+        update `carry` and set `y`, from `x`, its position `i`, and `extra`.
     initial
-        The first carry: one value, or one for each slice.
+        The first carry. For text: one value, or one for each slice.
+    length, keys, heads, offsets
+        For a function: the number of steps, if `x` is None; and segments, each of
+        which begins from `initial`. The parameters below are for text.
     dtype
         The type of `y`; by default the carry's.
     acctype
@@ -149,8 +155,10 @@ def loop(
 
     Examples
     --------
-    >>> step = "carry = min(max(carry + x, 0), 5); y = carry;"
-    >>> levels, last = akscan.loop([4, 4, -7, 1], step, initial=0)
-    >>> levels, int(last)
-    (array([4, 5, 0, 1]), 1)
+    >>> def step(level, x):
+    ...     return np.clip(level + x, 0, 5), level
+    >>> akscan.loop([4, 4, -7, 1], step, initial=0)[0]
+    array([0, 4, 5, 0])
+    >>> akscan.loop([4, 4], "carry = min(carry + x, 5); y = carry;", initial=0)[0]
+    array([4, 5])
     """

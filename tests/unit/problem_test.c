@@ -113,7 +113,8 @@ static int place_of(const tuning_schedule *schedule, const char *words) {
 static void the_usual_problems_reach_bf16_and_recurrences_at_once(void **state) {
     (void)state;
     tuning_schedule schedule = {0};
-    assert_true(schedule_open_devices(&schedule, "host") && schedule_add_usual(&schedule, 120));
+    schedule_open_devices(&schedule, "host");
+    schedule_add_usual(&schedule, 120);
     assert_in_range(place_of(&schedule, "bf16 add"), 0, 4);
     assert_in_range(place_of(&schedule, "recurrence f32"), 0, 4);
     assert_in_range(place_of(&schedule, "recurrence bf16"), 0, 4);

@@ -1,5 +1,6 @@
 /* ak_reduce, ak_findall and ak_loop. */
 #include <math.h>
+#include <string.h>
 
 #include "suites.h"
 
@@ -144,6 +145,84 @@ TEST(slices_loop_apart_with_struct_carries_and_several_inputs) {
     }
 }
 
+static int64_t whole_at(const ak_array *array, int64_t at) {
+    return *(const int32_t *)array_at(array, at);
+}
+
+static void assert_as_mirrored(const ak_array *output) {
+    const char *difference = array_difference(output, 0);
+    if (difference) rig_fail("%s", difference);
+}
+
+TEST(a_loop_takes_sixteen_extras_and_has_several_outputs) {
+    rig_needs_source();
+    ak_op step = AK_NONE;
+    assert_ok(ak_step_define("carry += x * x9 - x16; y = carry; y1 = x1 > 0; y2 = carry * 0.5f;",
+                             NULL, &step));
+    shape s = SHAPE(rig_size(70, 9), 21);
+    ak_array *x = samples_fill(array_new(AK_I32, s), SAMPLES_SMALL, &data), extra[16];
+    for (size_t k = 0; k < COUNT(extra); k++)
+        extra[k] = *samples_fill(array_new(AK_I32, s), SAMPLES_SMALL, &data);
+    for (int axis = 0; axis < 2; axis++) {
+        ak_array *y = array_like(x), more[] = {*array_new(AK_BOOL, s), *array_new(AK_F32, s)};
+        assert_ok(ak_loop(y, x, step,
+                          AK_WITH(.axis_mask = AK_AXIS(axis), .init = SCALAR(AK_I32, 0),
+                                  .extra = extra, .extra_count = COUNT(extra), .extra_out = more,
+                                  .extra_out_count = COUNT(more))));
+        for (int64_t at = 0; at < shape_size(s); at++) {
+            bool is_first = axis ? at % 21 == 0 : at < 21;
+            int64_t carry = (is_first ? 0 : whole_at(y, at - (axis ? 1 : 21))) +
+                            whole_at(x, at) * whole_at(&extra[8], at) - whole_at(&extra[15], at);
+            array_set(y, at, element_of(AK_I32, carry));
+            array_set(&more[0], at, element_of(AK_BOOL, whole_at(&extra[0], at) > 0));
+            array_set(&more[1], at, element_of(AK_F32, carry / 2.0L));
+        }
+        assert_as_mirrored(y);
+        assert_as_mirrored(&more[0]);
+        assert_as_mirrored(&more[1]);
+    }
+}
+
+/* The hash shows both who took a turn, and in which order. */
+TEST(slices_that_share_an_output_take_turns_in_order) {
+    rig_needs_source();
+    ak_op step = AK_NONE;
+    assert_ok(ak_step_define("carry += x; y1 = y1 * 31u + carry;", NULL, &step));
+    const int64_t length = 5, extents[] = {3, rig_size(600, 20)};
+    shape s = SHAPE(length, extents[0], extents[1]);
+    ak_array *x = samples_fill(array_new(AK_U32, s), SAMPLES_BITS, &data);
+    for (uint32_t shared = AK_AXIS(1); shared <= (AK_AXIS(1) | AK_AXIS(2)); shared += AK_AXIS(1)) {
+        ak_array *hashes = array_laid_out(AK_U32, s, (layout){.broadcast = shared});
+        assert_ok(ak_loop(NULL, x, step,
+                          AK_WITH(.axis_mask = AK_AXIS(0), .init = SCALAR(AK_U32, 0),
+                                  .extra_out = hashes, .extra_out_count = 1)));
+        int64_t slices = extents[0] * extents[1];
+        for (int64_t at = 0; at < shape_size(s); at++) *(uint32_t *)array_at(hashes, at) = 0;
+        for (int64_t slice = 0; slice < slices; slice++)
+            for (uint32_t at = (uint32_t)slice, carry = 0; at < shape_size(s); at += slices) {
+                uint32_t *hash = array_at(hashes, at);
+                carry += *(const uint32_t *)array_at(x, at);
+                *hash = *hash * 31 + carry;
+            }
+        assert_as_mirrored(hashes);
+    }
+}
+
+TEST(outputs_are_shared_only_by_whole_slices_and_all_alike) {
+    shape s = SHAPE(2, 3, 4);
+    ak_array *x = array_filled(AK_I32, s, 1), shared[3];
+    for (int axis = 0; axis < 3; axis++)
+        shared[axis] = *array_laid_out(AK_I32, s, (layout){.broadcast = AK_AXIS(axis)});
+    ak_options options = *AK_WITH(.axis_mask = AK_AXIS(0), .init = SCALAR(AK_I32, 0),
+                                  .extra_out = shared, .extra_out_count = 1);
+    assert_int_equal(ak_loop(NULL, x, body_step(STEP_SUM), &options), AK_ERR_ARGUMENT);
+    assert_non_null(strstr(ak_error(), "extra_out[0] overlaps itself"));
+    options.extra_out = shared + 1;
+    options.extra_out_count = 2;
+    assert_int_equal(ak_loop(NULL, x, body_step(STEP_SUM), &options), AK_ERR_UNSUPPORTED);
+    assert_non_null(strstr(ak_error(), "must share the same axes"));
+}
+
 static const struct CMUnitTest tests[] = {
     LISTED(reduce_sums_any_length_into_a_host_scalar),
     LISTED(a_host_scalar_is_ready_when_the_call_returns),
@@ -157,6 +236,9 @@ static const struct CMUnitTest tests[] = {
     LISTED(a_single_step_may_write_to_a_host_scalar),
     LISTED(a_counted_loop_may_run_for_its_carry_alone_or_not_at_all),
     LISTED(slices_loop_apart_with_struct_carries_and_several_inputs),
+    LISTED(a_loop_takes_sixteen_extras_and_has_several_outputs),
+    LISTED(slices_that_share_an_output_take_turns_in_order),
+    LISTED(outputs_are_shared_only_by_whole_slices_and_all_alike),
 };
 
 const suite operations_suite = {"operations", UNDER_AUTO, tests, COUNT(tests)};

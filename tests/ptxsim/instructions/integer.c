@@ -1,4 +1,5 @@
 /* Arithmetic, logic and bit fields on integers and predicates. */
+#include "finding.h"
 #include "opcode.h"
 
 #define WIDE(value) extended(value, in->type)
@@ -99,7 +100,13 @@ static uint64_t dot_of_halves(uint64_t a, uint64_t b, const instruction *in) {
     return extended(a, half) * extended(b, byte) + extended(a >> 16, half) * extended(b >> 8, byte);
 }
 
+/* The sine of a double has these for angles past 2^31, so they must load, but need never run. */
+static uint64_t with_carry_flag(void) {
+    finding_raise(CUDA_ERROR_LAUNCH_FAILED, "not modelled: arithmetic with the carry flag");
+}
+
 /* clang-format off */
+LANEWISE(carrying, with_carry_flag())
 LANEWISE(add, a + b)
 LANEWISE(subtract, a - b)
 LANEWISE(negate, -a)
@@ -144,6 +151,16 @@ const opcode integer_opcodes[] = {
     {"mad.lo", multiply_add_low, .spread = SPREAD_UPWARD},
     {"mad.hi", .compute = multiply_add_high},
     {"mad.wide", multiply_add_wide, .spread = SPREAD_UPWARD},
+    {"add.cc", .compute = carrying},
+    {"addc", .compute = carrying},
+    {"addc.cc", .compute = carrying},
+    {"sub.cc", .compute = carrying},
+    {"subc", .compute = carrying},
+    {"subc.cc", .compute = carrying},
+    {"mad.lo.cc", .compute = carrying},
+    {"madc.lo.cc", .compute = carrying},
+    {"madc.hi", .compute = carrying},
+    {"madc.hi.cc", .compute = carrying},
     {"dp4a", .compute = dot_add},
     {"dp2a.lo", .compute = dot_add_low},
     {"dp2a.hi", .compute = dot_add_high},
