@@ -13,11 +13,4 @@ codegen_status codegen_fail(codegen_status status, const char *format, ...)
 /* Gives the state `require` for the embedded templates, and the module "sources" for variants. */
 void codegen_open_sources(lua_State *lua, const char *variants);
 
-/* Pushes JSON as Lua values. May raise a Lua error. */
-void codegen_push_json(lua_State *lua, const json_t *value);
-
-/* The value on top of the stack as JSON, or NULL if it has no such form or memory runs out.
- * A table with no string key is an array. Raises nothing. */
-json_t *codegen_to_json(lua_State *lua);
-
 #endif

@@ -3,9 +3,13 @@ file(GLOB sources CONFIGURE_DEPENDS *.c */*.c)
 list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 
 add_library(akscan_tuner STATIC ${sources})
-target_include_directories(akscan_tuner PUBLIC .)
+target_include_directories(akscan_tuner PUBLIC . PRIVATE ../codegen/include)
 akscan_list_operations(akscan_tuner)
-target_link_libraries(akscan_tuner PUBLIC akscan_tooling m)
+target_link_libraries(akscan_tuner PUBLIC akscan_tooling m PRIVATE PkgConfig::AkscanLua)
+
+file(GLOB scripts CONFIGURE_DEPENDS */*.lua)
+list(FILTER scripts EXCLUDE REGEX "/man_page\\.lua$")
+akscan_embed(akscan_tuner tuner_scripts ${CMAKE_CURRENT_SOURCE_DIR} ${scripts})
 
 add_executable(aktune cli/main.c)
 target_link_libraries(aktune PRIVATE akscan_tuner)

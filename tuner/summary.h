@@ -13,17 +13,6 @@
  * What was not measured is null. NULL if it has no choice. */
 json_t *summary_row(const char *device, json_t *problem);
 
-/* A sentence on what tuning has gained for such rows. Returns `text`. */
-enum { SUMMARY_GAINS_SIZE = 256 };
-const char *summary_gains(json_t *rows, char text[SUMMARY_GAINS_SIZE]);
-
-/* A table of such rows under the name of each device. The variants in `also`, which may be NULL,
- * get lines of their own where they lost. */
-void summary_print(json_t *rows, const char *const *also, int also_count);
-
-/* For a problem of the export format, even one that has no tuning. Returns `label`. */
-const char *summary_label(json_t *problem, char *label, size_t size);
-
 /* ---- The limit: the speed that no algorithm can pass -------------------- */
 
 /* From this share of its limit on, a problem is not worth a search. */

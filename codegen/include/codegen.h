@@ -31,6 +31,17 @@ codegen_status codegen_ask(const char *variants, const char *question, json_t *r
 /* Changes with any built-in template. */
 uint64_t codegen_templates_hash(void);
 
+/* ---- Plain data, for any Lua state -------------------------------------- */
+
+struct lua_State;
+
+/* Pushes JSON as Lua values. May raise a Lua error. */
+void codegen_push_json(struct lua_State *lua, const json_t *value);
+
+/* The value on top of the stack as JSON, or NULL if it has no such form or memory runs out.
+ * A table with no string key is an array. Raises nothing. */
+json_t *codegen_to_json(struct lua_State *lua);
+
 /* ---- Recipes ------------------------------------------------------------ */
 
 /* What varies between runs lies in a *frame*: a block of the caller's, whose 64-bit integers and

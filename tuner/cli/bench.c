@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     test_case *subject;
-    contestant entries[OPTIONS_MAX_ALGORITHMS];
+    contestant entries[MOST_ALGORITHMS];
     timing_lane copy;
     int entry_count, rounds;
     int64_t bytes;
@@ -71,56 +71,29 @@ static json_t *describe(contest *race, double copy_seconds) {
     for (int k = 0; k < race->entry_count; k++) {
         contestant *entry = &race->entries[k];
         double seconds = timing_median(&entry->lane);
-        json_t *result = json_pack(
-            "{ss ss sf sf sf si}", "algorithm", ak_plan_get(entry->plan, "algorithm"), "origin",
-            ak_plan_get(entry->plan, "origin"), "seconds", seconds, "gbps", gbps(race, seconds),
-            "copy_gbps", gbps(race, copy_seconds), "samples", race->rounds);
+        json_t *result =
+            json_pack("{ss ss sf sf sf sf si}", "algorithm", ak_plan_get(entry->plan, "algorithm"),
+                      "origin", ak_plan_get(entry->plan, "origin"), "seconds", seconds, "gbps",
+                      gbps(race, seconds), "copy_seconds", copy_seconds, "copy_gbps",
+                      gbps(race, copy_seconds), "samples", race->rounds);
         json_array_append_new(results, result);
     }
     return results;
 }
 
-static void print_table(contest *race, double copy_seconds) {
-    text_table table = {0};
-    table_row(&table, ">median ms\t>GB/s\t>of copy\talgorithm");
-    table_row(&table, "%.4g\t%.2f\t1.00\tcopy", copy_seconds * 1e3, gbps(race, copy_seconds));
-    for (int k = 0; k < race->entry_count; k++) {
-        contestant *entry = &race->entries[k];
-        double seconds = timing_median(&entry->lane);
-        table_row(&table, "%.4g\t%.2f\t%.2f\t%s (%s)", seconds * 1e3, gbps(race, seconds),
-                  copy_seconds / seconds, ak_plan_get(entry->plan, "algorithm"),
-                  ak_plan_get(entry->plan, "origin"));
-    }
-    table_print(&table);
-}
-
-static int bench(const cli_arguments *arguments, ak_device *device, const owned_call *problem) {
-    const char *const *option = arguments->option;
+int command_bench(const cli_arguments *arguments, ak_device *device, const owned_call *problem) {
     double budget = 1;
-    parse_insist(parse_duration("budget", option[OPTION_BUDGET], &budget));
-    contest race = {.subject = test_case_create(&problem->call, parse_seed(option[OPTION_SEED]))};
+    parse_insist(parse_duration("budget", given(arguments, "budget"), &budget));
+    contest race = {.subject =
+                        test_case_create(&problem->call, parse_seed(given(arguments, "seed")))};
     int status = race.subject ? EXIT_DONE : console_fail("%s", test_case_error());
-    for (int k = 0; !status && (k == 0 || k < arguments->algorithm_count); k++)
-        status = enter(&race, arguments->algorithms[k]);
+    json_t *algorithms = given_algorithms(arguments);
+    for (size_t k = 0; !status && (k == 0 || k < json_array_size(algorithms)); k++)
+        status = enter(&race, json_string_value(json_array_get(algorithms, k)));
     if (!status) status = time_all(&race, device, budget);
-    if (!status && option[OPTION_JSON])
-        problem_answer(arguments, describe(&race, timing_median(&race.copy)));
-    else if (!status)
-        print_table(&race, timing_median(&race.copy));
+    if (!status) problem_answer(arguments, "bench", describe(&race, timing_median(&race.copy)));
 
     for (int k = 0; k < race.entry_count; k++) ak_plan_destroy(race.entries[k].plan);
     test_case_destroy(race.subject);
     return status;
 }
-
-const cli_command command_bench = {
-    .name = "bench",
-    .summary = "Time algorithms beside a copy of the same bytes.",
-    .details = "Each --algorithm (Auto if there is none, or for \"auto\") is verified, then timed "
-               "in turn\n"
-               "with the device's fastest copy for one second or --budget. Nothing is stored.",
-    .example = "aktune bench --type f32 --shape 2^22",
-    .options = TAKES_PROBLEM | TAKES(WORKLOAD) | TAKES(ALGORITHM) | TAKES(BUDGET) | TAKES(SEED) |
-               TAKES(DEVICE),
-    .act = bench,
-};

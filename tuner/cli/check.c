@@ -81,17 +81,16 @@ static void try_algorithm(ak_device *device, const char *algorithm) {
 
 static int check_device(const cli_arguments *arguments, ak_device *device, json_t *request,
                         double deadline) {
-    const char *const *option = arguments->option;
     const char *id = member_text(request, "device");
-    if (option[OPTION_TYPE] || option[OPTION_NEUTRAL])
+    if (given(arguments, "type") || given(arguments, "neutral"))
         console_misuse("--type and --neutral describe an --op-source, and there is none");
-    try_algorithm(device, option[OPTION_ALGORITHM]);
+    try_algorithm(device, given(arguments, "algorithm"));
     json_object_update_new(request, json_pack("{ss ss* sb}", "do", "check", "algorithm",
-                                              option[OPTION_ALGORITHM], "large",
-                                              option[OPTION_LARGE] != NULL));
+                                              given(arguments, "algorithm"), "large",
+                                              given(arguments, "large") != NULL));
     json_auto_t *outcome = json_pack("{ss si si si s[]}", "device", id, "passed", 0, "failed", 0,
                                      "skipped", 0, "cases");
-    tally results = {request, outcome, deadline, .is_quiet = option[OPTION_JSON]};
+    tally results = {request, outcome, deadline, .is_quiet = given(arguments, "json")};
     while (!run_worker(&results)) continue;
 
     double passed = member_number(outcome, "passed"), failed = member_number(outcome, "failed");
@@ -107,12 +106,12 @@ static int check_device(const cli_arguments *arguments, ak_device *device, json_
 /* ---- A custom operator -------------------------------------------------- */
 
 static int print_findings(const cli_arguments *arguments, ak_type type, json_t *found) {
-    const char *name = definition_of_type(type)->name, *neutral = arguments->option[OPTION_NEUTRAL];
+    const char *name = definition_of_type(type)->name, *neutral = given(arguments, "neutral");
     json_t *example = json_object_get(found, "counterexample");
     bool is_associative = member_flag(found, "associative");
     bool is_commutative = member_flag(found, "commutative");
     bool is_neutral = member_flag(found, "neutral");
-    if (arguments->option[OPTION_JSON])
+    if (given(arguments, "json"))
         console_print_json(json_pack("{ss sb sb sO? so*}", "type", name, "associative",
                                      is_associative, "commutative", is_commutative,
                                      "counterexample", is_associative ? NULL : example, "neutral",
@@ -126,22 +125,20 @@ static int print_findings(const cli_arguments *arguments, ak_type type, json_t *
                name, member_text(example, "a"), member_text(example, "b"),
                member_text(example, "c"), member_text(example, "left"),
                member_text(example, "right"));
-    if (!is_neutral && !arguments->option[OPTION_JSON])
+    if (!is_neutral && !given(arguments, "json"))
         printf("%s is not neutral: it changes %s.\n", neutral, member_text(found, "changed"));
     return is_associative && is_neutral ? EXIT_DONE : EXIT_FAILED;
 }
 
 static int check_operator(const cli_arguments *arguments, json_t *request, double deadline) {
-    const char *const *option = arguments->option;
-    options_at_most_one(arguments, TAKES(OP_SOURCE) | TAKES(ALGORITHM) | TAKES(LARGE));
-    ak_type type = parse_type("type", option[OPTION_TYPE], AK_I32);
+    ak_type type = parse_type("type", given(arguments, "type"), AK_I32);
     if (type == AK_F16 || type == AK_BF16) type = AK_F32; /* As they run. */
     element_storage neutral;
-    if (option[OPTION_NEUTRAL])
-        parse_insist(number_read("neutral", option[OPTION_NEUTRAL], type, &neutral));
+    if (given(arguments, "neutral"))
+        parse_insist(number_read("neutral", given(arguments, "neutral"), type, &neutral));
     json_object_update_new(request, json_pack("{ss si so ss*}", "do", "examine", "type", type,
-                                              "body", tunedb_text(option[OPTION_OP_SOURCE]),
-                                              "neutral", option[OPTION_NEUTRAL]));
+                                              "body", tunedb_text(given(arguments, "op-source")),
+                                              "neutral", given(arguments, "neutral")));
 
     worker_process worker = {0};
     json_auto_t *reply = converse(&worker, json_incref(request), deadline);
@@ -151,28 +148,15 @@ static int check_operator(const cli_arguments *arguments, json_t *request, doubl
                  : console_fail("%s", member_text(reply, "reason"));
 }
 
-static int run(const cli_arguments *arguments) {
-    const char *const *option = arguments->option;
-    uint64_t seed = parse_seed(option[OPTION_SEED]);
-    double deadline = option[OPTION_LARGE] ? 600 : 120;
-    parse_insist(parse_duration("deadline", option[OPTION_DEADLINE], &deadline));
+int command_check(const cli_arguments *arguments) {
+    uint64_t seed = parse_seed(given(arguments, "seed"));
+    double deadline = given(arguments, "large") ? 600 : 120;
+    parse_insist(parse_duration("deadline", given(arguments, "deadline"), &deadline));
     ak_device *device = problem_open_device(arguments);
     json_auto_t *request = json_pack("{ss sI}", "device", problem_device_id(arguments, device),
                                      "seed", (json_int_t)seed);
-    int status = option[OPTION_OP_SOURCE] ? check_operator(arguments, request, deadline)
-                                          : check_device(arguments, device, request, deadline);
+    int status = given(arguments, "op-source") ? check_operator(arguments, request, deadline)
+                                               : check_device(arguments, device, request, deadline);
     ak_device_close(device);
     return status;
 }
-
-const cli_command command_check = {
-    .name = "check",
-    .summary = "Check a device, a variant or a custom operator for wrong results.",
-    .details =
-        "Runs the conformance cases with every algorithm of the device, or with --algorithm.\n"
-        "With --op-source, looks for a counterexample to associativity on --type (i32).",
-    .example = "aktune check --device host",
-    .options = TAKES(ALGORITHM) | TAKES(LARGE) | TAKES(OP_SOURCE) | TAKES(TYPE) | TAKES(NEUTRAL) |
-               TAKES(DEADLINE) | TAKES(SEED) | TAKES(DEVICE),
-    .run = run,
-};

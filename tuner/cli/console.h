@@ -45,21 +45,9 @@ char *console_printable(char *text);
 /* Whether progress may be drawn, and colour used, on this stream. */
 bool console_is_terminal(FILE *stream);
 
-/* ---- Text in aligned columns, for people -------------------------------- */
-
-enum { TABLE_MAX_COLUMNS = 16 };
-
-/* Zero it, add the headings and then the rows, and print it. */
-typedef struct {
-    char **rows;
-    size_t row_count;
-} text_table;
-
-/* Tabs divide the cells. A column whose heading begins with '>' is aligned to the right. */
-void table_row(text_table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
-
-/* Prints the table and releases it. */
-void table_print(text_table *table);
+/* Calls a function of one of aktune's Lua modules, such as "report.page", with the items of the
+ * array that json_pack makes of the rest. Returns its result, or NULL for none. */
+json_t *script_call(const char *module, const char *function, const char *format, ...);
 
 /* ---- Files -------------------------------------------------------------- */
 

@@ -9,9 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* One of these is printed. */
 static json_t *findings;
-static text_table table;
 
 /* `status` is "ok", "missing" or "broken". */
 __attribute__((format(printf, 3, 4))) static void note(const char *part, const char *status,
@@ -24,7 +22,6 @@ __attribute__((format(printf, 3, 4))) static void note(const char *part, const c
     json_t *finding =
         json_pack("{ss ss so}", "part", part, "status", status, "finding", tunedb_text(text));
     json_array_append_new(findings, finding);
-    table_row(&table, "%s\t%s\t%s", part, status, member_text(finding, "finding"));
 }
 
 static const char *setting(const char *variable) {
@@ -145,9 +142,8 @@ static void examine_variants(void) {
         note("variants", "ok", "%s", folder);
 }
 
-static int run(const cli_arguments *arguments) {
+int command_doctor(const cli_arguments *arguments) {
     findings = json_array();
-    table_row(&table, "part\tstatus\tfinding");
     bool has_opencl = examine_part("opencl", "OpenCL ICD loader and platforms");
     examine_pocl(has_opencl);
     examine_part("cc", "C compiler");
@@ -158,16 +154,6 @@ static int run(const cli_arguments *arguments) {
     examine_cache();
     examine_database();
     examine_variants();
-    if (arguments->option[OPTION_JSON])
-        console_print_json(findings);
-    else
-        table_print(&table);
+    problem_answer(arguments, "doctor", findings);
     return EXIT_DONE;
 }
-
-const cli_command command_doctor = {
-    .name = "doctor",
-    .summary = "Say which drivers and files were found, and how to get the rest.",
-    .example = "aktune doctor",
-    .run = run,
-};

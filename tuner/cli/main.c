@@ -6,57 +6,26 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-/* The first runs when none is named. */
-static const cli_command *const commands[] = {
-    &command_tune,   &command_devices, &command_doctor,   &command_show,   &command_explain,
-    &command_scan,   &command_bench,   &command_variants, &command_emit,   &command_check,
-    &command_report, &command_export,  &command_import,   &command_worker,
-};
-enum { COMMAND_COUNT = sizeof commands / sizeof *commands };
-
-static void print_commands(FILE *stream) {
-    for (int i = 0; i < COMMAND_COUNT; i++)
-        if (commands[i]->summary)
-            fprintf(stream, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
-}
-
-static int print_overview(void) {
-    puts("Usage: aktune [COMMAND] [OPTIONS]\n\n"
-         "Tunes, explains, checks and runs akscan's parallel scans, reductions and "
-         "sorts.\n\nCommands:");
-    print_commands(stdout);
-    printf("\nWith no command, aktune runs %s. Each command has its own --help; aktune --version\n"
-           "prints the version.\n\nExample:\n  %s\n",
-           commands[0]->name, commands[0]->example);
-    return EXIT_DONE;
-}
-
-static int print_help(const cli_command *command) {
-    printf("Usage: aktune %s [OPTIONS]%s%s\n\n%s\n", command->name, command->operand ? " " : "",
-           command->operand ? command->operand : "", command->summary ? command->summary : "");
-    if (command->details) puts(command->details);
-    puts("\nOptions:");
-    options_print_help(stdout, command->options | TAKES_ALWAYS);
-    if (command->example) printf("\nExample:\n  %s\n", command->example);
-    return EXIT_DONE;
-}
+/* The code of the commands in commands.lua. Each has one of the two functions. */
+static const struct {
+    const char *name;
+    cli_command *run;
+    problem_action *act; /* Gets the problem, or each call of --workload. */
+} commands[] = {{"tune", .run = command_tune},       {"devices", .run = command_devices},
+                {"doctor", .run = command_doctor},   {"show", .run = command_show},
+                {"explain", .act = command_explain}, {"scan", .run = command_scan},
+                {"bench", .act = command_bench},     {"variants", .act = command_variants},
+                {"emit", .act = command_emit},       {"check", .run = command_check},
+                {"report", .run = command_report},   {"export", .run = command_export},
+                {"import", .run = command_import},   {"worker", .run = command_worker}};
 
 static int print_version(void) {
     int version = ak_version();
     printf("aktune %d.%d.%d\n", version / 10000, version / 100 % 100, version % 100);
     return EXIT_DONE;
-}
-
-static const cli_command *find_command(const char *name) {
-    for (int i = 0; i < COMMAND_COUNT; i++)
-        if (!strcasecmp(name, commands[i]->name)) return commands[i];
-    console_fail("unknown command '%s'; the commands are:", name);
-    print_commands(stderr);
-    console_quit(EXIT_USAGE);
 }
 
 /* Ends aktune if the user's folder of variants cannot be used. */
@@ -84,35 +53,26 @@ static void follow_parent(const char *id) {
         console_give_up("process %ld has ended, or did not start aktune", parent);
 }
 
-static int run_command(const cli_command *command, int argc, char **argv) {
-    cli_arguments arguments;
-    options_read(argc, argv, command->options | TAKES_ALWAYS, &arguments);
-    if (arguments.option[OPTION_HELP]) return print_help(command);
-    if (arguments.operand && !command->operand)
-        console_misuse("unexpected '%s': a command comes before its options, and %s takes no file",
-                       arguments.operand, command->name);
-    if (!arguments.operand && command->operand && command->operand[0] != '[')
-        console_misuse("%s needs %s, as in: %s", command->name, command->operand, command->example);
-    if (arguments.option[OPTION_PARENT]) follow_parent(arguments.option[OPTION_PARENT]);
+static int run_command(const cli_arguments *arguments) {
+    if (given(arguments, "parent")) follow_parent(given(arguments, "parent"));
     /* Through the environment a setting reaches every device, and every process that we start. */
-    const char *database = arguments.option[OPTION_DB], *folder = arguments.option[OPTION_VARIANTS];
+    const char *database = given(arguments, "db"), *folder = given(arguments, "variants");
     if ((database && setenv("AK_TUNEDB", database, 1)) ||
         (folder && setenv("AK_VARIANTS", folder, 1)))
         return console_fail("out of memory");
-    if (command->options & TAKES(DEVICE)) look_at_variants(getenv("AK_VARIANTS"));
-    return command->act ? problem_run(&arguments, command->act) : command->run(&arguments);
+    if (member_flag(arguments, "takes_device")) look_at_variants(getenv("AK_VARIANTS"));
+    size_t k = 0;
+    while (!member_is(arguments, "command", commands[k].name)) k++;
+    return commands[k].act ? problem_run(arguments, commands[k].act) : commands[k].run(arguments);
 }
 
 static int dispatch(int argc, char **argv) {
-    const char *first = argc > 1 ? argv[1] : "-";
-    if (!strcmp(first, "--version")) return print_version();
-    if (!strcmp(first, "--help") || !strcmp(first, "-h")) return print_overview();
-    if (first[0] == '-') return run_command(commands[0], argc, argv);
-
-    bool wants_help = !strcasecmp(first, "help");
-    if (wants_help && argc == 2) return print_overview();
-    const cli_command *command = find_command(wants_help ? argv[2] : first);
-    return wants_help ? print_help(command) : run_command(command, argc - 1, argv + 1);
+    if (argc > 1 && !strcmp(argv[1], "--version")) return print_version();
+    json_t *words = json_array();
+    for (int k = 1; k < argc; k++) json_array_append_new(words, json_string_nocheck(argv[k]));
+    json_auto_t *arguments = script_call("cli.usage", "read", "[oi]", words, MOST_ALGORITHMS);
+    if (json_is_string(arguments)) console_misuse("%s", json_string_value(arguments));
+    return arguments ? run_command(arguments) : EXIT_DONE;
 }
 
 static void leave(int number) {

@@ -26,67 +26,69 @@ json_t *parse_list(const char *text) {
     return words;
 }
 
+/* What NumPy, PyTorch or CUB calls one of our types or operators, and what we do. */
+static const char *const synonyms[][2] = {{"bool_", "bool"},
+                                          {"int8", "i8"},
+                                          {"int16", "i16"},
+                                          {"int32", "i32"},
+                                          {"int64", "i64"},
+                                          {"uint8", "u8"},
+                                          {"uint16", "u16"},
+                                          {"uint32", "u32"},
+                                          {"uint64", "u64"},
+                                          {"float16", "f16"},
+                                          {"half", "f16"},
+                                          {"bfloat16", "bf16"},
+                                          {"float32", "f32"},
+                                          {"single", "f32"},
+                                          {"float64", "f64"},
+                                          {"double", "f64"},
+                                          {"complex64", "c64"},
+                                          {"complex128", "c128"},
+                                          {"sum", "add"},
+                                          {"cumsum", "add"},
+                                          {"plus", "add"},
+                                          {"+", "add"},
+                                          {"prod", "mul"},
+                                          {"cumprod", "mul"},
+                                          {"product", "mul"},
+                                          {"multiply", "mul"},
+                                          {"*", "mul"},
+                                          {"minimum", "min"},
+                                          {"cummin", "min"},
+                                          {"maximum", "max"},
+                                          {"cummax", "max"},
+                                          {"bitwise_and", "and"},
+                                          {"bitwise_or", "or"},
+                                          {"bitwise_xor", "xor"},
+                                          {"logsumexp", "logaddexp"},
+                                          {"logcumsumexp", "logaddexp"}};
+
 int parse_choice(const char *option, const char *text, const char *const *names, int count) {
+    const char *ours = text;
+    for (size_t k = 0; k < sizeof synonyms / sizeof *synonyms; k++)
+        if (!strcasecmp(text, synonyms[k][0])) ours = synonyms[k][1];
     char list[256] = "";
     for (int i = 0; i < count; i++) {
-        if (!strcasecmp(text, names[i])) return i;
+        if (!strcasecmp(ours, names[i])) return i;
         size_t used = strlen(list);
         snprintf(list + used, sizeof list - used, " %s", names[i]);
     }
     console_misuse("--%s: '%s' is unknown; choose from%s", option, text, list);
 }
 
-/* What NumPy, PyTorch or CUB calls one of our types or operators. */
-typedef const char *const synonyms[5];
-
-static bool is_among(const synonyms names, const char *text) {
-    for (size_t k = 0; k < sizeof(synonyms) / sizeof *names && names[k]; k++)
-        if (!strcasecmp(text, names[k])) return true;
-    return false;
-}
-
 ak_type parse_type(const char *option, const char *text, ak_type otherwise) {
-    static const synonyms others[AK_C128 + 1] = {[AK_BOOL] = {"bool_"},
-                                                 [AK_I8] = {"int8"},
-                                                 [AK_I16] = {"int16"},
-                                                 [AK_I32] = {"int32"},
-                                                 [AK_I64] = {"int64"},
-                                                 [AK_U8] = {"uint8"},
-                                                 [AK_U16] = {"uint16"},
-                                                 [AK_U32] = {"uint32"},
-                                                 [AK_U64] = {"uint64"},
-                                                 [AK_F16] = {"float16", "half"},
-                                                 [AK_BF16] = {"bfloat16"},
-                                                 [AK_F32] = {"float32", "single"},
-                                                 [AK_F64] = {"float64", "double"},
-                                                 [AK_C64] = {"complex64"},
-                                                 [AK_C128] = {"complex128"}};
     if (!text) return otherwise;
     const char *names[TYPE_COUNT];
-    for (ak_type type = AK_BOOL; type <= AK_C128; type++) {
-        if (is_among(others[type], text)) return type;
-        names[type - AK_BOOL] = definition_of_type(type)->name;
-    }
+    for (int k = 0; k < TYPE_COUNT; k++) names[k] = definition_of_type(AK_BOOL + k)->name;
     return AK_BOOL + parse_choice(option, text, names, TYPE_COUNT);
 }
 
 ak_op parse_op(const char *option, const char *text) {
-    static const synonyms others[AK_LAST + 1] = {
-        [AK_ADD] = {"sum", "cumsum", "plus", "+"},
-        [AK_MUL] = {"prod", "cumprod", "product", "multiply", "*"},
-        [AK_MIN] = {"minimum", "cummin"},
-        [AK_MAX] = {"maximum", "cummax"},
-        [AK_AND] = {"bitwise_and"},
-        [AK_OR] = {"bitwise_or"},
-        [AK_XOR] = {"bitwise_xor"},
-        [AK_LOGADDEXP] = {"logsumexp", "logcumsumexp"}};
     if (!strcasecmp(text, "ascending") || !strcasecmp(text, "descending"))
         console_misuse("--%s: '%s' is an order, which only --operation sort takes", option, text);
     const char *names[OP_COUNT];
-    for (ak_op op = AK_ADD; op <= AK_LAST; op++) {
-        if (is_among(others[op], text)) return op;
-        names[op - AK_ADD] = definition_of_op(op)->name;
-    }
+    for (int k = 0; k < OP_COUNT; k++) names[k] = definition_of_op(AK_ADD + k)->name;
     return AK_ADD + parse_choice(option, text, names, OP_COUNT);
 }
 

@@ -11,9 +11,21 @@
 #include <string.h>
 #include <strings.h>
 
+const char *given(const cli_arguments *arguments, const char *name) {
+    json_t *value = json_object_get(arguments, name);
+    if (!value) console_give_up("options.lua has no --%s", name);
+    return json_string_value(value);
+}
+
+cli_arguments *given_with(const cli_arguments *arguments, const char *name, const char *value) {
+    cli_arguments *copy = json_deep_copy(arguments);
+    if (value) json_object_set_new(copy, name, json_string_nocheck(value));
+    return copy;
+}
+
 ak_device *problem_open_device(const cli_arguments *arguments) {
     ak_device *device;
-    console_require(ak_device_open(arguments->option[OPTION_DEVICE], &device));
+    console_require(ak_device_open(given(arguments, "device"), &device));
     return device;
 }
 
@@ -27,7 +39,7 @@ static bool is_gpu(const char *id) {
 const char *problem_device_id(const cli_arguments *arguments, ak_device *device) {
     const char *backend = ak_device_get(device, "backend");
     if (!strcmp(backend, "host")) return "host"; /* Listing would load every driver. */
-    const char *name = arguments->option[OPTION_DEVICE], *id;
+    const char *name = given(arguments, "device"), *id;
     if (!name) name = getenv("AK_DEVICE");
     for (int i = 0; (id = ak_device_list(i)); i++)
         if (name && *name ? !strncasecmp(id, name, strlen(name)) : is_gpu(id)) return id;
@@ -36,8 +48,7 @@ const char *problem_device_id(const cli_arguments *arguments, ak_device *device)
 
 ak_op problem_read_op(const cli_arguments *arguments, bool is_order) {
     static const char *const orders[] = {"ascending", "descending"};
-    const char *name = arguments->option[OPTION_OP], *body = arguments->option[OPTION_OP_SOURCE];
-    options_at_most_one(arguments, TAKES(OP) | TAKES(OP_SOURCE));
+    const char *name = given(arguments, "op"), *body = given(arguments, "op-source");
     ak_op op = is_order ? AK_ASCENDING : AK_ADD;
     if (name)
         op = is_order ? AK_ASCENDING + parse_choice("op", name, orders, 2) : parse_op("op", name);
@@ -51,7 +62,7 @@ ak_op problem_read_op(const cli_arguments *arguments, bool is_order) {
 static const tuner_operation *read_operation(const cli_arguments *arguments) {
     enum { MOST = 32 };
     const tuner_operation *choices[MOST];
-    const char *names[MOST], *text = arguments->option[OPTION_OPERATION];
+    const char *names[MOST], *text = given(arguments, "operation");
     if (!text) return tuner_operation_find(DEFAULT_OPERATION);
     int count = 0;
     for (int32_t id = 1; (choices[count] = tuner_operation_find(id)); id++)
@@ -79,12 +90,12 @@ static void read_columns(const char *list, owned_call *problem) {
 /* Scalars are read in the running type, so they have no say in it. */
 static void read_scalars(const cli_arguments *arguments, owned_call *problem) {
     const struct {
-        option_id id;
+        const char *option;
         ak_array *array;
         element_storage *storage;
-    } scalars[] = {{OPTION_INIT, &problem->options.init, &problem->init},
-                   {OPTION_NEUTRAL, &problem->options.neutral, &problem->neutral},
-                   {OPTION_SCALE, &problem->options.scale, &problem->scale}};
+    } scalars[] = {{"init", &problem->options.init, &problem->init},
+                   {"neutral", &problem->options.neutral, &problem->neutral},
+                   {"scale", &problem->options.scale, &problem->scale}};
     ak_options bare = problem->options;
     bare.flags = 0;
     bare.algorithm = NULL;
@@ -92,38 +103,38 @@ static void read_scalars(const cli_arguments *arguments, owned_call *problem) {
     call.options = &bare;
 
     for (size_t i = 0; i < sizeof scalars / sizeof *scalars; i++) {
-        const char *text = arguments->option[scalars[i].id];
+        const char *text = given(arguments, scalars[i].option);
         if (!text) continue;
         if (workbench_shape(&call, OPERAND_DST) == OPERAND_VECTOR && !call.op)
             console_misuse("%s has no use for --%s", workbench_operation_name(call.operation),
-                           options_name(scalars[i].id));
+                           scalars[i].option);
         ak_type type = element_running_type(&call);
-        parse_insist(number_read(options_name(scalars[i].id), text, type, scalars[i].storage));
+        parse_insist(number_read(scalars[i].option, text, type, scalars[i].storage));
         *scalars[i].array = ak_scalar(type, scalars[i].storage);
     }
 }
 
 void problem_describe(const cli_arguments *arguments, ak_device *device, ak_type type,
                       const array_shape *shape, owned_call *problem) {
-    const char *const *option = arguments->option;
     const tuner_operation *operation = read_operation(arguments);
     owned_call_begin(problem, operation->id);
     problem->src = ak_dense(device, type, NULL, shape->rank, shape->extents);
-    problem->options.flags =
-        (option[OPTION_EXCLUSIVE] ? AK_EXCLUSIVE : 0) | (option[OPTION_REVERSE] ? AK_REVERSE : 0) |
-        (option[OPTION_MAY_VARY] ? AK_MAY_VARY : 0) | (option[OPTION_SKIP_NAN] ? AK_SKIP_NAN : 0);
-    problem->options.algorithm = option[OPTION_ALGORITHM];
-    problem->options.map = option[OPTION_MAP];
-    problem->options.store = option[OPTION_STORE];
-    ak_type out_type = parse_type("out-type", option[OPTION_OUT_TYPE], AK_NONE);
-    problem->options.acctype = parse_type("acctype", option[OPTION_ACCTYPE], AK_NONE);
-    parse_insist(parse_axis(option[OPTION_AXIS], shape->rank, &problem->options.axis_mask));
-    read_segments(option[OPTION_SEGMENTS], problem);
+    problem->options.flags = (given(arguments, "exclusive") ? AK_EXCLUSIVE : 0) |
+                             (given(arguments, "reverse") ? AK_REVERSE : 0) |
+                             (given(arguments, "may-vary") ? AK_MAY_VARY : 0) |
+                             (given(arguments, "skip-nan") ? AK_SKIP_NAN : 0);
+    problem->options.algorithm = given(arguments, "algorithm");
+    problem->options.map = given(arguments, "map");
+    problem->options.store = given(arguments, "store");
+    ak_type out_type = parse_type("out-type", given(arguments, "out-type"), AK_NONE);
+    problem->options.acctype = parse_type("acctype", given(arguments, "acctype"), AK_NONE);
+    parse_insist(parse_axis(given(arguments, "axis"), shape->rank, &problem->options.axis_mask));
+    read_segments(given(arguments, "segments"), problem);
     operation->add_outputs(problem, out_type);
-    if (option[OPTION_INDICES]) owned_call_add_shaped(problem, OPERAND_INDICES, AK_I64);
-    read_columns(option[OPTION_COLUMNS], problem);
+    if (given(arguments, "indices")) owned_call_add_shaped(problem, OPERAND_INDICES, AK_I64);
+    read_columns(given(arguments, "columns"), problem);
 
-    if (option[OPTION_IN_PLACE]) {
+    if (given(arguments, "in-place")) {
         if (workbench_shape(&problem->call, OPERAND_DST) != OPERAND_PER_ELEMENT ||
             problem->dst.type != type)
             console_misuse("--in-place needs an output of the input's shape and type");
@@ -131,35 +142,36 @@ void problem_describe(const cli_arguments *arguments, ak_device *device, ak_type
     }
     if (operation->takes != TAKES_NO_OPERATOR)
         problem->call.op = problem_read_op(arguments, operation->takes == TAKES_ORDER);
-    else if (option[OPTION_OP] || option[OPTION_OP_SOURCE])
+    else if (given(arguments, "op") || given(arguments, "op-source"))
         console_misuse("%s has no operator%s", workbench_operation_name(operation->id),
                        operation->id == AK_FINDALL ? "; give its condition with --map" : "");
     read_scalars(arguments, problem);
 }
 
 static int run_described(const cli_arguments *arguments, problem_action *action) {
-    const char *const *option = arguments->option;
-    const char *operation = option[OPTION_OPERATION];
+    const char *operation = given(arguments, "operation");
     ak_type usual = operation && !strcasecmp(operation, "recurrence") ? AK_F32 : AK_I32;
     array_shape shape;
     owned_call problem;
-    options_at_most_one(arguments, TAKES(TARGET) | TAKES(DEVICE));
     /* For a target the host serves, which loads no driver. */
-    ak_device *device = option[OPTION_TARGET] ? NULL : problem_open_device(arguments);
-    ak_type type = parse_type("type", option[OPTION_TYPE], usual);
-    parse_insist(
-        parse_shape("shape", option[OPTION_SHAPE] ? option[OPTION_SHAPE] : "2^24", &shape));
+    ak_device *device = given(arguments, "target") ? NULL : problem_open_device(arguments);
+    ak_type type = parse_type("type", given(arguments, "type"), usual);
+    parse_insist(parse_shape(
+        "shape", given(arguments, "shape") ? given(arguments, "shape") : "2^24", &shape));
     problem_describe(arguments, device, type, &shape, &problem);
     int status = action(arguments, device, &problem);
     ak_device_close(device);
     return status;
 }
 
-void problem_answer(const cli_arguments *arguments, json_t *result) {
-    if (arguments->answer)
-        json_object_set_new(arguments->answer, "result", result);
-    else
+void problem_answer(const cli_arguments *arguments, const char *command, json_t *result) {
+    json_t *answer = json_object_get(arguments, "answer");
+    if (answer)
+        json_object_set_new(answer, "result", result);
+    else if (given(arguments, "json"))
         console_print_json(result);
+    else
+        script_call("cli.results", command, "[o]", result);
 }
 
 /* ---- The calls of --workload -------------------------------------------- */
@@ -199,17 +211,14 @@ static bool place(json_t *note, json_t *found) {
 }
 
 json_t *recorded_list(const cli_arguments *arguments) {
-    uint64_t others = TAKES_PROBLEM | TAKES(TYPES) | TAKES(OPS) | TAKES(SHAPES);
-    for (int id = 0; id < OPTION_COUNT; id++)
-        options_at_most_one(arguments, TAKES(WORKLOAD) | (others & UINT64_C(1) << id));
-    const char *path = arguments->option[OPTION_WORKLOAD];
+    const char *path = given(arguments, "workload");
     json_auto_t *calls = workload_read(path), *found = json_object();
     if (!calls) console_give_up("%s", tunedb_error());
     json_t *notes = json_array();
     for (size_t k = 0; k < json_array_size(calls); k++) {
         json_t *note = json_array_get(calls, k);
         owned_call parsed;
-        if (arguments->option[OPTION_DEVICE]) json_object_del(note, "device");
+        if (given(arguments, "device")) json_object_del(note, "device");
         if (member_is(note, "op", "callback"))
             console_fail("%s: passing over calls[%zu], whose operator is a C function", path, k);
         else if (!workload_parse(note, NULL, &parsed))
@@ -229,17 +238,17 @@ static int run_note(const cli_arguments *single, json_t *note, problem_action *a
     ak_device *device;
     owned_call parsed;
     int status;
-    if (ak_device_open(single->option[OPTION_DEVICE], &device)) return console_fail_library();
+    if (ak_device_open(given(single, "device"), &device)) return console_fail_library();
     if (workload_parse(note, device, &parsed)) {
         char label[WORKLOAD_LABEL_SIZE];
         const char *id = problem_device_id(single, device);
-        json_t *count = json_object_get(note, "count");
+        json_t *count = json_object_get(note, "count"), *answer = json_object_get(single, "answer");
         workload_label(&parsed, label);
-        parsed.options.algorithm = single->option[OPTION_ALGORITHM];
-        if (single->answer) {
-            json_object_set_new(single->answer, "problem", tunedb_text(label));
-            json_object_set_new(single->answer, "device", json_string(id));
-            json_object_set(single->answer, "count", count ? count : json_null());
+        parsed.options.algorithm = given(single, "algorithm");
+        if (answer) {
+            json_object_set_new(answer, "problem", tunedb_text(label));
+            json_object_set_new(answer, "device", json_string(id));
+            json_object_set(answer, "count", count ? count : json_null());
         } else {
             printf("== %s on %s", console_printable(label), id);
             long long calls = json_integer_value(count);
@@ -256,20 +265,22 @@ static int run_note(const cli_arguments *single, json_t *note, problem_action *a
 
 /* One call that fails does not stop the others. */
 int problem_run(const cli_arguments *arguments, problem_action *action) {
-    if (!arguments->option[OPTION_WORKLOAD]) return run_described(arguments, action);
+    if (!given(arguments, "workload")) return run_described(arguments, action);
     json_auto_t *notes = recorded_list(arguments), *answers = json_array();
     if (!json_array_size(notes)) return console_fail("the workload has no call to run");
     int status = EXIT_DONE;
     FOR_EACH_ITEM(note, notes) {
-        cli_arguments single = *arguments;
-        if (*member_text(note, "device"))
-            single.option[OPTION_DEVICE] = member_text(note, "device");
-        if (arguments->option[OPTION_JSON])
-            json_array_append_new(answers, single.answer = json_object());
-        else if (note != json_array_get(notes, 0))
+        json_auto_t *single = given_with(
+            arguments, "device", *member_text(note, "device") ? member_text(note, "device") : NULL);
+        json_auto_t *answer = json_object();
+        if (given(arguments, "json")) {
+            json_object_set(single, "answer", answer);
+            json_array_append(answers, answer);
+        } else if (note != json_array_get(notes, 0)) {
             putchar('\n');
-        if (run_note(&single, note, action)) status = EXIT_FAILED;
+        }
+        if (run_note(single, note, action)) status = EXIT_FAILED;
     }
-    if (arguments->option[OPTION_JSON]) console_print_json(json_incref(answers));
+    if (given(arguments, "json")) console_print_json(json_incref(answers));
     return status;
 }

@@ -26,9 +26,9 @@ static ak_type natural_type(json_t *words) {
 }
 
 static void read_values(const cli_arguments *arguments, ak_array *array) {
-    const char *list = arguments->option[OPTION_VALUES], *text = arguments->option[OPTION_SHAPE];
+    const char *list = given(arguments, "values"), *text = given(arguments, "shape");
     json_auto_t *words = *list ? parse_list(list) : NULL;
-    ak_type type = parse_type("type", arguments->option[OPTION_TYPE], natural_type(words));
+    ak_type type = parse_type("type", given(arguments, "type"), natural_type(words));
     size_t count = json_array_size(words), size = ak_type_size(type);
     array_shape shape = {1, {(int64_t)count}};
     if (text) parse_insist(parse_shape("shape", text, &shape));
@@ -42,31 +42,29 @@ static void read_values(const cli_arguments *arguments, ak_array *array) {
 }
 
 static void read_file(const cli_arguments *arguments, ak_array *array) {
-    const char *type_name = arguments->option[OPTION_TYPE];
-    if (arguments->option[OPTION_SHAPE])
+    const char *path = given(arguments, "operand"), *type_name = given(arguments, "type");
+    if (given(arguments, "shape"))
         console_misuse("--shape is for --values; a file has a shape of its own");
     ak_type type = parse_type("type", type_name, AK_NONE);
-    if (!npy_read(arguments->operand, array)) console_quit(EXIT_FAILED);
+    if (!npy_read(path, array)) console_quit(EXIT_FAILED);
     if (type && type != array->type)
-        console_misuse("%s holds %s, not --type %s; --out-type converts the result",
-                       arguments->operand, definition_of_type(array->type)->name, type_name);
+        console_misuse("%s holds %s, not --type %s; --out-type converts the result", path,
+                       definition_of_type(array->type)->name, type_name);
 }
 
 static void read_inputs(const cli_arguments *arguments, scan_arrays arrays) {
-    const char *const *option = arguments->option;
-    if (!arguments->operand == !option[OPTION_VALUES])
+    static const char *const cuts[] = {[HEADS] = "heads", [KEYS] = "keys", [OFFSETS] = "offsets"};
+    const char *file = given(arguments, "operand"), *output = given(arguments, "output");
+    if (!file == !given(arguments, "values"))
         console_misuse("scan takes either a file, IN.npy -o OUT.npy, or --values 1,2,3");
-    if (outfile_names_other_format(option[OPTION_OUTPUT], ".npy"))
-        console_misuse("-o %s does not name a .npy file. " NPY_OTHER_FORMATS,
-                       option[OPTION_OUTPUT]);
-    options_at_most_one(arguments, TAKES(HEADS) | TAKES(KEYS) | TAKES(OFFSETS));
-    (arguments->operand ? read_file : read_values)(arguments, &arrays[SRC]);
-    if (arguments->operand && !option[OPTION_OUTPUT] && !option[OPTION_JSON])
+    if (outfile_names_other_format(output, ".npy"))
+        console_misuse("-o %s does not name a .npy file. " NPY_OTHER_FORMATS, output);
+    (file ? read_file : read_values)(arguments, &arrays[SRC]);
+    if (file && !output && !given(arguments, "json"))
         console_misuse("scan needs -o OUT.npy for the result, or --json to print it");
-    bool read = (!option[OPTION_HEADS] || npy_read(option[OPTION_HEADS], &arrays[HEADS])) &&
-                (!option[OPTION_KEYS] || npy_read(option[OPTION_KEYS], &arrays[KEYS])) &&
-                (!option[OPTION_OFFSETS] || npy_read(option[OPTION_OFFSETS], &arrays[OFFSETS]));
-    if (!read) console_quit(EXIT_FAILED);
+    for (int k = HEADS; k <= OFFSETS; k++)
+        if (given(arguments, cuts[k]) && !npy_read(given(arguments, cuts[k]), &arrays[k]))
+            console_quit(EXIT_FAILED);
 }
 
 /* The library can refuse these only on the host, since it never reads a device's data. */
@@ -86,18 +84,17 @@ static void check_offsets(const ak_array *offsets, const owned_call *problem) {
 
 /* ---- The scan ----------------------------------------------------------- */
 
-/* Supplies --out-type by the rule of ak_scan_new. */
-static void settle_output(cli_arguments *arguments, ak_type src) {
-    const char **option = arguments->option;
-    if (!option[OPTION_OUT_TYPE]) option[OPTION_OUT_TYPE] = option[OPTION_ACCTYPE];
-    if (option[OPTION_OUT_TYPE]) return;
-    if (option[OPTION_MAP] || option[OPTION_STORE])
+/* By the rule of ak_scan_new. */
+static const char *output_type(const cli_arguments *arguments, ak_type src) {
+    if (given(arguments, "out-type")) return given(arguments, "out-type");
+    if (given(arguments, "acctype")) return given(arguments, "acctype");
+    if (given(arguments, "map") || given(arguments, "store"))
         console_misuse(
             "--map and --store can give any type; say which with --out-type or --acctype");
     ak_op op = problem_read_op(arguments, false);
     if ((op == AK_ADD || op == AK_MUL) && element_is_integer(src))
         src = src >= AK_U8 ? AK_U64 : AK_I64;
-    option[OPTION_OUT_TYPE] = definition_of_type(src)->name;
+    return definition_of_type(src)->name;
 }
 
 /* Gives `there` the layout of a host array, and memory of its own unless it is on the host too. */
@@ -123,15 +120,15 @@ static void scan_on(ak_device *device, const scan_arrays arrays, owned_call *pro
     for (int k = 0; k < ARRAY_COUNT; k++) ak_free(device, there[k]->data);
 }
 
-static void scan(const cli_arguments *given, ak_device *device, scan_arrays arrays) {
-    cli_arguments arguments = *given;
+static void scan(const cli_arguments *arguments, ak_device *device, scan_arrays arrays) {
+    json_auto_t *settled =
+        given_with(arguments, "out-type", output_type(arguments, arrays[SRC].type));
     array_shape shape = {.rank = arrays[SRC].rank};
     memcpy(shape.extents, arrays[SRC].shape, sizeof shape.extents);
     owned_call problem;
-    settle_output(&arguments, arrays[SRC].type);
-    problem_describe(&arguments, device, arrays[SRC].type, &shape, &problem);
+    problem_describe(settled, device, arrays[SRC].type, &shape, &problem);
     check_offsets(&arrays[OFFSETS], &problem);
-    if (problem.dst.type == AK_BF16 && given->option[OPTION_OUTPUT])
+    if (problem.dst.type == AK_BF16 && given(arguments, "output"))
         console_misuse("a .npy file cannot hold bf16; use --out-type f32");
 
     arrays[DST] = ak_dense(NULL, problem.dst.type, NULL, shape.rank, shape.extents);
@@ -174,16 +171,16 @@ static void print_json(const ak_array *array, bool with_values) {
 }
 
 static int deliver(const cli_arguments *arguments, const ak_array *result) {
-    const char *path = arguments->option[OPTION_OUTPUT];
+    const char *path = given(arguments, "output");
     if (path && !npy_write(path, result)) return EXIT_FAILED;
-    if (arguments->option[OPTION_JSON])
+    if (given(arguments, "json"))
         print_json(result, !path);
     else if (!path)
         print_text(result);
     return EXIT_DONE;
 }
 
-static int run(const cli_arguments *arguments) {
+int command_scan(const cli_arguments *arguments) {
     scan_arrays arrays = {0};
     read_inputs(arguments, arrays);
     ak_device *device = problem_open_device(arguments);
@@ -193,16 +190,3 @@ static int run(const cli_arguments *arguments) {
     for (int k = 0; k < ARRAY_COUNT; k++) free(arrays[k].data);
     return status;
 }
-
-const cli_command command_scan = {
-    .name = "scan",
-    .operand = "[IN.npy]",
-    .summary = "Scan a NumPy file, or the numbers in --values.",
-    .details =
-        "The result has the input's shape. As in NumPy, sums and products of narrow integers\n"
-        "have 64 bits unless --out-type says otherwise. For CSV or text, use the Python package.",
-    .example = "aktune scan --values 1,2,3,4 --exclusive",
-    .options = TAKES_CALL | TAKES(OUTPUT) | TAKES(VALUES) | TAKES(TYPE) | TAKES(SHAPE) |
-               TAKES(HEADS) | TAKES(KEYS) | TAKES(OFFSETS) | TAKES(ALGORITHM) | TAKES(DEVICE),
-    .run = run,
-};

@@ -54,33 +54,22 @@ static void add_rows(json_t *stored, json_t *rows) {
     ak_device_close(device);
 }
 
-static int run(const cli_arguments *arguments) {
-    const char *const *option = arguments->option;
-    ak_device *only = option[OPTION_DEVICE] ? problem_open_device(arguments) : NULL;
+int command_show(const cli_arguments *arguments) {
+    ak_device *only = given(arguments, "device") ? problem_open_device(arguments) : NULL;
     json_auto_t *export = stored_read(true), *rows = json_array();
     if (!export) console_give_up("%s", tunedb_error());
     FOR_EACH_ITEM(stored, json_object_get(export, "devices")) {
-        if (!option[OPTION_DEVICE] || stored_is_device(stored, only)) add_rows(stored, rows);
+        if (!given(arguments, "device") || stored_is_device(stored, only)) add_rows(stored, rows);
     }
     ak_device_close(only);
 
-    char gains[SUMMARY_GAINS_SIZE];
     if (!json_array_size(rows)) fputs("Nothing is tuned yet; aktune tune does that.\n", stderr);
-    if (option[OPTION_JSON]) {
+    if (given(arguments, "json")) {
         console_print_json(json_incref(rows));
     } else if (json_array_size(rows)) {
-        summary_print(rows, NULL, 0);
-        printf("\n%s\n", summary_gains(rows, gains));
+        script_call("report.choices", "print", "[O[]]", rows);
+        json_auto_t *gains = script_call("report.choices", "gains", "[O]", rows);
+        printf("\n%s\n", json_string_value(gains));
     }
     return EXIT_DONE;
 }
-
-const cli_command command_show = {
-    .name = "show",
-    .summary = "List the stored choices.",
-    .details = "A choice is stale if it was measured with another version's kernels. Auto uses it\n"
-               "while it is legal, and the next aktune tune confirms or drops it first.",
-    .example = "aktune show --device host",
-    .options = TAKES(DEVICE),
-    .run = run,
-};

@@ -9,31 +9,29 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TAKES_LISTS (TAKES(TYPES) | TAKES(OPS) | TAKES(SHAPES))
-
 static session_settings read_settings(const cli_arguments *arguments) {
-    const char *const *option = arguments->option;
-    session_settings settings = {.budget = option[OPTION_EXHAUSTIVE] ? INFINITY : 120,
+    static const char *variants[MOST_ALGORITHMS];
+    session_settings settings = {.budget = given(arguments, "exhaustive") ? INFINITY : 120,
                                  .deadline = 15,
-                                 .exhaustive = option[OPTION_EXHAUSTIVE],
-                                 .fresh = option[OPTION_FRESH],
-                                 .allow_busy = option[OPTION_ALLOW_BUSY],
-                                 .seed = parse_seed(option[OPTION_SEED]),
-                                 .variants = arguments->algorithms,
-                                 .variant_count = arguments->algorithm_count};
-    parse_insist(parse_duration("budget", option[OPTION_BUDGET], &settings.budget));
-    parse_insist(parse_duration("deadline", option[OPTION_DEADLINE], &settings.deadline));
+                                 .exhaustive = given(arguments, "exhaustive"),
+                                 .fresh = given(arguments, "fresh"),
+                                 .allow_busy = given(arguments, "allow-busy"),
+                                 .seed = parse_seed(given(arguments, "seed")),
+                                 .variants = variants};
+    FOR_EACH_ITEM(name, given_algorithms(arguments))
+    variants[settings.variant_count++] = json_string_value(name);
+    parse_insist(parse_duration("budget", given(arguments, "budget"), &settings.budget));
+    parse_insist(parse_duration("deadline", given(arguments, "deadline"), &settings.deadline));
     return settings;
 }
 
 /* ---- What to tune ------------------------------------------------------- */
 
 /* The plural option, else the singular, else `otherwise`. */
-static json_t *read_list(const cli_arguments *arguments, option_id plural, option_id singular,
+static json_t *read_list(const cli_arguments *arguments, const char *plural, const char *singular,
                          const char *otherwise) {
-    options_at_most_one(arguments, UINT64_C(1) << plural | UINT64_C(1) << singular);
-    const char *given = arguments->option[arguments->option[plural] ? plural : singular];
-    return parse_list(given ? given : otherwise);
+    const char *text = given(arguments, given(arguments, plural) ? plural : singular);
+    return parse_list(text ? text : otherwise);
 }
 
 /* Lists may hold pairs that make no sense, such as f32 and xor; those are passed over. */
@@ -52,18 +50,17 @@ static void add_described(const cli_arguments *arguments, const char *type_name,
 }
 
 static json_t *list_described(const cli_arguments *arguments) {
-    const char *usual_shapes = arguments->option[OPTION_AXIS] ? "4096x4096" : "2^26,2^20,2^16,2^10";
-    json_auto_t *types = read_list(arguments, OPTION_TYPES, OPTION_TYPE, "i32,f32");
-    json_auto_t *ops = read_list(arguments, OPTION_OPS, OPTION_OP, "add");
-    json_auto_t *shapes = read_list(arguments, OPTION_SHAPES, OPTION_SHAPE, usual_shapes);
+    const char *usual_shapes = given(arguments, "axis") ? "4096x4096" : "2^26,2^20,2^16,2^10";
+    json_auto_t *types = read_list(arguments, "types", "type", "i32,f32");
+    json_auto_t *ops = read_list(arguments, "ops", "op", "add");
+    json_auto_t *shapes = read_list(arguments, "shapes", "shape", usual_shapes);
     json_t *notes = json_array();
-    cli_arguments single = *arguments;
+    bool names_op = given(arguments, "ops") || given(arguments, "op");
     FOR_EACH_ITEM(op, ops) {
-        if (arguments->option[OPTION_OPS] || arguments->option[OPTION_OP])
-            single.option[OPTION_OP] = json_string_value(op);
+        json_auto_t *single = given_with(arguments, "op", names_op ? json_string_value(op) : NULL);
         FOR_EACH_ITEM(shape, shapes) {
             FOR_EACH_ITEM(type, types) {
-                add_described(&single, json_string_value(type), json_string_value(shape), notes);
+                add_described(single, json_string_value(type), json_string_value(shape), notes);
             }
         }
     }
@@ -72,22 +69,19 @@ static json_t *list_described(const cli_arguments *arguments) {
 
 /* NULL if the usual problems are wanted. */
 static json_t *list_problems(const cli_arguments *arguments) {
-    if (arguments->option[OPTION_WORKLOAD]) return recorded_list(arguments);
-    for (int id = 0; id < OPTION_COUNT; id++)
-        if ((TAKES_PROBLEM | TAKES_LISTS) >> id & 1 && arguments->option[id])
-            return list_described(arguments);
-    return NULL;
+    if (given(arguments, "workload")) return recorded_list(arguments);
+    return member_flag(arguments, "describes_problem") ? list_described(arguments) : NULL;
 }
 
 static void check_variant_names(const cli_arguments *arguments, const tuning_task *task) {
     owned_call parsed;
     json_auto_t *variants = NULL;
-    if (!arguments->algorithm_count) return;
+    if (!json_array_size(given_algorithms(arguments))) return;
     if (!workload_parse(task->note, task->device->handle, &parsed))
         console_give_up("%s", tunedb_error());
     console_require(workbench_variants(&parsed.call, &variants));
-    for (int k = 0; k < arguments->algorithm_count; k++) {
-        const char *name = arguments->algorithms[k];
+    FOR_EACH_ITEM(asked, given_algorithms(arguments)) {
+        const char *name = json_string_value(asked);
         if (!name || (!strchr(name, '=') && candidate_find_variant(variants, name))) continue;
         console_fail("tune takes the bare name of an algorithm, not '%s'; the names are:", name);
         for (size_t index = 0; index < json_array_size(variants); index++)
@@ -102,12 +96,12 @@ static void plan_schedule(const cli_arguments *arguments, double budget,
     bool needs_usual = !notes;
     for (size_t k = 0; k < json_array_size(notes); k++)
         needs_usual |= !*member_text(json_array_get(notes, k), "device");
-    if (needs_usual) schedule_open_devices(schedule, arguments->option[OPTION_DEVICE]);
+    if (needs_usual) schedule_open_devices(schedule, given(arguments, "device"));
     if (!notes) schedule_add_usual(schedule, budget);
     for (size_t k = 0; k < json_array_size(notes); k++)
         schedule_add(schedule, json_array_get(notes, k));
     if (!schedule->task_count) console_give_up("there is nothing to tune");
-    if (arguments->option[OPTION_WORKLOAD]) schedule_follow_workload(schedule, budget);
+    if (given(arguments, "workload")) schedule_follow_workload(schedule, budget);
     check_variant_names(arguments, schedule->tasks);
 }
 
@@ -155,19 +149,19 @@ static int print_outcome(const cli_arguments *arguments, const tuning_schedule *
                 session->interrupted ? "Interrupted" : "Done", measure_now() - session->started,
                 tuned, schedule->task_count, stored_path(),
                 unfinished ? " Another run goes on from here." : "");
-    if (arguments->option[OPTION_JSON])
+    if (given(arguments, "json"))
         console_print_json(json_incref(rows));
     else
-        summary_print(rows, arguments->algorithms, arguments->algorithm_count);
-    char gains[SUMMARY_GAINS_SIZE];
-    if (arguments->option[OPTION_JSON] && json_array_size(worked_on))
-        session_say(session, "In this run: %s", summary_gains(worked_on, gains));
+        script_call("report.choices", "print", "[OO]", rows, given_algorithms(arguments));
+    json_auto_t *gains = script_call("report.choices", "gains", "[O]", worked_on);
+    if (given(arguments, "json") && json_array_size(worked_on))
+        session_say(session, "In this run: %s", json_string_value(gains));
     else if (json_array_size(worked_on))
-        printf("\nIn this run: %s\n", summary_gains(worked_on, gains));
+        printf("\nIn this run: %s\n", json_string_value(gains));
     return session->interrupted ? EXIT_INTERRUPTED : tuned ? EXIT_DONE : EXIT_FAILED;
 }
 
-static int run(const cli_arguments *arguments) {
+int command_tune(const cli_arguments *arguments) {
     tuning_session session;
     tuning_schedule schedule = {0};
     unsetenv("AK_RECORD"); /* The tuner's own calls are no program's workload. */
@@ -184,23 +178,8 @@ static int run(const cli_arguments *arguments) {
     return status;
 }
 
-const cli_command command_tune = {
-    .name = "tune",
-    .summary = "Measure a device and store its best settings.",
-    .details = "With no options it spends two minutes on the common problems, on the first GPU or\n"
-               "else on every CPU device; --device also takes all. Another run goes on from where\n"
-               "the last one stopped. --algorithm NAME explores only that algorithm.",
-    .example = "aktune tune --types i32,f64 --shapes 2^20,2^26 --budget 90s",
-    .options = TAKES_PROBLEM | TAKES_LISTS | TAKES(ALGORITHM) | TAKES(BUDGET) | TAKES(DEADLINE) |
-               TAKES(EXHAUSTIVE) | TAKES(WORKLOAD) | TAKES(FRESH) | TAKES(ALLOW_BUSY) |
-               TAKES(SEED) | TAKES(DEVICE),
-    .run = run,
-};
-
-static int run_worker(const cli_arguments *arguments) {
+int command_worker(const cli_arguments *arguments) {
     (void)arguments;
     if (!serve_tuner()) console_misuse("only aktune itself starts a worker");
     return EXIT_DONE;
 }
-
-const cli_command command_worker = {.name = "worker", .run = run_worker};

@@ -1,0 +1,140 @@
+-- Reads a command line against the tables of commands and options, and prints their help.
+local commands = require("cli.commands")
+local options = require("cli.options")
+
+local usage = {}
+
+local OVERVIEW = [[
+Usage: aktune [COMMAND] [OPTIONS]
+
+Tunes, explains, checks and runs akscan's parallel scans, reductions and sorts.
+
+Commands:%s
+
+With no command, aktune runs %s. Each command has its own --help; aktune --version
+prints the version.
+
+Example:
+  %s
+]]
+
+---@param command table
+---@param name string
+---@return boolean
+local function takes(command, name)
+  return (" " .. commands.always .. (command.takes or "") .. " "):find(" " .. name .. " ", 1, true) ~= nil
+end
+
+---@return string lines each after a line break, as are those of the options
+local function list_commands()
+  local lines = ""
+  for _, command in ipairs(commands) do
+    if command.summary then lines = lines .. ("\n  %-9s %s"):format(command.name, command.summary) end
+  end
+  return lines
+end
+
+---@param command table
+---@return string
+local function list_options(command)
+  local lines = ""
+  for _, option in ipairs(options) do
+    local form = (option.letter and "-" .. option.letter .. ", --" or "--") .. option.name .. " " .. (option.value or "")
+    local line = ("\n  %-18s %s"):format(form, option.help:gsub("\n", "\n" .. (" "):rep(21)))
+    if takes(command, option.name) then lines = lines .. line end
+  end
+  return lines
+end
+
+---@param command table
+local function print_help(command)
+  io.write("Usage: aktune ", command.name, " [OPTIONS]", command.operand and " " .. command.operand or "", "\n\n",
+    command.summary or "", command.details and "\n" .. command.details or "", "\n\nOptions:", list_options(command),
+    command.example and "\n\nExample:\n  " .. command.example or "", "\n")
+end
+
+---An option cannot be abbreviated, since a later one could make that mean something else.
+---@param word string
+---@return table? option, string? value if the word has one attached
+local function find_option(word)
+  for _, option in ipairs(options) do
+    if word:match("^%-%-([^=]*)") == option.name then return option, word:match("=(.*)") end
+    if word:sub(2, 2) == option.letter then return option, word:match("^..(.+)") end
+  end
+end
+
+---@param command table
+---@param words string[]
+---@param given table gets the options and the operand
+---@return string? mistake
+local function read_words(command, words, given)
+  local takes_options = true
+  while words[1] do
+    local word = table.remove(words, 1)
+    if takes_options and word == "--" then
+      takes_options = false
+    elseif takes_options and word:find("^%-.") then
+      local option, value = find_option(word)
+      if not option or not takes(command, option.name) or value and not option.value then
+        return ("unknown option %s; this command takes:%s"):format(word, list_options(command))
+      end
+      value = value or not option.value and "" or table.remove(words, 1)
+      if not value then return ("%s needs a value: %s"):format(word, option.help) end
+      given[option.name] = (option.name ~= "algorithm" or value:lower() ~= "auto") and value
+      if option.name == "algorithm" then table.insert(given.algorithms, given.algorithm) end
+    elseif given.operand then
+      return ("unexpected '%s' after '%s'"):format(word, given.operand)
+    else
+      given.operand = word
+    end
+  end
+end
+
+---@param command table
+---@param given table gets `describes_problem`
+---@return string? mistake
+local function check_together(command, given)
+  local sets = { "op op-source", table.unpack(command.one_of or {}) }
+  for name in commands.describing:gmatch("%S+") do
+    if given[name] then given.describes_problem, sets[#sets + 1] = true, name .. " workload" end
+  end
+  for _, set in ipairs(sets) do
+    local first = nil
+    for name in set:gmatch("%S+") do
+      if given[name] and first then return ("--%s and --%s do not go together; give one"):format(first, name) end
+      first = given[name] and name or first
+    end
+  end
+  if given.operand and not command.operand then
+    return ("unexpected '%s': a command comes before its options, and %s takes no file"):format(given.operand,
+      command.name)
+  elseif not given.operand and command.operand == "FILE" then
+    return ("%s needs %s, as in: %s"):format(command.name, command.operand, command.example)
+  end
+end
+
+---@param words string[]
+---@param most_algorithms integer
+---@return table|string|nil # what was given, with false for what was not; or a mistake; or nil after help
+function usage.read(words, most_algorithms)
+  local first = (words[1] or "-"):lower()
+  if first == "--help" or first == "-h" or first == "help" and #words == 1 then
+    io.write(OVERVIEW:format(list_commands(), commands[1].name, commands[1].example))
+    return nil
+  end
+  if first == "help" then words = { words[2], "--help" } end
+  local name, command = first:find("^%-") and commands[1].name or table.remove(words, 1), nil
+  for _, each in ipairs(commands) do command = each.name == name:lower() and each or command end
+  if not command then return ("unknown command '%s'; the commands are:%s"):format(name, list_commands()) end
+
+  local given = { command = command.name, takes_device = takes(command, "device"), operand = false, algorithms = {} }
+  for _, option in ipairs(options) do given[option.name] = false end
+  local mistake = read_words(command, words, given)
+  if not mistake and given.help then return print_help(command) end
+  if #given.algorithms > most_algorithms then
+    return ("--algorithm can be given at most %d times"):format(most_algorithms)
+  end
+  return mistake or check_together(command, given) or given
+end
+
+return usage
