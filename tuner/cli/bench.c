@@ -91,7 +91,7 @@ int command_bench(const cli_arguments *arguments, ak_device *device, const owned
     for (size_t k = 0; !status && (k == 0 || k < json_array_size(algorithms)); k++)
         status = enter(&race, json_string_value(json_array_get(algorithms, k)));
     if (!status) status = time_all(&race, device, budget);
-    if (!status) problem_answer(arguments, "bench", describe(&race, timing_median(&race.copy)));
+    if (!status) problem_answer(arguments, describe(&race, timing_median(&race.copy)));
 
     for (int k = 0; k < race.entry_count; k++) ak_plan_destroy(race.entries[k].plan);
     test_case_destroy(race.subject);

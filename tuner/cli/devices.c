@@ -33,6 +33,6 @@ int command_devices(const cli_arguments *arguments) {
     bool all_listed = true;
     for (int k = 0; (id = ak_device_list(k)); k++)
         if (json_array_append_new(entries, describe(id, export))) all_listed = false;
-    problem_answer(arguments, "devices", json_incref(entries));
+    problem_answer(arguments, json_incref(entries));
     return all_listed ? EXIT_DONE : EXIT_FAILED;
 }

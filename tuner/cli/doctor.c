@@ -19,9 +19,8 @@ __attribute__((format(printf, 3, 4))) static void note(const char *part, const c
     va_start(values, format);
     vsnprintf(text, sizeof text, format, values);
     va_end(values);
-    json_t *finding =
-        json_pack("{ss ss so}", "part", part, "status", status, "finding", tunedb_text(text));
-    json_array_append_new(findings, finding);
+    json_array_append_new(findings, json_pack("{ss ss so}", "part", part, "status", status,
+                                              "finding", tunedb_text(text)));
 }
 
 static const char *setting(const char *variable) {
@@ -154,6 +153,6 @@ int command_doctor(const cli_arguments *arguments) {
     examine_cache();
     examine_database();
     examine_variants();
-    problem_answer(arguments, "doctor", findings);
+    problem_answer(arguments, findings);
     return EXIT_DONE;
 }

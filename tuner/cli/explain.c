@@ -12,7 +12,7 @@ int command_explain(const cli_arguments *arguments, ak_device *device, const own
         tunedb_text(ak_device_get(device, "name")), "algorithm", ak_plan_get(plan, "algorithm"),
         "origin", ak_plan_get(plan, "origin"), "why", tunedb_text(ak_plan_get(plan, "why")),
         "workspace_bytes", (json_int_t)ak_plan_workspace(plan));
-    problem_answer(arguments, "explain", choice);
+    problem_answer(arguments, choice);
     ak_plan_destroy(plan);
     return EXIT_DONE;
 }

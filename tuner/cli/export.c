@@ -101,7 +101,7 @@ int command_import(const cli_arguments *arguments) {
     /* A rehearsal in memory, so that a bad file does not so much as create the database. */
     merge("", TUNEDB_READ, export, name);
     merge(stored_path(), TUNEDB_WRITE, export, name);
-    problem_answer(arguments, "import", count_rows(export));
+    problem_answer(arguments, count_rows(export));
     return EXIT_DONE;
 }
 

@@ -26,51 +26,21 @@ json_t *parse_list(const char *text) {
     return words;
 }
 
-/* What NumPy, PyTorch or CUB calls one of our types or operators, and what we do. */
-static const char *const synonyms[][2] = {{"bool_", "bool"},
-                                          {"int8", "i8"},
-                                          {"int16", "i16"},
-                                          {"int32", "i32"},
-                                          {"int64", "i64"},
-                                          {"uint8", "u8"},
-                                          {"uint16", "u16"},
-                                          {"uint32", "u32"},
-                                          {"uint64", "u64"},
-                                          {"float16", "f16"},
-                                          {"half", "f16"},
-                                          {"bfloat16", "bf16"},
-                                          {"float32", "f32"},
-                                          {"single", "f32"},
-                                          {"float64", "f64"},
-                                          {"double", "f64"},
-                                          {"complex64", "c64"},
-                                          {"complex128", "c128"},
-                                          {"sum", "add"},
-                                          {"cumsum", "add"},
-                                          {"plus", "add"},
-                                          {"+", "add"},
-                                          {"prod", "mul"},
-                                          {"cumprod", "mul"},
-                                          {"product", "mul"},
-                                          {"multiply", "mul"},
-                                          {"*", "mul"},
-                                          {"minimum", "min"},
-                                          {"cummin", "min"},
-                                          {"maximum", "max"},
-                                          {"cummax", "max"},
-                                          {"bitwise_and", "and"},
-                                          {"bitwise_or", "or"},
-                                          {"bitwise_xor", "xor"},
-                                          {"logsumexp", "logaddexp"},
-                                          {"logcumsumexp", "logaddexp"}};
+/* What NumPy, PyTorch or CUB calls one of our types or operators. */
+static const char synonyms[] =
+    " bool_=bool int8=i8 int16=i16 int32=i32 int64=i64 uint8=u8 uint16=u16 uint32=u32 uint64=u64"
+    " float16=f16 half=f16 bfloat16=bf16 float32=f32 single=f32 float64=f64 double=f64"
+    " complex64=c64 complex128=c128"
+    " sum=add cumsum=add plus=add +=add prod=mul cumprod=mul product=mul multiply=mul *=mul"
+    " minimum=min cummin=min maximum=max cummax=max bitwise_and=and bitwise_or=or bitwise_xor=xor"
+    " logsumexp=logaddexp logcumsumexp=logaddexp ";
 
 int parse_choice(const char *option, const char *text, const char *const *names, int count) {
-    const char *ours = text;
-    for (size_t k = 0; k < sizeof synonyms / sizeof *synonyms; k++)
-        if (!strcasecmp(text, synonyms[k][0])) ours = synonyms[k][1];
-    char list[256] = "";
+    char list[256] = "", pair[64];
     for (int i = 0; i < count; i++) {
-        if (!strcasecmp(ours, names[i])) return i;
+        snprintf(pair, sizeof pair, " %s=%s ", text, names[i]);
+        bool is_synonym = !strchr(text, '=') && strcasestr(synonyms, pair);
+        if (is_synonym || !strcasecmp(text, names[i])) return i;
         size_t used = strlen(list);
         snprintf(list + used, sizeof list - used, " %s", names[i]);
     }

@@ -19,7 +19,7 @@ static inline void parse_insist(bool is_parsed) {
 /* The words between commas, as an array of strings. */
 json_t *parse_list(const char *text);
 
-/* Which of `count` names it is, in any letter case. */
+/* Which of `count` names it is, in any letter case or by another library's name. */
 int parse_choice(const char *option, const char *text, const char *const *names, int count);
 
 /* `otherwise` if the text is NULL. */

@@ -149,29 +149,28 @@ void problem_describe(const cli_arguments *arguments, ak_device *device, ak_type
 }
 
 static int run_described(const cli_arguments *arguments, problem_action *action) {
-    const char *operation = given(arguments, "operation");
+    const char *operation = given(arguments, "operation"), *extents = given(arguments, "shape");
     ak_type usual = operation && !strcasecmp(operation, "recurrence") ? AK_F32 : AK_I32;
     array_shape shape;
     owned_call problem;
     /* For a target the host serves, which loads no driver. */
     ak_device *device = given(arguments, "target") ? NULL : problem_open_device(arguments);
     ak_type type = parse_type("type", given(arguments, "type"), usual);
-    parse_insist(parse_shape(
-        "shape", given(arguments, "shape") ? given(arguments, "shape") : "2^24", &shape));
+    parse_insist(parse_shape("shape", extents ? extents : "2^24", &shape));
     problem_describe(arguments, device, type, &shape, &problem);
     int status = action(arguments, device, &problem);
     ak_device_close(device);
     return status;
 }
 
-void problem_answer(const cli_arguments *arguments, const char *command, json_t *result) {
+void problem_answer(const cli_arguments *arguments, json_t *result) {
     json_t *answer = json_object_get(arguments, "answer");
     if (answer)
         json_object_set_new(answer, "result", result);
     else if (given(arguments, "json"))
         console_print_json(result);
     else
-        script_call("cli.results", command, "[o]", result);
+        script_call("cli.results", member_text(arguments, "command"), "[o]", result);
 }
 
 /* ---- The calls of --workload -------------------------------------------- */
@@ -270,8 +269,8 @@ int problem_run(const cli_arguments *arguments, problem_action *action) {
     if (!json_array_size(notes)) return console_fail("the workload has no call to run");
     int status = EXIT_DONE;
     FOR_EACH_ITEM(note, notes) {
-        json_auto_t *single = given_with(
-            arguments, "device", *member_text(note, "device") ? member_text(note, "device") : NULL);
+        const char *device = member_text(note, "device");
+        json_auto_t *single = given_with(arguments, "device", *device ? device : NULL);
         json_auto_t *answer = json_object();
         if (given(arguments, "json")) {
             json_object_set(single, "answer", answer);

@@ -38,7 +38,7 @@ typedef int problem_action(const cli_arguments *arguments, ak_device *device,
 int problem_run(const cli_arguments *arguments, problem_action *action);
 
 /* Takes a command's JSON. Prints it, has results.lua word it, or hands it to the workload's. */
-void problem_answer(const cli_arguments *arguments, const char *command, json_t *result);
+void problem_answer(const cli_arguments *arguments, json_t *result);
 
 /* --op, or --op-source as a defined operator or order. */
 ak_op problem_read_op(const cli_arguments *arguments, bool is_order);

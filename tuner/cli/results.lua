@@ -1,4 +1,4 @@
--- Prints the results of commands for people. Each function takes what the command's --json gives.
+-- Prints the results of commands for people. Each function has a command's name, and takes what its --json gives.
 local print_columns = require("cli.columns")
 
 local results = {}

@@ -4,6 +4,7 @@ local options = require("cli.options")
 
 local usage = {}
 
+local NEXT_LINE = "\n" .. (" "):rep(21) -- of an option's help, under the first
 local OVERVIEW = [[
 Usage: aktune [COMMAND] [OPTIONS]
 
@@ -39,8 +40,8 @@ end
 local function list_options(command)
   local lines = ""
   for _, option in ipairs(options) do
-    local form = (option.letter and "-" .. option.letter .. ", --" or "--") .. option.name .. " " .. (option.value or "")
-    local line = ("\n  %-18s %s"):format(form, option.help:gsub("\n", "\n" .. (" "):rep(21)))
+    local letter, help = option.letter and "-" .. option.letter .. ", " or "", option.help:gsub("\n", NEXT_LINE)
+    local line = ("\n  %-18s %s"):format(letter .. "--" .. option.name .. " " .. (option.value or ""), help)
     if takes(command, option.name) then lines = lines .. line end
   end
   return lines
