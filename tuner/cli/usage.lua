@@ -1,5 +1,5 @@
 -- Reads a command line against the tables of commands and options, and prints their help.
-local commands = require("cli.commands")
+local commands = require("cli.commands") ---@type table
 local options = require("cli.options")
 
 local usage = {}
