@@ -2,7 +2,6 @@
  * turns at exploring. The visits that confirm what they find come between those turns, and time is
  * kept back for them. */
 #include "schedule.h"
-#include "search/confirm.h"
 #include "summary.h"
 
 #include <math.h>

@@ -3,7 +3,6 @@
 #include "measure.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
@@ -29,13 +28,12 @@ static size_t source_size(const measure_copier *copier) {
 }
 
 static bool is_host_memory(ak_device *device) {
-    const char *backend = ak_device_get(device, "backend");
-    return !strcmp(backend, "host") || !strcmp(backend, "cc");
+    return !device || !strcmp(ak_device_get(device, "backend"), "cc");
 }
 
 /* On a device with a driver, a read is the cheapest of reductions. */
 static ak_status run_read(measure_copier *reader) {
-    void *from = cold_buffers_take(&reader->from_ring, reader->from);
+    void *from = cold_buffers_take(&reader->from_ring, &reader->from);
     if (!reader->to) {
         workbench_read(reader->way, from, source_size(reader));
         return AK_OK;
@@ -49,9 +47,9 @@ static ak_status run(const timed_call *call) {
     measure_copier *copier = call->copier;
     if (!copier) return test_case_run(call->subject, call->plan);
     if (copier->only_reads) return run_read(copier);
-    return workbench_copy(call->device, copier->way,
-                          cold_buffers_take(&copier->to_ring, copier->to),
-                          cold_buffers_take(&copier->from_ring, copier->from), source_size(copier));
+    return workbench_copy(
+        call->device, copier->way, cold_buffers_take(&copier->to_ring, &copier->to),
+        cold_buffers_take(&copier->from_ring, &copier->from), source_size(copier));
 }
 
 static ak_status time_runs(const timed_call *call, int count, double *seconds) {
@@ -98,8 +96,7 @@ ak_status measure_plan(test_case *subject, const ak_plan *plan, double *last, do
  * read on the host would stop there. */
 static ak_status fill_source(const measure_copier *copier) {
     enum { PIECE = 1 << 22 };
-    unsigned char *noise = malloc(PIECE);
-    if (!noise) return AK_ERR_MEMORY;
+    static unsigned char noise[PIECE];
     for (uint32_t k = 0; k < PIECE; k++) noise[k] = (unsigned char)(k * k * 2654435761U >> 24 | 1);
     ak_status status = AK_OK;
     int64_t size = (int64_t)source_size(copier);
@@ -107,7 +104,6 @@ static ak_status fill_source(const measure_copier *copier) {
     for (int64_t done = 0; !status && done < size; done += PIECE)
         status = test_case_transfer(&source, done, size - done < PIECE ? size - done : PIECE, noise,
                                     true);
-    free(noise);
     return status;
 }
 

@@ -105,7 +105,7 @@ static tuning_task *find_task(tuning_schedule *schedule, task_device *device, js
     *task = (tuning_task){.device = device,
                           .note = workload_call_alone(note),
                           .key = parsed->key,
-                          .bytes = workload_bytes(parsed),
+                          .bytes = owned_call_bytes(parsed, 0),
                           .next_visit = INFINITY};
     task->weight = cost_of(device) * (1 + fmin(3, (double)task->bytes / 0x1p27));
     workload_label(parsed, task->label);
@@ -148,29 +148,14 @@ void schedule_follow_workload(tuning_schedule *schedule, double budget) {
     qsort(schedule->tasks, (size_t)schedule->task_count, sizeof *schedule->tasks, heavier_first);
 }
 
-static json_t *note_of(const tuner_operation *operation, const usual_problem *usual,
-                       const task_device *device) {
-    enum { TYPICAL_SEGMENT = 32 };
-    int32_t rank = usual->shape[2] ? 3 : usual->shape[1] ? 2 : 1;
-    owned_call made;
-    owned_call_begin(&made, operation->id);
-    made.call.op = usual->op;
-    made.src = ak_dense(NULL, usual->type, NULL, rank, usual->shape);
-    made.options.axis_mask = rank > 1 ? AK_AXIS(usual->axis) : 0;
-    tuner_operation_add_segments(&made, usual->features, TYPICAL_SEGMENT);
-    operation->add_outputs(&made, AK_NONE);
-    if (usual->features & WITH_SCALAR_FACTOR)
-        *owned_call_add(&made, OPERAND_EXTRA) = ak_scalar(usual->type, NULL);
-    json_t *note = workbench_to_json(&made.call);
-    json_object_set_new(note, "device", json_string(device->id));
-    return note;
-}
-
 static void add_usual(tuning_schedule *schedule, const tuner_operation *operation,
                       const usual_problem *usual, const task_device *device, double budget) {
     static const double MINOR_WEIGHT = 0.1;
     int first = schedule->task_count;
-    json_auto_t *note = note_of(operation, usual, device);
+    owned_call made;
+    tuner_operation_describe(operation, usual, NULL, 0, &made);
+    json_auto_t *note = workbench_to_json(&made.call);
+    json_object_set_new(note, "device", json_string(device->id));
     schedule_add(schedule, note);
     for (tuning_task *task = schedule->tasks + first; task < schedule->tasks + schedule->task_count;
          task++) {

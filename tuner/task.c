@@ -4,7 +4,6 @@
 
 #include "candidate.h"
 #include "cli/console.h"
-#include "search/search.h"
 #include "summary.h"
 #include "verdict.h"
 
@@ -111,7 +110,6 @@ void task_release(tuning_task *task) {
     search_release(&work->search);
     space_release(&work->space);
     json_decref(work->candidates);
-    json_decref(work->verified);
     json_decref(work->tried);
     json_decref(work->history);
     free(work);
@@ -126,12 +124,8 @@ static task_work *take_up(tuning_session *session, tuning_task *task) {
     session->loaded = NULL; /* Where arrays lie affects their speed, so each visit has new ones. */
     if (task->work) return task->work;
     task->work = console_allocated(malloc(sizeof *task->work));
-    *task->work = (task_work){session,
-                              task,
-                              .history = task_history(session, task),
-                              .candidates = json_object(),
-                              .verified = json_object(),
-                              .tried = json_object()};
+    *task->work = (task_work){session, task, .history = task_history(session, task),
+                              .candidates = json_object(), .tried = json_object()};
     if (!begin_search(task->work)) task_release(task);
     return task->work;
 }

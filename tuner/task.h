@@ -50,8 +50,7 @@ typedef struct task_work {
     search_state search;
     confirmation confirmation;
     json_t *history;    /* What the database held before this run. */
-    json_t *candidates; /* By the text of their points: as candidate_describe, or null. */
-    json_t *verified;   /* Has a key for each algorithm that has been verified. */
+    json_t *candidates; /* By their text: null, or as candidate_describe and "verified". */
     json_t *tried;      /* Has a key for the source hash of each point that was tried. */
     bool is_decided;    /* No point has been tried since the latest final. */
     bool has_reference; /* The worker that has the task's arrays knows their right results. */

@@ -2,7 +2,6 @@
  * other variants' best settings, for calls that name those. */
 #include "verdict.h"
 
-#include "search/search.h"
 #include "summary.h"
 
 /* Nothing confirms the best settings of a variant that lost, so they need a clear lead. */
@@ -133,11 +132,8 @@ static json_t *describe_tuning(task_work *work, bool is_settled) {
 static void store_read(const task_work *work) {
     double seconds = task_limit_seconds(work->task, yardsticks_of(work));
     if (!work->search.times_read || seconds <= 0) return;
-    json_auto_t *row =
-        json_pack("{ss ss ss sI ss sf si}", "stage", LIMIT_STAGE, "algorithm",
-                  limit_name(LIMIT_READ), "source_hash", "", "bytes", (json_int_t)work->task->bytes,
-                  "status", "ok", "seconds", seconds, "samples", 0);
-    client_store(work, row);
+    json_auto_t *read = json_pack("{ss}", "algorithm", limit_name(LIMIT_READ));
+    client_store(work, LIMIT_STAGE, read, "ok", NULL, seconds, 0);
 }
 
 static void announce(const task_work *work, json_t *tuning) {

@@ -1,9 +1,9 @@
 /* Reads the notes that core/workload/to_json.c writes. */
 #include "workload.h"
 
+#include "cli/console.h"
 #include "operations/operation.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -35,10 +35,6 @@ json_t *workload_call_alone(json_t *note) {
     return call;
 }
 
-static const char *type_name(ak_type type) {
-    return type == AK_INDEX ? "index" : definition_of_type(type)->name;
-}
-
 static bool parse_type(json_t *note, ak_type *type) {
     const char *name = json_string_value(note), *source;
     json_int_t size, alignment;
@@ -47,7 +43,7 @@ static bool parse_type(json_t *note, ak_type *type) {
                              "alignment", &alignment) &&
                library(ak_type_define(name, source, (size_t)size, (size_t)alignment, type));
     for (*type = AK_BOOL; *type <= AK_INDEX; ++*type)
-        if (!strcmp(name, type_name(*type))) return true;
+        if (!strcmp(name, definition_of_type(*type)->name)) return true;
     return tunedb_fail(
         "the type \"%s\" is unknown; the types are bool, i8 to i64, u8 to u64, f16, bf16, "
         "f32, f64, c64, c128 and index",
@@ -211,55 +207,29 @@ bool workload_shorten(owned_call *parsed) {
     return true;
 }
 
-static double array_bytes(const ak_array *array) {
-    if (!array || array->type == AK_INDEX) return 0;
-    double bytes = (double)ak_type_size(array->type);
-    for (int axis = 0; axis < array->rank; axis++)
-        if (array->strides[axis] || !array->shape[axis]) bytes *= (double)array->shape[axis];
-    return bytes;
-}
-
-int64_t workload_bytes(const owned_call *parsed) {
-    double bytes = 0;
-    for (int role = 0; role < OPERAND_COUNT; role++) {
-        operand_shape shape = workbench_shape(&parsed->call, role);
-        bool is_slight =
-            shape == OPERAND_SCALAR || (shape == OPERAND_PER_SLICE && role != OPERAND_DST);
-        if (!is_slight && !(shape == OPERAND_VECTOR && operands[role].is_output))
-            bytes += array_bytes(operand_find(&parsed->call, role));
-    }
-    return bytes < 0x1p62 ? (int64_t)bytes : INT64_C(1) << 62;
-}
-
-__attribute__((format(printf, 2, 3))) static void extend(char *label, const char *format, ...) {
-    size_t used = strlen(label);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(label + used, WORKLOAD_LABEL_SIZE - used, format, arguments);
-    va_end(arguments);
-}
-
 void workload_label(const owned_call *parsed, char label[WORKLOAD_LABEL_SIZE]) {
     const ak_array *src = &parsed->src, *dst = parsed->call.dst;
     const tunedb_problem *key = &parsed->key;
-    label[0] = '\0';
-    if (parsed->options.label) extend(label, "%s: ", parsed->options.label);
-    if (parsed->call.operation != DEFAULT_OPERATION) extend(label, "%s ", key->operation);
-    extend(label, "%s", type_name(src->type));
+    FILE *text = console_allocated(fmemopen(label, WORKLOAD_LABEL_SIZE, "w"));
+    if (parsed->options.label) fprintf(text, "%s: ", parsed->options.label);
+    if (parsed->call.operation != DEFAULT_OPERATION) fprintf(text, "%s ", key->operation);
+    fprintf(text, "%s", definition_of_type(src->type)->name);
     if (dst && dst->type != src->type &&
         workbench_shape(&parsed->call, OPERAND_DST) != OPERAND_VECTOR)
-        extend(label, " to %s", type_name(dst->type));
-    if (parsed->options.acctype) extend(label, " in %s", type_name(parsed->options.acctype));
-    if (parsed->call.op) extend(label, " %.15s", key->op);
+        fprintf(text, " to %s", definition_of_type(dst->type)->name);
+    if (parsed->options.acctype)
+        fprintf(text, " in %s", definition_of_type(parsed->options.acctype)->name);
+    if (parsed->call.op) fprintf(text, " %.15s", key->op);
     for (int axis = 0; axis < src->rank; axis++) {
         long long extent = src->shape[axis];
         bool as_power = extent >= (src->rank > 1 ? 65536 : 1024) && !(extent & (extent - 1));
-        extend(label, as_power ? "%s2^%lld" : "%s%lld", axis ? "x" : " ",
-               as_power ? __builtin_ctzll((unsigned long long)extent) : extent);
+        fprintf(text, as_power ? "%s2^%lld" : "%s%lld", axis ? "x" : " ",
+                as_power ? __builtin_ctzll((unsigned long long)extent) : extent);
     }
     for (int axis = 0; axis < 31; axis++)
-        if (parsed->options.axis_mask & AK_AXIS(axis)) extend(label, " axis %d", axis);
-    if (key->features[0]) extend(label, " %s", key->features);
-    if (strstr(key->form, "transposed")) extend(label, " transposed");
-    if (strstr(key->form, "scalar")) extend(label, " with a scalar");
+        if (parsed->options.axis_mask & AK_AXIS(axis)) fprintf(text, " axis %d", axis);
+    if (key->features[0]) fprintf(text, " %s", key->features);
+    if (strstr(key->form, "transposed")) fprintf(text, " transposed");
+    if (strstr(key->form, "scalar")) fprintf(text, " with a scalar");
+    fclose(text);
 }

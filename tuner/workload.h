@@ -21,10 +21,6 @@ bool workload_parse(json_t *note, ak_device *device, owned_call *parsed);
  * plans can run the result. False for any other call. */
 bool workload_shorten(owned_call *parsed);
 
-/* The size of its arrays, less outputs whose length the data decides: what a call must at least
- * move. */
-int64_t workload_bytes(const owned_call *parsed);
-
 /* Such as "f32 add 4096x4096 axis 0", after the call's own label if it has one. */
 void workload_label(const owned_call *parsed, char label[WORKLOAD_LABEL_SIZE]);
 

@@ -121,6 +121,36 @@ static void the_host_agrees_for_every_pair_of_types_and_operator(void **state) {
     assert_true(agreed > 1000);
 }
 
+/* The step's first result is the expected one. The slices share y1, and there is no dst. */
+static void every_output_of_a_loop_is_compared(void **state) {
+    (void)state;
+    const char *const steps[] = {"carry += x * x16; y1 += carry; y2 = x;",
+                                 "carry += x * x16; y1 = carry; y2 = x;",
+                                 "carry += x * x16; y1 += carry; y2 = x16;"};
+    ak_array src = ak_dense(NULL, AK_I32, NULL, 2, (int64_t[]){9, 50});
+    ak_array inputs[16], outputs[] = {src, src};
+    for (int k = 0; k < 16; k++) inputs[k] = src;
+    outputs[0].strides[0] = 0;
+    const ak_options *options =
+        AK_WITH(.axis_mask = AK_AXIS(1), .init = ak_scalar(AK_I32, NULL), .extra = inputs,
+                .extra_count = 16, .extra_out = outputs, .extra_out_count = 2);
+    test_case *subject = NULL;
+    for (int k = 0; k < 3; k++) {
+        ak_op step;
+        ak_plan *plan;
+        assert_int_equal(ak_step_define(steps[k], NULL, &step), AK_OK);
+        if (!k)
+            subject = test_case_create(&(call_arguments){AK_LOOP, NULL, &src, step, options}, 1);
+        assert_non_null(subject);
+        assert_int_equal(ak_plan_create(AK_LOOP, NULL, &src, step, options, &plan), AK_OK);
+        assert_int_equal(test_case_verify(subject, plan), k ? TEST_CASE_WRONG : TEST_CASE_RIGHT);
+        if (k) assert_non_null(strstr(test_case_error(), k == 1 ? "extra_out[0]" : "extra_out[1]"));
+        assert_int_equal(test_case_bytes_moved(subject), 4 * (18 * 9 * 50 + 50));
+        ak_plan_destroy(plan);
+    }
+    test_case_destroy(subject);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gives_the_contracts_examples),
@@ -128,6 +158,7 @@ int main(void) {
         cmocka_unit_test(a_lost_element_shows_in_a_long_scan),
         cmocka_unit_test(results_keep_changing_to_the_end),
         cmocka_unit_test(the_host_agrees_for_every_pair_of_types_and_operator),
+        cmocka_unit_test(every_output_of_a_loop_is_compared),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

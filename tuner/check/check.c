@@ -2,6 +2,7 @@
 #include "check.h"
 
 #include "cli/console.h"
+#include "verify/owned_call.h"
 #include "verify/test_case.h"
 #include "worker/process.h"
 
@@ -14,10 +15,6 @@ static bool tell(json_t *message) {
     return member_flag(answer, "run");
 }
 
-static bool wants(const char *name, const char *algorithm) {
-    return tell(json_pack("{ss so}", "begin", name, "algorithm", tunedb_text(algorithm)));
-}
-
 void check_report(const char *name, const char *algorithm, check_outcome outcome,
                   const char *detail) {
     static const char *const words[] = {"passed", "failed", "skipped"};
@@ -25,8 +22,8 @@ void check_report(const char *name, const char *algorithm, check_outcome outcome
                    words[outcome], "detail", tunedb_text(detail)));
 }
 
-void check_conclude(const char *name, const char *algorithm, bool is_right) {
-    check_report(name, algorithm, is_right ? CHECK_PASSED : CHECK_FAILED,
+void check_conclude(const char *name, const ak_plan *plan, bool is_right) {
+    check_report(name, ak_plan_get(plan, "algorithm"), is_right ? CHECK_PASSED : CHECK_FAILED,
                  is_right ? "" : test_case_error());
 }
 
@@ -37,22 +34,31 @@ json_t *check_serve_cases(json_t *request) {
     if (ak_device_open(member_text(request, "device"), &run.device))
         return process_reply("error", ak_error());
     check_against_oracle(&run);
-    check_rounding(&run);
     check_cuda_streams(&run);
     if (run.large) check_past_32_bits(&run);
     ak_device_close(run.device);
     return process_reply("ok", "");
 }
 
-int64_t check_length(const check_run *run) {
-    if (run->large) return (1 << 24) + 77;
-    return strcmp(ak_device_get(run->device, "backend"), "cuda") ? 600011 : 40009;
+static void check_with(const char *algorithm, const char *name, const call_arguments *call,
+                       const char *wishes, check_action *check, const void *context) {
+    if (!tell(json_pack("{ss so}", "begin", name, "algorithm", tunedb_text(algorithm)))) return;
+    char wished[256];
+    snprintf(wished, sizeof wished, "%s %s", algorithm, wishes ? wishes : "");
+    ak_plan *plan = NULL;
+    bool is_granted = wishes && !strchr(algorithm, '=') && !owned_call_plan(call, wished, &plan);
+    ak_status status = is_granted ? AK_OK : owned_call_plan(call, algorithm, &plan);
+    if (status)
+        check_report_no_plan(name, algorithm, status);
+    else
+        check(plan, context);
+    ak_plan_destroy(plan);
 }
 
 void check_each_algorithm(check_run *run, const char *name, const call_arguments *call,
-                          check_action *check, const void *context) {
+                          const char *wishes, check_action *check, const void *context) {
     if (run->algorithm) {
-        if (wants(name, run->algorithm)) check(run->algorithm, context);
+        check_with(run->algorithm, name, call, wishes, check, context);
         return;
     }
     json_auto_t *variants = NULL;
@@ -66,8 +72,7 @@ void check_each_algorithm(check_run *run, const char *name, const call_arguments
         if (json_is_string(json_object_get(variant, "refusal")) ||
             !member_lists(variant, "backends", ak_device_get(run->device, "backend")))
             continue;
-        const char *algorithm = member_text(variant, "name");
-        if (wants(name, algorithm)) check(algorithm, context);
+        check_with(member_text(variant, "name"), name, call, wishes, check, context);
         takers++;
     }
     if (!takers) check_report(name, "", CHECK_SKIPPED, "no algorithm runs it on this device");

@@ -18,16 +18,13 @@ void check_report(const char *name, const char *algorithm, check_outcome outcome
                   const char *detail);
 
 /* Reports a case as passed, or as failed with test_case_error(). */
-void check_conclude(const char *name, const char *algorithm, bool is_right);
+void check_conclude(const char *name, const ak_plan *plan, bool is_right);
 
-/* Several tiles of the size that suits the device, which for a CPU is that of a cache. */
-int64_t check_length(const check_run *run);
-
-/* For suites: calls `check` with run->algorithm, or else with each variant of the device that can
- * run the call. */
-typedef void check_action(const char *algorithm, const void *context);
+/* For suites: calls `check` with a plan of run->algorithm, or else of each variant of the device
+ * that can run the call. `wishes` are NULL, or settings for those that take them. */
+typedef void check_action(const ak_plan *plan, const void *context);
 void check_each_algorithm(check_run *run, const char *name, const call_arguments *call,
-                          check_action *check, const void *context);
+                          const char *wishes, check_action *check, const void *context);
 
 /* Reports a plan that could not be made: a refusal skips the case, anything else fails it. */
 void check_report_no_plan(const char *name, const char *algorithm, ak_status status);
@@ -35,7 +32,6 @@ void check_report_no_plan(const char *name, const char *algorithm, ak_status sta
 /* ---- The suites --------------------------------------------------------- */
 
 void check_against_oracle(check_run *run);
-void check_rounding(check_run *run);
 void check_cuda_streams(check_run *run);
 void check_past_32_bits(check_run *run);
 

@@ -37,7 +37,7 @@ static bool find_driver(void) {
 
 typedef struct {
     const char *name;
-    bool captures;
+    ak_array workspace;      /* Only a case that captures a graph has one. */
     ak_array array, on_host; /* The first is of the adopted device. */
 } stream_case;
 
@@ -82,24 +82,15 @@ static bool capture(const stream_case *c, const ak_plan *plan, ak_array *workspa
     return ok;
 }
 
-static void check_one(const char *algorithm, const void *context) {
+static void check_one(const ak_plan *plan, const void *context) {
     const stream_case *c = context;
-    ak_array workspace = c->captures ? ak_vector(c->array.device, AK_U8, NULL, 0) : (ak_array){0};
-    ak_plan *plan;
-    ak_status status =
-        ak_plan_create(AK_SCAN, &c->array, &c->array, AK_ADD,
-                       AK_WITH(.algorithm = algorithm, .workspace = workspace), &plan);
-    if (status) {
-        check_report_no_plan(c->name, algorithm, status);
-        return;
-    }
+    ak_array workspace = c->workspace;
     void *graph = NULL;
-    bool ok = !c->captures || capture(c, plan, &workspace, &graph);
+    bool ok = !workspace.type || capture(c, plan, &workspace, &graph);
     for (uint32_t round = 0; ok && round < ROUNDS; round++) ok = run_round(c, plan, graph, round);
-    check_conclude(c->name, algorithm, ok);
+    check_conclude(c->name, plan, ok);
     if (graph) driver.destroy_executable(graph);
     ak_free(c->array.device, workspace.data);
-    ak_plan_destroy(plan);
 }
 
 static bool check_in_stream(check_run *run, void *stream) {
@@ -109,11 +100,13 @@ static bool check_in_stream(check_run *run, void *stream) {
     ak_status status = ak_device_adopt("cuda", stream, &device);
     if (!status) status = ak_alloc(device, sizeof values, &data);
     for (int captures = 0; !status && captures < 2; captures++) {
-        stream_case c = {captures ? "graph replay" : "adopted stream", captures,
+        stream_case c = {captures ? "graph replay" : "adopted stream",
+                         captures ? ak_vector(device, AK_U8, NULL, 0) : (ak_array){0},
                          ak_vector(device, AK_U32, data, LENGTH),
                          ak_vector(NULL, AK_U32, values, LENGTH)};
-        call_arguments call = {AK_SCAN, &c.array, &c.array, AK_ADD, NULL};
-        check_each_algorithm(run, c.name, &call, check_one, &c);
+        call_arguments call = {AK_SCAN, &c.array, &c.array, AK_ADD,
+                               AK_WITH(.workspace = c.workspace)};
+        check_each_algorithm(run, c.name, &call, NULL, check_one, &c);
     }
     ak_free(device, data);
     ak_device_close(device);
@@ -133,5 +126,5 @@ void check_cuda_streams(check_run *run) {
         if (stream) driver.destroy_stream(stream);
         driver.pop_context(&context);
     }
-    if (!ok) check_conclude("adopted stream", "", false);
+    if (!ok) check_report("adopted stream", "", CHECK_FAILED, test_case_error());
 }

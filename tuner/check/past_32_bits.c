@@ -39,21 +39,21 @@ static bool is_right(const ak_array *array) {
     return true;
 }
 
-static void check_one(const char *algorithm, const void *array) {
+static void check_one(const ak_plan *plan, const void *array) {
     ak_status status = fill(array);
-    if (!status) status = ak_scan(array, array, AK_ADD, AK_WITH(.algorithm = algorithm));
+    if (!status) status = ak_plan_run(plan, array, array, NULL);
     if (status)
-        check_report_no_plan(name, algorithm, status);
+        check_report_no_plan(name, ak_plan_get(plan, "algorithm"), status);
     else
-        check_conclude(name, algorithm, is_right(array));
+        check_conclude(name, plan, is_right(array));
 }
 
 void check_past_32_bits(check_run *run) {
     ak_array array = ak_vector(run->device, AK_U8, NULL, length);
-    call_arguments call = {AK_SCAN, &array, &array, AK_ADD, NULL};
+    call_arguments call = {AK_SCAN, &array, &array, AK_ADD, AK_WITH(.flags = 0)};
     if (ak_alloc(run->device, (size_t)length, &array.data))
         check_report(name, "", CHECK_SKIPPED, ak_error());
     else
-        check_each_algorithm(run, name, &call, check_one, &array);
+        check_each_algorithm(run, name, &call, NULL, check_one, &array);
     ak_free(run->device, array.data);
 }

@@ -3,18 +3,8 @@
 #ifndef AKTUNE_OPERATION_H
 #define AKTUNE_OPERATION_H
 
+#include "verify/float_rules.h"
 #include "verify/oracle.h"
-#include "verify/owned_call.h"
-
-/* A call for aktune check. */
-typedef struct {
-    const char *name;
-    ak_type type, dst_type; /* dst has src's by default. */
-    ak_op op;               /* Or AFFINE. */
-    uint32_t flags, features;
-    int64_t shape[2]; /* Zero for a vector, which is tried at many lengths. */
-    int axis;
-} check_case;
 
 enum { AFFINE = -1 };
 enum {
@@ -38,16 +28,19 @@ enum {
 
 typedef enum { USUAL_HEADLINE, USUAL_COMMON, USUAL_RARE } usual_rank;
 
-/* A call that aktune tunes when nothing is asked for. */
+/* A call that aktune tunes when nothing is asked for, or one for aktune check. */
 typedef struct {
     usual_rank rank;
     ak_type type;
-    ak_op op;
-    int64_t shape[3]; /* Up to the first zero. */
+    ak_op op;         /* Or AFFINE. */
+    int64_t shape[3]; /* Up to the first zero; but a zero in front is any length. */
     int axis;
-    uint32_t features; /* WITH_HEADS, WITH_OFFSETS or WITH_SCALAR_FACTOR. */
-    double seconds;    /* The least that its search gets of a two-minute budget. */
-} usual_problem;
+    ak_type dst_type; /* It is src's by default. */
+    uint32_t flags, features;
+    double seconds;   /* The least that its search gets of a two-minute budget. */
+    const char *name; /* Of a case. */
+    float_rule rule;  /* If it has one, a case is tested for that alone. */
+} usual_problem, check_case;
 
 /* What no call can be faster than: a copy or a read of the bytes that it moves. */
 typedef enum { LIMIT_COPY, LIMIT_READ, LIMIT_NONE } limit_kind;
@@ -59,7 +52,7 @@ typedef struct {
     /* Completes a call that has its src and options. `type` is dst's, or AK_NONE for the usual. */
     void (*add_outputs)(owned_call *call, ak_type type);
 
-    /* Writes the outputs of a call that the oracle knows, whose arrays are in host memory. */
+    /* Writes the outputs of a call that the oracle knows: in host memory, and never in place. */
     void (*solve)(const call_arguments *call);
     bool is_bitwise; /* It only moves elements, so even the sign of a zero or a NaN must match. */
 
@@ -83,5 +76,9 @@ const tuner_operation *tuner_operation_find(int32_t id);
 
 /* Gives a call that has its src and axes the heads, keys or offsets that `features` name. */
 void tuner_operation_add_segments(owned_call *call, uint32_t features, int64_t typical_length);
+
+/* The call of a row, with about `length` elements if the row leaves that open. */
+void tuner_operation_describe(const tuner_operation *operation, const check_case *row,
+                              ak_device *device, int64_t length, owned_call *made);
 
 #endif

@@ -32,7 +32,7 @@ const tuner_operation tuner_recurrence = {
     .id = AK_RECURRENCE,
     .takes = TAKES_NO_OPERATOR,
     .add_outputs = add_outputs,
-    .solve = oracle_recur,
+    .solve = oracle_combine,
     .cases = cases,
     .usual = usual,
 };

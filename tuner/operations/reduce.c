@@ -12,6 +12,9 @@ static const check_case cases[] = {
      .type = AK_I16, .op = AK_MAX, .features = WITH_INDICES, .shape = {37, 301}, .axis = 1},
     {.name = "reduce a product", .type = AK_F32, .op = AK_MUL},
     {.name = "reduce columns", .type = AK_F32, .op = AK_ADD, .shape = {131, 259}, .axis = 0},
+    {.name = "f32 sum that cancels, reduced", .type = AK_F32, .op = AK_ADD, .rule = RULE_ORDER},
+    {.name = "f32 product that cancels, reduced", .type = AK_F32, .op = AK_MUL, .rule = RULE_ORDER},
+    {.name = "f32 sum of small terms, reduced", .type = AK_F32, .op = AK_ADD, .rule = RULE_BOUND},
     {0},
 };
 // clang-format on

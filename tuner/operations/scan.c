@@ -37,6 +37,18 @@ static const check_case cases[] = {
      .type = AK_F32, .op = AK_ADD, .features = WITH_SCALE, .shape = {131, 259}, .axis = 0},
     {.name = "long columns, operand order", .type = AK_U64, .op = AFFINE,
      .flags = AK_REVERSE, .features = WITH_INIT, .shape = {8193, 3}, .axis = 0},
+    {.name = "f32 sum that cancels",
+     .type = AK_F32, .op = AK_ADD, .features = IN_PLACE, .rule = RULE_ORDER},
+    {.name = "f32 product that cancels",
+     .type = AK_F32, .op = AK_MUL, .features = IN_PLACE, .rule = RULE_ORDER},
+    {.name = "f32 sum of small terms",
+     .type = AK_F32, .op = AK_ADD, .features = IN_PLACE, .rule = RULE_BOUND},
+    {.name = "f32 sum that cancels, columns",
+     .type = AK_F32, .op = AK_ADD, .features = IN_PLACE, .shape = {0, 2}, .rule = RULE_ORDER},
+    {.name = "f32 product that cancels, columns",
+     .type = AK_F32, .op = AK_MUL, .features = IN_PLACE, .shape = {0, 2}, .rule = RULE_ORDER},
+    {.name = "f32 sum of small terms, columns",
+     .type = AK_F32, .op = AK_ADD, .features = IN_PLACE, .shape = {0, 2}, .rule = RULE_BOUND},
     {0},
 };
 // clang-format on

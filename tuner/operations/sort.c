@@ -45,23 +45,12 @@ static const ranked *sort_ranks(ranked *from, ranked *to, size_t length) {
     return from;
 }
 
-/* By way of `held`, since the two may be one array. */
 static void permute(const ak_array *to, const ak_array *from, uint32_t mask, int64_t slice,
-                    const ranked *order, char *held) {
+                    const ranked *order) {
     array_grid target = grid_of(to, mask), source = grid_of(from, mask);
     size_t size = ak_type_size(to->type);
     for (int64_t at = 0; at < source.positions.count; at++)
-        memcpy(held + at * size, grid_at(&source, slice, order[at].position), size);
-    for (int64_t at = 0; at < source.positions.count; at++)
-        memcpy(grid_at(&target, slice, at), held + at * size, size);
-}
-
-static size_t widest_moved(const call_arguments *call) {
-    size_t widest = ak_type_size(call->src->type);
-    for (size_t k = 0; k < call->options->column_count; k++)
-        if (ak_type_size(call->options->columns[k].type) > widest)
-            widest = ak_type_size(call->options->columns[k].type);
-    return widest;
+        memcpy(grid_at(&target, slice, at), grid_at(&source, slice, order[at].position), size);
 }
 
 static void solve(const call_arguments *call) {
@@ -70,19 +59,18 @@ static void solve(const call_arguments *call) {
     array_grid src = grid_of(call->src, mask), indices = grid_of(&options->indices, mask);
     size_t length = (size_t)src.positions.count;
     void *memory; /* ak_alloc gives huge pages, which are quicker to scatter into. */
-    if (ak_alloc(NULL, length * (2 * sizeof(ranked) + widest_moved(call)) + 1, &memory))
+    if (ak_alloc(NULL, 2 * length * sizeof(ranked) + 1, &memory))
         abort(); /* aktune works in a process of its own, and reports its end. */
     ranked *ranks = memory;
-    char *held = (char *)(ranks + 2 * length);
 
     for (int64_t slice = 0; slice < src.slices.count; slice++) {
         for (int64_t at = 0; at < src.positions.count; at++)
             ranks[at] =
                 (ranked){rank_of(src.type, grid_at(&src, slice, at), call->op != AK_ASCENDING), at};
         const ranked *order = sort_ranks(ranks, ranks + length, length);
-        if (call->dst) permute(call->dst, call->src, mask, slice, order, held);
+        if (call->dst) permute(call->dst, call->src, mask, slice, order);
         for (size_t k = 0; k < options->column_count; k++)
-            permute(&options->columns_out[k], &options->columns[k], mask, slice, order, held);
+            permute(&options->columns_out[k], &options->columns[k], mask, slice, order);
         for (int64_t at = 0; indices.type && at < src.positions.count; at++)
             element_store(indices.type, grid_at(&indices, slice, at),
                           (element){.bits = (uint64_t)order[at].position});

@@ -34,6 +34,7 @@ static bool take_sample(timing_lane *lane, search_state *search) {
     search->stopped |= outcome == SAMPLE_STOPPED;
     if (search->stopped) return false;
     if (outcome == SAMPLE_TAKEN && seconds > 0 && isfinite(seconds)) {
+        if (!lane->count || seconds < lane->fastest) lane->fastest = seconds;
         lane->samples[lane->count++] = seconds;
         return true;
     }
@@ -79,12 +80,6 @@ double timing_median(const timing_lane *lane) {
     double samples[TIMING_MOST_ROUNDS];
     memcpy(samples, lane->samples, sizeof samples);
     return sorted_median(samples, lane->count);
-}
-
-double timing_fastest(const timing_lane *lane) {
-    double fastest = INFINITY;
-    for (int k = 0; k < lane->count; k++) fastest = fmin(fastest, lane->samples[k]);
-    return fastest;
 }
 
 /* The bounds are order statistics, which assume nothing of the shape of the noise. */

@@ -2,7 +2,7 @@
 #ifndef AKTUNE_PAIRED_TIMING_H
 #define AKTUNE_PAIRED_TIMING_H
 
-#include "state.h"
+#include "search.h"
 
 enum { TIMING_MOST_LANES = 16, TIMING_FEWEST_ROUNDS = 9, TIMING_MOST_ROUNDS = 201 };
 
@@ -10,7 +10,7 @@ typedef struct {
     int point;
     bool retired; /* It takes no further samples. */
     int count;
-    double samples[TIMING_MOST_ROUNDS];
+    double samples[TIMING_MOST_ROUNDS], fastest;
 } timing_lane;
 
 /* Zero it and add the points. The first sets the pace, and is never retired. */
@@ -34,7 +34,6 @@ yardstick_times timing_yardsticks(const paired_timing *timing, double pace);
 bool timing_round(paired_timing *timing, search_state *search);
 
 double timing_median(const timing_lane *lane);
-double timing_fastest(const timing_lane *lane);
 
 /* A round that only warms up, then at least nine, and more until `seconds` have passed. */
 bool timing_compare(paired_timing *timing, search_state *search, double seconds);

@@ -4,7 +4,6 @@
 #include "search.h"
 
 #include "paired_timing.h"
-#include "state.h"
 
 #include <string.h>
 
@@ -29,8 +28,7 @@ static bool duel_is_over(const paired_timing *timing) {
     if (timing->rounds == TIMING_MOST_ROUNDS) return true;
     if (spent < SHORTEST_DUEL) return false;
     if (challenger == leader) return timing->rounds >= 3;
-    if (timing_fastest(challenger) > hopeless_lag(timing->rounds) * timing_median(leader))
-        return true;
+    if (challenger->fastest > hopeless_lag(timing->rounds) * timing_median(leader)) return true;
     return spent >= LONG_DUEL && timing->rounds >= (timing_ratio(timing, challenger) < 1 ? 9 : 5);
 }
 

@@ -1,5 +1,5 @@
 /* Keeps the standing of each point. */
-#include "state.h"
+#include "search.h"
 
 #include <stdlib.h>
 

@@ -21,7 +21,7 @@ ak_status cold_buffers_fill(cold_buffers *ring, ak_device *device, void *data, i
     double wanted = fmin(ceil(ROUND * cache / fmax((double)moved, 1)) - 1,
                          fmin(MOST_MEMORY * cache / (double)size, COLD_BUFFERS_MOST_SPARES));
     ak_array from = ak_vector(device, AK_U8, data, size), to = from;
-    while (!status && ring->count < (int)wanted) {
+    while (!status && ring->count + 1 <= wanted) {
         status = ak_alloc(device, (size_t)size, &to.data);
         if (status) break;
         ring->spares[ring->count++] = to.data;
@@ -34,7 +34,9 @@ void cold_buffers_release(cold_buffers *ring, ak_device *device) {
     while (ring->count) ak_free(device, ring->spares[--ring->count]);
 }
 
-void *cold_buffers_take(cold_buffers *ring, void *data) {
-    ring->turn = (ring->turn + 1) % (ring->count + 1);
-    return ring->turn ? ring->spares[ring->turn - 1] : data;
+void *cold_buffers_take(cold_buffers *ring, void **data) {
+    if (!ring->count) return *data;
+    void **oldest = &ring->spares[ring->turn++ % ring->count], *taken = *oldest;
+    *oldest = *data;
+    return *data = taken;
 }

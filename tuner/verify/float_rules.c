@@ -122,6 +122,27 @@ static probe_term growing(probe_place *p) {
     return (probe_term){p->is_first ? 16000 : -1000, 1.0625};
 }
 
+/* Each element leads from one random level to the next, so any run of neighbours comes to the step
+ * between two levels, exactly. Elements that are not neighbours round, or leave a float's range. */
+static int step_to_level(probe_place *p, int bits) {
+    int before = p->level;
+    p->level = (int)(test_data_random(&p->random) >> (64 - bits));
+    return p->level - before;
+}
+
+static probe_term differences(probe_place *p) {
+    return (probe_term){.x = step_to_level(p, 24)};
+}
+
+static probe_term ratios(probe_place *p) {
+    return (probe_term){.x = ldexp(1, step_to_level(p, 6))};
+}
+
+/* A one, and then terms that are each too small to change it. */
+static probe_term small_terms(probe_place *p) {
+    return (probe_term){.x = p->step ? 0x1.fp-25 : 1};
+}
+
 // clang-format off
 static const probe probes[] = {
     {"infinite terms", PROBE_SUM, RULE_CAUSAL, infinite_terms, 1, PROBE_NOT_FINITE},
@@ -141,6 +162,11 @@ static const probe probes[] = {
     {"factors near 1", PROBE_RECURRENCE, RULE_LOOP, state_near_one, 1.25, 0},
     {"huge and tiny factors", PROBE_RECURRENCE, RULE_LOOP, state_at_far_levels, 1, 0},
     {"a growing recurrence", PROBE_RECURRENCE, RULE_GROWTH, growing, 16000, PROBE_ONE_FACTOR},
+    {"terms that cancel unless operands are out of order",
+     PROBE_SUM, RULE_ORDER, differences, 0, 0},
+    {"factors that cancel unless operands are out of order",
+     PROBE_PRODUCT, RULE_ORDER, ratios, 1, 0},
+    {"small terms that can be lost beside a large total", PROBE_SUM, RULE_BOUND, small_terms, 0, 0},
     {0},
 };
 // clang-format on
@@ -180,27 +206,20 @@ static const ak_array *factors_of(const call_arguments *call) {
     return kind_of(call) == PROBE_RECURRENCE ? call->options->extra : NULL;
 }
 
-static bool is_broadcast(const ak_array *array) {
-    bool repeats = !array->rank;
-    for (int axis = 0; axis < array->rank; axis++)
-        repeats |= !array->strides[axis] && array->shape[axis] > 1;
-    return repeats;
-}
-
 bool float_rules_govern(const call_arguments *call) {
     return (call->operation == AK_RECURRENCE || call->op == AK_ADD || call->op == AK_MUL) &&
            call->dst && is_float(element_running_type(call));
 }
 
 unsigned float_rules_on(ak_device *device) {
-    return workbench_is_gpu(device) ? ALL_RULES & ~RULE_GROWTH : ALL_RULES;
+    return workbench_is_gpu(device) ? CHOICE_RULES & ~RULE_GROWTH : CHOICE_RULES;
 }
 
 bool float_rules_can_probe(const call_arguments *call) {
     const ak_options *options = call->options;
     const ak_array *factors = factors_of(call);
     return !options->map && !options->store && is_float(call->src->type) &&
-           !is_broadcast(call->src) && is_float(call->dst->type) &&
+           !grid_is_broadcast(call->src) && is_float(call->dst->type) &&
            (!factors || is_float(factors->type)) &&
            (!options->init.type || is_float(options->init.type));
 }
@@ -267,7 +286,8 @@ static const void *result_after(const trial *t, int64_t slice, int64_t step, int
 /* A loop's roundings add up like a random walk. They are not judged in sums, whose bound binds only
  * the built-in algorithms, nor in reductions, which may round otherwise. */
 static double slack_for(const trial *t, const running *h) {
-    if (t->data->rules == RULE_GROWTH) return 0;
+    if (t->data->rules & (RULE_GROWTH | RULE_ORDER)) return 0;
+    if (t->data->rules == RULE_BOUND) return h->magnitude * 1e-4;
     if (t->data->kind == PROBE_SUM || t->results != OPERAND_PER_ELEMENT) return h->magnitude / 8;
     double roundoff = (reach_of(t->running) > 100 ? DBL_EPSILON : FLT_EPSILON) / 2;
     return h->magnitude * roundoff * (64 + 8 * sqrt((double)h->steps));
@@ -341,7 +361,7 @@ static bool walk(const trial *t, int64_t slice, bool judges) {
 
 /* ---- Probing ------------------------------------------------------------ */
 
-static trial trial_of(const call_arguments *call) {
+static trial trial_of(const call_arguments *call, unsigned rules) {
     uint32_t mask = call->options->axis_mask;
     operand_shape results = workbench_shape(call, OPERAND_DST);
     trial t = {.call = call,
@@ -351,8 +371,10 @@ static trial trial_of(const call_arguments *call) {
                .factors = grid_of(factors_of(call), mask),
                .dst = grid_of(call->dst, results == OPERAND_PER_SLICE ? 0 : mask),
                .cuts = segments_of(call->options),
+               .slice_stride = 1,
                .capacity = oracle_capacity(call)};
     t.steps = t.src.positions.count;
+    if (rules & ~CHOICE_RULES) return t; /* Those are probed in every element. */
     if (results == OPERAND_PER_ELEMENT && t.steps > LONGEST_SCAN) t.steps = LONGEST_SCAN;
     /* It is odd, so that the slices lie in every lane of a vector. */
     t.slice_stride = t.src.slices.count * t.steps / MOST_ELEMENTS | 1;
@@ -364,7 +386,7 @@ static bool suits(const trial *t, const probe *data) {
     return data->kind == kind_of(t->call) &&
            !(data->traits & PROBE_NOT_FINITE && element_is_complex(t->running)) &&
            !(data->rules == RULE_GROWTH && element_is_complex(t->running)) &&
-           (data->traits & PROBE_ONE_FACTOR || !factors || !is_broadcast(factors));
+           (data->traits & PROBE_ONE_FACTOR || !factors || !grid_is_broadcast(factors));
 }
 
 static void fill_with(const ak_array *array, double value) {
@@ -391,7 +413,7 @@ test_case_verdict float_rules_verify(test_case *subject, const ak_plan *plan, un
     owned_call loan;
     test_case_verdict verdict = test_case_lend(subject, &loan) ? TEST_CASE_RIGHT : TEST_CASE_FAILED;
     for (const probe *data = probes; !verdict && data->name; data++) {
-        trial t = trial_of(&loan.call);
+        trial t = trial_of(&loan.call, rules);
         t.data = data;
         t.rules = rules & data->rules;
         if (t.rules && suits(&t, data)) verdict = run_probe(subject, plan, &t);

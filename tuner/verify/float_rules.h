@@ -12,7 +12,9 @@ typedef enum {
     RULE_MONOTONE = 2, /* A result moves only as its term does. */
     RULE_LOOP = 4,     /* Zeros, infinities, NaNs and the size of errors are a loop's. */
     RULE_GROWTH = 8,   /* On a CPU, a recurrence that grows has a loop's very results. */
-    ALL_RULES = 15
+    CHOICE_RULES = 15, /* Those that a choice must keep. The rest are for plain calls on f32. */
+    RULE_ORDER = 16,   /* Only neighbours are combined. */
+    RULE_BOUND = 32    /* A sum of any length is accurate to 1e-4. */
 } float_rule;
 
 bool float_rules_govern(const call_arguments *call);

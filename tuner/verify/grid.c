@@ -27,6 +27,13 @@ array_grid grid_of(const ak_array *array, uint32_t axis_mask) {
     return grid;
 }
 
+bool grid_is_broadcast(const ak_array *array) {
+    bool repeats = !array->rank;
+    for (int axis = 0; axis < array->rank; axis++)
+        repeats |= !array->strides[axis] && array->shape[axis] > 1;
+    return repeats;
+}
+
 /* ---- Segments ----------------------------------------------------------- */
 
 segments segments_of(const ak_options *options) {

@@ -21,6 +21,8 @@ typedef struct {
 /* Positions run over the axes of the mask, or with no mask over all. */
 array_grid grid_of(const ak_array *array, uint32_t axis_mask);
 
+bool grid_is_broadcast(const ak_array *array);
+
 static inline int64_t grid_distance(const grid_axes *axes, int64_t index) {
     int64_t distance = 0;
     for (int axis = axes->rank - 1; axis > 0; axis--) {

@@ -94,13 +94,13 @@ static element neutral_of(ak_op op, ak_type type, bool skips) {
                            : element_convert((element){.real = real}, AK_F64, type);
 }
 
-/* ---- Scans and reductions ----------------------------------------------- */
+/* ---- Scans, reductions and recurrences ---------------------------------- */
 
 typedef struct {
     ak_op op;
     ak_type type;
     bool exclusive, reverse, stores, skips, keeps_ends;
-    array_grid src, dst, init, scale, carry_in, carry_out, indices, keys_out;
+    array_grid src, factors, dst, init, scale, carry_in, carry_out, indices, keys_out;
     segments cuts;
     int64_t capacity; /* For runs. */
     element neutral;
@@ -140,12 +140,6 @@ static void keep(const fold *f, int64_t slice, int64_t position, int64_t run, el
     put_index(&f->indices, slice, at, index);
 }
 
-static void begin_run(const fold *f, int64_t position, int64_t run) {
-    if (f->keys_out.type && run < f->capacity)
-        memcpy(grid_at(&f->keys_out, 0, run), grid_at(&f->cuts.keys, 0, position),
-               ak_type_size(f->cuts.keys.type));
-}
-
 static bool has_changed(element before, element after) {
     return !is_nan(before) != !is_nan(after) ||
            (!is_nan(before) && (before.bits != after.bits || before.real != after.real ||
@@ -172,10 +166,14 @@ fold_slice(const fold *f, int64_t slice, ak_op op, ak_type src, ak_type type, ak
         int64_t position = f->reverse ? length - 1 - step : step;
         bool is_head = f->cuts.exist && segments_restart(&f->cuts, slice, position);
         if (is_head) running = start, begun = f->init.type != AK_NONE, index = -1;
-        if (f->keeps_ends && (is_head || !step)) begin_run(f, position, runs++);
+        if (f->keeps_ends && (is_head || !step) && runs++ < f->capacity && f->keys_out.type)
+            memcpy(grid_at(&f->keys_out, 0, runs - 1), grid_at(&f->cuts.keys, 0, position),
+                   ak_type_size(f->cuts.keys.type));
         element x = element_load(src, from + grid_distance(&f->src.positions, position));
         x = convert(x, src, type);
         if (f->scale.type) x = combine(AK_MUL, type, x, scale);
+        if (f->factors.type)
+            running = combine(AK_MUL, type, fetch(&f->factors, slice, position, type), running);
         element before = running;
         int64_t index_before = index;
         if (!f->skips || !is_nan(x)) {
@@ -219,8 +217,9 @@ static fold fold_of(const call_arguments *call) {
     const ak_options *options = call->options;
     operand_shape shape = workbench_shape(call, OPERAND_DST);
     uint32_t mask = options->axis_mask, results = shape == OPERAND_PER_SLICE ? 0 : mask;
+    bool recurs = call->operation == AK_RECURRENCE;
     fold f = {
-        .op = call->op,
+        .op = recurs ? AK_ADD : call->op,
         .type = element_running_type(call),
         .exclusive = options->flags & AK_EXCLUSIVE,
         .reverse = options->flags & AK_REVERSE,
@@ -228,7 +227,8 @@ static fold fold_of(const call_arguments *call) {
         .keeps_ends = shape == OPERAND_PER_SEGMENT || shape == OPERAND_VECTOR,
         .cuts = segments_of(options),
         .src = grid_of(call->src, mask),
-        .dst = grid_of(call->dst ? call->dst : &(ak_array){0}, results),
+        .factors = grid_of(recurs ? options->extra : NULL, mask),
+        .dst = grid_of(call->dst, results),
         .init = grid_of(&options->init, 0),
         .scale = grid_of(&options->scale, 0),
         .carry_in = grid_of(&options->carry_in, 0),
@@ -249,25 +249,6 @@ void oracle_combine(const call_arguments *call) {
         element total = fold_any_slice(&f, slice);
         if (!f.stores && !f.keeps_ends) put(&f.dst, 0, slice, total, f.type);
         put(&f.carry_out, 0, slice, total, f.keeps_ends ? AK_I64 : f.type);
-    }
-}
-
-void oracle_recur(const call_arguments *call) {
-    const fold f = fold_of(call);
-    const array_grid factors = grid_of(call->options->extra, call->options->axis_mask);
-    bool is_scalar = !call->options->extra->rank;
-    for (int64_t slice = 0; slice < f.src.slices.count; slice++) {
-        element start = f.init.type ? fetch(&f.init, 0, 0, f.type) : (element){0};
-        element h = f.carry_in.type ? fetch(&f.carry_in, 0, slice, f.type) : start;
-        for (int64_t step = 0, length = f.src.positions.count; step < length; step++) {
-            int64_t at = f.reverse ? length - 1 - step : step;
-            if (f.cuts.exist && segments_restart(&f.cuts, slice, at)) h = start;
-            element a = fetch(&factors, is_scalar ? 0 : slice, is_scalar ? 0 : at, f.type);
-            h = combine(AK_ADD, f.type, combine(AK_MUL, f.type, a, h),
-                        fetch(&f.src, slice, at, f.type));
-            put(&f.dst, slice, at, h, f.type);
-        }
-        put(&f.carry_out, 0, slice, h, f.type);
     }
 }
 

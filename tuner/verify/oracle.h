@@ -14,12 +14,11 @@ bool oracle_knows(const call_arguments *call);
 enum { ORACLE_LOUD_TERMS = 128, ORACLE_QUIET = -30 };
 
 /* Combines each slice in order. dst gets each running value, or the last of each segment or slice,
- * as its shape says. */
+ * as its shape says. A recurrence is a sum whose running value is first multiplied by a factor. */
 void oracle_combine(const call_arguments *call);
 
 /* The factors of a recurrence are such that it is off by at most so many roundings. */
 enum { ORACLE_MEMORY = 512 };
-void oracle_recur(const call_arguments *call);
 
 /* For outputs that are vectors of their own: how many results fit, and where their count goes. */
 int64_t oracle_capacity(const call_arguments *call);

@@ -3,6 +3,8 @@
 
 #include "grid.h"
 
+#include <math.h>
+
 void owned_call_begin(owned_call *self, int32_t operation) {
     *self =
         (owned_call){.call = {.operation = operation, .src = &self->src, .options = &self->options},
@@ -59,4 +61,28 @@ void owned_call_add_column(owned_call *self, ak_type type) {
     int index = (int)self->options.column_count;
     owned_call_add_shaped(self, OPERAND_COLUMNS + index, type);
     owned_call_add_shaped(self, OPERAND_COLUMNS_OUT + index, type);
+}
+
+ak_status owned_call_plan(const call_arguments *call, const char *algorithm, ak_plan **plan) {
+    ak_options options = *call->options;
+    options.algorithm = algorithm;
+    return ak_plan_create(call->operation, call->dst, call->src, call->op, &options, plan);
+}
+
+int64_t owned_call_bytes(const owned_call *self, int64_t results) {
+    double bytes = 0;
+    for (int role = 0; role < OPERAND_WORKSPACE; role++) {
+        const ak_array *array = operand_find(&self->call, role);
+        operand_shape shape = workbench_shape(&self->call, role);
+        bool is_slight =
+            shape == OPERAND_SCALAR || (shape == OPERAND_PER_SLICE && role != OPERAND_DST);
+        if (!array || array->type == AK_INDEX || is_slight) continue;
+        double count = 1;
+        for (int axis = 0; axis < array->rank; axis++)
+            if (array->strides[axis] || !array->shape[axis]) count *= (double)array->shape[axis];
+        if (shape == OPERAND_VECTOR && operands[role].is_output)
+            count = fmin(count, (double)results);
+        bytes += count * (double)ak_type_size(array->type);
+    }
+    return (int64_t)fmin(bytes, 0x1p62);
 }

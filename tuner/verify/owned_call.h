@@ -37,4 +37,10 @@ void owned_call_add_dst(owned_call *self, ak_type type);
 void owned_call_add_shaped(owned_call *self, int role, ak_type type);
 void owned_call_add_column(owned_call *self, ak_type type);
 
+/* Compiles any call that has options with this algorithm; NULL is Auto. */
+ak_status owned_call_plan(const call_arguments *call, const char *algorithm, ak_plan **plan);
+
+/* What a call must at least move, if outputs whose length the data decides get so many results. */
+int64_t owned_call_bytes(const owned_call *self, int64_t results);
+
 #endif

@@ -10,49 +10,45 @@
 enum { MOST_TYPEDEFS = 16 };
 
 typedef struct {
-    const char *text;
-    size_t length;
-} token;
-
-typedef struct {
-    token name;
+    const char *name; /* A token of the source. */
     size_t size, alignment;
     bool used[DEFINITION_MAX_SIZE];
 } layout;
 
 typedef struct {
-    token next;
+    const char *next;
     layout typedefs[MOST_TYPEDEFS];
     int typedef_count;
 } reader;
 
-static bool is_word_character(char character) {
-    return isalnum((unsigned char)character) || character == '_';
+/* A token is a word or one other character. At the end, tokens are empty. */
+static size_t token_length(const char *token) {
+    size_t length = 0;
+    while (isalnum((unsigned char)token[length]) || token[length] == '_') length++;
+    return length || !*token ? length : 1;
 }
 
-/* Returns the token that was next. At the end, tokens are empty. */
-static token advance(reader *from) {
-    token passed = from->next;
-    const char *at = passed.text + passed.length;
+static const char *skip_blanks(const char *at) {
     for (;;) {
         at += strspn(at, " \t\r\n");
         const char *closer = !strncmp(at, "//", 2) ? "\n" : !strncmp(at, "/*", 2) ? "*/" : NULL;
-        if (!closer) break;
+        if (!closer) return at;
         const char *end = strstr(at + 2, closer);
         at = end ? end + strlen(closer) : strchr(at, '\0');
     }
-    size_t length = 0;
-    while (is_word_character(at[length])) length++;
-    from->next = (token){at, length || !*at ? length : 1};
+}
+
+/* Returns the token that was next. */
+static const char *advance(reader *from) {
+    const char *passed = from->next;
+    from->next = skip_blanks(passed + token_length(passed));
     return passed;
 }
 
-static bool equals(token word, const char *text, size_t length) {
-    return word.length == length && !strncmp(word.text, text, length);
-}
-
-static bool accept(reader *from, const char *text) {
-    return equals(from->next, text, strlen(text)) && advance(from).length;
+static bool accept(reader *from, const char *token) {
+    size_t length = token_length(token);
+    return token_length(from->next) == length && !strncmp(from->next, token, length) &&
+           advance(from);
 }
 
 /* 0 if none is next. */
@@ -73,10 +69,8 @@ static size_t read_scalar_size(reader *from) {
 
 static bool read_named_type(reader *from, layout *type) {
     for (int k = 0; k < from->typedef_count; k++) {
-        if (!equals(from->next, from->typedefs[k].name.text, from->typedefs[k].name.length))
-            continue;
         *type = from->typedefs[k];
-        return advance(from).length;
+        if (accept(from, type->name)) return true;
     }
     *type = (layout){0};
     type->size = type->alignment = read_scalar_size(from);
@@ -91,9 +85,9 @@ static size_t round_up(size_t size, size_t alignment) {
 /* A name and its extents. */
 static bool read_field(reader *from, const layout *type, layout *whole) {
     size_t count = 1;
-    if (!is_word_character(*advance(from).text)) return false;
+    advance(from);
     while (accept(from, "[")) {
-        size_t extent = strtoul(advance(from).text, NULL, 0);
+        size_t extent = strtoul(advance(from), NULL, 0);
         count *= extent;
         if (!extent || extent > DEFINITION_MAX_SIZE || count > DEFINITION_MAX_SIZE ||
             !accept(from, "]"))
@@ -109,7 +103,7 @@ static bool read_field(reader *from, const layout *type, layout *whole) {
 
 static bool read_struct(reader *from, layout *whole) {
     *whole = (layout){.alignment = 1};
-    if (is_word_character(*from->next.text)) advance(from); /* A tag. */
+    if (*from->next != '{') advance(from); /* A tag. */
     if (!accept(from, "{")) return false;
     while (!accept(from, "}")) {
         layout type;
@@ -124,15 +118,15 @@ static bool read_struct(reader *from, layout *whole) {
 }
 
 static bool find_layout(const type_definition *definition, layout *found) {
-    reader from = {.next = {definition->source, 0}};
-    advance(&from);
+    reader from = {.next = skip_blanks(definition->source)};
     while (from.typedef_count < MOST_TYPEDEFS && accept(&from, "typedef")) {
         if (!(accept(&from, "struct") ? read_struct(&from, found) : read_named_type(&from, found)))
             return false;
+        if (accept(&from, definition->name))
+            return accept(&from, ";") && found->size == definition->size &&
+                   found->alignment == definition->alignment;
         found->name = advance(&from);
         if (!accept(&from, ";")) return false;
-        if (equals(found->name, definition->name, strlen(definition->name)))
-            return found->size == definition->size && found->alignment == definition->alignment;
         from.typedefs[from.typedef_count++] = *found;
     }
     return false;

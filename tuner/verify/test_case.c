@@ -43,8 +43,10 @@ const char *test_case_error(void) {
 bool test_case_fail(const char *format, ...) {
     va_list values;
     va_start(values, format);
-    vsnprintf(message, sizeof message, format, values);
+    char text[sizeof message]; /* The latest failure may be among the values. */
+    vsnprintf(text, sizeof text, format, values);
     va_end(values);
+    memcpy(message, text, sizeof text);
     return false;
 }
 
@@ -100,7 +102,14 @@ static void release(buffer *b) {
     b->view->data = b->image = b->loan = NULL;
 }
 
-/* In place, dst's buffer is src's too. */
+static bool copy_of(const buffer *b, const void *bytes, unsigned char **copy) {
+    *copy = malloc((size_t)b->size);
+    if (*copy) memcpy(*copy, bytes, (size_t)b->size);
+    return *copy || test_case_fail("out of memory for a copy of %s", operands[b->role].name);
+}
+
+/* In the order of their roles, so dst's is first and the workspace's last. In place, dst's buffer
+ * is src's too. */
 static bool add_buffers(test_case *subject) {
     const call_arguments *call = &subject->real.call;
     for (int role = 0; role < OPERAND_COUNT; role++) {
@@ -114,12 +123,6 @@ static bool add_buffers(test_case *subject) {
     return true;
 }
 
-static buffer *buffer_of(const test_case *subject, const ak_array *view) {
-    for (int k = 0; k < subject->buffer_count; k++)
-        if (subject->buffers[k].view == view) return (buffer *)&subject->buffers[k];
-    return NULL;
-}
-
 /* ---- Making and running ------------------------------------------------- */
 
 /* The same call on the images. */
@@ -129,38 +132,35 @@ static void imagine(const test_case *subject, owned_call *imagined) {
         owned_call_find(imagined, subject->buffers[k].role)->data = subject->buffers[k].image;
 }
 
-static void copy_neutral(test_case *subject, const call_arguments *call) {
-    const buffer *b = buffer_of(subject, &subject->real.options.neutral);
-    if (!b) return;
-    const ak_array *given = &call->options->neutral;
-    if (given->data && !given->device)
-        memcpy(b->image + b->first, (char *)given->data + given->offset, b->end - b->first);
-    else
-        memset(b->image + b->first, 0, b->end - b->first);
+static void copy_neutral(const ak_array *to, const ak_array *given) {
+    const char *value = given->data && !given->device ? (char *)given->data + given->offset : NULL;
+    char *place = grid_of(to, 0).origin;
+    for (size_t at = 0; at < ak_type_size(to->type); at++) place[at] = value ? value[at] : '\0';
 }
 
 /* Fills the images, and sends them to their devices. */
-static bool fill_inputs(test_case *subject, uint64_t seed) {
+static bool fill_inputs(test_case *subject, const call_arguments *call, uint64_t seed) {
     owned_call imagined;
     imagine(subject, &imagined);
     test_data_fill(&imagined.call, seed);
+    if (imagined.options.neutral.data)
+        copy_neutral(&imagined.options.neutral, &call->options->neutral);
     for (int k = 0; k < subject->buffer_count; k++) {
         const buffer *b = &subject->buffers[k];
         if (!transfer(b, 0, b->size, b->image, true)) return false;
     }
-    if (imagined.call.dst == imagined.call.src) {
-        const buffer *b = buffer_of(subject, &subject->real.src);
-        subject->original = malloc((size_t)b->size);
-        if (!subject->original) return test_case_fail("out of memory for a copy of src");
-        memcpy(subject->original, b->image, (size_t)b->size);
-    }
-    return true;
+    return call->dst != call->src ||
+           copy_of(subject->buffers, imagined.src.data, &subject->original);
 }
 
 void test_case_solve(test_case *subject) {
     if (subject->has_expectation || !oracle_knows(&subject->real.call)) return;
     owned_call imagined;
     imagine(subject, &imagined);
+    if (subject->original) {
+        *owned_call_add(&imagined, OPERAND_DST) = imagined.src;
+        imagined.src.data = subject->original;
+    }
     subject->operation->solve(&imagined.call);
     subject->has_expectation = true;
 }
@@ -177,10 +177,7 @@ test_case *test_case_create(const call_arguments *call, uint64_t seed) {
     subject->operation = tuner_operation_find(call->operation);
     owned_call_copy(&subject->real, call);
     subject->real.options.algorithm = NULL;
-    if (add_buffers(subject)) {
-        copy_neutral(subject, call);
-        if (fill_inputs(subject, seed)) return subject;
-    }
+    if (add_buffers(subject) && fill_inputs(subject, call, seed)) return subject;
     test_case_destroy(subject);
     return NULL;
 }
@@ -198,10 +195,7 @@ const call_arguments *test_case_call(const test_case *subject) {
 }
 
 ak_status test_case_plan(const test_case *subject, const char *algorithm, ak_plan **plan) {
-    const call_arguments *call = &subject->real.call;
-    ak_options options = *call->options;
-    options.algorithm = algorithm;
-    return ak_plan_create(call->operation, call->dst, call->src, call->op, &options, plan);
+    return owned_call_plan(&subject->real.call, algorithm, plan);
 }
 
 static ak_status run(const test_case *subject, const ak_plan *plan) {
@@ -227,16 +221,9 @@ ak_status test_case_make_spares(test_case *subject) {
 }
 
 ak_status test_case_run(test_case *subject, const ak_plan *plan) {
-    void *own[OPERAND_COUNT];
-    int count = subject->buffer_count;
-    for (int k = 0; k < count; k++) {
-        buffer *b = &subject->buffers[k];
-        own[k] = b->view->data;
-        b->view->data = cold_buffers_take(&b->ring, own[k]);
-    }
-    ak_status status = run(subject, plan);
-    for (int k = 0; k < count; k++) subject->buffers[k].view->data = own[k];
-    return status;
+    for (buffer *b = subject->buffers; b < subject->buffers + subject->buffer_count; b++)
+        cold_buffers_take(&b->ring, &b->view->data);
+    return run(subject, plan);
 }
 
 bool test_case_reset(test_case *subject) {
@@ -255,9 +242,9 @@ bool test_case_reset(test_case *subject) {
 /* ---- Verifying ---------------------------------------------------------- */
 
 static bool fit_workspace(test_case *subject, const ak_plan *plan) {
-    buffer *b = buffer_of(subject, &subject->real.options.workspace);
+    buffer *b = &subject->buffers[subject->buffer_count - 1];
     int64_t needed = (int64_t)ak_plan_workspace(plan);
-    if (!b || (b->image && b->view->shape[0] >= needed)) return true;
+    if (b->use != SCRATCH || (b->image && b->view->shape[0] >= needed)) return true;
     release(b);
     b->view->shape[0] = needed;
     return place(b);
@@ -356,9 +343,8 @@ bool test_case_lend(test_case *subject, owned_call *loan) {
     owned_call_copy(loan, &subject->real.call);
     for (buffer *b = subject->buffers; b < subject->buffers + subject->buffer_count; b++) {
         if (b->use == SCRATCH) continue;
-        if (!(b->loan = malloc((size_t)b->size))) return test_case_fail("out of memory");
         bool in_place = subject->original && b->view == &subject->real.src;
-        memcpy(b->loan, in_place ? subject->original : b->image, (size_t)b->size);
+        if (!copy_of(b, in_place ? subject->original : b->image, &b->loan)) return false;
         owned_call_find(loan, b->role)->data = b->loan;
     }
     return true;
@@ -391,21 +377,9 @@ bool test_case_take_back(test_case *subject) {
 /* ---- Measuring ---------------------------------------------------------- */
 
 int64_t test_case_bytes_moved(const test_case *subject) {
-    const owned_call *real = &subject->real;
+    owned_call solved;
+    imagine(subject, &solved);
     bool is_counted =
-        subject->has_expectation && workbench_shape(&real->call, OPERAND_DST) == OPERAND_VECTOR;
-    int64_t bytes = 0;
-    for (int k = 0; k < subject->buffer_count; k++) {
-        const buffer *b = &subject->buffers[k];
-        if (b->use == SCRATCH || (b->view->rank == 0 && b->view != &real->src)) continue;
-        int64_t count = grid_of(b->view, 0).positions.count;
-        if (b->use == OUTPUT && count > 1 && is_counted) {
-            owned_call solved;
-            imagine(subject, &solved);
-            count = least(count, *oracle_count(&solved.call));
-        }
-        bool in_place = b->view == &real->src && b->use == OUTPUT;
-        bytes += count * (int64_t)ak_type_size(b->view->type) * (in_place ? 2 : 1);
-    }
-    return bytes;
+        subject->has_expectation && workbench_shape(&solved.call, OPERAND_DST) == OPERAND_VECTOR;
+    return owned_call_bytes(&solved, is_counted ? *oracle_count(&solved.call) : INT64_MAX);
 }

@@ -86,7 +86,7 @@ enum { COLD_BUFFERS_MOST_SPARES = 1023 };
 
 /* All zero, it has no spares. */
 typedef struct {
-    int count, turn;
+    unsigned count, turn;
     void *spares[COLD_BUFFERS_MOST_SPARES];
 } cold_buffers;
 
@@ -96,7 +96,7 @@ ak_status cold_buffers_fill(cold_buffers *ring, ak_device *device, void *data, i
                             int64_t moved);
 void cold_buffers_release(cold_buffers *ring, ak_device *device);
 
-/* Each spare and `data` in turn. */
-void *cold_buffers_take(cold_buffers *ring, void *data);
+/* Exchanges `*data` for the spare that has waited longest, if there is any, and returns it. */
+void *cold_buffers_take(cold_buffers *ring, void **data);
 
 #endif

@@ -11,13 +11,14 @@ typedef struct {
     uint64_t state;
     const call_arguments *call;
     ak_type running;
-    int64_t length;
-    double room;       /* Sums below this size are exact. */
-    int64_t amplitude; /* Of the terms of such a sum. */
+    int64_t step, length; /* Of a slice, in scan order. */
+    int64_t key;          /* The latest. */
+    double room;          /* Sums below this size are exact. */
+    int64_t amplitude;    /* Of the terms of such a sum. */
 } source;
 
-/* Gives the element at this step of a slice, in scan order. */
-typedef element generator(source *from, ak_type type, int64_t step);
+/* Gives the element at the present step. */
+typedef element generator(source *from, ak_type type);
 
 enum { SCALE = 3 };
 
@@ -42,29 +43,27 @@ static element whole_number(int64_t value) {
     return (element){.bits = (uint64_t)value, .real = (double)value};
 }
 
-static inline element any_bits(source *from, ak_type type, int64_t step) {
-    (void)step;
+static inline element any_bits(source *from, ak_type type) {
     return (element){.bits = test_data_random(&from->state) >> (type == AK_BOOL ? 63 : 0)};
 }
 
-static element odd_bits(source *from, ak_type type, int64_t step) {
-    return (element){.bits = any_bits(from, type, step).bits | 1};
+static element odd_bits(source *from, ak_type type) {
+    return (element){.bits = any_bits(from, type).bits | 1};
 }
 
-static element affine_map(source *from, ak_type type, int64_t step) {
-    return (element){.bits = any_bits(from, type, step).bits | UINT64_C(1) << width_of(type) / 2};
+static element affine_map(source *from, ak_type type) {
+    return (element){.bits = any_bits(from, type).bits | UINT64_C(1) << width_of(type) / 2};
 }
 
-static element rare_bit(source *from, ak_type type, int64_t step) {
-    (void)step;
+static element rare_bit(source *from, ak_type type) {
     int width = from->running == AK_BOOL || type == AK_BOOL ? 1 : width_of(type);
     if (!rarely(from, 1.5 * width)) return (element){0};
     uint64_t bit = UINT64_C(1) << test_data_random(&from->state) % width;
     return (element){.bits = bit, .real = 1};
 }
 
-static element rare_gap(source *from, ak_type type, int64_t step) {
-    uint64_t bit = rare_bit(from, type, step).bits;
+static element rare_gap(source *from, ak_type type) {
+    uint64_t bit = rare_bit(from, type).bits;
     return from->running == AK_BOOL || type == AK_BOOL ? whole_number(!bit)
                                                        : (element){.bits = ~bit};
 }
@@ -76,24 +75,21 @@ static inline int64_t term(source *from) {
 }
 
 /* Whole numbers, never zero, with a mean of zero: any subset sums to about sqrt(length) of them. */
-static inline element signed_term(source *from, ak_type type, int64_t step) {
-    (void)step;
+static inline element signed_term(source *from, ak_type type) {
     element value = whole_number(term(from));
     if (element_is_complex(type)) value.imaginary = (double)term(from);
     return value;
 }
 
 /* For integers summed as floats. Without a sign to cancel them, a long slice has mostly zeros. */
-static element integer_term(source *from, ak_type type, int64_t step) {
-    (void)step;
+static element integer_term(source *from, ak_type type) {
     int64_t value = term(from) % 100;
     if (has_sign(type)) return whole_number(value);
     return whole_number(uniform(from) * (double)from->length * 200 < from->room ? llabs(value) : 0);
 }
 
 /* Roots of unity, and so few twos and halves that no product leaves a float's range. */
-static element factor(source *from, ak_type type, int64_t step) {
-    (void)step;
+static element factor(source *from, ak_type type) {
     uint64_t random = test_data_random(&from->state);
     element value =
         whole_number((has_sign(type) && random & 1 ? -1 : 1) * (rarely(from, 12) ? 2 : 1));
@@ -102,8 +98,8 @@ static element factor(source *from, ak_type type, int64_t step) {
 }
 
 /* A noisy climb through the type's range, so that new records keep coming. */
-static element record(source *from, ak_type type, int64_t step) {
-    double progress = ((double)step + 4 * uniform(from)) / ((double)from->length + 4);
+static element record(source *from, ak_type type) {
+    double progress = ((double)from->step + 4 * uniform(from)) / ((double)from->length + 4);
     if (from->call->op == AK_MIN) progress = 1 - progress;
     if (type == AK_BOOL) return whole_number(progress > 0.5);
     if (!element_is_integer(type)) return (element){.real = 2000 * (progress - 0.5)};
@@ -111,14 +107,14 @@ static element record(source *from, ak_type type, int64_t step) {
     return (element){.bits = bits >> (64 - width_of(type))};
 }
 
-static element logarithm(source *from, ak_type type, int64_t step) {
-    bool loud = step % (from->length / ORACLE_LOUD_TERMS + 1) == 0;
+static element logarithm(source *from, ak_type type) {
+    bool loud = from->step % (from->length / ORACLE_LOUD_TERMS + 1) == 0;
     double real = loud ? uniform(from) : 2 * ORACLE_QUIET - 20 * uniform(from);
     return element_convert((element){.real = real}, AK_F64, type);
 }
 
-static element half_zeros(source *from, ak_type type, int64_t step) {
-    (void)type, (void)step;
+static element half_zeros(source *from, ak_type type) {
+    (void)type;
     return whole_number((int64_t)(test_data_random(&from->state) & 1));
 }
 
@@ -127,44 +123,49 @@ static bool is_calm(const source *from, int64_t step) {
     return step / (from->length / 8 + 1) % 2;
 }
 
-static element decay(source *from, ak_type type, int64_t step) {
+static element decay(source *from, ak_type type) {
     double sign = uniform(from) < 0.5 ? -1 : 1;
-    element value = {.real = is_calm(from, step) ? sign : 0.8 + 0.19 * uniform(from)};
+    element value = {.real = is_calm(from, from->step) ? sign : 0.8 + 0.19 * uniform(from)};
     return element_is_complex(type) && sign < 0 ? (element){.imaginary = value.real} : value;
 }
 
-static element steady_decay(source *from, ak_type type, int64_t step) {
-    (void)step;
-    return decay(from, type, 0);
+static element steady_decay(source *from, ak_type type) {
+    from->step = 0; /* It is never calm. */
+    return decay(from, type);
 }
 
-static element impulse(source *from, ak_type type, int64_t step) {
-    double real = is_calm(from, step) ? 0 : 2 * uniform(from) - 1;
+static element impulse(source *from, ak_type type) {
+    double real = is_calm(from, from->step) ? 0 : 2 * uniform(from) - 1;
     return element_convert((element){.real = real}, AK_F64, type);
 }
 
 /* For text that we cannot read: safe to add, to multiply and to divide by. */
-static element harmless(source *from, ak_type type, int64_t step) {
-    (void)step;
+static element harmless(source *from, ak_type type) {
     uint64_t random = test_data_random(&from->state);
     return (element){.bits = type == AK_BOOL ? random & 1 : (random & 6) | 1,
                      .real = random & 1 ? -1 : 1};
 }
 
 /* Spread like users' keys, with enough ties among the awkward values for stability to show. */
-static element sort_key(source *from, ak_type type, int64_t step) {
+static element sort_key(source *from, ak_type type) {
     static const double awkward[] = {0.0, -0.0, NAN, -NAN, INFINITY, -INFINITY, 1, -1};
     uint64_t random = test_data_random(&from->state);
     if (random % 32 == 0)
         return element_convert((element){.real = awkward[random >> 61]}, AK_F64, type);
-    if (element_is_integer(type)) return any_bits(from, type, step);
+    if (element_is_integer(type)) return any_bits(from, type);
     return (element){.real = 100 * (uniform(from) + uniform(from) + uniform(from) - 1.5)};
 }
 
 /* For an order or a map that we cannot read: varied, but small, finite and never zero. */
-static element harmless_key(source *from, ak_type type, int64_t step) {
-    if (type == AK_BOOL) return any_bits(from, type, step);
+static element harmless_key(source *from, ak_type type) {
+    if (type == AK_BOOL) return any_bits(from, type);
     return whole_number((int64_t)(test_data_random(&from->state) >> 50 | 1));
+}
+
+static element scale(source *from, ak_type type) {
+    (void)type;
+    ak_op op = from->call->op;
+    return whole_number(oracle_knows(from->call) && (op == AK_ADD || op == AK_XOR) ? SCALE : 1);
 }
 
 static bool is_ordered(const call_arguments *call) {
@@ -196,22 +197,16 @@ static generator *generator_for(const source *from, ak_type type) {
 
 /* ---- Segments ----------------------------------------------------------- */
 
-static element head(source *from, ak_type type, int64_t step) {
+static element head(source *from, ak_type type) {
     (void)type;
-    return whole_number(!is_calm(from, step) &&
+    return whole_number(!is_calm(from, from->step) &&
                         uniform(from) < (from->length > 1024 ? 1.0 / 64 : 0.25));
 }
 
-static void fill_keys(source *from, const array_grid *keys) {
-    for (int64_t slice = 0; slice < keys->slices.count; slice++) {
-        element key = {0};
-        for (int64_t position = 0; position < keys->positions.count; position++) {
-            if (head(from, keys->type, position).bits)
-                key = whole_number(key.bits ? 0 : 1 + position % 100);
-            if (key.bits % 8 == 1) key.real = NAN;
-            element_store(keys->type, grid_at(keys, slice, position), key);
-        }
-    }
+static element key(source *from, ak_type type) {
+    if (!from->step) from->key = 0;
+    if (head(from, type).bits) from->key = from->key ? 0 : 1 + from->step % 100;
+    return (element){(uint64_t)from->key, from->key % 8 == 1 ? NAN : (double)from->key, 0};
 }
 
 static void fill_offsets(source *from, const array_grid *offsets) {
@@ -236,8 +231,9 @@ __attribute__((always_inline)) static inline void fill_with(source *shared, cons
         char *first = grid_at(grid, slice, 0);
         for (int64_t step = 0, length = grid->positions.count; step < length; step++) {
             char *to = first + grid_distance(&grid->positions, reverse ? length - 1 - step : step);
+            from.step = step;
             for (size_t at = 0; at < size; at += lane_size)
-                element_store(lane, to + at, next(&from, lane, step));
+                element_store(lane, to + at, next(&from, lane));
         }
     }
     *shared = from;
@@ -283,16 +279,7 @@ static void fill_with_bytes(source *from, const ak_array *array) {
 
 static generator *generator_for_extra(const call_arguments *call, const ak_array *extra) {
     if (call->operation != AK_RECURRENCE) return is_ordered(call) ? harmless_key : harmless;
-    bool is_broadcast = !extra->rank;
-    for (int axis = 0; axis < extra->rank; axis++) is_broadcast |= !extra->strides[axis];
-    return is_broadcast ? steady_decay : decay;
-}
-
-static void fill_scale(const call_arguments *call) {
-    array_grid scale = grid_of(&call->options->scale, 0);
-    if (!scale.type) return;
-    bool any = oracle_knows(call) && (call->op == AK_ADD || call->op == AK_XOR);
-    element_store(scale.type, scale.origin, whole_number(any ? SCALE : 1));
+    return grid_is_broadcast(extra) ? steady_decay : decay;
 }
 
 static double room_for_sums(const call_arguments *call, ak_type running) {
@@ -314,15 +301,13 @@ void test_data_fill(const call_arguments *call, uint64_t seed) {
     fill(&from, &options->init, 0, NULL);
     fill(&from, &options->carry_in, AK_AXIS(AK_MAX_RANK), NULL);
     fill(&from, &options->heads, mask, head);
-    for (size_t k = 0; k < options->extra_count; k++) {
-        const ak_array *extra = &options->extra[k];
-        fill(&from, extra, extra->rank ? mask : 0, generator_for_extra(call, extra));
-    }
+    fill(&from, &options->keys, mask, key);
+    fill(&from, &options->scale, 0, scale);
+    for (size_t k = 0; k < options->extra_count; k++)
+        fill(&from, &options->extra[k], mask, generator_for_extra(call, &options->extra[k]));
     for (size_t k = 0; k < options->column_count; k++) fill_with_bytes(&from, &options->columns[k]);
     array_grid src = grid_of(call->src, mask);
     if (options->flags & AK_SKIP_NAN) punch_gaps(&from, &src);
-    array_grid keys = grid_of(&options->keys, mask), offsets = grid_of(&options->offsets, 0);
-    fill_keys(&from, &keys);
+    array_grid offsets = grid_of(&options->offsets, 0);
     fill_offsets(&from, &offsets);
-    fill_scale(call);
 }

@@ -52,30 +52,22 @@ static const char *kernel_of(task_work *work, int point, char key[KERNEL_KEY_SIZ
 
 /* ---- The database ------------------------------------------------------- */
 
-void client_store(const task_work *work, json_t *measurement) {
+void client_store(const task_work *work, const char *stage, const json_t *candidate,
+                  const char *status, const char *reason, double seconds, int samples) {
     const tuning_task *task = work->task;
-    if (!tunedb_add_measurement(work->session->database, &task->device->run, &task->key,
-                                measurement))
+    json_auto_t *row = json_pack(
+        "{ss ss ss sI ss ss* so* si}", "stage", stage, "algorithm",
+        member_text(candidate, "algorithm"), "source_hash", member_text(candidate, "source_hash"),
+        "bytes", (json_int_t)task->bytes, "status", status, "reason", reason, "seconds",
+        seconds > 0 ? json_real(seconds) : NULL, "samples", samples);
+    if (!tunedb_add_measurement(work->session->database, &task->device->run, &task->key, row))
         session_break(work->session, tunedb_error());
-}
-
-static void store(task_work *work, int point, bool final, const char *status, const char *reason,
-                  double seconds, int samples) {
-    tuning_task *task = work->task;
-    json_t *candidate = client_candidate(work, point);
-    json_auto_t *row =
-        json_pack("{ss sO sO sI ss ss* so* si}", "stage", final ? "final" : "search", "algorithm",
-                  json_object_get(candidate, "algorithm"), "source_hash",
-                  json_object_get(candidate, "source_hash"), "bytes", (json_int_t)task->bytes,
-                  "status", status, "reason", reason, "seconds",
-                  seconds > 0 ? json_real(seconds) : NULL, "samples", samples);
-    client_store(work, row);
-    client_mark_tried(work, point);
 }
 
 static void store_failure(task_work *work, int point, const char *status, const char *reason) {
     tuning_task *task = work->task;
-    store(work, point, false, status, reason, 0, 0);
+    client_store(work, "search", client_candidate(work, point), status, reason, 0, 0);
+    client_mark_tried(work, point);
     task->failed++;
     session_say(work->session, "%s %s: %s: %s: %.*s", task->device->id, task->label,
                 algorithm_of(work, point), status, first_line(reason), reason);
@@ -91,7 +83,9 @@ static void report(void *context, int point, bool final, double seconds, int sam
         store_failure(work, point, "error", "the device's clock gave no positive time");
         return;
     }
-    store(work, point, final, "ok", NULL, seconds, samples);
+    client_store(work, final ? "final" : "search", client_candidate(work, point), "ok", NULL,
+                 seconds, samples);
+    client_mark_tried(work, point);
     work->task->timed += !final;
 
     progress_bar *bar = &work->session->progress;
@@ -221,8 +215,8 @@ static sample_outcome ask_about(task_work *work, const char *what, int point, do
 static sample_outcome sample(void *context, int point, double *seconds) {
     task_work *work = context;
     if (session_is_over(work->session) || !load(work)) return SAMPLE_STOPPED;
-    const char *algorithm = algorithm_of(work, point);
-    if (algorithm && !json_object_get(work->verified, algorithm)) {
+    json_t *candidate = search_is_yardstick(point) ? NULL : client_candidate(work, point);
+    if (candidate && !member_flag(candidate, "verified")) {
         if (!work->has_reference && !prepare(work, "solve")) return SAMPLE_STOPPED;
         work->has_reference = true;
         char kernel[KERNEL_KEY_SIZE];
@@ -230,7 +224,7 @@ static sample_outcome sample(void *context, int point, double *seconds) {
         precompile_claim(work->session, kernel_of(work, point, kernel));
         sample_outcome outcome = ask_about(work, "verify", point, seconds);
         if (outcome != SAMPLE_TAKEN) return outcome;
-        json_object_set_new(work->verified, algorithm, json_true());
+        json_object_set_new(candidate, "verified", json_true());
     }
     if (work->task->device->is_cpu) {
         set_paused(work->session, true);

@@ -10,8 +10,9 @@ search_rig client_rig(task_work *work);
 /* NULL for an illegal point. The client keeps the result. */
 json_t *client_candidate(task_work *work, int point);
 
-/* Adds a row to the database. */
-void client_store(const task_work *work, json_t *measurement);
+/* Adds a measurement to the database. A failure has a `reason`, and no `seconds`. */
+void client_store(const task_work *work, const char *stage, const json_t *candidate,
+                  const char *status, const char *reason, double seconds, int samples);
 
 /* Rules out the points that differ from this one only in settings that have no effect. */
 void client_mark_tried(task_work *work, int point);

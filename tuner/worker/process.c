@@ -29,28 +29,13 @@ static bool send_bytes(int socket, const char *bytes, size_t count) {
 
 bool process_send(int socket, const json_t *message) {
     char *text = json_dumps(message, JSON_COMPACT);
-    size_t length = text ? strlen(text) : 0;
-    if (text) text[length] = '\n';
-    bool ok = text && send_bytes(socket, text, length + 1);
+    bool ok = text && send_bytes(socket, text, strlen(text));
     free(text);
     return ok;
 }
 
-typedef struct {
-    int socket;
-    bool ended;
-} line_reader;
-
-/* The two sides take turns, so nothing follows the end of a line. */
-static size_t receive_bytes(void *buffer, size_t size, void *context) {
-    line_reader *reader = context;
-    ssize_t count = reader->ended ? 0 : TEMP_FAILURE_RETRY(recv(reader->socket, buffer, size, 0));
-    reader->ended = count <= 0 || ((char *)buffer)[count - 1] == '\n';
-    return count > 0 ? (size_t)count : 0;
-}
-
 json_t *process_receive(int socket) {
-    return json_load_callback(receive_bytes, &(line_reader){socket, false}, 0, NULL);
+    return json_loadfd(socket, JSON_DISABLE_EOF_CHECK, NULL);
 }
 
 json_t *process_reply(const char *status, const char *reason) {

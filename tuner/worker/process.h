@@ -1,4 +1,4 @@
-/* A worker process, as the tuner sees it: requests and replies are lines of JSON on a socket. It
+/* A worker process, as the tuner sees it: requests and replies are JSON objects on a socket. It
  * is spawned and not forked, since drivers do not survive a fork, and it dies with the tuner. */
 #ifndef AKTUNE_PROCESS_H
 #define AKTUNE_PROCESS_H

@@ -62,6 +62,14 @@ static json_t *judge(test_case *subject, const ak_plan *plan) {
     return subject ? reply_to(test_case_verify(subject, plan)) : NULL;
 }
 
+/* A breach of the rules is no sign of a damaged worker. */
+static json_t *judge_float_rules(test_case *subject, const ak_plan *plan, unsigned rules) {
+    test_case_verdict verdict = float_rules_verify(subject, plan, rules);
+    json_t *reply = reply_to(verdict);
+    if (verdict == TEST_CASE_WRONG) json_object_set_new(reply, "is_harmless", json_true());
+    return reply;
+}
+
 static json_t *make_case(const worker_state *worker, const owned_call *call, test_case **made) {
     *made =
         test_case_create(&call->call, json_integer_value(json_object_get(worker->request, "seed")));
@@ -113,7 +121,8 @@ static json_t *take_up(worker_state *worker, json_t *request) {
 
     if (!workload_parse(json_object_get(request, "call"), worker->device, &worker->parsed))
         return process_reply("error", tunedb_error());
-    worker->copier = (measure_copier){worker->device, workload_bytes(&worker->parsed), .way = 0};
+    worker->copier =
+        (measure_copier){worker->device, owned_call_bytes(&worker->parsed, 0), .way = 0};
     worker->reader = (measure_copier){worker->device, worker->copier.bytes, .only_reads = true};
     char key[64];
     json_t *way = json_object_get(worker->copy_ways, copy_key(worker, key));
@@ -124,52 +133,38 @@ static json_t *take_up(worker_state *worker, json_t *request) {
     return workload_shorten(&shorter) ? make_case(worker, &shorter, &worker->ragged) : NULL;
 }
 
-static ak_status plan_as(const worker_state *worker, const char *algorithm, uint32_t more_axes,
-                         ak_plan **plan) {
-    const call_arguments *call = &worker->parsed.call;
-    ak_options options = *call->options;
-    options.algorithm = algorithm;
-    options.axis_mask |= more_axes;
-    return ak_plan_create(call->operation, call->dst, call->src, call->op, &options, plan);
-}
-
-/* Runs the ragged test case with one algorithm, and the whole with another. */
-static json_t *judge_as(worker_state *worker, const char *for_ragged, const char *for_whole,
-                        uint32_t more_axes) {
-    json_t *reply = NULL;
-    for (int is_whole = !worker->ragged; !reply && is_whole < 2; is_whole++) {
-        ak_plan *plan = NULL;
-        ak_status status = plan_as(worker, is_whole ? for_whole : for_ragged, more_axes, &plan);
-        reply = status ? library_failure(status)
-                       : judge(is_whole ? worker->whole : worker->ragged, plan);
-        ak_plan_destroy(plan);
-    }
+/* With a plan of its own. */
+static json_t *judge_as(test_case *subject, const call_arguments *call, const char *algorithm,
+                        unsigned rules) {
+    ak_plan *plan = NULL;
+    ak_status status = subject ? owned_call_plan(call, algorithm, &plan) : AK_OK;
+    json_t *reply = status ? library_failure(status) : judge(subject, plan);
+    if (!reply && rules) reply = judge_float_rules(subject, plan, rules);
+    ak_plan_destroy(plan);
     return reply;
-}
-
-static json_t *expect_serial(worker_state *worker, const tuner_operation *operation) {
-    const call_arguments *call = &worker->parsed.call;
-    uint32_t axes =
-        call->options->axis_mask ? 0 : AK_AXIS(call->src->rank ? call->src->rank : 1) - 1;
-    bool is_too_long =
-        worker->parsed.key.length_class > LONGEST_SERIAL_CLASS && workbench_is_gpu(worker->device);
-    const char *serial = operation->serial_algorithm;
-    return judge_as(worker, serial, is_too_long ? operation->serial_on_gpus : serial, axes);
 }
 
 /* Source text has no oracle in C, so its first result is taken for the right one. It comes from the
  * operation's serial algorithm, or else from what the library runs untuned, which its own tests
  * hold to an oracle. */
 static json_t *set_expectation(worker_state *worker) {
-    const tuner_operation *operation = tuner_operation_find(worker->parsed.call.operation);
-    if (operation->serial_algorithm && worker->device) return expect_serial(worker, operation);
-    const char *algorithm = NULL;
+    owned_call trusted;
+    owned_call_copy(&trusted, &worker->parsed.call);
+    const tuner_operation *operation = tuner_operation_find(trusted.call.operation);
+    const char *for_ragged = worker->device ? operation->serial_algorithm : NULL;
+    bool is_too_long = for_ragged && worker->parsed.key.length_class > LONGEST_SERIAL_CLASS &&
+                       workbench_is_gpu(worker->device);
     json_auto_t *variants = NULL;
-    ak_status status = workbench_variants(&worker->parsed.call, &variants);
-    for (size_t k = 0; k < json_array_size(variants); k++)
-        if (member_flag(json_array_get(variants, k), "fallback"))
-            algorithm = member_text(json_array_get(variants, k), "default");
-    return status ? library_failure(status) : judge_as(worker, algorithm, algorithm, 0);
+    ak_status status = for_ragged ? AK_OK : workbench_variants(&trusted.call, &variants);
+    if (status) return library_failure(status);
+    if (for_ragged && !trusted.options.axis_mask)
+        trusted.options.axis_mask = AK_AXIS(trusted.src.rank ? trusted.src.rank : 1) - 1;
+    FOR_EACH_ITEM(variant, variants) {
+        if (member_flag(variant, "fallback")) for_ragged = member_text(variant, "default");
+    }
+    const char *for_whole = is_too_long ? operation->serial_on_gpus : for_ragged;
+    json_t *reply = judge_as(worker->ragged, &trusted.call, for_ragged, 0);
+    return reply ? reply : judge_as(worker->whole, &trusted.call, for_whole, 0);
 }
 
 static json_t *load(worker_state *worker, json_t *request) {
@@ -191,8 +186,8 @@ static json_t *compile(worker_state *worker, json_t *request) {
     json_t *reply = same ? NULL : take_up(worker, request);
     if (reply) return reply;
     ak_plan *plan = NULL;
-    ak_status status = plan_as(worker, member_text(request, "algorithm"), 0, &plan);
-    if (status) return NULL;
+    if (owned_call_plan(&worker->parsed.call, member_text(request, "algorithm"), &plan))
+        return NULL;
     if (!strcmp(ak_device_get(worker->device, "backend"), "opencl")) {
         if (!worker->ragged && !worker->whole && worker->copier.bytes <= LARGEST_REHEARSAL)
             reply = make_case(worker, &worker->parsed, &worker->whole);
@@ -217,29 +212,7 @@ static ak_status hold(worker_state *worker, const char *algorithm, held_plan **f
     *slot = (held_plan){.last_use = ++worker->uses};
     snprintf(slot->algorithm, sizeof slot->algorithm, "%s", algorithm);
     *found = slot;
-    return plan_as(worker, algorithm, 0, &slot->plan);
-}
-
-/* A breach of the rules is no sign of a damaged worker. */
-static json_t *judge_float_rules(test_case *subject, const ak_plan *plan, ak_device *device) {
-    test_case_verdict verdict = float_rules_verify(subject, plan, float_rules_on(device));
-    json_t *reply = reply_to(verdict);
-    if (verdict == TEST_CASE_WRONG) json_object_set_new(reply, "is_harmless", json_true());
-    return reply;
-}
-
-static json_t *judge_stand_in(const call_arguments *call, const char *algorithm) {
-    owned_call plain;
-    float_rules_stand_in(&plain, call);
-    test_case *subject = test_case_create(&plain.call, 1);
-    if (!subject) return process_reply("error", test_case_error());
-    ak_plan *plan = NULL;
-    ak_status status = test_case_plan(subject, algorithm, &plan);
-    json_t *reply = status ? library_failure(status) : judge(subject, plan);
-    if (!reply) reply = judge_float_rules(subject, plan, call->src->device);
-    ak_plan_destroy(plan);
-    test_case_destroy(subject);
-    return reply;
+    return owned_call_plan(&worker->parsed.call, algorithm, &slot->plan);
 }
 
 /* A stand-in costs a compilation. The built-in sums and products are spared that, since a map or a
@@ -248,10 +221,16 @@ static json_t *verify_float_rules(worker_state *worker, const held_plan *held) {
     test_case *subject = worker->ragged ? worker->ragged : worker->whole;
     const call_arguments *call = test_case_call(subject);
     if (!float_rules_govern(call)) return NULL;
-    if (float_rules_can_probe(call)) return judge_float_rules(subject, held->plan, worker->device);
-    bool is_spared =
-        call->operation != AK_RECURRENCE && candidate_origin_of(call, held->algorithm).is_built_in;
-    return is_spared ? NULL : judge_stand_in(call, held->algorithm);
+    unsigned rules = float_rules_on(worker->device);
+    if (float_rules_can_probe(call)) return judge_float_rules(subject, held->plan, rules);
+    if (call->operation != AK_RECURRENCE && candidate_origin_of(call, held->algorithm).is_built_in)
+        return NULL;
+    owned_call plain;
+    float_rules_stand_in(&plain, call);
+    json_t *reply = make_case(worker, &plain, &subject);
+    if (!reply) reply = judge_as(subject, test_case_call(subject), held->algorithm, rules);
+    test_case_destroy(subject);
+    return reply;
 }
 
 /* What the C compiler refuses for host arrays goes to OpenCL if it is named, but not under Auto. */
