@@ -40,8 +40,8 @@ typedef struct {
     probe_term (*at)(probe_place *place);
     double start; /* For an init or a carry. */
     enum {
-        PROBE_NOT_FINITE = 1, /* Complex numbers have no rule for that. */
-        PROBE_ONE_FACTOR = 2  /* So it serves factors that are broadcast. */
+        PROBE_REAL = 1,      /* Complex numbers have no rule for infinities, NaNs or growth. */
+        PROBE_ONE_FACTOR = 2 /* So it serves factors that are broadcast. */
     } traits;
 } probe;
 
@@ -145,23 +145,24 @@ static probe_term small_terms(probe_place *p) {
 
 // clang-format off
 static const probe probes[] = {
-    {"infinite terms", PROBE_SUM, RULE_CAUSAL, infinite_terms, 1, PROBE_NOT_FINITE},
+    {"infinite terms", PROBE_SUM, RULE_CAUSAL, infinite_terms, 1, PROBE_REAL},
     {"terms of which half are zero", PROBE_SUM, RULE_MONOTONE, masked_terms, 0.25, 0},
-    {"an infinite factor", PROBE_PRODUCT, RULE_CAUSAL, infinite_factor, 1, PROBE_NOT_FINITE},
+    {"an infinite factor", PROBE_PRODUCT, RULE_CAUSAL, infinite_factor, 1, PROBE_REAL},
     {"factors near 1", PROBE_PRODUCT, RULE_MONOTONE | RULE_LOOP, near_one, 1.25, 0},
     {"a zero before large factors", PROBE_PRODUCT, RULE_LOOP, zero_then_large, 1, 0},
     {"an infinity before small factors",
-     PROBE_PRODUCT, RULE_LOOP, infinity_then_small, 1, PROBE_NOT_FINITE},
+     PROBE_PRODUCT, RULE_LOOP, infinity_then_small, 1, PROBE_REAL},
     {"huge and tiny factors", PROBE_PRODUCT, RULE_LOOP, far_levels, 1, 0},
-    {"a NaN term", PROBE_RECURRENCE, RULE_CAUSAL, nan_term, 1, PROBE_NOT_FINITE | PROBE_ONE_FACTOR},
+    {"a NaN term", PROBE_RECURRENCE, RULE_CAUSAL, nan_term, 1, PROBE_REAL | PROBE_ONE_FACTOR},
     {"an infinite state",
-     PROBE_RECURRENCE, RULE_LOOP, infinite_state, 1, PROBE_NOT_FINITE | PROBE_ONE_FACTOR},
+     PROBE_RECURRENCE, RULE_LOOP, infinite_state, 1, PROBE_REAL | PROBE_ONE_FACTOR},
     {"a NaN factor on a zero state",
-     PROBE_RECURRENCE, RULE_LOOP, nan_factor_on_zero, 0, PROBE_NOT_FINITE},
+     PROBE_RECURRENCE, RULE_LOOP, nan_factor_on_zero, 0, PROBE_REAL},
     {"large factors on a zero state", PROBE_RECURRENCE, RULE_LOOP, zero_state, 0, PROBE_ONE_FACTOR},
     {"factors near 1", PROBE_RECURRENCE, RULE_LOOP, state_near_one, 1.25, 0},
     {"huge and tiny factors", PROBE_RECURRENCE, RULE_LOOP, state_at_far_levels, 1, 0},
-    {"a growing recurrence", PROBE_RECURRENCE, RULE_GROWTH, growing, 16000, PROBE_ONE_FACTOR},
+    {"a growing recurrence",
+     PROBE_RECURRENCE, RULE_GROWTH, growing, 16000, PROBE_REAL | PROBE_ONE_FACTOR},
     {"terms that cancel unless operands are out of order",
      PROBE_SUM, RULE_ORDER, differences, 0, 0},
     {"factors that cancel unless operands are out of order",
@@ -384,8 +385,7 @@ static trial trial_of(const call_arguments *call, unsigned rules) {
 static bool suits(const trial *t, const probe *data) {
     const ak_array *factors = factors_of(t->call);
     return data->kind == kind_of(t->call) &&
-           !(data->traits & PROBE_NOT_FINITE && element_is_complex(t->running)) &&
-           !(data->rules == RULE_GROWTH && element_is_complex(t->running)) &&
+           !(data->traits & PROBE_REAL && element_is_complex(t->running)) &&
            (data->traits & PROBE_ONE_FACTOR || !factors || !grid_is_broadcast(factors));
 }
 
