@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 from . import _operations
 from ._replay import Function, decided_by
-from ._traced import calls
+from ._traced import operators
 from ._types import Array, DType
 
 
-@decided_by(_operations.findall, divert=calls.elementwise)
+@decided_by(_operations.findall, divert=operators.elementwise)
 def findall(
     x: Array,
     *,
@@ -44,7 +44,7 @@ def findall(
     """
 
 
-@decided_by(_operations.select, divert=calls.elementwise)
+@decided_by(_operations.select, divert=operators.elementwise)
 def select(
     mask: Array,
     *columns: Array,

@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from . import _operations
 from ._operators import OperatorLike
 from ._replay import Function, decided_by
-from ._traced import calls
+from ._traced import operators
 from ._types import Array, DType
 
 
-@decided_by(_operations.reduce, divert=calls.reduce)
+@decided_by(_operations.reduce, divert=operators.reduce)
 def reduce(
     x: Array,
     op: OperatorLike | Function,
@@ -54,7 +54,7 @@ def reduce(
     """
 
 
-@decided_by(_operations.reduce_by_key, divert=calls.elementwise)
+@decided_by(_operations.reduce_by_key, divert=operators.elementwise)
 def reduce_by_key(
     keys: Array,
     x: Array,

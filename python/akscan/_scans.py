@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from . import _operations, _routes
 from ._operators import OperatorLike
 from ._replay import Function, decided_by
-from ._traced import calls
+from ._traced import loops, operators
 from ._types import Array, DType
 
 
-@decided_by(_routes.scan, divert=calls.scan)
+@decided_by(_routes.scan, divert=operators.scan)
 def scan(
     x: Array,
     op: OperatorLike | Function,
@@ -107,7 +107,7 @@ def recurrence(
     """
 
 
-@decided_by(_operations.loop, divert=calls.loop)
+@decided_by(_operations.loop, divert=loops.loop)
 def loop(
     x: Array,
     step: str | Function,

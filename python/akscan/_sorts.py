@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from . import _operations
 from ._replay import Function, decided_by
-from ._traced import calls
+from ._traced import operators
 from ._types import Array, DType
 
 
-@decided_by(_operations.sort, divert=calls.elementwise)
+@decided_by(_operations.sort, divert=operators.elementwise)
 def sort(
     x: Array,
     axis: int | None = -1,
@@ -52,7 +52,7 @@ def sort(
     """
 
 
-@decided_by(_operations.argsort, divert=calls.elementwise)
+@decided_by(_operations.argsort, divert=operators.elementwise)
 def argsort(
     x: Array,
     axis: int | None = -1,

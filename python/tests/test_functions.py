@@ -269,8 +269,8 @@ def branches(h, x):
         (lambda h, x: (h, h[x > 0]), "no constant integer"),
         (lambda h, x: (h, float(x)), "not math's"),
         (lambda h, x: h + x, "must return a pair"),
-        (lambda h, x: ((h, h), None), r"gives \['initial\[0\]', 'initial\[1\]'\] in place of"),
-        (lambda h, x: (h + x, None), r"initial is float32 of shape \(600,\), but .* float64"),
+        (lambda h, x: ((h, h), None), r"\['initial\[0\]', 'initial\[1\]'\] are not nested as"),
+        (lambda h, x: (h + x, None), r"initial must stay float32 of shape \(600,\), .* float64"),
     ],
 )
 def test_what_cannot_be_traced_is_refused_by_name(step, message):
@@ -294,7 +294,7 @@ def test_bad_arguments_are_named():
         akscan.loop(np.ones(3), step, initial=0, out=np.ones(3))
     with pytest.raises(TypeError, match="need a step that is a Python function"):
         akscan.loop(np.ones(3), "y = carry;", initial=0, heads=[1, 0, 0])
-    with pytest.raises(TypeError, match="a slice of x is int64 .* float64"):
+    with pytest.raises(TypeError, match="a slice of x must stay int64 .* float64"):
         akscan.scan([1, 2], lambda a, b: a / b)
     with pytest.raises(TypeError, match="each element alone"):
         akscan.sort(np.ones(3), less=lambda a, b: a < b.sum())

@@ -6,5 +6,5 @@ lowering    tells lanes from the axes inside one, and turns the tape into a grap
 graph       is code on a lane's few numbers, with its derivatives and its C text
 kernels     wraps that text as a step or an operator, forward or backward
 launch      lays the arrays out for a kernel, and runs it
-calls       is what the public functions do when they are given a function
+loops       and operators are what the public functions do when they are given a function
 """

@@ -137,7 +137,7 @@ class Node:
     cells: Cells
     dtype: str
     name: str  # In C, with {} for the index.
-    text: str = ""  # None for a node that is only read.
+    text: str = ""  # Empty for a node that is only read.
     operands: Sequence[Value] = ()
     derivative: Callable[..., Any] | None = None
 
@@ -223,32 +223,29 @@ class Graph:
         return result.at(np.resize(result.cells, spread[0].shape))
 
     def store(self, name: str, value: Value) -> None:
-        self.source(name, value.dtype, value.cells.size, "{0}", [value.at(value.cells.ravel())])
+        self.source(name, value.dtype, value.cells.size, "{0}", [value])
         self._results.append(self._nodes[-1])
 
     def _read_by(self, node: Node) -> set[Node]:
         return {self._owners[cell] for each in node.operands for cell in each.cells}
 
     def gradients(self, seeds: list[tuple[Value, Value]], sources: list[Value]) -> list[Value]:
-        """Those of the sources, given pairs of a value and its gradient."""
+        """Those of the sources, given pairs of a value and its gradient. All are vectors."""
         active = {self._owners[source.cells.flat[0]] for source in sources}
         for node in self._nodes:
             if node.derivative and not is_exact(node.dtype) and self._read_by(node) & active:
                 active.add(node)
-        terms: dict[int, list[int]] = collections.defaultdict(list)
+        terms: dict[Any, list[Any]] = collections.defaultdict(list)
 
         def give(value: Value, gradient: Value) -> None:
-            cells = value.cells.ravel()
-            gradient = gradient.at(np.broadcast_to(gradient.cells, value.cells.shape).ravel())
-            gradient = gradient.fold("add") if _is_uniform(cells) else gradient
-            for cell, term in zip(cells, gradient.cells.flat):
+            gradient = gradient.fold("add") if _is_uniform(value.cells) else gradient
+            for cell, term in zip(value.cells, gradient.cells.flat):
                 terms[cell].append(term)
 
         def total(value: Value) -> Value:
             zero = self.number(0, value.dtype).cells
-            lists = (terms[cell] or [zero] for cell in value.cells.flat)
-            layers = value.at([*itertools.zip_longest(*lists, fillvalue=zero)])
-            return value.at(layers.fold("add").cells.reshape(value.cells.shape))
+            lists = (terms[cell] or [zero] for cell in value.cells)
+            return value.at([*itertools.zip_longest(*lists, fillvalue=zero)]).fold("add")
 
         for seed in seeds:
             give(*seed)

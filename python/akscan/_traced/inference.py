@@ -104,7 +104,7 @@ def _common(torch_float: str, kinds: tuple[Kind, ...]) -> str:
 
     tensors = [example(len(shape), getattr(torch, t)) for shape, t in kinds if t not in NUMBERS]
     numbers = [NUMBERS[dtype] for _, dtype in kinds if dtype in NUMBERS]
-    return name_of(functools.reduce(promoted, tensors + numbers).dtype)
+    return str(name_of(functools.reduce(promoted, tensors + numbers).dtype))
 
 
 @remembered

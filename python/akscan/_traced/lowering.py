@@ -14,7 +14,7 @@ import numpy as np
 
 from .graph import Graph, Value
 from .inference import MOST_INNER, REAL, WIDEST, Shape, as_index, is_exact, placed, refuse
-from .symbols import Tape
+from .symbols import Entry, Tape
 
 #: A real value alone, or the two parts of a complex one.
 Parts: TypeAlias = tuple[Any, ...]
@@ -44,29 +44,29 @@ def find_lanes(tape: Tape, ties: Iterable[tuple[int, int]]) -> tuple[list[Axes],
             parents[one or other] = one and other  # None, for inside a lane, stays a root.
 
     for entry, (op, operands, detail, shape, *_) in enumerate(tape):
-        shapes = [tape[each][3] for each in operands]
+        shapes = [tape[each].shape for each in operands]
         made = set(range(len(shape))) if operands else set()
         for each, places in zip(operands, placed(op, detail, shapes)[1] if operands else ()):
             for axis, place in enumerate(places):
-                if tape[each][3][axis] != 1:
+                if tape[each].shape[axis] != 1:
                     join((each, axis), None if place is None else (entry, place))
                     made.discard(-1 if place is None else place)
         for axis in made | {axis for axis, extent in enumerate(shape) if extent == 1}:
             join((entry, axis), None)
     for one, other in ties:
-        for axis in range(len(tape[one][3])):
+        for axis in range(len(tape[one].shape)):
             join((one, axis), (other, axis))
 
     def roots(entry: int) -> list[Any]:
-        return [root((entry, axis)) for axis in range(len(tape[entry][3]))]
+        return [root((entry, axis)) for axis in range(len(tape[entry].shape))]
 
-    for each in map(roots, range(len(tape))):
-        for axis in (axis for axis in each if each.count(axis) > 1):  # As in an outer product.
+    for own in map(roots, range(len(tape))):
+        for axis in (axis for axis in own if own.count(axis) > 1):  # As in an outer product.
             join(axis, None)
     fullest = sorted(map(roots, range(len(tape))), key=lambda each: each.count(None) - len(each))
     lanes = [*dict.fromkeys(axis for each in fullest for axis in each if axis)]
     axes = [tuple(axis and lanes.index(axis) for axis in roots(k)) for k in range(len(tape))]
-    return axes, tuple(tape[entry][3][axis] for entry, axis in lanes)
+    return axes, tuple(tape[entry].shape[axis] for entry, axis in lanes)
 
 
 def inner_shape(shape: Shape, axes: Axes) -> Shape:
@@ -91,7 +91,7 @@ def evaluate(
             continue
         types = ["bool" if op == "where" and not k else working for k in range(len(operands))]
         given = [
-            _number(graph, tape[each], to) if tape[each][0] == "number" else cast(values[each], to)
+            _number(graph, tape[each], to) if tape[each].op == "number" else cast(values[each], to)
             for each, to in zip(operands, types)
         ]
         if op in _MOVES:
@@ -107,8 +107,8 @@ def evaluate(
     return values
 
 
-def _number(graph: Graph, entry: tuple[Any, ...], dtype: str) -> Parts:
-    text, own = entry[2], entry[4]
+def _number(graph: Graph, entry: Entry, dtype: str) -> Parts:
+    text, own = entry.detail, entry.dtype
     number = text == "True" if own == "bool" else int(text) if own == "int" else complex(text)
     parts = (number.real, number.imag)[: 1 + ("complex" in dtype)]
     return tuple(graph.number(part, real_type(dtype)) for part in parts)

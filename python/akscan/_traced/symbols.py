@@ -20,8 +20,17 @@ from .._frameworks.numpy import as_array
 from .._types import Array, DType
 from .inference import FLOATING, WIDEST, Kind, Shape, infer, is_exact, name_of, refuse
 
-#: Each entry is (operation, the entries of its operands, detail, shape, dtype, working dtype).
-Tape: TypeAlias = tuple[tuple[Any, ...], ...]
+
+class Entry(NamedTuple):
+    op: str
+    operands: tuple[int, ...]  # Earlier entries.
+    detail: Any
+    shape: Shape
+    dtype: str
+    working: str  # The type that it is worked out in.
+
+
+Tape: TypeAlias = tuple[Entry, ...]
 
 
 def kind_of(value: Array, dropped_axis: int = -1) -> Kind:
@@ -31,16 +40,25 @@ def kind_of(value: Array, dropped_axis: int = -1) -> Kind:
     return tuple(shape), name_of(value.dtype)
 
 
+def name_given(dtype: DType) -> str:
+    if isinstance(dtype, str) and dtype in _types.BY_NAME:
+        return dtype
+    return str(name_of(dtype if type(dtype).__module__ == "torch" else np.dtype(dtype)))
+
+
 def array_of(value: Array, name: str) -> Array:
-    is_ready = type(value) in _types.NUMBERS or hasattr(value, "dtype")
+    is_ready = isinstance(value, Symbol) or type(value) in _types.NUMBERS or hasattr(value, "dtype")
     return value if is_ready else as_array(value, name)
 
 
 class Trace:
     def __init__(self, arrays: Sequence[Array]) -> None:
-        self.tape: list[tuple[Any, ...]] = []
-        self.closed: list[tuple[Array, int]] = []  # What the function closes over, and its entry.
-        self.divisors: list[Symbol] = []  # Integers that PyTorch would test for zero.
+        self.tape: list[Entry] = []
+        self.closed: list[Array] = []  # What the function closes over.
+        self.closed_symbols: list[Symbol] = []
+        #: What is carried beside the user's carry, before and after a step. It begins as False.
+        self.carried: list[tuple[Symbol, Symbol]] = []
+        self.divisions = 0  # So many of those, the last, tell of an integer divided by zero.
         self.torch_float = ""
         self.device: Any = "cpu"
         for array in arrays:
@@ -55,9 +73,9 @@ class Trace:
         name = WIDEST.get(name, name)
         return getattr(sys.modules["torch"], name) if self.torch_float else np.dtype(name)
 
-    def _add(self, *entry: Any) -> Symbol:
-        self.tape.append(entry)
-        return Symbol(self, len(self.tape) - 1, entry[3], entry[4])
+    def _add(self, *fields: Any) -> Symbol:
+        self.tape.append(entry := Entry(*fields))
+        return Symbol(self, len(self.tape) - 1, entry.shape, entry.dtype)
 
     def input(self, kind: Kind) -> Symbol:
         return self._add("input", (), None, kind[0], kind[1], kind[1])
@@ -70,17 +88,17 @@ class Trace:
         if type(value) in _types.NUMBERS:
             return self._add("number", (), repr(value), (), type(value).__name__, "")
         value = array_of(value, "a value in the function")
-        for array, entry in self.closed:
+        for array, symbol in zip(self.closed, self.closed_symbols):
             if array is value:
-                return Symbol(self, entry, *kind_of(value))
+                return symbol
         self._notice(value)
-        self.closed.append((value, len(self.tape)))
-        return self.input(kind_of(value))
+        self.closed.append(value)
+        self.closed_symbols.append(self.input(kind_of(value)))
+        return self.closed_symbols[-1]
 
     def record(self, op: str, values: Sequence[Any], detail: Any = None) -> Symbol:
         operands = [self.lift(value) for value in values]
-        kinds = tuple([(each.shape, each.type) for each in operands])
-        found = infer(self.torch_float, op, detail, kinds)
+        found = infer(self.torch_float, op, detail, tuple([each.kind for each in operands]))
         for value in values if "int" in found[2] and not self.torch_float else ():
             if type(value) is int and value not in _types.RANGES[WIDEST.get(found[2], found[2])]:
                 if found[1] != "bool":
@@ -88,8 +106,17 @@ class Trace:
                 found = *found[:2], "float64"  # NumPy compares with any integer.
         divides = op in ("floor_divide", "remainder", "fmod") and is_exact(found[1])
         if divides and self.torch_float and not (type(values[1]) is int and values[1]):
-            self.divisors.append(operands[1])
+            seen = self.input((operands[1].shape, "bool"))
+            self.carried.append((seen, apply("bitwise_or", seen, apply("equal", operands[1], 0))))
+            self.divisions += 1
         return self._add(op, tuple([each.entry for each in operands]), detail, *found)
+
+    def as_step(self, xs: Any, ys: Any, carry: list[tuple[Symbol, Symbol]]) -> Any:
+        """A `kernels.Step` of plain tuples. `xs` and `ys` are pairs of a symbol and its axis."""
+        xs = [*xs, *[(symbol, None) for symbol in self.closed_symbols]]
+        timed = [tuple([(symbol.entry, time) for symbol, time in each]) for each in (xs, ys)]
+        pairs = tuple([(before.entry, after.entry) for before, after in carry])
+        return tuple([tuple(entry) for entry in self.tape]), *timed, pairs
 
 
 def _refusing(what: str, advice: str) -> Callable[..., Any]:
@@ -99,7 +126,13 @@ def _refusing(what: str, advice: str) -> Callable[..., Any]:
 class Symbol:
     def __init__(self, trace: Trace, entry: int, shape: Shape, type: str) -> None:
         self.trace, self.entry, self.shape, self.type = trace, entry, shape, type
-        self.ndim = len(shape)
+        self.ndim, self.kind = len(shape), (shape, type)
+
+    def is_number_for(self, dtype: str) -> bool:
+        """Whether it is a Python number, which an array of that type can take."""
+        if dtype in WIDEST or self.type not in WIDEST or self.shape:
+            return False
+        return _types.named(WIDEST[self.type]).kind <= _types.named(dtype).kind
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_"):
@@ -172,18 +205,12 @@ def apply(op: str, *values: Any, detail: Any = None) -> Any:
 
 
 def _cast(x: Any, dtype: DType) -> Any:
-    if isinstance(dtype, str) and dtype in _types.BY_NAME:
-        return apply("cast", x, detail=dtype)
-    is_torchs = type(dtype).__module__ == "torch" and type(dtype).__name__ == "dtype"
-    return apply("cast", x, detail=name_of(dtype if is_torchs else np.dtype(dtype)))
+    return apply("cast", x, detail=name_given(dtype))
 
 
 def _filled(x: Any, value: Any, dtype: DType = None) -> Any:
-    return apply(
-        "where",
-        apply("cast", x, detail="bool"),
-        *[_cast(_lifted(x, value)[1], dtype or x.dtype)] * 2,
-    )
+    filling = _cast(x.trace.lift(value), x.dtype if dtype is None else dtype)
+    return apply("where", _cast(x, "bool"), filling, filling)
 
 
 def _axis(axis: int, rank: int) -> int:

@@ -1,0 +1,166 @@
+"""`loop` with a Python step: nested arrays, the carry's types, and segments."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from .. import _types
+from .._frameworks import is_tensor
+from .._replay import Function
+from .._types import Array
+from .._view import normalize_axis
+from . import kernels
+from .inference import Kind
+from .launch import launch
+from .symbols import Symbol, Trace, apply, array_of, kind_of
+
+#: A public function's arguments, by name.
+Given: TypeAlias = dict[str, Any]
+#: An array, or nested tuples, lists and dicts of them. None is one with no leaves.
+Tree: TypeAlias = Any
+
+MARKS = ("keys", "heads", "offsets")
+
+
+def _is_numbers(value: Any) -> bool:
+    """A list of them is an array, as everywhere else."""
+    return all(map(_is_numbers, value)) if type(value) is list else type(value) in _types.NUMBERS
+
+
+def mapped(function: Callable[[str, Any], Any], tree: Tree, path: str = "") -> Tree:
+    if isinstance(tree, dict):
+        return {key: mapped(function, tree[key], f"{path}[{key!r}]") for key in tree}
+    if isinstance(tree, (tuple, list)) and not _is_numbers(tree):
+        items = [mapped(function, item, f"{path}[{k}]") for k, item in enumerate(tree)]
+        return type(tree)(*items) if hasattr(tree, "_fields") else type(tree)(items)
+    return None if tree is None else function(path, tree)
+
+
+def leaves(tree: Tree, name: str) -> dict[str, Any]:
+    """By their paths."""
+    found: dict[str, Any] = {}
+    mapped(lambda path, leaf: found.update({path: array_of(leaf, path)}), tree, name)
+    return found
+
+
+def rebuilt(tree: Tree, values: Sequence[Any]) -> Tree:
+    remaining = iter(values)
+    return mapped(lambda *_: next(remaining), tree)
+
+
+def matched(tree: Tree, model: dict[str, Any], name: str) -> list[Any]:
+    """Its leaves, in the order of the model's."""
+    found = leaves(tree, name)
+    if sorted(found) != sorted(model):
+        raise TypeError(f"{[*found]} are not nested as {[*model]} are")
+    return [found[path] for path in model]
+
+
+def check_kept(results: list[Symbol], kinds: Sequence[Kind], paths: Any) -> None:
+    for result, (shape, dtype), path in zip(results, kinds, paths):
+        if result.kind != (shape, dtype) and not result.is_number_for(dtype):
+            made = f"{result.type} of shape {result.shape}"
+            raise TypeError(f"{path} must stay {dtype} of shape {shape}, but becomes {made}")
+
+
+def sliced(xs: dict[str, Array], axis: int, length: Any = None) -> tuple[Any, Any, int]:
+    """The kind of each one's slices, the axis that it is cut along, and their common length."""
+    kinds, times, first = [], [], "length"
+    for path, x in xs.items():
+        if not getattr(x, "shape", ()):
+            raise ValueError(f"{path} has no axis to go along")
+        time = 0 if path in MARKS and len(x.shape) == 1 else normalize_axis(axis, len(x.shape))
+        if length is None:
+            length, first = x.shape[time], path
+        if x.shape[time] != length:
+            raise ValueError(f"{path} has {x.shape[time]} steps, but {first} gives {length}")
+        kinds.append(kind_of(x, time))
+        times.append(time)
+    if length is None or length < 0:
+        raise ValueError(f"length={length}; with no array to go along, give the number of steps")
+    return kinds, times, length
+
+
+def refuse_options(given: Given, names: str, reason: str) -> None:
+    for name in names.split():
+        value = given.get(name)
+        if value is not None and (value if isinstance(value, (bool, tuple, str)) else True):
+            raise TypeError(f"{name} does not go with {reason}")
+
+
+def loop(plain: Function, given: Given) -> tuple[Tree, Tree]:
+    refuse_options(given, "dtype acctype out extra helpers", "a Python step")
+    if given["axis"] is None:
+        raise ValueError("a Python step needs an axis to go along")
+    return run(given["x"], given["step"], given["initial"], given)
+
+
+def run(xs: Tree, step: Function, initial: Tree, given: Given) -> tuple[Tree, Tree]:
+    arrays, starts, axis = leaves(xs, "x"), leaves(initial, "initial"), given["axis"]
+    kinds, times, length = sliced(arrays, axis, given.get("length"))
+    if marks := _marks(given, length, len(kinds[0][0]) + 1 if kinds else 1):
+        arrays |= marks
+        kinds, times, _ = sliced(arrays, axis, length)
+    firsts = [*starts.values()]
+    carried = [kind_of(first) for first in firsts]
+    # A Python number takes the shape and type that the step gives it, which may take some steps.
+    for _ in range(len(firsts) + 3):
+        trace = Trace([*arrays.values(), *firsts])
+        slices, before = ([trace.input(kind) for kind in each] for each in (kinds, carried))
+        carry = _restarted("keys" in marks, slices[-1], before, firsts) if marks else before
+        result = step(rebuilt(initial, carry), rebuilt(xs, slices))
+        if not isinstance(result, tuple) or len(result) != 2:
+            raise TypeError("the step must return a pair: the new carry, and its output or None")
+        after = [trace.lift(leaf) for leaf in matched(result[0], starts, "initial")]
+        for k, (first, new) in enumerate(zip(firsts, after)):
+            if _is_numbers(first) and not new.is_number_for(carried[k][1]):
+                carried[k] = new.kind
+        if carried == [each.kind for each in before]:
+            break
+    check_kept(after, [each.kind for each in before], starts)
+    ys = [trace.lift(y) for y in leaves(result[1], "y").values()]
+    outputs = [(y, normalize_axis(axis, y.ndim + 1)) for y in ys]
+    traced = trace.as_step(zip(slices, times), outputs, [*zip(before, after), *trace.carried])
+    inputs, firsts = [*arrays.values(), *trace.closed], firsts + [False] * len(trace.carried)
+    options = length, bool(given["reverse"]), given["algorithm"]
+    if trace.torch_float:
+        from ..torch import _loops
+
+        results = _loops.run(traced, inputs, firsts, trace.divisions, *options)
+    else:
+        results = launch(kernels.forward(traced), inputs, firsts, *options)
+    return rebuilt(result[1], results), rebuilt(initial, results[len(ys) :])
+
+
+def _marks(given: Given, length: int, rank: int) -> dict[str, Array]:
+    """Keys or heads, which offsets become."""
+    marks = {role: array_of(given[role], role) for role in MARKS if given.get(role) is not None}
+    if len(marks) > 1 or any(len(kind_of(each)[0]) not in (1, rank) for each in marks.values()):
+        raise ValueError("give one of heads, keys and offsets: a vector, or of the first x's rank")
+    if "offsets" not in marks:
+        return marks
+    offsets, first = marks["offsets"], int(bool(given["reverse"]))
+    message = "offsets must never fall, and lie from 0 to the length"
+    if is_tensor(offsets):
+        torch, steps = sys.modules["torch"], offsets.diff(prepend=offsets.new_zeros(1))
+        torch._assert_async(((steps >= 0) & (offsets <= length)).all(), message)
+        return {"heads": torch.isin(torch.arange(length, device=offsets.device) + first, offsets)}
+    if (np.diff(offsets.astype("int64"), prepend=0, append=length) < 0).any():
+        raise ValueError(message)
+    return {"heads": np.isin(np.arange(length) + first, offsets)}
+
+
+def _restarted(are_keys: bool, mark: Any, carry: list[Symbol], firsts: list[Array]) -> list[Symbol]:
+    head = mark != 0
+    if are_keys:
+        previous = mark.trace.input(mark.kind)
+        mark.trace.carried.append((previous, mark))
+        head = (mark != previous) & (mark.equal(mark) | previous.equal(previous))
+    while head.shape[-1:] == (1,):
+        head = head[..., 0]
+    heads = [head[(..., *[None] * (leaf.ndim - head.ndim))] for leaf in carry]
+    return [apply("where", *each) for each in zip(heads, firsts, carry)]
