@@ -132,25 +132,25 @@ local function names_where(is_wanted)
   return names
 end
 
-strategies.names = names_where(function() return true end)
+---@type Parameter
+strategies.parameter = {
+  summary = "Which way vectors run: along or across slices, over packed rows, in lanes, or after transposing.",
+  choices = names_where(function() return true end),
+  try = function(problem) return names_where(function(strategy) return strategy.applies(problem) end) end,
+  default = function(problem)
+    return names_where(function(strategy) return strategy.applies(problem) and strategy.suits(problem) end)[1]
+  end,
+  recompiles = false,
+}
 
 ---@param problem Problem
----@return string[]
-function strategies.that_apply(problem) return names_where(function(strategy) return strategy.applies(problem) end) end
-
----@param problem Problem
----@return string
-function strategies.default(problem)
-  return names_where(function(strategy) return strategy.applies(problem) and strategy.suits(problem) end)[1]
-end
-
----@param problem Problem
----@param name string
+---@param config table
 ---@return string? reason
-function strategies.reject(problem, name)
+function strategies.reject(problem, config)
   for _, strategy in ipairs(TABLE) do
-    if strategy.name == name and not strategy.applies(problem) then
-      return ("strategy=%s takes %s; try %s"):format(name, strategy.needs, strategies.default(problem))
+    if strategy.name == config.strategy and not strategy.applies(problem) then
+      return ("strategy=%s takes %s; try %s"):format(strategy.name, strategy.needs,
+        strategies.parameter.default(problem))
     end
   end
 end

@@ -87,9 +87,7 @@ local function converted(v, name)
   local from = address(types[name], v)
   if types[name].stored_only then return ("from_%s(%s)"):format(name, from) end
   local wide = v.typed(v.type.size == 1 and "load_u8" .. from or v.isa.widen(types[name], v.type, from))
-  if name ~= "bool" then return wide end
-  local least, operand = v.isa.extreme("min", types.u8)
-  return v.typed(("%s((%s)%s, (%s)((%s){0} + 1))"):format(least, operand, wide, operand, v.c))
+  return name == "bool" and v.typed(v.isa.extreme("min", types.u8, wide, ("((%s){0} + 1)"):format(v.c))) or wide
 end
 
 ---@param v Vector

@@ -1,7 +1,5 @@
 -- The fold of one column, in three steps that a loop can take beside those of a scan.
-local fill = require("text").fill
-
-local STEP = [[
+return [[
   // Gives totals that come to those of `sums` and then x.
   INLINE ${Item} fold_group_${item}(${Item} sums, const ${Item} *x, ${V} identity) {
       @if exact
@@ -35,9 +33,8 @@ local STEP = [[
       f->partial_exponents |= exponents_from(f->sums.value, HOST_PARTIAL_REACH);
       @end
   }
-]]
 
-local ENDS = [[
+  @if not nests
   INLINE folding_${name} fold_open_${name}(const host_span *span, ${V} identity) {
       return (folding_${name}){.sums = lift_${item}(identity)};
   }
@@ -62,9 +59,7 @@ local ENDS = [[
       *(${T} *)span->base = first_of_${type}(total.factor);
       @end
   }
-]]
-
-local NESTED_ENDS = [[
+  @else
   // Each step halves a group's totals and moves them down, until they meet the carry in the first element. That is
   // how a scan groups them, so the fold ends with the very bits of its last result.
   INLINE folding_${name} fold_open_${name}(const host_span *span, ${V} identity) {
@@ -80,11 +75,5 @@ local NESTED_ENDS = [[
       *span->is_lost |= !are_within(f->partial_exponents, HOST_PARTIAL_REACH);
       @end
   }
+  @end
 ]]
-
----@param names KernelNames with plain items
----@return string
-return function(names)
-  return fill(STEP .. "\n" .. (names.nests and NESTED_ENDS or ENDS), names,
-    { lanes_differ = names.exact and names.pairs_lanes })
-end

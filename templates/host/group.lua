@@ -132,6 +132,7 @@ return function(v, names)
       or fill(TOTALS .. "\n" .. (v.pairs_off and IN_PAIRS or ONE_BY_ONE), names, { joins = joins })
   return table.concat({
     v.pairs_off and fill(PAIR_OFF, { commutes = names.commutes and not names.has_cuts }, names) or "",
-    guards.of_items(names) .. trees, fill(GUARDED, names, { is_safe = fill(is_safe, names) }),
+    (names.is_product or names.has_factors) and fill(guards.OF_ITEMS, names) or "",
+    trees, fill(GUARDED, names, { is_safe = fill(is_safe, names) }),
   }, "\n\n")
 end

@@ -6,7 +6,8 @@ local pairs_of = require("pairs")
 
 local guards = {}
 
-local IN_SEQUENCE = [[
+---The tests of a group, and its way in sequence, for the items of a product or a recurrence.
+guards.OF_ITEMS = [[
   host_serial_kernel host_serial_${name};
 
   __attribute__((noinline)) static ${V} loop_${item}(${V} *values, const ${V} *factors, ${V} carry,
@@ -32,21 +33,8 @@ local IN_SEQUENCE = [[
       EACH(k, 4) y[k] = values[k];
       return carry;
   }
-]]
 
-local PRODUCT_HELPERS = [[
-  // No product of a group's factors passes 2^512 or falls below 2^-512 if their exponents are within this reach.
-  enum { TAME_REACH = 512 / (4 * ${count}) };
-
-  // Counts exponents from -reach, which is a power of two. The bits of several such counts may be joined by "or".
-  INLINE vector_u64 exponents_from(vector_f64 x, uint64_t reach) { return (vector_u64)x + ((reach - 1023) << 52); }
-
-  INLINE bool are_within(vector_u64 exponents, uint64_t reach) {
-      return is_zero((vector_u8)(exponents & (2048 - 2 * reach) << 52));
-  }
-]]
-
-local PRODUCT = [[
+  @if is_product
   // Four f32 cannot leave the range of f64, so there it is enough to look at their products.
   INLINE uint64_t reach_${item}(const host_span *span) { return (span->src.access == HOST_F32 ? 4 : 1) * TAME_REACH; }
 
@@ -59,16 +47,34 @@ local PRODUCT = [[
   }
 
   INLINE bool are_tame_${item}(const ${Item} *x, const host_span *span, ${V} identity) {
-      @if lacks_cuts
+      @if not has_cuts
       if (LIKELY(are_within(exponents_${item}(x, span, identity), reach_${item}(span)))) return true;
       @end
       ${U} but_for_zeros = {0};
       EACH(k, 4) but_for_zeros |= exponents_from(x[k].value, TAME_REACH) & (${U})(x[k].value != 0);
       return are_within(but_for_zeros, TAME_REACH);
   }
+  @else
+  INLINE vector_${real} most_growth_${item}(const ${Item} *x) {
+      return larger_${type}(larger_${type}(growth_${type}(x[0].factor), growth_${type}(x[1].factor)),
+                            larger_${type}(growth_${type}(x[2].factor), growth_${type}(x[3].factor)));
+  }
+  @end
 ]]
 
-local RECURRENCE_HELPERS = [[
+local HELPERS = [[
+  @if has_products
+  // No product of a group's factors passes 2^512 or falls below 2^-512 if their exponents are within this reach.
+  enum { TAME_REACH = 512 / (4 * ${count}) };
+
+  // Counts exponents from -reach, which is a power of two. The bits of several such counts may be joined by "or".
+  INLINE vector_u64 exponents_from(vector_f64 x, uint64_t reach) { return (vector_u64)x + ((reach - 1023) << 52); }
+
+  INLINE bool are_within(vector_u64 exponents, uint64_t reach) {
+      return is_zero((vector_u8)(exponents & (2048 - 2 * reach) << 52));
+  }
+
+  @end
   INLINE ${R} sizes_${type}(${V} x) {
       const ${R} parts = (${R})((${W})x & ~(${W})-(${R}){0});
       return parts${plus_other_part};
@@ -109,32 +115,17 @@ local RECURRENCE_HELPERS = [[
   }
 ]]
 
-local RECURRENCE = [[
-  INLINE vector_${real} most_growth_${item}(const ${Item} *x) {
-      return larger_${type}(larger_${type}(growth_${type}(x[0].factor), growth_${type}(x[1].factor)),
-                            larger_${type}(growth_${type}(x[2].factor), growth_${type}(x[3].factor)));
-  }
-]]
-
 ---What the kernels of one type share.
 ---@param v Vector of a float or complex type
 ---@return string
 function guards.helpers(v)
   local parts = Vector.new(v.isa, v.type.part or v.type)
   local swapped = parts:shuffle("parts", "parts", function(index) return index ~ 1 end)
-  local products = v.type.name == "f64" and fill(PRODUCT_HELPERS, v.holes) .. "\n\n" or ""
-  return products .. fill(RECURRENCE_HELPERS, v.holes, {
-    R = parts.c, W = parts.unsigned, real_c = parts.type.c, lanes = parts.count,
+  return fill(HELPERS, v.holes, {
+    R = parts.c, W = parts.unsigned, real_c = parts.type.c, lanes = parts.count, has_products = v.type.name == "f64",
     is_complex = v.type.part ~= nil, plus_other_part = v.type.part ~= nil and " + " .. swapped,
     larger = parts.select("a > b", "a", "b"), least = pairs_of.least_normal(v.type),
   })
-end
-
----@param names KernelNames with items
----@return string
-function guards.of_items(names)
-  local tests = names.is_product and PRODUCT or names.has_factors and RECURRENCE
-  return tests and fill(IN_SEQUENCE .. "\n" .. tests, names, { lacks_cuts = not names.has_cuts }) .. "\n\n" or ""
 end
 
 return guards

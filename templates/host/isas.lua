@@ -2,7 +2,7 @@
 -- that those cannot say.
 
 ---@class Isa
----@field name string
+---@field name? string          its key below, which generate.lua fills in
 ---@field bytes integer          of a vector
 ---@field header? string
 ---@field register? string       the constraint for a vector in inline assembly
@@ -26,19 +26,17 @@
 ---@field stream? string         the intrinsic that stores an aligned vector past the caches
 ---@field rotate? string         the 32-bit words of `y` in an `order` that is known only at run time
 ---@field widen? fun(from: Type, to: Type, address: string): string  loads a vector of wider elements
----@field extreme? fun(which: "min"|"max", type: Type): string?, string?  an intrinsic and its operand type
+---@field extreme? fun(which: "min"|"max", type: Type, a: string, b: string): string?  the call of an intrinsic
 
 ---@param bits integer
 ---@param has fun(type: Type): boolean
 local function x86_extreme(bits, has)
-  local prefix, vector = bits == 128 and "_mm" or "_mm" .. bits, "__m" .. bits
-  return function(which, type)
-    if type.kind == "float" then
-      local double = type.size == 8
-      return ("%s_%s_p%s"):format(prefix, which, double and "d" or "s"), vector .. (double and "d" or "")
-    end
-    if not has(type) then return nil end
-    return ("%s_%s_ep%s%d"):format(prefix, which, type.signed and "i" or "u", type.size * 8), vector .. "i"
+  local prefix = bits == 128 and "_mm" or "_mm" .. bits
+  return function(which, type, a, b)
+    if type.kind ~= "float" and not has(type) then return nil end
+    local elements = ({ f32 = "ps", f64 = "pd" })[type.name] or (type.signed and "epi" or "epu") .. 8 * type.size
+    local vector = "__m" .. bits .. (({ f32 = "", f64 = "d" })[type.name] or "i")
+    return ("%s_%s_%s((%s)%s, (%s)%s)"):format(prefix, which, elements, vector, a, vector, b)
   end
 end
 
@@ -59,9 +57,8 @@ end
 
 ---@type table<string, Isa>
 return {
-  baseline = { name = "baseline", bytes = 16 },
+  baseline = { bytes = 16 },
   sse2 = {
-    name = "sse2",
     bytes = 16,
     header = "emmintrin.h",
     register = "v",
@@ -76,7 +73,6 @@ return {
     extreme = x86_extreme(128, function(type) return type.size == (type.signed and 2 or 1) end),
   },
   avx2 = {
-    name = "avx2",
     bytes = 32,
     header = "immintrin.h",
     register = "v",
@@ -100,7 +96,6 @@ return {
     extreme = x86_extreme(256, function(type) return type.size < 8 end),
   },
   avx512 = {
-    name = "avx512",
     bytes = 64,
     header = "immintrin.h",
     register = "v",
@@ -122,15 +117,14 @@ return {
     extreme = x86_extreme(512, function() return true end),
   },
   neon = {
-    name = "neon",
     bytes = 16,
     header = "arm_neon.h",
     register = "w",
-    extreme = function(which, type)
+    extreme = function(which, type, a, b)
       if type.kind == "float" or type.size == 8 then return nil end
-      local bits = type.size * 8
-      return ("v%sq_%s%d"):format(which, type.signed and "s" or "u", bits),
-        ("%sint%dx%d_t"):format(type.signed and "" or "u", bits, 128 // bits)
+      local vector = ("%sint%dx%d_t"):format(type.signed and "" or "u", 8 * type.size, 16 // type.size)
+      return ("v%sq_%s%d((%s)%s, (%s)%s)"):format(which, type.signed and "s" or "u", 8 * type.size,
+        vector, a, vector, b)
     end,
   },
 }

@@ -64,7 +64,7 @@ return function(v, names, has_cuts)
   return fill(ITEMS, with, {
     members = table.concat(parts, ", "),
     shuffled = table.concat(shuffled, ", "),
-    cleared = has_cuts and v:choose(v.bits("x.cut"), "identity", "running") or "running",
+    cleared = has_cuts and fill("CHOOSE_${type}((${U})(x.cut), identity, running)", names) or "running",
     unit_factor = names.has_factors and fill(", .factor = splat_${type}(&(${T}){${one}})", names,
       { one = v.type.part and "1, 0" or "1" }),
   }), with

@@ -62,7 +62,7 @@ local KERNEL = [[
           EACH(k, ${side}) {
               const ${U} head = masks_${size}((const uint8_t *)(own.heads + step + k));
               ${V} carry = width ? queue[0] : running[column];
-              const ${V} before = ${restarted};
+              const ${V} before = CHOOSE_${type}(head, start, carry);
               @if has_factors
               x[k] = carry = ${name}(mul_${type}((${V})((${U})factors[k] & ~(head & forgets)), before), x[k]);
               @else
@@ -71,7 +71,7 @@ local KERNEL = [[
               @end
               if (has_bases) {
                   if (!width) base = bases[column];
-                  base = ${dropped};
+                  base = CHOOSE_${type}(head, identity, base);
                   x[k] = ${name}(base, x[k]);
                   if (!width) bases[column] = base;
               }
@@ -139,7 +139,6 @@ function lanes.kernels(v, pair)
   return fill(KERNEL .. "\n" .. columns, v.holes, pair, {
     narrow_widths = narrow_widths, is_paired = tostring(pair.has_factors), only_scans = tostring(pair.has_factors),
     has_base = tostring(pair.float_sum), pitch = "HOST_LINE_BYTES + HOST_LANE_STEPS * " .. v.type.size,
-    restarted = v:choose("head", "start", "carry"), dropped = v:choose("head", "identity", "base"),
   })
 end
 

@@ -60,8 +60,9 @@ local function add_conversion(isa, from, to, parts)
   ]], holes))
 end
 
-local MARK = [[
-  static void ${name}(uint8_t *restrict heads, const void *keys, const void *before, size_t count) {
+local OF_TYPE = [[
+  @if has_own_mark
+  static void ${mark}(uint8_t *restrict heads, const void *keys, const void *before, size_t count) {
       size_t at = 0;
       @if in_vectors
       // GCC would narrow each comparison in many steps. Instead each keeps another of its bytes, and one shuffle
@@ -82,60 +83,44 @@ local MARK = [[
           heads[at] = ${differ};
       }
   }
+  @end
+  @if rounds
+  static void ${skip}(void *to, const void *from, size_t count, const void *instead) {
+      const ${T} *in = from, neutral = *(const ${T} *)instead;
+      ${T} *out = to;
+      for (size_t at = 0; at < count; at++) out[at] = ${is_nan} ? neutral : in[at];
+  }
+  @end
+  INLINE ${T} multiply_${type}(${T} a, ${T} b) {
+      ${multiply}
+  }
+  static void ${scale}(void *to, const void *from, size_t count, const void *factor) {
+      const ${T} *in = from, by = *(const ${T} *)factor;
+      ${T} *out = to;
+      for (size_t at = 0; at < count; at++) out[at] = multiply_${type}(in[at], by);
+  }
 ]]
-
----@param isa Isa
----@param type Type
----@param name string
----@return string
-local function mark(isa, type, name)
-  local v = Vector.new(isa, type)
-  return fill(MARK, v.holes, {
-    name = name,
-    differ = type.kind == "float" and "(a != b) & ((a == a) | (b == b))" or "a != b",
-    in_vectors = isa.widen ~= nil and type.size >= 4,
-    in_order = join(isa.bytes, ", ", function(at) return at % v.count * type.size + at // v.count end),
-  })
-end
 
 ---@param isa Isa
 ---@param type Type
 ---@param parts table<string, string[]>
 local function add_type(isa, type, parts)
-  local holes = { T = type.c, name = type.name, size = type.size, scale = "NULL", skip = "NULL", mark = "NULL" }
-  if type.kind == "integer" or type.kind == "bool" then holes.mark = "mark_" .. type.size end
-  if type.kind == "float" and not type.stored_only then holes.mark = "mark_" .. type.name end
-  if holes.mark ~= "NULL" and not type.signed and type.kind ~= "bool" then
-    table.insert(parts.definitions, mark(isa, type, holes.mark))
-  end
-  if type.rounds and not type.stored_only then
-    holes.skip = "skip_" .. type.name
-    table.insert(parts.definitions, fill([[
-      static void ${skip}(void *to, const void *from, size_t count, const void *instead) {
-          const ${T} *in = from, neutral = *(const ${T} *)instead;
-          ${T} *out = to;
-          for (size_t at = 0; at < count; at++) out[at] = ${is_nan} ? neutral : in[at];
-      }
-    ]], holes, { is_nan = is_nan(type, "in[at]") }))
-  end
-  if not type.stored_only then
-    holes.scale = "scale_" .. type.name
-    holes.multiply = operators.mul.scalar(type)
-    table.insert(parts.definitions, fill([[
-      INLINE ${T} multiply_${name}(${T} a, ${T} b) {
-          ${multiply}
-      }
-      static void scale_${name}(void *to, const void *from, size_t count, const void *factor) {
-          const ${T} *in = from, by = *(const ${T} *)factor;
-          ${T} *out = to;
-          for (size_t at = 0; at < count; at++) out[at] = multiply_${name}(in[at], by);
-      }
-    ]], holes))
-  end
+  local v, kind = Vector.new(isa, type), type.kind
+  local kernels = type.stored_only and { scale = "NULL", skip = "NULL", mark = "NULL" } or {
+    scale = "scale_" .. type.name, skip = type.rounds and "skip_" .. type.name or "NULL",
+    mark = type.part and "NULL" or "mark_" .. (kind == "float" and type.name or type.size),
+  }
+  table.insert(parts.definitions, type.stored_only and "" or fill(OF_TYPE, v.holes, kernels, {
+    has_own_mark = kind == "float" or kind == "integer" and not type.signed, rounds = type.rounds,
+    differ = kind == "float" and "(a != b) & ((a == a) | (b == b))" or "a != b",
+    in_vectors = isa.widen ~= nil and type.size >= 4,
+    in_order = join(isa.bytes, ", ", function(at) return at % v.count * type.size + at // v.count end),
+    is_nan = is_nan(type, "in[at]"), multiply = operators.mul.scalar(type),
+  }))
   table.insert(parts.types, fill([[
-    {"${name}", ${size}, HOST_${access}, reverse_${size}, alternate_${size}, transpose_${size},
+    {"${type}", ${size}, HOST_${access}, reverse_${size}, alternate_${size}, transpose_${size},
      ${scale}, ${skip}, ${mark}},
-  ]], holes, { access = type.size <= 4 and type.name:upper() or "STAGED" }))
+  ]], v.holes, kernels, { access = type.size <= 4 and type.name:upper() or "STAGED" }))
 end
 
 local COMPACT = [[
@@ -191,8 +176,6 @@ return function(isa)
     end
   end
   return fill([[
-    ${prelude}
-    ${macros}
     #define EACH_ROW(count) _Pragma("GCC unroll 16") for (int row = 0; row < (count); row++)
 
     ${halves}
@@ -241,8 +224,6 @@ return function(isa)
     const host_moves host_moves_${isa.name} = {conversions, types, compact, stream};
   ]], {
     isa = isa,
-    prelude = type_op_pairs.prelude(isa.header),
-    macros = Vector.macros(isa),
     halves = fill(conversions.HALVES, { inline = "INLINE" }),
     store = isa.stream and ("%s((void *)(out + part), (__m%di)load_u8(in + part))"):format(isa.stream, 8 * isa.bytes)
         or "store_u8(out + part, load_u8(in + part))",

@@ -127,8 +127,9 @@ local SEGMENTED = [[
               if (UNLIKELY(span.init)) EACH(k, 4) {
                   ${Item} uncut = x[k];
                   uncut.cut = (${V}){0};
-                  const ${V} restarted = apply_${item}(${start}, uncut, identity);
-                  x[k].value = ${restarted};
+                  const ${V} restarted =
+                      apply_${item}(CHOOSE_${type}((${U})(x[k].cut), init, identity), uncut, identity);
+                  x[k].value = CHOOSE_${type}((${U})(x[k].cut), restarted, x[k].value);
               }
               climbed = begin_${item}(x, &span, identity);
           }
@@ -136,7 +137,7 @@ local SEGMENTED = [[
           finish_${item}(y, &group, &carry, &span, at - ${group}, identity);
           if (UNLIKELY(span.exclusive)) EACH(k, 4) {
               const ${U} head = masks_${size}(span.heads + at - (4 - k) * ${count});
-              y[k] = ${exclusive_result};
+              y[k] = CHOOSE_${type}(head, init, y[k]);
           }
           put_${name}(&out, y, span.dst_access);
       }
@@ -157,31 +158,15 @@ local SEGMENTED = [[
 ---Whether a float would take the place of the running value. A NaN on either side counts as yes.
 local BEATS = { min = "~(x[k].value >= carry)", max = "~(x[k].value <= carry)" }
 
-local scan = {}
-
 ---@param v Vector
----@param names KernelNames with plain items
+---@param names KernelNames with items; if those have cuts, the kernel is that for segments
 ---@return string
-function scan.pass(v, names)
-  return group(v, names) .. "\n\n" .. fold(names) .. "\n\n" .. fill(PASS, names, {
-    shortcuts = shortcuts.of_pass(v, names),
+return function(v, names)
+  return group(v, names) .. "\n\n" .. fill(names.has_cuts and SEGMENTED or fold .. "\n" .. PASS, names, {
+    shortcuts = (names.has_cuts and shortcuts.of_segments or shortcuts.of_pass)(v, names),
+    lanes_differ = names.exact and names.pairs_lanes,
     takes_twice = tostring(not v.type.rounds), -- Which NaN a float gives would depend on it.
     beats = v.type.kind == "float" and BEATS[names.op] or false,
     weaker_zero = ("%s(%s){0}"):format(names.op == "max" and "-" or "", v.c),
   })
 end
-
----@param v Vector
----@param names KernelNames with items that have cuts
----@return string
-function scan.segmented(v, names)
-  local cut = v.bits("x[k].cut")
-  return group(v, names) .. "\n\n" .. fill(SEGMENTED, names, {
-    shortcuts = shortcuts.of_segments(v, names),
-    start = v:choose(cut, "init", "identity"),
-    restarted = v:choose(cut, "restarted", "x[k].value"),
-    exclusive_result = v:choose("head", "init", "y[k]"),
-  })
-end
-
-return scan

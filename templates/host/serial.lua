@@ -100,7 +100,6 @@ return function()
     table.insert(rows, fill(ROW, with, pair))
   end
   return fill([[
-    ${prelude}
     #define EACH_COLUMN _Pragma("GCC unroll 3") for (int column = 0; column < count; column++)
     #define RESULT(name, base, recent) (bases ? combine_##name(base, recent) : (recent))
     #define NESTED(name, recent) RESULT(name, far[column], RESULT(name, base[column], recent))
@@ -110,5 +109,5 @@ return function()
         ${rows}
         {.key = {0}},
     };
-  ]], { prelude = type_op_pairs.prelude(), definitions = definitions, rows = rows })
+  ]], { definitions = definitions, rows = rows })
 end

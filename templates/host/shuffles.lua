@@ -51,7 +51,7 @@ local function define_steps(v, define)
       reach = v:shift("a", distance, "b")
     else
       local lane_ends = v:shuffle("a", "a", function(index) return index | (v.lane - 1) end)
-      reach = v:shift_lanes(lane_ends, distance // v.lane, "b")
+      reach = v:shift(lane_ends, distance, "b", true)
     end
     define("reach" .. step, reach)
     if v.type.rounds then
@@ -87,7 +87,7 @@ return function(v)
   elseif v.isa.permutes and v.pairs_off then
     define("preceding", v:shuffle("a", "b", function(index) return index > 0 and index - 1 or nil end))
   else
-    define("preceding", v:shift("a", 1, v:shift_lanes("a", 1, "b")))
+    define("preceding", v:shift("a", 1, v:shift("a", v.lane, "b", true)))
   end
   return table.concat(lines, "\n")
 end

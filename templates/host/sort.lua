@@ -3,13 +3,10 @@ local Vector = require("host.vector")
 local key_loops = require("host.sort_keys")
 local networks = require("host.sort_networks")
 local text = require("text")
-local type_op_pairs = require("host.type_op_pairs")
 local types = require("types")
 
 local FILE = [[
-  ${prelude}
   #include "host/sort/kernels.h"
-  ${macros}
 
   ${vectors}
 
@@ -105,8 +102,7 @@ return function(isa)
     table.insert(rows, text.fill(ROW, holes))
   end
   return text.fill(FILE, isa, {
-    prelude = type_op_pairs.prelude(isa.header), macros = Vector.macros(isa), networks = networks(isa),
     vectors = { Vector.new(isa, types.u32):declarations(), Vector.new(isa, types.i32):declarations() },
-    loops = loops, rows = rows,
+    networks = networks(isa), loops = loops, rows = rows,
   })
 end

@@ -142,21 +142,13 @@ local function sort(lanes, register_bits)
 end
 
 ---@param isa Isa
----@param which "min"|"max"
----@return string? # nil if there is no instruction for it
-local function extreme(isa, which)
-  if not isa.extreme then return nil end
-  local intrinsic, operand = isa.extreme(which, types.u32)
-  return intrinsic and ("(vector_u32)%s((%s)*a, (%s)*b)"):format(intrinsic, operand, operand)
-end
-
----@param isa Isa
 ---@return string
 return function(isa)
   local lanes, sorts, steps = isa.bytes // 4, {}, {}
   for register_bits = 1, BLOCK_BITS do sorts[register_bits] = sort(lanes, register_bits) end
   local merge = begin(lanes, BLOCK_BITS, "load_u32(to + %d)")
   for bit = merge.bits - 1, 0, -1 do steps[#steps + 1] = { bit = bit } end
+  local function extreme(which) return isa.extreme and isa.extreme(which, types.u32, "*a", "*b") or false end
   return text.fill([[
     enum { LANES = ${lanes}, BLOCK = ${block} };
 
@@ -169,7 +161,12 @@ return function(isa)
     INLINE void set(vector_u32 *a, vector_u32 *b, vector_u32 new_a, vector_u32 new_b) { *a = new_a, *b = new_b; }
 
     INLINE void order(vector_u32 *a, vector_u32 *b) {
-        ${order}
+        @if least
+        set(a, b, (vector_u32)${least}, (vector_u32)${greatest});
+        @else
+        vector_u32 change = (*a ^ *b) & (vector_u32)(*a > *b);
+        set(a, b, *a ^ change, *b ^ change);
+        @end
     }
 
     ${sorts}
@@ -180,7 +177,6 @@ return function(isa)
     lanes = lanes, block = lanes << BLOCK_BITS, sorts = sorts, merge = merge:run(steps),
     rising = text.join(lanes, ", ", tostring),
     reversed = merge:shuffle("words", "words", function(lane) return lanes - 1 - lane end),
-    order = extreme(isa, "min") and ("set(a, b, %s, %s);"):format(extreme(isa, "min"), extreme(isa, "max"))
-        or "vector_u32 change = (*a ^ *b) & (vector_u32)(*a > *b);\nset(a, b, *a ^ change, *b ^ change);",
+    least = extreme("min"), greatest = extreme("max"),
   })
 end

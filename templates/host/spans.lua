@@ -82,7 +82,7 @@ local function kernels(v, pair)
   if names.has_factors then identity = ("&(%s){0}"):format(names.T) end
   local plain_items, plain = items(v, names, false)
   local cut_items, cut = items(v, names, true)
-  local along = pair.has_identity and { scan.pass(v, plain), cut_items, scan.segmented(v, cut), "" } or {}
+  local along = pair.has_identity and { scan(v, plain), cut_items, scan(v, cut), "" } or {}
   return table.concat({
     fill(IDENTITY, names, { identity = identity }), access.functions(v, pair), plain_items, sweep.kernel(v, plain),
     table.concat(along, "\n\n"),
@@ -97,7 +97,7 @@ local function declarations(isa)
     local v = Vector.new(isa, type)
     if not type.stored_only and v.count > 1 then
       vectors[#vectors + 1] = v:declarations()
-      helpers[#helpers + 1] = shuffles(v) .. "\n" .. sweep.own(v)
+      helpers[#helpers + 1] = shuffles(v)
       if not has_masks[type.size] then helpers[#helpers + 1] = access.masks(v) end
       helpers[#helpers + 1] = lanes.helpers(v)
       if type.rounds then helpers[#helpers + 1] = guards.helpers(v) end
@@ -136,9 +136,7 @@ return function(isa)
   end
   parts.vectors, parts.helpers = declarations(isa)
   return fill([[
-    ${prelude}
     #include "host/sort/kernels.h"
-    ${macros}
     #define EACH_LANE(index, count) _Pragma("GCC unroll 8") for (int index = 0; index < (count); index++)
     #define LIKELY(condition) __builtin_expect(!!(condition), 1)
     #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
@@ -175,8 +173,6 @@ return function(isa)
         sort_kernels_${name},
     };
   ]], {
-    prelude = type_op_pairs.prelude(isa.header),
-    macros = Vector.macros(isa),
     outlet = outlet(isa),
     prefetcher = fill(prefetcher, isa),
     sweep_helpers = fill(sweep.HELPERS, isa, { ones = ("255, "):rep(isa.bytes) }),

@@ -29,8 +29,8 @@ local SWEEP = [[
       if (UNLIKELY(span->heads)) EACH(k, count) {
           const ${U} head = masks_${size}(span->heads + at + k * ${count});
           const ${V} init = span->init ? splat_${type}(span->init) : identity;
-          state->carry[k].value = ${restarted};
-          state->base[k] = ${dropped};
+          state->carry[k].value = CHOOSE_${type}(head, init, state->carry[k].value);
+          state->base[k] = CHOOSE_${type}(head, identity, state->base[k]);
       }
       EACH(k, count) y[k] = state->carry[k].value;
       @if is_costly
@@ -41,7 +41,7 @@ local SWEEP = [[
       @if heads_stand_alone
       if (span->heads && !span->init) EACH(k, count) {
           const ${U} head = masks_${size}(span->heads + at + k * ${count});
-          state->carry[k].value = ${alone};
+          state->carry[k].value = CHOOSE_${type}(head, x[k].value, state->carry[k].value);
       }
       @end
       if (!span->exclusive) EACH(k, count) y[k] = state->carry[k].value;
@@ -108,6 +108,9 @@ local SWEEP = [[
           state->carry[0] = join_${item}(state->carry[0], x[3], identity);
       }
   }
+
+  // A shuffle that keeps `a` in the columns of the mask `own`, and takes `b` in the others.
+  #define OWN_${type}(a, b) CHOOSE_${type}((${U})(own), a, b)
 
   // Other rows go down the columns, with the carries in a register. The last vector of a row overlaps the one before.
   // If it is wider than the row, its spare elements work on the next rows, and their results are overwritten.
@@ -195,11 +198,6 @@ sweep.HELPERS = [[
   }
 ]]
 
----Defines OWN_TYPE, a shuffle that keeps `a` in the columns of the mask `own`, and takes `b` in the others.
----@param v Vector
----@return string
-function sweep.own(v) return ("#define OWN_%s(a, b) %s"):format(v.type.name, v:choose(v.bits("own"), "a", "b")) end
-
 ---@param v Vector
 ---@param names KernelNames with plain items
 ---@return string
@@ -208,9 +206,6 @@ function sweep.kernel(v, names)
     shortcuts = shortcuts.of_sweep(v, names),
     heads_stand_alone = names.has_factors or not names.has_identity,
     may_regroup = tostring(names.has_identity and not (names.has_factors or names.is_product)),
-    restarted = v:choose("head", "init", "state->carry[k].value"),
-    dropped = v:choose("head", "identity", "state->base[k]"),
-    alone = v:choose("head", "x[k].value", "state->carry[k].value"),
   })
 end
 

@@ -1,5 +1,4 @@
--- The types and operators that the host has kernels for, and the text that all its files share.
-local fill = require("text").fill
+-- The types and operators that the host has kernels for.
 local operators = require("operators")
 local types = require("types")
 
@@ -65,29 +64,6 @@ for _, type in ipairs(type_op_pairs.types) do
       kernels = twin_op .. "_" .. twin,
     })
   end
-end
-
----@param header? string
----@return string
-function type_op_pairs.prelude(header)
-  return fill([[
-    #include "host/kernels.h"
-
-    #include <math.h>
-    ${header}
-
-    // Which parameters a function needs depends on its type and operator.
-    #pragma GCC diagnostic ignored "-Wunused-parameter"
-
-    typedef struct { float re, im; } ak_c64;
-    typedef struct { double re, im; } ak_c128;
-    #define ak_make_c64(re, im) ((ak_c64){re, im})
-    #define ak_make_c128(re, im) ((ak_c128){re, im})
-
-    typedef union { float real; uint32_t bits; } f32_or_bits;
-    INLINE uint32_t ak_f32_bits(float x) { return (f32_or_bits){.real = x}.bits; }
-    INLINE float ak_f32_from_bits(uint32_t bits) { return (f32_or_bits){.bits = bits}.real; }
-  ]], { header = header and "#include <" .. header .. ">" or false })
 end
 
 return type_op_pairs

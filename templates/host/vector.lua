@@ -43,23 +43,11 @@ function Vector.new(isa, type)
   function self.typed(value) return self.as(type, value) end
   function self.select(comparison, yes, no)
     local which = ({ [yes .. " < " .. no] = "min", [yes .. " > " .. no] = "max" })[comparison]
-    if which and isa.extreme then
-      local intrinsic, operand = isa.extreme(which, type)
-      if intrinsic then
-        return self.typed(("%s((%s)%s, (%s)%s)"):format(intrinsic, operand, yes, operand, no))
-      end
-    end
-    return self:choose(self.bits(comparison), yes, no)
+    local extreme = which and isa.extreme and isa.extreme(which, type, yes, no)
+    return extreme and self.typed(extreme)
+        or ("CHOOSE_%s(%s, %s, %s)"):format(type.name, self.bits(comparison), yes, no)
   end
   return self
-end
-
----@param mask string  unsigned, with all bits of an element or none
----@param yes string
----@param no string
----@return string
-function Vector:choose(mask, yes, no)
-  return self.typed(("SELECT(%s, %s, %s)"):format(mask, self.bits(yes), self.bits(no)))
 end
 
 ---Takes elements out of two vectors laid end to end.
@@ -89,15 +77,17 @@ function Vector:shuffle(value, fill, pick)
   return self:pick(fill, value, indices)
 end
 
----Moves elements up by `distance` inside each lane.
+---Moves elements up by `distance` inside each lane, or with `crosses` along the whole vector.
 ---@param value string
 ---@param distance integer
 ---@param fill string
+---@param crosses? boolean
 ---@return string
-function Vector:shift(value, distance, fill)
+function Vector:shift(value, distance, fill, crosses)
+  local run = crosses and self.count or self.lane
   local function pick(index)
-    if index % self.lane >= distance then return index - distance end
-    return nil, index + self.lane - distance
+    if index % run >= distance then return index - distance end
+    return nil, index + run - distance
   end
   if not self.isa.zero_fill then return self:shuffle(value, fill, pick) end
   local mask = text.join(self.count, ", ", function(index) return pick(index) and 0 or -1 end)
@@ -105,26 +95,14 @@ function Vector:shift(value, distance, fill)
   return self.typed(("%s | (%s & (%s){%s})"):format(self.bits(shifted), self.bits(fill), self.unsigned, mask))
 end
 
----Moves whole lanes up by `lanes`.
----@param value string
----@param lanes integer
----@param fill string
----@return string
-function Vector:shift_lanes(value, lanes, fill)
-  local distance = lanes * self.lane
-  return self:shuffle(value, fill, function(index)
-    if index >= distance then return index - distance end
-    return nil, index + self.count - distance
-  end)
-end
-
----Declares the vector type; load_TYPE, store_TYPE and first_of_TYPE; and splat_TYPE,
----which repeats the element at an address.
+---Declares the vector type; load_TYPE, store_TYPE and first_of_TYPE; splat_TYPE, which repeats the element at an
+---address; and CHOOSE_TYPE, whose mask is unsigned and has all bits of an element or none.
 ---@return string
 function Vector:declarations()
   local words = self.type.size // self.word.size
   return text.fill([[
     typedef ${word} ${V} __attribute__((vector_size(${bytes})));
+    #define CHOOSE_${type}(mask, yes, no) (${V})(SELECT(mask, (${U})(yes), (${U})(no)))
     INLINE ${V} load_${type}(const void *from) {
         ${V} value;
         memcpy(&value, from, sizeof value);
@@ -144,27 +122,6 @@ function Vector:declarations()
     word = self.word.c,
     words = words,
     copies = text.join(words * self.count, ", ", function(at) return ("x[%d]"):format(at % words) end),
-  })
-end
-
----@param isa Isa
----@return string
-function Vector.macros(isa)
-  return text.fill([[
-    #define SELECT(mask, yes, no) (${select})
-    #ifdef __clang__
-    #define SHUFFLE(V, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-    #else
-    #define SHUFFLE(V, a, b, ...) __builtin_shuffle(a, b, (V){__VA_ARGS__})
-    #endif
-
-    // The vector is in a register here; otherwise GCC may load it again for each use.
-    #define PIN(vector) ${pin}
-
-    #define EACH(index, count) _Pragma("GCC unroll 4") for (int index = 0; index < (count); index++)
-  ]], {
-    select = isa.blend or "((mask) & (yes)) | (~(mask) & (no))",
-    pin = isa.register and ('__asm__("" : "+%s"(vector))'):format(isa.register) or "(void)0",
   })
 end
 

@@ -5,8 +5,6 @@ local extend = require("parameters").extend
 local merge_path = require("sort.merge_path")
 local sizes = require("sizes")
 
-local merge_passes = {}
-
 local LOCATE = [[
   const ak_slab slab = AK_SLAB(tile / parts);
   const int64_t at = tile % parts * ${length}, stop = ak_min(at + ${length}, io->length), first = at & -(2 * run);
@@ -79,16 +77,12 @@ local MERGE = [[
   @end
 ]]
 
----@class MergePasses
----@field start string        the place where sorted tiles must be put, if the last pass is to end at home
----@field is_broken? Scratch  a word to be cleared before the passes
----@field launch fun()
-
 ---@param k Kit
 ---@param slab table<string, Scratch>
 ---@param length integer of a tile
----@return MergePasses
-function merge_passes.prepare(k, slab, length)
+---@param sort_tiles fun(to: string, is_broken: Scratch?) launches what comes first. That must put the sorted tiles in
+---the place `to`, so that the last pass ends at home, and clear the word `is_broken`
+return function(k, slab, length, sort_tiles)
   local problem, threads, is_cpu = k.problem, k.config.block_size, k.device.kind == "cpu"
   local runs = {}
   while length << #runs < problem.length_bound do runs[#runs + 1] = length << #runs end
@@ -96,23 +90,19 @@ function merge_passes.prepare(k, slab, length)
   local splits = #runs > 0 and k.scratch("i64", parts * problem.slices) or nil
   local is_broken = splits and problem.op.body and k.scratch("u32", 1) or nil
   local start = #runs % 2 == 0 and "home" or "spare"
+  sort_tiles(start, is_broken)
 
-  local function launch()
-    local with = { length = length, threads = threads, items = k.config.items_per_thread, is_alone = threads == 1,
-      distrusts = is_broken ~= nil, locate = k.fill(LOCATE, { length = length }), from = start,
-      searchers = is_cpu and 1 or math.min(64, k.device.max_threads), batch = is_cpu and 64 or 1 }
-    for _, run in ipairs(runs) do
-      local args = extend(slab, { parts = parts, run = run, splits = splits, is_broken = is_broken })
-      with.to = with.from == "home" and "spare" or "home"
-      k.define(FIND_SPLIT, with)
-      k.launch { name = "split_" .. with.from, threads = with.searchers, body = SPLIT, args = args, with = with,
-        groups = sizes.cdiv(parts * problem.slices, with.searchers * with.batch) }
-      k.launch { name = "merge_" .. with.from, groups = parts * problem.slices, threads = threads, body = MERGE,
-        args = args, with = with, shared = threads > 1 and merge_path.shared(k, length) or nil }
-      with.from = with.to
-    end
+  local with = { length = length, threads = threads, items = k.config.items_per_thread, is_alone = threads == 1,
+    distrusts = is_broken ~= nil, locate = k.fill(LOCATE, { length = length }), from = start,
+    searchers = is_cpu and 1 or math.min(64, k.device.max_threads), batch = is_cpu and 64 or 1 }
+  for _, run in ipairs(runs) do
+    local args = extend(slab, { parts = parts, run = run, splits = splits, is_broken = is_broken })
+    with.to = with.from == "home" and "spare" or "home"
+    k.define(FIND_SPLIT, with)
+    k.launch { name = "split_" .. with.from, threads = with.searchers, body = SPLIT, args = args, with = with,
+      groups = sizes.cdiv(parts * problem.slices, with.searchers * with.batch) }
+    k.launch { name = "merge_" .. with.from, groups = parts * problem.slices, threads = threads, body = MERGE,
+      args = args, with = with, shared = threads > 1 and merge_path.shared(k, length) or nil }
+    with.from = with.to
   end
-  return { start = start, is_broken = is_broken, launch = launch }
 end
-
-return merge_passes

@@ -114,22 +114,22 @@ function tiles.build(k, sorter)
 
   local sort, more_shared = sorter.sort(k, shape)
   local places, parts = width * shape.rows, sizes.max(sizes.cdiv(problem.length, width), 1)
-  local passes = merge_passes.prepare(k, slab, width)
   local place = "const uint32_t at = round * ${threads} + ak_thread();\n"
       .. (problem.layout == "columns" and "const int row = at % ${rows}, k = at / ${rows};"
         or "const int row = at / ${width}, k = at % ${width};")
-  k.launch {
-    name = "sort_tiles", groups = parts * sizes.cdiv(problem.slices, shape.rows), threads = threads, body = SORT_TILES,
-    args = extend(slab, { parts = parts, is_broken = passes.is_broken }),
-    shared = extend(merge_path.shared(k, places), more_shared or {}),
-    with = extend(shape, {
-      places = places, rounds = sizes.cdiv(places, threads), sort = sort, to = passes.start,
-      slot = k.fill(sorter.slot, shape), place = k.fill(place, { threads = threads }, shape),
-      unroll = threads > 1 and "#pragma unroll",
-      begin = passes.is_broken ~= nil and "if (ak_group() == 0 && ak_thread() == 0) *is_broken = 0;",
-    }),
-  }
-  passes.launch()
+  merge_passes(k, slab, width, function(to, is_broken)
+    k.launch {
+      name = "sort_tiles", groups = parts * sizes.cdiv(problem.slices, shape.rows), threads = threads,
+      body = SORT_TILES, args = extend(slab, { parts = parts, is_broken = is_broken }),
+      shared = extend(merge_path.shared(k, places), more_shared or {}),
+      with = extend(shape, {
+        places = places, rounds = sizes.cdiv(places, threads), sort = sort, to = to,
+        slot = k.fill(sorter.slot, shape), place = k.fill(place, { threads = threads }, shape),
+        unroll = threads > 1 and "#pragma unroll",
+        begin = is_broken ~= nil and "if (ak_group() == 0 && ak_thread() == 0) *is_broken = 0;",
+      }),
+    }
+  end)
 end
 
 return tiles

@@ -25,15 +25,9 @@ return {
   backends = { "host" },
   reproducible = true,
   summary = "Threads and SIMD on the host, in one pass over memory.",
-  reject = function(problem, config) return strategies.reject(problem, config.strategy) end,
+  reject = strategies.reject,
   params = {
-    strategy = {
-      choices = strategies.names,
-      try = strategies.that_apply,
-      default = strategies.default,
-      recompiles = false,
-      summary = "Which way vectors run: along or across slices, over packed rows, in lanes, or after transposing.",
-    },
+    strategy = strategies.parameter,
     tile_bytes = {
       try = { 32 << 10, 48 << 10, 64 << 10, 96 << 10, 128 << 10, 256 << 10, 512 << 10 },
       default = 64 << 10,
