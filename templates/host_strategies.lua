@@ -132,15 +132,18 @@ local function names_where(is_wanted)
   return names
 end
 
+---@param problem Problem
+---@return string
+local function default(problem)
+  return names_where(function(strategy) return strategy.applies(problem) and strategy.suits(problem) end)[1]
+end
+
 ---@type Parameter
 strategies.parameter = {
   summary = "Which way vectors run: along or across slices, over packed rows, in lanes, or after transposing.",
   choices = names_where(function() return true end),
   try = function(problem) return names_where(function(strategy) return strategy.applies(problem) end) end,
-  default = function(problem)
-    return names_where(function(strategy) return strategy.applies(problem) and strategy.suits(problem) end)[1]
-  end,
-  recompiles = false,
+  default = default,
 }
 
 ---@param problem Problem
@@ -149,8 +152,7 @@ strategies.parameter = {
 function strategies.reject(problem, config)
   for _, strategy in ipairs(TABLE) do
     if strategy.name == config.strategy and not strategy.applies(problem) then
-      return ("strategy=%s takes %s; try %s"):format(strategy.name, strategy.needs,
-        strategies.parameter.default(problem))
+      return ("strategy=%s takes %s; try %s"):format(strategy.name, strategy.needs, default(problem))
     end
   end
 end

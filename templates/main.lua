@@ -124,7 +124,7 @@ local function list_parameters(variant, problem, config, device)
       try[index] = math.tointeger(value) or tostring(value)
     end
     list[#list + 1] = { name = name, summary = tostring(parameter.summary or ""), try = try,
-      default = config[name], recompiles = here(parameter.recompiles) ~= false }
+      default = config[name], recompiles = variant.build ~= nil and here(parameter.recompiles) ~= false }
   end
   return list
 end

@@ -1,5 +1,4 @@
 -- The mover of cpu/lockstep.lua for slices that lie side by side: a row of the stage is a piece of a row in memory.
-local hints = require("cpu.hints")
 local outlet = require("cpu.outlet")
 local sizes = require("sizes")
 local views = require("kit.views")
@@ -101,20 +100,18 @@ return function(k, shape)
   local row_bytes = math.min(shape.band, problem.narrow_width or shape.band) * problem.dst.size
   local steps = sizes.floor_power(sizes.clamp(2 * RUN_BYTES // row_bytes, 1, 8192 // (shape.band * shape.step_bytes)))
   if row_bytes >= RUN_BYTES then steps = 1 end
-  local function facts_of(view)
-    local size, streams, is_memory = view.type.size, view.name == "dst" and pours, views.form(view) == "memory"
-    local facts = hints.addressing(problem, view, { unit = shape.unit,
-      room = (streams and 2 or 1) * (view.output and steps or 1) * shape.band,
-      streams = streams, unless_poured = streams and " && !is_poured", lead = k.config.prefetch_bytes,
-      poured = streams and "is_poured ? dst_half + row * width + chunk : ", onward = problem.reverse and "-",
-      prefetches = is_memory and k.config.prefetch_bytes > 0, lines = sizes.cdiv(shape.unit * size, 64),
-      rows_after = problem.reverse and "k" or "length - 1 - k", row = view.output and "row * live + " })
-    facts.is_dense = is_memory and k.fill("${across} == ${size}", facts) or "false"
-    facts.is_run = steps == 1 and ("width * %d >= %d"):format(size, RUN_BYTES // 2)
-        or problem.reverse and "false" or k.fill("${along} == width * ${size}", facts)
-    return facts
+  local function facts_of(view, reach)
+    local size, streams = view.type.size, view.name == "dst" and pours
+    return {
+      unit = shape.unit, room = (streams and 2 or 1) * (view.output and steps or 1) * shape.band,
+      streams = streams, unless_poured = streams and " && !is_poured", lines = sizes.cdiv(shape.unit * size, 64),
+      poured = streams and "is_poured ? dst_half + row * width + chunk : ",
+      rows_after = problem.reverse and "k" or "length - 1 - k", row = view.output and "row * live + ",
+      is_dense = reach.is_memory and k.fill("${across} == ${size}", reach) or "false",
+      is_run = steps == 1 and ("width * %d >= %d"):format(size, RUN_BYTES // 2)
+          or problem.reverse and "false" or k.fill("${along} == width * ${size}", reach),
+    }
   end
-  local function of_view(template) return function(view) return k.fill(template, facts_of(view)) end end
   local columns = sizes.max(last > 0 and problem.extents[last] or problem.slices, 1)
   local is_exact = k.config.exact_shape == 1
   return {
@@ -125,7 +122,6 @@ return function(k, shape)
     each = function(statements, are_owned)
       return k.fill(EACH, { statements = statements, count = are_owned and "width" or "live" })
     end,
-    fetch = of_view(FETCH),
-    declare = of_view(DECLARE), lanes = of_view(LANES), meanwhile = of_view(MEANWHILE), finish = of_view(STORE),
+    facts = facts_of, declare = DECLARE, fetch = FETCH, lanes = LANES, meanwhile = MEANWHILE, finish = STORE,
   }
 end

@@ -1,6 +1,5 @@
 -- The mover of cpu/lockstep.lua for rows, and for planes of a few columns; a row is a plane of one. A tile has a run of
 -- elements from each of several planes, and is transposed on its way, so column c of plane p is lane c * planes + p.
-local hints = require("cpu.hints")
 local pack = require("cpu.pack")
 local sizes = require("sizes")
 local transposition = require("cpu.transposition")
@@ -75,7 +74,9 @@ local DECLARE = [[
   const bool ${name}_is_run = ${is_dense} && ${apart} == length * columns * ${size};
 ]]
 
-local LOAD = [[
+-- What is to come is prefetched by going `down` from plane to plane, and after the last `back` to the first.
+local BEGIN = [[
+  @if not output
   @if side
   if (${is_dense} && (steps * columns >= ${lanes} || (${name}_is_run && beyond >= ${lanes})))
       ak_turn_${name}(${name}_stage, (char *)ak_${name}_at(&corner, low), ${apart}, last, steps * columns);
@@ -85,6 +86,17 @@ local LOAD = [[
       for (int64_t j = 0; j < live; j++)
           ${name}_stage[row * live + j] = ${read}((const ${address})ak_${name}_at(&corner, low) + row * ${along}
               + j / ${planes} * ${across} + ak_min(j % ${planes}, last) * ${apart});
+  @end
+  @if prefetches
+  const char *${name}_next = (const char *)ak_${name}_at(&corner, start + steps < length ? start + steps : 0);
+  int64_t ${name}_down = ${apart}, ${name}_back = ${onward}64 - ${planes} * ${apart};
+  if (${name}_is_run && ${planes} * ${apart} <= ${short_band}) {
+      ${name}_next = corner.${name} + ${planes} * ${apart} + start * live * ${size} + ${lead};
+      ${name}_down = 64, ${name}_back = 0;
+  } else {
+      ${name}_next += start + steps < length ? ${onward}63 : ${planes} * ${apart};
+  }
+  @end
 ]]
 
 local STORE = [[
@@ -103,23 +115,13 @@ local STORE = [[
               + ak_min(j % ${planes}, last) * ${apart}) = ${name}_stage[row * live + j];
 ]]
 
--- What is to come is prefetched by going `down` from plane to plane, and after the last `back` to the first.
-local AIM = [[
-  const char *${name}_next = (const char *)ak_${name}_at(&corner, start + steps < length ? start + steps : 0);
-  int64_t ${name}_down = ${apart}, ${name}_back = ${onward}64 - ${planes} * ${apart};
-  if (${name}_is_run && ${planes} * ${apart} <= ${short_band}) {
-      ${name}_next = corner.${name} + ${planes} * ${apart} + start * live * ${size} + ${lead};
-      ${name}_down = 64, ${name}_back = 0;
-  } else {
-      ${name}_next += start + steps < length ? ${onward}63 : ${planes} * ${apart};
-  }
-]]
-
 local PREFETCH = [[
+  @if prefetches
   #pragma unroll
   for (int line = 0; line < ${lines} && turn % ${turns_in_line} == 0; line++, ${name}_next += ${name}_down)
       __builtin_prefetch(${name}_next);
   if (turn % (${planes} * ${turns_in_line} / ${lines}) == 0) ${name}_next += ${name}_back;
+  @end
 ]]
 
 ---@param k Kit
@@ -138,24 +140,20 @@ return function(k, shape)
   local slack = steps < problem.length_bound and steps or 0
   local run = length and columns and length <= steps + slack and length * columns
 
-  local function facts_of(view)
+  local function facts_of(view, reach)
     local size = view.type.size
     local lanes = math.min(math.min(k.device.vector_bytes, 32) // size, planes, 16) -- Wider squares are slower.
-    local facts = hints.addressing(problem, view, {
+    local facts = {
       planes = planes, lanes = lanes, apart = views.stride(problem, view, 0), room = (steps + slack) * width,
-      side = views.form(view) == "memory" and 8 % size == 0 and lanes > 1
-          and pack.vector(types["u" .. 8 * size], lanes),
-      run = run or "count", used = math.min(lanes, run or problem.length_bound * shape.columns), output = view.output,
+      side = reach.is_memory and 8 % size == 0 and lanes > 1 and pack.vector(types["u" .. 8 * size], lanes),
+      run = run or "count", used = math.min(lanes, run or problem.length_bound * shape.columns),
       lines = sizes.floor_power(sizes.cdiv(unit * size, 64)), turns_in_line = math.max(64 // (unit * size), 1),
-      onward = problem.reverse and "-", short_band = SHORT_BAND_BYTES, lead = k.config.prefetch_bytes,
-    })
-    facts.is_dense = k.fill(
-      is_rows and "${along} == ${size}" or "${across} == ${size} && ${along} == columns * ${size}", facts)
-    if facts.side then k.define(TURN, facts, { rounds = transposition(size, lanes) }) end
+      short_band = SHORT_BAND_BYTES, is_dense = k.fill(
+        is_rows and "${along} == ${size}" or "${across} == ${size} && ${along} == columns * ${size}", reach),
+    }
+    if facts.side then k.define(TURN, reach, facts, { rounds = transposition(size, lanes) }) end
     return facts
   end
-  local function of_view(template) return function(view) return k.fill(template, facts_of(view)) end end
-  local function prefetches(view) return views.form(view) == "memory" and k.config.prefetch_bytes > 0 end
   local all_planes = is_rows and problem.slices or problem.extents[0]
   return {
     groups = sizes.cdiv(all_planes, planes), args = { all_planes = all_planes },
@@ -166,8 +164,7 @@ return function(k, shape)
       return k.fill(EACH, { statements = statements, planes = planes, count = are_owned and "last + 1" or planes,
         plane = are_owned and "plane" or "ak_min(plane, last)" })
     end,
-    declare = of_view(DECLARE), lanes = of_view("${name}_stage + row * live + chunk"), finish = of_view(STORE),
-    begin = function(view) return of_view((view.output and "" or LOAD) .. (prefetches(view) and AIM or ""))(view) end,
-    meanwhile = function(view) return prefetches(view) and of_view(PREFETCH)(view) or "" end,
+    facts = facts_of, declare = DECLARE, begin = BEGIN, lanes = "${name}_stage + row * live + chunk",
+    meanwhile = PREFETCH, finish = STORE,
   }
 end

@@ -1,5 +1,4 @@
 -- What a CPU's caches and compiler need to be told in order to keep up with memory.
-local extend = require("parameters").extend
 local text = require("text")
 local views = require("kit.views")
 
@@ -63,19 +62,6 @@ function hints.for_each_count(name, count, bound, type, body)
   end
   cases[#cases + 1] = ("const int64_t %s = %s;\n%s"):format(name, count, body)
   return table.concat(cases, "\n")
-end
-
----What a template needs in order to reach a view's elements by its strides, and some more holes.
----@param problem Problem
----@param view View
----@param more table
----@return table
-function hints.addressing(problem, view, more)
-  local is_memory, c = views.form(view) == "memory", view.type.c
-  return extend(more, { name = view.name, c = c, size = view.type.size, is_memory = is_memory,
-    address = is_memory and "char *" or "int64_t", read = is_memory and ("*(const %s *)"):format(c),
-    along = views.stride(problem, view, problem.outer_rank),
-    across = views.stride(problem, view, problem.outer_rank - 1) })
 end
 
 return hints

@@ -38,13 +38,14 @@ local lockstep = {}
 ---@field slack integer     steps that the last tile may have beyond that
 ---@field place string      finds the band of `group`: declares `corner`, the views of its first slice, and `live`
 ---@field each fun(statements: string, are_owned: boolean): string  for each lane `j`, or each with a slice of its own
----@field declare fun(view: View): string   its stage, and whatever else lasts as long as the band
----@field begin? fun(view: View): string    a tile, whose lowest element in memory is `low`
----@field fetch? fun(view: View): string    an input's elements for step k
----@field lanes fun(view: View): string     a pointer to the elements of a `row` from lane `chunk` on
----@field meanwhile fun(view: View): string its share of the traffic with memory; `turn` counts a tile's chunks
----@field finish fun(view: View): string    a tile's results
----@field flush? string                     what is left at the end of the band
+---@field facts fun(view: View, reach: table): table  fills the next six for a staged view, as `reach_of` does
+---@field declare string    its stage, and whatever else lasts as long as the band
+---@field begin? string     a tile, whose lowest element in memory is `low`
+---@field fetch? string     an input's elements for step k
+---@field lanes string      a pointer to the elements of a `row` from lane `chunk` on
+---@field meanwhile string  its share of the traffic with memory; `turn` counts a tile's chunks
+---@field finish string     a tile's results
+---@field flush? string     what is left at the end of the band
 
 local WALK = [[
   const int64_t group = ak_group();
@@ -254,6 +255,19 @@ local function mover_for(k)
   return require(columns and "cpu.band_of_planes" or "cpu.band_of_columns")(k, shape)
 end
 
+---What a template needs in order to reach a view's elements by its strides, and to prefetch them.
+---@param k Kit
+---@param view View
+---@return table
+local function reach_of(k, view)
+  local problem, is_memory, c = k.problem, views.form(view) == "memory", view.type.c
+  return { name = view.name, c = c, size = view.type.size, output = view.output, is_memory = is_memory,
+    address = is_memory and "char *" or "int64_t", read = is_memory and ("*(const %s *)"):format(c),
+    along = views.stride(problem, view, problem.outer_rank), onward = problem.reverse and "-",
+    across = views.stride(problem, view, problem.outer_rank - 1),
+    lead = k.config.prefetch_bytes, prefetches = is_memory and k.config.prefetch_bytes > 0 }
+end
+
 local OF_STAGES = {
   pointers = "${const}${c} *const ${name}_lanes = ${lanes};",
   parameters = "${const}${c} *${name}_lanes",
@@ -291,9 +305,11 @@ local function lay_out(k, mover, work)
       is_lazy = views.form(view) == "lazy" })
   end
   for _, view in ipairs(staged_views(k.problem)) do
-    add_stage(view, mover.lanes(view), ("ak_%s_at(io, k)"):format(view.name))
+    local reach = reach_of(k, view)
+    local facts = mover.facts(view, reach)
+    add_stage(view, k.fill(mover.lanes, reach, facts), ("ak_%s_at(io, k)"):format(view.name))
     for _, hole in ipairs { "declare", "begin", "meanwhile", view.output and "finish" or "fetch" } do
-      if mover[hole] then table.insert(lists[hole], mover[hole](view)) end
+      table.insert(lists[hole], k.fill(mover[hole] or "", reach, facts))
     end
   end
   local carry_in = k.problem.view.carry_in

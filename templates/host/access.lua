@@ -87,7 +87,8 @@ local function converted(v, name)
   local from = address(types[name], v)
   if types[name].stored_only then return ("from_%s(%s)"):format(name, from) end
   local wide = v.typed(v.type.size == 1 and "load_u8" .. from or v.isa.widen(types[name], v.type, from))
-  return name == "bool" and v.typed(v.isa.extreme("min", types.u8, wide, ("((%s){0} + 1)"):format(v.c))) or wide
+  local at_most_one = name == "bool" and v.isa.extreme("min", types.u8, wide, ("((%s){0} + 1)"):format(v.c))
+  return at_most_one and v.typed(at_most_one) or wide
 end
 
 ---@param v Vector

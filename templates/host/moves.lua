@@ -34,22 +34,21 @@ end
 local function add_conversion(isa, from, to, parts)
   local name = from.name .. "_to_" .. to.name
   local function call(a, b, value) return ("%s_to_%s(%s)"):format(a.name, b.name, value) end
-  local holes = { name = name, from = from, to = to, body = conversions.body(from, to, call) or "return x;" }
+  local plain_from, plain_to = plainest(from, to)
+  local copies = plain_from == plain_to and from.kind ~= "bool"
+  local holes = {
+    name = name, from = from, to = to, body = conversions.body(from, to, call) or "return x;",
+    loop = copies and "NULL" or ("convert_%s_to_%s"):format(plain_from.name, plain_to.name),
+    has_own_loop = not copies and plain_from == from and plain_to == to,
+    eights = isa.from_f16 and f16c[name] and "for (; at + 8 <= count; at += 8) " .. f16c[name] or false,
+  }
   table.insert(parts.declarations, fill("INLINE ${to.c} ${name}(${from.c} x);", holes))
+  table.insert(parts.conversions, fill('{{"${from.name}", "${to.name}"}, ${loop}},', holes))
   table.insert(parts.definitions, fill([[
     INLINE ${to.c} ${name}(${from.c} x) {
         ${body}
     }
-  ]], holes))
-
-  local plain_from, plain_to = plainest(from, to)
-  local copies = plain_from == plain_to and from.kind ~= "bool"
-  holes.loop = copies and "NULL" or ("convert_%s_to_%s"):format(plain_from.name, plain_to.name)
-  table.insert(parts.conversions, fill('{{"${from.name}", "${to.name}"}, ${loop}},', holes))
-  if copies or plain_from ~= from or plain_to ~= to then return end
-
-  holes.eights = isa.from_f16 and f16c[name] and "for (; at + 8 <= count; at += 8) " .. f16c[name] or false
-  table.insert(parts.definitions, fill([[
+    @if has_own_loop
     static void ${loop}(void *restrict to, const void *restrict from, size_t count) {
         const ${from.c} *in = from;
         ${to.c} *out = to;
@@ -57,6 +56,7 @@ local function add_conversion(isa, from, to, parts)
         ${eights}
         for (; at < count; at++) out[at] = ${name}(in[at]);
     }
+    @end
   ]], holes))
 end
 

@@ -196,6 +196,7 @@ local FLIP = "k = io->length - 1 - k;"
 
 ---@param k Kit
 ---@param view View
+---@return string? # what ak_enter_line does for it
 local function define_address(k, view)
   local problem, first, last = k.problem, k.problem.outer_rank, k.problem.outer_rank + k.problem.inner_rank - 1
   local divisions, first_stride = {}, views.stride(problem, view, is_vector(view) and 0 or first)
@@ -207,25 +208,14 @@ local function define_address(k, view)
   end
   local lazy = views.form(view) == "lazy"
   local result = lazy and "int64_t " or pointer_to(view, view.type.c)
-  k.define(ADDRESS, {
+  local with = {
     name = view.name, size = view.type.size, result = result, cast = not lazy and "(" .. result .. ")",
     flip = problem.reverse and view.per_element and FLIP, has_lines = views.has_lines(k, view),
     divisions = divisions, first_stride = first_stride, last_stride = views.stride(problem, view, last),
     place = #divisions > 0 and ("ak_%s_place(io, k)"):format(view.name) or "k * " .. first_stride,
-  })
-end
-
----@param k Kit
-local function define_lines(k)
-  local problem, origins = k.problem, {}
-  local last = problem.outer_rank + problem.inner_rank - 1
-  for _, view in ipairs(problem.views) do
-    if views.has_lines(k, view) then
-      origins[#origins + 1] = text.fill("io->${name}_line = ak_${name}_place(io, k) - k * ${stride};",
-        { name = view.name, stride = views.stride(problem, view, last) })
-    end
-  end
-  k.define(LINES, { extent = "io->extent" .. last, flip = problem.reverse and FLIP, origins = origins })
+  }
+  k.define(ADDRESS, with)
+  return with.has_lines and text.fill("io->${name}_line = ak_${name}_place(io, k) - k * ${last_stride};", with) or nil
 end
 
 ---The extent of the last outer axis, along which ak_beside moves.
@@ -251,10 +241,13 @@ end
 function views.install(k)
   define_struct(k)
   define_slicing(k)
-  if views.has_lines(k) then define_lines(k) end
-  for _, view in ipairs(k.problem.views) do
-    if (view.output or not view.scalar) and not view.per_slice then define_address(k, view) end
+  local problem, origins = k.problem, {}
+  for _, view in ipairs(problem.views) do
+    if (view.output or not view.scalar) and not view.per_slice then origins[#origins + 1] = define_address(k, view) end
   end
+  if not views.has_lines(k) then return end
+  k.define(LINES, { extent = "io->extent" .. problem.outer_rank + problem.inner_rank - 1, origins = origins,
+    flip = problem.reverse and FLIP })
 end
 
 return views

@@ -12,7 +12,6 @@ return {
       default = 64 << 10,
       minimum = 128,
       maximum = 64 << 10,
-      recompiles = false,
       summary = "The most elements that a thread sorts in its own cache; more are split first.",
     },
     network_length = {
@@ -20,13 +19,11 @@ return {
       default = function(_, device) return 64 * device.vector_bytes end,
       minimum = 8,
       maximum = 64 << 10,
-      recompiles = false,
       summary = "The most elements that one network sorts; more take a radix pass first.",
     },
     thread_bytes = {
       default = 64 << 10,
       maximum = 1 << 62,
-      recompiles = false,
       summary = "Calls that move at least this much are shared among threads.",
     },
   },
