@@ -79,7 +79,9 @@ local STAGED = [[
 local AROUND_STEP = [[
   typedef struct { ${members}; } ak_operands;
 
-  typedef struct { ${y_members} } ak_y;
+  typedef struct {
+      ${y_members}
+  } ak_y;
 
   AK_FUNCTION T ak_first_carry(ak_views *io) { return ${opening}; }
 
@@ -143,7 +145,6 @@ local function define_step(k)
   for _, view in ipairs(k.problem.views) do
     if view.name:find("^y%d$") then add_output(view.name, view.type, view) end
   end
-  with.y_members = table.concat(with.y_members, " ")
   k.define(AROUND_STEP, with)
   k.emit(table.concat({ k.fill(STEP, with), quote("step", k.problem.op.body), k.fill(AFTER_STEP, with) }, "\n"))
 end
