@@ -9,13 +9,10 @@ array([1, 3, 3, 7])
 
 from ._core import VERSION as _VERSION
 from ._core import CompileError
-from ._cumulative import cummax, cummin, cumprod, cumsum, ffill, logcumsumexp
-from ._filters import findall, select
+from ._cumulative import cummax, cummin, cumprod, cumsum, ffill, logcumsumexp, recurrence
 from ._frameworks.dlpack import DeviceArray
+from ._functions import argsort, findall, loop, reduce, reduce_by_key, scan, select, sort
 from ._operators import Operator
-from ._reductions import reduce, reduce_by_key
-from ._scans import loop, recurrence, scan
-from ._sorts import argsort, sort
 from ._table import Table
 from ._tuning import bench, devices, explain, tune
 

@@ -1,7 +1,6 @@
 """Runs the `aktune` program that comes with the package."""
 
-from __future__ import annotations
-
+import contextlib
 import json
 import os
 import signal
@@ -34,8 +33,10 @@ def ask(*arguments: str, tick: Callable[[], None] = lambda: None) -> tuple[Any, 
             command, stdout=result, stderr=messages, env=environment, start_new_session=True
         ) as process:
             try:
-                while not _has_ended(process):
+                while process.returncode is None:
                     tick()
+                    with contextlib.suppress(subprocess.TimeoutExpired):
+                        process.wait(0.2)
             finally:
                 process.send_signal(signal.SIGINT)
                 process.wait()
@@ -47,11 +48,3 @@ def ask(*arguments: str, tick: Callable[[], None] = lambda: None) -> tuple[Any, 
             failure = ValueError if process.returncode == 2 else RuntimeError
             raise failure("\n".join(notes) or f"aktune ended with status {process.returncode}")
         return json.load(result), notes
-
-
-def _has_ended(process: subprocess.Popen[bytes]) -> bool:
-    try:
-        process.wait(0.2)
-    except subprocess.TimeoutExpired:
-        return False
-    return True

@@ -1,14 +1,12 @@
 """Writes the steps that bring arrays to one device, run problems there and deliver the results."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from . import _core, _types
 from ._frameworks.base import Framework, Operand
 from ._frameworks.numpy import NumPy, name_of, view_of
 from ._problem import Problem
-from ._recipe import ARGUMENTS, Slot, Steps
+from ._recipe import ARGUMENTS, Extent, Slot, Steps
 from ._types import DType, Kind, Type
 from ._view import HOST, Meeting, Shape, View
 
@@ -89,29 +87,26 @@ class Call:
 
     def run(self, problem: Problem) -> Slot:
         """The slot gets the count of results, from the operations that tell one."""
-        outputs, device = [*problem.views(are_outputs=True)], self.framework.device
+        outputs = [*problem.views(are_outputs=True)]
         if any(output.type.kind >= Kind.FLOAT for output in outputs):
             for view in problem.views(are_outputs=False):
                 if view.derivative:
                     raise view.derivative[0](view.derivative[1])
+        for watcher in self.steps.watchers:
+            watcher(self, problem)
         queue, plan = self.framework.queue(), None
-        if queue or self.steps.watchers:
-            plan = self._plan(problem, has_workspace=bool(queue))
-        if plan and queue:
+        if queue:
+            plan = self.plan(problem, queue)
             size = self.steps.apply(_workspace_bytes, plan).whole
             problem = problem.given("workspace", self.framework.empty((size,), _types.UINT8))
-        for watcher in self.steps.watchers:
-            self.steps.apply(watcher.before_running, str(problem), device, plan)
         count = problem.launch(self.steps, plan, queue)
         self.framework.finish(outputs)
         return count
 
-    def _plan(self, problem: Problem, has_workspace: bool) -> Slot:
-        device = self.framework.device
-        if has_workspace:  # Any keeps the plan from allocating one.
-            problem = problem.given("workspace", View(ARGUMENTS, device, _types.UINT8, (0,), (1,)))
-        for watcher in self.steps.watchers:
-            self.steps.apply(watcher.before_planning, device)
+    def plan(self, problem: Problem, queue: Extent) -> Slot:
+        if queue:  # Any workspace keeps the plan from allocating one.
+            nothing = View(ARGUMENTS, self.framework.device, _types.UINT8, (0,), (1,))
+            problem = problem.given("workspace", nothing)
         return problem.launch(self.steps, only_plans=True)
 
     def produce(

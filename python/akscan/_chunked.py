@@ -4,8 +4,6 @@ A chain of small tasks gives the carry that enters each chunk. So a chunk waits 
 for those before it, and no two chunks meet in one task.
 """
 
-from __future__ import annotations
-
 import functools
 import itertools
 import math

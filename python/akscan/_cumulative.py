@@ -1,14 +1,15 @@
-"""NumPy's cumulative functions, with segments, and with gradients in PyTorch."""
+"""Declares NumPy's cumulative functions and the linear recurrence, which are PyTorch operators."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from . import _operations, _routes
-from ._replay import Declared, Function, entry, forwarding, replayed
+from . import _routes
+from ._replay import Declared, Function, decided_by, entry, forwarding, replayed
 from ._types import Array, DType
 
-_WAY = _routes.cumulative, _operations.CUMULATIVE_ORDER, _routes.traced_cumulative
+_ORDER = "name x axis dtype out reverse exclusive initial keys heads offsets skipna algorithm"
+_WAY = _routes.cumulative, _ORDER.split(), _routes.traced
 _ENTRY, _run = entry(*_WAY), replayed(*_WAY)
 
 
@@ -148,3 +149,41 @@ def ffill(
     return _run(
         "ffill", x, axis, None, out, reverse, False, initial, keys, heads, offsets, True, algorithm
     )
+
+
+@decided_by(_routes.recurrence, _routes.traced)
+def recurrence(
+    a: Array,
+    b: Array,
+    axis: int | None = -1,
+    *,
+    dtype: DType = None,
+    out: Array = None,
+    reverse: bool = False,
+    initial: Array = None,
+    keys: Array = None,
+    heads: Array = None,
+    offsets: Array = None,
+    algorithm: str | None = None,
+) -> Array:
+    """`h[k] = a[k] * h[k - 1] + b[k]` along an axis, in real or complex floats.
+
+    Parameters
+    ----------
+    a, b
+        Arrays or numbers that broadcast together.
+    dtype
+        By default the common type of `a` and `b`, or float64 if that is no float.
+    initial
+        The state before the first element: a number, or one for each slice. By
+        default zero.
+
+    The other parameters are those of `cumsum`.
+
+    Examples
+    --------
+    >>> akscan.recurrence(0.5, [1.0, 1.0, 1.0], initial=4)
+    array([3.  , 2.5 , 2.25])
+    >>> akscan.recurrence(0.9, [0, 0, 10], reverse=True)  # discounted returns
+    array([ 8.1,  9. , 10. ])
+    """

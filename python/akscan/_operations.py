@@ -1,7 +1,5 @@
 """Decides what each function does for a signature. Each writes a recipe, and gives its result."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
@@ -18,11 +16,6 @@ from ._types import Array, Kind, Type
 from ._view import Shape, View, common_shape
 
 _MOST_COLUMNS = 8  # In one call of the library.
-
-#: The order in which these functions pass their arguments to one another.
-_STARTS = "initial keys heads offsets"
-CUMULATIVE_ORDER = f"name x axis dtype out reverse exclusive {_STARTS} skipna algorithm".split()
-RECURRENCE_ORDER = f"a b axis dtype out reverse {_STARTS} algorithm".split()
 
 
 def _problem(call: Call, operation: int, source: View, given: Arguments) -> Problem:

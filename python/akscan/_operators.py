@@ -1,7 +1,5 @@
 """Operators: the built-in ones by name or ufunc, and the user's own from source text."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass

@@ -1,7 +1,5 @@
 """What the options that several functions share do to a problem."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -104,15 +104,10 @@ def written(value: object) -> tuple[str, Any]:
     return "constant", value
 
 
-class Watcher:
-    def before_planning(self, device: _core.Device) -> None: ...
-    def before_running(self, problem: str, device: _core.Device, plan: _core.Plan) -> None: ...
-
-
 class Steps:
     """A recipe as it is being written. Arguments are slots, sizes, constants and their tuples."""
 
-    def __init__(self, slot_count: int, watchers: Iterable[Watcher]) -> None:
+    def __init__(self, slot_count: int, watchers: Iterable[Callable[..., None]]) -> None:
         self.watchers = tuple(watchers)
         self._first = slot_count
         self._steps: list[SimpleNamespace] = []

@@ -6,8 +6,6 @@ no other extent, no stride and no value of an array or a number. A deciding func
 so whatever needs those is a step of its recipe.
 """
 
-from __future__ import annotations
-
 import functools
 import inspect
 import pickle
@@ -21,7 +19,7 @@ from . import _core, _frameworks
 from ._arguments import Arguments
 from ._frameworks.base import readers, recipes
 from ._operators import Operator
-from ._recipe import Steps, Watcher
+from ._recipe import Steps
 
 Function: TypeAlias = Callable[..., Any]
 Decide: TypeAlias = Callable[[Steps, Arguments], object]
@@ -32,9 +30,9 @@ MOST_RECIPES = 1024
 
 replay, _modules = _core.replay, sys.modules
 
-#: While one listens, every call is decided anew. They hear of all threads, since a backward pass
-#: has threads of its own.
-watchers: list[Watcher] = []
+#: Each is given the `Call` and the `Problem` that it is about to run. While one listens, every call
+#: is decided anew. They hear of all threads, since a backward pass has threads of its own.
+watchers: list[Function] = []
 
 #: The types of options that stand for themselves in a signature, as far as they have been seen.
 _own_keys: set[type] = set()
@@ -65,7 +63,7 @@ _IS_FUNCTION["op"] = "callable({0}) and not isinstance({0}, np.ufunc)"
 def entry(decide: Decide, names: Sequence[str], traced: Function | None = None) -> Entry:
     """The way to what `decide` writes, for these arguments in order.
 
-    Under `torch.compile`, `traced` may choose another function.
+    Under `torch.compile`, `traced` is given them by name, and may choose another function.
     """
     kinds = {name: _KINDS.get(Arguments.__annotations__[name], "option") for name in names}
 
@@ -86,7 +84,7 @@ def entry(decide: Decide, names: Sequence[str], traced: Function | None = None) 
 
     def when_traced(*arguments: Any) -> Any:
         # The binding works on raw addresses, so it runs between the graphs.
-        other = traced and traced(*arguments)
+        other = traced and traced(dict(zip(names, arguments)))
         return (other or _modules["torch"].compiler.disable(eagerly))(*arguments)
 
     return parameters, when_traced

@@ -1,7 +1,5 @@
 """Takes calls to Dask's graph or to PyTorch's operators. Neither is imported until then."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +9,6 @@ from ._frameworks import is_chunked, is_tensor, is_tensor_type
 from ._frameworks.base import PLAIN, Operand
 from ._recipe import ARGUMENTS, Steps
 from ._replay import Function
-from ._types import Array
 from ._view import HOST
 
 
@@ -68,21 +65,11 @@ def _to_torch(name: str, steps: Steps, given: Arguments, leader: Operand) -> obj
     return steps.apply(record, result, ARGUMENTS) if is_recorded else result
 
 
-# ---- Under torch.compile, which sees the arguments themselves
-
-
-def traced_cumulative(name: str, x: Array, axis: Any, dtype: Any, out: Array, *_: Any) -> Any:
-    if out is not None or not is_tensor(x):
+def traced(given: dict[str, Any]) -> Function | None:
+    """The operator, if any, for a call under torch.compile, which sees the arguments themselves."""
+    leaders = ("x",) if "x" in given else ("a", "b", "initial")
+    if given["out"] is not None or not any(is_tensor(given[name]) for name in leaders):
         return None
     from .torch import _operators
 
-    return _operators.cumulative
-
-
-def traced_recurrence(a: Array, b: Array, *options: Any) -> Any:
-    _, _, out, _, initial, *_ = options
-    if out is not None or not (is_tensor(b) or is_tensor(a) or is_tensor(initial)):
-        return None
-    from .torch import _operators
-
-    return _operators.recurrence
+    return _operators.cumulative if "x" in given else _operators.recurrence

@@ -1,7 +1,5 @@
 """Results that show as a table in a terminal or a notebook, and as a plot."""
 
-from __future__ import annotations
-
 import html
 from collections.abc import Iterable, Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """Checks of the source text and names that go to the library as C strings."""
 
-from __future__ import annotations
-
 
 def checked(text: object, name: str) -> str:
     if not isinstance(text, str):

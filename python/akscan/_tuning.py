@@ -1,7 +1,5 @@
 """Explains, times and tunes the calls that a function of the user's makes."""
 
-from __future__ import annotations
-
 import contextlib
 import os
 import sys
@@ -12,8 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from . import _aktune, _core
+from ._call import Call
 from ._frameworks.base import open_devices
-from ._recipe import Watcher
+from ._problem import Problem
 from ._replay import watchers
 from ._table import Table
 
@@ -42,11 +41,22 @@ def explain(function: Callable[..., object], /, *args: Any, **kwargs: Any) -> Ta
     >>> row["problem"], row["algorithm"].split()[0], row["origin"]
     ('scan float32 100x8 axis 0', 'partitioned', 'default')
     """
-    explainer = _Explainer()
-    with _watching(explainer):
+    rows: dict[tuple[str, ...], dict[str, Any]] = {}
+
+    def note(problem: str, backend: str, plan: _core.Plan) -> None:
+        row = {"problem": problem, "device": backend}
+        row |= {key: plan.get(key) for key in ("algorithm", "origin", "why", "source")}
+        first = {**row, "workspace_bytes": plan.workspace_bytes, "calls": 0}
+        rows.setdefault(tuple(row.values()), first)["calls"] += 1
+
+    def watcher(call: Call, problem: Problem) -> None:
+        plan = call.plan(problem, call.framework.queue())
+        call.steps.apply(note, str(problem), call.framework.device.get("backend"), plan)
+
+    with _watching(watcher):
         function(*args, **kwargs)
     columns = ("problem", "device", "calls", "origin", "workspace_bytes", "algorithm")
-    return Table(explainer.rows.values(), columns)
+    return Table(rows.values(), columns)
 
 
 def bench(
@@ -163,7 +173,7 @@ _one_at_a_time = threading.RLock()
 
 
 @contextlib.contextmanager
-def _watching(watcher: Watcher) -> Iterator[None]:
+def _watching(watcher: Callable[[Call, Problem], None]) -> Iterator[None]:
     watchers.append(watcher)
     try:
         yield
@@ -171,39 +181,21 @@ def _watching(watcher: Watcher) -> Iterator[None]:
         watchers.remove(watcher)
 
 
-class _Explainer(Watcher):
-    def __init__(self) -> None:
-        self.rows: dict[tuple[str, ...], dict[str, Any]] = {}
-
-    def before_running(self, problem: str, device: _core.Device, plan: _core.Plan) -> None:
-        row = {
-            "problem": problem,
-            "device": device.get("backend"),
-            **{key: plan.get(key) for key in ("algorithm", "origin", "why", "source")},
-        }
-        first = {**row, "workspace_bytes": plan.workspace_bytes, "calls": 0}
-        self.rows.setdefault(tuple(row.values()), first)["calls"] += 1
-
-
-class _Recorder(Watcher):
-    """Has the library itself write down the calls on each device that is used."""
-
-    def __init__(self, path: str, undo: contextlib.ExitStack) -> None:
-        self.path, self.undo, self.devices = path, undo, set[_core.Device]()
-
-    def before_planning(self, device: _core.Device) -> None:
-        if device not in self.devices:
-            self.devices.add(device)
-            self.undo.callback(device.set, "record", device.get("record"))
-            device.set("record", self.path)
-
-
 @contextlib.contextmanager
 def _workload(function: Callable[..., object], args: Any, kwargs: Any) -> Iterator[str]:
+    """Has the library itself write down the calls, on each device that is used."""
+    used, undo = set[_core.Device](), contextlib.ExitStack()
+
+    def watcher(call: Call, problem: Problem) -> None:
+        if (device := call.framework.device) not in used:
+            used.add(device)
+            undo.callback(device.set, "record", device.get("record"))
+            device.set("record", path)
+
     with tempfile.TemporaryDirectory(prefix="akscan-") as folder:
-        recorder = _Recorder(os.path.join(folder, "workload.json"), contextlib.ExitStack())
-        with _one_at_a_time, recorder.undo, _watching(recorder):
+        path = os.path.join(folder, "workload.json")
+        with _one_at_a_time, undo, _watching(watcher):
             function(*args, **kwargs)
-        if not recorder.devices:
+        if not used:
             raise ValueError(f"{function!r} made no call to akscan")
-        yield recorder.path
+        yield path

@@ -1,7 +1,5 @@
 """Tells whose an array is. A framework is imported only once one of its arrays is seen."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any
 

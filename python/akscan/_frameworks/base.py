@@ -125,9 +125,9 @@ class Framework(abc.ABC):
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
         """A new array. Its axes may lie in memory in the order of `like`'s."""
 
-    @abc.abstractmethod
     def upload(self, view: View) -> View:
-        """The values of a NumPy array, on this device, which is not the host."""
+        """The values of a NumPy array, on this device."""
+        return view
 
     def deliver_first(self, vector: View, length: Extent) -> Slot:
         """The start of a vector from `empty`, without the weight of the rest."""

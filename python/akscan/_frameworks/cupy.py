@@ -1,7 +1,5 @@
 """CuPy's arrays, on its current stream and with its memory pool."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import cupy

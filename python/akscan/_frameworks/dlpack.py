@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ _TYPES = {_CODE_AND_BITS[type.id]: type for type in _types.BY_NAME.values()}
 Place = tuple[int, int]
 
 
+@dataclass(frozen=True, eq=False)
 class DeviceArray:
     """A result on a GPU, for an input whose framework has no `from_dlpack`.
 
@@ -36,17 +38,10 @@ class DeviceArray:
     ready, so it can be read on any stream.
     """
 
-    def __init__(
-        self, memory: _core.Memory, type: Type, shape: tuple[int, ...], place: Place
-    ) -> None:
-        if type.id not in _CODE_AND_BITS:
-            raise TypeError(f"DLPack cannot hold {type.name}; give a dtype and a store")
-        self._memory, self._type, self._shape, self._place = memory, type, shape, place
-        self._lent = _core.lend(memory, memory.address, shape, _CODE_AND_BITS[type.id], place)
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        return self._shape
+    _memory: _core.Memory
+    _type: Type
+    shape: tuple[int, ...]
+    _place: Place
 
     @property
     def dtype(self) -> np.dtype[Any]:
@@ -59,7 +54,8 @@ class DeviceArray:
         return copy
 
     def __dlpack__(self, *, stream: int | None = None, **options: Any) -> Any:
-        return self._lent.__dlpack__(**options)
+        layout = self._memory.address, self.shape, _CODE_AND_BITS[self._type.id]
+        return _core.lend(self._memory, *layout, self._place).__dlpack__(**options)
 
     def __dlpack_device__(self) -> Place:
         return self._place
@@ -136,6 +132,8 @@ class DLPack(Framework):
         return self.deliver(vector._replace(slot=start, shape=(length,)))
 
     def deliver(self, view: View) -> Slot:
+        if view.type.id not in _CODE_AND_BITS:
+            raise TypeError(f"DLPack cannot hold {view.type.name}; give a dtype and a store")
         result = self.steps.apply(DeviceArray, view.slot, view.type, view.shape, self.place)
         return self.adopt(result, view.type)
 

@@ -1,7 +1,5 @@
 """NumPy arrays, and whatever becomes one without losing its meaning."""
 
-from __future__ import annotations
-
 import itertools
 import operator
 from collections.abc import Sequence
@@ -92,9 +90,6 @@ class NumPy(Framework):
         if like and like.is_numpy and like.shape == shape and len(shape) > 1:
             return view_of(self.steps.numpy("empty_like", like.slot, type.layout), type, shape)
         return view_of(self.steps.numpy("empty", dtype=type.layout, shape=shape), type, shape)
-
-    def upload(self, view: View) -> View:
-        return view
 
     def deliver_first(self, vector: View, length: Extent) -> Slot:
         self.steps.numpy("shorten", vector.slot, shape=[length])

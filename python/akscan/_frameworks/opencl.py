@@ -1,7 +1,5 @@
 """PyOpenCL's arrays, on their own queue and in order with their events."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Sequence
 from typing import Any

@@ -1,7 +1,5 @@
 """PyTorch's tensors: on the CPU, or on CUDA's current stream with PyTorch's allocator."""
 
-from __future__ import annotations
-
 import functools
 from typing import Any
 
@@ -77,7 +75,7 @@ def autocasts_sums(device: Any) -> bool:
 # ---- Reading a tensor
 
 
-def _is_watched() -> bool:
+def is_watched() -> bool:
     """Whether anything traces or transforms what this thread does with tensors."""
     return bool(
         _C._len_torch_dispatch_stack()
@@ -87,12 +85,20 @@ def _is_watched() -> bool:
     )
 
 
+def is_plain(tensor: Array) -> bool:
+    """Whether kernels can read its values where they lie."""
+    if type(tensor) not in readers or torch._is_functional_tensor(tensor):
+        return False
+    is_dense = _C._has_storage(tensor) and not (tensor.is_nested or tensor.is_meta)
+    return is_dense and not (tensor.is_conj() or tensor.is_neg() or tensor._is_zerotensor())
+
+
 def _read_ordinary(tensor: Array, name: str, is_first: bool) -> tuple[Any, ...]:
     """Nearly every tensor comes this way, so it asks as little as will do.
 
     One tensor that tells of a tracer is enough to refuse the call, or to take it to an operator.
     """
-    if is_first and _is_watched():
+    if is_first and is_watched():
         return read(tensor, name)
     if forward_ad._current_level >= 0 or tensor.is_neg() or tensor.is_conj():
         return read(tensor, name)

@@ -3,20 +3,13 @@
 The way through PyTorch's dispatcher and back into Python costs several times what a small scan does.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
-from typing import Any, Protocol
+from typing import Any
 
 import torch
 
+from .._frameworks.torch import is_plain, is_watched
 from .._types import Array
-
-
-class Backward(Protocol):
-    def save(self, ctx: Any, inputs: tuple[Any, ...], output: Array) -> None: ...
-    def apply(self, ctx: Any, gradient: Array) -> tuple[Array, ...]: ...
-
 
 Kernel = Callable[..., Array]
 
@@ -34,19 +27,20 @@ def define(name: str, schema: str, run: Kernel, fake: Kernel) -> None:
     torch.library.register_fake(qualified, fake)
 
 
-def register(name: str, schema: str, run: Kernel, fake: Kernel, backward: Backward) -> None:
+def register(name: str, schema: str, run: Kernel, fake: Kernel, save: Kernel, back: Kernel) -> None:
+    """`save` and `back` are autograd's `setup_context` and `backward`."""
     define(name, schema, run, fake)
-    torch.library.register_autograd(f"akscan::{name}", backward.apply, setup_context=backward.save)
+    torch.library.register_autograd(f"akscan::{name}", back, setup_context=save)
 
     def forward(ctx: Any, *inputs: Any) -> Array:
         (output,) = inputs[-1]
-        backward.save(ctx, inputs[:-1], output)
+        save(ctx, inputs[:-1], output)
         return output
 
-    def back(ctx: Any, gradient: Array) -> tuple[Array, ...]:
-        return *backward.apply(ctx, gradient), None
+    def backward(ctx: Any, gradient: Array) -> tuple[Array, ...]:
+        return *back(ctx, gradient), None
 
-    passes = {"forward": staticmethod(forward), "backward": staticmethod(back)}
+    passes = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
     function: Any = type(f"Akscan{name.title()}", (torch.autograd.Function,), passes)
     # Function.apply spends longer on torch.func than a small scan takes, and here there is none.
     base: Any = super(torch.autograd.Function, function)
@@ -65,29 +59,6 @@ def call(name: str, *inputs: Any) -> Array:
     return recorders[name](*inputs, [output])
 
 
-def _ordinary_keys() -> int:
-    """The dispatch keys that leave a call to autograd and our kernel, as bits."""
-    names = [kind + place for kind in ("", "Autograd", "Autocast") for place in ("CPU", "CUDA")]
-    bits = 0
-    for name in [*names, "ADInplaceOrView", "BackendSelect"]:
-        bits |= torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, name)).raw_repr()
-    return bits
-
-
-try:
-    _ORDINARY_KEYS = _ordinary_keys()
-    _keys_of, _keys_of_thread = torch._C._dispatch_keys, torch._C._dispatch_tls_local_include_set
-except AttributeError:  # These are not public. Without them, every call is dispatched.
-    _ORDINARY_KEYS = 0
-
-
 def is_eager(tensors: Iterable[Array]) -> bool:
     """Whether these hold plain values, and nothing traces or transforms what is done to them."""
-    if torch.compiler.is_compiling() or not _ORDINARY_KEYS:
-        return False
-    keys = _keys_of_thread().raw_repr()
-    for tensor in tensors:
-        if type(tensor) not in (torch.Tensor, torch.nn.Parameter):
-            return False
-        keys |= _keys_of(tensor).raw_repr()
-    return not keys & ~_ORDINARY_KEYS
+    return not (torch.compiler.is_compiling() or is_watched()) and all(map(is_plain, tensors))

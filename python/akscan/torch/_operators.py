@@ -4,10 +4,9 @@
 arguments into tensors. The operators' kernels do the rest.
 """
 
-from __future__ import annotations
-
 import functools
 import math
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -28,9 +27,8 @@ from .._operators import BY_NAME, CUMULATIVE
 from .._replay import replayed
 from .._types import Array, DType
 from .._view import normalize_axis
-from . import _gradients
 from ._dispatch import call, recorders, register
-from ._walk import recur
+from ._gradients import of_cumulative, of_recurrence, save_cumulative, save_recurrence
 
 Shape = tuple[int, ...]
 
@@ -147,10 +145,12 @@ def _common_float(*operands: tuple[Array, Array]) -> DType:
 # ---- Kernels
 
 
-_scan = replayed(_operations.cumulative, _operations.CUMULATIVE_ORDER)
+_NAME = re.compile(r"(\w+)[,)]")  # Of a parameter in a schema.
+_scan = replayed(_operations.cumulative, ["name", *_NAME.findall(_CUMULATIVE)])
+_recur = replayed(_operations.recurrence, _NAME.findall(_RECURRENCE))
 
 
-def _on_host(initial: Array, keys: Array, heads: Array, offsets: Array) -> Array:
+def _on_host(initial: Array, keys: Array, heads: Array, offsets: Array, *_: Any) -> Array:
     """One value as a number, where that is free or the library needs it."""
     if initial is None or initial.ndim:
         return initial
@@ -163,20 +163,15 @@ def _result_dtype(name: str, source: DType) -> DType:
 
 
 def _run_cumulative(name: str, x: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
-    reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm = options
-    initial = _on_host(initial, keys, heads, offsets)
+    reverse, exclusive, initial, *rest = options
     if dtype is None and not x.is_cpu:  # Autocast has had its say before an operator is called.
         dtype = _result_dtype(name, x.dtype)
-    return _scan(
-        name, x, axis, dtype, None, reverse, exclusive, initial, keys, heads, offsets, skipna,
-        algorithm,
-    )  # fmt: skip
+    return _scan(name, x, axis, dtype, reverse, exclusive, _on_host(initial, *rest), *rest)
 
 
 def _run_recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
-    reverse, initial, keys, heads, offsets, algorithm = options
-    initial = _on_host(initial, keys, heads, offsets)
-    return recur(a, b, axis, dtype, None, reverse, initial, keys, heads, offsets, algorithm)
+    reverse, initial, *rest = options
+    return _recur(a, b, axis, dtype, reverse, _on_host(initial, *rest), *rest)
 
 
 # ---- Results without their values, for tracing
@@ -205,7 +200,9 @@ def _fake_recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *option
     return _unwritten(b, (a, *options), shape, dtype)
 
 
+_PARTS = _run_cumulative, _fake_cumulative, save_cumulative, of_cumulative
 for _name in CUMULATIVE:
-    _run, _fake = (functools.partial(f, _name) for f in (_run_cumulative, _fake_cumulative))
-    register(_name, _CUMULATIVE, _run, _fake, _gradients.Cumulative(_name))
-register("recurrence", _RECURRENCE, _run_recurrence, _fake_recurrence, _gradients.Recurrence())
+    register(_name, _CUMULATIVE, *(functools.partial(part, _name) for part in _PARTS))
+register(
+    "recurrence", _RECURRENCE, _run_recurrence, _fake_recurrence, save_recurrence, of_recurrence
+)

@@ -1,7 +1,5 @@
 """What every backward pass needs: neighbours in scan order, and the scan back."""
 
-from __future__ import annotations
-
 import math
 from typing import Any
 
@@ -13,7 +11,7 @@ from .._replay import replayed
 from .._types import Array
 from ._dispatch import call, is_eager
 
-recur = replayed(_operations.recurrence, _operations.RECURRENCE_ORDER)
+_recur_into = replayed(_operations.recurrence, ("out", "a", "b", "axis", "reverse", "initial"))
 
 
 class Walk:
@@ -139,7 +137,7 @@ class Walk:
             last = self._last(gradient)
             self._last(adjoint).copy_(last)
             factors, terms, out = self._later(keep), self._earlier(gradient), self._earlier(adjoint)
-            recur(factors, terms, self.axis, None, out, not self.reverse, last, *[None] * 4)
+            _recur_into(out, factors, terms, self.axis, not self.reverse, last)
             if _surely_has_no_nan(adjoint):
                 return adjoint
 

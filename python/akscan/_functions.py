@@ -1,0 +1,325 @@
+"""Declares the functions that take the user's own operators, steps, maps and orders."""
+# mypy: disable-error-code="empty-body"
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from . import _operations, _routes
+from ._operators import OperatorLike
+from ._replay import Function, decided_by
+from ._traced import loops, operators
+from ._types import Array, DType
+
+
+@decided_by(_routes.scan, divert=operators.scan)
+def scan(
+    x: Array,
+    op: OperatorLike | Function,
+    axis: int | None = None,
+    *,
+    dtype: DType = None,
+    acctype: DType = None,
+    out: Array = None,
+    reverse: bool = False,
+    exclusive: bool = False,
+    initial: Array = None,
+    keys: Array = None,
+    heads: Array = None,
+    offsets: Array = None,
+    skipna: bool = False,
+    map: str | Function | None = None,
+    store: str | Function | None = None,
+    extra: Sequence[Array] = (),
+    algorithm: str | None = None,
+) -> Array:
+    """The running values of any associative operator.
+
+    Parameters
+    ----------
+    op
+        "add", "mul", "min", "max", "and", "or", "xor", "logaddexp" or "last"; the
+        NumPy ufunc for one of these; an `Operator`; or a function of an earlier and
+        a later slice, for which `x` may be nested tuples, lists and dicts.
+    dtype
+        The result's type.
+    acctype
+        The type `T` of the running values. By default it holds the values of both
+        `x` and `dtype`. A structured dtype is a C struct.
+    map
+        A function or source text that gives the `T` to combine in place of the
+        element `x`. Text also sees the position `i`, and `x1`, `x2`, ... from `extra`.
+    store
+        Likewise, the result in place of the running value `y`.
+    extra
+        Numbers, which change without compiling, and arrays that broadcast to `x`.
+
+    The other parameters are those of `cumsum`.
+
+    Examples
+    --------
+    >>> akscan.scan([5, 3, 6], np.bitwise_xor)
+    array([5, 6, 0])
+    >>> akscan.scan([0.5, 0.5], lambda a, b: a + b - a * b)
+    array([0.5 , 0.75])
+    >>> akscan.scan([2.0, 4.0, 9.0], "add", store="y / (i + 1)")
+    array([2., 3., 5.])
+    >>> akscan.scan([1.5, 7.0, 9.0], "add", map="x > x1", extra=(5,), acctype=int)
+    array([0, 1, 2])
+    """
+
+
+@decided_by(_operations.loop, divert=loops.loop)
+def loop(
+    x: Array,
+    step: str | Function,
+    axis: int | None = -1,
+    *,
+    initial: Array,
+    length: int | None = None,
+    dtype: DType = None,
+    acctype: DType = None,
+    out: Array = None,
+    reverse: bool = False,
+    keys: Array = None,
+    heads: Array = None,
+    offsets: Array = None,
+    extra: Sequence[Array] = (),
+    helpers: str = "",
+    algorithm: str | None = None,
+) -> tuple[Array, Array]:
+    """Runs a step that need not be associative: each slice in sequence, slices in parallel.
+
+    Parameters
+    ----------
+    step
+        A function `step(carry, x)` that returns the new carry and `y`. Each may be
+        nested tuples, lists and dicts of arrays, or None. Or C statements that
+        update `carry` and set `y`, from `x`, its position `i`, and `extra`.
+    initial
+        The first carry. For text: one value, or one for each slice.
+    length, keys, heads, offsets
+        For a function: the number of steps, if `x` is None; and segments, each of
+        which begins from `initial`. The parameters below are for text.
+    dtype
+        The type of `y`; by default the carry's.
+    acctype
+        The carry's type. By default it holds `initial`, and numbers of `x` too. As
+        in C, an integer carry truncates floats: for those, give `initial=0.0`.
+    helpers
+        C functions that the step calls.
+
+    The other parameters are those of `scan`.
+
+    Returns
+    -------
+    Every `y`, and the last carry of each slice.
+
+    Examples
+    --------
+    >>> def step(level, x):
+    ...     return np.clip(level + x, 0, 5), level
+    >>> akscan.loop([4, 4, -7, 1], step, initial=0)[0]
+    array([0, 4, 5, 0])
+    >>> akscan.loop([4, 4], "carry = min(carry + x, 5); y = carry;", initial=0)[0]
+    array([4, 5])
+    """
+
+
+@decided_by(_operations.reduce, divert=operators.reduce)
+def reduce(
+    x: Array,
+    op: OperatorLike | Function,
+    axis: int | tuple[int, ...] | None = None,
+    *,
+    dtype: DType = None,
+    acctype: DType = None,
+    out: Array = None,
+    keepdims: bool = False,
+    reverse: bool = False,
+    initial: Array = None,
+    offsets: Array = None,
+    skipna: bool = False,
+    map: str | Function | None = None,
+    store: str | Function | None = None,
+    extra: Sequence[Array] = (),
+    algorithm: str | None = None,
+) -> Array:
+    """Combines each slice, in order, into one value.
+
+    Parameters
+    ----------
+    axis
+        One axis, several, or None for all.
+    keepdims
+        Keep those axes, with one element each.
+    offsets
+        S + 1 rising positions along one axis, which give S results in its place.
+
+    The other parameters are those of `scan`. An empty slice or segment gives
+    `initial`, else the operator's identity.
+
+    Examples
+    --------
+    >>> akscan.reduce([[1, 2], [3, 4]], "add", axis=0, map="x * x")
+    array([10, 20])
+    >>> akscan.reduce([1, 2, 3, 4], np.add, offsets=[0, 1, 1, 4])
+    array([1, 0, 9])
+    """
+
+
+@decided_by(_operations.reduce_by_key, divert=operators.elementwise)
+def reduce_by_key(
+    keys: Array,
+    x: Array,
+    op: OperatorLike | Function = "add",
+    *,
+    dtype: DType = None,
+    acctype: DType = None,
+    initial: Array = None,
+    skipna: bool = False,
+    map: str | Function | None = None,
+    store: str | Function | None = None,
+    extra: Sequence[Array] = (),
+    algorithm: str | None = None,
+) -> tuple[Array, Array]:
+    """Combines each run of equal neighbouring keys into one value.
+
+    `keys` is a vector, and `x` one of its length, or a number. Keys that are
+    equal but apart make separate runs, so sort them first for a group-by. The
+    other parameters are those of `scan`.
+
+    Returns
+    -------
+    The key of each run, and its value.
+
+    Examples
+    --------
+    >>> akscan.reduce_by_key([7, 7, 2, 7], [1.0, 2.0, 3.0, 4.0])
+    (array([7, 2, 7]), array([3., 3., 4.]))
+    >>> akscan.reduce_by_key([7, 7, 2, 7], 1)  # the lengths of the runs
+    (array([7, 2, 7]), array([2, 1, 1]))
+    """
+
+
+@decided_by(_operations.findall, divert=operators.elementwise)
+def findall(
+    x: Array,
+    *,
+    dtype: DType = None,
+    map: str | Function | None = None,
+    store: str | Function | None = None,
+    extra: Sequence[Array] = (),
+    algorithm: str | None = None,
+) -> Array:
+    """The row-major positions of the nonzero elements, as `numpy.flatnonzero`.
+
+    Parameters
+    ----------
+    dtype
+        By default int64, or with a `store` the type of `x`.
+    map
+        Source text for the test, in place of `x != 0`.
+    store
+        Source text that gives each result in place of its position `i`; "x" keeps
+        the values. It also sees `y`, the number of matches before this one.
+
+    The other parameters are those of `scan`.
+
+    Examples
+    --------
+    >>> akscan.findall([0, 3, 0, 5])
+    array([1, 3])
+    >>> akscan.findall([1.5, 9.0, 7.5], map="x > x1", store="x", extra=(5,))
+    array([9. , 7.5])
+    """
+
+
+@decided_by(_operations.select, divert=operators.elementwise)
+def select(
+    mask: Array,
+    *columns: Array,
+    map: str | Function | None = None,
+    extra: Sequence[Array] = (),
+    algorithm: str | None = None,
+) -> tuple[Array, ...]:
+    """`column[mask != 0]` for each column, in one pass.
+
+    Columns have the mask's shape. NumPy's may be of any dtype but object. With
+    `map` and `extra`, as in `findall`, the mask is computed as it is read.
+
+    Examples
+    --------
+    >>> akscan.select([True, False, True], [1, 2, 3], ["a", "b", "c"])
+    (array([1, 3]), array(['a', 'c'], dtype='<U1'))
+    """
+
+
+@decided_by(_operations.sort, divert=operators.elementwise)
+def sort(
+    x: Array,
+    axis: int | None = -1,
+    *,
+    descending: bool = False,
+    stable: bool = True,
+    out: Array = None,
+    map: str | Function | None = None,
+    acctype: DType = None,
+    extra: Sequence[Array] = (),
+    less: str | Function | None = None,
+    helpers: str = "",
+    algorithm: str | None = None,
+) -> Array:
+    """A sorted copy, as `numpy.sort`. NaN and NaT go last in both directions.
+
+    Parameters
+    ----------
+    axis
+        None sorts all elements, and gives a vector.
+    descending
+        Largest first. Equal elements still keep their order.
+    stable
+        False allows an algorithm that reorders equal elements.
+    out
+        The array to write and return. It may be `x`.
+    map
+        Source text that gives the key to sort by, of type `acctype`, as in `scan`.
+    less
+        Source text that tells whether the key `a` goes before the key `b`. Structured
+        elements need this or a `map`.
+    helpers
+        C functions that `less` calls.
+
+    Examples
+    --------
+    >>> akscan.sort([2.0, np.nan, -1.0, 3.0], descending=True)
+    array([ 3.,  2., -1., nan])
+    """
+
+
+@decided_by(_operations.argsort, divert=operators.elementwise)
+def argsort(
+    x: Array,
+    axis: int | None = -1,
+    *,
+    descending: bool = False,
+    stable: bool = True,
+    dtype: DType = None,
+    out: Array = None,
+    map: str | Function | None = None,
+    acctype: DType = None,
+    extra: Sequence[Array] = (),
+    less: str | Function | None = None,
+    helpers: str = "",
+    algorithm: str | None = None,
+) -> Array:
+    """The positions that would sort `x`, as `numpy.argsort` with `stable=True`.
+
+    They are int64, unless `dtype` is another integer type that holds them. The
+    other parameters are those of `sort`.
+
+    Examples
+    --------
+    >>> akscan.argsort([4, 9, 4, 9], descending=True)
+    array([1, 3, 0, 2])
+    """
