@@ -6,7 +6,6 @@
 local hints = require("cpu.hints")
 local pack = require("cpu.pack")
 local prefix = require("kit.prefix")
-local product_steps = require("cpu.product_steps")
 
 local span = {}
 
@@ -103,7 +102,6 @@ local function install_steps(k, tile)
     end
     return require("cpu.scalar_steps").install(k, false)
   end
-  if tile and product_steps.suit(problem, k.device) then return product_steps.install(k) end
   if lanes > 1 and problem.length_bound >= 2 * lanes then return require("cpu.pack_steps")(k, tile) end
   if problem.keeps_ends and problem.length_bound > 32 and problem.value.size <= 16 then
     return require("cpu.end_steps")(k)

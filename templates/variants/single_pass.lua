@@ -2,7 +2,6 @@
 -- results are reproducible. A worker is a block; on a CPU it is best one thread with a long tile.
 local parameters = require("parameters")
 local persistent = require("layers.persistent")
-local product_steps = require("cpu.product_steps")
 local workers = require("cpu.workers")
 
 ---More than this for each thread is a CPU's kind of tile.
@@ -36,10 +35,7 @@ return {
   params = parameters.where(
     parameters.extend(persistent.params, { streaming = parameters.streaming }), prefers_threads, for_threads),
   reject = function(problem, config, device) return form(config, device).reject(problem, config, device) end,
-  in_sequence = function(problem, config, device)
-    local has_steps = product_steps.suit(problem, device) and problem.length_bound > 64
-    return form(config, device) == workers and device.kind == "cpu" and not has_steps
-  end,
+  in_sequence = function(_, config, device) return form(config, device) == workers and device.kind == "cpu" end,
   keeps_map = workers.keeps_map,
   build = function(k, _, config, device) form(config, device).build(k) end,
 }
