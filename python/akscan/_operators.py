@@ -132,7 +132,7 @@ def resolve(op: OperatorLike) -> Resolved:
             return _BY_UFUNC[op]
         known = ", ".join(ufunc.__name__ for ufunc in _BY_UFUNC)
     else:
-        raise TypeError(f"op={op!r} is not a name, a NumPy ufunc or an akscan.Operator")
+        raise TypeError(f"op={op!r} is not a name, a ufunc, a function or an akscan.Operator")
     raise ValueError(f"op={op!r} is not built in; give one of {known}, or an akscan.Operator")
 
 

@@ -184,6 +184,58 @@ def test_results_may_lack_lanes_that_others_have(rng):
     check_loop(xs, step, 0, (np.zeros((4, 6)), np.float64(1)))
 
 
+def test_numpys_functions_give_numpys_types_even_for_python_numbers():
+    def step(carry, x):
+        count, total = carry
+        total = np.where(x > 0, total, 0) + x
+        return (count + 1, total), (total, x.astype("f4") * np.sin(count))
+
+    check_loop(np.ones(300, "u1"), step, 0, (0, 0))
+
+
+def test_an_in_place_operator_keeps_the_type_and_is_seen_by_aliases(rng):
+    def step(h, x):
+        y = alias = h * 1
+        y += x
+        y *= np.float64(0.5)
+        return alias, []
+
+    check_loop(rng.random((5, 3)), step, 0, np.ones(3, "f4"))
+
+
+def test_sums_inside_a_function_do_not_round_or_wrap_on_the_way():
+    a, b = np.float16([[300, 300]]), np.float16([[300, -299]])
+    check_elementwise(lambda a, b: (a[0] @ b[0], (a * 200).mean(-1)), a, b)
+    check_elementwise(
+        lambda n: (n.mean(-1), n.argmax(-1), n.argmin(-1)), np.array([[1, 2**62, 2**62]])
+    )
+
+
+def test_a_function_sees_the_shapes_that_it_would_in_a_plain_loop(rng):
+    x, weights = rng.random((1000, 2)), rng.random(2)
+
+    def op(p, q):
+        return np.stack([p[0] * q[0], q[0] * p[1] + q[1]])
+
+    assert_same(akscan.scan(x, op, 0), plain_loop.scan(x, op, 0))
+    assert_same(akscan.reduce(x, "add", 0, store=lambda y: y / len(y)), x.sum(0) / 2)
+    assert_same(akscan.reduce(x, "add", 0, store=lambda y: y * weights), x.sum(0) * weights)
+    assert_same(akscan.scan(x, "add", 0, map=lambda x: x / x[-1]), np.cumsum(x / x[-1], 0))
+    assert_same(
+        akscan.reduce(x[:, :1], "add", 0, map=lambda x: x * weights), x[:, 0].sum() * weights
+    )
+
+
+def test_what_would_give_a_wrong_carry_is_refused():
+    with pytest.raises(ValueError, match="initial=nan does not fit int64"):
+        akscan.loop([3, 5], lambda before, x: (x, x - before), initial=np.nan)
+    with pytest.raises(ValueError, match="an axis is empty"):
+        akscan.loop(np.ones((4, 0)), lambda count, x: (count + 1, None), 0, initial=0)
+    heads = np.ones((2, 3, 1), bool)
+    with pytest.raises(TypeError, match=r"heads.*initial must stay int of shape \(\)"):
+        akscan.loop(np.ones((2, 3, 2)), lambda n, x: (n + 1, x / n), 1, initial=1, heads=heads)
+
+
 def affine(p, q):
     return q[0] * p[0], q[0] * p[1] + q[1]
 
@@ -261,13 +313,15 @@ def branches(h, x):
     ("step", "message"),
     [
         (branches, r"a branch on a value; use where.*\n.*test_functions.py:\d+: return \(h if"),
+        (lambda h, x: (np.round(x, 2), None), "rint with 2 operands"),
+        (lambda h, x: (h, 2 ** x.astype(int)), "this power of integers"),
         (lambda h, x: (np.sort(x), None), "cannot trace sort"),
         (lambda h, x: (x.cumsum(), None), "cannot trace cumsum"),
         (lambda h, x: (np.exp(x, out=np.ones(600)), None), "exp with out"),
         (lambda h, x: (h, np.array([x[0], x[1]])), "an axis of 600"),
         (lambda h, x: (h, np.array([x, x])), "use stack"),
         (lambda h, x: (h, h[x > 0]), "no constant integer"),
-        (lambda h, x: (h, float(x)), "not math's"),
+        (lambda h, x: (h, float(x)), "do not use math"),
         (lambda h, x: h + x, "must return a pair"),
         (lambda h, x: ((h, h), None), r"\['initial\[0\]', 'initial\[1\]'\] are not nested as"),
         (lambda h, x: (h + x, None), r"initial must stay float32 of shape \(600,\), .* float64"),

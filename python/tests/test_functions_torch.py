@@ -1,5 +1,6 @@
 """Python functions as steps and operators on tensors: values and gradients, against the plain loop."""
 
+import numpy as np
 import plain_loop
 import pytest
 from plain_loop import assert_same, leaves
@@ -144,6 +145,46 @@ def test_integer_division_by_zero_raises_as_in_pytorch():
         akscan.loop(torch.tensor([1, 0]), step, initial=0)
     with pytest.raises(RuntimeError, match="ZeroDivisionError"):
         akscan.scan(torch.tensor([1, 0]), lambda a, b: a % b)
+
+
+def test_methods_keywords_and_numbers_mean_what_they_do_in_pytorch():
+    x, layer = weights(5, 3, dtype=torch.float32), torch.nn.Linear(3, 3)
+
+    def step(spikes, x):
+        with torch.no_grad():
+            rounding = x.round() - x
+        ys = x.where(x > 0, -x), x + rounding, torch.nn.Softplus()(x), x * np.exp(-0.1)
+        more = F.linear(x, weight=layer.weight, bias=layer.bias), torch.lerp(x * 1e8, x, 1.0)
+        return torch.where(x + spikes > 1, 1.0, 0.0), (*ys, *more, x / x.size(0))
+
+    check_loop(x, step, 0, torch.zeros(3), layer.weight)
+    with pytest.raises(TypeError, match="softplus with 3 operands"):
+        akscan.loop(x, lambda c, x: (c, torch.nn.Softplus(beta=5)(x)), 0, initial=None)
+
+
+def test_equal_maxima_have_pytorchs_gradients_and_positions():
+    x = torch.tensor([[[1.0, 1, 0, 1, 1]], [[0, 2, 2, 2, 1]]], requires_grad=True)
+    check_loop(x, lambda c, x: (c, (x.amax(-1), *x.max(-1), *x.min(dim=-1))), 0, None)
+
+
+def test_what_has_no_say_in_the_loss_sends_back_no_nan():
+    x = torch.tensor([0.0, 3.0, 4.0], requires_grad=True)
+
+    def step(c, x):
+        return (c[0] + x, c[1] + x.log()), c[0] + x.atan2(x)
+
+    def norm(a, b):
+        return (a * a + b * b).sqrt()
+
+    zeros = torch.zeros(2).unbind()
+    check(akscan.loop(x, step, initial=zeros)[0], plain_loop.loop(x, step, 0, zeros)[0], [x])
+    check(akscan.scan(x, norm, 0), plain_loop.scan(x, norm, 0), [x])
+
+
+def test_an_operator_has_gradients_in_segments_of_each_row():
+    x, heads = weights(4, 6), torch.rand(4, 6) < 0.4
+    ours = akscan.scan(x, lambda a, b: a + b, 1, heads=heads)
+    check(ours, akscan.cumsum(x, 1, heads=heads), [x])
 
 
 def block_affine(p, q):

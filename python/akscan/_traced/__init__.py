@@ -1,6 +1,7 @@
 """Python functions as steps and operators.
 
 symbols     calls the function on stand-ins, and writes what it does on a tape
+vocabulary  is all that such a function may use
 inference   gives each entry of the tape its shape and type, as the framework would
 lowering    tells lanes from the axes inside one, and turns the tape into a graph
 graph       is code on a lane's few numbers, with its derivatives and its C text

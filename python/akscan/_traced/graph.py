@@ -38,6 +38,7 @@ _ANY: dict[str, tuple[str, Callable[..., Any] | None]] = {
     "sign": ("{0} > 0 ? 1 : {0} < 0 ? -1 : {0} - {0}", None),
 }
 _ON_FLOATS = _ANY | {
+    "with_slope_of": ("{0}", lambda g, y, a, b: (None, g)),
     "add": ("{0} + {1}", lambda g, y, a, b: (g, g)),
     "subtract": ("{0} - {1}", lambda g, y, a, b: (g, -g)),
     "multiply": ("{0} * {1}", lambda g, y, a, b: (g * b, g * a)),
@@ -60,11 +61,8 @@ _ON_FLOATS = _ANY | {
         lambda g, y, a, b: (g * (a - b).sigmoid(), g * (b - a).sigmoid()),
     ),
     "arctan": ("atan({0})", lambda g, y, x: [g / (1 + x * x)]),
-    "arctan2": (
-        "atan2({0}, {1})",
-        lambda g, y, a, b: (g * b / (a * a + b * b), -g * a / (a * a + b * b)),
-    ),
-    "hypot": ("hypot({0}, {1})", lambda g, y, *xs: [y.equal(0).where(0, g * x / y) for x in xs]),
+    "arctan2": ("atan2({0}, {1})", lambda g, y, a, b: _over(a * a + b * b, g * b, -g * a)),
+    "hypot": ("hypot({0}, {1})", lambda g, y, a, b: _over(y, g * a, g * b)),
     # These round to the precision of a type that is only stored.
     "bfloat16": (
         _BITS + "w.f = {0}; w.u = (w.u + 0x7fff + (w.u >> 16 & 1)) & 0xffff0000u; "
@@ -124,6 +122,10 @@ _ON_INTEGERS = _ANY | {
     }.items()
 }
 _ON_BOOLS = _ON_INTEGERS | {"add": ("{0} | {1}", None), "invert": ("!{0}", None)}
+
+
+def _over(size: Any, *terms: Any) -> list[Any]:
+    return [size.equal(0).where(0, term / size) for term in terms]
 
 
 def _shares(g: Any, low: Any, high: Any) -> tuple[Any, Any]:
@@ -264,6 +266,7 @@ class Graph:
         """Longer nodes become loops, which neighbours of one length share."""
         needed, stages = set(self._results), dict[Node, int]()
         for node in reversed(self._nodes):
+            node.operands = node.operands[: 1 if node.text == "{0}" else None]  # A copy reads one.
             needed |= self._read_by(node) if node in needed else set()
         for node in (node for node in self._nodes if node in needed and node.text):
             earlier = [(o, self._owners[cell]) for o in node.operands for cell in o.cells]

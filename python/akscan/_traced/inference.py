@@ -24,7 +24,7 @@ REAL = {"complex": "float", "complex64": "float32", "complex128": "float64"}
 #: The most values of an axis, or of an array, inside one lane.
 MOST_INNER = 512
 
-STRUCTURAL = ("index", "permute", "concatenate", "fold")
+HALVES = ("float16", "bfloat16")
 FLOATING = """divide exp exp2 expm1 log log2 log10 log1p sqrt sin cos tan sinh cosh tanh arctan arctan2
     hypot copysign erf sigmoid softplus logaddexp angle""".split()  # noqa: SIM905
 _TESTS = ("less", "less_equal", "equal", "not_equal")
@@ -128,9 +128,7 @@ def infer(torch_float: str, op: str, detail: Any, kinds: tuple[Kind, ...]) -> tu
             working = "uint64" if working[0] == "u" and not torch_float else "int64"
     elif op in FLOATING and working == "int":
         working = "float"
+    if op in _TESTS or op == "fold" and detail[0].startswith("arg"):
+        return shape, "bool" if op in _TESTS else "int64", working
     is_real = op in ("real", "imag", "absolute", "angle")
-    return (
-        shape,
-        "bool" if op in _TESTS else REAL.get(working, working) if is_real else working,
-        working,
-    )
+    return shape, REAL.get(working, working) if is_real else working, working

@@ -14,8 +14,8 @@ import numpy as np
 from .. import _core, _types
 from .._types import Type
 from .graph import Graph, Value, c_type
-from .inference import WIDEST, Shape, is_exact
-from .lowering import HALVES, Axes, cast, evaluate, find_lanes, inner_shape, real_type
+from .inference import HALVES, WIDEST, Shape, is_exact
+from .lowering import Axes, cast, evaluate, find_lanes, inner_shape, real_type
 from .symbols import Entry, Tape
 
 #: A traced step: the tape; the entries of the inputs and of the outputs, each with the axis that
@@ -60,6 +60,9 @@ def element_type(ports: Sequence[Port]) -> Type:
     if len(ports) == 1 == math.prod(first.inner):
         return _types.named(real_type(first.dtype) if first.time is None else first.dtype)
     fields = [(f"v{k}", real_type(p.dtype), (math.prod(p.inner),)) for k, p in enumerate(ports)]
+    if (size := np.dtype(fields, align=True).itemsize) > 1024:
+        shapes = [port.shape for port in ports]
+        raise ValueError(f"a lane would hold {size} bytes of shapes {shapes}; at most 1024 will do")
     return _types.of(np.dtype(fields))
 
 
@@ -85,6 +88,8 @@ class _Writer:
         self.inputs = [self._port(*each) for each in self._xs]
         self.outputs = [self._port(*each) for each in self._ys]
         self.carry = [self._port(before) for before, _ in self._pairs]
+        if 0 in self.lanes and any(math.prod(port.shape) for port in self.outputs + self.carry):
+            raise ValueError("an axis is empty, so every result and carry must be empty too")
 
     def _port(self, number: int, time: int | None = None) -> Port:
         entry = self.tape[number]
@@ -122,6 +127,17 @@ class _Writer:
 
         after = [packed(entry, port) for (_, entry), port in zip(self._pairs, self.carry)]
         return after, [packed(entry, port) for (entry, _), port in zip(self._ys, self.outputs)]
+
+    def reaching(self, known: Sequence[bool]) -> list[bool]:
+        """Which carries have a say in the `known` among the outputs and the last carries."""
+        ends = [entry for entry, _ in self._ys] + [after for _, after in self._pairs]
+        pending, reached, next_of = [*compress(ends, known)], set(), dict(self._pairs)
+        while pending:
+            if (entry := pending.pop()) not in reached:
+                reached.add(entry)
+                pending += [next_of[entry]] if entry in next_of else self.tape[entry].operands
+        lasts = known[len(self._ys) :]
+        return [last or before in reached for (before, _), last in zip(self._pairs, lasts)]
 
     def loop(self, inputs: list[Port], ys: list[tuple[Port, Value]], carry: list[Port]) -> Kernel:
         outputs = [port for port, _ in ys]
@@ -180,7 +196,10 @@ def backward(step: Step, wanted: Sequence[bool], known: Sequence[bool], shares: 
         shape = (*(lanes[lane] for lane in lacked), *port.shape)
         carry.append(Port(_for_sums(port.dtype), shape, (*lacked, *port.axes)))
     later = writer.read("old", carry)
-    seeds = [*zip(compress(after, floats), later)]
+    # A carry that no loss sees has no gradient; one of zero would turn infinite slopes into NaN.
+    seeds = [
+        *compress(zip(compress(after, floats), later), compress(writer.reaching(known), floats))
+    ]
     seeds += zip(compress(ys, known), read[count + len(states) :])
     found = writer.graph.gradients(seeds, [value for _, value in carried + timed])
     sums = [g.add(so_far) for g, so_far in zip(found, later)]

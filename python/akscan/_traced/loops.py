@@ -14,9 +14,10 @@ from .._replay import Function
 from .._types import Array
 from .._view import normalize_axis
 from . import kernels
-from .inference import Kind
+from .inference import WIDEST, Kind, remembered
 from .launch import launch
-from .symbols import Symbol, Trace, apply, array_of, kind_of
+from .symbols import Symbol, Trace, array_of, kind_of
+from .vocabulary import apply
 
 #: A public function's arguments, by name.
 Given: TypeAlias = dict[str, Any]
@@ -28,7 +29,8 @@ MARKS = ("keys", "heads", "offsets")
 
 def _is_numbers(value: Any) -> bool:
     """A list of them is an array, as everywhere else."""
-    return all(map(_is_numbers, value)) if type(value) is list else type(value) in _types.NUMBERS
+    is_list = type(value) is list and len(value) > 0
+    return all(map(_is_numbers, value)) if is_list else type(value) in _types.NUMBERS
 
 
 def mapped(function: Callable[[str, Any], Any], tree: Tree, path: str = "") -> Tree:
@@ -106,24 +108,33 @@ def run(xs: Tree, step: Function, initial: Tree, given: Given) -> tuple[Tree, Tr
         arrays |= marks
         kinds, times, _ = sliced(arrays, axis, length)
     firsts = [*starts.values()]
-    carried = [kind_of(first) for first in firsts]
-    # A Python number takes the shape and type that the step gives it, which may take some steps.
-    for _ in range(len(firsts) + 3):
+
+    def traced_with(carried: list[Kind], restarts: bool) -> tuple[Any, ...]:
         trace = Trace([*arrays.values(), *firsts])
         slices, before = ([trace.input(kind) for kind in each] for each in (kinds, carried))
-        carry = _restarted("keys" in marks, slices[-1], before, firsts) if marks else before
+        carry = _restarted("keys" in marks, slices[-1], before, firsts) if restarts else before
+        check_kept(carry, carried, [f"with these {[*marks]}, {path}" for path in starts])
         result = step(rebuilt(initial, carry), rebuilt(xs, slices))
         if not isinstance(result, tuple) or len(result) != 2:
             raise TypeError("the step must return a pair: the new carry, and its output or None")
         after = [trace.lift(leaf) for leaf in matched(result[0], starts, "initial")]
-        for k, (first, new) in enumerate(zip(firsts, after)):
-            if _is_numbers(first) and not new.is_number_for(carried[k][1]):
-                carried[k] = new.kind
+        return trace, slices, before, after, result[1]
+
+    # A Python number takes the shape and type that the step gives it, which may take some steps.
+    carried = [kind_of(first) for first in firsts]
+    for _ in range(len(firsts) + 3):
+        trace, slices, before, after, y = traced_with(carried, False)
+        for k, (path, first) in enumerate(starts.items()):
+            if _is_numbers(first) and not after[k].is_number_for(carried[k][1]):
+                carried[k] = after[k].kind
+                _check_fits(first, after[k].type, path)
         if carried == [each.kind for each in before]:
             break
+    if marks:
+        trace, slices, before, after, y = traced_with(carried, True)
     check_kept(after, [each.kind for each in before], starts)
-    ys = [trace.lift(y) for y in leaves(result[1], "y").values()]
-    outputs = [(y, normalize_axis(axis, y.ndim + 1)) for y in ys]
+    ys = [trace.lift(leaf) for leaf in leaves(y, "y").values()]
+    outputs = [(each, normalize_axis(axis, each.ndim + 1)) for each in ys]
     traced = trace.as_step(zip(slices, times), outputs, [*zip(before, after), *trace.carried])
     inputs, firsts = [*arrays.values(), *trace.closed], firsts + [False] * len(trace.carried)
     options = length, bool(given["reverse"]), given["algorithm"]
@@ -133,7 +144,12 @@ def run(xs: Tree, step: Function, initial: Tree, given: Given) -> tuple[Tree, Tr
         results = _loops.run(traced, inputs, firsts, trace.divisions, *options)
     else:
         results = launch(kernels.forward(traced), inputs, firsts, *options)
-    return rebuilt(result[1], results), rebuilt(initial, results[len(ys) :])
+    return rebuilt(y, results), rebuilt(initial, results[len(ys) :])
+
+
+@remembered
+def _check_fits(number: complex, dtype: str, path: str) -> None:
+    _types.convert(number, _types.named(WIDEST.get(dtype, dtype)).running, path)
 
 
 def _marks(given: Given, length: int, rank: int) -> dict[str, Array]:
@@ -159,7 +175,7 @@ def _restarted(are_keys: bool, mark: Any, carry: list[Symbol], firsts: list[Arra
     if are_keys:
         previous = mark.trace.input(mark.kind)
         mark.trace.carried.append((previous, mark))
-        head = (mark != previous) & (mark.equal(mark) | previous.equal(previous))
+        head = (mark != previous) & (mark.isnan() & previous.isnan()).logical_not()
     while head.shape[-1:] == (1,):
         head = head[..., 0]
     heads = [head[(..., *[None] * (leaf.ndim - head.ndim))] for leaf in carry]

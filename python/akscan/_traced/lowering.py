@@ -13,15 +13,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from .graph import Graph, Value
-from .inference import MOST_INNER, REAL, WIDEST, Shape, as_index, is_exact, placed, refuse
+from .inference import HALVES, MOST_INNER, REAL, WIDEST, Shape, as_index, is_exact, placed, refuse
 from .symbols import Entry, Tape
 
 #: A real value alone, or the two parts of a complex one.
 Parts: TypeAlias = tuple[Any, ...]
 #: The lane that each axis runs over; None for one inside a lane.
 Axes: TypeAlias = tuple[int | None, ...]
-
-HALVES = ("float16", "bfloat16")
 
 
 def real_type(dtype: str) -> str:
@@ -132,6 +130,8 @@ _MOVES: dict[str, Callable[..., Value]] = {
 
 
 def _operate(op: str, detail: Any, given: list[Parts], is_complex: bool) -> Parts:
+    if op == "fold" and not is_complex and detail[0].endswith("imum"):
+        return (_extreme(given[0][0], *detail),)
     if op == "fold" and (not is_complex or detail[0] == "add"):
         return tuple(part.fold(*detail) for part in given[0])
     if op == "where":
@@ -142,6 +142,23 @@ def _operate(op: str, detail: Any, given: list[Parts], is_complex: bool) -> Part
     if op not in _COMPLEX:
         refuse(f"{detail[0] if detail else op} of complex numbers")
     return _COMPLEX[op](*(part for each in given for part in each))
+
+
+def _extreme(x: Any, name: str, axis: int) -> Any:
+    """Equal extremes share a gradient, unless the "first" is asked for; "arg" gives its place."""
+    x, number = x.at(np.moveaxis(x.cells, axis, 0)), x.graph.number
+    best = x.fold(name[-7:])
+    chosen = x.equal(best).bitwise_or(x.not_equal(x))
+    if name != name[-7:]:
+        places = [np.full(row.shape, number(k, "int32").cells) for k, row in enumerate(x.cells)]
+        positions = Value(x.graph, np.array(places), "int32")
+        first = chosen.where(positions, len(places)).fold("minimum")
+        if name.startswith("arg"):
+            return first.cast("int64")
+        chosen = positions.equal(first)
+    if is_exact(x.dtype):
+        return best
+    return best.with_slope_of(chosen.where(x, 0).fold("add") / chosen.cast(x.dtype).fold("add"))
 
 
 def _remainder(a: Any, b: Any) -> Any:

@@ -13,14 +13,15 @@ import numpy as np
 
 from .. import _core, _cumulative, _types
 from .._frameworks import is_tensor
-from .._operators import CUMULATIVE, Operator, resolve
+from .._operators import BY_NAME, CUMULATIVE, Operator, resolve
 from .._replay import Function
 from .._types import Array
 from . import kernels, loops
-from .inference import STRUCTURAL, WIDEST
+from .inference import WIDEST
 from .launch import launch
 from .loops import MARKS, Given, Tree, check_kept, leaves, matched, rebuilt, refuse_options
-from .symbols import Trace, apply, array_of, kind_of, name_given
+from .symbols import NotElementwise, Trace, array_of, kind_of
+from .vocabulary import apply, name_given
 
 
 def _is_function(op: object) -> bool:
@@ -47,7 +48,8 @@ def scan(plain: Function, given: Given, operation: int = _core.SCAN) -> Tree:
         raise TypeError(f"source text does not go with {reason}")
     refuse_options(given, "dtype acctype out extra", reason)
     given = {**given, "x": x if map is None else map(x), "map": None, "store": None}
-    names = [name for name in CUMULATIVE if CUMULATIVE[name] == op and name != "ffill"]
+    same = None if _is_function(op) else resolve(op)
+    names = [k for k in CUMULATIVE if BY_NAME[CUMULATIVE[k]] == same and k != "ffill"]
     if _is_function(op):
         ys = _over_slices(given, operation == _core.REDUCE)
     elif names and operation == _core.SCAN:  # These have gradients.
@@ -63,8 +65,12 @@ reduce = functools.partial(scan, operation=_core.REDUCE)
 
 def _over_slices(given: Given, reduces: bool) -> Tree:
     refuse_options(given, "skipna keepdims" + " offsets" * reduces, "an operator over slices")
+    if isinstance(given["axis"], tuple):
+        raise TypeError("an operator over slices goes along one axis")
     if given["axis"] is None:
-        given = {**given, "x": loops.mapped(lambda _, x: x.reshape(-1), given["x"]), "axis": 0}
+        spread = {name: given.get(name) for name in ("x", "keys", "heads")}
+        flat = loops.mapped(lambda path, x: array_of(x, path).reshape(-1), spread)
+        given = {**given, **flat, "axis": 0}
     xs, arrays, marks = given["x"], leaves(given["x"], "x"), [given.get(role) for role in MARKS]
     kinds, times, length = loops.sliced(arrays, given["axis"])
     firsts = [] if given["initial"] is None else matched(given["initial"], arrays, "x")
@@ -90,19 +96,24 @@ def _over_slices(given: Given, reduces: bool) -> Tree:
 
 def _as_loop(given: Given, firsts: list[Array], reduces: bool) -> Tree:
     def step(carry: Any, x: Tree) -> tuple[Any, Tree]:
-        (has_begun, states), later = carry, leaves(x, "x")
+        (have_begun, states), later = carry, leaves(x, "x")
 
         def once_begun(usual: Any, first: Any) -> list[Any]:
-            return [apply("where", has_begun, *each) for each in zip(usual, first)]
+            return [apply("where", *each) for each in zip(have_begun, usual, first)]
 
+        # The first result, which is dropped, must not send back a NaN.
+        unused = [leaf.detach() for leaf in later.values()]
         starts = [leaf.full_like(first) for leaf, first in zip(later.values(), firsts)]
-        earlier = once_begun(states, starts or later.values())
-        results = matched(given["op"](rebuilt(x, earlier), x), later, "x")
+        earlier = once_begun(states, starts or unused)
+        operand = x if firsts else rebuilt(x, once_begun(later.values(), unused))
+        results = matched(given["op"](rebuilt(x, earlier), operand), later, "x")
         results = results if firsts else once_begun(results, later.values())
+        begun = [leaf.full_like(True, "bool") if has_marks else True for leaf in later.values()]
         y = rebuilt(x, earlier if given.get("exclusive") else results)
-        return (has_begun | True, tuple(results)), None if reduces else y
+        return (tuple(begun), tuple(results)), None if reduces else y
 
-    blank = False, (False,) * len(leaves(given["x"], "x"))
+    blank = ((False,) * len(leaves(given["x"], "x")),) * 2
+    has_marks = any(given.get(role) is not None for role in MARKS)
     ys, (_, lasts) = loops.run(given["x"], step, blank, given)
     return rebuilt(given["x"], lasts) if reduces else ys
 
@@ -111,8 +122,8 @@ def elementwise(plain: Function, given: Given) -> Any:
     if texts := _as_texts(given, may_need_gradient=False):
         return plain(*texts.values())
     raise TypeError(
-        "here a function must work on each element alone and give one value, only map and store "
-        "may close over arrays, and integer tensors may be divided only by constants"
+        "here a function must work on each element alone and give one value, only map may close "
+        "over arrays, and integer tensors may be divided only by constants"
     )
 
 
@@ -125,15 +136,25 @@ def _as_texts(given: Given, may_need_gradient: bool) -> Given | None:
 
     def write(name: str, names: str, dtype: str) -> str:
         """Gives the type of the function's result; or "" if it cannot be text."""
-        trace = Trace([x])
-        operands = [trace.input((shape, dtype)) for _ in names]
-        if isinstance(result := given[name](*operands), (tuple, list, dict)):
+        trace = Trace([x], is_elementwise=True)
+        operands = [trace.input(((1,) * min(len(shape), 1), dtype)) for _ in names]
+        try:
+            result = given[name](*operands)
+        except NotElementwise:
+            return ""
+        if isinstance(result, (tuple, list, dict)):
             return ""
         result, closed = trace.lift(result), trace.closed
-        is_barred = closed and (names == "ab" or may_need_gradient and _needs_operator(closed))
-        if is_barred or trace.carried or any(entry.op in STRUCTURAL for entry in trace.tape):
+        sees_x = name == "map" or name == "store" and "keepdims" not in given and "axis" in given
+        is_barred = not sees_x or may_need_gradient and _needs_operator(closed)
+        if (
+            closed
+            and is_barred
+            or trace.carried
+            or np.broadcast_shapes(result.kind[0], shape) != shape
+        ):
             return ""
-        entries = [each.entry for each in operands + trace.closed_symbols]
+        entries = [each.origin for each in operands + trace.closed_symbols]
         named = [*names, *(f"x{len(extra) + k + 1}" for k in range(len(closed)))]
         tape = tuple([entry._replace(shape=()) for entry in trace.tape])
         texts[name] = kernels.body(tape, tuple(zip(entries, named)), result.entry)

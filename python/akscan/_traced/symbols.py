@@ -5,8 +5,6 @@ This runs in every call, and under `torch.compile` too, so it keeps to plain Pyt
 
 from __future__ import annotations
 
-import functools
-import math
 import operator
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +16,8 @@ from .. import _types
 from .._frameworks import is_tensor
 from .._frameworks.numpy import as_array
 from .._types import Array, DType
-from .inference import FLOATING, WIDEST, Kind, Shape, infer, is_exact, name_of, refuse
+from .inference import WIDEST, Kind, Shape, infer, is_exact, name_of, refuse
+from .vocabulary import OPERATORS, StandIn, apply, call, operate
 
 
 class Entry(NamedTuple):
@@ -40,26 +39,25 @@ def kind_of(value: Array, dropped_axis: int = -1) -> Kind:
     return tuple(shape), name_of(value.dtype)
 
 
-def name_given(dtype: DType) -> str:
-    if isinstance(dtype, str) and dtype in _types.BY_NAME:
-        return dtype
-    return str(name_of(dtype if type(dtype).__module__ == "torch" else np.dtype(dtype)))
-
-
 def array_of(value: Array, name: str) -> Array:
     is_ready = isinstance(value, Symbol) or type(value) in _types.NUMBERS or hasattr(value, "dtype")
     return value if is_ready else as_array(value, name)
 
 
+class NotElementwise(Exception):
+    """A function asks about axes, where it is given single elements."""
+
+
 class Trace:
-    def __init__(self, arrays: Sequence[Array]) -> None:
+    def __init__(self, arrays: Sequence[Array], *, is_elementwise: bool = False) -> None:
+        self.is_elementwise = is_elementwise
         self.tape: list[Entry] = []
         self.closed: list[Array] = []  # What the function closes over.
         self.closed_symbols: list[Symbol] = []
         #: What is carried beside the user's carry, before and after a step. It begins as False.
         self.carried: list[tuple[Symbol, Symbol]] = []
         self.divisions = 0  # So many of those, the last, tell of an integer divided by zero.
-        self.torch_float = ""
+        self.torch_float, self.records = "", False
         self.device: Any = "cpu"
         for array in arrays:
             self._notice(array)
@@ -67,7 +65,7 @@ class Trace:
     def _notice(self, array: Array) -> None:
         if not self.torch_float and is_tensor(array):
             self.torch_float = name_of(sys.modules["torch"].get_default_dtype())
-            self.device = array.device
+            self.device, self.records = array.device, sys.modules["torch"].is_grad_enabled()
 
     def dtype(self, name: str) -> DType:
         name = WIDEST.get(name, name)
@@ -85,6 +83,9 @@ class Trace:
             if value.trace is not self:
                 refuse("a value that was kept from another call of the function")
             return value
+        if isinstance(value, np.number):  # To PyTorch it is a Python number.
+            number = self.lift(value.item())
+            return number if self.torch_float else self.record("cast", [number], value.dtype.name)
         if type(value) in _types.NUMBERS:
             return self._add("number", (), repr(value), (), type(value).__name__, "")
         value = array_of(value, "a value in the function")
@@ -106,31 +107,45 @@ class Trace:
                 found = *found[:2], "float64"  # NumPy compares with any integer.
         divides = op in ("floor_divide", "remainder", "fmod") and is_exact(found[1])
         if divides and self.torch_float and not (type(values[1]) is int and values[1]):
-            seen = self.input((operands[1].shape, "bool"))
+            seen = self.input((operands[1].kind[0], "bool"))
             self.carried.append((seen, apply("bitwise_or", seen, apply("equal", operands[1], 0))))
             self.divisions += 1
-        return self._add(op, tuple([each.entry for each in operands]), detail, *found)
+        result = self._add(op, tuple([each.entry for each in operands]), detail, *found)
+        is_cut = self.records and op != "detach" and not sys.modules["torch"].is_grad_enabled()
+        return self.record("detach", [result]) if is_cut else result
 
     def as_step(self, xs: Any, ys: Any, carry: list[tuple[Symbol, Symbol]]) -> Any:
         """A `kernels.Step` of plain tuples. `xs` and `ys` are pairs of a symbol and its axis."""
-        xs = [*xs, *[(symbol, None) for symbol in self.closed_symbols]]
-        timed = [tuple([(symbol.entry, time) for symbol, time in each]) for each in (xs, ys)]
-        pairs = tuple([(before.entry, after.entry) for before, after in carry])
-        return tuple([tuple(entry) for entry in self.tape]), *timed, pairs
+        inputs = [(x.origin, time) for x, time in xs] + [
+            (x.entry, None) for x in self.closed_symbols
+        ]
+        outputs = tuple([(y.entry, time) for y, time in ys])
+        pairs = tuple([(before.origin, after.entry) for before, after in carry])
+        return tuple([tuple(entry) for entry in self.tape]), tuple(inputs), outputs, pairs
 
 
 def _refusing(what: str, advice: str) -> Callable[..., Any]:
     return lambda *_, **__: refuse(what, advice)
 
 
-class Symbol:
+class Symbol(StandIn):
     def __init__(self, trace: Trace, entry: int, shape: Shape, type: str) -> None:
-        self.trace, self.entry, self.shape, self.type = trace, entry, shape, type
-        self.ndim, self.kind = len(shape), (shape, type)
+        self.trace, self.type, self.kind = trace, type, (shape, type)
+        self.entry = self.origin = entry  # An operator such as += changes the first.
+
+    @property
+    def shape(self) -> Shape:
+        if self.trace.is_elementwise:
+            raise NotElementwise
+        return self.kind[0]
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
 
     def is_number_for(self, dtype: str) -> bool:
         """Whether it is a Python number, which an array of that type can take."""
-        if dtype in WIDEST or self.type not in WIDEST or self.shape:
+        if dtype in WIDEST or self.type not in WIDEST or self.kind[0]:
             return False
         return _types.named(WIDEST[self.type]).kind <= _types.named(dtype).kind
 
@@ -138,21 +153,23 @@ class Symbol:
         if name.startswith("_"):
             raise AttributeError(name)
         if name in ("T", "mT", "real", "imag", "dtype", "device"):
-            return _call(name, (self,), {})
-        return lambda *operands, **options: _call(name, (self, *operands), options)
+            return operate(name, self)
+        name = "Tensor.where" if name == "where" else name
+        return lambda *operands, **options: call(name, (self, *operands), options)
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **options: Any) -> Any:
         name = ufunc.__name__ if method == "__call__" else f"{ufunc.__name__}.{method}"
-        return _call(name, operands, options)
+        return call(name, operands, options)
 
     def __array_function__(self, function: Any, _: Any, operands: Any, options: Any) -> Any:
-        return _call(function.__name__, operands, options)
+        return call(function.__name__, operands, options)
 
     @classmethod
     def __torch_function__(cls, function: Any, _: Any, operands: Any, options: Any = None) -> Any:
-        return _call(function.__name__, operands, options or {})
+        is_method = function is sys.modules["torch"].Tensor.where
+        return call("Tensor.where" if is_method else function.__name__, operands, options or {})
 
-    def __getitem__(self, key: Any) -> Symbol:
+    def __getitem__(self, key: Any) -> Any:
         items = key if isinstance(key, tuple) else (key,)
         whole = [()] * (self.ndim - sum([item is not None and item is not ... for item in items]))
         detail: list[Any] = []
@@ -178,221 +195,24 @@ class Symbol:
     __bool__ = _refusing("a branch on a value", "use where, maximum or minimum")
     __setitem__ = _refusing("assignment to a part of an array", "use stack or concatenate")
     __array__ = _refusing("numpy.array of a value, or indexing by one", "use stack or where")
-    __float__ = __index__ = __complex__ = _refusing(
-        "turning a value into a Python number", "use NumPy's or PyTorch's functions, not math's"
-    )
-
-
-# ---- What functions may use, by the names that NumPy and PyTorch have for it
-
-
-def _call(name: str, operands: Sequence[Any], options: dict[str, Any]) -> Any:
-    if name not in _FUNCTIONS:
-        refuse(name)
-    for option, value in options.items():
-        if option not in _OPTIONS and value is not None and value is not False:
-            refuse(f"{name} with {option}")
-    return _FUNCTIONS[name](*operands, **{k: v for k, v in options.items() if k in _OPTIONS})
-
-
-def _lifted(*values: Any) -> list[Any]:
-    trace = next(value for value in values if isinstance(value, Symbol)).trace
-    return [trace.lift(value) for value in values]
-
-
-def apply(op: str, *values: Any, detail: Any = None) -> Any:
-    return next(v for v in values if isinstance(v, Symbol)).trace.record(op, values, detail)
-
-
-def _cast(x: Any, dtype: DType) -> Any:
-    return apply("cast", x, detail=name_given(dtype))
-
-
-def _filled(x: Any, value: Any, dtype: DType = None) -> Any:
-    filling = _cast(x.trace.lift(value), x.dtype if dtype is None else dtype)
-    return apply("where", _cast(x, "bool"), filling, filling)
-
-
-def _axis(axis: int, rank: int) -> int:
-    if not -rank <= axis < rank:
-        raise np.exceptions.AxisError(axis, rank)
-    return axis % rank
-
-
-def _unsqueeze(x: Any, axis: Any = None, dim: Any = None) -> Any:
-    return x[(slice(None),) * _axis(dim if axis is None else axis, x.ndim + 1) + (None,)]
-
-
-def _squeeze(x: Any, axis: Any = None, dim: Any = None) -> Any:
-    axis = dim if axis is None else axis
-    axes = range(x.ndim) if axis is None else [_axis(axis, x.ndim)]
-    return x[tuple([0 if k in axes and n == 1 else slice(None) for k, n in enumerate(x.shape)])]
-
-
-def _swap(x: Any, one: int, other: int) -> Any:
-    one, other = _axis(one, x.ndim), _axis(other, x.ndim)
-    order = [other if k == one else one if k == other else k for k in range(x.ndim)]
-    return apply("permute", x, detail=tuple(order))
-
-
-def _transpose(x: Any, *axes: Any) -> Any:
-    if x.trace.torch_float and axes:
-        return _swap(x, *axes)
-    order = axes[0] if len(axes) == 1 and not isinstance(axes[0], int) else axes
-    return apply(
-        "permute", x, detail=tuple([_axis(k, x.ndim) for k in order or range(x.ndim)[::-1]])
-    )
-
-
-def _concatenate(parts: Sequence[Any], axis: int = 0, dim: Any = None) -> Any:
-    parts = _lifted(*parts)
-    return apply("concatenate", *parts, detail=_axis(axis if dim is None else dim, parts[0].ndim))
-
-
-def _stack(parts: Sequence[Any], axis: int = 0, dim: Any = None) -> Any:
-    axis = axis if dim is None else dim
-    return _concatenate([_unsqueeze(part, axis) for part in _lifted(*parts)], axis)
-
-
-def _fold(op: str, x: Any, axis: Any = None, keepdim: bool = False, **options: Any) -> Any:
-    if type(keepdim) is not bool or options.get("dtype") is not None:
-        refuse("a reduction with a dtype", "cast its operand")
-    axis = options.get("dim", axis)
-    axes = range(x.ndim) if axis is None else axis if isinstance(axis, (tuple, list)) else [axis]
-    for axis in sorted([_axis(k, x.ndim) for k in axes], reverse=True):
-        x = apply("fold", x, detail=(op, axis))
-        x = _unsqueeze(x, axis) if keepdim or options.get("keepdims") else x
-    return x
-
-
-class _Extreme(NamedTuple):
-    values: Symbol
-    indices: None = None
-
-
-def _extreme(op: str, x: Any, *rest: Any, **options: Any) -> Any:
-    """PyTorch's `max` also takes two tensors, and along an axis it gives a pair."""
-    if not _lifted(x, *[r for r in rest if isinstance(r, Symbol)])[0].trace.torch_float:
-        return _fold(op, x, *rest, **options)
-    if rest and not isinstance(rest[0], int):
-        return apply(op, x, *rest)
-    result = _fold(op, x, *rest, **options)
-    return _Extreme(result) if rest or options else result
-
-
-def _mean(x: Any, *rest: Any, **options: Any) -> Any:
-    total = _fold("add", x, *rest, **options)
-    return total / (math.prod(x.shape) // math.prod(total.shape))
-
-
-def _matmul(a: Any, b: Any) -> Any:
-    a, b = _lifted(a, b)
-    if not (a.ndim and b.ndim) or a.shape[-1] != b.shape[-min(b.ndim, 2)]:
-        raise ValueError(f"@ cannot multiply shapes {a.shape} and {b.shape}")
-    terms = a * b if b.ndim == 1 else a[..., None] * (b if a.ndim == 1 else b[..., None, :, :])
-    return _cast(_fold("add", terms, -min(b.ndim, 2)), terms.type)
-
-
-def _power(x: Any, exponent: Any) -> Any:
-    is_product = type(exponent) is int and 1 <= exponent <= 64
-    if is_product and (exponent <= 3 or is_exact(x.type) or "complex" in x.type):
-        return functools.reduce(operator.mul, [x] * exponent)
-    if type(exponent) is float and exponent == 0.5:
-        return apply("sqrt", x)
-    return apply("power", x, exponent)
-
-
-def _clip(x: Any, min: Any = None, max: Any = None) -> Any:
-    x = x if min is None else apply("at_least", x, min)
-    return x if max is None else apply("at_most", x, max)
-
-
-def _where(*values: Any) -> Any:
-    return apply("where", *values) if len(values) == 3 else refuse("where without three operands")
-
-
-def _logical(op: str, *values: Any) -> Any:
-    return apply(op, *[_cast(value, "bool") for value in _lifted(*values)])
-
-
-_OPTIONS = ("axis", "dim", "keepdim", "keepdims", "dtype", "min", "max")
-_PLAIN = """add subtract multiply negative floor_divide remainder fmod absolute sign floor ceil trunc
-    rint maximum minimum fmax fmin bitwise_and bitwise_or bitwise_xor invert left_shift right_shift
-    less less_equal equal not_equal conjugate real imag""".split()  # noqa: SIM905
-_FOLDS = {"sum": "add", "prod": "multiply", "amax": "maximum", "amin": "minimum"}
-_CASTS = {"float": "float32", "double": "float64", "half": "float16", "int": "int32"}
-_CASTS |= {"long": "int64", "bool": "bool", "bfloat16": "bfloat16"}
-
-_FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{op: functools.partial(apply, op) for op in _PLAIN + FLOATING},
-    **{name: functools.partial(_fold, op) for name, op in _FOLDS.items()},
-    **{name: functools.partial(_cast, dtype=dtype) for name, dtype in _CASTS.items()},
-    **{
-        f"logical_{op}": functools.partial(_logical, f"bitwise_{op}") for op in ("and", "or", "xor")
-    },
-    "logical_not": functools.partial(_logical, "invert"),
-    "max": functools.partial(_extreme, "maximum"),
-    "min": functools.partial(_extreme, "minimum"),
-    "any": lambda x, *rest, **options: _fold("maximum", x != 0, *rest, **options),
-    "all": lambda x, *rest, **options: _fold("minimum", x != 0, *rest, **options),
-    "greater": lambda a, b: apply("less", b, a),
-    "greater_equal": lambda a, b: apply("less_equal", b, a),
-    "isnan": lambda x: x != x,  # noqa: PLR0124
-    "isinf": lambda x: abs(x) == math.inf,
-    "isfinite": lambda x: abs(x) < math.inf,
-    "positive": lambda x: x,
-    "square": lambda x: x * x,
-    "reciprocal": lambda x: 1 / x,
-    "rsqrt": lambda x: 1 / x.sqrt(),
-    "relu": lambda x: apply("where", x <= 0, 0, x),
-    "silu": lambda x: x * x.sigmoid(),
-    "log_sigmoid": lambda x: -(-x).softplus(),
-    "lerp": lambda a, b, share: a + share * (b - a),
-    "linear": lambda x, w, bias=None: _matmul(x, w.T) if bias is None else _matmul(x, w.T) + bias,
-    "zeros_like": lambda x, dtype=None: _filled(x, 0, dtype),
-    "ones_like": lambda x, dtype=None: _filled(x, 1, dtype),
-    "detach": functools.partial(apply, "detach"),
-    "mT": lambda x: _swap(x, -1, -2),
-    "dtype": lambda x: x.trace.dtype(x.type),
-    "device": lambda x: x.trace.device,
-    "astype": _cast,
-    "clip": _clip,
-    "concatenate": _concatenate,
-    "expand_dims": _unsqueeze,
-    "full_like": _filled,
-    "matmul": _matmul,
-    "mean": _mean,
-    "power": _power,
-    "squeeze": _squeeze,
-    "stack": _stack,
-    "swapaxes": _swap,
-    "transpose": _transpose,
-    "where": _where,
-}
-
-#: Other names, and last those of Python's operators.
-_SYNONYMS = """sub=subtract mul=multiply div=divide true_divide=divide neg=negative abs=absolute
-    fabs=absolute pow=power round=rint atan=arctan atan2=arctan2 lt=less le=less_equal gt=greater
-    ge=greater_equal eq=equal ne=not_equal bitwise_not=invert bitwise_left_shift=left_shift
-    bitwise_right_shift=right_shift conj=conjugate clamp=clip cat=concatenate unsqueeze=expand_dims
-    to=astype T=transpose clone=positive copy=positive expit=sigmoid"""
-_OPERATORS = """add=add sub=subtract mul=multiply truediv=divide floordiv=floor_divide mod=remainder
-    pow=power matmul=matmul and=bitwise_and or=bitwise_or xor=bitwise_xor lshift=left_shift
-    rshift=right_shift lt=less le=less_equal gt=greater ge=greater_equal eq=equal ne=not_equal
-    neg=negative pos=positive abs=absolute invert=invert"""
+    __float__ = __index__ = __complex__ = _refusing("a conversion to a number", "do not use math")
 
 
 def _give_operator(name: str, same: str) -> None:
-    _FUNCTIONS[f"__{name}__"] = lambda *operands: _call(same, operands, {})
-    _FUNCTIONS[f"__r{name}__"] = lambda b, a: _call(same, (a, b), {})
-    _FUNCTIONS.setdefault(
-        name + "_" * (name in ("and", "or")), _FUNCTIONS[same]
-    )  # As in `operator`.
-    for method in (f"__{name}__", f"__r{name}__"):
-        setattr(Symbol, method, _FUNCTIONS[method])
+    def in_place(target: Symbol, other: Any) -> Any:
+        """NumPy's numbers, like Python's, are replaced. An array keeps its type, and its aliases."""
+        result = operate(same, target, other)
+        if target.type in WIDEST or not (target.kind[0] or target.trace.torch_float):
+            return result
+        if result.kind[0] != target.kind[0] or is_exact(target.type) > is_exact(result.type):
+            refuse(f"an in-place {same} that changes a shape or makes floats of integers")
+        target.entry = apply("cast", result, detail=target.type).entry
+        return target
+
+    setattr(Symbol, f"__{name}__", lambda *operands: operate(same, *operands))
+    setattr(Symbol, f"__r{name}__", lambda b, a: operate(same, a, b))
+    setattr(Symbol, f"__i{name}__", in_place)
 
 
-for _name, _same in (pair.split("=") for pair in _SYNONYMS.split()):
-    _FUNCTIONS[_name] = _FUNCTIONS[_same]
-for _name, _same in (pair.split("=") for pair in _OPERATORS.split()):
+for _name, _same in OPERATORS.items():
     _give_operator(_name, _same)

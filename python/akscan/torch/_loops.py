@@ -116,7 +116,7 @@ def _loop_backward(given: list[Array], saved: Any, gradients: Any, wanted: Any, 
     step, length, reverse = _parsed(rest[0]), *rest[1:]
     plain, again = kernels.forward(step), kernels.forward(step, False, True)
     count, ys, lanes = len(plain.inputs), len(plain.outputs), plain.lanes
-    known = tuple(each is not None for each in gradients[:ys])
+    known = tuple(each is not None for each in gradients[: ys + len(saved)])
     kernel = kernels.backward(step, tuple(wanted[:count]), known, given[0].is_cpu)
     timed = [k for k, port in enumerate(plain.inputs) if wanted[k] and port.time is not None]
     closed = [k for k, port in enumerate(plain.inputs) if wanted[k] and port.time is None]
@@ -132,7 +132,10 @@ def _loop_backward(given: list[Array], saved: Any, gradients: Any, wanted: Any, 
         if _chunk_length(plain):
             starts = [each[number - 1] for each in saved] if number else given[count:]
             states = launch(again, inputs, starts, chunk[1], reverse, None)[: len(saved)]
-        inputs += [*states, *_narrowed(compress(seeds, known), kernel.inputs[len(given) :], chunk)]
+        inputs += [
+            *states,
+            *_narrowed(compress(seeds, known[:ys]), kernel.inputs[len(given) :], chunk),
+        ]
         results = launch(kernel, inputs, carry, chunk[1], not reverse, None)
         pieces.append([g if late else _gathered(g, p, lanes) for g, (p, late) in zip(results, xs)])
         carry = results[len(timed) :]
