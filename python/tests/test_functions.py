@@ -188,7 +188,7 @@ def test_numpys_functions_give_numpys_types_even_for_python_numbers():
     def step(carry, x):
         count, total = carry
         total = np.where(x > 0, total, 0) + x
-        return (count + 1, total), (total, x.astype("f4") * np.sin(count))
+        return (count + 1, total), (total, x.astype("f4") * np.sin(count), np.stack([x, 2]))
 
     check_loop(np.ones(300, "u1"), step, 0, (0, 0))
 
@@ -315,6 +315,7 @@ def branches(h, x):
         (branches, r"a branch on a value; use where.*\n.*test_functions.py:\d+: return \(h if"),
         (lambda h, x: (np.round(x, 2), None), "rint with 2 operands"),
         (lambda h, x: (h, 2 ** x.astype(int)), "this power of integers"),
+        (lambda h, x: (h, x.astype("u8") < x.astype("i8")), "uint64 with a signed integer"),
         (lambda h, x: (np.sort(x), None), "cannot trace sort"),
         (lambda h, x: (x.cumsum(), None), "cannot trace cumsum"),
         (lambda h, x: (np.exp(x, out=np.ones(600)), None), "exp with out"),

@@ -155,9 +155,11 @@ def test_methods_keywords_and_numbers_mean_what_they_do_in_pytorch():
             rounding = x.round() - x
         ys = x.where(x > 0, -x), x + rounding, torch.nn.Softplus()(x), x * np.exp(-0.1)
         more = F.linear(x, weight=layer.weight, bias=layer.bias), torch.lerp(x * 1e8, x, 1.0)
-        return torch.where(x + spikes > 1, 1.0, 0.0), (*ys, *more, x / x.size(0))
+        return torch.where(x + spikes > 1, 1.0, 0.0), (*ys, *more, x / x.size(0), x.log().sign())
 
     check_loop(x, step, 0, torch.zeros(3), layer.weight)
+    with pytest.raises(TypeError, match="cannot trace equal"):
+        akscan.loop(x, lambda c, x: (c, torch.equal(x, x)), 0, initial=None)
     with pytest.raises(TypeError, match="softplus with 3 operands"):
         akscan.loop(x, lambda c, x: (c, torch.nn.Softplus(beta=5)(x)), 0, initial=None)
 

@@ -128,6 +128,8 @@ def infer(torch_float: str, op: str, detail: Any, kinds: tuple[Kind, ...]) -> tu
             working = "uint64" if working[0] == "u" and not torch_float else "int64"
     elif op in FLOATING and working == "int":
         working = "float"
+    if op in _TESTS and not is_exact(working) and all(is_exact(dtype) for _, dtype in kinds):
+        refuse("a comparison of uint64 with a signed integer", "cast one of them")
     if op in _TESTS or op == "fold" and detail[0].startswith("arg"):
         return shape, "bool" if op in _TESTS else "int64", working
     is_real = op in ("real", "imag", "absolute", "angle")

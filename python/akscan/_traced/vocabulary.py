@@ -25,7 +25,7 @@ def operate(name: str, *operands: Any) -> Any:
 
 def call(name: str, operands: Sequence[Any], options: dict[str, Any]) -> Any:
     """For the framework's functions, which give its own types."""
-    if name not in _FUNCTIONS:
+    if name not in _FUNCTIONS or name == "equal" and _lifted(*operands)[0].trace.torch_float:
         refuse(name)
     for option, value in options.items():
         is_idle = value is None or option in ("device", "copy") or (option, value) == _NOT_IN_PLACE
@@ -106,7 +106,8 @@ def _concatenate(parts: Sequence[Any], axis: int = 0, dim: Any = None) -> Any:
 
 def _stack(parts: Sequence[Any], axis: int = 0, dim: Any = None) -> Any:
     axis = axis if dim is None else dim
-    return _concatenate([_unsqueeze(part, axis) for part in _lifted(*parts)], axis)
+    arrays = [_cast(part, part.dtype) for part in _lifted(*parts)]
+    return _concatenate([_unsqueeze(array, axis) for array in arrays], axis)
 
 
 def _fold(op: str, x: Any, axis: Any = None, keepdim: bool = False, **options: Any) -> Any:
@@ -188,7 +189,7 @@ _OPTIONS = ("axis", "dim", "keepdim", "keepdims", "dtype", "min", "max")
 _OPERANDS = """condition input other end weight bias exponent fill_value axes dim0 dim1
     axis1 axis2""".split()  # noqa: SIM905
 _NOT_IN_PLACE = "inplace", False
-_UNARY = "negative absolute sign floor ceil trunc rint invert conjugate real imag detach"
+_UNARY = "negative absolute floor ceil trunc rint invert conjugate real imag detach"
 _BINARY = """add subtract multiply divide floor_divide remainder fmod maximum minimum fmax fmin arctan2
     hypot copysign logaddexp bitwise_and bitwise_or bitwise_xor left_shift right_shift less
     less_equal equal not_equal""".split()  # noqa: SIM905
@@ -215,6 +216,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "isinf": lambda x: abs(x) == math.inf,
     "isfinite": lambda x: abs(x) < math.inf,
     "positive": lambda x: apply("cast", x, detail=x.type),
+    "sign": lambda x: apply("sign", apply("where", x.isnan(), 0, x) if x.trace.torch_float else x),
     "square": lambda x: x * x,
     "rsqrt": lambda x: 1 / x.sqrt(),
     "relu": lambda x: apply("where", x <= 0, 0, x),
@@ -251,7 +253,7 @@ _SYNONYMS = """sub=subtract mul=multiply div=divide true_divide=divide neg=negat
     ge=greater_equal eq=equal ne=not_equal bitwise_not=invert bitwise_left_shift=left_shift
     bitwise_right_shift=right_shift conj=conjugate clamp=clip cat=concatenate unsqueeze=expand_dims
     to=astype T=transpose clone=positive copy=positive expit=sigmoid concat=concatenate"""
-_OPERATORS = """add=add sub=subtract mul=multiply truediv=divide floordiv=floor_divide mod=remainder
+_OPERATORS = """add=add sub=subtract mul=multiply truediv=divide div=divide floordiv=floor_divide mod=remainder
     pow=power matmul=matmul and=bitwise_and or=bitwise_or xor=bitwise_xor lshift=left_shift
     rshift=right_shift lt=less le=less_equal gt=greater ge=greater_equal eq=equal ne=not_equal
     neg=negative pos=positive abs=absolute invert=invert"""
