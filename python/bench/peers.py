@@ -25,6 +25,7 @@ class Row(NamedTuple):
     peer: Callable[[], Any]
     target: float | None = None
     repeats: int = 1
+    expected: Callable[[], Any] | None = None  # Where the peer computes something else.
 
 
 def sums(length: int, with_out: bool, peer: Any, target: float | None = None) -> Row:
@@ -47,6 +48,20 @@ def gradient(name: str, peer: Callable[..., Any]) -> Row:
     return Row(f"{name} and gradient, 256 x 4096 / torch", ours, theirs, repeats=4)
 
 
+def recurrence(shape: tuple[int, ...], axis: int, target: float) -> Row:
+    """Beside the cheapest call that reads and writes as many bytes."""
+    a, b, out, sums = (torch.from_numpy(rng.random(shape, "float32")) for _ in range(4))
+
+    def solves_its_equation() -> torch.Tensor:
+        before = out.roll(1, axis)
+        before.select(axis, 0).zero_()
+        return a * before + b
+
+    name = f"recurrence, {' x '.join(map(str, shape))} / torch.add"
+    ours = partial(akscan.recurrence, a, b, axis, out=out)
+    return Row(name, ours, partial(torch.add, a, b, out=sums), target, 2, solves_its_equation)
+
+
 def rows() -> Iterator[Row]:
     yield sums(2**24, True, np, target=3)
     yield sums(2**24, True, torch, target=1.7)
@@ -58,6 +73,9 @@ def rows() -> Iterator[Row]:
     for name in ("cumsum", "cumprod", "logcumsumexp"):
         yield gradient(name, getattr(torch, name))
     yield gradient("cummax", lambda x, axis: torch.cummax(x, axis).values)
+    yield recurrence((8, 4096, 512), 1, target=0.8)
+    yield recurrence((4096, 4096), 1, target=0.8)
+    yield recurrence((2**24,), 0, target=0.7)
 
 
 def seconds(function: Callable[[], Any], repeats: int) -> float:
@@ -69,7 +87,9 @@ def seconds(function: Callable[[], Any], repeats: int) -> float:
 
 
 def race(row: Row) -> str:
-    ours, peer = (np.asarray(function()).copy() for function in (row.ours, row.peer))
+    ours, peer = (
+        np.asarray(function()).copy() for function in (row.ours, row.expected or row.peer)
+    )
     # NumPy's own sum drifts, and PyTorch gives the gradient to the last of equal maxima.
     if np.mean(~np.isclose(ours, peer, rtol=1e-2)) > 1e-4:
         sys.exit(f"{row.name}: the results differ")
