@@ -62,7 +62,8 @@ static bool has_callback(const call *subject) {
 /* The host's own algorithm knows no source text, and kernels cannot call a C function. */
 static ak_status find_runner(ladder *self) {
     const call *subject = self->call;
-    bool needs_kernels = self->named ? member_flag(self->named, "opencl") : has_text(subject);
+    bool is_kernel = member_flag(self->named, "opencl") || member_flag(self->named, "cc");
+    bool needs_kernels = self->named ? is_kernel : has_text(subject);
 
     self->runner = subject->device;
     if (has_callback(subject) &&

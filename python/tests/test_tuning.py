@@ -81,3 +81,9 @@ def test_a_table_plots():
     assert [bar.get_width() for bar in axes.patches] == [12.345]
     with pytest.raises(ValueError, match="bench and tune"):
         akscan.devices().plot()
+
+
+@pytest.mark.parametrize("algorithm", ["partitioned", "slice_scan", "lockstep"])
+def test_each_algorithm_that_competes_for_host_arrays_can_be_named(algorithm):
+    x = np.arange(3000, dtype=np.int32).reshape(1000, 3)
+    assert np.array_equal(akscan.cumsum(x, 0, algorithm=algorithm), np.cumsum(x, 0))
