@@ -85,7 +85,7 @@ class Problems(AktuneCase):
 
     def test_emit_says_what_it_cannot_do(self):
         self.refused("--target", "emit", "--device=host")
-        self.refused("opencl:intel or cuda", "emit", "--target=metal")
+        self.refused("try .*cuda:sm_90.*opencl:intel", "emit", "--target=metal")
         self.refused(
             "--target cuda", "emit", "--device=host", "--resources", status=USAGE
         )
