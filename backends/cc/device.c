@@ -100,7 +100,7 @@ static backend_status cc_load(backend_device *device, backend_binary object,
 }
 
 static void cc_program_free(backend_program *program) {
-    dlclose(program);
+    if (program) dlclose(program);
 }
 
 static backend_status cc_compile(backend_device *device, const char *source, bool is_wanted,

@@ -33,7 +33,7 @@ static bool gather_is_worthwhile(gathered *self, const call *subject, int role) 
     /* Up to the first gap strides stay; from there on each is the size of all within it. */
     int64_t bytes = (int64_t)self->element_bytes;
     bool is_closing = false;
-    int axes[GRID_MAX_RANK];
+    int axes[GRID_MAX_RANK] = {0};
     for (int at = 0; at < self->rank; at++)
         array_insert_axis(axes, at, self->rank - 1 - at, self->original_strides);
     for (int at = self->rank - 1; at >= 0; at--) {
