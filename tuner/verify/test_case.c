@@ -135,7 +135,8 @@ static void imagine(const test_case *subject, owned_call *imagined) {
 static void copy_neutral(const ak_array *to, const ak_array *given) {
     const char *value = given->data && !given->device ? (char *)given->data + given->offset : NULL;
     char *place = grid_of(to, 0).origin;
-    for (size_t at = 0; at < ak_type_size(to->type); at++) place[at] = value ? value[at] : '\0';
+    memset(place, 0, ak_type_size(to->type));
+    if (value) memcpy(place, value, ak_type_size(to->type));
 }
 
 /* Fills the images, and sends them to their devices. */
