@@ -41,7 +41,8 @@ class Rehearsal(unittest.TestCase):
                 self.assertRegex(line, r"vdso|ld-linux|lib(c|m|dl|rt|pthread)\.so")
 
     def test_every_step_leaves_its_results_and_the_tuning_can_be_shipped(self):
-        done, verdicts = self.run_steps()
+        # Long enough to verify and time the default, also beside other tests.
+        done, verdicts = self.run_steps(options=("--rehearse", "--budget", "20"))
         self.assertEqual(done.returncode, 0, done.stdout)
         self.assertNotIn("ptxsim finding", done.stdout)
         for job in ("doctor", "check-single_pass", "headline", "untuned", "tune-1"):
