@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "summary.h"
 #include "verdict.h"
+#include "verify/float_rules.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -44,10 +45,17 @@ static bool add_variants(task_work *work, ak_device *device, owned_call *parsed,
     return true;
 }
 
-static bool is_asked_for(const session_settings *settings, const char *name) {
-    for (int k = 0; k < settings->variant_count; k++)
-        if (!settings->variants[k] || space_is_named(settings->variants[k], name)) return true;
-    return !settings->variant_count;
+/* Auto never takes a float sum or product whose rounding varies, so only a name asks for that. */
+static bool is_asked_for(const session_settings *settings, const tuning_task *task,
+                         const space_variant *variant) {
+    const call_arguments *call = &task->work->parsed.call;
+    bool suits_auto =
+        variant->reproducible || call->operation != AK_SCAN || !float_rules_govern(call);
+    for (int k = 0; k < settings->variant_count; k++) {
+        const char *asked = settings->variants[k];
+        if (asked ? space_is_named(asked, variant->name) : suits_auto) return true;
+    }
+    return suits_auto && !settings->variant_count;
 }
 
 /* Problems count as similar within a factor of 256 in size. */
@@ -66,7 +74,7 @@ static void apply_experience(const tuning_session *session, const tuning_task *t
         json_t *lag = json_object_get(task->device->lags, lag_key(task, variant, key));
         json_t *hangs = json_object_get(task->device->hangs, variant->name);
         variant->doubted = json_number_value(lag) > DOUBTFUL_LAG;
-        variant->left_out = !is_asked_for(&session->settings, variant->name) ||
+        variant->left_out = !is_asked_for(&session->settings, task, variant) ||
                             json_integer_value(hangs) >= MOST_HANGS;
     }
 }

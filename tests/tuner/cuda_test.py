@@ -28,6 +28,17 @@ class Tuning(TuningCase):
             (choice["origin"], choice["algorithm"]), ("tuned", row["algorithm"])
         )
 
+    def test_no_time_goes_to_a_float_sum_that_auto_would_not_take(self):
+        floats = ("tune", *PROBLEM, "--type", "f32", "--budget", "4s")
+        tried = "SELECT DISTINCT substr(algorithm, 1, 9) FROM measurements"
+        for _ in range(20):  # Looking back would be tried before this one.
+            self.aktune(*floats)
+            if ("scan_pref",) in self.sql(tried):
+                break
+        self.assertCountEqual(self.sql(tried), [("single_pa",), ("scan_pref",)])
+        self.aktune(*floats, "--algorithm", "decoupled_lookback", "--budget", "10s")
+        self.assertIn(("decoupled",), self.sql(tried))
+
     def test_auto_never_looks_back_for_a_float_sum(self):
         self.aktune("tune", *PROBLEM, "--budget", "1ms")
         self.sql("UPDATE choices SET algorithm = 'decoupled_lookback'")
