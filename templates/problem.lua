@@ -19,6 +19,7 @@ local types = require("types")
 ---@field gapless boolean      dense in the layout's order: any matrices of columns follow each other
 ---@field uniform boolean      all its elements are one and the same
 ---@field shared boolean       the slices along the last outer axis take turns at this output
+---@field follows? View       each element is the next one of that view, in scan order
 ---@field at integer           where the frame has its pointer
 ---@field offset Size|integer
 ---@field strides (Size|integer)[]  by dimension, from 0
@@ -51,6 +52,7 @@ local types = require("types")
 ---@field commutative boolean
 ---@field exact boolean       no grouping changes a bit
 ---@field multiplies boolean  floats, in a product or a recurrence
+---@field is_fused? boolean   a recurrence has a user's map or store
 ---@field in_sequence boolean they are multiplied as a loop does, never with each other; so they need no kit/scaled.lua
 ---@field keeps_map? boolean  see cpu/kept_map.lua
 ---@field nests boolean       see kit/prefix.lua
@@ -72,7 +74,7 @@ local types = require("types")
 ---@field acc Type             T: the running type, with a flag if there are segments
 ---@field src Type
 ---@field dst Type
----@field op { name: string, body: string?, helpers: string?, commutative: boolean }
+---@field op { name: string, body: string?, helpers: string?, commutative: boolean, zero_wins: boolean? }
 ---@field map string?
 ---@field store string?
 ---@field integer_map boolean    the map must not give floats for an integer

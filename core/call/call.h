@@ -105,8 +105,9 @@ static inline ak_type call_type(const call *self, int role) {
 static inline bool call_shares(const call *self, int role, int axis) {
     const ak_array *view = self->arrays[role].view;
     uint32_t mask = self->options->axis_mask;
-    return ROLES_EXTRA_OUT & ROLE_BIT(role) && mask && !(mask & AK_AXIS(axis)) &&
-           view->shape[axis] > 1 && !view->strides[axis] && self->arrays[role].count;
+    return self->problem.operation == AK_LOOP && ROLES_EXTRA_OUT & ROLE_BIT(role) && mask &&
+           !(mask & AK_AXIS(axis)) && view->shape[axis] > 1 && !view->strides[axis] &&
+           self->arrays[role].count;
 }
 
 /* ---- options.c ---- */

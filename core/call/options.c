@@ -70,8 +70,8 @@ static ak_status check_plain_options(const call *self) {
     if (segments & ~ROLE_BIT(ROLE_HEADS) && call_has(self, ROLE_CARRY_IN))
         return error_set(AK_ERR_ARGUMENT, "carry_in does not go with %s; use heads",
                          operands[first_role(segments)].name);
-    if (options->extra_count && !options->map && !options->store &&
-        self->operation->options & TAKES_MAP)
+    if (options->extra_count > !!self->operation->role_names[ROLE_EXTRA] && !options->map &&
+        !options->store && self->operation->options & TAKES_MAP)
         return error_set(AK_ERR_ARGUMENT, "extra has no use without a map or a store");
     if (options->context && !(self->op && self->op->form == OP_CALLBACK))
         return error_set(AK_ERR_ARGUMENT,

@@ -75,7 +75,7 @@ local STEP = [[
 ---@return boolean # false if the arrays are not vectors in that direction
 local function define_steps(k, sum, direction)
   local problem, a = k.problem, k.problem.view.x1
-  if problem.segmented or pack.lanes(sum) == 1 then return false end
+  if problem.segmented or problem.is_fused or pack.lanes(sum) == 1 then return false end
   local is_narrowed = problem.dst.stored_only and problem.number.size == 4
   if not ((problem.dst == problem.number or is_narrowed) and layout.address_of(sum, direction, problem.view.dst)) then
     return false

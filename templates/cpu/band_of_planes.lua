@@ -78,13 +78,13 @@ local DECLARE = [[
 local BEGIN = [[
   @if not output
   @if side
-  if (${is_dense} && (steps * columns >= ${lanes} || (${name}_is_run && beyond >= ${lanes})))
+  if (${is_dense}${unless_last} && (steps * columns >= ${lanes} || (${name}_is_run && beyond >= ${lanes})))
       ak_turn_${name}(${name}_stage, (char *)ak_${name}_at(&corner, low), ${apart}, last, steps * columns);
   else
   @end
   for (int64_t row = 0; row < steps; row++)
       for (int64_t j = 0; j < live; j++)
-          ${name}_stage[row * live + j] = ${read}((const ${address})ak_${name}_at(&corner, low) + row * ${along}
+          ${name}_stage[row * live + j] = ${read}((const ${address})ak_${name}_at(&corner, low + ${onward}row)
               + j / ${planes} * ${across} + ak_min(j % ${planes}, last) * ${apart});
   @end
   @if prefetches
@@ -148,6 +148,7 @@ return function(k, shape)
       side = reach.is_memory and 8 % size == 0 and lanes > 1 and pack.vector(types["u" .. 8 * size], lanes),
       run = run or "count", used = math.min(lanes, run or problem.length_bound * shape.columns),
       lines = sizes.floor_power(sizes.cdiv(unit * size, 64)), turns_in_line = math.max(64 // (unit * size), 1),
+      unless_last = view.follows ~= nil and " && start + steps < length", -- There its run would leave the slice.
       short_band = SHORT_BAND_BYTES, is_dense = k.fill(
         is_rows and "${along} == ${size}" or "${across} == ${size} && ${along} == columns * ${size}", reach),
     }

@@ -155,7 +155,9 @@ end
 ---@param device Device
 ---@return boolean
 function lockstep.pays(problem, device)
-  local columns = problem.has_axes and lockstep.can_run(problem, device) and narrow_columns(problem)
+  if not (problem.has_axes and lockstep.can_run(problem, device)) then return false end
+  if problem.is_fused then return problem.slices_bound >= 4 * device.compute_units end -- All else goes one by one.
+  local columns = narrow_columns(problem)
   if not columns or problem.slices_bound < 32 * columns * device.compute_units then return false end
   local lacks_packs = problem.op.body ~= nil or problem.op.name == "mul" and problem.multiplies
   local is_costly = users_text.is_costly(problem, problem.map) or users_text.is_costly(problem, problem.store)

@@ -91,7 +91,7 @@ function paired.install(k)
   if problem.multiplies then
     if not problem.in_sequence then scaled.install(k, value.beside) end
     return k.define(AFFINE, { name = k.operator, c = number.c, is_scaled = not problem.in_sequence,
-      add = operators.add.scalar(number), multiply = operators.mul.scalar(number) })
+      add = operators.add.scalar(number), multiply = scaled.product(k, number) })
   end
   k.define(RANKED, {
     name = k.operator, c = number.c, nowhere = pairs_of.NOWHERE, wins = pairs_of.wins(problem.op.name, number),

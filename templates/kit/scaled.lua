@@ -61,13 +61,23 @@ function scaled.type(problem, device)
 end
 
 ---@param k Kit
+---@param type Type
+---@return string body of a function that multiplies `a` and `b`
+function scaled.product(k, type)
+  local if_zero = ("if (%s) return %s;\n"):format(
+    type.part and "(a.re == 0 && a.im == 0) || (b.re == 0 && b.im == 0)" or "(a == 0) | (b == 0)",
+    operators.add.neutral(type))
+  return (k.problem.op.zero_wins and if_zero or "") .. operators.mul.scalar(type)
+end
+
+---@param k Kit
 ---@param type Type from scaled.type
 function scaled.install(k, type)
   local number, mantissa = assert(type.number), assert(type.mantissa)
   local real = mantissa.part or mantissa
   k.define(SCALED, {
     T = number.c, M = mantissa.c, real = real.c, is_complex = mantissa.part ~= nil,
-    reach = real.size == 8 and 16 or 3, product = operators.mul.scalar(mantissa),
+    reach = real.size == 8 and 16 or 3, product = scaled.product(k, mantissa),
     size = mantissa.part and "fmax(fabs(mantissa.re), fabs(mantissa.im))" or "fabs(mantissa)",
     shifted = mantissa.part and ("ak_make_%s(ldexp(x.re, by), ldexp(x.im, by))"):format(mantissa.name)
         or "ldexp(x, by)",

@@ -35,25 +35,50 @@ local PUT = [[
   }
 ]]
 
----ak_output makes of a running value `y` what dst gets for element `k`.
+local OUTPUT = [[
+  AK_FUNCTION ${c} ak_output(ak_views *io, int64_t k, ${V} y) {
+      ${declare}
+      const ${c} output = ${output};
+      ${store}
+      return output;
+  }
+]]
+
+---A user's store sets y1, y2, ... as if they were its own variables.
+local MORE_OUTPUTS = { declare = "${c} ${name} = AK_BLANK;", store = "${element} = ${converted};",
+  parameter = "${c} *ak_${name}", argument = "&${name}", define = "#define ${name} (*ak_${name})",
+  undefine = "#undef ${name}" }
+
+---ak_output makes of a running value `y` what dst gets for element `k`, and stores what extra_out gets.
 ---@param k Kit
 ---@param results Results
 local function define_output(k, results)
-  local problem = k.problem
+  local problem, more = k.problem, {}
   local from, output = problem.value, "y"
+  for hole, template in pairs(MORE_OUTPUTS) do
+    more[hole] = {}
+    for index, view in ipairs(views.more_outputs(problem)) do
+      local type = values.seen(view.type)
+      more[hole][index] = k.fill(template, { c = type.c, name = view.name, element = views.element(view, "k"),
+        converted = k.convert(type, view.type, view.name) })
+    end
+  end
   if problem.store then
     local sees_element = problem.view.dst.per_element or problem.compacts == true
     local declarations, arguments = operands.list(k, sees_element and "k")
-    table.insert(declarations, 1, (results.y or "T") .. " y")
-    table.insert(arguments, 1, paired.number(problem.value, "y"))
-    from, output = values.seen(problem.dst), ("ak_result(%s)"):format(table.concat(arguments, ", "))
-    local signature = ("ak_result(%s)"):format(table.concat(declarations, ", "))
-    bodies.emit(k, "store", from, signature, problem.store)
+    local function joined(first, middle, last)
+      return table.concat(table.move(last, 1, #last, #middle + 2, { first, table.unpack(middle) }), ", ")
+    end
+    from = values.seen(problem.dst)
+    output = ("ak_result(%s)"):format(joined(paired.number(problem.value, "y"), arguments, more.argument))
+    for _, line in ipairs(more.define) do k.emit(line) end
+    bodies.emit(k, "store", from,
+      ("ak_result(%s)"):format(joined((results.y or "T") .. " y", declarations, more.parameter)), problem.store)
+    for _, line in ipairs(more.undefine) do k.emit(line) end
   elseif results.unstored then
     from, output = results.unstored.type, results.unstored.value
   end
-  k.define("AK_FUNCTION ${c} ak_output(ak_views *io, int64_t k, ${V} y) { return ${output}; }",
-    { c = problem.dst.c, V = k.value, output = k.convert(from, problem.dst, output) })
+  k.define(OUTPUT, more, { c = problem.dst.c, V = k.value, output = k.convert(from, problem.dst, output) })
 end
 
 ---@param k Kit gains has_total

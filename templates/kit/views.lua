@@ -165,6 +165,7 @@ local ADDRESS = [[
   }
 
   AK_FUNCTION ${result}ak_${name}_at(const ak_views *io, int64_t k) {
+      ${step_on}
       ${flip}
       @if has_lines
       if (ak_is_in_line(io, k)) return ${cast}(io->${name} + io->${name}_line + k * ${last_stride});
@@ -210,12 +211,21 @@ local function define_address(k, view)
   local result = lazy and "int64_t " or pointer_to(view, view.type.c)
   local with = {
     name = view.name, size = view.type.size, result = result, cast = not lazy and "(" .. result .. ")",
+    step_on = view.follows ~= nil and "k = ak_min(k + 1, io->length - 1);",
     flip = problem.reverse and view.per_element and FLIP, has_lines = views.has_lines(k, view),
     divisions = divisions, first_stride = first_stride, last_stride = views.stride(problem, view, last),
     place = #divisions > 0 and ("ak_%s_place(io, k)"):format(view.name) or "k * " .. first_stride,
   }
   k.define(ADDRESS, with)
   return with.has_lines and text.fill("io->${name}_line = ak_${name}_place(io, k) - k * ${last_stride};", with) or nil
+end
+
+---@param problem Problem
+---@return View[] # y1, y2, ...
+function views.more_outputs(problem)
+  local list = {}
+  while problem.view["y" .. #list + 1] do list[#list + 1] = problem.view["y" .. #list + 1] end
+  return list
 end
 
 ---The extent of the last outer axis, along which ak_beside moves.

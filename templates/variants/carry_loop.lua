@@ -142,9 +142,7 @@ local function define_step(k)
     table.insert(with.finds, ("if (follows) ys.%s = %s;"):format(name, k.convert(type, y, place)))
   end
   add_output("y", k.problem.dst, k.problem.view.dst)
-  for _, view in ipairs(k.problem.views) do
-    if view.name:find("^y%d$") then add_output(view.name, view.type, view) end
-  end
+  for _, view in ipairs(views.more_outputs(k.problem)) do add_output(view.name, view.type, view) end
   k.define(AROUND_STEP, with)
   k.emit(table.concat({ k.fill(STEP, with), quote("step", k.problem.op.body), k.fill(AFTER_STEP, with) }, "\n"))
 end
