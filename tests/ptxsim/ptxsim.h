@@ -21,6 +21,20 @@ long ptxsim_calls(void);
 /* Kernels that have run so far. */
 long ptxsim_launches(void);
 
+typedef struct {
+    long launches, most_blocks;
+    long instructions; /* Of PTX. Each counts for all 32 lanes of its warp, active or not. */
+    /* Of global memory, by threads; a bulk copy counts as accesses of 16 bytes. Atomics and the
+     * accesses through which blocks wait for each other are left out. */
+    long accesses, bytes;
+    long sectors;     /* The pieces of 32 bytes that each request touches, added up. */
+    long bank_turns;  /* Of shared memory. A request without conflicts takes one for 128 bytes. */
+    long local_bytes; /* Read or written in a thread's own arrays that are not in registers. */
+} ptxsim_counts;
+
+/* The work of all kernels since the last call. Under one scheduler it is the same on every run. */
+ptxsim_counts ptxsim_take_counts(void);
+
 /* Times that anyone has waited for a stream, an event or a context. */
 long ptxsim_waits(void);
 

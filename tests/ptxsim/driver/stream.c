@@ -84,6 +84,7 @@ static void perform(const work *item) {
     if (item->kind == WORK_LAUNCH && object_is(item->module, OBJECT_MODULE)) {
         launch job = item->launch;
         launches++;
+        count_launch(&job);
         launch_run(&job);
         return;
     }

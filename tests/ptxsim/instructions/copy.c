@@ -27,6 +27,7 @@ static void remember(warp *w, uint32_t lane, const place *shared, bool bulk) {
 /* ---- Copies that are awaited in groups ---------------------------------- */
 
 static void copy_async(warp *w, const instruction *in, lane_set lanes) {
+    request reads = {0}, writes = {0};
     FOR_LANES(lane, lanes) {
         if (in->source_count > 3 && in->sources[3].bits != 64)
             warp_fail(w, lane, CUDA_ERROR_NOT_SUPPORTED, "fills with zeros, which is not modelled");
@@ -35,7 +36,11 @@ static void copy_async(warp *w, const instruction *in, lane_set lanes) {
         place from = place_of(w, lane, SPACE_GLOBAL, in->sources[1], size, size);
         copy_into_shared(w, lane, &to, &from, AGENT_IN_FLIGHT);
         remember(w, lane, &to, false);
+        request_add(&reads, &from);
+        request_add(&writes, &to);
     }
+    count_request(&reads);
+    count_request(&writes);
 }
 
 /* The variant of a commit or a wait tells whether it is for bulk copies. */
@@ -172,6 +177,7 @@ static void bulk_places(warp *w, const instruction *in, uint32_t lane, place *to
     uint32_t size = bulk_size(w, in, 2, lane);
     *to = place_of(w, lane, in->space, in->sources[0], size, 16);
     *from = place_of(w, lane, in->source_space, in->sources[1], size, 16);
+    count_bulk_copy(to->memory ? to : from);
     const history *words = (to->memory ? from : to)->histories;
     for (uint32_t i = 0; i < size / 4; i++)
         if (words[i].write.serial == w->block->serial && words[i].write.agent < AGENT_MBARRIER)

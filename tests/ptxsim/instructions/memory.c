@@ -46,8 +46,10 @@ static unsigned strength(const instruction *in) {
 
 static void load(warp *w, const instruction *in, lane_set lanes) {
     uint32_t size = in->type.bits / 8u;
+    request all = {0};
     FOR_LANES(lane, lanes) {
         place at = visit_place(w, in, lane, VISIT_READ | strength(in));
+        request_add(&all, &at);
         if (at.memory) ordering_before_access(w->block, &at, !strength(in));
         if (at.memory && strength(in)) ordering_read(w->block, &at, in->flags);
         for (uint32_t i = 0; i < in->vector; i++) {
@@ -57,7 +59,10 @@ static void load(warp *w, const instruction *in, lane_set lanes) {
                      extended(undefined, in->type));
         }
     }
-    if (strength(in)) warp_yield(w, lanes, true);
+    if (strength(in))
+        warp_yield(w, lanes, true);
+    else
+        count_request(&all);
 }
 
 /* Only the first byte must be defined: the others may be the padding of a struct. */
@@ -80,8 +85,10 @@ static void store_global(warp *w, const instruction *in, uint32_t lane, const pl
 
 static void store(warp *w, const instruction *in, lane_set lanes) {
     uint32_t size = in->type.bits / 8u;
+    request all = {0};
     FOR_LANES(lane, lanes) {
         place at = visit_place(w, in, lane, VISIT_WRITE | strength(in));
+        request_add(&all, &at);
         if (at.memory) {
             store_global(w, in, lane, &at);
             continue;
@@ -92,7 +99,10 @@ static void store(warp *w, const instruction *in, lane_set lanes) {
             write_bytes(at.undefined + i * size, size, warp_undefined(w, in->sources[1 + i], lane));
         }
     }
-    if (!strength(in)) return;
+    if (!strength(in)) {
+        count_request(&all);
+        return;
+    }
     w->block->launch->news++;
     warp_yield(w, lanes, false);
 }

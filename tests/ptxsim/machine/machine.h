@@ -213,6 +213,26 @@ place place_at(const warp *w, uint32_t lane, space where, uint64_t address, uint
 place place_of(const warp *w, uint32_t lane, space where, operand address, uint32_t size,
                uint32_t alignment);
 
+/* ---- counts.c ---- */
+
+/* The accesses of a warp's lanes in one instruction. */
+typedef struct {
+    space space;
+    uint32_t size, count;
+    uint64_t addresses[WARP_SIZE];
+} request;
+
+static inline void request_add(request *all, const place *at) {
+    all->space = at->space;
+    all->size = at->size;
+    all->addresses[all->count++] = at->address;
+}
+
+void count_launch(const launch *job);
+void count_instructions(uint32_t count);
+void count_request(const request *all);
+void count_bulk_copy(const place *global);
+
 /* ---- races.c ---- */
 
 typedef enum { VISIT_READ = 0, VISIT_WRITE = 1, VISIT_STRONG = 2 } visit_manner;

@@ -77,4 +77,5 @@ void warp_run(warp *w) {
         if (count > TURN_INSTRUCTIONS) w->yielded |= g.lanes & w->live & ~w->at_barrier;
     }
     w->block->launch->idle_instructions += count;
+    count_instructions(count);
 }
