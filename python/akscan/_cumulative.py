@@ -1,25 +1,35 @@
 """Declares NumPy's cumulative functions and the linear recurrence, which are PyTorch operators."""
+# mypy: disable-error-code="empty-body"
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any, cast
 
 from . import _routes
-from ._replay import Declared, Function, decided_by, entry, forwarding, replayed
+from ._composed import ORDER
+from ._declare import Declared, decided_by
+from ._replay import Function
 from ._types import Array, DType
 
-_ORDER = "name x axis dtype out reverse exclusive initial keys heads offsets skipna algorithm"
-_WAY = _routes.cumulative, _ORDER.split(), _routes.traced
-_ENTRY, _run = entry(*_WAY), replayed(*_WAY)
+_RECURRENCE_ORDER = "a b axis dtype out reverse initial keys heads offsets algorithm"
 
 
 def _cumulative(declared: Declared) -> Declared:
-    return _like(declared)(declared)
+    of_ffill: dict[str, Any] = {"dtype": None, "exclusive": False, "skipna": True}
+    way = _routes.cumulative, _routes.traced
+    return decided_by(*way, order=ORDER, name=declared.__name__, **of_ffill)(declared)
 
 
 def _like(model: Declared) -> Callable[[Function], Declared]:
     """Gives a cumulative function, which has only a name and a docstring, that one's signature."""
-    return lambda named: forwarding(named, model, _ENTRY, named.__name__)
+
+    def define(named: Function) -> Declared:
+        for key in ("__wrapped__", "__annotations__", "__defaults__", "__kwdefaults__"):
+            setattr(named, key, getattr(model, key))
+        return _cumulative(cast(Declared, named))
+
+    return define
 
 
 @_cumulative
@@ -27,6 +37,7 @@ def cumsum(
     x: Array,
     axis: int | None = None,
     *,
+    dim: int | None = None,
     dtype: DType = None,
     out: Array = None,
     reverse: bool = False,
@@ -35,7 +46,7 @@ def cumsum(
     keys: Array = None,
     heads: Array = None,
     offsets: Array = None,
-    skipna: bool = False,
+    skipna: bool | None = None,
     algorithm: str | None = None,
 ) -> Array:
     """Running sums along an axis, as `numpy.cumsum`. Float sums do not drift.
@@ -45,8 +56,9 @@ def cumsum(
     x
         An array of NumPy, PyTorch, CuPy, JAX, PyOpenCL or Dask, anything with
         DLPack, or a list.
-    axis
-        None scans all elements in row-major order, and gives a vector.
+    axis, dim
+        One option by two names. None scans all elements in row-major order, and
+        gives a vector.
     dtype
         The type of the running values and the result. By default that of `x`, but
         sums and products of bool and integers have 64 bits.
@@ -125,19 +137,24 @@ def logcumsumexp() -> None:
     """
 
 
+@_cumulative
 def ffill(
     x: Array,
     axis: int | None = None,
     *,
+    dim: int | None = None,
     out: Array = None,
     reverse: bool = False,
     initial: Array = None,
     keys: Array = None,
     heads: Array = None,
     offsets: Array = None,
+    limit: int | None = None,
     algorithm: str | None = None,
 ) -> Array:
-    """Replaces each NaN by the latest number. The parameters are those of `cumsum`.
+    """Replaces each NaN by the latest number, or only the first `limit` NaNs after it.
+
+    The other parameters are those of `cumsum`.
 
     Examples
     --------
@@ -146,17 +163,15 @@ def ffill(
     >>> akscan.ffill([np.nan, 1, np.nan, 2], reverse=True)
     array([1., 1., 2., 2.])
     """
-    return _run(
-        "ffill", x, axis, None, out, reverse, False, initial, keys, heads, offsets, True, algorithm
-    )
 
 
-@decided_by(_routes.recurrence, _routes.traced)
+@decided_by(_routes.recurrence, _routes.traced, order=_RECURRENCE_ORDER)
 def recurrence(
     a: Array,
     b: Array,
     axis: int | None = -1,
     *,
+    dim: int | None = None,
     dtype: DType = None,
     out: Array = None,
     reverse: bool = False,
@@ -164,6 +179,7 @@ def recurrence(
     keys: Array = None,
     heads: Array = None,
     offsets: Array = None,
+    skipna: bool | None = None,
     algorithm: str | None = None,
 ) -> Array:
     """`h[k] = a[k] * h[k - 1] + b[k]` along an axis, in real or complex floats.
@@ -177,6 +193,8 @@ def recurrence(
     initial
         The state before the first element: a number, or one for each slice. By
         default zero.
+    skipna
+        Keep the state as it is where `a` or `b` is NaN.
 
     The other parameters are those of `cumsum`.
 

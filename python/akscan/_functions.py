@@ -6,8 +6,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from . import _operations, _routes
+from ._declare import decided_by
 from ._operators import OperatorLike
-from ._replay import Function, decided_by
+from ._replay import Function
 from ._traced import loops, operators
 from ._types import Array, DType
 
@@ -18,6 +19,7 @@ def scan(
     op: OperatorLike | Function,
     axis: int | None = None,
     *,
+    dim: int | None = None,
     dtype: DType = None,
     acctype: DType = None,
     out: Array = None,
@@ -27,7 +29,7 @@ def scan(
     keys: Array = None,
     heads: Array = None,
     offsets: Array = None,
-    skipna: bool = False,
+    skipna: bool | None = None,
     map: str | Function | None = None,
     store: str | Function | None = None,
     extra: Sequence[Array] = (),
@@ -75,6 +77,7 @@ def loop(
     step: str | Function,
     axis: int | None = -1,
     *,
+    dim: int | None = None,
     initial: Array,
     length: int | None = None,
     dtype: DType = None,
@@ -132,6 +135,7 @@ def reduce(
     op: OperatorLike | Function,
     axis: int | tuple[int, ...] | None = None,
     *,
+    dim: int | tuple[int, ...] | None = None,
     dtype: DType = None,
     acctype: DType = None,
     out: Array = None,
@@ -139,7 +143,7 @@ def reduce(
     reverse: bool = False,
     initial: Array = None,
     offsets: Array = None,
-    skipna: bool = False,
+    skipna: bool | None = None,
     map: str | Function | None = None,
     store: str | Function | None = None,
     extra: Sequence[Array] = (),
@@ -177,7 +181,7 @@ def reduce_by_key(
     dtype: DType = None,
     acctype: DType = None,
     initial: Array = None,
-    skipna: bool = False,
+    skipna: bool | None = None,
     map: str | Function | None = None,
     store: str | Function | None = None,
     extra: Sequence[Array] = (),
@@ -260,6 +264,7 @@ def sort(
     x: Array,
     axis: int | None = -1,
     *,
+    dim: int | None = None,
     descending: bool = False,
     stable: bool = True,
     out: Array = None,
@@ -302,6 +307,7 @@ def argsort(
     x: Array,
     axis: int | None = -1,
     *,
+    dim: int | None = None,
     descending: bool = False,
     stable: bool = True,
     dtype: DType = None,

@@ -6,12 +6,10 @@ no other extent, no stride and no value of an array or a number. A deciding func
 so whatever needs those is a step of its recipe.
 """
 
-import functools
-import inspect
 import pickle
 import sys
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -24,7 +22,6 @@ from ._recipe import Steps
 Function: TypeAlias = Callable[..., Any]
 Decide: TypeAlias = Callable[[Steps, Arguments], object]
 Entry: TypeAlias = tuple[_core.Parameters, Function]
-Declared = TypeVar("Declared", bound=Function)
 
 MOST_RECIPES = 1024
 
@@ -43,21 +40,6 @@ _KINDS = {
     "Operand | None": "optional operand",
     "Sequence[Operand]": "operands",
 }
-
-#: Functions are compiled from this text, since to bind `*args` and `**kwargs`, or to call a second
-#: function, takes a good part of a small scan's time.
-_FUNCTION = """
-def close(parameters, when_traced, with_functions):
-    def {name}{signature}:
-        if {has_function}:
-            return with_functions({named})
-        if "torch" in _modules and _modules["torch"].compiler.is_dynamo_compiling():
-            return when_traced(*{arguments})
-        return replay(parameters, {{}} if watchers else recipes, {arguments})
-    return {name}
-"""
-_IS_FUNCTION = dict.fromkeys(("step", "map", "store", "less"), "{0} is not None and callable({0})")
-_IS_FUNCTION["op"] = "callable({0}) and not isinstance({0}, np.ufunc)"
 
 
 def entry(decide: Decide, names: Sequence[str], traced: Function | None = None) -> Entry:
@@ -90,45 +72,16 @@ def entry(decide: Decide, names: Sequence[str], traced: Function | None = None) 
     return parameters, when_traced
 
 
-def _compiled(into: Entry, name: str, signature: Any, arguments: str, divert: Any = None) -> Any:
-    names, scope = [*signature.parameters] if divert else [], dict[str, Any]()
-    tests = " or ".join(_IS_FUNCTION[each].format(each) for each in names if each in _IS_FUNCTION)
-    named = "{" + ", ".join(f"{each!r}: {each}" for each in names) + "}"
-    holes = {"name": name, "signature": signature, "arguments": arguments, "named": named}
-    exec(_FUNCTION.format(has_function=tests or False, **holes), globals(), scope)  # noqa: S102
-    plain = divert and _compiled(into, "run", "(*given)", "given")
-    return scope["close"](*into, lambda given: divert(plain, given))
-
-
 def replayed(decide: Decide, names: Sequence[str], traced: Function | None = None) -> Function:
     """The function that takes these arguments in order, and does what `decide` writes."""
-    return cast(Function, _compiled(entry(decide, names, traced), "run", "(*given)", "given"))
+    parameters, when_traced = entry(decide, names, traced)
 
+    def run(*given: Any) -> Any:
+        if "torch" in _modules and _modules["torch"].compiler.is_dynamo_compiling():
+            return when_traced(*given)
+        return replay(parameters, {} if watchers else recipes, given)
 
-def decided_by(
-    decide: Decide, traced: Function | None = None, *, divert: Function | None = None
-) -> Callable[[Declared], Declared]:
-    """Gives a public function, which has only a signature and a docstring, its body.
-
-    A call with a Python function among its arguments goes to `divert`.
-    """
-    return lambda f: forwarding(
-        f, f, entry(decide, [*inspect.signature(f).parameters], traced), divert=divert
-    )
-
-
-def forwarding(
-    named: Function, model: Declared, into: Entry, *first: str, divert: Function | None = None
-) -> Declared:
-    """`named` with the parameters of `model`. It passes on the strings `first`, and then those."""
-    signature = inspect.signature(model)
-    bare = [inspect.Parameter(name, each.kind) for name, each in signature.parameters.items()]
-    arguments = ", ".join([*map(repr, first), *signature.parameters])
-    function = _compiled(into, named.__name__, inspect.Signature(bare), f"({arguments},)", divert)
-    function.__defaults__, function.__kwdefaults__ = model.__defaults__, model.__kwdefaults__
-    functools.update_wrapper(function, model, ("__module__", "__annotations__"))
-    function.__qualname__, function.__doc__ = named.__name__, named.__doc__
-    return cast(Declared, function)
+    return run
 
 
 def _described(steps: Steps, name: str, kind: str, seen: Any) -> Any:

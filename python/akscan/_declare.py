@@ -1,0 +1,85 @@
+"""Gives a public function its body, which takes each call to its recipe or to Python code."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from . import _composed, _replay
+from ._replay import Decide, Function, entry, replayed
+
+Declared = TypeVar("Declared", bound=Function)
+
+#: Functions are compiled from this text, since to bind `*args` and `**kwargs`, or to call a second
+#: function, takes a good part of a small scan's time. Its global names are those of _replay.py.
+_FUNCTION = """
+def close(parameters, when_traced, in_python, one_axis):
+    def {name}{signature}:
+        if {has_dim}:
+            axis = one_axis(axis, dim, {usual_axis})
+        if not ({needs_python}):
+            if "torch" in _modules and _modules["torch"].compiler.is_dynamo_compiling():
+                return when_traced(*{arguments})
+            return replay(parameters, {{}} if watchers else recipes, {arguments})
+        return in_python({name}, {named})
+    return {name}
+"""
+_IS_FUNCTION = dict.fromkeys(("step", "map", "store", "less"), "{0} is not None and callable({0})")
+_IS_FUNCTION["op"] = "callable({0}) and not isinstance({0}, np.ufunc)"
+
+#: No deciding function sees these: a call with one is composed of other calls.
+_COMPOSED = ("by", "limit", "return_indices")
+_COPIED = (*functools.WRAPPER_ASSIGNMENTS, "__defaults__", "__kwdefaults__")
+
+
+def decided_by(
+    decide: Decide,
+    traced: Function | None = None,
+    *,
+    divert: Function | None = None,
+    order: str = "",
+    **fixed: object,
+) -> Callable[[Declared], Declared]:
+    """Gives a public function, which has only a signature and a docstring, its body.
+
+    `decide` gets the arguments in `order`, by default the signature's. Those that the signature
+    lacks are `fixed`, and those that `order` lacks are composed. A call with a Python function
+    among its arguments goes to `divert`.
+    """
+
+    def define(declared: Declared) -> Declared:
+        own = dict(inspect.signature(declared).parameters)
+        bare = inspect.Signature([inspect.Parameter(name, each.kind) for name, each in own.items()])
+        has_dim = own.pop("dim", None)
+        names = order.split() or [name for name in own if name not in _COMPOSED]
+        composed = {name: each.default for name, each in own.items() if name not in names}
+        tests = [f"{name} is not {default}" for name, default in composed.items()]
+        tests += [_IS_FUNCTION[name].format(name) for name in own if name in _IS_FUNCTION]
+        plain, scope = replayed(decide, names, traced), dict[str, Any]()
+
+        def in_python(function: Function, given: dict[str, Any]) -> Any:
+            if divert and all(given[name] is default for name, default in composed.items()):
+                return divert(plain, {name: given[name] for name in names})
+            return _composed.run(function, given)
+
+        text = _FUNCTION.format(
+            name=declared.__name__,
+            signature=bare,
+            has_dim=has_dim and "dim is not None",
+            usual_axis=has_dim and own["axis"].default,
+            needs_python=" or ".join(tests) or False,
+            arguments=f"({', '.join(n if n in own else repr(fixed[n]) for n in names)},)",
+            named="{" + ", ".join(f"{name!r}: {name}" for name in own) + "}",
+        )
+        exec(text, vars(_replay), scope)  # noqa: S102
+        function = scope["close"](*entry(decide, names, traced), in_python, _one_axis)
+        functools.update_wrapper(function, declared, _COPIED)
+        return cast(Declared, function)
+
+    return define
+
+
+def _one_axis(axis: object, dim: object, usual: object) -> object:
+    if axis != usual:
+        raise TypeError(f"dim is another name for axis, but dim={dim!r} and axis={axis!r}")
+    return dim
