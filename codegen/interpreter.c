@@ -186,7 +186,7 @@ codegen_status codegen_ask(const char *variants, const char *question, json_t *r
     codegen *state;
     codegen_status status = obtain(variants, &state);
     if (!status) status = run_protected(state, ask_main, question, request);
-    if (!status && !(*answer = codegen_to_json(state->lua)))
+    if (!status && !(*answer = codegen_to_json(state->lua, false)))
         status = codegen_fail(CODEGEN_MEMORY, "out of memory");
     json_decref(request);
 

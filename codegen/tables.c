@@ -33,19 +33,19 @@ void codegen_push_json(lua_State *lua, const json_t *value) {
     }
 }
 
-static json_t *to_json(lua_State *lua, int depth);
+static json_t *to_json(lua_State *lua, bool with_floats, int depth);
 
-static json_t *to_object_or_array(lua_State *lua, int depth) {
+static json_t *to_object_or_array(lua_State *lua, bool with_floats, int depth) {
     json_t *object = json_object(), *array = json_array();
     bool failed = !object || !array;
     for (lua_pushnil(lua); lua_next(lua, -2); lua_pop(lua, 1))
         if (!failed && lua_type(lua, -2) == LUA_TSTRING)
-            failed =
-                json_object_set_new_nocheck(object, lua_tostring(lua, -2), to_json(lua, depth));
+            failed = json_object_set_new_nocheck(object, lua_tostring(lua, -2),
+                                                 to_json(lua, with_floats, depth));
     json_t *result = json_object_size(object) ? object : array;
     for (lua_Unsigned i = 1; !failed && result == array && i <= lua_rawlen(lua, -1); i++) {
         lua_rawgeti(lua, -1, (lua_Integer)i);
-        failed = json_array_append_new(array, to_json(lua, depth));
+        failed = json_array_append_new(array, to_json(lua, with_floats, depth));
         lua_pop(lua, 1);
     }
     json_decref(result == array ? object : array);
@@ -53,17 +53,20 @@ static json_t *to_object_or_array(lua_State *lua, int depth) {
     return failed ? NULL : result;
 }
 
-static json_t *to_json(lua_State *lua, int depth) {
+static json_t *to_json(lua_State *lua, bool with_floats, int depth) {
     if (depth == MAX_DEPTH || !lua_checkstack(lua, 3)) return NULL;
     switch (lua_type(lua, -1)) {
-    case LUA_TTABLE: return to_object_or_array(lua, depth + 1);
+    case LUA_TTABLE: return to_object_or_array(lua, with_floats, depth + 1);
     case LUA_TSTRING: return json_string_nocheck(lua_tostring(lua, -1));
     case LUA_TBOOLEAN: return json_boolean(lua_toboolean(lua, -1));
-    case LUA_TNUMBER: return lua_isinteger(lua, -1) ? json_integer(lua_tointeger(lua, -1)) : NULL;
+    case LUA_TLIGHTUSERDATA: return json_null();
+    case LUA_TNUMBER:
+        if (lua_isinteger(lua, -1)) return json_integer(lua_tointeger(lua, -1));
+        return with_floats ? json_real(lua_tonumber(lua, -1)) : NULL;
     default: return NULL;
     }
 }
 
-json_t *codegen_to_json(lua_State *lua) {
-    return to_json(lua, 0);
+json_t *codegen_to_json(lua_State *lua, bool with_floats) {
+    return to_json(lua, with_floats, 0);
 }

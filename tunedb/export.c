@@ -68,7 +68,7 @@ json_t *tunedb_export(tunedb *database, bool with_measurements) {
 
 json_t *tunedb_history(tunedb *database, const tunedb_run *run, const tunedb_problem *problem) {
     if (!connection_begin(database, TUNEDB_READ)) return NULL;
-    json_auto_t *history = statement_problem(problem);
+    json_auto_t *history = tunedb_problem_to_json(problem);
     statement_scope scope = {.device = run->device};
     bool ok = statement_run(database, "find_problem.sql", scope, history, &scope.problem) &&
               fill_problem(database, scope, true, history);

@@ -54,9 +54,6 @@ json_t *statement_query(tunedb *database, const char *file, statement_scope scop
 bool statement_run(tunedb *database, const char *file, statement_scope scope, json_t *values,
                    long long *id);
 
-json_t *statement_device(const tunedb_device *device);
-json_t *statement_problem(const tunedb_problem *problem);
-
 /* ---- Documents ---------------------------------------------------------- */
 
 /* Parses an export or a workload file. `name` is for messages. */

@@ -50,7 +50,7 @@ __attribute__((constructor)) static void watch_forks(void) {
 
 static json_t *query(tunedb *database, const tunedb_device *device, const tunedb_problem *problem,
                      bool is_shipped) {
-    json_auto_t *values = statement_device(device), *key = statement_problem(problem);
+    json_auto_t *values = tunedb_device_to_json(device), *key = tunedb_problem_to_json(problem);
     if (!json_object_update(values, key) &&
         !json_object_set_new(values, "shipped", json_boolean(is_shipped)))
         return statement_query(database, "lookup.sql", (statement_scope){0}, values);

@@ -13,14 +13,14 @@ const char *statement_text(const char *file) {
     return entry[1];
 }
 
-json_t *statement_device(const tunedb_device *device) {
+json_t *tunedb_device_to_json(const tunedb_device *device) {
     return json_pack("{so so si so so}", "backend", tunedb_text(device->backend), "name",
                      tunedb_text(device->name), "compute_units", device->compute_units, "driver",
                      tunedb_text(device->driver), "architecture",
                      tunedb_text(device->architecture));
 }
 
-json_t *statement_problem(const tunedb_problem *problem) {
+json_t *tunedb_problem_to_json(const tunedb_problem *problem) {
     char features[sizeof problem->features + sizeof problem->form];
     snprintf(features, sizeof features, "%s%s%s", problem->features, *problem->form ? ";" : "",
              problem->form);

@@ -154,7 +154,7 @@ bool tunedb_import(tunedb *database, json_t *export) {
 bool tunedb_begin_run(tunedb *database, const tunedb_device *device, const char *version,
                       tunedb_run *run) {
     timestamp_now(run->started);
-    json_auto_t *identity = statement_device(device);
+    json_auto_t *identity = tunedb_device_to_json(device);
     json_auto_t *row = json_pack("{ss ss}", "started", run->started, "version", version);
     if (!connection_begin(database, TUNEDB_WRITE)) return false;
     bool ok =
@@ -166,7 +166,7 @@ bool tunedb_begin_run(tunedb *database, const tunedb_device *device, const char 
 /* Adds the problem if it is new, and then the row, in one transaction. */
 static bool add_to_problem(tunedb *database, statement_scope scope, const tunedb_problem *problem,
                            row_adder *add, json_t *row) {
-    json_auto_t *key = statement_problem(problem);
+    json_auto_t *key = tunedb_problem_to_json(problem);
     if (!connection_begin(database, TUNEDB_WRITE)) return false;
     bool ok = statement_run(database, "add_problem.sql", scope, key, &scope.problem) &&
               add(database, scope, row);

@@ -7,7 +7,7 @@ target_include_directories(akscan_tuner PUBLIC . PRIVATE ../codegen/include)
 akscan_list_operations(akscan_tuner)
 target_link_libraries(akscan_tuner PUBLIC akscan_tooling m PRIVATE PkgConfig::AkscanLua)
 
-file(GLOB scripts CONFIGURE_DEPENDS */*.lua)
+file(GLOB scripts CONFIGURE_DEPENDS *.lua */*.lua)
 list(FILTER scripts EXCLUDE REGEX "/man_page\\.lua$")
 akscan_embed(akscan_tuner tuner_scripts ${CMAKE_CURRENT_SOURCE_DIR} ${scripts})
 

@@ -4,12 +4,8 @@
 
 #include "workbench.h"
 
-/* Describes this algorithm or, with NULL, Auto's choice; NULL, with ak_error(), if it is illegal.
- *   "algorithm", "reproducible"
- *   "source_hash"  what a measurement holds for: the kernels, their launches and `variant_hash`
- *   "kernel"       equal for candidates that need only one compilation between them */
-json_t *candidate_describe(const call_arguments *call, const char *algorithm,
-                           const char *variant_hash, ak_status *status);
+/* As workbench_generate, with this algorithm or, for NULL, Auto's choice. */
+ak_status candidate_generate(const call_arguments *call, const char *algorithm, json_t **generated);
 
 typedef struct {
     bool is_built_in, is_reproducible;
@@ -17,8 +13,5 @@ typedef struct {
 
 /* Of the variant that `algorithm` names. */
 candidate_origin candidate_origin_of(const call_arguments *call, const char *algorithm);
-
-/* That variant, among those from workbench_variants; or NULL. */
-json_t *candidate_find_variant(const json_t *variants, const char *algorithm);
 
 #endif

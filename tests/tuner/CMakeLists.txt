@@ -1,11 +1,10 @@
-foreach(subject search confirm padding)
-  add_executable(${subject}_test ${subject}_test.c)
-  target_link_libraries(${subject}_test PRIVATE akscan_tuner PkgConfig::CMocka)
-  akscan_test(tuner_${subject} COMMAND ${subject}_test)
+foreach(subject search confirm)
+  akscan_test(tuner_${subject} COMMAND ${AKSCAN_LUA} ${CMAKE_CURRENT_SOURCE_DIR}/${subject}_test.lua)
 endforeach()
-target_sources(search_test PRIVATE replay.c)
-target_sources(confirm_test PRIVATE replay.c)
-target_compile_definitions(search_test PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+
+add_executable(padding_test padding_test.c)
+target_link_libraries(padding_test PRIVATE akscan_tuner PkgConfig::CMocka)
+akscan_test(tuner_padding COMMAND padding_test)
 
 add_executable(recorded_program recorded_program.c)
 target_link_libraries(recorded_program PRIVATE akscan)

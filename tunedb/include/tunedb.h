@@ -32,6 +32,10 @@ typedef struct {
     char form[64];
 } tunedb_problem;
 
+/* With the keys of the export format. */
+json_t *tunedb_device_to_json(const tunedb_device *device);
+json_t *tunedb_problem_to_json(const tunedb_problem *problem);
+
 /* ---- Looking up: all that the library does ------------------------------ */
 
 /* Where Auto looks, in order. */

@@ -1,12 +1,13 @@
 /* Looks for values on which an operator breaks the laws that a scan relies on. Scanning the rows
  * of an n x 2 array applies it to n pairs, whatever its algebra. */
-#include "check.h"
 #include "cli/parse.h"
 #include "verify/element.h"
 #include "verify/oracle.h"
 #include "worker/process.h"
 
 #include <math.h>
+
+enum { ALGEBRA_TRIALS = 4096 }; /* Triples on which a custom operator is tried. */
 
 /* Columns of operands, then the results in the order of `products`. */
 enum { A, B, C, E, AB, BC, AB_C, A_BC, BA, EA, AE, COLUMN_COUNT };
@@ -83,7 +84,8 @@ static json_t *conclude(const examination *exam, bool has_neutral) {
     int grouped = first_difference(exam, AB_C, A_BC), changed = first_difference(exam, EA, A);
     if (changed < 0) changed = first_difference(exam, AE, A);
     // clang-format off
-    return json_pack("{sb sb sb so s{so so so so so}}",
+    return json_pack("{si sb sb sb so s{so so so so so}}",
+        "trials", ALGEBRA_TRIALS,
         "associative", grouped < 0,
         "commutative", first_difference(exam, AB, BA) < 0,
         "neutral", !has_neutral || changed < 0,

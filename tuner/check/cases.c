@@ -2,10 +2,11 @@
  * once, for its greatest length, and runs that plan at lengths around its tile. */
 #include "candidate.h"
 #include "check.h"
+#include "cli/console.h"
 #include "operations/operation.h"
-#include "search/space.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /* A case, whose `op` is a real one, and the operation that it is of. */
 typedef struct {
@@ -23,14 +24,15 @@ static int64_t check_length(const check_run *run) {
 }
 
 static int64_t setting_of(const char *algorithm, const char *name) {
-    json_auto_t *value = space_setting(algorithm, name);
-    return json_integer_value(value);
+    const char *found = strstr(algorithm, name);
+    return found ? strtoll(found + strlen(name), NULL, 10) : 0;
 }
 
 /* Where the settings do not tell, a tile is most likely a power of two. */
 static int64_t tile_of(const ak_plan *plan) {
     const char *algorithm = ak_plan_get(plan, "algorithm");
-    int64_t tile = setting_of(algorithm, "block_size") * setting_of(algorithm, "items_per_thread");
+    int64_t tile =
+        setting_of(algorithm, " block_size=") * setting_of(algorithm, " items_per_thread=");
     return tile > 1 && tile <= INT32_MAX ? tile : 1 << 15;
 }
 
@@ -64,8 +66,8 @@ static unsigned rules_that_bind(const call_arguments *call, const char *algorith
     candidate_origin origin = candidate_origin_of(call, algorithm);
     if (!origin.is_built_in) return RULE_CAUSAL;
     if (!origin.is_reproducible) return RULE_CAUSAL | RULE_LOOP;
-    ak_status status;
-    json_auto_t *automatic = candidate_describe(call, NULL, "", &status);
+    json_auto_t *automatic = NULL;
+    candidate_generate(call, NULL, &automatic);
     bool is_chosen = member_is(automatic, "algorithm", algorithm);
     return is_chosen ? float_rules_on(call->src->device) : CHOICE_RULES & ~RULE_GROWTH;
 }
@@ -114,7 +116,9 @@ static void verify_all(const ak_plan *plan, const void *context) {
 /* A callback needs no compiler, but serves only the host's own algorithm. */
 static ak_status choose_operator(operation_case *c) {
     const char *algorithm = c->run->algorithm;
-    bool as_callback = !c->run->device && (!algorithm || space_is_named(algorithm, "partitioned"));
+    json_auto_t *name =
+        script_call("search.space", "variant_of", "[s]", algorithm ? algorithm : "partitioned");
+    bool as_callback = !c->run->device && !strcmp(json_string_value(name), "partitioned");
     if (c->operation->takes == TAKES_STEP) return affine_step(&c->row.op);
     return c->row.op == AFFINE ? affine_op(as_callback, &c->row.op) : AK_OK;
 }

@@ -35,6 +35,4 @@ void check_against_oracle(check_run *run);
 void check_cuda_streams(check_run *run);
 void check_past_32_bits(check_run *run);
 
-enum { ALGEBRA_TRIALS = 4096 }; /* Triples on which a custom operator is tried. */
-
 #endif

@@ -1,20 +1,18 @@
 /* aktune bench: times algorithms beside a copy of the same bytes, interleaved. */
 #include "command.h"
 #include "measure.h"
-#include "search/paired_timing.h"
 
-enum { FEWEST_ROUNDS = 5 };
+enum { FEWEST_ROUNDS = 5, MOST_ROUNDS = 201 };
 
 typedef struct {
     ak_plan *plan;
-    double last;
-    timing_lane lane;
+    double last, samples[MOST_ROUNDS];
 } contestant;
 
 typedef struct {
     test_case *subject;
     contestant entries[MOST_ALGORITHMS];
-    timing_lane copy;
+    double copies[MOST_ROUNDS];
     int entry_count, rounds;
     int64_t bytes;
 } contest;
@@ -28,21 +26,22 @@ static int enter(contest *race, const char *algorithm) {
     return console_fail("%s: %s", ak_plan_get(plan, "algorithm"), test_case_error());
 }
 
-static double *sample_of(timing_lane *lane, int round) {
-    lane->count = round + 1;
-    return &lane->samples[round];
+static double median(const double *samples, int count) {
+    json_t *list = json_array();
+    for (int k = 0; k < count; k++) json_array_append_new(list, json_real(samples[k]));
+    json_auto_t *middle = script_call("search.paired_timing", "median", "[o]", list);
+    return json_number_value(middle);
 }
 
 static int time_round(contest *race, measure_copier *copier) {
     const call_arguments *call = test_case_call(race->subject);
-    if (measure_copy(copier, sample_of(&race->copy, race->rounds))) return console_fail_library();
+    if (measure_copy(copier, &race->copies[race->rounds])) return console_fail_library();
     for (int k = 0; k < race->entry_count; k++) {
         /* Each takes its turn at following the copy, and so at finding the caches cold. */
         contestant *entry = &race->entries[(k + race->rounds) % race->entry_count];
         if (call->dst == call->src && !test_case_reset(race->subject))
             return console_fail("%s", test_case_error());
-        if (measure_plan(race->subject, entry->plan, &entry->last,
-                         sample_of(&entry->lane, race->rounds)))
+        if (measure_plan(race->subject, entry->plan, &entry->last, &entry->samples[race->rounds]))
             return console_fail_library();
     }
     race->rounds++;
@@ -55,7 +54,7 @@ static int time_all(contest *race, ak_device *device, double budget) {
     int status = time_round(race, &copier); /* It prepares the copy, and warms everything. */
     race->rounds = 0;
     double end = measure_now() + budget;
-    while (!status && race->rounds < TIMING_MOST_ROUNDS &&
+    while (!status && race->rounds < MOST_ROUNDS &&
            (race->rounds < FEWEST_ROUNDS || measure_now() < end))
         status = time_round(race, &copier);
     measure_copier_release(&copier);
@@ -70,7 +69,7 @@ static json_t *describe(contest *race, double copy_seconds) {
     json_t *results = json_array();
     for (int k = 0; k < race->entry_count; k++) {
         contestant *entry = &race->entries[k];
-        double seconds = timing_median(&entry->lane);
+        double seconds = median(entry->samples, race->rounds);
         json_t *result =
             json_pack("{ss ss sf sf sf sf si}", "algorithm", ak_plan_get(entry->plan, "algorithm"),
                       "origin", ak_plan_get(entry->plan, "origin"), "seconds", seconds, "gbps",
@@ -91,7 +90,7 @@ int command_bench(const cli_arguments *arguments, ak_device *device, const owned
     for (size_t k = 0; !status && (k == 0 || k < json_array_size(algorithms)); k++)
         status = enter(&race, json_string_value(json_array_get(algorithms, k)));
     if (!status) status = time_all(&race, device, budget);
-    if (!status) problem_answer(arguments, describe(&race, timing_median(&race.copy)));
+    if (!status) problem_answer(arguments, describe(&race, median(race.copies, race.rounds)));
 
     for (int k = 0; k < race.entry_count; k++) ak_plan_destroy(race.entries[k].plan);
     test_case_destroy(race.subject);

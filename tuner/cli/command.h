@@ -8,8 +8,8 @@
 /* Returns an exit status. By now --db and --variants are in $AK_TUNEDB and $AK_VARIANTS. */
 typedef int cli_command(const cli_arguments *arguments);
 
-cli_command command_tune, command_devices, command_doctor, command_show, command_scan,
-    command_check, command_report, command_export, command_import, command_worker;
+cli_command command_tune, command_doctor, command_scan, command_check, command_report,
+    command_export, command_import, command_worker;
 problem_action command_explain, command_bench, command_variants, command_emit;
 
 /* ---- The tuning database that the environment names --------------------- */
@@ -19,8 +19,5 @@ const char *stored_path(void);
 
 /* In the export format; NULL, with tunedb_error(), if it cannot be read. */
 json_t *stored_read(bool with_measurements);
-
-/* `stored` is one of the "devices" of an export. */
-bool stored_is_device(const json_t *stored, ak_device *device);
 
 #endif

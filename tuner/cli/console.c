@@ -42,6 +42,12 @@ void console_print_json(json_t *result) {
     json_decref(result);
 }
 
+const char *console_version(void) {
+    static char text[40];
+    sprintf(text, "%d.%d.%d", AK_VERSION / 10000, AK_VERSION / 100 % 100, AK_VERSION % 100);
+    return text;
+}
+
 bool console_is_terminal(FILE *stream) {
     const char *terminal = getenv("TERM");
     return isatty(fileno(stream)) && !(terminal && !strcmp(terminal, "dumb"));

@@ -42,12 +42,23 @@ void console_print_json(json_t *result);
 /* Replaces control characters: text from devices and files must not steer the terminal. */
 char *console_printable(char *text);
 
+/* Such as "0.3.0". */
+const char *console_version(void);
+
 /* Whether progress may be drawn, and colour used, on this stream. */
 bool console_is_terminal(FILE *stream);
 
 /* Calls a function of one of aktune's Lua modules, such as "report.page", with the items of the
- * array that json_pack makes of the rest. Returns its result, or NULL for none. */
+ * array that json_pack makes of the rest. Returns its result, or NULL for none. An error in it
+ * ends aktune. */
 json_t *script_call(const char *module, const char *function, const char *format, ...);
+
+/* Takes such a result, and returns it as an exit status. None is EXIT_DONE. */
+int script_status(json_t *result);
+
+/* Blocks SIGINT and SIGTERM, for a script to wait for. Call this before any driver starts a thread:
+ * signals that are blocked never reach the handlers that PoCL installs. */
+void script_hold_stops(void);
 
 /* ---- Files -------------------------------------------------------------- */
 

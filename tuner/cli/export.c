@@ -1,6 +1,5 @@
 /* Reads the database whole; and aktune export, import and report, which move it as text. */
 #include "command.h"
-#include "summary.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,14 +15,6 @@ json_t *stored_read(bool with_measurements) {
     json_t *export = database ? tunedb_export(database, with_measurements) : NULL;
     tunedb_close(database);
     return export;
-}
-
-bool stored_is_device(const json_t *stored, ak_device *device) {
-    tunedb_device identity = workbench_identity(device);
-    return !strcmp(identity.backend, member_text(stored, "backend")) &&
-           !strcmp(identity.name, member_text(stored, "name")) &&
-           !strcmp(identity.driver, member_text(stored, "driver")) &&
-           identity.compute_units == json_integer_value(json_object_get(stored, "compute_units"));
 }
 
 static bool is_the_database(const char *path) {
@@ -57,11 +48,6 @@ static json_t *spell_json(json_t *export) {
 }
 
 static json_t *spell_page(json_t *export) {
-    FOR_EACH_ITEM(device, json_object_get(export, "devices")) {
-        FOR_EACH_ITEM(problem, json_object_get(device, "problems")) {
-            json_object_set_new(problem, "summary", summary_row("", problem));
-        }
-    }
     return script_call("report.page", "make", "[O]", export);
 }
 

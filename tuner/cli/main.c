@@ -9,24 +9,24 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+/* Those that are all in stored.lua. */
+static int command_in_lua(const cli_arguments *arguments) {
+    return script_status(
+        script_call("cli.stored", member_text(arguments, "command"), "[O]", arguments));
+}
+
 /* The code of the commands in commands.lua. Each has one of the two functions. */
 static const struct {
     const char *name;
     cli_command *run;
     problem_action *act; /* Gets the problem, or each call of --workload. */
-} commands[] = {{"tune", .run = command_tune},       {"devices", .run = command_devices},
-                {"doctor", .run = command_doctor},   {"show", .run = command_show},
+} commands[] = {{"tune", .run = command_tune},       {"devices", .run = command_in_lua},
+                {"doctor", .run = command_doctor},   {"show", .run = command_in_lua},
                 {"explain", .act = command_explain}, {"scan", .run = command_scan},
                 {"bench", .act = command_bench},     {"variants", .act = command_variants},
                 {"emit", .act = command_emit},       {"check", .run = command_check},
                 {"report", .run = command_report},   {"export", .run = command_export},
                 {"import", .run = command_import},   {"worker", .run = command_worker}};
-
-static int print_version(void) {
-    int version = ak_version();
-    printf("aktune %d.%d.%d\n", version / 10000, version / 100 % 100, version % 100);
-    return EXIT_DONE;
-}
 
 /* Ends aktune if the user's folder of variants cannot be used. */
 static void look_at_variants(const char *folder) {
@@ -67,7 +67,10 @@ static int run_command(const cli_arguments *arguments) {
 }
 
 static int dispatch(int argc, char **argv) {
-    if (argc > 1 && !strcmp(argv[1], "--version")) return print_version();
+    if (argc > 1 && !strcmp(argv[1], "--version")) {
+        printf("aktune %s\n", console_version());
+        return EXIT_DONE;
+    }
     json_t *words = json_array();
     for (int k = 1; k < argc; k++) json_array_append_new(words, json_string_nocheck(argv[k]));
     json_auto_t *arguments = script_call("cli.usage", "read", "[oi]", words, MOST_ALGORITHMS);

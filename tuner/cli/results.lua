@@ -1,4 +1,5 @@
 -- Prints the results of commands for people. Each function has a command's name, and takes what its --json gives.
+local choices = require("report.choices")
 local print_columns = require("cli.columns")
 
 local results = {}
@@ -6,6 +7,21 @@ local results = {}
 ---@param format string
 ---@param ... string|number
 local function say(format, ...) io.write(format:format(...), "\n") end
+
+---@param rows table[]
+---@param arguments table
+function results.tune(rows, arguments) choices.print(rows, arguments.algorithms) end
+
+---@param rows table[]
+function results.show(rows)
+  choices.print(rows, {})
+  if rows[1] then say("\n%s", choices.gains(rows)) end
+end
+
+---@param outcome table
+function results.check(outcome)
+  say("%s: %d passed, %d failed, %d skipped", outcome.device, outcome.passed, outcome.failed, outcome.skipped)
+end
 
 ---@param entries table[]
 function results.devices(entries)

@@ -1,6 +1,7 @@
--- Words the rows of summary.h, for `tune`, `show` and `report`.
-local aktune = require("aktune")
+-- Words the rows of summary.lua, for `tune`, `show` and `report`.
 local print_columns = require("cli.columns")
+local summary = require("summary")
+local variant_of = require("search.space").variant_of
 
 local choices = {}
 
@@ -12,7 +13,7 @@ function choices.gains(rows)
   for _, row in ipairs(rows) do
     if row.outcome == "faster" and row.gain then
       faster, logarithms, most = faster + 1, logarithms + math.log(row.gain), math.max(most, row.gain)
-    elseif row.outcome == "default" and (row.of_limit or 0) >= aktune.limit_reached then
+    elseif row.outcome == "default" and (row.of_limit or 0) >= summary.LIMIT_REACHED then
       at_limit = at_limit + 1
     end
   end
@@ -26,11 +27,6 @@ end
 ---@param text string
 ---@return string
 local function printable(text) return (text:gsub("[\0-\31\127]", "?")) end
-
----Names are the same whatever their letter case and underscores.
----@param algorithm string
----@return string
-local function variant_of(algorithm) return (algorithm:match("^ *([^ ,]*)"):lower():gsub("_", "")) end
 
 ---An algorithm string, less the settings that it shares with a default of the same variant.
 ---@param algorithm string

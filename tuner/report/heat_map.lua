@@ -1,7 +1,7 @@
 -- Plots a variant's throughput over block_size and items_per_thread or, if it lacks those, over
 -- its first parameters. A cell shows the best over all other settings.
-local aktune = require("aktune")
 local markup = require("report.markup")
+local summary = require("summary")
 
 local put = markup.put
 
@@ -17,7 +17,7 @@ local SHADES = { { 247, 251, 255 }, { 208, 226, 242 }, { 137, 190, 220 }, { 52, 
 local function latest_rates(problem)
   local rates, in_final = {}, false
   for _, row in ipairs(problem.measurements) do
-    if row.stage ~= aktune.limit_stage then
+    if row.stage ~= summary.LIMIT_STAGE then
       local gbps, before = row.seconds and row.bytes / row.seconds / 1e9 or FAILED, rates[row.algorithm] or 0
       if row.stage == "final" and not in_final and before > 0 and gbps > 0 then
         for algorithm, rate in pairs(rates) do rates[algorithm] = rate > 0 and gbps / before * rate or rate end

@@ -1,9 +1,9 @@
 -- The report: one page of HTML that needs no other file, no script and no network. Each device has its figures,
 -- its winners and its failures.
-local aktune = require("aktune")
 local choices = require("report.choices")
 local draw_heat_map = require("report.heat_map")
 local markup = require("report.markup")
+local summary = require("summary")
 local throughput = require("report.throughput")
 
 local put, page = markup.put, {}
@@ -96,7 +96,7 @@ local function group_by_variant(problems)
   local variants, by_name = {}, {}
   for _, problem in ipairs(problems) do
     for _, row in ipairs(problem.measurements) do
-      if row.stage ~= aktune.limit_stage then
+      if row.stage ~= summary.LIMIT_STAGE then
         local name = row.algorithm:match("[^ ]*")
         local variant = by_name[name] or { name = name, measured = {}, most = problem }
         if not by_name[name] then by_name[name], variants[#variants + 1] = variant, variant end
@@ -155,6 +155,7 @@ local function put_device(device)
   put("<h2>%s</h2>\n<p>Backend %s, %d compute units, driver %s. Last tuned on %s with akscan %s.</p>\n", device.name,
     device.backend, device.compute_units, device.driver, run.started:sub(1, #"2000-01-01"), run.version)
   for _, each in ipairs(device.problems) do
+    each.summary = summary.row("", each)
     each.label = each.tuning and each.tuning.label
       or ("%s %s %s 2^%d %s"):format(each.operation, each.src, each.op, each.length_class, each.layout)
   end
@@ -164,7 +165,7 @@ local function put_device(device)
   put_failures(device.problems)
 end
 
----@param export table with measurements, and in each problem that has a choice its row of summary.h as `summary`
+---@param export table with measurements
 ---@return string
 function page.make(export)
   for _, device in ipairs(export.devices) do

@@ -1,6 +1,7 @@
-/* Starts, hears and ends a worker process. */
+/* Starts, hears and ends a worker process, for Lua. */
 #include "process.h"
 
+#include "bridge/bridge.h"
 #include "tunedb.h"
 
 #include <errno.h>
@@ -15,7 +16,14 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
+
+/* All zero until it is first asked, and again once it is killed. */
+typedef struct {
+    pid_t pid;
+    int socket, log;
+} worker_process;
 
 static bool send_bytes(int socket, const char *bytes, size_t count) {
     while (count) {
@@ -83,37 +91,15 @@ static bool start(worker_process *child) {
     return !error;
 }
 
-/* A worker that cannot be written to has died, which process_listen will tell. */
-bool process_ask(worker_process *child, json_t *request) {
-    bool ok = child->pid || start(child);
-    if (ok) process_send(child->socket, request);
-    json_decref(request);
-    return ok;
-}
-
-void process_signal(const worker_process *child, int signal_number) {
-    if (child->pid) kill(-child->pid, signal_number);
-}
-
+/* A signal to its group also reaches whatever the worker has started, such as a linker. */
 static int reap(worker_process *child) {
     int status = 0;
-    process_signal(child, SIGKILL);
+    kill(-child->pid, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0));
     close(child->socket);
     close(child->log);
     *child = (worker_process){0};
     return status;
-}
-
-void process_kill(worker_process *child) {
-    if (child->pid) reap(child);
-}
-
-json_t *process_time_out(worker_process *child, double seconds) {
-    char reason[80];
-    snprintf(reason, sizeof reason, "no answer within %g s; see --deadline", seconds);
-    process_kill(child);
-    return process_reply("hang", reason);
 }
 
 /* How the worker ended, and the last that it printed. */
@@ -133,13 +119,59 @@ static json_t *inquest(worker_process *child) {
     return process_reply("crash", reason);
 }
 
-bool process_listen(worker_process *child, double seconds, int alarm, json_t **reply) {
-    struct pollfd watched[] = {{.fd = child->socket, .events = POLLIN},
-                               {.fd = alarm, .events = POLLIN}};
-    *reply = NULL;
-    poll(watched, 2, (int)ceil(fmax(seconds, 0) * 1e3));
-    if (!watched[0].revents) return false;
-    *reply = process_receive(child->socket);
-    if (!*reply) *reply = inquest(child);
-    return true;
+static int new_process(lua_State *lua) {
+    *(worker_process *)lua_newuserdatauv(lua, sizeof(worker_process), 0) = (worker_process){0};
+    return 1;
 }
+
+/* ask(process, request) starts it if need be. One that cannot be written to has died, which
+ * listen() will tell. */
+static int ask(lua_State *lua) {
+    worker_process *child = lua_touserdata(lua, 1);
+    if (!child->pid && !start(child)) return luaL_fileresult(lua, 0, "cannot start a worker");
+    json_auto_t *request = bridge_argument(lua, 2);
+    process_send(child->socket, request);
+    return luaL_fileresult(lua, 1, NULL);
+}
+
+/* listen(process, seconds): its reply, or nil if it is still busy. If it died it is cleared away,
+ * and the status is "crash". */
+static int listen_to(lua_State *lua) {
+    worker_process *child = lua_touserdata(lua, 1);
+    struct pollfd watched = {.fd = child->socket, .events = POLLIN};
+    if (poll(&watched, 1, (int)ceil(lua_tonumber(lua, 2) * 1e3)) <= 0) return 0;
+    json_t *reply = process_receive(child->socket);
+    return bridge_return(lua, reply ? reply : inquest(child), NULL);
+}
+
+/* pause(process, is_paused) */
+static int pause_process(lua_State *lua) {
+    const worker_process *child = lua_touserdata(lua, 1);
+    if (child->pid) kill(-child->pid, lua_toboolean(lua, 2) ? SIGSTOP : SIGCONT);
+    return 0;
+}
+
+static int kill_process(lua_State *lua) {
+    worker_process *child = lua_touserdata(lua, 1);
+    if (child->pid) reap(child);
+    return 0;
+}
+
+/* processor_seconds(process): what it has used; NaN if it is gone. */
+static int processor_seconds(lua_State *lua) {
+    const worker_process *child = lua_touserdata(lua, 1);
+    clockid_t clock;
+    struct timespec used;
+    bool is_known =
+        child->pid && !clock_getcpuclockid(child->pid, &clock) && !clock_gettime(clock, &used);
+    lua_pushnumber(lua, is_known ? (double)used.tv_sec + (double)used.tv_nsec * 1e-9 : NAN);
+    return 1;
+}
+
+const luaL_Reg bridge_processes[] = {{"new_process", new_process},
+                                     {"ask", ask},
+                                     {"listen", listen_to},
+                                     {"pause", pause_process},
+                                     {"kill", kill_process},
+                                     {"processor_seconds", processor_seconds},
+                                     {NULL, NULL}};

@@ -5,30 +5,9 @@
 
 #include <jansson.h>
 #include <stdbool.h>
-#include <sys/types.h>
 
 /* The worker's end of the socket. */
 enum { PROCESS_SOCKET = 3 };
-
-/* All zero until it is first asked, and again once it is killed. */
-typedef struct {
-    pid_t pid;
-    int socket, log;
-} worker_process;
-
-/* Takes the request, and starts the process if there is none. False, with errno, if it cannot. */
-bool process_ask(worker_process *child, json_t *request);
-
-/* Waits at most `seconds`, or until the descriptor `alarm` can be read. False if the process is
- * still busy. If it died it is cleared away, and *reply is {"status": "crash", "reason"}. */
-bool process_listen(worker_process *child, double seconds, int alarm, json_t **reply);
-
-/* Kills a process that has been silent for so long. Returns {"status": "hang", "reason"}. */
-json_t *process_time_out(worker_process *child, double seconds);
-
-/* These also reach whatever the worker has started, such as a linker. */
-void process_signal(const worker_process *child, int signal_number);
-void process_kill(worker_process *child);
 
 /* One message, on either side. Receiving blocks, and gives NULL at the end. */
 bool process_send(int socket, const json_t *message);

@@ -3,7 +3,6 @@
 #include "measure.h"
 #include "operations/operation.h"
 #include "process.h"
-#include "search/space.h"
 #include "verify/float_rules.h"
 #include "verify/oracle.h"
 #include "workload.h"
@@ -16,13 +15,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MOST_PLANS = 32, LARGEST_REHEARSAL = 1 << 28 };
+enum { MOST_PLANS = 32, LONGEST_ALGORITHM = 1000, LARGEST_REHEARSAL = 1 << 28 };
 
 /* Far from the seconds after which a display's watchdog ends a kernel. */
 enum { LONGEST_SERIAL_CLASS = 18 };
 
 typedef struct {
-    char algorithm[SPACE_TEXT_SIZE];
+    char algorithm[LONGEST_ALGORITHM + 1];
     ak_plan *plan;
     double last_seconds;
     long last_use;

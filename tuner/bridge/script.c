@@ -1,0 +1,85 @@
+/* Runs aktune's own Lua files, which hold its policy, its wording and its layout. */
+#include "bridge.h"
+#include "cli/console.h"
+#include "codegen.h"
+#include "tunedb.h"
+
+#include <lualib.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+extern const char *const tuner_scripts[];
+
+json_t *bridge_argument(lua_State *lua, int index) {
+    lua_pushvalue(lua, index);
+    json_t *value = codegen_to_json(lua, true);
+    lua_pop(lua, 1);
+    return value;
+}
+
+int bridge_return(lua_State *lua, json_t *result, const char *failure) {
+    codegen_push_json(lua, result ? result : json_null());
+    if (!result) lua_pushstring(lua, failure);
+    json_decref(result);
+    return result ? 1 : 2;
+}
+
+/* A script is compiled only when it is first required. */
+static int run_script(lua_State *lua) {
+    const char *text = lua_touserdata(lua, lua_upvalueindex(1));
+    if (luaL_loadbuffer(lua, text, strlen(text), lua_tostring(lua, 1))) return lua_error(lua);
+    lua_call(lua, 0, 1);
+    return 1;
+}
+
+static lua_State *open_scripts(void) {
+    lua_State *lua = console_allocated(luaL_newstate());
+    luaL_openlibs(lua);
+    lua_getfield(lua, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
+    for (const char *const *file = tuner_scripts; *file; file += 2) {
+        const char *name = luaL_gsub(lua, luaL_gsub(lua, file[0], ".lua", ""), "/", ".");
+        lua_pushlightuserdata(lua, (void *)file[1]);
+        lua_pushcclosure(lua, run_script, 1);
+        lua_setfield(lua, 1, name);
+        lua_settop(lua, 1);
+    }
+    const char *refusal = getenv("NO_COLOR");
+    bool has_colour = console_is_terminal(stdout) && !(refusal && *refusal);
+    lua_getfield(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    bridge_return(lua, json_pack("{sb}", "has_colour", has_colour), NULL);
+    lua_pushlightuserdata(lua, NULL);
+    lua_setfield(lua, -2, "null");
+    luaL_setfuncs(lua, bridge_library, 0);
+    luaL_setfuncs(lua, bridge_system, 0);
+    luaL_setfuncs(lua, bridge_processes, 0);
+    lua_setfield(lua, -2, "aktune");
+    return lua;
+}
+
+static void call(lua_State *lua, int argument_count) {
+    if (lua_pcall(lua, argument_count, 1, 0)) console_give_up("%s", lua_tostring(lua, -1));
+}
+
+json_t *script_call(const char *module, const char *function, const char *format, ...) {
+    static lua_State *lua;
+    va_list values;
+    va_start(values, format);
+    json_auto_t *arguments = json_vpack_ex(NULL, 0, format, values);
+    va_end(values);
+    if (!arguments) console_give_up("cannot show text that is not UTF-8");
+    if (!lua) lua = open_scripts();
+    lua_settop(lua, 0);
+    lua_getglobal(lua, "require");
+    lua_pushstring(lua, module);
+    call(lua, 1);
+    lua_getfield(lua, -1, function);
+    FOR_EACH_ITEM(argument, arguments) codegen_push_json(lua, argument);
+    call(lua, (int)json_array_size(arguments));
+    return codegen_to_json(lua, true);
+}
+
+int script_status(json_t *result) {
+    int status = (int)json_integer_value(result);
+    json_decref(result);
+    return status;
+}

@@ -1,0 +1,69 @@
+/* The clock, signals, processors and the terminal, for Lua. */
+#include "bridge.h"
+#include "cli/console.h"
+#include "measure.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+static sigset_t stops;
+
+void script_hold_stops(void) {
+    sigemptyset(&stops);
+    sigaddset(&stops, SIGINT);
+    sigaddset(&stops, SIGTERM);
+    sigprocmask(SIG_BLOCK, &stops, NULL);
+}
+
+/* wait_for_stop(seconds, less than one): whether the user has asked to stop. */
+static int wait_for_stop(lua_State *lua) {
+    struct timespec wait = {.tv_nsec = (long)(lua_tonumber(lua, 1) * 1e9)};
+    lua_pushboolean(lua, sigtimedwait(&stops, NULL, &wait) > 0);
+    return 1;
+}
+
+static int now(lua_State *lua) {
+    lua_pushnumber(lua, measure_now());
+    return 1;
+}
+
+/* processors(): the numbers of those that aktune may use. */
+static int list_processors(lua_State *lua) {
+    cpu_set_t allowed = {0};
+    json_t *numbers = json_array();
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    for (int number = 0; number < CPU_SETSIZE; number++)
+        if (CPU_ISSET(number, &allowed)) json_array_append_new(numbers, json_integer(number));
+    return bridge_return(lua, numbers, NULL);
+}
+
+/* terminal_width(): that of standard error; nil if progress may not be drawn there. */
+static int terminal_width(lua_State *lua) {
+    struct winsize size;
+    if (!console_is_terminal(stderr)) return 0;
+    lua_pushinteger(lua,
+                    !ioctl(STDERR_FILENO, TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : 80);
+    return 1;
+}
+
+/* Lua's tables have no order, so the keys are sorted. */
+static int print_json(lua_State *lua) {
+    json_auto_t *result = bridge_argument(lua, 1);
+    json_dumpf(result, stdout, JSON_INDENT(2) | JSON_SORT_KEYS);
+    putchar('\n');
+    return 0;
+}
+
+static int quit(lua_State *lua) {
+    console_quit((int)lua_tointeger(lua, 1));
+}
+
+const luaL_Reg bridge_system[] = {{"wait_for_stop", wait_for_stop},
+                                  {"now", now},
+                                  {"processors", list_processors},
+                                  {"terminal_width", terminal_width},
+                                  {"print_json", print_json},
+                                  {"quit", quit},
+                                  {NULL, NULL}};

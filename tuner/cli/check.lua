@@ -1,0 +1,81 @@
+-- aktune check: has a worker test a device, a variant or a custom operator, and words what it finds. check.c has read
+-- the options, and worker/process.h describes the messages.
+local aktune = require("aktune")
+local await = require("worker.await")
+local console = require("cli.console")
+
+local check, worker = {}, aktune.new_process()
+
+---@param message table
+---@param deadline number
+---@return table # the worker's next one; if that is no "ok" but has a `reason`, the worker is gone
+local function converse(message, deadline)
+  assert(aktune.ask(worker, message))
+  return assert(await(worker, deadline))
+end
+
+---One worker passes over the cases that earlier ones began, and runs the rest.
+---@param request table
+---@param begun table[] the beginnings of the cases that some worker has been told to run
+---@param add_case fun(case: table)
+---@return boolean # false if it is lost in one of them
+local function run_worker(request, begun, add_case)
+  local reply, seen, earlier = converse(request, request.deadline), 0, #begun
+  while not reply.reason do
+    seen = seen + (reply.begin and 1 or 0)
+    local is_news = seen > earlier or earlier == 0
+    if is_news and reply.begin then table.insert(begun, reply) elseif is_news then add_case(reply) end
+    reply = converse({ run = is_news }, request.deadline)
+  end
+  aktune.kill(worker)
+  if reply.status == "ok" then return true end
+  if #begun == earlier then error(reply.reason, 0) end
+  add_case({ name = begun[#begun].begin, algorithm = begun[#begun].algorithm, status = "failed",
+    detail = reply.status .. ": " .. reply.reason })
+  return false
+end
+
+---@param arguments table
+---@param request table
+---@return integer status
+function check.device(arguments, request)
+  local outcome, begun = { device = request.device, passed = 0, failed = 0, skipped = 0, cases = {} }, {}
+  local function add_case(case)
+    outcome[case.status], outcome.cases[#outcome.cases + 1] = outcome[case.status] + 1, case
+    if arguments.json then return end
+    io.write(("%-7s  %-30s %s\n"):format(case.status, case.name, case.algorithm),
+      case.detail ~= "" and "         " .. case.detail .. "\n" or ""):flush()
+  end
+  repeat until run_worker(request, begun, add_case)
+  console.answer(arguments, outcome)
+  if outcome.failed + outcome.passed == 0 then error("nothing was checked: every case was refused", 0) end
+  return outcome.failed > 0 and console.FAILED or console.DONE
+end
+
+---@param arguments table
+---@param request table
+---@param type_name string
+---@return integer status
+function check.operator(arguments, request, type_name)
+  local reply = converse(request, request.deadline)
+  aktune.kill(worker)
+  local found = assert(reply.findings, reply.reason)
+  local example, status = found.counterexample, found.associative and found.neutral and console.DONE or console.FAILED
+  if arguments.json then
+    local result = { type = type_name, associative = found.associative, commutative = found.commutative,
+      counterexample = found.associative and aktune.null or example }
+    if arguments.neutral then result.neutral = found.neutral end
+    aktune.print_json(result)
+    return status
+  elseif found.associative then
+    print(("It held as associative on %d triples of %s, and is %s commutative."):format(found.trials, type_name,
+      found.commutative and "also" or "not"))
+  else
+    print(("It is not associative on %s. A counterexample: a = %s, b = %s, c = %s\n  op(op(a, b), c) = %s\n"
+      .. "  op(a, op(b, c)) = %s"):format(type_name, example.a, example.b, example.c, example.left, example.right))
+  end
+  if not found.neutral then print(("%s is not neutral: it changes %s."):format(arguments.neutral, found.changed)) end
+  return status
+end
+
+return check
