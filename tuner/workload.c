@@ -27,14 +27,6 @@ json_t *workload_read(const char *path) {
     return NULL;
 }
 
-json_t *workload_call_alone(json_t *note) {
-    json_t *call = json_copy(note);
-    json_object_del(call, "count");
-    json_object_del(call, "device");
-    json_object_del(call, "device_name");
-    return call;
-}
-
 static bool parse_type(json_t *note, ak_type *type) {
     const char *name = json_string_value(note), *source;
     json_int_t size, alignment;

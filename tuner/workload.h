@@ -11,9 +11,6 @@ enum { WORKLOAD_LABEL_SIZE = 400 };
 /* The notes of a workload file, as an array. */
 json_t *workload_read(const char *path);
 
-/* A copy of a note without what the recording added: where it ran, and how often. */
-json_t *workload_call_alone(json_t *note);
-
 /* Also checks the call, and finds its key. The result has no data, and points into the note. */
 bool workload_parse(json_t *note, ak_device *device, owned_call *parsed);
 

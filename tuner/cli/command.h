@@ -1,4 +1,4 @@
-/* The commands of aktune. Each is described in commands.lua, and named here and in main.c. */
+/* The commands of aktune. Each is described in commands.lua, and named in main.c. */
 #ifndef AKTUNE_COMMAND_H
 #define AKTUNE_COMMAND_H
 

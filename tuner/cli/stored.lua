@@ -58,6 +58,7 @@ function commands.show(arguments)
   for _, stored in ipairs(assert(aktune.export(true)).devices) do
     if not only or is_same(stored, only) then add_rows(stored, rows) end
   end
+  if only then aktune.close(only.handle) end
   if not rows[1] then io.stderr:write("Nothing is tuned yet; aktune tune does that.\n") end
   console.answer(arguments, rows, summary.OPTIONAL .. " id stale")
 end

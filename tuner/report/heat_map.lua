@@ -1,5 +1,6 @@
 -- Plots a variant's throughput over block_size and items_per_thread or, if it lacks those, over
 -- its first parameters. A cell shows the best over all other settings.
+local Space = require("search.space")
 local markup = require("report.markup")
 local summary = require("summary")
 
@@ -37,7 +38,7 @@ local function choose_axes(algorithm)
     if name ~= "items_per_thread" and name ~= "block_size" then others[#others + 1] = name end
   end
   local function choose(usual)
-    return { name = algorithm:find(" " .. usual .. "=") and usual or table.remove(others, 1) or "", has = {} }
+    return { name = algorithm:find(" " .. usual .. "=") and usual or table.remove(others, 1) or "" }
   end
   return choose("items_per_thread"), choose("block_size")
 end
@@ -46,12 +47,8 @@ end
 ---@param algorithm string
 ---@return string|integer value
 local function value_on(axis, algorithm)
-  local text = algorithm:match(" " .. axis.name:gsub("%p", "%%%0") .. "=([^ ]*)") or ""
-  local value, place = text:find("^-?%d+$") and math.tointeger(tonumber(text)) or text, #axis + 1
-  if axis.has[value] then return value end
-  while math.type(value) and math.type(axis[place - 1] or "") and axis[place - 1] > value do place = place - 1 end
-  table.insert(axis, place, value)
-  axis.has[value] = true
+  local value = Space.setting_of(algorithm, axis.name) or ""
+  Space.add_value(axis, value)
   return value
 end
 

@@ -44,7 +44,7 @@ end
 ---@param algorithm string?
 ---@param name string
 ---@return (integer|string)?
-local function setting_of(algorithm, name)
+function Space.setting_of(algorithm, name)
   local text = algorithm and algorithm:match(" " .. name:gsub("%p", "%%%0") .. "=([^ ]*)")
   return text and text:find("^-?%d+$") and math.tointeger(tonumber(text)) or text
 end
@@ -60,7 +60,7 @@ end
 
 ---@param values (integer|string)[] gains the value, in its place, unless it is there
 ---@param value (integer|string)?
-local function add_value(values, value)
+function Space.add_value(values, value)
   if not value or place_of(values, value) then return end
   local place = #values + 1
   while math.type(value) and math.type(values[place - 1] or "") and values[place - 1] > value do place = place - 1 end
@@ -75,9 +75,9 @@ function Space:add(variant, incumbent)
   variant.axes, variant.first, variant.count = {}, self.count, 1
   for _, param in ipairs(variant.params or {}) do
     local axis = { name = param.name, values = {}, stride = variant.count, recompiles = param.recompiles ~= false }
-    for _, value in ipairs(param.try or {}) do add_value(axis.values, value) end
-    add_value(axis.values, setting_of(variant.default, param.name))
-    add_value(axis.values, setting_of(incumbent, param.name))
+    for _, value in ipairs(param.try or {}) do Space.add_value(axis.values, value) end
+    Space.add_value(axis.values, Space.setting_of(variant.default, param.name))
+    Space.add_value(axis.values, Space.setting_of(incumbent, param.name))
     if axis.values[1] then variant.axes[#variant.axes + 1], variant.count = axis, variant.count * #axis.values end
     if self.count + variant.count > MOST_POINTS then
       return "the variants have more than 2^20 combinations of settings"
@@ -130,7 +130,7 @@ function Space:find(algorithm)
   if not variant then return nil end
   local number = variant.first
   for _, axis in ipairs(variant.axes) do
-    local place = place_of(axis.values, setting_of(algorithm, axis.name))
+    local place = place_of(axis.values, Space.setting_of(algorithm, axis.name))
     if not place then return nil end
     number = number + (place - 1) * axis.stride
   end
