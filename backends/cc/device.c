@@ -139,8 +139,7 @@ static backend_status cc_launch(backend_device *device, backend_kernel *kernel, 
                                 const backend_launch *launch) {
     (void)device, (void)queue;
     int64_t threads = launch->groups == 1 ? 1 : pool_thread_count(launch->host_threads);
-    running_kernel self = {.launch = launch};
-    memcpy(&self.entry, &kernel, sizeof self.entry);
+    running_kernel self = {(kernel_entry *)kernel, launch};
     pool_share((int)host_min(threads, launch->groups), launch->groups,
                host_divide_up(launch->groups, 16 * threads), run_groups, &self);
     return BACKEND_OK;

@@ -4,7 +4,6 @@
 
 #include <dlfcn.h>
 #include <math.h>
-#include <string.h>
 
 /* Each test holds in every rounding mode, and has an operand of its own that the compiler cannot
  * see. The constants are such that the liberty changes the result. */
@@ -24,10 +23,8 @@ const char cc_rounding_probe[] =
 
 backend_status cc_check_rounding(void *library) {
     const double odd = 1 + 0x1p-30, operands[] = {0.5, odd, 5, NAN, -0.0, odd, 5, -0.0};
-    const char *(*probe)(const double *operands);
-    void *symbol = dlsym(library, "akscan_liberty");
-    memcpy(&probe, &symbol, sizeof probe);
-    const char *liberty = symbol ? probe(operands) : "has left out the test of that";
+    const char *(*probe)(const double *operands) = dlsym(library, "akscan_liberty");
+    const char *liberty = probe ? probe(operands) : "has left out the test of that";
     if (!liberty) return BACKEND_OK;
     return backend_fail(BACKEND_UNSUPPORTED,
                         "the C compiler, %s, does not round strictly: it %s; set CC to one without "

@@ -1,13 +1,14 @@
 /* Compiles kernel source with NVRTC, to machine code or to PTX. A process may use two releases of
  * it, since 13 has dropped some GPUs. */
 #include "device.h"
-#include "symbols.h"
 
+#include <dlfcn.h>
 #include <glob.h>
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { NVRTC_MAX_ARCHITECTURES = 64 };
 
@@ -45,14 +46,15 @@ static void preload_builtins(const char *nvrtc_file, int major, int minor) {
 }
 
 static bool load_file(nvrtc_library *self, const char *file) {
-#define SYMBOL(name, parameters) {#name, (void *)&self->name},
-    const backend_symbol symbols[] = {CUDA_NVRTC_FUNCTIONS(SYMBOL){0}};
+#define RESOLVE(name, parameters) is_whole &= (self->name = dlsym(library, #name)) != NULL;
     void *library = dlopen(file, RTLD_NOW | RTLD_LOCAL);
     if (!library) return false;
 
+    bool is_whole = true;
+    CUDA_NVRTC_FUNCTIONS(RESOLVE)
     int major = 0, minor = 0;
     Dl_info origin;
-    if (backend_symbols_resolve(library, symbols) || self->nvrtcVersion(&major, &minor) ||
+    if (!is_whole || self->nvrtcVersion(&major, &minor) ||
         self->nvrtcGetNumSupportedArchs(&self->architecture_count) ||
         self->architecture_count > NVRTC_MAX_ARCHITECTURES ||
         self->nvrtcGetSupportedArchs(self->architectures) ||
@@ -158,19 +160,20 @@ static backend_status check(nvrtcResult result, const char *call) {
     return backend_fail(BACKEND_COMPILE, "%s failed with NVRTC error %d", call, result);
 }
 
-/* Leaves room for a version after the output. */
-static backend_status fetch(nvrtcProgram program, nvrtcResult (*get_size)(nvrtcProgram, size_t *),
-                            nvrtcResult (*get)(nvrtcProgram, char *), backend_binary *image) {
-    size_t size;
-    backend_status status = check(get_size(program, &size), "sizing NVRTC's output");
+/* The log stands for a report. Leaves room for a version after the output. */
+static backend_status fetch(const nvrtc_library *nvrtc, nvrtcProgram program, cuda_product product,
+                            backend_binary *image) {
+    const struct {
+        nvrtcResult (*measure)(nvrtcProgram, size_t *), (*get)(nvrtcProgram, char *);
+    } ways[] = {[CUDA_CUBIN] = {nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN},
+                [CUDA_PTX] = {nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX},
+                [CUDA_REPORT] = {nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog}};
+    backend_status status =
+        check(ways[product].measure(program, &image->size), "sizing NVRTC's output");
     if (status) return status;
-    char *bytes = calloc(size + sizeof(int), 1);
-    if (!bytes) return backend_fail(BACKEND_MEMORY, "out of memory for NVRTC's output");
-    if ((status = check(get(program, bytes), "reading NVRTC's output")))
-        free(bytes);
-    else
-        *image = (backend_binary){bytes, size};
-    return status;
+    image->bytes = calloc(image->size + sizeof(int), 1);
+    if (!image->bytes) return backend_fail(BACKEND_MEMORY, "out of memory for NVRTC's output");
+    return check(ways[product].get(program, image->bytes), "reading NVRTC's output");
 }
 
 /* The newest architecture that NVRTC knows and whose PTX runs on `architecture`, or 0. */
@@ -182,28 +185,23 @@ static int nearest_architecture(const nvrtc_library *nvrtc, int architecture) {
 }
 
 static backend_status run(const nvrtc_library *nvrtc, nvrtcProgram program, const char *target,
-                          bool verbose) {
+                          cuda_product product, backend_binary *image) {
     const char *options[8] = {target, "--std=c++17", "--fmad=false", "-default-device", "-w"};
     int count = 5;
     if (nvrtc->version >= 1204) options[count++] = "--minimal";
     /* We keep our own cache, and a hit in NVRTC's would skip the assembler's report. */
     if (nvrtc->version >= 1209) options[count++] = "--no-cache";
-    if (verbose) options[count++] = "--ptxas-options=-v";
+    if (product == CUDA_REPORT) options[count++] = "--ptxas-options=-v";
 
     nvrtcResult result = nvrtc->nvrtcCompileProgram(program, count, options);
-    if (result == NVRTC_SUCCESS || result == NVRTC_ERROR_OUT_OF_MEMORY)
-        return check(result, "nvrtcCompileProgram");
-    backend_binary log = {0};
-    backend_status status =
-        fetch(program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog, &log);
-    if (!status)
-        status = backend_fail(BACKEND_COMPILE, "NVRTC refused the source:\n%s", (char *)log.bytes);
-    free(log.bytes);
-    return status;
+    if (result == NVRTC_ERROR_OUT_OF_MEMORY) return check(result, "nvrtcCompileProgram");
+    backend_status status = fetch(nvrtc, program, result ? CUDA_REPORT : product, image);
+    if (status || !result) return status;
+    return backend_fail(BACKEND_COMPILE, "NVRTC refused the source:\n%s", (char *)image->bytes);
 }
 
-backend_status cuda_compile(int architecture, const char *source, cuda_product product,
-                            backend_binary *image) {
+backend_status cuda_run_compiler(int architecture, const char *source, cuda_product product,
+                                 backend_binary *image) {
     *image = (backend_binary){0};
     const nvrtc_library *nvrtc = nvrtc_for(architecture);
     if (!nvrtc) return BACKEND_UNSUPPORTED;
@@ -220,13 +218,7 @@ backend_status cuda_compile(int architecture, const char *source, cuda_product p
         check(nvrtc->nvrtcCreateProgram(&program, source, "akscan.cu", 0, NULL, NULL),
               "nvrtcCreateProgram");
     if (status) return status;
-    status = run(nvrtc, program, target, product == CUDA_REPORT);
-    if (!status && product == CUDA_CUBIN)
-        status = fetch(program, nvrtc->nvrtcGetCUBINSize, nvrtc->nvrtcGetCUBIN, image);
-    else if (!status && product == CUDA_PTX)
-        status = fetch(program, nvrtc->nvrtcGetPTXSize, nvrtc->nvrtcGetPTX, image);
-    else if (!status)
-        status = fetch(program, nvrtc->nvrtcGetProgramLogSize, nvrtc->nvrtcGetProgramLog, image);
+    status = run(nvrtc, program, target, product, image);
     nvrtc->nvrtcDestroyProgram(&program);
     if (status || product == CUDA_REPORT) return status;
     memcpy((char *)image->bytes + image->size, &nvrtc->version, sizeof(int));
@@ -237,7 +229,8 @@ backend_status cuda_compile(int architecture, const char *source, cuda_product p
 backend_status cuda_resources(const char *architecture, const char *source, char **report) {
     backend_binary log = {0};
     int number = strncmp(architecture, "sm_", 3) ? 0 : (int)strtol(architecture + 3, NULL, 10);
-    backend_status status = cuda_compile(number, source, CUDA_REPORT, &log);
-    *report = log.bytes;
+    backend_status status = cuda_run_compiler(number, source, CUDA_REPORT, &log);
+    if (status) free(log.bytes);
+    *report = status ? NULL : log.bytes;
     return status;
 }

@@ -102,27 +102,13 @@ static backend_status timer_stop(backend_device *base, double *seconds) {
     return cuda_leave(scope);
 }
 
-const backend backend_cuda = {
-    .name = "cuda",
-    .count = cuda_driver_devices,
-    .open = open_device,
-    .adopt = adopt_stream,
-    .close = close_device,
-    .sync = synchronize,
-    .alloc = cuda_alloc,
-    .free = cuda_free,
-    .locate = cuda_locate,
-    .copy = cuda_copy,
-    .zero = cuda_zero,
-    .is_capturing = cuda_is_capturing,
-    .queue_alloc = cuda_queue_alloc,
-    .queue_free = cuda_queue_free,
-    .compile = cuda_program_compile,
-    .load = cuda_program_load,
-    .program_free = cuda_program_free,
-    .kernel = cuda_kernel_create,
-    .kernel_free = cuda_kernel_free,
-    .launch = cuda_launch,
-    .timer_start = timer_start,
-    .timer_stop = timer_stop,
-};
+#define ENTRY(entry) .entry = cuda_##entry,
+const backend backend_cuda = {.name = "cuda",
+                              .count = cuda_driver_devices,
+                              .open = open_device,
+                              .adopt = adopt_stream,
+                              .close = close_device,
+                              .sync = synchronize,
+                              .timer_start = timer_start,
+                              .timer_stop = timer_stop,
+                              CUDA_ENTRIES(ENTRY)};

@@ -35,10 +35,10 @@ int cuda_compiler_version(int architecture);
 /* A report is the assembler's. */
 typedef enum { CUDA_CUBIN, CUDA_PTX, CUDA_REPORT } cuda_product;
 
-/* Compiles for an architecture such as 90. An NVRTC that is older than that gives PTX in place of a
- * CUBIN. Code is followed by that NVRTC's version, as an int. On failure the image is empty. */
-backend_status cuda_compile(int architecture, const char *source, cuda_product product,
-                            backend_binary *image);
+/* Compiles for an architecture such as 90; an older NVRTC gives PTX in place of a CUBIN. Code is
+ * followed by that NVRTC's version, as an int. The image needs freeing after a failure too. */
+backend_status cuda_run_compiler(int architecture, const char *source, cuda_product product,
+                                 backend_binary *image);
 
 /* ---- An open device ---- */
 
@@ -87,33 +87,21 @@ backend_status cuda_leave(cuda_scope scope); /* Returns scope.status. */
 /* Fills in all that the driver says of `device->handle`. */
 backend_status cuda_describe(cuda_device *device);
 
-backend_status cuda_is_capturing(backend_device *device, void *queue, bool *is_capturing);
-
-/* These three run within a scope. Waiting fails if the device's own stream is being captured. */
+/* These run within a scope. Waiting fails if the device's own stream is being captured. */
 void cuda_mark_launch(cuda_device *device, cuda_scope *scope, CUstream stream);
 bool cuda_await_launches(cuda_device *device);
 void cuda_free_marks(cuda_device *device);
-
-backend_status cuda_queue_alloc(backend_device *device, void *queue, size_t bytes, void **data);
-backend_status cuda_queue_free(backend_device *device, void *queue, void *data);
-backend_status cuda_alloc(backend_device *device, size_t bytes, void **data);
-void cuda_free(backend_device *device, void *data);
-backend_status cuda_locate(backend_device *device, void *data, backend_place *place);
-backend_status cuda_copy(backend_device *device, void *queue, backend_memory to,
-                         backend_memory from, size_t bytes);
-backend_status cuda_zero(backend_device *device, void *queue, backend_memory to, size_t bytes);
-
-backend_status cuda_program_compile(backend_device *device, const char *source, bool is_wanted,
-                                    backend_binary *image, backend_program **program);
-backend_status cuda_program_load(backend_device *device, backend_binary image,
-                                 backend_program **program);
-void cuda_program_free(backend_program *program);
 void cuda_unload_kept(cuda_device *device);
-backend_status cuda_kernel_create(backend_device *device, backend_program *program,
-                                  const char *name, int threads, size_t shared_bytes,
-                                  backend_kernel **kernel);
-void cuda_kernel_free(backend_kernel *kernel);
-backend_status cuda_launch(backend_device *device, backend_kernel *kernel, void *queue,
-                           const backend_launch *launch);
+
+/* ---- Entries of the vtable that other files than device.c define: cuda_alloc and so on ---- */
+
+// clang-format off
+#define CUDA_ENTRIES(X) \
+    X(alloc) X(free) X(queue_alloc) X(queue_free) X(locate) X(copy) X(zero) /* memory.c */ \
+    X(compile) X(load) X(program_free) X(kernel) X(kernel_free) X(launch)   /* program.c */ \
+    X(is_capturing)                                                         /* streams.c */
+// clang-format on
+#define CUDA_DECLARE_ENTRY(entry) __typeof__(*backend_cuda.entry) cuda_##entry;
+CUDA_ENTRIES(CUDA_DECLARE_ENTRY)
 
 #endif

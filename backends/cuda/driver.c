@@ -1,6 +1,5 @@
 /* Loads and starts the CUDA driver, puts its failures into words, and enters its contexts. */
 #include "device.h"
-#include "symbols.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -12,17 +11,18 @@ static pthread_once_t load_once = PTHREAD_ONCE_INIT, start_once = PTHREAD_ONCE_I
 static int version, device_count;
 static char absence[512]; /* Why there is no device. */
 
-#define SYMBOL(name, parameters) {#name, (void *)&cuda.name},
+#define RESOLVE(name, parameters)                                                                  \
+    if (!missing && !(cuda.name = dlsym(library, #name))) missing = #name;
 
 static void load(void) {
-    static const backend_symbol symbols[] = {CUDA_DRIVER_FUNCTIONS(SYMBOL){0}};
     void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     if (!library) {
         snprintf(absence, sizeof absence,
                  "no CUDA driver (%s); an NVIDIA GPU needs NVIDIA's driver installed", dlerror());
         return;
     }
-    const char *missing = backend_symbols_resolve(library, symbols);
+    const char *missing = NULL;
+    CUDA_DRIVER_FUNCTIONS(RESOLVE)
     if (missing) {
         snprintf(absence, sizeof absence, "the CUDA driver lacks %s; install a newer one", missing);
         dlclose(library);

@@ -18,7 +18,7 @@ typedef struct {
     CUfunction function;
     unsigned shared_bytes;
     atomic_bool has_run;
-} cuda_kernel;
+} cuda_function;
 
 /* `result` gets the driver's own verdict, if it gives one. */
 static backend_status load_image(cuda_device *device, backend_binary image, CUresult *result,
@@ -39,18 +39,18 @@ static backend_status load_image(cuda_device *device, backend_binary image, CUre
 }
 
 /* Machine code comes first, because a driver refuses PTX from any NVRTC newer than itself. */
-backend_status cuda_program_compile(backend_device *base, const char *source, bool is_wanted,
-                                    backend_binary *image, backend_program **program) {
+backend_status cuda_compile(backend_device *base, const char *source, bool is_wanted,
+                            backend_binary *image, backend_program **program) {
     cuda_device *device = cuda_device_of(base);
     cuda_product product = device->refuses_cubin ? CUDA_PTX : CUDA_CUBIN;
     CUresult result = CUDA_SUCCESS;
-    backend_status status = cuda_compile(device->architecture, source, product, image);
+    backend_status status = cuda_run_compiler(device->architecture, source, product, image);
     if (!status) status = load_image(device, *image, &result, program);
     if (product == CUDA_CUBIN &&
         (result == CUDA_ERROR_NO_BINARY_FOR_GPU || result == CUDA_ERROR_INVALID_IMAGE)) {
         device->refuses_cubin = true;
         free(image->bytes);
-        return cuda_program_compile(base, source, is_wanted, image, program);
+        return cuda_compile(base, source, is_wanted, image, program);
     }
     if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
         return backend_fail(BACKEND_UNSUPPORTED,
@@ -61,8 +61,7 @@ backend_status cuda_program_compile(backend_device *base, const char *source, bo
 }
 
 /* Another NVRTC's work will do only where there is none to make it anew. */
-backend_status cuda_program_load(backend_device *base, backend_binary image,
-                                 backend_program **program) {
+backend_status cuda_load(backend_device *base, backend_binary image, backend_program **program) {
     cuda_device *device = cuda_device_of(base);
     int made_by = 0, version = cuda_compiler_version(device->architecture);
     if (image.size > sizeof made_by)
@@ -123,16 +122,16 @@ static backend_status fit_function(const cuda_device *device, CUmodule module, c
     return cuda_leave(scope);
 }
 
-backend_status cuda_kernel_create(backend_device *device, backend_program *handle, const char *name,
-                                  int threads, size_t shared_bytes, backend_kernel **created) {
+backend_status cuda_kernel(backend_device *device, backend_program *handle, const char *name,
+                           int threads, size_t shared_bytes, backend_kernel **created) {
     cuda_program *program = (cuda_program *)handle;
     CUfunction function = NULL;
     backend_status status = fit_function(cuda_device_of(device), program->module, name, threads,
                                          shared_bytes, &function);
     if (status) return status;
-    cuda_kernel *kernel = malloc(sizeof *kernel);
+    cuda_function *kernel = malloc(sizeof *kernel);
     if (!kernel) return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA kernel");
-    *kernel = (cuda_kernel){program, function, (unsigned)shared_bytes, false};
+    *kernel = (cuda_function){program, function, (unsigned)shared_bytes, false};
     *created = (backend_kernel *)kernel;
     return BACKEND_OK;
 }
@@ -143,7 +142,7 @@ void cuda_kernel_free(backend_kernel *kernel) {
 
 backend_status cuda_launch(backend_device *device, backend_kernel *handle, void *queue,
                            const backend_launch *launch) {
-    cuda_kernel *kernel = (cuda_kernel *)handle;
+    cuda_function *kernel = (cuda_function *)handle;
     if (launch->groups > INT32_MAX)
         return backend_fail(
             BACKEND_UNSUPPORTED,

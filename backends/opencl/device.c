@@ -96,7 +96,7 @@ static backend_status adopt_queue(void *queue, backend_device **result) {
     if (!queue) return backend_fail(BACKEND_ARGUMENT, "the queue is NULL; give a cl_command_queue");
     cl_context context = NULL;
     cl_device_id id = NULL;
-    backend_status status = opencl_load();
+    backend_status status = opencl_start();
     if (!status) status = inspect_queue(queue, &context, &id);
     if (status) return status;
 
@@ -119,7 +119,7 @@ static backend_status adopt_queue(void *queue, backend_device **result) {
 }
 
 static backend_status open_device(int index, backend_device **result) {
-    cl_device_id id = opencl_device_at(index);
+    cl_device_id id = opencl_devices[index];
     cl_platform_id platform = NULL;
     opencl.GetDeviceInfo(id, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
@@ -143,25 +143,10 @@ static backend_status sync_queue(backend_device *device, void *queue) {
     return OPENCL_CALL(Finish, queue);
 }
 
-const backend backend_opencl = {
-    .name = "opencl",
-    .count = opencl_count,
-    .open = open_device,
-    .adopt = adopt_queue,
-    .close = close_device,
-    .sync = sync_queue,
-    .alloc = opencl_alloc,
-    .free = opencl_free,
-    .wrap = opencl_wrap,
-    .locate = opencl_locate,
-    .copy = opencl_copy,
-    .zero = opencl_zero,
-    .compile = opencl_compile,
-    .load = opencl_restore,
-    .program_free = opencl_program_free,
-    .kernel = opencl_kernel,
-    .kernel_free = opencl_kernel_free,
-    .launch = opencl_launch,
-    .timer_start = opencl_timer_start,
-    .timer_stop = opencl_timer_stop,
-};
+#define ENTRY(entry) .entry = opencl_##entry,
+const backend backend_opencl = {.name = "opencl",
+                                .open = open_device,
+                                .adopt = adopt_queue,
+                                .close = close_device,
+                                .sync = sync_queue,
+                                OPENCL_ENTRIES(ENTRY)};

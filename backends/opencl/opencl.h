@@ -27,16 +27,15 @@
     X(EnqueueNDRangeKernel) X(GetEventProfilingInfo) X(ReleaseEvent)
 // clang-format on
 
-/* Filled in once opencl_load has succeeded. */
+/* Filled in once opencl_start has succeeded. */
 extern struct opencl_functions {
 #define OPENCL_DECLARE(name) __typeof__(cl##name) *(name);
     OPENCL_FUNCTIONS(OPENCL_DECLARE)
     OPENCL_DECLARE(GetKernelSubGroupInfo) /* Or NULL: it is from OpenCL 2.1. */
 } opencl;
 
-backend_status opencl_load(void);
-int opencl_count(void);
-cl_device_id opencl_device_at(int index);
+backend_status opencl_start(void);
+extern cl_device_id opencl_devices[]; /* Those that opencl_count counts. */
 
 /* BACKEND_OK for CL_SUCCESS; otherwise reports that `call` failed. */
 backend_status opencl_check(cl_int code, const char *call);
@@ -73,9 +72,6 @@ void opencl_finish_at_exit(void);
 
 /* ---- timer.c ---- */
 
-backend_status opencl_timer_start(backend_device *device);
-backend_status opencl_timer_stop(backend_device *device, double *seconds);
-
 /* Where a command that is about to be queued should leave its event. NULL unless it is being timed.
  */
 cl_event *opencl_timer_event(opencl_device *device);
@@ -85,25 +81,16 @@ cl_event *opencl_timer_event(opencl_device *device);
 /* Fills in all that the driver says of `device->id`. */
 backend_status opencl_describe(opencl_device *device);
 
-/* ---- memory.c and program.c: entries of the vtable ---- */
+/* ---- Entries of the vtable that other files than device.c define: opencl_alloc and so on ---- */
 
-backend_status opencl_alloc(backend_device *device, size_t bytes, void **data);
-backend_status opencl_wrap(backend_device *device, void *memory, size_t bytes, void **data);
-void opencl_free(backend_device *device, void *data);
-backend_status opencl_locate(backend_device *device, void *data, backend_place *place);
-backend_status opencl_copy(backend_device *device, void *queue, backend_memory to,
-                           backend_memory from, size_t bytes);
-backend_status opencl_zero(backend_device *device, void *queue, backend_memory to, size_t bytes);
-
-backend_status opencl_compile(backend_device *device, const char *source, bool is_wanted,
-                              backend_binary *binary, backend_program **program);
-backend_status opencl_restore(backend_device *device, backend_binary binary,
-                              backend_program **program);
-void opencl_program_free(backend_program *program);
-backend_status opencl_kernel(backend_device *device, backend_program *program, const char *name,
-                             int threads, size_t shared_bytes, backend_kernel **kernel);
-void opencl_kernel_free(backend_kernel *kernel);
-backend_status opencl_launch(backend_device *device, backend_kernel *kernel, void *queue,
-                             const backend_launch *launch);
+// clang-format off
+#define OPENCL_ENTRIES(X) \
+    X(count)                                                              /* loader.c */ \
+    X(alloc) X(free) X(wrap) X(locate) X(copy) X(zero)                    /* memory.c */ \
+    X(compile) X(load) X(program_free) X(kernel) X(kernel_free) X(launch) /* program.c */ \
+    X(timer_start) X(timer_stop)                                          /* timer.c */
+// clang-format on
+#define OPENCL_DECLARE_ENTRY(entry) __typeof__(*backend_opencl.entry) opencl_##entry;
+OPENCL_ENTRIES(OPENCL_DECLARE_ENTRY)
 
 #endif

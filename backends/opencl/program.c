@@ -45,8 +45,7 @@ static backend_status check_linker(void) {
     return BACKEND_OK;
 }
 
-backend_status opencl_restore(backend_device *base, backend_binary binary,
-                              backend_program **result) {
+backend_status opencl_load(backend_device *base, backend_binary binary, backend_program **result) {
     opencl_device *device = (opencl_device *)base;
     const unsigned char *bytes = binary.bytes;
     cl_int code;
@@ -80,7 +79,7 @@ backend_status opencl_compile(backend_device *base, const char *source, bool is_
         code ? opencl_check(code, "clCreateProgramWithSource") : build(device, program, result);
     /* PoCL would compile the kernels once more at their first launch, but not those of a binary. */
     if (!status && is_wanted && fetch_binary(program, binary) &&
-        !opencl_restore(base, *binary, result))
+        !opencl_load(base, *binary, result))
         opencl.ReleaseProgram(program);
     return status;
 }
