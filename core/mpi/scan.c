@@ -9,10 +9,10 @@
 /* ---- Preparing ---------------------------------------------------------- */
 
 /* Planning checks the call, and compiles it, before any rank has written. */
-static ak_status check(spread_scan *s, const ak_options *options) {
+static bool check(spread_scan *s, const ak_options *options) {
     ak_plan *plan = NULL;
-    ak_status status = ak_plan_create(AK_SCAN, s->dst, s->src, s->op, options, &plan);
-    if (status) return verdict_of_library(status);
+    if (!verdict_of_library(s, ak_plan_create(AK_SCAN, s->dst, s->src, s->op, options, &plan)))
+        return false;
     if (options)
         memcpy(&s->options, options,
                options->size < sizeof *options ? options->size : sizeof *options);
@@ -21,18 +21,21 @@ static ak_status check(spread_scan *s, const ak_options *options) {
     ak_plan_destroy(plan);
 
     if (s->options.heads.type || s->options.keys.type || s->options.offsets.type)
-        return verdict_fail(AK_ERR_ARGUMENT, "ak_mpi_scan takes no heads, keys or offsets; "
-                                             "put a flag in a custom type to scan segments");
+        return verdict_fail(s, AK_ERR_ARGUMENT,
+                            "ak_mpi_scan takes no heads, keys or offsets; "
+                            "put a flag in a custom type to scan segments");
     if (s->options.indices.type)
-        return verdict_fail(AK_ERR_ARGUMENT, "ak_mpi_scan takes no indices");
+        return verdict_fail(s, AK_ERR_ARGUMENT, "ak_mpi_scan takes no indices");
     if (s->options.queue)
-        return verdict_fail(AK_ERR_ARGUMENT, "ak_mpi_scan takes no queue; use ak_device_adopt");
-    return AK_OK;
+        return verdict_fail(s, AK_ERR_ARGUMENT, "ak_mpi_scan takes no queue; use ak_device_adopt");
+    return true;
 }
 
-static ak_status allocate(spread_scan *s) {
+static bool prepare(spread_scan *s) {
     uint32_t mask = s->options.axis_mask;
     s->device = s->dst->device ? s->dst->device : s->src->device;
+    s->place = s->options.flags & AK_REVERSE ? s->size - 1 - s->rank : s->rank;
+    if (s->place > 0) s->options.init = s->options.carry_in = (ak_array){0};
     s->slices = 1;
     for (int axis = 0; axis < s->src->rank; axis++) {
         int64_t extent = s->src->shape[axis];
@@ -40,21 +43,22 @@ static ak_status allocate(spread_scan *s) {
         if (mask && !(mask & AK_AXIS(axis))) s->slices *= s->carry_shape[s->carry_rank++] = extent;
     }
     int64_t size = (int64_t)ak_type_size(s->options.acctype);
-    if (s->slices >= INT_MAX / size)
-        return verdict_fail(AK_ERR_UNSUPPORTED, "the carries of so many slices pass MPI's limit of "
-                                                "2 GiB; scan fewer slices in one call");
+    if (s->slices > (INT_MAX - (int64_t)sizeof(parcel)) / size)
+        return verdict_fail(s, AK_ERR_UNSUPPORTED,
+                            "the carries of so many slices pass MPI's limit of "
+                            "2 GiB; scan fewer slices in one call");
     s->row_bytes = s->slices * size;
     s->parcel_bytes = (int64_t)sizeof(parcel) + s->row_bytes;
     s->total = calloc(1, (size_t)s->parcel_bytes);
     s->carry = calloc(1, (size_t)s->parcel_bytes);
     s->received = calloc(1, (size_t)s->parcel_bytes);
     if (!s->total || !s->carry || !s->received)
-        return verdict_fail(AK_ERR_MEMORY, "no memory for the carries");
-    return verdict_of_library(ak_alloc(s->device, ROW_COUNT * (size_t)s->row_bytes, &s->rows));
+        return verdict_fail(s, AK_ERR_MEMORY, "no memory for the carries");
+    return verdict_of_library(s, ak_alloc(s->device, ROW_COUNT * (size_t)s->row_bytes, &s->rows));
 }
 
 /* Custom types and operators are numbered by each process, so their numbers prove nothing. */
-static ak_status check_agreement(const spread_scan *s) {
+static bool check_agreement(spread_scan *s) {
     static const char *const complaints[] = {
         "the ranks pass different operators",
         "the ranks differ in AK_EXCLUSIVE or AK_REVERSE or AK_SKIP_NAN",
@@ -70,63 +74,56 @@ static ak_status check_agreement(const spread_scan *s) {
     for (int k = 0; k < FACTS; k++) mine[FACTS + k] = -mine[k];
     int code = MPI_Allreduce(mine, most, 2 * FACTS, MPI_INT64_T, MPI_MAX, s->communicator);
     for (int k = 0; !code && k < FACTS; k++)
-        if (most[k] != -most[FACTS + k]) return verdict_fail(AK_ERR_ARGUMENT, complaints[k]);
-    return verdict_of_mpi(code);
+        if (most[k] != -most[FACTS + k]) return verdict_fail(s, AK_ERR_ARGUMENT, complaints[k]);
+    return verdict_of_mpi(s, code);
 }
 
 /* ---- The call ----------------------------------------------------------- */
 
-static ak_status check_communicator(MPI_Comm communicator) {
+static bool check_communicator(spread_scan *s, MPI_Comm communicator) {
     int started = 0, ended = 0, joins_two_groups = 0;
     MPI_Initialized(&started);
     MPI_Finalized(&ended);
     if (!started || ended)
-        return verdict_fail(AK_ERR_ARGUMENT, "call ak_mpi_scan between MPI_Init and MPI_Finalize");
+        return verdict_fail(s, AK_ERR_ARGUMENT,
+                            "call ak_mpi_scan between MPI_Init and MPI_Finalize");
     if (communicator != MPI_COMM_NULL) MPI_Comm_test_inter(communicator, &joins_two_groups);
     if (communicator == MPI_COMM_NULL || joins_two_groups)
-        return verdict_fail(AK_ERR_ARGUMENT, "the communicator is null or joins two groups; "
-                                             "pass an intracommunicator such as MPI_COMM_WORLD");
-    return AK_OK;
+        return verdict_fail(s, AK_ERR_ARGUMENT,
+                            "the communicator is null or joins two groups; "
+                            "pass an intracommunicator such as MPI_COMM_WORLD");
+    return true;
 }
 
 /* A reduction may round otherwise than a scan, and a part's own product may leave the range, so
  * neither gives a carry with which floats behave as a loop's do. */
-static ak_status run(spread_scan *s) {
+static void run(spread_scan *s) {
     ak_type type = s->options.acctype;
     bool is_float = type == AK_F32 || type == AK_F64 || type == AK_C64 || type == AK_C128;
-    if (!is_float || (s->op != AK_ADD && s->op != AK_MUL)) return spread_by_doubling(s);
     int is_plain_sum = s->op == AK_ADD && !s->options.store, is_so_everywhere;
-    int code =
-        MPI_Allreduce(&is_plain_sum, &is_so_everywhere, 1, MPI_INT, MPI_MIN, s->communicator);
-    if (code) return verdict_of_mpi(code);
-    return verdict_share(is_so_everywhere ? spread_float_sum(s) : spread_in_sequence(s),
-                         s->communicator);
+    if (!is_float || (s->op != AK_ADD && s->op != AK_MUL))
+        spread_by_doubling(s);
+    else if (verdict_of_mpi(s, MPI_Allreduce(&is_plain_sum, &is_so_everywhere, 1, MPI_INT, MPI_MIN,
+                                             s->communicator)))
+        (is_so_everywhere ? spread_float_sum : spread_in_sequence)(s);
 }
 
 ak_status ak_mpi_scan(const ak_array *dst, const ak_array *src, ak_op op, const ak_options *options,
                       MPI_Comm communicator) {
-    ak_status status = check_communicator(communicator);
-    if (status) return status;
     spread_scan s = {.dst = dst, .src = src, .op = op};
-    status = verdict_of_mpi(MPI_Comm_dup(communicator, &s.communicator));
-    if (status) return status;
+    if (!check_communicator(&s, communicator) ||
+        !verdict_of_mpi(&s, MPI_Comm_dup(communicator, &s.communicator)))
+        return s.status;
     MPI_Comm_rank(communicator, &s.rank);
     MPI_Comm_size(communicator, &s.size);
 
-    status = check(&s, options);
-    s.place = s.options.flags & AK_REVERSE ? s.size - 1 - s.rank : s.rank;
-    if (s.place > 0) s.options.init = s.options.carry_in = (ak_array){0};
-    if (!status) status = allocate(&s);
-
-    bool ready = !status;
-    status = verdict_share(status, s.communicator);
-    if (ready && !status) status = check_agreement(&s);
-    if (ready && !status) status = run(&s);
+    bool is_ready = check(&s, options) && prepare(&s);
+    if (verdict_share(&s) && is_ready && check_agreement(&s)) run(&s);
 
     MPI_Comm_free(&s.communicator);
     if (s.rows) ak_free(s.device, s.rows);
     free(s.total);
     free(s.carry);
     free(s.received);
-    return status;
+    return s.status;
 }

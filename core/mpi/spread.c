@@ -8,12 +8,18 @@ ak_array spread_row(const spread_scan *s, int row) {
     return values;
 }
 
-/* As bytes, because a parcel is not aligned for the type. */
-ak_status spread_transfer(const spread_scan *s, int row, const parcel *p, bool to_device) {
+/* As bytes, because a parcel may not be aligned for the type. */
+void spread_transfer(spread_scan *s, int row, const parcel *p, bool to_device) {
     ak_array here = ak_vector(NULL, AK_U8, p->values, s->row_bytes);
     ak_array there = ak_vector(s->device, AK_U8, s->rows, s->row_bytes);
     there.offset = row * s->row_bytes;
-    return to_device ? ak_copy(&there, &here) : ak_copy(&here, &there);
+    SPREAD_TRY(s, to_device ? ak_copy(&there, &here) : ak_copy(&here, &there));
+}
+
+void spread_start_from_carry(spread_scan *s) {
+    if (!s->carry->has_values) return;
+    s->options.carry_in = spread_row(s, EARLIER);
+    spread_transfer(s, EARLIER, s->carry, true);
 }
 
 int spread_neighbour(const spread_scan *s, int64_t distance) {

@@ -12,37 +12,36 @@ const char *ak_mpi_error(void) {
     return latest;
 }
 
-ak_status verdict_fail(ak_status status, const char *message) {
-    (void)snprintf(latest, sizeof latest, "%s", message);
-    return status;
+bool verdict_fail(spread_scan *s, ak_status status, const char *message) {
+    if (!s->status) (void)snprintf(latest, sizeof latest, "%s", message);
+    if (!s->status) s->status = status;
+    return false;
 }
 
-ak_status verdict_of_library(ak_status status) {
-    return status ? verdict_fail(status, ak_error()) : AK_OK;
+bool verdict_of_library(spread_scan *s, ak_status status) {
+    return status ? verdict_fail(s, status, ak_error()) : !s->status;
 }
 
-ak_status verdict_of_mpi(int code) {
-    if (code == MPI_SUCCESS) return AK_OK;
+bool verdict_of_mpi(spread_scan *s, int code) {
+    if (code == MPI_SUCCESS) return !s->status;
     char text[MPI_MAX_ERROR_STRING] = "an MPI call failed";
-    int length;
-    MPI_Error_string(code, text, &length);
-    return verdict_fail(AK_ERR_DEVICE, text);
+    MPI_Error_string(code, text, &(int){0});
+    return verdict_fail(s, AK_ERR_DEVICE, text);
 }
 
-ak_status verdict_share(ak_status mine, MPI_Comm communicator) {
-    int rank = 0, culprit;
-    int code = MPI_Comm_rank(communicator, &rank);
-    int candidate = mine ? rank : INT_MAX;
-    if (!code) code = MPI_Allreduce(&candidate, &culprit, 1, MPI_INT, MPI_MIN, communicator);
-    if (code || culprit == INT_MAX) return verdict_of_mpi(code);
+bool verdict_share(spread_scan *s) {
+    int candidate = s->status ? s->rank : INT_MAX, culprit;
+    int code = MPI_Allreduce(&candidate, &culprit, 1, MPI_INT, MPI_MIN, s->communicator);
+    if (code || culprit == INT_MAX) return verdict_of_mpi(s, code);
 
     struct {
         ak_status status;
         char message[MESSAGE_BYTES];
-    } verdict = {mine, ""};
+    } verdict = {s->status, ""};
     (void)snprintf(verdict.message, MESSAGE_BYTES, "%.*s", MESSAGE_BYTES - 1, latest);
-    code = MPI_Bcast(&verdict, sizeof verdict, MPI_BYTE, culprit, communicator);
-    if (code) return verdict_of_mpi(code);
+    code = MPI_Bcast(&verdict, sizeof verdict, MPI_BYTE, culprit, s->communicator);
+    if (code) return verdict_of_mpi(s, code);
     (void)snprintf(latest, sizeof latest, "rank %d: %s", culprit, verdict.message);
-    return verdict.status;
+    s->status = verdict.status;
+    return false;
 }
