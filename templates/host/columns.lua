@@ -1,7 +1,7 @@
 -- The kernel of the strategy `columns`: rows of whole vectors, each combined with the one above as a plain loop would.
 return [[
   INLINE void fold_vector_${name}(const host_columns *call, size_t at, ${V} *total, ${V} *product) {
-      @if has_factors
+      @if is_recurrence
       const ${V} a = call->factor ? splat_${type}(call->factor) : load_${type}(call->folded.beside + at);
       *product *= (${V})((${U})a | (${U})(sizes_${type}(a) > 1)); // A NaN, if it grows.
       *total *= a;
@@ -11,7 +11,7 @@ return [[
 
   INLINE ${V} scan_vector_${name}(const host_columns *call, size_t at, size_t vector, ${V} *carry) {
       const ${V} before = *carry;
-      @if has_factors
+      @if is_recurrence
       *carry *= call->factor ? splat_${type}(call->factor) : load_${type}(call->scanned.beside + at);
       @end
       *carry = ${name}(*carry, load_${type}(call->scanned.src + at));
@@ -34,15 +34,15 @@ return [[
       for (size_t row = 0; row < call.rows * call.pitch; row += call.pitch, results += call.bytes)
           for (size_t vector = 0, at = row; is_narrow ? !vector : at < row + call.bytes; vector++, at += sizeof *kept) {
               __builtin_prefetch((const void *)(call.ahead[0] + at));
-              @if has_factors
+              @if is_recurrence
               __builtin_prefetch((const void *)(call.ahead[1] + at));
               @end
-              if (folds) fold_vector_${name}(&call, at, totals + vector, products + (${is_paired} ? vector : 0));
+              if (folds) fold_vector_${name}(&call, at, totals + vector, products + (${recurs} ? vector : 0));
               if (scans) store_${type}(results + (at - row), scan_vector_${name}(&call, at, vector, running + vector));
           }
       if (is_narrow && scans) *(${V} *)call.scanned.carry = kept[0];
       if (is_narrow && folds) *(${V} *)call.folded.carry = kept[1];
-      if (is_narrow && folds && ${is_paired}) *(${V} *)call.folded.base = kept[2];
+      if (is_narrow && folds && ${recurs}) *(${V} *)call.folded.base = kept[2];
   }
 
   static void dense_columns_${name}(const host_columns *call) {

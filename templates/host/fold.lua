@@ -14,7 +14,7 @@ return [[
 
   typedef struct {
       ${Item} sums;
-      @if has_factors
+      @if is_recurrence
       vector_${real} growth, peak; // The largest of the factors, and of the terms.
       @end
       @if is_product
@@ -24,7 +24,7 @@ return [[
 
   INLINE void fold_step_${name}(folding_${name} *f, const ${Item} *x, const host_span *span, ${V} identity) {
       f->sums = fold_group_${item}(f->sums, x, identity);
-      @if has_factors
+      @if is_recurrence
       f->growth = larger_${type}(f->growth, most_growth_${item}(x));
       EACH(k, 4) f->peak = larger_${type}(f->peak, sizes_${type}(x[k].value));
       @end
@@ -46,13 +46,13 @@ return [[
       @end
       own = scan_totals_${item}(own, identity);
       own = PARTS_${item}(last, own, own);
-      @if has_factors
+      @if is_recurrence
       const vector_${real} peak = larger_${type}(f->peak, sizes_${type}(total.value));
       total.factor = splat_${type}(span->base);
       @end
       total = join_${item}(total, own, identity);
       *(${T} *)span->carry = first_of_${type}(total.value);
-      @if has_factors
+      @if is_recurrence
       const bool is_unharmed = all_reach_${type}(sizes_${type}(total.value), unharmed_size_${type}(peak));
       if (any_passes_one_${type}(f->growth) || !(are_normal_${type}(own.factor) || is_unharmed))
           total.factor = (${V})~(${U}){0}; // A NaN, which says that the total is of no use.

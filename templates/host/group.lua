@@ -104,7 +104,7 @@ local GUARDED = [[
   // Gives the results of the group at `at`.
   INLINE void finish_${item}(${V} *y, const group_${item} *group, ${V} *carry, const host_span *span,
                              size_t at, ${V} identity) {
-      @if has_factors
+      @if is_recurrence
       const ${V} before = *carry;
       descend_${item}(y, &group->tree, carry, identity, false);
       if (UNLIKELY(!group->is_safe) ||
@@ -125,14 +125,14 @@ local GUARDED = [[
 ---@return string
 return function(v, names)
   local is_safe = names.is_product and "are_tame_${item}(x, span, identity)"
-      or names.has_factors and "!any_passes_one_${type}(most_growth_${item}(x))" or "true"
+      or names.is_recurrence and "!any_passes_one_${type}(most_growth_${item}(x))" or "true"
   local joins = {}
   for step = 1, names.steps do joins[step] = fill(STEP, names, { step = step }) end
   local trees = names.nests and nested(v, names)
       or fill(TOTALS .. "\n" .. (v.pairs_off and IN_PAIRS or ONE_BY_ONE), names, { joins = joins })
   return table.concat({
     v.pairs_off and fill(PAIR_OFF, { commutes = names.commutes and not names.has_cuts }, names) or "",
-    (names.is_product or names.has_factors) and fill(guards.OF_ITEMS, names) or "",
+    (names.is_product or names.is_recurrence) and fill(guards.OF_ITEMS, names) or "",
     trees, fill(GUARDED, names, { is_safe = fill(is_safe, names) }),
   }, "\n\n")
 end

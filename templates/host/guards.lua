@@ -25,7 +25,7 @@ guards.OF_ITEMS = [[
   INLINE ${V} in_sequence_${item}(${V} *y, ${V} carry, const host_span *span, size_t at) {
       ${V} values[4], factors[4];
       fetch_${name}(values, span, span->src, at);
-      @if has_factors
+      @if is_recurrence
       fetch_${name}(factors, span, span->beside, at);
       @end
       carry = loop_${item}(values, factors, carry, span->heads ? span->heads + at : NULL, span->init, span->exclusive,

@@ -13,7 +13,7 @@ local ITEMS = [[
   // What running values become when they meet an item.
   INLINE ${V} apply_${item}(${V} running, ${Item} x, ${V} identity) {
       running = unless_cut_${item}(running, x, identity);
-      @if has_factors
+      @if is_recurrence
       running = mul_${type}(x.factor, running);
       @end
       return ${name}(running, x.value);
@@ -21,7 +21,7 @@ local ITEMS = [[
 
   INLINE ${Item} join_${item}(${Item} a, ${Item} b, ${V} identity) {
       ${Item} both = {.value = apply_${item}(a.value, b, identity)};
-      @if has_factors
+      @if is_recurrence
       both.factor = mul_${type}(a.factor, b.factor);
       @end
       @if has_cuts
@@ -37,7 +37,7 @@ local ITEMS = [[
       ${V} loaded[4];
       fetch_${name}(loaded, span, span->src, at);
       EACH(k, 4) x[k].value = loaded[k];
-      @if has_factors
+      @if is_recurrence
       fetch_${name}(loaded, span, span->beside, at);
       EACH(k, 4) x[k].factor = loaded[k];
       @end
@@ -54,7 +54,7 @@ local ITEMS = [[
 ---@return string, KernelNames
 return function(v, names, has_cuts)
   local parts, shuffled, item = { "value" }, {}, names.name .. (has_cuts and "_cut" or "")
-  if names.has_factors then parts[#parts + 1] = "factor" end
+  if names.is_recurrence then parts[#parts + 1] = "factor" end
   if has_cuts then parts[#parts + 1] = "cut" end
   for index, part in ipairs(parts) do
     shuffled[index] = ("shuffle##_%s((a).%s, (b).%s)"):format(names.type, part, part)
@@ -65,7 +65,7 @@ return function(v, names, has_cuts)
     members = table.concat(parts, ", "),
     shuffled = table.concat(shuffled, ", "),
     cleared = has_cuts and fill("CHOOSE_${type}((${U})(x.cut), identity, running)", names) or "running",
-    unit_factor = names.has_factors and fill(", .factor = splat_${type}(&(${T}){${one}})", names,
+    unit_factor = names.is_recurrence and fill(", .factor = splat_${type}(&(${T}){${one}})", names,
       { one = v.type.part and "1, 0" or "1" }),
   }), with
 end

@@ -37,7 +37,7 @@ local KERNEL = [[
   INLINE void walk_lanes_${name}(host_lanes *call, size_t width, bool has_bases, bool stores_each) {
       const host_lanes own = *call;
       const ${V} identity = splat_${type}(own.identity), start = own.init ? splat_${type}(own.init) : identity;
-      @if has_factors
+      @if is_recurrence
       const ${V} factor = own.factor ? splat_${type}(own.factor) : identity;
       const ${U} forgets = (${U}){0} - !own.init; // With no init, the first factor has nothing to act on.
       @end
@@ -48,13 +48,13 @@ local KERNEL = [[
           const size_t at = step * ${size};
           if (at % HOST_LINE_BYTES == 0) EACH_LANE(lane, ${count}) {
               __builtin_prefetch(own.src[lane] + at + HOST_LANE_PREFETCH_BYTES);
-              @if has_factors
+              @if is_recurrence
               if (!own.factor) __builtin_prefetch(own.beside[lane] + at + HOST_LANE_PREFETCH_BYTES);
               @end
           }
           ${V} x[${side}];
           load_square_${type}(x, own.src, at);
-          @if has_factors
+          @if is_recurrence
           ${V} factors[${side}];
           if (own.factor) EACH(k, ${side}) factors[k] = factor;
           else load_square_${type}(factors, own.beside, at);
@@ -63,7 +63,7 @@ local KERNEL = [[
               const ${U} head = masks_${size}((const uint8_t *)(own.heads + step + k));
               ${V} carry = width ? queue[0] : running[column];
               const ${V} before = CHOOSE_${type}(head, start, carry);
-              @if has_factors
+              @if is_recurrence
               x[k] = carry = ${name}(mul_${type}((${V})((${U})factors[k] & ~(head & forgets)), before), x[k]);
               @else
               carry = ${name}(before, x[k]);
@@ -87,7 +87,7 @@ local KERNEL = [[
   }
 
   INLINE void walk_either_${name}(host_lanes *call, size_t width, bool has_bases) {
-      if (${only_scans} || call->stores_each) walk_lanes_${name}(call, width, has_bases, true);
+      if (${recurs} || call->stores_each) walk_lanes_${name}(call, width, has_bases, true);
       else walk_lanes_${name}(call, width, has_bases, false);
   }
 
@@ -96,7 +96,7 @@ local KERNEL = [[
       if (call->width == 1 && has_bases) walk_either_${name}(call, 1, true);
       else if (call->width == 1) walk_either_${name}(call, 1, false);
       ${narrow_widths}
-      else walk_lanes_${name}(call, 0, has_bases, ${only_scans} || call->stores_each);
+      else walk_lanes_${name}(call, 0, has_bases, ${recurs} || call->stores_each);
   }
 ]]
 
@@ -131,13 +131,13 @@ end
 ---@return string # that of the strategy `columns` too, which takes the same pairs
 function lanes.kernels(v, pair)
   local narrow_widths = {}
-  for width = 2, (pair.float_sum or pair.has_factors) and not v.isa.is_legacy and 5 or 1 do
+  for width = 2, (pair.float_sum or pair.is_recurrence) and not v.isa.is_legacy and 5 or 1 do
     narrow_widths[width - 1] = fill(
       "else if (call->width == ${width} && !has_bases) walk_either_${name}(call, ${width}, false);",
       { width = width }, pair)
   end
   return fill(KERNEL .. "\n" .. columns, v.holes, pair, {
-    narrow_widths = narrow_widths, is_paired = tostring(pair.has_factors), only_scans = tostring(pair.has_factors),
+    narrow_widths = narrow_widths, recurs = tostring(pair.is_recurrence),
     has_base = tostring(pair.float_sum), pitch = "HOST_LINE_BYTES + HOST_LANE_STEPS * " .. v.type.size,
   })
 end

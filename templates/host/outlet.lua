@@ -5,25 +5,7 @@
 -- change how its floats are grouped. So each store is put together from two neighbouring results.
 local text = require("text")
 
-local CACHED = [[
-  typedef struct {
-      char *to;
-      ptrdiff_t step;
-  } outlet;
-
-  INLINE outlet outlet_open(void *to, bool streaming, size_t down) {
-      (void)streaming;
-      return down ? (outlet){(char *)to + down - ${bytes}, -${bytes}} : (outlet){to, ${bytes}};
-  }
-
-  INLINE void outlet_put(outlet *out, const void *vectors, int count) {
-      EACH(k, count) store_u32(out->to, ((const vector_u32 *)vectors)[k]), out->to += out->step;
-  }
-
-  INLINE void outlet_close(outlet *out) { (void)out; }
-]]
-
-local STREAMING = [[
+local OUTLET = [[
   typedef struct {
       char *to;
       ptrdiff_t step;
@@ -37,7 +19,7 @@ local STREAMING = [[
   INLINE outlet outlet_open(void *to, bool streaming, size_t down) {
       outlet out = {.to = down ? (char *)to + down - ${bytes} : to, .step = down ? -${bytes} : ${bytes}};
       const unsigned past = (uintptr_t)out.to % ${bytes};
-      if (!streaming || past % ${alignment}) return out;
+      if (!${streaming} || past % ${alignment}) return out;
       out.way = past ? SKEWED : STREAMED;
       out.skew = past / 4;
       out.to += (down && past ? ${bytes} : 0) - (ptrdiff_t)past;
@@ -47,7 +29,7 @@ local STREAMING = [[
   // Stores the words below the skew, or else the others.
   __attribute__((noinline)) static void stream_words(char *to, vector_u32 y, unsigned skew, bool below) {
       for (unsigned word = below ? 0 : skew; word < (below ? skew : ${count}); word++)
-          _mm_stream_si32((int *)to + word, (int)y[word]);
+          ${stream_word};
   }
 
   INLINE void outlet_put(outlet *out, const void *vectors, int count) {
@@ -75,13 +57,19 @@ local STREAMING = [[
   }
 ]]
 
+---With these the way is always CACHED, and the compiler drops the others.
+local NEVER_STREAMS = { streaming = "false", stream = "store_u32", operand = "vector_u32", stream_word = "abort()" }
+
 ---@param isa Isa
 ---@return string
 return function(isa)
-  return text.fill(isa.stream and STREAMING or CACHED, isa, {
+  local stores = isa.stream and {
+    streaming = "streaming", operand = ("__m%di"):format(8 * isa.bytes),
+    stream_word = "_mm_stream_si32((int *)to + word, (int)y[word])",
+  } or NEVER_STREAMS
+  return text.fill(OUTLET, isa, stores, {
     count = isa.bytes // 4,
     words = text.join(isa.bytes // 4, ", ", tostring),
-    operand = ("__m%di"):format(8 * isa.bytes),
     alignment = isa.rotate and 4 or isa.bytes,
     never_skewed = tostring(not isa.rotate),
     rotate = "y",

@@ -75,7 +75,7 @@ function paired.ranked(pair)
   })
 end
 
-paired.AFFINE = [[
+paired.RECURRENCE = [[
   INLINE ${T} step_${name}(${T} h, ${T} a, ${T} b) { return combine_add_${type}(combine_mul_${type}(a, h), b); }
 
   INLINE void columns_${name}(const host_span *span, size_t first, int count) {

@@ -94,8 +94,8 @@ return function()
       identity = initialiser((operator.identity or operator.neutral)(type)),
     }
     if pair.kernels == pair.name then
-      local template = pair.has_factors and paired.AFFINE or kernel
-      table.insert(definitions, (pair.form == "ranked" and paired.ranked(pair) or fill(template, with, pair)) .. "\n")
+      local template = pair.is_recurrence and paired.RECURRENCE or kernel
+      table.insert(definitions, (pair.is_ranked and paired.ranked(pair) or fill(template, with, pair)) .. "\n")
     end
     table.insert(rows, fill(ROW, with, pair))
   end

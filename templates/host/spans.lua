@@ -41,10 +41,10 @@ local COMPLEX_PRODUCT = [[
 ---@param pair Pair
 ---@return string? body of the operator's function, if it has a vector form
 local function operator_body(v, pair)
-  if pair.form == "ranked" or v.count == 1 then return nil end
+  if pair.is_ranked or v.count == 1 then return nil end
   if not v.type.part then return pair.operator.vector(v.type, v) end
   local parts = Vector.new(v.isa, v.type.part)
-  if pair.op == "add" or pair.op == "affine" then
+  if pair.op == "add" or pair.is_recurrence then
     return ("return %s;"):format(v.typed(parts.typed("a") .. " + " .. parts.typed("b")))
   end
   return pair.op == "mul" and fill(COMPLEX_PRODUCT, {
@@ -79,7 +79,7 @@ local function kernels(v, pair)
   names.nests = pair.float_sum or pair.is_product
   local identity = (pair.float_sum or v.type.part) and "span->identity"
       or ("&(%s){%s}"):format(names.T, pair.operator.neutral(v.type))
-  if names.has_factors then identity = ("&(%s){0}"):format(names.T) end
+  if names.is_recurrence then identity = ("&(%s){0}"):format(names.T) end
   local plain_items, plain = items(v, names, false)
   local cut_items, cut = items(v, names, true)
   local along = pair.has_identity and { scan(v, plain), cut_items, scan(v, cut), "" } or {}

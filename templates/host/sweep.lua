@@ -77,7 +77,7 @@ local SWEEP = [[
 
   INLINE ${Item} load_item_${name}(const host_span *span, size_t at) {
       ${Item} x = {.value = load_${type}((const ${T} *)span->src.data + at)};
-      @if has_factors
+      @if is_recurrence
       x.factor = load_${type}((const ${T} *)span->beside.data + at);
       @end
       return x;
@@ -204,8 +204,8 @@ sweep.HELPERS = [[
 function sweep.kernel(v, names)
   return fill(SWEEP, names, {
     shortcuts = shortcuts.of_sweep(v, names),
-    heads_stand_alone = names.has_factors or not names.has_identity,
-    may_regroup = tostring(names.has_identity and not (names.has_factors or names.is_product)),
+    heads_stand_alone = names.is_recurrence or not names.has_identity,
+    may_regroup = tostring(names.has_identity and not (names.is_recurrence or names.is_product)),
   })
 end
 

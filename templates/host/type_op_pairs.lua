@@ -22,11 +22,11 @@ local operators_of = {
 ---@field type Type
 ---@field op string
 ---@field operator Operator  for argmin that is min, and for affine add
----@field form "plain"|"ranked"|"affine"
+---@field is_ranked boolean  its elements have their positions beside them
 ---@field name string
 ---@field commutes boolean
 ---@field exact boolean      operands may be taken in any order
----@field has_factors boolean
+---@field is_recurrence boolean  its operator is "affine", and its elements have their factors beside them
 ---@field float_sum boolean
 ---@field is_product boolean    of real floats
 ---@field is_widened boolean    it runs as f64 does: multiplied with each other, f32 factors near 1 round with a bias
@@ -44,17 +44,18 @@ for _, type in ipairs(type_op_pairs.types) do
     if type.signed and not op:find("min") and not op:find("max") then twin = "u" .. type.size * 8 end
     local twin_op = op
     if type.kind == "bool" then twin, twin_op = "u8", ({ add = "or", mul = "and" })[op] or op end
-    local form = op == "affine" and op or op:find("^arg") and "ranked" or "plain"
-    local operator = operators[form == "affine" and "add" or op:gsub("^arg", "")]
+    local is_recurrence, is_ranked = op == "affine", op:find("^arg") ~= nil
+    local operator = operators[is_recurrence and "add" or op:gsub("^arg", "")]
+    local commutes = not (is_recurrence or is_ranked or operator.is_ordered)
     table.insert(type_op_pairs.all, {
       type = type,
       op = op,
-      form = form,
+      is_ranked = is_ranked,
       operator = operator,
       name = op .. "_" .. type.name,
-      commutes = form == "plain" and not operator.is_ordered,
-      exact = form == "plain" and not (type.rounds and operator.rounds or operator.is_ordered),
-      has_factors = form == "affine",
+      commutes = commutes,
+      exact = commutes and not (type.rounds and operator.rounds),
+      is_recurrence = is_recurrence,
       float_sum = type.rounds == true and op == "add",
       is_product = type.kind == "float" and op == "mul",
       is_widened = type == types.f32 and op == "mul",
