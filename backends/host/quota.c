@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <mntent.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -11,18 +12,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static bool lists_cpu(const char *controllers) {
-    for (const char *at = controllers; (at = strstr(at, "cpu")); at++)
-        if ((at == controllers || at[-1] == ',') && (!at[3] || at[3] == ',')) return true;
-    return false;
+static bool lists_cpu(char *controllers) {
+    return hasmntopt(&(struct mntent){.mnt_opts = controllers}, "cpu");
 }
 
 /* The `index`th word of a file's first line; 0 for one that is missing or no number, as "max". */
 static double read_number(const char *folder, const char *name, int index) {
-    char *path, text[64] = "", *next = text;
-    if (asprintf(&path, "%s/%s", folder, name) < 0) return 0;
-    FILE *file = fopen(path, "re");
-    free(path);
+    char path[PATH_MAX], text[64] = "", *next = text;
+    FILE *file =
+        snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX ? fopen(path, "re") : NULL;
     if (!file) return 0;
     if (!fgets(text, sizeof text, file)) *text = 0;
     fclose(file);
@@ -42,14 +40,13 @@ static double least_quota(const char *mount, const char *root, const char *group
     size_t shared = strcmp(root, "/") ? strlen(root) : 0;
     if (strncmp(group, root, shared) != 0 || (group[shared] && group[shared] != '/'))
         return INT_MAX;
-    char *folder;
-    if (asprintf(&folder, "%s%s", mount, group + shared) < 0) return INT_MAX;
+    char folder[PATH_MAX];
+    if (snprintf(folder, PATH_MAX, "%s%s", mount, group + shared) >= PATH_MAX) return INT_MAX;
     double least = quota_of(folder, is_v2);
     for (char *slash; (slash = strrchr(folder + strlen(mount), '/'));) {
         *slash = 0;
         least = fmin(least, quota_of(folder, is_v2));
     }
-    free(folder);
     return least;
 }
 
@@ -82,7 +79,7 @@ static double read_quota(void) {
     for (size_t size = 0; getline(&line, &size, groups) > 0;) {
         char *rest = line;
         strsep(&rest, ":");
-        const char *controllers = strsep(&rest, ":"), *group = strsep(&rest, "\n");
+        char *controllers = strsep(&rest, ":"), *group = strsep(&rest, "\n");
         if (group && (!*controllers || lists_cpu(controllers)))
             least = fmin(least, quota_of_group(group, !*controllers));
     }

@@ -12,7 +12,7 @@ static void destroy(cache_item *item) {
     free(self);
 }
 
-/* Generation is pure, so the text and the compiler settle the binary. */
+/* Generation is pure, so the text and the compiler determine the binary. */
 static XXH128_hash_t key_of(const backend_device *driver, const char *source) {
     const char *const compiler[] = {driver->name, driver->architecture, driver->driver,
                                     driver->facts};

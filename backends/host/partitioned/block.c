@@ -292,7 +292,8 @@ const uint8_t *block_scan_aside(const host_job *job, const host_block *block, ho
     run_kernel(job, &scan);
     if (!only_folds) return has_heads ? (const uint8_t *)room->heads.bytes : NULL;
 
-    host_running last = {.values = room->heads.bytes};
+    _Alignas(HOST_MAX_ELEMENT_BYTES) char pair[2][HOST_MAX_ELEMENT_BYTES];
+    host_running last = {.values = pair};
     size_t row = (size_t)block->rows - 1;
     running_round(job, 1, &last, running);
     memcpy(room->results.bytes + row * job->plan->size, last.values, job->plan->size);

@@ -8,6 +8,7 @@
 #include "tile_totals.h"
 
 typedef struct {
+    const host_job *job;
     tile_totals totals;
     int64_t strip, turn;
     host_running running; /* From before tile `front`. */
@@ -16,8 +17,8 @@ typedef struct {
 } meeting;
 
 static void scan_tile(const meeting *shared, int64_t tile, host_running *running) {
-    host_block block = job_tile(shared->totals.job, shared->strip, tile);
-    tile_scan(shared->totals.job, &block, running);
+    host_block block = job_tile(shared->job, shared->strip, tile);
+    tile_scan(shared->job, &block, running);
 }
 
 static void close_in(void *context, int seat) {
@@ -30,45 +31,45 @@ static void close_in(void *context, int seat) {
             continue;
         }
         int64_t tile = atomic_fetch_sub(&shared->back, 1) - 1;
-        host_block block = job_tile(shared->totals.job, shared->strip, tile);
-        tile_fold(shared->totals.job, &block, &total);
-        totals_write(&shared->totals, shared->strip, tile, &total);
+        host_block block = job_tile(shared->job, shared->strip, tile);
+        tile_fold(shared->job, &block, &total);
+        totals_write(shared->job, totals_at(&shared->totals, shared->strip, tile), &total);
     }
 }
 
 /* Replaces each folded tile's total with the running values from before it. */
 static void join_totals(meeting *shared) {
-    const host_job *job = shared->totals.job;
     host_buffer buffer;
     host_running total = {.values = buffer.bytes};
     for (int64_t tile = shared->front; tile < shared->turn; tile++) {
-        totals_read(&shared->totals, shared->strip, tile, &total);
-        totals_write(&shared->totals, shared->strip, tile, &shared->running);
-        running_join(job, job->strip_width, &shared->running, &total);
+        totals_read(shared->job, totals_at(&shared->totals, shared->strip, tile), &total);
+        totals_write(shared->job, totals_at(&shared->totals, shared->strip, tile),
+                     &shared->running);
+        running_join(shared->job, shared->job->strip_width, &shared->running, &total);
     }
 }
 
 static void finish(void *context, int seat) {
     meeting *shared = context;
     bool is_caller = seat == POOL_CALLERS_SEAT;
-    for (int64_t tile = shared->turn; is_caller && tile < shared->totals.job->tiles; tile++)
+    for (int64_t tile = shared->turn; is_caller && tile < shared->job->tiles; tile++)
         scan_tile(shared, tile, &shared->running);
 
     host_buffer buffer;
     host_running running = {.values = buffer.bytes};
     for (int64_t tile; (tile = atomic_fetch_add(&shared->tickets, 1)) < shared->turn;) {
-        totals_read(&shared->totals, shared->strip, tile, &running);
+        totals_read(shared->job, totals_at(&shared->totals, shared->strip, tile), &running);
         scan_tile(shared, tile, &running);
     }
 }
 
 void callback_scan(const host_job *job, void *scratch) {
     host_buffer buffer;
-    meeting shared = {.totals = totals_open(job, scratch), .running.values = buffer.bytes};
+    meeting shared = {job, totals_open(job, scratch), .running.values = buffer.bytes};
     int threads = (int)host_min(job->threads, job->tiles - 1);
     shared.turn = job->tiles - host_max(job->tiles / (threads + 1), 1);
     for (; shared.strip < job->strips; shared.strip++) {
-        totals_read(&shared.totals, shared.strip, TOTALS_START, &shared.running);
+        totals_read(job, totals_at(&shared.totals, shared.strip, TOTALS_START), &shared.running);
         shared.front = 0;
         atomic_store(&shared.unclaimed, shared.turn);
         atomic_store(&shared.back, shared.turn);

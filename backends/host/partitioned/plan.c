@@ -44,7 +44,7 @@ static const char *staged_type(const host_plan *plan, const host_problem *proble
     return problem->acc;
 }
 
-static backend_status settle_format(host_plan *plan, const host_problem *problem, grid_role role) {
+static backend_status choose_format(host_plan *plan, const host_problem *problem, grid_role role) {
     host_format *format = &plan->formats[role];
     const char *stored = problem->types[role], *staged = staged_type(plan, problem, role);
     *format = (host_format){.given = true,
@@ -86,7 +86,7 @@ static void name_operator(host_plan *plan, const host_problem *problem, char nam
              skips_itself ? "nan" : "", op);
 }
 
-static backend_status settle_operator(host_plan *plan, const host_problem *problem) {
+static backend_status choose_kernels(host_plan *plan, const host_problem *problem) {
     plan->size = problem->acc_size;
     plan->scale = find_type(plan->isa, problem->acc)->scale;
     if (problem->combine) {
@@ -147,7 +147,7 @@ static int64_t read_length(const host_problem *problem, const char *key, size_t 
     return host_max(host_setting(problem, key) / (int64_t)element_bytes, 1);
 }
 
-static void settle_lengths(host_plan *plan, const host_problem *problem) {
+static void choose_lengths(host_plan *plan, const host_problem *problem) {
     const host_format *src = &plan->formats[ROLE_SRC], *dst = &plan->formats[ROLE_DST];
     size_t widest =
         plan->sink->picks && plan->size < sizeof(int64_t) ? sizeof(int64_t) : plan->size;
@@ -173,7 +173,7 @@ static void settle_lengths(host_plan *plan, const host_problem *problem) {
     plan->stream_length = read_length(problem, " stream_bytes=", dst->size ? dst->size : 1);
 }
 
-static backend_status settle_strategy(host_plan *plan, const char *algorithm) {
+static backend_status choose_strategy(host_plan *plan, const char *algorithm) {
     static const host_strategy *const table[] = {&strategy_along,   &strategy_across,
                                                  &strategy_columns, &strategy_packed,
                                                  &strategy_lanes,   &strategy_transposed};
@@ -219,12 +219,12 @@ backend_status host_plan_create(const host_sink *sink, const host_problem *given
         .reverse = problem->reverse,
     };
     backend_status status = host_isa_choose(&plan.isa);
-    if (!status && sink != &sink_matches) status = settle_operator(&plan, problem);
+    if (!status && sink != &sink_matches) status = choose_kernels(&plan, problem);
     for (grid_role role = ROLE_DST; !status && role < ROLE_COUNT; role++)
-        if (problem->types[role]) status = settle_format(&plan, problem, role);
-    if (!status) status = settle_strategy(&plan, problem->algorithm);
+        if (problem->types[role]) status = choose_format(&plan, problem, role);
+    if (!status) status = choose_strategy(&plan, problem->algorithm);
     if (status) return status;
-    settle_lengths(&plan, problem);
+    choose_lengths(&plan, problem);
     FOR_EACH_ROLE(role, plan.given & ROLES_STAGED) {
         plan.formats[role].access = access_of(&plan, role);
     }

@@ -1,4 +1,4 @@
-/* What is settled about a problem before its arrays are seen. */
+/* What is decided about a problem before its arrays are seen. */
 #ifndef AKSCAN_HOST_PLAN_H
 #define AKSCAN_HOST_PLAN_H
 

@@ -18,16 +18,15 @@ enum { TILES_WORTH_HOLDING = 16 }; /* For each thread. */
 
 typedef struct {
     tile_totals totals;
-    char
-        apart[HOST_LINE_BYTES]; /* Taking a ticket must not evict the others' copies of `totals`. */
-    atomic_int_fast64_t tickets;
+    /* Taking a ticket must not evict the others' copies of `totals`. */
+    _Alignas(HOST_LINE_BYTES) atomic_int_fast64_t tickets;
 } tile_queue;
 
 typedef struct {
-    bool valid;
-    bool is_visited; /* Readers had signed in when its total was published. */
+    totals_entry *entry; /* NULL if it stands for no tile. */
     int64_t strip, tile;
     host_block block;
+    bool is_visited; /* Readers had signed in when its total was published. */
 } ticket;
 
 static const ticket no_ticket = {0};
@@ -38,30 +37,32 @@ typedef struct {
     host_running running;
 } cursor;
 
+static ticket ticket_for(const tile_totals *totals, int64_t strip, int64_t tile) {
+    return (ticket){totals_at(totals, strip, tile), strip, tile, job_tile(totals->job, strip, tile),
+                    false};
+}
+
 static ticket take(tile_queue *shared) {
     const host_job *job = shared->totals.job;
     int64_t number = atomic_fetch_add_explicit(&shared->tickets, 1, memory_order_relaxed);
     if (number >= job->strips * job->tiles) return no_ticket;
-    int64_t strip = number / job->tiles, tile = number % job->tiles;
-    return (ticket){
-        .valid = true, .strip = strip, .tile = tile, .block = job_tile(job, strip, tile)};
+    return ticket_for(&shared->totals, number / job->tiles, number % job->tiles);
 }
 
 /* Scans a tile from the cursor, which stays as it is, and folds the `fresh` one meanwhile. */
-static void scan_from(const tile_totals *totals, const cursor *at, const host_block *tile,
+static void scan_from(const host_job *job, const cursor *at, const ticket *scanned,
                       const ticket *fresh, host_running *total, const ticket *upcoming) {
-    const host_job *job = totals->job;
     host_rows rows;
     host_running running = {.values = &rows};
     running_enter_tile(job, job->strip_width, &running, &at->running);
-    if (fresh->valid)
-        tile_scan_and_fold(job, tile, &running, &fresh->block, total,
-                           upcoming->valid ? &upcoming->block : NULL);
+    if (fresh->entry)
+        tile_scan_and_fold(job, &scanned->block, &running, &fresh->block, total,
+                           upcoming->entry ? &upcoming->block : NULL);
     else
-        tile_scan(job, tile, &running);
+        tile_scan(job, &scanned->block, &running);
     if (!job->plan->multiplies) return;
     running_round(job, job->strip_width, &running, &running);
-    totals_write_end(totals, at->strip, at->tile, &running);
+    totals_write_end(job, scanned->entry, &running);
 }
 
 /* Waits about as long as folding the tile would take; then signs in, unless that is too late. */
@@ -86,24 +87,24 @@ static void advance(const tile_totals *totals, cursor *at, const ticket *to) {
     if (at->strip != to->strip) {
         at->strip = to->strip;
         at->tile = 0;
-        totals_read(totals, at->strip, TOTALS_START, &at->running);
+        totals_read(job, totals_at(totals, at->strip, TOTALS_START), &at->running);
     }
     host_buffer buffer;
     host_running total = {.values = buffer.bytes};
     for (; at->tile < to->tile; at->tile++) {
         totals_entry *entry = totals_at(totals, at->strip, at->tile);
         if (await_total(job, entry)) {
-            totals_read(totals, at->strip, at->tile, &total);
+            totals_read(job, entry, &total);
         } else {
-            host_block late = job_tile(job, at->strip, at->tile);
-            tile_fold(job, &late, &total);
+            ticket late = ticket_for(totals, at->strip, at->tile);
+            tile_fold(job, &late.block, &total);
             if (atomic_fetch_sub(&entry->state, READER) == (PUBLISHED | OWNER_LEFT | READER))
-                scan_from(totals, at, &late, &no_ticket, &total, &no_ticket);
+                scan_from(job, at, &late, &no_ticket, &total, &no_ticket);
         }
         if (running_can_join(job, &at->running, &total)) {
             running_join(job, job->strip_width, &at->running, &total);
         } else {
-            totals_await_end(totals, at->strip, at->tile, &at->running);
+            totals_await_end(job, entry, &at->running);
             at->running.count += total.count;
         }
     }
@@ -112,38 +113,36 @@ static void advance(const tile_totals *totals, cursor *at, const ticket *to) {
 static void scan_tiles(void *context, int seat) {
     (void)seat;
     tile_queue *shared = context;
-    const tile_totals *totals = &shared->totals;
-    const host_job *job = totals->job;
+    const host_job *job = shared->totals.job;
     host_buffer buffers[2];
     cursor at = {.strip = -1, .running.values = buffers[0].bytes};
     host_running total = {.values = buffers[1].bytes};
 
-    /* A tile is taken a round early, so that its start can be prefetched. Once folded it is held
-     * for a round, by when the totals before it have mostly arrived; otherwise every thread would
-     * go at the pace of the slowest. A short job has time for neither. */
+    /* Each round moves a tile one stage on: upcoming, fresh, held, ready. It is taken a round
+     * before it is folded, so that its start can be prefetched. Then it is held for a round, by
+     * when the totals before it have mostly arrived; otherwise every thread would go at the pace of
+     * the slowest. A short job has time for neither, so its fresh tile is ready at once. */
     const bool is_long = job->strips * job->tiles >= TILES_WORTH_HOLDING * job->threads;
-    ticket upcoming = {0}, held = {0}, ready = {0};
+    ticket upcoming = no_ticket, held = no_ticket, ready = no_ticket;
     for (;;) {
-        ticket fresh = upcoming.valid ? upcoming : take(shared);
-        if (!fresh.valid && !held.valid && !ready.valid) break;
+        ticket fresh = upcoming.entry ? upcoming : take(shared);
+        if (!fresh.entry && !held.entry && !ready.entry) break;
         if (is_long) upcoming = take(shared);
-        if (ready.valid)
-            scan_from(totals, &at, &ready.block, &fresh, &total, &upcoming);
-        else if (fresh.valid)
+        if (ready.entry)
+            scan_from(job, &at, &ready, &fresh, &total, &upcoming);
+        else if (fresh.entry)
             tile_fold(job, &fresh.block, &total);
-        if (fresh.valid) {
-            totals_write(totals, fresh.strip, fresh.tile, &total);
-            totals_entry *entry = totals_at(totals, fresh.strip, fresh.tile);
-            fresh.is_visited = atomic_fetch_or(&entry->state, PUBLISHED);
+        if (fresh.entry) {
+            totals_write(job, fresh.entry, &total);
+            fresh.is_visited = atomic_fetch_or(&fresh.entry->state, PUBLISHED);
             if (tile_is_idle(job, &fresh.block, &total)) fresh = no_ticket;
         }
         ready = is_long ? held : fresh;
         if (is_long) held = fresh;
-        if (ready.valid) advance(totals, &at, &ready);
-        if (ready.is_visited) {
-            totals_entry *entry = totals_at(totals, ready.strip, ready.tile);
-            ready.valid = atomic_fetch_or(&entry->state, OWNER_LEFT) == PUBLISHED;
-        }
+        if (!ready.entry) continue;
+        advance(&shared->totals, &at, &ready);
+        if (ready.is_visited && atomic_fetch_or(&ready.entry->state, OWNER_LEFT) != PUBLISHED)
+            ready = no_ticket; /* Its last reader scans it. */
     }
     host_stream_fence();
 }
@@ -164,9 +163,9 @@ static void fold_tiles(void *context, int seat) {
     tile_queue *shared = context;
     host_buffer buffer;
     host_running total = {.values = buffer.bytes};
-    for (ticket taken; (taken = take(shared)).valid;) {
+    for (ticket taken; (taken = take(shared)).entry;) {
         tile_fold(shared->totals.job, &taken.block, &total);
-        totals_write(&shared->totals, taken.strip, taken.tile, &total);
+        totals_write(shared->totals.job, taken.entry, &total);
         if (tile_is_decided(shared->totals.job, &total)) skip_to(shared, taken.strip + 1);
     }
 }
@@ -180,11 +179,11 @@ void single_pass_reduce(const host_job *job, void *scratch) {
     host_running running = {.values = &rows}, total = {.values = buffer.bytes};
     for (int64_t strip = 0; strip < job->strips; strip++) {
         host_block first = job_tile(job, strip, 0);
-        totals_read(&shared.totals, strip, TOTALS_START, &running);
+        totals_read(job, totals_at(&shared.totals, strip, TOTALS_START), &running);
         for (int64_t tile = 0; tile < job->tiles && !tile_is_decided(job, &running); tile++) {
-            totals_read(&shared.totals, strip, tile, &total);
-            host_block block = job_tile(job, strip, tile);
-            tile_join(job, &block, &running, &total);
+            ticket folded = ticket_for(&shared.totals, strip, tile);
+            totals_read(job, folded.entry, &total);
+            tile_join(job, &folded.block, &running, &total);
         }
         job->plan->sink->end_strip(job, &first, &running);
     }

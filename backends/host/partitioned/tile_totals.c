@@ -48,7 +48,7 @@ tile_totals totals_open(const host_job *job, void *scratch) {
     for (int64_t strip = 0; strip < job->strips; strip++) {
         host_block first = job_tile(job, strip, 0);
         tile_begin_strip(job, &first, &start);
-        totals_write(&totals, strip, TOTALS_START, &start);
+        totals_write(job, totals_at(&totals, strip, TOTALS_START), &start);
         for (int64_t tile = 0; tile < job->tiles; tile++) {
             atomic_init(&totals_at(&totals, strip, tile)->state, 0);
             atomic_init(&totals_at(&totals, strip, tile)->has_ended, false);
@@ -62,11 +62,8 @@ totals_entry *totals_at(const tile_totals *totals, int64_t strip, int64_t tile) 
     return (totals_entry *)(totals->entries + index * totals->entry_size);
 }
 
-void totals_write(const tile_totals *totals, int64_t strip, int64_t tile,
-                  const host_running *running) {
-    const host_job *job = totals->job;
+void totals_write(const host_job *job, totals_entry *entry, const host_running *running) {
     size_t width = (size_t)job->strip_width, bytes = width * job->plan->size;
-    totals_entry *entry = totals_at(totals, strip, tile);
     entry->present = running->present;
     entry->restarts = running->restarts;
     entry->is_lost = running->is_lost;
@@ -77,10 +74,8 @@ void totals_write(const tile_totals *totals, int64_t strip, int64_t tile,
         memcpy(entry->values + bytes, running_base(job, running), width * job->plan->beside_size);
 }
 
-void totals_read(const tile_totals *totals, int64_t strip, int64_t tile, host_running *running) {
-    const host_job *job = totals->job;
+void totals_read(const host_job *job, const totals_entry *entry, host_running *running) {
     size_t width = (size_t)job->strip_width, bytes = width * job->plan->size;
-    const totals_entry *entry = totals_at(totals, strip, tile);
     *running = (host_running){running->values, entry->present, entry->restarts,
                               .is_lost = entry->is_lost, .count = entry->count};
     if (!entry->present) return;
@@ -93,18 +88,12 @@ static char *end_of(const host_job *job, totals_entry *entry) {
     return entry->values + (size_t)job->strip_width * (job->plan->size + job->plan->beside_size);
 }
 
-void totals_write_end(const tile_totals *totals, int64_t strip, int64_t tile,
-                      const host_running *running) {
-    const host_job *job = totals->job;
-    totals_entry *entry = totals_at(totals, strip, tile);
+void totals_write_end(const host_job *job, totals_entry *entry, const host_running *running) {
     memcpy(end_of(job, entry), running->values, (size_t)job->strip_width * job->plan->size);
     atomic_store_explicit(&entry->has_ended, true, memory_order_release);
 }
 
-void totals_await_end(const tile_totals *totals, int64_t strip, int64_t tile,
-                      host_running *running) {
-    const host_job *job = totals->job;
-    totals_entry *entry = totals_at(totals, strip, tile);
+void totals_await_end(const host_job *job, totals_entry *entry, host_running *running) {
     while (!atomic_load_explicit(&entry->has_ended, memory_order_acquire)) sched_yield();
     memcpy(running->values, end_of(job, entry), (size_t)job->strip_width * job->plan->size);
     running_pair(job, job->strip_width, running, HOST_NOWHERE);

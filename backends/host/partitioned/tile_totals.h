@@ -35,15 +35,12 @@ tile_totals totals_open(const host_job *job, void *scratch);
 
 totals_entry *totals_at(const tile_totals *totals, int64_t strip, int64_t tile);
 
-void totals_write(const tile_totals *totals, int64_t strip, int64_t tile,
-                  const host_running *running);
-void totals_read(const tile_totals *totals, int64_t strip, int64_t tile, host_running *running);
+void totals_write(const host_job *job, totals_entry *entry, const host_running *running);
+void totals_read(const host_job *job, const totals_entry *entry, host_running *running);
 
 /* The running values after a tile, for those whom its total does not serve. Reading
  * waits until the tile has been scanned. */
-void totals_write_end(const tile_totals *totals, int64_t strip, int64_t tile,
-                      const host_running *running);
-void totals_await_end(const tile_totals *totals, int64_t strip, int64_t tile,
-                      host_running *running);
+void totals_write_end(const host_job *job, totals_entry *entry, const host_running *running);
+void totals_await_end(const host_job *job, totals_entry *entry, host_running *running);
 
 #endif

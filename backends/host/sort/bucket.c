@@ -118,10 +118,11 @@ static void order_by(const ordering *self, uint32_t *words, const void *keys, si
                      sort_range range) {
     const sort_job *job = self->job;
     const uint32_t mask = self->mask;
-    uint32_t *restrict leading = words ? self->bench->tied : self->bench->words;
+    const bool is_whole = !words; /* Otherwise it breaks a tie, and the bench's words are taken. */
+    uint32_t *restrict leading = is_whole ? self->bench->words : self->bench->tied;
     uint32_t *restrict spare = self->bench->spare;
     sort_ruler ruler = {.low = range.low, .high = range.high};
-    if (!words) leave_out_tiny_floats(&job->key, &ruler);
+    if (is_whole) leave_out_tiny_floats(&job->key, &ruler);
     uint64_t width = range.high - range.low - (ruler.gap_high - ruler.gap_low);
     ruler.right = sort_bit_length(width >> 32);
     job->kernels->project(leading, &job->key, keys, count, &ruler);
@@ -134,19 +135,19 @@ static void order_by(const ordering *self, uint32_t *words, const void *keys, si
     if (dealt.count == 1) {
         dealt.ends[0] = (uint32_t)count;
         for (uint32_t index = 0; index < count; index++)
-            spare[index] =
-                (leading[index] * (uint32_t)scale & ~mask) | (words ? words[index] & mask : index);
+            spare[index] = (leading[index] * (uint32_t)scale & ~mask) |
+                           (is_whole ? index : words[index] & mask);
     } else {
         count_bins(&dealt, leading, count);
 #pragma GCC unroll 4
         for (uint32_t index = 0; index < count; index++) {
             uint64_t place = leading[index] * scale;
             spare[dealt.ends[place >> 32]++] =
-                ((uint32_t)place & ~mask) | (words ? words[index] & mask : index);
+                ((uint32_t)place & ~mask) | (is_whole ? index : words[index] & mask);
         }
     }
-    /* What is left of the keys in an overfull bin would settle little, so they count as a tie. */
-    bool is_whole = !words, is_exact = !ruler.right && !ruler.gap_high && scale > mask;
+    /* What is left of the keys in an overfull bin would decide little, so they count as a tie. */
+    bool is_exact = !ruler.right && !ruler.gap_high && scale > mask;
     for (uint32_t bin = 0, start = 0; bin < dealt.count; start = dealt.ends[bin++]) {
         size_t some = dealt.ends[bin] - start;
         if (is_whole && !is_exact && dealt.count > 1 && some > 4 * (size_t)best_length(job))
@@ -155,7 +156,7 @@ static void order_by(const ordering *self, uint32_t *words, const void *keys, si
         else if (some)
             sort_bin(job, leading + start, spare + start, some);
     }
-    words = words ? memcpy(words, leading, count * sizeof *words) : self->bench->words;
+    words = is_whole ? self->bench->words : memcpy(words, leading, count * sizeof *words);
     if (is_exact) return;
 
     for (size_t bin = 0, first = 0; bin < dealt.count; bin++) {

@@ -2,7 +2,7 @@
  *
  * A bucket is as many elements as a thread sorts in its own cache. A slice that is longer is split
  * into buckets, in scratch, and they are sorted from there into the outputs. Splits keep the order
- * of the elements, so a position in a bucket can settle a tie. */
+ * of the elements, so a position in a bucket can break a tie. */
 #ifndef AKSCAN_HOST_SORT_JOB_H
 #define AKSCAN_HOST_SORT_JOB_H
 
