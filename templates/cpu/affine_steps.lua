@@ -1,12 +1,10 @@
--- The steps of a span or a sweep for a recurrence of real numbers: vectors of terms, and their factors. The
+-- The steps of a span for a recurrence of real numbers: vectors of terms, and their factors. The
 -- vectors, shuffles, loads and stores are those that a sum of the terms would have. One thread takes a whole slice.
 local layout = require("cpu.pack_layout")
 local pack = require("cpu.pack")
-local pack_access = require("cpu.pack_access")
 local pack_loads = require("cpu.pack_loads")
+local pack_stores = require("cpu.pack_stores")
 local views = require("kit.views")
-
-local affine_steps = {}
 
 local STEPS = [[
   typedef struct { ak_vector terms, factors; } ak_steps;
@@ -32,25 +30,16 @@ local STEPS = [[
       return ~(square <= 1) | ((square < ${least_square}) & (a != 0));
   }
 
-  AK_FUNCTION ak_vector ak_sweep(ak_views *io, int64_t k, ${V} *states) {
-      @if lacks_opening
-      if (k == 0) return ${states} = ak_steps_at(io, k).terms;
-      @end
-      return ${states} = ak_step_lanes(${states}, ak_steps_at(io, k));
-  }
-
-  AK_FUNCTION T ak_first_state(ak_views *io) { return ${opening}; }
-
   AK_FUNCTION ak_running ak_scan_begin(ak_views *io, int64_t *k, int64_t end, T prefix) {
       @if lacks_opening
       // The first factor has nothing to act on. A state of zero will do for that, if the factor is finite.
-      const T first = end > 0 ? ak_element(io, 0) : ak_first_state(io);
+      const T first = end > 0 ? ak_element(io, 0) : ${opening};
       if (first.beside - first.beside != 0) {
           ak_put(io, (*k)++, first, first);
           return first;
       }
       @end
-      return ak_first_state(io);
+      return ${opening};
   }
 ]]
 
@@ -68,53 +57,28 @@ local STEP = [[
   }
 ]]
 
----Defines STEPS, of which a span needs some and a sweep others.
 ---@param k Kit
----@param sum Kit
----@param direction Direction
----@return boolean # false if the arrays are not vectors in that direction
-local function define_steps(k, sum, direction)
-  local problem, a = k.problem, k.problem.view.x1
-  if problem.segmented or problem.is_fused or pack.lanes(sum) == 1 then return false end
-  local is_narrowed = problem.dst.stored_only and problem.number.size == 4
-  if not ((problem.dst == problem.number or is_narrowed) and layout.address_of(sum, direction, problem.view.dst)) then
-    return false
-  end
+---@return integer? step nil if this problem has no such steps
+---@return boolean? streams
+return function(k)
+  local problem, view, sum = k.problem, k.problem.view, layout.of_numbers(k, "add")
+  local lanes, a, is_single = pack.lanes(sum), view.x1, problem.number.size == 4
+  if problem.segmented or problem.is_fused or lanes == 1 or problem.length_bound < 4 * lanes then return nil end
+  if not (problem.dst == problem.number or problem.dst.stored_only and is_single) then return nil end
+  if not (view.dst.dense_along and view.src.dense_along and (a.scalar or a.dense_along)) then return nil end
   local factors = a.scalar and ("ak_splat(ak_vector, %s)"):format(k.convert(a.type, problem.number, views.element(a)))
-      or pack_loads.converted(sum, direction, a)
-  local terms, scan = factors and pack_loads.converted(sum, direction, problem.view.src), {}
-  if not terms then return false end
+      or pack_loads.converted(sum, a)
+  local terms, scan = factors and pack_loads.converted(sum, view.src), {}
+  if not terms then return nil end
   pack.install(sum)
   for index, reach in ipairs(pack.reaches(sum)) do
     scan[index] = ("x = ak_compose((ak_steps){%s, %s}, x);"):format(reach("x.terms", "zero"), reach("x.factors", "one"))
   end
-  k.define(STEPS, { V = sum.value, terms = terms, factors = factors, scan = scan,
-    least_square = (problem.number.size == 4 and "0x1p-%df" or "0x1p-%d"):format(
-      (problem.number.size == 4 and 240 or 2000) // pack.lanes(sum)),
-    states = layout.at(sum, problem.number, "states"), opening = k.opening or "ak_pair_of(0, 1)",
-    lacks_opening = not k.opening })
-  return true
-end
-
----@param k Kit
----@return integer? step nil if this problem has no such steps
----@return boolean? streams
-function affine_steps.install(k)
-  local sum = layout.of_numbers(k, "add")
-  local lanes = pack.lanes(sum)
-  if k.problem.length_bound < 4 * lanes then return nil end
-  if not define_steps(k, sum, pack_access.direction_along(sum)) then return nil end
-  local streams, with = pack_access.along(sum), { lanes = lanes, last = lanes - 1 }
+  k.define(STEPS, { terms = terms, factors = factors, scan = scan,
+    least_square = (is_single and "0x1p-%df" or "0x1p-%d"):format((is_single and 240 or 2000) // lanes),
+    opening = k.opening or "ak_pair_of(0, 1)", lacks_opening = not k.opening })
+  local streams, with = pack_stores(sum), { lanes = lanes, last = lanes - 1 }
   k.define(STEP, with, { name = "ak_scan_step", store = "ak_store_along" })
   if streams then k.define(STEP, with, { name = "ak_stream_step", store = "ak_stream_along" }) end
   return 2 * lanes, streams
 end
-
----@param k Kit
----@return Kit? # as sweep_packs.install gives it
-function affine_steps.install_sweep(k)
-  local sum = layout.of_numbers(k, "add")
-  return define_steps(k, sum, pack_access.ACROSS) and pack_access.across(sum) and sum or nil
-end
-
-return affine_steps

@@ -283,28 +283,19 @@ local OF_STAGES = {
   ]],
 }
 
-local OF_MEMBERS = {
-  states = "${c} ${name}[${width}] __attribute__((aligned(64)));",
-  parameters = "${c} *${name}",
-  arguments = "${name} + chunk",
-  read = "state${member} = ${name}[j];",
-  write = "${name}[j] = state${member};",
-}
-
 ---What each array of a band adds to the holes of WALK, IN_LANES and LANE.
 ---@param k Kit
 ---@param mover Mover
 ---@param work LaneWork
 ---@return table
 local function lay_out(k, mover, work)
-  local lists = { declare = {}, begin = {}, fetch = {}, meanwhile = {}, finish = {}, pointers = {}, states = {},
-    parameters = {}, arguments = {}, redirections = {}, read = {}, write = {} }
-  local function add(templates, with)
-    for hole, template in pairs(templates) do table.insert(lists[hole], k.fill(template, with)) end
-  end
+  local states = members.arrays(work.state, mover.width)
+  local lists = { declare = {}, begin = {}, fetch = {}, meanwhile = {}, finish = {}, pointers = {},
+    parameters = {}, arguments = {}, redirections = {} }
   local function add_stage(view, lanes, at)
-    add(OF_STAGES, { name = view.name, c = view.type.c, const = not view.output and "const ", lanes = lanes, at = at,
-      is_lazy = views.form(view) == "lazy" })
+    local with = { name = view.name, c = view.type.c, const = not view.output and "const ", lanes = lanes, at = at,
+      is_lazy = views.form(view) == "lazy" }
+    for hole, template in pairs(OF_STAGES) do table.insert(lists[hole], k.fill(template, with)) end
   end
   for _, view in ipairs(staged_views(k.problem)) do
     local reach = reach_of(k, view)
@@ -320,11 +311,11 @@ local function lay_out(k, mover, work)
     table.insert(lists.declare, ("%s openings[%d];"):format(carry_in.type.c, mover.width))
     table.insert(lists.declare, mover.each(("openings[j] = *(const %s *)one.carry_in;"):format(carry_in.type.c), false))
   end
-  for index, member in ipairs(members(work.state)) do
-    add(OF_MEMBERS, { c = ("__typeof__((*(%s *)0)%s)"):format(work.state.c, member), name = "states" .. index,
-      member = member, width = mover.width })
+  for index, name in ipairs(states.names) do
+    table.insert(lists.parameters, states.parameters[index])
+    table.insert(lists.arguments, name .. " + chunk")
   end
-  return parameters.extend(lists,
+  return parameters.extend(parameters.extend(states, lists),
     { parameters = table.concat(lists.parameters, ",\n    "), arguments = table.concat(lists.arguments, ", ") })
 end
 

@@ -1,6 +1,8 @@
 -- Takes a type apart into its numbers, so that each can have an array, and so a vector, of its own.
 local code = require("kit.linker").code
-local sorted_pairs = require("text").sorted_pairs
+local text = require("text")
+
+local members = {}
 
 ---More than this many are left in one piece.
 local MOST = 32
@@ -27,13 +29,37 @@ end
 
 ---@param type Type
 ---@return string[] designators such as ".low" or ".h[2]", which cover it; "" is the whole
-local function members(type)
+local function designators(type)
   if not type.members then return type.part and { ".re", ".im" } or type.source and declared_members(type) or { "" } end
   local list = {}
-  for name, member in sorted_pairs(type.members) do
-    for _, inner in ipairs(members(member)) do list[#list + 1] = (name ~= "" and "." or "") .. name .. inner end
+  for name, member in text.sorted_pairs(type.members) do
+    for _, inner in ipairs(designators(member)) do list[#list + 1] = (name ~= "" and "." or "") .. name .. inner end
   end
   return list
+end
+
+local OF_EACH = {
+  names = "${name}",
+  states = "${c} ${name}[${count}] __attribute__((aligned(64)));",
+  parameters = "${c} *${name}",
+  read = "state${member} = ${name}[j];",
+  write = "${name}[j] = state${member};",
+}
+
+---The arrays that hold `count` values, of which `state` is number j.
+---@param type Type
+---@param count integer
+---@return table # for each hole of OF_EACH, a line for each array
+function members.arrays(type, count)
+  local holes = {}
+  for hole, template in pairs(OF_EACH) do
+    holes[hole] = {}
+    for index, member in ipairs(designators(type)) do
+      holes[hole][index] = text.fill(template, { name = "states" .. index, member = member, count = count,
+        c = ("__typeof__((*(__private %s *)0)%s)"):format(type.c, member) })
+    end
+  end
+  return holes
 end
 
 return members

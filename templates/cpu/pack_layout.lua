@@ -1,21 +1,12 @@
 -- Where the lanes of a pack lie in memory: side by side as a vector, or to be reached one by one.
-local extend = require("parameters").extend
 local pack = require("cpu.pack")
 local views = require("kit.views")
 
 local layout = {}
 
----How the lanes of a pack lie: along one slice, or across neighbouring ones.
----@class Direction
----@field name string
----@field dense string  the view's field that says its lanes are adjacent in memory
----@field backward boolean
----@field lane string   declares `lane` and `at`, the `io` and `k` of lane j
-
 local EACH_LANE = [[
   ${unroll}
   for (int j = 0; j < ${lanes}; j++) {
-      ${lane}
       ${statement}
   }
 ]]
@@ -53,34 +44,24 @@ function layout.cast(k, vector, to)
 end
 
 ---@param k Kit
----@param direction Direction
 ---@param view View
 ---@param first? string the pack's first element, if not k
----@return string? address of the lowest lane, if the lanes are a vector in memory
-function layout.address_of(k, direction, view, first)
+---@return string? address of the lowest lane, if the lanes are a vector in memory; in a view that has lines, they are
+---one only where ak_NAME_adjoins
+function layout.address_of(k, view, first)
   local kind = view.type.kind
   if kind == "complex" or kind == "custom" then return nil end
-  if not view[direction.dense] or views.form(view) ~= "memory" then return nil end
-  local to_lowest = direction.backward and " + " .. pack.lanes(k) - 1 or ""
+  if not (view.dense_along or views.has_lines(k, view)) or views.form(view) ~= "memory" then return nil end
+  local to_lowest = k.problem.reverse and " + " .. pack.lanes(k) - 1 or ""
   return ("ak_%s_at(io, %s%s)"):format(view.name, first or "k", to_lowest)
 end
 
----The direction as it is within one line of a view whose axes do not merge, if ak_NAME_adjoins.
 ---@param k Kit
----@param direction Direction
----@param view View
----@return Direction?
-function layout.in_line(k, direction, view)
-  return direction.name == "along" and views.has_lines(k, view) and extend(direction, { dense = "per_element" }) or nil
-end
-
----@param k Kit
----@param direction Direction
 ---@param type Type
 ---@param vector string
 ---@return string vector turned from the order of memory to that of the scan, or back
-function layout.ordered(k, direction, type, vector)
-  if not direction.backward then return vector end
+function layout.ordered(k, type, vector)
+  if not k.problem.reverse then return vector end
   local lanes, name = pack.lanes(k), pack.vector(type, pack.lanes(k))
   k.define("AK_FUNCTION ${name} ak_reverse_${name}(${name} x) { return ${reversed}; }",
     { name = name, reversed = pack.shuffle("x", "x", lanes, function(lane) return lanes - 1 - lane end) })
@@ -88,26 +69,25 @@ function layout.ordered(k, direction, type, vector)
 end
 
 ---@param k Kit
----@param direction Direction
 ---@param statement string
 ---@param is_text? boolean whether it runs a user's text, and lanes share nothing
 ---@return string
-function layout.each_lane(k, direction, statement, is_text)
+function layout.each_lane(k, statement, is_text)
   -- Written out, divisions and searches would take a minute to compile, and gain nothing.
   local is_short = k.problem.inner_rank <= 1 and not k.problem.view.offsets
-  local in_simd = is_text and k.problem.inner_rank <= 1 and k.dialect.in_simd and k.dialect.in_simd(pack.lanes(k))
+  local is_plain_text = is_text and k.problem.inner_rank <= 1 and k.device.backend == "cc"
+  local in_simd = is_plain_text and k.dialect.in_simd(pack.lanes(k))
   return k.fill(EACH_LANE,
-    { lanes = pack.lanes(k), statement = statement, unroll = in_simd or is_short and "#pragma unroll" }, direction)
+    { lanes = pack.lanes(k), statement = statement, unroll = in_simd or is_short and "#pragma unroll" })
 end
 
----Statements that return a vector of `type`, whose lanes are `value` for each j.
+---Statements that return a vector of `type`, whose lane j is `value`.
 ---@param k Kit
----@param direction Direction
 ---@param type Type
 ---@param value string
 ---@param is_text? boolean as for each_lane
 ---@return string
-function layout.gather(k, direction, type, value, is_text)
+function layout.gather(k, type, value, is_text)
   local bytes = pack.lanes(k) * type.size
   return k.fill([[
     ${c} gathered[${lanes}];
@@ -118,7 +98,7 @@ function layout.gather(k, direction, type, value, is_text)
   ]], { name = pack.vector(type, pack.lanes(k)),
     hide = bytes >= 16 and bytes <= k.device.vector_bytes and "ak_hide(whole); // Or LLVM makes it in odd pieces.",
     c = type.c, lanes = pack.lanes(k), vector = layout.at(k, type, "gathered"),
-    each = layout.each_lane(k, direction, ("gathered[j] = %s;"):format(value), is_text) })
+    each = layout.each_lane(k, ("gathered[j] = %s;"):format(value), is_text) })
 end
 
 return layout

@@ -1,4 +1,5 @@
--- Loads a pack: its values, converted and scaled, and its heads.
+-- Loads a pack: its values, converted and scaled, and its heads. They come as vectors where the lanes are adjacent in
+-- memory and no user's text comes between, and otherwise lane by lane, through the kit's own loads.
 local conversions = require("conversions")
 local layout = require("cpu.pack_layout")
 local operators = require("operators")
@@ -47,7 +48,7 @@ local OFFSET_HEADS = [[
 ]]
 
 local LOADS = [[
-  AK_FUNCTION ak_vector ak_values_${name}(ak_views *io, int64_t k) {
+  AK_FUNCTION ak_vector ak_values_along(ak_views *io, int64_t k) {
       @if in_line
       if (ak_src_adjoins(io, k, ${lanes})) {
           ${in_line}
@@ -57,28 +58,27 @@ local LOADS = [[
   }
 
   @if segmented
-  AK_FUNCTION ak_mask ak_heads_${name}(ak_views *io, int64_t k) {
+  AK_FUNCTION ak_mask ak_heads_along(ak_views *io, int64_t k) {
       ${heads}
   }
 
-  AK_FUNCTION ak_pack ak_load_${name}(ak_views *io, int64_t k) {
-      ak_pack x = {ak_values_${name}(io, k), ak_heads_${name}(io, k)};
+  AK_FUNCTION ak_pack ak_load_along(ak_views *io, int64_t k) {
+      ak_pack x = {ak_values_along(io, k), ak_heads_along(io, k)};
       ${restart}
       return x;
   }
   @else
-  #define ak_load_${name} ak_values_${name}
+  #define ak_load_along ak_values_along
   @end
 ]]
 
 local pack_loads = {}
 
 ---@param k Kit
----@param direction Direction
 ---@param view View
 ---@return string? vector the view's elements as running values, in scan order, if vector instructions can make them
-function pack_loads.converted(k, direction, view)
-  local from, to, lanes, address = view.type, k.problem.value, pack.lanes(k), address_of(k, direction, view)
+function pack_loads.converted(k, view)
+  local from, to, lanes, address = view.type, k.problem.value, pack.lanes(k), address_of(k, view)
   if not address then return nil end
   local vector = at(k, from, address, "AK_GLOBAL")
   if from.name == "f16" then
@@ -95,17 +95,16 @@ function pack_loads.converted(k, direction, view)
   elseif from ~= to then
     vector = cast(k, vector, to)
   end
-  return layout.ordered(k, direction, to, vector)
+  return layout.ordered(k, to, vector)
 end
 
 ---@param k Kit
----@param direction Direction
 ---@return string? statements that return the values of a pack, if they can be read as a vector
-local function read_values(k, direction)
+local function read_values(k)
   local problem, scale = k.problem, k.problem.view.scale
-  local vector = not problem.map and pack_loads.converted(k, direction, problem.view.src)
+  local vector = not problem.map and pack_loads.converted(k, problem.view.src)
   if problem.keeps_map and problem.element == problem.value then
-    vector = at(k, problem.value, problem.outer_rank > 0 and "io->kept + k * io->slices" or "io->kept + k")
+    vector = at(k, problem.value, "io->kept + k")
   end
   if not vector then return nil end
   if scale then
@@ -118,42 +117,39 @@ local function read_values(k, direction)
 end
 
 ---@param k Kit
----@param direction Direction
 ---@return string statements that return the mask of a pack's heads
-local function read_heads(k, direction)
+local function read_heads(k)
   local heads, keys, flag = k.problem.view.heads, k.problem.view.keys, pack.flag(k.problem.value)
-  local one_by_one = gather(k, direction, flag, "ak_is_head(lane, at) ? -1 : 0")
-  if k.problem.view.offsets and direction.name == "across" then -- They cut every slice alike.
-    return "return ak_splat(ak_mask, ak_is_head(io, k) ? -1 : 0);"
-  elseif k.problem.view.offsets then
+  local one_by_one = gather(k, flag, "ak_is_head(io, k + j) ? -1 : 0")
+  if k.problem.view.offsets then
     local lanes, bits = pack.lanes(k), types["u" .. 8 * math.max(flag.size, 2)]
     k.define(MARK, { reverse = k.problem.reverse == true })
     return k.fill(OFFSET_HEADS, { lanes = lanes, bits = pack.vector(bits, lanes), c = bits.c,
       own = text.join(lanes, ", ", function(lane) return 1 << lane end) })
   end
   local marks = heads or keys and keys.type.kind == "integer" and keys
-  local address = marks and address_of(k, direction, marks)
+  local address = marks and marks.dense_along and address_of(k, marks)
   if not (marks and address) then return one_by_one end
 
   local other = heads and ("ak_splat(%s, 0)"):format(pack.vector(marks.type, pack.lanes(k)))
-      or at(k, marks.type, address_of(k, direction, marks, "k - 1") or "", "AK_GLOBAL")
+      or at(k, marks.type, address_of(k, marks, "k - 1") or "", "AK_GLOBAL")
   local differs = at(k, marks.type, address, "AK_GLOBAL") .. " != " .. other
-  local together = ("return %s;"):format(layout.ordered(k, direction, flag, cast(k, differs, flag)))
+  local together = ("return %s;"):format(layout.ordered(k, flag, cast(k, differs, flag)))
   return heads and together or ("if (k > 0) %s\n%s"):format(together, one_by_one)
 end
 
+---Defines ak_load_along, for the pack of elements k, k + 1, ...
 ---@param k Kit
----@param direction Direction
-function pack_loads.define(k, direction)
-  local problem = k.problem
-  local segmented, in_line = problem.segmented == true, layout.in_line(k, direction, problem.view.src)
-  k.define(LOADS, direction, {
+function pack_loads.define(k)
+  local problem, values = k.problem, read_values(k)
+  local segmented, is_in_line = problem.segmented == true, views.has_lines(k, problem.view.src)
+  k.define(LOADS, {
     segmented = segmented,
     lanes = pack.lanes(k),
-    in_line = in_line and read_values(k, in_line) or false,
-    values = read_values(k, direction)
-        or gather(k, direction, problem.value, "ak_value_of(lane, ak_input(lane, at))", problem.map ~= nil),
-    heads = segmented and read_heads(k, direction),
+    in_line = is_in_line and values or false,
+    values = not is_in_line and values
+        or gather(k, problem.value, "ak_value_of(io, ak_input(io, k + j))", problem.map ~= nil),
+    heads = segmented and read_heads(k),
     restart = k.start ~= nil and "x.value = ak_select(x.head, ak_combine_vectors(AK_STARTS, x.value), x.value);",
   })
 end

@@ -7,10 +7,8 @@ local views = require("kit.views")
 
 local address_of, at, cast, gather = layout.address_of, layout.at, layout.cast, layout.gather
 
-local pack_stores = {}
-
 local OUTPUT = [[
-  AK_FUNCTION ${vector} ak_output_${name}(ak_views *io, int64_t k, ak_vector y) {
+  AK_FUNCTION ${vector} ak_output_along(ak_views *io, int64_t k, ak_vector y) {
       ${convert}
   }
 ]]
@@ -85,10 +83,9 @@ local TO_BF16 = [[
 ]]
 
 ---@param k Kit
----@param direction Direction
 ---@param is_vector boolean
 ---@return string statements that return what dst gets for the vector `y`, or else store it
-local function make_outputs(k, direction, is_vector)
+local function make_outputs(k, is_vector)
   local problem, lanes = k.problem, pack.lanes(k)
   local from, to = problem.value, problem.dst
   if is_vector and not problem.store then
@@ -99,41 +96,31 @@ local function make_outputs(k, direction, is_vector)
       return ("ushort%d bits;\nvstore_half%d_rte(y, 0, (ak_half *)&bits);\nreturn bits;"):format(lanes, lanes)
     end
   end
-  local output = "ak_output(lane, at, lanes[j])"
+  local output = "ak_output(io, k + j, lanes[j])"
   return k.fill([[
     ${c} lanes[${lanes}];
     ${scattered} = y;
     ${outputs}
   ]], {
     c = from.c, lanes = lanes, scattered = at(k, from, "lanes"),
-    outputs = is_vector and gather(k, direction, to, output, problem.store ~= nil)
-        or layout.each_lane(k, direction, ("*ak_dst_at(lane, at) = %s;"):format(output)),
+    outputs = is_vector and gather(k, to, output, problem.store ~= nil)
+        or layout.each_lane(k, ("*ak_dst_at(io, k + j) = %s;"):format(output)),
   })
-end
-
----Defines ak_output_NAME, which gives the vector that dst gets for a pack.
----@param k Kit
----@param direction Direction
-function pack_stores.define_output(k, direction)
-  k.define(OUTPUT, direction,
-    { vector = pack.vector(k.problem.dst, pack.lanes(k)), convert = make_outputs(k, direction, true) })
 end
 
 ---Defines ak_store_along.
 ---@param k Kit
----@param direction Direction
----@return boolean streams
-function pack_stores.define(k, direction)
-  local dst, lanes, backward = k.problem.dst, pack.lanes(k), direction.backward
-  local address = address_of(k, direction, k.problem.view.dst)
-  local line = layout.in_line(k, direction, k.problem.view.dst)
-  local in_line = line and address_of(k, line, k.problem.view.dst) or false
-  if address or in_line then pack_stores.define_output(k, direction) end
-  if not address then
+---@return boolean streams whether there are ak_can_stream_along and ak_stream_along as well
+return function(k)
+  if not k.problem.stores_each then return false end
+  local dst, lanes, backward = k.problem.dst, pack.lanes(k), k.problem.reverse
+  local address = address_of(k, k.problem.view.dst) or false
+  if address then k.define(OUTPUT, { vector = pack.vector(dst, lanes), convert = make_outputs(k, true) }) end
+  if not (address and k.problem.view.dst.dense_along) then
     k.define(BY_LANES, {
-      lanes = lanes, scatter = make_outputs(k, direction, false),
-      in_line = in_line and at(k, dst, in_line, "AK_GLOBAL"),
-      output = in_line and layout.ordered(k, direction, dst, "ak_output_along(io, k, y)"),
+      lanes = lanes, scatter = make_outputs(k, false),
+      in_line = address and at(k, dst, address, "AK_GLOBAL"),
+      output = address and layout.ordered(k, dst, "ak_output_along(io, k, y)"),
     })
     return false
   end
@@ -143,8 +130,8 @@ function pack_stores.define(k, direction)
   -- Where short runs end within a line, most lines would be part streamed and part not.
   if k.problem.length_bound * dst.size <= 2048 then pays = pays .. " && io->length * " .. dst.size .. " % 64 == 0" end
   local pair = { c = dst.c, vector = pack.vector(dst, lanes),
-    a = layout.ordered(k, direction, dst, "ak_output_along(io, k, y)"),
-    b = layout.ordered(k, direction, dst, ("ak_output_along(io, k + %d, next_y)"):format(lanes)),
+    a = layout.ordered(k, dst, "ak_output_along(io, k, y)"),
+    b = layout.ordered(k, dst, ("ak_output_along(io, k + %d, next_y)"):format(lanes)),
     address = backward and address .. " - " .. lanes or address }
   k.define(BY_VECTORS, pair, {
     outputs = k.fill(OUTPUTS, pair), streams = streams, pays = pays,
@@ -155,5 +142,3 @@ function pack_stores.define(k, direction)
   })
   return streams
 end
-
-return pack_stores

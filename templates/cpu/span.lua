@@ -97,7 +97,7 @@ local function install_steps(k, tile)
   if problem.compacts then return require("cpu.findall_steps")(k) end
   if problem.in_sequence then
     if problem.op.name == "affine" then
-      local step, streams = require("cpu.affine_steps").install(k)
+      local step, streams = require("cpu.affine_steps")(k)
       if step then return step, streams end
     end
     return require("cpu.scalar_steps").install(k, false)

@@ -102,6 +102,13 @@ function opencl.prelude(k)
   k.define(CPU .. ATOMICS, k.device)
 end
 
+---What goes before a loop of `lanes` independent turns, to have a CPU take them together.
+---@param lanes integer
+---@return string
+function opencl.in_simd(lanes)
+  return ("#pragma clang loop vectorize(assume_safety) vectorize_width(%d) unroll(disable)"):format(lanes)
+end
+
 local ABS = [[
   #ifdef __clang__
   static inline __attribute__((overloadable)) float abs(float x) { return fabs(x); }
