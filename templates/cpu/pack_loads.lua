@@ -1,5 +1,4 @@
--- Loads a pack: its values, converted and scaled, and its heads. They come as vectors where the lanes are adjacent in
--- memory and no user's text comes between, and otherwise lane by lane, through the kit's own loads.
+-- Loads a pack: its values, converted and scaled, and its heads.
 local conversions = require("conversions")
 local layout = require("cpu.pack_layout")
 local operators = require("operators")

@@ -3,8 +3,7 @@
 -- A long float sum also has a `base`, as in kit/accumulator.lua, and a pack for each level of its prefix.
 local accumulator = require("kit.accumulator")
 local pack = require("cpu.pack")
-local pack_loads = require("cpu.pack_loads")
-local pack_stores = require("cpu.pack_stores")
+local pack_access = require("cpu.pack_access")
 
 local FOLD = [[
   @if not segmented
@@ -123,8 +122,7 @@ return function(k, tile)
   end
   local has_base = accumulator.compensates(problem) and (tile or problem.length_bound) > PLAIN_STEPS * step
   pack.install(k)
-  pack_loads.define(k)
-  local streams = pack_stores(k)
+  local streams = pack_access.along(k)
   local values = segmented and "y.value" or "y"
   local with = {
     lanes = lanes, nests = problem.nests, has_base = has_base, segmented = segmented,
