@@ -19,6 +19,7 @@ local types = require("types")
 ---@field gapless boolean      dense in the layout's order: any matrices of columns follow each other
 ---@field uniform boolean      all its elements are one and the same
 ---@field shared boolean       the slices along the last outer axis take turns at this output
+---@field is_staged? boolean
 ---@field follows? View       each element is the next one of that view, in scan order
 ---@field at integer           where the frame has its pointer
 ---@field offset Size|integer
@@ -54,6 +55,7 @@ local types = require("types")
 ---@field multiplies boolean  floats, in a product or a recurrence
 ---@field is_fused? boolean   a recurrence has a user's map or store
 ---@field in_sequence boolean they are multiplied as a loop does, never with each other; so they need no kit/scaled.lua
+---@field is_staged? boolean  see layers/staging.lua
 ---@field keeps_map? boolean  see cpu/kept_map.lua
 ---@field nests boolean       see kit/prefix.lua
 ---@field go_in_sequence fun()
@@ -155,6 +157,10 @@ return function(problem, device)
   if problem.skip_nan and operators["nan" .. op.name] then op.name, problem.skip_nan = "nan" .. op.name, false end
   if view.indices and not problem.scanned then
     problem.value, op.commutative = paired.type(problem.number, types.i64), false
+  end
+  if op.name == "logaddexp" and device.kind == "gpu" then
+    problem.value = paired.type(problem.number, problem.number)
+    problem.value.is_logarithmic = true
   end
   problem.src, problem.dst = view.src.type, view.dst and view.dst.type or problem.number
   problem.stores_each = view.dst ~= nil and view.dst.per_element and not view.indices

@@ -14,6 +14,7 @@
 ---@field part? Type          of a complex type, which is a struct of `re` and `im`
 ---@field number? Type        of a pair, which is a struct of `number` and `beside`
 ---@field beside? Type
+---@field is_logarithmic? boolean  of a pair; see kit/paired.lua
 ---@field mantissa? Type      of ak_scaled, whose `number` is what it stands for
 ---@field members? table<string, Type>  of a struct that the kit makes; the name "" stands for the whole
 ---@field source? string      a custom type's declaration

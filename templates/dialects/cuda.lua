@@ -30,6 +30,14 @@ local ACCESSES = [[
   }
 ]]
 
+local NARROW = [[
+  AK_FUNCTION uint16_t ${name}(float x) {
+      uint16_t bits;
+      asm("cvt.rn.${type}.f32 %0, %1;" : "=h"(bits) : "f"(x));
+      return bits;
+  }
+]]
+
 ---@param k Kit
 function cuda.prelude(k)
   k.emit(k.fill [[
@@ -63,13 +71,9 @@ function cuda.prelude(k)
         asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(x));
         return wide;
     }
-
-    AK_FUNCTION uint16_t ak_f32_to_f16(float x) {
-        uint16_t bits;
-        asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(x));
-        return bits;
-    }
   ]]
+  k.define(NARROW, { name = "ak_f32_to_f16", type = "f16" })
+  if k.device.async_copy then k.define(NARROW, { name = "ak_bf16_of_f32", type = "bf16" }) end -- Both are from sm_80.
   k.define(ATOMICS)
   k.define(ACCESSES, { write = "ak_publish", read = "ak_peek", word = "signal", bits = 32, register = "r",
     release = "release", acquire = "acquire" })

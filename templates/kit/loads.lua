@@ -124,7 +124,9 @@ function loads.install(k)
   function k.item(input, head, at)
     local value = is_value and input or ("ak_value_of(io, %s)"):format(input)
     if k.problem.view.indices then value = ("ak_rank(io, %s, %s)"):format(value, at) end
-    if k.problem.value.mantissa then value = paired.seed(k.problem.value, value) end
+    if k.problem.value.mantissa or k.problem.value.is_logarithmic then
+      value = paired.seed(k.problem.value, value)
+    end
     return segmented and ("ak_lift(io, %s, %s)"):format(value, head) or value
   end
 

@@ -1,5 +1,5 @@
 -- Running values that are more than a number, and the operators on them: a minimum or maximum with its position, a
--- recurrence with its factor, and a product with its exponent.
+-- recurrence with its factor, a product with its exponent, and on a GPU a logaddexp with its largest term.
 local operators = require("operators")
 local pairs_of = require("pairs")
 local scaled = require("kit.scaled")
@@ -36,6 +36,18 @@ local RANKED = [[
   AK_FUNCTION ak_pair ak_rank(ak_views *io, ${c} x, int64_t k) { return ak_pair_of(x, ${unless_skipped}${position}); }
 ]]
 
+-- A pair stands for number + log(1 + beside), so that to combine two takes no logarithm.
+local LOGARITHMIC = [[
+  AK_FUNCTION ak_pair ${name}(ak_pair a, ak_pair b) {
+      const bool rises = !(a.number >= b.number);
+      const ${c} gap = a.number == b.number ? 0 : -fabs(a.number - b.number); // Equal infinities have no difference.
+      const ${c} share = exp(gap), rest = rises ? a.beside : b.beside;
+      return ak_pair_of(rises ? b.number : a.number, (rises ? b.beside : a.beside) + fma(rest, share, share));
+  }
+
+  #define ak_logarithm(pair) ((pair).number + log1p((pair).beside))
+]]
+
 local AFFINE = [[
   AK_FUNCTION ${c} ak_number_plus(${c} a, ${c} b) {
       ${add}
@@ -54,6 +66,17 @@ local AFFINE = [[
       return ak_pair_of(ak_number_plus(ak_number_times(b.beside, a.number), b.number), a.beside);
       @end
   }
+
+  @if appends
+  // Takes one element. After four, the total must be tidied.
+  AK_FUNCTION ak_pair ak_append(ak_pair total, ak_pair item) {
+      total.number = ${name}(total, item).number;
+      total.beside.mantissa = ak_mantissa_times(total.beside.mantissa, item.beside.mantissa);
+      return total;
+  }
+
+  #define ak_tidied(total) ak_pair_of(total.number, ak_rescaled(total.beside.mantissa, total.beside.exponent))
+  @end
 ]]
 
 ---@param type Type a pair
@@ -69,7 +92,7 @@ function paired.factor(type, number) return type.beside.mantissa and ("ak_scaled
 function paired.seed(type, number, is_neutral)
   if type.mantissa then return ("ak_scaled_of(%s)"):format(number) end
   local beside = type.beside.kind == "integer" and (is_neutral and pairs_of.NOWHERE or -1)
-      or paired.factor(type, operators.mul.neutral(type.number))
+      or type.is_logarithmic and 0 or paired.factor(type, operators.mul.neutral(type.number))
   return ("ak_pair_of(%s, %s)"):format(number, beside)
 end
 
@@ -77,7 +100,8 @@ end
 ---@param value string
 ---@return string what users see of it
 function paired.number(type, value)
-  return type.mantissa and ("ak_unscaled(%s)"):format(value) or type.number and value .. ".number" or value
+  local form = type.mantissa and "ak_unscaled(%s)" or type.is_logarithmic and "ak_logarithm(%s)" or "%s.number"
+  return type.number and form:format(value) or value
 end
 
 ---@param k Kit
@@ -88,10 +112,12 @@ function paired.install(k)
     return k.define("#define ${name} ak_scaled_times", { name = k.operator })
   end
   k.define(PAIR, value)
+  if value.is_logarithmic then return k.define(LOGARITHMIC, { name = k.operator, c = number.c }) end
   if problem.multiplies then
     if not problem.in_sequence then scaled.install(k, value.beside) end
     return k.define(AFFINE, { name = k.operator, c = number.c, is_scaled = not problem.in_sequence,
-      add = operators.add.scalar(number), multiply = scaled.product(k, number) })
+      add = operators.add.scalar(number), multiply = scaled.product(k, number),
+      appends = scaled.is_roomy(problem, value.beside) and not problem.segmented })
   end
   k.define(RANKED, {
     name = k.operator, c = number.c, nowhere = pairs_of.NOWHERE, wins = pairs_of.wins(problem.op.name, number),

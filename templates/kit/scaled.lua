@@ -60,6 +60,36 @@ function scaled.type(problem, device)
     size = math.max(mantissa.size, 8) + 8, alignment = 8 }
 end
 
+-- A recurrence multiplies only a few mantissas at a time, and as an f64 any f32 is near enough to 1 for that.
+local ROOMY = [[
+  AK_FUNCTION ak_scaled ak_rescaled(double mantissa, int64_t exponent) {
+      const bool is_small = fabs(mantissa) < 0x1p-400, is_large = fabs(mantissa) > 0x1p400;
+      ak_scaled x = {mantissa, exponent};
+      if (is_small || is_large) x.mantissa *= is_small ? 0x1p600 : 0x1p-600, x.exponent += is_small ? -600 : 600;
+      return x;
+  }
+
+  AK_FUNCTION ak_scaled ak_scaled_of(float x) {
+      const ak_scaled plain = {x, 0};
+      return plain;
+  }
+
+  AK_FUNCTION float ak_scaled_apply(ak_scaled factor, float x) {
+      const double whole = factor.mantissa * x, step = factor.exponent < 0 ? 0x1p-600 : 0x1p600;
+      // Two steps take any product out of the range of an f32.
+      const bool is_near = factor.exponent >= -600 && factor.exponent <= 600;
+      const float product = (float)(factor.exponent == 0 ? whole : is_near ? whole * step : whole * step * step);
+      return ${zero_wins} & ((factor.mantissa == 0) | (x == 0)) ? 0 : product;
+  }
+]]
+
+---@param problem Problem
+---@param type Type
+---@return boolean
+function scaled.is_roomy(problem, type)
+  return problem.op.name == "affine" and problem.number == types.f32 and type.mantissa == types.f64
+end
+
 ---@param k Kit
 ---@param type Type
 ---@return string body of a function that multiplies `a` and `b`
@@ -75,6 +105,7 @@ end
 function scaled.install(k, type)
   local number, mantissa = assert(type.number), assert(type.mantissa)
   local real = mantissa.part or mantissa
+  if scaled.is_roomy(k.problem, type) then k.define(ROOMY, { zero_wins = k.problem.op.zero_wins and 1 or 0 }) end
   k.define(SCALED, {
     T = number.c, M = mantissa.c, real = real.c, is_complex = mantissa.part ~= nil,
     reach = real.size == 8 and 16 or 3, product = scaled.product(k, mantissa),

@@ -15,6 +15,11 @@ function views.form(view)
   return view.scalar and not view.output and view.type.size <= MAX_SCALAR_PARAMETER and "value" or "memory"
 end
 
+---Whether kernels find its elements in shared memory, if the problem `is_staged`; see layers/staging.lua.
+---@param view View
+---@return boolean
+function views.can_stage(view) return view.per_element and views.form(view) == "memory" end
+
 ---@param view View
 ---@return boolean
 local function is_vector(view)
@@ -81,6 +86,7 @@ function views.members(k)
     if k.device.kind == "cpu" then add("int64_t ", "marked, marks", "-64, 0") end
   end
   if views.has_lines(k) then add("int64_t ", "line", "0") end
+  if problem.is_staged then add("int64_t ", "top", "0") end
   if problem.keeps_map then add(("const %s *"):format(problem.element.c), "kept", "0") end
   for _, view in ipairs(problem.views) do
     local name, form, c = view.name, views.form(view), view.type.c
@@ -92,6 +98,10 @@ function views.members(k)
       add(pointer_to(view, "char"), name, ("ak_%s + ak_%s_offset"):format(name, name),
         { declaration = pointer_to(view, "char") .. "ak_" .. name, buffer = view.at },
         { declaration = ("int64_t ak_%s_offset"):format(name), size = view.offset })
+    end
+    if view.is_staged then
+      add("AK_SHARED char *", name .. "_near", "0")
+      add("int ", name .. "_step", "0")
     end
     if views.has_lines(k, view) then add("int64_t ", name .. "_line", "0") end
     for dimension = 0, problem.outer_rank + problem.inner_rank - 1 do
@@ -173,6 +183,10 @@ local ADDRESS = [[
       return ${cast}(io->${name} + ${place});
   }
 
+  AK_FUNCTION AK_SHARED ${c} *ak_${name}_staged(const ak_views *io, int64_t k) {
+      return (AK_SHARED ${c} *)(io->${home}_near + (int)(k - io->top${plus_one}) * io->${home}_step);
+  }
+
   // Whether elements k to k + count - 1 lie side by side.
   AK_FUNCTION bool ak_${name}_adjoins(ak_views *io, int64_t k, int count) {
       ak_enter_line(io, k);
@@ -211,6 +225,7 @@ local function define_address(k, view)
   local result = lazy and "int64_t " or pointer_to(view, view.type.c)
   local with = {
     name = view.name, size = view.type.size, result = result, cast = not lazy and "(" .. result .. ")",
+    c = view.type.c, home = (view.follows or view).name, plus_one = view.follows ~= nil and " + 1",
     step_on = view.follows ~= nil and "k = ak_min(k + 1, io->length - 1);",
     flip = problem.reverse and view.per_element and FLIP, has_lines = views.has_lines(k, view),
     divisions = divisions, first_stride = first_stride, last_stride = views.stride(problem, view, last),
@@ -242,13 +257,15 @@ end
 function views.element(view, k)
   local form = views.form(view)
   if form ~= "value" and not view.scalar and not view.per_slice and k then
-    return ("%sak_%s_at(io, %s)"):format(form == "lazy" and "" or "*", view.name, k)
+    local where = view.is_staged and "staged" or "at"
+    return ("%sak_%s_%s(io, %s)"):format(form == "lazy" and "" or "*", view.name, where, k)
   end
   return form == "memory" and ("*(%s)io->%s"):format(pointer_to(view, view.type.c), view.name) or "io->" .. view.name
 end
 
 ---@param k Kit
 function views.install(k)
+  for _, view in ipairs(k.problem.views) do view.is_staged = k.problem.is_staged and views.can_stage(view) end
   define_struct(k)
   define_slicing(k)
   local problem, origins = k.problem, {}

@@ -75,18 +75,9 @@ local FOLD = [[
 ]]
 
 local SCAN = [[
-  @if in_place
-  // Leaves a whole chunk's results where it lay, and returns the prefix after it.
-  AK_FUNCTION ak_prefix ak_scan_chunk_in_place(ak_views *io, AK_SHARED ak_chunk *place, ${take_heads}int64_t k,
-                                               ak_prefix prefix) {
-      const int count = ${width};
-      ak_chunk chunk = *place;
-      ak_outputs outputs = AK_BLANK;
-  @else
   // Stores a chunk's results and returns the prefix after it.
   AK_FUNCTION ak_prefix ak_scan_chunk(ak_views *io, ak_chunk chunk, ${take_heads}int64_t k, int count,
                                       bool aligned, ak_prefix prefix) {
-  @end
       T before = ak_reached(prefix);
       @if stores_whole
       const bool whole = aligned && count >= ${width};
@@ -109,9 +100,6 @@ local SCAN = [[
       @end
       @if stores_whole
       if (whole) *(AK_GLOBAL ak_outputs *)ak_dst_at(io, ${lowest}) = outputs;
-      @end
-      @if in_place
-      *(AK_SHARED ak_outputs *)place = outputs;
       @end
       return prefix;
   }
@@ -215,9 +203,8 @@ local function define_arithmetic(k, shape)
     k.result(is_first, is_head))
   local put = "ak_put(io, k + j, before, after);"
   k.define(FOLD, shape, shared)
-  k.define(SCAN, shape, shared, { in_place = false, stores_whole = is_written,
+  k.define(SCAN, shape, shared, { stores_whole = is_written,
     keep_result = is_written and ("if (whole) %s\nelse %s"):format(collect, put) or put })
-  k.define(SCAN, shape, shared, { in_place = true, stores_whole = false, keep_result = collect })
 end
 
 ---Defines ak_chunk, ak_is_aligned, and the functions that load, fold and scan a chunk. They take

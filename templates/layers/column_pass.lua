@@ -39,9 +39,9 @@ local SCAN = [[
 
   // Adjacent lanes climb for one column.
   const int climber = thread / ${lanes};
-  if (climber < ${columns} && group * ${columns} + climber < io->slices) {
+  if (climber < width) {
       const T own = sums[(layers - 1) * ${columns} + climber];
-      ak_climb(earlier + climber, signals, ticket.stamp, (group * ${columns} + climber) * parts, part, own);
+      ak_climb(earlier + climber, signals, ticket.stamp, (leftmost + climber) * parts, part, own);
   }
   ak_barrier();
   ak_prefix prefix = ak_no_prefix();
@@ -57,26 +57,25 @@ local SCAN = [[
 ---@param k Kit
 ---@return boolean launched
 function column_pass.launch_if_worthwhile(k)
-  local problem, tile = k.problem, sweep.tile(k)
+  local problem, shape = k.problem, sweep.shape(k.problem, k.config, k.device)
   -- A climb takes two lanes or more, and what tiles publish must be small beside the array.
-  local most_parts = sizes.cdiv(problem.length_bound, tile.rows)
+  local lanes = math.min(k.config.block_size // shape.columns, k.device.warp_size)
+  local most_parts = sizes.cdiv(problem.length_bound, shape.rows)
   local published = 1.0 * problem.slices_bound * most_parts * status.bytes(problem.acc)
   local scanned = 1.0 * problem.slices_bound * problem.length_bound * problem.dst.size
-  if tile.layers == 1 or published > scanned / 100 + (1 << 20) then return false end
-  local lanes = math.min(tile.layers, k.device.warp_size)
+  if lanes == 1 or published > scanned / (problem.multiplies and 8 or 100) + (1 << 20) then return false end
   local steps, depth = warp.steps(lanes), 1
   while (most_parts - 1) >> steps * depth > 0 do depth = depth + 1 end
-  local values = tile.shared.sums + (tile.shared.cells or 0) + depth * tile.columns
-  if values * problem.acc.size + 256 > k.device.shared_bytes then return false end
-  prefix.reserve(k, depth + tile.levels)
-  local bands, parts = sizes.cdiv(problem.slices, tile.columns), sizes.cdiv(problem.length, tile.rows)
-  local signals = status.install(k, problem.slices * parts, lanes, problem.acc)
+  local bytes = sweep.bytes(problem, k.config, k.device) + depth * shape.columns * problem.acc.size
+  if bytes + 256 > k.device.shared_bytes then return false end
+  local tile, parts = sweep.tile(k), sizes.cdiv(problem.length, shape.rows)
+  local bands, signals = tile.groups, status.install(k, problem.slices * parts, lanes, problem.acc)
+  prefix.reserve(k, depth)
   k.define(CLIMB, { lanes = lanes, poll_delay = status.POLL_DELAY }, tile)
   k.launch {
     name = "scan_columns", groups = bands * parts, threads = k.config.block_size,
     args = { signals = signals, bands = bands, parts = parts },
-    shared = { drawn = status.ticket, sums = tile.shared.sums, cells = tile.shared.cells,
-      earlier = depth * tile.columns },
+    shared = { drawn = status.ticket, sums = tile.shared.sums, stages = tile.stages, earlier = depth * tile.columns },
     body = k.fill(SCAN, { lanes = lanes, steps = steps, depth = depth }, tile),
   }
   return true

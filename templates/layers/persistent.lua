@@ -44,7 +44,7 @@ local SCAN = [[
   uint32_t tile = ticket.tile; // The one to fold next: the block's own, or a late one.
   @if has_stages
   ak_place next = ak_place_of(io, tile, slice_tiles);
-  if (tile < tiles) ak_begin_staging(memory, &next.slice, next.first, next.count);
+  if (tile < tiles) ak_begin_staging(&memory->stage, &next.slice, ak_tile_at(next.first, next.count));
   @end
   for (int stage = 0; ticket.tile < tiles; stage = (stage + 1) % ${stages}) {
       ak_place at = ak_place_of(io, tile, slice_tiles);
@@ -72,7 +72,8 @@ local SCAN = [[
       if (ak_thread() == 0) *drawn = ak_draw_ticket(signals, tiles + ak_groups());
       ak_barrier();
       next = ak_place_of(io, drawn->tile, slice_tiles);
-      if (drawn->tile < tiles) ak_begin_staging(memory + (stage + 1) % ${stages}, &next.slice, next.first, next.count);
+      if (drawn->tile < tiles)
+          ak_begin_staging(&memory[1 - stage].stage, &next.slice, ak_tile_at(next.first, next.count));
       @end
 
       const uint32_t wanted = ak_catch_up(past, &folded, signals, ticket, at.origin, patience, poll_delay);
@@ -108,24 +109,17 @@ function persistent.can_run(device) return device.backend == "cuda" or device.at
 ---@return boolean
 local function helps(config, device) return not device.forward_progress or (config.patience or 0) > 0 end
 
----A tile waits best in shared memory, so large that four or five fill a compute unit.
 ---@param problem Problem
 ---@param device Device
 ---@param config table
 ---@return integer
 local function default_items(problem, device, config)
-  local size, widest = chunk.input(problem).size, chunk.widest(problem)
+  local widest = chunk.widest(problem)
   if problem.compacts then return sizes.clamp(64 // widest, 1, device.shared_bytes > 48 << 10 and 64 or 32) end
   if not tile_settings.stages_well(problem, device) then
     return sizes.floor_power(64 // math.max(widest, problem.acc.size, problem.dst.size))
   end
-  if widest > size then return math.max(128 // widest, 16 // size) end
-  local room = (device.shared_per_unit or (2 * device.shared_bytes)) // 5 - RESERVED_BYTES
-  local tile_bytes = math.min(room // (config.stages or 1), problem.length_bound // 64 * size)
-  local chunks = sizes.clamp(tile_bytes // (16 * config.block_size), 1, 11)
-  -- An odd number is written back from there. But heads and keys are not staged, and only an even number
-  -- reads them coalesced.
-  return (tile_settings.writes_back(problem) and chunks - 1 | 1 or sizes.floor_power(chunks)) * 16 // size
+  return tile_settings.staged_items(problem, device, config)
 end
 
 ---@param problem Problem
@@ -138,22 +132,9 @@ function persistent.reject(problem, config, device)
       or status.reject(problem, config.block_size * config.items_per_thread)
 end
 
----@param problem Problem
----@param device Device
----@param config table
----@return string
-local function default_staging(problem, device, config)
-  for _, name in ipairs(tile_settings.stages_well(problem, device) and { "bulk", "async", "shared" } or {}) do
-    if not persistent.reject(problem, setmetatable({ staging = name }, { __index = config }), device) then
-      return name
-    end
-  end
-  return "registers"
-end
-
 persistent.params = parameters.extend(tile_settings.params, {
   items_per_thread = parameters.extend(tile_settings.params.items_per_thread, { default = default_items }),
-  staging = parameters.extend(tile_settings.params.staging, { default = default_staging }),
+  staging = tile_settings.best_staging(tile_settings.stages_well, persistent.reject),
   stages = {
     summary = "2 to load a block's next tile while it finishes one, with staging=async or bulk",
     default = 1, minimum = 1, maximum = 2,

@@ -5,6 +5,7 @@ local kept_map = require("cpu.kept_map")
 local prefix = require("kit.prefix")
 local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
+local sweep = require("layers.sweep")
 local tile = require("layers.tile")
 local walkers = require("layers.walkers")
 
@@ -38,7 +39,12 @@ function slices.reject(problem, config, device)
     return "strategy=warp needs shuffles, which this device lacks; try block"
   end
   if walker == "block" then return tile.reject(problem, config, device) end
-  if config.staging ~= "registers" then return ("staging=%s goes with strategy=block only"):format(config.staging) end
+  if walker == "sweep" and device.kind == "gpu" then
+    return tile.reject_memory(problem, config, device, sweep.bytes(problem, config, device) + 128)
+  end
+  if config.staging ~= "registers" then
+    return ("staging=%s goes with strategy=block, or with a GPU's sweep"):format(config.staging)
+  end
   return tile.reject_private(problem, config, device)
 end
 
@@ -74,7 +80,7 @@ function slices.walker(k)
   prefix.reserve(k, 1)
   local name = slices.walker_name(k.problem, k.config, k.device)
   if name ~= "sweep" then return require("cpu.short_rows")(k) or walkers[name](k) end
-  return k.device.kind == "cpu" and require("cpu.sweep")(k) or require("layers.sweep").walker(k)
+  return k.device.kind == "cpu" and require("cpu.sweep")(k) or sweep.walker(k)
 end
 
 ---@param k Kit
@@ -85,7 +91,7 @@ end
 function slices.launch(k, name, walker, pass, split)
   local lead = not split and walker.slices and read_ahead.of_slices(k, walker.slices)
   k.launch {
-    name = name, threads = walker.threads or k.config.block_size, shared = walker.shared,
+    name = name, threads = walker.threads or k.config.block_size, shared = walker.shared, resident = walker.resident,
     args = split or { lead = lead or nil },
     groups = split and walker.groups * split.parts or walker.groups,
     with = { walk = walker.body(pass), read_ahead = lead and "ak_read_ahead(io, group, lead);" or false },

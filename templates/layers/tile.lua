@@ -3,10 +3,10 @@
 local block_scan = require("layers.block_scan")
 local chunk = require("layers.chunk")
 local compaction = require("layers.compaction")
+local run = require("layers.run")
 local sizes = require("sizes")
 local staging = require("layers.staging")
 local team = require("layers.team")
-local write_back = require("layers.write_back")
 
 local tile = {}
 
@@ -19,24 +19,15 @@ local WORKING_VALUES = 16
 ---@param problem Problem
 ---@param config table
 ---@param device Device
----@return integer lanes that work as a team
-local function team_lanes(problem, config, device)
-  return write_back.applies(problem, config, device) and 1 or block_scan.lanes(config, device)
-end
-
----@param problem Problem
----@param config table
----@param device Device
 ---@return Type memory the shared struct
 local function memory_type(problem, config, device)
-  -- Bulk copies are fastest into memory that is aligned to 128 bytes.
-  local alignment = math.max(config.staging == "bulk" and 128 or 16, problem.acc.alignment,
-    chunk.input(problem).alignment)
-  local function padded(bytes) return sizes.cdiv(bytes, alignment) * alignment end
-  local staged = config.staging ~= "registers" and config.block_size * config.items_per_thread or 0
-  local teams = config.block_size // team_lanes(problem, config, device)
+  local is_staged = config.staging ~= "registers"
+  local stage = is_staged and staging.type(problem, { columns = 1, rows = config.block_size * config.items_per_thread })
+  local alignment = math.max(stage and stage.alignment or 16, problem.acc.alignment)
+  local teams = config.block_size // (is_staged and 1 or block_scan.lanes(config, device))
   local size = compaction.applies(problem, config, device) and compaction.shared_bytes(problem, config)
-      or padded(staged * chunk.input(problem).size) + padded(teams * problem.acc.size + 16)
+      or (sizes.cdiv(stage and stage.size or 0, alignment) + sizes.cdiv(teams * problem.acc.size, alignment))
+      * alignment
   return { name = "tile_memory", c = "ak_tile_memory", kind = "custom", size = size, alignment = alignment }
 end
 
@@ -57,6 +48,20 @@ end
 ---@param problem Problem
 ---@param config table
 ---@param device Device
+---@param bytes integer of shared memory that a block needs
+---@return string? reason
+function tile.reject_memory(problem, config, device, bytes)
+  if bytes > device.shared_bytes then
+    return ("block_size=%d with items_per_thread=%d and staging=%s needs %d bytes of shared memory, and the device "
+      .. "has %d; try smaller ones"):format(config.block_size, config.items_per_thread, config.staging, bytes,
+      device.shared_bytes)
+  end
+  return tile.reject_private(problem, config, device) or staging.reject(config, device)
+end
+
+---@param problem Problem
+---@param config table
+---@param device Device
 ---@param more_bytes? integer of shared memory that the algorithm needs besides
 ---@return string? reason
 function tile.reject(problem, config, device, more_bytes)
@@ -64,79 +69,76 @@ function tile.reject(problem, config, device, more_bytes)
     return "block_scan=warp_shuffle needs shuffles, which this device lacks; try raking"
   end
   local bytes = (config.stages or 1) * memory_type(problem, config, device).size + 2 * problem.acc.size + 128
-      + (more_bytes or 0)
-  if bytes > device.shared_bytes then
-    return ("block_size=%d with items_per_thread=%d and staging=%s needs %d bytes of shared memory, and the device "
-      .. "has %d; try smaller ones"):format(config.block_size, config.items_per_thread, config.staging, bytes,
-      device.shared_bytes)
-  end
-  return tile.reject_private(problem, config, device) or staging.reject(problem, config, device)
+  return tile.reject_memory(problem, config, device, bytes + (more_bytes or 0))
 end
 
+-- In registers, each team takes a span. In a stage each thread takes a run, and is a team of its own.
 local TILE = [[
   typedef struct __attribute__((aligned(${alignment}))) {
       @if is_staged
-      ak_chunk chunks[${chunks}];
+      ak_stage stage;
       @end
       T totals[${teams}];
-      @if is_bulk
-      uint64_t arrival;
-      @end
   } ak_tile_memory;
 
-  // Reads `count` elements from `first` on, and gives every thread their total.
+  @if is_staged
+  typedef int ak_share;
+
+  AK_FUNCTION ak_tile ak_tile_at(int64_t first, int rows) {
+      const ak_tile tile = {0, first, 1, rows};
+      return tile;
+  }
+  @end
+
+  // Reads `rows` elements from `first` on, and gives every thread their total.
   AK_FUNCTION T ak_tile_fold(ak_share *share, AK_SHARED ak_tile_memory *memory, ak_views *io,
-                             int64_t first, int count) {
-      const int team = ${team}, start = team * ${span};
-      const int teams = (count + ${span} - 1) / ${span};
-      @if begins_staging
-      ak_begin_staging(memory, io, first, count);
-      @end
+                             int64_t first, int rows) {
+      const int team = ${team}, start = team * ${span}, count = rows - start;
+      T total = AK_BLANK;
       @if is_staged
-      ak_end_staging(memory, io, first, count);
+      AK_SHARED ak_stage *const stage = &memory->stage;
+      @if begins_staging
+      ak_begin_staging(stage, io, ak_tile_at(first, rows));
       @end
-      @if folds_runs
-      if (count == ${length}) memory->totals[team] = ak_fold_run(memory->chunks, io, first);
-      else
+      ak_end_staging(stage);
+      ${fold_run}
+      @else
+      if (count > 0) total = ak_team_fold(share, io, first + start, count);
       @end
-      if (start < count) {
-          const T total = ak_team_fold(share, ${mine}io, first + start, count - start);
-          ${leader}memory->totals[team] = total;
-      }
-      return ak_join_teams(memory->totals, teams);
+      ${leader}memory->totals[team] = total;
+      return ak_join_teams(memory->totals, (rows + ${span} - 1) / ${span});
   }
 
   // Stores the tile's results. `prefix` is all that precedes it, and is absent if `first` is 0.
   AK_FUNCTION void ak_tile_scan(ak_share *share, AK_SHARED ak_tile_memory *memory, ak_views *io,
-                                int64_t first, int count, ak_prefix prefix) {
-      const int team = ${team}, start = team * ${span};
-      prefix = ak_enter_team(prefix, first > 0, memory->totals, start < count ? team : 0);
-      @if writes_back
-      if (count == ${length}) ak_scan_and_write_back(share, memory->chunks, io, first, prefix);
-      else
+                                int64_t first, int rows, ak_prefix prefix) {
+      const int team = ${team}, start = team * ${span}, count = rows - start;
+      const ak_prefix own = ak_enter_team(prefix, first > 0, memory->totals, count > 0 ? team : 0);
+      @if is_staged
+      AK_SHARED ak_stage *const stage = &memory->stage;
+      ${scan_run}
+      ak_unstage(stage, io, ak_tile_at(first, rows));
+      @else
+      if (count > 0) ak_team_scan(share, io, first + start, count, own);
       @end
-      if (start < count) ak_team_scan(share, ${mine}io, first + start, count - start, prefix);
   }
 ]]
 
 ---@param k Kit
 local function install_teams(k)
-  local problem, config = k.problem, k.config
-  local lanes, is_staged = team_lanes(problem, config, k.device), config.staging ~= "registers"
-  local items, width = config.items_per_thread, chunk.width(problem, config.items_per_thread)
-  local writes_back = write_back.applies(problem, config, k.device)
-  team.install(k, lanes, items, is_staged, writes_back)
-  block_scan.install_teams(k, config.block_size // lanes)
-  if is_staged then staging.install(k) end
-  if writes_back then write_back.install(k) end
-  k.define(TILE, {
-    span = lanes * items, teams = config.block_size // lanes, team = team.number(lanes), leader = team.leader(lanes),
-    length = config.block_size * items, chunks = config.block_size * items // width,
-    alignment = memory_type(problem, config, k.device).alignment,
-    mine = is_staged and ("memory->chunks + start / %d, "):format(width), is_staged = is_staged,
-    is_bulk = config.staging == "bulk", begins_staging = is_staged and (config.stages or 1) == 1,
-    writes_back = writes_back, folds_runs = writes_back and not problem.segmented,
-  })
+  local config, is_staged = k.config, k.problem.is_staged
+  local lanes, items = is_staged and 1 or block_scan.lanes(config, k.device), config.items_per_thread
+  local with = { span = lanes * items, teams = config.block_size // lanes, team = team.number(lanes),
+    leader = team.leader(lanes), alignment = memory_type(k.problem, config, k.device).alignment,
+    is_staged = is_staged, begins_staging = (config.stages or 1) == 1 }
+  if is_staged then
+    staging.install(k, { columns = 1, rows = config.block_size * items })
+    with.fold_run, with.scan_run = run.install(k, "io", "first", 0)
+  else
+    team.install(k, lanes, items)
+  end
+  block_scan.install_teams(k, with.teams)
+  k.define(TILE, with)
 end
 
 ---Defines ak_tile_fold and ak_tile_scan, which the whole block calls, in that order. A barrier must
@@ -162,7 +164,7 @@ function tile.launch_if_single(k, length, memory)
     name = "scan_tile", groups = 1, threads = k.config.block_size, shared = { memory = memory },
     with = { has_stages = (k.config.stages or 1) > 1 }, body = [[
       @if has_stages
-      ak_begin_staging(memory, io, 0, (int)io->length);
+      ak_begin_staging(&memory->stage, io, ak_tile_at(0, (int)io->length));
       @end
       ak_share share;
       ak_tile_fold(&share, memory, io, 0, (int)io->length);

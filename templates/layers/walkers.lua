@@ -20,6 +20,7 @@ local warp = require("layers.warp")
 ---@field groups Size|integer    that cover all slices
 ---@field slices? integer        that a group takes, if they are consecutive
 ---@field threads? integer       in a block, if not block_size
+---@field resident? integer     as in a Launch
 ---@field shared? table
 ---@field body fun(pass: Pass): string
 
@@ -62,7 +63,7 @@ end
 ---@return Walker
 local function teams(k, lanes)
   local per_block, items = k.config.block_size // lanes, k.config.items_per_thread
-  team.install(k, lanes, items, false)
+  team.install(k, lanes, items)
   return {
     groups = sizes.cdiv(k.problem.slices, per_block),
     slices = per_block,

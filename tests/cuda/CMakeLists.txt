@@ -27,8 +27,9 @@ target_link_libraries(cuda_settings_test PRIVATE akscan_tuner PkgConfig::CMocka)
 akscan_test(cuda_settings COMMAND cuda_settings_test ENV ${simulator})
 
 add_executable(cuda_counts counts.c)
-target_link_libraries(cuda_counts PRIVATE akscan ptxsim)
+target_link_libraries(cuda_counts PRIVATE akscan_tooling ptxsim)
 set_target_properties(cuda_counts PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+akscan_test(cuda_counts COMMAND cuda_counts ENV ${toolkit} ${cache})
 
 akscan_test(faults_fork_cuda COMMAND fork_test cuda ENV ${simulator} ${cache})
 

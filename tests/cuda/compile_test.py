@@ -125,10 +125,9 @@ class Compilation(unittest.TestCase):
                     )
                 )
                 last_kernel = ptx.split(".entry")[-1]
-                for access in ("ld", "st"):
-                    self.assertRegex(
-                        last_kernel, rf"{access}\.global\.(v4\.\w32|v2\.\w64)"
-                    )
+                for access, bulk in (("ld", "shared"), ("st", "global")):
+                    wide = rf"{access}\.global\.(v4\.\w32|v2\.\w64)"
+                    self.assertRegex(last_kernel, rf"{wide}|cp\.async\.bulk\.{bulk}")
 
     def test_a_sample_of_the_space_assembles(self):
         dice, assembled = random.Random(1), 0

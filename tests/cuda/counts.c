@@ -4,7 +4,9 @@
  * the slices, or of the length, of the call that it stands for. */
 #include "akscan.h"
 #include "ptxsim.h"
+#include "workbench.h"
 
+#include <ctype.h>
 #include <cuda.h>
 #include <fnmatch.h>
 #include <getopt.h>
@@ -47,6 +49,7 @@ static const row rows[] = {
     {"recurrence/bf16/rows", RECURRENCE, AK_BF16, .shape = {64, 4096, 1}},
     {"recurrence/bf16/columns", RECURRENCE, AK_BF16, .shape = {2, 4096, 128}},
     {"recurrence/bf16/few_columns", RECURRENCE, AK_BF16, .shape = {1, 4096, 128}},
+    {"recurrence/bf16/split_columns", RECURRENCE, AK_BF16, .shape = {1, 8192, 16}},
     {"recurrence/f32/vector", RECURRENCE, AK_F32, .shape = {1, 1 << 19, 1}},
     {"backward/bf16/rows", ADJOINT, AK_BF16, .shape = {64, 4096, 1}},
     {"backward/bf16/columns", ADJOINT, AK_BF16, .shape = {2, 4096, 128}},
@@ -62,11 +65,11 @@ static const row rows[] = {
     {"sum/f32/transposed", SUM, AK_F32, .shape = {256, 1024, 1}, .is_transposed = true},
     {"sum/bf16/transposed", SUM, AK_BF16, .shape = {256, 1024, 1}, .is_transposed = true},
     {"cummax/f32/indices", RANKED_MAXIMUM, AK_F32, .shape = {64, 4096, 1}},
-    {"logcumsumexp/f32/rows", LOG_SUM, AK_F32, .shape = {64, 4096, 1}},
+    {"logcumsumexp/f32/rows", LOG_SUM, AK_F32, .shape = {64, 4096, 1}, .own = &(budget){1.05, 1.3, 15, 16}},
     {"loop/bf16/columns", LOOP, AK_BF16, .shape = {2, 512, 512}},
     {"loop/bf16/rows", LOOP, AK_BF16, .shape = {1024, 512, 1}},
     {"reduce/bf16/columns", TOTAL, AK_BF16, .shape = {2, 4096, 128}},
-    {"sort/u32", SORT, AK_U32, .shape = {1, 1 << 17, 1}, .own = &(budget){9.5, 18, 3.9, 130}},
+    {"sort/u32", SORT, AK_U32, .shape = {1, 1 << 17, 1}, .own = &(budget){4.7, 5.7, 3.9, 95}},
 };
 // clang-format on
 
@@ -81,7 +84,7 @@ typedef struct {
     ak_array arrays[MOST_ARRAYS];
     int count;
     double bytes;
-} operands;
+} row_arrays;
 
 /* Floats lie between 0 and 1, as gates do, and integers are anything. */
 static void fill(void *values, ak_type type, size_t count) {
@@ -96,7 +99,7 @@ static void fill(void *values, ak_type type, size_t count) {
     }
 }
 
-static ak_array *add_array(operands *all, ak_type type, const int64_t *shape) {
+static ak_array *add_array(row_arrays *all, ak_type type, const int64_t *shape) {
     size_t count = (size_t)(shape[0] * shape[1] * shape[2]), bytes = count * ak_type_size(type);
     void *values = malloc(bytes), *data = NULL;
     if (!values) abort();
@@ -111,7 +114,7 @@ static ak_array *add_array(operands *all, ak_type type, const int64_t *shape) {
 }
 
 /* Plans a row's call, and leaves its arrays in `all`: dst, then src. */
-static ak_status plan_row(const row *self, operands *all, ak_options *options, ak_plan **plan) {
+static ak_status plan_row(const row *self, row_arrays *all, ak_options *options, ak_plan **plan) {
     static const float zero = 0;
     const int64_t *shape = self->shape, totals[] = {shape[0], 1, shape[2]};
     ak_array *dst = add_array(all, self->type, self->kind == TOTAL ? totals : shape);
@@ -147,6 +150,17 @@ static ak_status plan_row(const row *self, operands *all, ak_options *options, a
     return ak_plan_create(operation, dst, src, op, options, plan);
 }
 
+/* The largest number that stands before `words` in the assembler's report. */
+static long most_before(const char *report, const char *words) {
+    long most = 0;
+    for (const char *at = report; (at = strstr(at, words)); at++) {
+        const char *digits = at;
+        while (isdigit((unsigned char)digits[-1])) digits--;
+        if (strtol(digits, NULL, 10) > most) most = strtol(digits, NULL, 10);
+    }
+    return most;
+}
+
 static bool holds(const char *what, bool truth) {
     if (!truth) printf("  over budget: %s\n", what);
     return truth;
@@ -154,14 +168,16 @@ static bool holds(const char *what, bool truth) {
 
 /* Returns whether the call keeps its budget. */
 static bool count_row(ak_device *device, const row *self, const char *algorithm) {
-    operands all = {.device = device};
+    row_arrays all = {.device = device};
     ak_options options = {.size = sizeof options, .algorithm = algorithm};
     ak_plan *plan = NULL;
+    char *report = NULL;
     bool is_kept = false;
     if (plan_row(self, &all, &options, &plan)) {
         printf("| %s | %s\n", algorithm ? "" : self->name, ak_error());
         goto done;
     }
+    must(ak_plan_run(plan, &all.arrays[0], &all.arrays[1], &options));
     ptxsim_take_counts();
     long calls = ptxsim_calls();
     must(ak_plan_run(plan, &all.arrays[0], &all.arrays[1], &options));
@@ -172,10 +188,11 @@ static bool count_row(ak_device *device, const row *self, const char *algorithm)
                     (double)work.instructions / all.bytes};
     /* Its shared memory takes a turn in the time that a multiprocessor is brought 13 bytes. */
     double shared_load = (double)work.bank_turns * 13 / all.bytes;
-    printf("| %s | %.2f | %.2f | %.1f | %.1f | %.2f | %.1f | %ld | %ld | %s |\n",
+    must(workbench_resources("cuda:sm_90", ak_plan_get(plan, "source"), &report));
+    printf("| %s | %.2f | %.2f | %.1f | %.1f | %.2f | %ld | %.1f | %ld | %ld | %s |\n",
            algorithm ? "" : self->name, found.passes, found.sectors, found.access_bytes,
-           found.instructions, shared_load, (double)work.most_blocks / UNITS, work.launches, calls,
-           ak_plan_get(plan, "algorithm"));
+           found.instructions, shared_load, most_before(report, " registers"),
+           (double)work.most_blocks / UNITS, work.launches, calls, ak_plan_get(plan, "algorithm"));
     if (algorithm) goto done;
     const budget *allowed = self->own ? self->own : &usual;
     is_kept = holds("passes", found.passes <= allowed->passes);
@@ -183,12 +200,14 @@ static bool count_row(ak_device *device, const row *self, const char *algorithm)
     is_kept &= holds("bytes an access", found.access_bytes >= allowed->access_bytes);
     is_kept &= holds("instructions", found.instructions <= allowed->instructions);
     is_kept &= holds("arrays outside registers", work.local_bytes == 0);
+    is_kept &= holds("spills", most_before(report, " bytes spill") == 0);
     is_kept &= holds("blocks", work.most_blocks >= UNITS);
     if (self->kind == SORT) goto done;
     is_kept &= holds("shared memory", shared_load <= 1);
     is_kept &= holds("launches", work.launches == 1);
     is_kept &= holds("driver calls", calls <= 4 + all.count);
 done:
+    free(report);
     ak_plan_destroy(plan);
     for (int k = 0; k < all.count; k++) ak_free(device, all.arrays[k].data);
     return is_kept;
@@ -207,10 +226,9 @@ int main(int count, char **words) {
     must(ak_device_open("cuda:0", &device));
     CUcontext primary; /* Current, as it is in a program that uses CUDA itself. */
     if (cuDevicePrimaryCtxRetain(&primary, 0) || cuCtxPushCurrent(primary)) abort();
-    puts(
-        "| Row | Passes | Sectors | Bytes an access | Instructions a byte | Shared memory | Blocks "
-        "a multiprocessor | Launches | Driver calls | Algorithm |\n|---|---|---|---|---|---|---|--"
-        "-|---|---|");
+    puts("| Row | Passes | Sectors | Bytes an access | Instructions a byte | Shared memory | "
+         "Registers | Blocks a multiprocessor | Launches | Driver calls | Algorithm |");
+    puts("|---|---|---|---|---|---|---|---|---|---|---|");
     int counted = 0, failed = 0;
     for (const row *each = rows; each < rows + sizeof rows / sizeof *rows; each++) {
         bool is_wanted = optind == count;

@@ -60,7 +60,7 @@ static void auto_gives_many_slices_a_walker_that_coalesces(void **state) {
     expect("cuda:sm_90", NULL, 14, 0, "strategy=sweep", 1);
     expect("cuda:sm_90", NULL, 14, 1, "strategy=block", 1);
     expect("cuda:sm_90", NULL, 21, 1, "strategy=warp", 1);
-    expect("cuda:sm_90", NULL, 1, 0, "strategy=thread", 1);
+    expect("cuda:sm_90", NULL, 1, 0, "strategy=sweep", 1);
 }
 
 static void named_slice_scan_takes_a_thread_or_a_block(void **state) {

@@ -22,6 +22,7 @@ static const setting block_size = {"block_size", {"1", "2", "4", "8", "16", "32"
                                         {"hillis_steele", "blelloch", "sklansky", "raking",
                                          "warp_shuffle"}},
                      cuda_staging = {"staging", {"registers", "shared", "async", "bulk"}},
+                     slice_staging = {"staging", {"registers", "registers", "shared", "bulk"}},
                      cuda_strategy = {"strategy", {"thread", "warp", "block", "sweep", "split"}},
                      patience = {"patience", {"1", "100"}}, stages = {"stages", {"1", "1", "2"}},
                      first_delay = {"first_delay", {"0", "500"}},
@@ -83,12 +84,12 @@ static const struct algorithm {
      ON_CUDA,
      AK_SCAN,
      AXES,
-     {&cuda_strategy, &cuda_block_size, &items, &cuda_block_scan}},
+     {&cuda_strategy, &cuda_block_size, &items, &cuda_block_scan, &slice_staging}},
     {"block_reduce",
      ON_CUDA,
      AK_REDUCE,
      WHOLE | AXES,
-     {&cuda_strategy, &cuda_block_size, &items, &cuda_block_scan}},
+     {&cuda_strategy, &cuda_block_size, &items, &cuda_block_scan, &slice_staging}},
 };
 
 static void draw_setting(drawing *d, const setting *s) {

@@ -251,6 +251,29 @@ TEST(wide_rows_may_end_within_a_group_of_vectors) {
     }
 }
 
+/* A stage has a way for each direction in which an array may be dense, for runs that follow each
+ * other, for edges that are not on 16 bytes, and for results that lie otherwise than their inputs.
+ */
+TEST(staged_tiles_are_right_in_every_layout) {
+    if (rig.backend != ON_CUDA && !rig.lanes) skip(); /* Auto stages only on a GPU. */
+    static const layout placed[] = {{0}, {.shift = 3}, {.row_gap = 1}, {.column_major = true}};
+    const shape shapes[] = {SHAPE(70, 33, 1), SHAPE(19, 197, 1), SHAPE(13, 1301, 1),
+                            SHAPE(2, 601, 70), SHAPE(2, 1100, 3)};
+    for (size_t k = 0; k < COUNT(shapes); k++)
+        for (size_t way = 0; way < COUNT(placed); way++) {
+            ak_type from = k % 2 ? AK_U8 : AK_U32, to = k == 2 ? AK_U64 : from;
+            ak_array *src = array_laid_out(from, shapes[k], placed[way]);
+            ak_options options = *AK_WITH(.axis_mask = AK_AXIS(1));
+            options.flags = (k + way / 3) % 2 ? AK_REVERSE : AK_EXCLUSIVE;
+            if (k % 3 == 0)
+                options.keys = *samples_fill(array_new(AK_I16, shapes[k]), SAMPLES_SPARSE, &data);
+            samples_fill_for(src, AK_ADD, to, &data);
+            verify_scan(array_new(to, shapes[k]), src, AK_ADD, &options);
+            if (from == to && way < 2) verify_scan(src, src, AK_ADD, &options);
+            arrays_release(NULL);
+        }
+}
+
 TEST(every_reduction_keeps_order) {
     check_strategies(AK_REDUCE, "block_reduce");
     bool host = rig.backend == ON_HOST;
@@ -270,6 +293,7 @@ static const struct CMUnitTest tests[] = {
     LISTED(every_slice_strategy_keeps_order),
     LISTED(a_cropped_matrix_is_scanned_as_one_sequence),
     LISTED(wide_rows_may_end_within_a_group_of_vectors),
+    LISTED(staged_tiles_are_right_in_every_layout),
     LISTED(every_reduction_keeps_order),
     LISTED(streamed_slices_are_right_at_every_alignment),
     LISTED(wide_rows_are_streamed_in_either_direction),

@@ -363,7 +363,6 @@ static void check_algorithms(kind of) {
         if (!(algorithms[k].runs_on & rig.backend)) continue;
         if (!rig.thorough && of != SUM && k % 2 == (of == RECURRENCE)) continue;
         /* A recurrence's pairs are made as they are read, so no plain copy can stage them. */
-        if (of == RECURRENCE && strstr(algorithms[k].algorithm, "staging=async")) continue;
         trial t = {.arrangement = arrangements[algorithms[k].arrangement],
                    .algorithm = algorithms[k].algorithm,
                    .has_blocks = algorithms[k].has_blocks};
