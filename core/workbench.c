@@ -82,7 +82,8 @@ const char *workbench_operation_name(int32_t id) {
 
 operand_shape workbench_shape(const call_arguments *arguments, int role) {
     return operation_shape(operation_find(arguments->operation), role,
-                           operand_find(arguments, ROLE_OFFSETS));
+                           operand_find(arguments, ROLE_OFFSETS) ||
+                               operand_find(arguments, ROLE_GROUPS));
 }
 
 ak_status workbench_problem(const call_arguments *arguments, tunedb_problem *problem) {

@@ -6,7 +6,7 @@ local strategies = {}
 ---@field name string
 ---@field needs string  what it takes, for a refusal
 ---@field applies fun(problem: Problem): boolean
----@field suits fun(problem: Problem): boolean  whether it is the default, if it applies and no earlier one suits
+---@field suits? fun(problem: Problem): boolean  whether it is the default, if it applies and no earlier one suits
 
 ---@param problem Problem
 ---@param allowed string the names of views, between spaces
@@ -55,6 +55,7 @@ end
 
 ---@type HostStrategy[]
 local TABLE = {
+  { name = "groups", needs = "a call with groups", applies = function(problem) return problem.view.groups ~= nil end },
   {
     name = "transposed",
     needs = "a scan whose src is transposed and has dst's type",
@@ -121,8 +122,15 @@ local TABLE = {
       return problem.view.src.interleaved or dst ~= nil and dst.interleaved or saves_operations_across(problem)
     end,
   },
-  { name = "along", needs = "", applies = function() return true end, suits = function() return true end },
+  { name = "along", needs = "all else", applies = function() return true end },
 }
+
+---@param strategy HostStrategy
+---@param problem Problem
+---@return boolean
+local function takes(strategy, problem)
+  return strategy.applies(problem) and (strategy.name == "groups" or not problem.view.groups)
+end
 
 ---@param is_wanted fun(strategy: HostStrategy): boolean
 ---@return string[]
@@ -135,14 +143,14 @@ end
 ---@param problem Problem
 ---@return string
 local function default(problem)
-  return names_where(function(strategy) return strategy.applies(problem) and strategy.suits(problem) end)[1]
+  return names_where(function(each) return takes(each, problem) and (not each.suits or each.suits(problem)) end)[1]
 end
 
 ---@type Parameter
 strategies.parameter = {
   summary = "Which way vectors run: along or across slices, over packed rows, in lanes, or after transposing.",
   choices = names_where(function() return true end),
-  try = function(problem) return names_where(function(strategy) return strategy.applies(problem) end) end,
+  try = function(problem) return names_where(function(strategy) return takes(strategy, problem) end) end,
   default = default,
 }
 
@@ -151,8 +159,9 @@ strategies.parameter = {
 ---@return string? reason
 function strategies.reject(problem, config)
   for _, strategy in ipairs(TABLE) do
-    if strategy.name == config.strategy and not strategy.applies(problem) then
-      return ("strategy=%s takes %s; try %s"):format(strategy.name, strategy.needs, default(problem))
+    if strategy.name == config.strategy and not takes(strategy, problem) then
+      return ("strategy=%s takes %s; try %s"):format(strategy.name,
+        problem.view.groups and "no groups" or strategy.needs, default(problem))
     end
   end
 end

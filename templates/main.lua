@@ -20,8 +20,9 @@ local function advice(variant, problem, device) return variant.advice and varian
 ---@return string? reason that no settings would help
 local function misfit(variant, problem, device)
   local instead = problem.kind.untuned(problem, device)
-  if not catalog.among(variant.operations, problem.runs_as or problem.operation) then
-    return ("it does not serve %sak_%s; try %s"):format(problem.runs_as and "this " or "", problem.operation, instead)
+  local runs_as = problem.view.groups and "groups" or problem.runs_as
+  if not catalog.among(variant.operations, runs_as or problem.operation) then
+    return ("it does not serve %sak_%s; try %s"):format(runs_as and "this " or "", problem.operation, instead)
   end
   if not catalog.among(variant.backends, device.backend) then
     local backends = table.concat(variant.backends, ", "):gsub(", (%w+)$", " and %1")

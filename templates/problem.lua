@@ -63,6 +63,7 @@ local types = require("types")
 ---@field slices Size
 ---@field length_bound integer
 ---@field slices_bound integer
+---@field groups_bound integer
 ---@field narrow_length? integer  the exact length of a slice, where slices lie along axes and it is at most 128
 ---@field narrow_width? integer   the exact last outer extent of the columns layout, where it is at most 128
 ---@field outer_rank integer

@@ -135,6 +135,7 @@ static bool parse_member(const char *key, json_t *value, ak_device *device, owne
     if (!strcmp(key, "axes")) return parse_axes(value, &options->axis_mask);
     if (!strcmp(key, "map")) return tunedb_unpack(value, "s", &options->map);
     if (!strcmp(key, "store")) return tunedb_unpack(value, "s", &options->store);
+    if (!strcmp(key, "group_count")) return tunedb_unpack(value, "I", &options->group_count);
     if (!strcmp(key, "label")) return tunedb_unpack(value, "s", &options->label);
     if (!strcmp(key, "device") || !strcmp(key, "device_name"))
         return tunedb_unpack(value, "s", &(const char *){NULL});
@@ -158,8 +159,9 @@ static bool parse_member(const char *key, json_t *value, ak_device *device, owne
  * the call may need it, `init` serves, for which any value is right. */
 static void replace_neutral(owned_call *parsed) {
     ak_options *options = &parsed->options;
-    bool needed = (options->flags & AK_EXCLUSIVE || options->offsets.type) && !options->init.type &&
-                  definition_of_op(parsed->call.op)->form != OP_BUILT_IN;
+    bool needed =
+        (options->flags & AK_EXCLUSIVE || options->offsets.type || options->groups.type) &&
+        !options->init.type && definition_of_op(parsed->call.op)->form != OP_BUILT_IN;
     if (needed) options->init = options->neutral;
     options->neutral = (ak_array){0};
 }
@@ -191,10 +193,9 @@ bool workload_shorten(owned_call *parsed) {
     length = length > LONGEST ? LONGEST : length | 1;
     for (int role = 0; role < OPERAND_COUNT; role++) {
         ak_array *array = owned_call_find(parsed, role);
-        if (array && array->rank == 1 && array->shape[0] > length) array->shape[0] = length;
-        if (array && workbench_shape(&parsed->call, role) == OPERAND_PER_SEGMENT &&
-            array->shape[0] == length)
-            array->shape[0]--;
+        bool has_parts = workbench_shape(&parsed->call, role) == OPERAND_PER_SEGMENT;
+        if (!array || array->rank != 1 || (has_parts && parsed->options.groups.type)) continue;
+        if (array->shape[0] >= length) array->shape[0] = length - has_parts;
     }
     return true;
 }

@@ -115,12 +115,17 @@ typedef size_t host_kernel(const host_span *span);
 /* Does a whole span, one element at a time. It neither converts nor streams. */
 typedef void host_serial_kernel(const host_span *span);
 
+/* The same for one column of elements in groups. `carry` is a table that begins as zeros, with room
+ * for two running values a group, or for a float sum three. */
+typedef void host_grouped_kernel(const host_span *span, const int64_t *groups, host_settle *settle);
+
 typedef struct {
     host_key key;
     bool exact;        /* Operands may be taken in any order. */
     size_t real_bytes; /* In a float or complex type, the size of one real number; else 0. */
     const void *neutral, *identity;
     host_serial_kernel *serial;
+    host_grouped_kernel *grouped; /* NULL if it ranks. */
 } host_serial_kernels;
 
 typedef struct {

@@ -174,6 +174,7 @@ typedef enum {
     ROLE_SCALE,
     ROLE_INDICES,
     ROLE_KEYS_OUT,
+    ROLE_GROUPS,
     ROLE_EXTRA, /* Also the factors of a recurrence. */
     ROLE_EXTRA_OUT = ROLE_EXTRA + 2 * GRID_MAX_LISTED,
     ROLE_COLUMNS = ROLE_EXTRA_OUT + GRID_MAX_LISTED,
@@ -212,7 +213,7 @@ typedef struct {
  * Positions are logical: a reverse scan begins at length - 1. Only given views are filled in. */
 typedef struct {
     int64_t slices, length;
-    int64_t offset_count; /* Entries in the offsets vector. */
+    int64_t offset_count; /* Entries in the offsets vector; or one more than there are groups. */
     int64_t capacity;     /* Elements in the shortest output that is a vector of its own. */
     int64_t extents[GRID_MAX_RANK];
     grid_view views[ROLE_COUNT];
@@ -252,11 +253,14 @@ typedef struct {
 } host_algorithm;
 
 extern const host_algorithm host_scan, host_reduce, host_findall, host_recurrence,
-    host_reduce_by_key, host_sort;
+    host_reduce_by_key, host_sort, host_grouped;
 
 /* True only if dense integers of `size` bytes are not negative and never fall. False proves
  * nothing. */
 bool host_surely_rises(const void *entries, size_t size, int64_t count, int threads);
+
+/* Whether a group number of `size` bytes, read as unsigned, is `limit` or more. */
+bool host_groups_reach(const grid *call, size_t size, uint64_t limit, int threads);
 
 /* A copy on the same threads: the yardstick for a scan's speed. */
 void host_copy(void *to, const void *from, size_t bytes, int threads, bool streaming);

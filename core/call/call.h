@@ -11,6 +11,7 @@ enum { ROLE_WORKSPACE = OPERAND_WORKSPACE };
 
 #define ROLES_ALWAYS (ROLE_BIT(ROLE_DST) | ROLE_BIT(ROLE_SRC) | ROLE_BIT(ROLE_WORKSPACE))
 #define ROLES_CARRIES (ROLE_BIT(ROLE_CARRY_IN) | ROLE_BIT(ROLE_CARRY_OUT))
+#define ROLES_PARTS (ROLE_BIT(ROLE_OFFSETS) | ROLE_BIT(ROLE_GROUPS)) /* Of a known number. */
 #define ROLES_EXTRA (ROLE_BIT(ROLE_EXTRA_OUT) - ROLE_BIT(ROLE_EXTRA))
 #define ROLES_COLUMNS (ROLE_BIT(ROLE_COUNT) - ROLE_BIT(ROLE_COLUMNS)) /* In and out. */
 
@@ -28,7 +29,8 @@ typedef struct {
     role_set shared;  /* An output that the slices along the last outer axis have in common. */
     ak_op op;
     ak_type acc;
-    uint32_t flags;
+    uint16_t flags;
+    uint16_t groups_class; /* As length_class. */
     int8_t operation;
     uint8_t layout, outer_rank, inner_rank;
     uint8_t length_class, slices_class; /* Each count is at most 2 to this power. */
@@ -87,10 +89,10 @@ struct call {
     call_frame frame;
 };
 
-static inline operand_shape operation_shape(const operation *self, int role, bool has_offsets) {
+static inline operand_shape operation_shape(const operation *self, int role, bool has_parts) {
     if (!((self->roles | ROLES_ALWAYS) & ROLE_BIT(role))) return OPERAND_UNUSED;
     operand_shape shape = operands[role].shape ? operands[role].shape : self->results;
-    return shape == OPERAND_PER_SEGMENT && !has_offsets ? OPERAND_PER_SLICE : shape;
+    return shape == OPERAND_PER_SEGMENT && !has_parts ? OPERAND_PER_SLICE : shape;
 }
 
 static inline bool call_has(const call *self, int role) {
@@ -99,6 +101,12 @@ static inline bool call_has(const call *self, int role) {
 
 static inline ak_type call_type(const call *self, int role) {
     return call_has(self, role) ? self->arrays[role].view->type : AK_NONE;
+}
+
+/* As a grid has it: sorted, groups would be segments. */
+static inline int64_t call_offset_count(const call *self) {
+    if (call_has(self, ROLE_GROUPS)) return self->options->group_count + 1;
+    return call_has(self, ROLE_OFFSETS) ? self->arrays[ROLE_OFFSETS].count : 0;
 }
 
 /* Whether an output stands still along an axis of several slices, which then take turns at it. */

@@ -70,7 +70,7 @@ static bool may_take_any_order(const call *self) {
     bool commutes = problem->op == AK_ADD || problem->op == AK_MIN || problem->op == AK_MAX ||
                     (problem->exact && problem->op >= AK_ADD && problem->op <= AK_XOR);
     return problem->operation == AK_REDUCE && commutes && !self->options->map &&
-           !call_has(self, ROLE_INDICES) && !call_has(self, ROLE_OFFSETS);
+           !call_has(self, ROLE_INDICES) && !(self->given & ROLES_PARTS);
 }
 
 static void lay_out_axes(call *self) {
@@ -114,7 +114,7 @@ static void bind_views(call *self) {
         bound->offset = 0;
     }
     self->frame.scratch.offset = self->frame.signals.offset = 0;
-    shape->offset_count = call_has(self, ROLE_OFFSETS) ? self->arrays[ROLE_OFFSETS].count : 0;
+    shape->offset_count = call_offset_count(self);
     shape->capacity = INT64_MAX;
     FOR_EACH_ROLE(role, self->vectors & self->outputs) {
         if (self->arrays[role].count < shape->capacity) shape->capacity = self->arrays[role].count;
@@ -200,6 +200,7 @@ void canonical_form(call *self) {
     problem->inner_rank = (uint8_t)shape->inner_rank;
     problem->length_class = array_size_class(shape->length);
     problem->slices_class = array_size_class(shape->slices);
+    problem->groups_class = array_size_class(self->options->group_count);
     note_narrow_extents(self);
     FOR_EACH_ROLE(role, self->per_element) note_arrangement(self, role);
     problem->is_transposed = call_type(self, ROLE_SRC) != AK_INDEX && is_transposed(self);

@@ -28,7 +28,7 @@ static void sort_roles(call *self) {
     self->per_element = self->per_slice = self->per_segment = self->vectors = 0;
     FOR_EACH_ROLE(role, self->given & ~ROLE_BIT(ROLE_WORKSPACE)) {
         const ak_array *view = self->arrays[role].view;
-        operand_shape shape = operation_shape(self->operation, role, call_has(self, ROLE_OFFSETS));
+        operand_shape shape = operation_shape(self->operation, role, self->given & ROLES_PARTS);
         bool is_scalar = array_is_scalar(view);
         if (is_scalar) self->problem.scalars |= ROLE_BIT(role);
         if (shape == OPERAND_PER_SLICE) self->per_slice |= ROLE_BIT(role);
@@ -60,13 +60,15 @@ static ak_status check_one_per_segment(const call *self, const checked_array *ar
     ak_array wanted = *self->arrays[ROLE_SRC].view;
     uint32_t mask = self->options->axis_mask;
     int axis = mask ? __builtin_ctz(mask) : 0;
+    bool has_groups = call_has(self, ROLE_GROUPS);
     if (mask ? mask & (mask - 1) || axis >= wanted.rank : wanted.rank != 1)
-        return error_set(AK_ERR_ARGUMENT, "offsets cut one axis of src; name it in axis_mask");
-    if (!self->arrays[ROLE_OFFSETS].count)
+        return error_set(AK_ERR_ARGUMENT, "%s cut one axis of src; name it in axis_mask",
+                         has_groups ? "groups" : "offsets");
+    if ((wanted.shape[axis] = call_offset_count(self) - 1) < 0)
         return error_set(AK_ERR_ARGUMENT, "offsets is empty; S segments take S + 1");
-    wanted.shape[axis] = self->arrays[ROLE_OFFSETS].count - 1;
     if (array_shapes_match(array->view, &wanted)) return AK_OK;
-    return array_refuse_shape(array, &wanted, "one element for each segment");
+    return array_refuse_shape(
+        array, &wanted, has_groups ? "one element for each group" : "one element for each segment");
 }
 
 static ak_status check_shape(const call *self, int role) {
@@ -106,7 +108,9 @@ static ak_status check_array(const call *self, int role) {
     const checked_array *array = &self->arrays[role];
     ak_status status = check_shape(self, role);
     if (status) return status;
-    if (operands[role].is_integer && array->type->kind > KIND_INTEGER)
+    bool are_numbers = array->type->kind == KIND_INTEGER && array->view->type != AK_INDEX;
+    if (role == ROLE_GROUPS ? !are_numbers
+                            : operands[role].is_integer && array->type->kind > KIND_INTEGER)
         return error_set(AK_ERR_ARGUMENT, "%s is %s; it must be of integers", array->name,
                          array->type->name);
     if (role == ROLE_KEYS && array->type->kind > KIND_FLOAT)
@@ -135,7 +139,7 @@ ak_status call_describe(call *self, const operation *kind, const call_arguments 
     FOR_EACH_ROLE(role, self->given & ~ROLE_BIT(ROLE_SRC)) {
         if ((status = check_array(self, role))) return status;
     }
-    self->problem.flags = self->options->flags;
+    self->problem.flags = (uint16_t)self->options->flags;
     if ((status = kind->settle_types(self))) return status;
     canonical_form(self);
     return kind->check ? kind->check(self) : AK_OK;
@@ -172,10 +176,8 @@ static ak_status refuse_offset(const ak_array *offsets, int64_t index, int64_t l
                      is_negative ? -(uint64_t)value : (uint64_t)value, previous, length);
 }
 
-/* Refuses offsets that fall or leave the slice. Those in a device's memory are let through, since
- * reading them would mean waiting for it. */
+/* Refuses offsets that fall or leave the slice. */
 static ak_status check_offsets(const call *self) {
-    if (!call_has(self, ROLE_OFFSETS) || !device_backend(self->device)->is_in_process) return AK_OK;
     const checked_array *array = &self->arrays[ROLE_OFFSETS];
     const ak_array *view = array->view;
     int64_t count = array->count, length = self->frame.grid.length;
@@ -192,6 +194,18 @@ static ak_status check_offsets(const call *self) {
         previous = value;
     }
     return AK_OK;
+}
+
+static ak_status check_groups(const call *self) {
+    const type_definition *type = self->arrays[ROLE_GROUPS].type;
+    int64_t count = self->options->group_count;
+    uint64_t negative = type->is_unsigned ? UINT64_MAX : UINT64_C(1) << (8 * type->size - 1);
+    uint64_t limit = negative < (uint64_t)count ? negative : (uint64_t)count;
+    if (!host_groups_reach(&self->frame.grid, type->size, limit, self->device->settings.threads))
+        return AK_OK;
+    return error_set(AK_ERR_ARGUMENT,
+                     "groups has a number that is negative, or not below group_count=%" PRId64,
+                     count);
 }
 
 static ak_status check_access(const checked_array *array, int role) {
@@ -233,5 +247,7 @@ ak_status call_check_memory(call *self) {
                              a->name, b->name, may_be_same ? ", or the very same view" : "");
         }
     }
-    return check_offsets(self);
+    /* To read those in a device's memory would mean waiting for it. */
+    if (!(self->given & ROLES_PARTS) || !device_backend(self->device)->is_in_process) return AK_OK;
+    return call_has(self, ROLE_GROUPS) ? check_groups(self) : check_offsets(self);
 }

@@ -36,6 +36,7 @@ const operand operands[OPERAND_COUNT] = {
     [ROLE_SCALE] = {FIELD(scale, SCALAR), .is_feature = true},
     [ROLE_INDICES] = {NAMED(indices), .is_output = true, .is_integer = true, .is_feature = true},
     [ROLE_KEYS_OUT] = {NAMED(keys_out), .is_output = true},
+    [ROLE_GROUPS] = {FIELD(groups, PER_ELEMENT), .is_feature = true},
     [ROLE_EXTRA] = EXTRA(0), EXTRA(1), EXTRA(2), EXTRA(3), EXTRA(4), EXTRA(5), EXTRA(6), EXTRA(7),
         EXTRA(8), EXTRA(9), EXTRA(10), EXTRA(11), EXTRA(12), EXTRA(13), EXTRA(14), EXTRA(15),
     [ROLE_EXTRA_OUT] = EIGHT(LISTED, extra_out, extra_out_count, 8, .is_output = true),

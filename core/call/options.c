@@ -35,6 +35,7 @@ static const char *useless_option(const call *self) {
     if (takes & TAKES_STORE) flags &= ~(uint32_t)AK_INTEGER_STORE;
     for (const call_flag *flag = call_flags; flag->bit; flag++)
         if (flags & flag->bit) return flag->name;
+    if (options->group_count && !call_has(self, ROLE_GROUPS)) return "group_count";
     if (options->axis_mask && !(takes & TAKES_AXES)) return "axis_mask";
     if (options->acctype && !(takes & TAKES_ACCTYPE)) return "acctype";
     if (options->map && !(takes & TAKES_MAP)) return "map";
@@ -70,6 +71,13 @@ static ak_status check_plain_options(const call *self) {
     if (segments & ~ROLE_BIT(ROLE_HEADS) && call_has(self, ROLE_CARRY_IN))
         return error_set(AK_ERR_ARGUMENT, "carry_in does not go with %s; use heads",
                          operands[first_role(segments)].name);
+    role_set rivals = self->given & (ROLES_SEGMENTS | ROLES_CARRIES | ROLE_BIT(ROLE_INDICES));
+    if (rivals && call_has(self, ROLE_GROUPS))
+        return error_set(AK_ERR_ARGUMENT, "groups do not go with %s",
+                         operands[first_role(rivals)].name);
+    if (options->group_count < 0 || options->group_count > INT64_C(1) << 40)
+        return error_set(AK_ERR_ARGUMENT, "group_count=%lld; it must be from 0 to 2^40",
+                         (long long)options->group_count);
     if (options->extra_count > !!self->operation->role_names[ROLE_EXTRA] && !options->map &&
         !options->store && self->operation->options & TAKES_MAP)
         return error_set(AK_ERR_ARGUMENT, "extra has no use without a map or a store");

@@ -269,8 +269,9 @@ ak_status running_type_check_start(const call *self) {
         return error_set(AK_ERR_ARGUMENT,
                          "an exclusive scan with a custom operator needs init or neutral");
     if (self->per_segment)
-        return error_set(AK_ERR_ARGUMENT,
-                         "a segment may be empty, so a custom operator needs init or neutral");
+        return error_set(
+            AK_ERR_ARGUMENT,
+            "a segment or group may be empty, so a custom operator needs init or neutral");
     if (self->vectors & self->outputs) return AK_OK;
     if (shape->length || !shape->slices || !self->per_slice || call_has(self, ROLE_CARRY_IN))
         return AK_OK;

@@ -24,8 +24,8 @@ static bool check(spread_scan *s, const ak_options *options) {
         return verdict_fail(s, AK_ERR_ARGUMENT,
                             "ak_mpi_scan takes no heads, keys or offsets; "
                             "put a flag in a custom type to scan segments");
-    if (s->options.indices.type)
-        return verdict_fail(s, AK_ERR_ARGUMENT, "ak_mpi_scan takes no indices");
+    if (s->options.indices.type || s->options.groups.type)
+        return verdict_fail(s, AK_ERR_ARGUMENT, "ak_mpi_scan takes no indices or groups");
     if (s->options.queue)
         return verdict_fail(s, AK_ERR_ARGUMENT, "ak_mpi_scan takes no queue; use ak_device_adopt");
     return true;

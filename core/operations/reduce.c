@@ -17,7 +17,7 @@ const operation operation_reduce = {
     .id = AK_REDUCE,
     .name = "reduce",
     .results = OPERAND_PER_SEGMENT,
-    .roles = ROLE_BIT(ROLE_OFFSETS) | ROLES_CARRIES | ROLE_BIT(ROLE_INIT) | ROLE_BIT(ROLE_NEUTRAL) |
+    .roles = ROLES_PARTS | ROLES_CARRIES | ROLE_BIT(ROLE_INIT) | ROLE_BIT(ROLE_NEUTRAL) |
              ROLE_BIT(ROLE_SCALE) | ROLE_BIT(ROLE_INDICES) | ROLES_EXTRA,
     .flags = AK_REVERSE | AK_MAY_VARY | AK_SKIP_NAN,
     .options = TAKES_AXES | TAKES_ACCTYPE | TAKES_MAP | TAKES_STORE,

@@ -7,7 +7,7 @@ const operation operation_scan = {
     .name = "scan",
     .results = OPERAND_PER_ELEMENT,
     .roles = ROLES_SEGMENTS | ROLES_CARRIES | ROLE_BIT(ROLE_INIT) | ROLE_BIT(ROLE_NEUTRAL) |
-             ROLE_BIT(ROLE_SCALE) | ROLE_BIT(ROLE_INDICES) | ROLES_EXTRA,
+             ROLE_BIT(ROLE_SCALE) | ROLE_BIT(ROLE_INDICES) | ROLE_BIT(ROLE_GROUPS) | ROLES_EXTRA,
     .flags = AK_EXCLUSIVE | AK_REVERSE | AK_MAY_VARY | AK_SKIP_NAN,
     .options = TAKES_AXES | TAKES_ACCTYPE | TAKES_MAP | TAKES_STORE,
     .settle_types = running_type_settle,

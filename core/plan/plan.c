@@ -55,7 +55,8 @@ static ak_status build_for_host(plan *self, const call *subject) {
         job.types[role] = host_type_name(call_type(subject, role));
         job.sizes[role] = (uint16_t)subject->arrays[role].type->size;
     }
-    const host_algorithm *algorithm = subject->operation->host;
+    const host_algorithm *algorithm =
+        call_has(subject, ROLE_GROUPS) ? &host_grouped : subject->operation->host;
     backend_status status = algorithm->create(&job, &self->host_plan);
     if (!status) self->host = algorithm;
     return error_from_backend(status);

@@ -72,6 +72,7 @@ static const char *differing_option(const ak_options *given, const ak_options *p
     if (given->flags && given->flags != planned->flags) return "flags";
     if (given->axis_mask && given->axis_mask != planned->axis_mask) return "axis_mask";
     if (given->acctype && given->acctype != planned->acctype) return "acctype";
+    if (given->group_count && given->group_count != planned->group_count) return "group_count";
     if (text_differs(given->algorithm, planned->algorithm)) return "algorithm";
     if (text_differs(given->map, planned->map)) return "map";
     if (text_differs(given->label, planned->label)) return "label";
@@ -125,6 +126,7 @@ ak_status ak_plan_run(const ak_plan *self, const ak_array *dst, const ak_array *
     whole.flags = self->options.flags;
     whole.axis_mask = self->options.axis_mask;
     whole.acctype = self->options.acctype;
+    whole.group_count = self->options.group_count;
     whole.map = self->options.map;
     whole.store = self->options.store;
     call subject;

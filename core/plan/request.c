@@ -73,7 +73,7 @@ json_t *request_problem(const call *self) {
         "signals", (int)offsetof(call_frame, signals),
         "view_offset", (int)offsetof(grid_view, offset),
         "view_strides", (int)offsetof(grid_view, strides));
-    return json_pack("{ss ss sb sb sb sb sb sb sb sb sb si si sI sI so so so so so so so so}",
+    return json_pack("{ss ss sb sb sb sb sb sb sb sb sb si si sI sI sI so so so so so so so so}",
         "operation", self->operation->name,
         "layout", layout_names[problem->layout],
         "exact", problem->exact,
@@ -89,6 +89,7 @@ json_t *request_problem(const call *self) {
         "inner_rank", problem->inner_rank,
         "length_bound", (json_int_t)1 << problem->length_class,
         "slices_bound", (json_int_t)1 << problem->slices_class,
+        "groups_bound", (json_int_t)1 << problem->groups_class,
         "narrow_length", describe_narrow(problem->narrow_length),
         "narrow_width", describe_narrow(problem->narrow_width),
         "acc", describe_type(problem->acc),
@@ -143,6 +144,7 @@ static void name_form(const call *self, tunedb_problem *key) {
         if (problem->narrow_length) add_trait(key, "length", problem->narrow_length);
         if (problem->narrow_width) add_trait(key, "width", problem->narrow_width);
     }
+    if (call_has(self, ROLE_GROUPS)) add_trait(key, "groups_class", problem->groups_class);
     if (problem->is_transposed) add_trait(key, "transposed", 0);
     if (problem->scalars & ROLES_EXTRA) add_trait(key, "scalar", 0);
 }

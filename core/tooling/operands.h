@@ -11,7 +11,7 @@ typedef enum {
     OPERAND_UNUSED,
     OPERAND_PER_ELEMENT, /* It has src's shape. */
     OPERAND_PER_SLICE,   /* It has src's shape less the slice's axes. */
-    OPERAND_PER_SEGMENT, /* The same, but with offsets it has their segments in the axis's place. */
+    OPERAND_PER_SEGMENT, /* The same, but with any segments or groups in the axis's place. */
     OPERAND_VECTOR,      /* Of a length of its own. */
     OPERAND_SCALAR,      /* One value on the host. */
     OPERAND_PER_ELEMENT_OR_SCALAR
@@ -36,10 +36,10 @@ enum {
     OPERAND_DST,
     OPERAND_SRC,
     OPERAND_INDICES = 10,
-    OPERAND_EXTRA = 12,
-    OPERAND_COLUMNS = 36,
-    OPERAND_COLUMNS_OUT = 44,
-    OPERAND_WORKSPACE = 52,
+    OPERAND_EXTRA = 13,
+    OPERAND_COLUMNS = 37,
+    OPERAND_COLUMNS_OUT = 45,
+    OPERAND_WORKSPACE = 53,
     OPERAND_COUNT
 };
 extern const operand operands[OPERAND_COUNT];

@@ -22,7 +22,7 @@ static bool same_kind(const char *key, json_t *a, json_t *b) {
     if (json_array_size(a) != json_array_size(b) || json_object_size(a) != json_object_size(b))
         return false;
     if (!strcmp(key, "strides") || !strcmp(key, "count")) return true;
-    if (json_is_integer(a) && !strcmp(key, "shape"))
+    if (json_is_integer(a) && (!strcmp(key, "shape") || !strcmp(key, "group_count")))
         return array_size_class(json_integer_value(a)) == array_size_class(json_integer_value(b));
     if (!json_is_array(a) && !json_is_object(a)) return json_equal(a, b);
     for (size_t k = 0; k < json_array_size(a); k++)

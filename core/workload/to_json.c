@@ -75,6 +75,7 @@ static void put_options(json_t **note, const ak_options *options) {
         put(note, "axes", axes);
     }
     if (options->acctype) put(note, "acctype", describe_type(options->acctype));
+    if (options->group_count) put(note, "group_count", json_integer(options->group_count));
     if (options->label) put(note, "label", tunedb_text(options->label));
     if (options->map) put(note, "map", json_string(options->map));
     if (options->store) put(note, "store", json_string(options->store));

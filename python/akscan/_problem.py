@@ -27,6 +27,7 @@ class Problem(NamedTuple):
     algorithm: str | None = None
     map: str | Slot | None = None
     store: str | None = None
+    group_count: Extent = 0
     #: The other arrays, by their names in the C API.
     arrays: Mapping[str, Sequence[View]] = {}
 
@@ -84,6 +85,7 @@ class Problem(NamedTuple):
             only_plans=only_plans,
             plan=written(plan),
             queue=terms_of(queue),
+            group_count=terms_of(self.group_count),
             **numbers,
             **{name: written(value) for name, value in values.items()},
         )

@@ -209,7 +209,7 @@ class Role {
 const std::map<std::string_view, size_t> fields = {
     OWN(dst), OWN(src), OWN(extra), OWN(extra_out), OWN(columns), OWN(columns_out),
     OPTION(init), OPTION(neutral), OPTION(heads), OPTION(keys), OPTION(offsets), OPTION(carry_in),
-    OPTION(carry_out), OPTION(workspace), OPTION(indices), OPTION(keys_out),
+    OPTION(carry_out), OPTION(workspace), OPTION(indices), OPTION(keys_out), OPTION(groups),
 };
 // clang-format on
 
@@ -228,7 +228,7 @@ class Launch : public Step {
     ak_options fixed = ak_defaults();
     std::vector<Role> roles;
     Expression algorithm, map, store, plan;
-    Size queue;
+    Size queue, group_count;
     nb::object on_refusal;
     bool only_plans, counts, has_dst = false, has_options;
 
@@ -255,7 +255,8 @@ class Launch : public Step {
         : operation(nb::cast<int32_t>(written.attr("operation"))),
           op(nb::cast<ak_op>(written.attr("op"))), algorithm(written.attr("algorithm")),
           map(written.attr("map")), store(written.attr("store")), plan(written.attr("plan")),
-          queue(written.attr("queue")), on_refusal(written.attr("on_refusal")),
+          queue(written.attr("queue")), group_count(written.attr("group_count")),
+          on_refusal(written.attr("on_refusal")),
           only_plans(nb::cast<bool>(written.attr("only_plans"))),
           counts(operation == AK_FINDALL || operation == AK_REDUCE_BY_KEY),
           has_options(nb::cast<bool>(written.attr("has_options"))) {
@@ -290,6 +291,7 @@ class Launch : public Step {
             options.map = text_of(map.of(slots));
             options.store = text_of(store.of(slots));
             options.queue = reinterpret_cast<void *>(queue.of(slots));
+            options.group_count = group_count.of(slots);
             if (options.extra_count) options.extra = arguments.extra;
             if (options.extra_out_count) options.extra_out = arguments.extra_out;
             if (options.column_count)

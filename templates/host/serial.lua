@@ -1,5 +1,6 @@
 -- Kernels that take one element at a time: for operators with no vector form, and for the last
 -- rows of a span, which the vector kernels leave.
+local grouped = require("host.grouped")
 local type_op_pairs = require("host.type_op_pairs")
 local paired = require("host.paired")
 local fill = require("text").fill
@@ -74,7 +75,7 @@ local kernel = [[
 
 local ROW = [[
   {{"${type}", "${op}"}, ${exact}, ${real_bytes},
-   &(const ${T}){${neutral}}, &(const ${T}){${identity}}, host_serial_${kernels}},
+   &(const ${T}){${neutral}}, &(const ${T}){${identity}}, host_serial_${kernels}, ${grouped}},
 ]]
 
 ---@param value string
@@ -90,12 +91,14 @@ return function()
       T = type.c, type = type.name, combine = operator.scalar(type),
       exact = tostring(pair.exact), float_sum = tostring(pair.float_sum),
       real_bytes = type.rounds and (type.part or type).size or 0,
+      grouped = pair.is_ranked and "NULL" or "grouped_" .. pair.kernels,
       neutral = initialiser(operator.neutral(type)),
       identity = initialiser((operator.identity or operator.neutral)(type)),
     }
     if pair.kernels == pair.name then
       local template = pair.is_recurrence and paired.RECURRENCE or kernel
       table.insert(definitions, (pair.is_ranked and paired.ranked(pair) or fill(template, with, pair)) .. "\n")
+      if not pair.is_ranked then table.insert(definitions, fill(grouped, pair, with) .. "\n") end
     end
     table.insert(rows, fill(ROW, with, pair))
   end

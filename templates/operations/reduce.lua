@@ -43,7 +43,7 @@ return {
   end,
 
   untuned = function(problem, device)
-    if device.backend == "host" or problem.view.offsets then return scan.untuned(problem, device) end
+    if device.backend == "host" or not problem.reduces then return scan.untuned(problem, device) end
     local are_long = problem.layout == "rows" and problem.slices_bound <= 1024 and problem.length_bound >= 1 << 16
     local can_stop = require("variants.concurrent_write").is_test(problem) and (problem.layout == "whole" or are_long)
     return can_stop and "concurrent_write" or lockstep.pays(problem, device) and "lockstep" or "block_reduce"

@@ -21,7 +21,7 @@ local function other_side(problem, element, threshold)
 end
 
 return {
-  operation = { "scan", "reduce", "findall" },
+  operation = { "scan", "reduce", "findall", "groups" },
   backends = { "host" },
   reproducible = true,
   summary = "Threads and SIMD on the host, in one pass over memory.",

@@ -9,7 +9,8 @@ add_executable(conformance main.c ${suites})
 target_link_libraries(conformance PRIVATE conformance_kit)
 
 akscan_test(conformance_host COMMAND conformance host --no-source --thorough --calls 400)
-foreach(suite algorithms cases values rounding floats vectors refusals plans operations groups sort texts fused property)
+foreach(suite algorithms cases values rounding floats vectors refusals plans operations groups grouped sort
+        texts fused property)
   akscan_test(conformance_opencl_${suite} COMMAND conformance opencl:0 ${suite})
 endforeach()
 
@@ -24,7 +25,8 @@ set(text_suites plans operations refusals texts)
 akscan_test(conformance_host_source COMMAND conformance host --forked ${text_suites} property ENV ${no_opencl})
 akscan_test(conformance_host_source_opencl COMMAND conformance host ${text_suites} ENV CC=/nonexistent)
 akscan_test(conformance_cc_simd COMMAND conformance cc:0 functions bands fused ENV ${no_opencl})
-akscan_test(conformance_cc COMMAND conformance cc:0 algorithms rounding floats vectors groups sort ENV ${no_opencl})
+akscan_test(conformance_cc COMMAND conformance cc:0 algorithms rounding floats vectors groups grouped sort
+            ENV ${no_opencl})
 akscan_test(conformance_cc_sse2 COMMAND conformance cc:0 property ENV AK_ISA=baseline)
 find_program(AKSCAN_CLANG clang)
 if(AKSCAN_CLANG)
@@ -66,9 +68,9 @@ if(AKSCAN_OCLGRIND)
   set(run $<TARGET_FILE:conformance> opencl:0 --small)
   akscan_test(conformance_oclgrind_cases COMMAND ${under} ${run} cases)
   akscan_test(conformance_oclgrind
-              COMMAND ${under} ${run} algorithms vectors operations groups property --calls 12)
+              COMMAND ${under} ${run} algorithms vectors operations groups grouped property --calls 12)
   akscan_test(conformance_oclgrind_gpu COMMAND ${under}:$<TARGET_FILE:gpu_shim> ${run}
-              algorithms fused property --calls 12 --seed 1000)
+              algorithms grouped fused property --calls 12 --seed 1000)
   akscan_test(conformance_oclgrind_sort COMMAND ${under} ${run} sort --only "slices_*")
   set_tests_properties(conformance_oclgrind_gpu PROPERTIES COST 2 TIMEOUT 1200)
 else()

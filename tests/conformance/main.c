@@ -12,7 +12,7 @@
 static const char usage[] =
     "usage: conformance DEVICE [SUITE...] [OPTION...]\n"
     "Suites: algorithms cases values rounding floats vectors refusals plans operations groups\n"
-    "sort texts functions bands fused property huge.\n"
+    "grouped sort texts functions bands fused property huge.\n"
     "By default all run but the last, which takes 4 GiB.\n"
     "  --small      keep arrays short enough for a simulator\n"
     "  --no-source  use only built-in operators and callbacks, which need no compiler\n"
@@ -25,10 +25,10 @@ static const char usage[] =
     "  --verbose    print each call before it runs\n";
 
 static const suite *const suites[] = {
-    &algorithms_suite, &cases_suite,    &values_suite,    &rounding_suite,   &floats_suite,
-    &vectors_suite,    &refusals_suite, &plans_suite,     &operations_suite, &groups_suite,
-    &sort_suite,       &texts_suite,    &functions_suite, &bands_suite,      &fused_suite,
-    &property_suite,   &huge_suite};
+    &algorithms_suite, &cases_suite,    &values_suite, &rounding_suite,   &floats_suite,
+    &vectors_suite,    &refusals_suite, &plans_suite,  &operations_suite, &groups_suite,
+    &grouped_suite,    &sort_suite,     &texts_suite,  &functions_suite,  &bands_suite,
+    &fused_suite,      &property_suite, &huge_suite};
 
 /* Small tiles, so that short arrays reach every path. */
 static const contender contenders[] = {

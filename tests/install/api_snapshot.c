@@ -138,7 +138,9 @@ MEMBER(ak_options, columns_out, 1936, const ak_array *);
 MEMBER(ak_options, column_count, 1944, size_t);
 MEMBER(ak_options, extra_out, 1952, const ak_array *);
 MEMBER(ak_options, extra_out_count, 1960, size_t);
-KEEPS(sizeof(ak_options) >= 1968);
+MEMBER(ak_options, groups, 1968, ak_array);
+MEMBER(ak_options, group_count, 2136, int64_t);
+KEEPS(sizeof(ak_options) >= 2144);
 
 ak_status ak_order_define(const char *, const char *, ak_op *);
 ak_status ak_reduce_by_key(const ak_array *, const ak_array *, const ak_array *, ak_op,

@@ -27,7 +27,7 @@ return {
   { name = "init", value = "VALUE", help = "begins every slice and segment" },
   { name = "neutral", value = "VALUE", help = "the identity of a custom operator" },
   { name = "scale", value = "VALUE", help = "multiplies each element" },
-  { name = "segments", value = "KIND", help = "cut into segments by heads, keys or offsets" },
+  { name = "segments", value = "KIND", help = "cut into segments by heads, keys or offsets, or into 128 groups" },
   { name = "heads", value = "FILE", help = "a .npy file that is nonzero where a segment begins" },
   { name = "keys", value = "FILE", help = "a .npy file in which equal neighbours share a segment" },
   { name = "offsets", value = "FILE", help = "a .npy file of the positions where segments begin" },

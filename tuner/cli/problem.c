@@ -72,9 +72,9 @@ static const tuner_operation *read_operation(const cli_arguments *arguments) {
 
 static void read_segments(const char *text, owned_call *problem) {
     enum { TYPICAL_SEGMENT = 128 };
-    static const char *const names[] = {"heads", "keys", "offsets"};
-    static const uint32_t features[] = {WITH_HEADS, WITH_KEYS, WITH_OFFSETS};
-    uint32_t feature = text ? features[parse_choice("segments", text, names, 3)] : 0;
+    static const char *const names[] = {"heads", "keys", "offsets", "groups"};
+    static const uint32_t features[] = {WITH_HEADS, WITH_KEYS, WITH_OFFSETS, WITH_GROUPS};
+    uint32_t feature = text ? features[parse_choice("segments", text, names, 4)] : 0;
     tuner_operation_add_segments(problem, feature, TYPICAL_SEGMENT);
 }
 

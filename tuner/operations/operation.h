@@ -23,7 +23,8 @@ enum {
     WITH_FLOAT_KEYS = 1 << 12,
     WITH_INDICES = 1 << 13,
     WITH_COLUMNS = 1 << 14,
-    WITH_SCALAR_FACTOR = 1 << 15
+    WITH_SCALAR_FACTOR = 1 << 15,
+    WITH_GROUPS = 1 << 16
 };
 
 typedef enum { USUAL_HEADLINE, USUAL_COMMON, USUAL_RARE } usual_rank;
@@ -74,7 +75,8 @@ enum { DEFAULT_OPERATION = AK_SCAN };
 /* By its public number, from 1. NULL past the last. */
 const tuner_operation *tuner_operation_find(int32_t id);
 
-/* Gives a call that has its src and axes the heads, keys or offsets that `features` name. */
+/* Gives a call that has its src and axes the heads, keys or offsets that `features` name. Or
+ * groups, of which there are `typical_length`. */
 void tuner_operation_add_segments(owned_call *call, uint32_t features, int64_t typical_length);
 
 /* The call of a row, with about `length` elements if the row leaves that open. */

@@ -12,6 +12,7 @@ static const check_case cases[] = {
     {.name = "recurrence, in place", .type = AK_F32, .features = IN_PLACE | WITH_CARRIES},
     {.name = "recurrence along rows, heads", .type = AK_C64,
      .flags = AK_REVERSE, .features = WITH_HEADS | WITH_INIT, .shape = {37, 301}, .axis = 1},
+    {.name = "recurrence, groups", .type = AK_F32, .flags = AK_REVERSE, .features = WITH_GROUPS},
     {.name = "recurrence along columns", .type = AK_BF16, .shape = {131, 259}, .axis = 0},
     {0},
 };

@@ -10,6 +10,7 @@ static const check_case cases[] = {
      .type = AK_F32, .op = AK_ADD, .flags = AK_SKIP_NAN, .features = WITH_OFFSETS},
     {.name = "reduce rows, indices",
      .type = AK_I16, .op = AK_MAX, .features = WITH_INDICES, .shape = {37, 301}, .axis = 1},
+    {.name = "reduce groups", .type = AK_F32, .op = AK_MUL, .features = WITH_GROUPS | WITH_INIT},
     {.name = "reduce a product", .type = AK_F32, .op = AK_MUL},
     {.name = "reduce columns", .type = AK_F32, .op = AK_ADD, .shape = {131, 259}, .axis = 0},
     {.name = "f32 sum that cancels, reduced", .type = AK_F32, .op = AK_ADD, .rule = RULE_ORDER},

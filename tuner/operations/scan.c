@@ -23,6 +23,8 @@ static const check_case cases[] = {
     {.name = "i32 sum, heads, exclusive",
      .type = AK_I32, .op = AK_ADD, .flags = AK_EXCLUSIVE, .features = WITH_HEADS | WITH_INIT},
     {.name = "i16 min, offsets", .type = AK_I16, .op = AK_MIN, .features = WITH_OFFSETS},
+    {.name = "f32 sum, groups, exclusive",
+     .type = AK_F32, .op = AK_ADD, .flags = AK_EXCLUSIVE, .features = WITH_GROUPS | IN_PLACE},
     {.name = "f32 forward fill, float keys",
      .type = AK_F32, .op = AK_LAST, .flags = AK_SKIP_NAN, .features = WITH_FLOAT_KEYS},
     {.name = "f64 min, indices, skipping NaN",

@@ -24,6 +24,9 @@ void tuner_operation_add_segments(owned_call *call, uint32_t features, int64_t t
             owned_call_array(call, OPERAND_PER_ELEMENT, features & WITH_KEYS ? AK_I32 : AK_F32);
     if (features & WITH_OFFSETS)
         options->offsets = ak_vector(call->src.device, AK_I64, NULL, length / typical_length + 1);
+    if (!(features & WITH_GROUPS)) return;
+    options->groups = owned_call_array(call, OPERAND_PER_ELEMENT, AK_I32);
+    options->group_count = typical_length;
 }
 
 static void add_features(const check_case *c, owned_call *made) {

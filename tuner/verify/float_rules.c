@@ -279,6 +279,7 @@ static const void *result_after(const trial *t, int64_t slice, int64_t step, int
     if (is_exclusive) return ends ? NULL : grid_at(&t->dst, slice, position_at(t, step + 1));
     if (!ends) return NULL;
     if (t->results == OPERAND_PER_SLICE) return grid_at(&t->dst, 0, slice);
+    if (t->call->options->groups.type) return grid_at(&t->dst, slice, 0);
     int64_t at = t->results == OPERAND_VECTOR ? (*runs)++
                                               : segments_by_offsets(&t->cuts, position_at(t, step));
     return at < 0 || at >= t->capacity ? NULL : grid_at(&t->dst, slice, at);
@@ -401,6 +402,7 @@ static test_case_verdict run_probe(test_case *subject, const ak_plan *plan, cons
     fill_with(&options->init, t->data->start);
     fill_with(&options->carry_in, t->data->start);
     fill_with(&options->scale, 1);
+    fill_with(&options->groups, 0); /* The one group is then its slice. */
     for (int64_t slice = 0; slice < t->src.slices.count; slice += t->slice_stride)
         walk(t, slice, false);
     if (!test_case_run_loan(subject, plan)) return TEST_CASE_FAILED;

@@ -1,11 +1,13 @@
 /* What a call must give, worked out one element after another. */
 #include "oracle.h"
 
+#include "cli/console.h"
 #include "element.h"
 #include "grid.h"
 
 #include <float.h>
 #include <math.h>
+#include <stdlib.h>
 
 /* ---- The affine operator ------------------------------------------------ */
 
@@ -100,9 +102,9 @@ typedef struct {
     ak_op op;
     ak_type type;
     bool exclusive, reverse, stores, skips, keeps_ends;
-    array_grid src, factors, dst, init, scale, carry_in, carry_out, indices, keys_out;
+    array_grid src, factors, dst, init, scale, carry_in, carry_out, indices, keys_out, groups;
     segments cuts;
-    int64_t capacity; /* For runs. */
+    int64_t capacity, group_count; /* The first is for runs. */
     element neutral;
 } fold;
 
@@ -157,14 +159,24 @@ fold_slice(const fold *f, int64_t slice, ak_op op, ak_type src, ak_type type, ak
     const char *from = grid_at(&f->src, slice, 0);
     char *to = f->stores && dst ? grid_at(&f->dst, slice, 0) : NULL;
     int64_t index = -1, runs = 0;
-    for (int64_t at = 0; f->keeps_ends && at < f->cuts.offsets.positions.count - 1; at++) {
+    struct {
+        element running;
+        bool begun;
+    } *groups = f->groups.type
+                    ? console_allocated(calloc((size_t)f->group_count + 1, sizeof *groups))
+                    : NULL;
+    int64_t parts = groups ? f->group_count : f->cuts.offsets.positions.count - 1;
+    for (int64_t at = 0; f->keeps_ends && at < parts; at++) {
         put(&f->dst, slice, at, start, type);
         put_index(&f->indices, slice, at, -1);
     }
 
     for (int64_t step = 0, length = f->src.positions.count; step < length; step++) {
         int64_t position = f->reverse ? length - 1 - step : step;
-        bool is_head = f->cuts.exist && segments_restart(&f->cuts, slice, position);
+        int64_t group = groups ? (int64_t)fetch(&f->groups, slice, position, AK_I64).bits : 0;
+        if (groups) running = groups[group].running, begun = groups[group].begun;
+        bool is_head =
+            groups ? !begun : f->cuts.exist && segments_restart(&f->cuts, slice, position);
         if (is_head) running = start, begun = f->init.type != AK_NONE, index = -1;
         if (f->keeps_ends && (is_head || !step) && runs++ < f->capacity && f->keys_out.type)
             memcpy(grid_at(&f->keys_out, 0, runs - 1), grid_at(&f->cuts.keys, 0, position),
@@ -181,15 +193,17 @@ fold_slice(const fold *f, int64_t slice, ak_op op, ak_type src, ak_type type, ak
             if (f->indices.type && (!begun || has_changed(before, running))) index = position;
             begun = true;
         }
+        if (groups) groups[group].running = running, groups[group].begun = begun;
         element y = f->exclusive ? before : running;
         if (to)
             element_store(dst, to + grid_distance(&f->dst.positions, position),
                           rounds_itself ? y : convert(y, type, dst));
         if (f->keeps_ends)
-            keep(f, slice, position, runs - 1, y, index);
+            keep(f, slice, position, groups ? group : runs - 1, y, index);
         else if (f->stores && f->indices.type)
             put_index(&f->indices, slice, position, f->exclusive ? index_before : index);
     }
+    free(groups);
     if (!f->stores && !f->keeps_ends) put_index(&f->indices, 0, slice, index);
     return f->keeps_ends ? (element){.bits = (uint64_t)runs} : running;
 }
@@ -235,7 +249,9 @@ static fold fold_of(const call_arguments *call) {
         .carry_out = grid_of(&options->carry_out, 0),
         .indices = grid_of(&options->indices, results),
         .keys_out = grid_of(&options->keys_out, 0),
+        .groups = grid_of(&options->groups, mask),
         .capacity = oracle_capacity(call),
+        .group_count = options->group_count,
     };
     array_grid neutral = grid_of(&options->neutral, 0);
     f.skips = options->flags & AK_SKIP_NAN && !element_is_integer(f.type);

@@ -44,7 +44,8 @@ ak_array owned_call_array(const owned_call *self, operand_shape shape, ak_type t
         if (shape == OPERAND_PER_ELEMENT || (mask && !(mask & AK_AXIS(axis))))
             extents[rank++] = src->shape[axis];
         else if (shape == OPERAND_PER_SEGMENT)
-            extents[rank++] = self->options.offsets.shape[0] - 1;
+            extents[rank++] = self->options.groups.type ? self->options.group_count
+                                                        : self->options.offsets.shape[0] - 1;
     return ak_dense(src->device, type, NULL, rank, extents);
 }
 

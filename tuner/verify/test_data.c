@@ -209,6 +209,11 @@ static element key(source *from, ak_type type) {
     return (element){(uint64_t)from->key, from->key % 8 == 1 ? NAN : (double)from->key, 0};
 }
 
+static element group(source *from, ak_type type) {
+    double count = fmin((double)from->call->options->group_count, ldexp(1, width_of(type) - 1));
+    return whole_number((int64_t)(uniform(from) * count));
+}
+
 static void fill_offsets(source *from, const array_grid *offsets) {
     int64_t count = offsets->positions.count;
     for (int64_t k = 0; k < count; k++) {
@@ -302,6 +307,7 @@ void test_data_fill(const call_arguments *call, uint64_t seed) {
     fill(&from, &options->carry_in, AK_AXIS(AK_MAX_RANK), NULL);
     fill(&from, &options->heads, mask, head);
     fill(&from, &options->keys, mask, key);
+    fill(&from, &options->groups, mask, group);
     fill(&from, &options->scale, 0, scale);
     for (size_t k = 0; k < options->extra_count; k++)
         fill(&from, &options->extra[k], mask, generator_for_extra(call, &options->extra[k]));

@@ -150,7 +150,8 @@ static json_t *set_expectation(worker_state *worker) {
     owned_call trusted;
     owned_call_copy(&trusted, &worker->parsed.call);
     const tuner_operation *operation = tuner_operation_find(trusted.call.operation);
-    const char *for_ragged = worker->device ? operation->serial_algorithm : NULL;
+    bool has_serial = worker->device && !trusted.options.groups.type;
+    const char *for_ragged = has_serial ? operation->serial_algorithm : NULL;
     bool is_too_long = for_ragged && worker->parsed.key.length_class > LONGEST_SERIAL_CLASS &&
                        workbench_is_gpu(worker->device);
     json_auto_t *variants = NULL;

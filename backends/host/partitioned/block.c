@@ -68,8 +68,8 @@ void block_settle_if_due(const host_job *job, const host_block *block, host_runn
 
 /* ---- Elements ---- */
 
-static host_source stage_source(const host_job *job, grid_role role, const host_block *block,
-                                void *buffer) {
+host_source block_stage(const host_job *job, grid_role role, const host_block *block,
+                        void *buffer) {
     const host_plan *plan = job->plan;
     const void *data = stage_load(job, role, block, buffer);
     size_t count = (size_t)(block->rows * block->width);
@@ -88,7 +88,7 @@ static host_source find_source(const host_job *job, grid_role role, const host_b
                                host_buffer *buffer) {
     host_source source;
     source.data = stage_direct(job, role, block, &source.access);
-    return source.data ? source : stage_source(job, role, block, buffer->bytes);
+    return source.data ? source : block_stage(job, role, block, buffer->bytes);
 }
 
 static void load(const host_job *job, const host_block *block, block_inputs *room, piece *into) {
@@ -141,8 +141,8 @@ static void finish(const host_job *job, piece *rest, size_t done) {
     skip_rows(job, rest, done / span->width);
     skip_columns(job, rest, done % span->width);
     _Alignas(HOST_LINE_BYTES) char elements[HOST_GROUP_BYTES], beside[HOST_GROUP_BYTES];
-    if (span->src.access) span->src = stage_source(job, ROLE_SRC, &rest->block, elements);
-    if (span->beside.access) span->beside = stage_source(job, ROLE_EXTRA, &rest->block, beside);
+    if (span->src.access) span->src = block_stage(job, ROLE_SRC, &rest->block, elements);
+    if (span->beside.access) span->beside = block_stage(job, ROLE_EXTRA, &rest->block, beside);
     if (span->dst_access || span->streaming) span->dst = elements;
     /* Without tiles, the number of threads decides how a wide row is cut, and so which elements are
      * left. They must be rounded as the others are, which the serial kernel may not do. */

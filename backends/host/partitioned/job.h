@@ -220,6 +220,9 @@ void block_scan_and_fold(const host_job *job, const host_block *scanned, host_ru
                          const host_block *folded, host_running *total,
                          const host_prefetch *prefetch);
 
+/* As stage_load, and src is scaled and rid of NaNs too. */
+host_source block_stage(const host_job *job, grid_role role, const host_block *block, void *buffer);
+
 void block_settle_if_due(const host_job *job, const host_block *block, host_running *running);
 
 /* A block on its way through a kernel. */

@@ -38,7 +38,7 @@ static const char *staged_type(const host_plan *plan, const host_problem *proble
     if (role == ROLE_HEADS || (role == ROLE_SRC && plan->sink == &sink_matches)) return "bool";
     if (role == ROLE_KEYS && strstr(stored, "f16")) return "f32";
     if (role == ROLE_KEYS && !is(stored, "index")) return stored;
-    if (role == ROLE_KEYS || role == ROLE_OFFSETS || role == ROLE_INDICES ||
+    if (role == ROLE_KEYS || role == ROLE_OFFSETS || role == ROLE_INDICES || role == ROLE_GROUPS ||
         (role == ROLE_CARRY_OUT && plan->sink->counts))
         return "i64";
     return problem->acc;
@@ -114,6 +114,7 @@ static backend_status choose_kernels(host_plan *plan, const host_problem *proble
     plan->has_identity = plan->vector ? plan->vector->pass != NULL : plan->pairing != PAIRED_NOT;
     if (plan->vector) plan->group_length = plan->vector->group_length;
     plan->serial = row->serial;
+    plan->grouped = row->grouped;
     plan->neutral = row->neutral;
     plan->identity = row->identity;
     plan->reorders = row->exact;
@@ -174,9 +175,9 @@ static void choose_lengths(host_plan *plan, const host_problem *problem) {
 }
 
 static backend_status choose_strategy(host_plan *plan, const char *algorithm) {
-    static const host_strategy *const table[] = {&strategy_along,   &strategy_across,
-                                                 &strategy_columns, &strategy_packed,
-                                                 &strategy_lanes,   &strategy_transposed};
+    static const host_strategy *const table[] = {
+        &strategy_along, &strategy_across,     &strategy_columns, &strategy_packed,
+        &strategy_lanes, &strategy_transposed, &strategy_groups};
     for (size_t row = 0; row < sizeof table / sizeof table[0]; row++) {
         char setting[32];
         snprintf(setting, sizeof setting, " strategy=%s ", table[row]->name);

@@ -34,6 +34,7 @@ typedef struct {
     const host_vector_kernels *vector; /* Or NULL. */
     const host_loop_kernels *loops;    /* Likewise. */
     host_serial_kernel *serial;
+    host_grouped_kernel *grouped;
     host_callback callback;
     host_adjust *scale, *skip; /* The second is NULL unless NaNs are to be replaced. */
     host_mark *mark;

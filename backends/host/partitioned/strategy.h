@@ -17,7 +17,7 @@ struct host_strategy {
 };
 
 extern const host_strategy strategy_along, strategy_across, strategy_columns, strategy_packed,
-    strategy_lanes, strategy_transposed;
+    strategy_lanes, strategy_transposed, strategy_groups;
 
 /* The strips and tiles of `across`. A float sum's tile has at most so many rows. */
 void across_cut_strips(host_job *job, bool may_tile, int64_t most_rows);

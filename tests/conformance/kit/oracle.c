@@ -1,6 +1,8 @@
 /* The contract as serial loops over the arrays' mirrors. */
 #include "oracle.h"
 
+#include <stdlib.h>
+
 #include "bodies.h"
 #include "customs.h"
 
@@ -209,9 +211,24 @@ static void put_result(const walk *w, int64_t position, scope s, state result) {
 static void put_segment(const walk *w, int64_t segment, state result) {
     call results = *w->call;
     results.src = results.dst ? results.dst : &results.options.indices;
-    if (segment >= 0 && segment < results.options.offsets.shape[0] - 1)
+    if (segment >= 0 &&
+        (results.options.groups.type || segment < results.options.offsets.shape[0] - 1))
         put_result(w, position_of(&(walk){.call = &results, .slice = w->slice}, segment),
                    (scope){0}, result);
+}
+
+/* One running value for each group, or without groups one in all. The caller frees them. */
+static state *states_of(const walk *w, state first) {
+    int64_t count = w->call->options.group_count + 1;
+    state *states = malloc((size_t)count * sizeof *states);
+    if (!states) rig_fail("out of memory");
+    while (count--) states[count] = first;
+    return states;
+}
+
+static int64_t group_of(const walk *w, int64_t i) {
+    const ak_array *groups = &w->call->options.groups;
+    return groups->type ? (int64_t)element_bits(array_get(groups, position_of(w, i))) : 0;
 }
 
 static void scan_or_reduce(const walk *w) {
@@ -223,6 +240,7 @@ static void scan_or_reduce(const walk *w) {
     if (exclusive && !o->init.type) fresh = (state){neutral_of(w), -1, true};
     state running =
         o->carry_in.type ? (state){given(&o->carry_in, w->slice, w->type), -1, false} : fresh;
+    state *states = states_of(w, running);
     int64_t runs = 0;
     for (int64_t k = 0; by_offsets && k < o->offsets.shape[0]; k++) put_segment(w, k, fresh);
     for (int64_t step = 0; step < w->length; step++) {
@@ -230,8 +248,8 @@ static void scan_or_reduce(const walk *w) {
         element x = element_convert(through(o->map, &s, s.x), w->type);
         if (o->scale.type) x = element_combine(AK_MUL, x, given(&o->scale, 0, w->type));
         bool is_head = starts_segment(w, step);
-        state before = is_head ? fresh : running;
-        running = advance(w, before, x, s.i);
+        state before = is_head ? fresh : states[group_of(w, s.i)];
+        running = states[group_of(w, s.i)] = advance(w, before, x, s.i);
         if (c->operation == AK_SCAN)
             put_result(w, position_of(w, s.i), s, exclusive ? before : running);
         if (by_offsets) put_segment(w, offsets_up_to(&o->offsets, s.i) - 1, running);
@@ -245,20 +263,26 @@ static void scan_or_reduce(const walk *w) {
         put(&o->carry_out, 0, element_of(AK_I64, runs));
     else
         put(&o->carry_out, w->slice, either(running.value, neutral_of(w)));
-    if (c->operation == AK_REDUCE && !by_offsets) put_result(w, w->slice, (scope){0}, running);
+    if (c->operation == AK_REDUCE && !by_offsets && !o->groups.type)
+        put_result(w, w->slice, (scope){0}, running);
+    for (int64_t k = 0; c->operation == AK_REDUCE && k < o->group_count; k++)
+        put_segment(w, k, states[k]);
+    free(states);
 }
 
 static void recurrence(const walk *w) {
     const ak_options *o = &w->call->options;
     element fresh = given(&o->init, 0, w->type);
     element h = either(given(&o->carry_in, w->slice, w->type), fresh);
+    state *states = states_of(w, (state){.value = h});
     for (int64_t step = 0; step < w->length; step++) {
         scope s = scope_at(w, visited(w, step));
-        if (starts_segment(w, step)) h = fresh;
+        h = starts_segment(w, step) ? fresh : states[group_of(w, s.i)].value;
         element a = element_convert(s.extra[0], w->type), b = element_convert(s.x, w->type);
         h = h.type ? element_combine(AK_ADD, element_combine(AK_MUL, a, h), b) : b;
-        put(w->call->dst, position_of(w, s.i), h);
+        put(w->call->dst, position_of(w, s.i), states[group_of(w, s.i)].value = h);
     }
+    free(states);
     put(&o->carry_out, w->slice, either(h, element_of(w->type, 0)));
 }
 

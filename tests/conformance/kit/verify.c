@@ -58,6 +58,7 @@ void call_print(const call *c) {
     print_array("heads", &o->heads);
     print_array("keys", &o->keys);
     print_array("offsets", &o->offsets);
+    print_array("groups", &o->groups);
     print_array("carry_in", &o->carry_in);
     print_array("carry_out", &o->carry_out);
     print_array("indices", &o->indices);

@@ -18,7 +18,7 @@ typedef struct {
 #define LISTED(name) cmocka_unit_test_teardown(name, arrays_release)
 
 extern const suite algorithms_suite, cases_suite, values_suite, rounding_suite, floats_suite,
-    vectors_suite, refusals_suite, plans_suite, operations_suite, groups_suite, sort_suite,
-    texts_suite, functions_suite, bands_suite, fused_suite, property_suite, huge_suite;
+    vectors_suite, refusals_suite, plans_suite, operations_suite, groups_suite, grouped_suite,
+    sort_suite, texts_suite, functions_suite, bands_suite, fused_suite, property_suite, huge_suite;
 
 #endif

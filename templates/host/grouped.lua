@@ -1,0 +1,36 @@
+-- The serial kernel for elements that belong to groups in any order; host_grouped_kernel says what it is given.
+return [[
+  static void grouped_${name}(const host_span *span, const int64_t *groups, host_settle *settle) {
+      @if float_sum
+      struct { ${T} value, base; uint8_t steps; } *const table = span->carry;
+      @else
+      struct { ${T} value; uint8_t steps; } *const table = span->carry;
+      @end
+      const ${T} *src = span->src.data, *init = span->init;
+      ${T} *dst = span->dst;
+      const bool exclusive = span->exclusive;
+      for (size_t at = 0, rows = span->rows; at < rows; at++) {
+          __typeof__(table) own = table + groups[at];
+          const bool opens = !own->steps && !init;
+          if (!own->steps) {
+              own->steps = 1;
+              if (init) own->value = *init;
+              @if float_sum
+              own->base = *(const ${T} *)span->identity;
+              @end
+          }
+          const ${T} before = own->value;
+          @if is_recurrence
+          own->value = opens ? src[at] : step_${name}(before, ((const ${T} *)span->beside.data)[at], src[at]);
+          @else
+          own->value = opens ? src[at] : combine_${name}(before, src[at]);
+          @end
+          @if float_sum
+          if (dst) dst[at] = combine_${name}(own->base, exclusive ? before : own->value);
+          if (!++own->steps) own->steps = 1, settle(&own->base, &own->value, sizeof before);
+          @else
+          if (dst) dst[at] = exclusive ? before : own->value;
+          @end
+      }
+  }
+]]
