@@ -13,17 +13,35 @@ enum { MAX_VARIANT_BYTES = 1 << 20 };
 
 extern const char *const codegen_templates[];
 
+/* Pushes the module's path, and returns its text. */
+static const char *find_embedded(lua_State *lua, const char *name) {
+    const char *path = lua_pushfstring(lua, "%s.lua", luaL_gsub(lua, name, ".", "/"));
+    const char *const *file = codegen_templates;
+    while (*file && strcmp(*file, path) != 0) file += 2;
+    if (!*file) luaL_error(lua, "there is no template %s", path);
+    return file[1];
+}
+
+/* sources.template(name): the text of an embedded module. */
+static int read_embedded(lua_State *lua) {
+    lua_pushstring(lua, find_embedded(lua, luaL_checkstring(lua, 1)));
+    return 1;
+}
+
+/* sources.version(): the hash of them all. */
+static int push_version(lua_State *lua) {
+    lua_pushfstring(lua, "%I", (lua_Integer)(codegen_templates_hash() >> 24));
+    return 1;
+}
+
 /* require(name), for embedded modules only. Its upvalue holds those that are loaded. */
 static int require_embedded(lua_State *lua) {
     const char *name = luaL_checkstring(lua, 1);
     if (lua_getfield(lua, lua_upvalueindex(1), name) != LUA_TNIL) return 1;
 
-    const char *path = lua_pushfstring(lua, "%s.lua", luaL_gsub(lua, name, ".", "/"));
-    const char *const *file = codegen_templates;
-    while (*file && strcmp(*file, path) != 0) file += 2;
-    if (!*file) return luaL_error(lua, "there is no template %s", path);
-    const char *chunk = lua_pushfstring(lua, "=templates/%s", path);
-    if (luaL_loadbufferx(lua, file[1], strlen(file[1]), chunk, "t")) return lua_error(lua);
+    const char *text = find_embedded(lua, name);
+    const char *chunk = lua_pushfstring(lua, "=templates/%s", lua_tostring(lua, -1));
+    if (luaL_loadbufferx(lua, text, strlen(text), chunk, "t")) return lua_error(lua);
     lua_call(lua, 0, 1);
     lua_pushvalue(lua, -1);
     lua_setfield(lua, lua_upvalueindex(1), name);
@@ -111,6 +129,8 @@ void codegen_open_sources(lua_State *lua, const char *variants) {
     static const luaL_Reg functions[] = {{"list", list_folder},
                                          {"read", read_file},
                                          {"embedded", list_embedded},
+                                         {"template", read_embedded},
+                                         {"version", push_version},
                                          {"say", say},
                                          {NULL, NULL}};
     lua_newtable(lua);

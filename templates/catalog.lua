@@ -11,10 +11,12 @@ local sources = require("sources")
 ---@field default Setting|fun(problem: Problem, device: Device, config: table): Setting
 ---@field minimum? integer
 ---@field maximum? integer
+---@field by_warps? boolean   a block_size may be any multiple of a warp
 ---@field recompiles? boolean|fun(problem: Problem, device: Device): boolean
 
 ---@class Variant
----@field contract? integer     outside ones only
+---@field contract? integer     outside ones only, unless they are copies
+---@field tile_length? fun(problem: Problem, config: table, device: Device): integer  and whether they stage tiles
 ---@field operation string|string[]
 ---@field backends? string[]
 ---@field takes? "whole"|"axes"|"any"
@@ -113,7 +115,7 @@ function catalog.find(wanted)
   local operation = variant.operation
   variant.name, variant.hash, variant.params = name, variant.hash or "", variant.params or {}
   variant.operations = type(operation) == "table" and operation or { operation }
-  variant.backends = variant.backends or { "opencl", "cuda", inside and "cc" }
+  variant.backends = variant.backends or { "opencl", "cuda", not variant.contract and "cc" or nil }
   variant.takes = variant.takes or (variant.build and "whole" or "any")
   return variant
 end

@@ -46,6 +46,10 @@ local function objection(variant, problem, config, device)
   if variant.build and (config.block_size or 1) > device.max_threads then
     return ("block_size=%d is more than this device's %d"):format(config.block_size, device.max_threads)
   end
+  local threads = variant.build and config.block_size or 1
+  if threads & (threads - 1) ~= 0 and threads % device.warp_size ~= 0 then
+    return ("block_size=%d is no multiple of this device's warp of %d"):format(threads, device.warp_size)
+  end
   return variant.reject and variant.reject(problem, config, device)
 end
 
@@ -64,7 +68,7 @@ function main.typical_device(target)
   return typical[target] or refuse.argument('there is no target "%s"; try %s', target, table.concat(names, ", "))
 end
 
-main.passed_over = catalog.passed_over
+main.passed_over, main.copy = catalog.passed_over, require("copies").make
 
 ---What can be said of an algorithm string without a problem.
 ---@param algorithm string

@@ -5,10 +5,12 @@ local sorted_pairs = require("text").sorted_pairs
 local sources = require("sources")
 
 local VARIANT_FIELDS = { contract = "number", operation = "string", reproducible = "boolean", build = "function",
-  summary = "string", takes = "string", backends = "table", params = "table", reject = "function" }
+  summary = "string", takes = "string", backends = "table", params = "table", reject = "function",
+  tile_length = "function" }
 
 local PARAMETER_FIELDS = { default = "number or string or function", try = "table or function", summary = "string",
-  minimum = "number", maximum = "number", choices = "table", recompiles = "boolean or function" }
+  minimum = "number", maximum = "number", choices = "table", recompiles = "boolean or function",
+  by_warps = "boolean" }
 
 ---Standard output may hold a result, so this writes to standard error.
 ---@param ... any
@@ -66,12 +68,17 @@ return function(name)
   if source:find("\0") or source:find("^\27") then
     error(path .. ":1: it is not plain text; save it as UTF-8, with no NUL characters", 0)
   end
-  local chunk, mistake = load((source:gsub("^\xEF\xBB\xBF", "")), "@" .. path, "t", sandbox())
+  local globals, is_copy = sandbox(), false
+  function globals.built_in_layers(version)
+    globals.setmetatable, is_copy = setmetatable, true
+    return (require("copies").open_layers(version))
+  end
+  local chunk, mistake = load((source:gsub("^\xEF\xBB\xBF", "")), "@" .. path, "t", globals)
   if not chunk then error(mistake, 0) end
   local variant = chunk()
-  mistake = find_mistake(variant)
+  mistake = not (is_copy and type(variant) == "table") and find_mistake(variant) or nil
   if mistake then error(("%s:1: %s"):format(path, mistake), 0) end
   variant.hash = hash
-  contract.confine(variant, name .. ".lua", source)
+  if not is_copy then contract.confine(variant, name .. ".lua", source) end
   return variant
 end

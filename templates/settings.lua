@@ -38,8 +38,9 @@ local function read_value(key, parameter, word)
   if key ~= "block_size" then return value end
   if value > MAX_BLOCK then refuse.argument("block_size=%d is more than %d, the most there is", value, MAX_BLOCK) end
   local lower = sizes.floor_power(value)
-  if lower ~= value then
-    refuse.argument("block_size=%d is not a power of two; try %d or %d", value, lower, 2 * lower)
+  if lower ~= value and not (parameter.by_warps and value % 32 == 0) then
+    refuse.argument("block_size=%d is not a power of two%s; try %d or %d", value,
+      parameter.by_warps and " or a multiple of 32" or "", lower, 2 * lower)
   end
   return value
 end

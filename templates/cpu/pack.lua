@@ -168,6 +168,7 @@ function pack.lanes(k)
   local lanes = sizes.clamp(k.device.vector_bytes // problem.value.size, 1, k.device.interpreted and 4 or 16)
   -- A sweep has vectors only where a row fills one.
   if problem.layout == "columns" and (problem.narrow_width or 16) < 16 then lanes = math.min(lanes, 8) end
+  if problem.is_staged then return 1 end
   if k.device.kind ~= "cpu" or problem.compacts or problem.keeps_ends or problem.value.number then return 1 end
   return vector_operator(problem.value, lanes, operators[problem.op.name]) and lanes or 1
 end

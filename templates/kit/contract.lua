@@ -5,6 +5,7 @@ local linker = require("kit.linker")
 local refuse = require("refuse")
 local sizes = require("sizes")
 local sorted_pairs = require("text").sorted_pairs
+local staging = require("layers.staging")
 local types = require("types")
 local warp = require("layers.warp")
 
@@ -13,7 +14,8 @@ local contract = {}
 local KERNEL_NAMES = [[AK_BLANK AK_FUNCTION AK_GLOBAL AK_SHARED ak_barrier ak_block_scan ak_combine ak_fold_span
   ak_group ak_load ak_min ak_scan_span ak_slice ak_store ak_store_total ak_thread ak_views
   AK_WARP_SIZE ak_atomic_add ak_atomic_and ak_atomic_compare_exchange ak_atomic_exchange ak_atomic_max ak_atomic_min
-  ak_atomic_or ak_groups ak_lane ak_peek ak_publish ak_shuffle ak_shuffle_up ak_wait]]
+  ak_atomic_or ak_groups ak_lane ak_peek ak_publish ak_shuffle ak_shuffle_up ak_wait
+  ak_load_tile ak_store_tile]]
 
 local NEED_ORDER = { ak_peek = true, ak_publish = true, ak_wait = true }
 
@@ -23,6 +25,18 @@ local WAIT = [[
       while (!(value = ak_peek(signal))) ak_pause(100);
       return value;
   }
+]]
+
+local TILES = [[
+  AK_FUNCTION void ak_fetch_tile(AK_SHARED ak_stage *stage, ak_views *io, ak_tile tile) {
+      ak_barrier();
+      ak_begin_staging(stage, io, tile);
+      ak_end_staging(stage);
+      ak_enter_stage(io, stage, tile.first, 0, 0, 15);
+  }
+
+  #define ak_load_tile(io, first, count) ak_fetch_tile(ak_own_stage, io, ak_tile_at(first, count))
+  #define ak_store_tile(io, first, count) ak_unstage(ak_own_stage, io, ak_tile_at(first, count))
 ]]
 
 local LAUNCH_FIELDS = { name = "string", groups = "number or table", threads = "number", body = "string",
@@ -71,7 +85,10 @@ end
 ---@return table
 local function shown_problem(problem)
   local shown = only(problem, "operation layout length slices length_bound slices_bound commutative exact")
-  shown.acc = only(problem.acc, "size")
+  local is_number = not (problem.segmented or problem.value.number)
+  shown.acc = { size = problem.acc.size, name = is_number and problem.value.name or nil }
+  shown.src, shown.dst = only(problem.src, "name size"), only(problem.dst, "name size")
+  shown.op = problem.op.body and "custom" or problem.operation == "recurrence" and "recurrence" or problem.op.name
   return shown
 end
 
@@ -111,9 +128,16 @@ end
 ---@param k Kit
 ---@param file string
 ---@param source string the file's text
+---@param tile_length? integer
 ---@return table
-local function shown_kit(k, file, source)
+local function shown_kit(k, file, source, tile_length)
+  local shape, device = tile_length and { columns = 1, rows = tile_length }, k.device
   install(k)
+  if shape then
+    if not k.config.block_size then error("tile_length needs a setting named block_size", 0) end
+    staging.install(k, shape, device.bulk_copy and "bulk" or device.async_copy and "async" or "shared")
+    k.define(TILES)
+  end
   local places = {} -- For text that k.fill has made: the same, traced to the file.
   local function traced(template)
     local at = source:find(template, 1, true)
@@ -146,7 +170,13 @@ local function shown_kit(k, file, source)
     end,
     launch = function(launch)
       check_launch(launch)
-      k.launch(extend(launch, { body = places[fill(launch.body, launch.with)] }))
+      local body = places[fill(launch.body, launch.with)]
+      local has_tiles = linker.code(body):find("ak_load_tile") ~= nil
+      if has_tiles and not (shape and launch.threads == k.config.block_size) then
+        error("ak_load_tile needs a tile_length, and a launch of block_size threads", 0)
+      end
+      local stage = has_tiles and shape and staging.type(k.problem, shape) or nil
+      k.launch(extend(launch, { body = body, shared = extend(launch.shared or {}, { ak_own_stage = stage }) }))
     end,
   }
 end
@@ -160,7 +190,10 @@ function contract.confine(variant, file, source)
   local function copy(config) return setmetatable(extend(config, {}), { __index = config }) end
   local build, reject = assert(variant.build), variant.reject
   function variant.build(k, problem, config, device)
-    build(shown_kit(k, file, (source:gsub("\r\n?", "\n"))), shown_problem(problem), copy(config), shown_device(device))
+    local shown = { shown_problem(problem), copy(config), shown_device(device) }
+    local tile_length = variant.tile_length and variant.tile_length(table.unpack(shown))
+    if variant.tile_length and (math.tointeger(tile_length) or 0) < 1 then error("tile_length must be 1 or more", 0) end
+    build(shown_kit(k, file, source:gsub("\r\n?", "\n"), tile_length), table.unpack(shown))
   end
   variant.reject = reject and function(problem, config, device)
     local reason = reject(shown_problem(problem), copy(config), shown_device(device))

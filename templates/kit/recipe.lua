@@ -46,7 +46,8 @@ local values = require("kit.values")
 ---@return table recipe as codegen/recipe.c reads it
 return function(variant, problem, config, device)
   problem.keeps_map = variant.keeps_map and variant.keeps_map(problem, config, device)
-  problem.is_staged = variant.hash == "" and (config.staging or "registers") ~= "registers"
+  problem.is_staged = variant.tile_length ~= nil
+      or not variant.contract and (config.staging or "registers") ~= "registers"
   if problem.multiplies and variant.in_sequence and variant.in_sequence(problem, config, device) then
     problem.go_in_sequence()
   end

@@ -27,26 +27,8 @@ local LOADS = [[
   }
 
   // A bit for each element of a chunk that begins a segment.
-  AK_FUNCTION uint32_t ak_load_heads(ak_views *io, int64_t k, int count, bool aligned) {
+  AK_FUNCTION uint32_t ak_load_heads(ak_views *io, int64_t k, int count) {
       uint32_t heads = 0;
-      @if marks
-      if (aligned && count >= ${width}) {
-          const ak_marks marks = *(AK_GLOBAL const ak_marks *)ak_${marks.name}_at(io, ${lowest});
-          @if has_keys
-          ${marks.type.c} previous = *ak_keys_at(io, k - (k > 0));
-          ${unroll}
-          for (int j = 0; j < ${width}; j++) {
-              const ${marks.type.c} key = ak_marks_get(&marks, ${slot});
-              heads |= (uint32_t)(key != previous) << j;
-              previous = key;
-          }
-          @else
-          ${unroll}
-          for (int j = 0; j < ${width}; j++) heads |= (uint32_t)(ak_marks_get(&marks, ${slot}) != 0) << j;
-          @end
-          return heads${but_first};
-      }
-      @end
       ${keep_rolled}
       for (int j = 0; j < ${width} && j < count; j++) {
           heads |= (uint32_t)ak_is_head(io, k + j) << j;
@@ -154,20 +136,9 @@ function chunk.width(problem, items)
   return math.min(items & -items, sizes.floor_power(16 // chunk.widest(problem)))
 end
 
----@param problem Problem
----@param width integer
----@return View? marks the heads or keys, if one access reads those of a chunk
-local function wide_marks(problem, width)
-  local keys = problem.view.keys
-  local marks = problem.view.heads or keys and keys.type.kind == "integer" and keys -- Others differ not only by bits.
-  return marks and marks.dense_along and views.form(marks) == "memory" and width * marks.type.size <= 16 and marks
-      or nil
-end
-
 ---@param k Kit
 ---@param shape table
----@param marks View?
-local function define_loads(k, shape, marks)
+local function define_loads(k, shape)
   local problem, view = k.problem, k.problem.view
   local lines, elements = {}, {}
   for index, operand in ipairs(mapped_bundles(problem)) do
@@ -179,11 +150,9 @@ local function define_loads(k, shape, marks)
   k.define(LOADS, shape, {
     maps_bundles = #lines > 0, load_operands = lines,
     arguments = table.concat(select(2, operands.list(k, "k + j", elements)), ", "),
-    is_copied = chunk.is_copied(problem), marks = marks or false,
-    but_first = problem.counts_heads == true and " & ~(uint32_t)(k == 0)",
-    has_keys = view.keys ~= nil, has_offsets = view.offsets ~= nil,
+    is_copied = chunk.is_copied(problem), has_offsets = view.offsets ~= nil,
     -- A search of the offsets is long code, and leaves the bounds of the gap that it ended in.
-    keep_rolled = (view.offsets or marks) ~= nil and "#pragma unroll 1",
+    keep_rolled = view.offsets ~= nil and "#pragma unroll 1",
     gap_reaches_end = (problem.reverse and "io->below <= io->length - k - " or "io->above >= k + ") .. shape.width,
   })
 end
@@ -212,7 +181,7 @@ end
 ---@param k Kit
 ---@param width integer
 function chunk.install(k, width)
-  local problem, marks = k.problem, wide_marks(k.problem, width)
+  local problem = k.problem
   local shape = {
     width = width,
     unroll = width > 1 and "#pragma unroll",
@@ -231,13 +200,12 @@ function chunk.install(k, width)
   for _, view in ipairs(mapped_bundles(problem)) do
     add_bundle("ak_" .. view.name .. "_bundle", view.type, view.name)
   end
-  if marks then add_bundle("ak_marks", marks.type, marks.name) end
   k.define([[
     AK_FUNCTION bool ak_is_aligned(ak_views *io, int64_t k) {
         return ${tests};
     }
   ]], { tests = #tests > 0 and table.concat(tests, " &&\n       ") or "true" })
-  define_loads(k, shape, marks)
+  define_loads(k, shape)
   define_arithmetic(k, shape)
 end
 

@@ -26,7 +26,7 @@ local function default_items(problem) return math.min(tile_settings.default_item
 local function suits_registers(problem)
   local bytes = (problem.narrow_length or 1) * problem.src.size
   return problem.narrow_length ~= nil and (bytes % 16 == 0 or 16 % bytes == 0) and not problem.is_transposed
-      and not (problem.view.indices or problem.multiplies)
+      and not (problem.view.indices or problem.multiplies or problem.segmented)
 end
 
 ---@param problem Problem

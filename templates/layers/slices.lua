@@ -3,7 +3,6 @@
 local extend = require("parameters").extend
 local kept_map = require("cpu.kept_map")
 local prefix = require("kit.prefix")
-local read_ahead = require("layers.read_ahead")
 local sizes = require("sizes")
 local sweep = require("layers.sweep")
 local tile = require("layers.tile")
@@ -89,19 +88,15 @@ end
 ---@param pass Pass
 ---@param split? table from slices.split
 function slices.launch(k, name, walker, pass, split)
-  local lead = not split and walker.slices and read_ahead.of_slices(k, walker.slices)
   k.launch {
     name = name, threads = walker.threads or k.config.block_size, shared = walker.shared, resident = walker.resident,
-    args = split or { lead = lead or nil },
-    groups = split and walker.groups * split.parts or walker.groups,
-    with = { walk = walker.body(pass), read_ahead = lead and "ak_read_ahead(io, group, lead);" or false },
+    groups = split and walker.groups * split.parts or walker.groups, args = split, with = { walk = walker.body(pass) },
     body = split and [[
       const int64_t group = ak_group() / parts, part = ak_group() % parts;
       const int64_t first = part * part_length, end = ak_min(first + part_length, io->length);
       ${walk}
     ]] or [[
       const int64_t group = ak_group(), first = 0, end = io->length;
-      ${read_ahead}
       ${walk}
     ]],
   }

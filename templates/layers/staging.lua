@@ -87,6 +87,11 @@ local STAGE = [[
   typedef struct __attribute__((aligned(16))) { uint32_t words[4]; } ak_piece;
   typedef struct { int64_t slice, first; int columns, rows; } ak_tile;
 
+  AK_FUNCTION ak_tile ak_tile_at(int64_t first, int rows) {
+      const ak_tile tile = {0, first, 1, rows};
+      return tile;
+  }
+
   #define ak_shared_address(pointer) ((uint32_t)__cvta_generic_to_shared(pointer))
 
   // Makes a slice's views find its elements in the stage, best those from `row` on. Returns whether all runs begin on
@@ -288,8 +293,10 @@ end
 ---Defines ak_begin_staging, ak_end_staging and ak_unstage, which the whole block calls, and ak_enter_stage.
 ---@param k Kit
 ---@param shape StageShape
-function staging.install(k, shape)
-  local name, threads = k.config.staging, k.config.block_size
+---@param name? string in place of the setting
+function staging.install(k, shape, name)
+  local threads = k.config.block_size
+  name = name or k.config.staging
   local parts, bytes, alignment = lay_out_all(k.problem, shape)
   local moves = { load = {}, store = {} }
   local with = { enter = {}, arrivals = 0, bytes = bytes, alignment = alignment,

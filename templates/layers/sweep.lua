@@ -128,7 +128,6 @@ function sweep.walker(k)
   prefix.reserve_sum(k)
   return {
     groups = tile.groups,
-    slices = tile.columns,
     shared = tile.shared,
     resident = tile.stages and k.config.block_size == 256 and 3 or nil, -- Or the assembler may spill to fit more.
     body = function(pass)

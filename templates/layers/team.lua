@@ -128,7 +128,7 @@ function team.install(k, lanes, items)
     own_heads = problem.segmented and ("uint32_t heads[%d];"):format(rounds),
     own_kept = lanes > 1 and ("T kept[%d]; // %s"):format(rounds,
       problem.nests and "Each chunk's total." or "All that precedes each chunk in the span."),
-    load_heads = problem.segmented and "share->heads[round] = ak_load_heads(io, first + at, count - at, aligned);",
+    load_heads = problem.segmented and "share->heads[round] = ak_load_heads(io, first + at, count - at);",
   })
 end
 

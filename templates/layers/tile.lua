@@ -81,14 +81,7 @@ local TILE = [[
       T totals[${teams}];
   } ak_tile_memory;
 
-  @if is_staged
-  typedef int ak_share;
-
-  AK_FUNCTION ak_tile ak_tile_at(int64_t first, int rows) {
-      const ak_tile tile = {0, first, 1, rows};
-      return tile;
-  }
-  @end
+  typedef int ak_share; // Unless a team keeps its elements there.
 
   // Reads `rows` elements from `first` on, and gives every thread their total.
   AK_FUNCTION T ak_tile_fold(ak_share *share, AK_SHARED ak_tile_memory *memory, ak_views *io,

@@ -103,9 +103,9 @@ end
 ---@type table<string, Parameter>
 tile_settings.params = {
   block_size = {
-    summary = "threads in a block",
+    summary = "threads in a block", by_warps = true,
     try = function(_, device)
-      return device.kind == "cpu" and { 4, 16, 64, 256, 1024 } or { 64, 128, 256, 512, 1024 }
+      return device.kind == "cpu" and { 4, 16, 64, 256, 1024 } or { 64, 128, 192, 256, 384, 512, 1024 }
     end,
     default = tile_settings.default_threads,
   },

@@ -18,7 +18,6 @@ local warp = require("layers.warp")
 
 ---@class Walker
 ---@field groups Size|integer    that cover all slices
----@field slices? integer        that a group takes, if they are consecutive
 ---@field threads? integer       in a block, if not block_size
 ---@field resident? integer     as in a Launch
 ---@field shared? table
@@ -66,7 +65,6 @@ local function teams(k, lanes)
   team.install(k, lanes, items)
   return {
     groups = sizes.cdiv(k.problem.slices, per_block),
-    slices = per_block,
     body = in_steps(k, lanes, { layer = "team", memory = false, barrier = false, step = lanes * items,
       slice = ("group * %d + %s"):format(per_block, team.number(lanes)), leave = "if (slice >= io->slices) return;" }),
   }
@@ -133,7 +131,6 @@ function walkers.block(k)
     step = length, slice = "group", leave = false })
   return {
     groups = k.problem.slices,
-    slices = 1,
     shared = { memory = memory },
     body = function(pass)
       local groups_as_scan = pass.scans or k.problem.nests

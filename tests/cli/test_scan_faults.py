@@ -70,8 +70,8 @@ class Faults(AktuneCase):
         self.assert_refused(GOOD, "holds i16", "--type", "f32", status=USAGE)
         self.assert_refused(
             GOOD,
-            "384",
-            *("--device", "opencl:0", "--algorithm", "scan_prefixes block_size=384"),
+            "400",
+            *("--device", "opencl:0", "--algorithm", "scan_prefixes block_size=400"),
         )
 
     def test_a_failed_write_keeps_the_old_output(self):

@@ -22,7 +22,17 @@ static const char usage[] =
 
 enum { UNITS = 3, MOST_ARRAYS = 5 };
 
-typedef enum { SUM, LOG_SUM, RANKED_MAXIMUM, RECURRENCE, ADJOINT, LOOP, TOTAL, SORT } call_kind;
+typedef enum {
+    SUM,
+    SUM_BY_KEY,
+    LOG_SUM,
+    RANKED_MAXIMUM,
+    RECURRENCE,
+    ADJOINT,
+    LOOP,
+    TOTAL,
+    SORT
+} call_kind;
 
 typedef struct {
     double passes, sectors, access_bytes, instructions;
@@ -46,6 +56,7 @@ static const row rows[] = {
     {"sum/f32", SUM, AK_F32, .shape = {1, 1 << 20, 1}},
     {"sum/bf16", SUM, AK_BF16, .shape = {1, 1 << 21, 1}},
     {"sum/i8", SUM, AK_I8, .shape = {1, 1 << 21, 1}},
+    {"sum/f32/keys", SUM_BY_KEY, AK_F32, .shape = {1, 1 << 19, 1}},
     {"recurrence/bf16/rows", RECURRENCE, AK_BF16, .shape = {64, 4096, 1}},
     {"recurrence/bf16/columns", RECURRENCE, AK_BF16, .shape = {2, 4096, 128}},
     {"recurrence/bf16/few_columns", RECURRENCE, AK_BF16, .shape = {1, 4096, 128}},
@@ -128,6 +139,7 @@ static ak_status plan_row(const row *self, row_arrays *all, ak_options *options,
     options->axis_mask = shape[0] * shape[2] > 1 ? AK_AXIS(1) : 0;
     switch (self->kind) {
     case SUM: break;
+    case SUM_BY_KEY: options->keys = *add_array(all, AK_I32, shape); break;
     case LOG_SUM: op = AK_LOGADDEXP; break;
     case TOTAL: operation = AK_REDUCE; break;
     case SORT: operation = AK_SORT, op = AK_ASCENDING; break;

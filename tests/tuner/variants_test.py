@@ -75,6 +75,71 @@ class Additions(TuningCase):
         self.assertIn("my-scan.lua is passed over", listing.stderr)
         self.refused("give the folder", "variants", *self.where("my-scan.lua"))
 
+    def test_a_variant_sees_the_operator_and_the_types(self):
+        text = (REPOSITORY / "docs/examples/variants/two_pass.lua").read_text()
+        names = "p.op, p.src.name, p.dst.name, tostring(p.acc.name)"
+        reject = f'reject = function(p) return table.concat({{ {names} }}, " ") end,'
+        (self.folder / "picky.lua").write_text(
+            text.replace("  build =", reject + " build =")
+        )
+        for problem, seen in (
+            ("--type f16 --op max --out-type f64", "max f16 f64 f64"),
+            ("--type i32 --segments heads", "add i32 i32 nil"),
+            ("--type bf16 --operation recurrence", "recurrence bf16 bf16 nil"),
+            ("--type u8 --op-source a^b", "custom u8 u8 u8"),
+        ):
+            listed = self.json("variants", *self.where("."), *problem.split())
+            self.assertEqual(listed[-1]["refusal"], seen)
+
+
+class Copies(TuningCase):
+    where = ("--device", os.environ["DEVICE"], "--variants", ".")
+
+    def source(self, name, *problem):
+        emitted = self.json("emit", *self.where, *problem, "--algorithm", name)
+        return emitted["source"]
+
+    def test_each_copy_makes_the_very_kernels_of_its_original(self):
+        rows, sort = "--shape 999x999 --axis 1", "--operation sort --shape 1000"
+        for name, problem in {
+            "single_pass": "--type f32",
+            "scan_prefixes": "",
+            "slice_scan": rows,
+            "block_reduce": rows + " --operation reduce",
+            "scan_scatter": "--operation findall",
+            "radix_sort": sort,
+            "merge_sort": sort,
+        }.items():
+            self.aktune("variants", *self.where, "--copy", name)
+            self.assertEqual(
+                self.source("my_" + name, *problem.split()),
+                self.source(name, *problem.split()),
+            )
+
+    def test_an_edited_copy_runs_and_is_never_overwritten(self):
+        self.aktune("variants", *self.where, "--copy", "single_pass")
+        copy = self.folder / "my_single_pass.lua"
+        copy.write_text(
+            copy.read_text().replace('name = "single_pass"', 'name = "mine"')
+        )
+        problem = ("--type", "i32", "--shape", "70000")
+        self.assertIn("akscan_mine", self.source("my_single_pass", *problem))
+        self.refused("exists already", "variants", *self.where, "--copy", "single_pass")
+        name = ("--algorithm", "my_single_pass")
+        self.aktune("bench", *self.where, *problem, *name, "--budget", "1ms")
+
+    def test_a_copy_for_other_layers_is_refused(self):
+        self.aktune("variants", *self.where, "--copy", "scan_prefixes")
+        copy = self.folder / "my_scan_prefixes.lua"
+        copy.write_text(copy.read_text().replace('layers("', 'layers("0'))
+        words = ("emit", *self.where, "--algorithm", "my_scan_prefixes")
+        self.refused("my_scan_prefixes.lua:3: akscan's layers have changed", *words)
+
+    def test_only_built_in_kernels_are_copied(self):
+        for cause, name in (("no kernels", "partitioned"), ("no algorithm", "nothing")):
+            self.refused(cause, "variants", *self.where, "--copy", name, status=2)
+        self.refused("needs a folder", "variants", "--copy", "single_pass", status=2)
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -174,7 +174,7 @@ static void a_bad_setting_is_refused_with_what_would_do(void **state) {
     expect_failure(lua, "mine width", AK_ERR_ARGUMENT, "width", "key=value");
     expect_failure(lua, "mine width=13", AK_ERR_UNSUPPORTED, "mine", "unlucky");
     expect_failure(lua, "yours", AK_ERR_ARGUMENT, "yours", "slice_scan, mine");
-    expect_failure(lua, "ScanPrefixes block_size=384", AK_ERR_ARGUMENT, "384", "256 or 512");
+    expect_failure(lua, "ScanPrefixes block_size=400", AK_ERR_ARGUMENT, "400", "256 or 512");
 }
 
 int main(void) {

@@ -52,7 +52,8 @@ return {
   { name = "variants", summary = "List the algorithms, their parameters, and where each runs.",
     details = "Defaults, and the values that the tuner tries, suit the device and the problem.",
     example = "aktune variants --type f64",
-    takes = PROBLEM .. "device" },
+    takes = PROBLEM .. "copy device",
+    one_of = { "copy json" } },
 
   { name = "emit", summary = "Print the generated kernels.",
     example = "aktune emit --target cuda:sm_90 --type f32 --algorithm decoupled_lookback",

@@ -32,6 +32,7 @@ return {
   { name = "keys", value = "FILE", help = "a .npy file in which equal neighbours share a segment" },
   { name = "offsets", value = "FILE", help = "a .npy file of the positions where segments begin" },
   { name = "algorithm", value = "TEXT", help = "a name and settings: \"single_pass block_size=64\"" },
+  { name = "copy", value = "NAME", help = "write this built-in algorithm into your folder of variants, to edit" },
   { name = "target", value = "NAME", help = "opencl, opencl:amd, cuda:sm_90 and so on; needs no device" },
   { name = "resources", help = "add registers, spills and shared memory from NVRTC" },
   { name = "large", help = "add long arrays, one of them past 2^32 elements (4 GiB)" },

@@ -326,7 +326,7 @@ TEST(algorithms_are_obeyed_or_refused) {
     assert_unsupported(sum_by("block_reduce"), "block_reduce");
     assert_unsupported(sum_by("slice_scan"), "slice_scan");
     assert_wrong(sum_by("scan_prefixes colour=red"), "colour");
-    assert_wrong(sum_by("scan_prefixes block_size=384"), "384");
+    assert_wrong(sum_by("scan_prefixes block_size=400"), "400");
     assert_wrong(sum_by("scan_prefixes block_size=2048"), "2048");
     assert_wrong(sum_by("scan_prefixes block_size=0"), "block_size");
     assert_wrong(sum_by("scan_prefixes block_size=many"), "block_size");
