@@ -32,6 +32,13 @@ int main(int argc, char **argv) {
     ak_array amounts = upload(device, ak_vector(NULL, AK_F64, amount, SALES));
     ak_array group_shops = room_for(device, ak_vector(NULL, AK_I32, NULL, SHOPS));
     ak_array sums = room_for(device, ak_vector(NULL, AK_F64, NULL, SHOPS));
+
+    /* Keys that are small numbers need no sort. */
+    must(ak_reduce(&sums, &amounts, AK_ADD,
+                   AK_WITH(.groups = shops, .group_count = SHOPS, .flags = AK_SKIP_NAN)));
+    download(got_sum, sums);
+    for (int k = 0; k < SHOPS; k++) expect(fabs(got_sum[k] - expected[k]) < 1e-6, "wrong sum");
+
     expect(sum_by(shops, amounts, group_shops, sums) == SHOPS, "wrong number of groups");
     download(got_shop, group_shops);
     download(got_sum, sums);

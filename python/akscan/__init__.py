@@ -11,7 +11,17 @@ from ._core import VERSION as _VERSION
 from ._core import CompileError
 from ._cumulative import cummax, cummin, cumprod, cumsum, ffill, logcumsumexp, recurrence
 from ._frameworks.dlpack import DeviceArray
-from ._functions import argsort, findall, loop, reduce, reduce_by_key, scan, select, sort
+from ._functions import (
+    argsort,
+    findall,
+    loop,
+    reduce,
+    reduce_by_group,
+    reduce_by_key,
+    scan,
+    select,
+    sort,
+)
 from ._operators import Operator
 from ._table import Table
 from ._tuning import bench, devices, explain, tune
@@ -37,6 +47,7 @@ __all__ = [
     "loop",
     "recurrence",
     "reduce",
+    "reduce_by_group",
     "reduce_by_key",
     "scan",
     "select",

@@ -36,6 +36,9 @@ class Arguments:
     keys: Operand | None = None
     heads: Operand | None = None
     offsets: Operand | None = None
+    groups: Operand | None = None  # Their numbers, in place of `by`.
+    group_count: Operand = _UNUSED
+    only_indices: bool = False
     skipna: bool = False
     map: str | None = None
     store: str | None = None

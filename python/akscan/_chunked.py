@@ -4,7 +4,6 @@ A chain of small tasks gives the carry that enters each chunk. So a chunk waits 
 for those before it, and no two chunks meet in one task.
 """
 
-import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -19,7 +18,7 @@ from dask.highlevelgraph import HighLevelGraph
 from . import _core, _operations, _types
 from ._frameworks.numpy import NumPy
 from ._operators import CUMULATIVE, OperatorLike, resolve, settle_types
-from ._replay import Decide, Function, replayed
+from ._replay import by_name
 from ._types import Array, DType, Kind
 from ._view import normalize_axis
 
@@ -27,15 +26,9 @@ Key = tuple[Any, ...] | None
 Task = tuple[Any, ...]
 
 
-def _by_name(decide: Decide, *order: str) -> Function:
-    """As `replayed`, for arguments in that order and then any keywords."""
-    taking = functools.cache(lambda *names: replayed(decide, names))
-    return lambda *first, **named: taking(*order[: len(first)], *named)(*first, *named.values())
-
-
-_scan = _by_name(_operations.scan, "x", "op", "axis")
-_reduce = _by_name(_operations.reduce, "x", "op", "axis")
-_recurrence = _by_name(_operations.recurrence, "a", "b", "axis")
+_scan = by_name(_operations.scan, "x", "op", "axis")
+_reduce = by_name(_operations.reduce, "x", "op", "axis")
+_recurrence = by_name(_operations.recurrence, "a", "b", "axis")
 
 
 def _refuse(**options: object) -> None:

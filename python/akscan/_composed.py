@@ -7,30 +7,44 @@ from typing import Any
 
 import numpy as np
 
-from . import _routes
+from . import _groups
 from ._frameworks import is_tensor
 from ._frameworks.numpy import as_array, name_of
-from ._replay import Function, replayed
-from ._traced.loops import Given
+from ._replay import Function, Given, public
 from ._types import NUMBERS, Array
 
-#: Of the arguments of a cumulative function.
-ORDER = "name x axis dtype out reverse exclusive initial keys heads offsets skipna algorithm"
-_run = replayed(_routes.cumulative, ORDER.split(), _routes.traced)
-
-_SEGMENTS = ("axis", "reverse", "keys", "heads", "offsets")
+_ALONG = ("axis", "reverse", "exclusive", "keys", "heads", "offsets", "by", "keepdims")
 
 
 def run(function: Function, given: Given) -> Any:
     """Each way takes one option out of the call, and makes it again."""
+    if given.get("by") is not None:
+        given = {**given, "by": _groups.grouping(given["by"])}
     if given.get("limit") is not None:
         return _limited(function, given)
-    plain = {**given, "skipna": None}
-    return _over_gaps(function, plain) if given["skipna"] else function(**plain)
+    if function.__name__ == "recurrence" and given["skipna"] is not None:
+        plain = {**given, "skipna": None}
+        return over_gaps(function, plain) if given["skipna"] else function(**plain)
+    if given.get("return_indices", False) is not False:
+        plain = {**given, "return_indices": False}
+        if not given["return_indices"]:
+            return function(**plain)
+        indices = _indices(function.__name__, {**plain, "out": None})  # `out` may be `x`.
+        return function(**plain), indices
+    return _groups.run(function, given)
 
 
-def cumulative(name: str, x: Array, **options: Any) -> Array:
-    return _run(name, x, *[options.get(key) for key in ORDER.split()[2:]])
+def along(given: Given) -> Given:
+    """The options that say which elements go into each result."""
+    return {key: given[key] for key in _ALONG if key in given}
+
+
+def _indices(name: str, given: Given) -> Array:
+    if name == "sort":
+        return public.argsort(**{key: given[key] for key in given if key != "return_indices"})
+    if name not in ("cummax", "cummin") or given["by"] is not None:
+        raise TypeError("return_indices goes with cummax, cummin and sort, and not with by")
+    return _groups.directly(name, given, only_indices=True)
 
 
 def _in_one_framework(option: str, *values: Array) -> tuple[Any, list[Array]]:
@@ -60,18 +74,18 @@ def _limited(function: Function, given: Given) -> Array:
     if (limit := operator.index(given["limit"])) < 0:
         raise ValueError(f"limit={limit}; it must not be negative")
     module, (x,) = _in_one_framework("limit", given["x"])
-    along, gaps = {name: given[name] for name in _SEGMENTS}, _is_nan(x)
-    count = cumulative("cumsum", gaps, **along).reshape(x.shape)
-    age = count - cumulative("cummax", count * ~gaps, **along).reshape(x.shape)
+    options, gaps = along(given), _is_nan(x)
+    count = public.cumsum(gaps, **options).reshape(x.shape)
+    age = count - public.cummax(count * ~gaps, **options).reshape(x.shape)
     filled = function(**{**given, "limit": None, "out": None})
     result = module.where(age <= limit, filled.reshape(x.shape), x).reshape(filled.shape)
     if given["out"] is None:
         return result
     # Each element is a segment, so this is a copy.
-    return cumulative("cummax", result, axis=given["axis"], heads=True, out=given["out"])
+    return public.cummax(result, given["axis"], heads=True, out=given["out"])
 
 
-def _over_gaps(function: Function, given: Given) -> Array:
+def over_gaps(function: Function, given: Given, gaps: Array = None) -> Array:
     """A recurrence keeps its state under a factor of 1 and a term of 0."""
     pair = given["a"], given["b"]
     module, (a, b) = _in_one_framework("skipna", *pair)
@@ -80,5 +94,5 @@ def _over_gaps(function: Function, given: Given) -> Array:
     names = [str(getattr(each, "dtype", "")) for each in weak]
     if given["dtype"] is None and any("float" in name or "complex" in name for name in names):
         given["dtype"] = module.result_type(*weak)
-    gaps = _is_nan(a) | _is_nan(b)
+    gaps = _is_nan(a) | _is_nan(b) if gaps is None else gaps
     return function(**{**given, "a": module.where(gaps, 1, a), "b": module.where(gaps, 0, b)})

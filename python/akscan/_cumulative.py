@@ -7,18 +7,18 @@ from collections.abc import Callable
 from typing import Any, cast
 
 from . import _routes
-from ._composed import ORDER
 from ._declare import Declared, decided_by
 from ._replay import Function
 from ._types import Array, DType
 
+_ORDER = "name x axis dtype out reverse exclusive initial keys heads offsets skipna algorithm"
 _RECURRENCE_ORDER = "a b axis dtype out reverse initial keys heads offsets algorithm"
 
 
 def _cumulative(declared: Declared) -> Declared:
     of_ffill: dict[str, Any] = {"dtype": None, "exclusive": False, "skipna": True}
     way = _routes.cumulative, _routes.traced
-    return decided_by(*way, order=ORDER, name=declared.__name__, **of_ffill)(declared)
+    return decided_by(*way, order=_ORDER, name=declared.__name__, **of_ffill)(declared)
 
 
 def _like(model: Declared) -> Callable[[Function], Declared]:
@@ -43,10 +43,12 @@ def cumsum(
     reverse: bool = False,
     exclusive: bool = False,
     initial: Array = None,
+    by: Array = None,
     keys: Array = None,
     heads: Array = None,
     offsets: Array = None,
     skipna: bool | None = None,
+    return_indices: bool = False,
     algorithm: str | None = None,
 ) -> Array:
     """Running sums along an axis, as `numpy.cumsum`. Float sums do not drift.
@@ -55,7 +57,7 @@ def cumsum(
     ----------
     x
         An array of NumPy, PyTorch, CuPy, JAX, PyOpenCL or Dask, anything with
-        DLPack, or a list.
+        DLPack, or a list. Or a column or frame of pandas, Polars, Arrow or xarray.
     axis, dim
         One option by two names. None scans all elements in row-major order, and
         gives a vector.
@@ -71,15 +73,21 @@ def cumsum(
     initial
         The value before the first element: a number, or one for each slice. A
         number begins each segment too; a slice's own value, only its first.
+    by
+        A key, or a list of keys. Rows with equal keys are a group, wherever they
+        are, and each group is scanned alone.
     keys
-        Begin again between neighbours that differ. It broadcasts to the shape of
-        `x`, but a vector lies along `axis`.
+        Begin again between neighbours that differ; for rows in any order, use `by`.
+        It broadcasts to the shape of `x`, but a vector lies along `axis`.
     heads
         Begin again on reaching a nonzero one. It broadcasts as `keys` does.
     offsets
         Begin again before each of these rising positions.
     skipna
-        Pass over NaN.
+        Pass over NaN and missing values, and give the running value there. By
+        default a table's are passed over and stay missing, and an array's spread.
+    return_indices
+        For `cummax` and `cummin`: also give the position that each came from.
     algorithm
         A name and settings, in place of the tuned choice.
 
@@ -87,6 +95,8 @@ def cumsum(
     --------
     >>> akscan.cumsum([1, 2, 3, 4], exclusive=True)
     array([0, 1, 3, 6])
+    >>> akscan.cumsum([1, 2, 3, 4], by=["a", "b", "a", "b"])
+    array([1, 2, 4, 6])
     >>> akscan.cumsum([[1, 2], [3, 4]], axis=-1, initial=[10, 20])
     array([[11, 13],
            [23, 27]])
@@ -146,6 +156,7 @@ def ffill(
     out: Array = None,
     reverse: bool = False,
     initial: Array = None,
+    by: Array = None,
     keys: Array = None,
     heads: Array = None,
     offsets: Array = None,
@@ -176,6 +187,7 @@ def recurrence(
     out: Array = None,
     reverse: bool = False,
     initial: Array = None,
+    by: Array = None,
     keys: Array = None,
     heads: Array = None,
     offsets: Array = None,

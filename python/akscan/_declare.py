@@ -5,22 +5,26 @@ import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
-from . import _composed, _replay
-from ._replay import Decide, Function, entry, replayed
+from . import _composed, _replay, _tables
+from ._replay import Decide, Function, Given, entry, public, replayed
 
 Declared = TypeVar("Declared", bound=Function)
 
 #: Functions are compiled from this text, since to bind `*args` and `**kwargs`, or to call a second
 #: function, takes a good part of a small scan's time. Its global names are those of _replay.py.
 _FUNCTION = """
-def close(parameters, when_traced, in_python, one_axis):
+def close(parameters, when_traced, in_python, one_axis, is_for_tables):
     def {name}{signature}:
         if {has_dim}:
             axis = one_axis(axis, dim, {usual_axis})
         if not ({needs_python}):
             if "torch" in _modules and _modules["torch"].compiler.is_dynamo_compiling():
                 return when_traced(*{arguments})
-            return replay(parameters, {{}} if watchers else recipes, {arguments})
+            try:
+                return replay(parameters, {{}} if watchers else recipes, {arguments})
+            except TypeError:  # No recipe takes a table, so only now need we look for one.
+                if not is_for_tables({name}, {named}):
+                    raise
         return in_python({name}, {named})
     return {name}
 """
@@ -53,11 +57,13 @@ def decided_by(
         has_dim = own.pop("dim", None)
         names = order.split() or [name for name in own if name not in _COMPOSED]
         composed = {name: each.default for name, each in own.items() if name not in names}
-        tests = [f"{name} is not {default}" for name, default in composed.items()]
+        tests = [f"{name} is not {bool(v) if v else v}" for name, v in composed.items()]
         tests += [_IS_FUNCTION[name].format(name) for name in own if name in _IS_FUNCTION]
         plain, scope = replayed(decide, names, traced), dict[str, Any]()
 
-        def in_python(function: Function, given: dict[str, Any]) -> Any:
+        def in_python(function: Function, given: Given) -> Any:
+            if _tables.applies(function, given):
+                return _tables.run(function, given)
             if divert and all(given[name] is default for name, default in composed.items()):
                 return divert(plain, {name: given[name] for name in names})
             return _composed.run(function, given)
@@ -72,8 +78,11 @@ def decided_by(
             named="{" + ", ".join(f"{name!r}: {name}" for name in own) + "}",
         )
         exec(text, vars(_replay), scope)  # noqa: S102
-        function = scope["close"](*entry(decide, names, traced), in_python, _one_axis)
+        function = scope["close"](
+            *entry(decide, names, traced), in_python, _one_axis, _tables.applies
+        )
         functools.update_wrapper(function, declared, _COPIED)
+        setattr(public, function.__name__, function)
         return cast(Declared, function)
 
     return define

@@ -26,6 +26,7 @@ def scan(
     reverse: bool = False,
     exclusive: bool = False,
     initial: Array = None,
+    by: Array = None,
     keys: Array = None,
     heads: Array = None,
     offsets: Array = None,
@@ -190,7 +191,7 @@ def reduce_by_key(
     """Combines each run of equal neighbouring keys into one value.
 
     `keys` is a vector, and `x` one of its length, or a number. Keys that are
-    equal but apart make separate runs, so sort them first for a group-by. The
+    equal but apart make separate runs, unlike in `reduce_by_group`. The
     other parameters are those of `scan`.
 
     Returns
@@ -203,6 +204,32 @@ def reduce_by_key(
     (array([7, 2, 7]), array([3., 3., 4.]))
     >>> akscan.reduce_by_key([7, 7, 2, 7], 1)  # the lengths of the runs
     (array([7, 2, 7]), array([2, 1, 1]))
+    """
+
+
+@decided_by(_operations.reduce_by_group)
+def reduce_by_group(
+    by: Array,
+    x: Array,
+    op: OperatorLike | Function = "add",
+    *,
+    dtype: DType = None,
+    acctype: DType = None,
+    initial: Array = None,
+    skipna: bool | None = None,
+    map: str | Function | None = None,
+    store: str | Function | None = None,
+    extra: Sequence[Array] = (),
+    algorithm: str | None = None,
+) -> tuple[Array, Array]:
+    """As `reduce_by_key`, for rows in any order: gives the sorted distinct keys, and their values.
+
+    For a list of keys, the first result is a tuple. Missing keys are a group, the last.
+
+    Examples
+    --------
+    >>> akscan.reduce_by_group([7, 7, 2, 7], [1.0, 2.0, 3.0, 4.0])
+    (array([2, 7]), array([3., 7.]))
     """
 
 
@@ -267,6 +294,7 @@ def sort(
     dim: int | None = None,
     descending: bool = False,
     stable: bool = True,
+    return_indices: bool = False,
     out: Array = None,
     map: str | Function | None = None,
     acctype: DType = None,
@@ -285,6 +313,8 @@ def sort(
         Largest first. Equal elements still keep their order.
     stable
         False allows an algorithm that reorders equal elements.
+    return_indices
+        Also give what `argsort` does.
     out
         The array to write and return. It may be `x`.
     map

@@ -41,7 +41,10 @@ def scan(steps: Steps, given: Arguments) -> Slot:
     call = Call(steps, given.x)
     problem = cut(call, _problem(call, _core.SCAN, call.read(given.x), given), given)
     problem, type = combine(call, problem, given)
-    return call.produce(problem, _shape_of_each(call, problem, given.x.shape), type, given.out)
+    shape = _shape_of_each(call, problem, given.x.shape)
+    if given.only_indices:
+        return call.produce(problem, shape, call.framework.available(_types.INT64), None, "indices")
+    return call.produce(problem, shape, type, given.out)
 
 
 def cumulative(steps: Steps, given: Arguments) -> Slot:
@@ -126,6 +129,21 @@ def reduce_by_key(steps: Steps, given: Arguments) -> tuple[Slot, ...]:
     distinct, values = (call.framework.empty(marks.shape, each) for each in (marks.type, type))
     count = call.run(problem.given("keys_out", distinct).given("dst", values)).whole
     return tuple(call.framework.deliver_first(vector, count) for vector in (distinct, values))
+
+
+def reduce_by_group(steps: Steps, given: Arguments) -> Slot:
+    """Gives a result for each number. That of an unused one is dropped, so any identity will do."""
+    call, shape = Call(steps, given.x), given.groups.shape if given.groups else ()
+    if len(shape) != 1:
+        raise ValueError(f"by has shape {shape}; it must be a vector")
+    source = call.read(given.x).broadcast_to(shape, "x")
+    problem, type = combine(
+        call, cut(call, _problem(call, _core.REDUCE, source, given), given), given
+    )
+    if problem.op > _core.LAST and "neutral" not in problem.arrays:
+        running = call.type_of(given.acctype) or type.running
+        problem = problem.given("neutral", call.constant(np.zeros((), running.layout), running))
+    return call.produce(problem, (problem.group_count,), type, None)
 
 
 # ---- Filters

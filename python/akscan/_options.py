@@ -19,6 +19,10 @@ from ._view import HOST, Shape, View
 
 def cut(call: Call, problem: Problem, given: Arguments) -> Problem:
     keys, heads, offsets = given.keys, given.heads, given.offsets
+    if given.groups:
+        count = call.steps.apply(int, given.group_count.slot.given).whole
+        numbers = _spread(problem, call.read(given.groups), "by")
+        return problem.given("groups", numbers)._replace(group_count=count)
     if keys:
         marks = call.read_ordered(keys, only_steers=True)
         problem = problem.given("keys", _spread(problem, marks, "keys"))

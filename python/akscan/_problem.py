@@ -14,7 +14,7 @@ _NAMES = {
     for name in ("scan", "reduce", "findall", "loop", "recurrence", "reduce_by_key", "sort")
 }
 _OUTPUTS = ("dst", "indices", "carry_out", "keys_out", "columns_out", "extra_out")
-_SEGMENTS = ("keys", "heads", "offsets")
+_SEGMENTS = ("keys", "heads", "offsets", "groups")
 
 
 class Problem(NamedTuple):

@@ -6,9 +6,11 @@ no other extent, no stride and no value of an array or a number. A deciding func
 so whatever needs those is a step of its recipe.
 """
 
+import functools
 import pickle
 import sys
 from collections.abc import Callable, Sequence
+from types import SimpleNamespace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -20,6 +22,7 @@ from ._operators import Operator
 from ._recipe import Steps
 
 Function: TypeAlias = Callable[..., Any]
+Given: TypeAlias = dict[str, Any]  # A public function's arguments, by name.
 Decide: TypeAlias = Callable[[Steps, Arguments], object]
 Entry: TypeAlias = tuple[_core.Parameters, Function]
 
@@ -30,6 +33,9 @@ replay, _modules = _core.replay, sys.modules
 #: Each is given the `Call` and the `Problem` that it is about to run. While one listens, every call
 #: is decided anew. They hear of all threads, since a backward pass has threads of its own.
 watchers: list[Function] = []
+
+#: The public functions, by name, for the calls that are composed of them.
+public = SimpleNamespace()
 
 #: The types of options that stand for themselves in a signature, as far as they have been seen.
 _own_keys: set[type] = set()
@@ -82,6 +88,13 @@ def replayed(decide: Decide, names: Sequence[str], traced: Function | None = Non
         return replay(parameters, {} if watchers else recipes, given)
 
     return run
+
+
+@functools.cache
+def by_name(decide: Decide, *order: str) -> Function:
+    """As `replayed`, for arguments in that order and then any keywords."""
+    taking = functools.cache(lambda *names: replayed(decide, names))
+    return lambda *first, **named: taking(*order[: len(first)], *named)(*first, *named.values())
 
 
 def _described(steps: Steps, name: str, kind: str, seen: Any) -> Any:

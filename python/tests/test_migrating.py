@@ -57,5 +57,5 @@ def test_pytorch(theirs, ours, arrays):
 @rows("pandas")
 def test_pandas(theirs, ours, arrays):
     v = arrays["v"]
-    columns = {"key": np.sort(arrays["keys"]), "price": np.exp(v), "v": with_gaps(v)}
+    columns = {"key": arrays["keys"], "price": np.exp(v), "v": with_gaps(v)}
     assert_same(theirs, ours, df=pytest.importorskip("pandas").DataFrame(columns))

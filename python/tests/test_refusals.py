@@ -36,7 +36,7 @@ class Duck:
         (lambda: cumsum({1, 2}), TypeError, "x is a set; give a dense array"),
         (lambda: cumsum(["a"]), TypeError, "dtype <U1"),
         (lambda: cumsum([None]), TypeError, "dtype object"),
-        (lambda: cumsum(X.astype("m8[s]")), TypeError, "timedelta64"),
+        (lambda: cumsum(X.astype("M8[s]")), TypeError, "datetime64"),
         (lambda: cumsum(np.ones((1,) * 9), 0), ValueError, "9 axes"),
         (lambda: cumsum(X, 2), AxisError, "axis 2"),
         (lambda: cumsum(X, -3), AxisError, "axis -3"),

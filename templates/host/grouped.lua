@@ -10,24 +10,25 @@ return [[
       ${T} *dst = span->dst;
       const bool exclusive = span->exclusive;
       for (size_t at = 0, rows = span->rows; at < rows; at++) {
+          __builtin_prefetch(src + at + 256), __builtin_prefetch(groups + at + 256);
           __typeof__(table) own = table + groups[at];
-          const bool opens = !own->steps && !init;
-          if (!own->steps) {
-              own->steps = 1;
-              if (init) own->value = *init;
+          if (__builtin_expect(!own->steps, 0)) {
+              own->steps = 1, own->value = init ? *init : src[at];
               @if float_sum
               own->base = *(const ${T} *)span->identity;
               @end
+              if (!init && dst) dst[at] = own->value;
+              if (!init) continue;
           }
           const ${T} before = own->value;
           @if is_recurrence
-          own->value = opens ? src[at] : step_${name}(before, ((const ${T} *)span->beside.data)[at], src[at]);
+          own->value = step_${name}(before, ((const ${T} *)span->beside.data)[at], src[at]);
           @else
-          own->value = opens ? src[at] : combine_${name}(before, src[at]);
+          own->value = combine_${name}(before, src[at]);
           @end
           @if float_sum
           if (dst) dst[at] = combine_${name}(own->base, exclusive ? before : own->value);
-          if (!++own->steps) own->steps = 1, settle(&own->base, &own->value, sizeof before);
+          if (__builtin_expect(!++own->steps, 0)) own->steps = 1, settle(&own->base, &own->value, sizeof before);
           @else
           if (dst) dst[at] = exclusive ? before : own->value;
           @end

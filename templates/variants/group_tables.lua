@@ -25,7 +25,7 @@ local WALK = [[
   const ak_tally empty = AK_BLANK;
   *io = ak_slice(io, ak_group() / parts);
   for (int64_t at = thread; at < groups; at += ${block_size}) tallies[table + at] = ${opening};
-  ${barrier};
+  ak_global_barrier();
   for (int64_t k = part * span + thread, first = part * span; first < end; first += ${block_size}, k += ${block_size}) {
       const uint64_t group = numbers[thread] = k < end ? (uint64_t)${group} : (uint64_t)-1;
       const bool counts = group < (uint64_t)groups;
@@ -47,7 +47,7 @@ local WALK = [[
           @end
       }
       if (leads) tallies[table + group] = own;
-      ${barrier};
+      ak_global_barrier();
       @if stores
       if (counts) ak_put_results(io, k, k, values[thread]);
       @end
@@ -107,9 +107,7 @@ return {
         shared = { numbers = { "u64", threads }, values = threads },
         with = { stores = is_last, shown = problem.exclusive and "before" or "after",
           group = views.element(problem.view.groups, "k"),
-          opening = k.opening and ("part ? empty : ak_extend(empty, %s)"):format(k.opening) or "empty",
-          barrier = device.backend == "opencl" and "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)"
-              or "ak_barrier()" } }
+          opening = k.opening and ("part ? empty : ak_extend(empty, %s)"):format(k.opening) or "empty" } }
     end
     local needs_totals = stores and sizes.min(parts - 1, 1) or 1
     walk("fold_spans", tables * needs_totals, false)

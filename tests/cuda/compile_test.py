@@ -29,7 +29,7 @@ OTHERS = [
     ("slice_scan", COLUMNS),
     ("block_reduce", [*ROWS, "--operation", "reduce"]),
     ("scan_scatter", [*WHOLE, "--operation", "findall"]),
-    ("group_tables", [*WHOLE, "--segments", "groups"]),
+    ("group_tables", [*WHOLE, "--operation", "reduce", "--segments", "groups"]),
 ]
 SCAN_FEATURES = [
     [],

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from .._columns import library_of
 from .._recipe import Slot, Steps, measure
 from .._types import Array
 from .._view import Meeting
@@ -36,7 +37,7 @@ def is_chunked(operand: Operand | None) -> bool:
 
 def read(value: Array, name: str) -> Any:
     """The NumPy array or the record that the binding takes for an operand."""
-    if isinstance(value, (np.ndarray, np.generic, int, float, list, tuple)):
+    if isinstance(value, (np.ndarray, np.generic, int, float, list, tuple)) or library_of(value):
         return numpy.read(value, name)
     if is_tensor(value):
         from . import torch

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._columns import library_of
 from .._recipe import Extent, Slot
 from .._types import Array, Kind, Type
 from .._view import HOST, Shape, View
@@ -30,7 +31,7 @@ def as_array(value: Array, name: str) -> NDArray[Any]:
     kind = type(value)
     if isinstance(value, (tuple, list)):
         refuse_stacking(value, name)
-    elif _means_more(kind):
+    elif _means_more(kind) or library_of(value):
         raise TypeError(f"{name} is a {name_of(kind)}; {GIVE_PLAIN}")
     array = np.asarray(value)
     if array.dtype.hasobject and not array.ndim and kind not in (np.ndarray, int):
@@ -40,7 +41,7 @@ def as_array(value: Array, name: str) -> NDArray[Any]:
 
 def _means_more(kind: type[Any]) -> bool:
     if not issubclass(kind, np.ndarray):
-        return hasattr(kind, "__array_function__")
+        return hasattr(kind, "__array_function__") or hasattr(kind, "__dask_graph__")
     # Masks and units are what subclasses with such methods are for.
     return hasattr(kind, "filled") or kind.__array_ufunc__ is not np.ndarray.__array_ufunc__
 
@@ -49,7 +50,8 @@ def refuse_stacking(items: Sequence[Any], name: str) -> None:
     """NumPy would make one array of its own from other frameworks' arrays."""
     for kind in set(map(type, items)) - {bool, int, float, complex, np.ndarray}:
         is_nested = issubclass(kind, (tuple, list))
-        is_foreign = hasattr(kind, "__dlpack__") and not issubclass(kind, np.ndarray)
+        is_foreign = hasattr(kind, "__array__") or hasattr(kind, "__dlpack__")
+        is_foreign &= not issubclass(kind, (np.ndarray, np.generic))
         if not (is_nested or is_foreign or _means_more(kind)):
             continue
         alike: list[Any] = [item for item in items if type(item) is kind]

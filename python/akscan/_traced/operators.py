@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core, _cumulative, _types
+from .. import _core, _types
 from .._frameworks import is_tensor
 from .._operators import BY_NAME, CUMULATIVE, Operator, resolve
-from .._replay import Function
+from .._replay import Function, public
 from .._types import Array
 from . import kernels, loops
 from .inference import WIDEST
@@ -54,7 +54,7 @@ def scan(plain: Function, given: Given, operation: int = _core.SCAN) -> Tree:
         ys = _over_slices(given, operation == _core.REDUCE)
     elif names and operation == _core.SCAN:  # These have gradients.
         shared = ("x", "axis", "reverse", "exclusive", "initial", *MARKS, "skipna", "algorithm")
-        ys = getattr(_cumulative, names[0])(**{name: given[name] for name in shared})
+        ys = getattr(public, names[0])(**{name: given[name] for name in shared})
     else:
         ys = plain(*given.values())
     return ys if store is None else store(ys)

@@ -18,7 +18,7 @@ typedef struct {
 } inspection;
 
 INLINE bool reaches(size_t size, const char *from, int64_t stride, int64_t count, uint64_t limit) {
-    for (; count--; from += stride)
+    for (; count--; from += stride, __builtin_prefetch(from + HOST_PREFETCH_BYTES))
         if ((size == 8   ? *(const uint64_t *)from
              : size == 4 ? *(const uint32_t *)from
              : size == 2 ? *(const uint16_t *)from
@@ -74,16 +74,18 @@ static void walk_slice(const host_job *job, int64_t slice, void *table) {
     int64_t groups[HOST_MOST_PICKED];
     host_span span = job->span;
     span.carry = memset(table, 0, (size_t)table_bytes(plan, job->call));
-    span.dst = plan->sink->stores_each ? results.bytes : NULL;
     host_block block = {.slice = slice, .width = 1};
     for (; (block.rows = host_min(most, length - block.position)); block.position += block.rows) {
         span.rows = (size_t)block.rows;
         span.src = block_stage(job, ROLE_SRC, &block, elements.bytes);
         if (plan->pairing) span.beside = block_stage(job, ROLE_EXTRA, &block, factors.bytes);
+        host_access access = HOST_AS_IS;
+        if (plan->sink->stores_each) span.dst = stage_direct(job, ROLE_DST, &block, &access);
+        if (plan->sink->stores_each && (access || !span.dst)) span.dst = results.bytes;
         plan->grouped(&span, stage_load(job, ROLE_GROUPS, &block, groups), plan->settle);
-        if (span.dst) stage_store(job, ROLE_DST, &block, span.dst);
+        if (span.dst == results.bytes) stage_store(job, ROLE_DST, &block, span.dst);
     }
-    if (span.dst) return;
+    if (plan->sink->stores_each) return;
 
     /* A group's total is what an exclusive scan gives for one more element of it. */
     span.exclusive = true, span.dst = results.bytes, length = job->call->offset_count - 1;
@@ -113,7 +115,11 @@ static void share_out(const host_job *job, void *workspace) {
     pool_share((int)host_min(job->threads, tables), tables, 1, walk_slices, &self);
 }
 
-const host_strategy strategy_groups = {.name = "groups", .run = share_out};
+static void cut(host_job *job) {
+    job->form = FORM_STAGED;
+}
+
+const host_strategy strategy_groups = {"groups", NULL, cut, share_out};
 
 static backend_status create(const host_problem *problem, void **plan) {
     if (problem->combine)
