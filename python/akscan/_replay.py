@@ -73,7 +73,7 @@ def entry(decide: Decide, names: Sequence[str], traced: Function | None = None) 
     def when_traced(*arguments: Any) -> Any:
         # The binding works on raw addresses, so it runs between the graphs.
         other = traced and traced(dict(zip(names, arguments)))
-        return (other or _modules["torch"].compiler.disable(eagerly))(*arguments)
+        return (_modules["torch"].compiler.disable(eagerly) if other is None else other)(*arguments)
 
     return parameters, when_traced
 

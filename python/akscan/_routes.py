@@ -1,4 +1,4 @@
-"""Takes calls to Dask's graph or to PyTorch's operators. Neither is imported until then."""
+"""Takes calls to Dask's graph, or to PyTorch's operators. Neither is imported until then."""
 
 from dataclasses import replace
 from typing import Any
@@ -9,6 +9,7 @@ from ._frameworks import is_chunked, is_tensor, is_tensor_type
 from ._frameworks.base import PLAIN, Operand
 from ._recipe import ARGUMENTS, Steps
 from ._replay import Function
+from ._transforms.scans import Scan
 from ._view import HOST
 
 
@@ -32,25 +33,27 @@ def recurrence(steps: Steps, given: Arguments) -> object:
     return _operations.recurrence(steps, given)
 
 
-def _forward(function: Function, arguments: tuple[Any, ...]) -> Any:
-    return function(*arguments)
-
-
 def _tensors(*values: object) -> list[Operand]:
     return [v for v in values if isinstance(v, Operand) and is_tensor_type(v.python_type)]
+
+
+def _by_name(steps: Steps, function: Function, given: Arguments) -> object:
+    """Has it called with a dict of the caller's own arguments."""
+    values = (v.slot.given if isinstance(v, Operand) else v for v in vars(given).values())
+    names = tuple(vars(given))
+    return steps.apply(lambda own: function(dict(zip(names, own))), tuple(values))
 
 
 def _to_dask(name: str, steps: Steps) -> object:
     from . import _chunked
 
-    return steps.apply(_forward, getattr(_chunked, name), ARGUMENTS)
+    return steps.apply(lambda given: getattr(_chunked, name)(*given), ARGUMENTS)
 
 
 def _to_torch(name: str, steps: Steps, given: Arguments, leader: Operand) -> object:
     """Tracers need the operator, and only it moves a tensor between the host and a GPU."""
     from .torch import _operators
 
-    operator, record = getattr(_operators, name), getattr(_operators, f"record_{name}")
     tensors, initial = _tensors(*vars(given).values()), given.initial
     if (
         any(tensor.traits.is_unusual for tensor in tensors)
@@ -58,11 +61,14 @@ def _to_torch(name: str, steps: Steps, given: Arguments, leader: Operand) -> obj
         or any(tensor.framework.device not in (HOST, leader.framework.device) for tensor in tensors)
         or (initial and not initial.shape and initial.framework.device is not HOST)
     ):
-        return steps.apply(_forward, operator, ARGUMENTS)
+        return _by_name(steps, _operators.builtin, given)
     plain: dict[str, Any] = {each.name: each._replace(traits=PLAIN) for each in tensors}
     result = getattr(_operations, name)(steps, replace(given, **plain))
-    is_recorded = any(tensor.traits.derivative for tensor in tensors)
-    return steps.apply(record, result, ARGUMENTS) if is_recorded else result
+    if not any(tensor.traits.derivative for tensor in tensors):
+        return result
+    operands = leader, given.a, initial, given.keys, given.heads, given.offsets
+    scan = Scan.of(vars(given), None)
+    return steps.apply(_operators.record, scan, result, *(v and v.slot.given for v in operands))
 
 
 def traced(given: dict[str, Any]) -> Function | None:
@@ -72,4 +78,4 @@ def traced(given: dict[str, Any]) -> Function | None:
         return None
     from .torch import _operators
 
-    return _operators.cumulative if "x" in given else _operators.recurrence
+    return lambda *_: _operators.builtin(given)

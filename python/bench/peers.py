@@ -62,6 +62,22 @@ def recurrence(shape: tuple[int, ...], axis: int, target: float) -> Row:
     return Row(name, ours, partial(torch.add, a, b, out=sums), target, 2, solves_its_equation)
 
 
+def recurrence_backward(shape: tuple[int, ...], axis: int) -> Row:
+    """Beside the backward pass of a product, which reads and writes as many bytes."""
+    a, b, weights = (torch.from_numpy(rng.random(shape, "float32")) for _ in range(3))
+    pair = a.requires_grad_(), b.requires_grad_()
+    states, products = akscan.recurrence(*pair, axis), a * b
+
+    def backward(result: torch.Tensor) -> Callable[[], Any]:
+        return lambda: torch.autograd.grad(result, pair, weights, retain_graph=True)[1]
+
+    def adjoints() -> Any:
+        return akscan.recurrence(a.detach().roll(-1, axis), weights, axis, reverse=True)
+
+    name = f"gradients of recurrence, {' x '.join(map(str, shape))} / a * b"
+    return Row(name, backward(states), backward(products), None, 2, adjoints)
+
+
 def rows() -> Iterator[Row]:
     yield sums(2**24, True, np, target=3)
     yield sums(2**24, True, torch, target=1.7)
@@ -76,6 +92,8 @@ def rows() -> Iterator[Row]:
     yield recurrence((8, 4096, 512), 1, target=0.8)
     yield recurrence((4096, 4096), 1, target=0.8)
     yield recurrence((2**24,), 0, target=0.7)
+    for shape, axis in (((8, 4096, 512), 1), ((4096, 4096), 1), ((2**24,), 0)):
+        yield recurrence_backward(shape, axis)
 
 
 def seconds(function: Callable[[], Any], repeats: int) -> float:
@@ -102,8 +120,12 @@ def race(row: Row) -> str:
     return line
 
 
-if __name__ == "__main__":
+def main(rows: Iterator[Row]) -> None:
     print(f"NumPy {np.__version__}, PyTorch {torch.__version__}, {torch.get_num_threads()} threads")
-    for row in rows():
+    for row in rows:
         if any(word in row.name for word in sys.argv[1:] or [""]):
             print(race(row), flush=True)
+
+
+if __name__ == "__main__":
+    main(rows())

@@ -244,8 +244,8 @@ class Launch : public Step {
         case AK_REDUCE_BY_KEY: return ak_reduce_by_key(dst, &count, src, op, given);
         case AK_SORT: return ak_sort(dst, src, op, given);
         default:
-            const ak_array *factors = std::exchange(options.extra, nullptr);
-            options.extra_count = 0;
+            const ak_array *factors = options.extra++;
+            options.extra_count--;
             return ak_recurrence(dst, factors, src, given);
         }
     }

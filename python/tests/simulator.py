@@ -1,8 +1,10 @@
 """The simulated CUDA driver, with a DLPack producer and a stand-in for CuPy on it."""
 
 import contextlib
+import copy
 import ctypes
 import os
+import re
 import types
 from ctypes import byref, c_size_t, c_void_p
 from pathlib import Path
@@ -12,6 +14,7 @@ import pytest
 
 BUILD = Path(os.environ.get("AKSCAN_BUILD", Path(__file__).parents[2] / "build"))
 LIBRARY = BUILD / "ptxsim/libcuda.so.1"
+HEADER = (Path(__file__).parents[2] / "tests/ptxsim/ptxsim.h").read_text()
 if not LIBRARY.exists():
     reason = f"no {LIBRARY}; ./quickstart test builds it if there is a CUDA 13 toolkit"
     pytest.skip(reason, allow_module_level=True)
@@ -37,6 +40,30 @@ cuda("cuCtxPushCurrent_v2", created("cuDevicePrimaryCtxRetain", 0))
 
 def new_stream():
     return created("cuStreamCreate", 1).value
+
+
+@contextlib.contextmanager
+def captured(stream):
+    """Gives a function that replays the work. A capture fails if anyone waits for the stream."""
+    graph, stream = c_void_p(), c_void_p(stream)
+    cuda("cuStreamBeginCapture_v2", stream, 0)
+    yield lambda: cuda(
+        "cuGraphLaunch", created("cuGraphInstantiateWithFlags", graph, ctypes.c_ulonglong()), stream
+    )
+    cuda("cuStreamEndCapture", stream, byref(graph))
+
+
+class Counts(ctypes.Structure):
+    _fields_ = tuple(
+        (name, ctypes.c_long)
+        for name in re.findall(
+            r"(\w+)[,;]",
+            re.sub(r"(?s)/\*.*?\*/", "", re.search(r"(?s)struct {(.*?)} ptxsim_counts", HEADER)[1]),
+        )
+    )
+
+
+driver.ptxsim_take_counts.restype = Counts
 
 
 def download(address, shape, dtype, stream=None):
@@ -77,11 +104,12 @@ class Producer:
     def __init__(self, values, view=lambda whole: whole):
         self.whole = np.array(values)
         self.memory, self.part, self.streams = Allocation(self.whole), view(self.whole), []
+        self.shape, self.dtype = self.part.shape, self.part.dtype
 
     def __dlpack_device__(self):
         return 2, 0
 
-    def __dlpack__(self, stream):
+    def __dlpack__(self, stream=None):
         self.streams.append(stream)
         capsule = self.part.__dlpack__()
         tensor = tensor_in(capsule)
@@ -123,11 +151,15 @@ class CuPyArray:
     def reshape(self, *shape):
         return CuPyArray(self.get().reshape(shape), self.data)
 
+    def transpose(self, order):
+        view = copy.copy(self)
+        view.shape = tuple(self.shape[axis] for axis in order)
+        view.strides = tuple(self.strides[axis] for axis in order)
+        return view
+
     @property
     def T(self):
-        view = CuPyArray(self.get().T, self.data)
-        view.strides = self.strides[::-1]
-        return view
+        return self.transpose(range(len(self.shape))[::-1])
 
     def get(self):
         dense = download(self.data.ptr, self.shape, self.dtype)
@@ -146,7 +178,7 @@ cupy.ndarray = cupy.asarray = CuPyArray
 cupy.empty = lambda shape, dtype: CuPyArray(np.full(shape, 123).astype(dtype))
 cupy.cumsum = lambda x, axis: CuPyArray(x.get().cumsum(axis))
 cupy.sort = lambda x: CuPyArray(np.sort(x.get()))
-cupy.stream = types.SimpleNamespace(ptr=0)
+cupy.stream = types.SimpleNamespace(ptr=0, is_capturing=lambda: False)
 cupy.cuda = types.SimpleNamespace(
     get_current_stream=lambda: cupy.stream, Stream=on_new_stream, Device=Device
 )

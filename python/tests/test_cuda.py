@@ -2,15 +2,28 @@
 
 import runpy
 import sys
+import types
+import weakref
 from ctypes import byref, c_ulonglong, c_void_p
 from pathlib import Path
 
 import numpy as np
 import pytest
 from oracle import equal, run_script
-from simulator import Producer, created, cuda, cupy, download, driver, new_stream, tensor_in
+from simulator import (
+    Producer,
+    captured,
+    created,
+    cuda,
+    cupy,
+    download,
+    driver,
+    new_stream,
+    tensor_in,
+)
 
 import akscan
+from akscan._transforms.sweep import Sweep
 
 
 @pytest.fixture(autouse=True)
@@ -118,6 +131,81 @@ def test_cupy_calls_go_to_its_stream_with_its_scratch_and_do_not_wait(monkeypatc
     equal(out.get(), np.arange(1, 50_001, dtype="int32"))
     with pytest.raises(ValueError, match="another stream"):
         akscan.cumsum(x, out=Producer(out.get()))
+
+
+def test_a_graph_of_cupys_keeps_its_scratch(monkeypatch):
+    x, made, empty = cupy.asarray(np.ones(50_000, "int32")), [], cupy.empty
+
+    def watched(shape, dtype):
+        made.append(weakref.ref(array := empty(shape, dtype)))
+        return array
+
+    monkeypatch.setattr(cupy, "empty", watched)
+    for is_capturing in (False, True):
+        monkeypatch.setattr(cupy.stream, "is_capturing", lambda answer=is_capturing: answer)
+        akscan.cumsum(x, out=x)
+        assert (made[-1]() is not None) == is_capturing
+
+
+@pytest.mark.calls_once
+def test_a_result_lies_as_a_transposed_input_does(rng):
+    values = rng.integers(0, 9, (64, 2, 256)).astype("float32")
+    x = cupy.asarray(values).transpose((2, 0, 1))
+    driver.ptxsim_take_counts()
+    result = akscan.cumsum(x, 0)
+    assert driver.ptxsim_take_counts().sectors * 32 <= 1.3 * 2 * values.nbytes
+    assert result.strides == x.strides
+    equal(result.get(), x.get().cumsum(0))
+
+
+def test_jax_gets_a_result_in_its_own_memory_before_ours_is_freed(monkeypatch):
+    class Array(Producer):
+        device = types.SimpleNamespace(platform="gpu")
+        from_dlpack = staticmethod(lambda result: result)
+
+        def devices(self):
+            return {0}
+
+    def device_put(result, device, may_alias=True):
+        assert not may_alias
+        return types.SimpleNamespace(block_until_ready=result.to_numpy)
+
+    dtypes = types.SimpleNamespace(canonicalize_dtype=np.dtype)
+    core = types.SimpleNamespace(Tracer=())
+    jax = types.SimpleNamespace(Array=Array, core=core, dtypes=dtypes, device_put=device_put)
+    monkeypatch.setitem(sys.modules, "jax", jax)
+    equal(akscan.cumsum(Array([1, 2])), np.array([1, 3]))
+
+
+@pytest.mark.calls_once
+@pytest.mark.parametrize("axis", [-1, -2])
+def test_a_backward_pass_is_one_launch_that_a_graph_can_hold(axis, rng, monkeypatch):
+    """PyTorch cannot run here, so this makes the call that its backward pass does."""
+    g, a, states = rng.integers(-1, 2, (3, 256, 256)).astype("float16")
+    dtypes = "float16", "float16", "float32"
+    sweep = Sweep("adjoints", axis, True, "recurrence", False, False, False, "float32", dtypes)
+    arrays = *map(cupy.asarray, (g, a, states)), None, np.array(2.0), None
+    monkeypatch.setattr(cupy.stream, "ptr", new_stream())
+    pool = [*(cupy.empty(g.shape, "float16") for _ in "ab"), cupy.empty(256, "float32")]
+    pool.append(cupy.empty(2**20, "uint8"))
+    monkeypatch.setattr(cupy, "empty", lambda shape, dtype: pool.pop(0))
+    with captured(cupy.stream.ptr) as replay:
+        of_a, of_b, of_initial = sweep.run(None, *arrays)
+    driver.ptxsim_take_counts()
+    replay()
+    counts = driver.ptxsim_take_counts()
+    assert counts.launches == 1
+    assert counts.bytes <= 1.3 * 5 * g.nbytes
+
+    back, (g, a, states, of_a, of_b) = (
+        0,
+        (x.swapaxes(0, axis) for x in (g, a, states, of_a.get(), of_b.get())),
+    )
+    for k in reversed(range(256)):
+        equal(of_b[k], g[k] + back)
+        equal(of_a[k], of_b[k] * (states[k - 1] if k else 2))
+        back = a[k] * of_b[k]
+    equal(of_initial.get(), back.astype("float32"))
 
 
 def test_the_gpu_bundles_script_on_the_simulator():

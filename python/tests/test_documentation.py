@@ -11,7 +11,13 @@ import akscan
 
 PAGES = [
     Path(__file__).parents[2] / name
-    for name in ("docs/python.md", "docs/functions.md", "docs/tables.md", "README.md")
+    for name in (
+        "docs/python.md",
+        "docs/functions.md",
+        "docs/tables.md",
+        "docs/transforms.md",
+        "README.md",
+    )
 ]
 
 

@@ -53,7 +53,7 @@ def selective_step(A):
 
 @pytest.mark.parametrize(("axis", "reverse"), [(0, False), (1, True)])
 def test_a_selective_scan_has_every_gradient_and_keeps_few_states(axis, reverse, monkeypatch):
-    monkeypatch.setattr("akscan.torch._loops._CHUNK_BYTES", 0)
+    monkeypatch.setattr("akscan._transforms.loops._CHUNK_BYTES", 0)
     outer = (100, 2) if axis == 0 else (2, 100)
     xs = tuple(weights(*outer, width) for width in (70, 70, 16, 16))
     A, initial, kept = weights(70, 16), weights(2, 70, 16), []
@@ -63,6 +63,15 @@ def test_a_selective_scan_has_every_gradient_and_keeps_few_states(axis, reverse,
         akscan.loop(xs, selective_step(A), axis, initial=initial)
     assert max(kept) < 100 * initial.numel() / 10
     check_loop(xs, selective_step(A), axis, initial, A, reverse=reverse)
+
+
+def test_a_loop_that_was_exported_without_gradients_has_them():
+    class Model(torch.nn.Module):
+        def forward(self, x):
+            return akscan.loop(x, lambda h, x: (h * x + 1, h), initial=0.5)
+
+    x = weights(2, 3)
+    check(torch.export.export(Model(), (x.detach(),)).module()(x), Model()(x), [x])
 
 
 def gated_step(h, x):

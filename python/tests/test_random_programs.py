@@ -91,7 +91,7 @@ def check_gradients(seed):
 @pytest.mark.parametrize("seed", range(16))
 def test_values_and_gradients_on_the_host(seed, monkeypatch):
     pytest.importorskip("torch")
-    monkeypatch.setattr("akscan.torch._loops._CHUNK_BYTES", 0)
+    monkeypatch.setattr("akscan._transforms.loops._CHUNK_BYTES", 0)
     check_gradients(seed)
 
 

@@ -15,7 +15,6 @@ import akscan
 torch = pytest.importorskip("torch")
 make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
 pytest.importorskip("akscan.torch")
-pytestmark = pytest.mark.filterwarnings("ignore:There is a performance drop")
 same = functools.partial(torch.testing.assert_close, equal_nan=True)
 
 NAMES = ["cumsum", "cumprod", "cummax", "cummin", "logcumsumexp"]
@@ -30,6 +29,13 @@ OPTIONS = [
     {"axis": 1, "offsets": torch.tensor([0, 2, 2, 5])},
     {"axis": 1, "offsets": [1, 3], "reverse": True},
 ]
+
+
+@pytest.fixture(params=["array code", "one kernel"])
+def either_way(request, monkeypatch):
+    """On the CPU, only a long backward pass is fused."""
+    fewest = 0 if request.param == "one kernel" else inf
+    monkeypatch.setattr("akscan.torch._dispatch._FEWEST_FUSED", fewest)
 
 
 def numbers(*shape, dtype=torch.float64):
@@ -111,7 +117,6 @@ def test_what_gets_no_gradient_may_require_one():
     same(akscan.reduce_by_key(x, plain)[1], plain)
     assert not akscan.cumsum(plain, keys=x).requires_grad
     for call in (
-        lambda: akscan.sort(x),
         lambda: akscan.findall(x, store="x"),
         lambda: akscan.select(plain, x),
         lambda: akscan.scan(plain, "add", map="x * x1", extra=(x,)),
@@ -160,7 +165,7 @@ def test_out_is_written_in_place_and_autograd_hears_of_it():
 
 def test_what_would_lose_its_meaning_is_refused():
     with pytest.raises(RuntimeError, match="x requires a gradient"):
-        akscan.scan(numbers(3), "add")
+        akscan.scan(numbers(3), "add", map="x")
     with pytest.raises(RuntimeError, match="x requires a gradient"):
         akscan.cumsum(numbers(3), out=torch.empty(3))
     with pytest.raises(RuntimeError, match="initial requires a gradient"):
@@ -172,7 +177,9 @@ def test_what_would_lose_its_meaning_is_refused():
     with pytest.raises(TypeError, match="float8"):
         akscan.cumsum(torch.ones(3).to(torch.float8_e5m2))
     with torch.autograd.forward_ad.dual_level(), pytest.raises(RuntimeError, match="forward"):
-        akscan.cumsum(torch.autograd.forward_ad.make_dual(torch.ones(3), torch.ones(3)))
+        akscan.scan(
+            torch.autograd.forward_ad.make_dual(torch.ones(3), torch.ones(3)), "add", map="x"
+        )
     with torch.no_grad():
         same(akscan.scan(numbers(3), "add"), numbers(3).cumsum(0))
 
@@ -226,17 +233,21 @@ def test_gradcheck_past_nan(name):
         assert torch.autograd.gradcheck(function, (numbers(6), initial))
 
 
-def test_gradients_in_batches():
-    assert torch.autograd.gradcheck(akscan.cumprod, numbers(4), check_batched_grad=True)
+@pytest.mark.parametrize("name", NAMES)
+def test_gradients_in_batches(name):
+    def function(x, h):
+        return getattr(akscan, name)(x, initial=h) + akscan.recurrence(x, x, keys=[1, 1, 2, 2])
+
+    assert torch.autograd.gradcheck(function, (numbers(4), numbers()), check_batched_grad=True)
 
 
-def test_gradients_at_zeros():
+def test_gradients_at_zeros(either_way):
     assert gradient(akscan.cumprod, [3, 0, 2, 0]) == [1, 9, 0, 0]
     x = torch.tensor([3.0, 0, 2, 0], dtype=torch.float64, requires_grad=True)
     assert torch.autograd.gradgradcheck(akscan.cumprod, x)
 
 
-def test_gradients_at_infinities():
+def test_gradients_at_infinities(either_way):
     assert gradient(akscan.cumprod, [2, inf, 3]) == [inf, 8, inf]
     assert gradient(akscan.cumprod, [2, inf, 3], [1, 0, 0]) == [1, 0, 0]
     assert gradient(akscan.cumsum, [inf, -inf]) == [2, 1]
@@ -260,7 +271,7 @@ def test_a_zero_stops_a_gradient_that_has_overflowed(length, create_graph):
 
 
 @pytest.mark.parametrize("tie", [-1e9, 3e6, 1e30])
-def test_large_ties_share_the_gradient(tie):
+def test_large_ties_share_the_gradient(tie, either_way):
     x = torch.full((4,), tie, requires_grad=True)
 
     def of(position, **options):
@@ -285,13 +296,13 @@ def test_a_gradient_that_is_zero_without_memory():
     assert gradient(lambda x: akscan.cumprod(x).sgn(), [1, 2]) == [0, 0]
 
 
-def test_the_first_of_equal_extremes_gets_the_gradient():
+def test_the_first_of_equal_extremes_gets_the_gradient(either_way):
     assert gradient(akscan.cummax, [1, 1, 0, nan, nan, 5]) == [3, 0, 0, 3, 0, 0]
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 @pytest.mark.parametrize("name", NAMES)
-def test_long_narrow_gradients_are_accurate(name, dtype):
+def test_long_narrow_gradients_are_accurate(name, dtype, either_way):
     x = (1 + numbers(2, 3000).detach() / 100).to(dtype).requires_grad_()
     wide = x.detach().double().requires_grad_()
     for each in (x, wide):
@@ -300,7 +311,7 @@ def test_long_narrow_gradients_are_accurate(name, dtype):
 
 
 @pytest.mark.parametrize("shape", [(), (0,), (2, 0)])
-def test_gradients_of_numbers_and_of_nothing(shape):
+def test_gradients_of_numbers_and_of_nothing(shape, either_way):
     x = numbers(*shape)
     (akscan.cumprod(x, -1) + akscan.recurrence(x, x)).sum().backward()
     same(x.grad, torch.full_like(x, 2))

@@ -112,6 +112,17 @@ class Framework(abc.ABC):
         slot = self.steps.array(make, *arguments)
         return View(slot, self.device, type, shape, dense_strides(shape, type.layout.itemsize))
 
+    def made_like(self, shape: Shape, type: Type, like: View | None, *make: Any) -> View:
+        """On a GPU, a result whose axes lie otherwise than its source's costs many times as much.
+
+        `make` and its first arguments are also given the shape, the `order_of` its axes, and the type.
+        """
+        order: object = tuple(range(len(shape)))
+        if like and like.shape == shape and len(shape) > 1:
+            order = self.steps.apply(order_of, shape, like.strides)
+        slot = self.steps.array(*make, shape, order, type)
+        return View(slot, self.device, type, shape, slot.strides(len(shape)))
+
     def view(self, array: Operand) -> View:
         """The values of one of its arrays: in place, if kernels can read them there."""
         if array.dtype != array.type.layout:
@@ -175,6 +186,13 @@ class Framework(abc.ABC):
 def _refuse_other_stream(ours: int, theirs: int, name: str) -> None:
     if ours != theirs:
         raise ValueError(f"{name} belongs to a framework that is on another stream")
+
+
+def order_of(shape: Sequence[int], strides: Sequence[int]) -> list[int]:
+    """The axes, from the outermost in memory. Those that take up none keep their places."""
+    moving = [axis for axis, stride in enumerate(strides) if stride and shape[axis] > 1]
+    by_stride = iter(sorted(moving, key=lambda axis: -abs(strides[axis])))
+    return [next(by_stride) if axis in moving else axis for axis in range(len(shape))]
 
 
 def is_worth_copying(length: int, capacity: int) -> bool:

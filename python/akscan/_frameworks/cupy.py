@@ -5,9 +5,12 @@ from typing import Any
 import cupy
 
 from .._recipe import Extent, Slot
-from .._types import Array, DType, Type
+from .._types import Array, Type
 from .._view import Shape, View
 from .base import LEGACY_STREAM, PLAIN, Framework, cuda_device, first_of, readers
+
+#: A graph goes on writing to what was allocated in its capture, so that stays out of the pool.
+_captured: list[Array] = []
 
 
 def read(array: Array, name: str, is_first: bool = True) -> tuple[Any, ...]:
@@ -25,7 +28,7 @@ class CuPy(Framework):
         return self.steps.apply(_current_stream, self.model).whole
 
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
-        return self.made(shape, type, _empty, self.model, shape, type.layout)
+        return self.made_like(shape, type, like, _empty, self.model)
 
     def upload(self, view: View) -> View:
         return self.made(view.shape, view.type, _upload, self.model, view.slot)
@@ -39,10 +42,12 @@ def _current_stream(model: Array) -> int:
         return cupy.cuda.get_current_stream().ptr or LEGACY_STREAM
 
 
-def _empty(model: Array, shape: tuple[int, ...], dtype: DType) -> tuple[Array, int]:
+def _empty(model: Array, shape: Shape, order: list[int], type: Type) -> tuple[Any, ...]:
     with model.device:
-        array = cupy.empty(shape, dtype)
-    return array, array.data.ptr
+        array = cupy.empty([shape[axis] for axis in order], type.layout)
+        if cupy.cuda.get_current_stream().is_capturing():
+            _captured.append(array)
+    return read(array.transpose([*map(order.index, range(len(shape)))]) if shape else array, "")
 
 
 def _upload(model: Array, values: Array) -> tuple[Array, int]:

@@ -201,7 +201,11 @@ class Jax32(Jax):
 
 
 def _put_beside(model: Array, result: Array) -> Array:
-    return sys.modules["jax"].device_put(result, model.device)
+    """JAX frees what it borrows while a GPU may still read it, so there it gets a copy of its own."""
+    jax = sys.modules["jax"]
+    if model.device.platform == "cpu":
+        return jax.device_put(result, model.device)
+    return jax.device_put(result, model.device, may_alias=False).block_until_ready()
 
 
 def _narrow(result: DeviceArray, allowed: Type) -> NDArray[Any]:

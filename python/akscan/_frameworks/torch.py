@@ -1,6 +1,5 @@
 """PyTorch's tensors: on the CPU, or on CUDA's current stream with PyTorch's allocator."""
 
-import functools
 from typing import Any
 
 import torch
@@ -22,6 +21,7 @@ from .base import (
     is_worth_copying,
     readers,
 )
+from .numpy import as_array
 
 _DTYPES = {name: getattr(torch, name) for name in _types.BY_NAME}
 _TYPES = {dtype: _types.BY_NAME[name] for name, dtype in _DTYPES.items()}
@@ -34,7 +34,7 @@ _ONLOOKERS = ("torch.utils.checkpoint", "torch.utils.flop_counter")
 _PRE_DISPATCH = _C.DispatchKey.PreDispatch
 _WHAT_TRACES = "only the cumulative functions and recurrence are PyTorch operators, without out"
 _TRANSFORMED = f"{{}} is under a torch.func transform; {_WHAT_TRACES}"
-_NO_TANGENT = NotImplementedError, "akscan has no forward-mode derivatives"
+_NO_TANGENT = NotImplementedError, "{} has a tangent, but this call has no forward-mode derivative"
 _NO_GRADIENT = (
     RuntimeError,
     "{} requires a gradient, which this call does not have; detach it, or use torch.no_grad()",
@@ -63,13 +63,29 @@ def has_tangent(tensor: Array) -> bool:
     return forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None
 
 
-def refuse_tangent(tensor: Array) -> None:
-    if has_tangent(tensor):
-        raise _NO_TANGENT[0](_NO_TANGENT[1])
+def is_transformed(tensor: Array) -> bool:
+    """Whether it has a tangent, or is under `torch.func`'s `grad`, `jvp` or `vmap`."""
+    return not torch._is_functional_tensor(tensor) if _is_wrapped(tensor) else has_tangent(tensor)
 
 
-def autocasts_sums(device: Any) -> bool:
-    return bool(torch.is_autocast_enabled("cuda") and device.type == "cuda")
+def _is_wrapped(tensor: Array) -> bool:
+    return torch.func.debug_unwrap(tensor, recurse=False) is not tensor
+
+
+def as_tensor(value: Array, leader: Array, device: Any = CPU) -> Array:
+    """Numbers go to that `device`, and lose no bits."""
+    if isinstance(value, (float, int, complex)):
+        whole = torch.int64 if value.real < 2**63 else torch.uint64
+        inexact = torch.float64 if isinstance(value, float) else torch.complex128
+        dtype = whole if isinstance(value, int) else inexact
+        return torch.scalar_tensor(value, dtype=dtype, device=device)
+    if isinstance(value, torch.Tensor):
+        return value
+    if torch.compiler.is_compiling():
+        return torch.as_tensor(value, device=leader.device)
+    array = as_array(value, "an argument")  # Dates may be keys.
+    array = array.astype("int64" if array.dtype.kind in "mM" else _types.of(array.dtype).layout)
+    return torch.from_numpy(array).to(leader.device if array.ndim else device)
 
 
 # ---- Reading a tensor
@@ -79,7 +95,7 @@ def is_watched() -> bool:
     """Whether anything traces or transforms what this thread does with tensors."""
     return bool(
         _C._len_torch_dispatch_stack()
-        or _C._is_tracing()
+        or torch.jit.is_tracing()
         or _C._are_functorch_transforms_active()
         or _C._dispatch_tls_is_dispatch_key_included(_PRE_DISPATCH)
     )
@@ -141,7 +157,7 @@ def _place_of(tensor: Array) -> tuple[Any, bool] | None:
 def _refusal_of(tensor: Array) -> Refusal | None:
     if tracer := _tracer():
         return RuntimeError, f"this call cannot be traced by {tracer}; {_WHAT_TRACES}"
-    if _C._functorch.is_functorch_wrapped_tensor(tensor):
+    if _is_wrapped(tensor):
         return RuntimeError, _TRANSFORMED
     if tensor.layout != torch.strided or tensor.is_nested:
         layout = "nested" if tensor.is_nested else tensor.layout
@@ -162,7 +178,7 @@ def _refusal_of_device(device: Any) -> Refusal | None:
 
 def _tracer() -> str:
     """A tracer sees the result allocated but not written, and would replay just that."""
-    if _C._is_tracing():
+    if torch.jit.is_tracing():
         return "torch.jit.trace"
     if _C._dispatch_tls_is_dispatch_key_included(_PRE_DISPATCH):
         return "torch.export or make_fx"
@@ -205,21 +221,17 @@ class Torch(Framework):
             self.steps.apply(torch.Tensor.copy_, out.slot, view.slot)
 
     def empty(self, shape: Shape, type: Type, like: View | None = None) -> View:
-        strides = dense_strides(shape, 1)
-        make = _allocate_on_cpu if self.place is CPU else functools.partial(_allocate, self.place)
-        return self.made(shape, type, make, shape, strides, dtype_of(type))
+        if self.place is not CPU:
+            return self.made_like(shape, type, like, _allocate, self.place)
+        return self.made(
+            shape, type, _allocate_on_cpu, shape, dense_strides(shape, 1), dtype_of(type)
+        )
 
     def upload(self, view: View) -> View:
         return self.made(view.shape, view.type, _upload, view.slot, self.place)
 
     def deliver_first(self, vector: View, length: Extent) -> Slot:
         return self.steps.apply(_first, vector.slot, length, vector.size)
-
-
-def new_tensor(like: Array) -> Array:
-    """On the CPU, with no gaps."""
-    shape = tuple(like.shape)
-    return _allocate_on_cpu(shape, dense_strides(shape, 1), like.dtype)[0]
 
 
 def _allocate_on_cpu(shape: Shape, strides: Shape, dtype: DType) -> tuple[Array, int]:
@@ -231,12 +243,12 @@ def _allocate_on_cpu(shape: Shape, strides: Shape, dtype: DType) -> tuple[Array,
     return tensor, address
 
 
-def _allocate(device: Any, shape: Shape, strides: Shape, dtype: DType) -> tuple[Array, int]:
+def _allocate(device: Any, shape: Shape, order: list[int], type: Type) -> tuple[Any, ...]:
     with _C.DisableTorchFunction():  # A mode could give other memory than is asked for.
-        tensor = torch.empty_strided(shape, strides, dtype=dtype, device=device)
-    if _C._functorch.is_functorch_wrapped_tensor(tensor):
+        tensor = torch.empty_permuted(shape, order, dtype=dtype_of(type), device=device)
+    if _is_wrapped(tensor):
         raise RuntimeError(_TRANSFORMED.format("the result"))
-    return tensor, tensor.data_ptr()
+    return _record(tensor, None)
 
 
 def _stream(index: int) -> int:
@@ -248,7 +260,9 @@ def _clone(tensor: Array) -> tuple[Any, ...]:
 
 
 def _upload(values: Array, device: Any) -> tuple[Array, int]:
-    raw = torch.from_numpy(values.flatten().view("uint8")).to(device)
+    """Zeros, which some calls need for themselves, are not copied: a capture would refuse that."""
+    raw = torch.from_numpy(values.flatten().view("uint8"))
+    raw = raw.to(device) if raw.any() else torch.zeros_like(raw, device=device)
     return raw, raw.data_ptr()
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any, NamedTuple, TypeAlias
 
@@ -22,6 +22,8 @@ from .symbols import Entry, Tape
 #: the steps go along, or None if it is closed over; and those of each carry, before and after.
 #: An operator is a step whose carry is its earlier operand.
 Step: TypeAlias = tuple[Any, Any, Any, Any]
+#: Entries of a tape, each with its name in C.
+Names: TypeAlias = tuple[tuple[int, str], ...]
 
 #: The library steps lanes in SIMD if no element has more bytes. Otherwise vectors run inside a lane.
 _SMALL_BYTES = 16
@@ -76,6 +78,20 @@ class Kernel:
     carry: Sequence[Port]
     map: str | None = None
     sharers: int = 1
+
+
+@functools.lru_cache(256)
+def batched(kernel: Kernel, size: int) -> Kernel:
+    """The same text, with one more lane in front of all its arrays."""
+
+    def widened(port: Port) -> Port:
+        time, *axes = (k if k is None else k + 1 for k in (port.time, *port.axes))
+        return port._replace(shape=(size, *port.shape), axes=(0, *axes), time=time)
+
+    inputs, outputs, carry = (
+        [*map(widened, v)] for v in (kernel.inputs, kernel.outputs, kernel.carry)
+    )
+    return replace(kernel, lanes=(size, *kernel.lanes), inputs=inputs, outputs=outputs, carry=carry)
 
 
 class _Writer:
@@ -235,14 +251,23 @@ def combining(step: Step, reduces: bool) -> Kernel:
 
 
 @functools.lru_cache(256)
-def body(tape: Tape, names: tuple[tuple[int, str], ...], result: int) -> str:
-    """Of an elementwise function, whose inputs have these names."""
-    graph, inputs, dtype = Graph(), {}, WIDEST.get(tape[result].dtype, tape[result].dtype)
+def body(tape: Tape, names: Names, result: int | None, targets: Names = ()) -> str:
+    """Of an elementwise function, whose inputs have these names. It also sets the `targets`."""
+
+    def members(entry: int, name: str) -> list[str]:
+        return [f"{name}.re", f"{name}.im"] if "complex" in tape[entry].dtype else [name]
+
+    graph, inputs = Graph(), {}
     for entry, name in names:
-        members = (".re", ".im") if "complex" in tape[entry].dtype else ("",)
-        sources = [graph.source(name + each, real_type(tape[entry].dtype)) for each in members]
+        sources = [graph.source(at, real_type(tape[entry].dtype)) for at in members(entry, name)]
         inputs[entry] = tuple(source.at(source.cells[0]) for source in sources)
-    parts = evaluate(graph, tape, [()] * len(tape), inputs)[result]
+    values = evaluate(graph, tape, [()] * len(tape), inputs)
+    for entry, name in targets:
+        for at, part in zip(members(entry, name), values[entry]):
+            graph.store(at, part.at([part.cells]))
+    if result is None:
+        return graph.statements()
+    parts, dtype = values[result], WIDEST.get(tape[result].dtype, tape[result].dtype)
     graph.store("r[{}]", parts[0].at([part.cells for part in parts]))
     returned = f"ak_make_c{dtype[7:]}(r[0], r[1])" if len(parts) == 2 else "r[0]"
     return f"{c_type(parts[0].dtype)} r[2];\n{graph.statements()}\nreturn {returned};"

@@ -47,10 +47,11 @@ def _strides(array: Array) -> Sequence[Any]:
 
 def _is_dense(port: Port, strides: Sequence[Any]) -> bool:
     """Whether what each lane has of it lies together, given strides in elements."""
-    expected, strides = 1, [stride for k, stride in enumerate(strides) if k != port.time]
+    padded = [0] * (len(port.shape_for(0)) - len(strides)) + [*strides]
+    expected, strides = 1, [stride for k, stride in enumerate(padded) if k != port.time]
     for k in reversed(range(len(port.shape))):
         if port.axes[k] is None and port.shape[k] > 1:
-            if len(strides) != len(port.shape) or strides[k] != expected:
+            if strides[k] != expected:
                 return False
             expected *= port.shape[k]
     return True

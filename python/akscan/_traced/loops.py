@@ -141,7 +141,7 @@ def run(xs: Tree, step: Function, initial: Tree, given: Given) -> tuple[Tree, Tr
     if trace.torch_float:
         from ..torch import _loops
 
-        results = _loops.run(traced, inputs, firsts, trace.divisions, *options)
+        results = _loops.run(traced, inputs + firsts, trace.divisions, *options)
     else:
         results = launch(kernels.forward(traced), inputs, firsts, *options)
     return rebuilt(y, results), rebuilt(initial, results[len(ys) :])

@@ -1,36 +1,29 @@
-"""PyTorch's custom operators, `torch.ops.akscan.*`, for autograd and `torch.compile`.
+"""The cumulative functions and `recurrence` on tensors, and their custom operators.
 
-`cumulative` and `recurrence` are traced by `torch.compile`, so they only turn
-arguments into tensors. The operators' kernels do the rest.
+`builtin` is traced by `torch.compile`, so it only turns arguments into tensors. The operators'
+kernels do the rest.
 """
 
+import ast
 import functools
 import math
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from dataclasses import astuple
 from typing import Any
 
 import torch
 
-from .. import _operations, _types
-from .._frameworks.numpy import as_array
-from .._frameworks.torch import (
-    CPU,
-    SUM_TYPES,
-    Torch,
-    autocasts_sums,
-    dtype_of,
-    refuse_tangent,
-    type_of,
-)
+from .. import _types
+from .._frameworks.base import order_of
+from .._frameworks.torch import SUM_TYPES, Torch, as_tensor, dtype_of, has_tangent, type_of
 from .._operators import BY_NAME, CUMULATIVE
-from .._replay import replayed
+from .._transforms import batch
+from .._transforms.scans import Scan
+from .._transforms.sweep import Sweep
 from .._types import Array, DType
 from .._view import normalize_axis
-from ._dispatch import call, recorders, register
-from ._gradients import of_cumulative, of_recurrence, save_cumulative, save_recurrence
-
-Shape = tuple[int, ...]
+from . import _dispatch
+from ._dispatch import SIDE, apply, define, operators
 
 _HALVES = (torch.float16, torch.bfloat16)
 
@@ -45,43 +38,37 @@ _RECURRENCE = (
 )
 
 
-def cumulative(name: str, x: Array, *options: Any) -> Array:
-    axis, dtype, _, reverse, exclusive, initial, keys, heads, offsets, skipna, algorithm = options
-    tensors = _start_and_marks(x, initial, keys, heads, offsets)
-    refuse_tangent(x)
-    if dtype is not None:
-        dtype = _as_dtype(dtype)
-    elif x.dtype in _HALVES and name in ("cumsum", "cumprod") and autocasts_sums(x.device):
-        dtype = torch.float32
-    flags = bool(reverse), bool(exclusive)
-    return call(name, x, axis, dtype, *flags, *tensors, bool(skipna), algorithm)
+def builtin(given: dict[str, Any]) -> Array:
+    x, a, dtype = given.get("x"), None, given["dtype"]
+    if x is None:
+        tensors = [given[k] for k in ("b", "a", "initial") if isinstance(given[k], torch.Tensor)]
+        leader, *_ = [v for v in tensors if v.is_cuda] or [v for v in tensors if v.ndim] or tensors
+        a, x = as_tensor(given["a"], leader), as_tensor(given["b"], leader, leader.device)
+        x = x.to(leader.device) if x.is_cpu and not leader.is_cpu else x
+        dtype = _common_float((given["a"], a), (given["b"], x)) if dtype is None else dtype
+    elif dtype is None and x.dtype in _HALVES and given["name"] in ("cumsum", "cumprod"):
+        dtype = torch.float32 if x.is_cuda and torch.is_autocast_enabled("cuda") else None
+    is_ready = dtype is None or isinstance(dtype, torch.dtype)
+    scan = Scan.of(given, dtype if is_ready else dtype_of(type_of(dtype)))
+    options = _start_and_marks(x, *[given[k] for k in ("initial", "keys", "heads", "offsets")])
+    return applied(scan, x, a, *options)[0]
 
 
-def recurrence(a: Array, b: Array, *options: Any) -> Array:
-    axis, dtype, _, reverse, initial, keys, heads, offsets, algorithm = options
-    given = [value for value in (b, a, initial) if isinstance(value, torch.Tensor)]
-    leader, *_ = [v for v in given if v.is_cuda] or [v for v in given if v.ndim] or given
-    factors, terms = as_tensor(a, leader), as_tensor(b, leader)
-    terms = terms.to(leader.device) if terms.is_cpu and not leader.is_cpu else terms
-    dtype = _common_float((a, factors), (b, terms)) if dtype is None else _as_dtype(dtype)
-    tensors = _start_and_marks(leader, initial, keys, heads, offsets)
-    return call("recurrence", factors, terms, axis, dtype, bool(reverse), *tensors, algorithm)
+def applied(operation: Any, *arrays: Array) -> Any:
+    """As `apply`, where `torch.compile` may be tracing."""
+    if not torch.compiler.is_dynamo_compiling():
+        return apply(operation, *arrays)
+    if any(has_tangent(each) for each in arrays if each is not None):
+        raise NotImplementedError("akscan has no forward-mode derivatives under torch.compile")
+    from . import _compiled
+
+    return _compiled.call(type(operation).__name__, tuple(vars(operation).values()), *arrays)
 
 
-def record_cumulative(output: Array, arguments: tuple[Any, ...]) -> Array:
+def record(scan: Scan, result: Array, x: Array, a: Array, *options: Array) -> Array:
     """For a call that has run already, on tensors that nothing but autograd watches."""
-    name, x, axis, _, _, reverse, exclusive, initial, keys, heads, offsets, skipna, _ = arguments
-    tensors = _start_and_marks(x, initial, keys, heads, offsets)
-    flags = bool(reverse), bool(exclusive)
-    return recorders[name](x, axis, None, *flags, *tensors, bool(skipna), None, [output])
-
-
-def record_recurrence(output: Array, arguments: tuple[Any, ...]) -> Array:
-    """As `record_cumulative`."""
-    a, b, axis, _, _, reverse, initial, keys, heads, offsets, _ = arguments
-    tensors = _start_and_marks(b, initial, keys, heads, offsets)
-    factors = as_tensor(a, b)
-    return recorders["recurrence"](factors, b, axis, None, bool(reverse), *tensors, None, [output])
+    a = a if a is None else as_tensor(a, x)
+    return _dispatch.record((scan, [result]), x, a, *_start_and_marks(x, *options))[0]
 
 
 def _start_and_marks(leader: Array, initial: Array, *segments: Array) -> Sequence[Array]:
@@ -92,45 +79,8 @@ def _start_and_marks(leader: Array, initial: Array, *segments: Array) -> Sequenc
     keys, heads, offsets = segments
     if keys is None and heads is None and offsets is None:
         return initial, None, None, None
-    return initial, _as_marks(keys, leader), _as_marks(heads, leader), _as_marks(offsets, leader)
-
-
-def _as_marks(value: Array, leader: Array) -> Array:
-    if value is None:
-        return None
-    if not isinstance(value, torch.Tensor):
-        return as_tensor(value, leader)
-    return value.detach() if value.is_floating_point() else value
-
-
-def as_tensor(value: Array, leader: Array) -> Array:
-    """Numbers stay on the host, and lose no bits."""
-    if isinstance(value, (float, int, complex)):
-        return torch.scalar_tensor(value, dtype=_widest_for(value), device=CPU)
-    if isinstance(value, torch.Tensor):
-        refuse_tangent(value)
-        return value
-    if torch.compiler.is_compiling():
-        return torch.as_tensor(value, device=leader.device)
-    array = _native_copy(value)
-    return torch.from_numpy(array).to(leader.device if array.ndim else CPU)
-
-
-def _widest_for(number: complex) -> DType:
-    if isinstance(number, int):
-        return torch.int64 if number < 2**63 else torch.uint64
-    return torch.float64 if isinstance(number, float) else torch.complex128
-
-
-def _native_copy(value: Array) -> Array:
-    array = as_array(value, "an argument")
-    if array.dtype.kind in "mM":  # Dates, as keys.
-        return array.astype("int64")
-    return array.astype(_types.of(array.dtype).layout)
-
-
-def _as_dtype(dtype: DType) -> DType:
-    return dtype if isinstance(dtype, torch.dtype) else dtype_of(type_of(dtype))
+    marks = [each if each is None else as_tensor(each, leader) for each in segments]
+    return initial, *[v.detach() if v is not None and v.is_floating_point() else v for v in marks]
 
 
 def _common_float(*operands: tuple[Array, Array]) -> DType:
@@ -142,67 +92,88 @@ def _common_float(*operands: tuple[Array, Array]) -> DType:
     return dtype_of(_types.common_float([(t, Torch.say(t.kind, *rest)) for t, *rest in types]))
 
 
-# ---- Kernels
+# ---- The operators
 
 
-_NAME = re.compile(r"(\w+)[,)]")  # Of a parameter in a schema.
-_scan = replayed(_operations.cumulative, ["name", *_NAME.findall(_CUMULATIVE)])
-_recur = replayed(_operations.recurrence, _NAME.findall(_RECURRENCE))
+def _call(scan: Scan, x: Array, a: Array, *options: Array) -> list[Array]:
+    operator, first = getattr(torch.ops.akscan, scan.name), (scan.axis, scan.dtype, scan.reverse)
+    if a is None:
+        return [operator(x, *first, scan.exclusive, *options, scan.skipna, scan.algorithm)]
+    return [operator(a, x, *first, *options, scan.algorithm)]
 
 
-def _on_host(initial: Array, keys: Array, heads: Array, offsets: Array, *_: Any) -> Array:
-    """One value as a number, where that is free or the library needs it."""
-    if initial is None or initial.ndim:
-        return initial
-    return initial if keys is heads is offsets is None and not initial.is_cpu else initial.item()
+def _unpacked(name: str, inputs: Sequence[Any]) -> tuple[Scan, list[Array]]:
+    """Autocast has had its say before an operator is called, so the type is settled here."""
+    if name == "recurrence":
+        a, b, axis, dtype, reverse, *options, algorithm = inputs
+        return Scan(name, axis, dtype, reverse, algorithm=algorithm), [b, a, *options]
+    x, axis, dtype, reverse, exclusive, *options, skipna, algorithm = inputs
+    dtype = dtype or dtype_of(BY_NAME[CUMULATIVE[name]].result_type(type_of(x.dtype), SUM_TYPES))
+    return Scan(name, axis, dtype, reverse, exclusive, skipna, algorithm), [x, None, *options]
 
 
-@functools.cache
-def _result_dtype(name: str, source: DType) -> DType:
-    return dtype_of(BY_NAME[CUMULATIVE[name]].result_type(type_of(source), SUM_TYPES))
+def _run(name: str, *inputs: Any) -> Array:
+    scan, arrays = _unpacked(name, inputs)
+    return scan.run(SIDE, *arrays)[0]
 
 
-def _run_cumulative(name: str, x: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
-    reverse, exclusive, initial, *rest = options
-    if dtype is None and not x.is_cpu:  # Autocast has had its say before an operator is called.
-        dtype = _result_dtype(name, x.dtype)
-    return _scan(name, x, axis, dtype, reverse, exclusive, _on_host(initial, *rest), *rest)
+def _fake(name: str, *inputs: Any) -> Array:
+    scan, (x, a, *options) = _unpacked(name, inputs)
+    # One meta tensor among real ones brings a call here too, and must not get real memory.
+    if not x.is_meta and any(each is not None and each.is_meta for each in (a, *options)):
+        raise ValueError(f"an argument is on another device (meta) than the call ({x.device})")
+    x = x if a is None else x.expand(torch.broadcast_shapes(a.shape, x.shape))
+    if scan.axis is None:
+        return x.new_empty(math.prod(x.shape), dtype=scan.dtype)
+    normalize_axis(scan.axis, x.ndim)
+    return _unwritten(x, scan.dtype)
 
 
-def _run_recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
-    reverse, initial, *rest = options
-    return _recur(a, b, axis, dtype, reverse, _on_host(initial, *rest), *rest)
+def _unwritten(like: Array, dtype: DType) -> Array:
+    """With the strides that `Torch.empty` gives."""
+    order = range(like.ndim) if like.is_cpu else order_of(like.shape, like.stride())
+    return torch.empty_permuted(like.shape, [*order], dtype=dtype, device=like.device)
 
 
-# ---- Results without their values, for tracing
+def _save(name: str, ctx: Any, inputs: Sequence[Any], output: Array) -> None:
+    scan, arrays = _unpacked(name, inputs)
+    ctx.wanted = [each is not None and each.requires_grad for each in arrays]
+    _dispatch.save(ctx, scan, ctx.wanted, (*arrays, output))
 
 
-def _result_shape(shape: Shape, axis: int | None) -> Shape:
-    if axis is not None:
-        normalize_axis(axis, len(shape))
-    return (math.prod(shape),) if axis is None else shape
+def _backward(name: str, ctx: Any, gradient: Array) -> tuple[Array, ...]:
+    of_x, of_a, of_initial, *_ = _dispatch.backward(ctx, ctx.wanted, [gradient])
+    if name == "recurrence":
+        return of_a, of_x, None, None, None, of_initial, *[None] * 4
+    return of_x, None, None, None, None, of_initial, *[None] * 5
 
 
-def _unwritten(like: Array, others: Iterable[Any], shape: Shape, dtype: DType) -> Array:
-    """One meta tensor among real ones brings a call here too, and must not get real memory."""
-    if not like.is_meta and any(torch.is_tensor(other) and other.is_meta for other in others):
-        raise ValueError(f"an argument is on another device (meta) than the call ({like.device})")
-    return like.new_empty(shape, dtype=dtype)
+def _batch(name: str, info: Any, axes: Any, *inputs: Any) -> tuple[Array, int]:
+    scan, arrays = _unpacked(name, inputs)
+    axes = *(axes[1::-1] if name == "recurrence" else (axes[0], None)), *axes[5:9]
+    return batch(SIDE._replace(apply=_call), scan, info.batch_size, arrays, axes)[0], 0
 
 
-def _fake_cumulative(name: str, x: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
-    dtype = dtype or _result_dtype(name, x.dtype)
-    return _unwritten(x, options, _result_shape(x.shape, axis), dtype)
+for _name in (*CUMULATIVE, "recurrence"):
+    _own = [functools.partial(part, _name) for part in (_run, _fake, _backward, _save, _batch)]
+    define(_name, _CUMULATIVE if _name in CUMULATIVE else _RECURRENCE, _own[0], _own[1])
+    torch.library.register_autograd(f"akscan::{_name}", _own[2], setup_context=_own[3])
+    torch.library.register_vmap(f"akscan::{_name}", _own[4])
+operators[Scan] = _call
 
 
-def _fake_recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
-    shape = _result_shape(torch.broadcast_shapes(a.shape, b.shape), axis)
-    return _unwritten(b, (a, *options), shape, dtype)
+def _fake_sweep(fields: str, arrays: list[Array]) -> list[Array]:
+    sweep, (first, *others) = Sweep(*ast.literal_eval(fields)), arrays
+    like = next((v for v in others if v is not None and v.shape == first.shape), first)
+    results = [_unwritten(like, getattr(torch, name)) for name in sweep.dtypes if name]
+    if sweep.has_carry:
+        results[-1] = results[-1].new_empty(first.sum(sweep.axis).shape)
+    return results
 
 
-_PARTS = _run_cumulative, _fake_cumulative, save_cumulative, of_cumulative
-for _name in CUMULATIVE:
-    register(_name, _CUMULATIVE, *(functools.partial(part, _name) for part in _PARTS))
-register(
-    "recurrence", _RECURRENCE, _run_recurrence, _fake_recurrence, save_recurrence, of_recurrence
-)
+def _run_sweep(fields: str, arrays: list[Array]) -> list[Array]:
+    return [*_dispatch.run(Sweep(*ast.literal_eval(fields)), *arrays)]
+
+
+define("sweep", "(str fields, Tensor?[] arrays) -> Tensor[]", _run_sweep, _fake_sweep)
+operators[Sweep] = lambda sweep, *arrays: torch.ops.akscan.sweep(repr(astuple(sweep)), [*arrays])

@@ -17,6 +17,22 @@ rng = np.random.default_rng(1)
 equal = np.testing.assert_array_equal
 
 
+def gated_step(h, x):
+    h = x[0] * h + (1 - x[0]) * x[1].tanh()
+    return h, h
+
+
+def gated_by_step(gates, x):
+    return akscan.loop((gates, x), gated_step, 0, initial=0.0)[0]
+
+
+def gated_by_loop(gates, x):
+    h = 0.0
+    return sys.modules["torch"].stack(
+        [h := gated_step(h, pair)[0] for pair in zip(gates, x)]
+    )
+
+
 class Torch:
     """A rehearsal is on the CPU, because PyTorch cannot run on the simulator."""
 
@@ -43,7 +59,14 @@ class Torch:
         return cuda.stream(cuda.Stream()) if self.is_gpu else contextlib.nullcontext()
 
     def more_checks(self):
-        return [Torch.gradients, Torch.compiled, *[Torch.graph] * self.is_gpu]
+        graphs = [Torch.graph] * self.is_gpu
+        return [
+            Torch.gradients,
+            Torch.transforms,
+            Torch.compiled,
+            Torch.training,
+            *graphs,
+        ]
 
     def more_races(self, size):
         """Models' tensors: bf16, with gradients. PyTorch has no recurrence, so a * b stands in."""
@@ -85,6 +108,92 @@ class Torch:
                     functools.partial(peer, a, b),
                 )
                 yield f"backward of {title}", backward(ours), backward(peer)
+
+        yield from self.races_of_models(size)
+
+    def races_of_models(self, size):
+        torch = self.torch
+        x = self.upload(rng.random(size // 4, "float32")).reshape(
+            -1, min(4096, size // 8)
+        )
+        yield (
+            f"cummax with indices, f32 {tuple(x.shape)}, axis 1",
+            lambda: akscan.cummax(x, 1, return_indices=True),
+            lambda: x.cummax(1),
+        )
+        turned = x.bfloat16().T
+        yield (
+            f"recurrence beside a * b, transposed bf16 {tuple(turned.shape)}, axis 1",
+            lambda: akscan.recurrence(turned, turned),
+            lambda: turned * turned,
+        )
+        rows = x.reshape(min(512, len(x)), 8, -1)
+        yield (
+            f"a Python step beside a loop, both passes, f32 {tuple(rows.shape)}",
+            *(self.training_step(f, rows)[0] for f in (gated_by_step, gated_by_loop)),
+        )
+        inputs = rows.bfloat16().reshape(8, -1, x.shape[1] // 4)
+        yield (
+            f"a captured training step beside a * b, bf16 {tuple(inputs.shape)}",
+            self.training_step(
+                lambda a, b: akscan.recurrence(a, b, 1, initial=1), inputs, True
+            )[0],
+            self.training_step(torch.mul, inputs, True)[0],
+        )
+
+    def training_step(self, layer, x, is_captured=False):
+        """Gives a function that takes a step, and the weights that it updates."""
+        torch = self.torch
+        weights = torch.zeros_like(x[0, 0]).requires_grad_()
+
+        def step():
+            loss = layer((x + weights).sigmoid(), x).square().mean()
+            (gradient,) = torch.autograd.grad(loss, weights)
+            weights.detach().sub_(gradient)
+
+        if not (is_captured and self.is_gpu):
+            return step, weights
+        with self.new_stream():  # PyTorch asks for a first step on another stream.
+            self.wait(None)
+            step()
+        self.wait(None)
+        weights.detach().zero_()
+        graph = torch.cuda.CUDAGraph()
+        with torch.cuda.graph(graph):
+            step()
+        # A graph does not keep the tensors that it reads.
+        return lambda kept=(x, weights): graph.replay(), weights
+
+    def training(self, size):
+        """A step that is replayed from a graph does what the same step does without one."""
+
+        def layer(a, b):
+            states = akscan.recurrence(a, b, 1, initial=1, heads=b > 0.9)
+            states = akscan.logcumsumexp(states, 1, initial=0) + akscan.cummax(
+                states, 0
+            )
+            return gated_by_step(a, akscan.cumprod(a, 2, exclusive=True) + states)
+
+        x = self.upload(rng.random((4, 64, 32), "float32"))
+        steps = [
+            self.training_step(layer, x, is_captured) for is_captured in (True, False)
+        ]
+        for step, _ in steps * 2:
+            step()
+        assert steps[0][1].any()
+        self.torch.testing.assert_close(steps[0][1], steps[1][1])
+
+    def transforms(self, size):
+        func, x = self.torch.func, self.upload(rng.random((3, 5, 7)))
+        ours, right = (
+            func.vmap(func.grad(lambda x, module=module: module.cumprod(x.T, 1).sum()))(
+                x
+            )
+            for module in (akscan, self.torch)
+        )
+        self.torch.testing.assert_close(ours, right)
+        turned = x.transpose(0, 2)
+        assert not self.is_gpu or akscan.cumsum(turned, 1).stride() == turned.stride()
 
     def gradients(self, size):
         x = self.upload(rng.standard_normal((3, 9))).requires_grad_()
@@ -226,7 +335,7 @@ def race(side, name, ours, peer, most_repeats):
 
 def races(side, size, repeats):
     vector = side.upload(rng.random(size, "float32"))
-    matrix = vector.reshape(-1, 256)
+    matrix, widths = vector.reshape(-1, 256), (7, 33, min(50257, size // 8 + 1))
     for x, axis, kind in [
         (vector, 0, ""),
         (vector[:1024], 0, ""),
@@ -234,6 +343,7 @@ def races(side, size, repeats):
         (matrix, 0, ""),
         (matrix.T, 1, "transposed "),
         (matrix.T, 0, "transposed "),
+        *((vector[: size // 4 // n * n].reshape(-1, n), 1, "") for n in widths),
     ]:
         sums = (
             functools.partial(module.cumsum, x, axis)
