@@ -57,7 +57,7 @@ def decided_by(
         has_dim = own.pop("dim", None)
         names = order.split() or [name for name in own if name not in _COMPOSED]
         composed = {name: each.default for name, each in own.items() if name not in names}
-        tests = [f"{name} is not {bool(v) if v else v}" for name, v in composed.items()]
+        tests = [f"{n} is not {v}" if v in (None, False) else "True" for n, v in composed.items()]
         tests += [_IS_FUNCTION[name].format(name) for name in own if name in _IS_FUNCTION]
         plain, scope = replayed(decide, names, traced), dict[str, Any]()
 

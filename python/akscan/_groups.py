@@ -48,8 +48,8 @@ def grouping(by: Any) -> Any:
 def numbered(key: Column) -> tuple[Values, int]:
     """Numbers that rise with a key, and a bound on them. Missing values have the last."""
     most, has_gaps = max(key.missing.size, 256), key.missing.any()
-    if key.kind in "iu" and not has_gaps:
-        values = key.values()
+    if key.kind in "biu" and not has_gaps:
+        values = key.values().astype("uint8") if key.kind == "b" else key.values()
         # Negative numbers become the greatest, so one pass will often do.
         if (high := int(public.reduce(values, "max", dtype="uint64", acctype="uint64"))) < most:
             return values, high + 1

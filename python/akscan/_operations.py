@@ -132,17 +132,13 @@ def reduce_by_key(steps: Steps, given: Arguments) -> tuple[Slot, ...]:
 
 
 def reduce_by_group(steps: Steps, given: Arguments) -> Slot:
-    """Gives a result for each number. That of an unused one is dropped, so any identity will do."""
+    """Gives a result for each number, used or not."""
     call, shape = Call(steps, given.x), given.groups.shape if given.groups else ()
     if len(shape) != 1:
         raise ValueError(f"by has shape {shape}; it must be a vector")
     source = call.read(given.x).broadcast_to(shape, "x")
-    problem, type = combine(
-        call, cut(call, _problem(call, _core.REDUCE, source, given), given), given
-    )
-    if problem.op > _core.LAST and "neutral" not in problem.arrays:
-        running = call.type_of(given.acctype) or type.running
-        problem = problem.given("neutral", call.constant(np.zeros((), running.layout), running))
+    problem = cut(call, _problem(call, _core.REDUCE, source, given), given)
+    problem, type = combine(call, problem, given)
     return call.produce(problem, (problem.group_count,), type, None)
 
 

@@ -168,6 +168,9 @@ def combine(call: Call, problem: Problem, given: Arguments) -> tuple[Problem, Ty
     problem = start(call, problem, initial, running)
     if op.identity is not None:
         problem = problem.given("neutral", call.constant(op.identity, running, "identity"))
+    elif given.groups and problem.operation == _core.REDUCE and op.id > _core.LAST:
+        # Only unused numbers get it, and their results are dropped.
+        problem = problem.given("neutral", call.constant(np.zeros((), running.layout), running))
     problem, stored = store_as(call, problem, result, is_default=wanted is None)
     if stored.id != result.id and initial and initial.python_type is int and not has_text:
         call.steps.apply(_types.convert, initial.slot.given, stored, "initial")

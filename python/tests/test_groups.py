@@ -81,6 +81,9 @@ def test_a_group_that_begins_late_and_numbers_that_nobody_has():
     same(akscan.reduce_by_group(key, 1), ([1, 3, 8], [1, 99_998, 1]))
     first = akscan.Operator("a")
     same(akscan.reduce_by_group(key, np.arange(100_000), first)[1], [5, 0, 99_999])
+    narrow = akscan.reduce_by_group(key, np.full(100_000, 0.5), first, dtype="float32")[1]
+    same(narrow, np.float32([0.5] * 3), strict=True)
+    same(akscan.reduce_by_group(key == 3, 1), ([False, True], [2, 99_998]))
     same(akscan.reduce_by_group(np.zeros(0, int), np.zeros(0)), ([], []))
 
 

@@ -103,10 +103,9 @@ static void walk_slice(const host_job *job, int64_t slice, void *table) {
 static void walk_slices(void *context, int64_t first, int64_t end) {
     const walk *self = context;
     const grid *call = self->job->call;
-    char *table = self->tables + first * table_bytes(self->job->plan, call);
-    for (; first < end; first++)
-        for (int64_t slice = first; slice < call->slices; slice += table_count(call))
-            walk_slice(self->job, slice, table);
+    for (int64_t table = first; table < end; table++)
+        for (int64_t slice = table; slice < call->slices; slice += table_count(call))
+            walk_slice(self->job, slice, self->tables + table * table_bytes(self->job->plan, call));
 }
 
 static void share_out(const host_job *job, void *workspace) {
