@@ -2,7 +2,6 @@
 #include "workbench.h"
 
 #include "error.h"
-#include "operations/table.h"
 #include "plan/choose.h"
 #include "plan/disk_cache.h"
 #include "search_path.h"

@@ -139,6 +139,14 @@ ak_status call_describe(call *self, const operation *kind, const call_arguments 
 /* Checks the arrays' data: alignment, bounds and overlaps. */
 ak_status call_check_memory(call *self);
 
+/* ---- operations/table.c ---- */
+
+/* By its public number. NULL for an unknown one. */
+const operation *operation_find(int32_t id);
+
+/* call_describe, for arguments whose operation may be unknown. */
+ak_status operation_describe(call *self, const call_arguments *arguments);
+
 /* ---- canonical.c ---- */
 
 /* Merges the axes of a checked call into slices x length. */

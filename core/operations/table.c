@@ -1,6 +1,5 @@
 /* The build lists the files of this folder, so that none has to be named here. */
-#include "table.h"
-
+#include "call/call.h"
 #include "error.h"
 #include "operation_list.h"
 

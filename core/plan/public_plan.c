@@ -1,6 +1,5 @@
 /* ak_plan: a plan that the caller holds, with the arguments that it was made for. */
 #include "error.h"
-#include "operations/table.h"
 #include "plan.h"
 #include "workbench.h"
 

@@ -2,7 +2,6 @@
  * generates the same kernels. */
 #include "codegen.h"
 #include "fuzz.h"
-#include "operations/table.h"
 #include "plan/choose.h"
 #include "workbench.h"
 

@@ -1,6 +1,5 @@
 /* What tells one problem from another: to the templates, in a recording, and among the usual ones.
  */
-#include "operations/table.h"
 #include "plan/choose.h"
 #include "schedule.h"
 #include "workbench.h"
