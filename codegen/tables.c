@@ -59,6 +59,7 @@ static json_t *to_json(lua_State *lua, bool with_floats, int depth) {
     case LUA_TTABLE: return to_object_or_array(lua, with_floats, depth + 1);
     case LUA_TSTRING: return json_string_nocheck(lua_tostring(lua, -1));
     case LUA_TBOOLEAN: return json_boolean(lua_toboolean(lua, -1));
+    case LUA_TUSERDATA:
     case LUA_TLIGHTUSERDATA: return json_null();
     case LUA_TNUMBER:
         if (lua_isinteger(lua, -1)) return json_integer(lua_tointeger(lua, -1));

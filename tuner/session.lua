@@ -29,7 +29,7 @@ function session.time_left() return session.settings.budget - session.elapsed() 
 ---Cheap, since it draws a few times a second at most.
 local function draw()
   local elapsed, budget = session.elapsed(), session.settings.budget
-  local width = not (drawn_at and elapsed - drawn_at < 0.2) and aktune.terminal_width()
+  local width = not (drawn_at and elapsed - drawn_at < 0.2) and aktune.terminal_width(io.stderr)
   if not width then return end
   local fraction = budget < math.huge and math.min(1, elapsed / budget) or session.fraction
   local left = math.ceil(math.max(0, (budget < math.huge and budget or elapsed / fraction) - elapsed))

@@ -39,7 +39,7 @@ struct lua_State;
 void codegen_push_json(struct lua_State *lua, const json_t *value);
 
 /* The value on top of the stack as JSON, or NULL if it has no such form or memory runs out.
- * A table with no string key is an array, and light userdata is null. Raises nothing. */
+ * A table with no string key is an array, and userdata is null. Raises nothing. */
 json_t *codegen_to_json(struct lua_State *lua, bool with_floats);
 
 /* ---- Recipes ------------------------------------------------------------ */

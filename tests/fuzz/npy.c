@@ -1,25 +1,26 @@
 /* Whatever the .npy reader accepts lies within the file, and can be written back. */
-#include "cli/npy.h"
+#include "cli/parse.h"
 #include "fuzz.h"
+#include "tunedb.h"
 
-#include <stdlib.h>
-#include <string.h>
+static bool agree(json_t *first, json_t *second, const char *key) {
+    return json_equal(json_object_get(first, key), json_object_get(second, key));
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     /* A bare header has no length field that a mutation must keep right. */
-    npy_header header;
-    npy_header_parse(fuzz_text(data, size), &header);
+    json_decref(
+        script_call("cli.npy", "parse_header", "[o]", json_string_nocheck(fuzz_text(data, size))));
 
-    ak_array array;
-    if (!npy_read(fuzz_file(data, size), &array)) return 0;
+    json_auto_t *array = script_call("cli.npy", "read", "[s]", fuzz_file(data, size));
+    if (!array) return 0;
     fuzz_accepted++;
-    fuzz_require(array.type > 0 && npy_bytes(&array) < size, "the elements come from the file");
-    char text[NPY_HEADER_TEXT_SIZE];
-    npy_header_format(&array, text);
-    fuzz_require(!npy_header_parse(text, &header) && header.type == array.type &&
-                     header.shape.rank == array.rank &&
-                     !memcmp(header.shape.extents, array.shape, array.rank * sizeof *array.shape),
+    size_t width = ak_type_size(parse_type("type", member_text(array, "type"), AK_NONE));
+    fuzz_require((size_t)member_number(array, "count") * width < size,
+                 "the elements come from the file");
+    json_t *text = script_call("cli.npy", "format_header", "[O]", array);
+    json_auto_t *header = script_call("cli.npy", "parse_header", "[o]", text);
+    fuzz_require(agree(header, array, "type") && agree(header, array, "shape"),
                  "a header that we write reads back");
-    free(array.data);
     return 0;
 }

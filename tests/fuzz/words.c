@@ -3,8 +3,6 @@
 #include "fuzz.h"
 #include "verify/element.h"
 
-#include <math.h>
-
 static void try_number(const char *text, ak_type type) {
     element_storage value, again;
     char first[ELEMENT_TEXT_SIZE], second[ELEMENT_TEXT_SIZE];
@@ -19,13 +17,13 @@ static void try_number(const char *text, ak_type type) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *text = fuzz_text(data, size);
     array_shape shape;
-    double seconds;
     uint32_t mask;
     if (parse_shape("shape", text, &shape))
         fuzz_require(ak_dense(NULL, AK_C128, NULL, shape.rank, shape.extents).type == AK_C128,
                      "the library takes the shape");
-    if (parse_duration("budget", text, &seconds))
-        fuzz_require(seconds > 0 && isfinite(seconds), "a duration is positive and finite");
+    json_auto_t *seconds =
+        script_call("cli.words", "duration", "[so]", "budget", json_string_nocheck(text));
+    if (seconds) fuzz_require(json_real_value(seconds) > 0, "a duration is positive");
     if (parse_axis(text, 3, &mask))
         fuzz_require(__builtin_popcount(mask) == 1 && !(mask >> 31), "an axis is one valid bit");
     for (ak_type type = AK_BOOL; type <= AK_C128; type++) try_number(text, type);

@@ -3,15 +3,24 @@
 #ifndef AKTUNE_BRIDGE_H
 #define AKTUNE_BRIDGE_H
 
-#include <jansson.h>
+#include "cli/console.h"
+
 #include <lauxlib.h>
 
-extern const luaL_Reg bridge_library[], bridge_system[], bridge_processes[];
+extern const luaL_Reg bridge_library[], bridge_arrays[], bridge_files[], bridge_system[],
+    bridge_processes[];
 
 /* A new reference to an argument as JSON. */
 json_t *bridge_argument(lua_State *lua, int index);
 
 /* Takes `result` and returns it to Lua; if it is NULL, nil and `failure`. */
 int bridge_return(lua_State *lua, json_t *result, const char *failure);
+
+/* Returns nothing to Lua, or raises `failure`. */
+int bridge_require(lua_State *lua, bool has_succeeded, const char *failure);
+
+/* An argument that is an array with elements, and the bytes of those. */
+const ak_array *bridge_array(lua_State *lua, int index);
+size_t bridge_array_bytes(const ak_array *array);
 
 #endif

@@ -1,9 +1,11 @@
 /* The library and the tuning database, for Lua. A call is a note, as a workload file has it. */
 #include "bridge.h"
 #include "candidate.h"
-#include "cli/command.h"
+#include "cli/problem.h"
 #include "operations/operation.h"
 #include "workload.h"
+
+#include <stdlib.h>
 
 /* ---- Devices ------------------------------------------------------------ */
 
@@ -41,6 +43,27 @@ static int setting(lua_State *lua) {
     return 1;
 }
 
+/* set(key, value), for the host. */
+static int set(lua_State *lua) {
+    ak_status status = ak_device_set(NULL, lua_tostring(lua, 1), lua_tostring(lua, 2));
+    return bridge_return(lua, status ? NULL : json_true(), ak_error());
+}
+
+/* device_id(arguments, handle): as problem_device_id. */
+static int device_id(lua_State *lua) {
+    json_auto_t *arguments = bridge_argument(lua, 1);
+    lua_pushstring(lua, problem_device_id(arguments, lua_touserdata(lua, 2)));
+    return 1;
+}
+
+/* probe(part): whether it is there, and the finding. */
+static int probe(lua_State *lua) {
+    const char *finding;
+    lua_pushboolean(lua, workbench_probe(lua_tostring(lua, 1), &finding));
+    lua_pushstring(lua, finding);
+    return 2;
+}
+
 static int has_compiler(lua_State *lua) {
     lua_pushboolean(lua, workbench_probe("cc", &(const char *){NULL}));
     return 1;
@@ -55,6 +78,27 @@ static const owned_call *read_call(lua_State *lua, ak_device *device) {
     json_decref(note);
     note = bridge_argument(lua, 1);
     return workload_parse(note, device, &parsed) ? &parsed : NULL;
+}
+
+/* describe(arguments, type, shape): the note of the call that the options of a problem make. */
+static int describe(lua_State *lua) {
+    json_auto_t *arguments = bridge_argument(lua, 1);
+    ak_type type = parse_type("types", lua_tostring(lua, 2), AK_NONE);
+    array_shape shape;
+    owned_call problem;
+    parse_insist(parse_shape("shapes", lua_tostring(lua, 3), &shape));
+    problem_describe(arguments, NULL, type, &shape, &problem);
+    problem.options.algorithm = NULL;
+    if (workbench_problem(&problem.call, &problem.key)) return bridge_return(lua, NULL, ak_error());
+    json_t *note = workbench_to_json(&problem.call);
+    bridge_require(lua, note, "the source text is not UTF-8");
+    return bridge_return(lua, note, NULL);
+}
+
+/* recorded(arguments): as recorded_list. */
+static int list_recorded(lua_State *lua) {
+    json_auto_t *arguments = bridge_argument(lua, 1);
+    return bridge_return(lua, recorded_list(arguments), NULL);
 }
 
 /* problem(note): its key in the database, and more. It `must_repeat` if Auto takes no algorithm
@@ -81,15 +125,28 @@ static int list_variants(lua_State *lua) {
 }
 
 /* generate(note, handle, algorithm or nil for Auto): as workbench_generate. After the reason for a
- * failure comes whether a template is at fault. */
+ * failure comes "mistake" if a template is at fault, or "refusal" if the call is not. */
 static int generate(lua_State *lua) {
     const owned_call *parsed = read_call(lua, lua_touserdata(lua, 2));
     json_t *generated = NULL;
     if (!parsed) return bridge_return(lua, NULL, tunedb_error());
     ak_status status = candidate_generate(&parsed->call, lua_tostring(lua, 3), &generated);
     int count = bridge_return(lua, generated, ak_error());
-    lua_pushboolean(lua, status == AK_ERR_COMPILE);
+    lua_pushstring(lua, status == AK_ERR_COMPILE       ? "mistake"
+                        : status == AK_ERR_UNSUPPORTED ? "refusal"
+                                                       : NULL);
     return count + 1;
+}
+
+/* why(note): that of a real plan of it for the host. */
+static int why(lua_State *lua) {
+    const owned_call *parsed = read_call(lua, NULL);
+    ak_plan *plan;
+    if (!parsed || owned_call_plan(&parsed->call, NULL, &plan))
+        return bridge_return(lua, NULL, parsed ? ak_error() : tunedb_error());
+    lua_pushstring(lua, ak_plan_get(plan, "why"));
+    ak_plan_destroy(plan);
+    return 1;
 }
 
 /* usual_problems(): the `note` and the `seconds` of each, in order of importance. */
@@ -127,20 +184,50 @@ static int seal(lua_State *lua) {
 
 /* ---- The database ------------------------------------------------------- */
 
-/* export(with_measurements) */
+static tunedb *open_database(tunedb_access access) {
+    const char *path = ak_device_get(NULL, "tunedb");
+    return tunedb_open(path ? path : "", access);
+}
+
+/* export(with_measurements, as_text) */
 static int export(lua_State *lua) {
-    return bridge_return(lua, stored_read(lua_toboolean(lua, 1)), tunedb_error());
+    tunedb *database = open_database(TUNEDB_READ);
+    json_auto_t *tree = database ? tunedb_export(database, lua_toboolean(lua, 1)) : NULL;
+    tunedb_close(database);
+    if (!tree || !lua_toboolean(lua, 2))
+        return bridge_return(lua, json_incref(tree), tunedb_error());
+    char *text = console_allocated(json_dumps(tree, JSON_INDENT(1)));
+    lua_pushfstring(lua, "%s\n", text);
+    free(text);
+    return 1;
+}
+
+/* Takes the database, which may be NULL. */
+static void merge(tunedb *database, json_t *document, const char *name) {
+    if (!database || !tunedb_import(database, document))
+        console_give_up("nothing was imported from %s: %s", name, tunedb_error());
+    tunedb_close(database);
+}
+
+/* import(file): what it holds. */
+static int import(lua_State *lua) {
+    const char *name = lua_tostring(lua, 1);
+    json_t *document = tunedb_document_read(&tunedb_export_format, name);
+    /* A rehearsal in memory, so that a bad file does not so much as create the database. */
+    if (document) merge(tunedb_open("", TUNEDB_READ), document, name);
+    if (document) merge(open_database(TUNEDB_WRITE), document, name);
+    return bridge_return(lua, document, tunedb_error());
 }
 
 /* The rest open the database for writing, and raise an error if they fail. */
 
 static int require(lua_State *lua, bool has_succeeded) {
-    return has_succeeded ? 0 : luaL_error(lua, "%s", tunedb_error());
+    return bridge_require(lua, has_succeeded, tunedb_error());
 }
 
 static tunedb *database(lua_State *lua) {
     static tunedb *opened;
-    require(lua, opened || (opened = tunedb_open(stored_path(), TUNEDB_WRITE)));
+    require(lua, opened || (opened = open_database(TUNEDB_WRITE)));
     return opened;
 }
 
@@ -183,21 +270,30 @@ static int history(lua_State *lua) {
     return known ? bridge_return(lua, known, NULL) : require(lua, false);
 }
 
-const luaL_Reg bridge_library[] = {{"list_devices", list_devices},
-                                   {"open", open_device},
-                                   {"close", close_device},
-                                   {"setting", setting},
-                                   {"has_compiler", has_compiler},
-                                   {"problem", describe_problem},
-                                   {"variants", list_variants},
-                                   {"generate", generate},
-                                   {"usual_problems", list_usual_problems},
-                                   {"limit_of", limit_of},
-                                   {"seal", seal},
-                                   {"export", export},
-                                   {"begin_run", begin_run},
-                                   {"add_measurement", add_measurement},
-                                   {"set_tuning", set_tuning},
-                                   {"refile", refile},
-                                   {"history", history},
-                                   {NULL, NULL}};
+const luaL_Reg bridge_library[] = {
+    {"list_devices", list_devices},
+    {"open", open_device},
+    {"close", close_device},
+    {"setting", setting},
+    {"set", set},
+    {"device_id", device_id},
+    {"probe", probe},
+    {"has_compiler", has_compiler},
+    {"describe", describe},
+    {"recorded", list_recorded},
+    {"problem", describe_problem},
+    {"variants", list_variants},
+    {"generate", generate},
+    {"why", why},
+    {"usual_problems", list_usual_problems},
+    {"limit_of", limit_of},
+    {"seal", seal},
+    {"export", export},
+    {"import", import},
+    {"begin_run", begin_run},
+    {"add_measurement", add_measurement},
+    {"set_tuning", set_tuning},
+    {"refile", refile},
+    {"history", history},
+    {NULL, NULL},
+};

@@ -1,12 +1,10 @@
 /* Runs aktune's own Lua files, which hold its policy, its wording and its layout. */
 #include "bridge.h"
-#include "cli/console.h"
 #include "codegen.h"
 #include "tunedb.h"
 
 #include <lualib.h>
 #include <stdarg.h>
-#include <stdlib.h>
 
 extern const char *const tuner_scripts[];
 
@@ -22,6 +20,13 @@ int bridge_return(lua_State *lua, json_t *result, const char *failure) {
     if (!result) lua_pushstring(lua, failure);
     json_decref(result);
     return result ? 1 : 2;
+}
+
+/* Unlike luaL_error, this puts no place in the script before the message. */
+int bridge_require(lua_State *lua, bool has_succeeded, const char *failure) {
+    if (has_succeeded) return 0;
+    lua_pushstring(lua, failure);
+    return lua_error(lua);
 }
 
 /* A script is compiled only when it is first required. */
@@ -43,13 +48,13 @@ static lua_State *open_scripts(void) {
         lua_setfield(lua, 1, name);
         lua_settop(lua, 1);
     }
-    const char *refusal = getenv("NO_COLOR");
-    bool has_colour = console_is_terminal(stdout) && !(refusal && *refusal);
     lua_getfield(lua, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
-    bridge_return(lua, json_pack("{sb}", "has_colour", has_colour), NULL);
+    lua_newtable(lua);
     lua_pushlightuserdata(lua, NULL);
     lua_setfield(lua, -2, "null");
     luaL_setfuncs(lua, bridge_library, 0);
+    luaL_setfuncs(lua, bridge_arrays, 0);
+    luaL_setfuncs(lua, bridge_files, 0);
     luaL_setfuncs(lua, bridge_system, 0);
     luaL_setfuncs(lua, bridge_processes, 0);
     lua_setfield(lua, -2, "aktune");
@@ -68,14 +73,16 @@ json_t *script_call(const char *module, const char *function, const char *format
     va_end(values);
     if (!arguments) console_give_up("cannot show text that is not UTF-8");
     if (!lua) lua = open_scripts();
-    lua_settop(lua, 0);
+    int top = lua_gettop(lua); /* The caller may be a function of the bridge. */
     lua_getglobal(lua, "require");
     lua_pushstring(lua, module);
     call(lua, 1);
     lua_getfield(lua, -1, function);
     FOR_EACH_ITEM(argument, arguments) codegen_push_json(lua, argument);
     call(lua, (int)json_array_size(arguments));
-    return codegen_to_json(lua, true);
+    json_t *result = codegen_to_json(lua, true);
+    lua_settop(lua, top);
+    return result;
 }
 
 int script_status(json_t *result) {

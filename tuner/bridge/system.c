@@ -1,20 +1,22 @@
 /* The clock, signals, processors and the terminal, for Lua. */
 #include "bridge.h"
-#include "cli/console.h"
 #include "measure.h"
 
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 static sigset_t stops;
 
-void script_hold_stops(void) {
+/* hold_stops() blocks SIGINT and SIGTERM, to be waited for. Call it before any driver starts a
+ * thread: signals that are blocked never reach the handlers that PoCL installs. */
+static int hold_stops(lua_State *lua) {
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);
     sigaddset(&stops, SIGTERM);
-    sigprocmask(SIG_BLOCK, &stops, NULL);
+    return luaL_fileresult(lua, !sigprocmask(SIG_BLOCK, &stops, NULL), NULL);
 }
 
 /* wait_for_stop(seconds, less than one): whether the user has asked to stop. */
@@ -39,12 +41,13 @@ static int list_processors(lua_State *lua) {
     return bridge_return(lua, numbers, NULL);
 }
 
-/* terminal_width(): that of standard error; nil if progress may not be drawn there. */
+/* terminal_width(file): nil if progress may not be drawn there, nor colour used. */
 static int terminal_width(lua_State *lua) {
+    int file = fileno(((luaL_Stream *)lua_touserdata(lua, 1))->f);
+    const char *terminal = getenv("TERM");
     struct winsize size;
-    if (!console_is_terminal(stderr)) return 0;
-    lua_pushinteger(lua,
-                    !ioctl(STDERR_FILENO, TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : 80);
+    if (!isatty(file) || (terminal && !strcmp(terminal, "dumb"))) return 0;
+    lua_pushinteger(lua, !ioctl(file, TIOCGWINSZ, &size) && size.ws_col ? size.ws_col : 80);
     return 1;
 }
 
@@ -60,10 +63,13 @@ static int quit(lua_State *lua) {
     console_quit((int)lua_tointeger(lua, 1));
 }
 
-const luaL_Reg bridge_system[] = {{"wait_for_stop", wait_for_stop},
-                                  {"now", now},
-                                  {"processors", list_processors},
-                                  {"terminal_width", terminal_width},
-                                  {"print_json", print_json},
-                                  {"quit", quit},
-                                  {NULL, NULL}};
+const luaL_Reg bridge_system[] = {
+    {"hold_stops", hold_stops},
+    {"wait_for_stop", wait_for_stop},
+    {"now", now},
+    {"processors", list_processors},
+    {"terminal_width", terminal_width},
+    {"print_json", print_json},
+    {"quit", quit},
+    {NULL, NULL},
+};

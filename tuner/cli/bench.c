@@ -81,15 +81,14 @@ static json_t *describe(contest *race, double copy_seconds) {
 }
 
 int command_bench(const cli_arguments *arguments, ak_device *device, const owned_call *problem) {
-    double budget = 1;
-    parse_insist(parse_duration("budget", given(arguments, "budget"), &budget));
-    contest race = {.subject =
-                        test_case_create(&problem->call, parse_seed(given(arguments, "seed")))};
+    double budget = member_number(arguments, "budget");
+    uint64_t seed = (uint64_t)json_integer_value(json_object_get(arguments, "seed"));
+    contest race = {.subject = test_case_create(&problem->call, seed)};
     int status = race.subject ? EXIT_DONE : console_fail("%s", test_case_error());
     json_t *algorithms = given_algorithms(arguments);
     for (size_t k = 0; !status && (k == 0 || k < json_array_size(algorithms)); k++)
         status = enter(&race, json_string_value(json_array_get(algorithms, k)));
-    if (!status) status = time_all(&race, device, budget);
+    if (!status) status = time_all(&race, device, budget > 0 ? budget : 1);
     if (!status) problem_answer(arguments, describe(&race, median(race.copies, race.rounds)));
 
     for (int k = 0; k < race.entry_count; k++) ak_plan_destroy(race.entries[k].plan);

@@ -1,10 +1,10 @@
--- aktune check: has a worker test a device, a variant or a custom operator, and words what it finds. check.c has read
--- the options, and worker/process.h describes the messages.
+-- aktune check: has a worker test a device, a variant or a custom operator, and words what it finds. worker/process.h
+-- describes the messages.
 local aktune = require("aktune")
 local await = require("worker.await")
 local console = require("cli.console")
 
-local check, worker = {}, aktune.new_process()
+local commands, worker = {}, aktune.new_process()
 
 ---@param message table
 ---@param deadline number
@@ -37,8 +37,18 @@ end
 
 ---@param arguments table
 ---@param request table
+---@param device table
 ---@return integer status
-function check.device(arguments, request)
+local function check_device(arguments, request, device)
+  if arguments.type or arguments.neutral then
+    console.misuse("--type and --neutral describe an --op-source, and there is none")
+  end
+  -- A mistake in --algorithm, or in a variant's file, would otherwise fail every case alike.
+  local scan = { operation = "scan", op = "add", src = { type = "i32", shape = { 1 << 16 } }, in_place = true }
+  local generated, failure, kind = aktune.generate(scan, device.handle, arguments.algorithm)
+  assert(generated or kind == "refusal", failure)
+  request["do"], request.large = "check", arguments.large and true
+  request.algorithm = arguments.algorithm and console.text(arguments.algorithm)
   local outcome, begun = { device = request.device, passed = 0, failed = 0, skipped = 0, cases = {} }, {}
   local function add_case(case)
     outcome[case.status], outcome.cases[#outcome.cases + 1] = outcome[case.status] + 1, case
@@ -54,28 +64,43 @@ end
 
 ---@param arguments table
 ---@param request table
----@param type_name string
 ---@return integer status
-function check.operator(arguments, request, type_name)
+local function check_operator(arguments, request)
+  local type_name = aktune.type_named("type", arguments.type or "i32"):gsub("^b?f16$", "f32") -- as they run
+  arguments["op-source"] = console.text(arguments["op-source"])
+  aktune.describe(arguments, type_name, "1") -- This refuses a wrong --neutral, or an empty body.
+  request["do"], request.type = "examine", type_name
+  request.body, request.neutral = arguments["op-source"], arguments.neutral
   local reply = converse(request, request.deadline)
   aktune.kill(worker)
   local found = assert(reply.findings, reply.reason)
-  local example, status = found.counterexample, found.associative and found.neutral and console.DONE or console.FAILED
+  local example = found.counterexample
+  local status = (example or found.changed) and console.FAILED or console.DONE
   if arguments.json then
-    local result = { type = type_name, associative = found.associative, commutative = found.commutative,
-      counterexample = found.associative and aktune.null or example }
-    if arguments.neutral then result.neutral = found.neutral end
+    local result = { type = type_name, associative = not example, commutative = found.commutative,
+      counterexample = example or aktune.null }
+    if arguments.neutral then result.neutral = not found.changed end
     aktune.print_json(result)
     return status
-  elseif found.associative then
+  elseif not example then
     print(("It held as associative on %d triples of %s, and is %s commutative."):format(found.trials, type_name,
       found.commutative and "also" or "not"))
   else
     print(("It is not associative on %s. A counterexample: a = %s, b = %s, c = %s\n  op(op(a, b), c) = %s\n"
       .. "  op(a, op(b, c)) = %s"):format(type_name, example.a, example.b, example.c, example.left, example.right))
   end
-  if not found.neutral then print(("%s is not neutral: it changes %s."):format(arguments.neutral, found.changed)) end
+  if found.changed then print(("%s is not neutral: it changes %s."):format(arguments.neutral, found.changed)) end
   return status
 end
 
-return check
+---@param arguments table
+---@return integer status
+function commands.check(arguments)
+  local device = assert(aktune.open(arguments.device))
+  local _ <close> = setmetatable({}, { __close = function() aktune.close(device.handle) end })
+  local request = { device = aktune.device_id(arguments, device.handle), seed = arguments.seed,
+    deadline = arguments.deadline or arguments.large and 600 or 120 }
+  return arguments["op-source"] and check_operator(arguments, request) or check_device(arguments, request, device)
+end
+
+return commands

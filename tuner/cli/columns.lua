@@ -1,6 +1,8 @@
 -- Text in aligned columns, for people.
 local aktune = require("aktune")
 
+local has_colour = aktune.terminal_width(io.stdout) and (os.getenv("NO_COLOR") or "") == ""
+
 ---UTF-8 continuation bytes take no room.
 ---@param cell string
 ---@return integer
@@ -22,7 +24,7 @@ return function(headings, rows)
     end
   end
   for index = 0, #rows do
-    local form = index == 0 and aktune.has_colour and "\27[1m%s\27[0m\n" or "%s\n"
+    local form = index == 0 and has_colour and "\27[1m%s\27[0m\n" or "%s\n"
     io.write(form:format(lines[index]:match("^.*[^ ]")))
   end
 end

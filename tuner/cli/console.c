@@ -3,7 +3,6 @@
 
 #include <stdarg.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 int console_say(int result, const char *format, ...) {
@@ -15,10 +14,6 @@ int console_say(int result, const char *format, ...) {
     va_end(values);
     fputc('\n', stderr);
     return result;
-}
-
-int console_fail_library(void) {
-    return console_fail("%s", ak_error());
 }
 
 void console_quit(int status) {
@@ -46,11 +41,6 @@ const char *console_version(void) {
     static char text[40];
     sprintf(text, "%d.%d.%d", AK_VERSION / 10000, AK_VERSION / 100 % 100, AK_VERSION % 100);
     return text;
-}
-
-bool console_is_terminal(FILE *stream) {
-    const char *terminal = getenv("TERM");
-    return isatty(fileno(stream)) && !(terminal && !strcmp(terminal, "dumb"));
 }
 
 char *console_printable(char *text) {

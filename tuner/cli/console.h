@@ -15,13 +15,8 @@ enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
  * work outlasts, and for one in a function that returns bool. */
 int console_say(int result, const char *format, ...) __attribute__((format(printf, 2, 3)));
 #define console_fail(...) console_say(EXIT_FAILED, __VA_ARGS__)
+#define console_fail_library() console_fail("%s", ak_error())
 #define console_refuse(...) console_say(false, __VA_ARGS__)
-
-/* The same, after "warning: ", for what stops nothing. */
-#define console_warn(...) (void)console_fail("warning: " __VA_ARGS__)
-
-/* Prints ak_error(). Returns EXIT_FAILED. */
-int console_fail_library(void);
 
 /* A mistake on the command line ends aktune at once, as does a failure that leaves nothing to do.
  * Workers die with it, and no file is half written meanwhile. */
@@ -45,9 +40,6 @@ char *console_printable(char *text);
 /* Such as "0.3.0". */
 const char *console_version(void);
 
-/* Whether progress may be drawn, and colour used, on this stream. */
-bool console_is_terminal(FILE *stream);
-
 /* Calls a function of one of aktune's Lua modules, such as "report.page", with the items of the
  * array that json_pack makes of the rest. Returns its result, or NULL for none. An error in it
  * ends aktune. */
@@ -55,19 +47,5 @@ json_t *script_call(const char *module, const char *function, const char *format
 
 /* Takes such a result, and returns it as an exit status. None is EXIT_DONE. */
 int script_status(json_t *result);
-
-/* Blocks SIGINT and SIGTERM, for a script to wait for. Call this before any driver starts a thread:
- * signals that are blocked never reach the handlers that PoCL installs. */
-void script_hold_stops(void);
-
-/* ---- Files -------------------------------------------------------------- */
-
-/* Writes a head and a body to a file that appears whole or not at all. False after a message. */
-bool outfile_write(const char *path, const void *head, size_t head_size, const void *body,
-                   size_t body_size);
-
-/* Whether the path, which may be NULL, ends like a well-known kind of file other than those in
- * `ours`, a list such as ".html.htm". Any other name suits every output. */
-bool outfile_names_other_format(const char *path, const char *ours);
 
 #endif

@@ -12,6 +12,23 @@ function console.say(format, ...)
   io.stderr:write("aktune: ", format:format(...), "\n")
 end
 
+---A mistake on the command line ends aktune at once.
+---@param format string
+---@param ... string|number
+function console.misuse(format, ...)
+  console.say(format, ...)
+  aktune.quit(console.USAGE)
+end
+
+---@param value any from words.lua, which has said what is wrong if it is nil
+---@return any
+function console.insist(value) return value or aktune.quit(console.USAGE) end
+
+---Text from anywhere, for JSON. If it is not UTF-8, its bytes beyond ASCII become "?".
+---@param text string
+---@return string
+function console.text(text) return utf8.len(text) and text or (text:gsub("[\128-\255]", "?")) end
+
 ---Prints a command's result as JSON, or has results.lua word it.
 ---@param arguments table
 ---@param result table

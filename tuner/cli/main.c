@@ -1,6 +1,6 @@
 /* aktune's entry: finds the command, reads its options and runs it. */
 #include "command.h"
-#include "workbench.h"
+#include "worker/process.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -9,24 +9,18 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-/* Those that are all in stored.lua. */
-static int command_in_lua(const cli_arguments *arguments) {
-    return script_status(
-        script_call("cli.stored", member_text(arguments, "command"), "[O]", arguments));
-}
-
-/* The code of the commands in commands.lua. Each has one of the two functions. */
+/* The code of the commands in commands.lua. Each has a Lua module with a function of its name, or
+ * an action, which gets the problem or each call of --workload. */
 static const struct {
-    const char *name;
-    cli_command *run;
-    problem_action *act; /* Gets the problem, or each call of --workload. */
-} commands[] = {{"tune", .run = command_tune},       {"devices", .run = command_in_lua},
-                {"doctor", .run = command_doctor},   {"show", .run = command_in_lua},
-                {"explain", .act = command_explain}, {"scan", .run = command_scan},
+    const char *name, *module;
+    problem_action *act;
+} commands[] = {{"tune", .module = "cli.tune"},      {"devices", .module = "cli.stored"},
+                {"doctor", .module = "cli.doctor"},  {"show", .module = "cli.stored"},
+                {"explain", .act = command_explain}, {"scan", .module = "cli.scan"},
                 {"bench", .act = command_bench},     {"variants", .act = command_variants},
-                {"emit", .act = command_emit},       {"check", .run = command_check},
-                {"report", .run = command_report},   {"export", .run = command_export},
-                {"import", .run = command_import},   {"worker", .run = command_worker}};
+                {"emit", .act = command_emit},       {"check", .module = "cli.check"},
+                {"report", .module = "cli.export"},  {"export", .module = "cli.export"},
+                {"import", .module = "cli.export"}};
 
 /* Ends aktune if the user's folder of variants cannot be used. */
 static void look_at_variants(const char *folder) {
@@ -34,8 +28,7 @@ static void look_at_variants(const char *folder) {
     if (!folder || !*folder) return;
     console_require(ak_device_set(NULL, "variants", folder));
     console_require(workbench_passed_over(&sentences));
-    for (size_t k = 0; k < json_array_size(sentences); k++)
-        console_warn("%s", json_string_value(json_array_get(sentences, k)));
+    FOR_EACH_ITEM(sentence, sentences) console_say(0, "warning: %s", json_string_value(sentence));
 }
 
 /* The parent may have ended before we asked to be told, so its ID is compared afterwards. */
@@ -60,10 +53,14 @@ static int run_command(const cli_arguments *arguments) {
     if ((database && setenv("AK_TUNEDB", database, 1)) ||
         (folder && setenv("AK_VARIANTS", folder, 1)))
         return console_fail("out of memory");
+    if (member_is(arguments, "command", "worker")) return serve_tuner();
+    /* The tuner's own calls are no program's workload. */
+    if (member_is(arguments, "command", "tune")) unsetenv("AK_RECORD");
     if (member_flag(arguments, "takes_device")) look_at_variants(getenv("AK_VARIANTS"));
     size_t k = 0;
     while (!member_is(arguments, "command", commands[k].name)) k++;
-    return commands[k].act ? problem_run(arguments, commands[k].act) : commands[k].run(arguments);
+    if (commands[k].act) return problem_run(arguments, commands[k].act);
+    return script_status(script_call(commands[k].module, commands[k].name, "[O]", arguments));
 }
 
 static int dispatch(int argc, char **argv) {
@@ -74,7 +71,6 @@ static int dispatch(int argc, char **argv) {
     json_t *words = json_array();
     for (int k = 1; k < argc; k++) json_array_append_new(words, json_string_nocheck(argv[k]));
     json_auto_t *arguments = script_call("cli.usage", "read", "[oi]", words, MOST_ALGORITHMS);
-    if (json_is_string(arguments)) console_misuse("%s", json_string_value(arguments));
     return arguments ? run_command(arguments) : EXIT_DONE;
 }
 

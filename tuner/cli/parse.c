@@ -1,12 +1,10 @@
-/* The words of the command line as values. */
+/* The words of the command line as the library's values. words.lua reads the plainer ones. */
 #include "parse.h"
 
 #include "definitions.h"
 #include "verify/element.h"
 
-#include <ctype.h>
 #include <errno.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,16 +12,8 @@
 
 enum { TYPE_COUNT = AK_C128 - AK_BOOL + 1, OP_COUNT = AK_LAST - AK_ADD + 1 };
 
-static const int64_t max_elements = INT64_C(1) << 58;
-
 json_t *parse_list(const char *text) {
-    json_t *words = json_array();
-    do {
-        text += strspn(text, " ");
-        json_array_append_new(words, json_stringn_nocheck(text, strcspn(text, ",")));
-        text = strchrnul(text, ',');
-    } while (*text++);
-    return words;
+    return script_call("cli.words", "list", "[o]", json_string_nocheck(text));
 }
 
 /* What NumPy, PyTorch or CUB calls one of our types or operators. */
@@ -62,127 +52,28 @@ ak_op parse_op(const char *option, const char *text) {
     return AK_ADD + parse_choice(option, text, names, OP_COUNT);
 }
 
-/* Sizes stop at INT64_MAX, which is then refused as too large. */
-static int64_t multiply_add(int64_t a, int64_t b, int64_t c) {
-    int64_t result;
-    bool overflows =
-        __builtin_mul_overflow(a, b, &result) || __builtin_add_overflow(result, c, &result);
-    return overflows ? INT64_MAX : result;
-}
-
-static int64_t power(int64_t base, int64_t exponent) {
-    int64_t result = 1;
-    for (int i = 0; i < exponent && i < 64; i++) result = multiply_add(result, base, 0);
-    return result;
-}
-
-/* These move the cursor past what they read. */
-
-static bool take(const char **cursor, const char *token) {
-    if (strncasecmp(*cursor, token, strlen(token)) != 0) return false;
-    *cursor += strlen(token);
-    return true;
-}
-
-/* Returns how many digits there were. An underscore may part them, as in 1_000. */
-static int read_digits(const char **cursor, int64_t *value) {
-    int count = 0;
-    for (*value = 0; isdigit((unsigned char)**cursor); count++) {
-        *value = multiply_add(*value, 10, *(*cursor)++ - '0');
-        if (**cursor == '_' && isdigit((unsigned char)(*cursor)[1])) ++*cursor;
-    }
-    return count;
-}
-
-/* The factor that follows a number, as in 20M, 64Ki or 1e6; 1 if there is none, 0 for a bare e. */
-static int64_t read_multiplier(const char **cursor) {
-    static const char *const prefixes[] = {"k", "M", "G", "T"};
-    int64_t exponent;
-    if (take(cursor, "e")) return read_digits(cursor, &exponent) ? power(10, exponent) : 0;
-    for (int k = 0; k < 4; k++)
-        if (take(cursor, prefixes[k])) return power(take(cursor, "i") ? 1024 : 1000, k + 1);
-    return 1;
-}
-
-static bool read_extent(const char **cursor, int64_t *extent) {
-    int64_t whole, exponent, fraction = 0;
-    if (!read_digits(cursor, &whole)) return false;
-    if (take(cursor, "^") || take(cursor, "**")) {
-        if (!read_digits(cursor, &exponent)) return false;
-        *extent = power(whole, exponent);
-        return true;
-    }
-    int decimals = take(cursor, ".") ? read_digits(cursor, &fraction) : 0;
-    int64_t multiplier = read_multiplier(cursor), divisor = power(10, decimals);
-    fraction = multiply_add(fraction, multiplier, 0);
-    *extent = multiply_add(whole, multiplier, fraction / divisor);
-    return multiplier && fraction < INT64_MAX && fraction % divisor == 0;
-}
-
-bool parse_shape_fits(const array_shape *shape) {
-    int64_t elements = 1;
-    for (int axis = 0; axis < shape->rank; axis++)
-        if (shape->extents[axis]) elements = multiply_add(elements, shape->extents[axis], 0);
-    return elements <= max_elements;
+array_shape parse_extents(const json_t *extents) {
+    array_shape shape = {0};
+    FOR_EACH_ITEM(extent, extents) shape.extents[shape.rank++] = json_integer_value(extent);
+    return shape;
 }
 
 bool parse_shape(const char *option, const char *text, array_shape *shape) {
-    *shape = (array_shape){0};
-    int64_t extent;
-    for (const char *cursor = text; read_extent(&cursor, &extent); cursor++) {
-        if (shape->rank == AK_MAX_RANK)
-            return console_refuse("--%s: '%s' has more than %d axes", option, text, AK_MAX_RANK);
-        shape->extents[shape->rank++] = extent;
-        if (!parse_shape_fits(shape))
-            return console_refuse("--%s: '%s' is too large; the limit is 2^58 elements", option,
-                                  text);
-        if (!*cursor) return true;
-        if (*cursor != 'x' && *cursor != 'X') break;
-    }
-    return console_refuse("--%s: '%s' is not a shape; write 1000, 20M, 2^26 or 4096x4096", option,
-                          text);
-}
-
-bool parse_duration(const char *option, const char *text, double *seconds) {
-    static const struct {
-        const char *name;
-        double seconds;
-    } units[] = {{"", 1}, {"ms", 1e-3}, {"s", 1}, {"m", 60}, {"min", 60}, {"h", 3600}};
-    if (!text) return true;
-    char *unit;
-    double amount = strtod(text, &unit);
-    for (size_t i = 0; i < sizeof units / sizeof *units; i++) {
-        *seconds = amount * units[i].seconds;
-        if (!strcasecmp(unit, units[i].name) && *seconds > 0 && isfinite(*seconds)) return true;
-    }
-    return console_refuse("--%s: '%s' is not a positive duration; write 500ms, 90s, 10m or 2h",
-                          option, text);
-}
-
-static bool parse_integer(const char *option, const char *text, int64_t least, int64_t most,
-                          int64_t *value) {
-    char *end;
-    errno = 0;
-    *value = strtoll(text, &end, 10);
-    if (end != text && !*end && !errno && *value >= least && *value <= most) return true;
-    return console_refuse("--%s: '%s' is not an integer from %" PRId64 " to %" PRId64, option, text,
-                          least, most);
-}
-
-uint64_t parse_seed(const char *text) {
-    int64_t value = 1;
-    parse_insist(!text || parse_integer("seed", text, 0, INT64_MAX, &value));
-    return (uint64_t)value;
+    json_auto_t *extents =
+        script_call("cli.words", "shape", "[so]", option, json_string_nocheck(text));
+    *shape = parse_extents(extents);
+    return extents;
 }
 
 bool parse_axis(const char *text, int32_t rank, uint32_t *mask) {
     *mask = 0;
     if (!text) return true;
     /* As in the library, an axis past the rank has extent 1. */
-    int64_t axis;
-    if (!parse_integer("axis", text, -rank, 30, &axis)) return false;
+    json_auto_t *value =
+        script_call("cli.words", "integer", "[soii]", "axis", json_string_nocheck(text), -rank, 30);
+    json_int_t axis = json_integer_value(value);
     *mask = AK_AXIS(axis < 0 ? axis + rank : axis);
-    return true;
+    return value;
 }
 
 /* ---- Numbers, as elements of a built-in type ---------------------------- */
@@ -230,12 +121,6 @@ static bool scan(const char *text, number *result) {
         result->real = 0;
     }
     return (*end == 'j' || *end == 'i') && is_blank(end + 1);
-}
-
-ak_type number_natural_type(const char *text) {
-    number value;
-    if (!scan(text, &value) || value.is_whole) return AK_I64;
-    return value.is_complex ? AK_C128 : AK_F64;
 }
 
 /* 1e3 and 2.0 are integers too, as long as a double is sure to hold every digit. */

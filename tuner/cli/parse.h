@@ -1,6 +1,6 @@
 /* The words of the command line as values. A wrong one gets a message that says what was given and
  * what would do; `option` is the name to blame, without dashes. Functions that return the value
- * then end aktune, and the others are false. A duration whose text is NULL keeps its value. */
+ * then end aktune, and the others are false. */
 #ifndef AKTUNE_PARSE_H
 #define AKTUNE_PARSE_H
 
@@ -26,17 +26,11 @@ int parse_choice(const char *option, const char *text, const char *const *names,
 ak_type parse_type(const char *option, const char *text, ak_type otherwise);
 ak_op parse_op(const char *option, const char *text);
 
-/* Whether the bytes of such an array fit in 63 bits for any built-in type. It prints nothing. */
-bool parse_shape_fits(const array_shape *shape);
+/* From an array of at most AK_MAX_RANK integers. */
+array_shape parse_extents(const json_t *extents);
 
 /* Extents such as "1000", "1.5M", "64Ki", "1e6" or "2^26", joined by "x", if they fit. */
 bool parse_shape(const char *option, const char *text, array_shape *shape);
-
-/* "90s", "1.5m", "2h", "500ms", or a bare number of seconds. It is positive and finite. */
-bool parse_duration(const char *option, const char *text, double *seconds);
-
-/* --seed, which may be NULL. */
-uint64_t parse_seed(const char *text);
 
 /* The axis_mask for --axis, which may be NULL, on an array of this rank. */
 bool parse_axis(const char *text, int32_t rank, uint32_t *mask);
@@ -46,8 +40,5 @@ bool parse_axis(const char *text, int32_t rank, uint32_t *mask);
 /* Floats round; bool and integers refuse a fraction or an overflow; complex numbers are written
  * as 1+2j. False after a message that blames `option`. */
 bool number_read(const char *option, const char *text, ak_type type, void *to);
-
-/* The type that the text suggests: AK_I64, AK_F64 or AK_C128. */
-ak_type number_natural_type(const char *text);
 
 #endif

@@ -1,4 +1,4 @@
--- aktune tune: measures devices and stores their best settings. tune.c has read the options.
+-- aktune tune: measures devices and stores their best settings.
 local Space = require("search.space")
 local aktune = require("aktune")
 local choices = require("report.choices")
@@ -7,8 +7,9 @@ local schedule = require("schedule")
 local session = require("session")
 local spend_budget = require("budget")
 local summary = require("summary")
+local words = require("cli.words")
 
-local tune = {}
+local commands = {}
 
 ---@param task Task
 local function check_variant_names(task)
@@ -22,7 +23,25 @@ local function check_variant_names(task)
   end
 end
 
----@param notes table[]|false false if the usual problems are wanted
+---Lists may hold pairs that make no sense, such as f32 and xor; those are passed over.
+---@param arguments table
+---@return table[] notes
+local function list_described(arguments)
+  local shapes = arguments.shapes or arguments.shape or arguments.axis and "4096x4096" or "2^26,2^20,2^16,2^10"
+  local ops, notes = arguments.ops or arguments.op, {}
+  for _, op in ipairs(ops and words.list(ops) or { false }) do
+    arguments.op = op
+    for _, shape in ipairs(words.list(shapes)) do
+      for _, type in ipairs(words.list(arguments.types or arguments.type or "i32,f32")) do
+        local note, failure = aktune.describe(arguments, type, shape)
+        if note then table.insert(notes, note) else console.say("passing over %s %s: %s", type, shape, failure) end
+      end
+    end
+  end
+  return notes
+end
+
+---@param notes table[]? none if the usual problems are wanted
 local function plan(notes)
   local settings, needs_usual = session.settings, not notes
   for _, note in ipairs(notes or {}) do needs_usual = needs_usual or (note.device or "") == "" end
@@ -68,12 +87,14 @@ local function print_outcome()
 end
 
 ---@param arguments table
----@param read table the `seed`, the `deadline`, the `budget` or 0 for none, and when the run `started`
----@param notes table[]|false
 ---@return integer status
-function tune.run(arguments, read, notes)
-  session.settings, session.started = setmetatable(read, { __index = arguments }), read.started
-  if read.budget == 0 then read.budget = math.huge end
+function commands.tune(arguments)
+  aktune.hold_stops()
+  session.started = aktune.now()
+  local notes = arguments.workload and aktune.recorded(arguments)
+    or arguments.describes_problem and list_described(arguments)
+  session.settings, arguments.deadline = arguments, arguments.deadline or 15.0
+  arguments.budget = arguments.budget or arguments.exhaustive and math.huge or 120.0
   local _ <close> = setmetatable({}, { __close = session.finish })
   plan(notes)
   for _, device in ipairs(schedule.devices) do
@@ -85,4 +106,4 @@ function tune.run(arguments, read, notes)
   return print_outcome()
 end
 
-return tune
+return commands

@@ -1,6 +1,8 @@
 -- Reads a command line against the tables of commands and options, and prints their help.
 local commands = require("cli.commands") ---@type table
+local console = require("cli.console")
 local options = require("cli.options")
+local values = require("cli.words")
 
 local usage = {}
 
@@ -116,7 +118,7 @@ end
 
 ---@param words string[]
 ---@param most_algorithms integer
----@return table|string|nil # what was given, with false for what was not; or a mistake; or nil after help
+---@return table? # what was given, with false for what was not, and numbers for the seed and times; nil after help
 function usage.read(words, most_algorithms)
   local first = (words[1] or "-"):lower()
   if first == "--help" or first == "-h" or first == "help" and #words == 1 then
@@ -126,16 +128,21 @@ function usage.read(words, most_algorithms)
   if first == "help" then words = { words[2], "--help" } end
   local name, command = first:find("^%-") and commands[1].name or table.remove(words, 1), nil
   for _, each in ipairs(commands) do command = each.name == name:lower() and each or command end
-  if not command then return ("unknown command '%s'; the commands are:%s"):format(name, list_commands()) end
+  if not command then return console.misuse("unknown command '%s'; the commands are:%s", name, list_commands()) end
 
   local given = { command = command.name, takes_device = takes(command, "device"), operand = false, algorithms = {} }
   for _, option in ipairs(options) do given[option.name] = false end
   local mistake = read_words(command, words, given)
   if not mistake and given.help then return print_help(command) end
   if #given.algorithms > most_algorithms then
-    return ("--algorithm can be given at most %d times"):format(most_algorithms)
+    console.misuse("--algorithm can be given at most %d times", most_algorithms)
   end
-  return mistake or check_together(command, given) or given
+  mistake = mistake or check_together(command, given)
+  if mistake then console.misuse("%s", mistake) end
+  given.seed = console.insist(values.integer("seed", given.seed or "1", 0, math.maxinteger))
+  given.budget = given.budget and console.insist(values.duration("budget", given.budget))
+  given.deadline = given.deadline and console.insist(values.duration("deadline", given.deadline))
+  return given
 end
 
 return usage

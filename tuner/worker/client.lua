@@ -34,9 +34,9 @@ function Client:candidate(point)
   if self.candidates[point] ~= nil then return self.candidates[point] or nil end
   local task, hash = self.task, point.variant.hash or ""
   local device = point.variant.borrowed and task.device.compiler or task.device
-  local made, failure, is_mistake = aktune.generate(task.note, device.handle, point.text)
+  local made, failure, kind = aktune.generate(task.note, device.handle, point.text)
   -- A refusal is a variant's right, but a mistake in its file is news to its author.
-  if is_mistake and not self.told_of_mistake then
+  if kind == "mistake" and not self.told_of_mistake then
     self.told_of_mistake = true
     session.say("%s: %s: %s", task.label, point.text, failure)
   end

@@ -30,8 +30,8 @@ json_t *process_reply(const char *status, const char *reason);
  *
  * A reply is {"status": "ok"}, with "seconds" for a sample, or another status and a "reason". */
 
-/* Answers until the tuner goes away. False if no tuner started this process. */
-bool serve_tuner(void);
+/* Answers until the tuner goes away. Returns an exit status. */
+int serve_tuner(void);
 
 /* The worker's side of aktune check, where a kernel that crashes or hangs costs only its case.
  *
@@ -41,8 +41,7 @@ bool serve_tuner(void);
  *   {"do": "examine", "device", "type", "body", "neutral" if there is one, "seed"}
  *       The reply has "findings": which laws held, and counterexamples to the others. */
 
-/* These return the last reply, whose "status" is "ok", or "error" with a "reason". */
+/* Returns the last reply, whose "status" is "ok", or "error" with a "reason". */
 json_t *check_serve_cases(json_t *request);
-json_t *check_serve_algebra(json_t *request);
 
 #endif

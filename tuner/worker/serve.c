@@ -1,5 +1,6 @@
 /* Answers the tuner's requests. */
 #include "candidate.h"
+#include "cli/console.h"
 #include "measure.h"
 #include "operations/operation.h"
 #include "process.h"
@@ -261,7 +262,7 @@ static json_t *answer(worker_state *worker, json_t *request) {
     if (!strcmp(what, "load")) return load(worker, request);
     if (!strcmp(what, "compile")) return compile(worker, request);
     if (!strcmp(what, "check")) return check_serve_cases(request);
-    if (!strcmp(what, "examine")) return check_serve_algebra(request);
+    if (!strcmp(what, "examine")) return script_call("check.algebra", "serve", "[O]", request);
     if (!worker->whole) return process_reply("error", "no problem is loaded");
     if (!strcmp(what, "solve")) return solve(worker);
     return !strcmp(what, "verify") ? verify(worker, algorithm)
@@ -276,8 +277,8 @@ static bool tie_to_tuner(void) {
            !prctl(PR_SET_PDEATHSIG, SIGKILL) && getppid() == tuner.pid;
 }
 
-bool serve_tuner(void) {
-    if (!tie_to_tuner()) return false;
+int serve_tuner(void) {
+    if (!tie_to_tuner()) console_misuse("only aktune itself starts a worker");
     prctl(PR_SET_NAME, "aktune-worker");
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}); /* Crashes are expected, and cores are huge. */
 
@@ -295,5 +296,5 @@ bool serve_tuner(void) {
     unload(&worker);
     ak_device_close(worker.kept);
     json_decref(worker.copy_ways);
-    return true;
+    return EXIT_DONE;
 }

@@ -1,13 +1,16 @@
-/* A file that appears whole or not at all: it is written beside its place, and renamed. */
-#include "console.h"
+/* What Lua's own io library cannot do with files. */
+#include "bridge.h"
+#include "workbench.h"
 
 #include <errno.h>
+#include <libgen.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* ---- A file that appears whole or not at all: a draft beside it is renamed */
 
 /* These wait until the draft is renamed or removed, so that none is left behind. */
 static const int held_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGXFSZ};
@@ -51,9 +54,13 @@ static FILE *open_draft(const char *path, const struct stat *old, char target[PA
     return stream;
 }
 
-/* A pipe or a device is written directly. */
-bool outfile_write(const char *path, const void *head, size_t head_size, const void *body,
-                   size_t body_size) {
+/* write_file(path, text, an array whose elements follow or nil) ends aktune if it fails. A pipe or
+ * a device is written directly. */
+static int write_file(lua_State *lua) {
+    size_t head_size;
+    const char *path = lua_tostring(lua, 1), *head = lua_tolstring(lua, 2, &head_size);
+    const ak_array *body = lua_istable(lua, 3) ? bridge_array(lua, 3) : NULL;
+    size_t body_size = body ? bridge_array_bytes(body) : 0;
     struct stat old;
     char target[PATH_MAX], draft[PATH_MAX];
     bool exists = stat(path, &old) == 0, direct = exists && !S_ISREG(old.st_mode);
@@ -61,26 +68,50 @@ bool outfile_write(const char *path, const void *head, size_t head_size, const v
     hold_signals();
     if (!direct) stream = open_draft(path, exists ? &old : NULL, target, draft);
     bool ok = stream && fwrite(head, 1, head_size, stream) == head_size &&
-              fwrite(body, 1, body_size, stream) == body_size && !fflush(stream) &&
+              (!body || fwrite(body->data, 1, body_size, stream) == body_size) && !fflush(stream) &&
               (direct || !fsync(fileno(stream)));
     if (stream && fclose(stream)) ok = false;
     ok = ok && (direct || !rename(draft, target));
     if (!ok) console_fail("cannot write %s: %s", path, strerror(errno));
     if (!ok && stream && !direct) unlink(draft);
     release_signals();
-    return ok;
+    if (!ok) console_quit(EXIT_FAILED);
+    return 0;
 }
 
-static bool lists(const char *endings, const char *ending) {
-    size_t length = strlen(ending);
-    for (; (endings = strcasestr(endings, ending)); endings++)
-        if (!endings[length] || endings[length] == '.') return true;
-    return false;
+/* ---- Questions about paths ---------------------------------------------- */
+
+static int is_same_file(lua_State *lua) {
+    struct stat a, b;
+    lua_pushboolean(lua, !stat(lua_tostring(lua, 1), &a) && !stat(lua_tostring(lua, 2), &b) &&
+                             a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+    return 1;
 }
 
-bool outfile_names_other_format(const char *path, const char *ours) {
-    static const char known[] = ".csv.tsv.txt.json.jsonl.yaml.xml.html.htm.md.npy.npz.xls.xlsx.ods"
-                                ".parquet.feather.arrow.h5.hdf5.mat.pt.pkl.pdf.png.svg.jpg.gz.zip";
-    const char *ending = path ? strrchr(path, '.') : NULL;
-    return ending && lists(known, ending) && !lists(ours, ending);
+/* can_write_in(folder): whether files can be made there, once it has been made itself. */
+static int can_write_in(lua_State *lua) {
+    char path[PATH_MAX], *nearest = path;
+    snprintf(path, sizeof path, "%s", lua_tostring(lua, 1));
+    struct stat facts;
+    while (stat(nearest, &facts) != 0) {
+        if (errno != ENOENT || !strcmp(nearest, ".")) return luaL_fileresult(lua, false, NULL);
+        nearest = dirname(nearest);
+    }
+    errno = ENOTDIR;
+    return luaL_fileresult(lua, S_ISDIR(facts.st_mode) && !access(nearest, W_OK | X_OK), NULL);
 }
+
+static int is_shared(lua_State *lua) {
+    lua_pushboolean(lua, workbench_cache_is_shared(lua_tostring(lua, 1)));
+    return 1;
+}
+
+static int is_on_path(lua_State *lua) {
+    lua_pushboolean(lua, workbench_is_on_path(lua_tostring(lua, 1)));
+    return 1;
+}
+
+const luaL_Reg bridge_files[] = {
+    {"write_file", write_file}, {"is_same_file", is_same_file}, {"can_write_in", can_write_in},
+    {"is_shared", is_shared},   {"is_on_path", is_on_path},     {NULL, NULL},
+};
