@@ -61,7 +61,7 @@ class Manual(AktuneCase):
             ("scan --op l", "logaddexp last"),
             ("tune --operation sort --ops ", "ascending descending"),
             ("bench --columns f", "f32 f64 f16"),
-            ("emit --segments ", "heads keys offsets"),
+            ("emit --segments ", "heads keys offsets groups"),
         ):
             self.assertCountEqual(self.complete(*words.split(" ")), expected.split())
 

@@ -36,6 +36,14 @@ class Usage(AktuneCase):
         self.refused(r"scan_prefixes", "explain", "--algorithm", "scan_prefix")
         self.refused(r"opncl.*host", "explain", "--device", "opncl")
 
+    def test_a_failure_is_told_without_a_place_in_a_script(self):
+        for words in (
+            ("import", "absent.json"),
+            ("show", "--device=absent"),
+            ("tune", "--device=host", "--shape=4", "--db="),
+        ):
+            self.refused(r"^aktune: (absent.json:|there is no|no database)", *words)
+
     def test_names_ignore_case_and_take_numpy_spellings(self):
         plain = self.json("emit", "--target", "opencl", "--type", "f32", "--op", "max")
         fancy = self.json(

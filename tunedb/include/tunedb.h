@@ -158,12 +158,4 @@ static inline bool member_flag(const json_t *object, const char *key) {
         for (json_t * item; (item = json_array_get(array, item##_at)); item##_at++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-/* Whether the member, an array of strings, has this one. */
-static inline bool member_lists(const json_t *object, const char *key, const char *word) {
-    const json_t *list = json_object_get(object, key);
-    for (size_t k = 0; k < json_array_size(list); k++)
-        if (!strcmp(json_string_value(json_array_get(list, k)), word)) return true;
-    return false;
-}
-
 #endif

@@ -1,6 +1,6 @@
 /* The library and the tuning database, for Lua. A call is a note, as a workload file has it. */
 #include "bridge.h"
-#include "candidate.h"
+#include "check/check.h"
 #include "cli/problem.h"
 #include "operations/operation.h"
 #include "workload.h"
@@ -72,7 +72,7 @@ static int has_compiler(lua_State *lua) {
 /* ---- Calls -------------------------------------------------------------- */
 
 /* That of the first argument, until the next is read. NULL, with tunedb_error(), if it is none. */
-static const owned_call *read_call(lua_State *lua, ak_device *device) {
+static owned_call *read_call(lua_State *lua, ak_device *device) {
     static json_t *note;
     static owned_call parsed;
     json_decref(note);
@@ -127,10 +127,11 @@ static int list_variants(lua_State *lua) {
 /* generate(note, handle, algorithm or nil for Auto): as workbench_generate. After the reason for a
  * failure comes "mistake" if a template is at fault, or "refusal" if the call is not. */
 static int generate(lua_State *lua) {
-    const owned_call *parsed = read_call(lua, lua_touserdata(lua, 2));
+    owned_call *parsed = read_call(lua, lua_touserdata(lua, 2));
     json_t *generated = NULL;
     if (!parsed) return bridge_return(lua, NULL, tunedb_error());
-    ak_status status = candidate_generate(&parsed->call, lua_tostring(lua, 3), &generated);
+    parsed->options.algorithm = lua_tostring(lua, 3);
+    ak_status status = workbench_generate(&parsed->call, NULL, &generated);
     int count = bridge_return(lua, generated, ak_error());
     lua_pushstring(lua, status == AK_ERR_COMPILE       ? "mistake"
                         : status == AK_ERR_UNSUPPORTED ? "refusal"
@@ -241,7 +242,7 @@ static const tunedb_problem *key_of_note(lua_State *lua) {
 static int begin_run(lua_State *lua) {
     tunedb_device identity = workbench_identity(lua_touserdata(lua, 1));
     tunedb_run *run = lua_newuserdatauv(lua, sizeof *run, 0);
-    require(lua, tunedb_begin_run(database(lua), &identity, console_version(), run));
+    require(lua, tunedb_begin_run(database(lua), &identity, AKTUNE_VERSION, run));
     lua_pushstring(lua, run->started);
     return 2;
 }
@@ -286,6 +287,7 @@ const luaL_Reg bridge_library[] = {
     {"generate", generate},
     {"why", why},
     {"usual_problems", list_usual_problems},
+    {"cases", check_list_cases},
     {"limit_of", limit_of},
     {"seal", seal},
     {"export", export},

@@ -29,6 +29,13 @@ int bridge_require(lua_State *lua, bool has_succeeded, const char *failure) {
     return lua_error(lua);
 }
 
+/* Lua's own assert would put its place before a message that is meant for the user. */
+static int assert_plainly(lua_State *lua) {
+    if (lua_toboolean(lua, 1)) return lua_gettop(lua);
+    if (!lua_isstring(lua, 2)) return luaL_error(lua, "assertion failed");
+    return bridge_require(lua, false, lua_tostring(lua, 2));
+}
+
 /* A script is compiled only when it is first required. */
 static int run_script(lua_State *lua) {
     const char *text = lua_touserdata(lua, lua_upvalueindex(1));
@@ -40,6 +47,7 @@ static int run_script(lua_State *lua) {
 static lua_State *open_scripts(void) {
     lua_State *lua = console_allocated(luaL_newstate());
     luaL_openlibs(lua);
+    lua_register(lua, "assert", assert_plainly);
     lua_getfield(lua, LUA_REGISTRYINDEX, LUA_PRELOAD_TABLE);
     for (const char *const *file = tuner_scripts; *file; file += 2) {
         const char *name = luaL_gsub(lua, luaL_gsub(lua, file[0], ".lua", ""), "/", ".");

@@ -24,7 +24,7 @@ end
 ---@return table column
 local function draw(type, period)
   return tabulate(type, function(trial)
-    if trial <= #SMALL ^ 3 then return SMALL[(trial - 1) // period % #SMALL + 1] end
+    if trial <= (#SMALL) ^ 3 then return SMALL[(trial - 1) // period % #SMALL + 1] end
     if not type:find("^[fc]") then return math.random(0) // (1 << trial % 63) end
     local size = trial % 2 == 0 and 0x1p-63 or 0x1p-53
     return math.random(0) * size, math.random(0) * size

@@ -1,38 +1,28 @@
-/* Conformance checks of a device or of one variant, for aktune check. */
+/* Conformance checks of a device or of one variant. cases.lua decides what is asked.
+ *
+ * A request has a "step", the "device", the "seed", and as "case" the identity of a listed one:
+ *   "plan", with a "length" and an "algorithm"  makes the plan that the next tries run
+ *   "try", with a "length", and "rules" or 0    compares it with the oracle, or tests the rules
+ *   "stream", "graph" or "past_32_bits", with an "algorithm"   runs a whole case of its own
+ * A reply's "status" is "passed", "failed" or "skipped". It has a "reason", and the plan's whole
+ * "algorithm" if there is one. */
 #ifndef AKTUNE_CHECK_H
 #define AKTUNE_CHECK_H
 
-#include "workbench.h"
+#include "bridge/bridge.h"
 
-typedef enum { CHECK_PASSED, CHECK_FAILED, CHECK_SKIPPED } check_outcome;
+/* Lua's cases(handle, large, as_callback): the operations' `cases`, and the bits of `rules`. */
+int check_list_cases(lua_State *lua);
 
-typedef struct {
-    ak_device *device;
-    const char *algorithm; /* The only one to check; NULL for all of the device's. */
-    bool large;            /* Long arrays too, which a simulator could not finish. */
-    uint64_t seed;
-} check_run;
+/* These return replies. */
+json_t *check_serve(json_t *request);
+json_t *check_cuda_stream(ak_device *device, const char *algorithm, bool captures);
+json_t *check_past_32_bits(ak_device *device, const char *algorithm);
 
-/* Tells aktune of a case. `detail` says why it failed or was skipped. */
-void check_report(const char *name, const char *algorithm, check_outcome outcome,
-                  const char *detail);
+/* Passed, or failed with test_case_error(). The plan may be NULL. */
+json_t *check_conclude(const ak_plan *plan, bool is_right);
 
-/* Reports a case as passed, or as failed with test_case_error(). */
-void check_conclude(const char *name, const ak_plan *plan, bool is_right);
-
-/* For suites: calls `check` with a plan of run->algorithm, or else of each variant of the device
- * that can run the call. `wishes` are NULL, or settings for those that take them. */
-typedef void check_action(const ak_plan *plan, const void *context);
-void check_each_algorithm(check_run *run, const char *name, const call_arguments *call,
-                          const char *wishes, check_action *check, const void *context);
-
-/* Reports a plan that could not be made: a refusal skips the case, anything else fails it. */
-void check_report_no_plan(const char *name, const char *algorithm, ak_status status);
-
-/* ---- The suites --------------------------------------------------------- */
-
-void check_against_oracle(check_run *run);
-void check_cuda_streams(check_run *run);
-void check_past_32_bits(check_run *run);
+/* For a failure of the library: a refusal skips the case, and anything else fails it. */
+json_t *check_abandon(ak_status status);
 
 #endif

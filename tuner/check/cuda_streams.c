@@ -4,7 +4,6 @@
 #include "verify/test_case.h"
 
 #include <dlfcn.h>
-#include <string.h>
 
 enum { LENGTH = 70001, ROUNDS = 3, STREAM_NON_BLOCKING = 1, CAPTURE_MODE_GLOBAL = 0 };
 
@@ -36,7 +35,6 @@ static bool find_driver(void) {
 }
 
 typedef struct {
-    const char *name;
     ak_array workspace;      /* Only a case that captures a graph has one. */
     ak_array array, on_host; /* The first is of the adopted device. */
 } stream_case;
@@ -66,9 +64,9 @@ static bool run_round(const stream_case *c, const ak_plan *plan, void *graph, ui
     return true;
 }
 
-static bool capture(const stream_case *c, const ak_plan *plan, ak_array *workspace,
-                    void **executable) {
+static bool capture(stream_case *c, const ak_plan *plan, void **executable) {
     void *stream = ak_device_queue(c->array.device), *graph = NULL;
+    ak_array *workspace = &c->workspace;
     workspace->shape[0] = (int64_t)ak_plan_workspace(plan);
     if (!test_case_succeeds(
             ak_alloc(c->array.device, ak_plan_workspace(plan) + 1, &workspace->data)) ||
@@ -82,49 +80,45 @@ static bool capture(const stream_case *c, const ak_plan *plan, ak_array *workspa
     return ok;
 }
 
-static void check_one(const ak_plan *plan, const void *context) {
-    const stream_case *c = context;
-    ak_array workspace = c->workspace;
+static json_t *run_rounds(stream_case *c, const ak_plan *plan) {
     void *graph = NULL;
-    bool ok = !workspace.type || capture(c, plan, &workspace, &graph);
+    bool ok = !c->workspace.type || capture(c, plan, &graph);
     for (uint32_t round = 0; ok && round < ROUNDS; round++) ok = run_round(c, plan, graph, round);
-    check_conclude(c->name, plan, ok);
     if (graph) driver.destroy_executable(graph);
-    ak_free(c->array.device, workspace.data);
+    ak_free(c->array.device, c->workspace.data);
+    return check_conclude(plan, ok);
 }
 
-static bool check_in_stream(check_run *run, void *stream) {
+static json_t *check_in_stream(void *stream, const char *algorithm, bool captures) {
     static uint32_t values[LENGTH];
-    ak_device *device = NULL;
-    void *data = NULL;
-    ak_status status = ak_device_adopt("cuda", stream, &device);
-    if (!status) status = ak_alloc(device, sizeof values, &data);
-    for (int captures = 0; !status && captures < 2; captures++) {
-        stream_case c = {captures ? "graph replay" : "adopted stream",
-                         captures ? ak_vector(device, AK_U8, NULL, 0) : (ak_array){0},
-                         ak_vector(device, AK_U32, data, LENGTH),
-                         ak_vector(NULL, AK_U32, values, LENGTH)};
-        call_arguments call = {AK_SCAN, &c.array, &c.array, AK_ADD,
-                               AK_WITH(.workspace = c.workspace)};
-        check_each_algorithm(run, c.name, &call, NULL, check_one, &c);
-    }
-    ak_free(device, data);
+    ak_device *device;
+    ak_plan *plan = NULL;
+    if (!test_case_succeeds(ak_device_adopt("cuda", stream, &device)))
+        return check_conclude(NULL, false);
+    stream_case c = {captures ? ak_vector(device, AK_U8, NULL, 0) : (ak_array){0},
+                     ak_vector(device, AK_U32, NULL, LENGTH),
+                     ak_vector(NULL, AK_U32, values, LENGTH)};
+    ak_status status = ak_alloc(device, sizeof values, &c.array.data);
+    if (!status)
+        status = ak_plan_create(AK_SCAN, &c.array, &c.array, AK_ADD,
+                                AK_WITH(.workspace = c.workspace, .algorithm = algorithm), &plan);
+    json_t *reply = status ? check_abandon(status) : run_rounds(&c, plan);
+    ak_plan_destroy(plan);
+    ak_free(device, c.array.data);
     ak_device_close(device);
-    return test_case_succeeds(status);
+    return reply;
 }
 
-void check_cuda_streams(check_run *run) {
-    if (strcmp(ak_device_get(run->device, "backend"), "cuda") != 0) return;
-    void *queue = ak_device_queue(run->device), *context = NULL, *stream = NULL;
+json_t *check_cuda_stream(ak_device *device, const char *algorithm, bool captures) {
+    void *context = NULL, *stream = NULL;
     bool ok = (find_driver() || test_case_fail("the CUDA driver has no graphs")) &&
-              driver_succeeds(driver.context_of(queue, &context), "finding the context") &&
+              driver_succeeds(driver.context_of(ak_device_queue(device), &context),
+                              "finding the context") &&
               driver_succeeds(driver.push_context(context), "entering the context");
-    if (ok) {
-        ok = driver_succeeds(driver.create_stream(&stream, STREAM_NON_BLOCKING),
-                             "making a stream") &&
-             check_in_stream(run, stream);
-        if (stream) driver.destroy_stream(stream);
-        driver.pop_context(&context);
-    }
-    if (!ok) check_report("adopted stream", "", CHECK_FAILED, test_case_error());
+    if (!ok) return check_conclude(NULL, false);
+    ok = driver_succeeds(driver.create_stream(&stream, STREAM_NON_BLOCKING), "making a stream");
+    json_t *reply = ok ? check_in_stream(stream, algorithm, captures) : check_conclude(NULL, false);
+    if (stream) driver.destroy_stream(stream);
+    driver.pop_context(&context);
+    return reply;
 }

@@ -2,11 +2,10 @@
  * index that wraps at 32 bits reads or writes the first element in place of the last. */
 #include "check.h"
 #include "verify/test_case.h"
+#include "worker/process.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-static const char name[] = "2^32 + 1 elements";
 static const int64_t length = (INT64_C(1) << 32) + 1;
 enum { PIECE = 1 << 24 };
 
@@ -39,21 +38,16 @@ static bool is_right(const ak_array *array) {
     return true;
 }
 
-static void check_one(const ak_plan *plan, const void *array) {
-    ak_status status = fill(array);
-    if (!status) status = ak_plan_run(plan, array, array, NULL);
-    if (status)
-        check_report_no_plan(name, ak_plan_get(plan, "algorithm"), status);
-    else
-        check_conclude(name, plan, is_right(array));
-}
-
-void check_past_32_bits(check_run *run) {
-    ak_array array = ak_vector(run->device, AK_U8, NULL, length);
-    call_arguments call = {AK_SCAN, &array, &array, AK_ADD, AK_WITH(.flags = 0)};
-    if (ak_alloc(run->device, (size_t)length, &array.data))
-        check_report(name, "", CHECK_SKIPPED, ak_error());
-    else
-        check_each_algorithm(run, name, &call, NULL, check_one, &array);
-    ak_free(run->device, array.data);
+json_t *check_past_32_bits(ak_device *device, const char *algorithm) {
+    ak_array array = ak_vector(device, AK_U8, NULL, length);
+    ak_plan *plan = NULL;
+    if (ak_alloc(device, (size_t)length, &array.data)) return process_reply("skipped", ak_error());
+    ak_status status =
+        ak_plan_create(AK_SCAN, &array, &array, AK_ADD, AK_WITH(.algorithm = algorithm), &plan);
+    if (!status) status = fill(&array);
+    if (!status) status = ak_plan_run(plan, &array, &array, NULL);
+    json_t *reply = status ? check_abandon(status) : check_conclude(plan, is_right(&array));
+    ak_plan_destroy(plan);
+    ak_free(device, array.data);
+    return reply;
 }

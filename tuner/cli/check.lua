@@ -1,39 +1,10 @@
--- aktune check: has a worker test a device, a variant or a custom operator, and words what it finds. worker/process.h
--- describes the messages.
+-- aktune check: has a worker test a device, a variant or a custom operator, and words what it finds.
 local aktune = require("aktune")
 local await = require("worker.await")
+local check_cases = require("check.cases")
 local console = require("cli.console")
 
-local commands, worker = {}, aktune.new_process()
-
----@param message table
----@param deadline number
----@return table # the worker's next one; if that is no "ok" but has a `reason`, the worker is gone
-local function converse(message, deadline)
-  assert(aktune.ask(worker, message))
-  return assert(await(worker, deadline))
-end
-
----One worker passes over the cases that earlier ones began, and runs the rest.
----@param request table
----@param begun table[] the beginnings of the cases that some worker has been told to run
----@param add_case fun(case: table)
----@return boolean # false if it is lost in one of them
-local function run_worker(request, begun, add_case)
-  local reply, seen, earlier = converse(request, request.deadline), 0, #begun
-  while not reply.reason do
-    seen = seen + (reply.begin and 1 or 0)
-    local is_news = seen > earlier or earlier == 0
-    if is_news and reply.begin then table.insert(begun, reply) elseif is_news then add_case(reply) end
-    reply = converse({ run = is_news }, request.deadline)
-  end
-  aktune.kill(worker)
-  if reply.status == "ok" then return true end
-  if #begun == earlier then error(reply.reason, 0) end
-  add_case({ name = begun[#begun].begin, algorithm = begun[#begun].algorithm, status = "failed",
-    detail = reply.status .. ": " .. reply.reason })
-  return false
-end
+local commands = {}
 
 ---@param arguments table
 ---@param request table
@@ -47,16 +18,14 @@ local function check_device(arguments, request, device)
   local scan = { operation = "scan", op = "add", src = { type = "i32", shape = { 1 << 16 } }, in_place = true }
   local generated, failure, kind = aktune.generate(scan, device.handle, arguments.algorithm)
   assert(generated or kind == "refusal", failure)
-  request["do"], request.large = "check", arguments.large and true
-  request.algorithm = arguments.algorithm and console.text(arguments.algorithm)
-  local outcome, begun = { device = request.device, passed = 0, failed = 0, skipped = 0, cases = {} }, {}
-  local function add_case(case)
+  request.large, request.algorithm = arguments.large, arguments.algorithm and console.text(arguments.algorithm)
+  local outcome = { device = request.device, passed = 0, failed = 0, skipped = 0, cases = {} }
+  check_cases(device, request, function(case)
     outcome[case.status], outcome.cases[#outcome.cases + 1] = outcome[case.status] + 1, case
     if arguments.json then return end
     io.write(("%-7s  %-30s %s\n"):format(case.status, case.name, case.algorithm),
       case.detail ~= "" and "         " .. case.detail .. "\n" or ""):flush()
-  end
-  repeat until run_worker(request, begun, add_case)
+  end)
   console.answer(arguments, outcome)
   if outcome.failed + outcome.passed == 0 then error("nothing was checked: every case was refused", 0) end
   return outcome.failed > 0 and console.FAILED or console.DONE
@@ -71,7 +40,9 @@ local function check_operator(arguments, request)
   aktune.describe(arguments, type_name, "1") -- This refuses a wrong --neutral, or an empty body.
   request["do"], request.type = "examine", type_name
   request.body, request.neutral = arguments["op-source"], arguments.neutral
-  local reply = converse(request, request.deadline)
+  local worker = aktune.new_process()
+  assert(aktune.ask(worker, request))
+  local reply = assert(await(worker, request.deadline))
   aktune.kill(worker)
   local found = assert(reply.findings, reply.reason)
   local example = found.counterexample

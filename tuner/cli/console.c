@@ -37,12 +37,6 @@ void console_print_json(json_t *result) {
     json_decref(result);
 }
 
-const char *console_version(void) {
-    static char text[40];
-    sprintf(text, "%d.%d.%d", AK_VERSION / 10000, AK_VERSION / 100 % 100, AK_VERSION % 100);
-    return text;
-}
-
 char *console_printable(char *text) {
     for (char *byte = text; *byte; byte++)
         if ((unsigned char)*byte < ' ' || *byte == '\x7F') *byte = '?';

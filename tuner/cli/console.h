@@ -37,9 +37,6 @@ void console_print_json(json_t *result);
 /* Replaces control characters: text from devices and files must not steer the terminal. */
 char *console_printable(char *text);
 
-/* Such as "0.3.0". */
-const char *console_version(void);
-
 /* Calls a function of one of aktune's Lua modules, such as "report.page", with the items of the
  * array that json_pack makes of the rest. Returns its result, or NULL for none. An error in it
  * ends aktune. */

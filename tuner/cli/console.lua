@@ -1,4 +1,4 @@
--- For the commands that are written in Lua, what console.h is for the others.
+-- For the Lua files, what console.h is for the C ones.
 local aktune = require("aktune")
 local results = require("cli.results")
 

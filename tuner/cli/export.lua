@@ -36,7 +36,8 @@ end
 
 ---@param arguments table
 function commands.report(arguments)
-  local path = arguments.output or console.misuse("report needs a file to write: -o FILE.html")
+  local path = arguments.output
+  if not path then console.misuse("report needs a file to write: -o FILE.html") end
   if words.names_other_format(path, " html htm ") then
     console.misuse("-o %s names another format, but report writes HTML", path)
   end

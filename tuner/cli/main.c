@@ -65,7 +65,7 @@ static int run_command(const cli_arguments *arguments) {
 
 static int dispatch(int argc, char **argv) {
     if (argc > 1 && !strcmp(argv[1], "--version")) {
-        printf("aktune %s\n", console_version());
+        puts("aktune " AKTUNE_VERSION);
         return EXIT_DONE;
     }
     json_t *words = json_array();

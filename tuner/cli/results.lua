@@ -90,7 +90,7 @@ function results.copy(copy, folder)
   local path = folder .. "/" .. copy.file
   if io.open(path) then error(path .. " exists already; rename it or delete it first", 0) end
   local file, trouble = io.open(path, "w")
-  if not (file and file:write(copy.text) and file:close()) then error(trouble or "cannot write " .. path, 0) end
+  if not (file and file:write(copy.text) and file:close()) then error(trouble or ("cannot write " .. path), 0) end
   say("Wrote %s. Edit it, then: aktune check --algorithm %s", path, copy.file:sub(1, -5))
 end
 

@@ -6,11 +6,12 @@ local TICK_SECONDS = 0.05
 ---@param process userdata it is gone if it crashed or hung, which the reply's status tells, or if there is no reply
 ---@param seconds number
 ---@param gives_up (fun(): boolean)? asked at every tick
----@return table? reply
-return function(process, seconds, gives_up)
-  for _ = 1, math.ceil(seconds / TICK_SECONDS) do
+---@param ticks integer? those that earlier waits have used of these seconds
+---@return table? reply, integer? ticks
+return function(process, seconds, gives_up, ticks)
+  for tick = ticks or 0, math.ceil(seconds / TICK_SECONDS) - 1 do
     local reply = aktune.listen(process, TICK_SECONDS)
-    if reply then return reply end
+    if reply then return reply, tick end
     if gives_up and gives_up() then return aktune.kill(process) end
   end
   aktune.kill(process)

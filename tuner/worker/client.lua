@@ -17,6 +17,7 @@ Client.__index = Client
 local IS_HARMLESS = { ok = true, compile = true, refused = true }
 
 local worker = session.processes[1]
+local copy_ways = {} -- the fastest, by device and size
 local loaded = nil -- the client whose arrays it has
 
 ---@param task Task
@@ -86,7 +87,7 @@ end
 ---@return table
 function Client:request_with_call(what, algorithm)
   return { ["do"] = what, device = self.task.device.id, call = self.task.note, seed = session.settings.seed,
-    algorithm = algorithm }
+    algorithm = algorithm, way = copy_ways[self.task.device.id .. " " .. self.task.bytes] }
 end
 
 ---A worker in which a kernel has misbehaved may be damaged anywhere, so it is replaced.
@@ -121,8 +122,10 @@ end
 ---@return number|"failed"|"stopped"
 function Client:ask_about(what, point)
   local algorithm = not point.yardstick and self:candidate(point).algorithm or nil
-  local reply = ask({ ["do"] = what, algorithm = algorithm }, self:deadline())
+  local is_built_in = algorithm and (point.variant.hash or "") == ""
+  local reply = ask({ ["do"] = what, algorithm = algorithm, is_built_in = is_built_in }, self:deadline())
   if not reply then return "stopped" end
+  if reply.way then copy_ways[self.task.device.id .. " " .. self.task.bytes] = reply.way end
   if reply.status == "ok" then return reply.seconds or 0 end
   if algorithm then self:store_failure(point, reply.status, reply.reason) end
   return "failed"

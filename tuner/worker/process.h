@@ -21,27 +21,19 @@ json_t *process_reply(const char *status, const char *reason);
 /* The process that runs kernels for the tuner, so that one which crashes or hangs costs only
  * itself.
  *
- *   {"do": "load", "device", "call", "seed"}    makes the arrays for the next four
- *   {"do": "solve"}                             works out their right results
- *   {"do": "verify", "algorithm"}               compiles, runs and compares
- *   {"do": "time", "algorithm" or else a copy}  takes one sample
- *   {"do": "read"}                              takes one of a read of as many bytes
+ *   {"do": "load", "device", "call", "seed"}      makes the arrays for the next four
+ *   {"do": "solve"}                               works out their right results
+ *   {"do": "verify", "algorithm", "is_built_in"}  compiles, runs and compares
+ *   {"do": "time", "algorithm" or else a copy}    takes one sample
+ *   {"do": "read"}                                takes one of a read of as many bytes
  *   {"do": "compile", "device", "call", "seed", "algorithm"}  only fills the kernel caches
+ *   {"do": "examine", "device", "type", "body", "neutral" if any, "seed"}  for check/algebra.lua
+ *   {"do": "check", ...}                          see check/check.h
  *
- * A reply is {"status": "ok"}, with "seconds" for a sample, or another status and a "reason". */
+ * A reply is {"status": "ok"}, with "seconds" for a sample, or another status and a "reason".
+ * That to a copy has the fastest "way", which "load" may name so that it is not sought again. */
 
 /* Answers until the tuner goes away. Returns an exit status. */
 int serve_tuner(void);
-
-/* The worker's side of aktune check, where a kernel that crashes or hangs costs only its case.
- *
- *   {"do": "check", "device", "algorithm" if only one, "large", "seed"}
- *       Before each case the worker sends {"begin": name, "algorithm"}, and is answered {"run"}.
- *       After it comes {"name", "algorithm", "status", "detail"}, which is answered {}.
- *   {"do": "examine", "device", "type", "body", "neutral" if there is one, "seed"}
- *       The reply has "findings": which laws held, and counterexamples to the others. */
-
-/* Returns the last reply, whose "status" is "ok", or "error" with a "reason". */
-json_t *check_serve_cases(json_t *request);
 
 #endif

@@ -1,6 +1,5 @@
 /* Answers the tuner's requests. */
-#include "candidate.h"
-#include "cli/console.h"
+#include "check/check.h"
 #include "measure.h"
 #include "operations/operation.h"
 #include "process.h"
@@ -37,7 +36,6 @@ typedef struct {
     test_case *whole;
     test_case *ragged; /* A choice serves other lengths too, so it must handle a partial tile. */
     measure_copier copier, reader;
-    json_t *copy_ways; /* The fastest, by device and size. */
     held_plan plans[MOST_PLANS];
     long uses;
 } worker_state;
@@ -81,17 +79,7 @@ static json_t *judge_both(worker_state *worker, const ak_plan *plan) {
     return reply ? reply : judge(worker->whole, plan);
 }
 
-static const char *copy_key(const worker_state *worker, char key[64]) {
-    snprintf(key, 64, "%s %lld", member_text(worker->request, "device"),
-             (long long)worker->copier.bytes);
-    return key;
-}
-
 static void unload(worker_state *worker) {
-    char key[64];
-    if (worker->copier.knows_way)
-        json_object_set_new(worker->copy_ways, copy_key(worker, key),
-                            json_integer(worker->copier.way));
     ak_sync(worker->device);
     for (held_plan *held = worker->plans; held < worker->plans + MOST_PLANS; held++) {
         ak_plan_destroy(held->plan);
@@ -121,13 +109,11 @@ static json_t *take_up(worker_state *worker, json_t *request) {
 
     if (!workload_parse(json_object_get(request, "call"), worker->device, &worker->parsed))
         return process_reply("error", tunedb_error());
-    worker->copier =
-        (measure_copier){worker->device, owned_call_bytes(&worker->parsed, 0), .way = 0};
-    worker->reader = (measure_copier){worker->device, worker->copier.bytes, .only_reads = true};
-    char key[64];
-    json_t *way = json_object_get(worker->copy_ways, copy_key(worker, key));
-    worker->copier.way = (int)json_integer_value(way);
-    worker->copier.knows_way = way;
+    int64_t bytes = owned_call_bytes(&worker->parsed, 0);
+    json_t *way = json_object_get(request, "way");
+    worker->copier = (measure_copier){worker->device, bytes, .way = (int)json_integer_value(way),
+                                      .knows_way = way};
+    worker->reader = (measure_copier){worker->device, bytes, .only_reads = true};
     owned_call shorter;
     owned_call_copy(&shorter, &worker->parsed.call);
     return workload_shorten(&shorter) ? make_case(worker, &shorter, &worker->ragged) : NULL;
@@ -218,14 +204,13 @@ static ak_status hold(worker_state *worker, const char *algorithm, held_plan **f
 
 /* A stand-in costs a compilation. The built-in sums and products are spared that, since a map or a
  * conversion does not change how they group their operands. */
-static json_t *verify_float_rules(worker_state *worker, const held_plan *held) {
+static json_t *verify_float_rules(worker_state *worker, const held_plan *held, bool is_built_in) {
     test_case *subject = worker->ragged ? worker->ragged : worker->whole;
     const call_arguments *call = test_case_call(subject);
     if (!float_rules_govern(call)) return NULL;
     unsigned rules = float_rules_on(worker->device);
     if (float_rules_can_probe(call)) return judge_float_rules(subject, held->plan, rules);
-    if (call->operation != AK_RECURRENCE && candidate_origin_of(call, held->algorithm).is_built_in)
-        return NULL;
+    if (call->operation != AK_RECURRENCE && is_built_in) return NULL;
     owned_call plain;
     float_rules_stand_in(&plain, call);
     json_t *reply = make_case(worker, &plain, &subject);
@@ -235,14 +220,14 @@ static json_t *verify_float_rules(worker_state *worker, const held_plan *held) {
 }
 
 /* What the C compiler refuses for host arrays goes to OpenCL if it is named, but not under Auto. */
-static json_t *verify(worker_state *worker, const char *algorithm) {
+static json_t *verify(worker_state *worker, const char *algorithm, bool is_built_in) {
     held_plan *held;
     ak_status status = hold(worker, algorithm, &held);
     if (status) return library_failure(status);
     if (!worker->device && !strcmp(workbench_runner(held->plan), "opencl"))
         return process_reply("refused", "the C compiler cannot compile it; see aktune doctor");
     json_t *reply = judge_both(worker, held->plan);
-    return reply ? reply : verify_float_rules(worker, held);
+    return reply ? reply : verify_float_rules(worker, held, is_built_in);
 }
 
 static json_t *take_sample(worker_state *worker, const char *what, const char *algorithm) {
@@ -254,19 +239,21 @@ static json_t *take_sample(worker_state *worker, const char *what, const char *a
     if (*algorithm && !status)
         status = measure_plan(worker->whole, held->plan, &held->last_seconds, &seconds);
     if (status) return library_failure(status);
-    return json_pack("{ss so*}", "status", "ok", "seconds", json_real(seconds));
+    json_t *way = worker->copier.knows_way ? json_integer(worker->copier.way) : NULL;
+    return json_pack("{ss so* so*}", "status", "ok", "seconds", json_real(seconds), "way", way);
 }
 
 static json_t *answer(worker_state *worker, json_t *request) {
     const char *what = member_text(request, "do"), *algorithm = member_text(request, "algorithm");
     if (!strcmp(what, "load")) return load(worker, request);
     if (!strcmp(what, "compile")) return compile(worker, request);
-    if (!strcmp(what, "check")) return check_serve_cases(request);
+    if (!strcmp(what, "check")) return check_serve(request);
     if (!strcmp(what, "examine")) return script_call("check.algebra", "serve", "[O]", request);
     if (!worker->whole) return process_reply("error", "no problem is loaded");
     if (!strcmp(what, "solve")) return solve(worker);
-    return !strcmp(what, "verify") ? verify(worker, algorithm)
-                                   : take_sample(worker, what, algorithm);
+    if (!strcmp(what, "verify"))
+        return verify(worker, algorithm, member_flag(request, "is_built_in"));
+    return take_sample(worker, what, algorithm);
 }
 
 /* The tuner made the socket. If it died before the request for a signal, it is not the parent. */
@@ -287,7 +274,6 @@ int serve_tuner(void) {
     mallopt(M_TRIM_THRESHOLD, -1);
 
     static worker_state worker;
-    worker.copy_ways = json_object();
     json_auto_t *done = json_pack("{ss}", "status", "ok");
     for (json_t *request; (request = process_receive(PROCESS_SOCKET)); json_decref(request)) {
         json_auto_t *reply = answer(&worker, request);
@@ -295,6 +281,5 @@ int serve_tuner(void) {
     }
     unload(&worker);
     ak_device_close(worker.kept);
-    json_decref(worker.copy_ways);
     return EXIT_DONE;
 }
