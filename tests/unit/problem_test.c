@@ -1,7 +1,7 @@
 /* What tells one problem from another: to the templates, in a recording, and among the usual ones.
  */
+#include "cli/console.h"
 #include "plan/choose.h"
-#include "schedule.h"
 #include "workbench.h"
 
 #include <setjmp.h>
@@ -102,25 +102,25 @@ static void a_recording_keeps_apart_the_calls_that_run_differently(void **state)
     assert_int_equal(entries_for(FLOATS(60), FLOATS(61), 0), 1);
 }
 
-static int place_of(const tuning_schedule *schedule, const char *words) {
-    for (int k = 0; k < schedule->task_count; k++)
-        if (strstr(schedule->tasks[k].label, words)) return k;
+static int place_of(json_t *usual, const char *words) {
+    for (size_t k = 0; k < json_array_size(usual); k++) {
+        json_t *note = json_object_get(json_array_get(usual, k), "note");
+        json_auto_t *problem = script_call("aktune", "problem", "[O]", note);
+        if (strstr(member_text(problem, "label"), words)) return (int)k;
+    }
     fail_msg("no usual problem has \"%s\"", words);
     return NIL;
 }
 
 static void the_usual_problems_reach_bf16_and_recurrences_at_once(void **state) {
     (void)state;
-    tuning_schedule schedule = {0};
-    schedule_open_devices(&schedule, "host");
-    schedule_add_usual(&schedule, 120);
-    assert_in_range(place_of(&schedule, "bf16 add"), 0, 4);
-    assert_in_range(place_of(&schedule, "recurrence f32"), 0, 4);
-    assert_in_range(place_of(&schedule, "recurrence bf16"), 0, 4);
+    json_auto_t *usual = script_call("aktune", "usual_problems", "[]");
+    assert_in_range(place_of(usual, "bf16 add"), 0, 4);
+    assert_in_range(place_of(usual, "recurrence f32"), 0, 4);
+    assert_in_range(place_of(usual, "recurrence bf16"), 0, 4);
     const char *const common[] = {"x60 axis 1", "x3 axis 0", "x5x3 axis 1", "offsets", "a scalar"};
     for (size_t k = 0; k < sizeof common / sizeof *common; k++)
-        assert_in_range(place_of(&schedule, common[k]), 0, 25);
-    schedule_release(&schedule);
+        assert_in_range(place_of(usual, common[k]), 0, 25);
 }
 
 int main(void) {
