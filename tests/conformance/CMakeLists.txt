@@ -53,7 +53,7 @@ find_file(AKSCAN_INTEL_OPENCL intel-ocl-cpu.icd HINTS ENV AKSCAN_TOOLS PATH_SUFF
 if(AKSCAN_INTEL_OPENCL)
   cmake_path(GET AKSCAN_INTEL_OPENCL PARENT_PATH vendors)
   set(pose OCL_ICD_VENDORS=${vendors} LD_PRELOAD=$<TARGET_FILE:gpu_shim>:libOpenCL.so.1)
-  akscan_test(conformance_sub_groups_8 COMMAND conformance opencl:0 --small --lanes 8 algorithms property
+  akscan_test(conformance_sub_groups_8 COMMAND conformance opencl:0 --small --lanes 8 algorithms fused property
               ENV ${pose} SUB_GROUP_WIDTH=8)
   akscan_test(conformance_sub_groups_32 COMMAND conformance opencl:0 --lanes 32 algorithms operations --only "a*"
               ENV ${pose} SUB_GROUP_WIDTH=32)
@@ -71,7 +71,7 @@ if(AKSCAN_OCLGRIND)
   akscan_test(conformance_oclgrind
               COMMAND ${under} ${run} algorithms vectors operations groups grouped property --calls 12)
   akscan_test(conformance_oclgrind_gpu COMMAND ${under}:$<TARGET_FILE:gpu_shim> ${run}
-              algorithms grouped fused property --calls 12 --seed 1000)
+              algorithms grouped property --calls 12 --seed 1000)
   akscan_test(conformance_oclgrind_sort COMMAND ${under} ${run} sort --only "slices_*")
   set_tests_properties(conformance_oclgrind_gpu PROPERTIES COST 2 TIMEOUT 1200)
 else()
