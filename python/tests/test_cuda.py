@@ -208,6 +208,34 @@ def test_a_backward_pass_is_one_launch_that_a_graph_can_hold(axis, rng, monkeypa
     equal(of_initial.get(), back.astype("float32"))
 
 
+@pytest.mark.calls_once
+@pytest.mark.parametrize(
+    ("name", "dtype", "length", "most_bytes"),
+    [
+        ("cumprod", "complex64", 256, 32),
+        ("cummax", "float16", 8192, 8),
+        ("logcumsumexp", "float16", 256, 20),
+    ],
+)
+def test_other_backward_passes_are_the_hosts(name, dtype, length, most_bytes, rng):
+    g, x = (1 + rng.standard_normal((2, 4, length)) / 64).astype(dtype)
+    states, working = getattr(akscan, name)(x, 1), np.promote_types(dtype, "float32").name
+    options = name, False, False, False, working
+
+    def backward(g, x, states):
+        first = Sweep("totals", -1, False, *options, (working,))
+        (totals,) = first.run(None, x, states, None, None) if name == "logcumsumexp" else [None]
+        sweep = Sweep("adjoints", -1, True, *options, (dtype, None, None))
+        return sweep.run(None, g, x, states, totals, None, None)[0]
+
+    driver.ptxsim_take_counts()
+    of_x = backward(*map(cupy.asarray, (g, x, states)))
+    counts = driver.ptxsim_take_counts()
+    assert counts.launches == (2 if name == "logcumsumexp" else 1)
+    assert counts.bytes <= 1.3 * most_bytes * x.size
+    np.testing.assert_allclose(of_x.get(), backward(g, x, states), rtol=2e-3, atol=1e-6)
+
+
 def test_the_gpu_bundles_script_on_the_simulator():
     script = runpy.run_path(Path(__file__).parents[2] / "tests/bench/cuda/frameworks.py")
     assert script["main"](["cupy", "--rehearse"]) == 0

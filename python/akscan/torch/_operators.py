@@ -62,7 +62,8 @@ def applied(operation: Any, *arrays: Array) -> Any:
         raise NotImplementedError("akscan has no forward-mode derivatives under torch.compile")
     from . import _compiled
 
-    return _compiled.call(type(operation).__name__, tuple(vars(operation).values()), *arrays)
+    fields = tuple([getattr(operation, name) for name in operation.__match_args__])
+    return _compiled.call(type(operation).__name__, fields, *arrays)
 
 
 def record(scan: Scan, result: Array, x: Array, a: Array, *options: Array) -> Array:
