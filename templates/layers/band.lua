@@ -24,17 +24,13 @@ local TILE = [[
   const int rows = (int)ak_min(end - top, ${rows});
   @if is_staged
   const ak_tile tile = {leftmost, top, width, rows};
-  @if is_ahead
   AK_SHARED ak_stage *const stage = stages + turn;
-  if (top == first) ak_begin_staging(stage, io, tile);
+  ${only_at_first}ak_begin_staging(stage, io, tile);
   ak_end_staging(stage);
+  @if is_ahead
   const ak_tile next = {leftmost, top + ${rows}, width, (int)ak_min(end - top - ${rows}, ${rows})};
   turn = 1 - turn;
   if (next.rows > 0) ak_begin_staging(stages + turn, io, next);
-  @else
-  AK_SHARED ak_stage *const stage = stages;
-  ak_begin_staging(stage, io, tile);
-  ak_end_staging(stage);
   @end
   @end
 ]]
@@ -77,7 +73,8 @@ function band.install(k, shape)
     stages = stages > 0 and { staging.type(problem, shape), stages } or nil,
     place = k.fill(PLACE, shape, { by_planes = by_planes,
       extent = by_planes and views.columns(problem) or "io->slices" }),
-    begin = k.fill(TILE, shape, { is_staged = stages > 0, is_ahead = stages > 1 }),
+    begin = k.fill(TILE, shape, { is_staged = stages > 0, is_ahead = stages > 1,
+      only_at_first = stages > 1 and "if (top == first) " }),
     finish = stages > 0 and "ak_unstage(stage, io, tile);",
   }
 end

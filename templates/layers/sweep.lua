@@ -83,8 +83,9 @@ function sweep.shape(problem, config, device, items)
   local useful = sizes.floor_power(2 * sizes.cdiv(length, items) - 1)
   local least = sweep.least_columns(problem, device, config.strategy == "split")
   local width = problem.narrow_width and sizes.floor_power(2 * problem.narrow_width - 1) or problem.slices_bound
-  -- A band keeps to one plane, unless that would leave most of its threads idle.
-  local are_apart = problem.outer_rank > 1 and (problem.layout ~= "columns" or 2 * width * useful < threads)
+  -- A band keeps to one plane, unless even runs of 16 would leave most of its threads idle.
+  local are_apart = problem.outer_rank > 1
+      and (problem.layout ~= "columns" or 2.0 * width * sizes.cdiv(problem.length_bound, 16) < threads)
   local columns = math.min(threads, are_apart and problem.slices_bound or width, math.max(least, threads // useful))
   return { columns = columns, rows = threads // columns * items, are_apart = are_apart }
 end

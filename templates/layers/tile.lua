@@ -34,10 +34,11 @@ end
 ---@param problem Problem
 ---@param config table
 ---@param device Device
+---@param in_runs? boolean a thread takes its items one by one, and keeps none
 ---@return string? reason
-function tile.reject_private(problem, config, device)
+function tile.reject_private(problem, config, device, in_runs)
   local size = math.max(problem.acc.size, chunk.input(problem).size, problem.dst.size)
-  local bytes = (config.items_per_thread + WORKING_VALUES) * size
+  local bytes = config.items_per_thread * (in_runs and 1 or size) + WORKING_VALUES * size
   if bytes > MAX_GPU_THREAD_BYTES and device.kind == "gpu"
       or bytes * config.block_size > MAX_CPU_BLOCK_BYTES and device.kind == "cpu" then
     return ("block_size=%d with items_per_thread=%d does not fit in private memory, at %d bytes an element; try "
@@ -56,7 +57,7 @@ function tile.reject_memory(problem, config, device, bytes)
       .. "has %d; try smaller ones"):format(config.block_size, config.items_per_thread, config.staging, bytes,
       device.shared_bytes)
   end
-  return tile.reject_private(problem, config, device) or staging.reject(config, device)
+  return tile.reject_private(problem, config, device, true) or staging.reject(config, device)
 end
 
 ---@param problem Problem
@@ -70,6 +71,7 @@ function tile.reject(problem, config, device, more_bytes)
   end
   local bytes = (config.stages or 1) * memory_type(problem, config, device).size + 2 * problem.acc.size + 128
   return tile.reject_memory(problem, config, device, bytes + (more_bytes or 0))
+      or tile.reject_private(problem, config, device, config.staging ~= "registers")
 end
 
 -- In registers, each team takes a span. In a stage each thread takes a run, and is a team of its own.

@@ -49,7 +49,7 @@ function tile_settings.room(problem, device, threads, blocks)
   return (device.shared_per_unit or (2 * device.shared_bytes)) // blocks - (1 << 10) - threads * problem.acc.size
 end
 
----As many as leave room for four blocks, while there are tiles enough for the GPU.
+---As many as leave room for four blocks; but where blocks share a slice, only while there are tiles enough for the GPU.
 ---@param problem Problem
 ---@param device Device
 ---@param config table
@@ -58,8 +58,8 @@ function tile_settings.staged_items(problem, device, config)
   local threads = config.block_size
   local fitting = math.min(tile_settings.room(problem, device, threads, 4), 48 << 10) // (config.stages or 1) * 1024
       // staging.type(problem, { columns = 1, rows = 1024 * threads }).size
-  local share = math.min(2.0 * problem.length_bound * problem.slices_bound / device.compute_units, problem.length_bound)
-  local unit = tile_settings.odd_items(problem, 0)
+  local part = config.strategy == "block" and 1 or math.min(2 * problem.slices_bound / device.compute_units, 1)
+  local share, unit = part * problem.length_bound, tile_settings.odd_items(problem, 0)
   return tile_settings.odd_items(problem, math.max(math.min(fitting - unit, 175, math.floor(share) // threads), 0))
 end
 

@@ -131,7 +131,7 @@ end
 ---@param device Device
 ---@return string? reason
 local function reject(problem, config, device)
-  if config.staging == "registers" then return tile.reject_private(problem, config, device) end
+  if config.staging == "registers" then return tile.reject_private(problem, config, device, device.kind == "gpu") end
   if device.kind == "cpu" or shares(problem) then return "staging needs a GPU, and outputs that no slices share" end
   return tile.reject_memory(problem, config, device, band.bytes(problem, config, shape_of(problem, config)))
 end

@@ -81,6 +81,48 @@ static void a_default_staging_gives_way_to_a_named_tile(void **state) {
            "staging=registers", 1);
 }
 
+static void expect_of_auto(const call_arguments *call, const char *settings) {
+    json_t *result = NULL;
+    if (workbench_generate(call, "cuda:sm_90", &result)) fail_msg("%s", ak_error());
+    if (!occurrences(result, "algorithm", settings))
+        fail_msg("%s", json_string_value(json_object_get(result, "algorithm")));
+    json_decref(result);
+}
+
+static void a_block_takes_a_short_row_as_one_tile_however_few_there_are(void **state) {
+    (void)state;
+    ak_array x = ak_dense(NULL, AK_F32, NULL, 2, (int64_t[]){4, 2048});
+    expect_of_auto(&(call_arguments){AK_SCAN, &x, &x, AK_ADD, AK_WITH(.axis_mask = AK_AXIS(1))},
+                   "block_size=64 items_per_thread=33 ");
+}
+
+static void a_staged_band_keeps_to_one_narrow_plane(void **state) {
+    (void)state;
+    ak_array x = ak_dense(NULL, AK_F32, NULL, 3, (int64_t[]){4096, 1000, 2});
+    expect_of_auto(&(call_arguments){AK_SCAN, &x, &x, AK_ADD, AK_WITH(.axis_mask = AK_AXIS(1))},
+                   "block_size=256 items_per_thread=9 ");
+}
+
+static void auto_takes_small_elements_with_the_largest_running_type(void **state) {
+    (void)state;
+    ak_type counts;
+    ak_op add, step;
+    assert_int_equal(
+        ak_type_define("counts", "typedef struct { int of[256]; } counts;", 1024, 4, &counts),
+        AK_OK);
+    assert_int_equal(ak_op_define("a.of[0] += b.of[0]; return a;", NULL, 0, &add), AK_OK);
+    assert_int_equal(ak_step_define("y = ++carry.of[x];", NULL, &step), AK_OK);
+    int zeros[256] = {0};
+    ak_array x = ak_dense(NULL, AK_U8, NULL, 2, (int64_t[]){1 << 14, 1 << 14});
+    for (uint32_t mask = 0; mask < 3; mask++) {
+        ak_options options = *AK_WITH(.axis_mask = mask, .init = ak_scalar(counts, zeros));
+        expect_of_auto(&(call_arguments){AK_LOOP, &x, &x, step, &options}, "staging=bulk");
+        options.map = "T one = {{x}}; return one;";
+        options.store = "return y.of[0];";
+        expect_of_auto(&(call_arguments){AK_SCAN, &x, &x, add, &options}, "staging=bulk");
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(auto_splits_few_long_slices_and_cuda_does_so_in_one_pass),
@@ -89,6 +131,9 @@ int main(void) {
         cmocka_unit_test(named_slice_scan_takes_a_thread_or_a_block),
         cmocka_unit_test(tiles_too_small_to_publish_take_two_passes),
         cmocka_unit_test(a_default_staging_gives_way_to_a_named_tile),
+        cmocka_unit_test(a_block_takes_a_short_row_as_one_tile_however_few_there_are),
+        cmocka_unit_test(a_staged_band_keeps_to_one_narrow_plane),
+        cmocka_unit_test(auto_takes_small_elements_with_the_largest_running_type),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
