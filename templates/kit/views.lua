@@ -18,7 +18,7 @@ end
 ---Whether kernels find its elements in shared memory, if the problem `is_staged`; see layers/staging.lua.
 ---@param view View
 ---@return boolean
-function views.can_stage(view) return view.per_element and views.form(view) == "memory" end
+function views.can_stage(view) return view.per_element and not view.scalar and views.form(view) == "memory" end
 
 ---@param view View
 ---@return boolean

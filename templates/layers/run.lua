@@ -77,8 +77,9 @@ function run.install(k, io, first, column)
       and items * problem.src.size % 16 == 0
   local with = { dst = problem.dst.c, has_total = k.has_total, batch = 1, collects = false,
     result = k.result("k + at + j == 0", "ak_is_head(io, k + at + j)") }
-  k.define(RUN, { name = "run", bound = items, unroll = "#pragma unroll" .. (unrolls and "" or " 1") },
-    in_vectors and { batch = 16 // problem.src.size, collects = problem.stores_each } or {}, with)
+  k.define(RUN, { name = "run", bound = items, unroll = "#pragma unroll" .. (unrolls and "" or " 1"),
+    batch = in_vectors and 16 // problem.src.size or 1,
+    collects = in_vectors and problem.stores_each and problem.view.dst.is_staged }, with)
   -- PoCL needs loops whose length is the same in all threads.
   k.define(RUN, { name = "part", bound = k.device.kind == "cpu" and items or "count",
     unroll = "#pragma unroll " .. (unrolls and 4 or 1) }, with)

@@ -274,6 +274,14 @@ TEST(staged_tiles_are_right_in_every_layout) {
         }
 }
 
+TEST(a_scalar_on_the_host_gets_its_result_past_the_stage) {
+    if (rig.backend != ON_CUDA && !rig.lanes) skip();
+    ak_array *src = array_filled(AK_I32, (shape){0}, 3);
+    const char *staged = "single_pass block_size=32 items_per_thread=4 staging=shared";
+    verify_scan(array_holding(element_of(AK_I32, 0)), src, AK_ADD,
+                AK_WITH(.algorithm = staged, .init = SCALAR(AK_I32, 4)));
+}
+
 TEST(every_reduction_keeps_order) {
     check_strategies(AK_REDUCE, "block_reduce");
     bool host = rig.backend == ON_HOST;
@@ -294,6 +302,7 @@ static const struct CMUnitTest tests[] = {
     LISTED(a_cropped_matrix_is_scanned_as_one_sequence),
     LISTED(wide_rows_may_end_within_a_group_of_vectors),
     LISTED(staged_tiles_are_right_in_every_layout),
+    LISTED(a_scalar_on_the_host_gets_its_result_past_the_stage),
     LISTED(every_reduction_keeps_order),
     LISTED(streamed_slices_are_right_at_every_alignment),
     LISTED(wide_rows_are_streamed_in_either_direction),
