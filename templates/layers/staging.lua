@@ -191,7 +191,7 @@ local STAGE = [[
 ---@param shape StageShape
 ---@return table
 local function lay_out(problem, view, shape)
-  local name, type, is_alone = view.name, view.type, shape.columns == 1
+  local name, type, is_alone = view.name, view.type, shape.columns == 1 or problem.outer_rank == 0
   local is_across = not (is_alone or view.dense_along) and view.interleaved
   -- A struct's padding is no value, and must not be stored as one.
   local is_dense = not shape.are_apart and type.alignment <= 16 and not (view.output and type.kind == "custom")

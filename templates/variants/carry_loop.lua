@@ -16,7 +16,8 @@ local views = require("kit.views")
 local BY_TILES = [[
   const int64_t group = ak_group(), first = 0, end = io->length;
   ${place}
-  T carry = ak_first_carry(&one);
+  T carry = AK_BLANK;
+  if (has_slice) carry = ak_first_carry(&one);
   for (int64_t top = 0; top < end; top += ${steps}) {
       ${begin}
       @if stages

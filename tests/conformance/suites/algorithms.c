@@ -282,6 +282,21 @@ TEST(a_scalar_on_the_host_gets_its_result_past_the_stage) {
                 AK_WITH(.algorithm = staged, .init = SCALAR(AK_I32, 4)));
 }
 
+TEST(a_loop_may_have_more_threads_than_slices) {
+    if (rig.backend != ON_CUDA && !rig.lanes) skip();
+    ak_op step;
+    assert_ok(ak_step_define("y = carry += x;", NULL, &step));
+    ak_array *src = array_filled(AK_I32, SHAPE(99), 2), *dst = array_like(src);
+    ak_array *carry = array_filled(AK_I32, (shape){0}, 5);
+    assert_ok(ak_loop(dst, src, step,
+                      AK_WITH(.algorithm = "carry_loop block_size=64", .carry_in = *carry,
+                              .carry_out = *carry)));
+    for (int k = 0; k < 99; k++) array_set(dst, k, element_of(AK_I32, 7 + 2 * k));
+    array_set(carry, 0, element_of(AK_I32, 203));
+    assert_null(array_difference(dst, 0));
+    assert_null(array_difference(carry, 0));
+}
+
 TEST(every_reduction_keeps_order) {
     check_strategies(AK_REDUCE, "block_reduce");
     bool host = rig.backend == ON_HOST;
@@ -303,6 +318,7 @@ static const struct CMUnitTest tests[] = {
     LISTED(wide_rows_may_end_within_a_group_of_vectors),
     LISTED(staged_tiles_are_right_in_every_layout),
     LISTED(a_scalar_on_the_host_gets_its_result_past_the_stage),
+    LISTED(a_loop_may_have_more_threads_than_slices),
     LISTED(every_reduction_keeps_order),
     LISTED(streamed_slices_are_right_at_every_alignment),
     LISTED(wide_rows_are_streamed_in_either_direction),
