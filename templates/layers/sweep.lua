@@ -61,17 +61,6 @@ local WALK = [[
   ${deliver}
 ]]
 
----The slices side by side that make whole lines, or at least sectors where they are too few to fill the GPU.
----@param problem Problem
----@param device Device
----@param is_split? boolean
----@return integer
-function sweep.least_columns(problem, device, is_split)
-  if problem.layout ~= "columns" and not problem.is_transposed then return 1 end
-  local size, share = problem.src.size, problem.slices_bound // (is_split and 1 or 2 * device.compute_units)
-  return sizes.floor_power(math.min(32, LINE_BYTES // size, math.max(share, SECTOR_BYTES // size)))
-end
-
 ---@param problem Problem
 ---@param config table
 ---@param device Device
@@ -80,8 +69,11 @@ end
 function sweep.shape(problem, config, device, items)
   local threads, length = config.block_size, problem.narrow_length or problem.length_bound
   items = items or config.items_per_thread
-  local useful = sizes.floor_power(2 * sizes.cdiv(length, items) - 1)
-  local least = sweep.least_columns(problem, device, config.strategy == "split")
+  local useful, is_split = sizes.floor_power(2 * sizes.cdiv(length, items) - 1), config.strategy == "split"
+  -- Slices that interleave make whole lines, or at least sectors where they are too few to fill the GPU.
+  local size, share = problem.src.size, problem.slices_bound // (is_split and 1 or 2 * device.compute_units)
+  local least = (problem.layout == "columns" or problem.is_transposed)
+      and sizes.floor_power(math.min(32, LINE_BYTES // size, math.max(share, SECTOR_BYTES // size))) or 1
   local width = problem.narrow_width and sizes.floor_power(2 * problem.narrow_width - 1) or problem.slices_bound
   -- A band keeps to one plane, unless even runs of 16 would leave most of its threads idle.
   local are_apart = problem.outer_rank > 1

@@ -288,9 +288,9 @@ TEST(a_loop_may_have_more_threads_than_slices) {
     assert_ok(ak_step_define("y = carry += x;", NULL, &step));
     ak_array *src = array_filled(AK_I32, SHAPE(99), 2), *dst = array_like(src);
     ak_array *carry = array_filled(AK_I32, (shape){0}, 5);
-    assert_ok(ak_loop(dst, src, step,
-                      AK_WITH(.algorithm = "carry_loop block_size=64", .carry_in = *carry,
-                              .carry_out = *carry)));
+    assert_ok(ak_loop(
+        dst, src, step,
+        AK_WITH(.algorithm = "carry_loop block_size=64", .carry_in = *carry, .carry_out = *carry)));
     for (int k = 0; k < 99; k++) array_set(dst, k, element_of(AK_I32, 7 + 2 * k));
     array_set(carry, 0, element_of(AK_I32, 203));
     assert_null(array_difference(dst, 0));
