@@ -2,8 +2,8 @@
 #include "workbench.h"
 
 #include "error.h"
-#include "plan/choose.h"
 #include "plan/disk_cache.h"
+#include "plan/plan.h"
 #include "search_path.h"
 
 #include <stdio.h>
@@ -56,9 +56,9 @@ bool workbench_cache_is_shared(const char *folder) {
     return disk_cache_is_shared(folder);
 }
 
-bool workbench_is_on_path(const char *program) {
+bool workbench_is_on_path(const char *name) {
     char found[PATH_MAX];
-    return search_path(getenv("PATH"), program, found);
+    return search_path(getenv("PATH"), name, found);
 }
 
 ak_status workbench_timer_start(ak_device *handle) {
@@ -95,7 +95,7 @@ ak_status workbench_problem(const call_arguments *arguments, tunedb_problem *pro
 ak_status workbench_variants(const call_arguments *arguments, json_t **variants) {
     call subject;
     ak_status status = operation_describe(&subject, arguments);
-    if (!status) status = choose_ask(&subject, "variants", variants);
+    if (!status) status = choose_list_variants(&subject, variants);
     if (status) return status;
     FOR_EACH_ITEM(variant, *variants) { /* Lua has no null to put in a table. */
         if (!json_object_get(variant, "refusal")) json_object_set(variant, "refusal", json_null());
@@ -133,41 +133,31 @@ static json_int_t most_shared_bytes(const json_t *launches) {
     return most;
 }
 
-static json_t *describe_choice(const choice *chosen) {
-    json_t *algorithm = json_object_get(chosen->generated, "algorithm");
-    json_t *steps = json_object_get(chosen->generated, "recipe");
+/* Puts what aktune needs to know of the choice's recipe in place of that. */
+static bool summarize(const plan *chosen) {
+    json_t *choice = chosen->choice, *steps = json_object_get(choice, "recipe");
     const char *source = member_text(steps, "source");
     /* The host has no recipe: its settings are all that tells one run from another. */
-    char *run = json_dumps(steps ? steps : algorithm, JSON_SORT_KEYS | JSON_ENCODE_ANY);
-    // clang-format off
-    json_t *result = json_pack("{sO ss? ss so so so so sI sO}",
-        "algorithm", algorithm,
-        "runner", chosen->runner ? device_backend(chosen->runner)->name : NULL,
-        "origin", chosen->origin,
-        "why", json_string_nocheck(chosen->why),
-        "source", json_string_nocheck(source),
-        "source_hash", hash_of(source),
-        "recipe_hash", hash_of(run ? run : json_string_value(algorithm)),
-        "shared_bytes", most_shared_bytes(json_object_get(steps, "launches")),
-        "reproducible", json_object_get(chosen->generated, "reproducible"));
-    // clang-format on
+    char *run = json_dumps(steps ? steps : json_object_get(choice, "algorithm"),
+                           JSON_SORT_KEYS | JSON_ENCODE_ANY);
+    json_t *summary = json_pack(
+        "{ss? so so so sI}", "runner", chosen->runner ? device_backend(chosen->runner)->name : NULL,
+        "source", request_text(source), "source_hash", hash_of(source), "recipe_hash", hash_of(run),
+        "shared_bytes", most_shared_bytes(json_object_get(steps, "launches")));
     free(run);
-    return result;
+    json_object_del(choice, "recipe");
+    return !json_object_update_new(choice, summary);
 }
 
 ak_status workbench_generate(const call_arguments *arguments, const char *target, json_t **result) {
     call subject;
-    choice chosen;
-    json_t *facts = NULL;
+    plan chosen = {0};
     ak_status status = operation_describe(&subject, arguments);
-    if (!status && target)
-        status = error_from_codegen(codegen_ask("", "typical_device", tunedb_text(target), &facts));
-    if (!status) status = choose(&subject, facts, NULL, NULL, &chosen);
-    json_decref(facts);
-    if (status) return status;
-    *result = describe_choice(&chosen);
-    choice_free(&chosen);
-    return *result ? AK_OK : error_out_of_memory();
+    if (!status) status = choose(&subject, target, NULL, &chosen);
+    if (!status && !summarize(&chosen)) status = error_out_of_memory();
+    if (!status) *result = json_incref(chosen.choice);
+    json_decref(chosen.choice);
+    return status;
 }
 
 ak_status workbench_resources(const char *target, const char *source, char **report) {

@@ -6,6 +6,14 @@ local refuse = require("refuse")
 local settings = require("settings")
 local sorted_pairs = require("text").sorted_pairs
 
+---@class Request
+---@field problem table         as core/plan/request.c writes it
+---@field device Device
+---@field algorithm? string     if the call names one
+---@field stored? StoredChoice
+---@field stand_in? string      for host arrays: the C compiler, or the OpenCL device, that runs the kernels
+---@field notes? string         lines on what was passed over
+
 local main = {}
 
 ---@param variant Variant
@@ -69,6 +77,7 @@ function main.typical_device(target)
 end
 
 main.passed_over, main.copy = catalog.passed_over, require("copies").make
+main.shortlist, main.vet = require("stored").shortlist, require("stored").vet
 
 ---What can be said of an algorithm string without a problem.
 ---@param algorithm string
@@ -79,8 +88,6 @@ function main.describe(algorithm)
   for key in pairs(variant.params) do complete = complete and given[key] ~= nil end
   return {
     name = variant.name,
-    hash = variant.hash,
-    reproducible = variant.reproducible,
     complete = complete,
     block_size = given.block_size ~= nil,
     host = catalog.among(variant.backends, "host") ~= nil,
@@ -89,28 +96,49 @@ function main.describe(algorithm)
   }
 end
 
+---@param request Request
+---@param name string the variant's
+---@param config table
+---@param source_of fun(key: string): "given"|"stored"|"default"
+---@return string
+local function explain(request, name, config, source_of)
+  local stored = request.stored or {}
+  local lines = { name .. " is " .. (request.algorithm and "named by the call"
+    or stored.is_default == false and "the best that was measured" or "the default for this device and layout") }
+  if stored.is_default then lines[2] = "Nothing has beaten it: " .. stored.credit end
+  local reasons = { given = "named by the call", stored = stored.credit, default = "default" }
+  for _, source in ipairs { "given", "stored", "default" } do
+    local spelled = settings.spell(config, function(key) return source_of(key) == source end)
+    if spelled ~= "" then lines[#lines + 1] = spelled .. ": " .. reasons[source] end
+  end
+  lines[#lines + 1] = request.stand_in and (request.device.backend == "cc"
+    and "It runs on the host's threads as cc:0, compiled by " or "It runs over the host's memory on OpenCL's ")
+      .. request.stand_in
+  return table.concat(lines, "\n") .. (request.notes or "")
+end
+
 ---Settles a variant's settings and makes its recipe. Those that `algorithm` omits come from
----`stored`, then from the defaults; with neither string, the variant is the untuned Auto's.
----@param request { problem: table, device: Device, algorithm: string?, stored: string? }
+---`stored`, then from the defaults; with neither, the variant is the untuned Auto's.
+---@param request Request
 ---@return table
 function main.generate(request)
-  local problem, device = read_problem(request.problem, request.device), request.device
-  local variant, wanted = settings.parse(request.stored or request.algorithm or problem.kind.untuned(problem, device))
+  local problem, device, stored = read_problem(request.problem, request.device), request.device, request.stored
+  local algorithm = stored and not stored.is_default and stored.algorithm or request.algorithm
+  local variant, wanted = settings.parse(algorithm or problem.kind.untuned(problem, device))
   local given = request.algorithm and select(2, settings.parse(request.algorithm)) or {}
   for key, value in pairs(given) do wanted[key] = value end
 
   local reason = misfit(variant, problem, device)
-  local chosen = (request.stored or request.algorithm) and wanted or advice(variant, problem, device)
+  local chosen = algorithm and wanted or advice(variant, problem, device)
   local config = reason and {} or settings.complete(variant, chosen, problem, device)
   reason = reason or objection(variant, problem, config, device)
   if reason then refuse.unsupported("%s: %s", variant.name, reason) end
+  local function source_of(key) return given[key] and "given" or wanted[key] and "stored" or "default" end
   return {
-    name = variant.name,
     algorithm = spell(variant, config),
     reproducible = variant.reproducible,
-    given = settings.spell(given),
-    stored = settings.spell(wanted, function(key) return not given[key] end),
-    defaults = settings.spell(config, function(key) return not wanted[key] end),
+    origin = request.algorithm and "explicit" or stored and stored.origin or "default",
+    why = explain(request, variant.name, config, source_of),
     recipe = variant.build and require("kit.recipe")(variant, problem, config, device),
   }
 end
@@ -135,7 +163,7 @@ local function list_parameters(variant, problem, config, device)
 end
 
 ---Every variant with its space of settings, as core/tooling/workbench.h describes it.
----@param request { problem: table, device: Device }
+---@param request Request
 ---@return table[]
 function main.variants(request)
   local problem, device = read_problem(request.problem, request.device), request.device

@@ -86,10 +86,10 @@ local types = require("types")
 ---@field view table<string, View>
 ---@field frame table<string, integer>
 
----@param described table
+---@param described string|table a built-in type's name, or a custom type
 ---@return Type
 local function type_of(described)
-  if not described.source then return types[described.name] end
+  if type(described) == "string" then return types[described] end
   described.kind, described.c = "custom", "ak_" .. described.name .. "_t"
   return described
 end

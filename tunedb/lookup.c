@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -63,9 +62,12 @@ static bool is_unchanged(const struct stat *a, const struct stat *b) {
            a->st_ctim.tv_sec == b->st_ctim.tv_sec && a->st_ctim.tv_nsec == b->st_ctim.tv_nsec;
 }
 
-/* A file that is not there has no rows. NULL for one that cannot be used. */
-static json_t *query_file(const char *path, const tunedb_device *device,
-                          const tunedb_problem *problem) {
+json_t *tunedb_lookup(const char *path, const tunedb_device *device,
+                      const tunedb_problem *problem) {
+    if (sqlite_is_stuck) {
+        tunedb_fail("another thread was using SQLite when this process was forked");
+        return NULL;
+    }
     struct stat file = {0};
     if (!*path || (stat(path, &file) && errno == ENOENT)) return json_array();
     enter_sqlite();
@@ -90,62 +92,11 @@ static tunedb *load_shipped(void) {
     return database;
 }
 
-static json_t *query_shipped(const tunedb_device *device, const tunedb_problem *problem) {
-    if (!tunedb_shipped[0]) return NULL;
+json_t *tunedb_lookup_shipped(const tunedb_device *device, const tunedb_problem *problem) {
+    if (!tunedb_shipped[0] || sqlite_is_stuck) return NULL;
     enter_sqlite();
     if (!shipped) shipped = load_shipped();
     json_t *rows = shipped ? query(shipped, device, problem, true) : NULL;
     leave_sqlite();
-    return rows;
-}
-
-static tunedb_problem problem_of(json_t *row) {
-    tunedb_problem problem = {.width = (int)member_number(row, "width"),
-                              .length_class = (int)member_number(row, "length_class"),
-                              .slices_class = (int)member_number(row, "slices_class")};
-    snprintf(problem.operation, sizeof problem.operation, "%s", member_text(row, "operation"));
-    snprintf(problem.src, sizeof problem.src, "%s", member_text(row, "src"));
-    snprintf(problem.acc, sizeof problem.acc, "%s", member_text(row, "acc"));
-    snprintf(problem.dst, sizeof problem.dst, "%s", member_text(row, "dst"));
-    snprintf(problem.op, sizeof problem.op, "%s", member_text(row, "op"));
-    snprintf(problem.layout, sizeof problem.layout, "%s", member_text(row, "layout"));
-    const char *features = member_text(row, "features"), *end = strchrnul(features, ';');
-    snprintf(problem.features, sizeof problem.features, "%.*s", (int)(end - features), features);
-    snprintf(problem.form, sizeof problem.form, "%s", *end ? end + 1 : "");
-    return problem;
-}
-
-/* From text such as 0.3.0. */
-static int version_of(json_t *row) {
-    unsigned major, minor, patch;
-    bool is_valid =
-        sscanf(member_text(row, "version"), "%9u.%9u.%9u", &major, &minor, &patch) == 3 &&
-        major < 100 && minor < 100 && patch < 100;
-    return is_valid ? (int)(major * 10000 + minor * 100 + patch) : 0;
-}
-
-/* Returns true if the visitor stopped. */
-static bool offer(json_t *rows, tunedb_step exact, tunedb_step near, tunedb_visitor *visit,
-                  void *context) {
-    FOR_EACH_ITEM(row, rows) {
-        tunedb_choice choice = {(int)member_number(row, "exact") ? exact : near,
-                                problem_of(row),
-                                member_text(row, "algorithm"),
-                                member_text(row, "variant_hash"),
-                                (int)member_number(row, "is_default"),
-                                version_of(row)};
-        if (visit(context, &choice)) return true;
-    }
-    return false;
-}
-
-bool tunedb_lookup(const char *path, const tunedb_device *device, const tunedb_problem *problem,
-                   tunedb_visitor *visit, void *context) {
-    if (sqlite_is_stuck)
-        return tunedb_fail("another thread was using SQLite when this process was forked");
-    json_auto_t *rows = query_file(path, device, problem);
-    if (offer(rows, TUNEDB_THIS_DRIVER, TUNEDB_OTHER_DRIVER, visit, context)) return true;
-    json_auto_t *shipped_rows = query_shipped(device, problem);
-    offer(shipped_rows, TUNEDB_SHIPPED_DEVICE, TUNEDB_SHIPPED_ARCHITECTURE, visit, context);
     return rows;
 }

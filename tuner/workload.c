@@ -1,4 +1,4 @@
-/* Reads the notes that core/workload/to_json.c writes. */
+/* Reads the notes that core/plan/request.c writes. */
 #include "workload.h"
 
 #include "cli/console.h"

@@ -99,6 +99,10 @@ static inline bool call_has(const call *self, int role) {
     return self->given & ROLE_BIT(role);
 }
 
+static inline bool call_has_callback(const call *self) {
+    return self->op && self->op->form == OP_CALLBACK;
+}
+
 static inline ak_type call_type(const call *self, int role) {
     return call_has(self, role) ? self->arrays[role].view->type : AK_NONE;
 }

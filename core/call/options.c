@@ -81,7 +81,7 @@ static ak_status check_plain_options(const call *self) {
     if (options->extra_count > !!self->operation->role_names[ROLE_EXTRA] && !options->map &&
         !options->store && self->operation->options & TAKES_MAP)
         return error_set(AK_ERR_ARGUMENT, "extra has no use without a map or a store");
-    if (options->context && !(self->op && self->op->form == OP_CALLBACK))
+    if (options->context && !call_has_callback(self))
         return error_set(AK_ERR_ARGUMENT,
                          "context has no use without an operator from ak_op_define_host");
     if (options->queue && !call_has(self, ROLE_WORKSPACE))

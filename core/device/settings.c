@@ -20,15 +20,11 @@ static ak_status refuse_path(const char *key, const char *path) {
     return error_set(AK_ERR_FILE, "%s=\"%s\" cannot be used: %s", key, path, strerror(errno));
 }
 
-static bool stop_at_once(void *context, const tunedb_choice *choice) {
-    (void)context, (void)choice;
-    return true;
-}
-
 static ak_status check_tunedb(const char *path) {
     const tunedb_device nobody = {"", "", "", "", 0};
     if (access(path, R_OK)) return refuse_path("tunedb", path);
-    if (tunedb_lookup(path, &nobody, &(tunedb_problem){0}, stop_at_once, NULL)) return AK_OK;
+    json_auto_t *rows = tunedb_lookup(path, &nobody, &(tunedb_problem){0});
+    if (rows) return AK_OK;
     return error_set(AK_ERR_FILE, "%s", tunedb_error());
 }
 

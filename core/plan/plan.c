@@ -15,14 +15,14 @@ static void drop_parts(plan *self) {
     if (self->program) cache_release(&self->program->item);
     recipe_free(&self->recipe);
     if (self->host) self->host->destroy(self->host_plan);
-    *self = (plan){.item = {.holders = 1, .destroy = self->item.destroy}, .choice = self->choice};
+    json_decref(self->choice);
+    *self = (plan){.item = {.holders = 1, .destroy = self->item.destroy}};
 }
 
 static void destroy(cache_item *item) {
     plan *self = (plan *)item;
     record_close(self->recorded);
     drop_parts(self);
-    choice_free(&self->choice);
     free(self);
 }
 
@@ -49,7 +49,7 @@ static ak_status build_for_host(plan *self, const call *subject) {
         .exclusive = problem->flags & AK_EXCLUSIVE,
         .reverse = problem->flags & AK_REVERSE,
         .skips_nan = problem->flags & AK_SKIP_NAN,
-        .algorithm = member_text(self->choice.generated, "algorithm"),
+        .algorithm = member_text(self->choice, "algorithm"),
     };
     FOR_EACH_ROLE(role, subject->given & ~ROLE_BIT(ROLE_WORKSPACE)) {
         job.types[role] = host_type_name(call_type(subject, role));
@@ -63,7 +63,7 @@ static ak_status build_for_host(plan *self, const call *subject) {
 }
 
 static ak_status build_kernels(plan *self, const call *subject, bool *block_is_too_large) {
-    json_t *text = json_object_get(self->choice.generated, "recipe");
+    json_t *text = json_object_get(self->choice, "recipe");
     ak_status status = error_from_codegen(recipe_read(text, sizeof(call_frame), &self->recipe));
     if (!status)
         status = program_obtain(self->runner, subject->device->settings.text[SETTING_CACHE],
@@ -83,9 +83,7 @@ static ak_status build_kernels(plan *self, const call *subject, bool *block_is_t
     return status;
 }
 
-static ak_status build(void *context, const call *subject, bool *block_is_too_large) {
-    plan *self = context;
-    self->runner = self->choice.runner;
+static ak_status build(plan *self, const call *subject, bool *block_is_too_large) {
     ak_status status = device_is_host(self->runner)
                            ? build_for_host(self, subject)
                            : build_kernels(self, subject, block_is_too_large);
@@ -123,7 +121,7 @@ ak_status plan_obtain(const call *subject, XXH128_hash_t key, const call_argumen
     plan *self = malloc(sizeof *self);
     if (!self) return error_out_of_memory();
     *self = (plan){.item = {.holders = 1, .destroy = destroy}};
-    ak_status status = choose(subject, NULL, build, self, &self->choice);
+    ak_status status = choose(subject, NULL, build, self);
     if (status) {
         destroy(&self->item);
         return status;

@@ -2,7 +2,8 @@
 #ifndef AKSCAN_PLAN_H
 #define AKSCAN_PLAN_H
 
-#include "choose.h"
+#include "call/call.h"
+#include "codegen.h"
 #include "workload/record.h"
 
 /* ---- program.c ---- */
@@ -23,8 +24,8 @@ ak_status program_obtain(ak_device *device, const char *folder, const char *sour
 
 typedef struct {
     cache_item item;
-    choice choice;
-    ak_device *runner;
+    json_t *choice;         /* An answer from `generate` in templates/main.lua. */
+    ak_device *runner;      /* The call's device, or the host's stand-in; NULL for a target. */
     record_entry *recorded; /* NULL unless calls are being recorded. */
 
     const host_algorithm *host; /* Either these two, or the rest. */
@@ -41,6 +42,30 @@ XXH128_hash_t plan_key(const call *subject);
 /* Finds the call's plan in its device's cache, or makes it. The caller holds the result. */
 ak_status plan_obtain(const call *subject, XXH128_hash_t key, const call_arguments *arguments,
                       plan **result);
+
+/* ---- choose.c ---- */
+
+/* Builds on the plan's `choice` and `runner`. If it fails it drops them, and the next choice is
+ * tried. It sets `block_is_too_large` if a compiled kernel cannot have the threads or the shared
+ * memory. */
+typedef ak_status plan_builder(plan *self, const call *subject, bool *block_is_too_large);
+
+/* Gives an empty plan the named algorithm and settings, or Auto's. `target` is NULL, or names a
+ * device that is not there; nothing is tuned for that. `build` may be NULL. */
+ak_status choose(const call *subject, const char *target, plan_builder *build, plan *result);
+
+/* Those of the device that would run the call. */
+ak_status choose_list_variants(const call *subject, json_t **variants);
+
+/* ---- request.c ---- */
+
+/* Text goes to the templates as the bytes that it is, UTF-8 or not. NULL becomes null. */
+json_t *request_text(const char *text);
+
+/* The problem as templates/problem.lua reads it; NULL if memory runs out. */
+json_t *request_problem(const call *self);
+
+void request_tuning_key(const call *self, tunedb_problem *key);
 
 /* ---- run.c ---- */
 

@@ -146,12 +146,9 @@ ak_type ak_plan_acctype(const ak_plan *self) {
 
 const char *ak_plan_get(const ak_plan *self, const char *key) {
     if (!self || !key) return NULL;
-    const plan *shared = self->shared;
-    if (strcmp(key, "algorithm") == 0) return member_text(shared->choice.generated, "algorithm");
-    if (strcmp(key, "origin") == 0) return shared->choice.origin;
-    if (strcmp(key, "why") == 0) return shared->choice.why;
-    if (strcmp(key, "source") == 0) return shared->host ? "" : shared->recipe.source;
-    return NULL;
+    const json_t *choice = self->shared->choice;
+    if (strcmp(key, "source") == 0) return member_text(json_object_get(choice, "recipe"), "source");
+    return json_string_value(json_object_get(choice, key));
 }
 
 const char *workbench_runner(const ak_plan *self) {

@@ -25,7 +25,7 @@ bool workbench_probe(const char *part, const char **finding);
 /* Whether another user could write in the folder, so that CPU devices keep no kernels there. */
 bool workbench_cache_is_shared(const char *folder);
 
-bool workbench_is_on_path(const char *program);
+bool workbench_is_on_path(const char *name);
 
 /* Times the work between the two, with the device's own clock where that is better. */
 ak_status workbench_timer_start(ak_device *device);

@@ -2,7 +2,7 @@
  * generates the same kernels. */
 #include "codegen.h"
 #include "fuzz.h"
-#include "plan/choose.h"
+#include "plan/plan.h"
 #include "workbench.h"
 
 enum { LAYOUTS = 3, TARGETS = 3 };

@@ -1,7 +1,7 @@
 /* What tells one problem from another: to the templates, in a recording, and among the usual ones.
  */
 #include "cli/console.h"
-#include "plan/choose.h"
+#include "plan/plan.h"
 #include "workbench.h"
 
 #include <setjmp.h>
@@ -68,9 +68,9 @@ static void a_vector_has_no_exact_extent_since_its_plan_takes_shorter_ones(void 
 static void plan_scan(ak_array src, int axis) {
     ak_array dst = ak_dense(NULL, AK_F32, NULL, src.rank, src.shape);
     const ak_options *options = AK_WITH(.axis_mask = AK_AXIS(axis));
-    ak_plan *plan;
-    assert_int_equal(ak_plan_create(AK_SCAN, &dst, &src, AK_ADD, options, &plan), AK_OK);
-    ak_plan_destroy(plan);
+    ak_plan *made;
+    assert_int_equal(ak_plan_create(AK_SCAN, &dst, &src, AK_ADD, options, &made), AK_OK);
+    ak_plan_destroy(made);
 }
 
 /* Each is recorded as if by a program of its own, with no plan from before. */

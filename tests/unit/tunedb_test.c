@@ -70,15 +70,23 @@ static void tune(const tunedb_device *device, tunedb_problem problem, const char
 
 static char offered[1024];
 
-static bool note_offer(void *stop_at, const tunedb_choice *offer) {
-    size_t used = strlen(offered);
-    snprintf(offered + used, sizeof offered - used, "%d:%s ", offer->step, offer->algorithm);
-    return stop_at && !strcmp(stop_at, offer->algorithm);
+/* Each as its step of the ladder, from 0 for this driver to 3 for the shipped architecture. */
+static void note_offers(json_t *rows) {
+    FOR_EACH_ITEM(row, rows) {
+        size_t used = strlen(offered);
+        int step = 2 * (int)member_number(row, "shipped") + !(int)member_number(row, "exact");
+        snprintf(offered + used, sizeof offered - used, "%d:%s ", step,
+                 member_text(row, "algorithm"));
+    }
 }
 
 static bool look_up(const tunedb_device *device) {
+    json_auto_t *own = tunedb_lookup(path, device, &sum);
+    json_auto_t *shipped = tunedb_lookup_shipped(device, &sum);
     offered[0] = '\0';
-    return tunedb_lookup(path, device, &sum, note_offer, NULL);
+    note_offers(own);
+    note_offers(shipped);
+    return own;
 }
 
 static void the_ladder_goes_from_this_driver_to_the_architecture(void **state) {
@@ -91,10 +99,6 @@ static void the_ladder_goes_from_this_driver_to_the_architecture(void **state) {
     assert_true(try_to_tune(&card, sum, "winner", "second"));
     assert_true(look_up(&card));
     assert_string_equal(offered, "0:winner 0:second 1:older 2:card 3:sibling ");
-
-    offered[0] = '\0';
-    assert_true(tunedb_lookup(path, &card, &sum, note_offer, "second"));
-    assert_string_equal(offered, "0:winner 0:second ");
 }
 
 static void a_step_prefers_types_then_width_then_features_then_size(void **state) {

@@ -38,34 +38,14 @@ json_t *tunedb_problem_to_json(const tunedb_problem *problem);
 
 /* ---- Looking up: all that the library does ------------------------------ */
 
-/* Where Auto looks, in order. */
-typedef enum {
-    TUNEDB_THIS_DRIVER,
-    TUNEDB_OTHER_DRIVER,
-    TUNEDB_SHIPPED_DEVICE,
-    TUNEDB_SHIPPED_ARCHITECTURE
-} tunedb_step;
-
-/* One variant's best settings for one problem. Its text is user input: check before use. */
-typedef struct {
-    tunedb_step step;
-    tunedb_problem problem; /* What it was measured on. */
-    const char *algorithm;
-    const char *variant_hash; /* Of an outside variant's file; empty for a built-in one. */
-    bool is_default;          /* It is what an untuned Auto took for that problem. */
-    int version;              /* Of the aktune that verified it, as AK_VERSION; 0 if unknown. */
-} tunedb_choice;
-
-/* Returns true to stop. The choice lasts for the call. */
-typedef bool tunedb_visitor(void *context, const tunedb_choice *choice);
-
-/* Offers the choices for the same operation and layout, most fitting first: by step; then the same
- * types and operator, then the same width; then the same features; then the nearest size; and for
- * one problem the winner before the other variants' best. An empty `path` names no file.
- * Never writes, creates or waits long. Returns false if the file exists but could not be used;
- * shipped data is offered all the same. */
-bool tunedb_lookup(const char *path, const tunedb_device *device, const tunedb_problem *problem,
-                   tunedb_visitor *visit, void *context);
+/* The rows of lookup.sql: each variant's best settings for each problem of the same operation and
+ * layout. The most fitting come first: those of this very device; then the same types and operator,
+ * then the same width; then the same features; then the nearest size; and for one problem the
+ * winner before the other variants' best. Their text is user input: check before use.
+ * Never writes, creates or waits long. An empty `path` names no file, and a missing file has no
+ * rows. NULL if the file exists but could not be used, or if there is no shipped data. */
+json_t *tunedb_lookup(const char *path, const tunedb_device *device, const tunedb_problem *problem);
+json_t *tunedb_lookup_shipped(const tunedb_device *device, const tunedb_problem *problem);
 
 /* ---- Writing and reading whole: what aktune does ------------------------ */
 

@@ -8,7 +8,8 @@ WITH fitting AS (
          OR :shipped AND architecture = :architecture AND architecture <> '')
 )
 SELECT exact, operation, layout, src, acc, dst, op, features, width, length_class, slices_class,
-       algorithm, variant_hash, algorithm = default_algorithm AS is_default, runs.version
+       algorithm, variant_hash, algorithm = default_algorithm AS is_default, runs.version,
+       :shipped AS shipped
 FROM fitting
 JOIN tunings ON tunings.device = fitting.id
 JOIN problems ON problems.id = tunings.problem
