@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Draws benchmarks.svg from the first table of benchmarks.md, and copies figures from it to the README."""
+"""Draws benchmarks.svg from the first table of benchmarks.md, and copies the README's figures from the pages."""
 
 import math
 import re
@@ -13,6 +13,24 @@ HEADING = "| Case | Against | Target | Host | PoCL |"
 NUMBER = r"\d+(?:\.\d+)?"
 WIDTH, LEFT, RIGHT, ROW = 900, 500, 870, 22
 HOST, POCL, INK, GRID = "#0072b2", "#d55e00", "#222", "#e4e4e4"
+
+README_HEADING = "| Case | Against | Speed |"
+# Each row of the README's table, and where its figure stands: a page, how a row there begins, and a column.
+HEADLINES = """
+Sum of 2^26 i32 | a copy | benchmarks | Sum of 2^26 i32 ( | Host
+Sum of 2^26 f32 | a copy | benchmarks | Sum of 2^26 f32 ( | Host
+Ordinary calls on 32 MiB, of random shapes: the median, in two draws | a plain sum | benchmarks | Untuned: | Median
+The same: the worst | a plain sum | benchmarks | Untuned: | Worst
+Such calls, tuned: the median | a plain sum | benchmarks | Tuned for | Median
+The same: the worst | a plain sum | benchmarks | Tuned for | Worst
+`cumsum` of 2^24 float32 | NumPy | python | `cumsum` of 2^24, into | Times as fast as NumPy
+The same | PyTorch | python | `cumsum` of 2^24, into | Times as fast as PyTorch
+`cumsum` and its gradient, 256 x 4096 | PyTorch | python | `cumsum` and its gradient | Times as fast as PyTorch
+Median of 360 scans, reductions, filters and sorts of 10^6 | NumPy | python | 10^6 | Median times
+Sort of 2^24 i32, f32 or i64 | NumPy 2 | benchmarks | Sort of i32, f32 or i64 | Host
+`cumsum` of 10^7 rows in 1000 groups | pandas | tables | `cumsum` by 1000 integer keys | Times as fast
+`recurrence` on 8 x 4096 x 512, under `jit` | JAX's `lax.scan` | transforms | 8 x 4096 x 512 | Under `jit`
+"""
 
 
 class Row(NamedTuple):
@@ -128,17 +146,27 @@ def draw(table: list[Row]) -> str:
     return "\n".join([*parts, "</svg>\n"])
 
 
-def refresh(readme: str, table: list[Row]) -> str:
-    """Rewrites each row of the README's table from the one with the same first two cells."""
-    known = {(row.case, row.against): row for row in table}
-    lines = [HEADING, "|---" * len(Row._fields) + "|"]
-    for shown in read_table(readme):
-        if not (row := known.get(shown[:2])):
-            raise SystemExit(
-                f"benchmarks.md lacks the README's row '{shown.case} | {shown.against}'"
-            )
-        lines.append(f"| {' | '.join([*row[:3], *map(without_spread, row[3:])])} |")
-    before, rest = readme.split(HEADING)
+def cells(row: str) -> list[str]:
+    return [cell.strip() for cell in row.strip("|").split("|")]
+
+
+def figure(page: str, case: str, column: str) -> str:
+    """One cell of a page's tables. A figure that the page lacks shows as FIGURE."""
+    content = (DOCS / f"{page}.md").read_text(encoding="utf-8")
+    for table in re.findall(r"(?m)(?:^\|.*\n)+", content):
+        heading, _, *rows = map(cells, table.splitlines())
+        for row in rows:
+            for name, cell in zip(heading, row):
+                if row[0].startswith(case) and name.startswith(column):
+                    return without_spread(cell)
+    return "FIGURE"
+
+
+def refresh(readme: str) -> str:
+    lines = [README_HEADING, "|---|---|---|"]
+    for case, against, *source in map(cells, HEADLINES.strip().splitlines()):
+        lines.append(f"| {case} | {against} | {figure(*source).replace('x', '')} |")
+    before, rest = readme.split(README_HEADING)
     return before + "\n".join(lines) + rest[rest.index("\n\n") :]
 
 
@@ -147,7 +175,7 @@ def outputs() -> dict[Path, str]:
     readme = DOCS.parent / "README.md"
     return {
         DOCS / "benchmarks.svg": draw(table),
-        readme: refresh(readme.read_text(encoding="utf-8"), table),
+        readme: refresh(readme.read_text(encoding="utf-8")),
     }
 
 
