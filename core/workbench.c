@@ -2,7 +2,6 @@
 #include "workbench.h"
 
 #include "error.h"
-#include "plan/disk_cache.h"
 #include "plan/plan.h"
 #include "search_path.h"
 
@@ -94,13 +93,14 @@ ak_status workbench_problem(const call_arguments *arguments, tunedb_problem *pro
 
 ak_status workbench_variants(const call_arguments *arguments, json_t **variants) {
     call subject;
+    plan listed = {0};
     ak_status status = operation_describe(&subject, arguments);
-    if (!status) status = choose_list_variants(&subject, variants);
-    if (status) return status;
+    if (!status) status = choose(&subject, "variants", NULL, NULL, &listed);
+    *variants = listed.choice;
     FOR_EACH_ITEM(variant, *variants) { /* Lua has no null to put in a table. */
         if (!json_object_get(variant, "refusal")) json_object_set(variant, "refusal", json_null());
     }
-    return AK_OK;
+    return status;
 }
 
 ak_status workbench_passed_over(json_t **sentences) {
@@ -124,15 +124,6 @@ json_t *workbench_seal(const json_t *stored) {
     return json_sprintf("%016llx", (unsigned long long)hash);
 }
 
-static json_int_t most_shared_bytes(const json_t *launches) {
-    json_int_t most = 0;
-    FOR_EACH_ITEM(launch, launches) {
-        json_int_t bytes = (json_int_t)member_number(launch, "shared_bytes");
-        if (bytes > most) most = bytes;
-    }
-    return most;
-}
-
 /* Puts what aktune needs to know of the choice's recipe in place of that. */
 static bool summarize(const plan *chosen) {
     json_t *choice = chosen->choice, *steps = json_object_get(choice, "recipe");
@@ -140,10 +131,10 @@ static bool summarize(const plan *chosen) {
     /* The host has no recipe: its settings are all that tells one run from another. */
     char *run = json_dumps(steps ? steps : json_object_get(choice, "algorithm"),
                            JSON_SORT_KEYS | JSON_ENCODE_ANY);
-    json_t *summary = json_pack(
-        "{ss? so so so sI}", "runner", chosen->runner ? device_backend(chosen->runner)->name : NULL,
-        "source", request_text(source), "source_hash", hash_of(source), "recipe_hash", hash_of(run),
-        "shared_bytes", most_shared_bytes(json_object_get(steps, "launches")));
+    json_t *summary = json_pack("{ss? so so so}", "runner",
+                                chosen->runner ? device_backend(chosen->runner)->name : NULL,
+                                "source", request_text(source), "source_hash", hash_of(source),
+                                "recipe_hash", hash_of(run));
     free(run);
     json_object_del(choice, "recipe");
     return !json_object_update_new(choice, summary);
@@ -153,7 +144,7 @@ ak_status workbench_generate(const call_arguments *arguments, const char *target
     call subject;
     plan chosen = {0};
     ak_status status = operation_describe(&subject, arguments);
-    if (!status) status = choose(&subject, target, NULL, &chosen);
+    if (!status) status = choose(&subject, "generate", target, NULL, &chosen);
     if (!status && !summarize(&chosen)) status = error_out_of_memory();
     if (!status) *result = json_incref(chosen.choice);
     json_decref(chosen.choice);

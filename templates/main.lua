@@ -133,13 +133,18 @@ function main.generate(request)
   local config = reason and {} or settings.complete(variant, chosen, problem, device)
   reason = reason or objection(variant, problem, config, device)
   if reason then refuse.unsupported("%s: %s", variant.name, reason) end
+  local recipe, shared_bytes = variant.build and require("kit.recipe")(variant, problem, config, device), 0
+  for _, launch in ipairs(recipe and recipe.launches or {}) do
+    shared_bytes = math.max(shared_bytes, launch.shared_bytes)
+  end
   local function source_of(key) return given[key] and "given" or wanted[key] and "stored" or "default" end
   return {
     algorithm = spell(variant, config),
     reproducible = variant.reproducible,
     origin = request.algorithm and "explicit" or stored and stored.origin or "default",
     why = explain(request, variant.name, config, source_of),
-    recipe = variant.build and require("kit.recipe")(variant, problem, config, device),
+    recipe = recipe,
+    shared_bytes = shared_bytes,
   }
 end
 

@@ -131,10 +131,6 @@ ak_status options_widen(const ak_options *given, ak_options *wide);
 /* Begins a call: finds its arrays, and checks each by itself. */
 ak_status options_gather(call *self, const operation *kind, const call_arguments *arguments);
 
-/* Widens the options of a function that has a `count`, which from then on is their carry_out. */
-ak_status options_with_count(const ak_options *given, const char *function, const ak_array *count,
-                             ak_options *wide);
-
 /* ---- describe.c ---- */
 
 /* Checks everything but the arrays' data, and fills in the problem and the frame's grid. */
@@ -142,6 +138,12 @@ ak_status call_describe(call *self, const operation *kind, const call_arguments 
 
 /* Checks the arrays' data: alignment, bounds and overlaps. */
 ak_status call_check_memory(call *self);
+
+/* dst may be left out only if another output takes its place. */
+ak_status call_check_dst(const call *self);
+
+/* That an output, if given, can hold every position in a slice, and perhaps -1. */
+ak_status call_check_positions(const call *self, int role, bool is_signed);
 
 /* ---- operations/table.c ---- */
 
@@ -155,14 +157,6 @@ ak_status operation_describe(call *self, const call_arguments *arguments);
 
 /* Merges the axes of a checked call into slices x length. */
 void canonical_form(call *self);
-
-/* ---- results.c ---- */
-
-/* dst may be left out only if another output takes its place. */
-ak_status results_check_dst(const call *self);
-
-/* That an output can hold every position in a slice, and perhaps -1. */
-ak_status results_check_positions(const call *self, int role, bool is_signed);
 
 /* ---- running_type.c ---- */
 
@@ -181,8 +175,8 @@ ak_status running_type_settle_as_float(call *self, role_set inputs);
  * -1. */
 ak_status running_type_check_start(const call *self);
 
-/* What the inputs alone settle on, for a call that is gathered but has no dst yet. */
-ak_status running_type_of_inputs(const call *self, ak_type *type);
+/* T by the usual rules, for a call that is gathered. It need not have a dst yet. */
+ak_status running_type_choose(const call *self, ak_type *type);
 
 ak_status running_type_check_acctype(ak_type type);
 

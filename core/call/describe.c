@@ -145,6 +145,28 @@ ak_status call_describe(call *self, const operation *kind, const call_arguments 
     return kind->check ? kind->check(self) : AK_OK;
 }
 
+ak_status call_check_dst(const call *self) {
+    role_set others = ROLE_BIT(ROLE_INDICES) | ROLE_BIT(ROLE_KEYS_OUT) | ROLE_BIT(ROLE_COLUMNS_OUT);
+    if (call_has(self, ROLE_DST)) return AK_OK;
+    if (!(self->given & others)) return error_set(AK_ERR_ARGUMENT, "dst is NULL; give an array");
+    return self->options->store ? error_set(AK_ERR_ARGUMENT, "store has no use without dst")
+                                : AK_OK;
+}
+
+ak_status call_check_positions(const call *self, int role, bool is_signed) {
+    if (!call_has(self, role)) return AK_OK;
+    const checked_array *array = &self->arrays[role];
+    const type_definition *type = array->type;
+    int64_t last = self->frame.grid.length - 1;
+    int bits = 8 * (int)type->size - !type->is_unsigned;
+    if (type->kind == KIND_INTEGER && !(is_signed && type->is_unsigned) &&
+        (bits >= 63 || last >> bits <= 0))
+        return AK_OK;
+    return error_set(AK_ERR_ARGUMENT,
+                     "%s is %s, which cannot hold the positions %sup to %" PRId64 "; try AK_I64",
+                     array->name, type->name, is_signed ? "from -1 " : "", last);
+}
+
 /* A u64 past INT64_MAX comes out negative, and is refused as that would be. */
 static int64_t offset_at(const ak_array *offsets, int64_t index) {
     int64_t place = offsets->offset + index * offsets->strides[0];

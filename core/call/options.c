@@ -132,14 +132,3 @@ ak_status options_gather(call *self, const operation *kind, const call_arguments
     }
     return status || !arguments->options ? status : check_plain_options(self);
 }
-
-ak_status options_with_count(const ak_options *given, const char *function, const ak_array *count,
-                             ak_options *wide) {
-    ak_status status = options_widen(given, wide);
-    if (status) return status;
-    if (!count) return error_set(AK_ERR_ARGUMENT, "count is NULL; give one AK_I64");
-    if (wide->carry_out.type != AK_NONE)
-        return error_set(AK_ERR_ARGUMENT, "%s has no use for carry_out; leave it out", function);
-    wide->carry_out = *count;
-    return AK_OK;
-}

@@ -1,35 +1,29 @@
 /* Whether strided views share bytes. */
 #include "array.h"
 
-/* The axes that move, from the smallest step to the largest. */
-typedef struct {
-    int count;
-    struct nest_axis {
-        int64_t step, last; /* `last` is the highest index. */
-    } axes[AK_MAX_RANK];
-} nest;
+/* Lists the axes that move, from the largest step to the smallest, and counts them. */
+static int sort_axes(const ak_array *view, int axes[AK_MAX_RANK]) {
+    int count = 0;
+    for (int axis = 0; axis < view->rank; axis++)
+        if (view->shape[axis] > 1) array_insert_axis(axes, count++, axis, view->strides);
+    return count;
+}
 
-static void sort_axes(const ak_array *view, nest *sorted) {
-    sorted->count = 0;
-    for (int axis = 0; axis < view->rank; axis++) {
-        if (view->shape[axis] <= 1) continue;
-        struct nest_axis next = {llabs(view->strides[axis]), view->shape[axis] - 1};
-        int at = sorted->count++;
-        for (; at > 0 && sorted->axes[at - 1].step > next.step; at--)
-            sorted->axes[at] = sorted->axes[at - 1];
-        sorted->axes[at] = next;
-    }
+/* How far these axes lead from the first element to the last. */
+static int64_t reach(const ak_array *view, const int *axes, int count) {
+    int64_t bytes = 0;
+    for (int at = 0; at < count; at++)
+        bytes += llabs(view->strides[axes[at]]) * (view->shape[axes[at]] - 1);
+    return bytes;
 }
 
 bool array_overlaps_itself(const checked_array *array) {
-    if (array->count <= 1) return false;
-    nest sorted;
-    sort_axes(array->view, &sorted);
-    int64_t span = (int64_t)array->type->size;
-    for (int at = 0; at < sorted.count; at++) {
-        if (sorted.axes[at].step < span) return true;
-        span += sorted.axes[at].step * sorted.axes[at].last;
-    }
+    const ak_array *view = array->view;
+    int axes[AK_MAX_RANK], count = array->count ? sort_axes(view, axes) : 0;
+    for (int at = 0; at < count; at++)
+        if (llabs(view->strides[axes[at]]) <
+            (int64_t)array->type->size + reach(view, axes + at + 1, count - at - 1))
+            return true;
     return false;
 }
 
@@ -40,17 +34,16 @@ static bool layouts_match(const ak_array *a, const ak_array *b) {
     return true;
 }
 
-/* Whether steps either way along the first `count` axes can add up to `least` to `most`. Each step
- * is longer than all that lies below it, so only a few multiples of it come into question. */
-static bool can_move(const nest *sorted, int count, int64_t least, int64_t most) {
+/* Whether steps either way along these axes can add up to `least` to `most`. Each step is longer
+ * than all that lies below it, so only a few multiples of it come into question. */
+static bool can_move(const ak_array *view, const int *axes, int count, int64_t least,
+                     int64_t most) {
     if (count == 0) return least <= 0 && most >= 0;
-    int64_t below = 0;
-    for (int at = 0; at < count - 1; at++) below += sorted->axes[at].step * sorted->axes[at].last;
-    struct nest_axis axis = sorted->axes[count - 1];
-    int64_t steps = (least - below) / axis.step;
-    for (steps = steps < -axis.last ? -axis.last : steps;
-         steps <= axis.last && steps * axis.step <= most + below; steps++)
-        if (can_move(sorted, count - 1, least - steps * axis.step, most - steps * axis.step))
+    int64_t step = llabs(view->strides[*axes]), last = view->shape[*axes] - 1;
+    int64_t below = reach(view, axes + 1, count - 1), steps = (least - below) / step;
+    for (steps = steps < -last ? -last : steps; steps <= last && steps * step <= most + below;
+         steps++)
+        if (can_move(view, axes + 1, count - 1, least - steps * step, most - steps * step))
             return true;
     return false;
 }
@@ -66,10 +59,9 @@ bool arrays_overlap(const checked_array *output, const checked_array *other) {
         apart + other->high <= output->low)
         return false;
     if (!layouts_match(output->view, other->view)) return true;
-    nest sorted;
-    sort_axes(output->view, &sorted);
+    int axes[AK_MAX_RANK], count = sort_axes(output->view, axes);
     apart += other->view->offset - output->view->offset;
-    return can_move(&sorted, sorted.count, apart - (int64_t)output->type->size + 1,
+    return can_move(output->view, axes, count, apart - (int64_t)output->type->size + 1,
                     apart + (int64_t)other->type->size - 1);
 }
 

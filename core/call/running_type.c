@@ -139,19 +139,6 @@ ak_status running_type_check_testable(const call *self) {
     return AK_OK;
 }
 
-static ak_status choose_type(const call *self, bool has_dst, ak_type *type) {
-    const ak_options *options = self->options;
-    if (options->acctype) return running_type_check_acctype(*type = options->acctype);
-    if (self->op->form == OP_CALLBACK) {
-        *type = self->op->type;
-        return AK_OK;
-    }
-    bool dst_is_made =
-        has_dst && options->store && self->arrays[ROLE_DST].type->kind == KIND_CUSTOM;
-    return join_roles(self, inputs_of(self) | (has_dst && !dst_is_made ? ROLE_BIT(ROLE_DST) : 0),
-                      type);
-}
-
 static ak_status check_op_id(const call *self) {
     if (self->op && self->op->form <= OP_CALLBACK) return AK_OK;
     return error_set(AK_ERR_ARGUMENT, "op=%d is %s; give one such as AK_ADD, or from ak_op_define",
@@ -159,6 +146,20 @@ static ak_status check_op_id(const call *self) {
                      !self->op                   ? "not an operator"
                      : self->op->form == OP_STEP ? "a step for ak_loop"
                                                  : "an order");
+}
+
+ak_status running_type_choose(const call *self, ak_type *type) {
+    const ak_options *options = self->options;
+    ak_status status = check_op_id(self);
+    if (status) return status;
+    if (options->acctype) return running_type_check_acctype(*type = options->acctype);
+    if (call_has_callback(self)) {
+        *type = self->op->type;
+        return AK_OK;
+    }
+    bool dst_is_made = call_has(self, ROLE_DST) && options->store &&
+                       self->arrays[ROLE_DST].type->kind == KIND_CUSTOM;
+    return join_roles(self, inputs_of(self) | (dst_is_made ? 0 : ROLE_BIT(ROLE_DST)), type);
 }
 
 /* The arrays that hold running values. Beside vectors, carry_out is a count. */
@@ -231,9 +232,8 @@ static ak_status settle_as(call *self, ak_type type, role_set converted) {
 
 ak_status running_type_settle(call *self) {
     ak_type type = AK_NONE;
-    ak_status status = results_check_dst(self);
-    if (!status) status = check_op_id(self);
-    if (!status) status = choose_type(self, call_has(self, ROLE_DST), &type);
+    ak_status status = call_check_dst(self);
+    if (!status) status = running_type_choose(self, &type);
     return status ? status : settle_as(self, type, inputs_of(self));
 }
 
@@ -254,14 +254,9 @@ ak_status running_type_settle_as_test(call *self) {
     return status ? status : settle_as(self, AK_BOOL, 0);
 }
 
-ak_status running_type_of_inputs(const call *self, ak_type *type) {
-    ak_status status = check_op_id(self);
-    return status ? status : choose_type(self, false, type);
-}
-
 ak_status running_type_check_start(const call *self) {
     const grid *shape = &self->frame.grid;
-    if (call_has(self, ROLE_INDICES)) return results_check_positions(self, ROLE_INDICES, true);
+    if (call_has(self, ROLE_INDICES)) return call_check_positions(self, ROLE_INDICES, true);
     if (self->op->form == OP_BUILT_IN || call_has(self, ROLE_INIT) || call_has(self, ROLE_NEUTRAL))
         return AK_OK;
     if (call_has(self, ROLE_CARRY_IN) && !(self->given & ROLES_SEGMENTS)) return AK_OK;

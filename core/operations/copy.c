@@ -1,6 +1,6 @@
 /* Not public: the plain copy and the plain read that aktune compares all else with. */
 #include "error.h"
-#include "plan/perform.h"
+#include "plan/plan.h"
 #include "workbench.h"
 
 const operation operation_copy = {

@@ -1,6 +1,6 @@
 /* ak_findall: the positions, or the values, of the elements that pass a test. */
 #include "error.h"
-#include "plan/perform.h"
+#include "plan/plan.h"
 
 static ak_status settle_types(call *self) {
     if (self->problem.op != AK_NONE)
@@ -8,14 +8,13 @@ static ak_status settle_types(call *self) {
                          self->problem.op);
     self->problem.acc = AK_I64;
     self->problem.exact = true;
-    ak_status status = results_check_dst(self);
+    ak_status status = call_check_dst(self);
     if (!status) status = running_type_check_testable(self);
     return status ? status : running_type_check_same(self, ROLE_BIT(ROLE_CARRY_OUT), AK_I64);
 }
 
 static ak_status check_positions_fit(const call *self) {
-    bool has_positions = call_has(self, ROLE_DST) && !self->options->store;
-    return has_positions ? results_check_positions(self, ROLE_DST, false) : AK_OK;
+    return self->options->store ? AK_OK : call_check_positions(self, ROLE_DST, false);
 }
 
 const operation operation_findall = {
@@ -33,7 +32,5 @@ const operation operation_findall = {
 
 ak_status ak_findall(const ak_array *dst, const ak_array *count, const ak_array *src,
                      const ak_options *options) {
-    ak_options counting;
-    ak_status status = options_with_count(options, "ak_findall", count, &counting);
-    return status ? status : perform(&operation_findall, dst, src, AK_NONE, &counting);
+    return perform_counting(&operation_findall, dst, count, src, AK_NONE, options);
 }

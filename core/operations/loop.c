@@ -1,6 +1,6 @@
 /* ak_loop: a step that need not be associative, run over each slice in sequence. */
 #include "error.h"
-#include "plan/perform.h"
+#include "plan/plan.h"
 
 static ak_status settle_types(call *self) {
     if (!self->op || self->op->form != OP_STEP)

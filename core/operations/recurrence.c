@@ -1,6 +1,6 @@
 /* ak_recurrence: h = a * h + b at each element. */
 #include "error.h"
-#include "plan/perform.h"
+#include "plan/plan.h"
 
 static ak_status settle_types(call *self) {
     const ak_options *options = self->options;

@@ -1,6 +1,6 @@
 /* ak_reduce: the running value after the last element of each slice, or of each segment. */
 #include "error.h"
-#include "plan/perform.h"
+#include "plan/plan.h"
 
 /* To tell whether any or all elements are nonzero, they are tested, whatever their kind. */
 static ak_status settle_types(call *self) {

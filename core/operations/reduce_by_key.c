@@ -1,6 +1,6 @@
 /* ak_reduce_by_key: the running value after the last element of each run. */
 #include "error.h"
-#include "plan/perform.h"
+#include "plan/plan.h"
 
 static ak_status settle_types(call *self) {
     int32_t rank = self->arrays[ROLE_SRC].view->rank;
@@ -29,7 +29,5 @@ const operation operation_reduce_by_key = {
 
 ak_status ak_reduce_by_key(const ak_array *dst, const ak_array *count, const ak_array *src,
                            ak_op op, const ak_options *options) {
-    ak_options counting;
-    ak_status status = options_with_count(options, "ak_reduce_by_key", count, &counting);
-    return status ? status : perform(&operation_reduce_by_key, dst, src, op, &counting);
+    return perform_counting(&operation_reduce_by_key, dst, count, src, op, options);
 }

@@ -1,6 +1,6 @@
 /* ak_scan and ak_scan_new: the running value at each element. */
 #include "error.h"
-#include "plan/perform.h"
+#include "plan/plan.h"
 
 const operation operation_scan = {
     .id = AK_SCAN,
@@ -25,7 +25,7 @@ static ak_status type_of_new_array(const call *self, ak_type *type) {
     ak_op op = self->problem.op;
     if (!options->acctype && (options->map || options->store))
         return error_set(AK_ERR_ARGUMENT, "ak_scan_new with a map or a store needs acctype");
-    ak_status status = running_type_of_inputs(self, type);
+    ak_status status = running_type_choose(self, type);
     if (status || options->acctype || (op != AK_ADD && op != AK_MUL)) return status;
     const type_definition *joined = definition_of_type(*type);
     if (joined->kind <= KIND_INTEGER)
@@ -41,7 +41,7 @@ ak_status ak_scan_new(ak_array *dst, const ak_array *src, ak_op op, const ak_opt
     ak_status status = options_widen(options, &wide);
     if (!status)
         status = options_gather(&subject, &operation_scan,
-                                &(call_arguments){AK_SCAN, src, src, op, &wide});
+                                &(call_arguments){AK_SCAN, NULL, src, op, &wide});
     if (!status) status = type_of_new_array(&subject, &type);
     if (status) return status;
 

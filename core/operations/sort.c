@@ -1,6 +1,6 @@
 /* ak_sort: each slice in order, with whatever travels with its elements. */
 #include "error.h"
-#include "plan/perform.h"
+#include "plan/plan.h"
 
 /* The running type is that of the keys. */
 static ak_status settle_types(call *self) {
@@ -13,7 +13,7 @@ static ak_status settle_types(call *self) {
     if (options->acctype && !options->map)
         return error_set(AK_ERR_ARGUMENT, "acctype has no use in ak_sort without a map");
     ak_type src = call_type(self, ROLE_SRC);
-    ak_status status = results_check_dst(self);
+    ak_status status = call_check_dst(self);
     if (!status)
         status = running_type_check_same(self, ROLE_BIT(ROLE_DST), src == AK_INDEX ? AK_I64 : src);
     if (!status && options->acctype) status = running_type_check_acctype(options->acctype);
@@ -30,8 +30,7 @@ static ak_status settle_types(call *self) {
 }
 
 static ak_status check_indices(const call *self) {
-    return call_has(self, ROLE_INDICES) ? results_check_positions(self, ROLE_INDICES, false)
-                                        : AK_OK;
+    return call_check_positions(self, ROLE_INDICES, false);
 }
 
 const operation operation_sort = {

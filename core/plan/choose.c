@@ -11,6 +11,7 @@ enum { MAX_RULED_OUT = 8 };
 
 typedef struct {
     const call *call;
+    const char *question;
     plan *result;
     plan_builder *build;
     ak_device *runner;
@@ -93,18 +94,11 @@ static ak_status begin(ladder *self, const char *target) {
     return self->facts && self->problem ? AK_OK : error_out_of_memory();
 }
 
-static void end(ladder *self) {
-    json_decref(self->problem);
-    json_decref(self->facts);
-    json_decref(self->named);
-    json_decref(self->unbeaten);
-}
-
 static ak_status attempt(ladder *self, ak_device *runner, json_t *facts, json_t *stored) {
     plan *result = self->result;
     result->runner = runner;
     ak_status status =
-        ask(self, "generate", request_of(self, runner, facts, stored), &result->choice);
+        ask(self, self->question, request_of(self, runner, facts, stored), &result->choice);
     self->was_generated = !status;
     self->block_is_too_large = false;
     return status || !self->build ? status
@@ -201,12 +195,16 @@ static ak_status try_defaults(ladder *self) {
 
 static ak_status climb(ladder *self, const char *target) {
     ak_status status = begin(self, target);
-    if (!status && !target && !member_flag(self->named, "complete")) {
+    bool may_be_tuned = !target && !strcmp(self->question, "generate");
+    if (!status && may_be_tuned && !member_flag(self->named, "complete")) {
         try_database(self);
         status = self->fatal;
     }
     if (!status && !self->result->choice) status = try_defaults(self);
-    end(self);
+    json_decref(self->problem);
+    json_decref(self->facts);
+    json_decref(self->named);
+    json_decref(self->unbeaten);
     return status;
 }
 
@@ -214,31 +212,19 @@ static ak_status climb(ladder *self, const char *target) {
 static ak_status climb_on_opencl(ladder *self) {
     char refusal[512];
     snprintf(refusal, sizeof refusal, "%s", ak_error());
-    *self = (ladder){self->call, self->result, self->build, .spurns_compiler = true};
+    *self =
+        (ladder){self->call, self->question, self->result, self->build, .spurns_compiler = true};
     note(self, "\nThe C compiler was ruled out: %s", refusal);
     ak_status status = climb(self, NULL);
     if (status != AK_ERR_UNSUPPORTED || self->runner) return status;
     return error_set(status, "%s. OpenCL would do too, but %s", refusal, ak_error());
 }
 
-ak_status choose(const call *subject, const char *target, plan_builder *build, plan *result) {
-    ladder self = {.call = subject, .result = result, .build = build};
+ak_status choose(const call *subject, const char *question, const char *target, plan_builder *build,
+                 plan *result) {
+    ladder self = {.call = subject, .question = question, .result = result, .build = build};
     ak_status status = climb(&self, target);
     if (status == AK_ERR_UNSUPPORTED && self.tried_compiler) status = climb_on_opencl(&self);
     bool text_failed = status == AK_ERR_COMPILE && self.was_generated;
     return text_failed ? running_type_explain_compile_error(subject) : status;
-}
-
-ak_status choose_list_variants(const call *subject, json_t **variants) {
-    ladder self = {.call = subject};
-    ak_status status = begin(&self, NULL);
-    if (status == AK_ERR_UNSUPPORTED && self.tried_compiler) {
-        end(&self);
-        self = (ladder){.call = subject, .spurns_compiler = true};
-        status = begin(&self, NULL);
-    }
-    if (!status)
-        status = ask(&self, "variants", request_of(&self, NULL, self.facts, NULL), variants);
-    end(&self);
-    return status;
 }

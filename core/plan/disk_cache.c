@@ -1,6 +1,6 @@
 /* An entry is a checksum and a binary. It appears by rename and is checked on reading, because a
  * driver may abort on a damaged binary. */
-#include "disk_cache.h"
+#include "plan.h"
 
 #include <fcntl.h>
 #include <fts.h>

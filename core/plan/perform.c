@@ -1,6 +1,5 @@
 /* Checks a call, finds its plan and runs it. */
-#include "perform.h"
-
+#include "error.h"
 #include "plan.h"
 
 /* The plan is filed under `key`, or if that is NULL under its own. */
@@ -27,6 +26,19 @@ ak_status perform(const operation *kind, const ak_array *dst, const ak_array *sr
     const call_arguments arguments = {kind->id, dst, src, op, is_wide ? options : &wide};
     if (status || recent_try(&arguments, &status)) return status;
     return check_and_run(kind, &arguments, NULL);
+}
+
+ak_status perform_counting(const operation *kind, const ak_array *dst, const ak_array *count,
+                           const ak_array *src, ak_op op, const ak_options *options) {
+    ak_options wide;
+    ak_status status = options_widen(options, &wide);
+    if (status) return status;
+    if (!count) return error_set(AK_ERR_ARGUMENT, "count is NULL; give one AK_I64");
+    if (wide.carry_out.type != AK_NONE)
+        return error_set(AK_ERR_ARGUMENT, "ak_%s has no use for carry_out; leave it out",
+                         kind->name);
+    wide.carry_out = *count;
+    return perform(kind, dst, src, op, &wide);
 }
 
 static bool is_plain_vector(const ak_array *view, const ak_array *model, int64_t size) {

@@ -121,7 +121,7 @@ ak_status plan_obtain(const call *subject, XXH128_hash_t key, const call_argumen
     plan *self = malloc(sizeof *self);
     if (!self) return error_out_of_memory();
     *self = (plan){.item = {.holders = 1, .destroy = destroy}};
-    ak_status status = choose(subject, NULL, build, self);
+    ak_status status = choose(subject, "generate", NULL, build, self);
     if (status) {
         destroy(&self->item);
         return status;

@@ -6,6 +6,35 @@
 #include "codegen.h"
 #include "workload/record.h"
 
+/* ---- perform.c: what an operation's entry point does ---- */
+
+/* `options` are the caller's, of any release. */
+ak_status perform(const operation *kind, const ak_array *dst, const ak_array *src, ak_op op,
+                  const ak_options *options);
+
+/* The same with no options, where dst has src's shape and may be src. Plain host vectors skip the
+ * general checks, which would take as long as a thousand elements. */
+ak_status perform_on_fast_path(const operation *kind, const ak_array *dst, const ak_array *src,
+                               ak_op op);
+
+/* For a function that has a `count`, which from then on is the options' carry_out. */
+ak_status perform_counting(const operation *kind, const ak_array *dst, const ak_array *count,
+                           const ak_array *src, ak_op op, const ak_options *options);
+
+/* ---- disk_cache.c: a bounded folder of binaries that any number of processes may share ---- */
+
+enum { DISK_CACHE_MAX_BYTES = 256 << 20 };
+
+/* Whether a user other than this one and root can write in the folder. */
+bool disk_cache_is_shared(const char *folder);
+
+/* From malloc; NULL if there is no such entry, or it is damaged, or it `must_be_ours` and another
+ * user could have written it. */
+void *disk_cache_read(const char *folder, XXH128_hash_t key, bool must_be_ours, size_t *size);
+
+/* Makes the folder if need be, and drops the entries used longest ago. May do nothing. */
+void disk_cache_write(const char *folder, XXH128_hash_t key, const void *bytes, size_t size);
+
 /* ---- program.c ---- */
 
 /* Shared by every plan that has the same source text. */
@@ -50,12 +79,11 @@ ak_status plan_obtain(const call *subject, XXH128_hash_t key, const call_argumen
  * memory. */
 typedef ak_status plan_builder(plan *self, const call *subject, bool *block_is_too_large);
 
-/* Gives an empty plan the named algorithm and settings, or Auto's. `target` is NULL, or names a
- * device that is not there; nothing is tuned for that. `build` may be NULL. */
-ak_status choose(const call *subject, const char *target, plan_builder *build, plan *result);
-
-/* Those of the device that would run the call. */
-ak_status choose_list_variants(const call *subject, json_t **variants);
+/* Finds the runner for an empty plan, and takes as its choice the templates' answer to `question`:
+ * "generate" for the named algorithm or Auto's, or "variants" for a list of all. `target` is NULL,
+ * or names a device that is not there; nothing is tuned for that. `build` may be NULL. */
+ak_status choose(const call *subject, const char *question, const char *target, plan_builder *build,
+                 plan *result);
 
 /* ---- request.c ---- */
 

@@ -1,5 +1,4 @@
 /* Finds or compiles the program for a source text. */
-#include "disk_cache.h"
 #include "error.h"
 #include "plan.h"
 

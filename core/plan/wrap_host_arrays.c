@@ -72,7 +72,7 @@ typedef struct {
     grid_view workspace;
     void *buffers[OPERAND_COUNT];
     int buffer_count;
-    gathered copies[OPERAND_COUNT]; /* Those of `gathered_roles`. */
+    gathered *copies; /* By role; only those of `gathered_roles` are set. */
     role_set gathered_roles;
 } loan;
 
@@ -137,12 +137,8 @@ static ak_status lend_apart(loan *self, int role) {
 ak_status wrap_host_arrays_and_launch(const plan *self, call *subject) {
     ak_status status = fork_check(device_backend(self->runner));
     if (status) return status;
-    loan lent; /* Too large to zero on every call. */
-    lent.driver = self->runner->driver;
-    lent.subject = subject;
-    lent.workspace = (grid_view){0};
-    lent.buffer_count = 0;
-    lent.gathered_roles = 0;
+    gathered copies[OPERAND_COUNT]; /* Too large to zero on every call. */
+    loan lent = {.driver = self->runner->driver, .subject = subject, .copies = copies};
     FOR_EACH_ROLE(role, subject->given & ~subject->problem.scalars & ~ROLE_BIT(ROLE_WORKSPACE)) {
         subject->frame.grid.views[role].data = NULL; /* Empty arrays get no buffer. */
     }

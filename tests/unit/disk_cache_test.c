@@ -1,7 +1,7 @@
 /* The folder of compiled kernels: damage is noticed, its size is bounded, and no call depends on
  * it. */
 #include "akscan.h"
-#include "plan/disk_cache.h"
+#include "plan/plan.h"
 
 #include <fcntl.h>
 #include <glob.h>
