@@ -5,7 +5,6 @@ list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 add_library(akscan_tuner STATIC ${sources})
 target_include_directories(akscan_tuner PUBLIC . PRIVATE ../codegen/include)
 target_compile_definitions(akscan_tuner PUBLIC AKTUNE_VERSION="${PROJECT_VERSION}")
-akscan_list_operations(akscan_tuner)
 target_link_libraries(akscan_tuner PUBLIC akscan_tooling m PRIVATE PkgConfig::AkscanLua)
 
 file(GLOB scripts CONFIGURE_DEPENDS *.lua */*.lua)

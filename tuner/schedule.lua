@@ -2,6 +2,7 @@
 local Task = require("task")
 local aktune = require("aktune")
 local console = require("cli.console")
+local drafts = require("drafts")
 local summary = require("summary")
 
 local devices, tasks = {}, {} -- Tasks are in order of importance.
@@ -107,7 +108,7 @@ end
 ---What is tuned when nothing is asked for.
 ---@param budget number
 function schedule.add_usual(budget)
-  local problems = aktune.usual_problems()
+  local problems = drafts.list_usual()
   for _, of_minor_devices in ipairs({ false, true }) do
     for _, problem in ipairs(problems) do
       for _, device in ipairs(usual) do

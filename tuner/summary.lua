@@ -1,5 +1,6 @@
 -- What a stored tuning says. Tunings and problems are those of the export format.
 local aktune = require("aktune")
+local catalog = require("operations.catalog")
 
 local summary = {
   LIMIT_REACHED = 0.9, -- From this share of its limit on, a problem is not worth a search.
@@ -30,7 +31,7 @@ function summary.keeps_default(tuning) return (summary.winner(tuning).algorithm 
 ---@param problem table with a tuning
 ---@return number? # the time beside that of its limit, the speed that no algorithm can pass
 function summary.limit_seconds(problem)
-  local limit = aktune.limit_of(problem.operation)
+  local limit = (catalog[problem.operation] or {}).limit
   for _, row in ipairs(limit == "read" and problem.measurements or {}) do
     if row.stage == summary.LIMIT_STAGE and row.run == problem.tuning.run then return row.seconds end
   end
@@ -55,7 +56,7 @@ function summary.row(device, problem)
     outcome = summary.keeps_default(tuning) and (is_settled and "default" or "unsettled")
       or is_settled and "faster" or "unconfirmed",
     gbps = ratio(gigabytes, winner.seconds), copy_gbps = ratio(gigabytes, tuning.copy_seconds),
-    limit = aktune.limit_of(problem.operation), of_limit = ratio(summary.limit_seconds(problem), winner.seconds),
+    limit = (catalog[problem.operation] or {}).limit, of_limit = ratio(summary.limit_seconds(problem), winner.seconds),
     gain = ratio(tuning.default_seconds, winner.seconds), gain_low = tuning.gain_low, gain_high = tuning.gain_high,
     default_algorithm = tuning.default_algorithm, tuned = tuning.run, choices = tuning.choices,
   }

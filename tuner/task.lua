@@ -6,6 +6,7 @@ local Search = require("search.state")
 local Space = require("search.space")
 local Timing = require("search.paired_timing")
 local aktune = require("aktune")
+local catalog = require("operations.catalog")
 local explore = require("search.explore")
 local run_final = require("search.final")
 local session = require("session")
@@ -41,7 +42,7 @@ function Task.new(device, note)
   local key = task.key
   task.id = table.concat({ device.id, key.operation, key.layout, key.src, key.acc, key.dst, key.op, key.features,
     key.length_class, key.slices_class }, " ")
-  task.device, task.note, task.limit = device, note, aktune.limit_of(key.operation)
+  task.device, task.note, task.limit = device, note, catalog[key.operation].limit
   task.title = device.id .. " " .. task.label
   task.least_seconds, task.next_visit, task.turns, task.timed, task.failed = 0, math.huge, 0, 0, 0
   return setmetatable(task, Task)

@@ -2,13 +2,22 @@
 #include "workload.h"
 
 #include "cli/console.h"
-#include "operations/operation.h"
+#include "verify/oracle.h"
 
 #include <stdio.h>
 #include <string.h>
 
 static bool library(ak_status status) {
     return !status || tunedb_fail("%s", ak_error());
+}
+
+static bool check_calls(const char *path, json_t *calls) {
+    owned_call parsed;
+    FOR_EACH_ITEM(note, calls) {
+        if (!member_is(note, "op", "callback") && !workload_parse(note, NULL, &parsed))
+            return tunedb_fail("%s: calls[%zu]: %s", path, note_at, tunedb_error());
+    }
+    return true;
 }
 
 json_t *workload_read(const char *path) {
@@ -22,7 +31,7 @@ json_t *workload_read(const char *path) {
     else if (json_array_size(calls) > TUNEDB_WORKLOAD_MOST_CALLS)
         tunedb_fail("%s has %zu calls, and the limit is %d", path, json_array_size(calls),
                     TUNEDB_WORKLOAD_MOST_CALLS);
-    else
+    else if (check_calls(path, calls))
         return json_incref(calls);
     return NULL;
 }
@@ -74,7 +83,7 @@ static bool parse_integers(json_t *note, const char *key, size_t most, int64_t *
     return ok || tunedb_fail("\"%s\" must be an array of at most %zu integers", key, most);
 }
 
-static bool parse_array(json_t *note, ak_device *device, ak_array *array) {
+bool workload_parse_array(json_t *note, ak_device *device, ak_array *array) {
     json_t *type_note, *shape, *strides = NULL;
     int64_t extents[AK_MAX_RANK];
     ak_type type;
@@ -92,12 +101,12 @@ static bool parse_array(json_t *note, ak_device *device, ak_array *array) {
 
 /* `first` is the role of the list's first member. */
 static bool parse_list(json_t *note, int first, ak_device *device, owned_call *parsed) {
-    int most = 1;
-    while (operands[first + most].index) most++;
+    int most = (int)operands[first].most;
     if (!json_is_array(note) || json_array_size(note) > (size_t)most)
         return tunedb_fail("an array of at most %d arrays is needed", most);
     for (int k = 0; k < (int)json_array_size(note); k++)
-        if (!parse_array(json_array_get(note, k), device, owned_call_add(parsed, first + k)))
+        if (!workload_parse_array(json_array_get(note, k), device,
+                                  owned_call_add(parsed, first + k)))
             return false;
     return true;
 }
@@ -150,7 +159,7 @@ static bool parse_member(const char *key, json_t *value, ak_device *device, owne
         const char *list = operands[role].list;
         if (strcmp(key, list ? list : operands[role].name) != 0) continue;
         return list ? parse_list(value, role, device, parsed)
-                    : parse_array(value, device, owned_call_add(parsed, role));
+                    : workload_parse_array(value, device, owned_call_add(parsed, role));
     }
     return tunedb_fail("this key is unknown");
 }
@@ -166,7 +175,7 @@ static void replace_neutral(owned_call *parsed) {
     options->neutral = (ak_array){0};
 }
 
-bool workload_parse(json_t *note, ak_device *device, owned_call *parsed) {
+static bool parse_note(json_t *note, ak_device *device, owned_call *parsed) {
     owned_call_begin(parsed, 0);
     const char *key;
     json_t *value;
@@ -181,9 +190,49 @@ bool workload_parse(json_t *note, ak_device *device, owned_call *parsed) {
         json_array_size(json_object_get(note, "columns_out")))
         return tunedb_fail("\"columns\" and \"columns_out\" must be equally many");
     if (json_is_true(json_object_get(note, "in_place"))) parsed->call.dst = &parsed->src;
-    if (!library(workbench_problem(&parsed->call, &parsed->key))) return false;
+    return true;
+}
+
+bool workload_parse(json_t *note, ak_device *device, owned_call *parsed) {
+    if (!parse_note(note, device, parsed) ||
+        !library(workbench_problem(&parsed->call, &parsed->key)))
+        return false;
     if (parsed->options.neutral.type) replace_neutral(parsed);
     return true;
+}
+
+/* Scalars are read in the running type, so they have no say in it. Any other array without axes
+ * lies on src's device, where a note would have it on the host. */
+static void complete_small_arrays(json_t *values, owned_call *parsed) {
+    ak_type type = element_running_type(&parsed->call);
+    for (int role = 0; role < OPERAND_EXTRA; role++) {
+        const char *name = operands[role].name,
+                   *text = json_string_value(json_object_get(values, name));
+        ak_array *array = owned_call_find(parsed, role);
+        if (array && operands[role].shape != OPERAND_SCALAR) array->device = parsed->src.device;
+        if (!text) continue;
+        if (!number_read(name, text, type, &parsed->values[role])) console_quit(EXIT_USAGE);
+        *owned_call_add(parsed, role) = ak_scalar(type, &parsed->values[role]);
+    }
+}
+
+bool workload_parse_draft(json_t *draft, ak_device *device, owned_call *parsed) {
+    if (!parse_note(json_object_get(draft, "note"), device, parsed)) return false;
+    complete_small_arrays(json_object_get(draft, "values"), parsed);
+    ak_array *workspace = &parsed->options.workspace;
+    if (member_flag(draft, "workspace")) *workspace = ak_vector(device, AK_U8, NULL, 1);
+    if (member_flag(draft, "strided")) {
+        parsed->src.strides[0] *= -2;
+        parsed->dst.strides[0] *= 3;
+    }
+    if (member_flag(draft, "unaligned")) {
+        parsed->src.offset = (int64_t)ak_type_size(parsed->src.type);
+        parsed->dst.offset = 3 * (int64_t)ak_type_size(parsed->dst.type);
+        if (workspace->type) workspace->offset = 4;
+    }
+    if (!member_flag(draft, "affine")) return true;
+    if (parsed->call.operation == AK_LOOP) return library(affine_step(&parsed->call.op));
+    return library(affine_op(member_flag(draft, "as_callback"), &parsed->call.op));
 }
 
 bool workload_shorten(owned_call *parsed) {
@@ -205,7 +254,7 @@ void workload_label(const owned_call *parsed, char label[WORKLOAD_LABEL_SIZE]) {
     const tunedb_problem *key = &parsed->key;
     FILE *text = console_allocated(fmemopen(label, WORKLOAD_LABEL_SIZE, "w"));
     if (parsed->options.label) fprintf(text, "%s: ", parsed->options.label);
-    if (parsed->call.operation != DEFAULT_OPERATION) fprintf(text, "%s ", key->operation);
+    if (parsed->call.operation != AK_SCAN) fprintf(text, "%s ", key->operation);
     fprintf(text, "%s", definition_of_type(src->type)->name);
     if (dst && dst->type != src->type &&
         workbench_shape(&parsed->call, OPERAND_DST) != OPERAND_VECTOR)

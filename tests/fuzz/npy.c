@@ -1,5 +1,5 @@
 /* Whatever the .npy reader accepts lies within the file, and can be written back. */
-#include "cli/parse.h"
+#include "cli/console.h"
 #include "fuzz.h"
 #include "tunedb.h"
 
@@ -15,9 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     json_auto_t *array = script_call("cli.npy", "read", "[s]", fuzz_file(data, size));
     if (!array) return 0;
     fuzz_accepted++;
-    size_t width = ak_type_size(parse_type("type", member_text(array, "type"), AK_NONE));
-    fuzz_require((size_t)member_number(array, "count") * width < size,
-                 "the elements come from the file");
+    json_auto_t *bytes = script_call("aktune", "bytes_of", "[O]", array);
+    fuzz_require((size_t)json_integer_value(bytes) < size, "the elements come from the file");
     json_t *text = script_call("cli.npy", "format_header", "[O]", array);
     json_auto_t *header = script_call("cli.npy", "parse_header", "[o]", text);
     fuzz_require(agree(header, array, "type") && agree(header, array, "shape"),

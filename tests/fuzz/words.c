@@ -1,7 +1,7 @@
 /* Whatever the command line accepts as a shape, a duration, an axis or a number is usable. */
-#include "cli/parse.h"
+#include "cli/console.h"
 #include "fuzz.h"
-#include "verify/element.h"
+#include "workload.h"
 
 static void try_number(const char *text, ak_type type) {
     element_storage value, again;
@@ -16,16 +16,20 @@ static void try_number(const char *text, ak_type type) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const char *text = fuzz_text(data, size);
-    array_shape shape;
-    uint32_t mask;
-    if (parse_shape("shape", text, &shape))
-        fuzz_require(ak_dense(NULL, AK_C128, NULL, shape.rank, shape.extents).type == AK_C128,
+    json_t *shape = script_call("cli.words", "shape", "[so]", "shape", json_string_nocheck(text));
+    json_auto_t *array = json_pack("{ss so}", "type", "c128", "shape", shape);
+    if (shape)
+        fuzz_require(workload_parse_array(array, NULL, &(ak_array){0}),
                      "the library takes the shape");
     json_auto_t *seconds =
         script_call("cli.words", "duration", "[so]", "budget", json_string_nocheck(text));
     if (seconds) fuzz_require(json_real_value(seconds) > 0, "a duration is positive");
-    if (parse_axis(text, 3, &mask))
-        fuzz_require(__builtin_popcount(mask) == 1 && !(mask >> 31), "an axis is one valid bit");
+    json_auto_t *axis =
+        script_call("cli.words", "integer", "[soii]", "axis", json_string_nocheck(text), -3, 30);
+    if (axis)
+        fuzz_require(json_is_integer(axis) && json_integer_value(axis) >= -3 &&
+                         json_integer_value(axis) <= 30,
+                     "an axis is in its range");
     for (ak_type type = AK_BOOL; type <= AK_C128; type++) try_number(text, type);
     return 0;
 }

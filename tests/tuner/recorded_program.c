@@ -1,11 +1,13 @@
 /* An application for the tests to record. It makes one call of each operation on the device that
  * $AK_DEVICE names, and prints each plan's origin. With an argument, it makes only sums of that
  * many elements and of a few more; with a second, they have that label, and a child makes them too.
+ * With "backward", it plans only the backward pass of a recurrence.
  */
 #include "akscan.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -60,6 +62,15 @@ static void plan_the_other_operations(ak_device *device) {
          AK_WITH(.axis_mask = AK_AXIS(1), .init = ak_scalar(AK_I32, &secret)));
 }
 
+static void plan_backward_pass(void) {
+    ak_array gradient = ak_dense(NULL, AK_F32, NULL, 2, (int64_t[]){20, 300});
+    ak_array inputs[] = {gradient, gradient}, of_b = gradient, of_a = gradient;
+    plan(AK_RECURRENCE, &of_b, &gradient, AK_NONE,
+         AK_WITH(.flags = AK_EXCLUSIVE | AK_REVERSE, .axis_mask = AK_AXIS(1), .map = "b *= a;",
+                 .store = "y1 = (x + y) * x2_next; return x + y;", .extra = inputs,
+                 .extra_count = 2, .extra_out = &of_a, .extra_out_count = 1));
+}
+
 static void sum_on_the_host(int64_t length, const char *label) {
     int32_t *numbers = calloc((size_t)length, sizeof *numbers);
     ak_array vector = ak_vector(NULL, AK_I32, numbers, length);
@@ -68,6 +79,10 @@ static void sum_on_the_host(int64_t length, const char *label) {
 }
 
 int main(int argc, char **argv) {
+    if (argc > 1 && !strcmp(argv[1], "backward")) {
+        plan_backward_pass();
+        return 0;
+    }
     if (argc > 1) {
         for (int more = 0; more < 3; more++) {
             if (more == 2 && argv[2] && fork()) wait(NULL);

@@ -66,6 +66,17 @@ class Workloads(TuningCase):
         self.assertEqual(len(self.calls()), 4)
         self.assertEqual([row["stale"] for row in self.json("show")], [False] * 4)
 
+    def test_a_recurrence_with_source_text_and_more_arrays(self):
+        self.assertEqual(self.run_program("backward"), ["default"])
+        (call,) = self.calls()
+        self.assertEqual((len(call["extra"]), len(call["extra_out"])), (2, 1))
+        (timed,) = self.json("bench", "--workload", self.file, "--budget", "1ms")
+        (row,) = timed["result"]
+        self.assertAlmostEqual(row["gbps"] * row["seconds"] * 1e9, 5 * 4 * 6000, 3)
+        (row,) = self.json("tune", "--workload", self.file, "--budget", "1ms")
+        self.assertEqual((row["timed"] > 0, row["failed"]), (True, 0))
+        self.assertEqual(self.run_program("backward"), ["tuned"])
+
     def test_many_programs_share_a_file_that_holds_each_kind_once(self):
         lengths = [2**power + 1 for power in range(4, 12)]
         for program in [self.launch(str(length)) for length in lengths * 2]:

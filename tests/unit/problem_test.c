@@ -114,7 +114,7 @@ static int place_of(json_t *usual, const char *words) {
 
 static void the_usual_problems_reach_bf16_and_recurrences_at_once(void **state) {
     (void)state;
-    json_auto_t *usual = script_call("aktune", "usual_problems", "[]");
+    json_auto_t *usual = script_call("drafts", "list_usual", "[]");
     assert_in_range(place_of(usual, "bf16 add"), 0, 4);
     assert_in_range(place_of(usual, "recurrence f32"), 0, 4);
     assert_in_range(place_of(usual, "recurrence bf16"), 0, 4);

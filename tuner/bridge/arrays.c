@@ -2,24 +2,11 @@
  * `type`, `shape` and `is_fortran`; allocate() adds `count` and `elements`. Positions in memory
  * count from 1. These functions raise an error if they fail. */
 #include "bridge.h"
-#include "cli/problem.h"
 #include "verify/grid.h"
 #include "verify/test_case.h"
+#include "workload.h"
 
 #include <inttypes.h>
-
-/* type_named(option, text): our name for it, and its size. */
-static int type_named(lua_State *lua) {
-    ak_type type = parse_type(lua_tostring(lua, 1), lua_tostring(lua, 2), AK_NONE);
-    lua_pushstring(lua, definition_of_type(type)->name);
-    lua_pushinteger(lua, (lua_Integer)ak_type_size(type));
-    return 2;
-}
-
-static int op_named(lua_State *lua) {
-    lua_pushstring(lua, definition_of_op(parse_op("op", lua_tostring(lua, 1)))->name);
-    return 1;
-}
 
 /* ---- Memory ------------------------------------------------------------- */
 
@@ -37,10 +24,11 @@ const ak_array *bridge_array(lua_State *lua, int index) {
 /* That of the first argument, with no data. */
 static ak_array read_layout(lua_State *lua) {
     json_auto_t *layout = bridge_argument(lua, 1);
-    array_shape shape = parse_extents(json_object_get(layout, "shape"));
-    ak_type type = parse_type("type", member_text(layout, "type"), AK_NONE);
-    ak_array view = ak_dense(NULL, type, NULL, shape.rank, shape.extents);
-    int64_t stride = (int64_t)ak_type_size(type);
+    json_auto_t *note = json_pack("{sO sO}", "type", json_object_get(layout, "type"), "shape",
+                                  json_object_get(layout, "shape"));
+    ak_array view = {0};
+    bridge_require(lua, workload_parse_array(note, NULL, &view), tunedb_error());
+    int64_t stride = (int64_t)ak_type_size(view.type);
     for (int axis = 0; member_flag(layout, "is_fortran") && axis < view.rank; axis++) {
         view.strides[axis] = stride;
         stride *= view.shape[axis];
@@ -120,8 +108,8 @@ static int spell(lua_State *lua) {
 
 /* This also takes the text, and the option to blame. */
 static int parse_element(lua_State *lua) {
-    parse_insist(
-        number_read(lua_tostring(lua, 4), lua_tostring(lua, 3), type_of(lua), address_of(lua)));
+    if (!number_read(lua_tostring(lua, 4), lua_tostring(lua, 3), type_of(lua), address_of(lua)))
+        console_quit(EXIT_USAGE);
     return 0;
 }
 
@@ -156,37 +144,32 @@ static ak_array mirror(lua_State *lua, ak_device *device, const ak_array *here, 
     return there;
 }
 
-/* scan(arguments, handle, dst, src, the array of --heads, --keys or --offsets) */
+/* scan(draft, handle, dst, src, the draft's heads, keys or offsets, algorithm) */
 static int scan(lua_State *lua) {
-    json_auto_t *arguments = bridge_argument(lua, 1);
     ak_device *device = lua_touserdata(lua, 2);
     const ak_array *dst = bridge_array(lua, 3), *src = bridge_array(lua, 4);
-    array_shape shape = {.rank = src->rank};
-    memcpy(shape.extents, src->shape, sizeof shape.extents);
-    owned_call problem;
-    problem_describe(arguments, device, src->type, &shape, &problem);
-    ak_options *options = &problem.options;
-    ak_array *cuts = given(arguments, "heads")  ? &options->heads
-                     : given(arguments, "keys") ? &options->keys
-                                                : &options->offsets;
-    if (given(arguments, "offsets")) check_offsets(bridge_array(lua, 5), &problem);
+    owned_call *problem = bridge_call(lua, device);
+    ak_options *options = &problem->options;
+    options->algorithm = lua_tostring(lua, 6);
+    ak_array *cuts = options->heads.type  ? &options->heads
+                     : options->keys.type ? &options->keys
+                                          : &options->offsets;
+    if (options->offsets.type) check_offsets(bridge_array(lua, 5), problem);
     if (lua_istable(lua, 5)) *cuts = mirror(lua, device, bridge_array(lua, 5), true);
-    problem.dst = mirror(lua, device, dst, false);
-    problem.src = mirror(lua, device, src, true);
-    require(lua, ak_scan(&problem.dst, &problem.src, problem.call.op, options));
+    problem->dst = mirror(lua, device, dst, false);
+    problem->src = mirror(lua, device, src, true);
+    require(lua, ak_scan(&problem->dst, &problem->src, problem->call.op, options));
     require(lua, ak_sync(device));
     if (!device) return 0;
-    require(lua, test_case_transfer(&problem.dst, 0, (int64_t)bridge_array_bytes(dst), dst->data,
+    require(lua, test_case_transfer(&problem->dst, 0, (int64_t)bridge_array_bytes(dst), dst->data,
                                     false));
-    ak_free(device, problem.dst.data);
-    ak_free(device, problem.src.data);
+    ak_free(device, problem->dst.data);
+    ak_free(device, problem->src.data);
     ak_free(device, cuts->data);
     return 0;
 }
 
 const luaL_Reg bridge_arrays[] = {
-    {"type_named", type_named},
-    {"op_named", op_named},
     {"bytes_of", bytes_of},
     {"allocate", allocate},
     {"read_elements", read_elements},

@@ -4,6 +4,7 @@
 #define AKTUNE_BRIDGE_H
 
 #include "cli/console.h"
+#include "verify/owned_call.h"
 
 #include <lauxlib.h>
 
@@ -18,6 +19,13 @@ int bridge_return(lua_State *lua, json_t *result, const char *failure);
 
 /* Returns nothing to Lua, or raises `failure`. */
 int bridge_require(lua_State *lua, bool has_succeeded, const char *failure);
+
+/* The call of the first argument, a note or a draft, until the next is read. It raises an error. */
+owned_call *bridge_call(lua_State *lua, ak_device *device);
+
+/* bench(call, handle, algorithms, seed, budget): the `bytes` moved, the times of the `copies`, and
+ * `entries` with an `algorithm`, its `origin` and its `samples`. */
+int bridge_bench(lua_State *lua);
 
 /* An argument that is an array with elements, and the bytes of those. */
 const ak_array *bridge_array(lua_State *lua, int index);

@@ -1,8 +1,7 @@
-/* The library and the tuning database, for Lua. A call is a note, as a workload file has it. */
+/* The library and the tuning database, for Lua. A call is a note or a draft: see workload.h. */
 #include "bridge.h"
-#include "check/check.h"
-#include "cli/problem.h"
-#include "operations/operation.h"
+#include "codegen.h"
+#include "verify/float_rules.h"
 #include "workload.h"
 
 #include <stdlib.h>
@@ -49,13 +48,6 @@ static int set(lua_State *lua) {
     return bridge_return(lua, status ? NULL : json_true(), ak_error());
 }
 
-/* device_id(arguments, handle): as problem_device_id. */
-static int device_id(lua_State *lua) {
-    json_auto_t *arguments = bridge_argument(lua, 1);
-    lua_pushstring(lua, problem_device_id(arguments, lua_touserdata(lua, 2)));
-    return 1;
-}
-
 /* probe(part): whether it is there, and the finding. */
 static int probe(lua_State *lua) {
     const char *finding;
@@ -77,28 +69,29 @@ static owned_call *read_call(lua_State *lua, ak_device *device) {
     static owned_call parsed;
     json_decref(note);
     note = bridge_argument(lua, 1);
-    return workload_parse(note, device, &parsed) ? &parsed : NULL;
+    bool is_draft = json_object_get(note, "note");
+    return (is_draft ? workload_parse_draft : workload_parse)(note, device, &parsed) ? &parsed
+                                                                                     : NULL;
 }
 
-/* describe(arguments, type, shape): the note of the call that the options of a problem make. */
-static int describe(lua_State *lua) {
-    json_auto_t *arguments = bridge_argument(lua, 1);
-    ak_type type = parse_type("types", lua_tostring(lua, 2), AK_NONE);
-    array_shape shape;
-    owned_call problem;
-    parse_insist(parse_shape("shapes", lua_tostring(lua, 3), &shape));
-    problem_describe(arguments, NULL, type, &shape, &problem);
-    problem.options.algorithm = NULL;
-    if (workbench_problem(&problem.call, &problem.key)) return bridge_return(lua, NULL, ak_error());
-    json_t *note = workbench_to_json(&problem.call);
+owned_call *bridge_call(lua_State *lua, ak_device *device) {
+    owned_call *parsed = read_call(lua, device);
+    bridge_require(lua, parsed, tunedb_error());
+    return parsed;
+}
+
+/* note_of(draft): as a recording would have it, if the library takes the call. */
+static int note_of(lua_State *lua) {
+    owned_call *parsed = bridge_call(lua, NULL);
+    if (workbench_problem(&parsed->call, &parsed->key)) return bridge_return(lua, NULL, ak_error());
+    json_t *note = workbench_to_json(&parsed->call);
     bridge_require(lua, note, "the source text is not UTF-8");
     return bridge_return(lua, note, NULL);
 }
 
-/* recorded(arguments): as recorded_list. */
-static int list_recorded(lua_State *lua) {
-    json_auto_t *arguments = bridge_argument(lua, 1);
-    return bridge_return(lua, recorded_list(arguments), NULL);
+/* workload(path): as workload_read. */
+static int read_workload(lua_State *lua) {
+    return bridge_return(lua, workload_read(lua_tostring(lua, 1)), tunedb_error());
 }
 
 /* problem(note): its key in the database, and more. It `must_repeat` if Auto takes no algorithm
@@ -116,66 +109,74 @@ static int describe_problem(lua_State *lua) {
     return bridge_return(lua, problem, NULL);
 }
 
-/* variants(note, handle): as workbench_variants. */
+/* After the reason for a failure comes "mistake" if a template is at fault, or "refusal" if the
+ * call is not. */
+static int return_from_templates(lua_State *lua, ak_status status, json_t *result) {
+    if (!status) return bridge_return(lua, result, NULL);
+    bridge_return(lua, NULL, ak_error());
+    lua_pushstring(lua, status == AK_ERR_COMPILE       ? "mistake"
+                        : status == AK_ERR_UNSUPPORTED ? "refusal"
+                                                       : NULL);
+    return 3;
+}
+
+/* variants(call, handle): as workbench_variants. */
 static int list_variants(lua_State *lua) {
     const owned_call *parsed = read_call(lua, lua_touserdata(lua, 2));
     json_t *variants = NULL;
-    if (parsed) workbench_variants(&parsed->call, &variants);
-    return bridge_return(lua, variants, parsed ? ak_error() : tunedb_error());
+    if (!parsed) return bridge_return(lua, NULL, tunedb_error());
+    ak_status status = workbench_variants(&parsed->call, &variants);
+    return return_from_templates(lua, status, variants);
 }
 
-/* generate(note, handle, algorithm or nil for Auto): as workbench_generate. After the reason for a
- * failure comes "mistake" if a template is at fault, or "refusal" if the call is not. */
+/* generate(call, handle, algorithm or nil for Auto, target or nil): as workbench_generate. */
 static int generate(lua_State *lua) {
     owned_call *parsed = read_call(lua, lua_touserdata(lua, 2));
     json_t *generated = NULL;
     if (!parsed) return bridge_return(lua, NULL, tunedb_error());
     parsed->options.algorithm = lua_tostring(lua, 3);
-    ak_status status = workbench_generate(&parsed->call, NULL, &generated);
-    int count = bridge_return(lua, generated, ak_error());
-    lua_pushstring(lua, status == AK_ERR_COMPILE       ? "mistake"
-                        : status == AK_ERR_UNSUPPORTED ? "refusal"
-                                                       : NULL);
-    return count + 1;
+    ak_status status = workbench_generate(&parsed->call, lua_tostring(lua, 4), &generated);
+    return return_from_templates(lua, status, generated);
 }
 
-/* why(note): that of a real plan of it for the host. */
-static int why(lua_State *lua) {
-    const owned_call *parsed = read_call(lua, NULL);
+/* plan(call, handle, algorithm): what a real plan of it tells. */
+static int describe_plan(lua_State *lua) {
     ak_plan *plan;
-    if (!parsed || owned_call_plan(&parsed->call, NULL, &plan))
-        return bridge_return(lua, NULL, parsed ? ak_error() : tunedb_error());
-    lua_pushstring(lua, ak_plan_get(plan, "why"));
+    if (owned_call_plan(&bridge_call(lua, lua_touserdata(lua, 2))->call, lua_tostring(lua, 3),
+                        &plan))
+        return bridge_return(lua, NULL, ak_error());
+    json_t *choice =
+        json_pack("{ss ss so sI}", "algorithm", ak_plan_get(plan, "algorithm"), "origin",
+                  ak_plan_get(plan, "origin"), "why", tunedb_text(ak_plan_get(plan, "why")),
+                  "workspace_bytes", (json_int_t)ak_plan_workspace(plan));
     ak_plan_destroy(plan);
-    return 1;
+    return bridge_return(lua, choice, NULL);
 }
 
-/* usual_problems(): the `note` and the `seconds` of each, in order of importance. */
-static int list_usual_problems(lua_State *lua) {
-    json_t *problems = json_array();
-    const tuner_operation *operation;
-    owned_call made;
-    for (usual_rank rank = USUAL_HEADLINE; rank <= USUAL_RARE; rank++)
-        for (int32_t id = 1; (operation = tuner_operation_find(id)); id++)
-            for (const usual_problem *usual = operation->usual; usual && usual->type; usual++) {
-                if (usual->rank != rank) continue;
-                tuner_operation_describe(operation, usual, NULL, 0, &made);
-                json_array_append_new(problems,
-                                      json_pack("{so sf}", "note", workbench_to_json(&made.call),
-                                                "seconds", usual->seconds));
-            }
-    return bridge_return(lua, problems, NULL);
+/* float_rules(call, handle): their bits, if they govern it. */
+static int list_float_rules(lua_State *lua) {
+    if (!float_rules_govern(&bridge_call(lua, NULL)->call)) return 0;
+    json_t *rules =
+        json_pack("{si si si si si si si}", "causal", RULE_CAUSAL, "monotone", RULE_MONOTONE,
+                  "loop", RULE_LOOP, "growth", RULE_GROWTH, "order", RULE_ORDER, "bound",
+                  RULE_BOUND, "of_auto", float_rules_on(lua_touserdata(lua, 2)));
+    return bridge_return(lua, rules, NULL);
 }
 
-/* limit_of(operation): "copy", "read" or nil. */
-static int limit_of(lua_State *lua) {
-    static const char *const limits[LIMIT_NONE + 1] = {
-        [LIMIT_COPY] = "copy", [LIMIT_READ] = "read"};
-    const char *name, *limit = NULL;
-    for (int32_t id = 1; (name = workbench_operation_name(id)); id++)
-        if (!strcmp(name, lua_tostring(lua, 1))) limit = limits[tuner_operation_find(id)->limit];
-    lua_pushstring(lua, limit);
-    return 1;
+/* resources(target, source): as workbench_resources. */
+static int report_resources(lua_State *lua) {
+    char *report = NULL;
+    ak_status status = workbench_resources(lua_tostring(lua, 1), lua_tostring(lua, 2), &report);
+    json_t *text = status ? NULL : tunedb_text(report);
+    free(report);
+    return bridge_return(lua, text, ak_error());
+}
+
+/* copy_variant(folder, name): the `file` and the `text` for a user's copy of a built-in one. */
+static int copy_variant(lua_State *lua) {
+    json_t *copy = NULL;
+    codegen_ask(lua_tostring(lua, 1), "copy", bridge_argument(lua, 2), &copy);
+    return bridge_return(lua, copy, codegen_error());
 }
 
 static int seal(lua_State *lua) {
@@ -233,9 +234,7 @@ static tunedb *database(lua_State *lua) {
 }
 
 static const tunedb_problem *key_of_note(lua_State *lua) {
-    const owned_call *parsed = read_call(lua, NULL);
-    require(lua, parsed);
-    return &parsed->key;
+    return &bridge_call(lua, NULL)->key;
 }
 
 /* begin_run(handle): the run, and when it started. */
@@ -277,18 +276,18 @@ const luaL_Reg bridge_library[] = {
     {"close", close_device},
     {"setting", setting},
     {"set", set},
-    {"device_id", device_id},
     {"probe", probe},
     {"has_compiler", has_compiler},
-    {"describe", describe},
-    {"recorded", list_recorded},
+    {"note_of", note_of},
+    {"workload", read_workload},
     {"problem", describe_problem},
     {"variants", list_variants},
     {"generate", generate},
-    {"why", why},
-    {"usual_problems", list_usual_problems},
-    {"cases", check_list_cases},
-    {"limit_of", limit_of},
+    {"plan", describe_plan},
+    {"bench", bridge_bench},
+    {"float_rules", list_float_rules},
+    {"resources", report_resources},
+    {"copy_variant", copy_variant},
     {"seal", seal},
     {"export", export},
     {"import", import},

@@ -92,9 +92,3 @@ json_t *script_call(const char *module, const char *function, const char *format
     lua_settop(lua, top);
     return result;
 }
-
-int script_status(json_t *result) {
-    int status = (int)json_integer_value(result);
-    json_decref(result);
-    return status;
-}

@@ -2,7 +2,7 @@
 -- n x 2 array applies it to n pairs, whatever its algebra. An array is as in bridge/arrays.c.
 local aktune = require("aktune")
 local console = require("cli.console")
-local usage = require("cli.usage")
+local problem = require("cli.problem")
 
 local algebra, get, put = {}, aktune.get, aktune.put
 
@@ -55,14 +55,14 @@ end
 ---@return table findings
 local function examine(request)
   local type, device = request.type, assert(aktune.open(request.device))
-  local arguments = usage.read({ "scan", "--axis=1", "--op-source", request.body, "--out-type", type }, 0)
+  local scan = problem.describe({ type = type, shape = TRIALS .. "x2", axis = "1", ["op-source"] = request.body })
   local rows = aktune.allocate({ type = type, shape = { TRIALS, 2 } })
   local function op(first, second)
     for trial = 1, TRIALS do
       put(rows, 2 * trial - 1, get(first, trial))
       put(rows, 2 * trial, get(second, trial))
     end
-    aktune.scan(arguments, device.handle, rows, rows)
+    aktune.scan(scan, device.handle, rows, rows)
     return tabulate(type, function(trial) return get(rows, 2 * trial) end)
   end
   math.randomseed(request.seed)

@@ -4,15 +4,21 @@
 local Space = require("search.space")
 local aktune = require("aktune")
 local await = require("worker.await")
+local catalog = require("operations.catalog")
+local drafts = require("drafts")
+local words = require("cli.words")
+
+local SEGMENT = 100 -- the typical length of one
 
 local worker, waited = aktune.new_process(), nil -- for the case in hand
-local settings, rules, report ---@type table, table<string, integer>, fun(case: table)
+local settings, report ---@type table, fun(case: table)
 
 ---@param case table
 ---@param request table
 ---@return table reply
 local function ask(case, request)
-  request["do"], request.device, request.seed, request.case = "check", settings.device, settings.seed, case.identity
+  request["do"], request.device, request.seed = "check", settings.device, settings.seed
+  request.case = request.length and case.draft_at(request.length)
   assert(aktune.ask(worker, request))
   local reply, ticks = await(worker, settings.deadline, nil, waited)
   assert(reply and reply.status ~= "error", reply and reply.reason)
@@ -35,7 +41,7 @@ end
 ---@return table reply the first failure, if there is one
 ---@return integer length
 local function try(case, lengths, tested)
-  for _, length in ipairs(case.has_one_length and {} or lengths) do
+  for _, length in ipairs(case.options.shape and {} or lengths) do
     local reply = length <= case.greatest and ask(case, { step = "try", length = length, rules = tested })
     if reply and reply.status ~= "passed" then return reply, length end
   end
@@ -58,6 +64,7 @@ end
 ---@param variant table
 ---@return table reply
 local function try_float_rules(case, algorithm, variant)
+  local rules = case.rules
   local binding = variant.hash ~= "" and rules.causal or not variant.reproducible and rules.causal | rules.loop
     or case.choice.algorithm == algorithm and rules.of_auto or rules.of_auto & ~rules.growth
   local others = ~binding & (variant.hash ~= "" and rules.of_auto or rules.monotone)
@@ -71,7 +78,7 @@ end
 ---@param case table
 ---@param named string
 local function check_with(case, named)
-  local plan = case.wants_small_tiles and not named:find("=")
+  local plan = case.options["small-tiles"] and not named:find("=")
     and ask(case, { step = "plan", length = case.greatest, algorithm = named .. " block_size=32 items_per_thread=1" })
   if not plan or plan.status ~= "passed" and not plan.is_lost then
     plan = ask(case, { step = case.step or "plan", length = case.greatest, algorithm = named })
@@ -81,11 +88,11 @@ local function check_with(case, named)
   local variant = Space.find_named(case.variants, algorithm) or { hash = "", reproducible = true }
   local reply, length = try(case, case.rule == 0 and lengths_around_tile(algorithm) or {}, case.rule)
   -- Every algorithm must keep order, but the bound on a sum's error binds only the built-in ones.
-  if reply.is_wrong and case.rule == rules.bound and variant.hash ~= "" then reply.status = "skipped" end
+  if reply.is_wrong and case.options.rule == "bound" and variant.hash ~= "" then reply.status = "skipped" end
   if case.rule ~= 0 then return conclude(case.name, algorithm, reply) end
   if reply.status == "failed" then reply.reason = ("at length %d: %s"):format(length, reply.reason) end
   conclude(case.name, algorithm, reply)
-  if reply.status == "failed" or not case.choice then return end
+  if reply.status == "failed" or not case.rules then return end
   conclude(case.name .. ": float rules", algorithm, try_float_rules(case, algorithm, variant))
 end
 
@@ -104,25 +111,52 @@ local function check_each_algorithm(case, backend)
   conclude(case.name, "", case.failure or { status = "skipped", reason = "no algorithm runs it on this device" })
 end
 
+---Without a `shape`, a case is a vector or has a `width`, and may have a greatest `length`. Else that is several tiles
+---of the size that suits the device, which for a CPU is that of a cache. With a `rule` it is tested for that alone.
+---@param operation table
+---@param row string[]
+---@param device table
+---@return table case
+local function survey(operation, row, device)
+  local options = drafts.read_options(row[2], SEGMENT)
+  local shape, width = options.shape and words.shape("shape", options.shape), tonumber(options.width)
+  local case = { name = row[1], options = options, greatest = shape and shape[options.axis + 1]
+    or tonumber(options.length) or settings.large and (1 << 24) + 77 or device.backend == "cuda" and 40009 or 600011 }
+  function case.draft_at(length)
+    local draft = drafts.make(operation, options, options.type, shape or { length // (width or 1), width })
+    -- A callback needs no compiler, but serves only the host's own algorithm.
+    draft.as_callback = device.backend == "host"
+      and Space.variant_of(settings.algorithm or "partitioned") == "partitioned"
+    return draft
+  end
+  local longest = case.draft_at(case.greatest)
+  local variants, reason, kind = aktune.variants(longest, device.handle)
+  case.failure = reason and { status = kind == "refusal" and "skipped" or "failed", reason = reason }
+  case.variants, case.rules = variants, aktune.float_rules(longest, device.handle)
+  case.rule = options.rule and case.rules[options.rule] or 0
+  case.choice = case.rules and aktune.generate(longest, device.handle) or {}
+  return case
+end
+
 ---@param device table
 ---@param given table the `device` by name, the `seed`, the `deadline`, `large`, and the `algorithm` if only one
 ---@param add_case fun(case: table) gets the `name`, `algorithm`, `status` and `detail` of each
 return function(device, given, add_case)
-  local is_host = device.backend == "host"
-  -- A callback needs no compiler, but serves only the host's own algorithm.
-  local as_callback = is_host and Space.variant_of(given.algorithm or "partitioned") == "partitioned"
-  local listed = aktune.cases(device.handle, given.large, as_callback)
-  settings, rules, report = given, listed.rules, add_case
-  local function add_sum(name, step, type, length)
-    local note = { operation = "scan", op = "add", src = { type = type, shape = { length } }, in_place = true }
-    table.insert(listed.cases, { name = name, step = step, variants = assert(aktune.variants(note, device.handle)) })
-  end
-  if device.backend == "cuda" then add_sum("adopted stream", "stream", "u32", 70001) end
-  if device.backend == "cuda" then add_sum("graph replay", "graph", "u32", 70001) end
-  if given.large then add_sum("2^32 + 1 elements", "past_32_bits", "u8", (1 << 32) + 1) end
-  for _, case in ipairs(listed.cases) do
+  settings, report = given, add_case
+  for _, operation in ipairs(catalog) do
     -- A step over host arrays is another device's to run.
-    if not (case.has_step and is_host and not given.algorithm) then check_each_algorithm(case, device.backend) end
+    local is_foreign = operation.takes == "step" and device.backend == "host" and not given.algorithm
+    for _, row in ipairs(is_foreign and {} or operation.cases) do
+      check_each_algorithm(survey(operation, row, device), device.backend)
+    end
   end
+  local function check_sum(name, step, type, length)
+    local note = { operation = "scan", op = "add", src = { type = type, shape = { length } }, in_place = true }
+    local variants = assert(aktune.variants(note, device.handle))
+    check_each_algorithm({ name = name, step = step, options = {}, variants = variants }, device.backend)
+  end
+  if device.backend == "cuda" then check_sum("adopted stream", "stream", "u32", 70001) end
+  if device.backend == "cuda" then check_sum("graph replay", "graph", "u32", 70001) end
+  if given.large then check_sum("2^32 + 1 elements", "past_32_bits", "u8", (1 << 32) + 1) end
   aktune.kill(worker)
 end

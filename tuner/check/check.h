@@ -1,6 +1,6 @@
 /* Conformance checks of a device or of one variant. cases.lua decides what is asked.
  *
- * A request has a "step", the "device", the "seed", and as "case" the identity of a listed one:
+ * A request has a "step", the "device", the "seed", and as "case" a draft of that length:
  *   "plan", with a "length" and an "algorithm"  makes the plan that the next tries run
  *   "try", with a "length", and "rules" or 0    compares it with the oracle, or tests the rules
  *   "stream", "graph" or "past_32_bits", with an "algorithm"   runs a whole case of its own
@@ -9,10 +9,7 @@
 #ifndef AKTUNE_CHECK_H
 #define AKTUNE_CHECK_H
 
-#include "bridge/bridge.h"
-
-/* Lua's cases(handle, large, as_callback): the operations' `cases`, and the bits of `rules`. */
-int check_list_cases(lua_State *lua);
+#include "workbench.h"
 
 /* These return replies. */
 json_t *check_serve(json_t *request);

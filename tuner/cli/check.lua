@@ -3,6 +3,8 @@ local aktune = require("aktune")
 local await = require("worker.await")
 local check_cases = require("check.cases")
 local console = require("cli.console")
+local problem = require("cli.problem")
+local words = require("cli.words")
 
 local commands = {}
 
@@ -35,9 +37,9 @@ end
 ---@param request table
 ---@return integer status
 local function check_operator(arguments, request)
-  local type_name = aktune.type_named("type", arguments.type or "i32"):gsub("^b?f16$", "f32") -- as they run
-  arguments["op-source"] = console.text(arguments["op-source"])
-  aktune.describe(arguments, type_name, "1") -- This refuses a wrong --neutral, or an empty body.
+  local type_name = words.type("type", arguments.type or "i32"):gsub("^b?f16$", "f32") -- as they run
+  arguments.type, arguments["op-source"] = type_name, console.text(arguments["op-source"])
+  aktune.note_of(problem.describe(arguments)) -- This refuses a wrong --neutral, or an empty body.
   request["do"], request.type = "examine", type_name
   request.body, request.neutral = arguments["op-source"], arguments.neutral
   local worker = aktune.new_process()
@@ -67,9 +69,8 @@ end
 ---@param arguments table
 ---@return integer status
 function commands.check(arguments)
-  local device = assert(aktune.open(arguments.device))
-  local _ <close> = setmetatable({}, { __close = function() aktune.close(device.handle) end })
-  local request = { device = aktune.device_id(arguments, device.handle), seed = arguments.seed,
+  local device <close> = problem.open(arguments.device)
+  local request = { device = device.id, seed = arguments.seed,
     deadline = arguments.deadline or arguments.large and 600 or 120 }
   return arguments["op-source"] and check_operator(arguments, request) or check_device(arguments, request, device)
 end

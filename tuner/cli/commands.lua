@@ -1,4 +1,5 @@
 -- The commands of aktune; the first runs when none is named. A command has
+--   module    the file in this folder that has a function of its name, if not the file of its name
 --   operand   as --help shows it: "FILE" is required and "[FILE]" optional
 --   summary   one line; without it the command is in no list
 --   takes     its options, besides those of every command
@@ -18,20 +19,20 @@ return {
     takes = PROBLEM .. "types ops shapes algorithm budget deadline exhaustive workload fresh allow-busy seed device",
     one_of = { "types type", "ops op op-source", "shapes shape" } },
 
-  { name = "devices", summary = "List the devices, their limits, and whether each is tuned.",
+  { name = "devices", module = "stored", summary = "List the devices, their limits, and whether each is tuned.",
     details = "If one is missing, aktune doctor says why.",
     example = "aktune devices --json" },
 
   { name = "doctor", summary = "Say which drivers and files were found, and how to get the rest.",
     example = "aktune doctor" },
 
-  { name = "show", summary = "List the stored choices.",
+  { name = "show", module = "stored", summary = "List the stored choices.",
     details = "A choice is stale if it was measured with another version's kernels. Auto uses it\n"
       .. "while it is legal, and the next aktune tune confirms or drops it first.",
     example = "aktune show --device host",
     takes = "device" },
 
-  { name = "explain", summary = "Say what Auto would pick for a problem, and why.",
+  { name = "explain", module = "inspect", summary = "Say what Auto would pick for a problem, and why.",
     details = "The problem is an inclusive sum of 2^24 i32 unless the options say otherwise.",
     example = "aktune explain --type f32 --shape 4096x4096 --axis 0",
     takes = PROBLEM .. "workload algorithm device" },
@@ -43,19 +44,19 @@ return {
     takes = CALL .. "output values type shape heads keys offsets algorithm device",
     one_of = { "heads keys offsets" } },
 
-  { name = "bench", summary = "Time algorithms beside a copy of the same bytes.",
+  { name = "bench", module = "inspect", summary = "Time algorithms beside a copy of the same bytes.",
     details = 'Each --algorithm (Auto if there is none, or for "auto") is verified, then timed in turn\n'
       .. "with the device's fastest copy for one second or --budget. Nothing is stored.",
     example = "aktune bench --type f32 --shape 2^22",
     takes = PROBLEM .. "workload algorithm budget seed device" },
 
-  { name = "variants", summary = "List the algorithms, their parameters, and where each runs.",
+  { name = "variants", module = "inspect", summary = "List the algorithms, their parameters, and where each runs.",
     details = "Defaults, and the values that the tuner tries, suit the device and the problem.",
     example = "aktune variants --type f64",
     takes = PROBLEM .. "copy device",
     one_of = { "copy json" } },
 
-  { name = "emit", summary = "Print the generated kernels.",
+  { name = "emit", module = "inspect", summary = "Print the generated kernels.",
     example = "aktune emit --target cuda:sm_90 --type f32 --algorithm decoupled_lookback",
     takes = PROBLEM .. "algorithm target resources device",
     one_of = { "target device" } },
@@ -67,7 +68,7 @@ return {
     takes = "algorithm large op-source type neutral deadline seed device",
     one_of = { "op-source algorithm", "op-source large" } },
 
-  { name = "report", summary = "Write one self-contained page of plots.",
+  { name = "report", module = "export", summary = "Write one self-contained page of plots.",
     example = "aktune report -o tuning.html",
     takes = "output" },
 
@@ -76,7 +77,7 @@ return {
     takes = "output csv choices-only",
     one_of = { "csv json", "csv choices-only" } },
 
-  { name = "import", operand = "FILE", summary = "Merge an export into the database.",
+  { name = "import", module = "export", operand = "FILE", summary = "Merge an export into the database.",
     details = "All of the file is merged or none. Of two tunings of one problem the later stays.",
     example = "aktune import tuning.json" },
 

@@ -21,20 +21,9 @@ void console_quit(int status) {
     _exit(status);
 }
 
-void console_require(ak_status status) {
-    if (status) console_quit(console_fail_library());
-}
-
 void *console_allocated(void *memory) {
     if (!memory) console_give_up("out of memory");
     return memory;
-}
-
-void console_print_json(json_t *result) {
-    if (!result) console_give_up("cannot make JSON of text that is not UTF-8");
-    json_dumpf(result, stdout, JSON_INDENT(2));
-    putchar('\n');
-    json_decref(result);
 }
 
 char *console_printable(char *text) {

@@ -10,12 +10,12 @@
 #include <stdio.h>
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
+enum { MOST_ALGORITHMS = 64 }; /* On one command line. */
 
 /* Prints "aktune: " and a line on standard error, and returns `result`: for a failure that other
  * work outlasts, and for one in a function that returns bool. */
 int console_say(int result, const char *format, ...) __attribute__((format(printf, 2, 3)));
 #define console_fail(...) console_say(EXIT_FAILED, __VA_ARGS__)
-#define console_fail_library() console_fail("%s", ak_error())
 #define console_refuse(...) console_say(false, __VA_ARGS__)
 
 /* A mistake on the command line ends aktune at once, as does a failure that leaves nothing to do.
@@ -24,15 +24,13 @@ _Noreturn void console_quit(int status);
 #define console_misuse(...) console_quit(console_say(EXIT_USAGE, __VA_ARGS__))
 #define console_give_up(...) console_quit(console_fail(__VA_ARGS__))
 
-/* Gives up, with ak_error(), unless the library succeeded. */
-void console_require(ak_status status);
-
 /* Gives up if `memory` is NULL. Jansson's allocations pass through here too, so in aktune it fails
  * only on text that is not UTF-8 and on numbers that are not finite. */
 void *console_allocated(void *memory);
 
-/* Prints and releases a result. main() notices a failure to write. */
-void console_print_json(json_t *result);
+/* Floats round; bool and integers refuse a fraction or an overflow; complex numbers are written
+ * as 1+2j. False after a message that blames `option`. */
+bool number_read(const char *option, const char *text, ak_type type, void *to);
 
 /* Replaces control characters: text from devices and files must not steer the terminal. */
 char *console_printable(char *text);
@@ -41,8 +39,5 @@ char *console_printable(char *text);
  * array that json_pack makes of the rest. Returns its result, or NULL for none. An error in it
  * ends aktune. */
 json_t *script_call(const char *module, const char *function, const char *format, ...);
-
-/* Takes such a result, and returns it as an exit status. None is EXIT_DONE. */
-int script_status(json_t *result);
 
 #endif

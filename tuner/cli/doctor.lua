@@ -42,9 +42,9 @@ local function examine_pocl(has_opencl)
 end
 
 local function examine_source_text()
-  local why, failure = aktune.why({ operation = "scan", op = "add", src = VECTOR, in_place = true, map = "x" })
-  if not why then return note("text", "missing", "source text on host arrays: %s", failure) end
-  note("text", "ok", "source text on host arrays %s", why:match("It (runs [^\n]*)"))
+  local plan, failure = aktune.plan({ operation = "scan", op = "add", src = VECTOR, in_place = true, map = "x" })
+  if not plan then return note("text", "missing", "source text on host arrays: %s", failure) end
+  note("text", "ok", "source text on host arrays %s", plan.why:match("It (runs [^\n]*)"))
 end
 
 ---@param id string

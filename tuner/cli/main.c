@@ -1,5 +1,6 @@
 /* aktune's entry: finds the command, reads its options and runs it. */
-#include "command.h"
+#include "console.h"
+#include "workbench.h"
 #include "worker/process.h"
 
 #include <errno.h>
@@ -9,25 +10,17 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-/* The code of the commands in commands.lua. Each has a Lua module with a function of its name, or
- * an action, which gets the problem or each call of --workload. */
-static const struct {
-    const char *name, *module;
-    problem_action *act;
-} commands[] = {{"tune", .module = "cli.tune"},      {"devices", .module = "cli.stored"},
-                {"doctor", .module = "cli.doctor"},  {"show", .module = "cli.stored"},
-                {"explain", .act = command_explain}, {"scan", .module = "cli.scan"},
-                {"bench", .act = command_bench},     {"variants", .act = command_variants},
-                {"emit", .act = command_emit},       {"check", .module = "cli.check"},
-                {"report", .module = "cli.export"},  {"export", .module = "cli.export"},
-                {"import", .module = "cli.export"}};
+/* The value of an option, as usage.lua has read it; NULL if it is absent. */
+static const char *given(const json_t *arguments, const char *name) {
+    return json_string_value(json_object_get(arguments, name));
+}
 
 /* Ends aktune if the user's folder of variants cannot be used. */
 static void look_at_variants(const char *folder) {
     json_auto_t *sentences = NULL;
     if (!folder || !*folder) return;
-    console_require(ak_device_set(NULL, "variants", folder));
-    console_require(workbench_passed_over(&sentences));
+    if (ak_device_set(NULL, "variants", folder) || workbench_passed_over(&sentences))
+        console_give_up("%s", ak_error());
     FOR_EACH_ITEM(sentence, sentences) console_say(0, "warning: %s", json_string_value(sentence));
 }
 
@@ -46,7 +39,7 @@ static void follow_parent(const char *id) {
         console_give_up("process %ld has ended, or did not start aktune", parent);
 }
 
-static int run_command(const cli_arguments *arguments) {
+static int run_command(const json_t *arguments) {
     if (given(arguments, "parent")) follow_parent(given(arguments, "parent"));
     /* Through the environment a setting reaches every device, and every process that we start. */
     const char *database = given(arguments, "db"), *folder = given(arguments, "variants");
@@ -57,10 +50,9 @@ static int run_command(const cli_arguments *arguments) {
     /* The tuner's own calls are no program's workload. */
     if (member_is(arguments, "command", "tune")) unsetenv("AK_RECORD");
     if (member_flag(arguments, "takes_device")) look_at_variants(getenv("AK_VARIANTS"));
-    size_t k = 0;
-    while (!member_is(arguments, "command", commands[k].name)) k++;
-    if (commands[k].act) return problem_run(arguments, commands[k].act);
-    return script_status(script_call(commands[k].module, commands[k].name, "[O]", arguments));
+    json_auto_t *status =
+        script_call(given(arguments, "module"), given(arguments, "command"), "[O]", arguments);
+    return (int)json_integer_value(status); /* None is EXIT_DONE. */
 }
 
 static int dispatch(int argc, char **argv) {

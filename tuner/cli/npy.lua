@@ -56,7 +56,7 @@ end
 ---@param array table in C order, of any built-in type but bf16
 ---@return string
 function npy.format_header(array)
-  local _, size = aktune.type_named("type", array.type)
+  local size = aktune.bytes_of({ type = array.type, shape = {} })
   return ("{'descr': '%s%.1s%d', 'fortran_order': False, 'shape': (%s%s), }"):format(size == 1 and "|" or NATIVE_ORDER,
     array.type, size, table.concat(array.shape, ", "), #array.shape == 1 and "," or "")
 end

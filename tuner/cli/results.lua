@@ -69,14 +69,14 @@ local function listed(before, list, after)
 end
 
 ---@param variants table[]
----@param device string
-function results.variants(variants, device)
+---@param arguments table
+function results.variants(variants, arguments)
   for index, variant in ipairs(variants) do
     say("%s%s%s%s%s%s", index > 1 and "\n" or "", variant.name, listed(": ", variant.operations),
       listed(" on ", variant.backends), variant.reproducible and "" or "; rounding may vary",
       (variant.hash or "") == "" and "" or "; from --variants")
     if (variant.summary or "") ~= "" then say("    %s", variant.summary) end
-    if variant.refusal then say("    Not for this problem on %s: %s", device, variant.refusal) end
+    if variant.refusal then say("    Not for this problem on %s: %s", arguments.device, variant.refusal) end
     for _, param in ipairs(variant.params or {}) do
       say("    %s%s%s", param.name, listed("=", { param.default }), listed("  (tries ", param.try, ")"))
       if (param.summary or "") ~= "" then say("        %s", param.summary) end

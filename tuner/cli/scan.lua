@@ -1,6 +1,8 @@
 -- aktune scan: scans a NumPy file, or numbers on the command line. An array is as in bridge/arrays.c.
 local aktune = require("aktune")
+local catalog = require("operations.catalog")
 local console = require("cli.console")
+local drafts = require("drafts")
 local npy = require("cli.npy")
 local words = require("cli.words")
 
@@ -22,9 +24,9 @@ end
 ---@return table array
 local function read_values(arguments)
   local numbers = arguments.values == "" and {} or words.list(arguments.values)
-  local type, size = aktune.type_named("type", arguments.type or natural_type(numbers))
+  local type = words.type("type", arguments.type or natural_type(numbers))
   local array = { type = type, shape = console.insist(words.shape("shape", arguments.shape or tostring(#numbers))) }
-  if aktune.bytes_of(array) ~= #numbers * size then
+  if aktune.bytes_of(array) ~= aktune.bytes_of({ type = type, shape = { #numbers } }) then
     console.misuse("--shape %s does not fit %d values", arguments.shape, #numbers)
   end
   aktune.allocate(array)
@@ -36,7 +38,7 @@ end
 ---@return table array
 local function read_file(arguments)
   if arguments.shape then console.misuse("--shape is for --values; a file has a shape of its own") end
-  local type = arguments.type and aktune.type_named("type", arguments.type)
+  local type = words.type("type", arguments.type)
   local array = assert(npy.read(arguments.operand))
   if type and type ~= array.type then
     console.misuse("%s holds %s, not --type %s; --out-type converts the result", arguments.operand, array.type,
@@ -53,11 +55,11 @@ end
 ---@return string
 local function output_type(arguments, src)
   local option = arguments["out-type"] and "out-type" or arguments.acctype and "acctype"
-  if option then return (aktune.type_named(option, arguments[option])) end
+  if option then return words.type(option, arguments[option]) end
   if arguments.map or arguments.store then
     console.misuse("--map and --store can give any type; say which with --out-type or --acctype")
   end
-  local op = not arguments["op-source"] and aktune.op_named(arguments.op or "add")
+  local op = not arguments["op-source"] and words.operator(arguments.op or "add")
   if op ~= "add" and op ~= "mul" then return src end
   return src:find("^u") and "u64" or (src:find("^i") or src == "bool") and "i64" or src
 end
@@ -91,14 +93,16 @@ function commands.scan(arguments)
     console.misuse("-o %s does not name a .npy file. %s", path, npy.OTHER_FORMATS)
   end
   local src = (arguments.operand and read_file or read_values)(arguments)
-  local cuts = arguments.heads or arguments.keys or arguments.offsets
-  cuts = cuts and assert(npy.read(cuts))
+  local kind = arguments.heads and "heads" or arguments.keys and "keys" or "offsets"
+  local cuts = arguments[kind] and assert(npy.read(arguments[kind]))
   local dst = { type = output_type(arguments, src.type), shape = src.shape }
   if dst.type == "bf16" and path then console.misuse("a .npy file cannot hold bf16; use --out-type f32") end
   assert(pcall(aktune.allocate, dst), ("out of memory for a result of %d bytes"):format(aktune.bytes_of(dst)))
   arguments["out-type"] = dst.type
   local device = assert(aktune.open(arguments.device))
-  aktune.scan(arguments, device.handle, dst, src, cuts)
+  local draft = drafts.make(catalog.scan, arguments, src.type, src.shape)
+  if cuts then draft.note[kind] = { type = cuts.type, shape = cuts.shape } end
+  aktune.scan(draft, device.handle, dst, src, cuts, arguments.algorithm)
   aktune.close(device.handle)
   if path then npy.write(path, dst) elseif not arguments.json then print_text(dst) end
   if not arguments.json then return end

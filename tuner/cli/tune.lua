@@ -3,11 +3,12 @@ local Space = require("search.space")
 local aktune = require("aktune")
 local choices = require("report.choices")
 local console = require("cli.console")
+local drafts = require("drafts")
+local problem = require("cli.problem")
 local schedule = require("schedule")
 local session = require("session")
 local spend_budget = require("budget")
 local summary = require("summary")
-local words = require("cli.words")
 
 local commands = {}
 
@@ -21,24 +22,6 @@ local function check_variant_names(task)
       aktune.quit(console.USAGE)
     end
   end
-end
-
----Lists may hold pairs that make no sense, such as f32 and xor; those are passed over.
----@param arguments table
----@return table[] notes
-local function list_described(arguments)
-  local shapes = arguments.shapes or arguments.shape or arguments.axis and "4096x4096" or "2^26,2^20,2^16,2^10"
-  local ops, notes = arguments.ops or arguments.op, {}
-  for _, op in ipairs(ops and words.list(ops) or { false }) do
-    arguments.op = op
-    for _, shape in ipairs(words.list(shapes)) do
-      for _, type in ipairs(words.list(arguments.types or arguments.type or "i32,f32")) do
-        local note, failure = aktune.describe(arguments, type, shape)
-        if note then table.insert(notes, note) else console.say("passing over %s %s: %s", type, shape, failure) end
-      end
-    end
-  end
-  return notes
 end
 
 ---@param notes table[]? none if the usual problems are wanted
@@ -91,8 +74,8 @@ end
 function commands.tune(arguments)
   aktune.hold_stops()
   session.started = aktune.now()
-  local notes = arguments.workload and aktune.recorded(arguments)
-    or arguments.describes_problem and list_described(arguments)
+  local notes = arguments.workload and problem.list_recorded(arguments)
+    or arguments.describes_problem and drafts.combine(drafts.operation_of(arguments), arguments)
   session.settings, arguments.deadline = arguments, arguments.deadline or 15.0
   arguments.budget = arguments.budget or arguments.exhaustive and math.huge or 120.0
   local _ <close> = setmetatable({}, { __close = session.finish })

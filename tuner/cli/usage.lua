@@ -130,7 +130,8 @@ function usage.read(words, most_algorithms)
   for _, each in ipairs(commands) do command = each.name == name:lower() and each or command end
   if not command then return console.misuse("unknown command '%s'; the commands are:%s", name, list_commands()) end
 
-  local given = { command = command.name, takes_device = takes(command, "device"), operand = false, algorithms = {} }
+  local given = { command = command.name, takes_device = takes(command, "device"), operand = false, algorithms = {},
+    module = "cli." .. (command.module or command.name) }
   for _, option in ipairs(options) do given[option.name] = false end
   local mistake = read_words(command, words, given)
   if not mistake and given.help then return print_help(command) end

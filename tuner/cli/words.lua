@@ -1,5 +1,5 @@
 -- The words of the command line as values. A wrong one gets a message that says what was given and what would do, and
--- gives nil; `option` is the name to blame, without dashes.
+-- gives nil, or if it is a name ends aktune; `option` is the one to blame, without dashes.
 local console = require("cli.console")
 
 local words = { MOST_AXES = 8 }
@@ -10,6 +10,40 @@ local MULTIPLIERS = { [""] = 1, k = 1000, m = 1000000, g = 1000000000, t = 10000
 local SECONDS = { [""] = 1, ms = 1e-3, s = 1, m = 60, min = 60, h = 3600 }
 local FORMATS = " csv tsv txt json jsonl yaml xml html htm md npy npz xls xlsx ods parquet feather arrow h5 hdf5 mat"
   .. " pt pkl pdf png svg jpg gz zip "
+-- What NumPy, PyTorch or CUB calls one of our types or operators.
+local SYNONYMS = " bool_=bool int8=i8 int16=i16 int32=i32 int64=i64 uint8=u8 uint16=u16 uint32=u32 uint64=u64"
+  .. " float16=f16 half=f16 bfloat16=bf16 float32=f32 single=f32 float64=f64 double=f64 complex64=c64 complex128=c128"
+  .. " sum=add cumsum=add plus=add +=add prod=mul cumprod=mul product=mul multiply=mul *=mul"
+  .. " minimum=min cummin=min maximum=max cummax=max bitwise_and=and bitwise_or=or bitwise_xor=xor"
+  .. " logsumexp=logaddexp logcumsumexp=logaddexp "
+
+---@param option string
+---@param text string in any letter case, or another library's name
+---@param names string with spaces between them
+---@return string name
+function words.choice(option, text, names)
+  for name in names:gmatch("%S+") do
+    local is_synonym = not text:find("=") and SYNONYMS:find((" %s=%s "):format(text:lower(), name), 1, true)
+    if is_synonym or text:lower() == name then return name end
+  end
+  return console.misuse("--%s: '%s' is unknown; choose from %s", option, text, names)
+end
+
+---@param option string
+---@param text string|false|nil
+---@return any name nil without a text
+function words.type(option, text)
+  return text and words.choice(option, text, "bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 f16 bf16 c64 c128") or nil
+end
+
+---@param text string
+---@return string name
+function words.operator(text)
+  if text:lower() == "ascending" or text:lower() == "descending" then
+    console.misuse("--op: '%s' is an order, which only --operation sort takes", text)
+  end
+  return words.choice("op", text, "add mul min max and or xor logaddexp last")
+end
 
 ---@param text string
 ---@param separator string?

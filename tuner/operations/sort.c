@@ -1,7 +1,8 @@
-/* How aktune checks and tunes ak_sort. A stable sort has one right result, so to match the oracle's
+/* The serial reference for ak_sort. A stable sort has one right result, so to match the oracle's
  * bits is to be in order, to be stable and to be a permutation. */
-#include "operation.h"
+#include "verify/element.h"
 #include "verify/grid.h"
+#include "verify/oracle.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -53,7 +54,7 @@ static void permute(const ak_array *to, const ak_array *from, uint32_t mask, int
         memcpy(grid_at(&target, slice, at), grid_at(&source, slice, order[at].position), size);
 }
 
-static void solve(const call_arguments *call) {
+void oracle_sort(const call_arguments *call) {
     const ak_options *options = call->options;
     uint32_t mask = options->axis_mask;
     array_grid src = grid_of(call->src, mask), indices = grid_of(&options->indices, mask);
@@ -77,42 +78,3 @@ static void solve(const call_arguments *call) {
     }
     ak_free(NULL, memory);
 }
-
-// clang-format off
-static const check_case cases[] = {
-    {.name = "f32 sort, in place", .type = AK_F32, .op = AK_ASCENDING, .features = IN_PLACE},
-    {.name = "i16 sort, descending, indices and columns", .type = AK_I16, .op = AK_DESCENDING,
-     .features = WITH_INDICES | WITH_COLUMNS | WITH_WORKSPACE | STRIDED},
-    {.name = "f64 sort of rows, indices", .type = AK_F64, .op = AK_ASCENDING,
-     .features = WITH_INDICES, .shape = {67, 45}, .axis = 1},
-    {0},
-};
-// clang-format on
-
-/* A choice serves lengths within a factor of two, so these leave no gap where "short" may end. */
-static const usual_problem usual[] = {
-    {USUAL_COMMON, AK_F32, AK_ASCENDING, {1 << 22}, .seconds = 4},
-    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 16, 1 << 4}, .axis = 1, .seconds = 2},
-    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 13, 1 << 7}, .axis = 1, .seconds = 2},
-    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 10, 1 << 10}, .axis = 1, .seconds = 2},
-    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 7, 1 << 13}, .axis = 1, .seconds = 2},
-    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 7}, .seconds = 1},
-    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 10}, .seconds = 1},
-    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 13}, .seconds = 1},
-    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 16}, .seconds = 2},
-    {USUAL_RARE, AK_F32, AK_ASCENDING, {1 << 19}, .seconds = 2},
-    {USUAL_RARE, AK_I64, AK_ASCENDING, {1 << 22}, .seconds = 4},
-    {0},
-};
-
-const tuner_operation tuner_sort = {
-    .id = AK_SORT,
-    .takes = TAKES_ORDER,
-    .add_outputs = owned_call_add_dst,
-    .solve = solve,
-    .is_bitwise = true,
-    .limit = LIMIT_NONE,
-    .is_data_dependent = true,
-    .cases = cases,
-    .usual = usual,
-};

@@ -230,7 +230,8 @@ void float_rules_stand_in(owned_call *made, const call_arguments *call) {
     owned_call_copy(made, call);
     ak_options *options = &made->options;
     made->src = ak_dense(call->src->device, type, NULL, call->src->rank, call->src->shape);
-    owned_call_add_dst(made, type);
+    *owned_call_add(made, OPERAND_DST) =
+        ak_dense(call->src->device, type, NULL, call->dst->rank, call->dst->shape);
     options->map = options->store = NULL;
     options->extra = NULL;
     options->extra_count = 0;

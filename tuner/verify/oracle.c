@@ -268,6 +268,14 @@ void oracle_combine(const call_arguments *call) {
     }
 }
 
+void oracle_solve(const call_arguments *call) {
+    switch (call->operation) {
+    case AK_FINDALL: oracle_findall(call); break;
+    case AK_SORT: oracle_sort(call); break;
+    default: oracle_combine(call);
+    }
+}
+
 int64_t oracle_capacity(const call_arguments *call) {
     int64_t capacity = INT64_MAX;
     for (int role = 0; role < OPERAND_WORKSPACE; role++) {
@@ -312,7 +320,8 @@ static double epsilon_of(ak_type type) {
 /* One logaddexp is off by at most two epsilons of 1 + |result|, and passes on the errors of its
  * operands with weights that sum to 1. Storing the result rounds once more. */
 oracle_tolerance oracle_tolerance_of(const call_arguments *call, ak_type type) {
-    oracle_tolerance made = {.type = type, .lane = oracle_lane_type(type)};
+    oracle_tolerance made = {type, oracle_lane_type(type),
+                             .is_bitwise = call->operation == AK_SORT};
     double stored = epsilon_of(made.lane);
     if (!oracle_knows(call)) {
         made.quiet = made.loud = sqrt(stored) * 4;

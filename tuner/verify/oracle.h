@@ -13,6 +13,12 @@ bool oracle_knows(const call_arguments *call);
  * change a sum that holds one of those. That bounds the error however long the slice. */
 enum { ORACLE_LOUD_TERMS = 128, ORACLE_QUIET = -30 };
 
+/* Writes the outputs of a call that it knows, and that is not in place, by one of the next three.
+ */
+void oracle_solve(const call_arguments *call);
+void oracle_findall(const call_arguments *call);
+void oracle_sort(const call_arguments *call);
+
 /* Combines each slice in order. dst gets each running value, or the last of each segment or slice,
  * as its shape says. A recurrence is a sum whose running value is first multiplied by a factor. */
 void oracle_combine(const call_arguments *call);
@@ -30,7 +36,7 @@ int64_t *oracle_count(const call_arguments *call);
 typedef struct {
     ak_type type, lane;
     double quiet, loud; /* Shares of 1 + |result|, for results up to ORACLE_QUIET and above it. */
-    bool is_bitwise;    /* For the owner to set: equal values with other bits do not agree. */
+    bool is_bitwise;    /* A sort only moves elements, so even the sign of a NaN must match. */
 } oracle_tolerance;
 
 oracle_tolerance oracle_tolerance_of(const call_arguments *call, ak_type type);

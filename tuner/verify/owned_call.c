@@ -1,8 +1,6 @@
 /* Finds room for each operand, by the library's table of them. */
 #include "owned_call.h"
 
-#include "grid.h"
-
 #include <math.h>
 
 void owned_call_begin(owned_call *self, int32_t operation) {
@@ -31,37 +29,6 @@ ak_array *owned_call_add(owned_call *self, int role) {
     *(const ak_array **)(options + which->field) = &self->listed[role] - which->index;
     *(size_t *)(options + which->count_field) = which->index + 1;
     return &self->listed[role];
-}
-
-ak_array owned_call_array(const owned_call *self, operand_shape shape, ak_type type) {
-    const ak_array *src = &self->src;
-    if (shape == OPERAND_VECTOR)
-        return ak_vector(src->device, type, NULL, grid_of(src, 0).positions.count);
-    uint32_t mask = self->options.axis_mask;
-    int64_t extents[AK_MAX_RANK];
-    int32_t rank = 0;
-    for (int axis = 0; axis < src->rank; axis++)
-        if (shape == OPERAND_PER_ELEMENT || (mask && !(mask & AK_AXIS(axis))))
-            extents[rank++] = src->shape[axis];
-        else if (shape == OPERAND_PER_SEGMENT)
-            extents[rank++] = self->options.groups.type ? self->options.group_count
-                                                        : self->options.offsets.shape[0] - 1;
-    return ak_dense(src->device, type, NULL, rank, extents);
-}
-
-void owned_call_add_shaped(owned_call *self, int role, ak_type type) {
-    operand_shape shape = workbench_shape(&self->call, role);
-    *owned_call_add(self, role) = owned_call_array(self, shape ? shape : OPERAND_PER_ELEMENT, type);
-}
-
-void owned_call_add_dst(owned_call *self, ak_type type) {
-    owned_call_add_shaped(self, OPERAND_DST, type ? type : self->src.type);
-}
-
-void owned_call_add_column(owned_call *self, ak_type type) {
-    int index = (int)self->options.column_count;
-    owned_call_add_shaped(self, OPERAND_COLUMNS + index, type);
-    owned_call_add_shaped(self, OPERAND_COLUMNS_OUT + index, type);
 }
 
 ak_status owned_call_plan(const call_arguments *call, const char *algorithm, ak_plan **plan) {

@@ -10,8 +10,8 @@ typedef struct owned_call {
     call_arguments call;
     ak_array dst, src, listed[OPERAND_COUNT];
     ak_options options;
-    element_storage init, neutral, scale; /* For the data of those scalars, if they have any. */
-    tunedb_problem key;                   /* For whoever checks the call. */
+    element_storage values[OPERAND_EXTRA]; /* By role, for the scalars that have data. */
+    tunedb_problem key;                    /* For whoever checks the call. */
 } owned_call;
 
 /* A call with no arrays yet. */
@@ -26,16 +26,6 @@ ak_array *owned_call_add(owned_call *self, int role);
 static inline ak_array *owned_call_find(owned_call *self, int role) {
     return (ak_array *)operand_find(&self->call, role);
 }
-
-/* A dense array of a shape that goes with src and the axes. A vector has room for every element. */
-ak_array owned_call_array(const owned_call *self, operand_shape shape, ak_type type);
-
-/* Adds a dst of the shape that the operation asks for; of src's type if `type` is AK_NONE. */
-void owned_call_add_dst(owned_call *self, ak_type type);
-
-/* The same for any operand, and for one more column with its output. */
-void owned_call_add_shaped(owned_call *self, int role, ak_type type);
-void owned_call_add_column(owned_call *self, ak_type type);
 
 /* Compiles any call that has options with this algorithm; NULL is Auto. */
 ak_status owned_call_plan(const call_arguments *call, const char *algorithm, ak_plan **plan);

@@ -3,8 +3,8 @@
 #include "test_case.h"
 
 #include "grid.h"
-#include "operations/operation.h"
 #include "oracle.h"
+#include "owned_call.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
@@ -25,7 +25,6 @@ typedef struct {
 } buffer;
 
 struct test_case {
-    const tuner_operation *operation;
     owned_call real;
     buffer buffers[OPERAND_COUNT];
     int buffer_count;
@@ -162,7 +161,7 @@ void test_case_solve(test_case *subject) {
         *owned_call_add(&imagined, OPERAND_DST) = imagined.src;
         imagined.src.data = subject->original;
     }
-    subject->operation->solve(&imagined.call);
+    oracle_solve(&imagined.call);
     subject->has_expectation = true;
 }
 
@@ -175,7 +174,6 @@ test_case *test_case_create(const call_arguments *call, uint64_t seed) {
         test_case_fail("out of memory");
         return NULL;
     }
-    subject->operation = tuner_operation_find(call->operation);
     owned_call_copy(&subject->real, call);
     subject->real.options.algorithm = NULL;
     if (add_buffers(subject) && fill_inputs(subject, call, seed)) return subject;
@@ -205,7 +203,7 @@ static ak_status run(const test_case *subject, const ak_plan *plan) {
 }
 
 bool test_case_is_spent_by_a_run(const test_case *subject) {
-    return subject->original && subject->operation->is_data_dependent;
+    return subject->original && subject->real.call.operation == AK_SORT;
 }
 
 ak_status test_case_make_spares(test_case *subject) {
@@ -285,7 +283,6 @@ static test_case_verdict compare_elements(const test_case *subject, const buffer
     array_grid grid = grid_of(b->view, 0);
     size_t size = ak_type_size(grid.type);
     oracle_tolerance tolerance = oracle_tolerance_of(&subject->real.call, grid.type);
-    tolerance.is_bitwise = subject->operation->is_bitwise;
     for (int64_t index = 0; index < grid.positions.count; index++) {
         int64_t at = b->view->offset + grid_distance(&grid.positions, index);
         if (!memcmp(b->image + at, got + at, size)) continue;

@@ -1,7 +1,7 @@
 /* Answers the tuner's requests. */
 #include "check/check.h"
+#include "cli/console.h"
 #include "measure.h"
-#include "operations/operation.h"
 #include "process.h"
 #include "verify/float_rules.h"
 #include "verify/oracle.h"
@@ -130,15 +130,15 @@ static json_t *judge_as(test_case *subject, const call_arguments *call, const ch
     return reply;
 }
 
-/* Source text has no oracle in C, so its first result is taken for the right one. It comes from the
- * operation's serial algorithm, or else from what the library runs untuned, which its own tests
- * hold to an oracle. */
+/* Source text has no oracle in C, so its first result is taken for the right one. It comes from an
+ * algorithm that takes each slice of a scan strictly in order, or else from what the library runs
+ * untuned, which its own tests hold to an oracle. */
 static json_t *set_expectation(worker_state *worker) {
     owned_call trusted;
     owned_call_copy(&trusted, &worker->parsed.call);
-    const tuner_operation *operation = tuner_operation_find(trusted.call.operation);
-    bool has_serial = worker->device && !trusted.options.groups.type;
-    const char *for_ragged = has_serial ? operation->serial_algorithm : NULL;
+    bool has_serial =
+        worker->device && trusted.call.operation == AK_SCAN && !trusted.options.groups.type;
+    const char *for_ragged = has_serial ? "slice_scan strategy=thread" : NULL;
     bool is_too_long = for_ragged && worker->parsed.key.length_class > LONGEST_SERIAL_CLASS &&
                        workbench_is_gpu(worker->device);
     json_auto_t *variants = NULL;
@@ -149,7 +149,7 @@ static json_t *set_expectation(worker_state *worker) {
     FOR_EACH_ITEM(variant, variants) {
         if (member_flag(variant, "fallback")) for_ragged = member_text(variant, "default");
     }
-    const char *for_whole = is_too_long ? operation->serial_on_gpus : for_ragged;
+    const char *for_whole = is_too_long ? "slice_scan strategy=block" : for_ragged;
     json_t *reply = judge_as(worker->ragged, &trusted.call, for_ragged, 0);
     return reply ? reply : judge_as(worker->whole, &trusted.call, for_whole, 0);
 }

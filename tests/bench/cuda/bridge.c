@@ -1,7 +1,6 @@
 #include "bridge.h"
 
 #include "measure.h"
-#include "operations/operation.h"
 #include "verify/oracle.h"
 #include "workload.h"
 #include "workload/record.h"
@@ -45,7 +44,7 @@ const char *bridge_fill(bridge_case *self, bool is_unaligned) {
     if (oracle_knows(&call->call)) return NULL;
     ak_plan *plan;
     call->options.axis_mask = AK_AXIS(0);
-    call->options.algorithm = tuner_operation_find(call->call.operation)->serial_on_gpus;
+    call->options.algorithm = call->call.operation == AK_SCAN ? "slice_scan strategy=block" : NULL;
     if (ak_plan_create(call->call.operation, call->call.dst, &call->src, call->call.op,
                        &call->options, &plan))
         return ak_error();
