@@ -233,10 +233,12 @@ void float_rules_stand_in(owned_call *made, const call_arguments *call) {
     *owned_call_add(made, OPERAND_DST) =
         ak_dense(call->src->device, type, NULL, call->dst->rank, call->dst->shape);
     options->map = options->store = NULL;
-    options->extra = NULL;
-    options->extra_count = 0;
+    options->extra = options->extra_out = NULL;
+    options->extra_count = options->extra_out_count = 0;
     if (options->init.type) options->init = ak_scalar(type, NULL);
-    if (factors_of(call)) *owned_call_add(made, OPERAND_EXTRA) = made->src;
+    if (!factors_of(call)) return;
+    *owned_call_add(made, OPERAND_EXTRA) = made->src;
+    options->flags &= ~AK_EXCLUSIVE; /* A recurrence takes it only with source text. */
 }
 
 /* ---- One slice ---------------------------------------------------------- */
