@@ -143,7 +143,7 @@ end
 ---@param segment integer the typical length of one
 ---@return table options
 function drafts.read_options(text, segment)
-  local options = { segment = segment }
+  local options = { segment = segment } ---@type table<string, any>
   for name, value in text:gmatch("([^%s=]+)=?(%S*)") do options[name] = value == "" or value end
   return options
 end

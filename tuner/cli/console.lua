@@ -15,9 +15,10 @@ end
 ---A mistake on the command line ends aktune at once.
 ---@param format string
 ---@param ... string|number
+---@return any # never
 function console.misuse(format, ...)
   console.say(format, ...)
-  aktune.quit(console.USAGE)
+  return aktune.quit(console.USAGE)
 end
 
 ---@param value any from words.lua, which has said what is wrong if it is nil

@@ -63,7 +63,7 @@ function commands.emit(arguments)
   local made = assert(aktune.generate(problem.describe(arguments), device.handle, arguments.algorithm, target))
   assert((made.source or "") ~= "", made.algorithm .. " is built into the library and has no kernel text; try "
     .. "--target opencl or --target cuda:sm_90")
-  target = target or "cuda:" .. device.architecture
+  target = target or ("cuda:" .. device.architecture)
   console.answer(arguments, { algorithm = made.algorithm, origin = made.origin, shared_bytes = made.shared_bytes,
     source = made.source, resources = arguments.resources and assert(aktune.resources(target, made.source)) or nil })
 end
