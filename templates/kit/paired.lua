@@ -92,7 +92,7 @@ function paired.factor(type, number) return type.beside.mantissa and ("ak_scaled
 function paired.seed(type, number, is_neutral)
   if type.mantissa then return ("ak_scaled_of(%s)"):format(number) end
   local beside = type.beside.kind == "integer" and (is_neutral and pairs_of.NOWHERE or -1)
-      or type.is_logarithmic and 0 or paired.factor(type, operators.mul.neutral(type.number))
+      or type.is_logarithmic and "-0.0f" or paired.factor(type, operators.mul.neutral(type.number))
   return ("ak_pair_of(%s, %s)"):format(number, beside)
 end
 

@@ -230,7 +230,7 @@ local function lay_out(problem, view, shape)
   }
 end
 
----Each output takes the `home` of an operand that lies as it does, if one is left.
+---Each output takes the `home` of an operand of its type that lies as it does, if one is left.
 ---@param problem Problem
 ---@param shape StageShape
 ---@return table[] parts
@@ -242,7 +242,7 @@ local function lay_out_all(problem, shape)
     for _, view in ipairs(problem.views) do
       if views.can_stage(view) and not view.follows and view.output == is_output then
         local part = lay_out(problem, view, shape)
-        local kind = ("%d %d %s %s"):format(part.size, view.type.alignment, part.is_across, part.is_single)
+        local kind = ("%s %s %s"):format(part.c, part.is_across, part.is_single)
         homes[kind] = homes[kind] or {}
         part.output, part.home = is_output, is_output and table.remove(homes[kind], 1)
         if operands.name(view) and not part.has_rim then table.insert(homes[kind], part) end
