@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from . import _core
-from ._recipe import Extent, Slot, Steps, terms_of, written
+from ._recipe import Extent, Slot, Steps
 from ._view import Shape, View, normalize_axis
 
 _NAMES = {
@@ -72,22 +72,18 @@ class Problem(NamedTuple):
     ) -> Slot:
         """The slot gets the plan if it `only_plans`, or else the count of results, if one is told."""
         arrays = {"src": [self.source], **self.arrays}
-        numbers = {"flags": self.flags, "axis_mask": self._axis_mask(), "acctype": self.acctype}
-        values = {"algorithm": self.algorithm, "map": self.map, "store": self.store}
-        has_options = any(numbers.values()) or any(text is not None for text in values.values())
+        texts = [text for text in (self.algorithm, self.map, self.store) if text is not None]
+        options = self.flags, self._axis_mask(), self.acctype, texts, arrays.keys() - {"src", "dst"}
         may_truncate = self.flags & (_core.INTEGER_MAP | _core.INTEGER_STORE)
         return steps.add(
-            operation=self.operation,
-            op=self.op,
-            roles=[(name, k, v.written()) for name in arrays for k, v in enumerate(arrays[name])],
-            has_options=has_options or not arrays.keys() <= {"src", "dst"},
+            **self._asdict(),
+            axis_mask=self._axis_mask(),
+            roles=[(name, k, view) for name in arrays for k, view in enumerate(arrays[name])],
+            has_options=any(options),
             on_refusal=self._refuse_floats if may_truncate else None,
             only_plans=only_plans,
-            plan=written(plan),
-            queue=terms_of(queue),
-            group_count=terms_of(self.group_count),
-            **numbers,
-            **{name: written(value) for name, value in values.items()},
+            plan=plan,
+            queue=queue,
         )
 
     def _axis_mask(self) -> int:

@@ -32,10 +32,10 @@ class Size:
     example: int = field(default=0, compare=False)  # What it is in the call at hand.
 
     def __add__(self, other: Extent) -> Extent:
-        return _total([*self.terms, *terms_of(other)], self.example + int(other))
+        return _total([*self.terms, *_terms_of(other)], self.example + int(other))
 
     def __mul__(self, other: Extent) -> Extent:
-        products = [(a + b, m * n) for a, m in self.terms for b, n in terms_of(other)]
+        products = [(a + b, m * n) for a, m in self.terms for b, n in _terms_of(other)]
         return _total(products, self.example * int(other))
 
     __radd__, __rmul__ = __add__, __mul__
@@ -54,10 +54,8 @@ def measure(number: int, example: int = 0) -> Size:
     return Size((((number,), 1),), example)
 
 
-def terms_of(extent: Extent) -> _Terms:
-    if isinstance(extent, Size):
-        return extent.terms
-    return [((), extent)] if extent else []
+def _terms_of(extent: Extent) -> _Terms:
+    return extent.terms if isinstance(extent, Size) else [((), extent)]
 
 
 def _total(terms: _Terms, example: int) -> Extent:
@@ -94,16 +92,6 @@ class Slot:
 ARGUMENTS = Slot(0).given
 
 
-def written(value: object) -> tuple[str, Any]:
-    if isinstance(value, Slot):
-        return "given" if value.is_given else "value", value.number
-    if isinstance(value, Size):
-        return "size", value.terms
-    if type(value) is tuple:
-        return "tuple", [written(item) for item in value]
-    return "constant", value
-
-
 class Steps:
     """A recipe as it is being written. Arguments are slots, sizes, constants and their tuples."""
 
@@ -113,11 +101,11 @@ class Steps:
         self._steps: list[SimpleNamespace] = []
 
     def apply(self, function: Callable[..., Any], *arguments: object) -> Slot:
-        return self.add(function=function, arguments=[*map(written, arguments)], gives_array=False)
+        return self.add(function=function, arguments=arguments, gives_array=False)
 
     def array(self, function: Callable[..., Any], *arguments: object) -> Slot:
         """As `apply`, for an array that the library will be given."""
-        return self.add(function=function, arguments=[*map(written, arguments)], gives_array=True)
+        return self.add(function=function, arguments=arguments, gives_array=True)
 
     def numpy(
         self,
@@ -128,12 +116,12 @@ class Steps:
     ) -> Slot:
         """Makes an array: new, like a slot's, or of its number. Or makes a scalar of a slot's
         array, or shortens it in place."""
-        return self.add(action=action, slot=slot.number, dtype=dtype, shape=[*map(terms_of, shape)])
+        return self.add(action=action, slot=slot.number, dtype=dtype, shape=shape)
 
     def add(self, **fields: object) -> Slot:
-        """A step, with the fields that one of the classes in binding/recipe.cpp reads."""
+        """A step, with the fields that binding/recipe.cpp reads for its kind."""
         self._steps.append(SimpleNamespace(**fields))
         return Slot(self._first + len(self._steps) - 1)
 
     def recipe(self, result: object) -> _core.Recipe:
-        return _core.Recipe(self._steps, written(result))
+        return _core.Recipe(self._steps, result)

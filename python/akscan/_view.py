@@ -5,12 +5,12 @@ from __future__ import annotations
 import enum
 import functools
 import operator
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from numpy.exceptions import AxisError
 
 from . import _core
-from ._recipe import Extent, Slot, terms_of
+from ._recipe import Extent, Slot
 from ._types import UINT8, Type
 
 Shape: TypeAlias = tuple[Extent, ...]
@@ -49,11 +49,6 @@ class View(NamedTuple):
     @property
     def size(self) -> Extent:
         return functools.reduce(operator.mul, self.shape, 1)
-
-    def written(self) -> tuple[Any, ...]:
-        """As the binding reads an array of a call to the library."""
-        shape, strides = ([*map(terms_of, sizes)] for sizes in (self.shape, self.strides))
-        return self.slot.number, self.device, self.type.id, shape, strides, terms_of(self.offset)
 
     def laid_out(self, shape: Shape, strides: Shape) -> View:
         meeting = self.meets_out and Meeting.MAY_OVERLAP

@@ -4,6 +4,15 @@
 #include <akscan.h>
 #include <nanobind/nanobind.h>
 
+// NumPy's C API, as far as NumPy 1.26 has it. module.cpp loads its table.
+#define NPY_NO_DEPRECATED_API NPY_1_25_API_VERSION
+#define NPY_TARGET_VERSION NPY_1_25_API_VERSION
+#define PY_ARRAY_UNIQUE_SYMBOL akscan_numpy
+#ifndef LOADS_NUMPY
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
 #include <unistd.h>
 
 namespace nb = nanobind;
@@ -24,28 +33,23 @@ inline nb::object owned(PyObject *result) {
     return nb::steal(result);
 }
 
-inline nb::object call_python(nb::handle function, PyObject *const *arguments, size_t count) {
+inline nb::object call_python(nb::handle function, std::initializer_list<PyObject *> given) {
     return owned(may_ask_for_gil(
-        [&] { return PyObject_Vectorcall(function.ptr(), arguments, count, nullptr); }));
+        [&] { return PyObject_Vectorcall(function.ptr(), given.begin(), given.size(), nullptr); }));
 }
 
-inline nb::object call_python(nb::handle function, std::initializer_list<PyObject *> arguments) {
-    return call_python(function, arguments.begin(), arguments.size());
-}
-
-// Lets other threads run for as long as it lives.
-class ReleasedGil {
+// Calls the library, and lets other threads run meanwhile.
+template <class Function, class... Arguments>
+ak_status without_gil(Function function, Arguments... arguments) {
     PyThreadState *state = PyEval_SaveThread();
+    ak_status status = function(arguments...);
+    may_ask_for_gil([state] { PyEval_RestoreThread(state); });
+    return status;
+}
 
-  public:
-    ReleasedGil() = default;
-    ReleasedGil(const ReleasedGil &) = delete;
-    ~ReleasedGil() {
-        may_ask_for_gil([this] { PyEval_RestoreThread(state); });
-    }
-};
-
-using without_gil = nb::call_guard<ReleasedGil>;
+inline PyArrayObject *as_numpy(nb::handle array) {
+    return reinterpret_cast<PyArrayObject *>(array.ptr());
+}
 
 // Owns an ak_device. The host's handle is null.
 struct Device {
@@ -58,7 +62,7 @@ struct Device {
     }
 };
 
-// Throws what Python will see as the exception for that status, with the library's message.
+// Throws Python's exception for that status, with the library's message. It needs the GIL.
 void check(ak_status status);
 
 void bind_devices(nb::module_ &module);

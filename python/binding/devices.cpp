@@ -24,13 +24,13 @@ struct Memory {
 
 std::unique_ptr<Device> open_device(const char *name) {
     auto device = std::make_unique<Device>();
-    check(ak_device_open(name, &device->handle));
+    check(without_gil(ak_device_open, name, &device->handle));
     return device;
 }
 
 std::unique_ptr<Device> adopt_queue(const char *backend, uintptr_t queue) {
     auto device = std::make_unique<Device>();
-    check(ak_device_adopt(backend, reinterpret_cast<void *>(queue), &device->handle));
+    check(without_gil(ak_device_adopt, backend, reinterpret_cast<void *>(queue), &device->handle));
     return device;
 }
 
@@ -38,7 +38,7 @@ void copy_bytes(const Device &to_device, uintptr_t to, const Device &from_device
                 int64_t count) {
     ak_array dst = ak_vector(to_device.handle, AK_U8, reinterpret_cast<void *>(to), count);
     ak_array src = ak_vector(from_device.handle, AK_U8, reinterpret_cast<void *>(from), count);
-    check(ak_copy(&dst, &src));
+    check(without_gil(ak_copy, &dst, &src));
 }
 
 // Writing to new memory in small pages takes longer than the scan. NumPy asks for the same.
@@ -52,22 +52,18 @@ void prefer_huge_pages(uintptr_t address, size_t bytes) {
 
 void bind_devices(nb::module_ &module) {
     nb::class_<Device>(module, "Device", nb::is_weak_referenceable())
-        .def_static("open", open_device, without_gil())
-        .def_static("adopt", adopt_queue, without_gil())
+        .def_static("open", open_device)
+        .def_static("adopt", adopt_queue)
         .def_prop_ro("queue", [](Device &self) { return uintptr_t(ak_device_queue(self.handle)); })
         .def("get", [](Device &self, const char *key) { return ak_device_get(self.handle, key); })
-        .def(
-            "set",
-            [](Device &self, const char *key, const char *value) {
-                check(ak_device_set(self.handle, key, value));
-            },
-            without_gil())
-        .def(
-            "sync", [](Device &self) { check(ak_sync(self.handle)); }, without_gil());
+        .def("sync", [](Device &self) { check(without_gil(ak_sync, self.handle)); })
+        .def("set", [](Device &self, const char *key, const char *value) {
+            check(without_gil(ak_device_set, self.handle, key, value));
+        });
 
     nb::class_<Memory>(module, "Memory")
         .def(nb::init<const Device &, size_t>(), nb::keep_alive<1, 2>())
         .def_prop_ro("address", [](Memory &self) { return uintptr_t(self.data); });
-    module.def("copy_bytes", copy_bytes, without_gil());
+    module.def("copy_bytes", copy_bytes);
     module.def("prefer_huge_pages", prefer_huge_pages);
 }

@@ -7,12 +7,12 @@
 
 namespace {
 
-using Extents = std::vector<int64_t>;
-
 // Keeps the producer's memory for as long as it lives.
 struct Borrowed {
     nb::ndarray<nb::ro> array;
     bool is_writable;
+    std::vector<int64_t> shape, strides;
+    std::pair<uint8_t, uint8_t> code_and_bits;
 
     explicit Borrowed(nb::handle capsule) {
         nb::ndarray<> writable;
@@ -23,13 +23,9 @@ struct Borrowed {
             throw nb::type_error("__dlpack__ gave something other than a DLPack capsule");
         if (array.dtype().lanes != 1)
             throw nb::type_error("DLPack's vector types are not supported");
-    }
-
-    Extents shape() const {
-        return {array.shape_ptr(), array.shape_ptr() + array.ndim()};
-    }
-    Extents strides() const {
-        return {array.stride_ptr(), array.stride_ptr() + array.ndim()};
+        shape.assign(array.shape_ptr(), array.shape_ptr() + array.ndim());
+        strides.assign(array.stride_ptr(), array.stride_ptr() + array.ndim());
+        code_and_bits = {array.dtype().code, array.dtype().bits};
     }
 };
 
@@ -50,11 +46,8 @@ void bind_dlpack(nb::module_ &module) {
         .def(nb::init<nb::handle>())
         .def_ro("is_writable", &Borrowed::is_writable)
         .def_prop_ro("address", [](Borrowed &self) { return uintptr_t(self.array.data()); })
-        .def_prop_ro("code_and_bits",
-                     [](Borrowed &self) {
-                         return std::pair(self.array.dtype().code, self.array.dtype().bits);
-                     })
-        .def_prop_ro("shape", &Borrowed::shape)
-        .def_prop_ro("strides", &Borrowed::strides);
+        .def_ro("code_and_bits", &Borrowed::code_and_bits)
+        .def_ro("shape", &Borrowed::shape)
+        .def_ro("strides", &Borrowed::strides);
     module.def("lend", lend);
 }

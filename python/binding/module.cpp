@@ -1,25 +1,19 @@
 // akscan._core: the constants, errors and definitions of the C API.
 #define LOADS_NUMPY
-#include "numpy.hpp"
-
-#include <stdexcept>
+#include "binding.hpp"
 
 namespace {
 
-struct CompileError : std::runtime_error {
-    using runtime_error::runtime_error;
-};
+PyObject *compile_error;
 
-struct Failure : std::runtime_error {
-    PyObject *python_type;
-    explicit Failure(PyObject *type) : runtime_error(ak_error()), python_type(type) {}
-};
-
-void translate(const std::exception_ptr &thrown, void *) {
-    try {
-        std::rethrow_exception(thrown);
-    } catch (const Failure &failure) {
-        PyErr_Format(failure.python_type, "%s", failure.what());
+PyObject *exception_for(ak_status status) {
+    switch (status) {
+    case AK_ERR_ARGUMENT: return PyExc_ValueError;
+    case AK_ERR_UNSUPPORTED: return PyExc_NotImplementedError;
+    case AK_ERR_COMPILE: return compile_error;
+    case AK_ERR_MEMORY: return PyExc_MemoryError;
+    case AK_ERR_FILE: return PyExc_OSError;
+    default: return PyExc_RuntimeError;
     }
 }
 
@@ -52,24 +46,19 @@ constexpr std::pair<const char *, int> constants[] = {
 } // namespace
 
 void check(ak_status status) {
-    switch (status) {
-    case AK_OK: return;
-    case AK_ERR_ARGUMENT: throw Failure(PyExc_ValueError);
-    case AK_ERR_UNSUPPORTED: throw Failure(PyExc_NotImplementedError);
-    case AK_ERR_COMPILE: throw CompileError(ak_error());
-    case AK_ERR_MEMORY: throw Failure(PyExc_MemoryError);
-    case AK_ERR_FILE: throw Failure(PyExc_OSError);
-    default: throw Failure(PyExc_RuntimeError);
-    }
+    if (status == AK_OK) return;
+    PyErr_Format(exception_for(status), "%s", ak_error());
+    throw nb::python_error();
 }
 
 NB_MODULE(_core, module) {
     if (PyArray_ImportNumPyAPI()) throw nb::python_error();
     // Other frameworks may hold our results past the end of the interpreter.
     nb::set_leak_warnings(false);
-    nb::register_exception_translator(translate);
-    nb::exception<CompileError>(module, "CompileError", PyExc_RuntimeError).doc() =
-        "Source text did not compile. The message holds the compiler's log.";
+    const char *doc = "Source text did not compile. The message holds the compiler's log.";
+    compile_error =
+        PyErr_NewExceptionWithDoc("akscan._core.CompileError", doc, PyExc_RuntimeError, nullptr);
+    module.attr("CompileError") = owned(compile_error).release();
 
     using Text = const char *;
     module.def("define_type", returning_id<Text, Text, size_t, size_t>(ak_type_define));

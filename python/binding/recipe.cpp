@@ -1,157 +1,130 @@
-// Follows a recipe: each step calls a Python function, NumPy or the library.
-#include "recipe.hpp"
+// Follows a recipe, as _recipe.py writes it: each step calls Python, NumPy or the library.
+#include "slot.hpp"
 
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/unique_ptr.h>
 #include <nanobind/stl/vector.h>
 
+#include <functional>
 #include <map>
-
-Size::Size(nb::handle written) {
-    for (nb::handle term : written)
-        terms.push_back({nb::cast<int64_t>(term[1]), nb::cast<std::vector<uint32_t>>(term[0])});
-    if (terms.size() != 1) return;
-    if (terms[0].coefficient == 1 && terms[0].measures.size() == 1) {
-        measure = int32_t(terms[0].measures[0]);
-    } else if (terms[0].measures.empty()) {
-        constant = terms[0].coefficient;
-        terms.clear();
-    }
-}
-
-int64_t Size::sum_of_terms(const Slots &slots) const {
-    int64_t sum = 0;
-    for (const Term &term : terms) {
-        int64_t product = term.coefficient;
-        for (uint32_t number : term.measures)
-            if (__builtin_mul_overflow(product, read(slots, number), &product))
-                throw nb::value_error("the size of an array overflows 64 bits");
-        sum += product;
-    }
-    return sum;
-}
-
-Expression::Expression(nb::handle written) {
-    static const std::map<std::string_view, Form> forms = {
-        {"constant", CONSTANT}, {"given", GIVEN}, {"value", VALUE},
-        {"size", SIZE},         {"tuple", TUPLE},
-    };
-    nb::object content = written[1];
-    switch (form = forms.at(nb::cast<std::string_view>(written[0]))) {
-    case CONSTANT: constant = content; break;
-    case SIZE: size = Size(content); break;
-    case TUPLE:
-        for (nb::handle each : content) items.emplace_back(each);
-        break;
-    default: slot = nb::cast<size_t>(content);
-    }
-}
-
-nb::object Expression::of(const Slots &slots) const {
-    switch (form) {
-    case CONSTANT: return constant;
-    case GIVEN: return nb::borrow(slots[slot].given);
-    case VALUE: return slots[slot].value;
-    case SIZE: return owned(PyLong_FromLongLong(size.of(slots)));
-    default: break;
-    }
-    nb::object tuple = owned(PyTuple_New(Py_ssize_t(items.size())));
-    for (size_t k = 0; k < items.size(); k++)
-        PyTuple_SetItem(tuple.ptr(), Py_ssize_t(k), items[k].of(slots).release().ptr());
-    return tuple;
-}
 
 namespace {
 
-class Apply : public Step {
-    static constexpr size_t most_arguments = 12;
-    struct Values {
-        PyObject *each[most_arguments];
-        size_t count = 0;
+// A whole number: a sum of products of the slots' measures.
+class Size {
+    // Each has the measures to multiply, numbered through all slots, and a coefficient.
+    std::vector<std::pair<std::vector<uint32_t>, int64_t>> terms;
+    // Nearly every size is just one of these two, which are quicker to reach.
+    int64_t constant = 0;
+    int32_t measure = -1;
 
-        void add(nb::object value) {
-            each[count++] = value.release().ptr();
-        }
-        ~Values() {
-            while (count) Py_DECREF(each[--count]);
-        }
-    };
+    static int64_t read(const Slots &slots, uint32_t number) {
+        return slots[number / (2 * AK_MAX_RANK)].measures[number % (2 * AK_MAX_RANK)];
+    }
 
-    nb::object function;
-    std::vector<Expression> arguments;
-    bool gives_array;
+    int64_t sum_of_terms(const Slots &slots) const {
+        int64_t sum = 0;
+        for (const auto &[measures, coefficient] : terms) {
+            int64_t product = coefficient;
+            for (uint32_t number : measures)
+                if (__builtin_mul_overflow(product, read(slots, number), &product))
+                    throw nb::value_error("the size of an array overflows 64 bits");
+            sum += product;
+        }
+        return sum;
+    }
 
   public:
-    explicit Apply(nb::handle written)
-        : function(written.attr("function")),
-          gives_array(nb::cast<bool>(written.attr("gives_array"))) {
-        for (nb::handle each : written.attr("arguments")) arguments.emplace_back(each);
-        if (arguments.size() > most_arguments)
-            throw nb::type_error("a step has too many arguments");
+    explicit Size(nb::handle written) {
+        if (nb::hasattr(written, "terms"))
+            terms = nb::cast<decltype(terms)>(written.attr("terms"));
+        else
+            constant = nb::cast<int64_t>(written);
+        if (terms.size() == 1 && terms[0].first.size() == 1 && terms[0].second == 1)
+            measure = int32_t(terms[0].first[0]);
     }
 
-    void take(Slots &slots) const override {
-        Values values;
-        for (const Expression &argument : arguments) values.add(argument.of(slots));
-        nb::object result = call_python(function, values.each, values.count);
-        Slot &slot = slots.back();
-        if (gives_array) {
-            slot.hold_array(std::move(result));
-            return;
-        }
-        if (PyLong_CheckExact(result.ptr())) slot.measures[0] = nb::cast<int64_t>(result);
-        slot.value = std::move(result);
+    int64_t of(const Slots &slots) const {
+        return measure >= 0 ? read(slots, measure) : terms.empty() ? constant : sum_of_terms(slots);
     }
 };
+
+// Gives a Python object: a constant, or one that is found in or made from the slots.
+using Expression = std::function<nb::object(const Slots &)>;
+
+// Fills its own slot, from those before it.
+using Step = std::function<void(Slot &, const Slots &)>;
+
+Expression expression(nb::handle written) {
+    nb::object classes = nb::module_::import_("akscan._recipe");
+    if (written.type().is(classes.attr("Size")))
+        return [size = Size(written)](const Slots &slots) { return nb::cast(size.of(slots)); };
+    if (written.type().is(classes.attr("Slot"))) {
+        auto number = nb::cast<size_t>(written.attr("number"));
+        if (nb::cast<bool>(written.attr("is_given")))
+            return [number](const Slots &slots) { return nb::borrow(slots[number].given); };
+        return [number](const Slots &slots) { return slots[number].value; };
+    }
+    if (!PyTuple_CheckExact(written.ptr()))
+        return [constant = nb::borrow(written)](const Slots &) { return constant; };
+    std::vector<Expression> items;
+    for (nb::handle each : written) items.push_back(expression(each));
+    return [items](const Slots &slots) {
+        nb::object tuple = owned(PyTuple_New(Py_ssize_t(items.size())));
+        for (size_t k = 0; k < items.size(); k++)
+            PyTuple_SetItem(tuple.ptr(), Py_ssize_t(k), items[k](slots).release().ptr());
+        return tuple;
+    };
+}
+
+Step python_step(nb::handle written) {
+    nb::object function = written.attr("function");
+    Expression arguments = expression(written.attr("arguments"));
+    bool gives_array = nb::cast<bool>(written.attr("gives_array"));
+    return [=](Slot &own, const Slots &slots) {
+        nb::object given = arguments(slots);
+        nb::object result = owned(
+            may_ask_for_gil([&] { return PyObject_Call(function.ptr(), given.ptr(), nullptr); }));
+        if (gives_array) return own.hold_array(std::move(result));
+        if (PyLong_CheckExact(result.ptr())) own.measures[0] = nb::cast<int64_t>(result);
+        own.value = std::move(result);
+    };
+}
 
 // What most calls ask of NumPy, which through Python would cost more than the library does.
-class NumPyStep : public Step {
-    enum Action { EMPTY, EMPTY_LIKE, SHORTEN, SCALAR, NUMBER } action;
-    size_t slot;
-    nb::object dtype;
+Step numpy_step(nb::handle written) {
+    auto action = nb::cast<std::string_view>(written.attr("action"));
+    auto source = nb::cast<size_t>(written.attr("slot"));
+    nb::object dtype = written.attr("dtype");
     std::vector<Size> shape;
-
-    nb::object result_for(const Slots &slots) const {
-        npy_intp extents[NPY_MAXDIMS];
-        int rank = int(shape.size());
-        for (int axis = 0; axis < rank; axis++) extents[axis] = shape[axis].of(slots);
-        const nb::object &value = slots[slot].value;
-        // NumPy takes over a reference to each of these.
-        auto type = [this] { return reinterpret_cast<PyArray_Descr *>(dtype.inc_ref().ptr()); };
-        PyArray_Dims length = {extents, 1};
-        switch (action) {
-        case EMPTY_LIKE:
-            return owned(PyArray_NewLikeArray(as_numpy(value), NPY_KEEPORDER, type(), false));
-        case SHORTEN: return owned(PyArray_Resize(as_numpy(value), &length, false, NPY_CORDER));
-        case SCALAR: return owned(PyArray_Return(as_numpy(value.inc_ref())));
-        default: break;
-        }
-        nb::object array = owned(PyArray_NewFromDescr(&PyArray_Type, type(), rank, extents, nullptr,
-                                                      nullptr, 0, nullptr));
-        if (action == NUMBER &&
-            PyArray_SETITEM(as_numpy(array), PyArray_BYTES(as_numpy(array)), value.ptr()))
-            throw nb::python_error();
-        return array;
-    }
-
-  public:
-    explicit NumPyStep(nb::handle written)
-        : slot(nb::cast<size_t>(written.attr("slot"))), dtype(written.attr("dtype")) {
-        static const std::map<std::string_view, Action> actions = {
-            {"empty", EMPTY},   {"empty_like", EMPTY_LIKE}, {"shorten", SHORTEN},
-            {"scalar", SCALAR}, {"number", NUMBER},
+    for (nb::handle extent : written.attr("shape")) shape.emplace_back(extent);
+    // NumPy takes over a reference to the dtype, and to an array that becomes a scalar.
+    auto type = [dtype] { return reinterpret_cast<PyArray_Descr *>(dtype.inc_ref().ptr()); };
+    if (action == "scalar")
+        return [=](Slot &own, const Slots &slots) {
+            own.value = owned(PyArray_Return(as_numpy(slots[source].value.inc_ref())));
         };
-        action = actions.at(nb::cast<std::string_view>(written.attr("action")));
-        for (nb::handle extent : written.attr("shape")) shape.emplace_back(extent);
-    }
-
-    void take(Slots &slots) const override {
-        if (action == SHORTEN || action == SCALAR)
-            slots.back().value = result_for(slots);
-        else
-            slots.back().hold_array(result_for(slots));
-    }
-};
+    if (action == "shorten")
+        return [=](Slot &, const Slots &slots) {
+            npy_intp length = shape[0].of(slots);
+            PyArray_Dims extents = {&length, 1};
+            owned(PyArray_Resize(as_numpy(slots[source].value), &extents, false, NPY_CORDER));
+        };
+    if (action == "empty_like")
+        return [=](Slot &own, const Slots &slots) {
+            PyArrayObject *model = as_numpy(slots[source].value);
+            own.hold_array(owned(PyArray_NewLikeArray(model, NPY_KEEPORDER, type(), false)));
+        };
+    return [=, is_number = action == "number"](Slot &own, const Slots &slots) {
+        npy_intp extents[NPY_MAXDIMS];
+        for (size_t axis = 0; axis < shape.size(); axis++) extents[axis] = shape[axis].of(slots);
+        own.hold_array(owned(PyArray_SimpleNewFromDescr(int(shape.size()), extents, type())));
+        if (is_number && PyArray_SETITEM(as_numpy(own.value), static_cast<char *>(own.data),
+                                         slots[source].value.ptr()))
+            throw nb::python_error();
+    };
+}
 
 struct Plan {
     ak_plan *handle = nullptr;
@@ -181,12 +154,12 @@ class Role {
     std::vector<Size> shape, strides;
 
   public:
-    Role(size_t place, nb::handle written)
-        : field(place), slot(nb::cast<size_t>(written[0])), device(written[1]),
-          handle(nb::cast<Device &>(device).handle), type(nb::cast<ak_type>(written[2])),
-          offset(written[5]) {
-        for (nb::handle extent : written[3]) shape.emplace_back(extent);
-        for (nb::handle stride : written[4]) strides.emplace_back(stride);
+    Role(size_t place, nb::handle view)
+        : field(place), slot(nb::cast<size_t>(view.attr("slot").attr("number"))),
+          device(view.attr("device")), handle(nb::cast<Device &>(device).handle),
+          type(nb::cast<ak_type>(view.attr("type").attr("id"))), offset(view.attr("offset")) {
+        for (nb::handle extent : view.attr("shape")) shape.emplace_back(extent);
+        for (nb::handle stride : view.attr("strides")) strides.emplace_back(stride);
         if (shape.size() > AK_MAX_RANK || strides.size() != shape.size())
             throw nb::value_error("an array of structs has too many axes to be copied");
     }
@@ -222,7 +195,7 @@ const char *text_of(nb::handle text) {
 
 // Makes a plan, runs one, or calls an operation. Its value is the plan, or else the count of the
 // results of an operation that has one.
-class Launch : public Step {
+class Launch {
     int32_t operation;
     ak_op op;
     ak_options fixed = ak_defaults();
@@ -253,10 +226,10 @@ class Launch : public Step {
   public:
     explicit Launch(nb::handle written)
         : operation(nb::cast<int32_t>(written.attr("operation"))),
-          op(nb::cast<ak_op>(written.attr("op"))), algorithm(written.attr("algorithm")),
-          map(written.attr("map")), store(written.attr("store")), plan(written.attr("plan")),
-          queue(written.attr("queue")), group_count(written.attr("group_count")),
-          on_refusal(written.attr("on_refusal")),
+          op(nb::cast<ak_op>(written.attr("op"))), algorithm(expression(written.attr("algorithm"))),
+          map(expression(written.attr("map"))), store(expression(written.attr("store"))),
+          plan(expression(written.attr("plan"))), queue(written.attr("queue")),
+          group_count(written.attr("group_count")), on_refusal(written.attr("on_refusal")),
           only_plans(nb::cast<bool>(written.attr("only_plans"))),
           counts(operation == AK_FINDALL || operation == AK_REDUCE_BY_KEY),
           has_options(nb::cast<bool>(written.attr("has_options"))) {
@@ -276,20 +249,19 @@ class Launch : public Step {
         }
     }
 
-    void take(Slots &slots) const override {
-        Slot &result = slots.back();
+    void operator()(Slot &result, const Slots &slots) const {
         Arguments arguments;
         ak_options &options = arguments.options;
         const ak_array *dst = has_dst ? &arguments.dst : nullptr, *src = &arguments.src;
-        nb::object planned = plan.of(slots);
+        nb::object planned = plan(slots);
         const Plan *earlier = planned.is_none() ? nullptr : nb::inst_ptr<Plan>(planned);
         std::unique_ptr<Plan> made = only_plans ? std::make_unique<Plan>() : nullptr;
         if (has_options || earlier || made) {
             options = fixed;
             // The recipe and the slots keep these texts alive.
-            options.algorithm = text_of(algorithm.of(slots));
-            options.map = text_of(map.of(slots));
-            options.store = text_of(store.of(slots));
+            options.algorithm = text_of(algorithm(slots));
+            options.map = text_of(map(slots));
+            options.store = text_of(store(slots));
             options.queue = reinterpret_cast<void *>(queue.of(slots));
             options.group_count = group_count.of(slots);
             if (options.extra_count) options.extra = arguments.extra;
@@ -302,13 +274,11 @@ class Launch : public Step {
         if (counts) count = ak_scalar(AK_I64, &result.measures[0]);
         if (counts && (earlier || made)) options.carry_out = count;
 
-        ak_status status;
-        {
-            ReleasedGil released;
-            status = made      ? ak_plan_create(operation, dst, src, op, &options, &made->handle)
-                     : earlier ? ak_plan_run(earlier->handle, dst, src, &options)
-                               : perform(dst, src, options, count);
-        }
+        ak_status status = without_gil([&] {
+            if (made) return ak_plan_create(operation, dst, src, op, &options, &made->handle);
+            if (earlier) return ak_plan_run(earlier->handle, dst, src, &options);
+            return perform(dst, src, options, count);
+        });
         if (status == AK_ERR_ARGUMENT && !on_refusal.is_none())
             call_python(on_refusal, {nb::bytes(ak_error()).ptr()});
         check(status);
@@ -316,25 +286,24 @@ class Launch : public Step {
     }
 };
 
+struct Recipe {
+    std::vector<Step> steps;
+    Expression result;
+
+    Recipe(const nb::list &written, nb::handle outcome) : result(expression(outcome)) {
+        for (nb::handle step : written)
+            steps.push_back(nb::hasattr(step, "function") ? python_step(step)
+                            : nb::hasattr(step, "action") ? numpy_step(step)
+                                                          : Launch(step));
+    }
+};
+
 } // namespace
 
-Recipe::Recipe(const nb::list &written_steps, nb::handle written_result) : result(written_result) {
-    for (nb::handle written : written_steps) {
-        if (nb::hasattr(written, "function"))
-            steps.push_back(std::make_unique<Apply>(written));
-        else if (nb::hasattr(written, "action"))
-            steps.push_back(std::make_unique<NumPyStep>(written));
-        else
-            steps.push_back(std::make_unique<Launch>(written));
-    }
-}
-
-nb::object Recipe::follow(Slots &slots) const {
-    for (const auto &step : steps) {
-        slots.emplace_back(nullptr);
-        step->take(slots);
-    }
-    return result.of(slots);
+nb::object follow(nb::handle recipe, Slots &slots) {
+    const auto &[steps, result] = *nb::inst_ptr<Recipe>(recipe);
+    for (const Step &step : steps) step(slots.emplace_back(nullptr), slots);
+    return result(slots);
 }
 
 void bind_recipes(nb::module_ &module) {

@@ -1,11 +1,11 @@
 // Finds the signature of a call, and follows its recipe. _replay.py says what a signature holds.
-#include "recipe.hpp"
+#include "slot.hpp"
 
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <algorithm>
+#include <utility>
 
 namespace {
 
@@ -26,7 +26,6 @@ struct Parameters {
         : readers(std::move(by_type)), read(std::move(any)), key_of_option(std::move(option_key)),
           learn(std::move(learner)) {
         static uint32_t count;
-        if (names_and_kinds.size() > 32) throw nb::type_error("a function has too many parameters");
         number = count++;
         for (const auto &[name, kind] : names_and_kinds)
             each.push_back({name, kind == "option", kind == "operands", kind == "optional operand",
@@ -45,12 +44,6 @@ char letter_of_number(PyObject *value) {
 }
 
 class Signature {
-    // What Python is told of an operand, beside its slot.
-    struct Operand {
-        size_t parameter;
-        nb::object kind; // NumPy's dtype, the kind in a record, or None for a number.
-    };
-
     const Parameters &parameters;
     nb::handle arguments;
 
@@ -58,7 +51,6 @@ class Signature {
     char memory[4096];
     std::pmr::monotonic_buffer_resource arena{memory, sizeof memory};
 
-    std::pmr::vector<Operand> operands{&arena}; // In step with the slots, from the second on.
     std::pmr::vector<nb::object> lists{&arena}; // A list may change, so its items are held.
     const Slot *out = nullptr;
     PyObject *last_reader = nullptr;
@@ -79,13 +71,11 @@ class Signature {
         objects.push_back(std::move(key));
     }
 
-    static unsigned code_of(PyObject *value) {
-        return value == Py_None ? 1 : value == Py_False ? 2 : value == Py_True ? 3 : 0;
-    }
-
     void note_option(PyObject *value) {
         Py_ssize_t length;
-        if (PyUnicode_CheckExact(value)) {
+        if (value == Py_None || PyBool_Check(value)) {
+            pattern += value == Py_None ? 'n' : value == Py_True ? 't' : 'f';
+        } else if (PyUnicode_CheckExact(value)) {
             const char *text = PyUnicode_AsUTF8AndSize(value, &length);
             if (!text) throw nb::python_error();
             pattern += 's', spell(uint64_t(length));
@@ -99,23 +89,23 @@ class Signature {
         }
     }
 
-    void note_kind(nb::object kind) {
+    void note_kind(const nb::object &kind) {
         const auto *dtype = reinterpret_cast<PyArray_Descr *>(kind.ptr());
         if (PyArray_DescrCheck(kind.ptr()) && PyTypeNum_ISNUMBER(dtype->type_num) &&
             PyArray_ISNBO(dtype->byteorder) && !PyDataType_HASFIELDS(dtype))
             pattern += 'd', pattern += char(dtype->type_num);
         else
-            note_object('D', std::move(kind));
+            note_object('D', kind);
     }
 
     template <class Name> void note_operand(size_t parameter, PyObject *given, Name name) {
-        Slot &slot = slots.emplace_back(given);
+        Slot &slot = slots.emplace_back(given, parameter);
         nb::object array = nb::borrow(given);
         if (!PyArray_CheckExact(given)) {
             if (char letter = letter_of_number(given)) {
                 pattern += letter;
                 slot.value = std::move(array);
-                operands.push_back({parameter, nb::none()});
+                slot.kind = nb::none();
                 return;
             }
             nb::handle type = array.type();
@@ -125,8 +115,8 @@ class Signature {
             array = reader ? call_python(reader, {given, name().ptr(), is_first})
                            : call_python(parameters.read, {given, name().ptr()});
         }
-        operands.push_back({parameter, slot.hold_array(std::move(array))});
-        note_kind(operands.back().kind);
+        slot.hold_array(std::move(array));
+        note_kind(slot.kind);
     }
 
     void note_list(size_t parameter, nb::handle list) {
@@ -167,29 +157,24 @@ class Signature {
     Slots slots{&arena}; // The first has the tuple of all arguments.
 
     Signature(const Parameters &of, nb::handle given) : parameters(of), arguments(given) {
-        slots.reserve(12), operands.reserve(8), pattern.reserve(128);
+        slots.reserve(12), pattern.reserve(128);
         spell(parameters.number);
         slots.emplace_back(arguments);
-        size_t out_slot = 0, k = 0;
-        uint64_t codes = 0; // Most arguments are None, False or True, and take two bits here.
-        for (const Parameter &parameter : parameters.each) {
+        size_t out_slot = 0;
+        for (size_t k = 0; k < parameters.each.size(); k++) {
+            const Parameter &parameter = parameters.each[k];
             PyObject *value = item(arguments, k);
-            bool is_option = parameter.is_option || (parameter.is_optional && value == Py_None);
-            unsigned code = is_option ? code_of(value) : 0;
-            codes = codes << 2 | code;
-            if (is_option) {
-                if (!code) note_option(value);
+            if (parameter.is_option || (parameter.is_optional && value == Py_None)) {
+                note_option(value);
             } else if (parameter.is_list) {
                 note_list(k, value);
             } else {
                 if (parameter.is_out) out_slot = slots.size();
                 note_operand(k, value, [&] { return parameter.name; });
             }
-            k++;
         }
         if (out_slot) out = &slots[out_slot];
-        for (k = 1; k < slots.size(); k++) note_layout(slots[k]);
-        pattern.append(reinterpret_cast<const char *>(&codes), sizeof codes);
+        for (size_t k = 1; k < slots.size(); k++) note_layout(slots[k]);
     }
 
     // None if an option cannot be part of one.
@@ -212,12 +197,11 @@ class Signature {
             all.append(parameters.each[k].is_option ? nb::borrow(item(arguments, k)) : nb::list());
         for (size_t k = 1; k < slots.size(); k++) {
             const Slot &slot = slots[k];
-            const auto &[parameter, kind] = operands[k - 1];
             nb::list shape;
             for (int axis = 0; axis < slot.rank; axis++)
                 shape.append(std::pair(slot.shape()[axis], first_measure(slot.shape()[axis])));
-            nb::borrow<nb::list>(all[parameter])
-                .append(nb::make_tuple(k, slot.given.type(), kind, shape, slot.is_aligned(),
+            nb::borrow<nb::list>(all[slot.parameter])
+                .append(nb::make_tuple(k, slot.given.type(), slot.kind, shape, slot.is_aligned(),
                                        slot.is_writable, int(meeting(slot))));
         }
         return all;
@@ -234,7 +218,7 @@ nb::object replay(const Parameters &parameters, const nb::dict &recipes, const n
             call_python(parameters.learn, {recipes.ptr(), key.ptr(), signature.described().ptr(),
                                            nb::int_(signature.slots.size()).ptr()});
     }
-    return nb::inst_ptr<Recipe>(recipe)->follow(signature.slots);
+    return follow(recipe, signature.slots);
 }
 
 } // namespace

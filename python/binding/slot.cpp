@@ -32,7 +32,7 @@ std::pair<intptr_t, intptr_t> span_of(const Slot &slot) {
 
 } // namespace
 
-nb::object Slot::hold_array(nb::object array) {
+void Slot::hold_array(nb::object array) {
     if (PyArray_Check(array.ptr())) {
         PyArrayObject *own = as_numpy(value = std::move(array));
         data = PyArray_DATA(own), itemsize = PyArray_ITEMSIZE(own);
@@ -42,13 +42,14 @@ nb::object Slot::hold_array(nb::object array) {
             measures[axis] = PyArray_DIM(own, axis);
             measures[AK_MAX_RANK + axis] = PyArray_STRIDE(own, axis);
         }
-        return nb::borrow(reinterpret_cast<PyObject *>(PyArray_DESCR(own)));
+        kind = nb::borrow(reinterpret_cast<PyObject *>(PyArray_DESCR(own)));
+        return;
     }
 
     Py_ssize_t field_count = PyTuple_Size(array.ptr());
     value = nb::borrow(item(array, OWNER));
     data = reinterpret_cast<void *>(nb::cast<uintptr_t>(nb::handle(item(array, ADDRESS))));
-    if (field_count <= KIND) return {};
+    if (field_count <= KIND) return;
 
     nb::handle extents = item(array, SHAPE), steps = item(array, STRIDES);
     int64_t unit = whole(array, STRIDE_UNIT);
@@ -60,7 +61,7 @@ nb::object Slot::hold_array(nb::object array) {
     itemsize = whole(array, ITEMSIZE);
     is_handle = field_count == FIELD_COUNT;
     if (is_handle) offset = whole(array, OFFSET);
-    return nb::borrow(item(array, KIND));
+    kind = nb::borrow(item(array, KIND));
 }
 
 bool Slot::is_aligned() const {

@@ -1,7 +1,7 @@
 // What a call knows of each of its arrays, and of each value that a step has given.
 #pragma once
 
-#include "numpy.hpp"
+#include "binding.hpp"
 
 #include <memory_resource>
 #include <vector>
@@ -9,6 +9,8 @@
 struct Slot {
     nb::handle given; // The argument as the caller gave it.
     nb::object value; // Of an array, what keeps its memory alive.
+    nb::object kind;  // NumPy's dtype, the kind in a record, or None for a number.
+    size_t parameter; // Of an operand: which of the function's it was given as.
 
     void *data = nullptr;
     int64_t offset = 0, itemsize = 0;
@@ -18,7 +20,7 @@ struct Slot {
     // The extents, and from AK_MAX_RANK on the strides in bytes. The first is also a whole number.
     int64_t measures[2 * AK_MAX_RANK];
 
-    explicit Slot(nb::handle argument) : given(argument) {}
+    explicit Slot(nb::handle argument, size_t place = 0) : given(argument), parameter(place) {}
 
     const int64_t *shape() const {
         return measures;
@@ -27,8 +29,8 @@ struct Slot {
         return measures + AK_MAX_RANK;
     }
 
-    // Takes a NumPy array, or a record as _recipe.py describes it. Gives the dtype or the kind.
-    nb::object hold_array(nb::object array);
+    // Takes a NumPy array, or a record as _recipe.py describes it.
+    void hold_array(nb::object array);
 
     // Whether its elements are aligned for any type of their size.
     bool is_aligned() const;
@@ -38,6 +40,9 @@ struct Slot {
 };
 
 using Slots = std::pmr::vector<Slot>;
+
+// Takes the steps of a recipe, each of which adds a slot, and gives its result.
+nb::object follow(nb::handle recipe, Slots &slots);
 
 // Borrowed from a tuple.
 inline PyObject *item(nb::handle tuple, size_t index) {
