@@ -48,9 +48,9 @@ def first_row(table: Table) -> Any:
     """A column's one value. Only pandas has something better than a frame for a row."""
     if library_of(table) == "pandas":
         return table.iloc[0] if table.ndim == 1 else table.iloc[0].rename(None)
-    return (
-        table if columns_of(table) is not None else getattr(table, "to_pylist", lambda: table)()[0]
-    )
+    if columns_of(table) is not None:
+        return table
+    return table[0].as_py() if library_of(table) == "pyarrow" else table[0]
 
 
 class Column:
@@ -75,9 +75,8 @@ class Column:
 
     def take(self, rows: Values) -> Table:
         """With their labels. Row -1 is missing."""
-        return (np.append(self.data, self.type.type("NaT")) if self.kind in "mM" else self.data)[
-            rows
-        ]
+        data = np.append(self.data, self.type.type("NaT")) if self.kind in "mM" else self.data
+        return data[rows]
 
     def labelled(self, result: Table, *, has_same_rows: bool = False) -> Table:
         return result
@@ -88,21 +87,19 @@ class Arrow(Column):
 
     def __init__(self, data: Table) -> None:
         self.data, self.type, self.missing = data, data.type, np.asarray(data.is_null())
-        known = [
-            k for k, *names in map(str.split, self._KINDS) if str(self.type).startswith((*names,))
-        ]
-        self.kind = known[0] if known else "O" if getattr(self.type, "ordered", True) else "U"
+        kinds, name = map(str.split, self._KINDS), str(self.type)
+        other = "O" if getattr(self.type, "ordered", True) else "U"
+        self.kind = next((kind for kind, *starts in kinds if name.startswith((*starts,))), other)
 
     def values(self) -> Values:
         data = self.data.cast(f"int{self.type.bit_width}") if self.kind in "mM" else self.data
-        return np.asarray(
-            data.fill_null(False if self.kind == "b" else 0) if data.null_count else data
-        )
+        zero = False if self.kind == "b" else 0
+        return np.asarray(data.fill_null(zero) if data.null_count else data)
 
     def ranks(self) -> Values:
         data = self.data.combine_chunks() if hasattr(self.data, "chunks") else self.data
         if getattr(self.type, "ordered", False):
-            return np.asarray(data.indices.fill_null(0))
+            return np.asarray(data.indices.fill_null(0), "int64")
         data = data.dictionary_decode() if self.kind == "U" else data
         distinct = data.unique().sort()  # This imports pyarrow.compute.
         return np.asarray(sys.modules["pyarrow.compute"].index_in(data, distinct))
@@ -158,9 +155,8 @@ class Pandas(Column):
 
     def make(self, values: Values, missing: Values, *, is_time: bool = False) -> Table:
         pandas, array = sys.modules["pandas"], values
-        is_masked = hasattr(self.type, "numpy_dtype") or (
-            values.dtype.kind in "biu" and missing.any()
-        )
+        is_whole = values.dtype.kind in "biu"
+        is_masked = hasattr(self.type, "numpy_dtype") or (is_whole and missing.any())
         if self._arrow:
             array = type(self.data.array)(self._arrow.make(values, missing, is_time=is_time))
         elif is_time:
@@ -182,6 +178,5 @@ class Pandas(Column):
 def read(data: Table, name: str) -> Column:
     if columns_of(data) is not None:
         raise TypeError(f"here {name} must be one column, not a frame")
-    return {"pandas": Pandas, "polars": Polars, "pyarrow": Arrow}.get(library_of(data), Column)(
-        data
-    )
+    classes = {"pandas": Pandas, "polars": Polars, "pyarrow": Arrow}
+    return classes.get(library_of(data), Column)(data)

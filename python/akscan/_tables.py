@@ -7,6 +7,7 @@ import numpy as np
 
 from . import _composed, _core, _groups, _types
 from ._columns import Column, Table, Values, columns_of, first_row, frame_like, library_of, read
+from ._frameworks.numpy import NumPy
 from ._operators import CUMULATIVE, resolve
 from ._replay import Function, Given, public
 from ._traced.loops import mapped, refuse_options
@@ -49,12 +50,8 @@ def run(function: Function, given: Given) -> Any:
     if not applies(function, given):
         return function(**given)
     leader = next((given[key] for key in "xba" if library_of(given.get(key))), given.get("x"))
-    if (
-        name == "reduce"
-        and library_of(leader)
-        and not given["keepdims"]
-        and given["offsets"] is None
-    ):
+    is_total = name == "reduce" and not given["keepdims"] and given["offsets"] is None
+    if is_total and library_of(leader):
         return first_row(function(**given | {"keepdims": True}))
     if columns_of(leader) is not None and name not in ("loop", "sort", "argsort", "findall"):
         return _by_column(function, given, leader)
@@ -157,10 +154,11 @@ def _sorted(given: Given, column: Column, *, gives_values: bool) -> Any:
     missing, values = column.missing, column.ranks() if column.kind in "OU" else column.values()
     refuse_options(given, "map less" * (column.kind in _MEANINGFUL), f"a column of {column.type}")
     options = {key: given[key] for key in given if key not in ("x", "return_indices")}
-    order = public.argsort(values[~missing] if missing.any() else values, **options)
+    if missing.any():  # An order of the user's must not see what stands in a gap.
+        values = np.where(missing, values[missing.argmin()], values)
+    order = public.argsort(values, **options)
     if missing.any():
-        rows = np.flatnonzero(~missing)[order], np.flatnonzero(missing)
-        order = np.concatenate(rows).astype(order.dtype)
+        order = np.concatenate([order[~missing[order]], missing.nonzero()[0].astype(order.dtype)])
     if not gives_values:
         return _made(column, order, False, True)
     made = column.take(order)
@@ -198,6 +196,16 @@ def _of_numbers(function: Function, given: Given, column: Column) -> Any:
     return (result[0], made) if is_pair else made
 
 
+def _with_identity(x: Values, missing: Values, op: Any, skipna: bool, given: Given) -> Values:
+    """It is that of the running type, which may be wider or narrower than the result's."""
+    own, dtype = _types.of(x.dtype), given.get("dtype")
+    nothing = np.empty(0, _types.holding(own, NumPy.type_of(own if dtype is None else dtype)).dtype)
+    identity = public.reduce(nothing, op, skipna=skipna, acctype=given.get("acctype", dtype))
+    x = x.astype(_types.holding(own, _types.of(identity.dtype)).dtype)
+    np.copyto(x, identity, where=missing)
+    return x
+
+
 def _combined(function: Function, given: Given, column: Column, op: Any) -> Any:
     """The identity of a built-in operator stands for each missing value. "last" has none, so it
     runs on the numbers of the rows."""
@@ -218,10 +226,7 @@ def _combined(function: Function, given: Given, column: Column, op: Any) -> Any:
     else:
         x = column.ranks() if kind == "O" else column.values()
     if has_gaps and not (has_nans or by_row):
-        types = {key: given.get(key) for key in ("dtype", "acctype")}
-        identity = public.reduce(x.flat[:0], op, skipna=skips, **types)
-        x = x.astype(_types.holding(_types.of(x.dtype), _types.of(identity.dtype)).dtype)
-        np.copyto(x, identity, where=missing)
+        x = _with_identity(x, missing, op, skips, given)
     outputs = function(**given | {"x": x} | ({"skipna": skips} if "skipna" in given else {}))
     result = np.asarray(outputs[0 if is_scan else 1] if isinstance(outputs, tuple) else outputs)
 

@@ -458,3 +458,26 @@ def test_a_tensor_takes_a_column_for_its_keys():
     for options in ({"by": pl.Series([*"aba"])}, {"keys": pd.Series([*"aab"])}):
         akscan.cumsum(x, **options).sum().backward()
     same(x.grad, [4, 2, 2])
+
+
+def test_a_null_stands_for_the_identity_of_the_running_type():
+    x = pl.Series([-5, None, -3])
+    assert akscan.cummax(x, dtype="int8").to_list() == [-5, None, -3]
+    assert akscan.scan(-x, "min", dtype="int8", skipna=True).to_list() == [5, 5, 3]
+    assert akscan.scan(x, "max", dtype="int8", acctype="int32").to_list() == [-5, None, -3]
+    assert akscan.scan(x[1:], "max", dtype=float, initial=-1e30, skipna=True)[0] == -1e30
+
+
+def test_a_sort_counts_the_missing_rows_too():
+    x = pl.Series([None, 7, 8, 9])
+    assert akscan.argsort(x, map="i == 2 ? 0 : x").to_list() == [2, 1, 3, 0]
+    assert akscan.argsort(x, map="x1", extra=[[0, 3, 2, 1]]).to_list() == [3, 2, 1, 0]
+    with pytest.raises(ValueError, match="i8"):
+        akscan.argsort(pl.Series([None] * 200 + [1]), dtype="int8")
+
+
+def test_an_ordered_dictionary_may_use_every_index():
+    codes = pa.array([0, 127, None, 0], "int8")
+    key = pa.DictionaryArray.from_arrays(codes, np.arange(128), ordered=True)
+    same(akscan.reduce_by_group(key, 1)[1], [2, 1, 1])
+    assert akscan.cummax(key).to_pylist() == [0, 127, None, 127]
