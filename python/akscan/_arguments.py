@@ -39,7 +39,7 @@ class Arguments:
     groups: Operand | None = None  # Their numbers, in place of `by`.
     group_count: Operand = _UNUSED
     only_indices: bool = False
-    skipna: bool = False
+    skipna: bool | None = None
     map: str | None = None
     store: str | None = None
     extra: Sequence[Operand] = ()

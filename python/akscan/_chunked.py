@@ -15,26 +15,15 @@ import numpy as np
 from dask.base import tokenize
 from dask.highlevelgraph import HighLevelGraph
 
-from . import _core, _operations, _types
+from . import _core, _types
 from ._frameworks.numpy import NumPy
 from ._operators import CUMULATIVE, OperatorLike, resolve, settle_types
-from ._replay import by_name
-from ._types import Array, DType, Kind
+from ._replay import Given, public
+from ._types import Array, DType, Kind, Type
 from ._view import normalize_axis
 
 Key = tuple[Any, ...] | None
 Task = tuple[Any, ...]
-
-
-_scan = by_name(_operations.scan, "x", "op", "axis")
-_reduce = by_name(_operations.reduce, "x", "op", "axis")
-_recurrence = by_name(_operations.recurrence, "a", "b", "axis")
-
-
-def _refuse(**options: object) -> None:
-    for name, value in options.items():
-        if value is not None:
-            raise TypeError(f"{name} is not supported with a Dask array")
 
 
 @dataclass(frozen=True)
@@ -58,7 +47,7 @@ class _Scan:
         if not x.shape[self.axis]:
             return None
         options = {"acctype": self.acctype, "reverse": self.reverse, "skipna": self.skipna}
-        return _reduce(x, self.op, self.axis, keepdims=True, **options)
+        return public.reduce(x, self.op, self.axis, keepdims=True, **options)
 
     def advance(self, carry: Array, summary: Array) -> Array:
         """The carry after a chunk."""
@@ -67,13 +56,12 @@ class _Scan:
         # A total of NaN means that there was no number, but in a sum or product it is a value.
         skipna = self.skipna and resolve(self.op).id in (_core.MIN, _core.MAX, _core.LAST)
         options = {"acctype": self.acctype, "initial": carry, "skipna": skipna}
-        return _reduce(summary, self.op, self.axis, **options)
+        return public.reduce(summary, self.op, self.axis, **options)
 
     def finish(self, carry: Array, x: Array) -> Array:
-        return _scan(x, initial=carry, **vars(self))
+        return public.scan(x, initial=carry, **vars(self))
 
 
-@dataclass(frozen=True)
 class _Floats(_Scan):
     """A chunk's summary is all of its running values, and its carry the very last before them.
 
@@ -85,7 +73,7 @@ class _Floats(_Scan):
 
     def run(self, carry: Array, *chunks: Array) -> Array:
         options: dict[str, Any] = {**vars(self), "dtype": self.acctype, "exclusive": False}
-        return _scan(*chunks, initial=carry, **options)
+        return public.scan(*chunks, initial=carry, **options)
 
     def advance(self, carry: Any, summary: Array) -> Any:
         return self.last(summary) if summary.shape[self.axis] else carry
@@ -98,18 +86,16 @@ class _Floats(_Scan):
             return x
         # Slices of one element are converted as any scan's results are.
         options = {"dtype": self.dtype, "acctype": self.acctype}
-        return _scan(x.reshape(-1, 1), "last", 1, **options).reshape(x.shape)
+        return public.scan(x.reshape(-1, 1), "last", 1, **options).reshape(x.shape)
 
     def last(self, states: Array) -> Array:
         return states.take([0 if self.reverse else -1], self.axis).squeeze(self.axis)
 
 
-@dataclass(frozen=True)
 class _Recurrence(_Floats):
     def run(self, carry: Array, *chunks: Array) -> Array:
-        a, b = chunks
         options = {"dtype": self.acctype, "reverse": self.reverse, "algorithm": self.algorithm}
-        return _recurrence(a, b, self.axis, initial=carry, **options)
+        return public.recurrence(*chunks, self.axis, initial=carry, **options)
 
 
 class _Carried(NamedTuple):
@@ -119,7 +105,6 @@ class _Carried(NamedTuple):
     error: Array
 
 
-@dataclass(frozen=True)
 class _Sum(_Floats):
     """A chunk need not wait: it is scanned from nothing, and gives base + (error + local).
 
@@ -156,39 +141,40 @@ class _Sum(_Floats):
         return super().finish(base, x)
 
 
-def cumulative(name: str, x: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
-    return scan(x, CUMULATIVE[name], axis, dtype, dtype, *options[:-1], None, None, (), options[-1])
+def cumulative(given: Given) -> Array:
+    return scan(given | {"op": CUMULATIVE[given["name"]], "acctype": given["dtype"]})
 
 
-def scan(
-    x: Array, op: OperatorLike, axis: int | None, dtype: DType, acctype: DType, *options: Any
-) -> Array:
-    out, reverse, exclusive, initial, keys, heads, offsets, skipna, *texts, algorithm = options
-    _refuse(out=out, keys=keys, heads=heads, offsets=offsets)
-    _refuse(map=texts[0], store=texts[1], extra=texts[2] or None)
-    wanted, acc = (None if type is None else NumPy.type_of(type) for type in (dtype, acctype))
-    running, result = settle_types(resolve(op), _types.of(x.dtype), wanted, acc, {})
-    (x,), axis = _along([x], axis)
+def scan(given: Given) -> Array:
+    x, op, named = given["x"], resolve(given["op"]), (given["dtype"], given["acctype"])
+    wanted, acc = (None if type is None else NumPy.type_of(type) for type in named)
+    running, result = settle_types(op, _types.of(x.dtype), wanted, acc, {})
     kind = _Scan
-    if running.kind in (Kind.FLOAT, Kind.COMPLEX) and resolve(op).id in (_core.ADD, _core.MUL):
-        kind, neutral = (_Sum, 0) if resolve(op).id == _core.ADD else (_Floats, 1)
-        initial = neutral if exclusive and initial is None else initial
-    steps = kind(op, axis, result.dtype, running.dtype, reverse, exclusive, skipna, algorithm)
-    return _chain(steps, [x], axis, reverse, _first_carry(initial, running), result.dtype)
+    if running.kind in (Kind.FLOAT, Kind.COMPLEX) and op.id in (_core.ADD, _core.MUL):
+        kind, neutral = (_Sum, 0) if op.id == _core.ADD else (_Floats, 1)
+        if given["exclusive"] and given["initial"] is None:
+            given = given | {"initial": neutral}
+    return _lazily(kind, [x], given, running, result)
 
 
-def recurrence(a: Array, b: Array, axis: int | None, dtype: DType, *options: Any) -> Array:
-    out, reverse, initial, keys, heads, offsets, algorithm = options
-    _refuse(out=out, keys=keys, heads=heads, offsets=offsets)
-    operands = [dask.array.asarray(operand) for operand in (a, b)]
-    says = [type(operand) not in _types.NUMBERS for operand in (a, b)]
+def recurrence(given: Given) -> Array:
+    operands, dtype = [dask.array.asarray(given[key]) for key in "ab"], given["dtype"]
+    says = [type(given[key]) not in _types.NUMBERS for key in "ab"]
     types = [(_types.of(operand.dtype), say) for operand, say in zip(operands, says)]
     result = _types.common_float(types) if dtype is None else NumPy.type_of(dtype)
-    operands, axis = _along(_broadcast(operands), axis)
-    running = result.running.dtype
-    steps = _Recurrence("mul", axis, result.dtype, running, reverse, False, False, algorithm)
-    carry = _first_carry(initial, result.running)
-    return _chain(steps, operands, axis, reverse, carry, result.dtype)
+    return _lazily(_Recurrence, _broadcast(operands), given, result.running, result)
+
+
+def _lazily(kind: type[_Scan], arrays: list[Array], given: Given, acc: Type, result: Type) -> Array:
+    for name in ("out", "keys", "heads", "offsets", "map", "store", "extra"):
+        if given[name] if name == "extra" else given[name] is not None:
+            raise TypeError(f"{name} is not supported with a Dask array")
+    if given["axis"] is None or not arrays[0].ndim:
+        arrays, given = [array.ravel() for array in arrays], given | {"axis": 0}
+    axis = normalize_axis(given["axis"], arrays[0].ndim)
+    options = [given[key] for key in ("reverse", "exclusive", "skipna", "algorithm")]
+    steps = kind(given["op"], axis, result.dtype, acc.dtype, *options)
+    return _chain(steps, arrays, _first_carry(given["initial"], acc))
 
 
 def _is_known(shape: Sequence[float]) -> bool:
@@ -211,13 +197,7 @@ def _broadcast_chunk(k: int, *chunks: Array) -> Array:
     return np.broadcast_arrays(*chunks)[k]
 
 
-def _along(arrays: list[Array], axis: int | None) -> tuple[list[Array], int]:
-    if axis is None or not arrays[0].ndim:
-        return [array.ravel() for array in arrays], 0
-    return arrays, normalize_axis(axis, arrays[0].ndim)
-
-
-def _first_carry(initial: Array, type: _types.Type) -> Array:
+def _first_carry(initial: Array, type: Type) -> Array:
     if initial is None:
         return None
     if not isinstance(initial, dask.array.Array):
@@ -237,10 +217,8 @@ def _for_each_lane(initial: Array, x: Array, axis: int) -> Array:
     return initial
 
 
-def _chain(
-    steps: _Scan, arrays: list[Array], axis: int, reverse: bool, initial: Array, dtype: DType
-) -> Array:
-    chunks, counts = arrays[0].chunks, arrays[0].numblocks
+def _chain(steps: _Scan, arrays: list[Array], initial: Array) -> Array:
+    chunks, counts, axis = arrays[0].chunks, arrays[0].numblocks, steps.axis
     dependencies, names = list(arrays), [array.name for array in arrays]
     if initial is not None:
         initial = _for_each_lane(dask.array.asarray(initial), arrays[0], axis)
@@ -248,7 +226,7 @@ def _chain(
 
     token = tokenize(steps, *dependencies)
     name, summaries, carries = (f"akscan{part}-{token}" for part in ("", "-summary", "-carry"))
-    order = range(counts[axis])[:: -1 if reverse else 1]
+    order = range(counts[axis])[:: -1 if steps.reverse else 1]
     graph: dict[Any, Any] = {}
     for lane in itertools.product(*(range(n) for k, n in enumerate(counts) if k != axis)):
         carry = None if initial is None else (initial.name, *lane[: initial.ndim])
@@ -260,4 +238,4 @@ def _chain(
             graph[carries, *index] = (steps.advance, carry, summary)
             carry = (carries, *index)
     layers = HighLevelGraph.from_collections(name, graph, dependencies=dependencies)
-    return dask.array.Array(layers, name, chunks, meta=arrays[-1]._meta.astype(np.dtype(dtype)))
+    return dask.array.Array(layers, name, chunks, meta=arrays[-1]._meta.astype(steps.dtype))

@@ -3,54 +3,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Unpack
 
 from . import _routes
 from ._declare import Declared, decided_by
-from ._replay import Function
-from ._types import Array, DType
-
-_ORDER = "name x axis dtype out reverse exclusive initial keys heads offsets skipna algorithm"
-_RECURRENCE_ORDER = "a b axis dtype out reverse initial keys heads offsets algorithm"
+from ._keywords import Cumulative, Fill, Recurrence
+from ._types import Array
 
 
 def _cumulative(declared: Declared) -> Declared:
-    of_ffill: dict[str, Any] = {"dtype": None, "exclusive": False, "skipna": True}
-    way = _routes.cumulative, _routes.traced
-    return decided_by(*way, order=_ORDER, name=declared.__name__, **of_ffill)(declared)
-
-
-def _like(model: Declared) -> Callable[[Function], Declared]:
-    """Gives a cumulative function, which has only a name and a docstring, that one's signature."""
-
-    def define(named: Function) -> Declared:
-        for key in ("__wrapped__", "__annotations__", "__defaults__", "__kwdefaults__"):
-            setattr(named, key, getattr(model, key))
-        return _cumulative(cast(Declared, named))
-
-    return define
+    fixed = {"name": declared.__name__, "dtype": None, "skipna": True}  # Those two are for ffill.
+    return decided_by(_routes.cumulative, _routes.traced, fixed=fixed)(declared)
 
 
 @_cumulative
-def cumsum(
-    x: Array,
-    axis: int | None = None,
-    *,
-    dim: int | None = None,
-    dtype: DType = None,
-    out: Array = None,
-    reverse: bool = False,
-    exclusive: bool = False,
-    initial: Array = None,
-    by: Array = None,
-    keys: Array = None,
-    heads: Array = None,
-    offsets: Array = None,
-    skipna: bool | None = None,
-    return_indices: bool = False,
-    algorithm: str | None = None,
-) -> Array:
+def cumsum(x: Array, axis: int | None = None, **options: Unpack[Cumulative]) -> Array:
     """Running sums along an axis, as `numpy.cumsum`. Float sums do not drift.
 
     Parameters
@@ -103,8 +70,8 @@ def cumsum(
     """
 
 
-@_like(cumsum)
-def cumprod() -> None:
+@_cumulative
+def cumprod(x: Array, axis: int | None = None, **options: Unpack[Cumulative]) -> Array:
     """Running products, as `numpy.cumprod`. The parameters are those of `cumsum`.
 
     Examples
@@ -114,8 +81,8 @@ def cumprod() -> None:
     """
 
 
-@_like(cumsum)
-def cummax() -> None:
+@_cumulative
+def cummax(x: Array, axis: int | None = None, **options: Unpack[Cumulative]) -> Array:
     """Running maxima, which a NaN takes over. The parameters are those of `cumsum`.
 
     Examples
@@ -125,8 +92,8 @@ def cummax() -> None:
     """
 
 
-@_like(cumsum)
-def cummin() -> None:
+@_cumulative
+def cummin(x: Array, axis: int | None = None, **options: Unpack[Cumulative]) -> Array:
     """Running minima, which a NaN takes over. The parameters are those of `cumsum`.
 
     Examples
@@ -136,8 +103,8 @@ def cummin() -> None:
     """
 
 
-@_like(cumsum)
-def logcumsumexp() -> None:
+@_cumulative
+def logcumsumexp(x: Array, axis: int | None = None, **options: Unpack[Cumulative]) -> Array:
     """`log(cumsum(exp(x)))`, without overflow. The parameters are those of `cumsum`.
 
     Examples
@@ -149,19 +116,7 @@ def logcumsumexp() -> None:
 
 @_cumulative
 def ffill(
-    x: Array,
-    axis: int | None = None,
-    *,
-    dim: int | None = None,
-    out: Array = None,
-    reverse: bool = False,
-    initial: Array = None,
-    by: Array = None,
-    keys: Array = None,
-    heads: Array = None,
-    offsets: Array = None,
-    limit: int | None = None,
-    algorithm: str | None = None,
+    x: Array, axis: int | None = None, *, limit: int | None = None, **options: Unpack[Fill]
 ) -> Array:
     """Replaces each NaN by the latest number, or only the first `limit` NaNs after it.
 
@@ -176,24 +131,8 @@ def ffill(
     """
 
 
-@decided_by(_routes.recurrence, _routes.traced, order=_RECURRENCE_ORDER)
-def recurrence(
-    a: Array,
-    b: Array,
-    axis: int | None = -1,
-    *,
-    dim: int | None = None,
-    dtype: DType = None,
-    out: Array = None,
-    reverse: bool = False,
-    initial: Array = None,
-    by: Array = None,
-    keys: Array = None,
-    heads: Array = None,
-    offsets: Array = None,
-    skipna: bool | None = None,
-    algorithm: str | None = None,
-) -> Array:
+@decided_by(_routes.recurrence, _routes.traced, composes=["skipna"])
+def recurrence(a: Array, b: Array, axis: int | None = -1, **options: Unpack[Recurrence]) -> Array:
     """`h[k] = a[k] * h[k - 1] + b[k]` along an axis, in real or complex floats.
 
     Parameters

@@ -2,10 +2,11 @@
 
 import functools
 import inspect
-from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar, cast, get_args, get_type_hints
 
 from . import _composed, _replay, _tables
+from ._arguments import Arguments
 from ._replay import Decide, Function, Given, entry, public, replayed
 
 Declared = TypeVar("Declared", bound=Function)
@@ -32,8 +33,8 @@ _IS_FUNCTION = dict.fromkeys(("step", "map", "store", "less"), "{0} is not None 
 _IS_FUNCTION["op"] = "callable({0}) and not isinstance({0}, np.ufunc)"
 
 #: No deciding function sees these: a call with one is composed of other calls.
-_COMPOSED = ("by", "limit", "return_indices")
-_COPIED = (*functools.WRAPPER_ASSIGNMENTS, "__defaults__", "__kwdefaults__")
+_COMPOSED = {"by": None, "limit": None, "return_indices": False}
+_DEFAULTS = {"dim": None, **vars(Arguments()), **_COMPOSED}
 
 
 def decided_by(
@@ -41,22 +42,21 @@ def decided_by(
     traced: Function | None = None,
     *,
     divert: Function | None = None,
-    order: str = "",
-    **fixed: object,
+    composes: Sequence[str] = (),
+    fixed: Mapping[str, object] = {},
 ) -> Callable[[Declared], Declared]:
     """Gives a public function, which has only a signature and a docstring, its body.
 
-    `decide` gets the arguments in `order`, by default the signature's. Those that the signature
-    lacks are `fixed`, and those that `order` lacks are composed. A call with a Python function
-    among its arguments goes to `divert`.
+    `decide` gets its arguments, and those of `fixed` that it lacks, but none that it `composes`.
+    A call with a Python function among its arguments goes to `divert`.
     """
 
     def define(declared: Declared) -> Declared:
-        own = dict(inspect.signature(declared).parameters)
-        bare = inspect.Signature([inspect.Parameter(name, each.kind) for name, each in own.items()])
+        signature = _spelled_out(declared)
+        own = dict(signature.parameters)
         has_dim = own.pop("dim", None)
-        names = order.split() or [name for name in own if name not in _COMPOSED]
-        composed = {name: each.default for name, each in own.items() if name not in names}
+        composed = {name: own[name].default for name in (*_COMPOSED, *composes) if name in own}
+        names = [name for name in {**fixed, **own} if name not in composed]
         tests = [f"{n} is not {v}" if v in (None, False) else "True" for n, v in composed.items()]
         tests += [_IS_FUNCTION[name].format(name) for name in own if name in _IS_FUNCTION]
         plain, scope = replayed(decide, names, traced), dict[str, Any]()
@@ -70,7 +70,7 @@ def decided_by(
 
         text = _FUNCTION.format(
             name=declared.__name__,
-            signature=bare,
+            signature=signature,
             has_dim=has_dim and "dim is not None",
             usual_axis=has_dim and own["axis"].default,
             needs_python=" or ".join(tests) or False,
@@ -78,14 +78,25 @@ def decided_by(
             named="{" + ", ".join(f"{name!r}: {name}" for name in own) + "}",
         )
         exec(text, vars(_replay), scope)  # noqa: S102
-        function = scope["close"](
-            *entry(decide, names, traced), in_python, _one_axis, _tables.applies
-        )
-        functools.update_wrapper(function, declared, _COPIED)
-        setattr(public, function.__name__, function)
-        return cast(Declared, function)
+        ways = *entry(decide, names, traced), in_python, _one_axis, _tables.applies
+        function = scope["close"](*ways)
+        function.__signature__ = signature
+        setattr(public, declared.__name__, function)
+        return cast(Declared, functools.update_wrapper(function, declared))
 
     return define
+
+
+def _spelled_out(declared: Function) -> inspect.Signature:
+    """Its signature, with a parameter for each keyword that `**options` stands for."""
+    signature = inspect.signature(declared)
+    (keywords,) = get_args(get_type_hints(declared)["options"])
+    *own, _ = signature.parameters.values()
+    for name, default in _DEFAULTS.items():
+        if hint := keywords.__annotations__.get(name):
+            parameter = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
+            own.append(parameter.replace(annotation=hint.__forward_arg__))
+    return signature.replace(parameters=own)
 
 
 def _one_axis(axis: object, dim: object, usual: object) -> object:

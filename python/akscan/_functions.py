@@ -4,9 +4,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Unpack
 
 from . import _operations, _routes
 from ._declare import decided_by
+from ._keywords import Findall, Loop, Reduce, Scan, Select, Sort
 from ._operators import OperatorLike
 from ._replay import Function
 from ._traced import loops, operators
@@ -15,26 +17,7 @@ from ._types import Array, DType
 
 @decided_by(_routes.scan, divert=operators.scan)
 def scan(
-    x: Array,
-    op: OperatorLike | Function,
-    axis: int | None = None,
-    *,
-    dim: int | None = None,
-    dtype: DType = None,
-    acctype: DType = None,
-    out: Array = None,
-    reverse: bool = False,
-    exclusive: bool = False,
-    initial: Array = None,
-    by: Array = None,
-    keys: Array = None,
-    heads: Array = None,
-    offsets: Array = None,
-    skipna: bool | None = None,
-    map: str | Function | None = None,
-    store: str | Function | None = None,
-    extra: Sequence[Array] = (),
-    algorithm: str | None = None,
+    x: Array, op: OperatorLike | Function, axis: int | None = None, **options: Unpack[Scan]
 ) -> Array:
     """The running values of any associative operator.
 
@@ -78,19 +61,13 @@ def loop(
     step: str | Function,
     axis: int | None = -1,
     *,
-    dim: int | None = None,
     initial: Array,
     length: int | None = None,
     dtype: DType = None,
     acctype: DType = None,
-    out: Array = None,
-    reverse: bool = False,
-    keys: Array = None,
-    heads: Array = None,
-    offsets: Array = None,
     extra: Sequence[Array] = (),
     helpers: str = "",
-    algorithm: str | None = None,
+    **options: Unpack[Loop],
 ) -> tuple[Array, Array]:
     """Runs a step that need not be associative: each slice in sequence, slices in parallel.
 
@@ -137,18 +114,11 @@ def reduce(
     axis: int | tuple[int, ...] | None = None,
     *,
     dim: int | tuple[int, ...] | None = None,
-    dtype: DType = None,
-    acctype: DType = None,
     out: Array = None,
     keepdims: bool = False,
     reverse: bool = False,
-    initial: Array = None,
     offsets: Array = None,
-    skipna: bool | None = None,
-    map: str | Function | None = None,
-    store: str | Function | None = None,
-    extra: Sequence[Array] = (),
-    algorithm: str | None = None,
+    **options: Unpack[Reduce],
 ) -> Array:
     """Combines each slice, in order, into one value.
 
@@ -175,18 +145,7 @@ def reduce(
 
 @decided_by(_operations.reduce_by_key, divert=operators.elementwise)
 def reduce_by_key(
-    keys: Array,
-    x: Array,
-    op: OperatorLike | Function = "add",
-    *,
-    dtype: DType = None,
-    acctype: DType = None,
-    initial: Array = None,
-    skipna: bool | None = None,
-    map: str | Function | None = None,
-    store: str | Function | None = None,
-    extra: Sequence[Array] = (),
-    algorithm: str | None = None,
+    keys: Array, x: Array, op: OperatorLike | Function = "add", **options: Unpack[Reduce]
 ) -> tuple[Array, Array]:
     """Combines each run of equal neighbouring keys into one value.
 
@@ -209,18 +168,7 @@ def reduce_by_key(
 
 @decided_by(_operations.reduce_by_group)
 def reduce_by_group(
-    by: Array,
-    x: Array,
-    op: OperatorLike | Function = "add",
-    *,
-    dtype: DType = None,
-    acctype: DType = None,
-    initial: Array = None,
-    skipna: bool | None = None,
-    map: str | Function | None = None,
-    store: str | Function | None = None,
-    extra: Sequence[Array] = (),
-    algorithm: str | None = None,
+    by: Array, x: Array, op: OperatorLike | Function = "add", **options: Unpack[Reduce]
 ) -> tuple[Array, Array]:
     """As `reduce_by_key`, for rows in any order: gives the sorted distinct keys, and their values.
 
@@ -234,15 +182,7 @@ def reduce_by_group(
 
 
 @decided_by(_operations.findall, divert=operators.elementwise)
-def findall(
-    x: Array,
-    *,
-    dtype: DType = None,
-    map: str | Function | None = None,
-    store: str | Function | None = None,
-    extra: Sequence[Array] = (),
-    algorithm: str | None = None,
-) -> Array:
+def findall(x: Array, **options: Unpack[Findall]) -> Array:
     """The row-major positions of the nonzero elements, as `numpy.flatnonzero`.
 
     Parameters
@@ -267,13 +207,7 @@ def findall(
 
 
 @decided_by(_operations.select, divert=operators.elementwise)
-def select(
-    mask: Array,
-    *columns: Array,
-    map: str | Function | None = None,
-    extra: Sequence[Array] = (),
-    algorithm: str | None = None,
-) -> tuple[Array, ...]:
+def select(mask: Array, *columns: Array, **options: Unpack[Select]) -> tuple[Array, ...]:
     """`column[mask != 0]` for each column, in one pass.
 
     Columns have the mask's shape. NumPy's may be of any dtype but object. With
@@ -288,20 +222,7 @@ def select(
 
 @decided_by(_operations.sort, divert=operators.elementwise)
 def sort(
-    x: Array,
-    axis: int | None = -1,
-    *,
-    dim: int | None = None,
-    descending: bool = False,
-    stable: bool = True,
-    return_indices: bool = False,
-    out: Array = None,
-    map: str | Function | None = None,
-    acctype: DType = None,
-    extra: Sequence[Array] = (),
-    less: str | Function | None = None,
-    helpers: str = "",
-    algorithm: str | None = None,
+    x: Array, axis: int | None = -1, *, return_indices: bool = False, **options: Unpack[Sort]
 ) -> Array:
     """A sorted copy, as `numpy.sort`. NaN and NaT go last in both directions.
 
@@ -334,20 +255,7 @@ def sort(
 
 @decided_by(_operations.argsort, divert=operators.elementwise)
 def argsort(
-    x: Array,
-    axis: int | None = -1,
-    *,
-    dim: int | None = None,
-    descending: bool = False,
-    stable: bool = True,
-    dtype: DType = None,
-    out: Array = None,
-    map: str | Function | None = None,
-    acctype: DType = None,
-    extra: Sequence[Array] = (),
-    less: str | Function | None = None,
-    helpers: str = "",
-    algorithm: str | None = None,
+    x: Array, axis: int | None = -1, *, dtype: DType = None, **options: Unpack[Sort]
 ) -> Array:
     """The positions that would sort `x`, as `numpy.argsort` with `stable=True`.
 

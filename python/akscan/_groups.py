@@ -1,5 +1,6 @@
 """`by`: the library is given numbered groups, unless the call must be composed of a sort."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,12 +9,13 @@ import numpy as np
 from . import _operations
 from ._columns import Column, Values, columns_of, library_of, read
 from ._frameworks.numpy import as_array
-from ._replay import Function, Given, by_name, public
+from ._replay import Function, Given, public, replayed
 from ._traced.operators import elementwise
 from ._types import Array
 from ._view import normalize_axis
 
 _SAMPLE = 1 << 16  # Rows among which most calls have all their groups.
+_replayed = functools.cache(replayed)
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,8 @@ def directly(name: str, given: Given, **more: Any) -> Any:
     """The call as the library makes it: with no gradient, and with options that only it has."""
     options = {key: given[key] for key in given if key not in ("by", "limit", "return_indices")}
     decide = getattr(_operations, name, _operations.cumulative)
-    return by_name(decide)(**{"name": name, "skipna": name == "ffill"} | options | more)
+    options = {"name": name, "skipna": name == "ffill"} | options | more
+    return _replayed(decide, tuple(options))(*options.values())
 
 
 def _with_keys(by: Groups, totals: Array) -> tuple[Any, Array]:

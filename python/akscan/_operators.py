@@ -89,33 +89,26 @@ class Resolved(NamedTuple):
         }.get(self.id)
 
 
-_NAMES = "add", "mul", "min", "max", "and", "or", "xor", "logaddexp", "last"
-BY_NAME = {name: Resolved(getattr(_core, name.upper())) for name in _NAMES}
-
-#: That of each cumulative function.
-CUMULATIVE = {
-    "cumsum": "add",
-    "cumprod": "mul",
-    "cummax": "max",
-    "cummin": "min",
-    "logcumsumexp": "logaddexp",
-    "ffill": "last",
-}
-
-_BY_UFUNC: dict[np.ufunc, Resolved] = {
-    np.add: BY_NAME["add"],
-    np.multiply: BY_NAME["mul"],
-    np.minimum: BY_NAME["min"],
-    np.maximum: BY_NAME["max"],
+#: The name of each built-in operator, its ufunc, and its cumulative function.
+_BUILT_IN = (
+    ("add", np.add, "cumsum"),
+    ("mul", np.multiply, "cumprod"),
+    ("min", np.minimum, "cummin"),
+    ("max", np.maximum, "cummax"),
+    ("and", np.bitwise_and, None),
+    ("or", np.bitwise_or, None),
+    ("xor", np.bitwise_xor, None),
+    ("logaddexp", np.logaddexp, "logcumsumexp"),
+    ("last", None, "ffill"),
+)
+BY_NAME = {name: Resolved(getattr(_core, name.upper())) for name, _, _ in _BUILT_IN}
+CUMULATIVE = {function: name for name, _, function in _BUILT_IN if function}
+_BY_UFUNC = {ufunc: BY_NAME[name] for name, ufunc, _ in _BUILT_IN if ufunc} | {
     np.fmin: Resolved(_core.MIN, skips_nan=True),
     np.fmax: Resolved(_core.MAX, skips_nan=True),
-    np.bitwise_and: BY_NAME["and"],
-    np.bitwise_or: BY_NAME["or"],
-    np.bitwise_xor: BY_NAME["xor"],
     np.logical_and: Resolved(_core.AND, is_logical=True),
     np.logical_or: Resolved(_core.OR, is_logical=True),
     np.logical_xor: Resolved(_core.XOR, is_logical=True),
-    np.logaddexp: BY_NAME["logaddexp"],
 }
 
 
@@ -123,17 +116,13 @@ def resolve(op: OperatorLike) -> Resolved:
     if isinstance(op, Operator):
         traits = _core.OP_COMMUTATIVE * bool(op.commutative) | _core.OP_EXACT * bool(op.exact)
         return Resolved(_core.define_op(op.body, op.helpers, traits), op.identity)
-    if isinstance(op, str):
-        if op in BY_NAME:
-            return BY_NAME[op]
-        known = ", ".join(BY_NAME)
-    elif isinstance(op, np.ufunc):
-        if op in _BY_UFUNC:
-            return _BY_UFUNC[op]
-        known = ", ".join(ufunc.__name__ for ufunc in _BY_UFUNC)
-    else:
+    if not isinstance(op, (str, np.ufunc)):
         raise TypeError(f"op={op!r} is not a name, a ufunc, a function or an akscan.Operator")
-    raise ValueError(f"op={op!r} is not built in; give one of {known}, or an akscan.Operator")
+    table: Mapping[Any, Resolved] = BY_NAME if isinstance(op, str) else _BY_UFUNC
+    if op not in table:
+        known = ", ".join(getattr(each, "__name__", each) for each in table)
+        raise ValueError(f"op={op!r} is not built in; give one of {known}, or an akscan.Operator")
+    return table[op]
 
 
 def settle_types(

@@ -6,7 +6,6 @@ no other extent, no stride and no value of an array or a number. A deciding func
 so whatever needs those is a step of its recipe.
 """
 
-import functools
 import pickle
 import sys
 from collections.abc import Callable, Sequence
@@ -88,13 +87,6 @@ def replayed(decide: Decide, names: Sequence[str], traced: Function | None = Non
         return replay(parameters, {} if watchers else recipes, given)
 
     return run
-
-
-@functools.cache
-def by_name(decide: Decide, *order: str) -> Function:
-    """As `replayed`, for arguments in that order and then any keywords."""
-    taking = functools.cache(lambda *names: replayed(decide, names))
-    return lambda *first, **named: taking(*order[: len(first)], *named)(*first, *named.values())
 
 
 def _described(steps: Steps, name: str, kind: str, seen: Any) -> Any:

@@ -7,19 +7,19 @@ from . import _operations
 from ._arguments import Arguments
 from ._frameworks import is_chunked, is_tensor, is_tensor_type
 from ._frameworks.base import PLAIN, Operand
-from ._recipe import ARGUMENTS, Steps
+from ._recipe import Steps
 from ._replay import Function
 from ._transforms.scans import Scan
 from ._view import HOST
 
 
 def scan(steps: Steps, given: Arguments) -> object:
-    return _to_dask("scan", steps) if is_chunked(given.x) else _operations.scan(steps, given)
+    return _to_dask("scan", steps, given) if is_chunked(given.x) else _operations.scan(steps, given)
 
 
 def cumulative(steps: Steps, given: Arguments) -> object:
     if is_chunked(given.x):
-        return _to_dask("cumulative", steps)
+        return _to_dask("cumulative", steps, given)
     if not given.out and _tensors(given.x):
         return _to_torch("cumulative", steps, given, given.x)
     return _operations.cumulative(steps, given)
@@ -29,7 +29,7 @@ def recurrence(steps: Steps, given: Arguments) -> object:
     if not given.out and _tensors(given.a, given.b, given.initial):
         return _to_torch("recurrence", steps, given, given.b)
     if is_chunked(given.a) or is_chunked(given.b):
-        return _to_dask("recurrence", steps)
+        return _to_dask("recurrence", steps, given)
     return _operations.recurrence(steps, given)
 
 
@@ -44,10 +44,10 @@ def _by_name(steps: Steps, function: Function, given: Arguments) -> object:
     return steps.apply(lambda own: function(dict(zip(names, own))), tuple(values))
 
 
-def _to_dask(name: str, steps: Steps) -> object:
+def _to_dask(name: str, steps: Steps, given: Arguments) -> object:
     from . import _chunked
 
-    return steps.apply(lambda given: getattr(_chunked, name)(*given), ARGUMENTS)
+    return _by_name(steps, getattr(_chunked, name), given)
 
 
 def _to_torch(name: str, steps: Steps, given: Arguments, leader: Operand) -> object:
