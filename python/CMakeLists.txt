@@ -11,7 +11,7 @@ enable_language(CXX)
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core STABLE_ABI NOMINSIZE NB_SUPPRESS_WARNINGS
-                    binding/devices.cpp binding/dlpack.cpp binding/module.cpp binding/recipe.cpp
+                    binding/devices.cpp binding/module.cpp binding/recipe.cpp
                     binding/signature.cpp binding/slot.cpp)
 set_target_properties(_core PROPERTIES CXX_STANDARD 17 CXX_EXTENSIONS OFF)
 target_compile_options(_core PRIVATE -Wall -Wextra -Wshadow)

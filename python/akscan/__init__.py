@@ -9,22 +9,11 @@ array([1, 3, 3, 7])
 
 from ._core import VERSION as _VERSION
 from ._core import CompileError
-from ._cumulative import cummax, cummin, cumprod, cumsum, ffill, logcumsumexp, recurrence
+from ._cumulative import cummax, cummin, cumprod, cumsum, ffill, logcumsumexp, loop, recurrence
 from ._frameworks.dlpack import DeviceArray
-from ._functions import (
-    argsort,
-    findall,
-    loop,
-    reduce,
-    reduce_by_group,
-    reduce_by_key,
-    scan,
-    select,
-    sort,
-)
+from ._functions import argsort, findall, reduce, reduce_by_group, reduce_by_key, scan, select, sort
 from ._operators import Operator
-from ._table import Table
-from ._tuning import bench, devices, explain, tune
+from ._tuning import Table, bench, devices, explain, tune
 
 __version__ = f"{_VERSION // 10000}.{_VERSION // 100 % 100}.{_VERSION % 100}"
 

@@ -1,18 +1,46 @@
-"""Declares NumPy's cumulative functions and the linear recurrence, which are PyTorch operators."""
+"""Declares NumPy's cumulative functions, the linear recurrence, and the loop over any step."""
 # mypy: disable-error-code="empty-body"
 
 from __future__ import annotations
 
-from typing import Unpack
+from collections.abc import Sequence
+from typing import TypedDict, Unpack
 
-from . import _routes
+from . import _operations, _routes
 from ._declare import Declared, decided_by
-from ._keywords import Cumulative, Fill, Recurrence
-from ._types import Array
+from ._replay import Function
+from ._traced import loops
+from ._types import Array, DType
+
+
+# Keywords that functions share. `decided_by` makes a parameter of each.
+class Loop(TypedDict, total=False):
+    dim: int | None
+    out: Array
+    reverse: bool
+    keys: Array
+    heads: Array
+    offsets: Array
+    algorithm: str | None
+
+
+class Fill(Loop, total=False):
+    initial: Array
+    by: Array
+
+
+class Recurrence(Fill, total=False):
+    dtype: DType
+    skipna: bool | None
+
+
+class Cumulative(Recurrence, total=False):
+    exclusive: bool
+    return_indices: bool
 
 
 def _cumulative(declared: Declared) -> Declared:
-    fixed = {"name": declared.__name__, "dtype": None, "skipna": True}  # Those two are for ffill.
+    fixed = {"name": declared.__name__, "dtype": None, "skipna": True}  # ffill lacks the last two.
     return decided_by(_routes.cumulative, _routes.traced, fixed=fixed)(declared)
 
 
@@ -155,4 +183,56 @@ def recurrence(a: Array, b: Array, axis: int | None = -1, **options: Unpack[Recu
     array([3.  , 2.5 , 2.25])
     >>> akscan.recurrence(0.9, [0, 0, 10], reverse=True)  # discounted returns
     array([ 8.1,  9. , 10. ])
+    """
+
+
+@decided_by(_operations.loop, divert=loops.loop)
+def loop(
+    x: Array,
+    step: str | Function,
+    axis: int | None = -1,
+    *,
+    initial: Array,
+    length: int | None = None,
+    dtype: DType = None,
+    acctype: DType = None,
+    extra: Sequence[Array] = (),
+    helpers: str = "",
+    **options: Unpack[Loop],
+) -> tuple[Array, Array]:
+    """Runs a step that need not be associative: each slice in sequence, slices in parallel.
+
+    Parameters
+    ----------
+    step
+        A function `step(carry, x)` that returns the new carry and `y`. Each may be
+        nested tuples, lists and dicts of arrays, or None. Or C statements that
+        update `carry` and set `y`, from `x`, its position `i`, and `extra`.
+    initial
+        The first carry. For text: one value, or one for each slice.
+    length, keys, heads, offsets
+        For a function: the number of steps, if `x` is None; and segments, each of
+        which begins from `initial`. The parameters below are for text.
+    dtype
+        The type of `y`; by default the carry's.
+    acctype
+        The carry's type. By default it holds `initial`, and numbers of `x` too. As
+        in C, an integer carry truncates floats: for those, give `initial=0.0`.
+    helpers
+        C functions that the step calls.
+
+    The other parameters are those of `scan`.
+
+    Returns
+    -------
+    Every `y`, and the last carry of each slice.
+
+    Examples
+    --------
+    >>> def step(level, x):
+    ...     return np.clip(level + x, 0, 5), level
+    >>> akscan.loop([4, 4, -7, 1], step, initial=0)[0]
+    array([0, 4, 5, 0])
+    >>> akscan.loop([4, 4], "carry = min(carry + x, 5); y = carry;", initial=0)[0]
+    array([4, 5])
     """

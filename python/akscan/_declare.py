@@ -14,10 +14,12 @@ Declared = TypeVar("Declared", bound=Function)
 #: Functions are compiled from this text, since to bind `*args` and `**kwargs`, or to call a second
 #: function, takes a good part of a small scan's time. Its global names are those of _replay.py.
 _FUNCTION = """
-def close(parameters, when_traced, in_python, one_axis, is_for_tables):
+def close(parameters, when_traced, in_python, is_for_tables):
     def {name}{signature}:
         if {has_dim}:
-            axis = one_axis(axis, dim, {usual_axis})
+            if axis != {usual_axis}:
+                raise TypeError(f"dim is another name for axis, but {{dim=}} and {{axis=}}")
+            axis = dim
         if not ({needs_python}):
             if "torch" in _modules and _modules["torch"].compiler.is_dynamo_compiling():
                 return when_traced(*{arguments})
@@ -34,6 +36,7 @@ _IS_FUNCTION["op"] = "callable({0}) and not isinstance({0}, np.ufunc)"
 
 #: No deciding function sees these: a call with one is composed of other calls.
 _COMPOSED = {"by": None, "limit": None, "return_indices": False}
+#: The keywords' defaults, in the order that `help` shows.
 _DEFAULTS = {"dim": None, **vars(Arguments()), **_COMPOSED}
 
 
@@ -78,8 +81,7 @@ def decided_by(
             named="{" + ", ".join(f"{name!r}: {name}" for name in own) + "}",
         )
         exec(text, vars(_replay), scope)  # noqa: S102
-        ways = *entry(decide, names, traced), in_python, _one_axis, _tables.applies
-        function = scope["close"](*ways)
+        function = scope["close"](*entry(decide, names, traced), in_python, _tables.applies)
         function.__signature__ = signature
         setattr(public, declared.__name__, function)
         return cast(Declared, functools.update_wrapper(function, declared))
@@ -97,9 +99,3 @@ def _spelled_out(declared: Function) -> inspect.Signature:
             parameter = inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default)
             own.append(parameter.replace(annotation=hint.__forward_arg__))
     return signature.replace(parameters=own)
-
-
-def _one_axis(axis: object, dim: object, usual: object) -> object:
-    if axis != usual:
-        raise TypeError(f"dim is another name for axis, but dim={dim!r} and axis={axis!r}")
-    return dim

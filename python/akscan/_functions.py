@@ -1,18 +1,50 @@
-"""Declares the functions that take the user's own operators, steps, maps and orders."""
+"""Declares the functions that take the user's own operators, maps and orders."""
 # mypy: disable-error-code="empty-body"
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import TypedDict, Unpack
 
 from . import _operations, _routes
+from ._cumulative import Recurrence
 from ._declare import decided_by
-from ._keywords import Findall, Loop, Reduce, Scan, Select, Sort
 from ._operators import OperatorLike
 from ._replay import Function
-from ._traced import loops, operators
+from ._traced import operators
 from ._types import Array, DType
+
+
+# Keywords that functions share. `decided_by` makes a parameter of each.
+class Select(TypedDict, total=False):
+    map: str | Function | None
+    extra: Sequence[Array]
+    algorithm: str | None
+
+
+class Findall(Select, total=False):
+    dtype: DType
+    store: str | Function | None
+
+
+class Reduce(Findall, total=False):
+    acctype: DType
+    initial: Array
+    skipna: bool | None
+
+
+class Scan(Recurrence, Reduce, total=False):
+    exclusive: bool
+
+
+class Sort(Select, total=False):
+    dim: int | None
+    acctype: DType
+    out: Array
+    descending: bool
+    stable: bool
+    less: str | Function | None
+    helpers: str
 
 
 @decided_by(_routes.scan, divert=operators.scan)
@@ -52,58 +84,6 @@ def scan(
     array([2., 3., 5.])
     >>> akscan.scan([1.5, 7.0, 9.0], "add", map="x > x1", extra=(5,), acctype=int)
     array([0, 1, 2])
-    """
-
-
-@decided_by(_operations.loop, divert=loops.loop)
-def loop(
-    x: Array,
-    step: str | Function,
-    axis: int | None = -1,
-    *,
-    initial: Array,
-    length: int | None = None,
-    dtype: DType = None,
-    acctype: DType = None,
-    extra: Sequence[Array] = (),
-    helpers: str = "",
-    **options: Unpack[Loop],
-) -> tuple[Array, Array]:
-    """Runs a step that need not be associative: each slice in sequence, slices in parallel.
-
-    Parameters
-    ----------
-    step
-        A function `step(carry, x)` that returns the new carry and `y`. Each may be
-        nested tuples, lists and dicts of arrays, or None. Or C statements that
-        update `carry` and set `y`, from `x`, its position `i`, and `extra`.
-    initial
-        The first carry. For text: one value, or one for each slice.
-    length, keys, heads, offsets
-        For a function: the number of steps, if `x` is None; and segments, each of
-        which begins from `initial`. The parameters below are for text.
-    dtype
-        The type of `y`; by default the carry's.
-    acctype
-        The carry's type. By default it holds `initial`, and numbers of `x` too. As
-        in C, an integer carry truncates floats: for those, give `initial=0.0`.
-    helpers
-        C functions that the step calls.
-
-    The other parameters are those of `scan`.
-
-    Returns
-    -------
-    Every `y`, and the last carry of each slice.
-
-    Examples
-    --------
-    >>> def step(level, x):
-    ...     return np.clip(level + x, 0, 5), level
-    >>> akscan.loop([4, 4, -7, 1], step, initial=0)[0]
-    array([0, 4, 5, 0])
-    >>> akscan.loop([4, 4], "carry = min(carry + x, 5); y = carry;", initial=0)[0]
-    array([4, 5])
     """
 
 

@@ -65,13 +65,11 @@ class Resolved(NamedTuple):
         """NumPy's for elements of that type, but for a framework's own `sum_types`."""
         if self.is_logical:
             return _types.BOOL
-        if self.id in (_core.ADD, _core.MUL) and source.id in sum_types:
-            return sum_types[source.id]
-        if source.kind > Kind.INTEGER:
-            return source
+        is_whole = source.kind <= Kind.INTEGER
         if self.id in (_core.ADD, _core.MUL):
-            return _types.UINT64 if source.layout.kind == "u" else _types.INT64
-        if self.id == _core.LOGADDEXP:
+            wide = _types.UINT64 if source.layout.kind == "u" else _types.INT64
+            return sum_types.get(source.id, wide if is_whole else source)
+        if self.id == _core.LOGADDEXP and is_whole:
             return _types.promote(source, _types.named("float16"))
         return source
 
@@ -79,9 +77,7 @@ class Resolved(NamedTuple):
         """What is stored as the identity of an integer or bool type, since floats saturate."""
         is_signed = running.layout.kind == "i"
         return {
-            _core.ADD: 0.0,
-            _core.OR: 0.0,
-            _core.XOR: 0.0,
+            **dict.fromkeys((_core.ADD, _core.OR, _core.XOR), 0.0),
             _core.MUL: 1.0,
             _core.MIN: math.inf,
             _core.MAX: -math.inf if is_signed else 0.0,

@@ -9,10 +9,7 @@ from . import _core
 from ._recipe import Extent, Slot, Steps
 from ._view import Shape, View, normalize_axis
 
-_NAMES = {
-    getattr(_core, name.upper()): name
-    for name in ("scan", "reduce", "findall", "loop", "recurrence", "reduce_by_key", "sort")
-}
+_NAMES = ("scan", "reduce", "findall", "loop", "recurrence", "reduce_by_key", "sort")
 _OUTPUTS = ("dst", "indices", "carry_out", "keys_out", "columns_out", "extra_out")
 _SEGMENTS = ("keys", "heads", "offsets", "groups")
 
@@ -65,7 +62,8 @@ class Problem(NamedTuple):
     def __str__(self) -> str:
         shape = "x".join(map(str, self.source.shape))
         axes = "".join(f" axis {axis}" for axis in self.axes or ())
-        return f"{_NAMES[self.operation]} {self.source.type.name} {shape}{axes}"
+        name = next(each for each in _NAMES if getattr(_core, each.upper()) == self.operation)
+        return f"{name} {self.source.type.name} {shape}{axes}"
 
     def launch(
         self, steps: Steps, plan: Slot | None = None, queue: Extent = 0, only_plans: bool = False

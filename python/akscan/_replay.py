@@ -40,19 +40,13 @@ public = SimpleNamespace()
 _own_keys: set[type] = set()
 keyed_by_identity = _own_keys.add
 
-_KINDS = {
-    "Operand": "operand",
-    "Operand | None": "optional operand",
-    "Sequence[Operand]": "operands",
-}
-
 
 def entry(decide: Decide, names: Sequence[str], traced: Function | None = None) -> Entry:
     """The way to what `decide` writes, for these arguments in order.
 
     Under `torch.compile`, `traced` is given them by name, and may choose another function.
     """
-    kinds = {name: _KINDS.get(Arguments.__annotations__[name], "option") for name in names}
+    kinds = {name: Arguments.__annotations__[name] for name in names}
 
     def learn(known: dict[Any, _core.Recipe], key: Any, seen: list[Any], slot_count: int) -> Any:
         steps = Steps(slot_count, watchers)
@@ -90,9 +84,9 @@ def replayed(decide: Decide, names: Sequence[str], traced: Function | None = Non
 
 
 def _described(steps: Steps, name: str, kind: str, seen: Any) -> Any:
-    if kind == "option":
+    if "Operand" not in kind:
         return seen
-    if kind == "operands":
+    if kind == "Sequence[Operand]":
         return [_frameworks.describe(steps, f"{name}[{k}]", *each) for k, each in enumerate(seen)]
     return _frameworks.describe(steps, name, *seen[0]) if seen else None
 

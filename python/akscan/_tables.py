@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from . import _composed, _core, _groups, _types
+from . import _composed, _core, _types
 from ._columns import Column, Table, Values, columns_of, first_row, frame_like, library_of, read
 from ._frameworks.numpy import NumPy
 from ._operators import CUMULATIVE, resolve
@@ -66,12 +66,12 @@ def run(function: Function, given: Given) -> Any:
 def _prepared(key: str, value: Any, given: Given) -> Any:
     """An argument that only steers the call, in NumPy's terms."""
     if key == "by" and value is not None:
-        return _groups.grouping(value)
+        return _composed.grouping(value)
     if key == "columns" or (key in "xab" and library_of(value)):
         return value
     if key == "keys" and library_of(value):
         needs_ranks = (column := read(value, key)).kind in "OU" or column.missing.any()
-        return _groups.numbered(column)[0] if needs_ranks else column.values()
+        return _composed.numbered(column)[0] if needs_ranks else column.values()
     gaps = "false" if key == "heads" or (key == "mask" and given["map"] is None) else "refused"
     return mapped(lambda at, v: _numbers(read(v, at), at, gaps) if library_of(v) else v, value, key)
 

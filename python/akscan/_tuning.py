@@ -1,20 +1,76 @@
-"""Explains, times and tunes the calls that a function of the user's makes."""
+"""Explains, times and tunes the calls that a function of the user's makes, and shows the results."""
 
 import contextlib
+import html
 import os
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from . import _aktune, _core
 from ._call import Call
 from ._frameworks.base import open_devices
 from ._problem import Problem
-from ._replay import watchers
-from ._table import Table
+from ._replay import Function, watchers
+
+
+class Table(list[dict[str, Any]]):
+    """A list with a dict for each row, so `pandas.DataFrame(table)` takes it.
+
+    A row may have more keys than the `columns` that are shown. `notes` holds the
+    messages that came with the results.
+    """
+
+    def __init__(
+        self, rows: Iterable[dict[str, Any]], columns: Sequence[str], notes: Sequence[str] = ()
+    ) -> None:
+        super().__init__(rows)
+        self.columns, self.notes = tuple(columns), tuple(notes)
+
+    def __repr__(self) -> str:
+        lines = [self.columns, *([_show(row[key]) for key in self.columns] for row in self)]
+        widths = [max(map(len, column)) for column in zip(*lines)]
+        padded = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+        return "\n".join([*padded, *self.notes])
+
+    def _repr_html_(self) -> str:
+        head = "".join(f"<th>{key}</th>" for key in self.columns)
+        rows = ("".join(self._cell(row, key) for key in self.columns) for row in self)
+        body = "".join(f"<tr>{cells}</tr>" for cells in rows)
+        notes = "".join(f"<p>{html.escape(note)}</p>" for note in self.notes)
+        return f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>{notes}"
+
+    def _cell(self, row: dict[str, Any], key: str) -> str:
+        text = html.escape(_show(row[key]))
+        if key in ("of_copy", "of_limit") and row[key] is not None:
+            text = f'<meter value="{row[key]:.3f}"></meter> {text}'
+        return f'<td style="text-align: left">{text}</td>'
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draws each row's throughput beside a copy's, and returns the Matplotlib axes."""
+        if "gbps" not in self.columns:
+            raise ValueError("only the results of bench and tune can be plotted")
+        if ax is None:
+            from matplotlib import pyplot
+
+            _, ax = pyplot.subplots(figsize=(8, 1.2 + 0.6 * len(self)), layout="constrained")
+        places = range(len(self))
+        ax.barh(places, [row["gbps"] or 0 for row in self], height=0.6, label="akscan")
+        copies = [row["copy_gbps"] for row in self]
+        ax.plot(copies, places, "k|", markersize=24, label="a copy of the same bytes")
+        ax.set_yticks(places, [f"{row['problem']}\n{row['algorithm']}" for row in self])
+        ax.set(xlabel="GB/s, read and written", ylim=(len(self) - 0.5, -0.5))
+        ax.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, frameon=False)
+        return ax
+
+
+def _show(value: object) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.3g}" if isinstance(value, float) else str(value)
 
 
 def devices() -> Table:
@@ -53,8 +109,7 @@ def explain(function: Callable[..., object], /, *args: Any, **kwargs: Any) -> Ta
         plan = call.plan(problem, call.framework.queue())
         call.steps.apply(note, str(problem), call.framework.device.get("backend"), plan)
 
-    with _watching(watcher):
-        function(*args, **kwargs)
+    _watch(watcher, function, args, kwargs)
     columns = ("problem", "device", "calls", "origin", "workspace_bytes", "algorithm")
     return Table(rows.values(), columns)
 
@@ -81,8 +136,8 @@ def bench(
     """
     names = [algorithms] if isinstance(algorithms, str) else algorithms
     options = [word for name in names for word in ("--algorithm", name)]
-    with _workload(function, args, kwargs) as path:
-        kinds, notes = _aktune.ask("bench", "--workload", path, *_budget(budget), *options)
+    with _workload(function, args, kwargs, budget) as workload:
+        kinds, notes = _aktune.ask("bench", *workload, *options)
     rows = (
         {"problem": kind["problem"], "device": kind["device"], **_with_share(result)}
         for kind in kinds
@@ -122,20 +177,16 @@ def tune(
     >>> akscan.explain(akscan.cummax, x)[0]["origin"]
     'tuned'
     """
-    options = [*_budget(budget), *(["--allow-busy"] if allow_busy else [])]
+    options = ["--allow-busy"] if allow_busy else []
     if progress is None:
         progress = sys.stderr.isatty() or "ipykernel" in sys.modules
-    with _workload(function, args, kwargs) as path, _bar(budget, progress) as draw:
+    with _workload(function, args, kwargs, budget) as workload, _bar(budget, progress) as draw:
         try:
-            rows, notes = _aktune.ask("tune", "--workload", path, *options, tick=draw)
+            rows, notes = _aktune.ask("tune", *workload, *options, tick=draw)
         finally:
             _forget_choices()
     columns = ("problem", "device", "gbps", "of_limit", "gain", "outcome", "algorithm")
     return Table(map(_with_share, rows), columns, notes)
-
-
-def _budget(seconds: float) -> tuple[str, str]:
-    return "--budget", f"{float(seconds):f}s"
 
 
 def _with_share(row: dict[str, Any]) -> dict[str, Any]:
@@ -172,19 +223,18 @@ def _bar(budget: float, is_drawn: bool) -> Iterator[Callable[[], None]]:
 _one_at_a_time = threading.RLock()
 
 
-@contextlib.contextmanager
-def _watching(watcher: Callable[[Call, Problem], None]) -> Iterator[None]:
+def _watch(watcher: Function, function: Function, args: Any, kwargs: Any) -> None:
     watchers.append(watcher)
     try:
-        yield
+        function(*args, **kwargs)
     finally:
         watchers.remove(watcher)
 
 
 @contextlib.contextmanager
-def _workload(function: Callable[..., object], args: Any, kwargs: Any) -> Iterator[str]:
-    """Has the library itself write down the calls, on each device that is used."""
-    used, undo = set[_core.Device](), contextlib.ExitStack()
+def _workload(function: Function, args: Any, kwargs: Any, budget: float) -> Iterator[list[str]]:
+    """Has the library write down the calls on each device that is used. Gives aktune's options."""
+    used, undo, seconds = set[_core.Device](), contextlib.ExitStack(), f"{float(budget):f}s"
 
     def watcher(call: Call, problem: Problem) -> None:
         if (device := call.framework.device) not in used:
@@ -194,8 +244,8 @@ def _workload(function: Callable[..., object], args: Any, kwargs: Any) -> Iterat
 
     with tempfile.TemporaryDirectory(prefix="akscan-") as folder:
         path = os.path.join(folder, "workload.json")
-        with _one_at_a_time, undo, _watching(watcher):
-            function(*args, **kwargs)
+        with _one_at_a_time, undo:
+            _watch(watcher, function, args, kwargs)
         if not used:
             raise ValueError(f"{function!r} made no call to akscan")
-        yield path
+        yield ["--workload", path, "--budget", seconds]

@@ -51,21 +51,23 @@ inline PyArrayObject *as_numpy(nb::handle array) {
     return reinterpret_cast<PyArrayObject *>(array.ptr());
 }
 
-// Owns an ak_device. The host's handle is null.
-struct Device {
-    ak_device *handle = nullptr;
+// Owns one of the library's objects.
+template <class Object, void (*release)(Object *)> struct Owner {
+    Object *handle = nullptr;
 
-    Device() = default;
-    Device(const Device &) = delete;
-    ~Device() {
-        ak_device_close(handle);
+    Owner() = default;
+    Owner(const Owner &) = delete;
+    ~Owner() {
+        release(handle);
     }
 };
+
+using Device = Owner<ak_device, ak_device_close>; // The host's handle is null.
+using Plan = Owner<ak_plan, ak_plan_destroy>;
 
 // Throws Python's exception for that status, with the library's message. It needs the GIL.
 void check(ak_status status);
 
 void bind_devices(nb::module_ &module);
-void bind_dlpack(nb::module_ &module);
 void bind_recipes(nb::module_ &module);
 void bind_signatures(nb::module_ &module);

@@ -68,7 +68,6 @@ NB_MODULE(_core, module) {
     for (auto [name, value] : constants) module.attr(name) = value;
 
     bind_devices(module);
-    bind_dlpack(module);
     bind_recipes(module);
     bind_signatures(module);
 }

@@ -20,7 +20,8 @@ class Size {
     int32_t measure = -1;
 
     static int64_t read(const Slots &slots, uint32_t number) {
-        return slots[number / (2 * AK_MAX_RANK)].measures[number % (2 * AK_MAX_RANK)];
+        const Slot &slot = slots[number / (2 * AK_MAX_RANK)];
+        return (number / AK_MAX_RANK % 2 ? slot.strides : slot.shape)[number % AK_MAX_RANK];
     }
 
     int64_t sum_of_terms(const Slots &slots) const {
@@ -63,7 +64,7 @@ Expression expression(nb::handle written) {
     if (written.type().is(classes.attr("Slot"))) {
         auto number = nb::cast<size_t>(written.attr("number"));
         if (nb::cast<bool>(written.attr("is_given")))
-            return [number](const Slots &slots) { return nb::borrow(slots[number].given); };
+            return [number](const Slots &slots) { return slots[number].given; };
         return [number](const Slots &slots) { return slots[number].value; };
     }
     if (!PyTuple_CheckExact(written.ptr()))
@@ -87,7 +88,7 @@ Step python_step(nb::handle written) {
         nb::object result = owned(
             may_ask_for_gil([&] { return PyObject_Call(function.ptr(), given.ptr(), nullptr); }));
         if (gives_array) return own.hold_array(std::move(result));
-        if (PyLong_CheckExact(result.ptr())) own.measures[0] = nb::cast<int64_t>(result);
+        if (PyLong_CheckExact(result.ptr())) own.shape[0] = nb::cast<int64_t>(result);
         own.value = std::move(result);
     };
 }
@@ -125,16 +126,6 @@ Step numpy_step(nb::handle written) {
             throw nb::python_error();
     };
 }
-
-struct Plan {
-    ak_plan *handle = nullptr;
-
-    Plan() = default;
-    Plan(const Plan &) = delete;
-    ~Plan() {
-        ak_plan_destroy(handle);
-    }
-};
 
 // All that one call of the library is given.
 struct Arguments {
@@ -187,10 +178,7 @@ const std::map<std::string_view, size_t> fields = {
 // clang-format on
 
 const char *text_of(nb::handle text) {
-    if (text.is_none()) return nullptr;
-    const char *bytes = PyUnicode_AsUTF8AndSize(text.ptr(), nullptr);
-    if (!bytes) throw nb::python_error();
-    return bytes;
+    return text.is_none() ? nullptr : nb::cast<const char *>(text);
 }
 
 // Makes a plan, runs one, or calls an operation. Its value is the plan, or else the count of the
@@ -271,7 +259,7 @@ class Launch {
         }
         for (const Role &role : roles) role.fill(arguments, slots);
         ak_array count;
-        if (counts) count = ak_scalar(AK_I64, &result.measures[0]);
+        if (counts) count = ak_scalar(AK_I64, &result.shape[0]);
         if (counts && (earlier || made)) options.carry_out = count;
 
         ak_status status = without_gil([&] {
@@ -302,7 +290,7 @@ struct Recipe {
 
 nb::object follow(nb::handle recipe, Slots &slots) {
     const auto &[steps, result] = *nb::inst_ptr<Recipe>(recipe);
-    for (const Step &step : steps) step(slots.emplace_back(nullptr), slots);
+    for (const Step &step : steps) step(slots.emplace_back(), slots);
     return result(slots);
 }
 

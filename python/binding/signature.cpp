@@ -21,6 +21,7 @@ struct Parameters {
     nb::object read, key_of_option, learn;
     uint32_t number; // Tells the functions apart.
 
+    // A kind is an annotation in _arguments.py.
     Parameters(const std::vector<std::pair<nb::str, std::string>> &names_and_kinds,
                nb::dict by_type, nb::object any, nb::object option_key, nb::object learner)
         : readers(std::move(by_type)), read(std::move(any)), key_of_option(std::move(option_key)),
@@ -28,8 +29,8 @@ struct Parameters {
         static uint32_t count;
         number = count++;
         for (const auto &[name, kind] : names_and_kinds)
-            each.push_back({name, kind == "option", kind == "operands", kind == "optional operand",
-                            name.equal(nb::str("out"))});
+            each.push_back({name, kind.find("Operand") == kind.npos, kind == "Sequence[Operand]",
+                            kind == "Operand | None", name.equal(nb::str("out"))});
     }
 };
 
@@ -51,7 +52,6 @@ class Signature {
     char memory[4096];
     std::pmr::monotonic_buffer_resource arena{memory, sizeof memory};
 
-    std::pmr::vector<nb::object> lists{&arena}; // A list may change, so its items are held.
     const Slot *out = nullptr;
     PyObject *last_reader = nullptr;
 
@@ -125,10 +125,9 @@ class Signature {
             throw nb::type_error(nb::str("{} must be a tuple of arrays and numbers: x1, x2, ...")
                                      .format(name)
                                      .c_str());
-        if (!PyTuple_Check(list.ptr()))
-            list = lists.emplace_back(owned(PyList_AsTuple(list.ptr())));
-        for (Py_ssize_t k = 0, count = PyTuple_Size(list.ptr()); k < count; k++)
-            note_operand(parameter, item(list, k),
+        nb::object items = owned(PySequence_Tuple(list.ptr())); // A list may change meanwhile.
+        for (Py_ssize_t k = 0, count = PyTuple_Size(items.ptr()); k < count; k++)
+            note_operand(parameter, item(items, k),
                          [&] { return owned(PyUnicode_FromFormat("%U[%zd]", name.ptr(), k)); });
         pattern += ']';
     }
@@ -137,7 +136,7 @@ class Signature {
     size_t first_measure(int64_t extent) const {
         for (size_t k = 1;; k++)
             for (int axis = 0; axis < slots[k].rank; axis++)
-                if (slots[k].shape()[axis] == extent) return 2 * AK_MAX_RANK * k + axis;
+                if (slots[k].shape[axis] == extent) return 2 * AK_MAX_RANK * k + axis;
     }
 
     Slot::Meeting meeting(const Slot &slot) const {
@@ -148,7 +147,7 @@ class Signature {
         pattern +=
             char(slot.rank | slot.is_aligned() << 4 | slot.is_writable << 5 | meeting(slot) << 6);
         for (int axis = 0; axis < slot.rank; axis++) {
-            int64_t extent = slot.shape()[axis];
+            int64_t extent = slot.shape[axis];
             spell(extent <= 1 ? size_t(extent) : first_measure(extent));
         }
     }
@@ -199,7 +198,7 @@ class Signature {
             const Slot &slot = slots[k];
             nb::list shape;
             for (int axis = 0; axis < slot.rank; axis++)
-                shape.append(std::pair(slot.shape()[axis], first_measure(slot.shape()[axis])));
+                shape.append(std::pair(slot.shape[axis], first_measure(slot.shape[axis])));
             nb::borrow<nb::list>(all[slot.parameter])
                 .append(nb::make_tuple(k, slot.given.type(), slot.kind, shape, slot.is_aligned(),
                                        slot.is_writable, int(meeting(slot))));

@@ -23,8 +23,8 @@ int64_t whole(nb::handle tuple, size_t index) {
 std::pair<intptr_t, intptr_t> span_of(const Slot &slot) {
     intptr_t low = intptr_t(slot.data) + slot.offset, high = low + slot.itemsize;
     for (int axis = 0; axis < slot.rank; axis++) {
-        if (!slot.shape()[axis]) return {0, 0};
-        int64_t reach = (slot.shape()[axis] - 1) * slot.strides()[axis];
+        if (!slot.shape[axis]) return {0, 0};
+        int64_t reach = (slot.shape[axis] - 1) * slot.strides[axis];
         (reach < 0 ? low : high) += reach;
     }
     return {low, high};
@@ -39,8 +39,8 @@ void Slot::hold_array(nb::object array) {
         is_writable = PyArray_ISWRITEABLE(own);
         rank = checked_rank(PyArray_NDIM(own));
         for (int axis = 0; axis < rank; axis++) {
-            measures[axis] = PyArray_DIM(own, axis);
-            measures[AK_MAX_RANK + axis] = PyArray_STRIDE(own, axis);
+            shape[axis] = PyArray_DIM(own, axis);
+            strides[axis] = PyArray_STRIDE(own, axis);
         }
         kind = nb::borrow(reinterpret_cast<PyObject *>(PyArray_DESCR(own)));
         return;
@@ -55,8 +55,8 @@ void Slot::hold_array(nb::object array) {
     int64_t unit = whole(array, STRIDE_UNIT);
     rank = checked_rank(PyTuple_Size(extents.ptr()));
     for (int axis = 0; axis < rank; axis++) {
-        measures[axis] = whole(extents, axis);
-        measures[AK_MAX_RANK + axis] = unit * whole(steps, axis);
+        shape[axis] = whole(extents, axis);
+        strides[axis] = unit * whole(steps, axis);
     }
     itemsize = whole(array, ITEMSIZE);
     is_handle = field_count == FIELD_COUNT;
@@ -67,7 +67,7 @@ void Slot::hold_array(nb::object array) {
 bool Slot::is_aligned() const {
     uint64_t bits = (is_handle ? 0 : uintptr_t(data)) | offset;
     for (int axis = 0; axis < rank; axis++)
-        if (shape()[axis] > 1) bits |= strides()[axis];
+        if (shape[axis] > 1) bits |= strides[axis];
     return !(bits & (std::min<int64_t>(itemsize & -itemsize, 8) - 1));
 }
 
@@ -78,7 +78,7 @@ Slot::Meeting Slot::meets(const Slot &other) const {
     auto [other_low, other_high] = span_of(other);
     if (high <= other_low || other_high <= low) return APART;
     bool is_same = low == other_low && high == other_high && rank == other.rank &&
-                   std::equal(shape(), shape() + rank, other.shape()) &&
-                   std::equal(strides(), strides() + rank, other.strides());
+                   std::equal(shape, shape + rank, other.shape) &&
+                   std::equal(strides, strides + rank, other.strides);
     return is_same ? SAME_VIEW : MAY_OVERLAP;
 }

@@ -7,7 +7,7 @@
 #include <vector>
 
 struct Slot {
-    nb::handle given; // The argument as the caller gave it.
+    nb::object given; // The argument as the caller gave it.
     nb::object value; // Of an array, what keeps its memory alive.
     nb::object kind;  // NumPy's dtype, the kind in a record, or None for a number.
     size_t parameter; // Of an operand: which of the function's it was given as.
@@ -17,17 +17,11 @@ struct Slot {
     int rank = 0;
     bool is_handle = false; // Whether `data` only names a buffer, as OpenCL's does.
     bool is_writable = true;
-    // The extents, and from AK_MAX_RANK on the strides in bytes. The first is also a whole number.
-    int64_t measures[2 * AK_MAX_RANK];
+    // Its measures; strides count bytes. A value that is a whole number is the first extent.
+    int64_t shape[AK_MAX_RANK], strides[AK_MAX_RANK];
 
-    explicit Slot(nb::handle argument, size_t place = 0) : given(argument), parameter(place) {}
-
-    const int64_t *shape() const {
-        return measures;
-    }
-    const int64_t *strides() const {
-        return measures + AK_MAX_RANK;
-    }
+    explicit Slot(nb::handle argument = {}, size_t place = 0)
+        : given(nb::borrow(argument)), parameter(place) {}
 
     // Takes a NumPy array, or a record as _recipe.py describes it.
     void hold_array(nb::object array);

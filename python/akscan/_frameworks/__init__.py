@@ -1,5 +1,6 @@
 """Tells whose an array is. A framework is imported only once one of its arrays is seen."""
 
+import importlib
 import sys
 from typing import Any
 
@@ -12,6 +13,8 @@ from .._view import Meeting
 from . import dlpack, numpy
 from .base import Operand, Traits
 
+#: The arrays that each of these modules of ours reads.
+_CLASSES = {"torch": "torch.Tensor", "cupy": "cupy.ndarray", "opencl": "pyopencl.array.Array"}
 _CHUNKED = Traits(refusal=(TypeError, "{} is a dask.array.core.Array; " + numpy.GIVE_PLAIN))
 
 
@@ -39,18 +42,9 @@ def read(value: Array, name: str) -> Any:
     """The NumPy array or the record that the binding takes for an operand."""
     if isinstance(value, (np.ndarray, np.generic, int, float, list, tuple)) or library_of(value):
         return numpy.read(value, name)
-    if is_tensor(value):
-        from . import torch
-
-        return torch.read(value, name)
-    if _is_instance(value, "cupy", "ndarray"):
-        from . import cupy
-
-        return cupy.read(value, name)
-    if _is_instance(value, "pyopencl.array", "Array"):
-        from . import opencl
-
-        return opencl.read(value, name)
+    for ours, theirs in _CLASSES.items():
+        if _is_instance(value, *theirs.rsplit(".", 1)):
+            return importlib.import_module(f".{ours}", __name__).read(value, name)
     if _is_instance(value, "dask.array", "Array"):
         return value, 0, (numpy.NumPy, None, None, _CHUNKED), (), (), 0, 1
     if _is_instance(value, "jax", "Array"):

@@ -12,6 +12,8 @@ from .._types import Array, DType, Type
 from .._view import Shape, View
 from .base import Framework, Operand, Traits, open_devices, recipes
 
+_PARENT = pyopencl.mem_info.ASSOCIATED_MEMOBJECT
+
 
 # A device retains its queue, so no other queue can get that address meanwhile.
 @functools.lru_cache(maxsize=16)
@@ -33,9 +35,6 @@ def read(array: Array, name: str) -> tuple[Any, ...]:
     kind = PyOpenCL, array.queue.int_ptr, array.dtype, Traits(may_alias=is_part)
     layout = array.shape, array.strides, 1, array.dtype.itemsize, array.offset
     return array, _handle(array), kind, *layout
-
-
-_PARENT = pyopencl.mem_info.ASSOCIATED_MEMOBJECT
 
 
 class PyOpenCL(Framework):
