@@ -3,7 +3,6 @@
 
 #include "error.h"
 #include "plan/plan.h"
-#include "search_path.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,11 +54,6 @@ bool workbench_cache_is_shared(const char *folder) {
     return disk_cache_is_shared(folder);
 }
 
-bool workbench_is_on_path(const char *name) {
-    char found[PATH_MAX];
-    return search_path(getenv("PATH"), name, found);
-}
-
 ak_status workbench_timer_start(ak_device *handle) {
     ak_device *device;
     ak_status status = device_resolve(handle, &device);
@@ -97,16 +91,7 @@ ak_status workbench_variants(const call_arguments *arguments, json_t **variants)
     ak_status status = operation_describe(&subject, arguments);
     if (!status) status = choose(&subject, "variants", NULL, NULL, &listed);
     *variants = listed.choice;
-    FOR_EACH_ITEM(variant, *variants) { /* Lua has no null to put in a table. */
-        if (!json_object_get(variant, "refusal")) json_object_set(variant, "refusal", json_null());
-    }
     return status;
-}
-
-ak_status workbench_passed_over(json_t **sentences) {
-    const char *folder = ak_device_get(NULL, "variants");
-    return error_from_codegen(
-        codegen_ask(folder ? folder : "", "passed_over", json_null(), sentences));
 }
 
 static json_t *hash_of(const char *text) {
@@ -149,6 +134,13 @@ ak_status workbench_generate(const call_arguments *arguments, const char *target
     if (!status) *result = json_incref(chosen.choice);
     json_decref(chosen.choice);
     return status;
+}
+
+ak_status workbench_plan(const call_arguments *arguments, const char *algorithm, ak_plan **result) {
+    ak_options options = *arguments->options;
+    options.algorithm = algorithm;
+    return ak_plan_create(arguments->operation, arguments->dst, arguments->src, arguments->op,
+                          &options, result);
 }
 
 ak_status workbench_resources(const char *target, const char *source, char **report) {

@@ -118,21 +118,17 @@ static bool make_folders(const char *path) {
     return ok;
 }
 
-tunedb *connection_in_memory(const char *name) {
-    tunedb *database = connect_to(name, SQLITE_OPEN_MEMORY, 0);
-    if (!database || migrate(database, 0)) return database;
-    tunedb_close(database);
-    return NULL;
-}
-
-/* A reader leaves an older file as it is, and brings a copy in memory up to date. */
-static tunedb *migrate_copy(tunedb *old, int format) {
-    tunedb *copy = connect_to(old->name, SQLITE_OPEN_MEMORY, 0);
-    if (!copy) return NULL;
+static bool copy_pages(tunedb *copy, tunedb *old) {
     sqlite3_backup *backup = sqlite3_backup_init(copy->sqlite, "main", old->sqlite, "main");
     bool is_whole = backup && sqlite3_backup_step(backup, -1) == SQLITE_DONE;
-    is_whole = (!sqlite3_backup_finish(backup) && is_whole) || tunedb_fail_in_sqlite(copy);
-    if (is_whole && migrate(copy, format)) return copy;
+    return (!sqlite3_backup_finish(backup) && is_whole) || tunedb_fail_in_sqlite(copy);
+}
+
+/* A reader leaves an older file as it is, and brings a copy in memory up to date. Of format 0 there
+ * is nothing to copy. */
+static tunedb *migrate_copy(const char *name, tunedb *old, int format) {
+    tunedb *copy = connect_to(name, SQLITE_OPEN_MEMORY, 0);
+    if (copy && (!format || copy_pages(copy, old)) && migrate(copy, format)) return copy;
     tunedb_close(copy);
     return NULL;
 }
@@ -155,7 +151,7 @@ tunedb *tunedb_open(const char *path, tunedb_access mode) {
         return NULL;
     }
     if (!check_file(path) || (writing && !make_folders(path))) return NULL;
-    if (!writing && access(path, F_OK)) return connection_in_memory(path);
+    if (!writing && access(path, F_OK)) return migrate_copy(path, NULL, 0);
 
     tunedb *database = connect_to(path, writing ? SQLITE_OPEN_CREATE : 0, TOOL_WAIT_MS);
     int format = 0;
@@ -164,8 +160,7 @@ tunedb *tunedb_open(const char *path, tunedb_access mode) {
     if (ok) {
         ok = read_format(database, &format) && check_pages(database) &&
              (!writing || migrate(database, format));
-        if (ok && !writing && format < FORMAT)
-            copy = format ? migrate_copy(database, format) : connection_in_memory(path);
+        if (ok && !writing && format < FORMAT) copy = migrate_copy(path, database, format);
         ok = connection_end(database, ok);
     }
     if (ok && (writing || format == FORMAT)) return database;

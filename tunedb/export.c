@@ -66,9 +66,9 @@ json_t *tunedb_export(tunedb *database, bool with_measurements) {
     return connection_end(database, ok) ? json_incref(export) : NULL;
 }
 
-json_t *tunedb_history(tunedb *database, const tunedb_run *run, const tunedb_problem *problem) {
+json_t *tunedb_history(tunedb *database, const tunedb_run *run, json_t *key) {
     if (!connection_begin(database, TUNEDB_READ)) return NULL;
-    json_auto_t *history = tunedb_problem_to_json(problem);
+    json_auto_t *history = json_copy(key);
     statement_scope scope = {.device = run->device};
     bool ok = statement_run(database, "find_problem.sql", scope, history, &scope.problem) &&
               fill_problem(database, scope, true, history);

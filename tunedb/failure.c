@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static _Thread_local char latest_error[1024];
+static _Thread_local char latest_error[2048];
 
 const char *tunedb_error(void) {
     return latest_error;

@@ -23,9 +23,6 @@ bool constraint_fail(tunedb *database, json_t *row);
 
 /* ---- Connections and transactions --------------------------------------- */
 
-/* An empty database with no file. */
-tunedb *connection_in_memory(const char *name);
-
 /* Opens an existing file for quick queries, which wait only briefly for a writer. */
 tunedb *connection_glance(const char *path);
 
@@ -39,6 +36,7 @@ bool connection_end(tunedb *database, bool ok);
 /* The rows that a statement is about: its parameters @device, @problem and @tuning. */
 typedef struct {
     long long device, problem, tuning;
+    bool is_import;
 } statement_scope;
 
 /* The text of a file under sql/. */

@@ -81,7 +81,7 @@ json_t *tunedb_lookup(const char *path, const tunedb_device *device,
 }
 
 static tunedb *load_shipped(void) {
-    tunedb *database = connection_in_memory("the shipped data");
+    tunedb *database = tunedb_open("", TUNEDB_READ);
     for (const char *const *file = tunedb_shipped; database && *file; file += 2) {
         json_auto_t *export =
             document_parse(&tunedb_export_format, file[0], file[1], strlen(file[1]));

@@ -77,7 +77,7 @@ static bool add_each(tunedb *database, statement_scope scope, json_t *parent, co
     if (rows && !json_is_array(rows)) return tunedb_fail("\"%s\" must be an array", key);
     for (size_t k = 0; k < json_array_size(rows); k++)
         if (!add(database, scope, json_array_get(rows, k)))
-            return tunedb_fail("%s[%zu]: %s", key, k, tunedb_error());
+            return scope.is_import && tunedb_fail("%s[%zu]: %s", key, k, tunedb_error());
     return true;
 }
 
@@ -104,8 +104,10 @@ static json_t *spell_call(json_t *call) {
     return spelled;
 }
 
-/* Takes the place of a tuning from a run before `before`, or of any if that is NULL. */
-static bool add_tuning(tunedb *database, statement_scope scope, json_t *tuning, json_t *before) {
+/* An imported tuning takes the place only of one from an earlier run. */
+static bool add_tuning(tunedb *database, statement_scope scope, json_t *tuning) {
+    if (!timestamp_normalise(tuning, "run")) return false;
+    json_t *before = scope.is_import ? json_object_get(tuning, "run") : NULL;
     if (!json_is_object(json_object_get(tuning, "call")))
         return tunedb_fail("a tuning needs a \"call\", an object");
     json_auto_t *row = json_copy(tuning), *limit = json_pack("{sO?}", "before", before);
@@ -117,22 +119,13 @@ static bool add_tuning(tunedb *database, statement_scope scope, json_t *tuning, 
            (!scope.tuning || add_each(database, scope, tuning, "choices", add_choice));
 }
 
-static bool replace_tuning(tunedb *database, statement_scope scope, json_t *tuning) {
-    return add_tuning(database, scope, tuning, NULL);
-}
-
-static bool merge_tuning(tunedb *database, statement_scope scope, json_t *tuning) {
-    return timestamp_normalise(tuning, "run") &&
-           add_tuning(database, scope, tuning, json_object_get(tuning, "run"));
-}
-
 static bool add_problem(tunedb *database, statement_scope scope, json_t *row) {
     json_t *tuning = json_object_get(row, "tuning");
     return check_nesting(row, "measurements", "tuning") &&
            statement_run(database, "add_problem.sql", scope, row, &scope.problem) &&
            add_each(database, scope, row, "measurements", add_measurement) &&
-           (!tuning || merge_tuning(database, scope, tuning) ||
-            tunedb_fail("tuning: %s", tunedb_error()));
+           (!tuning || add_tuning(database, scope, tuning) ||
+            (scope.is_import && tunedb_fail("tuning: %s", tunedb_error())));
 }
 
 static bool add_device(tunedb *database, statement_scope scope, json_t *row) {
@@ -144,11 +137,11 @@ static bool add_device(tunedb *database, statement_scope scope, json_t *row) {
 
 bool tunedb_import(tunedb *database, json_t *export) {
     json_t *seen;
+    statement_scope scope = {.is_import = true};
     return tunedb_unpack(export, "{so so so}", "format", &seen, "version", &seen, "devices",
                          &seen) &&
            connection_begin(database, TUNEDB_WRITE) &&
-           connection_end(database,
-                          add_each(database, (statement_scope){0}, export, "devices", add_device));
+           connection_end(database, add_each(database, scope, export, "devices", add_device));
 }
 
 bool tunedb_begin_run(tunedb *database, const tunedb_device *device, const char *version,
@@ -163,40 +156,18 @@ bool tunedb_begin_run(tunedb *database, const tunedb_device *device, const char 
     return connection_end(database, ok);
 }
 
-/* Adds the problem if it is new, and then the row, in one transaction. */
-static bool add_to_problem(tunedb *database, statement_scope scope, const tunedb_problem *problem,
-                           row_adder *add, json_t *row) {
-    json_auto_t *key = tunedb_problem_to_json(problem);
+bool tunedb_add_problem(tunedb *database, const tunedb_run *run, json_t *problem) {
+    statement_scope scope = {.device = run->device};
+    return connection_begin(database, TUNEDB_WRITE) &&
+           connection_end(database, add_problem(database, scope, problem));
+}
+
+bool tunedb_refile(tunedb *database, json_t *call, json_t *key) {
+    json_auto_t *values = json_pack("{so}", "call", spell_call(call));
+    statement_scope scope = {0};
     if (!connection_begin(database, TUNEDB_WRITE)) return false;
     bool ok = statement_run(database, "add_problem.sql", scope, key, &scope.problem) &&
-              add(database, scope, row);
+              statement_run(database, "refile_tunings.sql", scope, values, NULL) &&
+              statement_run(database, "drop_misfiled_tunings.sql", scope, values, NULL);
     return connection_end(database, ok);
-}
-
-static bool add_to_run(tunedb *database, const tunedb_run *run, const tunedb_problem *problem,
-                       row_adder *add, json_t *given) {
-    json_auto_t *row = json_copy(given);
-    if (json_object_set_new(row, "run", json_string(run->started)))
-        return tunedb_fail("out of memory");
-    return add_to_problem(database, (statement_scope){.device = run->device}, problem, add, row);
-}
-
-bool tunedb_add_measurement(tunedb *database, const tunedb_run *run, const tunedb_problem *problem,
-                            json_t *measurement) {
-    return add_to_run(database, run, problem, add_measurement, measurement);
-}
-
-bool tunedb_set_tuning(tunedb *database, const tunedb_run *run, const tunedb_problem *problem,
-                       json_t *tuning) {
-    return add_to_run(database, run, problem, replace_tuning, tuning);
-}
-
-static bool refile(tunedb *database, statement_scope scope, json_t *call) {
-    json_auto_t *values = json_pack("{so}", "call", spell_call(call));
-    return statement_run(database, "refile_tunings.sql", scope, values, NULL) &&
-           statement_run(database, "drop_misfiled_tunings.sql", scope, values, NULL);
-}
-
-bool tunedb_refile(tunedb *database, json_t *call, const tunedb_problem *problem) {
-    return add_to_problem(database, (statement_scope){0}, problem, refile, call);
 }

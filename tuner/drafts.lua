@@ -7,7 +7,7 @@ local words = require("cli.words")
 
 local drafts = {}
 
-local MOST_COLUMNS = 8
+local MOST_COLUMNS, LONGEST_LABEL = 8, 399
 local SEGMENT, USUAL_SEGMENT = 128, 32 -- The typical length of one, or the number of groups.
 
 ---@param type string
@@ -108,6 +108,37 @@ function drafts.make(operation, options, type, shape)
   end
   return { note = note, values = { init = options.init, neutral = options.neutral, scale = options.scale },
     workspace = options.workspace, strided = options.strided, unaligned = options.unaligned, affine = options.affine }
+end
+
+---@param type string|table as a note has it
+---@return string
+local function name_of(type) return type.name or type --[[@as string]] end
+
+---Such as "f32 add 4096x4096 axis 0", after the call's own label if it has one.
+---@param note table
+---@param key table as aktune.problem gives it
+---@return string
+function drafts.label(note, key)
+  local src, dst = name_of(note.src.type), note.dst and not note.in_place and name_of(note.dst.type)
+  local features, form = key.features:match("([^;]*)(.*)")
+  local parts, extents = {}, {}
+  local function add(is_wanted, format, value) parts[#parts + 1] = is_wanted and format:format(value) or nil end
+  for axis, extent in ipairs(note.src.shape) do
+    local as_power = extent >= (#note.src.shape > 1 and 65536 or 1024) and extent & (extent - 1) == 0
+    extents[axis] = as_power and ("2^%.0f"):format(math.log(extent, 2)) or extent
+  end
+  add(note.label, "%s:", note.label)
+  add(note.operation ~= "scan", note.operation)
+  add(true, "%s", src)
+  add(dst and dst ~= src and catalog[note.operation].results ~= "vector", "to %s", dst)
+  add(note.acctype, "in %s", note.acctype and name_of(note.acctype))
+  add(note.op, "%.15s", key.op)
+  add(extents[1], table.concat(extents, "x"))
+  for _, axis in ipairs(note.axes or {}) do add(true, "axis %d", axis) end
+  add(features ~= "", features)
+  add(form:find("transposed"), "transposed")
+  add(form:find("scalar"), "with a scalar")
+  return console.text((table.concat(parts, " "):sub(1, LONGEST_LABEL):gsub("[\0-\31\127]", "?")))
 end
 
 ---No option gives a step.

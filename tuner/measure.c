@@ -4,7 +4,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
 static const double BATCH_SECONDS = 5e-4, LONG_CALL = 4e-3;
 enum { LARGEST_BATCH = 10000, LARGEST_RESTORED_BATCH = 32 };
@@ -15,12 +14,6 @@ typedef struct {
     const ak_plan *plan;
     measure_copier *copier;
 } timed_call;
-
-double measure_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static size_t source_size(const measure_copier *copier) {
     if (copier->only_reads) return (size_t)(copier->bytes > 4 ? copier->bytes : 4);

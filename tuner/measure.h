@@ -4,9 +4,6 @@
 
 #include "verify/test_case.h"
 
-/* Seconds on a clock that only goes forward. */
-double measure_now(void);
-
 /* Keep `*last`, at first 0, from one sample of a plan to the next: it sizes the batch. */
 ak_status measure_plan(test_case *subject, const ak_plan *plan, double *last, double *seconds);
 

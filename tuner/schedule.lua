@@ -20,7 +20,7 @@ local function open_device(name)
   local is_host = device.backend == "host"
   device.id = is_host and "host" or ("%s:%d"):format(device.backend, name:match(":(%d+)") or 0)
   -- The kernels of cc compete with the host's own.
-  device.compiler = is_host and aktune.has_compiler() and aktune.open("cc:0") or nil
+  device.compiler = is_host and aktune.probe("cc") and aktune.open("cc:0") or nil
   device.lags, device.hangs = {}, {}
   table.insert(devices, device)
   return device
@@ -127,8 +127,9 @@ end
 ---@param device table
 ---@param tuning table
 local function add_old_choice(device, tuning)
-  if summary.is_current(tuning) or not aktune.problem(tuning.call) then return end
-  if not summary.has_todays_kernels(tuning) then aktune.refile(tuning.call) end
+  local problem = not summary.is_current(tuning) and aktune.problem(tuning.call)
+  if not problem then return end
+  if not summary.has_todays_kernels(tuning) then aktune.refile(tuning.call, problem.key) end
   if summary.keeps_default(tuning) then return end
   local task, is_new = find_task(device, tuning.call)
   task.has_old_choice, task.finished = true, task.finished or is_new

@@ -7,6 +7,7 @@ local Space = require("search.space")
 local Timing = require("search.paired_timing")
 local aktune = require("aktune")
 local catalog = require("operations.catalog")
+local drafts = require("drafts")
 local explore = require("search.explore")
 local run_final = require("search.final")
 local session = require("session")
@@ -42,7 +43,7 @@ function Task.new(device, note)
   local key = task.key
   task.id = table.concat({ device.id, key.operation, key.layout, key.src, key.acc, key.dst, key.op, key.features,
     key.length_class, key.slices_class }, " ")
-  task.device, task.note, task.limit = device, note, catalog[key.operation].limit
+  task.device, task.note, task.label, task.limit = device, note, drafts.label(note, key), catalog[key.operation].limit
   task.title = device.id .. " " .. task.label
   task.least_seconds, task.next_visit, task.turns, task.timed, task.failed = 0, math.huge, 0, 0, 0
   return setmetatable(task, Task)
@@ -52,6 +53,16 @@ end
 function Task:abandon(reason)
   session.say("%s cannot be tuned: %s", self.title, reason)
   self.finished, self.abandoned = true, true
+end
+
+---Writes to the database, as of this run.
+---@param measurement table?
+---@param tuning table?
+function Task:store(measurement, tuning)
+  local problem = { measurements = { measurement }, tuning = tuning }
+  for name, value in pairs(self.key) do problem[name] = value end
+  for _, row in pairs({ measurement, tuning }) do row.run = self.device.started end
+  aktune.add_problem(self.device.run, problem)
 end
 
 ---The variants that run on the device, and for the host those that it borrows from cc.
@@ -81,7 +92,7 @@ local function begin_search(task)
   if not present then return refusal end
   local space, excess = Space.new(variants, present.algorithm)
   if not space or not space.variants[1] then return excess or "it would run on an OpenCL CPU device; tune that one" end
-  task.history, task.client = aktune.history(task.note, task.device.run), Client.new(task)
+  task.history, task.client = aktune.history(task.device.run, task.key), Client.new(task)
   task.search = Search.new(space, task.client, present.algorithm, session.settings.seed)
   task.search.times_read, task.confirmation = task.limit == "read", Confirmation.new(task.search)
   task.is_decided = verdict.recall(task)
@@ -164,7 +175,7 @@ end
 
 ---Takes its share from the database, if that knows it for today's kernels.
 function Task:recall()
-  local history = aktune.history(self.note, self.device.run)
+  local history = aktune.history(self.device.run, self.key)
   local seconds = summary.winner(history.tuning).seconds
   if not seconds or not summary.has_todays_kernels(history.tuning) or session.settings.fresh then return end
   self.share, self.was_tuned = (summary.limit_seconds(history) or 0) / seconds, summary.is_current(history.tuning)

@@ -84,11 +84,9 @@ function verdict.store(task, kind)
   local seconds, limit = summary.winner(tuning).seconds, task:limit_seconds(yardsticks)
   -- If every point failed, there is a verdict only in that an old choice has to go.
   if not seconds and not (old and search.settled) then return end
-  if search.times_read and limit > 0 then
-    aktune.add_measurement(task.note, task.device.run, { stage = summary.LIMIT_STAGE, algorithm = "read",
-      source_hash = "", bytes = task.bytes, status = "ok", seconds = limit, samples = 0 })
-  end
-  aktune.set_tuning(task.note, task.device.run, tuning)
+  local read = { stage = summary.LIMIT_STAGE, algorithm = "read", source_hash = "", bytes = task.bytes, status = "ok",
+    seconds = limit, samples = 0 }
+  task:store(search.times_read and limit > 0 and read or nil, tuning)
   task.is_settled = task.is_settled or kind ~= "unsettled"
   if kind ~= "new" or not seconds then return end
   local outcome = summary.keeps_default(tuning) and "the default stays"

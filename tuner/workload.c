@@ -3,13 +3,9 @@
 
 #include "cli/console.h"
 #include "verify/oracle.h"
+#include "verify/test_case.h"
 
-#include <stdio.h>
 #include <string.h>
-
-static bool library(ak_status status) {
-    return !status || tunedb_fail("%s", ak_error());
-}
 
 static bool check_calls(const char *path, json_t *calls) {
     owned_call parsed;
@@ -42,7 +38,8 @@ static bool parse_type(json_t *note, ak_type *type) {
     if (!name)
         return tunedb_unpack(note, "{ss ss sI sI}", "name", &name, "source", &source, "size", &size,
                              "alignment", &alignment) &&
-               library(ak_type_define(name, source, (size_t)size, (size_t)alignment, type));
+               test_case_succeeds(
+                   ak_type_define(name, source, (size_t)size, (size_t)alignment, type));
     for (*type = AK_BOOL; *type <= AK_INDEX; ++*type)
         if (!strcmp(name, definition_of_type(*type)->name)) return true;
     return tunedb_fail(
@@ -56,14 +53,14 @@ static bool parse_op(json_t *note, ak_op *op) {
     int commutative = 0, exact = 0;
     if (json_object_get(note, "step"))
         return tunedb_unpack(note, "{ss s?s}", "step", &text, "helpers", &helpers) &&
-               library(ak_step_define(text, helpers, op));
+               test_case_succeeds(ak_step_define(text, helpers, op));
     if (json_object_get(note, "less"))
         return tunedb_unpack(note, "{ss s?s}", "less", &text, "helpers", &helpers) &&
-               library(ak_order_define(text, helpers, op));
+               test_case_succeeds(ak_order_define(text, helpers, op));
     if (!name)
         return tunedb_unpack(note, "{ss s?s s?b s?b}", "body", &text, "helpers", &helpers,
                              "commutative", &commutative, "exact", &exact) &&
-               library(ak_op_define(
+               test_case_succeeds(ak_op_define(
                    text, helpers, (commutative ? AK_OP_COMMUTATIVE : 0) | (exact ? AK_OP_EXACT : 0),
                    op));
     for (*op = AK_ADD; *op <= AK_DESCENDING; ++*op)
@@ -195,7 +192,7 @@ static bool parse_note(json_t *note, ak_device *device, owned_call *parsed) {
 
 bool workload_parse(json_t *note, ak_device *device, owned_call *parsed) {
     if (!parse_note(note, device, parsed) ||
-        !library(workbench_problem(&parsed->call, &parsed->key)))
+        !test_case_succeeds(workbench_problem(&parsed->call, &parsed->key)))
         return false;
     if (parsed->options.neutral.type) replace_neutral(parsed);
     return true;
@@ -217,6 +214,7 @@ static void complete_small_arrays(json_t *values, owned_call *parsed) {
 }
 
 bool workload_parse_draft(json_t *draft, ak_device *device, owned_call *parsed) {
+    if (!json_object_get(draft, "note")) return workload_parse(draft, device, parsed);
     if (!parse_note(json_object_get(draft, "note"), device, parsed)) return false;
     complete_small_arrays(json_object_get(draft, "values"), parsed);
     ak_array *workspace = &parsed->options.workspace;
@@ -231,8 +229,8 @@ bool workload_parse_draft(json_t *draft, ak_device *device, owned_call *parsed) 
         if (workspace->type) workspace->offset = 4;
     }
     if (!member_flag(draft, "affine")) return true;
-    if (parsed->call.operation == AK_LOOP) return library(affine_step(&parsed->call.op));
-    return library(affine_op(member_flag(draft, "as_callback"), &parsed->call.op));
+    if (parsed->call.operation == AK_LOOP) return test_case_succeeds(affine_step(&parsed->call.op));
+    return test_case_succeeds(affine_op(member_flag(draft, "as_callback"), &parsed->call.op));
 }
 
 bool workload_shorten(owned_call *parsed) {
@@ -247,31 +245,4 @@ bool workload_shorten(owned_call *parsed) {
         if (array->shape[0] >= length) array->shape[0] = length - has_parts;
     }
     return true;
-}
-
-void workload_label(const owned_call *parsed, char label[WORKLOAD_LABEL_SIZE]) {
-    const ak_array *src = &parsed->src, *dst = parsed->call.dst;
-    const tunedb_problem *key = &parsed->key;
-    FILE *text = console_allocated(fmemopen(label, WORKLOAD_LABEL_SIZE, "w"));
-    if (parsed->options.label) fprintf(text, "%s: ", parsed->options.label);
-    if (parsed->call.operation != AK_SCAN) fprintf(text, "%s ", key->operation);
-    fprintf(text, "%s", definition_of_type(src->type)->name);
-    if (dst && dst->type != src->type &&
-        workbench_shape(&parsed->call, OPERAND_DST) != OPERAND_VECTOR)
-        fprintf(text, " to %s", definition_of_type(dst->type)->name);
-    if (parsed->options.acctype)
-        fprintf(text, " in %s", definition_of_type(parsed->options.acctype)->name);
-    if (parsed->call.op) fprintf(text, " %.15s", key->op);
-    for (int axis = 0; axis < src->rank; axis++) {
-        long long extent = src->shape[axis];
-        bool as_power = extent >= (src->rank > 1 ? 65536 : 1024) && !(extent & (extent - 1));
-        fprintf(text, as_power ? "%s2^%lld" : "%s%lld", axis ? "x" : " ",
-                as_power ? __builtin_ctzll((unsigned long long)extent) : extent);
-    }
-    for (int axis = 0; axis < 31; axis++)
-        if (parsed->options.axis_mask & AK_AXIS(axis)) fprintf(text, " axis %d", axis);
-    if (key->features[0]) fprintf(text, " %s", key->features);
-    if (strstr(key->form, "transposed")) fprintf(text, " transposed");
-    if (strstr(key->form, "scalar")) fprintf(text, " with a scalar");
-    fclose(text);
 }

@@ -6,8 +6,6 @@
 
 #include "verify/owned_call.h"
 
-enum { WORKLOAD_LABEL_SIZE = 400 };
-
 /* The notes of a workload file, as an array. All but those with a callback are checked. */
 json_t *workload_read(const char *path);
 
@@ -16,7 +14,7 @@ bool workload_parse(json_t *note, ak_device *device, owned_call *parsed);
 
 /* A draft is a "note" with what no file holds, and is not checked. It may have the "values" of
  * scalars as text, and the flags "workspace", "strided", "unaligned", and "affine" for the oracle's
- * operator or step, perhaps "as_callback". A wrong number ends aktune. */
+ * operator or step, perhaps "as_callback". A wrong number ends aktune. Takes a note too. */
 bool workload_parse_draft(json_t *draft, ak_device *device, owned_call *parsed);
 
 bool workload_parse_array(json_t *note, ak_device *device, ak_array *array);
@@ -24,8 +22,5 @@ bool workload_parse_array(json_t *note, ak_device *device, ak_array *array);
 /* Makes the vectors of a one-dimensional call shorter, and of a length that no tile divides; its
  * plans can run the result. False for any other call. */
 bool workload_shorten(owned_call *parsed);
-
-/* Such as "f32 add 4096x4096 axis 0", after the call's own label if it has one. */
-void workload_label(const owned_call *parsed, char label[WORKLOAD_LABEL_SIZE]);
 
 #endif

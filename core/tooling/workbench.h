@@ -25,8 +25,6 @@ bool workbench_probe(const char *part, const char **finding);
 /* Whether another user could write in the folder, so that CPU devices keep no kernels there. */
 bool workbench_cache_is_shared(const char *folder);
 
-bool workbench_is_on_path(const char *name);
-
 /* Times the work between the two, with the device's own clock where that is better. */
 ak_status workbench_timer_start(ak_device *device);
 ak_status workbench_timer_stop(ak_device *device, double *seconds);
@@ -61,13 +59,10 @@ ak_status workbench_problem(const call_arguments *call, tunedb_problem *problem)
  *    "hash": of an outside variant's file, else "",
  *    "params": [{"name", "summary", "try": [integers or words, in order], "default",
  *                "recompiles": false if it changes only a run-time argument}],
- *    "default": its whole untuned algorithm string,  "refusal": null, or why it cannot run this,
+ *    "default": its whole untuned algorithm string,  "refusal": why, if it cannot run this,
  *    "fallback": true for the one that an untuned Auto takes}
  * `try` and the defaults suit the call and its device; some combinations may still be illegal. */
 ak_status workbench_variants(const call_arguments *call, json_t **variants);
-
-/* Sentences on the files in the host's folder of variants that look like one but are not taken. */
-ak_status workbench_passed_over(json_t **sentences);
 
 /* A hash of a stored choice together with this version's templates. */
 json_t *workbench_seal(const json_t *choice);
@@ -78,6 +73,9 @@ json_t *workbench_seal(const json_t *choice);
  *    "shared_bytes": the most of any kernel, "runner": the backend that would run it, or null}.
  * Choices with one recipe_hash are the very same run, whatever their settings say. */
 ak_status workbench_generate(const call_arguments *call, const char *target, json_t **result);
+
+/* Compiles any call that has options with this algorithm; NULL is Auto. */
+ak_status workbench_plan(const call_arguments *call, const char *algorithm, ak_plan **result);
 
 /* Registers, spills and shared memory of `source` under a "cuda:sm_90" target; from malloc. */
 ak_status workbench_resources(const char *target, const char *source, char **report);

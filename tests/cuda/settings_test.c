@@ -84,7 +84,8 @@ static void agrees_with_the_oracle(void **state) {
     for (int form = 0; form < 3; form++) {
         test_case *subject = make_test_case(c, form == 1, form == 2);
         ak_plan *plan;
-        if (test_case_plan(subject, c->algorithm, &plan)) fail_msg("%s", ak_error());
+        if (workbench_plan(test_case_call(subject), c->algorithm, &plan))
+            fail_msg("%s", ak_error());
         for (int s = 0; s < 4; s++) {
             setenv("PTXSIM_SCHEDULER", schedulers[s], 1);
             if (test_case_verify(subject, plan) != TEST_CASE_RIGHT)

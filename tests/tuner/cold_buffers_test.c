@@ -52,7 +52,7 @@ static int count_turns(ak_device *device) {
     test_case *subject = test_case_create(&(call_arguments){AK_SCAN, &dst, &src, AK_ADD, NULL}, 1);
     assert_non_null(subject);
     ak_plan *plan;
-    assert_int_equal(test_case_plan(subject, NULL, &plan), AK_OK);
+    assert_int_equal(workbench_plan(test_case_call(subject), NULL, &plan), AK_OK);
     double last = 0, seconds;
     for (seen.count = seen.repeats = 0; !seen.repeats;)
         assert_int_equal(measure_plan(subject, plan, &last, &seconds), AK_OK);

@@ -109,7 +109,7 @@ static void the_host_agrees_for_every_pair_of_types_and_operator(void **state) {
         test_case *subject = test_case_create(&call, (uint64_t)k);
         if (!subject) continue; /* The contract refuses this combination. */
         ak_plan *plan;
-        assert_int_equal(test_case_plan(subject, NULL, &plan), AK_OK);
+        assert_int_equal(workbench_plan(test_case_call(subject), NULL, &plan), AK_OK);
         if (test_case_verify(subject, plan))
             fail_msg("%s of %s into %s: %s", definition_of_op(call.op)->name,
                      definition_of_type(src.type)->name, definition_of_type(dst.type)->name,

@@ -106,7 +106,9 @@ static int place_of(json_t *usual, const char *words) {
     for (size_t k = 0; k < json_array_size(usual); k++) {
         json_t *note = json_object_get(json_array_get(usual, k), "note");
         json_auto_t *problem = script_call("aktune", "problem", "[O]", note);
-        if (strstr(member_text(problem, "label"), words)) return (int)k;
+        json_auto_t *label =
+            script_call("drafts", "label", "[OO]", note, json_object_get(problem, "key"));
+        if (strstr(json_string_value(label), words)) return (int)k;
     }
     fail_msg("no usual problem has \"%s\"", words);
     return NIL;

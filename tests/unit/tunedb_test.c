@@ -54,12 +54,14 @@ static json_t *choice(const char *algorithm) {
 static bool try_to_tune(const tunedb_device *device, tunedb_problem problem, const char *winner,
                         const char *second) {
     tunedb *database = tunedb_open(path, TUNEDB_WRITE);
-    tunedb_run run;
-    json_t *tuning = json_pack("{ss s{} si ss s[oo*]}", "label", "", "call", "bytes", 8,
-                               "default_algorithm", "", "choices", choice(winner), choice(second));
-    bool ok = database && tunedb_begin_run(database, device, "0.1.0", &run) &&
-              tunedb_set_tuning(database, &run, &problem, tuning);
-    json_decref(tuning);
+    tunedb_run run = {0};
+    bool ok = database && tunedb_begin_run(database, device, "0.1.0", &run);
+    json_auto_t *row = tunedb_problem_to_json(&problem);
+    json_object_set_new(row, "tuning",
+                        json_pack("{ss ss s{} si ss s[oo*]}", "run", run.started, "label", "",
+                                  "call", "bytes", 8, "default_algorithm", "", "choices",
+                                  choice(winner), choice(second)));
+    ok = ok && tunedb_add_problem(database, &run, row);
     tunedb_close(database);
     return ok;
 }
@@ -239,18 +241,29 @@ static void the_later_tuning_stays_whichever_is_imported_first(void **state) {
     json_decref(later);
 }
 
+static void a_tuner_replaces_even_a_tuning_from_the_future(void **state) {
+    (void)state;
+    tune(&stranger, sum, "future");
+    sqlite3_close(execute("UPDATE runs SET started = '9000-01-01T00:00:00.000000Z'"));
+    tune(&stranger, sum, "present");
+    assert_true(look_up(&stranger));
+    assert_string_equal(offered, "0:present ");
+}
+
 static void a_time_of_zero_cannot_be_stored(void **state) {
     (void)state;
     tunedb *database = tunedb_open(path, TUNEDB_WRITE);
     tunedb_run run;
     assert_true(database && tunedb_begin_run(database, &card, "0.1.0", &run));
     json_t *row =
-        json_pack("{ss ss ss si ss sf si}", "stage", "search", "algorithm", "a", "source_hash", "",
-                  "bytes", 8, "status", "ok", "seconds", 0.0, "samples", 1);
-    assert_false(tunedb_add_measurement(database, &run, &sum, row));
+        json_pack("{ss ss ss ss si ss sf si}", "run", run.started, "stage", "search", "algorithm",
+                  "a", "source_hash", "", "bytes", 8, "status", "ok", "seconds", 0.0, "samples", 1);
+    json_auto_t *problem = tunedb_problem_to_json(&sum);
+    json_object_set_new(problem, "measurements", json_pack("[O]", row));
+    assert_false(tunedb_add_problem(database, &run, problem));
     assert_non_null(strstr(tunedb_error(), "seconds"));
     json_object_set_new(row, "seconds", json_real(2e-3));
-    assert_true(tunedb_add_measurement(database, &run, &sum, row));
+    assert_true(tunedb_add_problem(database, &run, problem));
     json_decref(row);
     tunedb_close(database);
 }
@@ -302,6 +315,7 @@ int main(void) {
         TEST(a_lookup_gives_up_on_a_locked_database),
         TEST(a_killed_writer_is_undone_by_the_next_reader),
         TEST(the_later_tuning_stays_whichever_is_imported_first),
+        TEST(a_tuner_replaces_even_a_tuning_from_the_future),
         TEST(a_time_of_zero_cannot_be_stored),
         TEST(eight_writers_and_eight_readers_share_a_new_file),
     };

@@ -69,21 +69,16 @@ typedef struct {
 bool tunedb_begin_run(tunedb *database, const tunedb_device *device, const char *version,
                       tunedb_run *run);
 
-/* Replaces the run's earlier measurement of the same algorithm at the same stage. */
-bool tunedb_add_measurement(tunedb *database, const tunedb_run *run, const tunedb_problem *problem,
-                            json_t *measurement);
+/* Adds a problem of the run's device, as an export has it. Each of its "measurements" replaces any
+ * of the same run, algorithm and stage. Its "tuning" replaces the old one, choices and all. */
+bool tunedb_add_problem(tunedb *database, const tunedb_run *run, json_t *problem);
 
-/* Replaces the problem's tuning on the run's device, choices and all. */
-bool tunedb_set_tuning(tunedb *database, const tunedb_run *run, const tunedb_problem *problem,
-                       json_t *tuning);
+/* Files the tunings of this call, on every device, under the problem with this key. Where that has
+ * a tuning already, it stays. */
+bool tunedb_refile(tunedb *database, json_t *call, json_t *key);
 
-/* Files the tunings of this call, on every device, under this problem. Where that has a tuning
- * already, it stays. */
-bool tunedb_refile(tunedb *database, json_t *call, const tunedb_problem *problem);
-
-/* What is known of a problem on the run's device: {"tuning" if any, "measurements": oldest first}
- */
-json_t *tunedb_history(tunedb *database, const tunedb_run *run, const tunedb_problem *problem);
+/* What is known of it on the run's device: {"tuning" if any, "measurements": oldest first} */
+json_t *tunedb_history(tunedb *database, const tunedb_run *run, json_t *key);
 
 json_t *tunedb_export(tunedb *database, bool with_measurements);
 

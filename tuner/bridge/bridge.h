@@ -23,10 +23,6 @@ int bridge_require(lua_State *lua, bool has_succeeded, const char *failure);
 /* The call of the first argument, a note or a draft, until the next is read. It raises an error. */
 owned_call *bridge_call(lua_State *lua, ak_device *device);
 
-/* bench(call, handle, algorithms, seed, budget): the `bytes` moved, the times of the `copies`, and
- * `entries` with an `algorithm`, its `origin` and its `samples`. */
-int bridge_bench(lua_State *lua);
-
 /* An argument that is an array with elements, and the bytes of those. */
 const ak_array *bridge_array(lua_State *lua, int index);
 size_t bridge_array_bytes(const ak_array *array);

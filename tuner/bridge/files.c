@@ -106,12 +106,10 @@ static int is_shared(lua_State *lua) {
     return 1;
 }
 
-static int is_on_path(lua_State *lua) {
-    lua_pushboolean(lua, workbench_is_on_path(lua_tostring(lua, 1)));
-    return 1;
-}
-
 const luaL_Reg bridge_files[] = {
-    {"write_file", write_file}, {"is_same_file", is_same_file}, {"can_write_in", can_write_in},
-    {"is_shared", is_shared},   {"is_on_path", is_on_path},     {NULL, NULL},
+    {"write_file", write_file},
+    {"is_same_file", is_same_file},
+    {"can_write_in", can_write_in},
+    {"is_shared", is_shared},
+    {NULL, NULL},
 };

@@ -56,11 +56,6 @@ static int probe(lua_State *lua) {
     return 2;
 }
 
-static int has_compiler(lua_State *lua) {
-    lua_pushboolean(lua, workbench_probe("cc", &(const char *){NULL}));
-    return 1;
-}
-
 /* ---- Calls -------------------------------------------------------------- */
 
 /* That of the first argument, until the next is read. NULL, with tunedb_error(), if it is none. */
@@ -69,9 +64,7 @@ static owned_call *read_call(lua_State *lua, ak_device *device) {
     static owned_call parsed;
     json_decref(note);
     note = bridge_argument(lua, 1);
-    bool is_draft = json_object_get(note, "note");
-    return (is_draft ? workload_parse_draft : workload_parse)(note, device, &parsed) ? &parsed
-                                                                                     : NULL;
+    return workload_parse_draft(note, device, &parsed) ? &parsed : NULL;
 }
 
 owned_call *bridge_call(lua_State *lua, ak_device *device) {
@@ -99,12 +92,9 @@ static int read_workload(lua_State *lua) {
 static int describe_problem(lua_State *lua) {
     const owned_call *parsed = read_call(lua, NULL);
     if (!parsed) return bridge_return(lua, NULL, tunedb_error());
-    char label[WORKLOAD_LABEL_SIZE];
-    workload_label(parsed, label);
     bool must_repeat = parsed->call.operation == AK_SCAN && float_rules_govern(&parsed->call);
     json_t *problem =
-        json_pack("{so so sI sb}", "key", tunedb_problem_to_json(&parsed->key), "label",
-                  tunedb_text(console_printable(label)), "bytes",
+        json_pack("{so sI sb}", "key", tunedb_problem_to_json(&parsed->key), "bytes",
                   (json_int_t)owned_call_bytes(parsed, 0), "must_repeat", must_repeat);
     return bridge_return(lua, problem, NULL);
 }
@@ -142,8 +132,8 @@ static int generate(lua_State *lua) {
 /* plan(call, handle, algorithm): what a real plan of it tells. */
 static int describe_plan(lua_State *lua) {
     ak_plan *plan;
-    if (owned_call_plan(&bridge_call(lua, lua_touserdata(lua, 2))->call, lua_tostring(lua, 3),
-                        &plan))
+    if (workbench_plan(&bridge_call(lua, lua_touserdata(lua, 2))->call, lua_tostring(lua, 3),
+                       &plan))
         return bridge_return(lua, NULL, ak_error());
     json_t *choice =
         json_pack("{ss ss so sI}", "algorithm", ak_plan_get(plan, "algorithm"), "origin",
@@ -172,11 +162,11 @@ static int report_resources(lua_State *lua) {
     return bridge_return(lua, text, ak_error());
 }
 
-/* copy_variant(folder, name): the `file` and the `text` for a user's copy of a built-in one. */
-static int copy_variant(lua_State *lua) {
-    json_t *copy = NULL;
-    codegen_ask(lua_tostring(lua, 1), "copy", bridge_argument(lua, 2), &copy);
-    return bridge_return(lua, copy, codegen_error());
+/* ask_templates(folder of variants, question, request): as codegen_ask. */
+static int ask_templates(lua_State *lua) {
+    json_t *answer = NULL;
+    codegen_ask(lua_tostring(lua, 1), lua_tostring(lua, 2), bridge_argument(lua, 3), &answer);
+    return bridge_return(lua, answer, codegen_error());
 }
 
 static int seal(lua_State *lua) {
@@ -233,10 +223,6 @@ static tunedb *database(lua_State *lua) {
     return opened;
 }
 
-static const tunedb_problem *key_of_note(lua_State *lua) {
-    return &bridge_call(lua, NULL)->key;
-}
-
 /* begin_run(handle): the run, and when it started. */
 static int begin_run(lua_State *lua) {
     tunedb_device identity = workbench_identity(lua_touserdata(lua, 1));
@@ -246,27 +232,22 @@ static int begin_run(lua_State *lua) {
     return 2;
 }
 
-/* These take a note, and then a run and a row if they need them. */
-
-static int add_measurement(lua_State *lua) {
-    json_auto_t *row = bridge_argument(lua, 3);
-    return require(
-        lua, tunedb_add_measurement(database(lua), lua_touserdata(lua, 2), key_of_note(lua), row));
+/* add_problem(run, problem) */
+static int add_problem(lua_State *lua) {
+    json_auto_t *problem = bridge_argument(lua, 2);
+    return require(lua, tunedb_add_problem(database(lua), lua_touserdata(lua, 1), problem));
 }
 
-static int set_tuning(lua_State *lua) {
-    json_auto_t *row = bridge_argument(lua, 3);
-    return require(lua,
-                   tunedb_set_tuning(database(lua), lua_touserdata(lua, 2), key_of_note(lua), row));
-}
-
+/* refile(note, key) */
 static int refile(lua_State *lua) {
-    json_auto_t *note = bridge_argument(lua, 1);
-    return require(lua, tunedb_refile(database(lua), note, key_of_note(lua)));
+    json_auto_t *note = bridge_argument(lua, 1), *key = bridge_argument(lua, 2);
+    return require(lua, tunedb_refile(database(lua), note, key));
 }
 
+/* history(run, key) */
 static int history(lua_State *lua) {
-    json_t *known = tunedb_history(database(lua), lua_touserdata(lua, 2), key_of_note(lua));
+    json_auto_t *key = bridge_argument(lua, 2);
+    json_t *known = tunedb_history(database(lua), lua_touserdata(lua, 1), key);
     return known ? bridge_return(lua, known, NULL) : require(lua, false);
 }
 
@@ -277,23 +258,20 @@ const luaL_Reg bridge_library[] = {
     {"setting", setting},
     {"set", set},
     {"probe", probe},
-    {"has_compiler", has_compiler},
     {"note_of", note_of},
     {"workload", read_workload},
     {"problem", describe_problem},
     {"variants", list_variants},
     {"generate", generate},
     {"plan", describe_plan},
-    {"bench", bridge_bench},
     {"float_rules", list_float_rules},
     {"resources", report_resources},
-    {"copy_variant", copy_variant},
+    {"ask_templates", ask_templates},
     {"seal", seal},
     {"export", export},
     {"import", import},
     {"begin_run", begin_run},
-    {"add_measurement", add_measurement},
-    {"set_tuning", set_tuning},
+    {"add_problem", add_problem},
     {"refile", refile},
     {"history", history},
     {NULL, NULL},

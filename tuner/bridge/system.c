@@ -1,11 +1,12 @@
-/* The clock, signals, processors and the terminal, for Lua. */
+/* The clock, signals, processors, the environment and the terminal, for Lua. */
 #include "bridge.h"
-#include "measure.h"
 
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <time.h>
 #include <unistd.h>
 
 static sigset_t stops;
@@ -26,8 +27,29 @@ static int wait_for_stop(lua_State *lua) {
     return 1;
 }
 
+/* follow_parent() has SIGTERM come when that ends, and gives its ID. */
+static int follow_parent(lua_State *lua) {
+    sigset_t ending;
+    sigemptyset(&ending);
+    sigaddset(&ending, SIGTERM);
+    sigprocmask(SIG_UNBLOCK, &ending, NULL);
+    signal(SIGTERM, SIG_DFL);
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    lua_pushinteger(lua, getppid());
+    return 1;
+}
+
+/* setenv(name, value or nil) raises an error if it fails. */
+static int set_variable(lua_State *lua) {
+    const char *name = lua_tostring(lua, 1), *value = lua_tostring(lua, 2);
+    return bridge_require(lua, !(value ? setenv(name, value, 1) : unsetenv(name)), "out of memory");
+}
+
+/* now(): seconds on a clock that only goes forward. */
 static int now(lua_State *lua) {
-    lua_pushnumber(lua, measure_now());
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    lua_pushnumber(lua, (double)time.tv_sec + (double)time.tv_nsec * 1e-9);
     return 1;
 }
 
@@ -66,6 +88,8 @@ static int quit(lua_State *lua) {
 const luaL_Reg bridge_system[] = {
     {"hold_stops", hold_stops},
     {"wait_for_stop", wait_for_stop},
+    {"follow_parent", follow_parent},
+    {"setenv", set_variable},
     {"now", now},
     {"processors", list_processors},
     {"terminal_width", terminal_width},

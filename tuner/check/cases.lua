@@ -1,6 +1,6 @@
 -- Has a worker run each case with each algorithm, so that a kernel that crashes or hangs costs only its case. A case on
--- vectors compiles once, for its greatest length, and runs that plan at lengths around its tile. check.h describes
--- the requests.
+-- vectors compiles once, for its greatest length, and runs that plan at lengths around its tile. worker/process.h
+-- describes the requests.
 local Space = require("search.space")
 local aktune = require("aktune")
 local await = require("worker.await")
@@ -13,18 +13,27 @@ local SEGMENT = 100 -- the typical length of one
 local worker, waited = aktune.new_process(), nil -- for the case in hand
 local settings, report ---@type table, fun(case: table)
 
----@param case table
 ---@param request table
----@return table reply
-local function ask(case, request)
-  request["do"], request.device, request.seed = "check", settings.device, settings.seed
-  request.case = request.length and case.draft_at(request.length)
+---@return table reply whose `status` is "passed", "failed" or "skipped"
+local function ask(request)
   assert(aktune.ask(worker, request))
   local reply, ticks = await(worker, settings.deadline, nil, waited)
-  assert(reply and reply.status ~= "error", reply and reply.reason)
-  waited = ticks
-  if reply.status ~= "crash" and reply.status ~= "hang" then return reply end
-  return { status = "failed", reason = reply.status .. ": " .. reply.reason, is_lost = true }
+  assert(reply and (reply.status ~= "error" or request["do"] ~= "take_up"), reply and reply.reason)
+  waited, reply.is_wrong = ticks, reply.status == "wrong"
+  reply.is_lost = reply.status == "crash" or reply.status == "hang"
+  reply.reason = reply.is_lost and reply.status .. ": " .. reply.reason or reply.reason
+  reply.status = reply.status == "ok" and "passed" or reply.is_unsupported and "skipped" or "failed"
+  return reply
+end
+
+---Makes the plan that the next tries run; or runs the whole of a case that has a `step`.
+---@param case table
+---@param named string
+---@return table reply
+local function begin(case, named)
+  local reply = ask({ ["do"] = "take_up", device = settings.device, call = case.longest, as_given = true })
+  case.named = named
+  return reply.is_lost and reply or ask({ ["do"] = case.step or "plan", algorithm = named })
 end
 
 ---@param name string
@@ -41,11 +50,15 @@ end
 ---@return table reply the first failure, if there is one
 ---@return integer length
 local function try(case, lengths, tested)
+  local function try_at(length)
+    return ask({ ["do"] = "try", algorithm = case.named, case = case.draft_at(length), seed = settings.seed + length,
+      rules = tested })
+  end
   for _, length in ipairs(case.options.shape and {} or lengths) do
-    local reply = length <= case.greatest and ask(case, { step = "try", length = length, rules = tested })
+    local reply = length <= case.greatest and try_at(length)
     if reply and reply.status ~= "passed" then return reply, length end
   end
-  return ask(case, { step = "try", length = case.greatest, rules = tested }), case.greatest
+  return try_at(case.greatest), case.greatest
 end
 
 ---Where the settings do not tell, a tile is most likely a power of two.
@@ -79,10 +92,8 @@ end
 ---@param named string
 local function check_with(case, named)
   local plan = case.options["small-tiles"] and not named:find("=")
-    and ask(case, { step = "plan", length = case.greatest, algorithm = named .. " block_size=32 items_per_thread=1" })
-  if not plan or plan.status ~= "passed" and not plan.is_lost then
-    plan = ask(case, { step = case.step or "plan", length = case.greatest, algorithm = named })
-  end
+    and begin(case, named .. " block_size=32 items_per_thread=1")
+  if not plan or plan.status ~= "passed" and not plan.is_lost then plan = begin(case, named) end
   if case.step or plan.status ~= "passed" then return conclude(case.name, named, plan) end
   local algorithm = plan.algorithm
   local variant = Space.find_named(case.variants, algorithm) or { hash = "", reproducible = true }
@@ -129,12 +140,12 @@ local function survey(operation, row, device)
       and Space.variant_of(settings.algorithm or "partitioned") == "partitioned"
     return draft
   end
-  local longest = case.draft_at(case.greatest)
-  local variants, reason, kind = aktune.variants(longest, device.handle)
+  case.longest = case.draft_at(case.greatest)
+  local variants, reason, kind = aktune.variants(case.longest, device.handle)
   case.failure = reason and { status = kind == "refusal" and "skipped" or "failed", reason = reason }
-  case.variants, case.rules = variants, aktune.float_rules(longest, device.handle)
+  case.variants, case.rules = variants, aktune.float_rules(case.longest, device.handle)
   case.rule = options.rule and case.rules[options.rule] or 0
-  case.choice = case.rules and aktune.generate(longest, device.handle) or {}
+  case.choice = case.rules and aktune.generate(case.longest, device.handle) or {}
   return case
 end
 
@@ -153,7 +164,8 @@ return function(device, given, add_case)
   local function check_sum(name, step, type, length)
     local note = { operation = "scan", op = "add", src = { type = type, shape = { length } }, in_place = true }
     local variants = assert(aktune.variants(note, device.handle))
-    check_each_algorithm({ name = name, step = step, options = {}, variants = variants }, device.backend)
+    check_each_algorithm({ name = name, step = step, options = {}, variants = variants, longest = note },
+      device.backend)
   end
   if device.backend == "cuda" then check_sum("adopted stream", "stream", "u32", 70001) end
   if device.backend == "cuda" then check_sum("graph replay", "graph", "u32", 70001) end

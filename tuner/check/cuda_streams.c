@@ -1,7 +1,6 @@
 /* What only CUDA has: scans in a stream that the library did not make, and replayed from a graph.
  * This file plays the user's program, so it calls the driver itself. */
-#include "check.h"
-#include "verify/test_case.h"
+#include "worker/process.h"
 
 #include <dlfcn.h>
 
@@ -86,7 +85,7 @@ static json_t *run_rounds(stream_case *c, const ak_plan *plan) {
     for (uint32_t round = 0; ok && round < ROUNDS; round++) ok = run_round(c, plan, graph, round);
     if (graph) driver.destroy_executable(graph);
     ak_free(c->array.device, c->workspace.data);
-    return check_conclude(plan, ok);
+    return serve_verdict(plan, ok ? TEST_CASE_RIGHT : TEST_CASE_FAILED);
 }
 
 static json_t *check_in_stream(void *stream, const char *algorithm, bool captures) {
@@ -94,7 +93,7 @@ static json_t *check_in_stream(void *stream, const char *algorithm, bool capture
     ak_device *device;
     ak_plan *plan = NULL;
     if (!test_case_succeeds(ak_device_adopt("cuda", stream, &device)))
-        return check_conclude(NULL, false);
+        return serve_verdict(NULL, TEST_CASE_FAILED);
     stream_case c = {captures ? ak_vector(device, AK_U8, NULL, 0) : (ak_array){0},
                      ak_vector(device, AK_U32, NULL, LENGTH),
                      ak_vector(NULL, AK_U32, values, LENGTH)};
@@ -102,7 +101,7 @@ static json_t *check_in_stream(void *stream, const char *algorithm, bool capture
     if (!status)
         status = ak_plan_create(AK_SCAN, &c.array, &c.array, AK_ADD,
                                 AK_WITH(.workspace = c.workspace, .algorithm = algorithm), &plan);
-    json_t *reply = status ? check_abandon(status) : run_rounds(&c, plan);
+    json_t *reply = status ? serve_refusal(status) : run_rounds(&c, plan);
     ak_plan_destroy(plan);
     ak_free(device, c.array.data);
     ak_device_close(device);
@@ -115,9 +114,10 @@ json_t *check_cuda_stream(ak_device *device, const char *algorithm, bool capture
               driver_succeeds(driver.context_of(ak_device_queue(device), &context),
                               "finding the context") &&
               driver_succeeds(driver.push_context(context), "entering the context");
-    if (!ok) return check_conclude(NULL, false);
+    if (!ok) return serve_verdict(NULL, TEST_CASE_FAILED);
     ok = driver_succeeds(driver.create_stream(&stream, STREAM_NON_BLOCKING), "making a stream");
-    json_t *reply = ok ? check_in_stream(stream, algorithm, captures) : check_conclude(NULL, false);
+    json_t *reply =
+        ok ? check_in_stream(stream, algorithm, captures) : serve_verdict(NULL, TEST_CASE_FAILED);
     if (stream) driver.destroy_stream(stream);
     driver.pop_context(&context);
     return reply;

@@ -1,7 +1,5 @@
 /* A scan of 2^32 + 1 bytes, in place and never whole in host memory: zeros between two ones. An
  * index that wraps at 32 bits reads or writes the first element in place of the last. */
-#include "check.h"
-#include "verify/test_case.h"
 #include "worker/process.h"
 
 #include <inttypes.h>
@@ -38,16 +36,13 @@ static bool is_right(const ak_array *array) {
     return true;
 }
 
-json_t *check_past_32_bits(ak_device *device, const char *algorithm) {
+json_t *check_past_32_bits(ak_device *device, const ak_plan *plan) {
     ak_array array = ak_vector(device, AK_U8, NULL, length);
-    ak_plan *plan = NULL;
-    if (ak_alloc(device, (size_t)length, &array.data)) return process_reply("skipped", ak_error());
-    ak_status status =
-        ak_plan_create(AK_SCAN, &array, &array, AK_ADD, AK_WITH(.algorithm = algorithm), &plan);
-    if (!status) status = fill(&array);
+    if (ak_alloc(device, (size_t)length, &array.data)) return serve_refusal(AK_ERR_UNSUPPORTED);
+    ak_status status = fill(&array);
     if (!status) status = ak_plan_run(plan, &array, &array, NULL);
-    json_t *reply = status ? check_abandon(status) : check_conclude(plan, is_right(&array));
-    ak_plan_destroy(plan);
+    test_case_verdict verdict = !status && is_right(&array) ? TEST_CASE_RIGHT : TEST_CASE_WRONG;
+    json_t *reply = status ? serve_refusal(status) : serve_verdict(plan, verdict);
     ak_free(device, array.data);
     return reply;
 }

@@ -1,7 +1,7 @@
 -- The commands of aktune; the first runs when none is named. A command has
 --   module    the file in this folder that has a function of its name, if not the file of its name
 --   operand   as --help shows it: "FILE" is required and "[FILE]" optional
---   summary   one line; without it the command is in no list
+--   summary   one line
 --   takes     its options, besides those of every command
 --   one_of    sets of options, of each of which at most one may be given
 local CALL = "op axis exclusive reverse may-vary skip-nan out-type acctype op-source map store init neutral scale "
@@ -80,6 +80,4 @@ return {
   { name = "import", module = "export", operand = "FILE", summary = "Merge an export into the database.",
     details = "All of the file is merged or none. Of two tunings of one problem the later stays.",
     example = "aktune import tuning.json" },
-
-  { name = "worker" },
 }

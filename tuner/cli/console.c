@@ -25,9 +25,3 @@ void *console_allocated(void *memory) {
     if (!memory) console_give_up("out of memory");
     return memory;
 }
-
-char *console_printable(char *text) {
-    for (char *byte = text; *byte; byte++)
-        if ((unsigned char)*byte < ' ' || *byte == '\x7F') *byte = '?';
-    return text;
-}

@@ -10,7 +10,6 @@
 #include <stdio.h>
 
 enum { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_INTERRUPTED = 130 };
-enum { MOST_ALGORITHMS = 64 }; /* On one command line. */
 
 /* Prints "aktune: " and a line on standard error, and returns `result`: for a failure that other
  * work outlasts, and for one in a function that returns bool. */
@@ -31,9 +30,6 @@ void *console_allocated(void *memory);
 /* Floats round; bool and integers refuse a fraction or an overflow; complex numbers are written
  * as 1+2j. False after a message that blames `option`. */
 bool number_read(const char *option, const char *text, ak_type type, void *to);
-
-/* Replaces control characters: text from devices and files must not steer the terminal. */
-char *console_printable(char *text);
 
 /* Calls a function of one of aktune's Lua modules, such as "report.page", with the items of the
  * array that json_pack makes of the rest. Returns its result, or NULL for none. An error in it

@@ -36,7 +36,7 @@ local function examine_pocl(has_opencl)
   if obstacle then
     note("pocl", "broken", "PoCL shows no device when it cannot write in %s (%s); set POCL_CACHE_DIR to a folder "
       .. "of yours", folder, obstacle)
-  elseif has_opencl and not aktune.is_on_path("ld") then
+  elseif has_opencl and not (setting("PATH") and os.execute("command -v ld >/dev/null")) then
     note("pocl", "missing", "there is no ld on PATH, and PoCL needs one; install binutils")
   end
 end

@@ -7,6 +7,8 @@ local results = require("cli.results")
 
 local commands = {}
 
+local FEWEST_ROUNDS, MOST_ROUNDS = 5, 201
+
 ---A real plan, since a choice can still fall to the limits of its compiled kernel.
 ---@type Action
 local function explain(arguments, device, call)
@@ -15,19 +17,46 @@ local function explain(arguments, device, call)
   return choice
 end
 
+---@param request table as worker/process.h has it
+---@return table reply
+local function ask(request)
+  local reply = aktune.answer(request)
+  if reply.status ~= "ok" then error((reply.algorithm and reply.algorithm .. ": " or "") .. reply.reason, 0) end
+  return reply
+end
+
+---Times algorithms beside a copy of the same bytes, interleaved. A wrong result is never timed.
 ---@type Action
 local function bench(arguments, device, call)
-  local race = assert(aktune.bench(call, device.handle, arguments.algorithms, arguments.seed, arguments.budget or 1))
+  local _ <close> = setmetatable({}, { __close = function() ask({ ["do"] = "unload" }) end })
+  local names, count = arguments.algorithms, math.max(1, #arguments.algorithms)
+  local entries, copies, bytes, finish = {}, {}, 0, math.huge
+  ask({ ["do"] = "load", device = device.id, call = call, seed = arguments.seed, as_given = true })
+  for index = 1, count do
+    local tried = ask({ ["do"] = "try", algorithm = names[index] })
+    entries[index], bytes = { algorithm = tried.algorithm, origin = tried.origin, samples = {} }, tried.bytes
+  end
+  -- Round 0 falls outside the lists: it prepares the copy, and warms everything.
+  for round = 0, MOST_ROUNDS do
+    copies[round] = ask({ ["do"] = "copy" }).seconds
+    -- Each takes its turn at following the copy, and so at finding the caches cold.
+    for turn = round, round + count - 1 do
+      local request = { ["do"] = "time", algorithm = names[turn % count + 1], resets = (call.note or call).in_place }
+      entries[turn % count + 1].samples[round] = ask(request).seconds
+    end
+    if round == 0 then finish = aktune.now() + (arguments.budget or 1) end
+    if round >= FEWEST_ROUNDS and aktune.now() >= finish then break end
+  end
   local function speed(times)
     local seconds = Timing.median(times)
-    return seconds, seconds > 0 and race.bytes / seconds / 1e9 or 0.0
+    return seconds, seconds > 0 and bytes / seconds / 1e9 or 0.0
   end
-  for _, entry in ipairs(race.entries) do
+  for _, entry in ipairs(entries) do
     entry.seconds, entry.gbps = speed(entry.samples)
-    entry.copy_seconds, entry.copy_gbps = speed(race.copies)
+    entry.copy_seconds, entry.copy_gbps = speed(copies)
     entry.samples = #entry.samples
   end
-  return race.entries
+  return entries
 end
 
 ---@param arguments table
@@ -40,7 +69,7 @@ function commands.bench(arguments) return problem.run(arguments, bench) end
 local function copy_variant(name)
   local folder = os.getenv("AK_VARIANTS") or ""
   if folder == "" then console.misuse("--copy needs a folder: give --variants or $AK_VARIANTS") end
-  local copy, failure = aktune.copy_variant(folder, name)
+  local copy, failure = aktune.ask_templates(folder, "copy", name)
   if not copy then console.misuse("%s", failure) end
   results.copy(copy, folder)
 end

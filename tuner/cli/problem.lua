@@ -86,7 +86,7 @@ end
 ---@param action Action
 ---@param answer table gets the call's JSON
 local function run_recorded(arguments, note, action, answer)
-  answer.problem, answer.count = assert(aktune.problem(note)).label, note.count or aktune.null
+  answer.problem, answer.count = drafts.label(note, assert(aktune.problem(note)).key), note.count or aktune.null
   local device <close> = problem.open(note.device or arguments.device)
   local calls = note.count and (", %d call%s"):format(note.count, note.count == 1 and "" or "s") or ""
   if not arguments.json then print(("== %s on %s%s"):format(answer.problem, device.id, calls)) end

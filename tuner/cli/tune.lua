@@ -52,7 +52,7 @@ local function print_outcome()
   local rows, worked_on, is_finished = {}, {}, true
   for _, device in ipairs(schedule.devices) do
     for _, task in ipairs(schedule.tasks) do
-      local row = task.device == device and summary.row(device.id, aktune.history(task.note, device.run))
+      local row = task.device == device and summary.row(device.id, aktune.history(device.run, task.key))
       if row then rows[#rows + 1], row.timed, row.failed = row, task.timed, task.failed end
       if row and row.tuned == device.started then table.insert(worked_on, row) end
       is_finished = is_finished and task.finished and task:visits_left() == 0

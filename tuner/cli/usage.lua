@@ -1,4 +1,5 @@
--- Reads a command line against the tables of commands and options, and prints their help.
+-- Reads a command line against the tables of commands and options, and runs the command or prints its help.
+local aktune = require("aktune")
 local commands = require("cli.commands") ---@type table
 local console = require("cli.console")
 local options = require("cli.options")
@@ -6,6 +7,7 @@ local values = require("cli.words")
 
 local usage = {}
 
+local MOST_ALGORITHMS = 64 -- on one command line
 local NEXT_LINE = "\n" .. (" "):rep(21) -- of an option's help, under the first
 local OVERVIEW = [[
 Usage: aktune [COMMAND] [OPTIONS]
@@ -31,9 +33,7 @@ end
 ---@return string lines each after a line break, as are those of the options
 local function list_commands()
   local lines = ""
-  for _, command in ipairs(commands) do
-    if command.summary then lines = lines .. ("\n  %-9s %s"):format(command.name, command.summary) end
-  end
+  for _, command in ipairs(commands) do lines = lines .. ("\n  %-9s %s"):format(command.name, command.summary) end
   return lines
 end
 
@@ -52,8 +52,8 @@ end
 ---@param command table
 local function print_help(command)
   io.write("Usage: aktune ", command.name, " [OPTIONS]", command.operand and " " .. command.operand or "", "\n\n",
-    command.summary or "", command.details and "\n" .. command.details or "", "\n\nOptions:", list_options(command),
-    command.example and "\n\nExample:\n  " .. command.example or "", "\n")
+    command.summary, command.details and "\n" .. command.details or "", "\n\nOptions:", list_options(command),
+    "\n\nExample:\n  ", command.example, "\n")
 end
 
 ---An option cannot be abbreviated, since a later one could make that mean something else.
@@ -117,9 +117,8 @@ local function check_together(command, given)
 end
 
 ---@param words string[]
----@param most_algorithms integer
 ---@return table? # what was given, with false for what was not, and numbers for the seed and times; nil after help
-function usage.read(words, most_algorithms)
+local function read(words)
   local first = (words[1] or "-"):lower()
   if first == "--help" or first == "-h" or first == "help" and #words == 1 then
     io.write(OVERVIEW:format(list_commands(), commands[1].name, commands[1].example))
@@ -135,8 +134,8 @@ function usage.read(words, most_algorithms)
   for _, option in ipairs(options) do given[option.name] = false end
   local mistake = read_words(command, words, given)
   if not mistake and given.help then return print_help(command) end
-  if #given.algorithms > most_algorithms then
-    console.misuse("--algorithm can be given at most %d times", most_algorithms)
+  if #given.algorithms > MOST_ALGORITHMS then
+    console.misuse("--algorithm can be given at most %d times", MOST_ALGORITHMS)
   end
   mistake = mistake or check_together(command, given)
   if mistake then console.misuse("%s", mistake) end
@@ -144,6 +143,33 @@ function usage.read(words, most_algorithms)
   given.budget = given.budget and console.insist(values.duration("budget", given.budget))
   given.deadline = given.deadline and console.insist(values.duration("deadline", given.deadline))
   return given
+end
+
+---The parent may have ended before we asked to be told, so its ID is compared afterwards.
+---@param id string
+local function follow_parent(id)
+  if not id:find("^%s*%+?0*[1-9]%d*$") then console.misuse("--parent takes a process ID, not '%s'", id) end
+  assert(aktune.follow_parent() == tonumber(id), ("process %s has ended, or did not start aktune"):format(id))
+end
+
+---@param words string[]
+---@param version string
+---@return integer? status
+function usage.run(words, version)
+  if words[1] == "--version" then return print("aktune " .. version) end
+  local given = read(words)
+  if not given then return end
+  if given.parent then follow_parent(given.parent) end
+  -- Through the environment a setting reaches every device, and every process that we start.
+  if given.db then aktune.setenv("AK_TUNEDB", given.db) end
+  if given.variants then aktune.setenv("AK_VARIANTS", given.variants) end
+  if given.command == "tune" then aktune.setenv("AK_RECORD", nil) end -- Its own calls are no program's workload.
+  if given.takes_device and (os.getenv("AK_VARIANTS") or "") ~= "" then
+    assert(aktune.set("variants", os.getenv("AK_VARIANTS")))
+    local sentences = assert(aktune.ask_templates(aktune.setting("variants"), "passed_over", aktune.null))
+    for _, sentence in ipairs(sentences) do console.say("warning: %s", sentence) end
+  end
+  return require(given.module)[given.command](given)
 end
 
 return usage

@@ -31,12 +31,6 @@ ak_array *owned_call_add(owned_call *self, int role) {
     return &self->listed[role];
 }
 
-ak_status owned_call_plan(const call_arguments *call, const char *algorithm, ak_plan **plan) {
-    ak_options options = *call->options;
-    options.algorithm = algorithm;
-    return ak_plan_create(call->operation, call->dst, call->src, call->op, &options, plan);
-}
-
 int64_t owned_call_bytes(const owned_call *self, int64_t results) {
     double bytes = 0;
     for (int role = 0; role < OPERAND_WORKSPACE; role++) {

@@ -27,9 +27,6 @@ static inline ak_array *owned_call_find(owned_call *self, int role) {
     return (ak_array *)operand_find(&self->call, role);
 }
 
-/* Compiles any call that has options with this algorithm; NULL is Auto. */
-ak_status owned_call_plan(const call_arguments *call, const char *algorithm, ak_plan **plan);
-
 /* What a call must at least move, if outputs whose length the data decides get so many results. */
 int64_t owned_call_bytes(const owned_call *self, int64_t results);
 

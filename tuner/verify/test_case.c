@@ -7,7 +7,6 @@
 #include "owned_call.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 #include <stdlib.h>
 
 enum { GUARD = 4096, POISON = 0xD7, PIECE = 1 << 20, LARGEST_INPUT_COMPARED = 1 << 24 };
@@ -32,22 +31,6 @@ struct test_case {
     unsigned char piece[PIECE]; /* Bytes on their way to or from a device. */
     bool has_expectation, has_spares;
 };
-
-static _Thread_local char message[2048];
-
-const char *test_case_error(void) {
-    return message;
-}
-
-bool test_case_fail(const char *format, ...) {
-    va_list values;
-    va_start(values, format);
-    char text[sizeof message]; /* The latest failure may be among the values. */
-    vsnprintf(text, sizeof text, format, values);
-    va_end(values);
-    memcpy(message, text, sizeof text);
-    return false;
-}
 
 bool test_case_succeeds(ak_status status) {
     return !status || test_case_fail("%s", ak_error());
@@ -191,10 +174,6 @@ void test_case_destroy(test_case *subject) {
 
 const call_arguments *test_case_call(const test_case *subject) {
     return &subject->real.call;
-}
-
-ak_status test_case_plan(const test_case *subject, const char *algorithm, ak_plan **plan) {
-    return owned_call_plan(&subject->real.call, algorithm, plan);
 }
 
 static ak_status run(const test_case *subject, const ak_plan *plan) {

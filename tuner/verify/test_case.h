@@ -8,9 +8,9 @@
 typedef struct test_case test_case;
 struct owned_call; /* Its header is not for C++, as this one is. */
 
-/* This thread's latest failure, a wrong result included. The second sets it, and returns false. */
-const char *test_case_error(void);
-__attribute__((format(printf, 1, 2))) bool test_case_fail(const char *format, ...);
+/* This thread's latest failure, a wrong result included, is kept where that of a workload is. */
+#define test_case_error tunedb_error
+#define test_case_fail tunedb_fail
 
 /* Whether the library succeeded. If not, its message is that failure. */
 bool test_case_succeeds(ak_status status);
@@ -27,9 +27,6 @@ void test_case_solve(test_case *subject);
 
 /* The same call with data, for ak_plan_create and workbench functions. */
 const call_arguments *test_case_call(const test_case *subject);
-
-/* Compiles the call with this algorithm; NULL is Auto. */
-ak_status test_case_plan(const test_case *subject, const char *algorithm, ak_plan **plan);
 
 /* Gives the arrays their spare copies, as cold_buffers has them, unless that is done already. */
 ak_status test_case_make_spares(test_case *subject);

@@ -59,7 +59,7 @@ end
 function Client:store(point, row)
   local candidate = assert(self:candidate(point))
   row.algorithm, row.source_hash, row.bytes = candidate.algorithm, candidate.source_hash, self.task.bytes
-  aktune.add_measurement(self.task.note, self.task.device.run, row)
+  self.task:store(row)
   self.was_run[row.source_hash] = true
 end
 
@@ -149,7 +149,7 @@ function Client:sample(point)
     compilers.set_paused(true)
     busy.start(worker)
   end
-  return self:ask_about(point.yardstick == "read" and "read" or "time", point)
+  return self:ask_about(point.yardstick or "time", point)
 end
 
 ---A GPU's own clock takes no notice of the host's load.

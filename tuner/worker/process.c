@@ -2,7 +2,6 @@
 #include "process.h"
 
 #include "bridge/bridge.h"
-#include "tunedb.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -168,7 +167,14 @@ static int processor_seconds(lua_State *lua) {
     return 1;
 }
 
+/* answer(request): a worker's reply, but from this very process. */
+static int answer(lua_State *lua) {
+    json_auto_t *request = bridge_argument(lua, 1);
+    return bridge_return(lua, serve_request(request), NULL);
+}
+
 const luaL_Reg bridge_processes[] = {{"new_process", new_process},
+                                     {"answer", answer},
                                      {"ask", ask},
                                      {"listen", listen_to},
                                      {"pause", pause_process},

@@ -1,5 +1,4 @@
 /* Answers the tuner's requests. */
-#include "check/check.h"
 #include "cli/console.h"
 #include "measure.h"
 #include "process.h"
@@ -15,7 +14,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { MOST_PLANS = 32, LONGEST_ALGORITHM = 1000, LARGEST_REHEARSAL = 1 << 28 };
+enum { MOST_PLANS = 64, LONGEST_ALGORITHM = 1000, LARGEST_REHEARSAL = 1 << 28 };
 
 /* Far from the seconds after which a display's watchdog ends a kernel. */
 enum { LONGEST_SERIAL_CLASS = 18 };
@@ -40,12 +39,12 @@ typedef struct {
     long uses;
 } worker_state;
 
-static json_t *library_failure(ak_status status) {
-    bool refused = status == AK_ERR_UNSUPPORTED || status == AK_ERR_ARGUMENT;
-    return process_reply(status == AK_ERR_COMPILE ? "compile"
-                         : refused                ? "refused"
-                                                  : "error",
-                         ak_error());
+json_t *serve_refusal(ak_status status) {
+    const char *kind =
+        status == AK_ERR_UNSUPPORTED || status == AK_ERR_ARGUMENT ? "refused" : "error";
+    json_t *reply = process_reply(status == AK_ERR_COMPILE ? "compile" : kind, ak_error());
+    json_object_set_new(reply, "is_unsupported", json_boolean(status == AK_ERR_UNSUPPORTED));
+    return reply;
 }
 
 /* Like the functions below, this returns NULL for success. */
@@ -54,6 +53,14 @@ static json_t *reply_to(test_case_verdict verdict) {
                                            [TEST_CASE_STRAY_WRITE] = "overrun",
                                            [TEST_CASE_FAILED] = "error"};
     return verdict ? process_reply(statuses[verdict], test_case_error()) : NULL;
+}
+
+json_t *serve_verdict(const ak_plan *plan, test_case_verdict verdict) {
+    json_t *reply = verdict ? reply_to(verdict) : process_reply("ok", "");
+    if (!plan) return reply;
+    json_object_set_new(reply, "algorithm", tunedb_text(ak_plan_get(plan, "algorithm")));
+    json_object_set_new(reply, "origin", json_string(ak_plan_get(plan, "origin")));
+    return reply;
 }
 
 static json_t *judge(test_case *subject, const ak_plan *plan) {
@@ -92,14 +99,19 @@ static void unload(worker_state *worker) {
     measure_copier_release(&worker->reader);
 }
 
+static void close_device(worker_state *worker) {
+    ak_device_close(worker->kept);
+    worker->kept = worker->device = NULL;
+    worker->kept_id[0] = '\0';
+}
+
 /* Makes the ragged test case, if the call has one, but not yet the whole. */
 static json_t *take_up(worker_state *worker, json_t *request) {
     unload(worker);
     const char *id = member_text(request, "device");
     bool is_host = !strcmp(id, "host");
     if (!is_host && strcmp(id, worker->kept_id) != 0) {
-        ak_device_close(worker->kept);
-        worker->kept = worker->device = NULL;
+        close_device(worker);
         if (ak_device_open(id, &worker->kept)) return process_reply("error", ak_error());
         snprintf(worker->kept_id, sizeof worker->kept_id, "%s", id);
     }
@@ -107,13 +119,14 @@ static json_t *take_up(worker_state *worker, json_t *request) {
     json_decref(worker->request);
     worker->request = json_incref(request);
 
-    if (!workload_parse(json_object_get(request, "call"), worker->device, &worker->parsed))
+    if (!workload_parse_draft(json_object_get(request, "call"), worker->device, &worker->parsed))
         return process_reply("error", tunedb_error());
     int64_t bytes = owned_call_bytes(&worker->parsed, 0);
     json_t *way = json_object_get(request, "way");
     worker->copier = (measure_copier){worker->device, bytes, .way = (int)json_integer_value(way),
                                       .knows_way = way};
     worker->reader = (measure_copier){worker->device, bytes, .only_reads = true};
+    if (member_flag(request, "as_given")) return NULL;
     owned_call shorter;
     owned_call_copy(&shorter, &worker->parsed.call);
     return workload_shorten(&shorter) ? make_case(worker, &shorter, &worker->ragged) : NULL;
@@ -123,8 +136,8 @@ static json_t *take_up(worker_state *worker, json_t *request) {
 static json_t *judge_as(test_case *subject, const call_arguments *call, const char *algorithm,
                         unsigned rules) {
     ak_plan *plan = NULL;
-    ak_status status = subject ? owned_call_plan(call, algorithm, &plan) : AK_OK;
-    json_t *reply = status ? library_failure(status) : judge(subject, plan);
+    ak_status status = subject ? workbench_plan(call, algorithm, &plan) : AK_OK;
+    json_t *reply = status ? serve_refusal(status) : judge(subject, plan);
     if (!reply && rules) reply = judge_float_rules(subject, plan, rules);
     ak_plan_destroy(plan);
     return reply;
@@ -143,7 +156,7 @@ static json_t *set_expectation(worker_state *worker) {
                        workbench_is_gpu(worker->device);
     json_auto_t *variants = NULL;
     ak_status status = for_ragged ? AK_OK : workbench_variants(&trusted.call, &variants);
-    if (status) return library_failure(status);
+    if (status) return serve_refusal(status);
     if (for_ragged && !trusted.options.axis_mask)
         trusted.options.axis_mask = AK_AXIS(trusted.src.rank ? trusted.src.rank : 1) - 1;
     FOR_EACH_ITEM(variant, variants) {
@@ -173,8 +186,7 @@ static json_t *compile(worker_state *worker, json_t *request) {
     json_t *reply = same ? NULL : take_up(worker, request);
     if (reply) return reply;
     ak_plan *plan = NULL;
-    if (owned_call_plan(&worker->parsed.call, member_text(request, "algorithm"), &plan))
-        return NULL;
+    if (workbench_plan(&worker->parsed.call, member_text(request, "algorithm"), &plan)) return NULL;
     if (!strcmp(ak_device_get(worker->device, "backend"), "opencl")) {
         if (!worker->ragged && !worker->whole && worker->copier.bytes <= LARGEST_REHEARSAL)
             reply = make_case(worker, &worker->parsed, &worker->whole);
@@ -199,7 +211,7 @@ static ak_status hold(worker_state *worker, const char *algorithm, held_plan **f
     *slot = (held_plan){.last_use = ++worker->uses};
     snprintf(slot->algorithm, sizeof slot->algorithm, "%s", algorithm);
     *found = slot;
-    return owned_call_plan(&worker->parsed.call, algorithm, &slot->plan);
+    return workbench_plan(&worker->parsed.call, *algorithm ? algorithm : NULL, &slot->plan);
 }
 
 /* A stand-in costs a compilation. The built-in sums and products are spared that, since a map or a
@@ -220,40 +232,76 @@ static json_t *verify_float_rules(worker_state *worker, const held_plan *held, b
 }
 
 /* What the C compiler refuses for host arrays goes to OpenCL if it is named, but not under Auto. */
-static json_t *verify(worker_state *worker, const char *algorithm, bool is_built_in) {
-    held_plan *held;
-    ak_status status = hold(worker, algorithm, &held);
-    if (status) return library_failure(status);
+static json_t *verify(worker_state *worker, const held_plan *held, bool is_built_in) {
     if (!worker->device && !strcmp(workbench_runner(held->plan), "opencl"))
         return process_reply("refused", "the C compiler cannot compile it; see aktune doctor");
     json_t *reply = judge_both(worker, held->plan);
     return reply ? reply : verify_float_rules(worker, held, is_built_in);
 }
 
-static json_t *take_sample(worker_state *worker, const char *what, const char *algorithm) {
-    held_plan *held;
+/* Where the data decides how many "bytes" a call moves, the copy learns that here. */
+static json_t *try_plan(worker_state *worker, const ak_plan *plan, json_t *request) {
+    json_t *draft = json_object_get(request, "case"), *seed = json_object_get(request, "seed");
+    unsigned rules = (unsigned)member_number(request, "rules");
+    owned_call made;
+    if (draft && !workload_parse_draft(draft, worker->device, &made))
+        return reply_to(TEST_CASE_FAILED);
+    test_case *subject =
+        draft ? test_case_create(&made.call, json_integer_value(seed)) : worker->whole;
+    if (!subject) return reply_to(TEST_CASE_FAILED);
+    json_t *reply = serve_verdict(plan, rules ? float_rules_verify(subject, plan, rules)
+                                              : test_case_verify(subject, plan));
+    worker->copier.bytes = test_case_bytes_moved(subject);
+    json_object_set_new(reply, "bytes", json_integer(worker->copier.bytes));
+    if (draft) test_case_destroy(subject);
+    return reply;
+}
+
+/* Of the plan, or else of the yardstick. */
+static json_t *take_sample(worker_state *worker, held_plan *held, measure_copier *yardstick) {
     double seconds = 0;
-    measure_copier *yardstick = !strcmp(what, "read") ? &worker->reader : &worker->copier;
-    ak_status status =
-        *algorithm ? hold(worker, algorithm, &held) : measure_copy(yardstick, &seconds);
-    if (*algorithm && !status)
-        status = measure_plan(worker->whole, held->plan, &held->last_seconds, &seconds);
-    if (status) return library_failure(status);
+    ak_status status = held ? measure_plan(worker->whole, held->plan, &held->last_seconds, &seconds)
+                            : measure_copy(yardstick, &seconds);
+    if (status) return serve_refusal(status);
     json_t *way = worker->copier.knows_way ? json_integer(worker->copier.way) : NULL;
     return json_pack("{ss so* so*}", "status", "ok", "seconds", json_real(seconds), "way", way);
 }
 
+static json_t *answer_with_plan(worker_state *worker, const char *what, json_t *request) {
+    held_plan *held;
+    ak_status status = hold(worker, member_text(request, "algorithm"), &held);
+    if (status) return serve_refusal(status);
+    if (!strcmp(what, "plan")) return serve_verdict(held->plan, TEST_CASE_RIGHT);
+    if (!strcmp(what, "try")) return try_plan(worker, held->plan, request);
+    if (!strcmp(what, "past_32_bits")) return check_past_32_bits(worker->device, held->plan);
+    if (!worker->whole) return process_reply("error", "no problem is loaded");
+    if (!strcmp(what, "verify")) return verify(worker, held, member_flag(request, "is_built_in"));
+    if (member_flag(request, "resets") && !test_case_reset(worker->whole))
+        return reply_to(TEST_CASE_FAILED);
+    return take_sample(worker, held, NULL);
+}
+
 static json_t *answer(worker_state *worker, json_t *request) {
     const char *what = member_text(request, "do"), *algorithm = member_text(request, "algorithm");
+    if (!strcmp(what, "take_up")) return take_up(worker, request);
     if (!strcmp(what, "load")) return load(worker, request);
     if (!strcmp(what, "compile")) return compile(worker, request);
-    if (!strcmp(what, "check")) return check_serve(request);
     if (!strcmp(what, "examine")) return script_call("check.algebra", "serve", "[O]", request);
-    if (!worker->whole) return process_reply("error", "no problem is loaded");
     if (!strcmp(what, "solve")) return solve(worker);
-    if (!strcmp(what, "verify"))
-        return verify(worker, algorithm, member_flag(request, "is_built_in"));
-    return take_sample(worker, what, algorithm);
+    if (!strcmp(what, "copy")) return take_sample(worker, NULL, &worker->copier);
+    if (!strcmp(what, "read")) return take_sample(worker, NULL, &worker->reader);
+    if (!strcmp(what, "stream")) return check_cuda_stream(worker->device, algorithm, false);
+    if (!strcmp(what, "graph")) return check_cuda_stream(worker->device, algorithm, true);
+    if (strcmp(what, "unload") != 0) return answer_with_plan(worker, what, request);
+    unload(worker);
+    close_device(worker);
+    return NULL;
+}
+
+json_t *serve_request(json_t *request) {
+    static worker_state worker;
+    json_t *reply = answer(&worker, request);
+    return reply ? reply : json_pack("{ss}", "status", "ok");
 }
 
 /* The tuner made the socket. If it died before the request for a signal, it is not the parent. */
@@ -273,13 +321,9 @@ int serve_tuner(void) {
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, -1);
 
-    static worker_state worker;
-    json_auto_t *done = json_pack("{ss}", "status", "ok");
     for (json_t *request; (request = process_receive(PROCESS_SOCKET)); json_decref(request)) {
-        json_auto_t *reply = answer(&worker, request);
-        process_send(PROCESS_SOCKET, reply ? reply : done);
+        json_auto_t *reply = serve_request(request);
+        process_send(PROCESS_SOCKET, reply);
     }
-    unload(&worker);
-    ak_device_close(worker.kept);
     return EXIT_DONE;
 }

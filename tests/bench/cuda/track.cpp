@@ -136,8 +136,8 @@ void Track::run(const GpuRow &row, const Case &subject, int rounds, bool with_cu
     std::vector<Work> ours;
     for (const std::string &algorithm : algorithms) {
         ak_plan *created = nullptr;
-        ak_status status =
-            test_case_plan(data, algorithm.empty() ? nullptr : algorithm.c_str(), &created);
+        ak_status status = workbench_plan(
+            test_case_call(data), algorithm.empty() ? nullptr : algorithm.c_str(), &created);
         if (status == AK_ERR_UNSUPPORTED && algorithms.size() > 1) {
             std::printf("%-32s refused: %s\n", row.name.c_str(), ak_error());
             continue;
