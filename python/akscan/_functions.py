@@ -87,7 +87,7 @@ def scan(
     """
 
 
-@decided_by(_operations.reduce, divert=operators.reduce)
+@decided_by(_routes.reduce, divert=operators.reduce)
 def reduce(
     x: Array,
     op: OperatorLike | Function,
@@ -200,7 +200,7 @@ def select(mask: Array, *columns: Array, **options: Unpack[Select]) -> tuple[Arr
     """
 
 
-@decided_by(_operations.sort, divert=operators.elementwise)
+@decided_by(_routes.sort, divert=operators.elementwise)
 def sort(
     x: Array, axis: int | None = -1, *, return_indices: bool = False, **options: Unpack[Sort]
 ) -> Array:

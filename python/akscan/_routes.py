@@ -1,5 +1,6 @@
 """Takes calls to Dask's graph, or to PyTorch's operators. Neither is imported until then."""
 
+import functools
 from dataclasses import replace
 from typing import Any
 
@@ -7,14 +8,33 @@ from . import _operations
 from ._arguments import Arguments
 from ._frameworks import is_chunked, is_tensor, is_tensor_type
 from ._frameworks.base import PLAIN, Operand
+from ._operators import resolve
 from ._recipe import Steps
 from ._replay import Function
+from ._transforms import composites
 from ._transforms.scans import Scan
+from ._types import Array
 from ._view import HOST
 
 
 def scan(steps: Steps, given: Arguments) -> object:
-    return _to_dask("scan", steps, given) if is_chunked(given.x) else _operations.scan(steps, given)
+    if is_chunked(given.x):
+        return _to_dask("scan", steps, given)
+    return _to_composite("scan", steps, given) or _operations.scan(steps, given)
+
+
+def reduce(steps: Steps, given: Arguments) -> object:
+    return _to_composite("reduce", steps, given) or _operations.reduce(steps, given)
+
+
+def sort(steps: Steps, given: Arguments) -> object:
+    if given.out or not given.x.traits.derivative:
+        return _operations.sort(steps, given)
+    return steps.apply(_gather, given.x.slot.given, given.axis, _operations.argsort(steps, given))
+
+
+def _gather(tensor: Array, axis: int | None, positions: Array) -> Array:
+    return tensor.take(positions) if axis is None else tensor.gather(axis, positions)
 
 
 def cumulative(steps: Steps, given: Arguments) -> object:
@@ -42,6 +62,20 @@ def _by_name(steps: Steps, function: Function, given: Arguments) -> object:
     values = (v.slot.given if isinstance(v, Operand) else v for v in vars(given).values())
     names = tuple(vars(given))
     return steps.apply(lambda own: function(dict(zip(names, own))), tuple(values))
+
+
+def _to_composite(name: str, steps: Steps, given: Arguments) -> object:
+    """Where a transform must see the call, and a cumulative function can stand for its operator."""
+    has_text = given.map is not None or given.store is not None or given.extra
+    if given.out or has_text or resolve(given.op).id not in composites.NAMES:
+        return None
+    traits = [each.traits for each in _tensors(*vars(given).values()) if _tensors(given.x)]
+    if not any(each.derivative or each.is_transformed for each in traits):
+        return None
+    from .torch._dispatch import SIDE
+    from .torch._operators import builtin
+
+    return _by_name(steps, functools.partial(getattr(composites, name), SIDE, builtin), given)
 
 
 def _to_dask(name: str, steps: Steps, given: Arguments) -> object:

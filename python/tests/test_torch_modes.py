@@ -18,8 +18,8 @@ X = torch.tensor([3.0, 1, 2])
 NOT_OPERATORS = {
     "sort": akscan.sort,
     "argsort": akscan.argsort,
-    "scan": lambda x: akscan.scan(x, "add"),
-    "reduce": lambda x: akscan.reduce(x, "add"),
+    "scan": lambda x: akscan.scan(x, "add", map="x"),
+    "reduce": lambda x: akscan.reduce(x, "add", map="x"),
     "reduce_by_key": lambda x: akscan.reduce_by_key(x, 1.0)[1],
     "findall": akscan.findall,
     "select": lambda x: akscan.select([1, 0, 1], x)[0],

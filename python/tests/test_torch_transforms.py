@@ -1,8 +1,10 @@
-"""`torch.func`, `vmap` and forward mode."""
+"""`torch.func`, `vmap` and forward mode, and the gradients of `scan`, `reduce` and `sort`."""
 
 import functools
 import itertools
+import math
 
+import numpy as np
 import plain_loop
 import pytest
 
@@ -80,6 +82,8 @@ BUILT_IN = {
         lambda x: akscan.recurrence(x[0].cos(), x, initial=x[:, 0]),
         lambda x: plain_recurrence(x[0].cos(), x, x[:, 0]),
     ),
+    "scan": (lambda x: akscan.scan(x, "min", 1), lambda x: running(torch.minimum, x)),
+    "reduce": (lambda x: akscan.reduce(x, np.logaddexp, 1), lambda x: x.exp().sum(1).log()),
 }
 
 
@@ -135,6 +139,7 @@ MARKS = torch.tensor([[0, 0, 1, 1], [1, 0, 0, 1], [0, 1, 1, 1]])
         (lambda x, v: akscan.recurrence(v, x, 0), numbers(3)),
         (lambda x, v: akscan.recurrence(x, v, None), numbers(3, 4)),
         (lambda x, v: akscan.recurrence(v, x[0, 0], 0), numbers(3)),
+        (lambda x, v: akscan.reduce(x, "add", 1, offsets=v), MARKS.cumsum(1)),
     ],
 )
 @pytest.mark.parametrize("x_axis", [None, 2])
@@ -186,3 +191,41 @@ def test_a_step_under_a_compiled_transform_is_refused():
     compiled = torch.compile(func.vmap(WITH_FUNCTIONS["loop"][0]), fullgraph=True, backend="eager")
     with pytest.raises(RuntimeError, match="cannot be traced by"):
         compiled(numbers(2, 2, 4))
+
+
+# ---- scan, reduce and sort
+
+HOLES = torch.tensor([0, math.nan, 0, 0])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x, h: akscan.scan(x, np.multiply, 1, initial=h, keys=MARKS[0], reverse=True),
+        lambda x, h: akscan.scan(x + HOLES, np.fmax, 2),
+        lambda x, h: akscan.scan(x, "last", 1, initial=h, exclusive=True),
+        lambda x, h: akscan.scan(x.float(), "add", dtype="float64"),
+        lambda x, h: akscan.reduce(x, "mul"),
+        lambda x, h: akscan.reduce(x, "max", (2, 0), keepdims=True, initial=h),
+        lambda x, h: akscan.reduce(x, "last", 1, reverse=True),
+        lambda x, h: akscan.reduce(x + HOLES, "add", -1, skipna=True, initial=x[..., 0]),
+        lambda x, h: akscan.reduce(x, "logaddexp", 1, offsets=[1, 1, 3, 3], initial=h),
+        lambda x, h: akscan.reduce(x, "mul", 1, offsets=[0, 0, 3, 4], reverse=True),
+        lambda x, h: akscan.reduce(x[:, :0], "add", 1, initial=h),
+        lambda x, h: akscan.reduce(h, "add"),
+        lambda x, h: akscan.sort(x, 1, descending=True),
+        lambda x, h: akscan.sort(x.mT, None, map="fabs(x)"),
+    ],
+)
+def test_scans_reductions_and_sorts_have_gradients(call):
+    sources = numbers(2, 4, 4).requires_grad_(), numbers().requires_grad_()
+    same(call(*sources), call(*(each.detach() for each in sources)))
+    assert torch.autograd.gradcheck(
+        call, sources, eps=1e-4, atol=1e-2, check_forward_ad=True, fast_mode=True
+    )
+
+
+def test_segments_of_a_reduction_begin_from_one_value():
+    x = numbers(2, 4).requires_grad_()
+    with pytest.raises(ValueError, match="one initial value"):
+        akscan.reduce(x, "add", 1, offsets=[0, 2], initial=x[:, 0])

@@ -135,7 +135,8 @@ readers[torch.Tensor] = readers[torch.nn.Parameter] = _read_ordinary
 
 def read(tensor: Array, name: str) -> tuple[Any, ...]:
     if refusal := _refusal_of(tensor):
-        return tensor, 0, (Torch, None, None, Traits(refusal, is_unusual=True)), (), (), 0, 1
+        traits = Traits(refusal, is_unusual=True, is_transformed=is_transformed(tensor))
+        return tensor, 0, (Torch, None, None, traits), (), (), 0, 1
     derivative = _NO_TANGENT if has_tangent(tensor) else None
     traits = Traits(
         derivative=_NO_GRADIENT if tensor.requires_grad and torch.is_grad_enabled() else derivative,

@@ -13,8 +13,8 @@ import numpy as np
 
 from .. import _core, _types
 from .._frameworks import is_tensor
-from .._operators import BY_NAME, CUMULATIVE, Operator, resolve
-from .._replay import Function, public
+from .._operators import Operator, resolve
+from .._replay import Function
 from .._types import Array
 from . import kernels, loops
 from .inference import WIDEST
@@ -48,13 +48,8 @@ def scan(plain: Function, given: Given, operation: int = _core.SCAN) -> Tree:
         raise TypeError(f"source text does not go with {reason}")
     refuse_options(given, "dtype acctype out extra", reason)
     given = {**given, "x": x if map is None else map(x), "map": None, "store": None}
-    same = None if _is_function(op) else resolve(op)
-    names = [k for k in CUMULATIVE if BY_NAME[CUMULATIVE[k]] == same and k != "ffill"]
     if _is_function(op):
         ys = _over_slices(given, operation == _core.REDUCE)
-    elif names and operation == _core.SCAN:  # These have gradients.
-        shared = ("x", "axis", "reverse", "exclusive", "initial", *MARKS, "skipna", "algorithm")
-        ys = getattr(public, names[0])(**{name: given[name] for name in shared})
     else:
         ys = plain(*given.values())
     return ys if store is None else store(ys)
