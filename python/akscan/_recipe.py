@@ -97,6 +97,7 @@ class Steps:
 
     def __init__(self, slot_count: int, watchers: Iterable[Callable[..., None]]) -> None:
         self.watchers = tuple(watchers)
+        self.launches = True  # Or the recipe only allocates and plans.
         self._first = slot_count
         self._steps: list[SimpleNamespace] = []
 
@@ -120,6 +121,8 @@ class Steps:
 
     def add(self, **fields: object) -> Slot:
         """A step, with the fields that binding/recipe.cpp reads for its kind."""
+        if "operation" in fields and not (self.launches or fields["only_plans"]):
+            return ARGUMENTS
         self._steps.append(SimpleNamespace(**fields))
         return Slot(self._first + len(self._steps) - 1)
 

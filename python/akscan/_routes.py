@@ -1,4 +1,4 @@
-"""Takes calls to Dask's graph, or to PyTorch's operators. Neither is imported until then."""
+"""Takes calls to Dask's graph, or to PyTorch's or JAX's transforms. None is imported until then."""
 
 import functools
 from dataclasses import replace
@@ -42,7 +42,7 @@ def cumulative(steps: Steps, given: Arguments) -> object:
         return _to_dask("cumulative", steps, given)
     if not given.out and _tensors(given.x):
         return _to_torch("cumulative", steps, given, given.x)
-    return _operations.cumulative(steps, given)
+    return _to_jax(steps, given) or _operations.cumulative(steps, given)
 
 
 def recurrence(steps: Steps, given: Arguments) -> object:
@@ -50,11 +50,16 @@ def recurrence(steps: Steps, given: Arguments) -> object:
         return _to_torch("recurrence", steps, given, given.b)
     if is_chunked(given.a) or is_chunked(given.b):
         return _to_dask("recurrence", steps, given)
-    return _operations.recurrence(steps, given)
+    return _to_jax(steps, given) or _operations.recurrence(steps, given)
 
 
 def _tensors(*values: object) -> list[Operand]:
     return [v for v in values if isinstance(v, Operand) and is_tensor_type(v.python_type)]
+
+
+def _has_tracer(given: Arguments) -> bool:
+    operands = [each for each in vars(given).values() if isinstance(each, Operand)]
+    return any(each.traits.is_transformed and not _tensors(each) for each in operands)
 
 
 def _by_name(steps: Steps, function: Function, given: Arguments) -> object:
@@ -64,17 +69,27 @@ def _by_name(steps: Steps, function: Function, given: Arguments) -> object:
     return steps.apply(lambda own: function(dict(zip(names, own))), tuple(values))
 
 
+def _to_jax(steps: Steps, given: Arguments) -> object:
+    if given.out or not _has_tracer(given):
+        return None
+    from .jax import _calls
+
+    return _by_name(steps, _calls.builtin, given)
+
+
 def _to_composite(name: str, steps: Steps, given: Arguments) -> object:
     """Where a transform must see the call, and a cumulative function can stand for its operator."""
     has_text = given.map is not None or given.store is not None or given.extra
     if given.out or has_text or resolve(given.op).id not in composites.NAMES:
         return None
     traits = [each.traits for each in _tensors(*vars(given).values()) if _tensors(given.x)]
-    if not any(each.derivative or each.is_transformed for each in traits):
+    if any(each.derivative or each.is_transformed for each in traits):
+        from .torch._dispatch import SIDE
+        from .torch._operators import builtin
+    elif _has_tracer(given):
+        from .jax._calls import SIDE, builtin
+    else:
         return None
-    from .torch._dispatch import SIDE
-    from .torch._operators import builtin
-
     return _by_name(steps, functools.partial(getattr(composites, name), SIDE, builtin), given)
 
 

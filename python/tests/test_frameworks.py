@@ -90,7 +90,7 @@ def test_numpy_arrays_of_bfloat16(jax):
 def test_jax_tracers_and_outs_are_refused(jax):
     x = jax.numpy.ones(2)
     with pytest.raises(TypeError, match="tracer"):
-        jax.jit(akscan.cumsum)(x)
+        jax.jit(akscan.findall)(x)
     with pytest.raises(TypeError, match="cannot be changed"):
         akscan.cumsum(x, out=x)
 

@@ -47,7 +47,7 @@ def read(value: Array, name: str) -> Any:
             return importlib.import_module(f".{ours}", __name__).read(value, name)
     if _is_instance(value, "dask.array", "Array"):
         return value, 0, (numpy.NumPy, None, None, _CHUNKED), (), (), 0, 1
-    if _is_instance(value, "jax", "Array"):
+    if dlpack.is_jax(value):
         return dlpack.read_jax(value, name)
     return (dlpack.read if hasattr(value, "__dlpack__") else numpy.read)(value, name)
 

@@ -49,7 +49,7 @@ class Traits(NamedTuple):
     derivative: Refusal | None = None
     #: Whether PyTorch's dispatcher may have to see what is done to it.
     is_unusual: bool = False
-    #: Whether it stands for values under one of `torch.func`'s transforms.
+    #: Whether it stands for values under one of `torch.func`'s or JAX's transforms.
     is_transformed: bool = False
     #: Whether its values lie in memory as they are. Those of a number or a lazy conjugate do not.
     has_memory: bool = True

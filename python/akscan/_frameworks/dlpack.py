@@ -15,10 +15,10 @@ from .. import _core, _types
 from .._recipe import Extent, Slot
 from .._types import Array, Kind, Type
 from .._view import HOST, Shape, View
-from .base import PLAIN, Framework, Operand, cuda_device, is_worth_copying
+from .base import PLAIN, Framework, Operand, Traits, cuda_device, is_worth_copying
 from .numpy import laid_out
 
-_CPU, _CUDA, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 3, 13
+CPU, CUDA, _CUDA_HOST, _CUDA_MANAGED = 1, 2, 3, 13
 _CODES = {"int": 0, "uint": 1, "float": 2, "bfloat": 4, "complex": 5, "bool": 6}
 _CODE_AND_BITS = {
     type.id: (_CODES[name.rstrip("0123456789")], 8 * type.layout.itemsize)
@@ -65,14 +65,14 @@ class DeviceArray:
 
 
 def _device_at(place: Place) -> _core.Device:
-    return HOST if place[0] == _CPU else cuda_device(place[1])
+    return HOST if place[0] == CPU else cuda_device(place[1])
 
 
 def read(array: Array, name: str, framework: type[DLPack] | None = None) -> tuple[Any, ...]:
     kind, index = array.__dlpack_device__()
-    if kind not in (_CPU, _CUDA_HOST, _CUDA, _CUDA_MANAGED):
+    if kind not in (CPU, _CUDA_HOST, CUDA, _CUDA_MANAGED):
         raise TypeError(f"akscan takes DLPack arrays on the CPU or CUDA, not on device type {kind}")
-    place = (_CPU, 0) if kind in (_CPU, _CUDA_HOST) else (_CUDA, index)
+    place = (CPU, 0) if kind in (CPU, _CUDA_HOST) else (CUDA, index)
     tensor = (_borrow_writable if name == "out" else _borrow)(array, place)
     if (type := _TYPES.get(tensor.code_and_bits)) is None:
         raise TypeError(
@@ -167,16 +167,33 @@ def _like(model: Array, result: DeviceArray) -> Array:
     for maker in (type(model), sys.modules.get(type(model).__module__.partition(".")[0])):
         if hasattr(maker, "from_dlpack"):
             return maker.from_dlpack(result)  # type: ignore[union-attr]
-    return np.from_dlpack(result) if result.__dlpack_device__()[0] == _CPU else result
+    return np.from_dlpack(result) if result.__dlpack_device__()[0] == CPU else result
 
 
 # ---- JAX
 
 
+_WHAT_TRACES = (
+    "{} is a JAX tracer or is sharded; only the cumulative functions, recurrence, and scan and "
+    "reduce with a built-in operator take those, and none has out"
+)
+_TRACED = Traits((TypeError, _WHAT_TRACES), is_transformed=True)
+
+
+def is_jax(value: object) -> bool:
+    return isinstance(value, getattr(sys.modules.get("jax"), "Array", ()))
+
+
+def needs_xla(value: Array) -> bool:
+    """Whether it is a JAX array that has no memory to lend."""
+    jax: Any = sys.modules.get("jax")
+    return is_jax(value) and (isinstance(value, jax.core.Tracer) or len(value.devices()) > 1)
+
+
 def read_jax(array: Array, name: str) -> tuple[Any, ...]:
     jax = sys.modules["jax"]
-    if isinstance(array, jax.core.Tracer):
-        raise TypeError("akscan cannot run on a JAX tracer; call it outside jit, grad and vmap")
+    if needs_xla(array):
+        return array, 0, (DLPack, (CPU, 0), None, _TRACED), (), (), 0, 1
     if name == "out":
         raise TypeError("out is a JAX array, which cannot be changed")
     return read(array, name, Jax if jax.dtypes.canonicalize_dtype(float).itemsize == 8 else Jax32)

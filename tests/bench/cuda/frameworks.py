@@ -276,10 +276,55 @@ class Jax:
         return contextlib.nullcontext()  # JAX's own waits for no other.
 
     def more_checks(self):
-        return []
+        return [Jax.transforms]
+
+    def by_jax(self, a, b, axis):
+        def combine(p, q):
+            return q[0] * p[0], q[0] * p[1] + q[1]
+
+        return self.jax.lax.associative_scan(combine, (a, b), axis=axis)[1]
+
+    def both_passes(self, function):
+        def passes(a, b):
+            states, pull = self.jax.vjp(function, a, b)
+            return states, pull(b)
+
+        return passes
+
+    def transforms(self, size):
+        """The handler, with XLA's stream and scratch, between XLA's own kernels."""
+        jax, x = self.jax, self.upload(rng.random((2, 300, 8)))
+
+        right, *ours = (
+            jax.jit(
+                jax.vmap(self.both_passes(lambda a, b, f=f: f(a / 2, b + 1, 0) * 2))
+            )(x, x)
+            for f in (self.by_jax, akscan.recurrence)
+        )
+        for each in ours:
+            jax.tree.map(np.testing.assert_allclose, each, right)
+        ones = self.upload(np.ones(size, "int64"))
+        sums = jax.jit(lambda x, keys: akscan.cumsum(x + 1, initial=1, keys=keys))(
+            ones, ones
+        )
+        equal(self.download(sums), 2 * np.arange(size) + 3)
 
     def more_races(self, size):
-        return []
+        steps = min(4096, size // 64)
+        shape = (8, steps, size // 16 // steps)
+        a, b = (
+            self.upload(rng.random(shape, "float32")).astype("bfloat16") for _ in "ab"
+        )
+        for name, way in (("jit", lambda f: f), ("jit and grad", self.both_passes)):
+            for axis in (1, 2):
+                functions = (
+                    functools.partial(f, axis=axis)
+                    for f in (akscan.recurrence, self.by_jax)
+                )
+                yield (
+                    f"{name} of recurrence beside associative_scan, bf16 {shape}, axis {axis}",
+                    *(functools.partial(self.jax.jit(way(f)), a, b) for f in functions),
+                )
 
 
 def operations(side, size):

@@ -1,0 +1,1 @@
+"""Calls under JAX's transforms. The first call with a tracer imports this."""
