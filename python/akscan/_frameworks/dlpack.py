@@ -174,8 +174,8 @@ def _like(model: Array, result: DeviceArray) -> Array:
 
 
 _WHAT_TRACES = (
-    "{} is a JAX tracer or is sharded; only the cumulative functions, recurrence, and scan and "
-    "reduce with a built-in operator take those, and none has out"
+    "{} is a JAX tracer or is sharded; only the cumulative functions, recurrence, and scan, reduce "
+    "and loop without source text take those, and none has out"
 )
 _TRACED = Traits((TypeError, _WHAT_TRACES), is_transformed=True)
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import _types
 from .._frameworks import is_tensor
+from .._frameworks.dlpack import is_jax, needs_xla
 from .._replay import Function
 from .._types import Array
 from .._view import normalize_axis
@@ -98,7 +99,19 @@ def loop(plain: Function, given: Given) -> tuple[Tree, Tree]:
     refuse_options(given, "dtype acctype out extra helpers", "a Python step")
     if given["axis"] is None:
         raise ValueError("a Python step needs an axis to go along")
+    given = adapted(given, "step")
     return run(given["x"], given["step"], given["initial"], given)
+
+
+def adapted(given: Given, name: str) -> Given:
+    """Where the arrays are JAX's, the function of that name may be written in `jax.numpy`."""
+    arrays = leaves([given.get(key) for key in ("x", "initial", *MARKS)], "an argument")
+    if not any(map(is_jax, arrays.values())):
+        return given
+    from ..jax import _steps
+
+    trees = mapped(_steps.as_leaf, {key: given[key] for key in ("x", "initial")})
+    return _steps.adapted(given | trees, name)
 
 
 def run(xs: Tree, step: Function, initial: Tree, given: Given) -> tuple[Tree, Tree]:
@@ -142,6 +155,10 @@ def run(xs: Tree, step: Function, initial: Tree, given: Given) -> tuple[Tree, Tr
         from ..torch import _loops
 
         results = _loops.run(traced, inputs + firsts, trace.divisions, *options)
+    elif any(map(needs_xla, inputs + firsts)):
+        from ..jax import _calls
+
+        results = _calls.loop(traced, inputs + firsts, *options)
     else:
         results = launch(kernels.forward(traced), inputs, firsts, *options)
     return rebuilt(y, results), rebuilt(initial, results[len(ys) :])
@@ -165,6 +182,8 @@ def _marks(given: Given, length: int, rank: int) -> dict[str, Array]:
         torch, steps = sys.modules["torch"], offsets.diff(prepend=offsets.new_zeros(1))
         torch._assert_async(((steps >= 0) & (offsets <= length)).all(), message)
         return {"heads": torch.isin(torch.arange(length, device=offsets.device) + first, offsets)}
+    if needs_xla(offsets):
+        return {"heads": sys.modules["jax"].numpy.isin(np.arange(length) + first, offsets)}
     if (np.diff(offsets.astype("int64"), prepend=0, append=length) < 0).any():
         raise ValueError(message)
     return {"heads": np.isin(np.arange(length) + first, offsets)}

@@ -13,6 +13,7 @@ import numpy as np
 
 from .. import _core, _types
 from .._frameworks import is_tensor
+from .._frameworks.dlpack import is_jax, needs_xla
 from .._operators import Operator, resolve
 from .._replay import Function
 from .._types import Array
@@ -30,7 +31,7 @@ def _is_function(op: object) -> bool:
 
 def _needs_operator(arrays: list[Array]) -> bool:
     if not any(is_tensor(array) for array in arrays):
-        return False
+        return any(map(needs_xla, arrays))
     from ..torch import _loops
 
     return _loops.is_watched(arrays)
@@ -49,7 +50,7 @@ def scan(plain: Function, given: Given, operation: int = _core.SCAN) -> Tree:
     refuse_options(given, "dtype acctype out extra", reason)
     given = {**given, "x": x if map is None else map(x), "map": None, "store": None}
     if _is_function(op):
-        ys = _over_slices(given, operation == _core.REDUCE)
+        ys = _over_slices(loops.adapted(given, "op"), operation == _core.REDUCE)
     else:
         ys = plain(*given.values())
     return ys if store is None else store(ys)
@@ -82,11 +83,19 @@ def _over_slices(given: Given, reduces: bool) -> Tree:
     results = [trace.lift(leaf) for leaf in matched(result, arrays, "x")]
     check_kept(results, kinds, [f"a slice of {path}" for path in arrays])
     inputs = [*arrays.values(), *trace.closed]
-    if (length or not reduces) and (restarts or trace.carried or _needs_operator(inputs + firsts)):
+    if (length or not reduces) and (restarts or trace.carried):
         return _as_loop(given, firsts, reduces)
     traced = trace.as_step(zip(later, times), [], [*zip(earlier, results)])
-    options = bool(given["reverse"]), given["algorithm"], bool(given.get("exclusive")), marks
-    return rebuilt(xs, launch(kernels.combining(traced, reduces), inputs, firsts, length, *options))
+    options = length, bool(given["reverse"]), given["algorithm"], bool(given.get("exclusive"))
+    kernel = functools.partial(kernels.combining, traced, reduces)  # torch.compile must not see it.
+    if not ((length or not reduces) and _needs_operator(inputs + firsts + marks)):
+        return rebuilt(xs, launch(kernel(), inputs, firsts, *options, marks))
+    ys = _as_loop(given, firsts, reduces)
+    if trace.torch_float or any(each is not None for each in marks):
+        return ys
+    from ..jax import _calls
+
+    return _calls.either(rebuilt(xs, _calls.launch(kernel(), inputs + firsts, *options)), ys)
 
 
 def _as_loop(given: Given, firsts: list[Array], reduces: bool) -> Tree:
@@ -137,6 +146,10 @@ def _as_texts(given: Given, may_need_gradient: bool) -> Given | None:
             result = given[name](*operands)
         except NotElementwise:
             return ""
+        except TypeError:  # It may be written in `jax.numpy`.
+            if is_jax(x):
+                return ""
+            raise
         if isinstance(result, (tuple, list, dict)):
             return ""
         result, closed = trace.lift(result), trace.closed

@@ -49,6 +49,7 @@ class Loop(Operation):
     length: int
     reverse: bool
     algorithm: str | None = None
+    fewest_steps: int = 0  # In a chunk, for a framework that compiles each.
 
     @property
     def chunk_length(self) -> int:
@@ -57,7 +58,7 @@ class Loop(Operation):
         state = math.prod(kernel.lanes) * sum(port.bytes for port in kernel.carry)
         timed = [port for port in kernel.inputs if port.time is not None]
         read = sum(p.bytes * math.prod(p.shape) // math.prod(p.inner[:-1]) for p in timed)
-        return max(_FEWEST_STEPS, _CHUNK_BYTES // state) if state > read else 0
+        return max(_FEWEST_STEPS, self.fewest_steps, _CHUNK_BYTES // state) if state > read else 0
 
     def _chunks(self) -> list[tuple[int, int]]:
         """The first step and the length of each, in the order of the forward pass."""

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -16,10 +17,15 @@ from .._frameworks.dlpack import CPU, CUDA
 from .._frameworks.xla import Run
 from .._operators import BY_NAME, CUMULATIVE
 from .._replay import Given
+from .._traced.kernels import Kernel, Step
 from .._transforms import Arrays, Operation, Side, batch, placed
+from .._transforms.loops import Launch, Loop
 from .._transforms.scans import Scan
 from .._transforms.sweep import Sweep, has_compiler
 from .._types import Array
+
+#: Each chunk of a loop's backward pass is a part of the compiled program.
+_MOST_CHUNKS = 32
 
 
 def builtin(given: Given) -> Array:
@@ -43,6 +49,21 @@ def as_keys(keys: Array) -> Array:
 
 def as_heads(heads: Array) -> Array:
     return heads if heads is None else jnp.asarray(heads, bool)
+
+
+def loop(step: Step, given: list[Array], length: int, reverse: bool, algorithm: Any) -> Any:
+    operation = Loop(step, False, length, reverse, algorithm, length // _MOST_CHUNKS)
+    results = apply(operation, *map(jnp.asarray, given))  # NumPy's types may be too wide.
+    return [each.astype(jax.dtypes.canonicalize_dtype(each.dtype)) for each in results]
+
+
+def launch(kernel: Kernel, given: list[Array], *options: Any) -> Any:
+    return apply(Launch(kernel, *options), *map(jnp.asarray, jax.lax.stop_gradient(given)))
+
+
+#: For two ways to the same values, of which the second has a gradient. XLA drops the unused one.
+either = jax.custom_jvp(lambda quick, differentiable: quick)
+either.defjvp(lambda values, tangents: (values[1], tangents[1]))
 
 
 def apply(operation: Operation, *arrays: Array) -> Any:
@@ -86,6 +107,8 @@ SIDE = Side(
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(0,))
 def _differentiable(operation: Operation, arrays: Sequence[Array]) -> Any:
+    if isinstance(operation, Loop):
+        return operation.run(SIDE, *arrays)
     present = tuple(each is not None for each in arrays)
     results = _primitive.bind(*jax.tree.leaves(arrays), operation=operation, present=present)
     return _varying(results, arrays)
@@ -94,8 +117,11 @@ def _differentiable(operation: Operation, arrays: Sequence[Array]) -> Any:
 def _forward(operation: Operation, primals: Sequence[Any]) -> Any:
     arrays = [each and each.value for each in primals]
     wanted = [() if each and each.perturbed else None for each in primals]  # A tree with no leaves.
-    results = _differentiable(operation, tuple(arrays))
-    return results, (wanted, arrays + results)
+    if not isinstance(operation, Loop):
+        results = _differentiable(operation, tuple(arrays))
+        return results, (wanted, arrays + results)
+    results = replace(operation, saves=True).run(SIDE, *arrays)
+    return results[: len(results) - len(operation.step[3])], (wanted, arrays + results)
 
 
 def _backward(operation: Operation, saved: Any, gradients: Sequence[Any]) -> Any:

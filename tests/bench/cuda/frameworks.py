@@ -295,11 +295,16 @@ class Jax:
         """The handler, with XLA's stream and scratch, between XLA's own kernels."""
         jax, x = self.jax, self.upload(rng.random((2, 300, 8)))
 
+        def by_step(a, b, axis):
+            return akscan.loop(
+                (a, b), lambda h, x: (x[0] * h + x[1],) * 2, axis, initial=0.0
+            )[0]
+
         right, *ours = (
             jax.jit(
                 jax.vmap(self.both_passes(lambda a, b, f=f: f(a / 2, b + 1, 0) * 2))
             )(x, x)
-            for f in (self.by_jax, akscan.recurrence)
+            for f in (self.by_jax, akscan.recurrence, by_step)
         )
         for each in ours:
             jax.tree.map(np.testing.assert_allclose, each, right)
