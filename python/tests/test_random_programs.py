@@ -102,14 +102,14 @@ def test_values_and_gradients_on_cuda(seed, monkeypatch):
     torch = pytest.importorskip("torch")
     from simulator import cupy, driver
 
-    from akscan.torch import _loops
+    from akscan._traced.launch import Launch
 
-    def launch(kernel, inputs, starts, *options, launch=_loops.launch):
-        there = mapped(lambda x: cupy.asarray(x.detach().numpy()), (inputs, starts))
-        return [torch.from_numpy(y.get().copy()) for y in launch(kernel, *there, *options)]
+    def run(launch, side, *tensors, run=Launch.run):
+        there = [cupy.asarray(x.detach().numpy()) for x in tensors]
+        return [torch.from_numpy(y.get().copy()) for y in run(launch, side, *there)]
 
     monkeypatch.setitem(sys.modules, "cupy", cupy)
-    monkeypatch.setattr(_loops, "launch", launch)
+    monkeypatch.setattr(Launch, "run", run)
     launches = driver.ptxsim_launches()
     check_gradients(seed)
     assert driver.ptxsim_launches() >= launches + 2

@@ -1,8 +1,7 @@
 """Runs a kernel: shows the library each array as (steps, lanes...) of numbers or structs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,28 +14,37 @@ from .._options import cut
 from .._problem import Problem
 from .._recipe import Extent, Slot, Steps
 from .._replay import keyed_by_identity, replayed
+from .._transforms import Arrays, Flags, Operation, Side, padded
 from .._types import Array, Type
 from .._view import Shape, View, dense_strides
-from .kernels import Kernel, Port, element_type
+from .kernels import Kernel, Port, batched, element_type
 
 keyed_by_identity(Kernel)
 
 
-def launch(
-    kernel: Kernel,
-    inputs: Sequence[Array],
-    starts: Sequence[Array],
-    length: int,
-    reverse: bool,
-    algorithm: str | None,
-    exclusive: bool = False,
-    marks: Sequence[Array] = (None, None, None),
-) -> Any:
-    """Gives the outputs, and after those of a loop its last carry."""
-    pairs = zip([*inputs, *starts], [*kernel.inputs, *kernel.carry])
-    dense = tuple([k for k, (array, port) in enumerate(pairs) if _is_dense(port, _strides(array))])
-    steps = np.empty((length, 0))  # A recipe knows extents, but no numbers.
-    return _launch(kernel, steps, inputs, starts, dense, reverse, algorithm, exclusive, *marks)
+@dataclass(frozen=True)
+class Launch(Operation):
+    """Its arrays are a kernel's inputs, and then its first carry."""
+
+    kernel: Kernel
+    length: int
+    reverse: bool
+    algorithm: str | None = None
+    exclusive: bool = False
+
+    def run(self, side: Side | None, /, *arrays: Array, marks: Arrays = (None,) * 3) -> Any:
+        """Gives the outputs, and after those of a loop its last carry."""
+        kernel, count = self.kernel, len(self.kernel.inputs)
+        pairs = enumerate(zip(arrays, [*kernel.inputs, *kernel.carry]))
+        dense = tuple([k for k, (array, port) in pairs if _is_dense(port, _strides(array))])
+        steps = np.empty((self.length, 0))  # A recipe knows extents, but no numbers.
+        options = self.reverse, self.algorithm, self.exclusive, *marks
+        return _launch(kernel, steps, arrays[:count], arrays[count:], dense, *options)
+
+    def batched(self, side: Side, arrays: Arrays, mapped: Flags) -> Any:
+        kernel = batched(self.kernel, len(arrays[0]))
+        ranks = [len(port.shape_for(0)) for port in (*kernel.inputs, *kernel.carry)]
+        return side.apply(replace(self, kernel=kernel), *padded(arrays, mapped, ranks))
 
 
 def _strides(array: Array) -> Sequence[Any]:

@@ -16,7 +16,7 @@ from .._types import Array
 from .._view import normalize_axis
 from . import kernels
 from .inference import WIDEST, Kind, remembered
-from .launch import launch
+from .launch import Launch
 from .symbols import Symbol, Trace, array_of, kind_of
 from .vocabulary import apply
 
@@ -160,7 +160,7 @@ def run(xs: Tree, step: Function, initial: Tree, given: Given) -> tuple[Tree, Tr
 
         results = _calls.loop(traced, inputs + firsts, *options)
     else:
-        results = launch(kernels.forward(traced), inputs, firsts, *options)
+        results = Launch(kernels.forward(traced), *options).run(None, *inputs, *firsts)
     return rebuilt(y, results), rebuilt(initial, results[len(ys) :])
 
 

@@ -19,7 +19,7 @@ from .._replay import Function
 from .._types import Array
 from . import kernels, loops
 from .inference import WIDEST
-from .launch import launch
+from .launch import Launch
 from .loops import MARKS, Given, Tree, check_kept, leaves, matched, rebuilt, refuse_options
 from .symbols import NotElementwise, Trace, array_of, kind_of
 from .vocabulary import apply, name_given
@@ -70,7 +70,8 @@ def _over_slices(given: Given, reduces: bool) -> Tree:
     xs, arrays, marks = given["x"], leaves(given["x"], "x"), [given.get(role) for role in MARKS]
     kinds, times, length = loops.sliced(arrays, given["axis"])
     firsts = [] if given["initial"] is None else matched(given["initial"], arrays, "x")
-    restarts = bool(firsts) and any(each is not None for each in marks)
+    has_marks = any(each is not None for each in marks)
+    restarts = bool(firsts) and has_marks
     if restarts and any(hasattr(first, "shape") for first in firsts):
         raise ValueError("to begin each segment, initial must be made of Python numbers")
     if given.get("exclusive") and not firsts:
@@ -82,20 +83,18 @@ def _over_slices(given: Given, reduces: bool) -> Tree:
     result = given["op"](rebuilt(xs, earlier), rebuilt(xs, later))
     results = [trace.lift(leaf) for leaf in matched(result, arrays, "x")]
     check_kept(results, kinds, [f"a slice of {path}" for path in arrays])
-    inputs = [*arrays.values(), *trace.closed]
-    if (length or not reduces) and (restarts or trace.carried):
+    inputs, may_loop = [*arrays.values(), *trace.closed, *firsts], length or not reduces
+    is_seen = may_loop and _needs_operator(inputs + marks)
+    if may_loop and (restarts or trace.carried) or is_seen and (trace.torch_float or has_marks):
         return _as_loop(given, firsts, reduces)
     traced = trace.as_step(zip(later, times), [], [*zip(earlier, results)])
     options = length, bool(given["reverse"]), given["algorithm"], bool(given.get("exclusive"))
-    kernel = functools.partial(kernels.combining, traced, reduces)  # torch.compile must not see it.
-    if not ((length or not reduces) and _needs_operator(inputs + firsts + marks)):
-        return rebuilt(xs, launch(kernel(), inputs, firsts, *options, marks))
-    ys = _as_loop(given, firsts, reduces)
-    if trace.torch_float or any(each is not None for each in marks):
-        return ys
+    launch = Launch(kernels.combining(traced, reduces), *options)
+    if not is_seen:
+        return rebuilt(xs, launch.run(None, *inputs, marks=marks))
     from ..jax import _calls
 
-    return _calls.either(rebuilt(xs, _calls.launch(kernel(), inputs + firsts, *options)), ys)
+    return _calls.either(rebuilt(xs, _calls.run(launch, inputs)), _as_loop(given, firsts, reduces))
 
 
 def _as_loop(given: Given, firsts: list[Array], reduces: bool) -> Tree:

@@ -6,38 +6,18 @@ for each chunk of steps, and the rest are worked out again, a chunk at a time.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import compress
 from typing import Any
 
 from .._traced import inference, kernels
-from .._traced.kernels import Kernel, Port, Step
-from .._traced.launch import launch
+from .._traced.kernels import Port, Step
+from .._traced.launch import Launch
 from .._types import Array
-from . import Arrays, Flags, Operation, Side, padded
+from . import Arrays, Flags, Operation, Side
 
 #: A chunk's states should fit the caches, but each chunk also costs some calls.
 _CHUNK_BYTES, _FEWEST_STEPS = 2 << 20, 32
-
-
-@dataclass(frozen=True)
-class Launch(Operation):
-    """Its arrays are a kernel's inputs, and then its first carry."""
-
-    kernel: Kernel
-    length: int
-    reverse: bool
-    algorithm: str | None = None
-    exclusive: bool = False
-
-    def run(self, side: Side, /, *arrays: Array) -> Any:
-        count, options = len(self.kernel.inputs), (self.reverse, self.algorithm, self.exclusive)
-        return launch(self.kernel, arrays[:count], arrays[count:], self.length, *options)
-
-    def batched(self, side: Side, arrays: Arrays, mapped: Flags) -> Any:
-        kernel = kernels.batched(self.kernel, len(arrays[0]))
-        ranks = [len(port.shape_for(0)) for port in (*kernel.inputs, *kernel.carry)]
-        return side.apply(replace(self, kernel=kernel), *padded(arrays, mapped, ranks))
 
 
 @dataclass(frozen=True)
@@ -60,30 +40,24 @@ class Loop(Operation):
         read = sum(p.bytes * math.prod(p.shape) // math.prod(p.inner[:-1]) for p in timed)
         return max(_FEWEST_STEPS, self.fewest_steps, _CHUNK_BYTES // state) if state > read else 0
 
-    def _chunks(self) -> list[tuple[int, int]]:
+    def _chunks(self, size: int) -> list[tuple[int, int]]:
         """The first step and the length of each, in the order of the forward pass."""
-        size = self.chunk_length or max(self.length, 1)
+        size = size or max(self.length, 1)
         chunks = [(k, min(size, self.length - k)) for k in range(0, max(self.length, 1), size)]
         return chunks[::-1] if self.reverse else chunks
 
     def run(self, side: Side, /, *given: Array) -> list[Array]:
         """Gives the outputs, the last carry, and if it `saves`, the states or each chunk's last."""
-        kernel, pieces, options = kernels.forward(self.step), [], (self.reverse, self.algorithm)
-        count, ys = len(kernel.inputs), len(kernel.outputs)
-        if not (self.saves and self.chunk_length):
-            kernel = kernels.forward(self.step, True, self.saves)
-            results, end = (
-                side.apply(Launch(kernel, self.length, *options), *given),
-                len(kernel.outputs),
-            )
-            return [*results[:ys], *results[end:], *results[ys:end]]
-        carry = given[count:]
-        for chunk in self._chunks():
-            some = _narrowed(given, kernel.inputs, chunk)
-            pieces.append(side.apply(Launch(kernel, chunk[1], *options), *some, *carry))
-            carry = pieces[-1][ys:]
-        outputs = _joined(side, pieces, [port.time for port in kernel.outputs], self.reverse)
-        return [*outputs, *carry, *map(side.xp.stack, [*zip(*pieces)][ys:])]
+        size, ys = self.chunk_length if self.saves else 0, len(self.step[2])
+        kernel = kernels.forward(self.step, True, self.saves and not size)
+        carry, end, pieces = given[len(kernel.inputs) :], len(kernel.outputs), []
+        for chunk in self._chunks(size):
+            launch = Launch(kernel, chunk[1], self.reverse, self.algorithm)
+            pieces.append(side.apply(launch, *_narrowed(given, kernel.inputs, chunk), *carry))
+            carry = pieces[-1][end:]
+        outputs = _joined(side, pieces, kernel.outputs, self.reverse)
+        saved = map(side.xp.stack, [*zip(*pieces)][end:]) if size else outputs[ys:]
+        return [*outputs[:ys], *carry, *saved]
 
     def needs(self, wanted: Flags) -> Flags:
         _, _, outputs, carry = self.step
@@ -103,9 +77,8 @@ class Loop(Operation):
         ends = zip(gradients, [*plain.outputs, *plain.carry])
         seeds = [zero if g is None else _shared_out(side, g, port, lanes) for g, port in ends]
         carry, pieces = [seeds[ys + k] for k in floats] + [zero] * len(closed), []
-        # Parts of a gradient would outweigh the states, unless neighbours have added theirs up.
-        xs = [(plain.inputs[k], port.is_shared) for k, port in zip(timed, kernel.outputs)]
-        for number, chunk in reversed([*enumerate(self._chunks())]):
+        xs = [plain.inputs[k] for k in timed]
+        for number, chunk in reversed([*enumerate(self._chunks(self.chunk_length))]):
             inputs, states = _narrowed(given, plain.inputs, chunk), saved
             if self.chunk_length:
                 starts = [each[number - 1] for each in saved] if number else given[count:]
@@ -113,14 +86,10 @@ class Loop(Operation):
             inputs += states[: len(saved)]
             inputs += _narrowed(compress(seeds, known[:ys]), kernel.inputs[len(given) :], chunk)
             results = side.apply(Launch(kernel, chunk[1], not self.reverse), *inputs, *carry)
-            pieces.append(
-                [g if late else _gathered(side, g, p, lanes) for g, (p, late) in zip(results, xs)]
-            )
+            # Parts of a gradient would outweigh the states, so each chunk's are summed at once.
+            pieces.append([_gathered(side, g, port, lanes) for g, port in zip(results, xs)])
             carry = results[len(timed) :]
-        joined = _joined(side, pieces, [0 if late else p.time for p, late in xs], not self.reverse)
-        of_xs = [
-            _gathered(side, g, port, lanes) if late else g for g, (port, late) in zip(joined, xs)
-        ]
+        of_xs = _joined(side, pieces, xs, not self.reverse)
         found = dict(zip(timed + [count + k for k in floats] + closed, [*of_xs, *carry]))
         return [side.like(x, found[k]) if wanted[k] else None for k, x in enumerate(given)]
 
@@ -130,9 +99,9 @@ def _narrowed(arrays: Any, ports: Sequence[Port], chunk: tuple[int, int]) -> lis
     return [x if p.time is None else x[*[slice(None)] * p.time, steps] for x, p in pairs]
 
 
-def _joined(side: Side, pieces: list[Any], axes: Sequence[Any], backwards: bool) -> list[Array]:
-    parts = zip(axes, zip(*(pieces[::-1] if backwards else pieces)))
-    return [side.xp.concatenate(each, axis) if each[1:] else each[0] for axis, each in parts]
+def _joined(side: Side, pieces: list[Any], ports: Sequence[Port], backwards: bool) -> list[Array]:
+    parts = zip(ports, zip(*(pieces[::-1] if backwards else pieces)))
+    return [side.xp.concatenate(each, port.time) if each[1:] else each[0] for port, each in parts]
 
 
 def _shared_out(side: Side, gradient: Array, port: Port, lanes: Any) -> Array:

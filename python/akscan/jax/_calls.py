@@ -17,9 +17,10 @@ from .._frameworks.dlpack import CPU, CUDA
 from .._frameworks.xla import Run
 from .._operators import BY_NAME, CUMULATIVE
 from .._replay import Given
-from .._traced.kernels import Kernel, Step
+from .._traced.kernels import Step
+from .._traced.launch import Launch
 from .._transforms import Arrays, Operation, Side, batch, placed
-from .._transforms.loops import Launch, Loop
+from .._transforms.loops import Loop
 from .._transforms.scans import Scan
 from .._transforms.sweep import Sweep, has_compiler
 from .._types import Array
@@ -57,8 +58,8 @@ def loop(step: Step, given: list[Array], length: int, reverse: bool, algorithm: 
     return [each.astype(jax.dtypes.canonicalize_dtype(each.dtype)) for each in results]
 
 
-def launch(kernel: Kernel, given: list[Array], *options: Any) -> Any:
-    return apply(Launch(kernel, *options), *map(jnp.asarray, jax.lax.stop_gradient(given)))
+def run(launch: Launch, given: list[Array]) -> Any:
+    return apply(launch, *map(jnp.asarray, jax.lax.stop_gradient(given)))
 
 
 #: For two ways to the same values, of which the second has a gradient. XLA drops the unused one.
