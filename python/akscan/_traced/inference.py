@@ -1,7 +1,5 @@
 """The shape and type of what an operation gives, by NumPy's rules or PyTorch's."""
 
-from __future__ import annotations
-
 import functools
 import os
 import sys
@@ -77,7 +75,7 @@ def placed(op: str, detail: Any, shapes: list[Shape]) -> tuple[Shape, list[list[
         places = [None if k == axis else k - (k > axis) for k in range(len(first))]
         return first[:axis] + first[axis + 1 :], [places]
     if op == "concatenate":
-        if len({(len(each), each[:detail], each[detail + 1 :]) for each in shapes}) > 1:
+        if not first or len({(len(v), v[:detail], v[detail + 1 :]) for v in shapes}) > 1:
             raise ValueError(f"shapes {shapes} cannot be joined along axis {detail}")
         shape = (*first[:detail], sum(each[detail] for each in shapes), *first[detail + 1 :])
         return shape, [[None if k == detail else k for k in range(len(first))]] * len(shapes)

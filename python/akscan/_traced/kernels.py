@@ -1,7 +1,5 @@
 """The C text of a traced function: as a step, forward or backward; as an operator; or as a body."""
 
-from __future__ import annotations
-
 import functools
 import math
 from collections.abc import Sequence

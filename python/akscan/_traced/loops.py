@@ -11,7 +11,7 @@ import numpy as np
 from .. import _types
 from .._frameworks import is_tensor
 from .._frameworks.dlpack import is_jax, needs_xla
-from .._replay import Function
+from .._replay import Function, Given, public
 from .._types import Array
 from .._view import normalize_axis
 from . import kernels
@@ -20,8 +20,6 @@ from .launch import Launch
 from .symbols import Symbol, Trace, array_of, kind_of
 from .vocabulary import apply
 
-#: A public function's arguments, by name.
-Given: TypeAlias = dict[str, Any]
 #: An array, or nested tuples, lists and dicts of them. None is one with no leaves.
 Tree: TypeAlias = Any
 
@@ -176,17 +174,12 @@ def _marks(given: Given, length: int, rank: int) -> dict[str, Array]:
         raise ValueError("give one of heads, keys and offsets: a vector, or of the first x's rank")
     if "offsets" not in marks:
         return marks
-    offsets, first = marks["offsets"], int(bool(given["reverse"]))
-    message = "offsets must never fall, and lie from 0 to the length"
-    if is_tensor(offsets):
-        torch, steps = sys.modules["torch"], offsets.diff(prepend=offsets.new_zeros(1))
-        torch._assert_async(((steps >= 0) & (offsets <= length)).all(), message)
-        return {"heads": torch.isin(torch.arange(length, device=offsets.device) + first, offsets)}
-    if needs_xla(offsets):
-        return {"heads": sys.modules["jax"].numpy.isin(np.arange(length) + first, offsets)}
-    if (np.diff(offsets.astype("int64"), prepend=0, append=length) < 0).any():
-        raise ValueError(message)
-    return {"heads": np.isin(np.arange(length) + first, offsets)}
+    offsets = marks["offsets"]
+    xp = sys.modules["jax"].numpy if is_jax(offsets) else np
+    falses = offsets.new_zeros(length).bool() if is_tensor(offsets) else xp.zeros(length, bool)
+    # An exclusive minimum is True only where a segment starts.
+    heads = public.cummin(falses, offsets=offsets, reverse=given["reverse"], exclusive=True)
+    return {"heads": heads}
 
 
 def _restarted(are_keys: bool, mark: Any, carry: list[Symbol], firsts: list[Array]) -> list[Symbol]:

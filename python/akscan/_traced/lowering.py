@@ -4,8 +4,6 @@ An axis that is only ever broadcast is one of independent lanes, which SIMD lane
 The other axes live inside a lane, and only they are in the graph.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeAlias

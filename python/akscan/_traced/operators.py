@@ -15,12 +15,12 @@ from .. import _core, _types
 from .._frameworks import is_tensor
 from .._frameworks.dlpack import is_jax, needs_xla
 from .._operators import Operator, resolve
-from .._replay import Function
+from .._replay import Function, Given
 from .._types import Array
 from . import kernels, loops
 from .inference import WIDEST
 from .launch import Launch
-from .loops import MARKS, Given, Tree, check_kept, leaves, matched, rebuilt, refuse_options
+from .loops import MARKS, Tree, check_kept, leaves, matched, rebuilt, refuse_options
 from .symbols import NotElementwise, Trace, array_of, kind_of
 from .vocabulary import apply, name_given
 

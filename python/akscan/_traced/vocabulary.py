@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import _types
 from .._types import DType
+from .._view import normalize_axis
 from .inference import FLOATING, HALVES, WIDEST, infer, is_exact, name_of, refuse
 
 
@@ -32,7 +33,8 @@ def call(name: str, operands: Sequence[Any], options: dict[str, Any]) -> Any:
         if not (option in _OPTIONS or option in _OPERANDS or is_idle):
             refuse(f"{name} with {option}")
     operands = [*operands, *[options[each] for each in _OPERANDS if each in options]]
-    result = _FUNCTIONS[name](*operands, **{k: v for k, v in options.items() if k in _OPTIONS})
+    named = {_OPTIONS[option]: options[option] for option in options if option in _OPTIONS}
+    result = _FUNCTIONS[name](*operands, **named)
     if not isinstance(result, StandIn) or (dtype := result.type) not in WIDEST:
         return result
     return _cast(result, dtype == "float" and result.trace.torch_float or WIDEST[dtype])
@@ -54,7 +56,7 @@ def apply(op: str, *values: Any, detail: Any = None) -> Any:
 
 
 def _plain(op: str, *values: Any) -> Any:
-    count = 2 if op in _BINARY else 1
+    count = 3 if op == "where" else 2 if op in _BINARY else 1
     if len(values) != count and not (op == "softplus" and values[1:] == (1, 20)):  # Its defaults.
         refuse(f"{op} with {len(values)} operands")
     return apply(op, *values[:count])
@@ -69,24 +71,17 @@ def _filled(x: Any, value: Any, dtype: DType = None) -> Any:
     return apply("where", _cast(x, "bool"), filling, filling)
 
 
-def _axis(axis: int, rank: int) -> int:
-    if not -rank <= axis < rank:
-        raise np.exceptions.AxisError(axis, rank)
-    return axis % rank
+def _unsqueeze(x: Any, axis: int) -> Any:
+    return x[(slice(None),) * normalize_axis(axis, x.ndim + 1) + (None,)]
 
 
-def _unsqueeze(x: Any, axis: Any = None, dim: Any = None) -> Any:
-    return x[(slice(None),) * _axis(dim if axis is None else axis, x.ndim + 1) + (None,)]
-
-
-def _squeeze(x: Any, axis: Any = None, dim: Any = None) -> Any:
-    axis = dim if axis is None else axis
-    axes = range(x.ndim) if axis is None else [_axis(axis, x.ndim)]
+def _squeeze(x: Any, axis: int | None = None) -> Any:
+    axes = range(x.ndim) if axis is None else [normalize_axis(axis, x.ndim)]
     return x[tuple([0 if k in axes and n == 1 else slice(None) for k, n in enumerate(x.shape)])]
 
 
 def _swap(x: Any, one: int, other: int) -> Any:
-    one, other = _axis(one, x.ndim), _axis(other, x.ndim)
+    one, other = normalize_axis(one, x.ndim), normalize_axis(other, x.ndim)
     order = [other if k == one else one if k == other else k for k in range(x.ndim)]
     return apply("permute", x, detail=tuple(order))
 
@@ -95,37 +90,35 @@ def _transpose(x: Any, *axes: Any) -> Any:
     if x.trace.torch_float and axes:
         return _swap(x, *axes)
     order = axes[0] if len(axes) == 1 and not isinstance(axes[0], int) else axes
-    order = [_axis(k, x.ndim) for k in order or range(x.ndim)[::-1]]
+    order = [normalize_axis(k, x.ndim) for k in order or range(x.ndim)[::-1]]
     return apply("permute", x, detail=tuple(order))
 
 
-def _concatenate(parts: Sequence[Any], axis: int = 0, dim: Any = None) -> Any:
+def _concatenate(parts: Sequence[Any], axis: int = 0) -> Any:
     parts = _lifted(*parts)
-    return apply("concatenate", *parts, detail=_axis(axis if dim is None else dim, parts[0].ndim))
+    return apply("concatenate", *parts, detail=normalize_axis(axis, parts[0].ndim))
 
 
-def _stack(parts: Sequence[Any], axis: int = 0, dim: Any = None) -> Any:
-    axis = axis if dim is None else dim
+def _stack(parts: Sequence[Any], axis: int = 0) -> Any:
     arrays = [_cast(part, part.dtype) for part in _lifted(*parts)]
     return _concatenate([_unsqueeze(array, axis) for array in arrays], axis)
 
 
-def _fold(op: str, x: Any, axis: Any = None, keepdim: bool = False, **options: Any) -> Any:
-    if type(keepdim) is not bool or options.get("dtype") is not None:
+def _fold(op: str, x: Any, axis: Any = None, keepdim: Any = False, dtype: DType = None) -> Any:
+    if not isinstance(keepdim, (int, np.bool_)) or dtype is not None:
         refuse("a reduction with a dtype", "cast its operand")
-    axis = options.get("dim", axis)
     axis = None if x.trace.torch_float and axis in ((), []) else axis
     axes = range(x.ndim) if axis is None else axis if isinstance(axis, (tuple, list)) else [axis]
-    for axis in sorted([_axis(k, x.ndim) for k in axes], reverse=True):
+    for axis in sorted([normalize_axis(k, x.ndim) for k in axes], reverse=True):
         x = apply("fold", x, detail=(op, axis))
-        x = _unsqueeze(x, axis) if keepdim or options.get("keepdims") else x
+        x = _unsqueeze(x, axis) if keepdim else x
     return x
 
 
-def _along_one(op: str, x: Any, *rest: Any, **options: Any) -> Any:
-    if x.ndim > 1 and (*rest, options.get("axis", options.get("dim")))[0] is None:
+def _along_one(op: str, x: Any, axis: Any = None, *rest: Any, **options: Any) -> Any:
+    if x.ndim > 1 and axis is None:
         refuse(f"{op} of several axes", "name one")
-    return _fold(op, x, *rest, **options)
+    return _fold(op, x, axis, *rest, **options)
 
 
 class _Extreme(NamedTuple):
@@ -177,15 +170,12 @@ def _clip(x: Any, min: Any = None, max: Any = None) -> Any:
     return x if max is None else apply("at_most", x, max)
 
 
-def _where(*values: Any) -> Any:
-    return apply("where", *values) if len(values) == 3 else refuse("where without three operands")
-
-
 def _logical(op: str, *values: Any) -> Any:
     return apply(op, *[_cast(value, "bool") for value in _lifted(*values)])
 
 
-_OPTIONS = ("axis", "dim", "keepdim", "keepdims", "dtype", "min", "max")
+_OPTIONS = {name: name for name in ("axis", "keepdim", "dtype", "min", "max")}
+_OPTIONS |= {"dim": "axis", "keepdims": "keepdim"}
 _OPERANDS = """condition input other end weight bias exponent fill_value axes dim0 dim1
     axis1 axis2""".split()  # noqa: SIM905
 _NOT_IN_PLACE = "inplace", False
@@ -199,7 +189,7 @@ _CASTS = {"float": "float32", "double": "float64", "half": "float16", "int": "in
 _CASTS |= {"long": "int64", "bool": "bool", "bfloat16": "bfloat16"}
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{op: functools.partial(_plain, op) for op in _UNARY.split() + _BINARY + FLOATING},
+    **{op: functools.partial(_plain, op) for op in [*_UNARY.split(), *_BINARY, *FLOATING, "where"]},
     **{name: functools.partial(_fold, op) for name, op in _FOLDS.items()},
     **{name: functools.partial(_cast, dtype=dtype) for name, dtype in _CASTS.items()},
     **{f"logical_{op}": functools.partial(_logical, f"bitwise_{op}") for op in _LOGICAL},
@@ -227,7 +217,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "zeros_like": lambda x, dtype=None: _filled(x, 0, dtype),
     "ones_like": lambda x, dtype=None: _filled(x, 1, dtype),
     "Tensor.where": lambda x, condition, other: apply("where", condition, x, other),
-    "size": lambda x, dim=None: x.shape if dim is None else x.shape[dim],
+    "size": lambda x, axis=None: x.shape if axis is None else x.shape[axis],
     "dim": lambda x: x.ndim,
     "mT": lambda x: _swap(x, -1, -2),
     "dtype": lambda x: x.trace.dtype(x.type),
@@ -244,15 +234,13 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "stack": _stack,
     "swapaxes": _swap,
     "transpose": _transpose,
-    "where": _where,
 }
 
 #: Other names, and last those of Python's operators.
-_SYNONYMS = """sub=subtract mul=multiply div=divide true_divide=divide neg=negative abs=absolute
-    pow=power round=rint atan=arctan atan2=arctan2 lt=less le=less_equal gt=greater
-    ge=greater_equal eq=equal ne=not_equal bitwise_not=invert bitwise_left_shift=left_shift
-    bitwise_right_shift=right_shift conj=conjugate clamp=clip cat=concatenate unsqueeze=expand_dims
-    to=astype T=transpose clone=positive copy=positive expit=sigmoid concat=concatenate"""
+_SYNONYMS = """true_divide=divide round=rint atan=arctan atan2=arctan2 bitwise_not=invert clamp=clip
+    bitwise_left_shift=left_shift bitwise_right_shift=right_shift conj=conjugate cat=concatenate
+    unsqueeze=expand_dims to=astype T=transpose clone=positive copy=positive expit=sigmoid
+    concat=concatenate"""
 _OPERATORS = """add=add sub=subtract mul=multiply truediv=divide div=divide floordiv=floor_divide mod=remainder
     pow=power matmul=matmul and=bitwise_and or=bitwise_or xor=bitwise_xor lshift=left_shift
     rshift=right_shift lt=less le=less_equal gt=greater ge=greater_equal eq=equal ne=not_equal
