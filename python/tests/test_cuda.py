@@ -23,7 +23,7 @@ from simulator import (
 )
 
 import akscan
-from akscan._transforms.sweep import Sweep
+from akscan._transforms.scans import Sweep
 
 
 @pytest.fixture(autouse=True)

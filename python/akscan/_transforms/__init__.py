@@ -19,7 +19,6 @@ class Side(NamedTuple):
 
     xp: Any  # The module, for the functions that are alike in all.
     apply: Function  # Gives an operation's results for its arrays, where the transforms see that.
-    scan: Function  # `Scan`, for the sweep's array code, which that imports.
     cast: Function
     move_axes: Function
     detach: Function

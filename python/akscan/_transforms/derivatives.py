@@ -9,7 +9,12 @@ which is a recurrence from the last element to the first. No element is divided 
 at zeros, and nothing is scattered, so results are reproducible. Where a zero meets an infinity,
 their product counts as zero.
 
-Each rule is given a `way` from sweep.py, and arrays or stand-ins for one element of each.
+Each rule is given arrays or stand-ins for one element of each, and a `way` from scans.py with:
+
+    is_first, is_last   whether an element is at that end of its slice, in the sweep's order
+    next(x)             the next element of one of the rule's arrays; at the last, anything
+    times(a, b)         their product, in which zero wins over infinity and NaN
+    recur(a, b)         the state of `h = times(a, h) + b` before each step
 """
 
 import math

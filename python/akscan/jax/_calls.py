@@ -21,8 +21,7 @@ from .._traced.kernels import Step
 from .._traced.launch import Launch
 from .._transforms import Arrays, Operation, Side, batch, placed
 from .._transforms.loops import Loop
-from .._transforms.scans import Scan
-from .._transforms.sweep import Sweep, has_compiler
+from .._transforms.scans import Scan, Sweep, has_compiler
 from .._types import Array
 
 #: Each chunk of a loop's backward pass is a part of the compiled program.
@@ -91,7 +90,6 @@ def _like(operand: Array, gradient: Array) -> Array:
 SIDE = Side(
     xp=jnp,
     apply=apply,
-    scan=Scan,
     cast=jnp.astype,
     move_axes=jnp.moveaxis,
     detach=jax.lax.stop_gradient,

@@ -17,8 +17,7 @@ from .._frameworks.torch import is_plain, is_transformed, is_watched
 from .._replay import Function
 from .._transforms import Arrays, Flags, Operation, Side, batch
 from .._transforms.loops import Loop
-from .._transforms.scans import Scan
-from .._transforms.sweep import Sweep, has_compiler
+from .._transforms.scans import Sweep, has_compiler
 from .._types import Array
 
 #: On the CPU, a backward pass over fewer elements is not worth waiting for the compiler.
@@ -85,7 +84,6 @@ def _like(operand: Array, gradient: Array) -> Array:
 SIDE = Side(
     xp=torch,
     apply=apply,
-    scan=Scan,
     cast=torch.Tensor.to,
     move_axes=torch.movedim,
     detach=torch.Tensor.detach,

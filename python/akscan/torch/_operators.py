@@ -18,8 +18,7 @@ from .._frameworks.base import order_of
 from .._frameworks.torch import SUM_TYPES, Torch, as_tensor, dtype_of, has_tangent, type_of
 from .._operators import BY_NAME, CUMULATIVE
 from .._transforms import batch
-from .._transforms.scans import Scan
-from .._transforms.sweep import Sweep
+from .._transforms.scans import Scan, Sweep
 from .._types import Array, DType
 from .._view import normalize_axis
 from . import _dispatch
