@@ -9,7 +9,7 @@ from torch.utils._python_dispatch import _get_current_dispatch_mode_stack
 
 from .. import _core, _types
 from .._recipe import Extent, Slot, Steps
-from .._types import Array, DType, Kind, Type
+from .._types import SIGNED_SUMS, Array, DType, Kind, Type
 from .._view import Refusal, Shape, View, dense_strides
 from .base import (
     LEGACY_STREAM,
@@ -26,8 +26,7 @@ from .numpy import as_array
 _DTYPES = {name: getattr(torch, name) for name in _types.BY_NAME}
 _TYPES = {dtype: _types.BY_NAME[name] for name, dtype in _DTYPES.items()}
 
-SUM_TYPES = _types.SIGNED_SUMS
-_AUTOCAST_SUM_TYPES = SUM_TYPES | dict.fromkeys((_core.F16, _core.BF16), _types.FLOAT32)
+_AUTOCAST_SUM_TYPES = SIGNED_SUMS | dict.fromkeys((_core.F16, _core.BF16), _types.FLOAT32)
 
 #: Where the dispatch modes are from that are known to replay nothing without our call.
 _ONLOOKERS = ("torch.utils.checkpoint", "torch.utils.flop_counter")
@@ -189,7 +188,7 @@ def _tracer() -> str:
 
 class Torch(Framework):
     keeps_rank_0 = True
-    sum_types = SUM_TYPES
+    sum_types = SIGNED_SUMS
 
     def __init__(self, steps: Steps, model: Slot, place: tuple[Any, bool] | None) -> None:
         super().__init__(steps, model, place[0] if place else CPU)
@@ -198,7 +197,7 @@ class Torch(Framework):
         if refusal := _refusal_of_device(self.place):
             raise refusal[0](refusal[1])
         self.device = cuda_device(self.place.index)
-        self.sum_types = _AUTOCAST_SUM_TYPES if place[1] else SUM_TYPES
+        self.sum_types = _AUTOCAST_SUM_TYPES if place[1] else SIGNED_SUMS
 
     type_of = staticmethod(type_of)
 

@@ -150,9 +150,9 @@ def run(xs: Tree, step: Function, initial: Tree, given: Given) -> tuple[Tree, Tr
     inputs, firsts = [*arrays.values(), *trace.closed], firsts + [False] * len(trace.carried)
     options = length, bool(given["reverse"]), given["algorithm"]
     if trace.torch_float:
-        from ..torch import _loops
+        from ..torch import _operators
 
-        results = _loops.run(traced, inputs + firsts, trace.divisions, *options)
+        results = _operators.loop(traced, inputs + firsts, trace.divisions, *options)
     elif any(map(needs_xla, inputs + firsts)):
         from ..jax import _calls
 

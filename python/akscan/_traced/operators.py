@@ -32,9 +32,9 @@ def _is_function(op: object) -> bool:
 def _needs_operator(arrays: list[Array]) -> bool:
     if not any(is_tensor(array) for array in arrays):
         return any(map(needs_xla, arrays))
-    from ..torch import _loops
+    from ..torch import _operators
 
-    return _loops.is_watched(arrays)
+    return _operators.is_seen(arrays)
 
 
 def scan(plain: Function, given: Given, operation: int = _core.SCAN) -> Tree:

@@ -3,4 +3,4 @@
 The first call with a tensor does so too. Import it before loading an exported program.
 """
 
-from . import _loops, _operators  # noqa: F401
+from . import _operators  # noqa: F401

@@ -7,7 +7,7 @@ import functools
 from collections.abc import Iterable
 from itertools import compress
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,13 +25,6 @@ _FEWEST_FUSED = 1 << 16
 
 #: For each kind of operation that has a custom operator, what calls that.
 operators: dict[type, Function] = {}
-
-
-def define(name: str, schema: str, run: Function, fake: Function) -> None:
-    qualified = f"akscan::{name}"
-    torch.library.define(qualified, schema, tags=torch.Tag.pt2_compliant_tag)
-    torch.library.impl(qualified, "default", run)
-    torch.library.register_fake(qualified, fake)
 
 
 def apply(operation: Any, *arrays: Array) -> Any:
@@ -107,17 +100,14 @@ _NUMPY = SIDE._replace(
 # ---- Autograd
 
 
-class Outline(NamedTuple):
+def _outline(x: Array) -> Any:
     """All that is kept of a tensor whose values no gradient needs."""
-
-    shape: Any
-    dtype: Any
-    device: Any
+    return SimpleNamespace(shape=x.shape, dtype=x.dtype, device=x.device)
 
 
 def save(ctx: Any, operation: Operation, wanted: Flags, kept: Arrays) -> Arrays:
     needs = operation.needs(wanted) or [True] * len(kept)
-    ctx.outlines = [None if n else Outline(x.shape, x.dtype, x.device) for x, n in zip(kept, needs)]
+    ctx.outlines = [None if n else _outline(x) for x, n in zip(kept, needs)]
     ctx.operation, saved = operation, [x if n else None for x, n in zip(kept, needs)]
     ctx.save_for_backward(*saved)
     ctx.set_materialize_grads(False)
@@ -142,7 +132,7 @@ class _Transformed(torch.autograd.Function):
     def setup_context(ctx: Any, inputs: Any, outputs: Any) -> None:
         operation, *arrays = inputs
         ctx.save_for_forward(*save(ctx, operation, [True] * len(arrays), (*arrays, *outputs)))
-        ctx.results = [Outline(y.shape, y.dtype, y.device) for y in outputs]
+        ctx.results = [*map(_outline, outputs)]
 
     @staticmethod
     def backward(ctx: Any, *gradients: Array) -> Any:

@@ -1,7 +1,7 @@
-"""The cumulative functions and `recurrence` on tensors, and their custom operators.
+"""Built-in scans and traced loops on tensors, and their custom operators.
 
-`builtin` is traced by `torch.compile`, so it only turns arguments into tensors. The operators'
-kernels do the rest.
+`builtin` and `loop` are traced by `torch.compile`, so they only turn arguments into tensors. The
+operators' kernels do the rest.
 """
 
 import ast
@@ -9,22 +9,27 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import astuple
+from itertools import compress
 from typing import Any
 
 import torch
 
 from .. import _types
 from .._frameworks.base import order_of
-from .._frameworks.torch import SUM_TYPES, Torch, as_tensor, dtype_of, has_tangent, type_of
+from .._frameworks.torch import Torch, as_tensor, dtype_of, has_tangent, is_transformed, type_of
 from .._operators import BY_NAME, CUMULATIVE
-from .._transforms import batch
+from .._replay import Function
+from .._traced import kernels
+from .._transforms import batch, placed
+from .._transforms.loops import Loop
 from .._transforms.scans import Scan, Sweep
-from .._types import Array, DType
+from .._types import SIGNED_SUMS, Array, DType
 from .._view import normalize_axis
 from . import _dispatch
-from ._dispatch import SIDE, apply, define, operators
+from ._dispatch import SIDE, apply, is_eager, operators, records
 
 _HALVES = (torch.float16, torch.bfloat16)
+_parsed = functools.lru_cache(256)(ast.literal_eval)
 
 _SEGMENTS = "Tensor? initial, Tensor? keys, Tensor? heads, Tensor? offsets"
 _CUMULATIVE = (
@@ -53,6 +58,27 @@ def builtin(given: dict[str, Any]) -> Array:
     return applied(scan, x, a, *options)[0]
 
 
+def is_seen(values: Sequence[Array]) -> bool:
+    """Whether autograd or a tracer must see what is done with these."""
+    tensors = [each for each in values if isinstance(each, torch.Tensor)]
+    return not is_eager(tensors) or records(tensors) or any(map(is_transformed, tensors))
+
+
+def loop(step: kernels.Step, given: list[Array], divisions: int, *options: Any) -> Any:
+    """As a `Launch` of the forward kernel. The last `divisions` carries tell of a zero divisor."""
+    tensors = [each for each in given if isinstance(each, torch.Tensor)]
+    leader = ([each for each in tensors if not each.is_cpu] or tensors)[0]
+    given = [as_tensor(each, leader, leader.device) for each in given]
+    given = [each if each.ndim else each.to(leader.device) for each in given]
+    # A batch hides whether what is in it requires a gradient.
+    is_hidden = not torch.compiler.is_dynamo_compiling() and any(map(is_transformed, given))
+    saves = records(given) or is_hidden and torch.is_grad_enabled()
+    results = applied(Loop(step, saves, *options), *given)[: len(step[2]) + len(step[3])]
+    for flags in results[len(results) - divisions :] if leader.is_cpu else ():
+        torch._assert_async(~flags.any(), "ZeroDivisionError")  # On a GPU, PyTorch does not look.
+    return results
+
+
 def applied(operation: Any, *arrays: Array) -> Any:
     """As `apply`, where `torch.compile` may be tracing."""
     if not torch.compiler.is_dynamo_compiling():
@@ -76,9 +102,6 @@ def _start_and_marks(leader: Array, initial: Array, *segments: Array) -> Sequenc
     if initial is not None:
         is_kept = isinstance(initial, torch.Tensor) and torch.is_grad_enabled()
         initial = as_tensor(initial.clone() if is_kept else initial, leader)
-    keys, heads, offsets = segments
-    if keys is None and heads is None and offsets is None:
-        return initial, None, None, None
     marks = [each if each is None else as_tensor(each, leader) for each in segments]
     return initial, *[v.detach() if v is not None and v.is_floating_point() else v for v in marks]
 
@@ -95,6 +118,16 @@ def _common_float(*operands: tuple[Array, Array]) -> DType:
 # ---- The operators
 
 
+def _define(name: str, schema: str, run: Function, fake: Function, *autograd: Function) -> None:
+    """`autograd` is a backward pass, and what saves for that."""
+    qualified = f"akscan::{name}"
+    torch.library.define(qualified, schema, tags=torch.Tag.pt2_compliant_tag)
+    torch.library.impl(qualified, "default", run)
+    torch.library.register_fake(qualified, fake)
+    if autograd:
+        torch.library.register_autograd(qualified, autograd[0], setup_context=autograd[1])
+
+
 def _call(scan: Scan, x: Array, a: Array, *options: Array) -> list[Array]:
     operator, first = getattr(torch.ops.akscan, scan.name), (scan.axis, scan.dtype, scan.reverse)
     if a is None:
@@ -108,7 +141,7 @@ def _unpacked(name: str, inputs: Sequence[Any]) -> tuple[Scan, list[Array]]:
         a, b, axis, dtype, reverse, *options, algorithm = inputs
         return Scan(name, axis, dtype, reverse, algorithm=algorithm), [b, a, *options]
     x, axis, dtype, reverse, exclusive, *options, skipna, algorithm = inputs
-    dtype = dtype or dtype_of(BY_NAME[CUMULATIVE[name]].result_type(type_of(x.dtype), SUM_TYPES))
+    dtype = dtype or dtype_of(BY_NAME[CUMULATIVE[name]].result_type(type_of(x.dtype), SIGNED_SUMS))
     return Scan(name, axis, dtype, reverse, exclusive, skipna, algorithm), [x, None, *options]
 
 
@@ -155,15 +188,14 @@ def _batch(name: str, info: Any, axes: Any, *inputs: Any) -> tuple[Array, int]:
 
 
 for _name in (*CUMULATIVE, "recurrence"):
-    _own = [functools.partial(part, _name) for part in (_run, _fake, _backward, _save, _batch)]
-    define(_name, _CUMULATIVE if _name in CUMULATIVE else _RECURRENCE, _own[0], _own[1])
-    torch.library.register_autograd(f"akscan::{_name}", _own[2], setup_context=_own[3])
-    torch.library.register_vmap(f"akscan::{_name}", _own[4])
+    _parts = [functools.partial(part, _name) for part in (_run, _fake, _backward, _save)]
+    _define(_name, _CUMULATIVE if _name in CUMULATIVE else _RECURRENCE, *_parts)
+    torch.library.register_vmap(f"akscan::{_name}", functools.partial(_batch, _name))
 operators[Scan] = _call
 
 
 def _fake_sweep(fields: str, arrays: list[Array]) -> list[Array]:
-    sweep, (first, *others) = Sweep(*ast.literal_eval(fields)), arrays
+    sweep, (first, *others) = Sweep(*_parsed(fields)), arrays
     like = next((v for v in others if v is not None and v.shape == first.shape), first)
     results = [_unwritten(like, getattr(torch, name)) for name in sweep.dtypes if name]
     if sweep.has_carry:
@@ -172,8 +204,61 @@ def _fake_sweep(fields: str, arrays: list[Array]) -> list[Array]:
 
 
 def _run_sweep(fields: str, arrays: list[Array]) -> list[Array]:
-    return [*_dispatch.run(Sweep(*ast.literal_eval(fields)), *arrays)]
+    return [*_dispatch.run(Sweep(*_parsed(fields)), *arrays)]
 
 
-define("sweep", "(str fields, Tensor?[] arrays) -> Tensor[]", _run_sweep, _fake_sweep)
+_define("sweep", "(str fields, Tensor?[] arrays) -> Tensor[]", _run_sweep, _fake_sweep)
 operators[Sweep] = lambda sweep, *arrays: torch.ops.akscan.sweep(repr(astuple(sweep)), [*arrays])
+
+
+def _call_loop(loop: Loop, *given: Array) -> Any:
+    options = loop.saves, loop.length, loop.reverse, loop.algorithm
+    return torch.ops.akscan.loop([*given], repr(loop.step), *options)
+
+
+def _run_loop(given: list[Array], step: str, *options: Any) -> Any:
+    return Loop(_parsed(step), *options).run(SIDE, *given)
+
+
+def _fake_loop(given: list[Array], step: str, saves: bool, length: int, *rest: Any) -> Any:
+    kernel = kernels.forward(_parsed(step))
+    saved = kernels.forward(_parsed(step), False, saves).outputs
+    if saves and (size := Loop(_parsed(step), saves, length, *rest).chunk_length):
+        count = torch.sym_max((length + size - 1) // size, 1)
+        saved = [port._replace(shape=(count, *port.shape)) for port in kernel.carry]
+    ports = [*kernel.outputs, *kernel.carry, *saved]
+    return [given[0].new_empty(p.shape_for(length), dtype=getattr(torch, p.dtype)) for p in ports]
+
+
+def _save_loop(ctx: Any, inputs: tuple[Any, ...], output: list[Array]) -> None:
+    given, step, saves, *options = inputs
+    if not saves:  # A program may be traced without gradients, and then run with them.
+        output = torch.ops.akscan.loop(given, step, True, *options)
+    ctx.options = [each.requires_grad for each in given], step, True, *options
+    ctx.save_for_backward(*given, *output[len(output) - len(_parsed(step)[3]) :])
+    ctx.set_materialize_grads(False)
+
+
+def _call_backward(ctx: Any, gradients: list[Array]) -> tuple[Any, ...]:
+    if torch.is_grad_enabled():
+        raise RuntimeError("a Python step or operator has no second derivative")
+    found = torch.ops.akscan.loop_backward([*ctx.saved_tensors], gradients, *ctx.options)
+    return placed(found, ctx.options[0]), *[None] * 5
+
+
+def _run_backward(kept: list[Array], gradients: Any, wanted: Any, step: str, *options: Any) -> Any:
+    """Gives the gradients of what is `wanted` among the inputs and the first carry."""
+    found = Loop(_parsed(step), *options).backward(SIDE, wanted, kept, gradients)
+    return [each.contiguous() for each in compress(found, wanted)]
+
+
+def _fake_backward(kept: list[Array], gradients: Any, wanted: Any, *_: Any) -> Any:
+    return [each.new_empty(each.shape) for each in compress(kept, wanted)]
+
+
+_LOOP = "str step, bool saves, SymInt length, bool reverse, str? algorithm"
+_FORWARD = f"(Tensor[] given, {_LOOP}) -> Tensor[]"
+_BACKWARD = f"(Tensor[] kept, Tensor?[] gradients, bool[] wanted, {_LOOP}) -> Tensor[]"
+_define("loop", _FORWARD, _run_loop, _fake_loop, _call_backward, _save_loop)
+_define("loop_backward", _BACKWARD, _run_backward, _fake_backward)
+operators[Loop] = _call_loop
