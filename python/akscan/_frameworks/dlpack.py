@@ -135,10 +135,16 @@ class DLPack(Framework):
         if view.type.id not in _CODE_AND_BITS:
             raise TypeError(f"DLPack cannot hold {view.type.name}; give a dtype and a store")
         result = self.steps.apply(DeviceArray, view.slot, view.type, view.shape, self.place)
-        return self.adopt(result, view.type)
+        return self.steps.apply(self.adopt, self.model, result, self.available(view.type))
 
-    def adopt(self, result: Slot, type: Type) -> Slot:
-        return self.steps.apply(_like, self.model, result)
+    @staticmethod
+    def adopt(model: Array, result: DeviceArray, allowed: Type) -> Array:
+        if hasattr(model, "__array_namespace__"):
+            return model.__array_namespace__().from_dlpack(result)
+        for maker in (type(model), sys.modules.get(type(model).__module__.partition(".")[0])):
+            if hasattr(maker, "from_dlpack"):
+                return maker.from_dlpack(result)  # type: ignore[union-attr]
+        return np.from_dlpack(result) if result.__dlpack_device__()[0] == CPU else result
 
 
 def _allocate(device: _core.Device, shape: tuple[int, ...], size: int) -> tuple[_core.Memory, int]:
@@ -159,15 +165,6 @@ def _first(
     copy = _core.Memory(device, length * size)
     _core.copy_bytes(device, copy.address, device, vector.address, length * size)
     return copy
-
-
-def _like(model: Array, result: DeviceArray) -> Array:
-    if hasattr(model, "__array_namespace__"):
-        return model.__array_namespace__().from_dlpack(result)
-    for maker in (type(model), sys.modules.get(type(model).__module__.partition(".")[0])):
-        if hasattr(maker, "from_dlpack"):
-            return maker.from_dlpack(result)  # type: ignore[union-attr]
-    return np.from_dlpack(result) if result.__dlpack_device__()[0] == CPU else result
 
 
 # ---- JAX
@@ -200,12 +197,15 @@ def read_jax(array: Array, name: str) -> tuple[Any, ...]:
 
 
 class Jax(DLPack):
-    def adopt(self, result: Slot, type: Type) -> Slot:
+    @staticmethod
+    def adopt(model: Array, result: DeviceArray, allowed: Type) -> Array:
         """DLPack does not tell JAX's CPU devices apart, and JAX would cut 64 bits to 32."""
-        allowed = self.available(type)
-        if allowed.id == type.id:
-            return self.steps.apply(_put_beside, self.model, super().adopt(result, type))
-        return self.steps.apply(_put_beside, self.model, self.steps.apply(_narrow, result, allowed))
+        jax, fits = sys.modules["jax"], allowed.id == result._type.id
+        array = DLPack.adopt(model, result, allowed) if fits else _narrow(result, allowed)
+        if model.device.platform == "cpu":
+            return jax.device_put(array, model.device)
+        # JAX frees what it borrows while a GPU may still read it, so it gets a copy of its own.
+        return jax.device_put(array, model.device, may_alias=False).block_until_ready()
 
 
 class Jax32(Jax):
@@ -215,14 +215,6 @@ class Jax32(Jax):
         halves = {"int64": "int32", "uint64": "uint32", "float64": "float32"}
         narrow = {**halves, "complex128": "complex64"}.get(type.dtype.name)
         return _types.named(narrow) if narrow else type
-
-
-def _put_beside(model: Array, result: Array) -> Array:
-    """JAX frees what it borrows while a GPU may still read it, so there it gets a copy of its own."""
-    jax = sys.modules["jax"]
-    if model.device.platform == "cpu":
-        return jax.device_put(result, model.device)
-    return jax.device_put(result, model.device, may_alias=False).block_until_ready()
 
 
 def _narrow(result: DeviceArray, allowed: Type) -> NDArray[Any]:

@@ -145,8 +145,8 @@ class Node:
 
 
 @dataclass(eq=False)
-class Value:
-    """Its methods are the operations, and take Python numbers too."""
+class Value(np.lib.mixins.NDArrayOperatorsMixin):
+    """Its methods and operators are the operations, and take Python numbers too."""
 
     graph: Graph
     cells: Cells
@@ -157,6 +157,9 @@ class Value:
 
     def __getattr__(self, op: str) -> Any:
         return functools.partial(self.graph.apply, op, self)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, /, *operands: Any, **_: Any) -> Value:
+        return self.graph.apply(ufunc.__name__, *operands)
 
     def cast(self, dtype: str) -> Value:
         if dtype == self.dtype:
@@ -172,17 +175,6 @@ class Value:
             pairs = self.graph.apply(op, self.at(rows[:half]), self.at(rows[half : 2 * half]))
             rows = np.concatenate([pairs.cells, rows[2 * half :]])
         return self.at(rows[0])
-
-
-def _give_operator(name: str, op: str) -> None:
-    setattr(Value, f"__{name}__", lambda *values: values[0].graph.apply(op, *values))
-    setattr(Value, f"__r{name}__", lambda b, a: b.graph.apply(op, a, b))
-
-
-for _name, _op in zip(
-    ("add", "sub", "mul", "truediv", "neg"), ("add", "subtract", "multiply", "divide", "negative")
-):
-    _give_operator(_name, _op)
 
 
 class Graph:
@@ -269,10 +261,10 @@ class Graph:
             node.operands = node.operands[: 1 if node.text == "{0}" else None]  # A copy reads one.
             needed |= self._read_by(node) if node in needed else set()
         for node in (node for node in self._nodes if node in needed and node.text):
-            earlier = [(o, self._owners[cell]) for o in node.operands for cell in o.cells]
             stages[node] = max(
                 stages.get(owner, -1) + (not np.array_equal(operand.cells, owner.cells))
-                for operand, owner in set(earlier)
+                for operand in node.operands
+                for owner in {self._owners[cell] for cell in operand.cells}
             )
         own = [node for node in stages if node not in self._results]
         lines = [f"{c_type(node.dtype)} {node.name.format(node.cells.size)};" for node in own]

@@ -153,13 +153,8 @@ def _as_texts(given: Given, may_need_gradient: bool) -> Given | None:
             return ""
         result, closed = trace.lift(result), trace.closed
         sees_x = name == "map" or name == "store" and "keepdims" not in given and "axis" in given
-        is_barred = not sees_x or may_need_gradient and _needs_operator(closed)
-        if (
-            closed
-            and is_barred
-            or trace.carried
-            or np.broadcast_shapes(result.kind[0], shape) != shape
-        ):
+        is_barred = closed and (not sees_x or may_need_gradient and _needs_operator(closed))
+        if is_barred or trace.carried or np.broadcast_shapes(result.kind[0], shape) != shape:
             return ""
         entries = [each.origin for each in operands + trace.closed_symbols]
         named = [*names, *(f"x{len(extra) + k + 1}" for k in range(len(closed)))]
