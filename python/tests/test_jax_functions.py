@@ -97,6 +97,23 @@ def test_jaxs_functions_have_jaxs_values_and_gradients(name):
     check(*(functools.partial(mapped, s) for s in (our_scan, lax.scan)), x, tolerance=tolerance)
 
 
+def test_a_product_has_its_preferred_type_and_a_reshape_its_order():
+    def step(carry, x):
+        wide = jnp.matmul(x, x.T, preferred_element_type="int32")
+        return carry, (wide, lax.reshape(x, (3, 3), dimensions=(1, 0)))
+
+    x = (numbers(2, 3, 3) * 40).astype("int8")
+    same(our_scan(step, None, x)[1], lax.scan(step, None, x)[1])
+
+
+def test_traced_offsets_of_a_step_must_not_fall():
+    def call(offsets):
+        return our_scan(lambda h, x: (h + x, h), 0.0, numbers(4), offsets=offsets)[1]
+
+    with pytest.raises(jax.errors.JaxRuntimeError, match="offsets must never fall"):
+        jax.jit(call)(jnp.array([3, 1])).block_until_ready()
+
+
 def test_segments_initial_values_and_reductions():
     def ours(x, offsets):
         sums = akscan.loop(x, lambda h, x: (jnp.add(h, x),) * 2, initial=1.0, offsets=offsets)[0]

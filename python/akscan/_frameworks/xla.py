@@ -10,15 +10,16 @@ import functools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from .. import _core, _types
+from .. import _core
 from .._recipe import Extent, Slot, Steps
 from .._types import Array, Type
 from .._view import HOST, Shape, View, dense_strides
-from .base import LEGACY_STREAM, PLAIN, readers
+from .base import LEGACY_STREAM, PLAIN, Framework, readers
 from .dlpack import CPU, DLPack, Place
 
 _on_stream = functools.lru_cache(16)(functools.partial(_core.Device.adopt, "cuda"))
@@ -33,38 +34,19 @@ class Run:
     outputs: Sequence[Array] | None = None
     made: list[Buffer] = field(default_factory=list)
 
-    def wrap(self, array: Array) -> Buffer:
-        """One of XLA's buffers, or in a rehearsal its shape and dtype."""
-        has_memory = self.outputs is not None and math.prod(array.shape)
-        address = _core.Borrowed(array.__dlpack__()).address if has_memory else 0
-        return Buffer(self, tuple(array.shape), np.dtype(array.dtype), address)
 
-    def take(self, shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[Buffer, int]:
-        buffer = Buffer(self, shape, dtype)
-        if self.outputs is not None:
-            output = self.wrap(self.outputs[len(self.made)])
-            if output.nbytes < buffer.nbytes:
-                raise RuntimeError("a new tuning needs more scratch; call jax.clear_caches()")
-            buffer.address = output.address
-        if buffer.address and buffer.is_cpu:
-            _core.prefer_huge_pages(buffer.address, buffer.nbytes)
-        self.made.append(buffer)
-        return buffer, buffer.address
-
-
-@dataclass(eq=False)
 class Buffer:
-    run: Run
-    shape: tuple[int, ...]
-    dtype: np.dtype[Any]
-    address: int = 0
+    """One of XLA's buffers, or in a rehearsal its shape and dtype."""
 
-    def __post_init__(self) -> None:
-        self.ndim, self.is_cpu = len(self.shape), self.run.place[0] == CPU
+    def __init__(self, run: Run, array: Array) -> None:
+        self.run, self.shape, self.dtype = run, tuple(array.shape), np.dtype(array.dtype)
+        self.ndim, self.is_cpu = len(self.shape), run.place[0] == CPU
         self.strides = dense_strides(self.shape, self.dtype.itemsize)
         self.nbytes = math.prod(self.shape) * self.dtype.itemsize
+        has_memory = run.outputs is not None and self.nbytes
+        self.address = _core.Borrowed(array.__dlpack__()).address if has_memory else 0
 
-    def copy(self, values: Array, *, is_upload: bool) -> Array:
+    def copy(self, values: Array, is_upload: bool = False) -> Array:
         """To or from a dense NumPy array, in the stream's order."""
         if self.address:
             device = HOST if self.is_cpu else _on_stream(_stream(self))
@@ -73,22 +55,24 @@ class Buffer:
         return values
 
     def item(self) -> Any:
-        return self.copy(np.zeros((), self.dtype), is_upload=False).item()
+        return self.copy(np.zeros((), self.dtype)).item()
 
     def __dlpack__(self, **options: Any) -> Any:
-        return self.copy(np.zeros(self.shape, self.dtype), is_upload=False).__dlpack__(**options)
+        return self.copy(np.zeros(self.shape, self.dtype)).__dlpack__(**options)
 
 
 def _read(buffer: Buffer, name: str, is_first: bool) -> tuple[Any, ...]:
     run = buffer.run
-    kind = Xla, (*run.place, run.outputs is None), _types.of(buffer.dtype), PLAIN
+    kind = Xla, (*run.place, run.outputs is None), buffer.dtype, PLAIN
     return buffer, buffer.address, kind, buffer.shape, buffer.strides, 1, buffer.dtype.itemsize
 
 
 readers[Buffer] = _read
 
 
-class Xla(DLPack):
+class Xla(Framework):
+    device_at = staticmethod(DLPack.device_at)
+
     def __init__(self, steps: Steps, model: Slot, place: Any) -> None:
         super().__init__(steps, model, place)
         if place[2]:
@@ -102,16 +86,8 @@ class Xla(DLPack):
 
     def upload(self, view: View) -> View:
         copy = self.empty(view.shape, view.type)
-        self.steps.apply(
-            lambda to, values: to.copy(values.copy(), is_upload=True), copy.slot, view.slot
-        )
+        self.steps.apply(lambda to, x: to.copy(x.copy(), is_upload=True), copy.slot, view.slot)
         return copy
-
-    def finish(self, outputs: Sequence[View]) -> None:
-        pass
-
-    def deliver(self, view: View) -> Slot:
-        return view.slot
 
 
 def _stream(model: Buffer) -> int:
@@ -119,4 +95,11 @@ def _stream(model: Buffer) -> int:
 
 
 def _take(model: Buffer, shape: tuple[int, ...], dtype: np.dtype[Any]) -> tuple[Buffer, int]:
-    return model.run.take(shape, dtype)
+    run, outline = model.run, SimpleNamespace(shape=shape, dtype=dtype)
+    buffer = Buffer(run, outline if run.outputs is None else run.outputs[len(run.made)])
+    if buffer.nbytes < math.prod(shape) * dtype.itemsize:
+        raise RuntimeError("a new tuning needs more scratch; call jax.clear_caches()")
+    if buffer.address and buffer.is_cpu:
+        _core.prefer_huge_pages(buffer.address, buffer.nbytes)
+    run.made.append(buffer)
+    return buffer, buffer.address

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
@@ -106,10 +107,11 @@ def adapted(given: Given, name: str) -> Given:
     arrays = leaves([given.get(key) for key in ("x", "initial", *MARKS)], "an argument")
     if not any(map(is_jax, arrays.values())):
         return given
-    from ..jax import _steps
+    from ..jax import _calls, _steps
 
-    trees = mapped(_steps.as_leaf, {key: given[key] for key in ("x", "initial")})
-    return _steps.adapted(given | trees, name)
+    trees: Given = mapped(_steps.as_leaf, {key: given[key] for key in ("x", "initial")})
+    function = functools.partial(_steps.traced, given[name])
+    return given | trees | _calls.marks_of(given) | {name: function}
 
 
 def run(xs: Tree, step: Function, initial: Tree, given: Given) -> tuple[Tree, Tree]:

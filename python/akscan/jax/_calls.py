@@ -14,7 +14,7 @@ from jax.interpreters import batching, mlir
 
 from .. import _types
 from .._frameworks.dlpack import CPU, CUDA
-from .._frameworks.xla import Run
+from .._frameworks.xla import Buffer, Run
 from .._operators import BY_NAME, CUMULATIVE
 from .._replay import Given
 from .._traced.kernels import Step
@@ -29,26 +29,21 @@ _MOST_CHUNKS = 32
 
 
 def builtin(given: Given) -> Array:
-    x, others = jnp.asarray(given["x" if given["name"] else "b"]), ("a", "initial", "offsets")
-    a, initial, offsets = (
-        None if given[key] is None else jnp.asarray(given[key]) for key in others
-    )
+    x, given = jnp.asarray(given["x" if given["name"] else "b"]), given | marks_of(given)
+    others = [given[name] for name in ("a", "initial", "keys", "heads", "offsets")]
+    a, *options = [each if each is None else jnp.asarray(each) for each in others]
     if (dtype := given["dtype"]) is None and a is None:
         dtype = BY_NAME[CUMULATIVE[given["name"]]].result_type(_types.of(x.dtype), {}).dtype
     dtype = jax.dtypes.canonicalize_dtype(jnp.result_type(x, a, float) if dtype is None else dtype)
-    marks = as_keys(given["keys"]), as_heads(given["heads"]), offsets
-    return apply(Scan.of(given, dtype), x, a, initial, *marks)[0]
+    return apply(Scan.of(given, dtype), x, a, *options)[0]
 
 
-def as_keys(keys: Array) -> Array:
+def marks_of(given: Given) -> Given:
     """JAX may cut 64 bits to 32, and has no dates, so the host's keys become their ranks."""
-    if keys is None or isinstance(keys, jax.Array):
-        return keys
-    return jnp.asarray(np.unique(keys, return_inverse=True)[1].reshape(np.shape(keys)))
-
-
-def as_heads(heads: Array) -> Array:
-    return heads if heads is None else jnp.asarray(heads, bool)
+    keys, heads = given.get("keys"), given.get("heads")
+    if not (keys is None or isinstance(keys, jax.Array)):
+        keys = jnp.asarray(np.unique(keys, return_inverse=True)[1].reshape(np.shape(keys)))
+    return {"keys": keys, "heads": heads if heads is None else jnp.asarray(heads, bool)}
 
 
 def loop(step: Step, given: list[Array], length: int, reverse: bool, algorithm: Any) -> Any:
@@ -141,7 +136,7 @@ _differentiable.defvjp(_forward, _backward, symbolic_zeros=True)
 
 
 def handle(run: Run, arrays: Sequence[Array], operation: Operation, present: Any) -> Any:
-    return operation.run(SIDE, *placed(map(run.wrap, arrays), present))
+    return operation.run(SIDE, *placed((Buffer(run, each) for each in arrays), present))
 
 
 def _kinds(*arrays: Array, **call: Any) -> list[Any]:

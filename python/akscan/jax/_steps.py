@@ -11,12 +11,14 @@ import numpy as np
 from jax.extend import source_info_util
 from jax.extend.core import Literal
 
-from .._replay import Function, Given
+from .._replay import Function
 from .._traced.inference import HALVES, WIDEST, refuse
 from .._traced.symbols import Symbol
-from .._traced.vocabulary import apply, operate
+from .._traced.vocabulary import apply, name_given, operate
 from .._types import NUMBERS
-from ._calls import as_heads, as_keys
+
+#: JAX's functions with a derivative of their own that stand-ins share. Any other would be lost.
+_KNOWN = re.compile(r"(relu|logaddexp) at .*jax/_src")
 
 
 def as_leaf(path: str, value: Any) -> Any:
@@ -24,13 +26,7 @@ def as_leaf(path: str, value: Any) -> Any:
     return value if type(value) in NUMBERS else jnp.asarray(value)
 
 
-def adapted(given: Given, name: str) -> Given:
-    """The call with JAX's marks, and with the function of that name taking stand-ins."""
-    marks = {"keys": as_keys(given.get("keys")), "heads": as_heads(given.get("heads"))}
-    return {**given, **marks, name: functools.partial(_traced, given[name])}
-
-
-def _traced(function: Function, *trees: Any) -> Any:
+def traced(function: Function, *trees: Any) -> Any:
     def kind(x: Symbol) -> Any:
         dtype = jax.dtypes.canonicalize_dtype(x.dtype)
         return jax.ShapeDtypeStruct(x.shape, dtype, weak_type=x.type in WIDEST)
@@ -41,10 +37,8 @@ def _traced(function: Function, *trees: Any) -> Any:
     except jax.errors.TracerArrayConversionError:  # It is written with NumPy.
         return function(*trees)
     inputs = jax.tree.leaves(trees)
-    results = zip(_follow(inputs, program, inputs), program.out_avals)
-    return jax.tree.unflatten(
-        jax.tree.structure(kinds), [_whole(inputs, *each) for each in results]
-    )
+    results = jax.tree.unflatten(jax.tree.structure(kinds), _follow(inputs, program, inputs))
+    return jax.tree.map(functools.partial(_whole, inputs), results, kinds)
 
 
 def _follow(inputs: list[Symbol], program: Any, operands: Sequence[Any]) -> list[Any]:
@@ -56,26 +50,18 @@ def _follow(inputs: list[Symbol], program: Any, operands: Sequence[Any]) -> list
         return atom.val if isinstance(atom, Literal) else values[atom]
 
     for each in jaxpr.eqns:
-        name, given, options = each.primitive.name, [*map(read, each.invars)], each.params
-        kinds, inner = [atom.aval for atom in each.invars], options.get("call_jaxpr")
-        if own := inner and re.match(
-            r"(relu|logaddexp) at .*jax/_src", str(inner.jaxpr.debug_info.func_src_info)
-        ):
-            name = own[1]  # Any other derivative of a function's own would be lost.
-        is_constant = not (
-            inner or name == "broadcast_in_dim" or any(type(v) is Symbol for v in given)
-        )
+        given, options = [*map(read, each.invars)], each.params
+        inner = options.get("call_jaxpr")
+        known = inner and _KNOWN.match(str(inner.jaxpr.debug_info.func_src_info))
+        name = known[1] if known else each.primitive.name
         if name in ("jit", "pjit", "checkpoint", "remat2"):
             results = _follow(inputs, options["jaxpr"], given)
-        elif is_constant:
+        elif not (inner or name == "broadcast_in_dim" or Symbol in map(type, given)):
             results = each.primitive.bind(*given, **options)
-        elif name in _ELEMENTWISE or name == "broadcast_in_dim":
-            lifted = [_lifted(inputs, *pair) for pair in zip(given, kinds)]
-            results = _ELEMENTWISE.get(name, _broadcast)(*lifted, **options)
-        elif name in _ON_AXES:
-            results = _ON_AXES[name](
-                *(_whole(inputs, *pair) for pair in zip(given, kinds)), **options
-            )
+        elif rule := _ELEMENTWISE.get(name) or _ON_AXES.get(name):
+            lift = _whole if name in _ON_AXES else _lifted
+            lifted = [lift(inputs, value, atom.aval) for value, atom in zip(given, each.invars)]
+            results = rule(*lifted, **options)
         else:
             refuse(f"JAX's {name}, at {source_info_util.summarize(each.source_info)}")
         values |= zip(each.outvars, results if isinstance(results, (list, tuple)) else [results])
@@ -101,45 +87,35 @@ def _broadcast(x: Any, *, shape: Any, broadcast_dimensions: Any, **_: Any) -> An
     return x[tuple(slice(None) if k in broadcast_dimensions else None for k in range(len(shape)))]
 
 
-def _reshape(x: Any, *, new_sizes: Any, **_: Any) -> Any:
-    result = x.squeeze()
+def _indexed(x: Any, items: dict[int, Any]) -> Any:
+    """The other axes stay whole, so they may still be lanes."""
+    return x[tuple(items.get(k, slice(None)) for k in range(x.ndim))]
+
+
+def _reshape(x: Any, *, new_sizes: Any, dimensions: Any, **_: Any) -> Any:
+    result = (x.transpose(dimensions) if dimensions else x).squeeze()
     if result.shape != tuple(n for n in new_sizes if n != 1):
         refuse("a reshape that joins or splits axes", "use stack, concatenate and indices")
     return result[tuple(None if n == 1 else slice(None) for n in new_sizes)]
 
 
 def _slice(x: Any, *, start_indices: Any, limit_indices: Any, strides: Any) -> Any:
-    bounds = zip(start_indices, limit_indices, strides or [1] * x.ndim)
-    return x[
-        tuple(
-            slice(None) if each == (0, n, 1) else slice(*each) for each, n in zip(bounds, x.shape)
-        )
-    ]
+    bounds = enumerate(zip(start_indices, limit_indices, strides or [1] * x.ndim))
+    return _indexed(x, {k: slice(*each) for k, each in bounds if each != (0, x.shape[k], 1)})
 
 
 def _split(x: Any, *, sizes: Any, axis: int) -> list[Any]:
-    return [x[*[slice(None)] * axis, end - n : end] for n, end in zip(sizes, np.cumsum(sizes))]
+    return [_indexed(x, {axis: slice(end - n, end)}) for n, end in zip(sizes, np.cumsum(sizes))]
 
 
-def _dot(a: Any, b: Any, *, dimension_numbers: Any, **_: Any) -> Any:
-    """Each operand's axes go in the order: shared, its own, summed."""
-    (summed, shared), terms, rank = dimension_numbers, [], a.ndim + b.ndim
-    rank -= len(summed[0]) + len(shared[0])
-    first = len(shared[0])
-    for x, last, front in zip((a, b), summed, shared):
-        own = [k for k in range(x.ndim) if k not in (*last, *front)]
-        places = [
-            *range(len(front)),
-            *range(first, first + len(own)),
-            *range(rank - len(last), rank),
-        ]
-        x, first = x.transpose([*front, *own, *last]), first + len(own)
-        terms.append(
-            _broadcast(
-                x.float() if x.type in HALVES else x, shape=[1] * rank, broadcast_dimensions=places
-            )
-        )
-    return (terms[0] * terms[1]).sum(tuple(range(first, rank)))
+def _dot(*pair: Any, dimension_numbers: Any, preferred_element_type: Any, **_: Any) -> Any:
+    """The terms' axes go in the order: summed, shared, the first operand's own, the second's."""
+    common = [[*summed, *shared] for summed, shared in zip(*dimension_numbers)]
+    a, b = (x.transpose(v + sorted({*range(x.ndim)} - {*v})) for x, v in zip(pair, common))
+    count, dtype = len(common[0]), name_given(preferred_element_type or a.type)
+    a, b = a[..., *[None] * (b.ndim - count)], b[*[slice(None)] * count, *[None] * (a.ndim - count)]
+    terms = a.astype("float32" if dtype in HALVES else dtype) * b
+    return terms.sum(tuple(range(len(dimension_numbers[0][0]))))
 
 
 def _same(name: str) -> Function:
@@ -164,6 +140,7 @@ _ELEMENTWISE: dict[str, Function] = {
     "select_n": lambda which, no, yes: apply("where", which, yes, no),
     "shift_right_logical": lambda x, n: x.astype("u" + x.type.lstrip("u")) >> n.astype("uint8"),
     "complex": lambda real, imaginary: real + 1j * imaginary,
+    "broadcast_in_dim": _broadcast,
 }
 _ON_AXES: dict[str, Function] = {
     **{f"reduce_{name}": _fold(name) for name in ("sum", "prod", "max", "min")},
@@ -172,14 +149,10 @@ _ON_AXES: dict[str, Function] = {
     "reduce_and": _fold("all"),
     "concatenate": lambda *parts, dimension: operate("concatenate", parts, dimension),
     "stack": lambda *parts, axis: operate("stack", parts, axis),
-    "unstack": lambda x, axis: [x[*[slice(None)] * axis, k] for k in range(x.shape[axis])],
+    "unstack": lambda x, axis: [_indexed(x, {axis: k}) for k in range(x.shape[axis])],
     "transpose": lambda x, permutation: x.transpose(permutation),
-    "squeeze": lambda x, dimensions: x[
-        tuple(0 if k in dimensions else slice(None) for k in range(x.ndim))
-    ],
-    "rev": lambda x, dimensions: x[
-        tuple(slice(None, None, -1 if k in dimensions else None) for k in range(x.ndim))
-    ],
+    "squeeze": lambda x, dimensions: _indexed(x, dict.fromkeys(dimensions, 0)),
+    "rev": lambda x, dimensions: _indexed(x, dict.fromkeys(dimensions, slice(None, None, -1))),
     "dot_general": _dot,
     "reshape": _reshape,
     "slice": _slice,
