@@ -211,6 +211,13 @@ def test_sums_inside_a_function_do_not_round_or_wrap_on_the_way():
     )
 
 
+def test_a_single_value_is_reduced_as_a_vector_is():
+    def step(carry, x):
+        return carry, (x.argmax(), (x > 0).sum() + (x > 1).sum(), x.max(0))
+
+    check_loop(np.array([3.0, 1, -2]), step, 0, None)
+
+
 def test_a_function_sees_the_shapes_that_it_would_in_a_plain_loop(rng):
     x, weights = rng.random((1000, 2)), rng.random(2)
 

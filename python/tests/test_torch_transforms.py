@@ -140,6 +140,7 @@ MARKS = torch.tensor([[0, 0, 1, 1], [1, 0, 0, 1], [0, 1, 1, 1]])
         (lambda x, v: akscan.recurrence(x, v, None), numbers(3, 4)),
         (lambda x, v: akscan.recurrence(v, x[0, 0], 0), numbers(3)),
         (lambda x, v: akscan.reduce(x, "add", 1, offsets=v), MARKS.cumsum(1)),
+        (lambda x, v: akscan.scan(x, lambda p, q: p * q, 1, offsets=v), MARKS.cumsum(1)),
     ],
 )
 @pytest.mark.parametrize("x_axis", [None, 2])

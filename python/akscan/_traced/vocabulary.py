@@ -107,6 +107,8 @@ def _stack(parts: Sequence[Any], axis: int = 0) -> Any:
 def _fold(op: str, x: Any, axis: Any = None, keepdim: Any = False, dtype: DType = None) -> Any:
     if not isinstance(keepdim, (int, np.bool_)) or dtype is not None:
         refuse("a reduction with a dtype", "cast its operand")
+    if not x.ndim:  # One value is reduced too, since its type may change.
+        return _fold(op, x[None], axis or 0)
     axis = None if x.trace.torch_float and axis in ((), []) else axis
     axes = range(x.ndim) if axis is None else axis if isinstance(axis, (tuple, list)) else [axis]
     for axis in sorted([normalize_axis(k, x.ndim) for k in axes], reverse=True):
