@@ -13,7 +13,7 @@ install(TARGETS akscan akscan_static EXPORT akscanTargets
 install(EXPORT akscanTargets NAMESPACE akscan:: DESTINATION ${package_folder})
 install(FILES core/include/akscan.h TYPE INCLUDE)
 install(TARGETS aktune)
-install(FILES ${PROJECT_BINARY_DIR}/aktune.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+install(FILES ${PROJECT_BINARY_DIR}/aktune.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 OPTIONAL)
 install(FILES tuner/cli/completion.bash RENAME aktune
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES LICENSE TYPE DOC)

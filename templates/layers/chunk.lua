@@ -29,13 +29,9 @@ local LOADS = [[
   // A bit for each element of a chunk that begins a segment.
   AK_FUNCTION uint32_t ak_load_heads(ak_views *io, int64_t k, int count) {
       uint32_t heads = 0;
-      ${keep_rolled}
-      for (int j = 0; j < ${width} && j < count; j++) {
-          heads |= (uint32_t)ak_is_head(io, k + j) << j;
-          @if has_offsets
-          if (${gap_reaches_end}) break;
-          @end
-      }
+      // A search of the offsets is long code.
+      #pragma unroll 1
+      for (int j = 0; j < ${width} && j < count; j++) heads |= (uint32_t)ak_is_head(io, k + j) << j;
       return heads;
   }
 ]]
@@ -64,9 +60,6 @@ local SCAN = [[
       @if stores_whole
       const bool whole = aligned && count >= ${width};
       ak_outputs outputs = AK_BLANK;
-      @end
-      @if packed_words
-      for (int w = 0; w < ${packed_words}; w++) asm volatile("" : "+r"(chunk.words[w]));
       @end
       ${unroll}
       for (int j = 0; j < ${width}; j++) {
@@ -139,7 +132,7 @@ end
 ---@param k Kit
 ---@param shape table
 local function define_loads(k, shape)
-  local problem, view = k.problem, k.problem.view
+  local problem = k.problem
   local lines, elements = {}, {}
   for index, operand in ipairs(mapped_bundles(problem)) do
     lines[index] = k.fill(
@@ -150,10 +143,7 @@ local function define_loads(k, shape)
   k.define(LOADS, shape, {
     maps_bundles = #lines > 0, load_operands = lines,
     arguments = table.concat(select(2, operands.list(k, "k + j", elements)), ", "),
-    is_copied = chunk.is_copied(problem), has_offsets = view.offsets ~= nil,
-    -- A search of the offsets is long code, and leaves the bounds of the gap that it ended in.
-    keep_rolled = view.offsets ~= nil and "#pragma unroll 1",
-    gap_reaches_end = (problem.reverse and "io->below <= io->length - k - " or "io->above >= k + ") .. shape.width,
+    is_copied = chunk.is_copied(problem),
   })
 end
 
@@ -161,12 +151,10 @@ end
 ---@param shape table
 local function define_arithmetic(k, shape)
   local segmented, is_written = k.problem.segmented, chunk.is_written(k.problem)
-  local is_first, is_head, bytes = "j == 0 && k == 0", "heads >> j & 1", shape.width * k.input.size
+  local is_first, is_head = "j == 0 && k == 0", "heads >> j & 1"
   local shared = {
     take_heads = segmented and "uint32_t heads, ", heads = segmented and "heads, ", has_total = k.has_total,
     return_item = k.return_seeded(k.item(("ak_chunk_get(chunk, %s)"):format(shape.slot), is_head, "k + j"), is_first),
-    -- Hiding that the words are those of the fold stops the compiler from keeping them unpacked.
-    packed_words = k.device.backend == "cuda" and k.input.size < 4 and bytes >= 4 and bytes // 4,
   }
   local collect = ("ak_outputs_set(&outputs, %s, ak_output(io, k + j, %s));"):format(shape.slot,
     k.result(is_first, is_head))

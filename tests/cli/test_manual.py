@@ -31,9 +31,14 @@ class Manual(AktuneCase):
 
     def test_the_man_page_has_an_entry_for_exactly_the_commands_and_options(self):
         page = Path(os.environ["MAN_PAGE"]).read_text().replace("\\-", "-")
-        commands = page.split("\n.SH COMMANDS\n")[1].split("\n.SH ")[0]
-        self.assertEqual(re.findall(r"\.TP\n\\fB(\w+)", commands), self.commands())
-        terms = " ".join(re.findall(r"\.TP\n(.*)", page))
+        entry = r"(?m)^\\fB\\fC([^\t\n]*)\t(?!\\fB\\fC(?:Does|Meaning))"
+        commands = page.split("\n.SH Commands\n")[1].split("\n.SH ")[0]
+        self.assertEqual(
+            re.findall(entry, commands.replace("\\fR", "")), self.commands()
+        )
+        terms = " ".join(
+            re.findall(r"(?m)^(?:T\{\n)?\\fB\\fC(-.*?)(?:\t|\nT\}\t)", page)
+        )
         self.assertEqual(set(re.findall(r"--[a-z-]+", terms)), self.all_options())
         self.assertNotRegex(page, r"(?m)`|\]\(|\*\*[A-Z]|^[|#]", "Markdown is left")
 
