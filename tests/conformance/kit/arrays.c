@@ -165,6 +165,7 @@ ak_array *array_holding(element value) {
 static int64_t byte_offset(const ak_array *array, int64_t position) {
     int64_t offset = array->offset;
     for (int axis = array->rank - 1; axis >= 0; axis--) {
+        if (position < array->shape[axis]) return offset + position * array->strides[axis];
         offset += position % array->shape[axis] * array->strides[axis];
         position /= array->shape[axis];
     }

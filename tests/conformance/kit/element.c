@@ -59,7 +59,16 @@ static uint16_t short_float_bits(ak_type type, long double value) {
 
 element element_read(ak_type type, const void *bytes) {
     element x = {.type = type == AK_INDEX ? AK_I64 : type};
-    memcpy(x.bytes, bytes, ak_type_size(x.type));
+    /* The usual sizes are spelt out, since the tests spend much of their time here. */
+    uint32_t word;
+    if (x.type == AK_F32 || x.type == AK_I32 || x.type == AK_U32) {
+        memcpy(&word, bytes, sizeof word);
+        memcpy(x.bytes, &(uint64_t){word}, sizeof(uint64_t));
+    } else if (x.type == AK_F64 || x.type == AK_I64 || x.type == AK_U64) {
+        memcpy(x.bytes, bytes, sizeof(uint64_t));
+    } else {
+        memcpy(x.bytes, bytes, ak_type_size(x.type));
+    }
     return x;
 }
 

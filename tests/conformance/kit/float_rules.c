@@ -45,6 +45,21 @@ static number rounded(const judge *j, number x) {
     return j->roundoff < FLT_EPSILON / 2 ? (double complex)x : (float complex)x;
 }
 
+/* Long doubles take hundreds of cycles over an infinity or a NaN, and doubles give the same there.
+ */
+static number stepped(const judge *j, number a, number h, number b, bool rounds) {
+    if (!j->is_complex && !isfinite(creall(h))) {
+        double lost = isnan(creall(h)) ? NAN : signbit(creall(h)) ? -INFINITY : INFINITY;
+        return (double)creall(a) * lost + (double)creall(b);
+    }
+    return rounds ? rounded(j, rounded(j, times(j, a, h)) + b) : times(j, a, h) + b;
+}
+
+/* A real value that is not finite never is again, and must be met exactly. */
+static bool has_slack(const judge *j, const running *h) {
+    return j->is_complex || isfinite(creall(h->exact));
+}
+
 static running starting_from(const judge *j, const ak_array *start, int64_t slice) {
     if (!start->type) return (running){0};
     element value = array_get(start, slice);
@@ -62,10 +77,12 @@ static running advanced(const judge *j, running h, number x, int64_t index) {
     number a = c->op == AK_MUL ? x : 1, b = c->op == AK_MUL ? 0 : x;
     if (c->operation == AK_RECURRENCE) a = number_of(j, array_get(c->options.extra, index));
     if (h.has_begun) {
-        h.exact = times(j, a, h.exact) + b;
-        h.loop = rounded(j, rounded(j, times(j, a, h.loop)) + b);
-        h.magnitude = size_of(j, a) * h.magnitude + size_of(j, b);
-        h.roundings = size_of(j, a) * h.roundings + h.magnitude;
+        h.exact = stepped(j, a, h.exact, b, false);
+        h.loop = stepped(j, a, h.loop, b, true);
+        if (has_slack(j, &h)) {
+            h.magnitude = size_of(j, a) * h.magnitude + size_of(j, b);
+            h.roundings = size_of(j, a) * h.roundings + h.magnitude;
+        }
     } else {
         h = (running){.has_begun = true, .exact = x, .loop = x, .magnitude = size_of(j, x)};
     }
