@@ -20,8 +20,8 @@ const operation operation_recurrence = {
     .id = AK_RECURRENCE,
     .name = "recurrence",
     .results = OPERAND_PER_ELEMENT,
-    .roles = ROLES_SEGMENTS | ROLES_PARTS | ROLES_CARRIES | ROLE_BIT(ROLE_INIT) | ROLES_EXTRA |
-             ROLES_EXTRA_OUT,
+    .roles = ROLES_SEGMENTS | ROLE_BIT(ROLE_GROUPS) | ROLES_CARRIES | ROLE_BIT(ROLE_INIT) |
+             ROLES_EXTRA | ROLES_EXTRA_OUT,
     .required = ROLE_BIT(ROLE_DST),
     .role_names = {[ROLE_SRC] = "b", [ROLE_EXTRA] = "a"},
     .flags = AK_EXCLUSIVE | AK_REVERSE | AK_MAY_VARY,
