@@ -1,6 +1,6 @@
 add_library(akscan_codegen OBJECT interpreter.c recipe.c sources.c tables.c)
 target_include_directories(akscan_codegen PUBLIC include)
-target_link_libraries(akscan_codegen PUBLIC PkgConfig::AkscanJansson
+target_link_libraries(akscan_codegen PUBLIC akscan_failure PkgConfig::AkscanJansson
                                      PRIVATE PkgConfig::AkscanLua PkgConfig::AkscanXxHash)
 
 # templates/host runs at build time only.

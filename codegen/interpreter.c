@@ -29,20 +29,6 @@ struct codegen {
     char variants[];
 };
 
-static _Thread_local char latest_failure[2048];
-
-const char *codegen_error(void) {
-    return latest_failure;
-}
-
-codegen_status codegen_fail(codegen_status status, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(latest_failure, sizeof latest_failure, format, arguments);
-    va_end(arguments);
-    return status;
-}
-
 static void *allocate(void *context, void *block, size_t old_size, size_t size) {
     codegen *state = context;
     size_t others = state->bytes - (block ? old_size : 0);
@@ -118,19 +104,19 @@ static int ask_main(lua_State *lua) {
 /* A template refuses by raising {status, message}; any other error is a mistake. */
 static codegen_status report_error(codegen *state, int outcome) {
     lua_State *lua = state->lua;
-    if (state->out_of_memory) return codegen_fail(CODEGEN_MEMORY, "out of memory in a template");
+    if (state->out_of_memory) return failure_set(CODEGEN_MEMORY, "out of memory in a template");
     if (outcome == LUA_ERRMEM && state->over_budget)
-        return codegen_fail(CODEGEN_MISTAKE, "%s: the template uses more than %d MiB of memory",
-                            state->running, MAX_BYTES >> 20);
+        return failure_set(CODEGEN_MISTAKE, "%s: the template uses more than %d MiB of memory",
+                           state->running, MAX_BYTES >> 20);
     if (lua_type(lua, -1) == LUA_TSTRING)
-        return codegen_fail(CODEGEN_MISTAKE, "%s", lua_tostring(lua, -1));
+        return failure_set(CODEGEN_MISTAKE, "%s", lua_tostring(lua, -1));
     if (lua_istable(lua, -1) && lua_rawgeti(lua, -1, 1) == LUA_TNUMBER &&
         lua_rawgeti(lua, -2, 2) == LUA_TSTRING) {
         bool anywhere = lua_tointeger(lua, -2) == CODEGEN_ARGUMENT;
-        return codegen_fail(anywhere ? CODEGEN_ARGUMENT : CODEGEN_UNSUPPORTED, "%s",
-                            lua_tostring(lua, -1));
+        return failure_set(anywhere ? CODEGEN_ARGUMENT : CODEGEN_UNSUPPORTED, "%s",
+                           lua_tostring(lua, -1));
     }
-    return codegen_fail(CODEGEN_MISTAKE, "a template raised an error that is not text");
+    return failure_set(CODEGEN_MISTAKE, "a template raised an error that is not text");
 }
 
 /* Leaves the function's result on top of the stack. */
@@ -168,7 +154,7 @@ static codegen_status obtain(const char *variants, codegen **result) {
     codegen *state = *result = calloc(1, sizeof *state + size);
     if (!state || !(state->c_locale = newlocale(LC_ALL_MASK, "C", NULL)) ||
         !(state->lua = lua_newstate(allocate, state)))
-        return codegen_fail(CODEGEN_MEMORY, "out of memory");
+        return failure_set(CODEGEN_MEMORY, "out of memory");
     memcpy(state->variants, variants, size);
     lua_sethook(state->lua, watch, LUA_MASKCOUNT | (*variants ? LUA_MASKCALL : 0),
                 INSTRUCTIONS_PER_TICK);
@@ -182,12 +168,12 @@ __attribute__((destructor)) static void clear_shelf(void) {
 
 codegen_status codegen_ask(const char *variants, const char *question, json_t *request,
                            json_t **answer) {
-    if (!request) return codegen_fail(CODEGEN_MEMORY, "out of memory");
+    if (!request) return failure_set(CODEGEN_MEMORY, "out of memory");
     codegen *state;
     codegen_status status = obtain(variants, &state);
     if (!status) status = run_protected(state, ask_main, question, request);
     if (!status && !(*answer = codegen_to_json(state->lua, false)))
-        status = codegen_fail(CODEGEN_MEMORY, "out of memory");
+        status = failure_set(CODEGEN_MEMORY, "out of memory");
     json_decref(request);
 
     /* Any failure but a refusal spoils the state. */

@@ -55,17 +55,17 @@ static codegen_status read_launch(json_t *text, const recipe *self, size_t frame
     launch->shared_bytes = (size_t)json_integer_value(json_object_get(text, "shared_bytes"));
     launch->argument_count = json_array_size(arguments);
     if (!launch->kernel || !is_below(launch->groups, self->step_count) || launch->threads < 1)
-        return codegen_fail(CODEGEN_MISTAKE, "a launch of the recipe is malformed");
+        return failure_set(CODEGEN_MISTAKE, "a launch of the recipe is malformed");
     if (launch->argument_count > RECIPE_MAX_ARGUMENTS)
-        return codegen_fail(CODEGEN_UNSUPPORTED, "%s has %zu arguments; the limit is %d",
-                            launch->kernel, launch->argument_count, RECIPE_MAX_ARGUMENTS);
+        return failure_set(CODEGEN_UNSUPPORTED, "%s has %zu arguments; the limit is %d",
+                           launch->kernel, launch->argument_count, RECIPE_MAX_ARGUMENTS);
 
     launch->arguments = calloc(launch->argument_count + 1, sizeof *launch->arguments);
-    if (!launch->arguments) return codegen_fail(CODEGEN_MEMORY, "out of memory");
+    if (!launch->arguments) return failure_set(CODEGEN_MEMORY, "out of memory");
     for (size_t i = 0; i < launch->argument_count; i++)
         if (!read_argument(json_array_get(arguments, i), self, frame_size, &launch->arguments[i]))
-            return codegen_fail(CODEGEN_MISTAKE, "argument %zu of %s is malformed", i,
-                                launch->kernel);
+            return failure_set(CODEGEN_MISTAKE, "argument %zu of %s is malformed", i,
+                               launch->kernel);
     return CODEGEN_OK;
 }
 
@@ -77,20 +77,20 @@ codegen_status recipe_read(json_t *text, size_t frame_size, recipe *self) {
     self->signal_bytes = (size_t)json_integer_value(json_object_get(text, "signal_bytes"));
     self->stamps_signals = json_is_true(json_object_get(text, "stamps_signals"));
     self->step_count = json_array_size(steps);
-    if (!self->source) return codegen_fail(CODEGEN_MISTAKE, "the recipe has no source");
+    if (!self->source) return failure_set(CODEGEN_MISTAKE, "the recipe has no source");
     if (!is_below(self->scratch, self->step_count))
-        return codegen_fail(CODEGEN_MISTAKE, "the recipe has no size for its scratch");
+        return failure_set(CODEGEN_MISTAKE, "the recipe has no size for its scratch");
     if (self->step_count > RECIPE_MAX_SIZES)
-        return codegen_fail(CODEGEN_UNSUPPORTED, "the recipe computes %zu sizes; the limit is %d",
-                            self->step_count, RECIPE_MAX_SIZES);
+        return failure_set(CODEGEN_UNSUPPORTED, "the recipe computes %zu sizes; the limit is %d",
+                           self->step_count, RECIPE_MAX_SIZES);
 
     self->steps = calloc(self->step_count + 1, sizeof *self->steps);
     self->launches = calloc(json_array_size(launches) + 1, sizeof *self->launches);
-    if (!self->steps || !self->launches) return codegen_fail(CODEGEN_MEMORY, "out of memory");
+    if (!self->steps || !self->launches) return failure_set(CODEGEN_MEMORY, "out of memory");
     self->launch_count = json_array_size(launches);
     for (size_t i = 0; i < self->step_count; i++)
         if (!read_step(json_array_get(steps, i), i, frame_size, &self->steps[i]))
-            return codegen_fail(CODEGEN_MISTAKE, "size %zu of the recipe is malformed", i);
+            return failure_set(CODEGEN_MISTAKE, "size %zu of the recipe is malformed", i);
     codegen_status status = CODEGEN_OK;
     for (size_t i = 0; !status && i < self->launch_count; i++)
         status = read_launch(json_array_get(launches, i), self, frame_size, &self->launches[i]);

@@ -8,7 +8,7 @@ target_link_libraries(akscan_core PRIVATE akscan_codegen akscan_backends akscan_
 add_library(akscan SHARED)
 add_library(akscan_static STATIC)
 foreach(library akscan akscan_static)
-  foreach(part core codegen backends tunedb)
+  foreach(part core codegen backends tunedb failure)
     target_sources(${library} PRIVATE $<TARGET_OBJECTS:akscan_${part}>)
   endforeach()
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)

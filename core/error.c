@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char message[4096];
+static _Thread_local char message[FAILURE_BYTES];
 
 const char *ak_error(void) {
     return message;

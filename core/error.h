@@ -16,13 +16,9 @@ static inline ak_status error_out_of_memory(void) {
     return error_set(AK_ERR_MEMORY, "out of memory");
 }
 
-/* These pass a status through, taking over the text of a failure. */
-static inline ak_status error_from_backend(backend_status status) {
-    return status ? error_set(status, "%s", backend_error()) : AK_OK;
-}
-
-static inline ak_status error_from_codegen(codegen_status status) {
-    return status ? error_set(status, "%s", codegen_error()) : AK_OK;
+/* Passes on the status of a backend or the generator, taking over the text of a failure. */
+static inline ak_status error_from(unsigned status) {
+    return status ? error_set(status, "%s", failure_text()) : AK_OK;
 }
 
 #endif

@@ -12,8 +12,7 @@ ak_status ak_alloc(ak_device *handle, size_t bytes, void **data) {
     ak_status status = device_resolve(handle, &device);
     if (status) return status;
     /* Drivers refuse empty buffers; an empty array is easier to handle if it has one. */
-    return error_from_backend(
-        device_backend(device)->alloc(device->driver, bytes ? bytes : 1, data));
+    return error_from(device_backend(device)->alloc(device->driver, bytes ? bytes : 1, data));
 }
 
 void ak_free(ak_device *handle, void *data) {
@@ -63,7 +62,7 @@ ak_status ak_copy(const ak_array *dst, const ak_array *src) {
         memcpy((char *)dst->data + dst->offset, (char *)src->data + src->offset, bytes);
         return AK_OK;
     }
-    status = error_from_backend(device_backend(device)->copy(
-        device->driver, device->driver->queue, memory_of(dst), memory_of(src), bytes));
+    status = error_from(device_backend(device)->copy(device->driver, device->driver->queue,
+                                                     memory_of(dst), memory_of(src), bytes));
     return status ? status : ak_sync(device);
 }

@@ -29,16 +29,16 @@ bool workbench_probe(const char *part, const char **finding) {
     static _Thread_local char found[32];
     if (strcmp(part, "nvrtc") == 0) {
         const char *compiler = cuda_compiler();
-        *finding = compiler ? compiler : backend_error();
+        *finding = compiler ? compiler : failure_text();
         return compiler;
     }
     if (strcmp(part, "cc") == 0) {
         ak_device *device;
         backend_program *empty;
         backend_binary binary = {0};
-        bool works = !device_host_compiler(&device) &&
-                     !error_from_backend(backend_cc.compile(device->driver, "int nothing;", false,
-                                                            &binary, &empty));
+        bool works =
+            !device_host_compiler(&device) &&
+            !error_from(backend_cc.compile(device->driver, "int nothing;", false, &binary, &empty));
         free(binary.bytes);
         if (works) backend_cc.program_free(empty);
         *finding = works ? device->driver->driver : ak_error();
@@ -46,7 +46,7 @@ bool workbench_probe(const char *part, const char **finding) {
     }
     int count = fork_start_driver(strcmp(part, "cuda") == 0 ? &backend_cuda : &backend_opencl);
     snprintf(found, sizeof found, "%d device%s", count, count == 1 ? "" : "s");
-    *finding = count ? found : backend_error();
+    *finding = count ? found : failure_text();
     return count;
 }
 
@@ -57,15 +57,14 @@ bool workbench_cache_is_shared(const char *folder) {
 ak_status workbench_timer_start(ak_device *handle) {
     ak_device *device;
     ak_status status = device_resolve(handle, &device);
-    return status ? status
-                  : error_from_backend(device_backend(device)->timer_start(device->driver));
+    return status ? status : error_from(device_backend(device)->timer_start(device->driver));
 }
 
 ak_status workbench_timer_stop(ak_device *handle, double *seconds) {
     ak_device *device;
     ak_status status = device_resolve(handle, &device);
     if (status) return status;
-    return error_from_backend(device_backend(device)->timer_stop(device->driver, seconds));
+    return error_from(device_backend(device)->timer_stop(device->driver, seconds));
 }
 
 const char *workbench_operation_name(int32_t id) {
@@ -146,5 +145,5 @@ ak_status workbench_plan(const call_arguments *arguments, const char *algorithm,
 ak_status workbench_resources(const char *target, const char *source, char **report) {
     if (strncmp(target, "cuda:", 5) != 0)
         return error_set(AK_ERR_ARGUMENT, "only a target such as cuda:sm_90 reports resources");
-    return error_from_backend(cuda_resources(target + 5, source, report));
+    return error_from(cuda_resources(target + 5, source, report));
 }

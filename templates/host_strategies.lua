@@ -37,7 +37,7 @@ local function has_loop_kernels(problem)
   local view, number, op = problem.view, problem.number, problem.op.name
   local factors, dst = view.x1, view.dst
   return number.size >= 4 and (number.kind == "integer" or number.kind == "float")
-      and (" add mul min max affine "):find(" " .. op .. " ", 1, true) ~= nil
+      and (" add mul min max recurrence "):find(" " .. op .. " ", 1, true) ~= nil
       and not (op == "mul" and number.name == "f32") and not problem.skip_nan and not problem.reverse
       and problem.inner_rank == 1 and view.src.gapless and problem.src == number
       and dst ~= nil and dst.type == number and (dst.gapless or not dst.per_element)

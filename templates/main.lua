@@ -117,7 +117,7 @@ local function explain(request, name, config, source_of)
   return table.concat(lines, "\n") .. (request.notes or "")
 end
 
----Settles a variant's settings and makes its recipe. Those that `algorithm` omits come from
+---Decides a variant's settings and makes its recipe. Those that `algorithm` omits come from
 ---`stored`, then from the defaults; with neither, the variant is the untuned Auto's.
 ---@param request Request
 ---@return table

@@ -109,7 +109,7 @@ local function add_view(problem, view)
 end
 
 ---@param problem Problem gains flag and acc
-local function settle_acc(problem)
+local function decide_acc(problem)
   local value = problem.scanned or problem.value
   local bytes = math.max(math.min(value.alignment, 8),
     problem.counts_heads and (problem.length_bound < 1 << 32 and 4 or 8) or 1)
@@ -127,12 +127,12 @@ end
 
 ---@param problem Problem gains value and acc anew, and nests
 ---@param factor Type what a product of factors is kept as
-local function settle_factors(problem, factor)
-  local is_affine = problem.op.name == "affine"
-  problem.value = is_affine and paired.type(problem.number, factor) or factor
-  if is_affine then problem.element = problem.value end
+local function decide_factors(problem, factor)
+  local is_recurrence = problem.op.name == "recurrence"
+  problem.value = is_recurrence and paired.type(problem.number, factor) or factor
+  if is_recurrence then problem.element = problem.value end
   problem.nests = problem.nests and factor.mantissa ~= nil
-  settle_acc(problem)
+  decide_acc(problem)
 end
 
 ---@param problem table as core/plan/request.c writes it
@@ -168,16 +168,17 @@ return function(problem, device)
   problem.reduces = (view.dst or view.indices or {}).per_slice == true
   problem.segmented = (view.heads or view.keys or view.offsets) ~= nil
   problem.commutative = op.commutative and not problem.segmented
-  settle_acc(problem)
+  decide_acc(problem)
 
   local number = problem.number
-  problem.multiplies, problem.in_sequence = number.rounds == true and (op.name == "mul" or op.name == "affine"), false
+  problem.multiplies = number.rounds == true and (op.name == "mul" or op.name == "recurrence")
+  problem.in_sequence = false
   problem.nests = (op.name == "add" and number.rounds == true or op.name == "mul" and number.kind == "float")
       and not (problem.reduces or problem.keeps_ends)
-  if problem.multiplies then settle_factors(problem, scaled.type(problem, device)) end
+  if problem.multiplies then decide_factors(problem, scaled.type(problem, device)) end
   function problem.go_in_sequence()
     problem.in_sequence = true
-    settle_factors(problem, number)
+    decide_factors(problem, number)
   end
   return problem
 end

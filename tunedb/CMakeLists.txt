@@ -1,7 +1,7 @@
-add_library(akscan_tunedb OBJECT connection.c document.c export.c failure.c lookup.c statement.c
+add_library(akscan_tunedb OBJECT connection.c document.c explain.c export.c lookup.c statement.c
                                  store.c)
 target_include_directories(akscan_tunedb PUBLIC include)
-target_link_libraries(akscan_tunedb PUBLIC PkgConfig::AkscanJansson
+target_link_libraries(akscan_tunedb PUBLIC akscan_failure PkgConfig::AkscanJansson
                       PRIVATE PkgConfig::AkscanSQLite Threads::Threads)
 
 file(GLOB_RECURSE statements CONFIGURE_DEPENDS sql/*.sql)

@@ -49,7 +49,7 @@ static tunedb *connect_to(const char *name, int flags, int wait_ms) {
              sqlite3_busy_timeout(database->sqlite, wait_ms) == SQLITE_OK;
         ok = ok ? execute(database, "PRAGMA foreign_keys = ON") : tunedb_fail_in_sqlite(database);
     } else {
-        tunedb_fail("out of memory");
+        failure_describe("out of memory");
     }
     sqlite3_free(path);
     if (ok) return database;
@@ -60,10 +60,11 @@ static tunedb *connect_to(const char *name, int flags, int wait_ms) {
 /* SQLite would wait for ever on a pipe, and would overwrite a file of one byte. */
 static bool check_file(const char *path) {
     struct stat file;
-    if (stat(path, &file)) return errno == ENOENT || tunedb_fail("%s: %s", path, strerror(errno));
-    if (!S_ISREG(file.st_mode)) return tunedb_fail("%s is not a file", path);
+    if (stat(path, &file))
+        return errno == ENOENT || failure_describe("%s: %s", path, strerror(errno));
+    if (!S_ISREG(file.st_mode)) return failure_describe("%s is not a file", path);
     if (file.st_size > 0 && file.st_size < SMALLEST_PAGE)
-        return tunedb_fail("%s is not a database", path);
+        return failure_describe("%s is not a database", path);
     return true;
 }
 
@@ -80,13 +81,14 @@ static bool read_format(tunedb *database, int *format) {
     struct stat file;
     if (!application && !objects && !*format) return true;
     if (application != APPLICATION_ID || *format < 1)
-        return tunedb_fail("%s is another program's database", database->name);
+        return failure_describe("%s is another program's database", database->name);
     if (*format > FORMAT)
-        return tunedb_fail("%s has format %d, from a newer akscan; this one reads up to format %d",
-                           database->name, *format, FORMAT);
+        return failure_describe(
+            "%s has format %d, from a newer akscan; this one reads up to format %d", database->name,
+            *format, FORMAT);
     /* SQLite itself notices only whole pages that are missing. */
     if (!stat(database->name, &file) && file.st_size < bytes)
-        return tunedb_fail("%s is damaged or cut off", database->name);
+        return failure_describe("%s is damaged or cut off", database->name);
     return true;
 }
 
@@ -103,16 +105,16 @@ static bool migrate(tunedb *database, int format) {
 static bool check_pages(tunedb *database) {
     json_auto_t *rows = statement_query(database, "check_pages.sql", (statement_scope){0}, NULL);
     return rows && (member_is(json_array_get(rows, 0), "quick_check", "ok") ||
-                    tunedb_fail("%s is damaged or cut off", database->name));
+                    failure_describe("%s is damaged or cut off", database->name));
 }
 
 static bool make_folders(const char *path) {
     char *folder = strdup(path);
-    bool ok = folder || tunedb_fail("out of memory");
+    bool ok = folder || failure_describe("out of memory");
     for (char *slash = folder; ok && slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
         if (mkdir(folder, 0777) && errno != EEXIST)
-            ok = tunedb_fail("cannot make the folder %s: %s", folder, strerror(errno));
+            ok = failure_describe("cannot make the folder %s: %s", folder, strerror(errno));
     }
     free(folder);
     return ok;
@@ -138,7 +140,7 @@ tunedb *connection_glance(const char *path) {
     int format = 0;
     if (database && connection_begin(database, TUNEDB_READ) &&
         connection_end(database, read_format(database, &format)) &&
-        (format || tunedb_fail("%s is empty", path)))
+        (format || failure_describe("%s is empty", path)))
         return database;
     tunedb_close(database);
     return NULL;
@@ -147,7 +149,7 @@ tunedb *connection_glance(const char *path) {
 tunedb *tunedb_open(const char *path, tunedb_access mode) {
     bool writing = mode == TUNEDB_WRITE;
     if (writing && !*path) {
-        tunedb_fail("no database is named: set AK_TUNEDB or HOME, or give --db FILE");
+        failure_describe("no database is named: set AK_TUNEDB or HOME, or give --db FILE");
         return NULL;
     }
     if (!check_file(path) || (writing && !make_folders(path))) return NULL;

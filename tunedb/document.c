@@ -30,10 +30,11 @@ bool tunedb_unpack(json_t *value, const char *format, ...) {
     if (!failed) return true;
     const char *keys = strstr(error.text, ": ");
     if (keys && json_error_code(&error) == json_error_item_not_found)
-        return tunedb_fail("the key \"%s\" is missing", keys + 2);
+        return failure_describe("the key \"%s\" is missing", keys + 2);
     if (keys && json_error_code(&error) == json_error_end_of_input_expected)
-        return tunedb_fail("the key \"%.*s\" is unknown", (int)strcspn(keys + 2, ","), keys + 2);
-    return tunedb_fail("%s", error.text);
+        return failure_describe("the key \"%.*s\" is unknown", (int)strcspn(keys + 2, ","),
+                                keys + 2);
+    return failure_describe("%s", error.text);
 }
 
 json_t *tunedb_document_new(const tunedb_format *format) {
@@ -43,15 +44,15 @@ json_t *tunedb_document_new(const tunedb_format *format) {
 static bool check_heading(const tunedb_format *format, const char *name, json_t *document) {
     const char *found = json_string_value(json_object_get(document, "format"));
     json_int_t version = json_integer_value(json_object_get(document, "version"));
-    if (!found) return tunedb_fail("%s lacks \"format\": \"%s\"", name, format->name);
+    if (!found) return failure_describe("%s lacks \"format\": \"%s\"", name, format->name);
     if (strcmp(found, format->name) != 0)
-        return tunedb_fail("%s has the format \"%s\", where \"%s\" is needed", name, found,
-                           format->name);
+        return failure_describe("%s has the format \"%s\", where \"%s\" is needed", name, found,
+                                format->name);
     if (version < 1)
-        return tunedb_fail("%s needs a \"version\": 1 or more, with no quotes or point", name);
+        return failure_describe("%s needs a \"version\": 1 or more, with no quotes or point", name);
     if (version > format->version)
-        return tunedb_fail("%s has version %lld, from a newer akscan; this one reads up to %d",
-                           name, version, format->version);
+        return failure_describe("%s has version %lld, from a newer akscan; this one reads up to %d",
+                                name, version, format->version);
     return true;
 }
 
@@ -62,11 +63,13 @@ json_t *document_parse(const tunedb_format *format, const char *name, const char
     json_t *document = json_loadb(text + mark, length - mark, JSON_REJECT_DUPLICATES, &error);
     static const char database[] = "SQLite format 3";
     if (length >= sizeof database && !memcmp(text, database, sizeof database))
-        tunedb_fail("%s is a database, not JSON; aktune export --db FILE writes one as JSON", name);
+        failure_describe("%s is a database, not JSON; aktune export --db FILE writes one as JSON",
+                         name);
     else if (!document && json_error_code(&error) == json_error_null_character)
-        tunedb_fail("%s has a NUL character (\\u0000) in a string, in line %d", name, error.line);
+        failure_describe("%s has a NUL character (\\u0000) in a string, in line %d", name,
+                         error.line);
     else if (!document)
-        tunedb_fail("%s is not JSON in UTF-8: line %d: %s", name, error.line, error.text);
+        failure_describe("%s is not JSON in UTF-8: line %d: %s", name, error.line, error.text);
     else if (check_heading(format, name, document))
         return document;
     json_decref(document);
@@ -76,7 +79,7 @@ json_t *document_parse(const tunedb_format *format, const char *name, const char
 json_t *tunedb_document_read(const tunedb_format *format, const char *path) {
     FILE *file = fopen(path, "rbe");
     if (!file) {
-        tunedb_fail("%s: %s", path, strerror(errno));
+        failure_describe("%s: %s", path, strerror(errno));
         return NULL;
     }
     /* A pipe does not tell its length, and pages that stay untouched cost nothing. */
@@ -84,11 +87,11 @@ json_t *tunedb_document_read(const tunedb_format *format, const char *path) {
     size_t length = text ? fread(text, 1, format->most_bytes + 1, file) : 0;
     json_t *document = NULL;
     if (!text)
-        tunedb_fail("out of memory");
+        failure_describe("out of memory");
     else if (ferror(file))
-        tunedb_fail("%s: %s", path, strerror(errno));
+        failure_describe("%s: %s", path, strerror(errno));
     else if (length > format->most_bytes)
-        tunedb_fail("%s is larger than the limit of %zu MiB", path, format->most_bytes >> 20);
+        failure_describe("%s is larger than the limit of %zu MiB", path, format->most_bytes >> 20);
     else
         document = document_parse(format, path, text, length);
     free(text);

@@ -10,7 +10,7 @@ static long long take_id(json_t *row) {
 
 /* Takes `value`. */
 static bool put(json_t *row, const char *key, json_t *value) {
-    return !json_object_set_new(row, key, value) || tunedb_fail("out of memory");
+    return !json_object_set_new(row, key, value) || failure_describe("out of memory");
 }
 
 static bool attach(tunedb *database, const char *file, statement_scope scope, json_t *values,
@@ -22,7 +22,8 @@ static bool attach(tunedb *database, const char *file, statement_scope scope, js
 static bool fill_tuning(tunedb *database, statement_scope scope, json_t *tuning) {
     scope.tuning = take_id(tuning);
     json_t *call = json_loads(json_string_value(json_object_get(tuning, "call")), 0, NULL);
-    if (!call) return tunedb_fail("%s: a row of tunings has an unreadable call", database->name);
+    if (!call)
+        return failure_describe("%s: a row of tunings has an unreadable call", database->name);
     if (!put(tuning, "call", call) ||
         !attach(database, "choices.sql", scope, NULL, tuning, "choices"))
         return false;
@@ -46,7 +47,7 @@ static bool fill_problem(tunedb *database, statement_scope scope, bool with_meas
 static bool fill_device(tunedb *database, bool with_measurements, json_t *device) {
     statement_scope scope = {.device = take_id(device)};
     json_auto_t *values = json_pack("{sb}", "measured", with_measurements);
-    bool ok = (values || tunedb_fail("out of memory")) &&
+    bool ok = (values || failure_describe("out of memory")) &&
               attach(database, "runs.sql", scope, NULL, device, "runs") &&
               attach(database, "problems.sql", scope, values, device, "problems");
     FOR_EACH_ITEM(problem, json_object_get(device, "problems")) {

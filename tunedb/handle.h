@@ -18,9 +18,6 @@ struct tunedb {
 /* Fails with SQLite's latest error. */
 bool tunedb_fail_in_sqlite(tunedb *database);
 
-/* Fails with a sentence about the key of `row` that broke a constraint in the latest statement. */
-bool constraint_fail(tunedb *database, json_t *row);
-
 /* ---- Connections and transactions --------------------------------------- */
 
 /* Opens an existing file for quick queries, which wait only briefly for a writer. */

@@ -53,7 +53,7 @@ static json_t *query(tunedb *database, const tunedb_device *device, const tunedb
     if (!json_object_update(values, key) &&
         !json_object_set_new(values, "shipped", json_boolean(is_shipped)))
         return statement_query(database, "lookup.sql", (statement_scope){0}, values);
-    tunedb_fail("out of memory");
+    failure_describe("out of memory");
     return NULL;
 }
 
@@ -65,7 +65,7 @@ static bool is_unchanged(const struct stat *a, const struct stat *b) {
 json_t *tunedb_lookup(const char *path, const tunedb_device *device,
                       const tunedb_problem *problem) {
     if (sqlite_is_stuck) {
-        tunedb_fail("another thread was using SQLite when this process was forked");
+        failure_describe("another thread was using SQLite when this process was forked");
         return NULL;
     }
     struct stat file = {0};

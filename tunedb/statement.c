@@ -49,9 +49,9 @@ static bool bind_member(tunedb *database, sqlite3_stmt *statement, const char *k
     int index = sqlite3_bind_parameter_index(statement, parameter);
     if (!index)
         return json_is_array(value) || json_is_object(value) ||
-               tunedb_fail("the key \"%s\" is unknown", key);
+               failure_describe("the key \"%s\" is unknown", key);
     int status = bind_value(statement, index, value);
-    if (status == SQLITE_MISMATCH) return tunedb_fail("\"%s\" must be text or a number", key);
+    if (status == SQLITE_MISMATCH) return failure_describe("\"%s\" must be text or a number", key);
     return status == SQLITE_OK || tunedb_fail_in_sqlite(database);
 }
 
@@ -105,14 +105,12 @@ json_t *statement_query(tunedb *database, const char *file, statement_scope scop
     if (!statement) return NULL;
     json_auto_t *rows = json_array();
     bool ok =
-        (rows || tunedb_fail("out of memory")) && bind_all(database, statement, scope, values);
+        (rows || failure_describe("out of memory")) && bind_all(database, statement, scope, values);
     for (int status; ok && (status = sqlite3_step(statement)) != SQLITE_DONE;) {
-        if (status == SQLITE_CONSTRAINT)
-            ok = constraint_fail(database, values);
-        else if (status != SQLITE_ROW)
+        if (status != SQLITE_ROW)
             ok = tunedb_fail_in_sqlite(database);
         else if (json_array_append_new(rows, read_row(statement)))
-            ok = tunedb_fail("out of memory");
+            ok = failure_describe("out of memory");
     }
     sqlite3_reset(statement);
     sqlite3_clear_bindings(statement);
@@ -121,8 +119,8 @@ json_t *statement_query(tunedb *database, const char *file, statement_scope scop
 
 bool statement_run(tunedb *database, const char *file, statement_scope scope, json_t *values,
                    long long *id) {
-    if (!values) return tunedb_fail("out of memory");
-    if (!json_is_object(values)) return tunedb_fail("an object is needed here");
+    if (!values) return failure_describe("out of memory");
+    if (!json_is_object(values)) return failure_describe("an object is needed here");
     json_auto_t *rows = statement_query(database, file, scope, values);
     if (!rows) return false;
     if (id) *id = json_integer_value(json_object_get(json_array_get(rows, 0), "id"));

@@ -47,12 +47,12 @@ static bool timestamp_normalise(json_t *row, const char *key) {
     time_t seconds;
     int microseconds;
     if (!json_is_string(value) || !read_time(json_string_value(value), &seconds, &microseconds))
-        return tunedb_fail("\"%s\" must be a date and time with its zone, such as "
-                           "\"2030-01-31T12:00:00Z\" or \"2030-01-31T13:00:00.5+01:00\"",
-                           key);
+        return failure_describe("\"%s\" must be a date and time with its zone, such as "
+                                "\"2030-01-31T12:00:00Z\" or \"2030-01-31T13:00:00.5+01:00\"",
+                                key);
     char text[TIMESTAMP_SIZE];
     write_time(seconds, microseconds, text);
-    return !json_string_set(value, text) || tunedb_fail("out of memory");
+    return !json_string_set(value, text) || failure_describe("out of memory");
 }
 
 /* ---- Rows --------------------------------------------------------------- */
@@ -66,7 +66,7 @@ static bool check_nesting(json_t *row, const char *first, const char *second) {
     json_object_foreach(row, key, value) {
         if ((json_is_array(value) || json_is_object(value)) && strcmp(key, first) != 0 &&
             strcmp(key, second) != 0)
-            return tunedb_fail("the key \"%s\" is unknown, or must be text or a number", key);
+            return failure_describe("the key \"%s\" is unknown, or must be text or a number", key);
     }
     return true;
 }
@@ -74,10 +74,10 @@ static bool check_nesting(json_t *row, const char *first, const char *second) {
 static bool add_each(tunedb *database, statement_scope scope, json_t *parent, const char *key,
                      row_adder *add) {
     json_t *rows = json_object_get(parent, key);
-    if (rows && !json_is_array(rows)) return tunedb_fail("\"%s\" must be an array", key);
+    if (rows && !json_is_array(rows)) return failure_describe("\"%s\" must be an array", key);
     for (size_t k = 0; k < json_array_size(rows); k++)
         if (!add(database, scope, json_array_get(rows, k)))
-            return scope.is_import && tunedb_fail("%s[%zu]: %s", key, k, tunedb_error());
+            return scope.is_import && failure_describe("%s[%zu]: %s", key, k, failure_text());
     return true;
 }
 
@@ -109,10 +109,10 @@ static bool add_tuning(tunedb *database, statement_scope scope, json_t *tuning) 
     if (!timestamp_normalise(tuning, "run")) return false;
     json_t *before = scope.is_import ? json_object_get(tuning, "run") : NULL;
     if (!json_is_object(json_object_get(tuning, "call")))
-        return tunedb_fail("a tuning needs a \"call\", an object");
+        return failure_describe("a tuning needs a \"call\", an object");
     json_auto_t *row = json_copy(tuning), *limit = json_pack("{sO?}", "before", before);
     if (json_object_set_new(row, "call", spell_call(json_object_get(tuning, "call"))))
-        return tunedb_fail("out of memory");
+        return failure_describe("out of memory");
     return check_nesting(row, "choices", "") &&
            statement_run(database, "drop_tuning.sql", scope, limit, NULL) &&
            statement_run(database, "add_tuning.sql", scope, row, &scope.tuning) &&
@@ -125,7 +125,7 @@ static bool add_problem(tunedb *database, statement_scope scope, json_t *row) {
            statement_run(database, "add_problem.sql", scope, row, &scope.problem) &&
            add_each(database, scope, row, "measurements", add_measurement) &&
            (!tuning || add_tuning(database, scope, tuning) ||
-            (scope.is_import && tunedb_fail("tuning: %s", tunedb_error())));
+            (scope.is_import && failure_describe("tuning: %s", failure_text())));
 }
 
 static bool add_device(tunedb *database, statement_scope scope, json_t *row) {

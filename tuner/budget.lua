@@ -33,7 +33,7 @@ local function pay_due_visits()
 end
 
 ---Returns when every challenger is confirmed or out.
-local function settle()
+local function await_confirmations()
   while not session.is_over() do
     local soonest = math.huge
     for _, task in ipairs(tasks) do
@@ -127,11 +127,11 @@ return function()
   end
   local old = sum(function(task) return math.min(task:visits_left(), 1) end)
   if old > 0 then session.say("First confirming or dropping the choices that an earlier version stored: %d", old) end
-  settle()
+  await_confirmations()
   repeat
     local has_looked = look_around()
     run_round(true)
   until not has_looked
   repeat until not run_round(false)
-  settle()
+  await_confirmations()
 end

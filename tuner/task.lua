@@ -229,7 +229,7 @@ function Task:challenge_default(nominees, had_final)
   end
   self:plan_next_visit()
   local is_settled = self.confirmation:visits_left() == 0 and had_final
-    and (search.settled or #search.tried > 2 and not search.was_disturbed)
+    and (search.is_exhausted or #search.tried > 2 and not search.was_disturbed)
   verdict.store(self, (is_settled or not has_default) and "new" or "unsettled")
 end
 
@@ -247,7 +247,7 @@ function Task:explore(limit)
   search.was_disturbed = false
   explore.run(search, limit < math.huge and limit - for_final or limit, session.settings.exhaustive)
   local is_idle = #search.tried == tried
-  self.finished = search.settled or self.abandoned or is_idle and self.turns > 0 and not search.was_disturbed
+  self.finished = search.is_exhausted or self.abandoned or is_idle and self.turns > 0 and not search.was_disturbed
   self.turns = self.turns + 1
   if self.is_decided and is_idle then return end
 

@@ -83,7 +83,7 @@ function verdict.store(task, kind)
   local tuning, yardsticks = describe_tuning(task, kind ~= "unsettled")
   local seconds, limit = summary.winner(tuning).seconds, task:limit_seconds(yardsticks)
   -- If every point failed, there is a verdict only in that an old choice has to go.
-  if not seconds and not (old and search.settled) then return end
+  if not seconds and not (old and search.is_exhausted) then return end
   local read = { stage = summary.LIMIT_STAGE, algorithm = "read", source_hash = "", bytes = task.bytes, status = "ok",
     seconds = limit, samples = 0 }
   task:store(search.times_read and limit > 0 and read or nil, tuning)

@@ -11,7 +11,7 @@ static bool check_calls(const char *path, json_t *calls) {
     owned_call parsed;
     FOR_EACH_ITEM(note, calls) {
         if (!member_is(note, "op", "callback") && !workload_parse(note, NULL, &parsed))
-            return tunedb_fail("%s: calls[%zu]: %s", path, note_at, tunedb_error());
+            return failure_describe("%s: calls[%zu]: %s", path, note_at, failure_text());
     }
     return true;
 }
@@ -21,12 +21,12 @@ json_t *workload_read(const char *path) {
     json_t *calls, *seen;
     if (!document) return NULL;
     if (!tunedb_unpack(document, "{so so so}", "format", &seen, "version", &seen, "calls", &calls))
-        tunedb_fail("%s: %s", path, tunedb_error());
+        failure_describe("%s: %s", path, failure_text());
     else if (!json_is_array(calls))
-        tunedb_fail("%s: \"calls\" must be an array", path);
+        failure_describe("%s: \"calls\" must be an array", path);
     else if (json_array_size(calls) > TUNEDB_WORKLOAD_MOST_CALLS)
-        tunedb_fail("%s has %zu calls, and the limit is %d", path, json_array_size(calls),
-                    TUNEDB_WORKLOAD_MOST_CALLS);
+        failure_describe("%s has %zu calls, and the limit is %d", path, json_array_size(calls),
+                         TUNEDB_WORKLOAD_MOST_CALLS);
     else if (check_calls(path, calls))
         return json_incref(calls);
     return NULL;
@@ -42,7 +42,7 @@ static bool parse_type(json_t *note, ak_type *type) {
                    ak_type_define(name, source, (size_t)size, (size_t)alignment, type));
     for (*type = AK_BOOL; *type <= AK_INDEX; ++*type)
         if (!strcmp(name, definition_of_type(*type)->name)) return true;
-    return tunedb_fail(
+    return failure_describe(
         "the type \"%s\" is unknown; the types are bool, i8 to i64, u8 to u64, f16, bf16, "
         "f32, f64, c64, c128 and index",
         name);
@@ -65,7 +65,7 @@ static bool parse_op(json_t *note, ak_op *op) {
                    op));
     for (*op = AK_ADD; *op <= AK_DESCENDING; ++*op)
         if (definition_of_op(*op) && !strcmp(name, definition_of_op(*op)->name)) return true;
-    return tunedb_fail(
+    return failure_describe(
         "\"%s\" is unknown; the operators are add, mul, min, max, and, or, xor, logaddexp "
         "and last, and the orders ascending and descending",
         name);
@@ -77,7 +77,7 @@ static bool parse_integers(json_t *note, const char *key, size_t most, int64_t *
         ok = json_is_integer(json_array_get(note, k));
         values[k] = json_integer_value(json_array_get(note, k));
     }
-    return ok || tunedb_fail("\"%s\" must be an array of at most %zu integers", key, most);
+    return ok || failure_describe("\"%s\" must be an array of at most %zu integers", key, most);
 }
 
 bool workload_parse_array(json_t *note, ak_device *device, ak_array *array) {
@@ -90,9 +90,9 @@ bool workload_parse_array(json_t *note, ak_device *device, ak_array *array) {
         return false;
     int32_t rank = (int32_t)json_array_size(shape);
     *array = ak_dense(rank ? device : NULL, type, NULL, rank, extents);
-    if (array->type != type) return tunedb_fail("\"shape\" is negative or too large");
+    if (array->type != type) return failure_describe("\"shape\" is negative or too large");
     if (strides && json_array_size(strides) != (size_t)rank)
-        return tunedb_fail("\"strides\" must have as many integers as \"shape\"");
+        return failure_describe("\"strides\" must have as many integers as \"shape\"");
     return !strides || parse_integers(strides, "strides", AK_MAX_RANK, array->strides);
 }
 
@@ -100,7 +100,7 @@ bool workload_parse_array(json_t *note, ak_device *device, ak_array *array) {
 static bool parse_list(json_t *note, int first, ak_device *device, owned_call *parsed) {
     int most = (int)operands[first].most;
     if (!json_is_array(note) || json_array_size(note) > (size_t)most)
-        return tunedb_fail("an array of at most %d arrays is needed", most);
+        return failure_describe("an array of at most %d arrays is needed", most);
     for (int k = 0; k < (int)json_array_size(note); k++)
         if (!workload_parse_array(json_array_get(note, k), device,
                                   owned_call_add(parsed, first + k)))
@@ -112,7 +112,7 @@ static bool parse_axes(json_t *note, uint32_t *mask) {
     int64_t axes[32] = {0};
     if (!parse_integers(note, "axes", 32, axes)) return false;
     for (size_t k = 0; k < json_array_size(note); k++) {
-        if (axes[k] < 0 || axes[k] > 30) return tunedb_fail("an axis is from 0 to 30");
+        if (axes[k] < 0 || axes[k] > 30) return failure_describe("an axis is from 0 to 30");
         *mask |= AK_AXIS(axes[k]);
     }
     return true;
@@ -120,17 +120,17 @@ static bool parse_axes(json_t *note, uint32_t *mask) {
 
 static bool parse_operation(json_t *note, int32_t *operation) {
     const char *name = json_string_value(note), *known;
-    tunedb_fail("it must be one of");
+    failure_describe("it must be one of");
     for (*operation = 1; (known = workbench_operation_name(*operation)); ++*operation) {
         if (name && !strcmp(name, known)) return true;
-        tunedb_fail("%s%s \"%s\"", tunedb_error(), *operation > 1 ? "," : "", known);
+        failure_describe("%s%s \"%s\"", failure_text(), *operation > 1 ? "," : "", known);
     }
     return false;
 }
 
 static bool parse_flag(json_t *note, uint32_t flag, uint32_t *flags) {
     if (json_is_true(note)) *flags |= flag;
-    return json_is_boolean(note) || tunedb_fail("it must be true or false");
+    return json_is_boolean(note) || failure_describe("it must be true or false");
 }
 
 static bool parse_member(const char *key, json_t *value, ak_device *device, owned_call *parsed) {
@@ -147,7 +147,7 @@ static bool parse_member(const char *key, json_t *value, ak_device *device, owne
         return tunedb_unpack(value, "s", &(const char *){NULL});
     if (!strcmp(key, "count"))
         return (json_is_integer(value) && json_integer_value(value) >= 0) ||
-               tunedb_fail("it must be a whole number, 0 or more");
+               failure_describe("it must be a whole number, 0 or more");
     for (const call_flag *flag = call_flags; flag->bit; flag++)
         if (flag->key && !strcmp(key, flag->key))
             return parse_flag(value, flag->bit, &options->flags);
@@ -158,7 +158,7 @@ static bool parse_member(const char *key, json_t *value, ak_device *device, owne
         return list ? parse_list(value, role, device, parsed)
                     : workload_parse_array(value, device, owned_call_add(parsed, role));
     }
-    return tunedb_fail("this key is unknown");
+    return failure_describe("this key is unknown");
 }
 
 /* A note lacks the value of the neutral element, and a made-up one would give wrong results. Where
@@ -178,14 +178,14 @@ static bool parse_note(json_t *note, ak_device *device, owned_call *parsed) {
     json_t *value;
     json_object_foreach(note, key, value) {
         if (!parse_member(key, value, device, parsed))
-            return tunedb_fail("%s: %s", key, tunedb_error());
+            return failure_describe("%s: %s", key, failure_text());
     }
     if (!parsed->call.operation || !parsed->src.type)
-        return tunedb_fail("a call is an object with an \"operation\" and a \"src\"");
+        return failure_describe("a call is an object with an \"operation\" and a \"src\"");
     if (!parsed->src.rank) parsed->src.device = device;
     if (json_array_size(json_object_get(note, "columns")) !=
         json_array_size(json_object_get(note, "columns_out")))
-        return tunedb_fail("\"columns\" and \"columns_out\" must be equally many");
+        return failure_describe("\"columns\" and \"columns_out\" must be equally many");
     if (json_is_true(json_object_get(note, "in_place"))) parsed->call.dst = &parsed->src;
     return true;
 }

@@ -1,6 +1,6 @@
 /* From the note of a call, as a workload file holds it, back to a call. The tuner knows every
  * problem by such a note, which can be handed to a worker and stored. Failures are described by
- * tunedb_error(). */
+ * failure_text(). */
 #ifndef AKTUNE_WORKLOAD_H
 #define AKTUNE_WORKLOAD_H
 

@@ -2,7 +2,7 @@
 #ifndef AKSCAN_CC_H
 #define AKSCAN_CC_H
 
-#include "failure.h"
+#include "backend.h"
 
 #include <limits.h>
 #include <sys/types.h>

@@ -39,9 +39,9 @@ backend_status cc_find(char file[PATH_MAX]) {
     if (strlen(command) < MAX_COMMAND &&
         (search_path(getenv("PATH"), name, file) || search_path(SYSTEM_SEARCH_PATH, name, file)))
         return BACKEND_OK;
-    return backend_fail(BACKEND_UNSUPPORTED,
-                        "there is no C compiler \"%.200s\"; install gcc or clang, or set CC to one",
-                        name);
+    return failure_set(BACKEND_UNSUPPORTED,
+                       "there is no C compiler \"%.200s\"; install gcc or clang, or set CC to one",
+                       name);
 }
 
 /* Spelt out, since an object from -march=native may not run where a shared cache takes it. */
@@ -109,7 +109,7 @@ static backend_status attempt(compilation *self, char *const *words) {
     if (status || (!self->outcome && !access(self->object, R_OK))) return status;
     free(self->log);
     if ((self->log = read_file(self->place.log, &(size_t){0}))) return BACKEND_COMPILE;
-    return backend_fail(BACKEND_MEMORY, "cannot read the compiler's log: %m");
+    return failure_set(BACKEND_MEMORY, "cannot read the compiler's log: %m");
 }
 
 /* BACKEND_COMPILE sets no message. A signal to our process group, such as Ctrl-C's, ends the
@@ -120,13 +120,13 @@ static backend_status build(compilation *self, const char *source) {
     int count = 0;
     snprintf(line, sizeof line, "%s " OPTIONS " %s", cc_command(), cc_processor_options());
     while (count < MAX_WORDS && (words[count] = strtok_r(rest, " \t", &rest))) count++;
-    if (count == MAX_WORDS) return backend_fail(BACKEND_UNSUPPORTED, "CC has too many words");
+    if (count == MAX_WORDS) return failure_set(BACKEND_UNSUPPORTED, "CC has too many words");
     char *const last[] = {self->source, "-o", self->object, "-lm", NULL};
     memcpy(words + count, last, sizeof last);
     words[0] = self->program;
 
     if (!write_source(self->source, source))
-        return backend_fail(BACKEND_UNSUPPORTED, "cannot write %s: %m", self->source);
+        return failure_set(BACKEND_UNSUPPORTED, "cannot write %s: %m", self->source);
     for (int attempts = 1;; attempts++) {
         backend_status status = attempt(self, words);
         if (status != BACKEND_COMPILE || faults_source(self) || attempts == ATTEMPTS) return status;
@@ -135,14 +135,14 @@ static backend_status build(compilation *self, const char *source) {
 
 static backend_status blame_compiler(const compilation *self) {
     if (WIFSIGNALED(self->outcome))
-        return backend_fail(BACKEND_UNSUPPORTED, "the C compiler, %s, died of signal %d (%s)",
-                            cc_command(), WTERMSIG(self->outcome),
-                            strsignal(WTERMSIG(self->outcome)));
+        return failure_set(BACKEND_UNSUPPORTED, "the C compiler, %s, died of signal %d (%s)",
+                           cc_command(), WTERMSIG(self->outcome),
+                           strsignal(WTERMSIG(self->outcome)));
     if (*self->log)
-        return backend_fail(BACKEND_UNSUPPORTED, "the C compiler, %s, does not work: %.300s",
-                            cc_command(), self->log);
-    return backend_fail(BACKEND_UNSUPPORTED, "the C compiler, %s, %s, and gave no reason",
-                        cc_command(), self->outcome ? "failed" : "made nothing");
+        return failure_set(BACKEND_UNSUPPORTED, "the C compiler, %s, does not work: %.300s",
+                           cc_command(), self->log);
+    return failure_set(BACKEND_UNSUPPORTED, "the C compiler, %s, %s, and gave no reason",
+                       cc_command(), self->outcome ? "failed" : "made nothing");
 }
 
 /* The source is at fault only if the compiler says so, and works without it. */
@@ -155,7 +155,7 @@ static backend_status blame(compilation *self) {
         status = blame_compiler(self);
     else if (!status)
         status =
-            backend_fail(BACKEND_COMPILE, "the C compiler, %s, says:\n%s", cc_command(), complaint);
+            failure_set(BACKEND_COMPILE, "the C compiler, %s, says:\n%s", cc_command(), complaint);
     free(complaint);
     return status;
 }
@@ -171,7 +171,7 @@ backend_status cc_run_compiler(const char *source, backend_binary *object) {
     status = build(&self, source);
     if (status == BACKEND_COMPILE) status = blame(&self);
     if (!status && !(object->bytes = read_file(self.object, &object->size)))
-        status = backend_fail(BACKEND_MEMORY, "cannot read a compiled kernel: %m");
+        status = failure_set(BACKEND_MEMORY, "cannot read a compiled kernel: %m");
     free(self.log);
     workshop_close(&self.place);
     return status;

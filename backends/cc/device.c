@@ -52,7 +52,7 @@ static backend_status open_device(int index, backend_device **result) {
     bool is_whole = !json_object_update_new(facts, own);
     if ((device->facts = backend_facts_text(facts)) && is_whole) return BACKEND_OK;
     host_close(device);
-    return backend_fail(BACKEND_MEMORY, "out of memory for the compiler's facts");
+    return failure_set(BACKEND_MEMORY, "out of memory for the compiler's facts");
 }
 
 /* As templates/dialects/cc.lua makes it: runs the groups from `first` to before `end`. */
@@ -89,10 +89,10 @@ static backend_status cc_load(backend_device *device, backend_binary object,
     fegetenv(&callers);
     if (folder < 0 || write(file, object.bytes, object.size) != (ssize_t)object.size ||
         !name_file(file, folder, name))
-        status = backend_fail(BACKEND_UNSUPPORTED, "a compiled kernel cannot be loaded: %m");
+        status = failure_set(BACKEND_UNSUPPORTED, "a compiled kernel cannot be loaded: %m");
     else if (!(*program = dlopen(name, RTLD_NOW | RTLD_LOCAL)))
         status =
-            backend_fail(BACKEND_UNSUPPORTED, "a compiled kernel cannot be loaded: %s", dlerror());
+            failure_set(BACKEND_UNSUPPORTED, "a compiled kernel cannot be loaded: %s", dlerror());
     fesetenv(&callers);
     if (folder >= 0) close(folder);
     if (file >= 0) close(file);
@@ -118,7 +118,7 @@ static backend_status cc_kernel(backend_device *device, backend_program *program
     char entry[256];
     snprintf(entry, sizeof entry, "%s_groups", name);
     *kernel = dlsym(program, entry);
-    return *kernel ? BACKEND_OK : backend_fail(BACKEND_DEVICE, "the compiler left out %s", name);
+    return *kernel ? BACKEND_OK : failure_set(BACKEND_DEVICE, "the compiler left out %s", name);
 }
 
 static void cc_kernel_free(backend_kernel *kernel) {

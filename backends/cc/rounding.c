@@ -26,8 +26,8 @@ backend_status cc_check_rounding(void *library) {
     const char *(*probe)(const double *operands) = dlsym(library, "akscan_liberty");
     const char *liberty = probe ? probe(operands) : "has left out the test of that";
     if (!liberty) return BACKEND_OK;
-    return backend_fail(BACKEND_UNSUPPORTED,
-                        "the C compiler, %s, does not round strictly: it %s; set CC to one without "
-                        "fast maths",
-                        cc_command(), liberty);
+    return failure_set(BACKEND_UNSUPPORTED,
+                       "the C compiler, %s, does not round strictly: it %s; set CC to one without "
+                       "fast maths",
+                       cc_command(), liberty);
 }

@@ -66,8 +66,8 @@ static backend_status spawn(const workshop *self, char *const *words, bool is_ja
     posix_spawn_file_actions_destroy(&files);
     posix_spawnattr_destroy(&attributes);
     if (!error) return BACKEND_OK;
-    return backend_fail(error == ENOMEM ? BACKEND_MEMORY : BACKEND_UNSUPPORTED,
-                        "cannot start %s: %s", *words, strerror(error));
+    return failure_set(error == ENOMEM ? BACKEND_MEMORY : BACKEND_UNSUPPORTED,
+                       "cannot start %s: %s", *words, strerror(error));
 }
 
 /* No handler of ours would run after a signal, _exit or exec. So another process removes the
@@ -75,7 +75,7 @@ static backend_status spawn(const workshop *self, char *const *words, bool is_ja
 static backend_status start_janitor(workshop *self) {
     char *const words[] = {"/bin/sh", "-c", "read -r line; exec rm -rf \"$TMPDIR\"", NULL};
     if (pipe2(self->lifeline, O_CLOEXEC))
-        return backend_fail(BACKEND_UNSUPPORTED, "cannot start the C compiler: %m");
+        return failure_set(BACKEND_UNSUPPORTED, "cannot start the C compiler: %m");
     backend_status status = spawn(self, words, true, &self->janitor);
     for (int end = 0; status && end < 2; end++) close(self->lifeline[end]);
     return status;
@@ -86,14 +86,14 @@ backend_status workshop_open(workshop *self) {
     if (!parent || *parent != '/') parent = "/tmp";
     snprintf(self->folder, sizeof self->folder, "%s/akscan-XXXXXX", parent);
     if (!mkdtemp(self->folder))
-        return backend_fail(BACKEND_UNSUPPORTED,
-                            "the C compiler has no room in %s (%m); set TMPDIR to another folder",
-                            parent);
+        return failure_set(BACKEND_UNSUPPORTED,
+                           "the C compiler has no room in %s (%m); set TMPDIR to another folder",
+                           parent);
     snprintf(self->log, sizeof self->log, "%s/log", self->folder);
     self->environment = make_environment(self->folder);
     backend_status status = self->environment
                                 ? start_janitor(self)
-                                : backend_fail(BACKEND_MEMORY, "out of memory for the C compiler");
+                                : failure_set(BACKEND_MEMORY, "out of memory for the C compiler");
     if (status) {
         free(self->environment);
         rmdir(self->folder);

@@ -126,7 +126,7 @@ static const nvrtc_library *release(int number) {
 }
 
 /* The newest that the driver can use and that knows an architecture such as 90, else any. NULL,
- * with backend_error(), if there is none.
+ * with failure_text(), if there is none.
  * A driver loads nothing that a later major release of NVRTC made, so its own comes first. */
 static const nvrtc_library *nvrtc_for(int architecture) {
     int first = cuda_driver_version() / 1000 == 12 ? 12 : 13;
@@ -134,7 +134,7 @@ static const nvrtc_library *nvrtc_for(int architecture) {
     if (best && best->architectures[0] <= architecture) return best;
     const nvrtc_library *other = release(first == 12 ? 13 : 12);
     if (other || best) return other ? other : best;
-    backend_fail(
+    failure_set(
         BACKEND_UNSUPPORTED,
         "no NVRTC (libnvrtc.so.13 or .12), which compiles CUDA kernels; install it with pip, "
         "conda or the toolkit, and then put its folder on LD_LIBRARY_PATH or set CUDA_HOME");
@@ -156,8 +156,8 @@ int cuda_compiler_version(int architecture) {
 static backend_status check(nvrtcResult result, const char *call) {
     if (result == NVRTC_SUCCESS) return BACKEND_OK;
     if (result == NVRTC_ERROR_OUT_OF_MEMORY)
-        return backend_fail(BACKEND_MEMORY, "%s ran out of memory", call);
-    return backend_fail(BACKEND_COMPILE, "%s failed with NVRTC error %d", call, result);
+        return failure_set(BACKEND_MEMORY, "%s ran out of memory", call);
+    return failure_set(BACKEND_COMPILE, "%s failed with NVRTC error %d", call, result);
 }
 
 /* The log stands for a report. Leaves room for a version after the output. */
@@ -172,7 +172,7 @@ static backend_status fetch(const nvrtc_library *nvrtc, nvrtcProgram program, cu
         check(ways[product].measure(program, &image->size), "sizing NVRTC's output");
     if (status) return status;
     image->bytes = calloc(image->size + sizeof(int), 1);
-    if (!image->bytes) return backend_fail(BACKEND_MEMORY, "out of memory for NVRTC's output");
+    if (!image->bytes) return failure_set(BACKEND_MEMORY, "out of memory for NVRTC's output");
     return check(ways[product].get(program, image->bytes), "reading NVRTC's output");
 }
 
@@ -197,7 +197,7 @@ static backend_status run(const nvrtc_library *nvrtc, nvrtcProgram program, cons
     if (result == NVRTC_ERROR_OUT_OF_MEMORY) return check(result, "nvrtcCompileProgram");
     backend_status status = fetch(nvrtc, program, result ? CUDA_REPORT : product, image);
     if (status || !result) return status;
-    return backend_fail(BACKEND_COMPILE, "NVRTC refused the source:\n%s", (char *)image->bytes);
+    return failure_set(BACKEND_COMPILE, "NVRTC refused the source:\n%s", (char *)image->bytes);
 }
 
 backend_status cuda_run_compiler(int architecture, const char *source, cuda_product product,
@@ -207,8 +207,8 @@ backend_status cuda_run_compiler(int architecture, const char *source, cuda_prod
     if (!nvrtc) return BACKEND_UNSUPPORTED;
     int nearest = nearest_architecture(nvrtc, architecture);
     if (nearest == 0 || (product == CUDA_REPORT && nearest != architecture))
-        return backend_fail(BACKEND_UNSUPPORTED, "%s cannot compile for sm_%d; install %s one",
-                            nvrtc->description, architecture, nearest ? "a newer" : "an older");
+        return failure_set(BACKEND_UNSUPPORTED, "%s cannot compile for sm_%d; install %s one",
+                           nvrtc->description, architecture, nearest ? "a newer" : "an older");
     if (nearest != architecture) product = CUDA_PTX;
     char target[48];
     snprintf(target, sizeof target, "-arch=%s_%d", product == CUDA_PTX ? "compute" : "sm", nearest);

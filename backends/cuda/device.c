@@ -40,9 +40,9 @@ static backend_status use_stream(cuda_device *device, CUstream stream) {
     CUcontext context = NULL;
     CUresult result = cuda.cuStreamGetCtx(stream, &context);
     if (result == CUDA_ERROR_INVALID_CONTEXT)
-        return backend_fail(BACKEND_ARGUMENT,
-                            "this thread has no current CUDA context, so there is no default "
-                            "stream to adopt; call cudaSetDevice first, or pass a stream");
+        return failure_set(BACKEND_ARGUMENT,
+                           "this thread has no current CUDA context, so there is no default "
+                           "stream to adopt; call cudaSetDevice first, or pass a stream");
     if (result != CUDA_SUCCESS) return cuda_check(result, "cuStreamGetCtx");
     device->adopted = true;
     device->context = context;
@@ -56,7 +56,7 @@ static backend_status use_stream(cuda_device *device, CUstream stream) {
 static backend_status create(int index, CUstream stream, backend_device **result) {
     if (cuda_driver_devices() == 0) return BACKEND_UNSUPPORTED;
     cuda_device *device = calloc(1, sizeof *device);
-    if (!device) return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA device");
+    if (!device) return failure_set(BACKEND_MEMORY, "out of memory for a CUDA device");
     backend_status status =
         index < 0 ? use_stream(device, stream) : use_primary_context(device, index);
     if (!status) status = cuda_describe(device);

@@ -2,8 +2,8 @@
 #ifndef AKSCAN_CUDA_DEVICE_H
 #define AKSCAN_CUDA_DEVICE_H
 
+#include "backend.h"
 #include "declarations.h"
-#include "failure.h"
 
 #include <stdatomic.h>
 
@@ -18,7 +18,7 @@ typedef struct {
 /* Usable once cuda_driver_devices has returned more than zero. */
 extern cuda_functions cuda;
 
-/* Starts the driver and counts its devices. With none, backend_error() says why. */
+/* Starts the driver and counts its devices. With none, failure_text() says why. */
 int cuda_driver_devices(void);
 
 /* The newest CUDA that the driver runs, such as 13000, without starting it; 0 if there is none. */

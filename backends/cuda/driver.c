@@ -48,13 +48,13 @@ static void start(void) {
                  "the CUDA driver sees no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES");
     } else {
         cuda_check(result, "cuInit");
-        snprintf(absence, sizeof absence, "%.400s; check that nvidia-smi works", backend_error());
+        snprintf(absence, sizeof absence, "%.400s; check that nvidia-smi works", failure_text());
     }
 }
 
 int cuda_driver_devices(void) {
     pthread_once(&start_once, start);
-    if (device_count == 0) backend_fail(BACKEND_UNSUPPORTED, "%s", absence);
+    if (device_count == 0) failure_set(BACKEND_UNSUPPORTED, "%s", absence);
     return device_count;
 }
 
@@ -71,8 +71,8 @@ backend_status cuda_check(CUresult result, const char *call) {
     backend_status status = result == CUDA_ERROR_OUT_OF_MEMORY             ? BACKEND_MEMORY
                             : result == CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES ? BACKEND_UNSUPPORTED
                                                                            : BACKEND_DEVICE;
-    return backend_fail(status, "%s failed: %s (%s, %d)", call, text ? text : "no reason given",
-                        name ? name : "unknown error", result);
+    return failure_set(status, "%s failed: %s (%s, %d)", call, text ? text : "no reason given",
+                       name ? name : "unknown error", result);
 }
 
 cuda_scope cuda_enter_to_enqueue(const cuda_device *device) {

@@ -45,12 +45,12 @@ backend_status cuda_describe(cuda_device *device) {
     // clang-format on
     if (cuda_leave(scope)) return scope.status;
     if (!base->facts)
-        return backend_fail(BACKEND_MEMORY, "out of memory for the facts of a CUDA device");
+        return failure_set(BACKEND_MEMORY, "out of memory for the facts of a CUDA device");
     /* The kernels rely on the memory model and the independent threads that came with Volta. */
     if (device->architecture < 70)
-        return backend_fail(BACKEND_UNSUPPORTED,
-                            "%s is sm_%d, and the CUDA kernels need sm_70 or later; try OpenCL",
-                            base->name, device->architecture);
+        return failure_set(BACKEND_UNSUPPORTED,
+                           "%s is sm_%d, and the CUDA kernels need sm_70 or later; try OpenCL",
+                           base->name, device->architecture);
     int version = cuda_driver_version();
     base->backend = &backend_cuda;
     base->is_gpu = true;

@@ -16,7 +16,7 @@ backend_status cuda_alloc(backend_device *device, size_t bytes, void **data) {
     CUdeviceptr address = 0;
     cuda_scope scope = cuda_enter(cuda_device_of(device));
     if (CUDA_CALL(scope, cuMemAlloc_v2, &address, bytes) == BACKEND_MEMORY)
-        backend_fail(BACKEND_MEMORY, "%s is out of memory for %zu bytes", device->name, bytes);
+        failure_set(BACKEND_MEMORY, "%s is out of memory for %zu bytes", device->name, bytes);
     *data = (void *)(uintptr_t)address;
     return cuda_leave(scope);
 }
@@ -54,9 +54,9 @@ static backend_status check_reach(const cuda_device *device, void *data, int ord
     if (can_access &&
         !cuda.cuPointerGetAttribute(&seen, CU_POINTER_ATTRIBUTE_DEVICE_POINTER, (uintptr_t)data))
         return BACKEND_OK;
-    return backend_fail(BACKEND_ARGUMENT,
-                        "%p is memory of another GPU, cuda:%d; use that device, %scopy it over",
-                        data, ordinal, can_access ? "enable peer access, or " : "or ");
+    return failure_set(BACKEND_ARGUMENT,
+                       "%p is memory of another GPU, cuda:%d; use that device, %scopy it over",
+                       data, ordinal, can_access ? "enable peer access, or " : "or ");
 }
 
 /* The driver knows neither plain host memory nor, until its graph runs, what a captured
@@ -94,10 +94,10 @@ backend_status cuda_locate(backend_device *base, void *data, backend_place *plac
     }
 
     if (type == 0 && !device->reaches_pageable_memory && host_can_read(data))
-        return backend_fail(BACKEND_ARGUMENT,
-                            "%p is host memory, which %s cannot reach; copy it to memory from "
-                            "ak_alloc or cudaMalloc",
-                            data, base->name);
+        return failure_set(BACKEND_ARGUMENT,
+                           "%p is host memory, which %s cannot reach; copy it to memory from "
+                           "ak_alloc or cudaMalloc",
+                           data, base->name);
     /* Only a context's own allocation ends where its range does. Memory from a pool or a mapping
      * has no owner, and like registered host memory it may go on in the next range. */
     if (type == CU_MEMORYTYPE_DEVICE && owner && address - begin < size) {

@@ -24,7 +24,7 @@ typedef struct {
 static backend_status load_image(cuda_device *device, backend_binary image, CUresult *result,
                                  backend_program **loaded) {
     cuda_program *program = malloc(sizeof *program);
-    if (!program) return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA program");
+    if (!program) return failure_set(BACKEND_MEMORY, "out of memory for a CUDA program");
     *program = (cuda_program){.device = device};
     cuda_scope scope = cuda_enter(device);
     if (!scope.status) {
@@ -53,10 +53,10 @@ backend_status cuda_compile(backend_device *base, const char *source, bool is_wa
         return cuda_compile(base, source, is_wanted, image, program);
     }
     if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION)
-        return backend_fail(BACKEND_UNSUPPORTED,
-                            "%s is too new for the driver (%s); update the driver, or install the "
-                            "NVRTC of that CUDA release",
-                            cuda_compiler(), base->driver);
+        return failure_set(BACKEND_UNSUPPORTED,
+                           "%s is too new for the driver (%s); update the driver, or install the "
+                           "NVRTC of that CUDA release",
+                           cuda_compiler(), base->driver);
     return status;
 }
 
@@ -67,7 +67,7 @@ backend_status cuda_load(backend_device *base, backend_binary image, backend_pro
     if (image.size > sizeof made_by)
         memcpy(&made_by, (char *)image.bytes + image.size - sizeof made_by, sizeof made_by);
     if (!made_by || (version && made_by != version))
-        return backend_fail(BACKEND_UNSUPPORTED, "the cached program is from another NVRTC");
+        return failure_set(BACKEND_UNSUPPORTED, "the cached program is from another NVRTC");
     return load_image(device, image, &(CUresult){0}, program);
 }
 
@@ -107,14 +107,14 @@ static backend_status fit_function(const cuda_device *device, CUmodule module, c
     int max_bytes = device->shared_bytes - static_bytes;
 
     if (!scope.status && threads > max_threads)
-        scope.status = backend_fail(
+        scope.status = failure_set(
             BACKEND_UNSUPPORTED, "block_size=%d is more than the compiled kernel can have; try %d",
             threads, max_threads);
     if (!scope.status && shared_bytes > (size_t)max_bytes)
-        scope.status = backend_fail(BACKEND_UNSUPPORTED,
-                                    "the kernel needs %zu bytes of shared memory and can have %d; "
-                                    "try a smaller block_size",
-                                    shared_bytes, max_bytes);
+        scope.status = failure_set(BACKEND_UNSUPPORTED,
+                                   "the kernel needs %zu bytes of shared memory and can have %d; "
+                                   "try a smaller block_size",
+                                   shared_bytes, max_bytes);
     /* The limit belongs to the function, which other kernels share, so it is raised to the top. */
     if (shared_bytes + (size_t)static_bytes > SHARED_WITHOUT_ASKING)
         CUDA_CALL(scope, cuFuncSetAttribute, *function,
@@ -130,7 +130,7 @@ backend_status cuda_kernel(backend_device *device, backend_program *handle, cons
                                          shared_bytes, &function);
     if (status) return status;
     cuda_function *kernel = malloc(sizeof *kernel);
-    if (!kernel) return backend_fail(BACKEND_MEMORY, "out of memory for a CUDA kernel");
+    if (!kernel) return failure_set(BACKEND_MEMORY, "out of memory for a CUDA kernel");
     *kernel = (cuda_function){program, function, (unsigned)shared_bytes, false};
     *created = (backend_kernel *)kernel;
     return BACKEND_OK;
@@ -144,7 +144,7 @@ backend_status cuda_launch(backend_device *device, backend_kernel *handle, void 
                            const backend_launch *launch) {
     cuda_function *kernel = (cuda_function *)handle;
     if (launch->groups > INT32_MAX)
-        return backend_fail(
+        return failure_set(
             BACKEND_UNSUPPORTED,
             "a CUDA launch takes at most 2^31 - 1 blocks, not %lld; use larger tiles",
             (long long)launch->groups);

@@ -38,7 +38,7 @@ void cuda_mark_launch(cuda_device *device, cuda_scope *scope, CUstream stream) {
     cuda_mark *mark = find_mark(device, scope, id);
     if (!mark) {
         if (!(mark = malloc(sizeof *mark))) {
-            scope->status = backend_fail(BACKEND_MEMORY, "out of memory for a CUDA event");
+            scope->status = failure_set(BACKEND_MEMORY, "out of memory for a CUDA event");
             return;
         }
         if (CUDA_CALL(*scope, cuEventCreate, &mark->event, CU_EVENT_DISABLE_TIMING)) {

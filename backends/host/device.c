@@ -2,7 +2,6 @@
 #include "device.h"
 
 #include "facts_text.h"
-#include "failure.h"
 #include "kernels.h"
 #include "pool.h"
 
@@ -66,13 +65,13 @@ void host_close(backend_device *device) {
 }
 
 static backend_status open_device(int index, backend_device **result) {
-    if (index) return backend_fail(BACKEND_ARGUMENT, "there is one host, not %d", index + 1);
+    if (index) return failure_set(BACKEND_ARGUMENT, "there is one host, not %d", index + 1);
     const host_isa *isa;
     backend_status status = host_isa_choose(&isa);
     if (status) return status;
 
     host_device *host = calloc(1, sizeof *host);
-    if (!host) return backend_fail(BACKEND_MEMORY, "out of memory for the host device");
+    if (!host) return failure_set(BACKEND_MEMORY, "out of memory for the host device");
     backend_device *device = &host->base;
     device->backend = &backend_host;
     device->compute_units = pool_thread_count(0);
@@ -86,7 +85,7 @@ static backend_status open_device(int index, backend_device **result) {
     device->facts = describe(device, isa);
     if (!device->facts) {
         host_close(device);
-        return backend_fail(BACKEND_MEMORY, "out of memory for the host's facts");
+        return failure_set(BACKEND_MEMORY, "out of memory for the host's facts");
     }
     *result = device;
     return BACKEND_OK;
@@ -103,7 +102,7 @@ backend_status host_alloc(backend_device *device, size_t bytes, void **data) {
     bool huge = bytes >= 2 * HUGE_PAGE_BYTES;
     if (bytes > PTRDIFF_MAX ||
         posix_memalign(data, huge ? HUGE_PAGE_BYTES : HOST_MAX_ELEMENT_BYTES, bytes))
-        return backend_fail(BACKEND_MEMORY, "the host cannot allocate %zu bytes", bytes);
+        return failure_set(BACKEND_MEMORY, "the host cannot allocate %zu bytes", bytes);
     if (huge) madvise(*data, bytes, MADV_HUGEPAGE);
     return BACKEND_OK;
 }

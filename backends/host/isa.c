@@ -1,5 +1,4 @@
 /* Chooses, once, the instruction set whose kernels this process runs. */
-#include "failure.h"
 #include "kernels.h"
 
 #include <pthread.h>
@@ -54,5 +53,5 @@ backend_status host_isa_choose(const host_isa **isa) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, choose);
     *isa = chosen;
-    return chosen ? BACKEND_OK : backend_fail(BACKEND_UNSUPPORTED, "%s", refusal);
+    return chosen ? BACKEND_OK : failure_set(BACKEND_UNSUPPORTED, "%s", refusal);
 }

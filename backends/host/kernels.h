@@ -14,7 +14,7 @@ enum {
     HOST_PREFETCH_BYTES = 3072,
     HOST_GROUP_BYTES = 256, /* The most in a group, the four vectors that a kernel takes at once. */
     HOST_MAX_ELEMENT_BYTES = 1024,
-    HOST_SETTLE_STEPS = 256,
+    HOST_REBASE_STEPS = 256,
     HOST_TILE_STEPS = 1024,   /* The longest chain of additions in a tile of a float sum. */
     HOST_PARTIAL_REACH = 256, /* The most that a partial product's exponent may be from zero. */
     HOST_NOWHERE = -2         /* As in templates/pairs.lua. */
@@ -25,10 +25,10 @@ enum {
 #define HOST_UNHARMED_SHARE 0x1p-80
 
 /* Small terms added to a large float would be rounded away. So a float sum is kept in two parts, a
- * base and the sum of the recent terms. Settling, every HOST_SETTLE_STEPS additions or so, moves
+ * base and the sum of the recent terms. Rebasing, every HOST_REBASE_STEPS additions or so, moves
  * the recent part into the base and leaves what did not fit. That is Kahan's summation, done
  * seldom. */
-typedef void host_settle(void *bases, void *recents, size_t bytes);
+typedef void host_rebase(void *bases, void *recents, size_t bytes);
 
 typedef struct {
     void (*combine)(void *result, const void *a, const void *b, void *context);
@@ -117,7 +117,7 @@ typedef void host_serial_kernel(const host_span *span);
 
 /* The same for one column of elements in groups. `carry` is a table that begins as zeros, with room
  * for two running values a group, or for a float sum three. */
-typedef void host_grouped_kernel(const host_span *span, const int64_t *groups, host_settle *settle);
+typedef void host_grouped_kernel(const host_span *span, const int64_t *groups, host_rebase *rebase);
 
 typedef struct {
     host_key key;
@@ -242,7 +242,7 @@ typedef struct host_isa {
     const host_vector_kernels *kernels;
     const host_loop_kernels *loops;
     const struct host_isa *narrower; /* Or NULL: it has the kernels that this one lacks. */
-    host_settle *settle_f32, *settle_f64;
+    host_rebase *rebase_f32, *rebase_f64;
     const host_moves *moves;
     const struct sort_kernels *sorts;
 } host_isa;

@@ -1,7 +1,6 @@
 /* Scratch areas between runs. Plans have theirs kept; of the others a shelf keeps a few, and the
  * rest go back to the system. There is no lock, so a child of fork can use all this too. */
 #include "device.h"
-#include "failure.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -110,7 +109,7 @@ backend_status host_reserve(size_t bytes, host_reservation **result) {
     if (!bytes) return BACKEND_OK;
     scratch_area *area = take(bytes, backend_size_class(padded(bytes)));
     if (!area)
-        return backend_fail(BACKEND_MEMORY, "the host cannot allocate %zu bytes of scratch", bytes);
+        return failure_set(BACKEND_MEMORY, "the host cannot allocate %zu bytes of scratch", bytes);
     *result = &reservations[backend_size_class(area->size)];
     (*result)->plans++;
     all_plans++;

@@ -8,7 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Numbered like the public ak_status. */
+#include "failure.h"
+
+/* Numbered like the public ak_status. failure_text() says more. */
 typedef enum {
     BACKEND_OK = 0,
     BACKEND_ARGUMENT = 1,
@@ -17,9 +19,6 @@ typedef enum {
     BACKEND_MEMORY = 4,
     BACKEND_DEVICE = 5
 } backend_status;
-
-/* Describes this thread's latest failure in a backend. */
-const char *backend_error(void);
 
 /* ---- Devices ------------------------------------------------------------ */
 
@@ -80,7 +79,7 @@ struct backend {
      * can go on using it. */
     bool is_in_process;
 
-    /* Loads the driver. With no device, backend_error() gives the reason and the remedy. */
+    /* Loads the driver. With no device, failure_text() gives the reason and the remedy. */
     int (*count)(void);
     backend_status (*open)(int index, backend_device **device);
     backend_status (*adopt)(void *queue, backend_device **device); /* Or NULL. */
@@ -154,7 +153,7 @@ void host_release(host_reservation *kept);
  * spills and shared memory. */
 backend_status cuda_resources(const char *architecture, const char *source, char **report);
 
-/* Loads NVRTC and names its version and file; NULL, with backend_error(), if there is none. */
+/* Loads NVRTC and names its version and file; NULL, with failure_text(), if there is none. */
 const char *cuda_compiler(void);
 
 /* ---- The arrays of one call --------------------------------------------- */

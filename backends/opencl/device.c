@@ -75,7 +75,7 @@ static backend_status inspect_queue(cl_command_queue queue, cl_context *context,
     if (!code) code = QUERY(queue, CL_QUEUE_CONTEXT, *context);
     if (!code) code = QUERY(queue, CL_QUEUE_DEVICE, *id);
     if (!code && properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
-        return backend_fail(BACKEND_ARGUMENT, "the queue runs out of order; give an in-order one");
+        return failure_set(BACKEND_ARGUMENT, "the queue runs out of order; give an in-order one");
     return opencl_check(code, "clGetCommandQueueInfo");
 }
 
@@ -85,15 +85,15 @@ backend_status opencl_check_queue(opencl_device *device, cl_command_queue queue)
     cl_device_id id = NULL;
     backend_status status = inspect_queue(queue, &context, &id);
     if (!status && context != device->context)
-        return backend_fail(BACKEND_ARGUMENT, "the queue is of another context than the device");
+        return failure_set(BACKEND_ARGUMENT, "the queue is of another context than the device");
     if (!status && id != device->id)
-        return backend_fail(BACKEND_ARGUMENT, "the queue is of another device in the context; "
-                                              "adopt it with ak_device_adopt");
+        return failure_set(BACKEND_ARGUMENT, "the queue is of another device in the context; "
+                                             "adopt it with ak_device_adopt");
     return status;
 }
 
 static backend_status adopt_queue(void *queue, backend_device **result) {
-    if (!queue) return backend_fail(BACKEND_ARGUMENT, "the queue is NULL; give a cl_command_queue");
+    if (!queue) return failure_set(BACKEND_ARGUMENT, "the queue is NULL; give a cl_command_queue");
     cl_context context = NULL;
     cl_device_id id = NULL;
     backend_status status = opencl_start();
@@ -101,7 +101,7 @@ static backend_status adopt_queue(void *queue, backend_device **result) {
     if (status) return status;
 
     opencl_device *device = calloc(1, sizeof *device);
-    if (!device) return backend_fail(BACKEND_MEMORY, "out of memory");
+    if (!device) return failure_set(BACKEND_MEMORY, "out of memory");
     device->base.backend = &backend_opencl;
     device->base.queue = queue;
     device->context = context;

@@ -121,5 +121,5 @@ backend_status opencl_describe(opencl_device *device) {
         "interpreted", strstr(base->name, "Oclgrind") != NULL);
     // clang-format on
     base->facts = backend_facts_text(facts);
-    return base->facts ? BACKEND_OK : backend_fail(BACKEND_MEMORY, "out of memory");
+    return base->facts ? BACKEND_OK : failure_set(BACKEND_MEMORY, "out of memory");
 }

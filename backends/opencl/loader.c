@@ -45,21 +45,21 @@ backend_status opencl_start(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, list_devices);
     if (!*load_failure) return BACKEND_OK;
-    return backend_fail(BACKEND_UNSUPPORTED,
-                        "no OpenCL ICD loader (%s); install ocl-icd-libopencl1 and a driver such "
-                        "as pocl-opencl-icd",
-                        load_failure);
+    return failure_set(BACKEND_UNSUPPORTED,
+                       "no OpenCL ICD loader (%s); install ocl-icd-libopencl1 and a driver such "
+                       "as pocl-opencl-icd",
+                       load_failure);
 }
 
 int opencl_count(void) {
     if (opencl_start()) return 0;
     if (!platform_count)
-        backend_fail(BACKEND_UNSUPPORTED, "no OpenCL platform is installed; install your GPU's "
-                                          "OpenCL driver, or pocl-opencl-icd for the CPU");
+        failure_set(BACKEND_UNSUPPORTED, "no OpenCL platform is installed; install your GPU's "
+                                         "OpenCL driver, or pocl-opencl-icd for the CPU");
     else if (!device_count)
-        backend_fail(BACKEND_UNSUPPORTED,
-                     "no OpenCL platform has a device; PoCL has none while it cannot write its "
-                     "cache, so check HOME or set POCL_CACHE_DIR");
+        failure_set(BACKEND_UNSUPPORTED,
+                    "no OpenCL platform has a device; PoCL has none while it cannot write its "
+                    "cache, so check HOME or set POCL_CACHE_DIR");
     return (int)device_count;
 }
 
@@ -67,11 +67,11 @@ backend_status opencl_check(cl_int code, const char *call) {
     switch (code) {
     case CL_SUCCESS: return BACKEND_OK;
     case CL_MEM_OBJECT_ALLOCATION_FAILURE:
-    case CL_OUT_OF_HOST_MEMORY: return backend_fail(BACKEND_MEMORY, "%s ran out of memory", call);
+    case CL_OUT_OF_HOST_MEMORY: return failure_set(BACKEND_MEMORY, "%s ran out of memory", call);
     case CL_INVALID_MEM_OBJECT:
-        return backend_fail(BACKEND_ARGUMENT, "%s was given data that is not a cl_mem", call);
+        return failure_set(BACKEND_ARGUMENT, "%s was given data that is not a cl_mem", call);
     case CL_INVALID_COMMAND_QUEUE:
-        return backend_fail(BACKEND_ARGUMENT, "%s was given no valid cl_command_queue", call);
-    default: return backend_fail(BACKEND_DEVICE, "%s failed with OpenCL error %d", call, code);
+        return failure_set(BACKEND_ARGUMENT, "%s was given no valid cl_command_queue", call);
+    default: return failure_set(BACKEND_DEVICE, "%s failed with OpenCL error %d", call, code);
     }
 }

@@ -12,8 +12,8 @@ static backend_status create_buffer(backend_device *base, cl_mem_flags flags, vo
                                     size_t bytes, void **data) {
     opencl_device *device = (opencl_device *)base;
     if (bytes > device->memory_bytes)
-        return backend_fail(BACKEND_MEMORY, "%zu bytes are more than the %llu of a buffer on %s",
-                            bytes, (unsigned long long)device->memory_bytes, base->name);
+        return failure_set(BACKEND_MEMORY, "%zu bytes are more than the %llu of a buffer on %s",
+                           bytes, (unsigned long long)device->memory_bytes, base->name);
     cl_int code;
     cl_mem buffer =
         opencl.CreateBuffer(device->context, CL_MEM_READ_WRITE | flags, bytes, memory, &code);
@@ -72,7 +72,7 @@ backend_status opencl_locate(backend_device *device, void *data, backend_place *
     if (code) return opencl_check(code, "clGetMemObjectInfo");
     QUERY(data, CL_MEM_CONTEXT, context);
     if (context != ((opencl_device *)device)->context)
-        return backend_fail(BACKEND_ARGUMENT, "its cl_mem is of another context than its device");
+        return failure_set(BACKEND_ARGUMENT, "its cl_mem is of another context than its device");
 
     QUERY(data, CL_MEM_FLAGS, flags);
     place->bars_reading = flags & CL_MEM_WRITE_ONLY ? "CL_MEM_WRITE_ONLY" : NULL;

@@ -2,7 +2,7 @@
 #ifndef AKSCAN_BACKENDS_OPENCL_H
 #define AKSCAN_BACKENDS_OPENCL_H
 
-#include "failure.h"
+#include "backend.h"
 
 /* Only OpenCL 1.2 functions are called; the 3.0 header supplies the names of newer queries. */
 #define CL_TARGET_OPENCL_VERSION 300

@@ -10,9 +10,9 @@ static backend_status report_build_log(opencl_device *device, cl_program program
     size_t size = 0;
     opencl.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *log = calloc(size + 1, 1);
-    if (!log) return backend_fail(BACKEND_MEMORY, "out of memory");
+    if (!log) return failure_set(BACKEND_MEMORY, "out of memory");
     opencl.GetProgramBuildInfo(program, device->id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    backend_fail(BACKEND_COMPILE, "the OpenCL compiler says:\n%s", log);
+    failure_set(BACKEND_COMPILE, "the OpenCL compiler says:\n%s", log);
     free(log);
     return BACKEND_COMPILE;
 }
@@ -37,11 +37,11 @@ static backend_status check_linker(void) {
     char file[PATH_MAX];
     sigaction(SIGCHLD, NULL, &children);
     if (children.sa_handler == SIG_IGN || children.sa_flags & SA_NOCLDWAIT)
-        return backend_fail(BACKEND_UNSUPPORTED,
-                            "PoCL cannot wait for its linker while this process ignores SIGCHLD");
+        return failure_set(BACKEND_UNSUPPORTED,
+                           "PoCL cannot wait for its linker while this process ignores SIGCHLD");
     if (!search_path(getenv("PATH"), "ld", file) && search_path(SYSTEM_SEARCH_PATH, "ld", file))
-        return backend_fail(BACKEND_UNSUPPORTED,
-                            "PoCL cannot find its linker, %s; add that folder to PATH", file);
+        return failure_set(BACKEND_UNSUPPORTED,
+                           "PoCL cannot find its linker, %s; add that folder to PATH", file);
     return BACKEND_OK;
 }
 
@@ -95,10 +95,10 @@ static backend_status check_sub_groups(opencl_device *device, cl_kernel kernel, 
         opencl.GetKernelSubGroupInfo(kernel, device->id, CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
                                      sizeof threads, &threads, sizeof width, &width, NULL);
     if (width == expected) return BACKEND_OK;
-    return backend_fail(BACKEND_UNSUPPORTED,
-                        "the compiled kernel has sub-groups of %zu and is written for %zu; try a "
-                        "block_size below that",
-                        width, expected);
+    return failure_set(BACKEND_UNSUPPORTED,
+                       "the compiled kernel has sub-groups of %zu and is written for %zu; try a "
+                       "block_size below that",
+                       width, expected);
 }
 
 static backend_status check_limits(opencl_device *device, cl_kernel kernel, int threads) {
@@ -111,15 +111,15 @@ static backend_status check_limits(opencl_device *device, cl_kernel kernel, int 
                                              sizeof shared_bytes, &shared_bytes, NULL);
     if (code) return opencl_check(code, "clGetKernelWorkGroupInfo");
     if ((size_t)threads > max_threads)
-        return backend_fail(BACKEND_UNSUPPORTED,
-                            "block_size=%d is more than the compiled kernel can have; try %zu",
-                            threads, max_threads);
+        return failure_set(BACKEND_UNSUPPORTED,
+                           "block_size=%d is more than the compiled kernel can have; try %zu",
+                           threads, max_threads);
     if (shared_bytes > device->shared_bytes)
-        return backend_fail(BACKEND_UNSUPPORTED,
-                            "the kernel needs %llu bytes of local memory and the device has %llu; "
-                            "try a smaller block_size",
-                            (unsigned long long)shared_bytes,
-                            (unsigned long long)device->shared_bytes);
+        return failure_set(BACKEND_UNSUPPORTED,
+                           "the kernel needs %llu bytes of local memory and the device has %llu; "
+                           "try a smaller block_size",
+                           (unsigned long long)shared_bytes,
+                           (unsigned long long)device->shared_bytes);
     return check_sub_groups(device, kernel, (size_t)threads);
 }
 

@@ -8,7 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Numbered like the public ak_status. */
+#include "failure.h"
+
+/* Numbered like the public ak_status. failure_text() says more. */
 typedef enum {
     CODEGEN_OK = 0,
     CODEGEN_ARGUMENT = 1,    /* A template refused what is wrong anywhere, */
@@ -16,9 +18,6 @@ typedef enum {
     CODEGEN_MISTAKE = 3,     /* A template is at fault; the message has its file and line. */
     CODEGEN_MEMORY = 4
 } codegen_status;
-
-/* Describes this thread's latest failure in code generation. */
-const char *codegen_error(void);
 
 /* ---- Asking the templates ----------------------------------------------- */
 

@@ -103,7 +103,7 @@ ak_status array_check_memory(checked_array *array) {
             return fork_check(device_backend(view->device));
         backend_status status =
             device_backend(view->device)->locate(view->device->driver, view->data, place);
-        if (status) return error_set(status, "%s: %s", array->name, backend_error());
+        if (status) return error_set(status, "%s: %s", array->name, failure_text());
     }
     if ((place->address + (uint64_t)view->offset) & (array->type->alignment - 1))
         return error_set(AK_ERR_ARGUMENT,

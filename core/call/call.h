@@ -67,7 +67,7 @@ typedef struct {
 
     /* Once the shapes have passed: checks the operator and the types, and sets the problem's `acc`
      * and `exact`. */
-    ak_status (*settle_types)(call *self);
+    ak_status (*decide_types)(call *self);
     /* Whatever else it demands, of the canonical form. Or NULL. */
     ak_status (*check)(const call *self);
 
@@ -163,13 +163,13 @@ void canonical_form(call *self);
 /* The rules for T, the one type that running values have, and for what may become a T or be made
  * of one. docs/contract.md states them. */
 
-/* For operations that combine elements with an operator. The first settles T, and checks the
+/* For operations that combine elements with an operator. The first decides T, and checks the
  * operator and every conversion against it. The second takes bool, and tests elements for zero. */
-ak_status running_type_settle(call *self);
-ak_status running_type_settle_as_test(call *self);
+ak_status running_type_decide(call *self);
+ak_status running_type_decide_as_test(call *self);
 
 /* For one that has an arithmetic of its own over `inputs`. */
-ak_status running_type_settle_as_float(call *self, role_set inputs);
+ak_status running_type_decide_as_float(call *self, role_set inputs);
 
 /* Wherever nothing has been combined yet, a result needs a value from elsewhere, and an index of
  * -1. */

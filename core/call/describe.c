@@ -140,7 +140,7 @@ ak_status call_describe(call *self, const operation *kind, const call_arguments 
         if ((status = check_array(self, role))) return status;
     }
     self->problem.flags = (uint16_t)self->options->flags;
-    if ((status = kind->settle_types(self))) return status;
+    if ((status = kind->decide_types(self))) return status;
     canonical_form(self);
     return kind->check ? kind->check(self) : AK_OK;
 }

@@ -221,7 +221,7 @@ static ak_status check_conversions(const call *self, role_set converted) {
     return status ? status : running_type_check_same(self, kept_as_t(self), self->problem.acc);
 }
 
-static ak_status settle_as(call *self, ak_type type, role_set converted) {
+static ak_status decide_as(call *self, ak_type type, role_set converted) {
     running_type_set(self, type);
     const type_definition *acc = definition_of_type(self->problem.acc);
     self->problem.exact = self->op->traits & AK_OP_EXACT ||
@@ -230,14 +230,14 @@ static ak_status settle_as(call *self, ak_type type, role_set converted) {
     return status ? status : check_conversions(self, converted);
 }
 
-ak_status running_type_settle(call *self) {
+ak_status running_type_decide(call *self) {
     ak_type type = AK_NONE;
     ak_status status = call_check_dst(self);
     if (!status) status = running_type_choose(self, &type);
-    return status ? status : settle_as(self, type, inputs_of(self));
+    return status ? status : decide_as(self, type, inputs_of(self));
 }
 
-ak_status running_type_settle_as_float(call *self, role_set inputs) {
+ak_status running_type_decide_as_float(call *self, role_set inputs) {
     ak_type type = self->options->acctype;
     ak_status status = type ? running_type_check_acctype(type)
                             : join_roles(self, inputs | ROLE_BIT(ROLE_DST), &type);
@@ -249,9 +249,9 @@ ak_status running_type_settle_as_float(call *self, role_set inputs) {
                      self->operation->name, acc->name);
 }
 
-ak_status running_type_settle_as_test(call *self) {
+ak_status running_type_decide_as_test(call *self) {
     ak_status status = running_type_check_testable(self);
-    return status ? status : settle_as(self, AK_BOOL, 0);
+    return status ? status : decide_as(self, AK_BOOL, 0);
 }
 
 ak_status running_type_check_start(const call *self) {

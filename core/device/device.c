@@ -77,7 +77,7 @@ static ak_status create(backend_device *driver, ak_device **result) {
 
 static ak_status open_at(const backend *driver, int index, ak_device **device) {
     backend_device *opened;
-    ak_status status = error_from_backend(driver->open(index, &opened));
+    ak_status status = error_from(driver->open(index, &opened));
     return status ? status : create(opened, device);
 }
 
@@ -86,7 +86,7 @@ static ak_status open_first(const backend *driver, bool gpu, ak_device **device)
     for (int index = 0, count = fork_start_driver(driver); index < count; index++) {
         backend_device *opened;
         backend_status status = driver->open(index, &opened);
-        if (status == BACKEND_MEMORY) return error_from_backend(status);
+        if (status == BACKEND_MEMORY) return error_from(status);
         if (status) continue;
         if (opened->is_gpu == gpu) return create(opened, device);
         driver->close(opened);
@@ -99,7 +99,7 @@ static ak_status open_opencl_cpu(ak_device **device) {
     if (status || *device) return status;
     return error_set(AK_ERR_UNSUPPORTED, "there is no OpenCL CPU device for host arrays: %s",
                      fork_start_driver(&backend_opencl) ? "install pocl-opencl-icd"
-                                                        : backend_error());
+                                                        : failure_text());
 }
 
 /* Unlike pthread_once, this tries again after a failure. Starting a driver is slow and may itself
@@ -159,7 +159,7 @@ static ak_status open_named(const char *name, ak_device **device) {
 
     if (fork_has_lost(driver)) return fork_check(driver);
     int count = fork_start_driver(driver);
-    if (!count) return error_set(AK_ERR_UNSUPPORTED, "cannot open %s: %s", name, backend_error());
+    if (!count) return error_set(AK_ERR_UNSUPPORTED, "cannot open %s: %s", name, failure_text());
     long index = strtol(number, NULL, 10);
     if (index >= count) return refuse_name(name);
     return driver == &backend_cc ? device_host_compiler(device)
@@ -192,7 +192,7 @@ ak_status ak_device_adopt(const char *name, void *queue, ak_device **device) {
     if (fork_has_lost(driver)) return fork_check(driver);
     fork_start_driver(driver);
     backend_device *opened;
-    ak_status status = error_from_backend(driver->adopt(queue, &opened));
+    ak_status status = error_from(driver->adopt(queue, &opened));
     return status ? status : create(opened, device);
 }
 
@@ -208,7 +208,7 @@ void *ak_device_queue(ak_device *device) {
 ak_status ak_sync(ak_device *device) {
     if (!device) return AK_OK;
     if (fork_has_lost(device_backend(device))) return fork_check(device_backend(device));
-    return error_from_backend(device_backend(device)->sync(device->driver, device->driver->queue));
+    return error_from(device_backend(device)->sync(device->driver, device->driver->queue));
 }
 
 tunedb_device device_identity(const ak_device *device) {

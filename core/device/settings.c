@@ -25,7 +25,7 @@ static ak_status check_tunedb(const char *path) {
     if (access(path, R_OK)) return refuse_path("tunedb", path);
     json_auto_t *rows = tunedb_lookup(path, &nobody, &(tunedb_problem){0});
     if (rows) return AK_OK;
-    return error_set(AK_ERR_FILE, "%s", tunedb_error());
+    return error_set(AK_ERR_FILE, "%s", failure_text());
 }
 
 static bool is_usable_folder(const char *path, int permissions) {

@@ -23,7 +23,7 @@ static ak_status allocate(const workspace *self, bool in_queue, size_t bytes, vo
     if (in_queue && device->backend->queue_alloc &&
         !device->backend->queue_alloc(device, device->queue, bytes, data))
         return AK_OK;
-    return error_from_backend(device->backend->alloc(device, bytes, data));
+    return error_from(device->backend->alloc(device, bytes, data));
 }
 
 static void release(const workspace *self, bool in_queue, void *data) {
@@ -125,7 +125,7 @@ ak_status workspace_ready_signals(workspace *self, bool stamps_signals) {
         backend_memory signals = {.data = self->signals.data};
         backend_status status =
             driver->backend->zero(driver, driver->queue, signals, self->signals.bytes);
-        if (status) return error_from_backend(status);
+        if (status) return error_from(status);
         self->signal_uses = 0;
     }
     self->signal_uses++;

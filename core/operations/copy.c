@@ -7,7 +7,7 @@ const operation operation_copy = {
     .id = -1,
     .name = "copy",
     .results = OPERAND_PER_ELEMENT,
-    .settle_types = running_type_settle,
+    .decide_types = running_type_decide,
 };
 
 static ak_status copy_by_kernel(ak_device *device, bool streaming, void *to, void *from,
@@ -29,9 +29,9 @@ ak_status workbench_copy(ak_device *handle, int way, void *to, void *from, size_
         return AK_OK;
     }
     if (way) return copy_by_kernel(device, way == 2, to, from, bytes);
-    return error_from_backend(device_backend(device)->copy(device->driver, device->driver->queue,
-                                                           (backend_memory){.data = to},
-                                                           (backend_memory){.data = from}, bytes));
+    return error_from(device_backend(device)->copy(device->driver, device->driver->queue,
+                                                   (backend_memory){.data = to},
+                                                   (backend_memory){.data = from}, bytes));
 }
 
 void workbench_read(bool on_all_threads, const void *from, size_t bytes) {

@@ -2,7 +2,7 @@
 #include "error.h"
 #include "plan/plan.h"
 
-static ak_status settle_types(call *self) {
+static ak_status decide_types(call *self) {
     if (self->problem.op != AK_NONE)
         return error_set(AK_ERR_ARGUMENT, "op=%d has no use in AK_FINDALL; give AK_NONE",
                          self->problem.op);
@@ -25,7 +25,7 @@ const operation operation_findall = {
     .required = ROLE_BIT(ROLE_CARRY_OUT),
     .role_names = {[ROLE_CARRY_OUT] = "count"},
     .options = TAKES_MAP | TAKES_STORE,
-    .settle_types = settle_types,
+    .decide_types = decide_types,
     .check = check_positions_fit,
     .host = &host_findall,
 };

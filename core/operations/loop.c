@@ -2,7 +2,7 @@
 #include "error.h"
 #include "plan/plan.h"
 
-static ak_status settle_types(call *self) {
+static ak_status decide_types(call *self) {
     if (!self->op || self->op->form != OP_STEP)
         return error_set(AK_ERR_ARGUMENT, "step=%d is not from ak_step_define", self->problem.op);
     if (call_has(self, ROLE_INIT) == call_has(self, ROLE_CARRY_IN))
@@ -39,7 +39,7 @@ const operation operation_loop = {
     .roles = ROLES_CARRIES | ROLE_BIT(ROLE_INIT) | ROLES_EXTRA | ROLES_EXTRA_OUT,
     .flags = AK_REVERSE,
     .options = TAKES_AXES,
-    .settle_types = settle_types,
+    .decide_types = decide_types,
     .check = check_sharing,
 };
 

@@ -2,7 +2,7 @@
 #include "error.h"
 #include "plan/plan.h"
 
-static ak_status settle_types(call *self) {
+static ak_status decide_types(call *self) {
     const ak_options *options = self->options;
     if (self->problem.op != AK_NONE || !options->extra_count)
         return error_set(AK_ERR_ARGUMENT,
@@ -12,7 +12,7 @@ static ak_status settle_types(call *self) {
     if (options->flags & AK_EXCLUSIVE && !options->map && !options->store)
         return error_set(AK_ERR_ARGUMENT,
                          "a recurrence takes AK_EXCLUSIVE only with a map or store");
-    return running_type_settle_as_float(self, ROLE_BIT(ROLE_SRC) | ROLE_BIT(ROLE_EXTRA) |
+    return running_type_decide_as_float(self, ROLE_BIT(ROLE_SRC) | ROLE_BIT(ROLE_EXTRA) |
                                                   ROLE_BIT(ROLE_INIT));
 }
 
@@ -26,7 +26,7 @@ const operation operation_recurrence = {
     .role_names = {[ROLE_SRC] = "b", [ROLE_EXTRA] = "a"},
     .flags = AK_EXCLUSIVE | AK_REVERSE | AK_MAY_VARY,
     .options = TAKES_AXES | TAKES_ACCTYPE | TAKES_MAP | TAKES_STORE,
-    .settle_types = settle_types,
+    .decide_types = decide_types,
     .host = &host_recurrence,
 };
 

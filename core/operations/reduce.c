@@ -3,14 +3,14 @@
 #include "plan/plan.h"
 
 /* To tell whether any or all elements are nonzero, they are tested, whatever their kind. */
-static ak_status settle_types(call *self) {
+static ak_status decide_types(call *self) {
     if (call_has(self, ROLE_OFFSETS) && call_has(self, ROLE_CARRY_OUT))
         return error_set(AK_ERR_ARGUMENT, "carry_out does not go with offsets in ak_reduce");
     ak_op op = self->problem.op;
     ak_type acctype = self->options->acctype;
     bool tests = call_type(self, ROLE_DST) == AK_BOOL && (op == AK_OR || op == AK_AND) &&
                  (!acctype || acctype == AK_BOOL);
-    return tests ? running_type_settle_as_test(self) : running_type_settle(self);
+    return tests ? running_type_decide_as_test(self) : running_type_decide(self);
 }
 
 const operation operation_reduce = {
@@ -21,7 +21,7 @@ const operation operation_reduce = {
              ROLE_BIT(ROLE_SCALE) | ROLE_BIT(ROLE_INDICES) | ROLES_EXTRA,
     .flags = AK_REVERSE | AK_MAY_VARY | AK_SKIP_NAN,
     .options = TAKES_AXES | TAKES_ACCTYPE | TAKES_MAP | TAKES_STORE,
-    .settle_types = settle_types,
+    .decide_types = decide_types,
     .check = running_type_check_start,
     .host = &host_reduce,
 };

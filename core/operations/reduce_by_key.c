@@ -2,12 +2,12 @@
 #include "error.h"
 #include "plan/plan.h"
 
-static ak_status settle_types(call *self) {
+static ak_status decide_types(call *self) {
     int32_t rank = self->arrays[ROLE_SRC].view->rank;
     if (rank != 1) return error_set(AK_ERR_ARGUMENT, "src.rank=%d; it must be a vector", rank);
     if (!(self->given & ROLES_SEGMENTS))
         return error_set(AK_ERR_ARGUMENT, "ak_reduce_by_key needs keys or heads");
-    ak_status status = running_type_settle(self);
+    ak_status status = running_type_decide(self);
     return status ? status : running_type_check_same(self, ROLE_BIT(ROLE_CARRY_OUT), AK_I64);
 }
 
@@ -22,7 +22,7 @@ const operation operation_reduce_by_key = {
     .role_names = {[ROLE_CARRY_OUT] = "count"},
     .flags = AK_MAY_VARY | AK_SKIP_NAN,
     .options = TAKES_ACCTYPE | TAKES_MAP | TAKES_STORE,
-    .settle_types = settle_types,
+    .decide_types = decide_types,
     .check = running_type_check_start,
     .host = &host_reduce_by_key,
 };

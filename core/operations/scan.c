@@ -10,7 +10,7 @@ const operation operation_scan = {
              ROLE_BIT(ROLE_SCALE) | ROLE_BIT(ROLE_INDICES) | ROLE_BIT(ROLE_GROUPS) | ROLES_EXTRA,
     .flags = AK_EXCLUSIVE | AK_REVERSE | AK_MAY_VARY | AK_SKIP_NAN,
     .options = TAKES_AXES | TAKES_ACCTYPE | TAKES_MAP | TAKES_STORE,
-    .settle_types = running_type_settle,
+    .decide_types = running_type_decide,
     .check = running_type_check_start,
     .host = &host_scan,
 };

@@ -3,7 +3,7 @@
 #include "plan/plan.h"
 
 /* The running type is that of the keys. */
-static ak_status settle_types(call *self) {
+static ak_status decide_types(call *self) {
     const ak_options *options = self->options;
     if (!self->op || self->op->form < OP_DIRECTION)
         return error_set(AK_ERR_ARGUMENT,
@@ -40,7 +40,7 @@ const operation operation_sort = {
     .roles = ROLE_BIT(ROLE_INDICES) | ROLES_EXTRA | ROLES_COLUMNS,
     .flags = AK_UNSTABLE,
     .options = TAKES_AXES | TAKES_ACCTYPE | TAKES_MAP,
-    .settle_types = settle_types,
+    .decide_types = decide_types,
     .check = check_indices,
     .host = &host_sort,
     .is_tuned_by_length = true,

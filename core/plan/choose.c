@@ -37,7 +37,7 @@ __attribute__((format(printf, 2, 3))) static void note(ladder *self, const char 
 
 static ak_status ask(const ladder *self, const char *question, json_t *request, json_t **answer) {
     const char *variants = self->call->device->settings.text[SETTING_VARIANTS];
-    return error_from_codegen(codegen_ask(variants, question, request, answer));
+    return error_from(codegen_ask(variants, question, request, answer));
 }
 
 /* A Request of templates/main.lua. */
@@ -158,7 +158,7 @@ static bool try_choices_of(ladder *self, ak_device *device, const char *path) {
     request_tuning_key(self->call, &key);
     json_t *rows = tunedb_lookup(path, &identity, &key);
     bool is_usable = rows;
-    if (!is_usable) note(self, "\nThe tuning database was not used: %s", tunedb_error());
+    if (!is_usable) note(self, "\nThe tuning database was not used: %s", failure_text());
     try_rows(self, &key, rows);
     if (!self->is_over) try_rows(self, &key, tunedb_lookup_shipped(&identity, &key));
     return is_usable;

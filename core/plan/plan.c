@@ -59,12 +59,12 @@ static ak_status build_for_host(plan *self, const call *subject) {
         call_has(subject, ROLE_GROUPS) ? &host_grouped : subject->operation->host;
     backend_status status = algorithm->create(&job, &self->host_plan);
     if (!status) self->host = algorithm;
-    return error_from_backend(status);
+    return error_from(status);
 }
 
 static ak_status build_kernels(plan *self, const call *subject, bool *block_is_too_large) {
     json_t *text = json_object_get(self->choice, "recipe");
-    ak_status status = error_from_codegen(recipe_read(text, sizeof(call_frame), &self->recipe));
+    ak_status status = error_from(recipe_read(text, sizeof(call_frame), &self->recipe));
     if (!status)
         status = program_obtain(self->runner, subject->device->settings.text[SETTING_CACHE],
                                 self->recipe.source, &self->program);
@@ -75,9 +75,9 @@ static ak_status build_kernels(plan *self, const call *subject, bool *block_is_t
     if (!self->kernels) return error_out_of_memory();
     for (size_t i = 0; !status && i < self->recipe.launch_count; i++) {
         const recipe_launch *launch = &self->recipe.launches[i];
-        status = error_from_backend(
-            driver->backend->kernel(driver, self->program->compiled, launch->kernel,
-                                    launch->threads, launch->shared_bytes, &self->kernels[i]));
+        status = error_from(driver->backend->kernel(driver, self->program->compiled, launch->kernel,
+                                                    launch->threads, launch->shared_bytes,
+                                                    &self->kernels[i]));
         *block_is_too_large = status == AK_ERR_UNSUPPORTED;
     }
     return status;

@@ -28,12 +28,12 @@ static ak_status compile(backend_device *driver, const char *folder, XXH128_hash
     if (!status && *folder && binary.size) disk_cache_write(folder, key, binary.bytes, binary.size);
     free(binary.bytes);
     /* templates/kit/values.lua makes the compiler trip over this name. */
-    if (status == BACKEND_COMPILE && strstr(backend_error(), "ak_size_or_alignment_differs"))
+    if (status == BACKEND_COMPILE && strstr(failure_text(), "ak_size_or_alignment_differs"))
         return error_set(AK_ERR_UNSUPPORTED,
                          "this device lays out a custom type with another size or alignment than "
                          "ak_type_define was given; %s",
-                         backend_error());
-    return error_from_backend(status);
+                         failure_text());
+    return error_from(status);
 }
 
 /* Trouble with the disk cache costs time, never the call. */

@@ -123,7 +123,7 @@ bool recent_try(const call_arguments *arguments, ak_status *status) {
     bool can_run = found->host;
     if (can_run && found->recorded) record_count(found->recorded);
     if (can_run)
-        *status = error_from_backend(
+        *status = error_from(
             found->host->run(found->host_plan, &shape, self->host->settings.threads, NULL, NULL));
     cache_release(&found->item);
     return can_run;

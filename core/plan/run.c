@@ -42,7 +42,7 @@ size_t run_workspace_bytes(const plan *self, const call *subject) {
 static ak_status ask_if_captured(backend_device *driver, void *queue, bool *is_captured) {
     *is_captured = false;
     if (!driver->backend->is_capturing) return AK_OK;
-    return error_from_backend(driver->backend->is_capturing(driver, queue, is_captured));
+    return error_from(driver->backend->is_capturing(driver, queue, is_captured));
 }
 
 static ak_status reserve(const plan *self, const call *subject, bool is_for_plan,
@@ -58,7 +58,7 @@ static ak_status reserve(const plan *self, const call *subject, bool is_for_plan
 ak_status run_reserve(const plan *self, const call *subject, run_reservation *result) {
     backend_device *driver = self->runner->driver;
     if (driver->backend->is_in_process)
-        return error_from_backend(host_reserve(run_workspace_bytes(self, subject), &result->host));
+        return error_from(host_reserve(run_workspace_bytes(self, subject), &result->host));
     bool is_captured;
     ak_status status = fork_check(driver->backend);
     if (!status) status = ask_if_captured(driver, driver->queue, &is_captured);
@@ -99,8 +99,8 @@ static ak_status enqueue(const launching *self) {
         }
         backend_launch ready = {sizes[launch->groups],  launch->threads,   arguments,
                                 launch->argument_count, self->is_captured, host_threads};
-        status = error_from_backend(self->driver->backend->launch(
-            self->driver, self->plan->kernels[at], self->queue, &ready));
+        status = error_from(self->driver->backend->launch(self->driver, self->plan->kernels[at],
+                                                          self->queue, &ready));
     }
     return status;
 }
@@ -124,7 +124,7 @@ static ak_status fetch_results(const launching *self) {
             status = self->driver->backend->copy(self->driver, self->queue, to, from,
                                                  result->type->size);
     }
-    return error_from_backend(status);
+    return error_from(status);
 }
 
 static ak_status run_in_own_workspace(const launching *self) {
@@ -164,7 +164,7 @@ static ak_status run_in(const launching *self, grid_view memory, uint64_t addres
     backend_memory signals = {memory.data, memory.offset, false};
     ak_status status = AK_OK;
     if (signal_bytes)
-        status = error_from_backend(
+        status = error_from(
             self->driver->backend->zero(self->driver, self->queue, signals, signal_bytes));
     if (status) return status;
     bool may_overlap = self->driver->backend->is_in_process;
@@ -193,7 +193,7 @@ static ak_status run_in_graph(const launching *self) {
         return error_set(refusal,
                          "a captured call got no scratch from its graph, so give it a workspace "
                          "of ak_plan_workspace bytes: %s",
-                         backend_error());
+                         failure_text());
     ak_status status = run_in(self, memory, (uintptr_t)memory.data);
     if (bytes) driver->queue_free(self->driver, self->queue, memory.data);
     return status;
@@ -227,7 +227,7 @@ ak_status run_plan(const plan *self, call *subject) {
                          given->shape[0], needed);
     if (self->recorded) record_count(self->recorded);
     if (self->host)
-        return error_from_backend(self->host->run(
+        return error_from(self->host->run(
             self->host_plan, &subject->frame.grid, subject->device->settings.threads,
             needed ? (char *)given->data + given->offset : NULL, subject->options->context));
     if (self->runner != subject->device && !device_backend(self->runner)->is_in_process)

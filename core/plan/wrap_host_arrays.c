@@ -103,7 +103,7 @@ static int find_regions(const call *subject, region regions[OPERAND_COUNT]) {
 static ak_status wrap(loan *self, void *memory, size_t bytes, void **buffer) {
     backend_status status = self->driver->backend->wrap(self->driver, memory, bytes, buffer);
     if (!status) self->buffers[self->buffer_count++] = *buffer;
-    return error_from_backend(status);
+    return error_from(status);
 }
 
 static ak_status lend(loan *self, region lent) {

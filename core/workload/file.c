@@ -105,7 +105,7 @@ static int lock_file(const char *path, struct stat *file) {
     }
 }
 
-/* NULL, with tunedb_error(), for a file that holds anything else. */
+/* NULL, with failure_text(), for a file that holds anything else. */
 static json_t *read_workload(const char *path, const struct stat *file) {
     if (file->st_size) return tunedb_document_read(&tunedb_workload_format, path);
     json_t *workload = tunedb_document_new(&tunedb_workload_format);
@@ -147,7 +147,7 @@ const char *workload_file_add(const char *path, json_t *notes) {
     if (!S_ISREG(file.st_mode))
         cause = "it is not a file";
     else if (!workload)
-        cause = file.st_size ? tunedb_error() : "out of memory";
+        cause = file.st_size ? failure_text() : "out of memory";
     else if (!json_is_array(calls))
         cause = "it lacks the array \"calls\"";
     else if (has_changed && !replace_file(path, &file, workload))

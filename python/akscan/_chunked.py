@@ -17,7 +17,7 @@ from dask.highlevelgraph import HighLevelGraph
 
 from . import _core, _types
 from ._frameworks.numpy import NumPy
-from ._operators import CUMULATIVE, OperatorLike, resolve, settle_types
+from ._operators import CUMULATIVE, OperatorLike, decide_types, resolve
 from ._replay import Given, public
 from ._types import Array, DType, Kind, Type
 from ._view import normalize_axis
@@ -148,7 +148,7 @@ def cumulative(given: Given) -> Array:
 def scan(given: Given) -> Array:
     x, op, named = given["x"], resolve(given["op"]), (given["dtype"], given["acctype"])
     wanted, acc = (None if type is None else NumPy.type_of(type) for type in named)
-    running, result = settle_types(op, _types.of(x.dtype), wanted, acc, {})
+    running, result = decide_types(op, _types.of(x.dtype), wanted, acc, {})
     kind = _Scan
     if running.kind in (Kind.FLOAT, Kind.COMPLEX) and op.id in (_core.ADD, _core.MUL):
         kind, neutral = (_Sum, 0) if op.id == _core.ADD else (_Floats, 1)

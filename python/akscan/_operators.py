@@ -121,7 +121,7 @@ def resolve(op: OperatorLike) -> Resolved:
     return table[op]
 
 
-def settle_types(
+def decide_types(
     op: Resolved,
     source: Type,
     dtype: Type | None,

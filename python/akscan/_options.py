@@ -9,7 +9,7 @@ from ._arguments import Arguments
 from ._call import Call
 from ._frameworks.base import Operand
 from ._frameworks.numpy import NumPy, view_of
-from ._operators import Resolved, resolve, settle_types
+from ._operators import Resolved, decide_types, resolve
 from ._problem import Problem
 from ._types import Array, Kind, Type
 from ._view import HOST, Shape, View
@@ -160,7 +160,7 @@ def combine(call: Call, problem: Problem, given: Arguments) -> tuple[Problem, Ty
     wanted = call.type_of(given.dtype) or (given.out.type if given.out else None)
     acctype, sum_types = call.type_of(given.acctype), call.framework.sum_types
     has_map, has_store = problem.map is not None, problem.store is not None
-    running, result = settle_types(op, source, wanted, acctype, sum_types, has_map, has_store)
+    running, result = decide_types(op, source, wanted, acctype, sum_types, has_map, has_store)
     has_text, skipna = has_map or has_store, given.skipna or op.skips_nan
     problem = problem._replace(op=op.id).flagged(_core.SKIP_NAN, skipna)
     if has_text or not running.id == source.id == result.id:

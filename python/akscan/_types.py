@@ -185,7 +185,7 @@ def with_number(type: Type, number: Type) -> Type:
 def common_float(operands: Sequence[tuple[Type, int]]) -> Type:
     """A recurrence's type, from each operand's and the say that its framework gives it.
 
-    Those with the most say settle the width. The others can only make it float or complex.
+    Those with the most say decide the width. The others can only make it float or complex.
     """
     most = max(say for _, say in operands)
     leaders = [type for type, say in operands if say == most]

@@ -27,14 +27,14 @@ local STEPS = [[
   }
 
   AK_FUNCTION ak_folding ak_fold_step(ak_views *io, int64_t k, ak_folding sum) {
-      ${settle}
+      ${rebase}
       if (ak_is_quiet(io, k)) return ak_accumulate(sum, ak_fold_quiet(io, k));
       for (int j = 0; j < ${step}; j++) sum = ak_accumulate(sum, ak_element(io, k + j));
       return sum;
   }
 
   AK_FUNCTION ak_running ak_scan_step(ak_views *io, int64_t k, ak_running sum) {
-      ${settle_own}
+      ${rebase_own}
       if (ak_is_quiet(io, k)) return ak_scan_add(sum, ak_fold_quiet(io, k));
       for (int j = 0; j < ${step}; j++) {
           const ak_running after = ak_scan_add(sum, ak_element(io, k + j));

@@ -18,7 +18,7 @@ local lockstep = {}
 ---@field open? string   sets the state before the first step
 ---@field first? string  takes element 0, if that is a case of its own
 ---@field step string    takes element k
----@field settle? string is due every so many steps, as in kit/accumulator.lua
+---@field rebase? string is due every so many steps, as in kit/accumulator.lua
 ---@field close? string  takes the last state
 
 ---@class BandShape
@@ -67,7 +67,7 @@ local WALK = [[
               continue;
           }
           @end
-          ${settle}
+          ${rebase}
           ${step}
       }
       ${finish}
@@ -335,7 +335,7 @@ function lockstep.launch(k, name, work)
     open = work.open ~= nil and mover.each(with_state("${open}\n${write}"), false),
     first = work.first ~= nil and in_lanes("ak_lane_first", work.first),
     step = in_lanes("ak_lane_step", work.step),
-    settle = work.settle ~= nil and accumulator.when_due(k, 1, 1, in_lanes("ak_lane_settle", work.settle)),
+    rebase = work.rebase ~= nil and accumulator.when_due(k, 1, 1, in_lanes("ak_lane_rebase", work.rebase)),
     flush = mover.flush or false,
     close = work.close ~= nil and mover.each(with_state("${read}\n${close}"), true),
   }, mover)

@@ -51,8 +51,8 @@ local VECTORS = [[
       ${product}
   }
 
-  // As ak_settle, in every lane.
-  AK_FUNCTION void ak_settle_lanes(ak_vector *base, ak_vector *recent) {
+  // As ak_rebase, in every lane.
+  AK_FUNCTION void ak_rebase_lanes(ak_vector *base, ak_vector *recent) {
       const ak_vector total = *base + *recent, left = *recent - (total - *base);
       *recent = ak_select(total + left == total, left, ak_splat(ak_vector, 0));
       *base = total;

@@ -31,16 +31,16 @@ local FOLD = [[
   @end
 
   AK_FUNCTION ak_folding ak_fold_step(ak_views *io, int64_t k, ak_folding sum) {
-      ${settle_fold}
+      ${rebase_fold}
       sum.lanes = ak_fold_in(sum.lanes, ${first_half},
           ${second_half});
       return sum;
   }
 ]]
 
-local SETTLE_FOLD = [[
+local REBASE_FOLD = [[
   sum.lanes = ak_alone(ak_fold_lanes(sum.lanes));
-  ak_settle_lanes(&sum.base, &sum.lanes);
+  ak_rebase_lanes(&sum.base, &sum.lanes);
 ]]
 
 local SCAN = [[
@@ -82,18 +82,18 @@ local SCAN = [[
   }
 ]]
 
-local SETTLE_SCAN = "ak_settle_lanes(&sum.base, &sum.carry);"
+local REBASE_SCAN = "ak_rebase_lanes(&sum.base, &sum.carry);"
 
-local SETTLE_SEGMENTS = [[
+local REBASE_SEGMENTS = [[
   sum.base.value = ak_select(sum.carry.head, AK_IDENTITIES, sum.base.value);
   sum.base.head |= sum.carry.head;
   sum.carry.head = ak_splat(ak_mask, 0);
-  ak_settle_lanes(&sum.base.value, &sum.carry.value);
+  ak_rebase_lanes(&sum.base.value, &sum.carry.value);
 ]]
 
 local STEP = [[
   AK_FUNCTION ak_running ${name}(ak_views *io, int64_t k, ak_running sum) {
-      ${settle_scan}
+      ${rebase_scan}
       const ak_pack a = ak_load_along(io, k), b = ak_load_along(io, k + ${lanes}), before = sum.carry;
       const ak_pack first = ak_scan_pack(a), middle = ak_last_lanes(first, first);
       const ak_pack second = ak_combine_packs(middle, ak_scan_pack(b)), after = ak_combine_packs(before, second);
@@ -133,8 +133,8 @@ return function(k, tile)
     and_outer = problem.nests and ", outer[AK_LEVELS - 1]",
     folded = (has_base and "sum.base[0] + " or "") .. "ak_fold_lanes(sum.lanes)",
     scanned = has_base and "ak_combine_packs(sum.base, sum.carry)" or "sum.carry",
-    settle_fold = has_base and accumulator.when_due(k, step, 1, k.fill(SETTLE_FOLD)),
-    settle_scan = has_base and accumulator.when_due(k, step, 1, k.fill(segmented and SETTLE_SEGMENTS or SETTLE_SCAN)),
+    rebase_fold = has_base and accumulator.when_due(k, step, 1, k.fill(REBASE_FOLD)),
+    rebase_scan = has_base and accumulator.when_due(k, step, 1, k.fill(segmented and REBASE_SEGMENTS or REBASE_SCAN)),
     running = problem.exclusive and "ak_shift_in(after, before)" or "after",
     results = segmented and problem.exclusive and ("ak_select(x.head, AK_STARTS, %s)"):format(values) or values,
     -- Both give the same bits. The second keeps a shuffle out of the chain from step to step, which

@@ -61,12 +61,12 @@ local ENDS = [[
 
 local IN_SEQUENCE = [[
   AK_FUNCTION ak_folding ak_fold_step(ak_views *io, int64_t k, ak_folding sum) {
-      ${settle}
+      ${rebase}
       return ak_accumulate(sum, ak_element(io, k));
   }
 
   AK_FUNCTION ak_running ak_scan_step(ak_views *io, int64_t k, ak_running sum) {
-      ${settle_own}
+      ${rebase_own}
       const ak_running after = ak_scan_add(sum, ak_element(io, k));
       ak_scan_put(io, k, sum, after);
       return after;
@@ -75,7 +75,7 @@ local IN_SEQUENCE = [[
 
 local IN_FOURS = [[
   AK_FUNCTION ak_folding ak_fold_step(ak_views *io, int64_t k, ak_folding sum) {
-      ${settle}
+      ${rebase}
       const T ab = ak_combine(ak_element(io, k), ak_element(io, k + 1));
       const T cd = ak_combine(ak_element(io, k + 2), ak_element(io, k + 3));
       @if nests
@@ -87,7 +87,7 @@ local IN_FOURS = [[
 
   // A cheap operator is bound by its latency, so only two of these lie between step and step.
   AK_FUNCTION ak_running ak_scan_step(ak_views *io, int64_t k, ak_running sum) {
-      ${settle_own}
+      ${rebase_own}
       const T a = ak_element(io, k), ab = ak_combine(a, ak_element(io, k + 1));
       const T c = ak_element(io, k + 2), cd = ak_combine(c, ak_element(io, k + 3));
       const ak_running first = ak_scan_add(sum, a), second = ak_scan_add(sum, ab);
@@ -102,7 +102,7 @@ local IN_FOURS = [[
 
 ---Defines some steps, with the beginnings and ends that all of these share.
 ---@param k Kit
----@param steps string may use the holes `settle` and `settle_own`, in a fold and in a scan
+---@param steps string may use the holes `rebase` and `rebase_own`, in a fold and in a scan
 ---@param step integer
 ---@param additions integer that it chains
 ---@param ... table more holes
@@ -111,8 +111,8 @@ function scalar_steps.define(k, steps, step, additions, ...)
   local problem = k.problem
   k.define(ENDS .. steps, { step = step, nests = problem.nests, reverse = problem.reverse == true,
     skips_to_head = problem.view.offsets ~= nil and not problem.nests,
-    settle = accumulator.when_due(k, step, additions, "sum = ak_settle(sum);"),
-    settle_own = accumulator.when_due(k, step, additions, "sum.own = ak_settle(sum.own);") }, ...)
+    rebase = accumulator.when_due(k, step, additions, "sum = ak_rebase(sum);"),
+    rebase_own = accumulator.when_due(k, step, additions, "sum.own = ak_rebase(sum.own);") }, ...)
   return step
 end
 

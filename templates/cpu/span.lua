@@ -96,8 +96,8 @@ local function install_steps(k, tile)
   local problem, lanes = k.problem, pack.lanes(k)
   if problem.compacts then return require("cpu.findall_steps")(k) end
   if problem.in_sequence then
-    if problem.op.name == "affine" then
-      local step, streams = require("cpu.affine_steps")(k)
+    if problem.op.name == "recurrence" then
+      local step, streams = require("cpu.recurrence_steps")(k)
       if step then return step, streams end
     end
     return require("cpu.scalar_steps").install(k, false)

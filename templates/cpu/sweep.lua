@@ -77,7 +77,7 @@ local SWEEP = [[
       ${c} *results = stage;
       // A wide row of whole cache lines needs no stage, and is written while it is read.
       const bool is_direct = ${is_direct};
-      ${settle}
+      ${rebase}
       for (const int64_t stop = ak_min((k | (batch - 1)) + 1, end); k < stop; k++, results += width) {
           ${row}
       }
@@ -89,7 +89,7 @@ local SWEEP = [[
       // A narrow fold is bound by the operator's latency, unless it takes several rows at a time.
       for (; k > first && k + 4 <= end; k += 4) {
           ${prefetches}
-          ${settle_fours}
+          ${rebase_fours}
           ${four_rows}
       }
       if (k == end) break;
@@ -97,7 +97,7 @@ local SWEEP = [[
       @if has_results
       AK_GLOBAL ${c} *const results = ak_dst_at(&leftmost, k);
       @end
-      ${settle}
+      ${rebase}
       ${row}
   }
   @end
@@ -155,11 +155,11 @@ local function sweep(k, pass, band)
   local open = ("{ak_accumulator_of(first > 0 ? %s : ak_opening(&one))%s}"):format(
     problem.nests and "ak_identity()" or before,
     band.has_outer and (", first > 0 ? %s : ak_identity()"):format(before) or "")
-  local settling = each_column("state.own = ak_settle(state.own);", "width + overlap")
+  local rebasing = each_column("state.own = ak_rebase(state.own);", "width + overlap")
   local in_fours = band.unroll and not (pass.scans or problem.nests or problem.in_sequence)
   return k.fill(SWEEP, band, {
     ahead = 1024 // problem.src.size, open = each_column(false, "width", open), row = row_of(k, pass, band),
-    settle = accumulator.when_due(k, 1, 1, settling), settle_fours = accumulator.when_due(k, 4, 4, settling),
+    rebase = accumulator.when_due(k, 1, 1, rebasing), rebase_fours = accumulator.when_due(k, 4, 4, rebasing),
     is_direct = band.unit and ("batch == 1 && ak_may_stream(io, to, %d) && width * %d %% %d == 0"):format(band.unit,
       problem.dst.size, band.unit) or "false",
     four_rows = in_fours and each_column(k.fill(FOUR_ROWS)),
@@ -174,7 +174,7 @@ return function(k)
   local problem, items, threads = k.problem, k.config.items_per_thread, k.config.block_size
   local is_narrow = hints.unrolls(items, problem.acc)
   local is_dense = problem.stores_each and problem.view.dst.dense_across
-  local packed = problem.op.name == "affine" and layout.of_numbers(k, "add") or k
+  local packed = problem.op.name == "recurrence" and layout.of_numbers(k, "add") or k
   local has_vectors = problem.reduces or is_dense and problem.dst.kind ~= "complex" and problem.dst.kind ~= "custom"
   local lanes = has_vectors and not (is_narrow or problem.is_fused) and pack.lanes(packed) or 1
   local holes = define_columns(k, lanes)

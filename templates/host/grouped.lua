@@ -1,6 +1,6 @@
 -- The serial kernel for elements that belong to groups in any order; host_grouped_kernel says what it is given.
 return [[
-  static void grouped_${name}(const host_span *span, const int64_t *groups, host_settle *settle) {
+  static void grouped_${name}(const host_span *span, const int64_t *groups, host_rebase *rebase) {
       @if float_sum
       struct { ${T} value, base; uint8_t steps; } *const table = span->carry;
       @else
@@ -28,7 +28,7 @@ return [[
           @end
           @if float_sum
           if (dst) dst[at] = combine_${name}(own->base, exclusive ? before : own->value);
-          if (__builtin_expect(!++own->steps, 0)) own->steps = 1, settle(&own->base, &own->value, sizeof before);
+          if (__builtin_expect(!++own->steps, 0)) own->steps = 1, rebase(&own->base, &own->value, sizeof before);
           @else
           if (dst) dst[at] = exclusive ? before : own->value;
           @end

@@ -111,7 +111,7 @@ end
 ---@param pair Pair
 ---@return boolean
 function lanes.serve(v, pair)
-  local is_common = (" add mul min max affine "):find(" " .. pair.op .. " ") ~= nil
+  local is_common = (" add mul min max recurrence "):find(" " .. pair.op .. " ") ~= nil
   return has_squares(v) and is_common and not pair.is_widened
 end
 

@@ -90,7 +90,7 @@ local PASS = [[
       for (size_t at = 0, stop; at <= end; at = stop) {
           stop = at == 0 || at == end ? at + ${group} : at < turn ? turn : end;
           if (at == turn && at < end) prefetcher_turn(&s.ahead);
-          ${shortcuts_or_else}
+          ${shortcuts}
           steps_${name}(&s, &scan, &fold, at, stop, folds && at < end, scans && at < end, scans && at);
       }
       outlet_close(&s.out);
@@ -163,7 +163,7 @@ local BEATS = { min = "~(x[k].value >= carry)", max = "~(x[k].value <= carry)" }
 ---@return string
 return function(v, names)
   return group(v, names) .. "\n\n" .. fill(names.has_cuts and SEGMENTED or fold .. "\n" .. PASS, names, {
-    shortcuts = shortcuts.of_segments(v, names), shortcuts_or_else = shortcuts.of_pass(v, names),
+    shortcuts = (names.has_cuts and shortcuts.of_segments or shortcuts.of_pass)(v, names),
     lanes_differ = names.exact and names.pairs_lanes,
     takes_twice = tostring(not v.type.rounds), -- Which NaN a float gives would depend on it.
     beats = v.type.kind == "float" and BEATS[names.op] or false,

@@ -28,9 +28,10 @@ local SWEEPS = { add_f32 = { "F16 F16 STREAMED", "BF16 BF16 STREAMED" } }
 local PASS = [[
   if (scan.src.access == HOST_${src} && scan.dst_access == HOST_${dst} && s.out.way == ${way} && !scan.exclusive &&
       fold.src.access == HOST_${src} && !s.ahead.other_pace && !!scans == ${scans} && !!folds == ${folds} &&
-      at && at < end)
+      at && at < end) {
       steps_${name}(&s, &scan, &fold, at, stop, ${folds}, ${scans}, ${scans});
-  else
+      continue;
+  }
 ]]
 
 local SEGMENT = [[

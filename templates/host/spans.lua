@@ -9,8 +9,8 @@ local items = require("host.items")
 local lanes = require("host.lanes")
 local outlet = require("host.outlet")
 local prefetcher = require("host.prefetcher")
+local rebase = require("host.rebase")
 local scan = require("host.scan")
-local settle = require("host.settle")
 local shuffles = require("host.shuffles")
 local sweep = require("host.sweep")
 
@@ -101,7 +101,7 @@ local function declarations(isa)
       if not has_masks[type.size] then helpers[#helpers + 1] = access.masks(v) end
       helpers[#helpers + 1] = lanes.helpers(v)
       if type.rounds then helpers[#helpers + 1] = guards.helpers(v) end
-      if type.kind == "float" then helpers[#helpers + 1] = fill(settle, v.holes) end
+      if type.kind == "float" then helpers[#helpers + 1] = fill(rebase, v.holes) end
       has_masks[type.size] = true
     end
   end
@@ -169,7 +169,7 @@ return function(isa)
     extern const host_moves host_moves_${moves};
     extern const sort_kernels sort_kernels_${name}[];
     const host_isa host_isa_${name} = {
-        "${name}", ${bytes}, kernels, loops, ${fallback}, settle_f32, settle_f64, &host_moves_${moves},
+        "${name}", ${bytes}, kernels, loops, ${fallback}, rebase_f32, rebase_f64, &host_moves_${moves},
         sort_kernels_${name},
     };
   ]], {

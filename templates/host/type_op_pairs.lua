@@ -14,19 +14,19 @@ end
 local operators_of = {
   bool = "and or xor add mul min max last argmin argmax",
   integer = "and or xor add mul min max last argmin argmax",
-  float = "add mul min max logaddexp last nanmin nanmax nanlast argmin argmax argnanmin argnanmax affine",
-  complex = "add mul last nanlast affine",
+  float = "add mul min max logaddexp last nanmin nanmax nanlast argmin argmax argnanmin argnanmax recurrence",
+  complex = "add mul last nanlast recurrence",
 }
 
 ---@class Pair
 ---@field type Type
 ---@field op string
----@field operator Operator  for argmin that is min, and for affine add
+---@field operator Operator  for argmin that is min, and for recurrence add
 ---@field is_ranked boolean  its elements have their positions beside them
 ---@field name string
 ---@field commutes boolean
 ---@field exact boolean      operands may be taken in any order
----@field is_recurrence boolean  its operator is "affine", and its elements have their factors beside them
+---@field is_recurrence boolean  its operator is "recurrence", and its elements have their factors beside them
 ---@field float_sum boolean
 ---@field is_product boolean    of real floats
 ---@field is_widened boolean    it runs as f64 does: multiplied with each other, f32 factors near 1 round with a bias
@@ -44,7 +44,7 @@ for _, type in ipairs(type_op_pairs.types) do
     if type.signed and not op:find("min") and not op:find("max") then twin = "u" .. type.size * 8 end
     local twin_op = op
     if type.kind == "bool" then twin, twin_op = "u8", ({ add = "or", mul = "and" })[op] or op end
-    local is_recurrence, is_ranked = op == "affine", op:find("^arg") ~= nil
+    local is_recurrence, is_ranked = op == "recurrence", op:find("^arg") ~= nil
     local operator = operators[is_recurrence and "add" or op:gsub("^arg", "")]
     local commutes = not (is_recurrence or is_ranked or operator.is_ordered)
     table.insert(type_op_pairs.all, {

@@ -1,13 +1,13 @@
 -- ak_accumulator: a running value that takes any number of operands, one after another.
 --
 -- Small terms added to a large float would be rounded away. So a long float sum is kept in two parts,
--- a base and the sum of the recent terms. Settling moves the recent part into the base and leaves
+-- a base and the sum of the recent terms. Rebasing moves the recent part into the base and leaves
 -- what did not fit. That is Kahan's summation, done seldom. For all else an accumulator is a T.
 local operators = require("operators")
 
 local accumulator = {}
 
----The most additions between two settlings.
+---The most additions between two rebasings.
 accumulator.STEPS = 256
 
 local PLAIN = [[
@@ -50,15 +50,15 @@ local COMPENSATED = [[
       return total + left == total ? left : 0;
   }
 
-  AK_FUNCTION ak_accumulator ak_settle(ak_accumulator sum) {
+  AK_FUNCTION ak_accumulator ak_rebase(ak_accumulator sum) {
       const ${V} base = sum.base, recent = sum.recent${value};
       sum.base = ${add}(base, recent);
       sum.recent${value} = ${left_over};
       return sum;
   }
 
-  // For the total of a tile, beside which settling costs nothing.
-  #define ak_accumulate_total(sum, total) ak_settle(ak_accumulate(sum, total))
+  // For the total of a tile, beside which rebasing costs nothing.
+  #define ak_accumulate_total(sum, total) ak_rebase(ak_accumulate(sum, total))
 ]]
 
 ---@param problem Problem
@@ -77,7 +77,7 @@ function accumulator.type(problem)
     members = members }
 end
 
----Guards statements that settle, in a loop whose `k` goes up by `stride`.
+---Guards statements that rebase, in a loop whose `k` goes up by `stride`.
 ---@param k Kit
 ---@param stride integer
 ---@param additions integer that one turn of the loop chains

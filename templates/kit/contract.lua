@@ -88,7 +88,7 @@ local function shown_problem(problem)
   local is_number = not (problem.segmented or problem.value.number)
   shown.acc = { size = problem.acc.size, name = is_number and problem.value.name or nil }
   shown.src, shown.dst = only(problem.src, "name size"), only(problem.dst, "name size")
-  shown.op = problem.op.body and "custom" or problem.operation == "recurrence" and "recurrence" or problem.op.name
+  shown.op = problem.op.body and "custom" or problem.op.name
   return shown
 end
 

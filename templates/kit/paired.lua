@@ -48,7 +48,7 @@ local LOGARITHMIC = [[
   #define ak_logarithm(pair) ((pair).number + log1p((pair).beside))
 ]]
 
-local AFFINE = [[
+local RECURRENCE = [[
   AK_FUNCTION ${c} ak_number_plus(${c} a, ${c} b) {
       ${add}
   }
@@ -115,7 +115,7 @@ function paired.install(k)
   if value.is_logarithmic then return k.define(LOGARITHMIC, { name = k.operator, c = number.c }) end
   if problem.multiplies then
     if not problem.in_sequence then scaled.install(k, value.beside) end
-    return k.define(AFFINE, { name = k.operator, c = number.c, is_scaled = not problem.in_sequence,
+    return k.define(RECURRENCE, { name = k.operator, c = number.c, is_scaled = not problem.in_sequence,
       add = operators.add.scalar(number), multiply = scaled.product(k, number),
       appends = scaled.is_roomy(problem, value.beside) and not problem.segmented })
   end

@@ -87,7 +87,7 @@ local ROOMY = [[
 ---@param type Type
 ---@return boolean
 function scaled.is_roomy(problem, type)
-  return problem.op.name == "affine" and problem.number == types.f32 and type.mantissa == types.f64
+  return problem.op.name == "recurrence" and problem.number == types.f32 and type.mantissa == types.f64
 end
 
 ---@param k Kit

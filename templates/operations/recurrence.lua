@@ -25,7 +25,7 @@ return {
   adapt = function(problem)
     problem.value = paired.type(problem.value, problem.value)
     problem.runs_as, problem.is_fused = "scan", (problem.map or problem.store) ~= nil
-    problem.op = { name = "affine", commutative = false, zero_wins = problem.map ~= nil }
+    problem.op = { name = "recurrence", commutative = false, zero_wins = problem.map ~= nil }
     problem.map = problem.map or "" -- The rest of its text needs the kit.
     add_next_views(problem)
   end,

@@ -45,7 +45,7 @@ return {
       state = accumulator.type(problem),
       first = k.fill(FIRST, { put = scans and "ak_put(&one, 0, item, item);" }),
       step = k.fill(STEP, { put = scans and "ak_put(&one, k, ak_accumulated(before), ak_accumulated(state));" }),
-      settle = accumulator.compensates(problem) and "state = ak_settle(state);" or nil,
+      rebase = accumulator.compensates(problem) and "state = ak_rebase(state);" or nil,
       close = k.has_total and "ak_store_total(&one, ak_accumulated(state));" or nil,
     })
   end,

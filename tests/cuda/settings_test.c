@@ -74,7 +74,7 @@ static test_case *make_test_case(const setting_case *c, int64_t misalignment, bo
     test_case *made =
         test_case_create(&(call_arguments){AK_SCAN, in_place ? &src : &dst, &src, op, &options},
                          (uint64_t)c->length);
-    if (!made) fail_msg("%s", test_case_error());
+    if (!made) fail_msg("%s", failure_text());
     return made;
 }
 
@@ -89,7 +89,7 @@ static void agrees_with_the_oracle(void **state) {
         for (int s = 0; s < 4; s++) {
             setenv("PTXSIM_SCHEDULER", schedulers[s], 1);
             if (test_case_verify(subject, plan) != TEST_CASE_RIGHT)
-                fail_msg("form %d, %s: %s", form, schedulers[s], test_case_error());
+                fail_msg("form %d, %s: %s", form, schedulers[s], failure_text());
         }
         ak_plan_destroy(plan);
         test_case_destroy(subject);

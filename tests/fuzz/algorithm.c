@@ -27,7 +27,7 @@ static void prepare(void) {
 static json_t *ask(const char *question, json_t *request) {
     json_t *answer = NULL;
     codegen_status status = codegen_ask("", question, request, &answer);
-    fuzz_require(status <= CODEGEN_UNSUPPORTED, codegen_error());
+    fuzz_require(status <= CODEGEN_UNSUPPORTED, failure_text());
     return answer;
 }
 
@@ -48,7 +48,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 
     json_t *first = generate(text, problem, target);
     if (!first) return 0;
-    fuzz_accepted++;
+    fuzz_accept(size);
     json_t *second = generate(member_text(first, "algorithm"), problem, target);
     json_t *steps = json_object_get(first, "recipe");
     fuzz_require(!strcmp(member_text(first, "algorithm"), member_text(second, "algorithm")) &&

@@ -9,8 +9,8 @@
 /* libFuzzer's entry point. Returns 0, or aborts. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* A target counts the inputs that its parser took: a run without any has tested little. */
-extern long fuzz_accepted;
+/* Counts an input of `size` bytes that the parser took: a run with few has tested little. */
+void fuzz_accept(size_t size);
 
 /* The input as a string, or as the path of a file. Each lasts until the next call. */
 const char *fuzz_text(const uint8_t *data, size_t size);

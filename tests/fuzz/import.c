@@ -5,10 +5,10 @@
 /* What an empty database holds after the import, whether that succeeds or not. */
 static json_t *import(json_t *document, bool *imported) {
     tunedb *database = tunedb_open("", TUNEDB_READ);
-    fuzz_require(database != NULL, tunedb_error());
+    fuzz_require(database != NULL, failure_text());
     *imported = tunedb_import(database, document);
     json_t *contents = tunedb_export(database, true);
-    fuzz_require(contents != NULL, tunedb_error());
+    fuzz_require(contents != NULL, failure_text());
     tunedb_close(database);
     return contents;
 }
@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     bool imported;
     json_t *first = import(document, &imported);
     if (imported) {
-        fuzz_accepted++;
+        fuzz_accept(size);
         json_t *second = import(first, &imported);
         fuzz_require(imported && json_equal(first, second), "an export imports as itself");
         json_decref(second);

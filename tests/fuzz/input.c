@@ -7,7 +7,19 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-long fuzz_accepted;
+static long accepted;
+
+/* libFuzzer mutates the inputs that set a new one of these, even in a build with no instruments. */
+__attribute__((section("__libfuzzer_extra_counters"), used)) static uint8_t accepted_sizes[256];
+
+void fuzz_accept(size_t size) {
+    accepted++;
+    accepted_sizes[size % sizeof accepted_sizes] = 1;
+}
+
+__attribute__((destructor)) static void report(void) {
+    printf("accepted: %ld inputs\n", accepted);
+}
 
 void fuzz_require(bool holds, const char *promise) {
     if (holds) return;

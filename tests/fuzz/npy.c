@@ -9,12 +9,13 @@ static bool agree(json_t *first, json_t *second, const char *key) {
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     /* A bare header has no length field that a mutation must keep right. */
-    json_decref(
-        script_call("cli.npy", "parse_header", "[o]", json_string_nocheck(fuzz_text(data, size))));
+    json_auto_t *bare =
+        script_call("cli.npy", "parse_header", "[o]", json_string_nocheck(fuzz_text(data, size)));
+    if (json_is_object(bare)) fuzz_accept(size);
 
     json_auto_t *array = script_call("cli.npy", "read", "[s]", fuzz_file(data, size));
     if (!array) return 0;
-    fuzz_accepted++;
+    fuzz_accept(size);
     json_auto_t *bytes = script_call("aktune", "bytes_of", "[O]", array);
     fuzz_require((size_t)json_integer_value(bytes) < size, "the elements come from the file");
     json_t *text = script_call("cli.npy", "format_header", "[O]", array);

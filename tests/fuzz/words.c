@@ -7,7 +7,7 @@ static void try_number(const char *text, ak_type type) {
     element_storage value, again;
     char first[ELEMENT_TEXT_SIZE], second[ELEMENT_TEXT_SIZE];
     if (!number_read("init", text, type, &value)) return;
-    fuzz_accepted++;
+    fuzz_accept(strlen(text));
     fuzz_require(number_read("init", element_format(type, &value, first), type, &again) &&
                      !strcmp(first, element_format(type, &again, second)) &&
                      (strstr(first, "nan") || !memcmp(&value, &again, ak_type_size(type))),

@@ -9,7 +9,7 @@ akscan_test(host_threads COMMAND host_threads_test)
 
 add_executable(host_strategies_test strategies_test.c)
 target_include_directories(host_strategies_test PRIVATE ${PROJECT_SOURCE_DIR}/backends
-                                                        ${PROJECT_SOURCE_DIR}/backends/include)
+  $<TARGET_PROPERTY:akscan_backends,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(host_strategies_test PRIVATE akscan_static PkgConfig::CMocka)
 target_link_options(host_strategies_test PRIVATE LINKER:--wrap=job_run)
 akscan_test(host_strategies COMMAND host_strategies_test)

@@ -101,7 +101,7 @@ end
 function tests.with_no_time_the_default_is_still_measured()
   local run = Replay.new(three_points(0.001, 0.002, 0.003), nil, "v n=3")
   expect(run:nominate(0), "v n=1")
-  assert(not run.search.settled)
+  assert(not run.search.is_exhausted)
 end
 
 function tests.a_setting_that_makes_no_difference_keeps_its_default()

@@ -113,7 +113,7 @@ static void the_host_agrees_for_every_pair_of_types_and_operator(void **state) {
         if (test_case_verify(subject, plan))
             fail_msg("%s of %s into %s: %s", definition_of_op(call.op)->name,
                      definition_of_type(src.type)->name, definition_of_type(dst.type)->name,
-                     test_case_error());
+                     failure_text());
         agreed++;
         ak_plan_destroy(plan);
         test_case_destroy(subject);
@@ -144,7 +144,7 @@ static void every_output_of_a_loop_is_compared(void **state) {
         assert_non_null(subject);
         assert_int_equal(ak_plan_create(AK_LOOP, NULL, &src, step, options, &plan), AK_OK);
         assert_int_equal(test_case_verify(subject, plan), k ? TEST_CASE_WRONG : TEST_CASE_RIGHT);
-        if (k) assert_non_null(strstr(test_case_error(), k == 1 ? "extra_out[0]" : "extra_out[1]"));
+        if (k) assert_non_null(strstr(failure_text(), k == 1 ? "extra_out[0]" : "extra_out[1]"));
         assert_int_equal(test_case_bytes_moved(subject), 4 * (18 * 9 * 50 + 50));
         ak_plan_destroy(plan);
     }

@@ -67,7 +67,7 @@ static bool try_to_tune(const tunedb_device *device, tunedb_problem problem, con
 }
 
 static void tune(const tunedb_device *device, tunedb_problem problem, const char *winner) {
-    if (!try_to_tune(device, problem, winner, NULL)) fail_msg("%s", tunedb_error());
+    if (!try_to_tune(device, problem, winner, NULL)) fail_msg("%s", failure_text());
 }
 
 static char offered[1024];
@@ -142,10 +142,10 @@ static off_t file_size(void) {
 static void expect_refusal(const char *cause) {
     off_t size = file_size();
     assert_false(look_up(&card));
-    if (!strstr(tunedb_error(), cause)) fail_msg("%s", tunedb_error());
+    if (!strstr(failure_text(), cause)) fail_msg("%s", failure_text());
     assert_string_equal(offered, "2:card 3:sibling ");
     assert_null(tunedb_open(path, TUNEDB_WRITE));
-    if (!strstr(tunedb_error(), cause)) fail_msg("%s", tunedb_error());
+    if (!strstr(failure_text(), cause)) fail_msg("%s", failure_text());
     assert_int_equal(file_size(), size);
 }
 
@@ -189,7 +189,7 @@ static void a_lookup_gives_up_on_a_locked_database(void **state) {
     tune(&card, sum, "winner");
     sqlite3 *holder = execute("BEGIN EXCLUSIVE");
     assert_false(look_up(&card));
-    assert_non_null(strstr(tunedb_error(), "locked"));
+    assert_non_null(strstr(failure_text(), "locked"));
     sqlite3_close(holder);
     assert_true(look_up(&card));
 }
@@ -218,7 +218,7 @@ static json_t *export_all(void) {
 
 static void import(json_t *export) {
     tunedb *database = tunedb_open(path, TUNEDB_WRITE);
-    if (!database || !tunedb_import(database, export)) fail_msg("%s", tunedb_error());
+    if (!database || !tunedb_import(database, export)) fail_msg("%s", failure_text());
     tunedb_close(database);
 }
 
@@ -261,7 +261,7 @@ static void a_time_of_zero_cannot_be_stored(void **state) {
     json_auto_t *problem = tunedb_problem_to_json(&sum);
     json_object_set_new(problem, "measurements", json_pack("[O]", row));
     assert_false(tunedb_add_problem(database, &run, problem));
-    assert_non_null(strstr(tunedb_error(), "seconds"));
+    assert_non_null(strstr(failure_text(), "seconds"));
     json_object_set_new(row, "seconds", json_real(2e-3));
     assert_true(tunedb_add_problem(database, &run, problem));
     json_decref(row);
@@ -272,7 +272,7 @@ static void a_time_of_zero_cannot_be_stored(void **state) {
 static bool read_often(void) {
     for (int round = 0; round < 30; round++) {
         bool ok = look_up(&stranger);
-        if (!ok && !strstr(tunedb_error(), "empty") && !strstr(tunedb_error(), "locked"))
+        if (!ok && !strstr(failure_text(), "empty") && !strstr(failure_text(), "locked"))
             return false;
         for (const char *rest = offered; *rest; rest += strlen("0:a 0:b "))
             if (strncmp(rest, "0:a 0:b ", strlen("0:a 0:b ")) != 0) return false;

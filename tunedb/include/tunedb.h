@@ -7,11 +7,7 @@
 #include <stddef.h>
 #include <string.h>
 
-/* Describes this thread's latest failure in the database, or in reading a document. */
-const char *tunedb_error(void);
-
-/* Sets tunedb_error(), whose present text may be an argument, and returns false. */
-__attribute__((format(printf, 1, 2))) bool tunedb_fail(const char *format, ...);
+#include "failure.h"
 
 /* A device is its backend, name, compute units and driver. */
 typedef struct {

@@ -27,7 +27,7 @@ static ak_array read_layout(lua_State *lua) {
     json_auto_t *note = json_pack("{sO sO}", "type", json_object_get(layout, "type"), "shape",
                                   json_object_get(layout, "shape"));
     ak_array view = {0};
-    bridge_require(lua, workload_parse_array(note, NULL, &view), tunedb_error());
+    bridge_require(lua, workload_parse_array(note, NULL, &view), failure_text());
     int64_t stride = (int64_t)ak_type_size(view.type);
     for (int axis = 0; member_flag(layout, "is_fortran") && axis < view.rank; axis++) {
         view.strides[axis] = stride;

@@ -58,7 +58,7 @@ static int probe(lua_State *lua) {
 
 /* ---- Calls -------------------------------------------------------------- */
 
-/* That of the first argument, until the next is read. NULL, with tunedb_error(), if it is none. */
+/* That of the first argument, until the next is read. NULL, with failure_text(), if it is none. */
 static owned_call *read_call(lua_State *lua, ak_device *device) {
     static json_t *note;
     static owned_call parsed;
@@ -69,7 +69,7 @@ static owned_call *read_call(lua_State *lua, ak_device *device) {
 
 owned_call *bridge_call(lua_State *lua, ak_device *device) {
     owned_call *parsed = read_call(lua, device);
-    bridge_require(lua, parsed, tunedb_error());
+    bridge_require(lua, parsed, failure_text());
     return parsed;
 }
 
@@ -84,14 +84,14 @@ static int note_of(lua_State *lua) {
 
 /* workload(path): as workload_read. */
 static int read_workload(lua_State *lua) {
-    return bridge_return(lua, workload_read(lua_tostring(lua, 1)), tunedb_error());
+    return bridge_return(lua, workload_read(lua_tostring(lua, 1)), failure_text());
 }
 
 /* problem(note): its key in the database, and more. It `must_repeat` if Auto takes no algorithm
  * for it whose rounding varies. */
 static int describe_problem(lua_State *lua) {
     const owned_call *parsed = read_call(lua, NULL);
-    if (!parsed) return bridge_return(lua, NULL, tunedb_error());
+    if (!parsed) return bridge_return(lua, NULL, failure_text());
     bool must_repeat = parsed->call.operation == AK_SCAN && float_rules_govern(&parsed->call);
     json_t *problem =
         json_pack("{so sI sb}", "key", tunedb_problem_to_json(&parsed->key), "bytes",
@@ -114,7 +114,7 @@ static int return_from_templates(lua_State *lua, ak_status status, json_t *resul
 static int list_variants(lua_State *lua) {
     const owned_call *parsed = read_call(lua, lua_touserdata(lua, 2));
     json_t *variants = NULL;
-    if (!parsed) return bridge_return(lua, NULL, tunedb_error());
+    if (!parsed) return bridge_return(lua, NULL, failure_text());
     ak_status status = workbench_variants(&parsed->call, &variants);
     return return_from_templates(lua, status, variants);
 }
@@ -123,7 +123,7 @@ static int list_variants(lua_State *lua) {
 static int generate(lua_State *lua) {
     owned_call *parsed = read_call(lua, lua_touserdata(lua, 2));
     json_t *generated = NULL;
-    if (!parsed) return bridge_return(lua, NULL, tunedb_error());
+    if (!parsed) return bridge_return(lua, NULL, failure_text());
     parsed->options.algorithm = lua_tostring(lua, 3);
     ak_status status = workbench_generate(&parsed->call, lua_tostring(lua, 4), &generated);
     return return_from_templates(lua, status, generated);
@@ -166,7 +166,7 @@ static int report_resources(lua_State *lua) {
 static int ask_templates(lua_State *lua) {
     json_t *answer = NULL;
     codegen_ask(lua_tostring(lua, 1), lua_tostring(lua, 2), bridge_argument(lua, 3), &answer);
-    return bridge_return(lua, answer, codegen_error());
+    return bridge_return(lua, answer, failure_text());
 }
 
 static int seal(lua_State *lua) {
@@ -187,7 +187,7 @@ static int export(lua_State *lua) {
     json_auto_t *tree = database ? tunedb_export(database, lua_toboolean(lua, 1)) : NULL;
     tunedb_close(database);
     if (!tree || !lua_toboolean(lua, 2))
-        return bridge_return(lua, json_incref(tree), tunedb_error());
+        return bridge_return(lua, json_incref(tree), failure_text());
     char *text = console_allocated(json_dumps(tree, JSON_INDENT(1)));
     lua_pushfstring(lua, "%s\n", text);
     free(text);
@@ -197,7 +197,7 @@ static int export(lua_State *lua) {
 /* Takes the database, which may be NULL. */
 static void merge(tunedb *database, json_t *document, const char *name) {
     if (!database || !tunedb_import(database, document))
-        console_give_up("nothing was imported from %s: %s", name, tunedb_error());
+        console_give_up("nothing was imported from %s: %s", name, failure_text());
     tunedb_close(database);
 }
 
@@ -208,13 +208,13 @@ static int import(lua_State *lua) {
     /* A rehearsal in memory, so that a bad file does not so much as create the database. */
     if (document) merge(tunedb_open("", TUNEDB_READ), document, name);
     if (document) merge(open_database(TUNEDB_WRITE), document, name);
-    return bridge_return(lua, document, tunedb_error());
+    return bridge_return(lua, document, failure_text());
 }
 
 /* The rest open the database for writing, and raise an error if they fail. */
 
 static int require(lua_State *lua, bool has_succeeded) {
-    return bridge_require(lua, has_succeeded, tunedb_error());
+    return bridge_require(lua, has_succeeded, failure_text());
 }
 
 static tunedb *database(lua_State *lua) {

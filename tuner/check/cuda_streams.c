@@ -38,9 +38,9 @@ typedef struct {
     ak_array array, on_host; /* The first is of the adopted device. */
 } stream_case;
 
-/* The steps below are false with test_case_error(). */
+/* The steps below are false with failure_text(). */
 static bool driver_succeeds(int error, const char *step) {
-    return !error || test_case_fail("%s failed with CUDA error %d", step, error);
+    return !error || failure_describe("%s failed with CUDA error %d", step, error);
 }
 
 static uint32_t input_at(uint32_t position, uint32_t round) {
@@ -58,7 +58,7 @@ static bool run_round(const stream_case *c, const ak_plan *plan, void *graph, ui
     if (!has_run || !test_case_succeeds(ak_copy(&c->on_host, &c->array))) return false;
     for (uint32_t i = 0; i < LENGTH; i++) {
         sum += input_at(i, round);
-        if (values[i] != sum) return test_case_fail("the result is wrong");
+        if (values[i] != sum) return failure_describe("the result is wrong");
     }
     return true;
 }
@@ -110,7 +110,7 @@ static json_t *check_in_stream(void *stream, const char *algorithm, bool capture
 
 json_t *check_cuda_stream(ak_device *device, const char *algorithm, bool captures) {
     void *context = NULL, *stream = NULL;
-    bool ok = (find_driver() || test_case_fail("the CUDA driver has no graphs")) &&
+    bool ok = (find_driver() || failure_describe("the CUDA driver has no graphs")) &&
               driver_succeeds(driver.context_of(ak_device_queue(device), &context),
                               "finding the context") &&
               driver_succeeds(driver.push_context(context), "entering the context");

@@ -31,7 +31,7 @@ static bool is_right(const ak_array *array) {
             return false;
         if (piece[0] != (at == length - 1 ? 2 : 1) ||
             memcmp(piece, piece + 1, (size_t)size_at(at) - 1) != 0)
-            return test_case_fail("wrong within 2^24 elements of position %" PRId64, at);
+            return failure_describe("wrong within 2^24 elements of position %" PRId64, at);
     }
     return true;
 }

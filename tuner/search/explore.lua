@@ -104,8 +104,8 @@ function explore.run(search, limit, is_exhaustive)
       next_of_sweep = next_of_sweep or sweep(search)
       points = next_of_sweep()
     end
-    search.settled = not points[1]
-    if search.settled or can_wait and search.rig:now() >= limit then return end
+    search.is_exhausted = not points[1]
+    if search.is_exhausted or can_wait and search.rig:now() >= limit then return end
     search.rig:foresee(points)
     duel(search, points[1], can_wait)
   end

@@ -21,7 +21,7 @@
 ---@field yardsticks {copy: number, read: number} seconds, from the look or the latest final; 0 where unknown
 ---@field was_disturbed boolean? samples were discarded
 ---@field stopped boolean? nothing more can be measured
----@field settled boolean? more time would not be used
+---@field is_exhausted boolean? more time would not be used
 local Search = { TIE = 1.02 } -- two times whose ratio is below this are a tie
 Search.__index = Search
 

@@ -314,13 +314,13 @@ static bool moves_against(const trial *t, double x, double before, double after)
 
 static bool judge(const trial *t, int64_t step, double x, const running *before, const running *h) {
     if (t->rules & ~RULE_MONOTONE && !is_near(t, h))
-        return test_case_fail("with %s, the result at position %" PRId64
-                              " is %.9g where a loop's is %.9g",
-                              t->data->name, position_at(t, step), h->shown, h->value);
+        return failure_describe("with %s, the result at position %" PRId64
+                                " is %.9g where a loop's is %.9g",
+                                t->data->name, position_at(t, step), h->shown, h->value);
     if (t->rules & RULE_MONOTONE && moves_against(t, x, before->shown, h->shown))
-        return test_case_fail("with %s, the element %.9g at position %" PRId64
-                              " moves the result from %.17g to %.17g",
-                              t->data->name, x, position_at(t, step), before->shown, h->shown);
+        return failure_describe("with %s, the element %.9g at position %" PRId64
+                                " moves the result from %.17g to %.17g",
+                                t->data->name, x, position_at(t, step), before->shown, h->shown);
     return true;
 }
 

@@ -33,7 +33,7 @@ struct test_case {
 };
 
 bool test_case_succeeds(ak_status status) {
-    return !status || test_case_fail("%s", ak_error());
+    return !status || failure_describe("%s", ak_error());
 }
 
 static int64_t least(int64_t a, int64_t b) {
@@ -87,7 +87,7 @@ static void release(buffer *b) {
 static bool copy_of(const buffer *b, const void *bytes, unsigned char **copy) {
     *copy = malloc((size_t)b->size);
     if (*copy) memcpy(*copy, bytes, (size_t)b->size);
-    return *copy || test_case_fail("out of memory for a copy of %s", operands[b->role].name);
+    return *copy || failure_describe("out of memory for a copy of %s", operands[b->role].name);
 }
 
 /* In the order of their roles, so dst's is first and the workspace's last. In place, dst's buffer
@@ -154,7 +154,7 @@ test_case *test_case_create(const call_arguments *call, uint64_t seed) {
     if (!test_case_succeeds(workbench_problem(call, &problem))) return NULL;
     test_case *subject = calloc(1, sizeof *subject);
     if (!subject) {
-        test_case_fail("out of memory");
+        failure_describe("out of memory");
         return NULL;
     }
     owned_call_copy(&subject->real, call);
@@ -236,8 +236,8 @@ static test_case_verdict compare_untouched(test_case *subject, const buffer *b, 
         if (!transfer(b, at, size, subject->piece, false)) return TEST_CASE_FAILED;
         if (!memcmp(subject->piece, b->image + at, (size_t)size)) continue;
         while (subject->piece[k] == b->image[at + k]) k++;
-        test_case_fail("a stray write at byte %" PRId64 " of %s, which has %" PRId64,
-                       at + k - b->first, operands[b->role].name, b->end - b->first);
+        failure_describe("a stray write at byte %" PRId64 " of %s, which has %" PRId64,
+                         at + k - b->first, operands[b->role].name, b->end - b->first);
         return TEST_CASE_STRAY_WRITE;
     }
     return TEST_CASE_RIGHT;
@@ -248,11 +248,11 @@ static test_case_verdict report_difference(const buffer *b, int64_t index, const
     char right[ELEMENT_TEXT_SIZE], wrong[ELEMENT_TEXT_SIZE];
     ak_type type = b->view->type;
     if (oracle_lane_type(type) == type)
-        test_case_fail("element %" PRId64 " of %s is %s and should be %s", index,
-                       operands[b->role].name, element_format(type, got, wrong),
-                       element_format(type, expected, right));
+        failure_describe("element %" PRId64 " of %s is %s and should be %s", index,
+                         operands[b->role].name, element_format(type, got, wrong),
+                         element_format(type, expected, right));
     else
-        test_case_fail("element %" PRId64 " of %s is wrong", index, operands[b->role].name);
+        failure_describe("element %" PRId64 " of %s is wrong", index, operands[b->role].name);
     return TEST_CASE_WRONG;
 }
 
@@ -270,7 +270,7 @@ static test_case_verdict compare_elements(const test_case *subject, const buffer
         memcpy(got + at, b->image + at, size);
     }
     if (!memcmp(got, b->image, (size_t)b->size)) return TEST_CASE_RIGHT;
-    test_case_fail("a stray write between the elements of %s", operands[b->role].name);
+    failure_describe("a stray write between the elements of %s", operands[b->role].name);
     return TEST_CASE_STRAY_WRITE;
 }
 
@@ -281,7 +281,7 @@ static test_case_verdict compare_output(test_case *subject, const buffer *b) {
     if (verdict != TEST_CASE_STRAY_WRITE) return verdict;
 
     unsigned char *got = malloc((size_t)b->size);
-    if (!got) test_case_fail("out of memory");
+    if (!got) failure_describe("out of memory");
     bool fetched = got && transfer(b, 0, b->size, got, false);
     verdict = fetched ? compare_elements(subject, b, got) : TEST_CASE_FAILED;
     free(got);

@@ -8,11 +8,8 @@
 typedef struct test_case test_case;
 struct owned_call; /* Its header is not for C++, as this one is. */
 
-/* This thread's latest failure, a wrong result included, is kept where that of a workload is. */
-#define test_case_error tunedb_error
-#define test_case_fail tunedb_fail
-
-/* Whether the library succeeded. If not, its message is that failure. */
+/* Whether the library succeeded. If not, its message becomes failure_text(), as do those of the
+ * functions below, a wrong result included. */
 bool test_case_succeeds(ak_status status);
 
 /* Takes the layout of the arrays, and the `offset` of each as a misalignment; of their data only

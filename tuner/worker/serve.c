@@ -52,7 +52,7 @@ static json_t *reply_to(test_case_verdict verdict) {
     static const char *const statuses[] = {[TEST_CASE_WRONG] = "wrong",
                                            [TEST_CASE_STRAY_WRITE] = "overrun",
                                            [TEST_CASE_FAILED] = "error"};
-    return verdict ? process_reply(statuses[verdict], test_case_error()) : NULL;
+    return verdict ? process_reply(statuses[verdict], failure_text()) : NULL;
 }
 
 json_t *serve_verdict(const ak_plan *plan, test_case_verdict verdict) {
@@ -120,7 +120,7 @@ static json_t *take_up(worker_state *worker, json_t *request) {
     worker->request = json_incref(request);
 
     if (!workload_parse_draft(json_object_get(request, "call"), worker->device, &worker->parsed))
-        return process_reply("error", tunedb_error());
+        return process_reply("error", failure_text());
     int64_t bytes = owned_call_bytes(&worker->parsed, 0);
     json_t *way = json_object_get(request, "way");
     worker->copier = (measure_copier){worker->device, bytes, .way = (int)json_integer_value(way),

@@ -60,10 +60,10 @@ static void seed(const host_job *job, piece *of, host_running *running) {
     skip_rows(job, of, 1);
 }
 
-void block_settle_if_due(const host_job *job, const host_block *block, host_running *running) {
-    if (job->settles && running->present && block->position >= HOST_SETTLE_STEPS &&
-        (!running->bases || block->position % HOST_SETTLE_STEPS < job->block_rows))
-        running_settle(job, block->width, running);
+void block_rebase_if_due(const host_job *job, const host_block *block, host_running *running) {
+    if (job->rebases && running->present && block->position >= HOST_REBASE_STEPS &&
+        (!running->bases || block->position % HOST_REBASE_STEPS < job->block_rows))
+        running_rebase(job, block->width, running);
 }
 
 /* ---- Elements ---- */
@@ -214,7 +214,7 @@ static void load_fold(const host_job *job, const host_block *block, host_running
     load(job, block, room, into);
     into->span.exclusive = false;
     if (total->is_partial) into->span.is_lost = &total->is_lost;
-    block_settle_if_due(job, block, total);
+    block_rebase_if_due(job, block, total);
     seed(job, into, total);
 }
 
@@ -246,7 +246,7 @@ static const void *load_scan(const host_job *job, const host_block *block, host_
     const void *results = into->span.dst;
     /* The total of a tile with heads owes nothing to its bases. */
     if (into->span.heads && job->nests) running_round(job, 1, running, running);
-    block_settle_if_due(job, block, running);
+    block_rebase_if_due(job, block, running);
     seed(job, into, running);
     return results;
 }

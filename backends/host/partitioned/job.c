@@ -63,8 +63,8 @@ void job_cut_tiles(host_job *job, int64_t strip_width, int64_t tile_rows) {
     bool is_whole = plan->sink->scan && plan->callback.combine && !plan->exact;
     job->tile_rows = is_whole ? whole : host_min(tile_rows, whole);
     job->tiles = host_divide_up(whole, job->tile_rows);
-    job->nests = job->tiles > 1 && (plan->settle || plan->is_product);
-    job->settles = false;
+    job->nests = job->tiles > 1 && (plan->rebase || plan->is_product);
+    job->rebases = false;
     job->span.may_regroup =
         job->tiles > 1; /* Only tiles are cut alike for any number of threads. */
     job->strip_width = strip_width;

@@ -75,7 +75,7 @@ struct host_job {
     host_form form;
     const host_vector_kernels *vector; /* The plan's, if they have this form; or NULL. */
     bool streaming;
-    bool settles; /* Sums are settled between blocks, since there are no tiles. */
+    bool rebases; /* Sums are rebased between blocks, since there are no tiles. */
     /* A tile is scanned from nothing, and what precedes it is combined with each result. So its
      * total gives the next tile the very bits with which this one ends. */
     bool nests;
@@ -203,8 +203,8 @@ bool running_can_join(const host_job *job, const host_running *running, const ho
 void running_join(const host_job *job, int64_t width, host_running *running,
                   const host_running *total);
 
-/* Settles sums, which have a base from then on. */
-void running_settle(const host_job *job, int64_t width, host_running *running);
+/* Rebases sums, which have a base from then on. */
+void running_rebase(const host_job *job, int64_t width, host_running *running);
 
 /* The rows that host_span has by these names; NULL if there are none. */
 void *running_base(const host_job *job, const host_running *running);
@@ -223,7 +223,7 @@ void block_scan_and_fold(const host_job *job, const host_block *scanned, host_ru
 /* As stage_load, and src is scaled and rid of NaNs too. */
 host_source block_stage(const host_job *job, grid_role role, const host_block *block, void *buffer);
 
-void block_settle_if_due(const host_job *job, const host_block *block, host_running *running);
+void block_rebase_if_due(const host_job *job, const host_block *block, host_running *running);
 
 /* A block on its way through a kernel. */
 typedef struct {

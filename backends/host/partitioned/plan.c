@@ -1,5 +1,4 @@
 /* Finds the kernels for a problem and turns its settings into element counts. */
-#include "failure.h"
 #include "strategy.h"
 
 #include <stdio.h>
@@ -64,15 +63,14 @@ static backend_status choose_format(host_plan *plan, const host_problem *problem
     /* Only what comes from outside needs cleaning, as a bool does. */
     if (is_output && is(from, to) && !problem->combine) return BACKEND_OK;
     const host_conversion *row = FIND(plan->isa->moves->conversions, from, to);
-    if (!row)
-        return backend_fail(BACKEND_UNSUPPORTED, "the host cannot convert %s to %s", from, to);
+    if (!row) return failure_set(BACKEND_UNSUPPORTED, "the host cannot convert %s to %s", from, to);
     format->convert = row->convert;
     return BACKEND_OK;
 }
 
 /* Its name among the kernels, as templates/host/type_op_pairs.lua has it. */
 static void name_operator(host_plan *plan, const host_problem *problem, char name[32]) {
-    const char *op = problem->op ? problem->op : "affine";
+    const char *op = problem->op ? problem->op : "recurrence";
     snprintf(name, 32, "nan%s", op);
     bool skips_itself = problem->skips_nan && FIND(host_serial_table, problem->acc, name);
     if (problem->skips_nan && !skips_itself) plan->skip = find_type(plan->isa, problem->acc)->skip;
@@ -108,7 +106,7 @@ static backend_status choose_kernels(host_plan *plan, const host_problem *proble
     }
     const host_serial_kernels *row = FIND(host_serial_table, problem->acc, op);
     if (!row)
-        return backend_fail(BACKEND_UNSUPPORTED, "the host has no %s for %s", op, problem->acc);
+        return failure_set(BACKEND_UNSUPPORTED, "the host has no %s for %s", op, problem->acc);
     const host_serial_kernels *product = FIND(host_serial_table, problem->acc, "mul");
     plan->one = product->neutral;
     plan->has_identity = plan->vector ? plan->vector->pass != NULL : plan->pairing != PAIRED_NOT;
@@ -122,10 +120,10 @@ static backend_status choose_kernels(host_plan *plan, const host_problem *proble
     plan->exact = !problem->is_float;
     plan->real_size = row->real_bytes;
     plan->is_product = problem->is_float && is(op, "mul");
-    plan->multiplies = plan->is_product || is(op, "affine");
+    plan->multiplies = plan->is_product || is(op, "recurrence");
     if (problem->is_float && is(op, "add"))
-        plan->settle =
-            row->real_bytes == sizeof(float) ? plan->isa->settle_f32 : plan->isa->settle_f64;
+        plan->rebase =
+            row->real_bytes == sizeof(float) ? plan->isa->rebase_f32 : plan->isa->rebase_f64;
     return BACKEND_OK;
 }
 
@@ -165,9 +163,9 @@ static void choose_lengths(host_plan *plan, const host_problem *problem) {
     size_t tile_weight = src->size < src->staged_size ? weight - src->staged_size / 2 : weight;
     if (plan->costly && weight < COSTLY_BYTES) weight = tile_weight = COSTLY_BYTES;
     plan->tile_length = read_length(problem, " tile_bytes=", tile_weight);
-    if (plan->settle || plan->multiplies) {
+    if (plan->rebase || plan->multiplies) {
         int64_t groups = host_divide_up(plan->tile_length, plan->group_length);
-        if (plan->settle) groups = host_min(groups, HOST_TILE_STEPS);
+        if (plan->rebase) groups = host_min(groups, HOST_TILE_STEPS);
         plan->tile_length = groups * plan->group_length;
     }
     plan->thread_length = read_length(problem, " thread_bytes=", weight);
@@ -185,7 +183,7 @@ static backend_status choose_strategy(host_plan *plan, const char *algorithm) {
     }
     bool needs_loops = plan->strategy == &strategy_lanes || plan->strategy == &strategy_columns;
     if (plan->strategy && (plan->loops || !needs_loops)) return BACKEND_OK;
-    return backend_fail(BACKEND_UNSUPPORTED, "the host has no strategy for \"%s\"", algorithm);
+    return failure_set(BACKEND_UNSUPPORTED, "the host has no strategy for \"%s\"", algorithm);
 }
 
 static bool is_plain(const host_plan *plan) {
@@ -233,7 +231,7 @@ backend_status host_plan_create(const host_sink *sink, const host_problem *given
     plan.plain = is_plain(&plan);
 
     *result = malloc(sizeof plan);
-    if (!*result) return backend_fail(BACKEND_MEMORY, "out of memory for a host plan");
+    if (!*result) return failure_set(BACKEND_MEMORY, "out of memory for a host plan");
     memcpy(*result, &plan, sizeof plan);
     return BACKEND_OK;
 }

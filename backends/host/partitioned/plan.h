@@ -38,7 +38,7 @@ typedef struct {
     host_callback callback;
     host_adjust *scale, *skip; /* The second is NULL unless NaNs are to be replaced. */
     host_mark *mark;
-    host_settle *settle;            /* NULL but for float and complex sums. */
+    host_rebase *rebase;            /* NULL but for float and complex sums. */
     const void *neutral, *identity; /* NULL for a callback. */
     const void *one;                /* For a recurrence. */
     int decisive; /* The bool that nothing can change, for any and all; else -1. */
@@ -65,7 +65,7 @@ backend_status host_plan_create(const host_sink *sink, const host_problem *probl
 /* A sum's identity is -0, unless the thread rounds downward: there +0 + -0 is -0, and +0 serves. */
 static inline const void *host_identity(const host_plan *plan) {
     volatile float zero = 0;
-    return plan->settle && __builtin_signbit(zero - zero) ? plan->neutral : plan->identity;
+    return plan->rebase && __builtin_signbit(zero - zero) ? plan->neutral : plan->identity;
 }
 
 #endif

@@ -62,16 +62,16 @@ static void nest(const host_job *job, int64_t width, host_running *to, const hos
     running_fill(job, width, to, job->identity);
 }
 
-void running_settle(const host_job *job, int64_t width, host_running *running) {
+void running_rebase(const host_job *job, int64_t width, host_running *running) {
     if (running->bases)
-        job->plan->settle(running_base(job, running), running->values,
+        job->plan->rebase(running_base(job, running), running->values,
                           (size_t)width * job->plan->size);
     else
         nest(job, width, running, running);
 }
 
-static void settle_between_tiles(const host_job *job, int64_t width, host_running *running) {
-    if (job->plan->settle && job->tiles > HOST_SETTLE_STEPS) running_settle(job, width, running);
+static void rebase_between_tiles(const host_job *job, int64_t width, host_running *running) {
+    if (job->plan->rebase && job->tiles > HOST_REBASE_STEPS) running_rebase(job, width, running);
 }
 
 void running_enter_tile(const host_job *job, int64_t width, host_running *to,
@@ -88,7 +88,7 @@ void running_leave_tile(const host_job *job, int64_t width, host_running *runnin
     combine_row(job, width, running, base, NULL);
     if (far) memcpy(base, far, (size_t)width * job->plan->size);
     running->bases--;
-    settle_between_tiles(job, width, running);
+    rebase_between_tiles(job, width, running);
 }
 
 static inline double real_at(const host_plan *plan, const void *reals, int index) {
@@ -129,7 +129,7 @@ void running_join(const host_job *job, int64_t width, host_running *running,
         running_round(job, width, running, total);
     } else {
         combine_row(job, width, running, total->values, running_base(job, total));
-        settle_between_tiles(job, width, running);
+        rebase_between_tiles(job, width, running);
     }
     running->count = count;
 }

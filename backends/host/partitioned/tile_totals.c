@@ -29,11 +29,11 @@ size_t totals_most_size(const host_plan *plan, int64_t slices, int64_t length) {
     /* A sweep's tile has at least so many rows, and unless they are limited, at least half the
      * elements of a slice's. */
     int64_t rows = host_max(plan->tile_length / host_max(slices, 1), HOST_MIN_TILE_ROWS);
-    if (plan->settle) rows = host_min(rows, HOST_TILE_STEPS);
+    if (plan->rebase) rows = host_min(rows, HOST_TILE_STEPS);
     if (slices > 1 && length > rows && !plan->segmented && !plan->is_product) {
         double columns = (double)host_min(slices, HOST_MAX_SHARED_STRIPS * HOST_BLOCK_BYTES);
         double values = columns * ((double)length / (double)rows + 2) * (double)pair_size(plan);
-        double limited = plan->settle ? strips * (double)length / HOST_TILE_STEPS : 0;
+        double limited = plan->rebase ? strips * (double)length / HOST_TILE_STEPS : 0;
         double entries = 2 * (columns * tiles + strips) + limited;
         bytes = fmax(bytes, values + entries * (double)entry_size(1));
     }

@@ -1,5 +1,4 @@
 /* bucket_sort as a host algorithm: its plan, its scratch, and slices that fit a bucket. */
-#include "failure.h"
 #include "host/pool.h"
 #include "job.h"
 
@@ -62,7 +61,7 @@ static backend_status create(const host_problem *problem, void **result) {
         add_column(&plan, problem, ROLE_COLUMNS + at, ROLE_COLUMNS_OUT + at);
 
     *result = malloc(sizeof plan);
-    if (!*result) return backend_fail(BACKEND_MEMORY, "out of memory for a host plan");
+    if (!*result) return failure_set(BACKEND_MEMORY, "out of memory for a host plan");
     memcpy(*result, &plan, sizeof plan);
     return BACKEND_OK;
 }
@@ -262,7 +261,7 @@ static backend_status run(const void *opaque, const grid *call, int threads, voi
     if (!workspace && bytes <= sizeof few) workspace = few;
     void *borrowed = workspace ? NULL : host_borrow(bytes);
     if (!workspace && !borrowed)
-        return backend_fail(BACKEND_MEMORY, "the host cannot allocate %zu bytes of scratch", bytes);
+        return failure_set(BACKEND_MEMORY, "the host cannot allocate %zu bytes of scratch", bytes);
 
     int64_t position_strides[GRID_MAX_RANK] = {0}, key_strides[GRID_MAX_RANK] = {0};
     count_by(call, 1, position_strides);

@@ -136,7 +136,7 @@ def _call(scan: Scan, x: Array, a: Array, *options: Array) -> list[Array]:
 
 
 def _unpacked(name: str, inputs: Sequence[Any]) -> tuple[Scan, list[Array]]:
-    """Autocast has had its say before an operator is called, so the type is settled here."""
+    """Autocast has had its say before an operator is called, so the type is decided here."""
     if name == "recurrence":
         a, b, axis, dtype, reverse, *options, algorithm = inputs
         return Scan(name, axis, dtype, reverse, algorithm=algorithm), [b, a, *options]

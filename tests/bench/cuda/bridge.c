@@ -19,7 +19,7 @@ const char *bridge_open(const char *call, ak_device *device, bridge_case **resul
     if (!self) return "out of memory";
     self->note = json_loads(call, 0, NULL);
     self->copier = (measure_copier){.device = device, .knows_way = true};
-    return workload_parse(self->note, device, &self->parsed) ? NULL : tunedb_error();
+    return workload_parse(self->note, device, &self->parsed) ? NULL : failure_text();
 }
 
 void bridge_close(bridge_case *self) {
@@ -39,7 +39,7 @@ const char *bridge_record(bridge_case *self, const char *path) {
 const char *bridge_fill(bridge_case *self, bool is_unaligned) {
     owned_call *call = &self->parsed;
     call->src.offset = is_unaligned ? (int64_t)ak_type_size(call->src.type) : 0;
-    if (!(self->data = test_case_create(&call->call, 1))) return test_case_error();
+    if (!(self->data = test_case_create(&call->call, 1))) return failure_text();
     test_case_solve(self->data);
     if (oracle_knows(&call->call)) return NULL;
     ak_plan *plan;
@@ -50,7 +50,7 @@ const char *bridge_fill(bridge_case *self, bool is_unaligned) {
         return ak_error();
     test_case_verdict verdict = test_case_verify(self->data, plan);
     ak_plan_destroy(plan);
-    return verdict ? test_case_error() : NULL;
+    return verdict ? failure_text() : NULL;
 }
 
 test_case *bridge_data(const bridge_case *self) {

@@ -129,7 +129,7 @@ void Track::run(const GpuRow &row, const Case &subject, int rounds, bool with_cu
     const int repeats = row.name.rfind("small/", 0) == 0 ? 100 : 1;
     auto verify = [data](const std::string &who, const Work &work) {
         if (test_case_reset(data)) work();
-        demand(test_case_judge(data) == TEST_CASE_RIGHT ? nullptr : test_case_error(), who);
+        demand(test_case_judge(data) == TEST_CASE_RIGHT ? nullptr : failure_text(), who);
     };
 
     std::vector<Side> sides(1);

@@ -186,7 +186,7 @@ static void check_pattern(const trial *t, const pattern *p) {
     arrays_release(NULL);
 }
 
-/* Past one of the host's tiles, or for many slices past the rows after which sums settle. */
+/* Past one of the host's tiles, or for many slices past the rows after which sums rebase. */
 static int64_t usual_length(int64_t slices) {
     if (slices > 3) return slices > 100 ? 270 : 530;
     return rig_size(rig.thorough && slices == 1 ? 33001 : 17001, 1100);

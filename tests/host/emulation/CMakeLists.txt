@@ -20,7 +20,7 @@ add_library(akscan_emulated SHARED ${kernels} ${backends}/host/isa.c)
 add_dependencies(akscan_emulated akscan_backends)
 target_include_directories(akscan_emulated PRIVATE . ${backends} ${backends}/include ${AKSCAN_SIMDE})
 get_target_property(libraries akscan LINK_LIBRARIES)
-target_link_libraries(akscan_emulated PRIVATE akscan_core akscan_codegen akscan_tunedb ${libraries}
+target_link_libraries(akscan_emulated PRIVATE akscan_core akscan_codegen akscan_tunedb akscan_failure ${libraries}
                       "$<FILTER:$<TARGET_OBJECTS:akscan_backends>,EXCLUDE,(_avx512|/isa)\\.c\\.o$>")
 
 foreach(name IN LISTS tests_for_each_isa)

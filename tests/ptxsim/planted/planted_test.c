@@ -56,7 +56,7 @@ static void prepare(const char *source_file) {
         cuda->alloc(device, sizeof input, &buffers[1]) ||
         cuda->alloc(device, SCRATCH_BYTES, &buffers[2]) ||
         cuda->copy(device, device->queue, on_device(1), on_host(input), sizeof input))
-        fail_msg("%s", backend_error());
+        fail_msg("%s", failure_text());
 }
 
 static void launch(const char *name) {

@@ -38,13 +38,13 @@ static bool has_tiles(const host_job *job) {
 void across_cut_strips(host_job *job, bool may_tile, int64_t most_rows) {
     const host_plan *plan = job->plan;
     int64_t rows = host_divide_up(plan->tile_length / job->run, 16) * 16;
-    rows = host_min(host_max(rows, HOST_MIN_TILE_ROWS), plan->settle ? most_rows : INT64_MAX);
+    rows = host_min(host_max(rows, HOST_MIN_TILE_ROWS), plan->rebase ? most_rows : INT64_MAX);
     job->form = FORM_SWEEP;
     if (may_tile && has_tiles(job))
         job_cut_tiles(job, job->run, rows);
     else
         job_cut_tiles(job, width_of_strips(job, job_count_column_major(job) < 2), INT64_MAX);
-    job->settles = plan->settle && job->tiles == 1 && job->call->length > HOST_SETTLE_STEPS;
+    job->rebases = plan->rebase && job->tiles == 1 && job->call->length > HOST_REBASE_STEPS;
 }
 
 static int64_t rows_in_block(const host_job *job, bool transposes) {
@@ -55,10 +55,10 @@ static int64_t rows_in_block(const host_job *job, bool transposes) {
     /* Columns and transposes go four rows at a time, and sixteen are whole lines to stream. */
     if (rows > 4 && (transposes || job_goes_down_columns(job, &(host_block){.width = width})))
         rows -= rows % (rows > 32 ? 16 : 4);
-    if (!job->settles) return rows;
+    if (!job->rebases) return rows;
     /* With no tiles, the width of a strip and so the depth of a block follow the number of threads.
-     * The rows at which sums are settled must not, so a block divides the distance between them. */
-    int64_t divisor = HOST_SETTLE_STEPS;
+     * The rows at which sums are rebased must not, so a block divides the distance between them. */
+    int64_t divisor = HOST_REBASE_STEPS;
     while (divisor > rows) divisor /= 2;
     return divisor;
 }

@@ -30,7 +30,7 @@ static void *padded(const host_job *job, void *row, size_t bytes) {
 static host_columns_part open_part(const host_job *job, const host_block *block,
                                    host_running *running) {
     size_t bytes = (size_t)block->width * job->plan->size;
-    block_settle_if_due(job, block, running);
+    block_rebase_if_due(job, block, running);
     if (!running->present) running_fill(job, block->width, running, job->identity);
     return (host_columns_part){
         .src = stage_address(job, ROLE_SRC, block),
@@ -169,7 +169,7 @@ static bool applies(const host_job *job) {
 static void cut(host_job *job) {
     const host_plan *plan = job->plan;
     across_cut_strips(job, !plan->is_product, HOST_TILE_STEPS);
-    job->block_rows = job->settles ? HOST_SETTLE_STEPS : job->tile_rows;
+    job->block_rows = job->rebases ? HOST_REBASE_STEPS : job->tile_rows;
     job->sink.fold = fold;
     if (!job->sink.scan) return;
     job->sink.scan = scan;

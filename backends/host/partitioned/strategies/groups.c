@@ -1,6 +1,5 @@
 /* Groups in any order: one thread takes a whole slice, with a running value for each group. */
 #include "../strategy.h"
-#include "failure.h"
 #include "host/pool.h"
 
 #include <inttypes.h>
@@ -62,7 +61,7 @@ static int64_t table_count(const grid *call) {
 
 /* In whole cache lines, which no two threads then share. */
 static int64_t table_bytes(const host_plan *plan, const grid *call) {
-    int64_t entry_bytes = (plan->settle ? 3 : 2) * (int64_t)plan->size;
+    int64_t entry_bytes = (plan->rebase ? 3 : 2) * (int64_t)plan->size;
     return host_divide_up((call->offset_count - 1) * entry_bytes, HOST_LINE_BYTES) *
            HOST_LINE_BYTES;
 }
@@ -82,7 +81,7 @@ static void walk_slice(const host_job *job, int64_t slice, void *table) {
         host_access access = HOST_AS_IS;
         if (plan->sink->stores_each) span.dst = stage_direct(job, ROLE_DST, &block, &access);
         if (plan->sink->stores_each && (access || !span.dst)) span.dst = results.bytes;
-        plan->grouped(&span, stage_load(job, ROLE_GROUPS, &block, groups), plan->settle);
+        plan->grouped(&span, stage_load(job, ROLE_GROUPS, &block, groups), plan->rebase);
         if (span.dst == results.bytes) stage_store(job, ROLE_DST, &block, span.dst);
     }
     if (plan->sink->stores_each) return;
@@ -94,7 +93,7 @@ static void walk_slice(const host_job *job, int64_t slice, void *table) {
         span.rows = (size_t)block.rows;
         span.src.data = memset(elements.bytes, 0, span.rows * plan->size);
         for (int64_t at = 0; at < block.rows; at++) groups[at] = block.position + at;
-        plan->grouped(&span, groups, plan->settle);
+        plan->grouped(&span, groups, plan->rebase);
         stage_store(job, ROLE_DST, &block, span.dst);
         block.position += block.rows;
     }
@@ -122,8 +121,8 @@ const host_strategy strategy_groups = {"groups", NULL, cut, share_out};
 
 static backend_status create(const host_problem *problem, void **plan) {
     if (problem->combine)
-        return backend_fail(BACKEND_UNSUPPORTED,
-                            "groups do not go with ak_op_define_host; use ak_op_define");
+        return failure_set(BACKEND_UNSUPPORTED,
+                           "groups do not go with ak_op_define_host; use ak_op_define");
     bool stores_each = problem->per_element & ROLE_BIT(ROLE_DST);
     return host_plan_create(stores_each ? &sink_each_element : &sink_total, problem, plan);
 }
@@ -136,8 +135,8 @@ static backend_status run(const void *plan, const grid *call, int threads, void 
                           void *context) {
     void *borrowed = workspace ? NULL : (workspace = host_borrow(workspace_bytes(plan, call)));
     if (!workspace)
-        return backend_fail(BACKEND_MEMORY, "the host has no memory for %" PRId64 " groups",
-                            call->offset_count - 1);
+        return failure_set(BACKEND_MEMORY, "the host has no memory for %" PRId64 " groups",
+                           call->offset_count - 1);
     if (call->slices) job_run(&strategy_groups, plan, call, threads, workspace, context);
     host_return(borrowed);
     return BACKEND_OK;

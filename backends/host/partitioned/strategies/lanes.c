@@ -273,8 +273,8 @@ static void walk_strip(walk *self, int64_t strip) {
         plan->loops->stretches(&self->call);
         store(self, step);
         for (int number = 0; number < lanes; number++) self->lanes[number].at += STEPS;
-        if (job->settles)
-            plan->settle(self->bases, self->carries, self->call.width * (size_t)lanes * plan->size);
+        if (job->rebases)
+            plan->rebase(self->bases, self->carries, self->call.width * (size_t)lanes * plan->size);
     }
 }
 
@@ -287,7 +287,7 @@ static void walk_strips(void *context, int64_t first, int64_t end) {
         .results = self.results,
         .width = (size_t)width_of(job),
         .carries = self.carries,
-        .bases = job->settles ? self.bases : NULL,
+        .bases = job->rebases ? self.bases : NULL,
         .identity = job->identity,
         .init = job->init,
         .factor = job_only_factor(job),
@@ -304,7 +304,7 @@ static void cut(host_job *job) {
     job->tile_rows = stretch_of(job);
     job->strips = host_divide_up(has_offsets(job) ? call->length : call->slices / width_of(job),
                                  job->tile_rows * job->plan->loops->count);
-    job->settles = job->plan->settle && call->length > HOST_TILE_STEPS;
+    job->rebases = job->plan->rebase && call->length > HOST_TILE_STEPS;
     if (!has_offsets(job)) draw_pattern(job);
 }
 

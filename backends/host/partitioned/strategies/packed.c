@@ -17,7 +17,7 @@ static void cut(host_job *job) {
     job_view(job, &job->packed_call);
 
     job->form = FORM_PACKED;
-    job->settles = job->nests = false;
+    job->rebases = job->nests = false;
     job->run = job->strip_width = job->strips_per_run = job->tiles = 1;
     job->block_rows = host_min(job->plan->block_length / call->length * call->length, length);
     /* Whole groups leave nothing to the serial kernel. */

@@ -1,8 +1,8 @@
--- The vector kernel that settles sums of f32 or f64; backends/host/kernels.h says what that is.
+-- The vector kernel that rebases sums of f32 or f64; backends/host/kernels.h says what that is.
 return [[
   // Infinities leave nothing over, and must not be subtracted: that would raise FE_INVALID. Nor is anything left
   // that would change the sum, as it can where the recent part is the larger.
-  INLINE void settle_vector_${type}(${V} *base, ${V} *recent) {
+  INLINE void rebase_vector_${type}(${V} *base, ${V} *recent) {
       const ${V} total = *base + *recent;
       const ${U} exponent = (${U})splat_${type}(&(${T}){INFINITY});
       const ${U} finite = (${U})(((${U})total & exponent) != exponent);
@@ -12,18 +12,18 @@ return [[
       *base = total;
   }
 
-  static void settle_${type}(void *base_row, void *recent_row, size_t bytes) {
+  static void rebase_${type}(void *base_row, void *recent_row, size_t bytes) {
       ${T} *bases = base_row, *recents = recent_row;
       size_t at = 0, end = bytes / sizeof(${T});
       for (; at + ${count} <= end; at += ${count}) {
           ${V} base = load_${type}(bases + at), recent = load_${type}(recents + at);
-          settle_vector_${type}(&base, &recent);
+          rebase_vector_${type}(&base, &recent);
           store_${type}(bases + at, base);
           store_${type}(recents + at, recent);
       }
       for (; at < end; at++) {
           ${V} base = splat_${type}(bases + at), recent = splat_${type}(recents + at);
-          settle_vector_${type}(&base, &recent);
+          rebase_vector_${type}(&base, &recent);
           bases[at] = base[0];
           recents[at] = recent[0];
       }
