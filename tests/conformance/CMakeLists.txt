@@ -3,6 +3,9 @@ file(GLOB kit CONFIGURE_DEPENDS kit/*.c)
 add_library(conformance_kit OBJECT ${kit})
 target_include_directories(conformance_kit PUBLIC kit)
 target_link_libraries(conformance_kit PUBLIC akscan PkgConfig::CMocka m)
+# These touch only the tests' own copies of arrays, and under a sanitizer would take most of the time.
+list(FILTER kit INCLUDE REGEX "/(arrays|element|float_[a-z]*|oracle|samples|sort_oracle)\\.c$")
+set_source_files_properties(${kit} PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all")
 
 file(GLOB suites CONFIGURE_DEPENDS suites/*.c)
 add_executable(conformance main.c ${suites})
