@@ -22,7 +22,10 @@ function(akscan_host_kernels part isa)
   target_sources(akscan_backends PRIVATE ${output})
   set_property(SOURCE ${output} PROPERTY COMPILE_OPTIONS
                -O2 -g1 -fno-strict-aliasing -fno-math-errno ${ARGN})
-  if(part STREQUAL spans AND CMAKE_C_FLAGS MATCHES "-fsanitize=address")
+  if(isa STREQUAL sse2 AND AKSCAN_AVX2 AND CMAKE_C_FLAGS MATCHES "-fsanitize=address")
+    # Only old processors run these. To check them, build with -DAKSCAN_AVX2=OFF.
+    set_property(SOURCE ${output} APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
+  elseif(part STREQUAL spans AND CMAKE_C_FLAGS MATCHES "-fsanitize=address")
     # These checks would make it four times as long to compile. Every access is still checked.
     set_property(SOURCE ${output} APPEND PROPERTY COMPILE_OPTIONS
                  -fno-sanitize-address-use-after-scope -fno-sanitize=null,object-size,pointer-overflow)

@@ -73,8 +73,9 @@ if(AKSCAN_OCLGRIND)
   akscan_test(conformance_oclgrind_cases COMMAND ${under} ${run} cases)
   akscan_test(conformance_oclgrind
               COMMAND ${under} ${run} algorithms vectors operations groups grouped property --calls 12)
+  # A GPU has no streaming stores.
   akscan_test(conformance_oclgrind_gpu COMMAND ${under}:$<TARGET_FILE:gpu_shim> ${run}
-              algorithms grouped property --calls 12 --seed 1000)
+              algorithms grouped property --calls 12 --seed 1000 --skip "*streamed*")
   akscan_test(conformance_oclgrind_sort COMMAND ${under} ${run} sort --only "slices_*")
   set_tests_properties(conformance_oclgrind_gpu PROPERTIES COST 2 TIMEOUT 1200)
 else()

@@ -22,6 +22,7 @@ static const char usage[] =
     "  --calls N    kinds of call for the property suite to draw (24)\n"
     "  --seed S     the seed of the first of them (1)\n"
     "  --only GLOB  run only the tests whose names match; it may have * and ?\n"
+    "  --skip GLOB  leave out the tests whose names match\n"
     "  --verbose    print each call before it runs\n";
 
 static const suite *const suites[] = {
@@ -89,11 +90,17 @@ static void go_on_in_child(void) {
 }
 
 static bool read_options(int argc, char **argv) {
-    static const struct option options[] = {{"small", 0, NULL, 's'},    {"no-source", 0, NULL, 'n'},
-                                            {"thorough", 0, NULL, 't'}, {"calls", 1, NULL, 'c'},
-                                            {"seed", 1, NULL, 'r'},     {"only", 1, NULL, 'o'},
-                                            {"verbose", 0, NULL, 'v'},  {"lanes", 1, NULL, 'l'},
-                                            {"forked", 0, NULL, 'f'},   {0}};
+    static const struct option options[] = {{"small", 0, NULL, 's'},
+                                            {"no-source", 0, NULL, 'n'},
+                                            {"thorough", 0, NULL, 't'},
+                                            {"calls", 1, NULL, 'c'},
+                                            {"seed", 1, NULL, 'r'},
+                                            {"only", 1, NULL, 'o'},
+                                            {"verbose", 0, NULL, 'v'},
+                                            {"lanes", 1, NULL, 'l'},
+                                            {"forked", 0, NULL, 'f'},
+                                            {"skip", 1, NULL, 'k'},
+                                            {0}};
     rig.seed = 1;
     rig.calls = 24;
     for (int option; (option = getopt_long(argc, argv, "", options, NULL)) != -1;) {
@@ -106,6 +113,7 @@ static bool read_options(int argc, char **argv) {
         case 'l': rig.lanes = (int)strtol(optarg, NULL, 10); break;
         case 'c': rig.calls = strtoll(optarg, NULL, 10); break;
         case 'r': rig.seed = strtoull(optarg, NULL, 10); break;
+        case 'k': cmocka_set_skip_filter(optarg); break;
         case 'o': only = optarg; break;
         default: return false;
         }

@@ -25,6 +25,9 @@ set(command_for_conformance conformance host --no-source)
 get_target_property(isas akscan_backends AKSCAN_HOST_ISAS)
 foreach(isa IN LISTS isas)
   foreach(name IN LISTS tests_for_each_isa)
+    if(name STREQUAL conformance AND isa STREQUAL avx512)
+      continue() # Wherever it could run, conformance_host does the same and more.
+    endif()
     akscan_test(host_${name}_${isa} COMMAND ${command_for_${name}} ENV AK_ISA=${isa})
     if(NOT AKSCAN_REQUIRE_ALL)
       set_tests_properties(host_${name}_${isa} PROPERTIES

@@ -4,7 +4,8 @@ if(NOT TARGET akscan_mpi)
 endif()
 
 add_executable(mpi_test mpi_test.c)
-target_link_libraries(mpi_test PRIVATE conformance_kit akscan_mpi)
+target_link_libraries(mpi_test PRIVATE conformance_kit akscan_mpi ${CMAKE_DL_LIBS})
+set_target_properties(mpi_test PROPERTIES ENABLE_EXPORTS ON)
 add_executable(example_mpi_scan ${PROJECT_SOURCE_DIR}/docs/examples/mpi_scan.c)
 target_link_libraries(example_mpi_scan PRIVATE akscan_mpi)
 

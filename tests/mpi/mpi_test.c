@@ -1,8 +1,10 @@
 /* mpi_test RANKS DEVICE...: rank r works on the r-th device, cyclically. Every rank makes the whole
  * array and asks the oracle about it, but hands the library only its own part. */
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #include <akscan_mpi.h>
 
@@ -198,6 +200,16 @@ static void an_error_on_one_rank_is_returned_on_all(void **state) {
     assert_all_fail(dst, AK_ADD, odd_one ? AK_WITH(.flags = AK_REVERSE) : NULL, "AK_REVERSE");
     assert_all_fail(dst, AK_ADD, odd_one ? AK_WITH(.acctype = AK_I64) : NULL, "running type");
     assert_all_fail(dst, AK_ADD, odd_one ? AK_WITH(.axis_mask = AK_AXIS(0)) : NULL, "slices");
+}
+
+/* MPICH polls through this while it waits. With more ranks than cores, that would keep the core
+ * from the rank that is awaited. */
+__attribute__((visibility("default"))) unsigned ucp_worker_progress(void *worker) {
+    static _Thread_local unsigned (*progress)(void *);
+    if (!progress) progress = dlsym(RTLD_NEXT, "ucp_worker_progress");
+    unsigned events = progress(worker);
+    if (!events) nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL);
+    return events;
 }
 
 int main(int argc, char **argv) {

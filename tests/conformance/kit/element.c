@@ -128,7 +128,7 @@ element element_of(ak_type type, long double real) {
 }
 
 element element_convert(element x, ak_type type) {
-    if (type_kind_of(type) == KIND_CUSTOM) return x;
+    if (type_kind_of(type) == KIND_CUSTOM || (type == x.type && type != AK_BOOL)) return x;
     if (type_kind_of(type) == KIND_INTEGER && type_kind_of(x.type) <= KIND_INTEGER)
         return wrapped(type, element_bits(x));
     return element_of_complex(type, element_real(x), element_imaginary(x));

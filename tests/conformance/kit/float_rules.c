@@ -72,23 +72,21 @@ static running starting_from(const judge *j, const ak_array *start, int64_t slic
                      .result = element_convert(value, j->call->dst->type)};
 }
 
-static running advanced(const judge *j, running h, number x, int64_t index) {
+static void advance(const judge *j, running *h, number x, int64_t index) {
     const call *c = j->call;
     number a = c->op == AK_MUL ? x : 1, b = c->op == AK_MUL ? 0 : x;
     if (c->operation == AK_RECURRENCE) a = number_of(j, array_get(c->options.extra, index));
-    if (h.has_begun) {
-        h.exact = stepped(j, a, h.exact, b, false);
-        h.loop = stepped(j, a, h.loop, b, true);
-        if (has_slack(j, &h)) {
-            h.magnitude = size_of(j, a) * h.magnitude + size_of(j, b);
-            h.roundings = size_of(j, a) * h.roundings + h.magnitude;
+    if (h->has_begun) {
+        h->exact = stepped(j, a, h->exact, b, false);
+        h->loop = stepped(j, a, h->loop, b, true);
+        if (has_slack(j, h)) {
+            h->magnitude = size_of(j, a) * h->magnitude + size_of(j, b);
+            h->roundings = size_of(j, a) * h->roundings + h->magnitude;
         }
     } else {
-        h = (running){.has_begun = true, .exact = x, .loop = x, .magnitude = size_of(j, x)};
+        *h = (running){.has_begun = true, .exact = x, .loop = x, .magnitude = size_of(j, x)};
     }
-    h.has_negative_factor |= creall(a) < 0;
-    h.result = (element){0};
-    return h;
+    h->has_negative_factor |= creall(a) < 0;
 }
 
 /* ---- The rules ---------------------------------------------------------- */
@@ -97,10 +95,9 @@ static bool goes_against(long double direction, long double before, long double 
     return (direction >= 0 && after < before) || (direction <= 0 && after > before);
 }
 
-static bool moves_against_its_term(const judge *j, const running *before, const running *after,
-                                   number x) {
-    if (j->call->operation != AK_SCAN || !before->result.type) return false;
-    number from = number_of(j, before->result), to = number_of(j, after->result);
+static bool moves_against_its_term(const judge *j, element before, const running *after, number x) {
+    if (j->call->operation != AK_SCAN || !before.type) return false;
+    number from = number_of(j, before), to = number_of(j, after->result);
     if (j->call->op == AK_MUL)
         return !j->is_complex && !after->has_negative_factor &&
                goes_against(creall(x) - 1, creall(from), creall(to));
@@ -146,13 +143,13 @@ static element shown(const judge *j, int64_t slice, int64_t step, int64_t *ends)
 }
 
 static const char *described(const char *breach, int64_t slice, int64_t step, number x,
-                             const running *before, const running *after) {
+                             element before, const running *after) {
     static char text[512];
     (void)snprintf(text, sizeof text,
                    "at step %" PRId64 " of slice %" PRId64 ", %s: the element %.9Lg leads from %s "
                    "to %s. The exact result is %.17Lg, and a loop's %.17Lg",
                    step, slice, breach, creall(x),
-                   before->result.type ? element_show(before->result).text : "an unseen value",
+                   before.type ? element_show(before).text : "an unseen value",
                    element_show(after->result).text, creall(after->exact), creall(after->loop));
     return text;
 }
@@ -167,19 +164,19 @@ static const char *breach_in_slice(const judge *j, int64_t slice, int64_t *ends)
             h = starting_from(j, &o->init, slice);
         number x = number_of(j, array_get(c->src, index));
         if (o->map) x = -x;
-        running before = h;
-        h = advanced(j, before, x, index);
+        element before = h.result;
+        advance(j, &h, x, index);
         h.result = shown(j, slice, step, ends);
         if (!h.result.type) continue;
-        if (!is_right(j, &h)) return described("the result is wrong", slice, step, x, &before, &h);
-        if (moves_against_its_term(j, &before, &h, x))
-            return described("the result moves against its term", slice, step, x, &before, &h);
+        if (!is_right(j, &h)) return described("the result is wrong", slice, step, x, before, &h);
+        if (moves_against_its_term(j, before, &h, x))
+            return described("the result moves against its term", slice, step, x, before, &h);
     }
     if (!o->carry_out.type || c->operation == AK_REDUCE_BY_KEY) return NULL;
     running carried = h;
     carried.result = element_convert(array_get(&o->carry_out, slice), c->dst->type);
     if (elements_agree(carried.result, h.result, 0)) return NULL;
-    return described("carry_out is not the last result", slice, j->length, 0, &h, &carried);
+    return described("carry_out is not the last result", slice, j->length, 0, h.result, &carried);
 }
 
 const char *float_rules_breach(const call *c, const arrangement *a, long double within) {

@@ -83,8 +83,8 @@ static int64_t position_of(const walk *w, int64_t i) {
     int64_t position = 0, weight = 1, slice = w->slice;
     for (int axis = w->call->src->rank - 1; axis >= 0; axis--) {
         int64_t extent = w->call->src->shape[axis], *rest = along(w->call, axis) ? &i : &slice;
-        position += *rest % extent * weight;
-        *rest /= extent;
+        position += (*rest < extent ? *rest : *rest % extent) * weight;
+        *rest = *rest < extent ? 0 : *rest / extent;
         weight *= extent;
     }
     return position;
