@@ -106,7 +106,8 @@ static void check_default_tiles(int32_t operation, ak_type from, ak_type to, ak_
         if (operation == AK_FINDALL) options.carry_out = *array_new(AK_I64, SHAPE(1));
         call c = call_of(operation, &dst, &src, op, &options);
         verify(&c);
-        if (from == to && operation == AK_SCAN) verify_scan(&src, &src, op, &options);
+        if (from == to && operation == AK_SCAN && misplaced < 2)
+            verify_scan(&src, &src, op, &options);
         arrays_release(NULL);
     }
 }

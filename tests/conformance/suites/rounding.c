@@ -158,7 +158,7 @@ TEST(a_long_sum_keeps_its_infinities_and_zeros) {
 
 static void check_equal_terms(int64_t length, int64_t columns, float term) {
     size_t count = (size_t)(length * columns);
-    float *values, totals[2];
+    float *values, totals[2] = {0};
     void *memory;
     assert_ok(ak_alloc(NULL, count * sizeof(float), (void **)&values));
     assert_ok(ak_alloc(rig.device, (count + 2) * sizeof(float), &memory));
