@@ -71,9 +71,9 @@ if(AKSCAN_OCLGRIND)
   set(under ${CMAKE_CURRENT_SOURCE_DIR}/under_oclgrind $<TARGET_FILE:oclgrind_shim>)
   set(run $<TARGET_FILE:conformance> opencl:0 --small)
   akscan_test(conformance_oclgrind_cases COMMAND ${under} ${run} cases)
-  akscan_test(conformance_oclgrind
-              COMMAND ${under} ${run} algorithms vectors operations groups grouped property --calls 12)
-  # A GPU has no streaming stores.
+  # The block scans are the same on a GPU, which has no streaming stores.
+  akscan_test(conformance_oclgrind COMMAND ${under} ${run}
+              algorithms vectors operations groups grouped property --calls 12 --skip "every_block_scan*")
   akscan_test(conformance_oclgrind_gpu COMMAND ${under}:$<TARGET_FILE:gpu_shim> ${run}
               algorithms grouped property --calls 12 --seed 1000 --skip "*streamed*")
   akscan_test(conformance_oclgrind_sort COMMAND ${under} ${run} sort --only "slices_*")
