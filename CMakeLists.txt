@@ -35,7 +35,7 @@ include(core/cmake/Dependencies.cmake)
 include(core/cmake/Embed.cmake)
 include(core/cmake/Operations.cmake)
 
-add_subdirectory(failure)
+add_subdirectory(core/failure)
 add_subdirectory(codegen)
 add_subdirectory(backends)
 add_subdirectory(tunedb)

@@ -12,16 +12,7 @@ from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 CLIENT = Path(__file__).resolve().parent / "client"
-PRODUCT = [
-    "backends",
-    "codegen",
-    "core",
-    "docs",
-    "failure",
-    "templates",
-    "tunedb",
-    "tuner",
-]
+PRODUCT = ["backends", "codegen", "core", "docs", "templates", "tunedb", "tuner"]
 QUICK = "-DAKSCAN_AVX2=OFF"
 CMAKE = os.environ["CMAKE"]
 WITH_DEB, WITH_MPI = (os.environ[name] == "1" for name in ("WITH_DEB", "WITH_MPI"))

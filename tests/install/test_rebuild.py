@@ -8,16 +8,7 @@ import unittest
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-PARTS = (
-    "backends",
-    "codegen",
-    "core",
-    "docs",
-    "failure",
-    "templates",
-    "tunedb",
-    "tuner",
-)
+PARTS = ("backends", "codegen", "core", "docs", "templates", "tunedb", "tuner")
 # Stands before the compiler, and makes an empty object in no time.
 LAUNCHER = '#!/bin/sh\nwhile [ "$1" != -o ]; do shift; done\n: >"$2"\n'
 
